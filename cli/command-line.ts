@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import type { Call } from '#core/api/contract.ts';
+import { Core, type Workspace } from '#core/core.ts';
+
+/** What each file in `commands/` exports. */
+export interface CommandModule {
+  define(command: Command, line: CommandLine): void;
+}
+
+interface GlobalOptions {
+  repo?: string;
+  stateDir?: string;
+  json?: boolean;
+}
+
+/** One invocation: its global options, the core that it opens on demand, and its result. */
+export class CommandLine {
+  /** The exit code for an error other than misuse. The verification commands use 2, since 1 means RED. */
+  failureExitCode = 1;
+  #options: GlobalOptions = {};
+  #core?: Core;
+
+  configure(options: GlobalOptions): void {
+    this.#options = options;
+  }
+
+  get json(): boolean {
+    return this.#options.json ?? false;
+  }
+
+  /** The folder named by `--root` or `--repo`, if any. */
+  get root(): string | undefined {
+    return this.#options.repo;
+  }
+
+  /** The environment, with `--state-dir` applied. */
+  get env(): NodeJS.ProcessEnv {
+    return { ...process.env, ...(this.#options.stateDir && { SIGNALBOX_HOME: this.#options.stateDir }) };
+  }
+
+  /** Typing a command in a folder is trust, as with `npm run`. */
+  get core(): Core {
+    return (this.#core ??= new Core({ kind: 'cli', trusts: () => true }, this.env));
+  }
+
+  get workspace(): Workspace {
+    return this.core.current ?? this.core.open(this.root ?? '.');
+  }
+
+  readonly call: Call = async (method, input) => {
+    const { callerOf } = await import('#core/api/dispatcher.ts');
+    return callerOf(this.core)(method, input, this.workspace.id);
+  };
+
+  /** Writes the result to stdout: `document` under `--json`, else the text. Everything else goes to stderr. */
+  print(document: unknown, text: () => string): void {
+    const output = this.json ? JSON.stringify(document, null, 2) : text();
+    if (output !== '') console.log(output);
+  }
+
+  fail(message: string, exitCode: number): void {
+    process.exitCode = exitCode;
+    if (this.json) console.log(JSON.stringify({ error: message }));
+    else console.error(`error: ${message}`);
+  }
+
+  async close(): Promise<void> {
+    await this.#core?.close();
+  }
+}

@@ -1,0 +1,49 @@
+import { Command, CommanderError } from 'commander';
+import { codeOf, messageOf } from '#core/pure/errors.ts';
+import manifest from '../package.json' with { type: 'json' };
+import { type CommandModule, CommandLine } from './command-line.ts';
+
+/** Each is a file in `commands/`, listed under its heading in `--help`. */
+const GROUPS: Record<string, string[]> = {
+  'Workflows:': ['run', 'validate', 'test', 'sessions', 'inbox', 'decide', 'reply', 'deliver', 'resume'],
+  'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
+  'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'doctor'],
+};
+
+async function buildProgram(line: CommandLine, argv: string[]): Promise<Command> {
+  const program = new Command('signalbox')
+    .description(manifest.description)
+    .version(manifest.version)
+    .option('--root, --repo <dir>', 'the workspace folder (default: the current folder)')
+    .option('--state-dir <dir>', 'where settings and verification records live (default: SIGNALBOX_HOME)')
+    .option('--json', 'print the result as JSON')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride()
+    .hook('preAction', () => line.configure(program.opts()));
+
+  const all = Object.entries(GROUPS).flatMap(([group, names]) => names.map((name) => ({ group, name })));
+  // Loading only the command that leads the line keeps start-up short.
+  const leading = all.filter(({ name }) => name === argv[0]);
+  for (const { group, name } of leading.length > 0 ? leading : all) {
+    const module: CommandModule = await import(`./commands/${name}.ts`);
+    module.define(program.command(name).helpGroup(group).showHelpAfterError(`try signalbox ${name} --help`), line);
+  }
+  return program;
+}
+
+const argv = process.argv.slice(2);
+const line = new CommandLine();
+try {
+  const program = await buildProgram(line, argv);
+  await program.parseAsync(argv, { from: 'user' });
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    const misuse = ['usage', 'invalid-request'].includes(codeOf(error) ?? '');
+    line.fail(messageOf(error), misuse ? 2 : line.failureExitCode);
+    if (misuse) console.error(`try signalbox ${argv[0]} --help`);
+  }
+} finally {
+  await line.close();
+}

@@ -1,0 +1,52 @@
+import * as z from 'zod';
+import type { Core } from '../core.ts';
+import { SignalboxError, toErrorData } from '../pure/errors.ts';
+import { areas } from './areas.ts';
+import type { ApiResponse, Call } from './contract.ts';
+import type { Method } from './method.ts';
+
+const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
+
+/** Answers a request from any transport. It never throws: failures travel as data. */
+export async function dispatch(core: Core, request: unknown): Promise<ApiResponse> {
+  try {
+    const { method, input, workspace } = check(envelope, request, 'request');
+    return { ok: true, output: await invoke(core, method, input, workspace) };
+  } catch (error) {
+    return { ok: false, error: toErrorData(error) };
+  }
+}
+
+/** The typed API for callers in the core's own process. */
+export function callerOf(core: Core): Call {
+  return (method, input, workspace) => invoke(core, method, input, workspace) as never;
+}
+
+async function invoke(core: Core, name: string, input: unknown, workspaceId?: string): Promise<unknown> {
+  // Read before any await: another request may change the current workspace meanwhile.
+  const id = workspaceId ?? core.current?.id;
+  const method = await find(name);
+  return method.handle(check(method.input, input, name), {
+    core,
+    get workspace() {
+      return core.workspace(id);
+    },
+  });
+}
+
+async function find(name: string): Promise<Method> {
+  const [area = '', key = ''] = name.split('.');
+  const methods: Record<string, Method> = Object.hasOwn(areas, area)
+    ? (await areas[area as keyof typeof areas]()).methods
+    : {};
+  const method = Object.hasOwn(methods, key) && methods[key];
+  if (!method) throw new SignalboxError('invalid-request', `There is no method "${name}".`);
+  return method;
+}
+
+function check<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+  throw new SignalboxError('invalid-request', `Invalid ${subject}: ${problems.join('; ')}`);
+}

@@ -1,0 +1,107 @@
+import { realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import { type CoreEvent, Emitter, type Topic } from './events.ts';
+import { SignalboxError } from './pure/errors.ts';
+import { Scope } from './scope.ts';
+import { sha256 } from './storage/files.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What differs between the desktop app, `serve` and the command line. */
+export interface Host {
+  kind: 'desktop' | 'serve' | 'cli';
+  /** Whether the user lets this folder run commands and name endpoints and mounts. */
+  trusts(root: string): boolean;
+  /** The system keychain, where there is one. */
+  keychain?: { encrypt(secret: string): Uint8Array; decrypt(sealed: Uint8Array): string };
+}
+
+/** One per process: the user's state directory and the workspaces that are open. */
+export class Core extends Scope {
+  readonly events: Emitter<CoreEvent> = new Emitter();
+  readonly host: Host;
+  readonly env: Environment;
+  /** Settings, trust, drafts and verification records. */
+  readonly home: string;
+  /** The workspace that a request means when it names none. */
+  current?: Workspace;
+  readonly #workspaces = new Map<string, Workspace>();
+
+  constructor(host: Host, env: Environment = process.env) {
+    super();
+    this.host = host;
+    this.env = env;
+    this.home = resolve(env.SIGNALBOX_HOME || defaultHome(env));
+  }
+
+  get workspaces(): Workspace[] {
+    return [...this.#workspaces.values()];
+  }
+
+  /** Opens a folder, or finds it open already, and makes it the current workspace. */
+  open(folder: string): Workspace {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new SignalboxError('no-folder', `There is no folder at ${resolve(folder)}.`);
+    }
+    const fresh = new Workspace(this, realpathSync.native(folder));
+    this.current = this.#workspaces.get(fresh.id) ?? fresh;
+    this.#workspaces.set(fresh.id, this.current);
+    this.events.emit({ type: 'changed', topic: 'workspaces' });
+    return this.current;
+  }
+
+  workspace(id?: string): Workspace {
+    const workspace = id === undefined ? this.current : this.#workspaces.get(id);
+    if (!workspace) throw new SignalboxError('no-workspace', 'That workspace is not open. Open its folder first.');
+    return workspace;
+  }
+
+  async closeWorkspace(workspace: Workspace): Promise<void> {
+    this.#workspaces.delete(workspace.id);
+    if (this.current === workspace) this.current = this.workspaces.at(-1);
+    await workspace.close();
+    this.events.emit({ type: 'changed', topic: 'workspaces' });
+  }
+
+  override async close(): Promise<void> {
+    await Promise.all(this.workspaces.map((workspace) => this.closeWorkspace(workspace)));
+    await super.close();
+  }
+}
+
+/** An open folder. Its journal, watchers and servers are services in this scope. */
+export class Workspace extends Scope {
+  readonly core: Core;
+  /** The folder's real path. */
+  readonly root: string;
+  readonly id: string;
+  readonly name: string;
+
+  constructor(core: Core, root: string) {
+    super();
+    this.core = core;
+    this.root = root;
+    this.id = sha256(root).slice(0, 12);
+    this.name = basename(root);
+  }
+
+  get trusted(): boolean {
+    return this.core.host.trusts(this.root);
+  }
+
+  /** Call before running a command, or following an endpoint or mount, that the folder names. */
+  requireTrust(toDo: string): void {
+    if (!this.trusted) throw new SignalboxError('untrusted', `Trust the folder "${this.name}" to ${toDo}.`);
+  }
+
+  changed(topic: Topic, key?: string): void {
+    this.core.events.emit({ type: 'changed', topic, workspace: this.id, key });
+  }
+}
+
+function defaultHome(env: Environment): string {
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'Signalbox');
+  if (process.platform === 'win32') return join(env.LOCALAPPDATA ?? homedir(), 'Signalbox');
+  return join(env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'signalbox');
+}

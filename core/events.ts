@@ -1,0 +1,35 @@
+/** What a view can be showing. Views fetch it again when it changes, so a missed event loses nothing. */
+export type Topic =
+  | 'workspaces'
+  | 'settings'
+  | 'files'
+  | 'sessions'
+  | 'inbox'
+  | 'cases'
+  | 'mcp'
+  | 'automation'
+  | 'artifacts'
+  | 'runs';
+
+/** What the core tells its hosts. `workspace` is a workspace id. */
+export type CoreEvent =
+  /** `key` narrows the change to one session id, Run id or workspace-relative file. */
+  | { type: 'changed'; topic: Topic; workspace?: string; key?: string }
+  /** Part of a model's reply, ahead of the journal entry that holds all of it. */
+  | { type: 'delta'; workspace: string; session: string; channel: 'text' | 'reasoning'; text: string }
+  /** Something has begun to wait for a person. `route` opens it. */
+  | { type: 'attention'; workspace: string; title: string; body: string; route: string };
+
+/** A list of listeners. Subscribing returns the function that unsubscribes. */
+export class Emitter<T> {
+  readonly #listeners = new Set<(event: T) => void>();
+
+  subscribe(listener: (event: T) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  emit(event: T): void {
+    for (const listener of this.#listeners) listener(event);
+  }
+}

@@ -1,0 +1,31 @@
+/** Owns services that are opened on first use, and closes them in reverse order. */
+export class Scope {
+  readonly #services = new Map<unknown, object>();
+  readonly #closing = new AbortController();
+
+  /** Aborts when the scope begins to close. */
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** The scope's one instance of what `open` makes. A disposable one is disposed on close. */
+  use<T extends object>(open: (scope: this) => T): T {
+    if (!this.#services.has(open)) this.#services.set(open, open(this));
+    return this.#services.get(open) as T;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    const stack = new AsyncDisposableStack();
+    for (const service of this.#services.values()) {
+      if (Symbol.dispose in service || Symbol.asyncDispose in service) stack.use(service as Disposable);
+    }
+    await stack.disposeAsync();
+    this.#services.clear();
+  }
+}
+
+/** Declares a service: `const journalOf = service((workspace: Workspace) => new Journal(workspace))`. */
+export function service<S extends Scope, T extends object>(open: (scope: S) => T): (scope: S) => T {
+  return (scope) => scope.use(open);
+}

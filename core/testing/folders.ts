@@ -1,0 +1,35 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { callerOf } from '../api/dispatcher.ts';
+import { Core } from '../core.ts';
+
+export function writeFiles(root, files) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  }
+}
+
+/** A folder holding `files`, removed after the test. Its name has a space and a non-Latin letter, as users' do. */
+export function tempFolder(files = {}) {
+  const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'signalbox ж-')));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  writeFiles(root, files);
+  return root;
+}
+
+/** A core with its own state directory and nothing of the machine's environment but `PATH`, open on `root`. */
+export function openFolder(root, { env = {}, host = {} } = {}) {
+  const core = new Core(
+    { kind: 'cli', trusts: () => true, ...host },
+    { PATH: process.env.PATH, SIGNALBOX_HOME: tempFolder(), ...env },
+  );
+  onTestFinished(() => core.close());
+  return { root, core, workspace: core.open(root), call: callerOf(core) };
+}
+
+export function tempWorkspace(files = {}, options = {}) {
+  return openFolder(tempFolder(files), options);
+}

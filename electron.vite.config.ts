@@ -1,0 +1,39 @@
+import { globSync } from 'node:fs';
+import { basename } from 'node:path';
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'electron-vite';
+
+const workers = Object.fromEntries(globSync('core/**/*.worker.ts').map((file) => [basename(file, '.ts'), file]));
+
+export default defineConfig({
+  main: {
+    build: {
+      rolldownOptions: {
+        input: { index: 'electron/main.ts', cli: 'cli/main.ts', ...workers },
+        // One flat folder, so that `startWorker` finds a worker beside any chunk.
+        output: { chunkFileNames: '[name]-[hash].js' },
+      },
+    },
+  },
+  preload: {
+    build: {
+      externalizeDeps: false,
+      rolldownOptions: { input: { index: 'electron/preload.ts' }, output: { format: 'cjs' } },
+    },
+  },
+  renderer: {
+    root: 'renderer',
+    plugins: [react()],
+    resolve: {
+      // monaco-yaml still imports the worker by its old path.
+      alias: { 'monaco-editor/esm/vs/editor/editor.worker.js': 'monaco-editor/editor/editor.worker.js' },
+    },
+    worker: { format: 'es' },
+    build: {
+      minify: true,
+      // The content security policy blocks inlined fonts.
+      assetsInlineLimit: 0,
+      rolldownOptions: { input: 'renderer/index.html' },
+    },
+  },
+});

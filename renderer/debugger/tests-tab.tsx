@@ -1,0 +1,5 @@
+import type { ReactNode } from 'react';
+
+export function TestsTab(_props: { workflow: string }): ReactNode {
+  return null;
+}
