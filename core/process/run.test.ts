@@ -1,0 +1,65 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { tempFolder } from '../testing/folders.ts';
+import { cleanOutput } from './output.ts';
+import { launchProcess, runProcess } from './run.ts';
+
+const node = (script, options = {}) => ({
+  command: process.execPath,
+  args: ['-e', script],
+  cwd: tempFolder(),
+  env: {},
+  ...options,
+});
+
+it('passes arguments and input literally, and reports the exit code', async () => {
+  const script = 'console.log(process.argv[1], fs.readFileSync(0, "utf8")); process.exitCode = 3';
+  const result = await runProcess(node('', { args: ['-e', script, '$HOME; *'], stdin: 'in' }));
+  expect(result.ending).toEqual({ kind: 'exited', exitCode: 3 });
+  expect(result.stdout.toString()).toBe('$HOME; * in\n');
+});
+
+it('keeps the start of a long stream, and all of it in the log', async () => {
+  const folder = tempFolder();
+  const logs = { stdout: join(folder, 'out'), stderr: join(folder, 'err') };
+  for (const options of [{}, { logs }]) {
+    const result = await runProcess(node('console.log("x".repeat(99_999))', { captureBytes: 4, ...options }));
+    expect([result.stdout.toString(), result.truncated]).toEqual(['xxxx', { stdout: true, stderr: false }]);
+  }
+  expect(statSync(logs.stdout).size).toBe(100_000);
+});
+
+it('says why a command did not start', async () => {
+  const missing = node('', { command: 'no-such-program' });
+  expect((await runProcess(missing)).ending).toEqual({
+    kind: 'unstarted',
+    message: 'Cannot start "no-such-program": there is no such program.',
+  });
+});
+
+it('stops at the deadline', async () => {
+  expect((await runProcess(node('setInterval(() => {}, 99)', { timeoutMs: 50 }))).ending).toEqual({ kind: 'timeout' });
+});
+
+it('stops a grandchild that ignores SIGTERM when cancelled', async () => {
+  const stubborn = `process.on('SIGTERM', () => {}); net.createServer().listen(0, '127.0.0.1', function () { console.log(this.address().port) })`;
+  const parent = `child_process.spawn(process.execPath, ['-e', ${JSON.stringify(stubborn)}], { stdio: 'inherit' })`;
+  const control = new AbortController();
+  const result = await runProcess(node(parent, { signal: control.signal, onOutput: () => control.abort() }));
+  expect(result.ending).toEqual({ kind: 'cancelled' });
+  await expect(fetch(`http://127.0.0.1:${Number(result.stdout)}`)).rejects.toMatchObject({
+    cause: { code: 'ECONNREFUSED' },
+  });
+});
+
+it('leaves a launched program running', async () => {
+  const invocation = node('fs.writeFileSync("done", "yes")');
+  await launchProcess(invocation);
+  const done = join(invocation.cwd, 'done');
+  await expect.poll(() => existsSync(done) && readFileSync(done, 'utf8')).toBe('yes');
+});
+
+it('cleans colours and controls from output, and keeps tabs, line ends and DEL', () => {
+  expect(cleanOutput(Buffer.from('\x1b[1;31mred\x1b[0m\x07\t\r\n\x7f'))).toBe('red\t\r\n\x7f');
+});

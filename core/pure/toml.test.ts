@@ -1,0 +1,34 @@
+import { expect, it } from 'vitest';
+import * as z from 'zod';
+import { formatTomlDiagnostic, parseToml } from './toml.ts';
+
+const schema = z.strictObject({
+  name: z.string(),
+  jobs: z.array(z.strictObject({ kind: z.enum(['daily', 'weekly']), args: z.array(z.string()).optional() })).optional(),
+  cache: z.union([z.literal(false), z.strictObject({ size: z.number() })]).optional(),
+  extra: z.record(z.string().regex(/^[a-z]+$/, 'Use lowercase letters.'), z.unknown()).optional(),
+});
+
+it('reads a file with a byte order mark and CRLF', () => {
+  expect(parseToml('a.toml', '\uFEFFname = "x"\r\n', schema)).toEqual({ ok: true, value: { name: 'x' } });
+});
+
+it.each([
+  ['name = ', /^a\.toml:1:8: Invalid TOML/],
+  ['', 'a.toml:1:1: name: This key is required.'],
+  ['name = "x"\n  nmae = 1', 'a.toml:2:3: nmae: Unknown key "nmae". Did you mean "name"?'],
+  [
+    'name = "x"\n[[jobs]]\nkind = "dayly"',
+    'a.toml:3:1: jobs[0].kind: Expected "daily" or "weekly". Did you mean "daily"?',
+  ],
+  ['name = "x"\n[[jobs]]\nkind = "daily"\n[[jobs]]', /^a\.toml:4:1: jobs\[1\]\.kind: This key is required/],
+  ['name = "x"\njobs = [{ kind = "daily", args = ["a", 2] }]', 'a.toml:2:40: jobs[0].args[1]: Expected a string.'],
+  ['name = "x"\ncache.size = "big"', 'a.toml:2:7: cache.size: Expected a number.'],
+  ['name = "x"\nextra."A b" = 1', 'a.toml:2:7: extra."A b": Use lowercase letters.'],
+  ['name = "x"\nextra.when = 2024-01-01', /^a\.toml:2:7: extra\.when: Dates/],
+  ['name = "x"\nextra.far = [inf]', 'a.toml:2:14: extra.far[0]: The number must be finite.'],
+  [`name = "x"\nextra${'.a'.repeat(20_000)} = 1`, /nest more than 100/],
+  ['n\0a\0', /not UTF-8/],
+])('names the place and the cause: %#', (text, expected) => {
+  expect(parseToml('a.toml', text, schema).diagnostics.map(formatTomlDiagnostic).join('\n')).toMatch(expected);
+});
