@@ -1,0 +1,48 @@
+import { SignalboxError } from '../pure/errors.ts';
+
+/** `compatible` is Chat Completions as other servers speak it. */
+export const PROTOCOLS = ['compatible', 'openai-responses', 'openai-chat', 'anthropic', 'gemini'] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+/** US dollars per million tokens. */
+export interface Prices {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+export interface ModelFacts {
+  id: string;
+  contextTokens?: number;
+  prices?: Prices;
+}
+
+/** Where requests go. */
+export interface Endpoint {
+  protocol: Protocol;
+  baseUrl: string;
+  apiKey?: string;
+  /** Where the user changes the key, to finish "Check …". */
+  keySource: string;
+  models: readonly ModelFacts[];
+}
+
+/** The address of an API as people paste it, in one spelling. `place` names where it was set. */
+export function parseBaseUrl(text: string, place: string): string {
+  const url = URL.parse(text.trim());
+  if (!url || !['http:', 'https:'].includes(url.protocol)) {
+    throw new SignalboxError('model-settings', `${place} must be an address that starts with http:// or https://.`);
+  }
+  if (url.username || url.password) {
+    throw new SignalboxError(
+      'model-settings',
+      `${place} must not hold a user name or password. Give the key separately.`,
+    );
+  }
+  return url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, '') + url.search;
+}
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}

@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import type { Core } from '../core.ts';
+import { PROTOCOLS } from '../models/endpoint.ts';
+import { service } from '../scope.ts';
+import { SettingsFile } from './settings-file.ts';
+
+/** A model provider as Settings keeps it. Its key is kept apart, in `keys.ts`. */
+export type Provider = z.output<ReturnType<typeof providerSchema>>;
+
+interface ProviderSettings {
+  providers: Provider[];
+  defaultProvider?: string;
+}
+
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- the type is inferred from the schema
+export function providerSchema() {
+  const rate = z.number().nonnegative();
+  const prices = z.object({ input: rate, output: rate, cacheRead: rate.optional(), cacheWrite: rate.optional() });
+  return z.object({
+    name: z.string().regex(/^[A-Za-z0-9][\w-]{0,63}$/, 'use letters, digits, "-" and "_", as in "my-server"'),
+    protocol: z.enum(PROTOCOLS),
+    baseUrl: z.string(),
+    /** The model used where a workflow names none. */
+    model: z.string().trim().min(1, 'name a model'),
+    /** What is known of the provider's models, from its own list or from the user. */
+    models: z
+      .array(z.object({ id: z.string(), contextTokens: z.int().positive().optional(), prices: prices.optional() }))
+      .default([]),
+  });
+}
+
+export const providerSettingsOf = service(
+  (core: Core) =>
+    new SettingsFile<ProviderSettings>(core, 'settings.json', { providers: [] }, () =>
+      z.object({ providers: z.array(providerSchema()), defaultProvider: z.string().optional() }),
+    ),
+);
