@@ -1,0 +1,92 @@
+/**
+ * The part of the sandbox that runs inside QuickJS. It is given the host's functions and returns the one
+ * function that the host calls. Only JSON text crosses, in both directions; the host enforces every limit.
+ */
+export const PRELUDE = `(host) => {
+  'use strict';
+  const { parse, stringify } = JSON;
+  let waiting = new Map();
+  let lastId = 0;
+  let current;
+
+  const plain = (value) =>
+    typeof value === 'bigint' || typeof value === 'symbol' || value instanceof Error || value instanceof RegExp
+      ? String(value)
+      : value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
+  const toJson = (value) => stringify(value, (_, member) => plain(member));
+  const show = (value) => {
+    try {
+      return typeof value === 'object' && typeof plain(value) === 'object' ? toJson(value) : String(value);
+    } catch {
+      return Object.prototype.toString.call(value);
+    }
+  };
+  const logger = (prefix) => (...values) => host.log(stringify(prefix + values.map(show).join(' ')));
+  const console = { log: logger(''), info: logger(''), debug: logger(''), warn: logger('[warn] '), error: logger('[error] ') };
+  Math.random = host.random;
+
+  const toolFor = (name) => (args = {}) =>
+    new Promise((resolve, reject) => {
+      const json = stringify(args);
+      if (json?.[0] !== '{') throw new TypeError("Tool '" + name + "' takes one object of arguments.");
+      host.call(++lastId, name, json);
+      waiting.set(lastId, { resolve, reject });
+    });
+
+  function start({ kind, version, input, tools: names }) {
+    waiting = new Map();
+    const tools = {};
+    for (const [key, name, enumerable] of names) Object.defineProperty(tools, key, { value: toolFor(name), enumerable });
+    current = { kind, input: { ...input, tools } };
+    const context = { hook: 'lifecycle-hook', code: 'code-state', script: 'ptc' }[kind];
+    Object.assign(globalThis, { tools, console, SANDBOX_CONTRACT: { context, version } }, input && { args: input });
+    if (kind === 'code') globalThis.defineCodeState = (run) => run;
+    if (kind !== 'hook') return;
+    globalThis.defineHook = (run) => run;
+    for (const verdict of ['ok', 'veto', 'correct']) globalThis[verdict] = (reason) => ({ verdict, reason });
+  }
+
+  function resultOf(value) {
+    if (current.kind === 'code') return undefined;
+    if (typeof value === 'number' && !Number.isFinite(value)) return String(value);
+    if (current.kind === 'script') return typeof value === 'function' ? '[Function]' : value;
+    // A date or a function is no verdict, and must not pass for the primitive that JSON makes of it.
+    return Object(value) === value && !/^[[{]/.test(toJson(value)) ? {} : value;
+  }
+
+  function fail(error) {
+    const { name, message, stack } = error instanceof Error ? error : { name: 'Error', message: show(error) };
+    host.fail(stringify(String(name)), stringify(String(message)), stringify(String(stack)));
+  }
+
+  async function follow(evaluation, isModule) {
+    try {
+      const completion = await evaluation;
+      const value = await (isModule ? callDefault(completion.default) : completion.value);
+      host.succeed(toJson(resultOf(value)) ?? '');
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  function callDefault(run) {
+    if (typeof run !== 'function') throw new TypeError('The default export must be a function.');
+    return run(current.input);
+  }
+
+  function answer(answers) {
+    for (const { id, text, error } of answers) {
+      const call = waiting.get(id);
+      waiting.delete(id);
+      if (error === undefined) call.resolve(text);
+      else call.reject(new Error(error));
+    }
+  }
+
+  return (event, value) => {
+    if (event === 'start') start(parse(value));
+    else if (event === 'answer') answer(parse(value));
+    else if (event === 'throw') fail(value);
+    else follow(value, event === 'module');
+  };
+}`;

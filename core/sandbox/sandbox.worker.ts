@@ -1,0 +1,16 @@
+import { Interpreter } from './interpreter.ts';
+import type { Step, StepResult } from './types.ts';
+import { serveJobs } from './worker-pool.ts';
+
+let interpreter: Interpreter | undefined;
+
+serveJobs<Step, StepResult>(async (step, job) => {
+  const { memoryLimitBytes } = step.limits;
+  if (interpreter?.memoryLimitBytes !== memoryLimitBytes || interpreter.broken) {
+    interpreter = await Interpreter.boot(memoryLimitBytes);
+  }
+  job.begin();
+  const result = await interpreter.step(step, job.report);
+  if (result.image) job.transfer.push(result.image.buffer);
+  return result;
+});
