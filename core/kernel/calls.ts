@@ -1,0 +1,152 @@
+import type { JsonObject } from '../pure/json.ts';
+import type { Variables } from '../workflow/variables.ts';
+import { denialMatches, entryGranting, grantMatches, type GuardedCall, guardsOf, isBare } from './guards.ts';
+import { describeUse, PLACE_RULES, placesOf, refusalByPath, SCRIPT_RULES } from './path-rules.ts';
+import { type PathUse, pathUsesOf } from './path-uses.ts';
+import { isWithin, mountOf, zoneOf } from './paths.ts';
+import { type Cause, type Policy, type Refusal, refuse, type Standpoint } from './policy.ts';
+import { reachOfMount } from './reach.ts';
+import { denialsOfTool, isOffered, refusalByName, refuseDeniedTool, type Tier, tierOf } from './surface.ts';
+import { CONTROL_TOOLS, DEFAULT_TOOLS } from './tool-names.ts';
+
+export interface Call extends Standpoint {
+  /** Resolved already, by `resolveToolName`. */
+  tool: string;
+  /** With references substituted already. */
+  args: JsonObject;
+  variables: Variables;
+  replyOnly?: boolean;
+  sessionId?: string;
+}
+
+export interface Permission extends Cause {
+  kind: 'allow';
+  rule: 'tool.allowed' | 'tool.scratchpad' | 'tool.offload-read';
+  /** The paths that were judged, normalised. */
+  paths: PathUse[];
+}
+
+export type Verdict = Permission | Refusal;
+
+/** May this call happen? The first rule to answer wins. `tool.unresolved-variable` is also a failure of the state. */
+export function judgeCall(policy: Policy, call: Call): Verdict {
+  const { tool, args } = call;
+  const uses = pathUsesOf(policy.catalog, tool, args);
+  if (!Array.isArray(uses)) return call.replyOnly ? replyOnly(tool) : uses;
+  const places = placesOf(policy, uses);
+  return (
+    sessionFolder(policy, call, uses) ??
+    refusalByPath(SCRIPT_RULES, policy, call, tool, places) ??
+    (call.replyOnly ? replyOnly(tool) : refusalByName(tool)) ??
+    refusalByPath(PLACE_RULES, policy, call, tool, places) ??
+    denied(policy, call, { tool, args, uses }) ??
+    granted(policy, call, uses)
+  );
+}
+
+/** The tool result that tells the model of a refusal. */
+export function blockedText({ reason }: Refusal): string {
+  return `[workflow] BLOCKED: ${reason}.`;
+}
+
+/**
+ * Whether `ls`, `glob` or `grep` may show a normalised path that it meets below the one it was called on.
+ * What a zone, skill, mount or denial keeps from being read is hidden, as is a folder that leads only to such mounts.
+ */
+export function isVisible(
+  policy: Policy,
+  at: Standpoint & { variables: Variables; tool?: string },
+  path: string,
+): boolean {
+  const { catalog } = policy;
+  const places = placesOf(policy, [{ argument: 'path', access: 'read', path }]);
+  if (refusalByPath(SCRIPT_RULES, policy, at, 'ls', places) ?? refusalByPath(PLACE_RULES, policy, at, 'ls', places))
+    return false;
+  const below =
+    path === '' || mountOf(catalog.mounts, path) ? [] : catalog.mounts.filter(({ name }) => isWithin(name, path));
+  if (below.length > 0 && below.every((mount) => reachOfMount(policy, at, mount).kind === 'deny')) return false;
+  return ['read_file', at.tool ?? 'ls'].every((tool) =>
+    // Denying `read_file` outright is about the tool, not about any path.
+    denialsOfTool(policy, at, tool).every(({ entry, variables = at.variables }) => {
+      const uses: PathUse[] = [{ argument: tool === 'read_file' ? 'file_path' : 'path', access: 'read', path }];
+      return isBare(entry) || !denialMatches(catalog, entry, { tool, args: {}, uses }, variables);
+    }),
+  );
+}
+
+function replyOnly(tool: string): Refusal {
+  return refuse('tool.reply-only', `'${tool}' is refused: the session is parked, so this turn can only reply`);
+}
+
+function sessionFolder({ workflow }: Policy, { tool, sessionId }: Call, uses: readonly PathUse[]): Refusal | undefined {
+  const use = workflow.contract === 3 && sessionId ? uses.find(({ path }) => isWithin(path, sessionId)) : undefined;
+  return (
+    use &&
+    refuse(
+      'zone.session-folder',
+      `${describeUse(tool, use)} is refused: paths start inside the session, without its id`,
+    )
+  );
+}
+
+function denied(policy: Policy, at: Call, call: GuardedCall): Refusal | undefined {
+  for (const denial of denialsOfTool(policy, at, call.tool)) {
+    const matches = (uses: readonly PathUse[]): boolean =>
+      denialMatches(policy.catalog, denial.entry, { ...call, uses }, denial.variables ?? at.variables);
+    if (!matches(call.uses)) continue;
+    if (isBare(denial.entry)) return refuseDeniedTool(`'${call.tool}'`, at, denial);
+    const use = call.uses.find((one) => matches([one]));
+    return refuseDeniedTool(use ? describeUse(call.tool, use) : `'${call.tool}' with these arguments`, at, denial);
+  }
+  return undefined;
+}
+
+function granted(policy: Policy, call: Call, paths: PathUse[]): Verdict {
+  const { catalog, workflow } = policy;
+  const guarded = { tool: call.tool, args: call.args, uses: paths };
+  const tier = tierOf(policy, call, call.tool);
+  const withGrant = (refusal: Refusal, { entries = [], state }: Partial<Tier>): Refusal => {
+    const entry = entryGranting(catalog, guarded, entries);
+    return entry === undefined ? refusal : { ...refusal, grant: { list: 'tools', state, entry } };
+  };
+  if (tier.kind === 'deny') {
+    return isOffered(call, call.tool) && !CONTROL_TOOLS.includes(call.tool)
+      ? withGrant(tier, { state: call.state })
+      : tier;
+  }
+
+  const zones = DEFAULT_TOOLS.includes(call.tool) ? paths.map(({ path }) => zoneOf(path)) : [];
+  if (zones.length > 0 && zones.every((zone) => zone === 'scratchpad' || zone === 'offload')) {
+    return zones.includes('scratchpad')
+      ? { kind: 'allow', rule: 'tool.scratchpad', reason: "'scratchpad/' is open in every state", paths }
+      : {
+          kind: 'allow',
+          rule: 'tool.offload-read',
+          reason: 'what the runtime saved can be read in every state',
+          paths,
+        };
+  }
+  const { entries, reason } = tier;
+  if (!entries) return { kind: 'allow', rule: 'tool.allowed', reason, paths };
+
+  let open: Refusal | undefined;
+  for (const entry of entries) {
+    const place = { workflow: workflow.slug, field: entry.field };
+    const match = grantMatches(catalog, entry, guarded, call.variables);
+    if (!match.ok)
+      open ??= refuse(
+        'tool.unresolved-variable',
+        `the guard on '${call.tool}' cannot be checked. ${match.reason}`,
+        place,
+      );
+    else if (match.value) return { kind: 'allow', rule: 'tool.allowed', reason, paths, ...place };
+  }
+  const wanted = entries.map((entry) =>
+    guardsOf(catalog, entry)
+      .map(({ argument = 'every path', globs }) => `${argument} matches ${globs.join(' or ')}`)
+      .join(' and '),
+  );
+  const subject = paths.length === 1 ? describeUse(call.tool, paths[0]!) : `'${call.tool}' with these arguments`;
+  const why = `${subject} is not granted in state '${call.state}', which allows it only when ${wanted.join(', or when ')}`;
+  return open ?? withGrant(refuse('tool.not-allowed', why, { workflow: workflow.slug, field: tier.field }), tier);
+}

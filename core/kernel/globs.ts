@@ -1,0 +1,92 @@
+import picomatch from 'picomatch';
+import { type Resolved, resolveReference, splitReferences, unresolved } from '../workflow/references.ts';
+import type { Variables } from '../workflow/variables.ts';
+import { fold, normalisePath } from './paths.ts';
+
+/**
+ * A glob whose references are resolved. Each value stands in `template` as one private-use character and joins the
+ * pattern only after it is compiled, so that no value is ever read as glob syntax.
+ */
+export interface Glob {
+  template: string;
+  values: readonly string[];
+}
+
+const FIRST_SLOT = 0xe000;
+const SLOTS = /[\uE000-\uE0FF]/g;
+const NOTHING = /(?!)/;
+const MAX_COMPILED = 5000;
+const compiled = new Map<string, RegExp>();
+
+/** The character that stands for `value` in a template, once it is added to `values`. */
+export function slotFor(value: string, values: string[]): string {
+  return String.fromCharCode(FIRST_SLOT + values.push(value) - 1);
+}
+
+/** In a path glob, a reference that fills whole segments is normalised as the call's own path will be. */
+export function resolveGlob(pattern: string, variables: Variables, isPath: boolean): Resolved<Glob> {
+  const parts = splitReferences(pattern);
+  const values: string[] = [];
+  let template = '';
+  for (const [index, part] of parts.entries()) {
+    if (typeof part === 'string') {
+      template += part.replace(SLOTS, (character) => slotFor(character, values));
+      continue;
+    }
+    const resolved = resolveReference(part, variables);
+    if (!resolved.ok) return resolved;
+    const next = parts[index + 1] ?? '/';
+    const whole = isPath && /(^|\/)$/.test(template) && typeof next === 'string' && next.startsWith('/');
+    const value = whole ? normalisePath(resolved.value) : resolved.value;
+    if (value === undefined || (whole && value === '')) return unresolved(part, 'its value names no file or folder');
+    template += slotFor(value, values);
+  }
+  return { ok: true, value: { template: isPath ? (normalisePath(template) ?? template) : template, values } };
+}
+
+/** The template with each value put in, as `write` spells it. */
+export function fillSlots({ template, values }: Glob, write: (value: string) => string = String): string {
+  return template.replace(SLOTS, (slot) => write(values[slot.charCodeAt(0) - FIRST_SLOT] ?? slot));
+}
+
+/** Picomatch's syntax, with dotfiles matched like any other name. */
+export function matchesGlob(glob: Glob, text: string): boolean {
+  return compile(glob).test(text) || text === fillSlots(glob);
+}
+
+/** For a denial: also matches another letter case or Unicode form, and text in which wildcards would stop at `..`. */
+export function matchesGlobLoosely(glob: Glob, text: string): boolean {
+  if (matchesGlob(glob, text)) return true;
+  const folded = { template: fold(glob.template), values: glob.values.map(fold) };
+  const plain = fold(text);
+  return matchesGlob(folded, plain) || matchesGlob(folded, plain.replace(/(?<=^|\/)\.(?=\.?(\/|$))/g, '\uF8FF'));
+}
+
+/** The glob that matches `text` and nothing else. */
+export function exactGlob(text: string): string {
+  return text.replace(/[\\*?[\]{}()!+@|$^"]/g, '\\$&');
+}
+
+function compile(glob: Glob): RegExp {
+  const key = glob.values.length === 0 ? `=${glob.template}` : JSON.stringify(glob);
+  let pattern = compiled.get(key);
+  if (!pattern) {
+    if (compiled.size >= MAX_COMPILED) compiled.clear();
+    compiled.set(key, (pattern = toRegExp(glob)));
+  }
+  return pattern;
+}
+
+function toRegExp({ template, values }: Glob): RegExp {
+  try {
+    const { source } = picomatch.makeRe(template, { dot: true, windows: false });
+    return new RegExp(fillSlots({ template: source, values }, escapeAll), 's');
+  } catch {
+    // An empty or malformed glob matches only its own text.
+    return NOTHING;
+  }
+}
+
+function escapeAll(value: string): string {
+  return `(?:${value.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)})`;
+}
