@@ -1,1 +1,27 @@
-export const methods = {};
+import * as z from 'zod';
+import { dropDraft, keepDraft, listDrafts } from '../../documents/drafts.ts';
+import { listDocuments, MAX_DOCUMENT_BYTES, readDocument, saveDocument } from '../../documents/files.ts';
+import { method } from '../method.ts';
+
+const path = z.string().min(1).max(4096);
+const version = z.string().nullable();
+
+export const methods = {
+  list: method(z.object({ folder: z.string() }), ({ folder }, { workspace }) => listDocuments(workspace, folder)),
+
+  read: method(z.object({ path }), (input, { workspace }) => readDocument(workspace, input.path)),
+
+  /** `replaces` is the version that was read, or `null` for a new file. */
+  save: method(z.object({ path, text: z.string(), replaces: version }), (input, { workspace }) =>
+    saveDocument(workspace, input.path, input.text, input.replaces),
+  ),
+
+  drafts: method(z.object({}), (_, { workspace }) => listDrafts(workspace)),
+
+  keepDraft: method(
+    z.object({ path, text: z.string().max(MAX_DOCUMENT_BYTES), base: version }),
+    (draft, { workspace }) => keepDraft(workspace, draft),
+  ),
+
+  dropDraft: method(z.object({ path }), (input, { workspace }) => dropDraft(workspace, input.path)),
+};

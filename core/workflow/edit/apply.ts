@@ -15,11 +15,6 @@ interface Round {
   waiting: Step[];
 }
 
-/** The data of a YAML text, with aliases followed. Throws `edit-refused` unless it is a valid mapping. */
-export function readYaml(text: string): JsonObject {
-  return new Source(text).value();
-}
-
 /**
  * Applies edits to a valid YAML text by replacing only the ranges that they concern. The result is parsed and
  * compared with the intended data; what cannot be done faithfully throws `edit-refused`.
@@ -44,7 +39,9 @@ export function applyEdits(text: string, edits: readonly Edit[], keyOrder?: KeyO
 }
 
 function neededBy(edits: readonly Edit[]): (top: string, key: string) => boolean {
-  const paths = edits.flatMap((edit) => (edit.op === 'rename' ? [edit.path, edit.path.with(-1, edit.to)] : [edit.path]));
+  const paths = edits.flatMap((edit) =>
+    edit.op === 'rename' ? [edit.path, edit.path.with(-1, edit.to)] : [edit.path],
+  );
   const needed = new Set(paths.map((path) => nameOf(path.slice(0, 2))));
   return (top, key) => needed.has('') || needed.has(nameOf([top])) || needed.has(nameOf([top, key]));
 }
@@ -52,7 +49,12 @@ function neededBy(edits: readonly Edit[]): (top: string, key: string) => boolean
 const nameOf = (path: Path): string => path.map((key) => `${key}\0`).join('');
 
 /** Plans as many steps together as come out right, down to one at a time. */
-function checkedRound(source: Source, steps: Step[], writers: Writer[], keyOrder?: KeyOrder): { round: Round; next: Source } {
+function checkedRound(
+  source: Source,
+  steps: Step[],
+  writers: Writer[],
+  keyOrder?: KeyOrder,
+): { round: Round; next: Source } {
   for (let count = steps.length; count > 0; count >>= 1) {
     for (const writer of writers) {
       const round = plan(source, steps.slice(0, count), new Splicer(source, writer, keyOrder));
@@ -96,7 +98,8 @@ function plan(source: Source, steps: Step[], splicer: Splicer): Round {
     for (const path of aliases) {
       const entry = source.trail(path).at(-1);
       const value = valueAt((data ??= source.value()), path);
-      if (value === undefined || !entry) refuse([...step.parent, step.key], 'a merge key (<<) shares it. Change it in the text.');
+      if (value === undefined || !entry)
+        refuse([...step.parent, step.key], 'an alias shares it. Change it in the text.');
       take(splicer.replace(entry, path, value), nameOf(path));
     }
     const done = free && aliases.length === 0 && take(splicer.splicesOf(step), nameOf(step.parent));
@@ -131,7 +134,11 @@ function reachOf(source: Source, step: Step): Path[] {
   const trail = source.trail(parent);
   // Under an alias nothing is known about the parent, so the step takes all of it.
   if (trail.length < parent.length || isAlias(trail.at(-1)?.node)) return [parent];
-  if (step.op === 'rename') return [[...parent, key], [...parent, step.to]];
+  if (step.op === 'rename')
+    return [
+      [...parent, key],
+      [...parent, step.to],
+    ];
   return step.op !== 'replace' && /^\d+$/.test(String(key)) ? [parent] : [[...parent, key]];
 }
 
@@ -142,8 +149,12 @@ class Claims {
 
   /** Whether the paths were free. They are claimed either way, so that later steps keep their order. */
   claim(paths: Path[]): boolean {
-    const lines = paths.map((path) => Array.from({ length: path.length + 1 }, (_, depth) => nameOf(path.slice(0, depth))));
-    const free = lines.every((line) => !this.#above.has(line.at(-1) ?? '') && !line.some((name) => this.#claimed.has(name)));
+    const lines = paths.map((path) =>
+      Array.from({ length: path.length + 1 }, (_, depth) => nameOf(path.slice(0, depth))),
+    );
+    const free = lines.every(
+      (line) => !this.#above.has(line.at(-1) ?? '') && !line.some((name) => this.#claimed.has(name)),
+    );
     for (const line of lines) {
       for (const name of line) this.#above.add(name);
       this.#claimed.add(line.at(-1) ?? '');
@@ -156,8 +167,12 @@ function aliasesInTheWay(source: Source, { op, parent, key }: Step): Path[] {
   const trail = source.trail(parent);
   const last = trail.at(-1);
   if (isAlias(last?.node)) return [trail.map((entry) => entry.key)];
-  if (trail.length < parent.length) refuse([...parent, key], 'it comes from a merge key (<<). Change it in the text.');
-  const rewritten = op === 'move' ? last : op === 'replace' || op === 'delete' ? source.trail([...parent, key])[parent.length] : undefined;
+  const rewritten =
+    op === 'move'
+      ? last
+      : op === 'replace' || op === 'delete'
+        ? source.trail([...parent, key])[parent.length]
+        : undefined;
   const above = trail.map(({ node }) => node).filter((node): node is ParsedNode => Boolean(node?.anchor));
   return [...above, ...anchoredWithin(rewritten?.node ?? null)].flatMap((node) => source.aliasesOf(node));
 }

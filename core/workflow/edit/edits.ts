@@ -41,9 +41,9 @@ export function sameValue(a: Json | undefined, b: Json | undefined): boolean {
   return a === b || (a !== undefined && b !== undefined && canonicalJson(a) === canonicalJson(b));
 }
 
-/** A deep copy in which no two places share an object, as the values of aliases do. */
+/** A deep copy in which no two places share an object, as the values of aliases do, and lists have no holes. */
 export function copyOf<T extends Json>(value: T): T {
-  if (Array.isArray(value)) return value.map(copyOf) as T;
+  if (Array.isArray(value)) return value.flatMap((member) => [copyOf(member)]) as T;
   if (!isObject(value)) return value;
   const entries = Object.entries(value).filter(([, member]) => member !== undefined);
   return Object.fromEntries(entries.map(([key, member]) => [key, copyOf(member)])) as T;
@@ -135,7 +135,8 @@ function* setting(root: JsonObject, path: Path, value: Json): Generator<Step> {
     yield { op: 'add', parent, key, value };
   } else if (isObject(old) && isObject(value) && (sizeOf(value) > 0 || path.length === 0)) {
     for (const [name, member] of Object.entries(value)) yield* setting(root, [...path, name], member);
-    for (const name of Object.keys(old)) if (!Object.hasOwn(value, name)) yield { op: 'delete', parent: path, key: name };
+    for (const name of Object.keys(old))
+      if (!Object.hasOwn(value, name)) yield { op: 'delete', parent: path, key: name };
   } else if (Array.isArray(old) && Array.isArray(value) && old.length > 0 && value.length > 0) {
     yield* settingList(root, path, [...old], value);
   } else if (path.length === 0) refuse(path, 'its top level must stay a mapping.');

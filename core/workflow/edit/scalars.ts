@@ -28,7 +28,11 @@ export interface Wrapping {
 }
 
 /** A string as a block scalar's header and lines, or nothing when a block cannot hold it plainly. */
-export function blockString(text: string, folded: boolean, old?: Wrapping): { header: string; lines: string[] } | undefined {
+export function blockString(
+  text: string,
+  folded: boolean,
+  old?: Wrapping,
+): { header: string; lines: string[] } | undefined {
   if (NEEDS_ESCAPE.test(text) || /^\s|^$|\n\n$|\n[ \t]+(\n|$)/.test(text)) return undefined;
   const chomping = text.endsWith('\n') ? '' : '-';
   const body = text.replace(/\n$/, '');
@@ -73,6 +77,10 @@ export function changedRange(before: string, after: string): { start: number; en
   let start = 0;
   while (start < shorter && before.charCodeAt(start) === after.charCodeAt(start)) start++;
   let same = 0;
-  while (same < shorter - start && before.charCodeAt(before.length - 1 - same) === after.charCodeAt(after.length - 1 - same)) same++;
+  while (
+    same < shorter - start &&
+    before.charCodeAt(before.length - 1 - same) === after.charCodeAt(after.length - 1 - same)
+  )
+    same++;
   return { start, end: before.length - same };
 }

@@ -1,5 +1,5 @@
 import {
-  type Alias,
+  isAlias,
   type CST,
   type Document,
   isCollection,
@@ -47,13 +47,19 @@ export class Source {
 
   constructor(text: string) {
     this.text = text;
-    this.document = parseDocument(text, { keepSourceTokens: true, prettyErrors: false, merge: true });
-    const [error] = this.document.errors;
-    if (error) refuse([], `it is not valid YAML (${error.message}). Fix the text first.`);
+    this.document = parseDocument(text, {
+      keepSourceTokens: true,
+      prettyErrors: false,
+      stringKeys: true,
+      schema: 'core',
+      resolveKnownTags: false,
+    });
   }
 
-  /** A fresh copy of the data. */
+  /** A fresh copy of the data. Throws `edit-refused` when the text is broken. */
   value(): JsonObject {
+    const [error] = this.document.errors;
+    if (error) refuse([], `it is not valid YAML (${error.message}). Fix the text first.`);
     let value: Json;
     try {
       value = copyOf((this.document.toJS({ maxAliasCount: 10_000 }) as Json) ?? {});
@@ -67,7 +73,7 @@ export class Source {
     return [...this.#entriesByKey(collection).values()];
   }
 
-  /** The entries along `path`, as far as the text spells it out: an alias or a merge key ends the trail early. */
+  /** The entries along `path`, as far as the text spells it out: an alias ends the trail early. */
   trail(path: Path): Entry[] {
     const trail: Entry[] = [];
     let node = this.document.contents;
@@ -121,7 +127,9 @@ export class Source {
   /** The end of an entry's last line, or of the comments indented under it. */
   tail({ start, end }: Entry): number {
     const tail = this.lineEnd(end);
-    return tail + (this.match(new RegExp(`(?:\\r?\\n {${this.column(start) + 1},}#[^\\r\\n]*)*`, 'y'), tail)?.length ?? 0);
+    return (
+      tail + (this.match(new RegExp(`(?:\\r?\\n {${this.column(start) + 1},}#[^\\r\\n]*)*`, 'y'), tail)?.length ?? 0)
+    );
   }
 
   #entriesByKey(collection: Collection): Map<string, Entry> {
@@ -139,7 +147,7 @@ export class Source {
       const colon = srcToken?.sep?.find(({ type }) => type === 'map-value-ind');
       const mark = colon ? colon.offset + 1 : key.range[1];
       return {
-        key: isScalar(key) && typeof key.value !== 'symbol' ? String(key.value) : this.text.slice(key.range[0], key.range[1]),
+        key: isScalar(key) ? String(key.value) : '',
         keyNode: key,
         node: value,
         inFlow: map.flow === true,
@@ -178,7 +186,7 @@ export class Source {
     const walk = (node: ParsedNode | null, path: Path): void => {
       if (node?.anchor) anchors.set(node.anchor, node);
       if (isCollection(node)) for (const entry of this.entries(node)) walk(entry.node, [...path, entry.key]);
-      const target = node && !isScalar(node) && !isCollection(node) && anchors.get((node as Alias).source);
+      const target = isAlias(node) && anchors.get(node.source);
       if (target) found.set(target, [...(found.get(target) ?? []), path]);
     };
     walk(this.document.contents, []);

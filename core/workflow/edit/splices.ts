@@ -50,23 +50,26 @@ export class Splicer {
     const index = entries.findIndex(({ key }) => key === path.at(-1));
     const entry = entries[index];
 
-    // A key that is only inherited through a merge key is replaced by adding one that overrides it.
-    if (step.op === 'add' || (step.op === 'replace' && !entry)) {
+    if (step.op === 'add') {
       if (entries.length > 0) return this.#add(entries, path, step.value);
       return this.#fill(holder, step.parent, isSeq(collection) ? [step.value] : { [step.key]: step.value });
     }
-    if (!entry) refuse(path, 'it comes from a merge key (<<). Change it in the text.');
+    if (!entry) refuse(path, 'it is not written out in the file. Change it in the text.');
     switch (step.op) {
       case 'replace':
         return this.replace(entry, path, step.value);
       case 'delete':
         if (entries.length === 1) return this.#fill(holder, step.parent, isMap(collection) ? {} : []);
-        return entry.inFlow ? this.#deleteFlow(entry, entries[index - 1], entries[index + 1]) : this.#deleteBlock(entry, index, entries[index + 1]);
+        return entry.inFlow
+          ? this.#deleteFlow(entry, entries[index - 1], entries[index + 1])
+          : this.#deleteBlock(entry, index, entries[index + 1]);
       case 'move':
         return this.#move(entries, index, step.to);
       case 'rename': {
         const [start = entry.start, end = entry.start] = entry.keyNode?.range ?? [];
-        return [{ start, end, text: this.#writer.key(step.to, isScalar(entry.keyNode) ? entry.keyNode.type : undefined) }];
+        return [
+          { start, end, text: this.#writer.key(step.to, isScalar(entry.keyNode) ? entry.keyNode.type : undefined) },
+        ];
       }
     }
   }
@@ -123,7 +126,8 @@ export class Splicer {
     const { eol } = this.#writer.style;
     const lines = Object.entries(value ?? {}).map(([key, member]) => this.#writer.blockEntry(member, [key], 0));
     const written = lines.map(({ head, body }) => head + body).join(eol);
-    if (!isMap(document.contents)) return [insertion(text.length, (/(^\uFEFF?|\n)$/.test(text) ? '' : eol) + written + eol)];
+    if (!isMap(document.contents))
+      return [insertion(text.length, (/(^\uFEFF?|\n)$/.test(text) ? '' : eol) + written + eol)];
     const [start, end] = document.contents.range;
     return [{ start, end: start + text.slice(start, end).trimEnd().length, text: written }];
   }
@@ -141,7 +145,8 @@ export class Splicer {
     const newline = gap + this.#writer.newline(column);
     if (index > 0) return [insertion(source.tail(neighbour), newline + head + body)];
     // Comments above the first key of a file are about the file; elsewhere they are about the entry.
-    const top = path.length > 1 && source.beginsLine(neighbour.start) ? source.head(neighbour) + column : neighbour.start;
+    const top =
+      path.length > 1 && source.beginsLine(neighbour.start) ? source.head(neighbour) + column : neighbour.start;
     return [insertion(top, head + body + newline)];
   }
 
@@ -161,7 +166,9 @@ export class Splicer {
     const commented = ownLine ? source.match(/[ \t]*,?[ \t]+#/y, neighbour.end) : undefined;
     if (commented === undefined) return [insertion(neighbour.end, `,${space}${text}`)];
     const below = source.lineEnd(neighbour.end);
-    return commented.includes(',') ? [insertion(below, `${space}${text},`)] : [insertion(neighbour.end, ','), insertion(below, space + text)];
+    return commented.includes(',')
+      ? [insertion(below, `${space}${text},`)]
+      : [insertion(neighbour.end, ','), insertion(below, space + text)];
   }
 
   #deleteFlow(entry: Entry, previous: Entry | undefined, next: Entry | undefined): Splice[] {
@@ -201,6 +208,9 @@ export class Splicer {
       return { start, end: source.tail(entry) };
     });
     const texts = ranges.map(({ start, end }) => source.text.slice(start, end));
-    return ranges.map((range, index) => ({ ...range, text: texts.at((index + (from < to ? 1 : -1)) % texts.length) ?? '' }));
+    return ranges.map((range, index) => ({
+      ...range,
+      text: texts.at((index + (from < to ? 1 : -1)) % texts.length) ?? '',
+    }));
   }
 }

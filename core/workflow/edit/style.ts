@@ -52,5 +52,15 @@ export function styleOf(source: Source): Style {
 
   const eol = /\r?\n/.exec(text)?.[0] ?? '\n';
   const indent = found.indent ?? 2;
-  return { eol, indent, listIndent: indent, mapPadding: ' ', listPadding: '', quotedKeys: false, flow, strings, ...found };
+  return {
+    eol,
+    indent,
+    listIndent: indent,
+    mapPadding: ' ',
+    listPadding: '',
+    quotedKeys: false,
+    flow,
+    strings,
+    ...found,
+  };
 }

@@ -69,7 +69,10 @@ export class Writer {
     const block = typeof value === 'string' && this.#blockString(value, path, precedent);
     if (block) {
       const newline = this.newline(precedent.column ?? column + this.style.indent);
-      return { head: ` ${block.header}`, body: block.lines.map((line) => (line ? newline + line : this.style.eol)).join('') };
+      return {
+        head: ` ${block.header}`,
+        body: block.lines.map((line) => (line ? newline + line : this.style.eol)).join(''),
+      };
     }
     if (typeof value !== 'object' || value === null || this.#fitsFlow(value, path)) {
       return { head: ` ${this.inline(value, path, false, precedent.type)}`, body: '' };

@@ -1,0 +1,92 @@
+import { isObject, type Json } from '../../pure/json.ts';
+import type { Workflow } from '../spec.ts';
+import { type Edit, type Path, refuse, valueAt } from './edits.ts';
+import { slugProblem } from './operations.ts';
+
+const ADVANCE = 'archmax_advance';
+
+/** A place that names a state. */
+interface Reference {
+  path: Path;
+  target: string;
+  kind: 'edge' | 'guard';
+}
+
+/** A line of prose or code that still says a renamed state's old slug. */
+export interface Mention {
+  file: string;
+  line: number;
+  text: string;
+}
+
+/** The values at the paths that match `pattern`, in which `*` is every entry of a list or mapping. */
+export function valuesAt(root: Json | undefined, pattern: Path, path: Path = []): { path: Path; value: Json }[] {
+  if (root === undefined) return [];
+  const [key, ...rest] = pattern;
+  if (key === undefined) return [{ path, value: root }];
+  if (key !== '*') return valuesAt(valueAt(root, [key]), rest, [...path, key]);
+  const members: [string | number, Json][] = Array.isArray(root)
+    ? [...root.entries()]
+    : isObject(root)
+      ? Object.entries(root)
+      : [];
+  return members.flatMap(([name, member]) => valuesAt(member, rest, [...path, name]));
+}
+
+function stringsAt(root: Json, patterns: string[], base: Path = []): { path: Path; target: string }[] {
+  return patterns
+    .flatMap((pattern) => valuesAt(root, pattern.split('.'), base))
+    .flatMap(({ path, value }) => (typeof value === 'string' ? [{ path, target: value }] : []));
+}
+
+/** The references to states in one state or, for its guards, in the top level of a workflow. */
+export function referencesIn(holder: Json): Reference[] {
+  const guards = valuesAt(holder, ['tools', '*', '*'])
+    .filter(({ value }) => valueAt(value, ['tool']) === ADVANCE)
+    .flatMap(({ path, value }) => stringsAt(value, ['args.to', 'args.to.*'], path));
+  return [
+    ...stringsAt(holder, ['transitions.*.to', 'on_error']).map((found) => ({ ...found, kind: 'edge' as const })),
+    ...guards.map((found) => ({ ...found, kind: 'guard' as const })),
+  ];
+}
+
+function retarget(found: { path: Path; target: string }[], from: string, to: string, base: Path = []): Edit[] {
+  return found
+    .filter(({ target }) => target === from)
+    .map(({ path }) => ({ op: 'set', path: [...base, ...path], value: to }));
+}
+
+/** Renames a state in `workflow.yaml`: its key, the edges to it, and the guards on `archmax_advance` that name it. */
+export function renameState(workflow: Workflow, from: string, to: string): Edit[] {
+  if (from === to) return [];
+  const problem = slugProblem(to, workflow.states);
+  if (problem) refuse(['states', from], problem);
+  const document = workflow.document as Json;
+  const holders = [{ path: [], value: document }, ...valuesAt(document, ['states', '*'])];
+  return [
+    ...holders.flatMap(({ path, value }) => retarget(referencesIn(value), from, to, path)),
+    { op: 'rename', path: ['states', from], to },
+  ];
+}
+
+export function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {
+  const advances = ['calledTool', 'notCalledTool', 'blockedTool']
+    .flatMap((assertion) => valuesAt(testCase, ['steps', '*', assertion]))
+    .filter(({ value }) => valueAt(value, ['name']) === ADVANCE)
+    .flatMap(({ path, value }) => stringsAt(value, ['input.to'], path));
+  const steps = ['decide.to', 'parked.state', 'reachedState', 'trail.to'].map((field) => `steps.*.${field}`);
+  return retarget([...stringsAt(testCase, steps), ...advances], from, to);
+}
+
+export function renameStateInRecording(recording: Json, from: string, to: string): Edit[] {
+  return [];
+}
+
+/** The lines of a text in which `slug` stands as a word of its own. */
+export function mentionsOf(slug: string, file: string, text: string): Mention[] {
+  const escaped = slug.replace(/[^\w-]/g, '\\$&');
+  const word = new RegExp(`(?<![\\w-])${escaped}(?![\\w-])`);
+  return text
+    .split('\n')
+    .flatMap((line, index) => (word.test(line) ? [{ file, line: index + 1, text: line.trim().slice(0, 200) }] : []));
+}
