@@ -1,0 +1,54 @@
+/** The journal's formats, oldest first. Add to the list; never edit it. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  -- The record itself. Rows are only ever added, or deleted with their whole session.
+  CREATE TABLE entries (
+    session INTEGER NOT NULL,
+    seq     INTEGER NOT NULL,
+    at      INTEGER NOT NULL,
+    events  TEXT NOT NULL,
+    large   TEXT,                -- where in events a long text was moved to blobs
+    UNIQUE (session, seq)
+  ) STRICT;
+
+  CREATE TABLE blobs (
+    id      INTEGER PRIMARY KEY,
+    hash    BLOB NOT NULL UNIQUE,
+    content BLOB NOT NULL
+  ) STRICT;
+
+  -- Which session needs which blob. Session 0 stands for the decision records, which outlive sessions.
+  CREATE TABLE holdings (
+    session INTEGER NOT NULL,
+    blob    INTEGER NOT NULL,
+    PRIMARY KEY (session, blob)
+  ) STRICT, WITHOUT ROWID;
+
+  -- The two tables below follow from the entries, and change in the same transaction.
+  CREATE TABLE sessions (
+    key        INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    root       TEXT NOT NULL,
+    folder     TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    workflow   TEXT NOT NULL DEFAULT '',
+    status     TEXT NOT NULL DEFAULT '',
+    seq        INTEGER NOT NULL DEFAULT 0,
+    owner      TEXT,             -- on a root: the process that holds the lease on it and its descendants
+    updated_at INTEGER NOT NULL DEFAULT 0,
+    own_cost   REAL,
+    summary    TEXT NOT NULL DEFAULT '{}'
+  ) STRICT;
+  CREATE INDEX sessions_by_root ON sessions (root);
+
+  CREATE TABLE requests (
+    id          TEXT PRIMARY KEY,
+    session     TEXT NOT NULL,   -- the root, which presents its descendants' requests
+    kind        TEXT NOT NULL,
+    title       TEXT,            -- the session's
+    park        TEXT NOT NULL,
+    answer      TEXT,
+    answered_at INTEGER
+  ) STRICT;
+  CREATE INDEX requests_open ON requests (session) WHERE answer IS NULL;
+  `,
+];
