@@ -34,15 +34,25 @@ export function parseBaseUrl(text: string, place: string): string {
   if (!url || !['http:', 'https:'].includes(url.protocol)) {
     throw new SignalboxError('model-settings', `${place} must be an address that starts with http:// or https://.`);
   }
-  if (url.username || url.password) {
+  if (url.username || url.password || url.search) {
     throw new SignalboxError(
       'model-settings',
-      `${place} must not hold a user name or password. Give the key separately.`,
+      `${place} must not hold a user name, password or query. Give the key separately.`,
     );
   }
-  return url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, '') + url.search;
+  return url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, '');
 }
 
 export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
+/** Refuses a key that cannot go in a header, before a library's error could repeat it. */
+export function checkKey({ apiKey = '', keySource }: Endpoint): void {
+  if (/[^ -~]/.test(apiKey)) {
+    throw new SignalboxError(
+      'authentication',
+      `The key holds a line break or a character that keys do not have. Check ${keySource}.`,
+    );
+  }
 }

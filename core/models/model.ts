@@ -81,9 +81,24 @@ export interface ModelReply {
 export interface ReplyOptions {
   signal: AbortSignal;
   onDelta?: (channel: 'text' | 'reasoning', text: string) => void;
+  /** An attempt failed and another follows. Deltas of the failed one are no part of the reply. */
+  onRetry?: (failure: { code: string; message: string; waitMs: number }) => void;
 }
 
-/** A source of replies. A failure is a `SignalboxError` in plain words, with no key in it. */
+/** The codes with which a provider's model fails. `rate-limit` and `transient` mean that retries did not help. */
+export type ModelFailureCode =
+  | 'authentication'
+  | 'quota'
+  | 'rate-limit'
+  | 'transient'
+  | 'context-overflow'
+  | 'prompt-cut-short'
+  | 'provider-error';
+
+/**
+ * A source of replies. A failure is a `SignalboxError` in plain words, with no key in it. An abort closes the
+ * connection and rejects with the signal's reason.
+ */
 export interface Model {
   id: string;
   /** The context window in tokens, when known. */

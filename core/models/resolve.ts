@@ -7,7 +7,7 @@ import { ModelClient } from './client.ts';
 import { type Endpoint, isLoopback, parseBaseUrl, type Protocol } from './endpoint.ts';
 import type { Model } from './model.ts';
 import { PRESETS } from './presets.ts';
-import { DEFAULT_TUNING, tuningFrom } from './tuning.ts';
+import { EVAL_TUNING, tuningFrom } from './tuning.ts';
 
 /** A model id and who serves it: a provider in Settings, or with none the endpoint that the environment names. */
 interface Choice {
@@ -59,9 +59,11 @@ function noModel(workspace: Workspace, env: Environment): SignalboxError {
 }
 
 export function environmentEndpoint(env: Environment): Endpoint {
+  const baseUrl = parseBaseUrl(env.ARCHMAX_API_BASE_URL ?? '', 'ARCHMAX_API_BASE_URL');
   return {
-    protocol: 'compatible',
-    baseUrl: parseBaseUrl(env.ARCHMAX_API_BASE_URL ?? '', 'ARCHMAX_API_BASE_URL'),
+    // A vendor's own API caches prompts and keeps reasoning, where its compatible one does not.
+    protocol: Object.values(PRESETS).find((preset) => preset.baseUrl === baseUrl)?.protocol ?? 'compatible',
+    baseUrl,
     apiKey: env.ARCHMAX_API_KEY?.trim(),
     keySource: 'ARCHMAX_API_KEY',
     models: [],
@@ -94,7 +96,7 @@ export function resolveBackend(workspace: Workspace, backend: string, model: str
   const apiKey = keyVariable && env[keyVariable]?.trim();
   const override = known && testAddress(env, backend);
   const baseUrl = override ?? known?.baseUrl;
-  const client = (endpoint: Endpoint): Model => new ModelClient(core, endpoint, model, DEFAULT_TUNING);
+  const client = (endpoint: Endpoint): Model => new ModelClient(core, endpoint, model, EVAL_TUNING);
 
   if (known && baseUrl && (apiKey || !keyVariable)) {
     return client({

@@ -5,6 +5,10 @@ import type { Prices } from './endpoint.ts';
 /** How calls are made, where a request does not say. */
 export interface Tuning {
   streaming: boolean;
+  /** How many more attempts a passing failure gets. */
+  retries: number;
+  /** Whether that holds once part of the reply has arrived. Nothing of that part is used. */
+  retriesAfterOutput: boolean;
   temperature?: number;
   maxTokens?: number;
   promptCache: boolean;
@@ -15,7 +19,14 @@ export interface Tuning {
   contextTokens?: number;
 }
 
-export const DEFAULT_TUNING: Tuning = { streaming: true, promptCache: true, promptCacheTtl: '5m' };
+/** For Agent evals, to which the `ARCHMAX_*` variables do not apply. */
+export const EVAL_TUNING: Tuning = {
+  streaming: true,
+  retries: 3,
+  retriesAfterOutput: false,
+  promptCache: true,
+  promptCacheTtl: '5m',
+};
 
 /** Reads the `ARCHMAX_*` variables that apply to any provider. A value that makes no sense is refused by name. */
 export function tuningFrom(env: Environment): Tuning {
@@ -39,6 +50,8 @@ export function tuningFrom(env: Environment): Tuning {
   const output = amount('ARCHMAX_PRICE_OUTPUT');
   const cacheRates = { cacheRead: amount('ARCHMAX_PRICE_CACHE_READ'), cacheWrite: amount('ARCHMAX_PRICE_CACHE_WRITE') };
   return {
+    retries: 3,
+    retriesAfterOutput: true,
     streaming: isOn('ARCHMAX_STREAMING'),
     temperature: amount('ARCHMAX_TEMPERATURE'),
     maxTokens: count('ARCHMAX_MAX_TOKENS'),

@@ -1,20 +1,23 @@
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment, Workspace } from '../core.ts';
-import { codeOf } from '../pure/errors.ts';
+import { codeOf, SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import { keysOf } from '../settings/keys.ts';
 import { redactor, secretsIn } from '../settings/secrets.ts';
 import { watchedFile } from '../settings/watched-file.ts';
 
-const NOTHING: Environment = {};
-
 /** Each gives the variables of one place as they are now, highest precedence first. */
 const layersOf = service((workspace: Workspace): (() => Environment)[] => {
   const { env, host } = workspace.core;
   const paths = new Set([join(workspace.root, '.env'), ...(host.kind === 'cli' ? [resolve('.env')] : [])]);
-  return [() => env, ...[...paths].map((path) => watchedFile(path, (text) => (text ? parseEnv(text) : NOTHING)))];
+  return [() => env, ...[...paths].map((path) => watchedFile(path, (text) => parseDotEnv(path, text)))];
 });
+
+function parseDotEnv(path: string, text = ''): Environment {
+  if (text.includes('\0')) throw new SignalboxError('encoding', `${path} is not UTF-8 text. Save it again as UTF-8.`);
+  return parseEnv(text);
+}
 
 /**
  * The process's variables, then those of `<root>/.env`, then for the command line those of a `.env` in the

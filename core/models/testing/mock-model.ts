@@ -12,8 +12,8 @@ import { wireFormatOf } from './wire-formats.ts';
  * - `'text'`
  * - `{ text?, calls?: [{ name, args?, id?, signature? }], reasoning?, signature?, usage?, model?, truncated? }`.
  *   `args` given as a string are sent as they are. `usage` is `{ inputTokens, outputTokens, cacheReadTokens? }`, or
- *   `null` for none. Add `cut: true` to drop the connection before the end, `hang: true` to stop there and keep it
- *   open, or `stream: false` to answer with plain JSON whatever was asked.
+ *   `null` for none. Add `cut: true` to drop the connection before the end, `endEarly: true` to end the stream there,
+ *   `hang: true` to keep it open there, or `stream: false` to answer with plain JSON whatever was asked.
  * - `{ status, message?, body?, headers? }`, an HTTP failure. 429 and 5xx are retried, at once unless `headers` differ.
  * - `{ hang: true }`, no answer
  * - `{ events: [...] }`, exactly these server-sent events
@@ -67,7 +67,11 @@ export async function startMockModel(
       })),
     });
     if (!(reply.stream ?? (body.stream || path.includes(':stream')))) return sendJson(response, 200, whole);
-    return sendEvents(response, reply.cut || reply.hang ? events.slice(0, -2) : events, reply);
+    return sendEvents(
+      response,
+      reply.cut || reply.endEarly || reply.hang ? events.slice(0, Math.max(1, events.length - 2)) : events,
+      reply,
+    );
   }
 
   const server = createServer((incoming, response) => {

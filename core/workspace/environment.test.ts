@@ -1,0 +1,87 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { keysOf } from '../settings/keys.ts';
+import { redactor } from '../settings/secrets.ts';
+import { tempFolder, tempWorkspace, writeFiles } from '../testing/folders.ts';
+import { environmentOf, redactorOf } from './environment.ts';
+
+describe('the environment of a workspace', () => {
+  it.each([
+    ['cli', 'here'],
+    ['desktop', undefined],
+  ])("is the process's, then the folder's, and for %s gives %s from the current folder", (kind, third) => {
+    const cwd = vi.spyOn(process, 'cwd').mockReturnValue(tempFolder({ '.env': 'A=here\nB=here\nC=here' }));
+    onTestFinished(() => cwd.mockRestore());
+    const { workspace } = tempWorkspace({ '.env': 'A=root\nB=root' }, { env: { A: 'process' }, host: { kind } });
+    const { A, B, C } = environmentOf(workspace);
+    expect([A, B, C]).toEqual(['process', 'root', third]);
+  });
+
+  it('reads a file with a byte order mark, CRLF, quotes and export', () => {
+    const { workspace } = tempWorkspace({
+      '.env': '\uFEFFA=1\r\n# note\r\nexport B="два # слова"\r\nC = 3 # three\r\n',
+    });
+    expect(environmentOf(workspace)).toMatchObject({ A: '1', B: 'два # слова', C: '3' });
+  });
+
+  it('names a file that was saved as UTF-16, as Windows PowerShell does', () => {
+    const { workspace, root } = tempWorkspace({ '.env': Buffer.from('\uFEFFA=1\r\n', 'utf16le') });
+    expect(() => environmentOf(workspace)).toThrow(`${join(root, '.env')} is not UTF-8`);
+  });
+
+  it('follows edits, and trust', () => {
+    let trusted = false;
+    const { workspace, root } = tempWorkspace({ '.env': 'A=1' }, { host: { trusts: () => trusted } });
+    expect(environmentOf(workspace).A).toBeUndefined();
+    trusted = true;
+    expect(environmentOf(workspace).A).toBe('1');
+    writeFiles(root, { '.env': 'A=22' });
+    expect(environmentOf(workspace).A).toBe('22');
+    rmSync(join(root, '.env'));
+    expect(environmentOf(workspace).A).toBeUndefined();
+  });
+});
+
+describe('redaction', () => {
+  it('masks secrets of the environment, .env and Settings, also those added or replaced later', async () => {
+    const env = { GITHUB_TOKEN: 'first-secret-1', DATABASE_URL: 'postgres://app:second-secret-2@db/app' };
+    const { workspace, core, root } = tempWorkspace({ '.env': 'ARCHMAX_API_KEY=third-secret-3' }, { env });
+    const redact = redactorOf(workspace);
+    expect(redact('first-secret-1 second-secret-2 third-secret-3')).toBe('[redacted] [redacted] [redacted]');
+
+    writeFiles(root, { '.env': 'ARCHMAX_API_KEY=fourth-secret-4' });
+    await keysOf(core).set('mine', 'http://127.0.0.1/v1', 'fifth-secret-5');
+    expect(redact('third-secret-3 fourth-secret-4 fifth-secret-5')).toBe('[redacted] [redacted] [redacted]');
+  });
+
+  it('leaves placeholders and ordinary settings alone', () => {
+    const env = {
+      A_KEY: 'none',
+      B_KEY: 'mock',
+      C_KEY: 'not-needed',
+      PGPASSWORD: 'postgres',
+      ARCHMAX_MAX_TOKENS: '10000000',
+      TOKEN_FILE: '/run/token.txt',
+      SSH_AUTH_SOCK: '/run/agent.1',
+    };
+    const text = Object.values(env).join(' ');
+    expect(redactorOf(tempWorkspace({}, { env }).workspace)(text)).toBe(text);
+  });
+
+  it('keeps JSON valid and free of the secret, at any depth of quoting', () => {
+    const secret = fc.stringMatching(/^[nu"\\1:,]{3}[\w"\\/,]{5,12}9$/);
+    fc.assert(
+      fc.property(secret, fc.string(), (secret, around) => {
+        const text = `${around}\n${secret}${around}`;
+        const value = { text, nested: JSON.stringify([text]), decoy: `\n${secret.slice(1)}`, count: 111_111_119 };
+        const masked = JSON.parse(redactor([secret, '111111119'])(JSON.stringify(value)));
+        expect(masked.text).not.toContain(secret);
+        expect(JSON.parse(masked.nested)).toEqual([masked.text]);
+        expect(masked).toMatchObject({ decoy: value.decoy, count: value.count });
+      }),
+      { seed: 9, numRuns: 300 },
+    );
+  });
+});
