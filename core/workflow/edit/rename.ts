@@ -78,10 +78,6 @@ export function renameStateInCase(testCase: Json, from: string, to: string): Edi
   return retarget([...stringsAt(testCase, steps), ...advances], from, to);
 }
 
-export function renameStateInRecording(recording: Json, from: string, to: string): Edit[] {
-  return [];
-}
-
 /** The lines of a text in which `slug` stands as a word of its own. */
 export function mentionsOf(slug: string, file: string, text: string): Mention[] {
   const escaped = slug.replace(/[^\w-]/g, '\\$&');

@@ -34,6 +34,13 @@ export interface Entry {
 
 const PROPERTIES = new Set(['anchor', 'tag', 'explicit-key-ind']);
 
+/** Unlike `trimEnd`, this leaves a no-break space, which is text to YAML. */
+function lengthTrimmed(text: string): number {
+  let length = text.length;
+  while (length > 0 && ' \t\r\n'.includes(text.charAt(length - 1))) length--;
+  return length;
+}
+
 export function isBlockScalar(node: ParsedNode | null): boolean {
   return isScalar(node) && (node.type === 'BLOCK_LITERAL' || node.type === 'BLOCK_FOLDED');
 }
@@ -174,10 +181,10 @@ export class Source {
     if (!node) return mark;
     if (isCollection(node) && !node.flow) return this.entries(node).at(-1)?.end ?? mark;
     const written = this.text.slice(mark, node.range[1]);
-    if (!isBlockScalar(node)) return mark + written.trimEnd().length;
+    if (!isBlockScalar(node)) return mark + lengthTrimmed(written);
     // Under "keep" chomping the blank lines at the end are part of the value.
     const keeps = this.match(/.\d?\+/y, node.range[0]) !== undefined;
-    return keeps ? mark + written.replace(/\r?\n$/, '').length : this.lineEnd(mark + written.trimEnd().length);
+    return keeps ? mark + written.replace(/\r?\n$/, '').length : this.lineEnd(mark + lengthTrimmed(written));
   }
 
   #findAliases(): Map<ParsedNode, Path[]> {
@@ -197,6 +204,10 @@ export class Source {
 /** The nodes at or below `node` that carry an anchor. */
 export function anchoredWithin(node: ParsedNode | null): ParsedNode[] {
   const anchored: ParsedNode[] = [];
-  visit(node, { Value: (_, found) => void (found.anchor && anchored.push(found as ParsedNode)) });
+  visit(node, {
+    Value(_, found) {
+      if (found.anchor) anchored.push(found as ParsedNode);
+    },
+  });
   return anchored;
 }
