@@ -47,7 +47,8 @@ export async function exchange(
     // Judged by content, since servers label streams in many ways.
     const start = (await peek(response)).trimStart();
     if (start.startsWith('<')) throw new HttpFailure(response, await readText(response, 0));
-    const answer = new Response(bodyOf(response));
+    // All that the SDK reads of a successful answer. A real `Response` is costly to make.
+    const answer = { ok: true, status: 200, headers: new Headers(), body: bodyOf(response) } as Response;
     if (streaming && start.startsWith('{')) throw new NotStreamed(answer);
     return answer;
   };
