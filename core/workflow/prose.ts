@@ -1,0 +1,14 @@
+import { type Diagnostic, error, FILE_START } from './diagnostics.ts';
+import { workflowFile } from './spec.ts';
+
+/** The YAML that opens a Markdown file, with its first `---` line kept so that positions match the file's. */
+export function frontmatterOf(markdown: string): string | undefined {
+  return /^(---[ \t]*\r?\n(?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/.exec(markdown)?.[1];
+}
+
+/** The load errors of a workflow's `WORKFLOW.md`. */
+export function proseDiagnostics(slug: string, prose: string | undefined): Diagnostic[] {
+  if (prose === undefined || frontmatterOf(prose) === undefined) return [];
+  const message = 'Frontmatter here and workflow.yaml would be competing machines. Keep WORKFLOW.md to prose.';
+  return [{ ...error('', message), file: workflowFile(slug, 'WORKFLOW.md'), ...FILE_START, endColumn: 4 }];
+}

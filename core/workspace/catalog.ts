@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import type { Workspace } from '../core.ts';
+import { SKILLS_MOUNT } from '../kernel/paths.ts';
+import type { Mount, Resources } from '../kernel/policy.ts';
+import { isObject } from '../pure/json.ts';
+import { service } from '../scope.ts';
+import { watchedFile } from '../settings/watched-file.ts';
+import type { Diagnostic } from '../workflow/diagnostics.ts';
+import { configOf, type ConfigReading, readConfig } from './config.ts';
+import { resolveMounts } from './mounts.ts';
+import { readSkills } from './skills.ts';
+
+/** What a workspace offers its workflows. Plain JSON. */
+export interface Catalog extends Resources {
+  /** Declared, but not served until the folder is trusted. */
+  withheldMounts: Mount[];
+  /** The names in `.mcp.json`. */
+  mcpServers: string[];
+  limits: {
+    delegationDepth: number;
+    parallelChildren: number;
+    sessionUsd?: number;
+    /** By workflow slug; it takes the place of `sessionUsd`. */
+    workflowUsd: Record<string, number>;
+  };
+  /** The problems of `signalbox.toml` and of the skills. */
+  diagnostics: Diagnostic[];
+}
+
+const cacheOf = service((workspace: Workspace) => ({
+  servers: watchedFile(join(workspace.root, '.mcp.json'), serverNames),
+  last: undefined as { text: string; catalog: Catalog } | undefined,
+}));
+
+/** The catalog to run with: the same object while nothing has changed. A bad `signalbox.toml` throws `invalid-config`. */
+export async function catalogOf(workspace: Workspace): Promise<Catalog> {
+  return build(workspace, { config: await configOf(workspace), diagnostics: [] });
+}
+
+/** The catalog to edit and validate with: a bad `signalbox.toml` adds its diagnostics and nothing else. */
+export async function inspectCatalog(workspace: Workspace): Promise<Catalog> {
+  return build(workspace, await readConfig(workspace));
+}
+
+function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Catalog {
+  const cache = cacheOf(workspace);
+  const { mounts, withheld } = resolveMounts(workspace, config);
+  const folder = mounts.find(({ name }) => name === SKILLS_MOUNT)?.source;
+  const bundles = folder === undefined ? { skills: [], diagnostics: [] } : readSkills(workspace, folder);
+  const caps = Object.entries(config.workflows).flatMap(([slug, { session_usd: usd }]) =>
+    usd ? [[slug, usd] as const] : [],
+  );
+  const catalog: Catalog = {
+    skills: bundles.skills,
+    mounts,
+    withheldMounts: withheld,
+    toolPaths: Object.fromEntries(Object.entries(config.tools).map(([tool, { paths }]) => [tool, paths])),
+    mcpServers: cache.servers(),
+    limits: {
+      delegationDepth: config.limits.delegation_depth,
+      parallelChildren: config.limits.parallel_children,
+      sessionUsd: config.limits.session_usd,
+      workflowUsd: Object.fromEntries(caps),
+    },
+    diagnostics: [...diagnostics, ...bundles.diagnostics],
+  };
+  const text = JSON.stringify(catalog);
+  if (cache.last?.text !== text) cache.last = { text, catalog };
+  return cache.last.catalog;
+}
+
+function serverNames(text: string | undefined): string[] {
+  try {
+    const servers: unknown = JSON.parse(text ?? '{}').mcpServers;
+    return isObject(servers) ? Object.keys(servers) : [];
+  } catch {
+    // The MCP client reports a bad file where a server is needed.
+    return [];
+  }
+}

@@ -1,0 +1,104 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Workspace } from '../core.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import { didYouMean } from '../pure/suggest.ts';
+import { service } from '../scope.ts';
+import { watchedFile } from '../settings/watched-file.ts';
+import { formatDiagnostic, listOf } from '../workflow/diagnostics.ts';
+import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
+import { proseDiagnostics } from '../workflow/prose.ts';
+import { type Workflow, workflowFile } from '../workflow/spec.ts';
+
+export interface WorkflowSource extends ParsedWorkflow {
+  /** The text of `workflow.yaml`, without a byte order mark. */
+  text: string;
+}
+
+interface Reader {
+  spec: () => WorkflowSource | undefined;
+  prose: () => string | undefined;
+  lastValid?: Workflow;
+}
+
+const readersOf = service((_: Workspace) => new Map<string, Reader>());
+
+/** The folders in `workflows/` that hold a `workflow.yaml`, sorted. */
+export function workflowSlugs({ root }: Workspace): string[] {
+  const folder = join(root, 'workflows');
+  const names = existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder) : [];
+  return names.filter((slug) => existsSync(join(root, workflowFile(slug)))).sort();
+}
+
+/** The workflow that a command means: the one named, else the only one. Anything else is an error that lists them. */
+export function chooseWorkflow(workspace: Workspace, named?: string): string {
+  const slugs = workflowSlugs(workspace);
+  const slug = named ?? (slugs.length === 1 ? slugs[0] : undefined);
+  if (slug !== undefined && slugs.includes(slug)) return slug;
+  if (named !== undefined) throw unknownWorkflow(workspace, named);
+  if (slugs.length > 0) throw new SignalboxError('usage', `Name a workflow: ${listOf(slugs, 'or')}.`);
+  throw new SignalboxError('usage', `There is no workflows/<slug>/workflow.yaml in ${workspace.root}.`);
+}
+
+/** For `[workflow] <words...>`: the first word is the workflow when it names one, and the only workflow is meant otherwise. */
+export function splitWorkflowArgument(
+  workspace: Workspace,
+  words: readonly string[],
+): { workflow: string; rest: string[] } {
+  const [first, ...rest] = words;
+  if (first !== undefined && workflowSlugs(workspace).includes(first)) return { workflow: first, rest };
+  return { workflow: chooseWorkflow(workspace), rest: [...words] };
+}
+
+/** A workflow as it is on disk now, errors and all, or `undefined` when there is none. The same object until it changes. */
+export function findWorkflow(workspace: Workspace, slug: string): WorkflowSource | undefined {
+  return readerOf(workspace, slug)?.spec();
+}
+
+/** The text of a workflow's `WORKFLOW.md`, if it has one. */
+export function proseOf(workspace: Workspace, slug: string): string | undefined {
+  return readerOf(workspace, slug)?.prose();
+}
+
+/** A workflow that is fit to run. Throws `unknown-workflow`, or `invalid-workflow` with its load errors. */
+export function loadWorkflow(workspace: Workspace, slug: string): { workflow: Workflow; text: string; prose?: string } {
+  const source = findWorkflow(workspace, slug);
+  if (!source) throw unknownWorkflow(workspace, slug);
+  const prose = proseOf(workspace, slug);
+  const errors = [...source.diagnostics, ...proseDiagnostics(slug, prose)].filter(
+    ({ severity }) => severity === 'error',
+  );
+  if (source.workflow && errors.length === 0) return { workflow: source.workflow, text: source.text, prose };
+  const lines = errors.slice(0, 10).map(formatDiagnostic);
+  throw new SignalboxError('invalid-workflow', [`Workflow '${slug}' does not load:`, ...lines].join('\n'));
+}
+
+/** For `Policy.latest`: the file as it is now or, while that is broken or gone, as this process last saw it load. */
+export function latestValidWorkflow(workspace: Workspace, slug: string): Workflow | undefined {
+  const reader = readerOf(workspace, slug);
+  return reader?.spec()?.workflow ?? reader?.lastValid;
+}
+
+export function unknownWorkflow(workspace: Workspace, slug: string): SignalboxError {
+  const slugs = workflowSlugs(workspace);
+  const hint = didYouMean(slug, slugs) || (slugs.length > 0 ? ` The workflows are ${listOf(slugs)}.` : '');
+  return new SignalboxError('unknown-workflow', `There is no ${workflowFile(slug)} in ${workspace.root}.${hint}`);
+}
+
+function readerOf(workspace: Workspace, slug: string): Reader | undefined {
+  const readers = readersOf(workspace);
+  const known = readers.get(slug);
+  if (known) return known;
+  const path = join(workspace.root, workflowFile(slug));
+  if (slug !== basename(slug) || /^\.{0,2}$/.test(slug) || !existsSync(path)) return undefined;
+  const reader: Reader = {
+    spec: watchedFile(path, (text) => {
+      const source = text === undefined ? undefined : { ...parseWorkflow(text, slug), text };
+      reader.lastValid = source?.workflow ?? reader.lastValid;
+      return source;
+    }),
+    prose: watchedFile(join(workspace.root, workflowFile(slug, 'WORKFLOW.md')), (text) => text),
+  };
+  readers.set(slug, reader);
+  return reader;
+}
