@@ -1,5 +1,33 @@
 import type { Command } from 'commander';
+import { SignalboxError } from '#core/pure/errors.ts';
+import { countProblems, formatDiagnostic } from '#core/workflow/diagnostics.ts';
+import type { Validation } from '#core/workspace/validation.ts';
+import type { CommandLine } from '../command-line.ts';
 
-export function define(command: Command): void {
-  command.description('check a workflow without running it');
+export function define(command: Command, line: CommandLine): void {
+  command
+    .description('check a workflow without running it')
+    .argument('[workflow]', 'its slug; not needed when there is only one')
+    .option('--all', 'check every workflow')
+    .action(async (named: string | undefined, { all }: { all?: boolean }) => {
+      if (all && named !== undefined) throw new SignalboxError('usage', 'Name a workflow or pass --all, not both.');
+      const { chooseWorkflow, workflowSlugs } = await import('#core/workspace/workflows.ts');
+      const every = all ? workflowSlugs(line.workspace) : [];
+      const results: Validation[] = [];
+      for (const workflow of every.length > 0 ? every : [chooseWorkflow(line.workspace, named)]) {
+        results.push(await line.call('workflows.validate', { workflow }));
+      }
+      line.print(all ? results : results[0], () => {
+        // A problem of the workspace comes with every workflow, and is listed once.
+        const problems = new Set(results.flatMap(({ diagnostics }) => diagnostics.map(formatDiagnostic)));
+        if (problems.size > 0) console.error([...problems].join('\n'));
+        return results.map((result) => `${all ? `${result.workflow}: ` : ''}${verdict(result)}`).join('\n');
+      });
+      if (!results.every(({ valid }) => valid)) process.exitCode = 1;
+    });
+}
+
+function verdict({ valid, diagnostics }: Validation): string {
+  const { errors, warnings } = countProblems(diagnostics);
+  return `${valid ? 'valid' : 'invalid'} — ${errors} error(s), ${warnings} warning(s)`;
 }

@@ -36,9 +36,9 @@ export function judgeCall(policy: Policy, call: Call): Verdict {
   const places = placesOf(policy, uses);
   return (
     sessionFolder(policy, call, uses) ??
-    refusalByPath(SCRIPT_RULES, policy, call, tool, places) ??
+    refusalByPath(SCRIPT_RULES, policy, call, places) ??
     (call.replyOnly ? replyOnly(tool) : refusalByName(tool)) ??
-    refusalByPath(PLACE_RULES, policy, call, tool, places) ??
+    refusalByPath(PLACE_RULES, policy, call, places) ??
     denied(policy, call, { tool, args, uses }) ??
     granted(policy, call, uses)
   );
@@ -60,8 +60,7 @@ export function isVisible(
 ): boolean {
   const { catalog } = policy;
   const places = placesOf(policy, [{ argument: 'path', access: 'read', path }]);
-  if (refusalByPath(SCRIPT_RULES, policy, at, 'ls', places) ?? refusalByPath(PLACE_RULES, policy, at, 'ls', places))
-    return false;
+  if (refusalByPath(SCRIPT_RULES, policy, at, places) ?? refusalByPath(PLACE_RULES, policy, at, places)) return false;
   const below =
     path === '' || mountOf(catalog.mounts, path) ? [] : catalog.mounts.filter(({ name }) => isWithin(name, path));
   if (below.length > 0 && below.every((mount) => reachOfMount(policy, at, mount).kind === 'deny')) return false;

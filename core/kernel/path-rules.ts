@@ -50,19 +50,18 @@ export function placesOf({ catalog }: Policy, uses: readonly PathUse[]): Place[]
   }));
 }
 
-/** The first of `rules` to refuse any of a call's paths. Its reason names the path and the argument. */
+/** The first of `rules` to refuse any of a call's paths. Given the `tool`, the reason names the path and the argument. */
 export function refusalByPath(
   rules: readonly PathRule[],
   policy: Policy,
-  at: Standpoint,
-  tool: string,
+  at: Standpoint & { tool?: string },
   places: readonly Place[],
 ): Refusal | undefined {
   for (const rule of rules) {
     for (const place of places) {
       const answer = rule(place, policy, at);
-      if (answer && answer.kind === 'deny')
-        return { ...answer, reason: `${describeUse(tool, place)} is refused: ${answer.reason}` };
+      if (!answer || answer.kind === 'allow') continue;
+      return at.tool ? { ...answer, reason: `${describeUse(at.tool, place)} is refused: ${answer.reason}` } : answer;
     }
   }
   return undefined;

@@ -23,6 +23,12 @@ export function contractOf(document: WorkflowDocument): { contract: Contract; fi
   return { contract: late.length > 0 || locks ? 3 : 1, findings: [] };
 }
 
+/** Whether nothing in a document rules out a contract, so that only a pin can tell what its author meant. */
+export function fitsEveryContract(document: WorkflowDocument): boolean {
+  const { early, late } = tellingFields(document);
+  return early.length + late.length === 0;
+}
+
 /** The fields that only contracts 1 and 2 have, and those that only contract 3 has. */
 function tellingFields(document: WorkflowDocument): { early: string[]; late: string[] } {
   const early = document.extensions ? ['extensions'] : [];

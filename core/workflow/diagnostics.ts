@@ -83,3 +83,8 @@ export function listOf(words: Iterable<string>, conjunction: 'and' | 'or' = 'and
   const last = all.length > shown.length ? `${all.length - shown.length} more` : (shown.pop() ?? 'none');
   return shown.length > 0 ? `${shown.join(', ')} ${conjunction} ${last}` : last;
 }
+
+export function countProblems(findings: readonly Finding[]): { errors: number; warnings: number } {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  return { errors, warnings: findings.length - errors };
+}

@@ -1,7 +1,7 @@
 import { error, type Finding, suggesting, warning } from './diagnostics.ts';
-import { type HookDocument, type StateDocument, TRIGGER_KEYS } from './schema.ts';
+import { type StateDocument, TRIGGER_KEYS } from './schema.ts';
 import { ruleFindings } from './signature-rules.ts';
-import { documentOf, type State, type Transition, type Trigger, type Workflow } from './spec.ts';
+import { documentOf, hookDocumentOf, type State, type Transition, type Trigger, type Workflow } from './spec.ts';
 import { RESERVED_VARIABLES } from './variables.ts';
 
 /** Each "did you mean" reads every slug, so only this many unknown states get one. */
@@ -20,7 +20,7 @@ export function* loadFindings(workflow: Workflow): Generator<Finding> {
     const raw = documentOf(workflow, state);
     yield* triggers(workflow, state, raw);
     yield* lists(workflow, state);
-    yield* hookBudgets(state, raw);
+    yield* hookBudgets(workflow, state);
     if (state.kind === 'code' && !raw.script) yield error(`${state.field}.script`, 'A code state needs a "script".');
     if (state.kind !== 'code' && raw.script)
       yield error(`${state.field}.script`, 'Only a state with "type: code" has a "script".');
@@ -125,11 +125,9 @@ function* lists({ contract }: Workflow, { tools, skills, mounts }: Workflow | St
   }
 }
 
-function* hookBudgets(state: State, raw: StateDocument): Generator<Finding> {
+function* hookBudgets(workflow: Workflow, state: State): Generator<Finding> {
   for (const hook of [...state.before, ...state.after]) {
-    const hooks = raw[hook.phase] as HookDocument | HookDocument[];
-    if (hook.kind === 'script' || (Array.isArray(hooks) ? hooks[hook.index]! : hooks).max_iterations === undefined)
-      continue;
+    if (hook.kind === 'script' || hookDocumentOf(workflow, state, hook).max_iterations === undefined) continue;
     const message =
       hook.kind === 'rubric' ? 'Move "max_iterations" inside "rubric".' : 'A custom hook takes no "max_iterations".';
     yield error(`${hook.field}.max_iterations`, message);

@@ -1,4 +1,4 @@
-import type { SignatureEntryDocument, StateDocument, VALUE_TYPES, WorkflowDocument } from './schema.ts';
+import type { HookDocument, SignatureEntryDocument, StateDocument, VALUE_TYPES, WorkflowDocument } from './schema.ts';
 
 // Every `field` is the dotted path of that thing in `workflow.yaml`.
 
@@ -157,4 +157,10 @@ export function workflowFile(slug: string, file: string = 'workflow.yaml'): stri
 /** A state as its author wrote it. */
 export function documentOf({ document }: Workflow, { slug }: State): StateDocument {
   return (Object.hasOwn(document.states, slug) && document.states[slug]) || {};
+}
+
+/** A hook as its author wrote it. */
+export function hookDocumentOf(workflow: Workflow, state: State, { phase, index }: Hook): HookDocument {
+  const hooks = documentOf(workflow, state)[phase] as HookDocument | HookDocument[];
+  return Array.isArray(hooks) ? hooks[index]! : hooks;
 }

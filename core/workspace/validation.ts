@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Workspace } from '../core.ts';
+import { readTextIfPresent } from '../storage/files.ts';
+import { type Diagnostic, FILE_START, hasErrors, warning } from '../workflow/diagnostics.ts';
+import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
+import { proseDiagnostics } from '../workflow/prose.ts';
+import { workflowFile } from '../workflow/spec.ts';
+import type { ValidationContext } from '../workflow/validate/context.ts';
+import { scriptsOf, validateWorkflow } from '../workflow/validate/validate.ts';
+import { type Catalog, inspectCatalog } from './catalog.ts';
+import { CONFIG_FILE } from './config.ts';
+import { DEFAULT_MOUNTS } from './default-mounts.ts';
+import { findWorkflow, proseOf, unknownWorkflow, workflowSlugs } from './workflows.ts';
+
+export interface Validation {
+  workflow: string;
+  valid: boolean;
+  diagnostics: Diagnostic[];
+}
+
+/** Checks a workflow, or unsaved `text` for it, with its scripts and the workspace that it would run in. */
+export async function validateInWorkspace(workspace: Workspace, slug: string, text?: string): Promise<Validation> {
+  const parsed = text === undefined ? findWorkflow(workspace, slug) : parseWorkflow(text, slug);
+  if (!parsed) throw unknownWorkflow(workspace, slug);
+  const catalog = await inspectCatalog(workspace);
+  const diagnostics = [
+    ...(await ownDiagnostics(workspace, slug, parsed, catalog, workflowSlugs(workspace))),
+    ...catalog.diagnostics,
+    ...absentMounts(catalog),
+  ];
+  return { workflow: slug, valid: !hasErrors(diagnostics), diagnostics };
+}
+
+/** The problems in a workflow's own folder. */
+export async function ownDiagnostics(
+  workspace: Workspace,
+  slug: string,
+  parsed: ParsedWorkflow,
+  catalog: Catalog,
+  slugs: string[],
+): Promise<Diagnostic[]> {
+  const context: ValidationContext = {
+    // Editing needs no trust, so a mount that awaits it is no mistake.
+    catalog: { ...catalog, mounts: [...catalog.mounts, ...catalog.withheldMounts] },
+    slugs,
+    sibling: (other) => (slugs.includes(other) ? findWorkflow(workspace, other)?.workflow : undefined),
+    scripts: await readScripts(workspace, slug, parsed),
+  };
+  return [...validateWorkflow(parsed, context), ...proseDiagnostics(slug, proseOf(workspace, slug))];
+}
+
+async function readScripts(
+  { root }: Workspace,
+  slug: string,
+  { draft }: ParsedWorkflow,
+): Promise<ValidationContext['scripts']> {
+  const paths = new Set(draft && scriptsOf(draft).map(({ path }) => path));
+  if (paths.size === 0) return new Map();
+  const { foreignImports } = await import('../sandbox/imports.ts');
+  return new Map(
+    [...paths].flatMap((path) => {
+      const source = readTextIfPresent(join(root, workflowFile(slug, path)));
+      return source === undefined ? [] : [[path, foreignImports(source)] as const];
+    }),
+  );
+}
+
+function absentMounts({ mounts }: Catalog): Diagnostic[] {
+  return mounts
+    .filter(({ name, source }) => !DEFAULT_MOUNTS.some((mount) => mount.name === name) && !existsSync(source))
+    .map(({ name, source }) => ({
+      ...warning(`mounts.${name}.path`, `There is nothing at ${source}.`),
+      file: CONFIG_FILE,
+      ...FILE_START,
+    }));
+}
