@@ -99,7 +99,8 @@ export class Splicer {
       const comment = entry.keyNode ? (source.match(/[ \t]+#[^\r\n]*/y, mark) ?? '') : '';
       return [{ start: mark, end: source.tail(entry), text: head + comment + body }];
     }
-    if (start !== undefined && head && !body) {
+    const isInline = head !== '' && body === '' && (typeof value !== 'object' || /^ [[{]/.test(head));
+    if (start !== undefined && isInline) {
       return [{ start, end, text: this.#rewrapped(value, entry, precedent) ?? head.slice(1) }];
     }
     return [{ start: mark, end, text: head }, insertion(source.lineEnd(end), body)];
