@@ -1,5 +1,5 @@
 import type { ApiResponse, Transport } from '#core/api/contract.ts';
-import type { SocketMessage } from '#core/app/bridge.ts';
+import type { SocketMessage } from '#core/api/bridge.ts';
 import type { CoreEvent } from '#core/events.ts';
 
 export type ConnectionState = 'connecting' | 'open' | 'lost';

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { Transport } from '#core/api/contract.ts';
-import type { Bridge, Desktop } from '#core/app/bridge.ts';
+import type { Bridge, Desktop } from '#core/api/bridge.ts';
 import { type ConnectionState, socketTransport } from './socket.ts';
 
 declare global {

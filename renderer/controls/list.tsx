@@ -44,6 +44,7 @@ export function List<Item>(props: ListProps<Item>): ReactNode {
   } = props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
+  // oxlint-disable-next-line react/incompatible-library -- the React Compiler is not in use
   const virtualizer = useVirtualizer({
     count: items.length,
     getScrollElement: () => scroller.current,

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from 'react';
 import { create } from 'zustand';
-import type { MenuName } from '#core/app/bridge.ts';
+import type { MenuName } from '#core/api/bridge.ts';
 import { matchesKeys } from '../controls/keys.ts';
 import { toast } from '../controls/toast.tsx';
 

@@ -1,4 +1,4 @@
-import type { ApiResponse, Transport } from '../api/contract.ts';
+import type { ApiResponse, Transport } from './contract.ts';
 import type { CoreEvent } from '../events.ts';
 
 export type MenuName = 'File' | 'Edit' | 'View' | 'Run' | 'Go' | 'Help';
