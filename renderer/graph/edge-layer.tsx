@@ -1,0 +1,106 @@
+import { memo } from 'react';
+import type { ReactNode } from 'react';
+import { useGraph } from './context.ts';
+import type { Marks, Tone } from './model.ts';
+import type { Route } from './routing/routes.ts';
+import { arrowPath, leaderPath, linePath } from './routing/svg-paths.ts';
+
+interface EdgeProps {
+  route: Route;
+  selected: boolean;
+  mark: Tone | undefined;
+  count: number | undefined;
+}
+
+const EdgeLine = memo(function EdgeLine({ route: { edge, points, label }, selected, mark }: EdgeProps): ReactNode {
+  const { selectEdge } = useGraph();
+  const line = linePath(points);
+  const leader = label && leaderPath(label);
+  return (
+    <g
+      className="graph-edge"
+      data-edge={edge.id}
+      data-tone={selected ? 'accent' : (mark ?? edge.tone)}
+      data-strong={selected || mark ? '' : undefined}
+      onClick={() => selectEdge(edge.id)}
+    >
+      <path className="graph-edge-reach" d={line} />
+      <path className="graph-edge-line" d={line} strokeDasharray={edge.dashed ? '5 4' : undefined} />
+      <path className="graph-edge-arrow" d={arrowPath(points)} />
+      {leader && <path className="graph-edge-leader" d={leader} />}
+    </g>
+  );
+});
+
+const EdgeLabel = memo(function EdgeLabel({ route: { edge, label }, selected, mark, count }: EdgeProps): ReactNode {
+  const { selectEdge } = useGraph();
+  if (!label) return null;
+  const { x, y, width, height } = label.box;
+  const text = [edge.tag, edge.label].filter(Boolean).join(': ');
+  const isStub = label.lines.length === 0 && width < 30;
+  return (
+    <button
+      type="button"
+      className="graph-label"
+      style={{ translate: `${x}px ${y}px`, width, height }}
+      data-edge={edge.id}
+      data-tone={selected ? 'accent' : mark}
+      title={text}
+      aria-label={`${edge.source} to ${edge.target}: ${text}`}
+      aria-pressed={selected}
+      onClick={() => selectEdge(edge.id)}
+    >
+      {edge.tag && !isStub && <b data-tone={edge.tone}>{edge.tag}</b>}
+      {isStub ? '…' : label.lines.map((line, index) => <span key={index}>{line}</span>)}
+      {count !== undefined && count > 1 && <i className="graph-count">{count}×</i>}
+    </button>
+  );
+});
+
+/** The ends of the selected edge, to drag onto another node. */
+function EdgeGrips({ route: { edge, points } }: { route: Route }): ReactNode {
+  const { startLink } = useGraph();
+  if (!startLink) return null;
+  return (['source', 'target'] as const).map((end) => {
+    const { x, y } = points.at(end === 'source' ? 0 : -1)!;
+    return (
+      <div
+        key={end}
+        className="graph-grip nopan"
+        data-end={end}
+        style={{ translate: `${x}px ${y}px` }}
+        title="Drag to reconnect"
+        onPointerDown={(event) => startLink(event, { edge, end })}
+      />
+    );
+  });
+}
+
+interface EdgeLayerProps {
+  routes: readonly Route[];
+  selected: string | undefined;
+  marks: Marks | undefined;
+}
+
+export const EdgeLayer = memo(function EdgeLayer({ routes, selected, marks }: EdgeLayerProps): ReactNode {
+  const edges = routes.map((route) => {
+    const mark = marks?.edge?.(route.edge);
+    return { route, selected: route.edge.id === selected, mark: mark?.tone, count: mark?.count };
+  });
+  const chosen = edges.find((edge) => edge.selected);
+  return (
+    <>
+      <svg className="graph-edges" aria-hidden>
+        {edges.map((edge) => (
+          <EdgeLine key={edge.route.edge.id} {...edge} />
+        ))}
+      </svg>
+      <div className="graph-labels">
+        {edges.map((edge) => (
+          <EdgeLabel key={edge.route.edge.id} {...edge} />
+        ))}
+      </div>
+      {chosen && <EdgeGrips route={chosen.route} />}
+    </>
+  );
+});

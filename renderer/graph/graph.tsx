@@ -1,0 +1,243 @@
+import { ReactFlow, ReactFlowProvider, ViewportPortal } from '@xyflow/react';
+import type { Viewport } from '@xyflow/react';
+import '@xyflow/react/base.css';
+import { useImperativeHandle, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import type { ComponentType, CSSProperties, KeyboardEvent, ReactNode, Ref } from 'react';
+import { graphContext } from './context.ts';
+import type { GraphContext } from './context.ts';
+import { EdgeLayer } from './edge-layer.tsx';
+import { boundsOf, centreOf, GRID, inflate, rectAround, snap } from './geometry.ts';
+import type { Boxes, Point, Rect, Size } from './geometry.ts';
+import './graph.css';
+import { freeSpot, stepFrom } from './layout/around.ts';
+import type { LayoutProblem, Positions } from './layout/problem.ts';
+import { layOut, useLayout } from './layout/use-layout.ts';
+import { Minimap } from './minimap.tsx';
+import type { Direction, GraphEdge, GraphEditing, GraphNode, GraphSelection, Marks } from './model.ts';
+import { nodeTypes, useFlowNodes } from './node-frame.tsx';
+import { Painted } from './painted.tsx';
+import { MAX_ZOOM, MIN_ZOOM, useCamera, useDrawnArea } from './use-camera.ts';
+import { useFraming } from './use-framing.ts';
+import { useGestures } from './use-gestures.ts';
+import { useLinking } from './use-linking.tsx';
+import { useScene } from './use-scene.ts';
+import { ViewControls, ZOOM_STEP } from './view-controls.tsx';
+
+export interface GraphHandle {
+  element: HTMLElement | null;
+  boxes: Boxes;
+  fit: () => void;
+  /** Brings a node into view, as soon as it exists. */
+  reveal: (id: string) => void;
+  /** The position of a node centred under a point of the screen. */
+  spotAt: (client: Point) => Point;
+  /** A free position after a node, or else in the middle of the view. */
+  freeSpot: (after?: string) => Point;
+  /** Fresh positions for all nodes, placed or not. */
+  tidy: () => Promise<Positions>;
+}
+
+export interface GraphProps<Data> {
+  /** The accessible name of the whole. */
+  label: string;
+  /** Keep `nodes`, `edges`, `marks`, `nodeSize` and each unchanged node the same between renders. */
+  nodes: readonly GraphNode<Data>[];
+  edges: readonly GraphEdge[];
+  /** The inside of a node; the graph draws its frame. */
+  Card: ComponentType<{ node: GraphNode<Data> }>;
+  /** Multiples of 20 keep edges centred. */
+  nodeSize?: Size;
+  direction?: Direction;
+  marks?: Marks | undefined;
+  selection?: GraphSelection | undefined;
+  onSelect?: ((selection: GraphSelection) => void) | undefined;
+  /** A double click on a node, or Enter. */
+  onOpen?: ((id: string) => void) | undefined;
+  /** Without it the graph is read-only. */
+  editing?: GraphEditing | undefined;
+  /** A node to keep in view as it changes. */
+  follow?: string | undefined;
+  /** Where the view starts. Without it, the whole graph is shown. */
+  viewport?: Viewport | undefined;
+  onViewportChange?: ((viewport: Viewport) => void) | undefined;
+  /** More buttons for the bar of view controls. */
+  controls?: ReactNode;
+  ref?: Ref<GraphHandle> | undefined;
+}
+
+export const NODE_SIZE: Size = { width: 200, height: 80 };
+const NO_SELECTION: GraphSelection = { nodes: [] };
+const NO_NODES: ReadonlySet<string> = new Set();
+const SNAP_GRID: [number, number] = [GRID, GRID];
+/** Below this zoom the dots of the grid would be a grey wash. */
+const DOTS_ZOOM = 0.55;
+
+/** A directed graph that lays itself out and routes its edges. It fills its parent. */
+export function Graph<Data>(props: GraphProps<Data>): ReactNode {
+  const { nodes, edges, nodeSize: size = NODE_SIZE, direction = 'down' } = props;
+  const problem = useMemo(
+    () => ({ ids: nodes.map(({ id }) => id), edges, size, direction }),
+    [nodes, edges, size, direction],
+  );
+  const boxes = useLayout(nodes, problem);
+  if (!boxes) return <div className="graph" role="status" aria-label="Laying out the graph" />;
+  return (
+    <ReactFlowProvider>
+      <Surface {...(props as GraphProps<unknown>)} problem={problem} resting={boxes} />
+    </ReactFlowProvider>
+  );
+}
+
+function placed({ x, y, width, height }: Rect): CSSProperties {
+  return { translate: `${x}px ${y}px`, width, height };
+}
+
+function Surface({ problem, resting, ref, ...props }: GraphProps<unknown> & { problem: LayoutProblem; resting: Boxes }): ReactNode {
+  const { nodes, edges, Card, marks, editing, selection = NO_SELECTION, follow, viewport } = props;
+  const element = useRef<HTMLDivElement>(null);
+  const [ready, setReady] = useState(false);
+  const [snaps, setSnaps] = useState(true);
+  const select = (next: GraphSelection): void => props.onSelect?.(next);
+  const selected = useMemo(() => new Set(selection.nodes), [selection.nodes]);
+  const bounds = useMemo(() => boundsOf(resting.values()), [resting]);
+
+  const camera = useCamera();
+  const gestures = useGestures({ camera, boxes: resting, selection, select, open: props.onOpen, editing });
+  const linking = useLinking(camera, resting, problem, editing);
+  const drawn = useDrawnArea(camera, ready);
+  const { drag, hovered } = gestures;
+  const scene = useScene({ ...problem, nodes, resting, area: drawn?.area, drag, selected, hovered });
+  const flowNodes = useFlowNodes(scene.cards, scene.boxes, selected, marks);
+  const framing = useFraming({
+    camera,
+    boxes: resting,
+    bounds: boundsOf([bounds, ...scene.routes.flatMap(({ label }) => label?.box ?? [])]),
+    startsFitted: !viewport,
+    refitsOnChange: !editing,
+    follow,
+  });
+
+  const latest = useRef({ select, startLink: linking.start });
+  const toReveal = useRef<string>(undefined);
+  function revealPending(): void {
+    const box = toReveal.current === undefined ? undefined : resting.get(toReveal.current);
+    if (!box) return;
+    toReveal.current = undefined;
+    camera.reveal(box);
+  }
+  useLayoutEffect(() => {
+    latest.current = { select, startLink: linking.start };
+    revealPending();
+  });
+  const editable = editing !== undefined;
+  const context = useMemo<GraphContext>(
+    () => ({
+      Card,
+      selectEdge: (edge) => latest.current.select({ nodes: [], edge }),
+      startLink: editable ? (event, link) => latest.current.startLink(event, link) : undefined,
+    }),
+    [Card, editable],
+  );
+
+  useImperativeHandle(ref, () => ({
+    element: element.current,
+    boxes: resting,
+    fit: framing.fit,
+    reveal(id) {
+      toReveal.current = id;
+      revealPending();
+    },
+    spotAt: (client) => snap(rectAround(camera.toGraph(client), problem.size)),
+    freeSpot(after) {
+      const box = after === undefined ? undefined : resting.get(after);
+      const wanted = box ? stepFrom(problem, box, 1) : rectAround(centreOf(camera.visible()), problem.size);
+      return freeSpot(problem, wanted, [...resting.values()]);
+    },
+    tidy: () => layOut(problem),
+  }));
+
+  function zoomBy(factor: number): void {
+    framing.release();
+    camera.zoomBy(factor);
+  }
+
+  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+    gestures.onKeyDown(event);
+    if (event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement) return;
+    if (event.key === '+' || event.key === '=') zoomBy(ZOOM_STEP);
+    if (event.key === '-') zoomBy(1 / ZOOM_STEP);
+    if (event.key === '0') framing.fit();
+  }
+
+  return (
+    <graphContext.Provider value={context}>
+      <div
+        ref={element}
+        className="graph"
+        role="group"
+        aria-label={props.label}
+        tabIndex={0}
+        data-nodes={drawn && nodes.length}
+        onKeyDown={onKeyDown}
+        // The pan gesture swallows the press that would otherwise bring the keys here.
+        onPointerDownCapture={({ currentTarget, target }) => {
+          const onSurface = target instanceof Element && target.closest('.react-flow__pane') && !target.closest('input');
+          if (onSurface) currentTarget.focus({ preventScroll: true });
+        }}
+      >
+        <ReactFlow
+          {...gestures.flowProps}
+          nodes={flowNodes}
+          nodeTypes={nodeTypes}
+          {...(viewport && { defaultViewport: viewport })}
+          minZoom={MIN_ZOOM}
+          maxZoom={MAX_ZOOM}
+          nodesDraggable={editable}
+          elementsSelectable={editable}
+          nodesConnectable={false}
+          nodeDragThreshold={3}
+          snapToGrid={snaps}
+          snapGrid={SNAP_GRID}
+          panOnScroll
+          panOnScrollSpeed={1}
+          zoomOnDoubleClick={false}
+          deleteKeyCode={null}
+          panActivationKeyCode={null}
+          disableKeyboardA11y
+          attributionPosition="bottom-right"
+          onInit={() => setReady(true)}
+          // A layer of its own makes a pan cheap, but would keep text blurred after a zoom.
+          onMoveStart={() => element.current?.toggleAttribute('data-moving', true)}
+          onMove={(event) => event && framing.release()}
+          onMoveEnd={(_, moved) => {
+            element.current?.toggleAttribute('data-moving', false);
+            if (!framing.isFitted()) props.onViewportChange?.(moved);
+          }}
+        >
+          <ViewportPortal>
+            {drawn && drawn.zoom >= DOTS_ZOOM && (
+              <div className="graph-dots" style={placed({ ...inflate(drawn.area, GRID), ...snap(drawn.area) })} />
+            )}
+            {drawn && scene.painted && (
+              <Painted
+                {...{ nodes, edges, marks, selected }}
+                {...drawn}
+                boxes={scene.painted}
+                className="graph-painted"
+                style={placed(drawn.area)}
+              />
+            )}
+            <EdgeLayer routes={scene.routes} selected={selection.edge} marks={marks} />
+            {linking.preview}
+          </ViewportPortal>
+        </ReactFlow>
+        {drawn && nodes.length > 0 && (
+          <Minimap {...{ camera, nodes, edges, marks, bounds }} boxes={resting} selected={NO_NODES} />
+        )}
+        <ViewControls zoomBy={zoomBy} fit={framing.fit} snap={editable ? { on: snaps, set: setSnaps } : undefined}>
+          {props.controls}
+        </ViewControls>
+      </div>
+    </graphContext.Provider>
+  );
+}

@@ -1,0 +1,53 @@
+import { useViewportStore } from '@xyflow/react';
+import { useEffect, useEffectEvent, useRef } from 'react';
+import { overlaps } from './geometry.ts';
+import type { Boxes, Rect } from './geometry.ts';
+import type { Camera } from './use-camera.ts';
+
+interface FramingInput {
+  camera: Camera;
+  boxes: Boxes;
+  bounds: Rect;
+  /** False when the view starts from a remembered viewport. */
+  startsFitted: boolean;
+  /** An editor does not refit on a change, which would pull the graph from under the pointer. */
+  refitsOnChange: boolean;
+  follow: string | undefined;
+}
+
+interface Framing {
+  fit: () => void;
+  isFitted: () => boolean;
+  /** Call when the user takes over the view. */
+  release: () => void;
+}
+
+/** Keeps the whole graph in view until the user pans or zooms, and keeps up with a node that is being followed. */
+export function useFraming({ camera, boxes, bounds, startsFitted, refitsOnChange, follow }: FramingInput): Framing {
+  const fitted = useRef(startsFitted);
+  const paneSize = useViewportStore(({ width, height }) => `${width}x${height}`);
+  const extent = refitsOnChange ? `${bounds.x},${bounds.y},${bounds.width},${bounds.height}` : '';
+  const refit = useEffectEvent(() => fitted.current && boxes.size > 0 && camera.fit(bounds));
+  useEffect(() => void refit(), [paneSize, extent]);
+
+  const followed = useRef<Rect>(undefined);
+  const keepUp = useEffectEvent(() => {
+    const [last, next] = [followed.current, follow === undefined ? undefined : boxes.get(follow)];
+    followed.current = next;
+    // Someone who has panned away from the action is reading something else.
+    const watching = !last || overlaps(camera.visible(), last);
+    if (next && watching && !overlaps(camera.visible(), next) && !camera.isHeld()) camera.reveal(next);
+  });
+  useEffect(() => keepUp(), [follow]);
+
+  return {
+    fit() {
+      fitted.current = true;
+      camera.fit(bounds, true);
+    },
+    isFitted: () => fitted.current,
+    release() {
+      fitted.current = false;
+    },
+  };
+}

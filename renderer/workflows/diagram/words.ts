@@ -1,0 +1,31 @@
+import { Bot, CircleStop, Code, Scale, UserRound } from 'lucide-react';
+import type { LucideIcon } from 'lucide-react';
+import { isTerminal } from '#core/workflow/spec.ts';
+import type { State, StateKind, Transition } from '#core/workflow/spec.ts';
+import type { Tone } from '#renderer/graph/model.ts';
+
+/** What a state looks like to its author. An end is an agent state with no way out. */
+export type Role = StateKind | 'end';
+
+export const ROLES: Readonly<Record<Role, { name: string; icon: LucideIcon; about: string }>> = {
+  agent: { name: 'Agent', icon: Bot, about: 'The model works, then picks the next step.' },
+  human: { name: 'Human', icon: UserRound, about: 'The session waits in the inbox for a person to decide.' },
+  end: { name: 'End', icon: CircleStop, about: 'The model gives its last answer, and the session completes.' },
+  code: { name: 'Code', icon: Code, about: 'A script runs and picks the next step, with no model.' },
+  grader: { name: 'Grader', icon: Scale, about: 'A second model judges the work and picks the next step.' },
+};
+
+export function roleOf(state: State): Role {
+  return state.kind === 'agent' && isTerminal(state) ? 'end' : state.kind;
+}
+
+export const DECISIONS: Readonly<Record<NonNullable<Transition['type']>, { name: string; tone?: Tone }>> = {
+  approve: { name: 'Approve', tone: 'success' },
+  reject: { name: 'Reject', tone: 'danger' },
+  refine: { name: 'Send back', tone: 'warning' },
+  none: { name: 'Neutral' },
+};
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
+}
