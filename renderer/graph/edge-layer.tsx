@@ -1,7 +1,8 @@
 import { memo } from 'react';
 import type { ReactNode } from 'react';
 import { useGraph } from './context.ts';
-import type { Marks, Tone } from './model.ts';
+import type { Tone } from '#renderer/controls/badge.tsx';
+import type { Marks } from './model.ts';
 import type { Route } from './routing/routes.ts';
 import { arrowPath, leaderPath, linePath } from './routing/svg-paths.ts';
 

@@ -1,7 +1,5 @@
+import type { Tone } from '#renderer/controls/badge.tsx';
 import type { Point } from './geometry.ts';
-
-/** What a colour means. The theme says which colour it is. */
-export type Tone = 'neutral' | 'accent' | 'success' | 'warning' | 'danger';
 
 export type Direction = 'down' | 'right';
 

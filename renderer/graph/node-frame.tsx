@@ -5,7 +5,8 @@ import type { ReactNode } from 'react';
 import { useGraph } from './context.ts';
 import { sameRect } from './geometry.ts';
 import type { Boxes, Rect } from './geometry.ts';
-import type { GraphNode, Marks, Tone } from './model.ts';
+import type { Tone } from '#renderer/controls/badge.tsx';
+import type { GraphNode, Marks } from './model.ts';
 
 export type FlowNode = Node<{ node: GraphNode; box: Rect; tone: Tone | undefined; selected: boolean }, 'card'>;
 

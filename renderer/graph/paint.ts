@@ -1,6 +1,7 @@
 import { centreOf, crosses, overlaps } from './geometry.ts';
 import type { Boxes, Rect } from './geometry.ts';
-import type { GraphEdge, GraphNode, Marks, Tone } from './model.ts';
+import type { Tone } from '#renderer/controls/badge.tsx';
+import type { GraphEdge, GraphNode, Marks } from './model.ts';
 
 export type Palette = Record<Tone | 'card' | 'text' | 'canvas' | 'border', string> & { font: string };
 

@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import type { ComponentProps, ReactNode } from 'react';
+import { useColorScheme } from '#renderer/controls/theme.ts';
 import type { Rect } from './geometry.ts';
 import type { Marks } from './model.ts';
 import { paint, paletteOf } from './paint.ts';
@@ -24,23 +25,6 @@ function useThrottled(marks: Marks | undefined): Marks | undefined {
   return shown;
 }
 
-/** Changes whenever the theme does. */
-function useThemeRevision(): number {
-  const [revision, setRevision] = useState(0);
-  useEffect(() => {
-    const bump = (): void => setRevision((current) => current + 1);
-    const observer = new MutationObserver(bump);
-    observer.observe(document.documentElement, { attributeFilter: ['data-theme', 'class'] });
-    const system = matchMedia('(prefers-color-scheme: dark)');
-    system.addEventListener('change', bump);
-    return () => {
-      observer.disconnect();
-      system.removeEventListener('change', bump);
-    };
-  }, []);
-  return revision;
-}
-
 interface PaintedProps extends Picture, Pick<ComponentProps<'canvas'>, 'className' | 'style'> {
   area: Rect;
   zoom: number;
@@ -50,7 +34,7 @@ interface PaintedProps extends Picture, Pick<ComponentProps<'canvas'>, 'classNam
 export function Painted({ nodes, edges, boxes, selected, area, zoom, className, style, ...live }: PaintedProps): ReactNode {
   const [canvas, setCanvas] = useState<HTMLCanvasElement | null>(null);
   const marks = useThrottled(live.marks);
-  const theme = useThemeRevision();
+  const theme = useColorScheme();
   const palette = useMemo(() => canvas && { ...paletteOf(canvas), theme }, [canvas, theme]);
   useLayoutEffect(() => {
     if (canvas && palette) paint(canvas, { nodes, edges, boxes, marks, selected }, area, zoom, palette);

@@ -1,5 +1,6 @@
 import type { Overlay } from '#renderer/debugger/overlay.ts';
-import type { Marks, Tone } from '#renderer/graph/model.ts';
+import type { Tone } from '#renderer/controls/badge.tsx';
+import type { Marks } from '#renderer/graph/model.ts';
 
 export type ActiveStatus = NonNullable<Overlay['active']>['status'];
 

@@ -2,17 +2,17 @@ import { Bot, CircleStop, Code, Scale, UserRound } from 'lucide-react';
 import type { LucideIcon } from 'lucide-react';
 import { isTerminal } from '#core/workflow/spec.ts';
 import type { State, StateKind, Transition } from '#core/workflow/spec.ts';
-import type { Tone } from '#renderer/graph/model.ts';
+import type { Tone } from '#renderer/controls/badge.tsx';
 
 /** What a state looks like to its author. An end is an agent state with no way out. */
 export type Role = StateKind | 'end';
 
-export const ROLES: Readonly<Record<Role, { name: string; icon: LucideIcon; about: string }>> = {
-  agent: { name: 'Agent', icon: Bot, about: 'The model works, then picks the next step.' },
-  human: { name: 'Human', icon: UserRound, about: 'The session waits in the inbox for a person to decide.' },
-  end: { name: 'End', icon: CircleStop, about: 'The model gives its last answer, and the session completes.' },
-  code: { name: 'Code', icon: Code, about: 'A script runs and picks the next step, with no model.' },
-  grader: { name: 'Grader', icon: Scale, about: 'A second model judges the work and picks the next step.' },
+export const ROLES: Readonly<Record<Role, { name: string; icon: LucideIcon; tone: Tone; about: string }>> = {
+  agent: { name: 'Agent', icon: Bot, tone: 'accent', about: 'The model works, then picks the next step.' },
+  human: { name: 'Human', icon: UserRound, tone: 'warning', about: 'The session waits in the inbox for a person to decide.' },
+  end: { name: 'End', icon: CircleStop, tone: 'neutral', about: 'The model gives its last answer, and the session completes.' },
+  code: { name: 'Code', icon: Code, tone: 'success', about: 'A script runs and picks the next step, with no model.' },
+  grader: { name: 'Grader', icon: Scale, tone: 'success', about: 'A second model judges the work and picks the next step.' },
 };
 
 export function roleOf(state: State): Role {
@@ -25,7 +25,3 @@ export const DECISIONS: Readonly<Record<NonNullable<Transition['type']>, { name:
   refine: { name: 'Send back', tone: 'warning' },
   none: { name: 'Neutral' },
 };
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
-}

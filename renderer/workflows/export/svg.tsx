@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { renderToStaticMarkup } from 'react-dom/server';
+import { formatCount } from '#renderer/controls/format.ts';
 import { boundsOf, centreOf, inflate, rectBetween } from '#renderer/graph/geometry.ts';
 import type { Boxes, Rect, Size } from '#renderer/graph/geometry.ts';
 import type { GraphNode } from '#renderer/graph/model.ts';
@@ -9,7 +10,7 @@ import { routeEdges } from '#renderer/graph/routing/routes.ts';
 import type { Route } from '#renderer/graph/routing/routes.ts';
 import { arrowPath, leaderPath, linePath } from '#renderer/graph/routing/svg-paths.ts';
 import { wrapText } from '#renderer/graph/routing/text.ts';
-import { counted, ROLES } from '../diagram/words.ts';
+import { ROLES } from '../diagram/words.ts';
 import type { StateSummary, WorkflowGraph } from '../diagram/workflow-graph.ts';
 
 function Line({ route: { edge, points, label }, palette }: { route: Route; palette: Palette }): ReactNode {
@@ -47,13 +48,13 @@ function Label({ route: { edge, label }, palette }: { route: Route; palette: Pal
 
 function Card({ node, box, palette }: { node: GraphNode<StateSummary>; box: Rect; palette: Palette }): ReactNode {
   const { role, caption, triggers, hooks } = node.data;
-  const { name, icon: Icon } = ROLES[role];
-  const facts = [name, triggers.length > 0 && `on ${triggers.join(', ')}`, hooks.length > 0 && counted(hooks.length, 'hook')];
+  const { name, icon: Icon, tone } = ROLES[role];
+  const facts = [name, triggers.length > 0 && `on ${triggers.join(', ')}`, hooks.length > 0 && formatCount(hooks.length, 'hook')];
   const fit = (text: string, size: number, inset: number): string => wrapText(text, size, box.width - inset, 1).join('');
   return (
     <g transform={`translate(${box.x} ${box.y})`} fill={palette.text} fontSize={11}>
       <rect width={box.width} height={box.height} rx={10} fill={palette.card} stroke={palette.neutral} />
-      <Icon x={12} y={12} size={16} color={palette[role === 'human' ? 'warning' : 'accent']} />
+      <Icon x={12} y={12} size={16} color={palette[tone]} />
       <text x={36} y={25} fontSize={13} fontWeight={600}>
         {fit(node.label, 13, 48)}
       </text>
