@@ -21,7 +21,12 @@ async function cpuMs(cdp: CDPSession): Promise<number> {
 }
 
 /** Drags along a circle with real input at about 120 Hz, not waiting for the page. `watched` must end up elsewhere. */
-export async function dragInCircle(page: Page, from: Spot, button: 'left' | 'middle', watched: Locator): Promise<Frames> {
+export async function dragInCircle(
+  page: Page,
+  from: Spot,
+  button: 'left' | 'middle',
+  watched: Locator,
+): Promise<Frames> {
   const cdp = await page.context().newCDPSession(page);
   await cdp.send('Performance.enable', { timeDomain: 'threadTicks' });
   const send = (type: 'mousePressed' | 'mouseMoved' | 'mouseReleased', at: Spot): Promise<unknown> => {

@@ -40,7 +40,8 @@ export async function reactFlow(peers: string, graph: Grid): Promise<Editor> {
     ['/app.js', ['text/javascript', `window.graph = ${JSON.stringify(graph)};${built('js')}`]],
     ['/app.css', ['text/css', built('css')]],
   ]);
-  const page = '<!doctype html><link rel=stylesheet href=app.css><body style="margin:0"><div id=root style="height:100vh"></div><script src=app.js></script>';
+  const page =
+    '<!doctype html><link rel=stylesheet href=app.css><body style="margin:0"><div id=root style="height:100vh"></div><script src=app.js></script>';
   const server = createServer(({ url = '' }, response) => {
     const [type, body] = files.get(url) ?? ['text/html', page];
     response.setHeader('content-type', type!).end(body);

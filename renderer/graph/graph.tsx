@@ -92,7 +92,12 @@ function placed({ x, y, width, height }: Rect): CSSProperties {
   return { translate: `${x}px ${y}px`, width, height };
 }
 
-function Surface({ problem, resting, ref, ...props }: GraphProps<unknown> & { problem: LayoutProblem; resting: Boxes }): ReactNode {
+function Surface({
+  problem,
+  resting,
+  ref,
+  ...props
+}: GraphProps<unknown> & { problem: LayoutProblem; resting: Boxes }): ReactNode {
   const { nodes, edges, Card, marks, editing, selection = NO_SELECTION, follow, viewport } = props;
   const element = useRef<HTMLDivElement>(null);
   const [ready, setReady] = useState(false);
@@ -181,7 +186,8 @@ function Surface({ problem, resting, ref, ...props }: GraphProps<unknown> & { pr
         onKeyDown={onKeyDown}
         // The pan gesture swallows the press that would otherwise bring the keys here.
         onPointerDownCapture={({ currentTarget, target }) => {
-          const onSurface = target instanceof Element && target.closest('.react-flow__pane') && !target.closest('input');
+          const onSurface =
+            target instanceof Element && target.closest('.react-flow__pane') && !target.closest('input');
           if (onSurface) currentTarget.focus({ preventScroll: true });
         }}
       >

@@ -15,7 +15,10 @@ export function Minimap({ camera, bounds, ...picture }: Picture & { camera: Came
   const map = useRef<HTMLDivElement>(null);
   const frame = useRef<HTMLDivElement>(null);
   const zoom = Math.min((WIDTH - 16) / bounds.width, (HEIGHT - 16) / bounds.height);
-  const area = useMemo(() => rectAround(centreOf(bounds), { width: WIDTH / zoom, height: HEIGHT / zoom }), [bounds, zoom]);
+  const area = useMemo(
+    () => rectAround(centreOf(bounds), { width: WIDTH / zoom, height: HEIGHT / zoom }),
+    [bounds, zoom],
+  );
 
   // Straight to the DOM: a pan must not render React.
   useEffect(() => {

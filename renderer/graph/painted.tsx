@@ -31,7 +31,17 @@ interface PaintedProps extends Picture, Pick<ComponentProps<'canvas'>, 'classNam
 }
 
 /** A graph as one bitmap, which costs the same to pan whatever its size. */
-export function Painted({ nodes, edges, boxes, selected, area, zoom, className, style, ...live }: PaintedProps): ReactNode {
+export function Painted({
+  nodes,
+  edges,
+  boxes,
+  selected,
+  area,
+  zoom,
+  className,
+  style,
+  ...live
+}: PaintedProps): ReactNode {
   const [canvas, setCanvas] = useState<HTMLCanvasElement | null>(null);
   const marks = useThrottled(live.marks);
   const theme = useColorScheme();

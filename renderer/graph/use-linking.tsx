@@ -26,7 +26,8 @@ export function useLinking(camera: Camera, boxes: Boxes, problem: LayoutProblem,
   function finish(link: Link, at: Point, clicked: boolean): void {
     const over = nodeAt(boxes, at, DROP_TOLERANCE);
     if ('edge' in link) {
-      if (!clicked && over !== undefined && over !== link.edge[link.end]) editing?.reconnect(link.edge.id, link.end, over);
+      if (!clicked && over !== undefined && over !== link.edge[link.end])
+        editing?.reconnect(link.edge.id, link.end, over);
     } else if (clicked) {
       const next = stepFrom(problem, boxes.get(link.source)!, 1);
       editing?.connectToNew(link.source, freeSpot(problem, next, [...boxes.values()]));

@@ -23,7 +23,9 @@ export function ViewControls({ zoomBy, fit, snap, children }: ViewControlsProps)
       <ZoomLevel />
       <IconButton size="sm" icon={Plus} label="Zoom in" keys="+" onClick={() => zoomBy(ZOOM_STEP)} />
       <IconButton size="sm" icon={Maximize} label="Show everything" keys="0" onClick={fit} />
-      {snap && <IconButton size="sm" icon={Magnet} label="Snap to grid" pressed={snap.on} onClick={() => snap.set(!snap.on)} />}
+      {snap && (
+        <IconButton size="sm" icon={Magnet} label="Snap to grid" pressed={snap.on} onClick={() => snap.set(!snap.on)} />
+      )}
       {children}
     </div>
   );

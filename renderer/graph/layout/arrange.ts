@@ -16,7 +16,12 @@ function layOutWithDagre({ ids, edges, size, direction }: LayoutProblem): Positi
   edges.forEach((edge, index) => {
     const { width = 0, height = 0 } = labelShape(edge) ?? {};
     const weight = edge.dashed ? 1 : 3;
-    graph.setEdge(names.get(edge.source)!, names.get(edge.target)!, { width, height, weight, labelpos: 'c' }, `e${index}`);
+    graph.setEdge(
+      names.get(edge.source)!,
+      names.get(edge.target)!,
+      { width, height, weight, labelpos: 'c' },
+      `e${index}`,
+    );
   });
   layout(graph);
   return new Map(

@@ -15,7 +15,7 @@ const chain = (count) => range(count - 1).map((index) => [index, index + 1]);
 const boxesOf = (positions) => [...positions.values()].map((point) => ({ ...point, ...size }));
 
 function expectApart(problem, positions) {
-  expect([...positions.keys()].sort()).toEqual([...problem.ids].sort());
+  expect(new Set(positions.keys())).toEqual(new Set(problem.ids));
   const boxes = boxesOf(positions);
   expect(boxes.filter((box, index) => boxes.some((other, at) => at < index && overlaps(box, other)))).toEqual([]);
 }

@@ -6,7 +6,11 @@ import { routeEdges, routesToKeep } from './routes.ts';
 import { textWidth, wrapText } from './text.ts';
 
 const size = { width: 200, height: 80 };
-const TEXTS = ['Done.', 'The order is over the limit.', 'The customer asked twice, or the parcel is more than ten days late.'];
+const TEXTS = [
+  'Done.',
+  'The order is over the limit.',
+  'The customer asked twice, or the parcel is more than ten days late.',
+];
 
 /** Connected graphs of 5 to 15 nodes, with back edges, loops and parallel edges. */
 const graphs = fc.integer({ min: 5, max: 15 }).chain((count) => {
@@ -27,7 +31,8 @@ const graphs = fc.integer({ min: 5, max: 15 }).chain((count) => {
 
 const boxesAt = (positions) => new Map([...positions].map(([id, point]) => [id, { ...point, ...size }]));
 const laidOut = ({ ids, edges }) => boxesAt(arrange({ ids, edges, size, direction: 'down' }));
-const onLattice = ({ ids }) => boxesAt(ids.map((id, at) => [id, { x: (at % 4) * 283 + 7, y: Math.floor(at / 4) * 190 }]));
+const onLattice = ({ ids }) =>
+  boxesAt(ids.map((id, at) => [id, { x: (at % 4) * 283 + 7, y: Math.floor(at / 4) * 190 }]));
 
 describe.each([
   ['laid out', laidOut],
