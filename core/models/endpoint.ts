@@ -48,7 +48,7 @@ export function isLoopback(url: string): boolean {
 }
 
 /** Refuses a key that cannot go in a header, before a library's error could repeat it. */
-export function checkKey({ apiKey = '', keySource }: Endpoint): void {
+export function checkKey({ apiKey = '', keySource }: Pick<Endpoint, 'apiKey' | 'keySource'>): void {
   if (/[^ -~]/.test(apiKey)) {
     throw new SignalboxError(
       'authentication',

@@ -1,56 +1,74 @@
 import type { Core, Environment, Workspace } from '../core.ts';
-import { SignalboxError } from '../pure/errors.ts';
+import { codeOf, SignalboxError } from '../pure/errors.ts';
 import { keysOf } from '../settings/keys.ts';
-import { type Provider, providerSettingsOf } from '../settings/providers.ts';
+import { defaultProviderOf, type Provider, providerSettingsOf } from '../settings/providers.ts';
 import { environmentOf } from '../workspace/environment.ts';
 import { ModelClient } from './client.ts';
 import { type Endpoint, isLoopback, parseBaseUrl, type Protocol } from './endpoint.ts';
 import type { Model } from './model.ts';
 import { PRESETS } from './presets.ts';
-import { EVAL_TUNING, tuningFrom } from './tuning.ts';
+import { DEFAULT_TUNING, tuningFrom } from './tuning.ts';
 
-/** A model id and who serves it: a provider in Settings, or with none the endpoint that the environment names. */
-interface Choice {
+/** A model id and who serves it. */
+export interface Choice {
   id: string;
+  baseUrl: string;
+  /** Absent when the `ARCHMAX_*` variables name the endpoint. */
   provider?: Provider;
+  /** Opens the key. */
+  endpoint(): Endpoint;
 }
 
 /**
- * The model for a session, rubric or judge. `<provider>:<model>` names a provider in Settings. Any other id, or none,
- * goes to the `ARCHMAX_*` endpoint when there is one, else to the provider that lists it, else to the default one.
- * Throws `no-model` when nothing is set up. Contacts nothing. Keep the result for a whole turn: it caches its work.
+ * The model for a session, rubric or judge. Throws `no-model` when nothing is set up, and contacts nothing.
+ * Keep the result for a whole turn: it caches its work.
  */
 export function resolveModel(workspace: Workspace, id?: string): Model {
+  const choice = chooseModel(workspace, id);
+  return new ModelClient(workspace.core, choice.endpoint(), choice.id, tuningFrom(environmentOf(workspace)));
+}
+
+/** Whether a model is set up. It may still be set up wrongly, which `resolveModel` then explains. */
+export function hasModel(workspace: Workspace, id?: string): boolean {
+  try {
+    chooseModel(workspace, id);
+    return true;
+  } catch (error) {
+    return codeOf(error) !== 'no-model';
+  }
+}
+
+/**
+ * `<provider>:<model>` names a provider in Settings. Any other id, or none, goes to the `ARCHMAX_*` endpoint when
+ * there is one, else to the default provider, unless only another provider lists it.
+ */
+export function chooseModel(workspace: Workspace, requested?: string): Choice {
   const { core } = workspace;
   const env = environmentOf(workspace);
-  const choice = chooseModel(core, env, id);
-  if (!choice) throw noModel(workspace, env);
-  const endpoint = choice.provider ? endpointOf(core, choice.provider) : environmentEndpoint(env);
-  return new ModelClient(core, endpoint, choice.id, tuningFrom(env));
-}
-
-/** Whether `resolveModel` has a model to give. */
-export function hasModel(workspace: Workspace, id?: string): boolean {
-  return chooseModel(workspace.core, environmentOf(workspace), id) !== undefined;
-}
-
-export function chooseModel(core: Core, env: Environment, requested?: string): Choice | undefined {
   const id = requested || env.ARCHMAX_MODEL?.trim();
-  const { providers, defaultProvider } = providerSettingsOf(core).read();
-  const named = providers.find(({ name }) => id?.startsWith(`${name}:`));
-  if (named && id) return { provider: named, id: id.slice(named.name.length + 1) || named.model };
-  if (env.ARCHMAX_API_BASE_URL?.trim()) return id ? { id } : undefined;
+  const settings = providerSettingsOf(core).read();
+  const at = (provider: Provider, model?: string): Choice => ({
+    id: model || provider.model,
+    baseUrl: provider.baseUrl,
+    provider,
+    endpoint: () => endpointOf(core, provider),
+  });
 
-  const usual = providers.find(({ name }) => name === defaultProvider) ?? providers[0];
-  if (!usual) return undefined;
+  const named = settings.providers.find(({ name }) => id?.startsWith(`${name}:`));
+  if (named) return at(named, id?.slice(named.name.length + 1));
+  if (env.ARCHMAX_API_BASE_URL?.trim()) {
+    if (!id)
+      throw new SignalboxError('no-model', 'No model is named. Set ARCHMAX_MODEL, or settings.model in the workflow.');
+    const endpoint = environmentEndpoint(env);
+    return { id, baseUrl: endpoint.baseUrl, endpoint: () => endpoint };
+  }
+  const usual = defaultProviderOf(settings);
+  if (!usual) throw noModel(workspace);
   const lists = ({ model, models }: Provider): boolean => model === id || models.some((known) => known.id === id);
-  return { provider: [usual, ...providers].find(lists) ?? usual, id: id || usual.model };
+  return at([usual, ...settings.providers].find(lists) ?? usual, id);
 }
 
-function noModel(workspace: Workspace, env: Environment): SignalboxError {
-  if (env.ARCHMAX_API_BASE_URL?.trim()) {
-    return new SignalboxError('no-model', 'No model is named. Set ARCHMAX_MODEL, or settings.model in the workflow.');
-  }
+function noModel(workspace: Workspace): SignalboxError {
   const dotEnv = workspace.trusted ? '.env' : '.env, which is read once you trust this folder';
   return new SignalboxError(
     'no-model',
@@ -58,7 +76,7 @@ function noModel(workspace: Workspace, env: Environment): SignalboxError {
   );
 }
 
-export function environmentEndpoint(env: Environment): Endpoint {
+function environmentEndpoint(env: Environment): Endpoint {
   const baseUrl = parseBaseUrl(env.ARCHMAX_API_BASE_URL ?? '', 'ARCHMAX_API_BASE_URL');
   return {
     // A vendor's own API caches prompts and keeps reasoning, where its compatible one does not.
@@ -96,7 +114,8 @@ export function resolveBackend(workspace: Workspace, backend: string, model: str
   const apiKey = keyVariable && env[keyVariable]?.trim();
   const override = known && testAddress(env, backend);
   const baseUrl = override ?? known?.baseUrl;
-  const client = (endpoint: Endpoint): Model => new ModelClient(core, endpoint, model, EVAL_TUNING);
+  const client = (endpoint: Endpoint): Model =>
+    new ModelClient(core, endpoint, model, { ...DEFAULT_TUNING, retriesAfterOutput: false });
 
   if (known && baseUrl && (apiKey || !keyVariable)) {
     return client({

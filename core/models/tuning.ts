@@ -19,11 +19,10 @@ export interface Tuning {
   contextTokens?: number;
 }
 
-/** For Agent evals, to which the `ARCHMAX_*` variables do not apply. */
-export const EVAL_TUNING: Tuning = {
+export const DEFAULT_TUNING: Tuning = {
   streaming: true,
   retries: 3,
-  retriesAfterOutput: false,
+  retriesAfterOutput: true,
   promptCache: true,
   promptCacheTtl: '5m',
 };
@@ -50,8 +49,7 @@ export function tuningFrom(env: Environment): Tuning {
   const output = amount('ARCHMAX_PRICE_OUTPUT');
   const cacheRates = { cacheRead: amount('ARCHMAX_PRICE_CACHE_READ'), cacheWrite: amount('ARCHMAX_PRICE_CACHE_WRITE') };
   return {
-    retries: 3,
-    retriesAfterOutput: true,
+    ...DEFAULT_TUNING,
     streaming: isOn('ARCHMAX_STREAMING'),
     temperature: amount('ARCHMAX_TEMPERATURE'),
     maxTokens: count('ARCHMAX_MAX_TOKENS'),

@@ -29,6 +29,11 @@ export function providerSchema() {
   });
 }
 
+/** The one that the user chose, else the first. */
+export function defaultProviderOf({ providers, defaultProvider }: ProviderSettings): Provider | undefined {
+  return providers.find(({ name }) => name === defaultProvider) ?? providers[0];
+}
+
 export const providerSettingsOf = service(
   (core: Core) =>
     new SettingsFile<ProviderSettings>(core, 'settings.json', { providers: [] }, () =>
