@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { parentPort, type Worker } from 'node:worker_threads';
-import { messageOf, SignalboxError } from '../pure/errors.ts';
+import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { startWorker } from '../workers.ts';
 
 const MAX_WORKERS = 16;
@@ -13,7 +13,7 @@ type Reply =
   | { type: 'began' }
   | { type: 'report'; text: string }
   | { type: 'done'; output: unknown }
-  | { type: 'failed'; message: string };
+  | { type: 'failed'; message: string; code?: string };
 
 interface JobOptions {
   /** From when the job begins. Past it, the job fails with the code `timeout`. */
@@ -115,7 +115,7 @@ export class WorkerPool<Input, Output> implements Disposable {
       });
     } else {
       if (reply.type === 'done') job.resolve(reply.output);
-      else job.reject(new Error(reply.message));
+      else job.reject(Object.assign(new Error(reply.message), { code: reply.code }));
       clear(slot).worker.unref();
       after(IDLE_MS, () => this.#retire(slot));
       this.#assign();
@@ -157,7 +157,7 @@ export function serveJobs<Input, Output>(run: (input: Input, job: RunningJob) =>
     try {
       send({ type: 'done', output: await run(input, job) }, job.transfer);
     } catch (error) {
-      send({ type: 'failed', message: messageOf(error) });
+      send({ type: 'failed', message: messageOf(error), code: codeOf(error) });
     }
   });
 }

@@ -1,0 +1,7 @@
+import { serveJobs } from '../../sandbox/worker-pool.ts';
+import { scans } from './scans.ts';
+
+serveJobs(({ name, input }: { name: keyof typeof scans; input: never }, job) => {
+  job.begin();
+  return scans[name](input);
+});
