@@ -2,9 +2,11 @@ import { accessSync, constants, lstatSync, mkdirSync, readFileSync, rmSync, type
 import { dirname, join, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { Workspace } from '../../core.ts';
-import { SignalboxError } from '../../pure/errors.ts';
+import { fold, mountOf } from '../../kernel/paths.ts';
+import type { Mount } from '../../kernel/policy.ts';
+import { codeOf, SignalboxError } from '../../pure/errors.ts';
 import type { FileChange, PathAccess } from '../tool.ts';
-import { fold, protectionOf, realPathOf } from './protection.ts';
+import { protectionOf, realPathOf } from './protection.ts';
 
 const MAX_NAME_BYTES = 255;
 const MAX_PATH_BYTES = 700;
@@ -12,13 +14,6 @@ const MAX_PATH_BYTES = 700;
 const UNSAFE_NAME = process.platform === 'win32' ? /^\.{0,2}$|[\p{Cc}\\:*?"<>|]|[. ]$/u : /^\.{0,2}$|[\p{Cc}\\]/u;
 /** Folders of every session, whether or not they are on disk yet. */
 const SESSION_FOLDERS = ['scratchpad', 'scratchpad/attachments'];
-
-export interface Mount {
-  name: string;
-  source: string;
-  readOnly: boolean;
-  searchable: boolean;
-}
 
 export interface Location {
   /** The normalised agent path. The root is the empty string. */
@@ -46,12 +41,12 @@ export class AgentFiles {
   constructor(options: Pick<AgentFiles, 'workspace' | 'sessionFolder' | 'mounts'>) {
     this.workspace = options.workspace;
     this.sessionFolder = options.sessionFolder;
-    this.mounts = options.mounts.toSorted((a, b) => b.name.length - a.name.length);
+    this.mounts = options.mounts;
   }
 
   /** The mount that holds `path`. A session file has none. */
   mountOf(path: string): Mount | undefined {
-    return this.mounts.find(({ name }) => path === name || path.startsWith(`${name}/`));
+    return mountOf(this.mounts, path);
   }
 
   mountsBelow(folder: string): Mount[] {
@@ -73,7 +68,7 @@ export class AgentFiles {
     if (mount) {
       const protection = protectionOf(this.workspace, join(real, ...names), access);
       if (protection) throw fileError(`'${path}' is protected: ${protection}.`);
-      if (isChange && mount.readOnly) throw fileError(`'${path}' is in the read-only mount '${mount.name}'.`);
+      if (isChange && !mount.writable) throw fileError(`'${path}' is in the read-only mount '${mount.name}'.`);
     }
 
     let deepest = stats && real;
@@ -90,7 +85,12 @@ export class AgentFiles {
     }
     if (stats && !stats.isFile() && !stats.isDirectory()) throw fileError(`'${path}' is not a regular file.`);
     // Windows also knows a file by a short name, which no rule would match.
-    if (process.platform === 'win32' && deepest?.includes('~') && mount && fold(realPathOf(deepest)) !== fold(deepest)) {
+    if (
+      process.platform === 'win32' &&
+      deepest?.includes('~') &&
+      mount &&
+      fold(realPathOf(deepest)) !== fold(deepest)
+    ) {
       throw fileError(`'${path}' uses a short name. Give the full name.`);
     }
     // Replacing a file by renaming would get round its own permissions.
@@ -108,7 +108,7 @@ export class AgentFiles {
       const location = this.resolve(path);
       return location.kind === 'missing' ? undefined : location;
     } catch (error) {
-      if (error instanceof Error && 'code' in error) return undefined;
+      if (codeOf(error) !== undefined) return undefined;
       throw error;
     }
   }

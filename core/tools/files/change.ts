@@ -76,7 +76,10 @@ export async function transferFile(
   const content = await readFile(from.real);
   const changes: FileChange[] = [{ path: to.path, content }];
   if (isMove) changes.push({ path: from.path, content: null });
-  return { text: `${isMove ? 'Moved' : 'Copied'} '${source}' to '${destination}' (${formatSize(content.length)}).`, changes };
+  return {
+    text: `${isMove ? 'Moved' : 'Copied'} '${source}' to '${destination}' (${formatSize(content.length)}).`,
+    changes,
+  };
 }
 
 export function removeFile(args: JsonObject, { files }: FileToolContext): FileToolResult {

@@ -8,7 +8,11 @@ const boolean = { type: 'boolean' };
 function define(name: string, description: string, required: JsonObject, optional: JsonObject = {}): ToolDefinition {
   const names = Object.keys(required);
   const properties = { ...required, ...optional };
-  return { name, description, inputSchema: { type: 'object', properties, ...(names.length > 0 && { required: names }) } };
+  return {
+    name,
+    description,
+    inputSchema: { type: 'object', properties, ...(names.length > 0 && { required: names }) },
+  };
 }
 
 /** Sent with every model request, so each word has to earn its place. */

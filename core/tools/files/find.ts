@@ -115,7 +115,8 @@ async function* filesMatching(
     const paths = found === '' ? [] : found.split('\0');
     for (let index = 0; index < paths.length; index += BATCH) {
       const visible = paths.slice(index, index + BATCH).filter((path) => isVisible(path));
-      if (visible.length > 0) yield visible.map((path) => ({ path, real: join(root.real, path.slice(root.path.length)) }));
+      if (visible.length > 0)
+        yield visible.map((path) => ({ path, real: join(root.real, path.slice(root.path.length)) }));
       await breathe();
     }
   }

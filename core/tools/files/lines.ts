@@ -15,7 +15,7 @@ function* chunksOf(file: string): Generator<{ chunk: Buffer; isLast: boolean }> 
   try {
     let buffer = (scratch ??= Buffer.allocUnsafe(CHUNK_BYTES));
     let filled = 0;
-    for (let read; (read = readSync(descriptor, buffer, filled, buffer.length - filled, null)) > 0; ) {
+    for (let read; (read = readSync(descriptor, buffer, filled, buffer.length - filled, null)) > 0;) {
       filled += read;
       if (filled < buffer.length) continue;
       const end = buffer.lastIndexOf(NEWLINE) + 1;
@@ -96,7 +96,7 @@ export function* matchesIn(file: string, needle: Buffer): Generator<Match> {
     if (isFirst && chunk.includes(0)) return;
     isFirst = false;
     let counted = 0;
-    for (let at = chunk.indexOf(needle); at >= 0; ) {
+    for (let at = chunk.indexOf(needle); at >= 0;) {
       const start = chunk.lastIndexOf(NEWLINE, at) + 1;
       const newline = chunk.indexOf(NEWLINE, at);
       const end = newline < 0 ? chunk.length : newline;

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readlinkSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Workspace } from '../../core.ts';
+import { fold, foldPath, isWithin } from '../../kernel/paths.ts';
 import type { PathAccess } from '../tool.ts';
 
 const RULES = ['.mcp.json', 'signalbox.toml', 'workflows', 'skills', 'AGENTS.md', '.platform'];
@@ -17,14 +18,14 @@ export interface Secrets {
 
 export function secretsOf({ root, core }: Workspace): Secrets {
   const names = ['sessions', ...entriesOf(root).filter((name) => isEnvFile(fold(name)))];
-  const places = names.map((name) => fold(realPathOf(join(root, name))));
-  return { root: fold(root), home: fold(realPathOf(core.home)), places };
+  const places = names.map((name) => folded(realPathOf(join(root, name))));
+  return { root: folded(root), home: folded(realPathOf(core.home)), places };
 }
 
 /** Whether a walk must pass over this entry of a folder that is itself no secret. */
 export function isSecretEntry({ home, places }: Secrets, realPath: string, name: string): boolean {
-  const path = fold(realPath);
-  return isEnvFile(fold(name)) || path === home || places.includes(path);
+  const path = folded(realPath);
+  return isEnvFile(fold(name)) || path === home || places.includes(path) || holdsSessions(realPath);
 }
 
 /**
@@ -37,14 +38,15 @@ export function protectionOf(
   access: PathAccess,
   { wholeFolder = false } = {},
 ): string | undefined {
-  const real = fold(realPathOf(path));
+  const realPath = realPathOf(path);
+  const real = folded(realPath);
   const { root, home, places } = secretsOf(workspace);
   const inWorkspace = isWithin(real, root);
-  const names = (inWorkspace ? real.slice(root.length) : real).split(sep);
+  const names = (inWorkspace ? real.slice(root.length) : real).split('/');
   const reaches = (place: string): boolean => isWithin(real, place) || (wholeFolder && isWithin(place, real));
 
   const isOwnFolder = inWorkspace && root !== home && isWithin(root, home);
-  if (names.some(isEnvFile) || places.some(reaches) || (reaches(home) && !isOwnFolder)) {
+  if (names.some(isEnvFile) || places.some(reaches) || isInSessions(realPath) || (reaches(home) && !isOwnFolder)) {
     return "no agent may reach .env files, stored sessions or Signalbox's own state";
   }
   if (access !== 'write' && access !== 'remove') return undefined;
@@ -60,7 +62,7 @@ function rulesOf({ root }: Workspace): string[] {
   const members = ['workflows', 'skills'].flatMap((folder) =>
     entriesOf(join(root, folder)).map((name) => join(folder, name)),
   );
-  return [...RULES, ...members].map((name) => fold(realPathOf(join(root, name))));
+  return [...RULES, ...members].map((name) => folded(realPathOf(join(root, name))));
 }
 
 /** The real path of something that need not exist yet, or of what a dangling link would create. */
@@ -74,14 +76,17 @@ export function realPathOf(path: string, linksLeft = 40): string {
   return isLink && linksLeft > 0 ? realPathOf(resolve(folder, readlinkSync(real)), linksLeft - 1) : real;
 }
 
-/** One spelling for all that some file system takes for the same path. Windows drops a name's last dots and stream. */
-export function fold(path: string): string {
-  const folded = path.normalize('NFC').toUpperCase().toLowerCase();
-  return process.platform === 'win32' ? folded.replace(/(?<!^[a-z]):[^\\]*|(?<![. ])[. ]+(?=[\\:]|$)/g, '') : folded;
+function folded(realPath: string): string {
+  return foldPath(realPath.replace(/^(\w):/, '$1').replaceAll(sep, '/')).replace(/\/$/, '');
 }
 
-function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+/** The `sessions/` of any workspace, which a wide mount may take in. */
+function holdsSessions(folder: string): boolean {
+  return fold(basename(folder)) === 'sessions' && existsSync(join(folder, '.journal'));
+}
+
+function isInSessions(path: string): boolean {
+  return holdsSessions(path) || (dirname(path) !== path && isInSessions(dirname(path)));
 }
 
 function isEnvFile(name: string): boolean {

@@ -78,5 +78,7 @@ function numbered({ text, total }: Lines, offset: number): string {
 
 function rowsOf(line: string, number: number): string {
   const parts = line.length > ROW_CHARS ? (line.match(new RegExp(`.{1,${ROW_CHARS}}`, 'gsu')) ?? []) : [line];
-  return parts.map((part, index) => `${(index === 0 ? `${number}` : `${number}.${index}`).padStart(6)}\t${part}`).join('\n');
+  return parts
+    .map((part, index) => `${(index === 0 ? `${number}` : `${number}.${index}`).padStart(6)}\t${part}`)
+    .join('\n');
 }

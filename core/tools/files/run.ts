@@ -35,7 +35,9 @@ export async function runFileTool(name: string, args: JsonObject, context: FileT
     const code = codeOf(error);
     if (code === undefined) throw error;
     // What follows the cause in a system error is the real path.
-    const message = /^E[A-Z0-9]+$/.test(code) ? `${name} failed (${messageOf(error).split(',')[0]}).` : messageOf(error);
+    const message = /^E[A-Z0-9]+$/.test(code)
+      ? `${name} failed (${messageOf(error).split(',')[0]}).`
+      : messageOf(error);
     const isPlainText = context.forScript && code !== 'invalid-arguments' && code !== 'too-large';
     return { text: `Error: ${message}`, ...(!isPlainText && { isError: true }) };
   }

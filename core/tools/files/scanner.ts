@@ -10,7 +10,7 @@ type Scans = typeof scans;
 
 const TIMEOUT_MS = 30_000;
 
-const poolOf = service((_: Core) => new WorkerPool('tools/files/scans'));
+const poolOf = service<Core, WorkerPool<unknown, unknown>>(() => new WorkerPool('tools/files/scans'));
 
 /** Runs one of `scans` in a worker. */
 export async function scan<Name extends keyof Scans>(

@@ -39,7 +39,8 @@ function walk({ path, real, isFile, shadowed, secrets, pattern, base }: Walk): s
     if (prefix.split('/').length > maxDepth || !(composed.startsWith(fixed) || fixed.startsWith(composed))) return;
     const entries = entriesOf(realFolder);
     walked += entries.length;
-    if (walked > MAX_WALKED_ENTRIES) throw new Error(`There are over ${MAX_WALKED_ENTRIES} files. Give a narrower path.`);
+    if (walked > MAX_WALKED_ENTRIES)
+      throw new Error(`There are over ${MAX_WALKED_ENTRIES} files. Give a narrower path.`);
     for (const entry of entries) {
       const child = prefix + entry.name;
       const realChild = realFolder + (realFolder.endsWith(sep) ? '' : sep) + entry.name;
