@@ -1,5 +1,5 @@
 import type { Workspace } from '../core.ts';
-import { messageOf } from '../pure/errors.ts';
+import { toErrorData } from '../pure/errors.ts';
 import { providerSettingsOf } from '../settings/providers.ts';
 import { type Choice, chooseModel } from './resolve.ts';
 
@@ -11,7 +11,7 @@ export type ModelStatus = { known: string[] } & (
       baseUrl: string;
       /** Absent when the `ARCHMAX_*` variables decide. */ provider?: string;
     }
-  | { ready: false; problem: string }
+  | { ready: false; code: string; problem: string }
 );
 
 /** Contacts nothing, and opens no key. */
@@ -31,6 +31,7 @@ export function modelStatus(workspace: Workspace, id?: string): ModelStatus {
     const { id: model, baseUrl, provider } = choice;
     return { ready: true, model, baseUrl, provider: provider?.name, known: knownBeside(choice) };
   } catch (error) {
-    return { ready: false, problem: messageOf(error), known: [] };
+    const { code, message } = toErrorData(error);
+    return { ready: false, code, problem: message, known: [] };
   }
 }

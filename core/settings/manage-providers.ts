@@ -42,6 +42,12 @@ export async function saveProvider(
 ): Promise<void> {
   const provider = { ...draft, baseUrl: parseBaseUrl(draft.baseUrl, 'The address') };
   const { name, baseUrl } = provider;
+  if (!/^[A-Za-z0-9][\w-]{0,63}$/.test(name)) {
+    throw new SignalboxError(
+      'model-settings',
+      'Name the provider with letters, digits, "-" and "_", as in "my-server".',
+    );
+  }
   checkKey({ apiKey, keySource: 'the key that you entered' });
   await providerSettingsOf(core).update((settings) => {
     const index = settings.providers.findIndex((other) => other.name === name);

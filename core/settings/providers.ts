@@ -17,7 +17,7 @@ export function providerSchema() {
   const rate = z.number().nonnegative();
   const prices = z.object({ input: rate, output: rate, cacheRead: rate.optional(), cacheWrite: rate.optional() });
   return z.object({
-    name: z.string().regex(/^[A-Za-z0-9][\w-]{0,63}$/, 'use letters, digits, "-" and "_", as in "my-server"'),
+    name: z.string(),
     protocol: z.enum(PROTOCOLS),
     baseUrl: z.string(),
     /** The model used where a workflow names none. */

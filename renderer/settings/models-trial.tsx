@@ -1,0 +1,22 @@
+import type { ReactNode } from 'react';
+import { useMutation } from '../api/hooks.ts';
+import { Banner } from '../controls/states.tsx';
+
+type Trial = ReturnType<typeof useMutation<'models.test'>>;
+
+/** A test of a model, whose failure `TrialOutcome` shows in place. */
+export function useTrial(): Trial {
+  return useMutation('models.test', { onError: () => {} });
+}
+
+export function TrialOutcome({ trial: { data, error, isPending } }: { trial: Trial }): ReactNode {
+  if (isPending)
+    return <Banner tone="neutral">Asking the model to call a tool. A local one may need a minute to load.</Banner>;
+  const message = error?.message ?? data?.message;
+  if (!message) return null;
+  return (
+    <Banner tone={data?.ok ? 'success' : 'danger'} title={data?.ok ? 'It works.' : 'The test failed.'}>
+      {message}
+    </Banner>
+  );
+}
