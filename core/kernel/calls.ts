@@ -49,15 +49,14 @@ export function blockedText({ reason }: Refusal): string {
   return `[workflow] BLOCKED: ${reason}.`;
 }
 
+/** The call that lists. A whole `Call` will do. */
+export type Listing = Standpoint & Pick<Call, 'variables'> & Partial<Pick<Call, 'tool' | 'args'>>;
+
 /**
  * Whether `ls`, `glob` or `grep` may show a normalised path that it meets below the one it was called on.
  * What a zone, skill, mount or denial keeps from being read is hidden, as is a folder that leads only to such mounts.
  */
-export function isVisible(
-  policy: Policy,
-  at: Standpoint & { variables: Variables; tool?: string },
-  path: string,
-): boolean {
+export function isVisible(policy: Policy, at: Listing, path: string): boolean {
   const { catalog } = policy;
   const places = placesOf(policy, [{ argument: 'path', access: 'read', path }]);
   if (refusalByPath(SCRIPT_RULES, policy, at, places) ?? refusalByPath(PLACE_RULES, policy, at, places)) return false;
@@ -68,7 +67,7 @@ export function isVisible(
     // Denying `read_file` outright is about the tool, not about any path.
     denialsOfTool(policy, at, tool).every(({ entry, variables = at.variables }) => {
       const uses: PathUse[] = [{ argument: tool === 'read_file' ? 'file_path' : 'path', access: 'read', path }];
-      return isBare(entry) || !denialMatches(catalog, entry, { tool, args: {}, uses }, variables);
+      return isBare(entry) || !denialMatches(catalog, entry, { tool, args: at.args ?? {}, uses }, variables);
     }),
   );
 }

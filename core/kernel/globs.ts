@@ -14,13 +14,16 @@ export interface Glob {
 
 const FIRST_SLOT = 0xe000;
 const SLOTS = /[\uE000-\uE0FF]/g;
+/** Characters that mean themselves. Picomatch's own reading of a backslash depends on the rest of the glob. */
+const LITERALS = /\\[^]?|[\uE000-\uE0FF]/g;
 const NOTHING = /(?!)/;
 const MAX_COMPILED = 5000;
 const compiled = new Map<string, RegExp>();
 
 /** The character that stands for `value` in a template, once it is added to `values`. */
 export function slotFor(value: string, values: string[]): string {
-  return String.fromCharCode(FIRST_SLOT + values.push(value) - 1);
+  if (!values.includes(value)) values.push(value);
+  return String.fromCharCode(FIRST_SLOT + values.indexOf(value));
 }
 
 /** In a path glob, a reference that fills whole segments is normalised as the call's own path will be. */
@@ -30,7 +33,7 @@ export function resolveGlob(pattern: string, variables: Variables, isPath: boole
   let template = '';
   for (const [index, part] of parts.entries()) {
     if (typeof part === 'string') {
-      template += part.replace(SLOTS, (character) => slotFor(character, values));
+      template += part.replace(LITERALS, (literal) => slotFor(literal.at(-1)!, values));
       continue;
     }
     const resolved = resolveReference(part, variables);
@@ -88,5 +91,5 @@ function toRegExp({ template, values }: Glob): RegExp {
 }
 
 function escapeAll(value: string): string {
-  return `(?:${value.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)})`;
+  return value.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

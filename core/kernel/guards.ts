@@ -79,8 +79,7 @@ export function denialMatches(catalog: Resources, entry: ToolEntry, call: Guarde
 }
 
 const DENIES: Record<Guard['kind'], (glob: Glob, value: string) => boolean> = {
-  path: (glob, path) =>
-    matchesGlobLoosely(glob, path) || matchesGlob({ ...glob, template: glob.template.toLowerCase() }, foldPath(path)),
+  path: (glob, path) => matchesGlobLoosely(glob, path) || matchesGlobLoosely(glob, foldPath(path)),
   url: urlDenialMatches,
   text: matchesGlobLoosely,
 };

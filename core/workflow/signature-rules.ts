@@ -59,6 +59,8 @@ function patternProblem(pattern: string): string | false {
     return `is not valid. ${messageOf(thrown)}`;
   }
   // Escapes and classes are consumed whole, so that what they hold is not mistaken for syntax.
-  const tokens = pattern.match(/\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]/gs) ?? [];
+  const tokens: string[] = pattern.match(/\\u\{|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\{[\d,]+\}/gs) ?? [];
+  const counts = tokens.filter((token) => token.startsWith('{')).flatMap((token) => token.slice(1, -1).split(','));
+  if (counts.some((count) => Number(count) > 1000)) return 'cannot count past 1000; bound the length with "maxLength"';
   return tokens.some((token) => /^(\(|\\[1-9k])/.test(token)) && 'cannot use a lookaround or a backreference';
 }

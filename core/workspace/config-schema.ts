@@ -23,7 +23,12 @@ function tables<S extends z.ZodType>(table: S, nameIssue?: (name: string, names:
 }
 
 function mountNameIssue(name: string, names: string[]): string | undefined {
-  if (name === '' || normalisePath(name) !== name || pathFormIssue(name) || /[*?[\]{}:]/.test(name)) {
+  if (
+    normalisePath(name) !== name ||
+    foldPath(name).split('/').includes('') ||
+    pathFormIssue(name) ||
+    /[*?[\]{}:]/.test(name)
+  ) {
     return 'Name a mount with a plain relative path, such as "reference" or "catalogs/eu".';
   }
   const folded = foldPath(name);

@@ -17,7 +17,7 @@ interface Bundle {
 
 const header = z.object({ description: z.string().trim().min(1).max(1024), name: z.string().max(64).optional() });
 
-const readersOf = service((_: Workspace) => new Map<string, () => Bundle>());
+const readersOf = service(() => new Map<string, () => Bundle>());
 
 /** The bundles in `folder`, the source of the `skills` mount, by slug. A bad one is skipped with a warning. */
 export function readSkills(workspace: Workspace, folder: string): { skills: Skill[]; diagnostics: Diagnostic[] } {

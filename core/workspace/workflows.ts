@@ -21,7 +21,7 @@ interface Reader {
   lastValid?: Workflow;
 }
 
-const readersOf = service((_: Workspace) => new Map<string, Reader>());
+const readersOf = service(() => new Map<string, Reader>());
 
 /** The folders in `workflows/` that hold a `workflow.yaml`, sorted. */
 export function workflowSlugs({ root }: Workspace): string[] {
