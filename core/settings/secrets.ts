@@ -21,19 +21,32 @@ export function secretsIn(environment: Environment): string[] {
   });
 }
 
-/** A function that masks `secrets` in a text. JSON stays valid, since only the inside of its strings changes. */
+/** A function that masks `secrets` in a text. In JSON only the inside of strings changes, so it stays valid. */
 export function redactor(secrets: Iterable<string>): (text: string) => string {
-  const spellings = [...secrets]
+  const plain = [...secrets]
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !PLACEHOLDER.test(secret))
-    .flatMap((secret) => [secret, escaped(secret), escaped(escaped(secret))]);
-  // Longest first, so that a secret which contains another leaves no remainder.
-  const sought = [...new Set(spellings)].sort((a, b) => b.length - a.length);
+    // A file of any kind is searched as Latin-1.
+    .flatMap((secret) => [secret, Buffer.from(secret).toString('latin1')]);
+  const quoted = plain.flatMap((secret) => [escaped(secret), escaped(escaped(secret))]);
+  const spellings = [...new Set([...plain, ...quoted])];
 
-  return function redact(text: string): string {
-    if (!sought.some((secret) => text.includes(secret))) return text;
-    if (isJson(text)) return text.replace(JSON_STRING, (literal) => JSON.stringify(redact(JSON.parse(literal))));
-    return sought.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+  return (text) => {
+    if (!spellings.some((secret) => text.includes(secret))) return text;
+    if (!isJson(text)) return text.replace(new RegExp(anyOf(spellings), 'g'), MASK);
+    // Escapes are matched too, so that no secret is found starting in the middle of one.
+    const secretOrEscape = new RegExp(String.raw`(${anyOf(quoted)})|\\u.{4}|\\.`, 'g');
+    return text.replace(JSON_STRING, (literal) =>
+      literal.replace(secretOrEscape, (match, secret) => (secret ? MASK : match)),
+    );
   };
+}
+
+/** Longest first, so that a secret which contains another leaves no remainder. */
+function anyOf(texts: string[]): string {
+  return texts
+    .toSorted((a, b) => b.length - a.length)
+    .map(RegExp.escape)
+    .join('|');
 }
 
 function escaped(text: string): string {

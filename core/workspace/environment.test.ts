@@ -70,6 +70,11 @@ describe('redaction', () => {
     expect(redactorOf(tempWorkspace({}, { env }).workspace)(text)).toBe(text);
   });
 
+  it('changes nothing of a JSON text but the secret', () => {
+    const text = String.raw`{ "a": "\u4e2d\/ my-secret-1", "b": "\u00e9", "c": 1.50 }`;
+    expect(redactor(['my-secret-1'])(text)).toBe(text.replace('my-secret-1', '[redacted]'));
+  });
+
   it('keeps JSON valid and free of the secret, at any depth of quoting', () => {
     const secret = fc.stringMatching(/^[nu"\\1:,]{3}[\w"\\/,]{5,12}9$/);
     fc.assert(
