@@ -87,7 +87,7 @@ describe('load errors', () => {
       `${M}.requires.0.pattern`,
       'lookaround',
     ]),
-    [entry({ type: 'string', pattern: 'a{1,2000}' }), `${M}.requires.0.pattern`, 'past 1000'],
+    ...['a{1,2000}', '(a{40}b){40}'].map((pattern) => [entry({ type: 'string', pattern }), `${M}.requires.0.pattern`, 'past 1000']),
     [entry({ type: 'string', pattern: '\\-' }), `${M}.requires.0.pattern`, 'not valid'],
     [entry({ type: 'string', pattern: 'a'.repeat(1001) }), `${M}.requires.0.pattern`, 'at most 1000'],
     [entry({ type: 'integer', minimum: 3, maximum: 2 }), `${M}.requires.0.minimum`, 'above'],
@@ -294,6 +294,7 @@ describe('the normalised workflow', () => {
     [{ ...V3, start: { transitions: [{ to: 'done' }], budget: { maxTurns: 2 } } }, 3],
     [{ start: { type: 'code', script: 'scripts/a.mjs' } }, 3],
     [entry({ type: 'string', pattern: '[(?=]\\\\1' }), 3],
+    [entry({ type: 'string', pattern: '(a{900})(b{40}){2}\\u{1234}' }), 3],
     [{ start: { locks: ['a'] } }, 3],
     [{ start: { locks: ['a'], after: { script } } }, 1],
   ])('reads %j as contract %i', (spec, contract) => {

@@ -4,6 +4,9 @@ import { SIGNATURE_RULES, type SignatureRule } from './schema.ts';
 import type { SignatureEntry, ValueType } from './spec.ts';
 import { magnitude, TYPES } from './value-types.ts';
 
+/** The limit of the linear-time engine. */
+const MAX_COUNT = 1000;
+
 const ORDERED: ValueType[] = ['integer', 'number', 'date', 'date-time'];
 
 /** The types that each of contract 3's rules applies to. */
@@ -59,8 +62,20 @@ function patternProblem(pattern: string): string | false {
     return `is not valid. ${messageOf(thrown)}`;
   }
   // Escapes and classes are consumed whole, so that what they hold is not mistaken for syntax.
-  const tokens: string[] = pattern.match(/\\u\{|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\{[\d,]+\}/gs) ?? [];
-  const counts = tokens.filter((token) => token.startsWith('{')).flatMap((token) => token.slice(1, -1).split(','));
-  if (counts.some((count) => Number(count) > 1000)) return 'cannot count past 1000; bound the length with "maxLength"';
-  return tokens.some((token) => /^(\(|\\[1-9k])/.test(token)) && 'cannot use a lookaround or a backreference';
+  const tokens: string[] = pattern.match(/\\u\{|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\{[\d,]+\}|./gs) ?? [];
+  if (tokens.some((token) => /^(\(\?|\\[1-9k])/.test(token))) return 'cannot use a lookaround or a backreference';
+  return largestCount(tokens) > MAX_COUNT && `cannot count past ${MAX_COUNT}; bound the length with "maxLength"`;
+}
+
+/** The most copies that counts such as `{2,5}` make of any piece. Nested counts multiply. */
+function largestCount(tokens: readonly string[]): number {
+  const groups = [1];
+  let piece = 1;
+  for (const token of tokens) {
+    if (token === '(') groups.push(1);
+    if (/^\{./.test(token)) piece *= Math.max(1, ...token.slice(1, -1).split(',').map(Number));
+    else piece = token === ')' ? groups.pop()! : 1;
+    groups.push(Math.max(groups.pop()!, piece));
+  }
+  return groups[0]!;
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { tempWorkspace, writeFiles } from '../testing/folders.ts';
 import { specText } from '../workflow/testing/specs.ts';
@@ -67,4 +68,18 @@ it('validates unsaved text against the scripts and mounts on disk, trusted or no
     foreign,
     { severity: 'warning', field: 'mounts.manuals.path' },
   ]);
+});
+
+it('validates the examples of the manual with no finding but the missing standing instructions', async () => {
+  const example = (page, language) => readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8').split(`\`\`\`${language}`)[1].split('```')[0];
+  const booking = tempWorkspace({ 'workflows/a/workflow.yaml': example('workflows', 'yaml') });
+  const governed = tempWorkspace({
+    'workflows/a/workflow.yaml': example('governance', 'yaml'),
+    'signalbox.toml': example('governance', 'toml').replace('../handbook', 'handbook'),
+    'skills/house-style/SKILL.md': '---\ndescription: How we write.\n---\n',
+    'handbook/a.md': '',
+    'out/a.md': '',
+  });
+  expect((await booking.call('workflows.validate', { workflow: 'a' })).diagnostics).toEqual([]);
+  expect((await governed.call('workflows.validate', { workflow: 'a' })).diagnostics).toMatchObject([{ field: 'instructions' }]);
 });
