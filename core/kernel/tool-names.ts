@@ -43,7 +43,7 @@ export const READING_TOOLS: readonly string[] = ['ls', 'read_file', 'glob', 'gre
 export const HTTP_TOOL = 'http_request';
 
 /** Built in, but closed until a workflow grants them. */
-export const GRANTABLE_TOOLS: readonly string[] = [HTTP_TOOL, 'artifacts_status', 'artifacts_verify'];
+const GRANTABLE_TOOLS: readonly string[] = [HTTP_TOOL, 'artifacts_status', 'artifacts_verify'];
 
 export const BUILT_IN_TOOLS: readonly string[] = [
   ...DEFAULT_TOOLS,

@@ -87,7 +87,11 @@ describe('load errors', () => {
       `${M}.requires.0.pattern`,
       'lookaround',
     ]),
-    ...['a{1,2000}', '(a{40}b){40}'].map((pattern) => [entry({ type: 'string', pattern }), `${M}.requires.0.pattern`, 'past 1000']),
+    ...['a{1,2000}', '(a{40}b){40}'].map((pattern) => [
+      entry({ type: 'string', pattern }),
+      `${M}.requires.0.pattern`,
+      'past 1000',
+    ]),
     [entry({ type: 'string', pattern: '\\-' }), `${M}.requires.0.pattern`, 'not valid'],
     [entry({ type: 'string', pattern: 'a'.repeat(1001) }), `${M}.requires.0.pattern`, 'at most 1000'],
     [entry({ type: 'integer', minimum: 3, maximum: 2 }), `${M}.requires.0.minimum`, 'above'],

@@ -71,7 +71,10 @@ it('validates unsaved text against the scripts and mounts on disk, trusted or no
 });
 
 it('validates the examples of the manual with no finding but the missing standing instructions', async () => {
-  const example = (page, language) => readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8').split(`\`\`\`${language}`)[1].split('```')[0];
+  const example = (page, language) =>
+    readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8')
+      .split(`\`\`\`${language}`)[1]
+      .split('```')[0];
   const booking = tempWorkspace({ 'workflows/a/workflow.yaml': example('workflows', 'yaml') });
   const governed = tempWorkspace({
     'workflows/a/workflow.yaml': example('governance', 'yaml'),
@@ -81,5 +84,7 @@ it('validates the examples of the manual with no finding but the missing standin
     'out/a.md': '',
   });
   expect((await booking.call('workflows.validate', { workflow: 'a' })).diagnostics).toEqual([]);
-  expect((await governed.call('workflows.validate', { workflow: 'a' })).diagnostics).toMatchObject([{ field: 'instructions' }]);
+  expect((await governed.call('workflows.validate', { workflow: 'a' })).diagnostics).toMatchObject([
+    { field: 'instructions' },
+  ]);
 });
