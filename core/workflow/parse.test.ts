@@ -131,6 +131,11 @@ describe('load errors', () => {
   it.each([
     ['states: [a\n', 'Invalid YAML'],
     ['states:\n\ta: 1\n', 'Tabs'],
+    ['title: Note: this\n', 'holds ": " in quotes'],
+    ['paths: [a/${{b}}]\n', 'holds ${{…}} in quotes'],
+    ['```yaml\ntitle: a\n```\n', 'code fence'],
+    ['title: a\rstates: {}\r', 'line endings'],
+    ['title:\u00A0a\nstates: {}\n', 'non-breaking'],
     ['states: {}\n---\nstates: {}\n', 'one YAML document'],
     ['states:\n  a:\n  a:\n', 'written twice'],
     ['states:\n  1:\n  "1":\n', 'written twice'],

@@ -8,6 +8,15 @@ export const YAML_LIMITS = { characters: 8_000_000, depth: 64, aliasedCharacters
 /** What a value counts for against the alias limit, besides its text. */
 const NODE_WEIGHT = 16;
 
+/** What a line that YAML refuses most likely suffers from. The library's messages name only the symptom. */
+const HINTS: [RegExp, string][] = [
+  [/^```/, 'Remove the code fence.'],
+  [/\r./, 'Save the file with LF or CRLF line endings.'],
+  [/:\u00A0|^ *\u00A0/, 'Replace the non-breaking space with an ordinary one.'],
+  [/^[^'"]*\$\{\{/, 'Put text that holds ${{…}} in quotes.'],
+  [/^[^:]*: [^'"[{:]*:(\s|$)/, 'Put text that holds ": " in quotes.'],
+];
+
 export interface YamlSource {
   /** `undefined` when the text cannot be read; `diagnostics` then says why. An empty file is `null`. */
   value: Json | undefined;
@@ -115,8 +124,12 @@ function compose(text: string, lines: LineCounter, problems: Problem[]): Documen
   const [document, second] = composer.compose(tokens, true, text.length);
   // Later syntax errors mostly follow from the first.
   const [first] = document!.errors;
-  if (first) problems.push({ message: `Invalid YAML: ${first.message}.`, start: first.pos[0], end: first.pos[1] });
-  else if (second)
+  if (first) {
+    const [start, end] = first.pos;
+    const line = text.slice(text.lastIndexOf('\n', start) + 1).split('\n', 1)[0]!;
+    const hint = HINTS.find(([sign]) => sign.test(line))?.[1];
+    problems.push({ message: `Invalid YAML: ${first.message}.${hint ? ` ${hint}` : ''}`, start, end });
+  } else if (second)
     throw new Refusal('The file must hold one YAML document, but a second starts here.', second.range[0]);
   return document!;
 }
