@@ -1,4 +1,6 @@
+import type { Grant } from '../../kernel/policy.ts';
 import type { Json, JsonObject } from '../../pure/json.ts';
+import { contractOf } from '../contract.ts';
 import type { Fix } from '../diagnostics.ts';
 import { type Contract, SLUG, type Transition, type Workflow } from '../spec.ts';
 import { applyEdits } from './apply.ts';
@@ -121,6 +123,21 @@ export function pinContract(contract: Contract): Edit[] {
     { op: 'set', path: ['runtime', 'engine'], value: 'archmax-harness' },
     { op: 'set', path: ['runtime', 'version'], value: String(contract) },
   ];
+}
+
+/**
+ * The contract to pin when an edit changes the one that a file implies, which is a change to or from 3: it is 3
+ * unless the result needs 2. Nothing when there is no change, or when the result is valid under no contract.
+ */
+export function contractToPin(before: Workflow, after: Workflow): Contract | undefined {
+  if (before.pinned || after.pinned || before.contract === after.contract) return undefined;
+  const fits = (version: Contract): boolean => contractOf({ ...after.document, runtime: { version } }).findings.length === 0;
+  return ([3, 2] as const).find(fits);
+}
+
+/** Adds the grant that the kernel proposes with a refusal. */
+export function addGrant({ list, state, entry }: Grant): Edit[] {
+  return [{ op: 'insert', path: state === undefined ? [list, 'allow_always'] : ['states', state, list, 'allow'], value: entry }];
 }
 
 /** The edit that a diagnostic offers. */

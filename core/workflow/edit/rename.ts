@@ -1,9 +1,11 @@
 import { isObject, type Json } from '../../pure/json.ts';
 import type { Workflow } from '../spec.ts';
+import { readYaml } from '../yaml.ts';
 import { type Edit, type Path, refuse, valueAt } from './edits.ts';
 import { slugProblem } from './operations.ts';
 
 const ADVANCE = 'archmax_advance';
+const TOOL_DATA = new Set(['args', 'input', 'result', 'variables']);
 
 /** A place that names a state. */
 interface Reference {
@@ -69,7 +71,23 @@ export function renameState(workflow: Workflow, from: string, to: string): Edit[
   ];
 }
 
-export function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {
+/** Renames a state in a case or a recording. Any other file, or one that is not valid YAML, has no edits. */
+export function renameStateInTests(file: string, text: string, from: string, to: string): Edit[] {
+  const kind = /\/tests\/.*\.(test|recording)\.ya?ml$/.exec(file)?.[1];
+  const value = kind && text.includes(from) ? readYaml(text, file).value : undefined;
+  if (value === undefined) return [];
+  return kind === 'test' ? renameStateInCase(value, from, to) : renameStateInRecording(value, from, to);
+}
+
+/** Wherever they stand in a recording: the target of each `archmax_advance`, and each `state`, but none inside tool data. */
+function renameStateInRecording(value: Json, from: string, to: string, path: Path = []): Edit[] {
+  const advances = [valueAt(value, ['name']), valueAt(value, ['tool'])].includes(ADVANCE);
+  const own = stringsAt(value, ['state', 'decide.to', `${ADVANCE}.to`, ...(advances ? ['args.to', 'input.to'] : [])], path);
+  const below = valuesAt(value, ['*'], path).filter((member) => !TOOL_DATA.has(String(member.path.at(-1))));
+  return [...retarget(own, from, to), ...below.flatMap((member) => renameStateInRecording(member.value, from, to, member.path))];
+}
+
+function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {
   const advances = ['calledTool', 'notCalledTool', 'blockedTool']
     .flatMap((assertion) => valuesAt(testCase, ['steps', '*', assertion]))
     .filter(({ value }) => valueAt(value, ['name']) === ADVANCE)
