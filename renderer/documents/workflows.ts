@@ -28,7 +28,14 @@ export interface WorkflowDocument {
   selection: Selection;
 }
 
-export const LOADING: WorkflowDocument = { status: 'loading', text: '', broken: false, diagnostics: [], dirty: false, selection: NOTHING };
+export const LOADING: WorkflowDocument = {
+  status: 'loading',
+  text: '',
+  broken: false,
+  diagnostics: [],
+  dirty: false,
+  selection: NOTHING,
+};
 
 /** Edits, or a function that makes them from the workflow as it is at that moment. */
 export type WorkflowEdit = readonly Edit[] | ((workflow: Workflow) => readonly Edit[]);
@@ -94,7 +101,10 @@ export class WorkflowDocuments {
 
     // Each keystroke edits the text as it was before the first, so passing through "" or "a " costs no style or comment.
     const [only, second] = edits;
-    const typed = key && only && !second && (only.op === 'remove' ? typeof only.path.at(-1) === 'string' : only.op === 'set') ? only.path.join('.') : undefined;
+    const typed =
+      key && only && !second && (only.op === 'remove' ? typeof only.path.at(-1) === 'string' : only.op === 'set')
+        ? only.path.join('.')
+        : undefined;
     const origin = key && typed && typed === tracked.typed ? this.#documents.history.textBefore(key, path) : undefined;
     const joins = key !== undefined && this.#documents.history.textBefore(key, path) !== undefined;
     let result = editWorkflowText(origin ?? text, edits);
@@ -104,7 +114,8 @@ export class WorkflowDocuments {
     const pin = after && contractToPin(workflow, after);
     if (pin) {
       if (!(await this.#askToPin({ from: workflow.contract, to: after.contract, pin }))) return false;
-      if (this.get(slug).text !== text) throw new SignalboxError('edit-refused', `${path} changed meanwhile. Make the edit again.`);
+      if (this.get(slug).text !== text)
+        throw new SignalboxError('edit-refused', `${path} changed meanwhile. Make the edit again.`);
       result = editWorkflowText(result, pinContract(pin));
       tracked.typed = undefined;
     }
@@ -156,15 +167,23 @@ export class WorkflowDocuments {
     const dirty = this.#documents.files.some((other) => isWithin(other.path, workflowFolder(slug)) && isDirty(other));
     if (status !== 'ready') {
       Object.assign(tracked, { drafted: undefined, found: [], parsed: [] });
-      if (status !== old.status || error !== old.error) this.#patch(slug, { ...LOADING, workflow: undefined, status, error });
+      if (status !== old.status || error !== old.error)
+        this.#patch(slug, { ...LOADING, workflow: undefined, status, error });
     } else if (text !== old.text || status !== old.status) {
       const { drafted, diagnostics } = redraft(text, slug, tracked.drafted);
       tracked.drafted = drafted ?? tracked.drafted;
       if (diagnostics) tracked.parsed = diagnostics;
       const workflow = tracked.drafted?.workflow;
       this.#patch(slug, {
-        ...{ status, error, text, dirty, workflow, broken: !drafted },
-        diagnostics: diagnostics ? stable(old.diagnostics, [...diagnostics, ...(drafted ? tracked.found : [])]) : old.diagnostics,
+        status,
+        error,
+        text,
+        dirty,
+        workflow,
+        broken: !drafted,
+        diagnostics: diagnostics
+          ? stable(old.diagnostics, [...diagnostics, ...(drafted ? tracked.found : [])])
+          : old.diagnostics,
         selection: workflow && old.selection.origin !== 'text' ? surviving(old.selection, workflow) : old.selection,
       });
       this.#validateSoon(slug, tracked, old.status === 'ready' ? VALIDATE_DELAY_MS : 0);
@@ -202,7 +221,8 @@ function surviving(selection: Selection, { states }: Workflow): Selection {
   const { edge } = selection;
   if (edge) {
     const source = states.get(edge.from);
-    const exists = edge.index === 'on_error' ? source?.onError : source?.transitions.some(({ index }) => index === edge.index);
+    const exists =
+      edge.index === 'on_error' ? source?.onError : source?.transitions.some(({ index }) => index === edge.index);
     return exists ? selection : NOTHING;
   }
   const kept = selection.states.filter((slug) => states.has(slug));

@@ -112,7 +112,11 @@ it('changes no byte outside the collection that it edits, and loses no comment o
 
 it('either refuses damaged text or edits it faithfully', () => {
   const damage = fc.array(
-    fc.tuple(fc.noBias(fc.nat()), fc.nat(3), fc.constantFrom(...' \t\n#:-?,[]{}&*!|>"\'', '', '\n  ', '!!str ', '? ')),
+    fc.tuple(
+      fc.noBias(fc.nat()),
+      fc.nat(3),
+      fc.constantFrom(...' \t\n#:-?,[]{}&*!|>"\''.split(''), '', '\n  ', '!!str ', '? '),
+    ),
     { minLength: 1, maxLength: 3 },
   );
   fc.assert(

@@ -131,13 +131,20 @@ export function pinContract(contract: Contract): Edit[] {
  */
 export function contractToPin(before: Workflow, after: Workflow): Contract | undefined {
   if (before.pinned || after.pinned || before.contract === after.contract) return undefined;
-  const fits = (version: Contract): boolean => contractOf({ ...after.document, runtime: { version } }).findings.length === 0;
+  const fits = (version: Contract): boolean =>
+    contractOf({ ...after.document, runtime: { version } }).findings.length === 0;
   return ([3, 2] as const).find(fits);
 }
 
 /** Adds the grant that the kernel proposes with a refusal. */
 export function addGrant({ list, state, entry }: Grant): Edit[] {
-  return [{ op: 'insert', path: state === undefined ? [list, 'allow_always'] : ['states', state, list, 'allow'], value: entry }];
+  return [
+    {
+      op: 'insert',
+      path: state === undefined ? [list, 'allow_always'] : ['states', state, list, 'allow'],
+      value: entry,
+    },
+  ];
 }
 
 /** The edit that a diagnostic offers. */

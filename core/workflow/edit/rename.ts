@@ -82,9 +82,16 @@ export function renameStateInTests(file: string, text: string, from: string, to:
 /** Wherever they stand in a recording: the target of each `archmax_advance`, and each `state`, but none inside tool data. */
 function renameStateInRecording(value: Json, from: string, to: string, path: Path = []): Edit[] {
   const advances = [valueAt(value, ['name']), valueAt(value, ['tool'])].includes(ADVANCE);
-  const own = stringsAt(value, ['state', 'decide.to', `${ADVANCE}.to`, ...(advances ? ['args.to', 'input.to'] : [])], path);
+  const own = stringsAt(
+    value,
+    ['state', 'decide.to', `${ADVANCE}.to`, ...(advances ? ['args.to', 'input.to'] : [])],
+    path,
+  );
   const below = valuesAt(value, ['*'], path).filter((member) => !TOOL_DATA.has(String(member.path.at(-1))));
-  return [...retarget(own, from, to), ...below.flatMap((member) => renameStateInRecording(member.value, from, to, member.path))];
+  return [
+    ...retarget(own, from, to),
+    ...below.flatMap((member) => renameStateInRecording(member.value, from, to, member.path)),
+  ];
 }
 
 function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {

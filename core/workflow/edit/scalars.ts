@@ -71,16 +71,18 @@ function survivingBreaks({ value, lines }: Wrapping, text: string): Set<number> 
   return breaks;
 }
 
-/** The shortest range of `before` outside which it equals `after`. */
+/** The shortest range of `before` outside which it equals `after`. It splits no surrogate pair. */
 export function changedRange(before: string, after: string): { start: number; end: number } {
   const shorter = Math.min(before.length, after.length);
   let start = 0;
   while (start < shorter && before.charCodeAt(start) === after.charCodeAt(start)) start++;
+  if (start > 0 && /[\uD800-\uDBFF]/.test(before.charAt(start - 1))) start--;
   let same = 0;
   while (
     same < shorter - start &&
     before.charCodeAt(before.length - 1 - same) === after.charCodeAt(after.length - 1 - same)
   )
     same++;
+  if (/[\uDC00-\uDFFF]/.test(before.charAt(before.length - same))) same--;
   return { start, end: before.length - same };
 }
