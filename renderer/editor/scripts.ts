@@ -1,4 +1,5 @@
 import { javascriptDefaults, ModuleKind, ScriptTarget } from 'monaco-editor/languages/features/typescript/register';
+// oxlint-disable-next-line no-restricted-imports -- type declarations, read as text
 import sandboxApi from '#core/sandbox/sandbox-api.d.ts.txt?raw';
 
 /** Completion for what the sandbox offers: the language's own library and the sandbox API, but no DOM or Node. */
