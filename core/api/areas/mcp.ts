@@ -1,1 +1,24 @@
-export const methods = {};
+import * as z from 'zod';
+import { addServers, removeServer } from '../../tools/mcp/edit-config.ts';
+import { mcpOf } from '../../tools/mcp/servers.ts';
+import { method } from '../method.ts';
+
+const named = z.object({ name: z.string() });
+
+export const methods = {
+  /** Starts nothing. */
+  list: method(z.object({}), (_, { workspace }) => ({ servers: mcpOf(workspace).list(), trusted: workspace.trusted })),
+
+  start: method(named, ({ name }, { workspace }) => mcpOf(workspace).start(name)),
+
+  stop: method(named, ({ name }, { workspace }) => mcpOf(workspace).stop(name)),
+
+  add: method(z.object({ config: z.string().max(100_000) }), ({ config }, { workspace }) => ({
+    names: addServers(workspace, config),
+  })),
+
+  remove: method(named, async ({ name }, { workspace }) => {
+    removeServer(workspace, name);
+    await mcpOf(workspace).stop(name);
+  }),
+};
