@@ -84,7 +84,9 @@ async function run(args: JsonObject, context: OutsideToolContext): Promise<ToolR
     hop = nextHop(hop, response.status, target);
     const { body: _body, ...bodiless } = args;
     const judged = { ...(hop.body === undefined ? bodiless : args), url: hop.url };
-    const refusal = context.refusalOf(hop.method === (args.method ?? 'GET') ? judged : { ...judged, method: hop.method });
+    const refusal = context.refusalOf(
+      hop.method === (args.method ?? 'GET') ? judged : { ...judged, method: hop.method },
+    );
     if (refusal !== undefined) return failure(`${stopped} to ${hop.url}. ${refusal}`);
   }
 }
@@ -93,7 +95,8 @@ async function run(args: JsonObject, context: OutsideToolContext): Promise<ToolR
 function firstHop(args: JsonObject): Hop {
   const { url, method, headers: given, body } = parseArguments(HTTP_TOOL, requestArguments, args);
   const target = URL.parse(url);
-  if (!target || !isPlainWebUrl(target)) throw new Error("'url' must be an http or https URL with no user or password.");
+  if (!target || !isPlainWebUrl(target))
+    throw new Error("'url' must be an http or https URL with no user or password.");
   const headers = new Headers(given);
   const text = body === undefined || typeof body === 'string' ? body || undefined : JSON.stringify(body);
   if (text !== undefined) {

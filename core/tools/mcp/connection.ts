@@ -114,7 +114,8 @@ export class Connection {
   }
 
   #explain(error: unknown): string {
-    if (!(error instanceof StreamableHTTPError) || (error.code ?? 0) <= 0) return this.#ending ?? describeFailure(error);
+    if (!(error instanceof StreamableHTTPError) || (error.code ?? 0) <= 0)
+      return this.#ending ?? describeFailure(error);
     const hint = error.code === 401 || error.code === 403 ? ', so check the key in its "headers"' : '';
     return `it answered with HTTP ${error.code}${hint}`;
   }

@@ -18,7 +18,10 @@ export function addServers(workspace: Workspace, pasted: string): string[] {
   rewrite(workspace, (entries) => {
     const taken = names.find((name) => Object.hasOwn(entries, name));
     if (taken === undefined) return { ...entries, ...added };
-    throw new SignalboxError('name-taken', `There is already a server "${taken}". Remove it, or give this one another name.`);
+    throw new SignalboxError(
+      'name-taken',
+      `There is already a server "${taken}". Remove it, or give this one another name.`,
+    );
   });
   return names;
 }
@@ -27,13 +30,14 @@ export function removeServer(workspace: Workspace, name: string): void {
   rewrite(workspace, ({ [name]: _removed, ...others }) => others);
 }
 
-/** Keeps the file's other keys and its indentation. */
+/** Keeps the file's other keys, its indentation and its line ending. */
 function rewrite(workspace: Workspace, change: (entries: JsonObject) => JsonObject): void {
-  const { text, version } = readDocument(workspace, MCP_FILE);
+  const { text: stored, version } = readDocument(workspace, MCP_FILE);
+  const text = stored.trim();
   const mcpServers = change(entriesOf(text));
-  const file = { ...(text.trim() ? parseJsonObject(text, MCP_FILE) : {}), mcpServers };
+  const file = { ...(text ? parseJsonObject(text, MCP_FILE) : {}), mcpServers };
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2;
-  const json = `${JSON.stringify(file, null, indent)}\n`;
+  const json = `${JSON.stringify(file, null, indent)}\n`.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
   if (!saveDocument(workspace, MCP_FILE, json, version).saved) {
     throw new SignalboxError('conflict', `${MCP_FILE} has just changed on disk. Try again.`);
   }

@@ -44,9 +44,7 @@ export class McpServer {
 
   /** The end of what the server has written there, with secrets masked. */
   get stderr(): string {
-    const text = this.#mask(cleanOutput(Buffer.from(this.#stderr)));
-    // A line that was cut could begin with the end of a secret.
-    return this.#stderr.length < STDERR_CHARS ? text : text.replace(/^.*\n?/, '');
+    return this.#readable(this.#stderr);
   }
 
   connect(settings: ServerSettings): Promise<Connection> {
@@ -54,10 +52,14 @@ export class McpServer {
     const key = JSON.stringify(settings);
     if (this.#life?.key === key) return this.#life.opened;
 
+    let written = '';
     const isCurrent = (): boolean => this.#life === life;
     const connection = Promise.all([import('./connection.ts'), this.stop()]).then(([{ Connection }]) => {
       const made: Connection = new Connection(settings, {
-        onStderr: (text) => this.#log(text),
+        onStderr: (text) => {
+          written = (written + text).slice(-STDERR_CHARS);
+          this.#log(text);
+        },
         onToolsChanged: () => isCurrent() && this.#show(this.status, made.tools),
         onClose: (why) => isCurrent() && this.status === 'running' && this.#fail(`stopped: ${why}`),
       });
@@ -73,7 +75,7 @@ export class McpServer {
       } catch (error) {
         const what = `could not start: ${messageOf(error)}`;
         if (isCurrent()) this.#fail(what);
-        const lastWords = this.stderr.trim().slice(-600);
+        const lastWords = this.#readable(written).trim().slice(-600);
         throw new SignalboxError('mcp-unavailable', this.#say(what) + (lastWords && ` It wrote:\n${lastWords}`));
       }
     };
@@ -97,7 +99,8 @@ export class McpServer {
           throw new SignalboxError('outcome-unknown', this.#say(`did not finish '${tool}': ${messageOf(error)}`));
         }
         if (codeOf(error) !== 'not-sent') throw error;
-        if (isRetry) throw new SignalboxError('mcp-unavailable', this.#say(`did not take the call: ${messageOf(error)}`));
+        if (isRetry)
+          throw new SignalboxError('mcp-unavailable', this.#say(`did not take the call: ${messageOf(error)}`));
         // A server that has restarted no longer knows this connection.
         if (this.#life?.opened === opened) await this.stop();
       }
@@ -129,10 +132,17 @@ export class McpServer {
 
   #log(text: string): void {
     this.#stderr = (this.#stderr + text).slice(-STDERR_CHARS);
-    this.#notifying ??= setTimeout(() => {
+    if (this.#notifying) return;
+    this.#notifying = setTimeout(() => {
       this.#notifying = undefined;
       this.#workspace.changed('mcp');
     }, NOTIFY_MS).unref();
+  }
+
+  #readable(tail: string): string {
+    const text = this.#mask(cleanOutput(Buffer.from(tail)));
+    // A line that was cut could begin with the end of a secret.
+    return tail.length < STDERR_CHARS ? text : text.replace(/^.*\n?/, '');
   }
 
   #say(what: string): string {

@@ -89,7 +89,9 @@ class McpServers implements AsyncDisposable {
       const summary = { name, target: '', status, problem, stderr, tools };
       try {
         const entry = checkEntry(name, written);
-        summary.target = redactorOf(this.#workspace)('url' in entry ? entry.url : [entry.command, ...entry.args].join(' '));
+        summary.target = redactorOf(this.#workspace)(
+          'url' in entry ? entry.url : [entry.command, ...entry.args].join(' '),
+        );
         // An untrusted folder's .env is not read, so a variable cannot be called missing yet.
         if (this.#workspace.trusted) settingsOf(this.#workspace, name, written);
         return summary;
