@@ -65,7 +65,7 @@ it('sends nothing for bad arguments', async () => {
 describe('redirects', () => {
   it('asks about each one, as the request that it would make', async () => {
     const { url, seen } = await server();
-    const refusalOf = vi.fn((args) => (args.url.endsWith('/closed') ? 'Not granted.' : undefined));
+    const refusalOf = vi.fn((args) => (args.url === `${url}/closed` ? 'Not granted.' : undefined));
     const second = '/next?status=302&to=/closed';
     const args = { url: `${url}/?status=303&to=${encodeURIComponent(second)}`, method: 'POST', body: 'a' };
     expect(await request(args, { refusalOf })).toEqual({
