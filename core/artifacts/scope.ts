@@ -1,6 +1,7 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
 import { codeOf, SignalboxError } from '../pure/errors.ts';
+import { didYouMean } from '../pure/suggest.ts';
 import type { Artifact, Eval, Project } from './model.ts';
 import { isLogicalPath, parseOperand } from './references.ts';
 
@@ -18,10 +19,19 @@ export interface ResolvedPath {
   absolute: string;
 }
 
-export function artifactNamed(project: Artifacts, name: string): Artifact {
-  const artifact = project.artifacts.get(name);
-  if (!artifact) throw new SignalboxError('unknown-artifact', `There is no Artifact named "${name}".`);
-  return artifact;
+export function artifactNamed({ artifacts }: Artifacts, name: string): Artifact {
+  const artifact = artifacts.get(name);
+  if (artifact) return artifact;
+  throw new SignalboxError(
+    'unknown-artifact',
+    `There is no Artifact named "${name}".${didYouMean(name, artifacts.keys())}`,
+  );
+}
+
+export function evalNamed({ evals }: Project, id: string): Eval {
+  const evaluation = evals.get(id);
+  if (evaluation) return evaluation;
+  throw new SignalboxError('unknown-eval', `There is no eval named "${id}".${didYouMean(id, evals.keys())}`);
 }
 
 /** The named Artifacts and all their descendants. */

@@ -1,0 +1,141 @@
+import { availableParallelism } from 'node:os';
+import type { Environment, Workspace } from '../../core.ts';
+import { messageOf, SignalboxError } from '../../pure/errors.ts';
+import { graphFingerprint } from '../describe.ts';
+import { commandEnvironment } from '../environment.ts';
+import type { Artifact, Project } from '../model.ts';
+import { loadProject } from '../project.ts';
+import { artifactNamed, checkFileTargets } from '../scope.ts';
+import { snapshotsOf } from '../store/snapshots.ts';
+import type { Snapshot } from './artifactsum.ts';
+import { hasherOf } from './hasher.ts';
+
+/** An Artifact with `fingerprint = false` has neither a value nor a problem. */
+export interface Fingerprint {
+  value?: string;
+  snapshot?: Snapshot;
+  problem?: string;
+}
+
+export type Fingerprints = Map<string, Fingerprint>;
+
+interface Options {
+  env?: Environment;
+  jobs?: number;
+  signal?: AbortSignal;
+}
+
+/** Computes a project's fingerprints as they are now, at most `jobs` at once however many callers ask. */
+export class Fingerprinter {
+  readonly workspace: Workspace;
+  readonly project: Project;
+  readonly env: Environment;
+  readonly #jobs: number;
+  readonly #signal: AbortSignal;
+  readonly #queue: (() => void)[] = [];
+  #busy = 0;
+
+  constructor(workspace: Workspace, project: Project, { env, jobs, signal }: Options = {}) {
+    this.workspace = workspace;
+    this.project = project;
+    this.env = env ?? commandEnvironment(workspace.core.env);
+    this.#jobs = jobs ?? availableParallelism();
+    this.#signal = signal ?? workspace.closing;
+  }
+
+  /** Throws `fingerprint-failed` for the first Artifact, in name order, that has a problem. */
+  async require(names: Iterable<string>): Promise<Fingerprints> {
+    const fingerprints = await this.survey(names, true);
+    for (const [name, { problem }] of fingerprints) {
+      if (problem) throw new SignalboxError('fingerprint-failed', `Cannot fingerprint "${name}": ${problem}`);
+    }
+    return fingerprints;
+  }
+
+  /** Each Artifact's fingerprint or problem, in name order. With `stopEarly`, a problem cancels the scripts after it. */
+  async survey(names: Iterable<string>, stopEarly = false): Promise<Fingerprints> {
+    const artifacts = [...names].sort().map((name) => artifactNamed(this.project, name));
+    const fingerprints: Fingerprints = new Map(artifacts.map(({ name }) => [name, {}]));
+    await this.#limited(() => this.#sum(artifacts, fingerprints));
+
+    const failedAt = stopEarly ? artifacts.findIndex(({ name }) => fingerprints.get(name)?.problem) : -1;
+    const others = artifacts
+      .slice(0, failedAt === -1 ? undefined : failedAt)
+      .filter(({ fingerprint }) => fingerprint.kind !== 'artifactsum')
+      .map((artifact) => ({ artifact, stop: new AbortController() }));
+    await Promise.all(
+      others.map(async ({ artifact, stop }, index) => {
+        try {
+          const value = await this.#limited(() =>
+            this.#valueOf(artifact, AbortSignal.any([this.#signal, stop.signal])),
+          );
+          fingerprints.set(artifact.name, { value });
+        } catch (error) {
+          fingerprints.set(artifact.name, { problem: messageOf(error) });
+          if (stopEarly && !stop.signal.aborted) for (const later of others.slice(index + 1)) later.stop.abort();
+        }
+      }),
+    );
+    this.#signal.throwIfAborted();
+    return fingerprints;
+  }
+
+  async #sum(artifacts: Artifact[], fingerprints: Fingerprints): Promise<void> {
+    const snapshots = snapshotsOf(this.workspace);
+    const tasks = artifacts.flatMap((artifact) => {
+      if (artifact.fingerprint.kind !== 'artifactsum') return [];
+      const { files = ['.'], ignore = [] } = artifact.fingerprint;
+      const coverage = {
+        root: this.project.root,
+        folder: artifact.folder,
+        files,
+        ignore,
+        children: [...artifact.children.keys()],
+      };
+      return { artifact, coverage, previous: snapshots.get(artifact.declaration) };
+    });
+    const plain = tasks.map(({ coverage, previous }) => ({ coverage, previous }));
+    const results = await hasherOf(this.workspace.core).sumAll(plain, this.#jobs, this.#signal);
+    const fresh = new Map<string, Snapshot>();
+    for (const [index, { artifact, previous }] of tasks.entries()) {
+      const result = results[index];
+      if (result?.kind === 'new') fresh.set(artifact.declaration, result.snapshot);
+      const snapshot = result?.kind === 'new' ? result.snapshot : previous;
+      const problem = result?.kind === 'failed' ? result.message : this.#problemWithTarget(artifact);
+      fingerprints.set(artifact.name, problem ? { problem } : { value: snapshot?.value, snapshot });
+    }
+    snapshots.save(fresh);
+  }
+
+  #problemWithTarget(artifact: Artifact): string | undefined {
+    try {
+      checkFileTargets(this.project, [artifact]);
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  async #valueOf(artifact: Artifact, signal: AbortSignal): Promise<string | undefined> {
+    signal.throwIfAborted();
+    checkFileTargets(this.project, [artifact]);
+    const rule = artifact.fingerprint;
+    // Read afresh, so that a recheck sees declarations that were edited meanwhile.
+    if (rule.kind === 'graph') return graphFingerprint(await loadProject(this.project.root));
+    if (rule.kind !== 'script') return undefined;
+    const { runScript } = await import('./script.ts');
+    return runScript(this, artifact, rule, signal);
+  }
+
+  async #limited<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#busy < this.#jobs) this.#busy++;
+    else await new Promise<void>((admit) => this.#queue.push(admit));
+    try {
+      return await work();
+    } finally {
+      const admit = this.#queue.shift();
+      if (admit) admit();
+      else this.#busy--;
+    }
+  }
+}
