@@ -75,3 +75,12 @@ export function runShortcut(event: KeyboardEvent): void {
   event.preventDefault();
   runCommand(command.id);
 }
+
+const MENU_ORDER = ['Run', 'Edit', 'Go', 'View', 'File', 'Help', undefined] as const;
+
+export function byMenu(commands: RegisteredCommand[]): { heading: string; commands: RegisteredCommand[] }[] {
+  return MENU_ORDER.map((menu) => ({
+    heading: menu ?? 'Other',
+    commands: commands.filter((command) => command.menu === menu),
+  })).filter((group) => group.commands.length > 0);
+}

@@ -1,1 +1,25 @@
-export const methods = {};
+import * as z from 'zod';
+import manifest from '../../../package.json' with { type: 'json' };
+import { diagnosticsOf, log, logFileOf } from '../../app/log.ts';
+import { desktopPreferences, preferencesOf } from '../../app/preferences.ts';
+import { method } from '../method.ts';
+
+export const methods = {
+  info: method(z.object({}), (_, { core }) => ({
+    version: manifest.version,
+    host: core.host.kind,
+    home: core.home,
+    logFile: logFileOf(core),
+  })),
+
+  preferences: method(z.object({}), (_, { core }) => desktopPreferences.parse(preferencesOf(core).read())),
+
+  setPreferences: method(desktopPreferences.partial(), (changes, { core }) =>
+    preferencesOf(core).update((preferences) => ({ ...preferences, ...changes })),
+  ),
+
+  diagnostics: method(z.object({}), (_, { core }) => diagnosticsOf(core)),
+
+  /** Logs a fault of the window. */
+  reportFault: method(z.object({ text: z.string() }), ({ text }, { core }) => log(core, 'error', `window: ${text}`)),
+};

@@ -1,1 +1,60 @@
-export const methods = {};
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import * as z from 'zod';
+import { hostNewWorkspace, hostSample, hostWorkspace, leaveWorkspace, typedFolder } from '../../app/hosting.ts';
+import { preferencesOf } from '../../app/preferences.ts';
+import { trustOf } from '../../app/trust.ts';
+import type { Workspace } from '../../core.ts';
+import { watcherOf } from '../../workspace/watcher.ts';
+import { method } from '../method.ts';
+
+export interface WorkspaceInfo {
+  id: string;
+  name: string;
+  root: string;
+  trusted: boolean;
+  /** It is the folder that `serve` was typed in, whose trust cannot be taken back. */
+  trustedByCommand: boolean;
+  /** Why changes on disk may go unseen. */
+  watchProblem?: string;
+}
+
+function describe(workspace: Workspace): WorkspaceInfo {
+  const { id, name, root, trusted } = workspace;
+  return {
+    id,
+    name,
+    root,
+    trusted,
+    trustedByCommand: trustOf(workspace).byCommand,
+    watchProblem: watcherOf(workspace).problem,
+  };
+}
+
+const folder = z.object({
+  path: z
+    .string()
+    .max(4096)
+    .regex(/^[^\0]*$/),
+});
+
+export const methods = {
+  list: method(z.object({}), (_, { core }) => ({
+    current: core.current?.id,
+    open: core.workspaces.map(describe),
+    recent: preferencesOf(core)
+      .read()
+      .recent.filter((root) => existsSync(root))
+      .map((root) => ({ root, name: basename(root) })),
+  })),
+
+  /** Also makes a folder that is open already the current one. */
+  open: method(folder, async ({ path }, { core }) => describe(await hostWorkspace(core, typedFolder(path)))),
+  openSample: method(z.object({}), async (_, { core }) => describe(await hostSample(core))),
+  create: method(folder, async ({ path }, { core }) => describe(await hostNewWorkspace(core, typedFolder(path)))),
+  close: method(z.object({}), (_, { workspace }) => leaveWorkspace(workspace)),
+
+  reviewTrust: method(z.object({}), (_, { workspace }) => trustOf(workspace).review()),
+  trust: method(z.object({ version: z.string() }), ({ version }, { workspace }) => trustOf(workspace).grant(version)),
+  revokeTrust: method(z.object({}), (_, { workspace }) => trustOf(workspace).revoke()),
+};

@@ -1,0 +1,41 @@
+import { hostCore, hostSample, hostWorkspace } from '#core/app/hosting.ts';
+import { log, logUncaughtErrors } from '#core/app/log.ts';
+import { trustOf } from '#core/app/trust.ts';
+import type { Environment } from '#core/core.ts';
+import { codeOf } from '#core/pure/errors.ts';
+import { startServer } from './server.ts';
+
+/** A steady port keeps what the browser remembers for the app, such as pane sizes, from one start to the next. */
+const USUAL_PORT = 7446;
+
+export interface ServeOptions {
+  /** Unset, the user's copy of the sample is opened. */
+  folder?: string;
+  port?: number;
+  env: Environment;
+  onListening?: (url: string) => void;
+}
+
+/** Serves the app until the process is told to stop. */
+export async function serve({ folder, port, env, onListening }: ServeOptions): Promise<void> {
+  const stopped = new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
+  });
+  const core = hostCore({ kind: 'serve' }, env);
+  try {
+    await using server = await startServer(core, port ?? USUAL_PORT).catch((error: unknown) => {
+      if (port === undefined && codeOf(error) === 'port-in-use') return startServer(core, 0);
+      throw error;
+    });
+    if (folder !== undefined) trustOf(core.open(folder)).byCommand = true;
+    const workspace = await (folder === undefined ? hostSample(core) : hostWorkspace(core, folder));
+    logUncaughtErrors(core);
+    log(core, 'info', `Serving ${workspace.root}`);
+    console.log(server.url);
+    console.error(`Serving ${workspace.root}. Open the address above in a browser; press Ctrl+C to stop.`);
+    onListening?.(server.url);
+    await stopped;
+  } finally {
+    await core.close();
+  }
+}

@@ -1,0 +1,92 @@
+import { parseEnv } from 'node:util';
+import * as z from 'zod';
+import { canonicalJson, isObject, type Json } from '../pure/json.ts';
+import { parseToml } from '../pure/toml.ts';
+import { secretsIn } from '../settings/secrets.ts';
+import { sha256 } from '../storage/files.ts';
+
+/** One thing that a folder would have the app run, reach or open. Trust is given to these, one by one. */
+export interface Claim {
+  file: string;
+  kind: 'command' | 'endpoint' | 'mount' | 'automation';
+  /** For the user to read. It may hold a secret. */
+  summary: string;
+  digest: string;
+}
+
+function claim(file: string, kind: Claim['kind'], summary: string, detail: unknown = summary): Claim {
+  return { file, kind, summary, digest: sha256(canonicalJson([file, kind, detail])).slice(0, 32) };
+}
+
+function entriesOf(table: unknown): [string, Json][] {
+  return isObject(table) ? Object.entries(table) : [];
+}
+
+function commandLine(...words: (Json | undefined)[]): string {
+  const given = words.flat().filter((word) => word !== undefined);
+  return given
+    .map((word) => (typeof word === 'string' && /^[^\s"]+$/.test(word) ? word : JSON.stringify(word)))
+    .join(' ');
+}
+
+/** A file that does not parse claims nothing, since the same parser refuses it wherever it would be used. */
+function tomlOf(file: string, text: string): unknown {
+  const parsed = parseToml(file, text, z.unknown());
+  return parsed.ok ? parsed.value : undefined;
+}
+
+export function mcpClaims(text = '{}'): Claim[] {
+  const file = '.mcp.json';
+  try {
+    return entriesOf(JSON.parse(text).mcpServers).map(([name, server]) => {
+      const { command, args, url, env } = isObject(server) ? server : {};
+      const variables = entriesOf(env).map(([variable]) => `${variable}=…`);
+      const summary = `${name}: ${commandLine(variables, command, args, url)}`;
+      return claim(file, command === undefined ? 'endpoint' : 'command', summary, [name, server]);
+    });
+  } catch {
+    return [claim(file, 'command', 'The file is not valid JSON, so its servers cannot be listed.', text)];
+  }
+}
+
+const CONFIG_SECTIONS = {
+  mounts: 'mount',
+  tools: 'mount',
+  schedules: 'automation',
+  watches: 'automation',
+  webhooks: 'automation',
+} as const;
+
+export function configClaims(text = ''): Claim[] {
+  const file = 'signalbox.toml';
+  const config = new Map(entriesOf(tomlOf(file, text)));
+  return Object.entries(CONFIG_SECTIONS).flatMap(([section, kind]) =>
+    entriesOf(config.get(section)).map(([name, table]) => {
+      const settings = entriesOf(table).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+      return claim(file, kind, `${section}.${name}: ${settings.join(', ')}`, [section, name, table]);
+    }),
+  );
+}
+
+const ENDPOINT_NAME = /(^|_)(URL|URI|ENDPOINT|HOST|PROXY)(_|$)/i;
+const LOADER_NAME = /^(PATH|NODE_OPTIONS|LD_\w+|DYLD_\w+)$/i;
+
+/** The variables that say where to connect or what to run. A new key or model name is no new claim. */
+export function environmentClaims(text = '', mcpText = ''): Claim[] {
+  return Object.entries(parseEnv(text)).flatMap(([name, value = '']) => {
+    if (ENDPOINT_NAME.test(name) || value.includes('://')) return claim('.env', 'endpoint', `${name}=${value}`);
+    const shapesServer = mcpText.includes(`\${${name}`) && secretsIn({ [name]: value }).length === 0;
+    return shapesServer || LOADER_NAME.test(name) ? claim('.env', 'command', `${name}=${value}`) : [];
+  });
+}
+
+export function declarationClaims(file: string, text = ''): Claim[] {
+  const claimsIn = (table: unknown): Claim[] => {
+    if (!isObject(table)) return [];
+    const { command, builtin, args } = table;
+    const runs = typeof command === 'string' || builtin === 'help' || builtin === 'open';
+    const own = runs ? [claim(file, 'command', commandLine(command ?? builtin, args), [command, builtin, args])] : [];
+    return [...own, ...Object.values(table).flatMap(claimsIn)];
+  };
+  return claimsIn(tomlOf(file, text));
+}

@@ -1,0 +1,65 @@
+import { join, posix } from 'node:path';
+import type { Workspace } from '../core.ts';
+import { watchedFile } from '../settings/watched-file.ts';
+import { readTextIfPresent } from '../storage/files.ts';
+import { walkFolders } from '../workspace/watcher.ts';
+import { type Claim, configClaims, declarationClaims, environmentClaims, mcpClaims } from './claims.ts';
+
+/** What a folder claims now. Its three root files are checked at each reading; declarations, when `rescan` is told. */
+export class FolderClaims {
+  readonly #root: string;
+  readonly #rootFiles: (() => string | undefined)[];
+  readonly #declarations = new Map<string, Claim[]>();
+  #last?: { texts: (string | undefined)[]; claims: Claim[] };
+
+  constructor({ root }: Workspace) {
+    this.#root = root;
+    this.#rootFiles = ['.mcp.json', 'signalbox.toml', '.env'].map((name) =>
+      watchedFile(join(root, name), (text) => text),
+    );
+  }
+
+  /** The list keeps its identity until something has changed. */
+  read(): readonly Claim[] {
+    const texts = this.#rootFiles.map(orNothing);
+    if (!this.#last?.texts.every((text, index) => text === texts[index])) {
+      const [mcp, config, env] = texts;
+      const all = [mcpClaims(mcp), configClaims(config), environmentClaims(env, mcp), ...this.#declarations.values()];
+      this.#last = { texts, claims: [...new Map(all.flat().map((claim) => [claim.digest, claim])).values()] };
+    }
+    return this.#last.claims;
+  }
+
+  /** Reads again the declarations at or under a workspace-relative path. One that `path` names is read before this returns. */
+  async rescan(path = ''): Promise<void> {
+    const known = [...this.#declarations.keys()].filter((file) => path === '' || file.startsWith(`${path}/`));
+    if (path.endsWith('.artf')) this.#readDeclaration(path);
+    const gone = new Set(known);
+    await walkFolders(this.#root, path, async (folder, list) => {
+      const entries = await list();
+      for (const { name } of entries.filter((entry) => entry.name.endsWith('.artf'))) {
+        const file = posix.join(folder, name);
+        gone.delete(file);
+        this.#readDeclaration(file);
+      }
+      return entries;
+    });
+    for (const file of gone) this.#readDeclaration(file);
+  }
+
+  #readDeclaration(file: string): void {
+    const text = orNothing(() => readTextIfPresent(join(this.#root, file)));
+    if (text === undefined) this.#declarations.delete(file);
+    else this.#declarations.set(file, declarationClaims(file, text));
+    this.#last = undefined;
+  }
+}
+
+/** What cannot be read cannot be run, and is reported by whatever needs it. */
+function orNothing(read: () => string | undefined): string | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

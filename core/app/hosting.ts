@@ -1,0 +1,81 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { Core, type Environment, type Host, type Workspace } from '../core.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import { explainStorageError } from '../storage/database.ts';
+import { preferencesOf } from './preferences.ts';
+import { sampleWorkspace } from './samples.ts';
+import { trustOf } from './trust.ts';
+
+const MAX_RECENT = 10;
+
+/** The core of a long-lived host. It trusts only what the user has trusted. */
+export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
+  const core: Core = new Core(
+    {
+      ...host,
+      trusts(root) {
+        const workspace = core.workspaces.find((open) => open.root === root);
+        return workspace !== undefined && trustOf(workspace).holds;
+      },
+    },
+    env,
+  );
+  return core;
+}
+
+/** Opens a folder, and starts all that a long-lived host runs for it. */
+export async function hostWorkspace(core: Core, folder: string): Promise<Workspace> {
+  const workspace = core.open(folder);
+  await trustOf(workspace).ready;
+  await remember(core, workspace.root);
+  return workspace;
+}
+
+export async function hostSample(core: Core): Promise<Workspace> {
+  const { folder, created } = sampleWorkspace(core);
+  const workspace = await hostWorkspace(core, folder);
+  // A fresh copy holds only what the app itself ships.
+  if (created) await trustOf(workspace).grant();
+  return workspace;
+}
+
+export async function hostNewWorkspace(core: Core, folder: string): Promise<Workspace> {
+  try {
+    mkdirSync(folder, { recursive: true });
+    if (readdirSync(folder).some((name) => name !== '.DS_Store')) {
+      throw new SignalboxError('exists', `${folder} is not empty. Open it instead, or choose a new folder.`);
+    }
+    mkdirSync(join(folder, 'workflows'));
+  } catch (error) {
+    throw explainStorageError(error, folder);
+  }
+  const workspace = await hostWorkspace(core, folder);
+  await trustOf(workspace).grant();
+  return workspace;
+}
+
+export async function leaveWorkspace(workspace: Workspace): Promise<void> {
+  await workspace.core.closeWorkspace(workspace);
+  await remember(workspace.core);
+}
+
+/** A path as people type or paste it: perhaps in quotes, perhaps from `~`. */
+export function typedFolder(text: string): string {
+  const path = text
+    .trim()
+    .replace(/^(["'])(.*)\1$/, '$2')
+    .replace(/^~(?=$|[/\\])/, () => homedir());
+  if (isAbsolute(path)) return path;
+  throw new SignalboxError('no-folder', `Give the folder's whole path, such as ${join(homedir(), 'my-project')}.`);
+}
+
+function remember(core: Core, opened?: string): Promise<void> {
+  const open = core.workspaces.map(({ root }) => root).sort((a, b) => Number(a === opened) - Number(b === opened));
+  return preferencesOf(core).update((preferences) => ({
+    ...preferences,
+    recent: opened ? [...new Set([opened, ...preferences.recent])].slice(0, MAX_RECENT) : preferences.recent,
+    reopen: core.host.kind === 'desktop' ? open : preferences.reopen,
+  }));
+}

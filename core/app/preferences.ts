@@ -1,0 +1,30 @@
+import * as z from 'zod';
+import type { Core } from '../core.ts';
+import { service } from '../scope.ts';
+import { SettingsFile } from '../settings/settings-file.ts';
+
+/** What Settings offers in the desktop app. */
+export const desktopPreferences = z.object({
+  notifications: z.boolean(),
+  /** Closing the window leaves the app in the tray, so that schedules go on. */
+  tray: z.boolean(),
+  /** Off until the user turns it on: the app makes no request that they did not ask for. */
+  checkForUpdates: z.boolean(),
+});
+
+const schema = desktopPreferences.extend({
+  /** Folders, the last opened first. */
+  recent: z.array(z.string()),
+  /** The folders that the desktop app opens again at its next start, the current one last. */
+  reopen: z.array(z.string()),
+});
+
+export const preferencesOf = service(
+  (core: Core) =>
+    new SettingsFile<z.output<typeof schema>>(
+      core,
+      'app.json',
+      { notifications: true, tray: false, checkForUpdates: false, recent: [], reopen: [] },
+      () => schema,
+    ),
+);

@@ -1,0 +1,165 @@
+import * as z from 'zod';
+import type { Core, Workspace } from '../core.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import { service } from '../scope.ts';
+import { SettingsFile } from '../settings/settings-file.ts';
+import { sha256 } from '../storage/files.ts';
+import { redactorOf } from '../workspace/environment.ts';
+import { watcherOf } from '../workspace/watcher.ts';
+import type { Claim } from './claims.ts';
+import { FolderClaims } from './folder-claims.ts';
+
+/** By a folder's real path, the digests of the claims that the user has accepted. */
+const grantsOf = service(
+  (core: Core) =>
+    new SettingsFile<{ folders: Record<string, string[]> }>(core, 'trust.json', { folders: {} }, () =>
+      z.object({ folders: z.record(z.string(), z.array(z.string())) }),
+    ),
+);
+
+export interface TrustReview {
+  /** The user has trusted this folder before, so only the new claims are in question. */
+  trustedBefore: boolean;
+  claims: (Omit<Claim, 'digest'> & { isNew: boolean })[];
+  /** Names exactly these claims. `grant` wants it back. */
+  version: string;
+}
+
+/** A folder is trusted while the user has accepted each of its claims. Dropping a claim asks nothing. */
+class Trust implements Disposable {
+  /** Until then the folder's declarations are unknown, and it is not trusted. */
+  readonly ready: Promise<void>;
+  /** Typing `serve` in a folder is trust for as long as that command runs, whatever the folder claims. */
+  byCommand = false;
+  readonly #workspace: Workspace;
+  readonly #claims: FolderClaims;
+  readonly #unsubscribe: () => void;
+  #scanned = false;
+  #ownWrites = 0;
+  #verdict?: { claims: readonly Claim[]; granted: string[] | undefined; holds: boolean };
+  #announced = false;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    this.#claims = new FolderClaims(workspace);
+    this.#unsubscribe = workspace.core.events.subscribe((event) => {
+      if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
+      void this.#claims.rescan(event.key).then(() => this.#announce());
+    });
+    this.ready = watcherOf(workspace).ready.then(async () => {
+      await this.#claims.rescan();
+      this.#scanned = true;
+      this.#announce();
+    });
+  }
+
+  /** Asked before every step of a session: while nothing changes it costs four `stat` calls. */
+  get holds(): boolean {
+    if (this.byCommand) return true;
+    const granted = this.#granted;
+    if (!granted || !this.#scanned) return false;
+    if (this.#ownWrites > 0) return true;
+    const claims = this.#claims.read();
+    if (this.#verdict?.claims !== claims || this.#verdict.granted !== granted) {
+      const accepted = new Set(granted);
+      this.#verdict = { claims, granted, holds: claims.every(({ digest }) => accepted.has(digest)) };
+    }
+    return this.#verdict.holds;
+  }
+
+  async review(): Promise<TrustReview> {
+    await this.ready;
+    const redact = redactorOf(this.#workspace);
+    const accepted = new Set(this.#granted);
+    const claims = this.#claims.read();
+    return {
+      trustedBefore: this.#granted !== undefined,
+      claims: claims.map(({ digest, summary, ...claim }) => ({
+        ...claim,
+        summary: redact(summary),
+        isNew: !accepted.has(digest),
+      })),
+      version: versionOf(claims),
+    };
+  }
+
+  /** Accepts the folder's claims. With `version`, only if they are still the ones that the user reviewed. */
+  async grant(version?: string): Promise<void> {
+    await this.ready;
+    await this.#claims.rescan();
+    const claims = this.#claims.read();
+    if (version !== undefined && version !== versionOf(claims)) {
+      throw new SignalboxError('trust-stale', 'The folder changed while you were reading. Look over the list again.');
+    }
+    await this.#store(claims.map(({ digest }) => digest));
+  }
+
+  revoke(): Promise<void> {
+    return this.#store(undefined);
+  }
+
+  async keep<T>(write: () => T | Promise<T>): Promise<T> {
+    await this.ready;
+    if (this.byCommand || !this.holds) return write();
+    this.#ownWrites++;
+    try {
+      const result = await write();
+      await this.#claims.rescan();
+      const granted = new Set(this.#granted);
+      const digests = this.#claims.read().map(({ digest }) => digest);
+      if (this.#granted && digests.some((digest) => !granted.has(digest)))
+        await this.#store([...granted.union(new Set(digests))]);
+      return result;
+    } finally {
+      this.#ownWrites--;
+      this.#announce();
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#unsubscribe();
+  }
+
+  get #granted(): string[] | undefined {
+    try {
+      return grantsOf(this.#workspace.core).read().folders[this.#workspace.root];
+    } catch {
+      // A damaged record trusts nothing. Granting reports the damage.
+      return undefined;
+    }
+  }
+
+  async #store(digests: string[] | undefined): Promise<void> {
+    const { core, root } = this.#workspace;
+    await grantsOf(core).update(({ folders: { [root]: _before, ...others } }) => ({
+      folders: digests ? { ...others, [root]: digests } : others,
+    }));
+    this.#announce();
+  }
+
+  #announce(): void {
+    if (this.#announced === this.holds || this.#workspace.closing.aborted) return;
+    this.#announced = !this.#announced;
+    this.#workspace.changed('workspaces');
+  }
+}
+
+function versionOf(claims: readonly Claim[]): string {
+  return sha256(
+    claims
+      .map(({ digest }) => digest)
+      .sort()
+      .join(),
+  );
+}
+
+export const trustOf = service((workspace: Workspace) => new Trust(workspace));
+
+/**
+ * Runs a write that the user made in the app, to a file that may name commands, endpoints or mounts. A folder that was
+ * trusted before it stays trusted, and one that was not gains nothing.
+ */
+export async function keepingTrust<T>(workspace: Workspace, write: () => T | Promise<T>): Promise<T> {
+  const isStored = grantsOf(workspace.core).read().folders[workspace.root] !== undefined;
+  return isStored && workspace.core.host.kind !== 'cli' ? trustOf(workspace).keep(write) : write();
+}

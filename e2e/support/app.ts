@@ -1,0 +1,133 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { test as base, expect } from '@playwright/test';
+import { execa } from 'execa';
+import { copySamples } from '../../core/app/samples.ts';
+import { LAUNCHER, startServe } from './hosts.ts';
+
+export { expect };
+
+/** The built app on a workspace of its own. */
+class App {
+  /** Read it again after `reopen()`: the desktop app has a new window then. */
+  page;
+  /** The workspace folder and the state directory. */
+  root;
+  home;
+  /** What went wrong in the page. A test that ends with any fails. */
+  faults = [];
+  #env;
+  #host;
+  #allowed = [];
+  #watched = new WeakSet();
+
+  constructor(folder, page, env) {
+    this.root = join(folder, 'Acme ж');
+    this.home = join(folder, 'home');
+    this.page = page;
+    this.#env = { PATH: process.env.PATH, SIGNALBOX_HOME: this.home, ...env };
+    mkdirSync(this.root);
+  }
+
+  /** The address that `serve` printed. */
+  get url() {
+    return this.#host.url;
+  }
+
+  write(files) {
+    for (const [path, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.root, path)), { recursive: true });
+      writeFileSync(join(this.root, path), content);
+    }
+  }
+
+  read(path) {
+    return readFileSync(join(this.root, path), 'utf8');
+  }
+
+  /** Goes to a route such as `/inbox`, without a reload. */
+  async goto(route) {
+    await this.page.evaluate((hash) => (location.hash = hash), route);
+  }
+
+  /** Opens another folder, as a user would. */
+  async openFolder(path) {
+    await this.#host.openFolder(path);
+  }
+
+  /** Runs the CLI in the same folder. It resolves to `{ stdout, stderr, exitCode }`, whatever the exit code. */
+  cli(...args) {
+    return execa(process.execPath, [LAUNCHER, ...args.flat()], {
+      cwd: this.root,
+      env: this.#env,
+      extendEnv: false,
+      reject: false,
+    });
+  }
+
+  /** Lets console errors that match pass, for a test that causes them. */
+  allowErrors(pattern) {
+    this.#allowed.push(pattern);
+  }
+
+  /** Ends the app with no warning, as a crash would. */
+  async kill() {
+    this.allowErrors(/WebSocket connection|ERR_CONNECTION_/);
+    await this.stop('SIGKILL');
+  }
+
+  async stop(signal = 'SIGTERM') {
+    await this.#host?.stop(signal);
+  }
+
+  /** Starts the app again on the same folder and state. */
+  async reopen(route = '/') {
+    if (this.#host && !this.page.isClosed()) await this.page.goto('about:blank');
+    await this.stop();
+    this.#host = await startServe({ root: this.root, env: this.#env, page: this.page, route });
+    this.page = this.#host.page;
+    this.#watch(this.page);
+    await this.#host.show();
+    await this.page.getByRole('navigation', { name: 'Main' }).waitFor();
+    return this.page;
+  }
+
+  #watch(page) {
+    if (this.#watched.has(page)) return;
+    this.#watched.add(page);
+    const note = (text) => this.#allowed.some((pattern) => pattern.test(text)) || this.faults.push(text);
+    const checkAddress = (request) => {
+      const { protocol, hostname } = new URL(request.url());
+      if (/^(http|ws)s?:$/.test(protocol) && hostname !== '127.0.0.1')
+        this.faults.push(`A request left the machine: ${request.url()}`);
+    };
+    page.on('console', (message) => message.type() === 'error' && note(message.text()));
+    page.on('pageerror', (error) => note(error.stack || error.message));
+    page.on('request', checkAddress);
+    page.on('websocket', checkAddress);
+  }
+}
+
+/**
+ * `const app = await launch({ files, sample, env, route })` opens the app on a new workspace: the sample if `sample`
+ * is set, with `files` (path to content) written over it. Use `app.page`, so that the test also drives the desktop app.
+ */
+export const test = base.extend({
+  async launch({ page }, provide) {
+    const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'signalbox-')));
+    const apps = [];
+    await provide(async ({ files = {}, sample = false, env = {}, route = '/' } = {}) => {
+      const app = new App(mkdtempSync(join(folder, 'e2e-')), page, env);
+      apps.push(app);
+      if (sample) copySamples(app.root);
+      app.write(files);
+      await app.reopen(route);
+      return app;
+    });
+    const faults = apps.flatMap((app) => app.faults);
+    for (const app of apps) await app.stop();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    expect(faults, 'console errors and outside requests').toEqual([]);
+  },
+});

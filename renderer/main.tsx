@@ -1,0 +1,44 @@
+import './controls/base.css';
+import { QueryClientProvider } from '@tanstack/react-query';
+import { Tooltip } from 'radix-ui';
+import { createRoot } from 'react-dom/client';
+import { config } from 'zod/v4/core';
+import { call } from './api/call.ts';
+import { queryClient } from './api/query-client.ts';
+import { desktop } from './api/transport.ts';
+import { Confirmations } from './controls/confirm.tsx';
+import { ErrorBoundary } from './controls/error-boundary.tsx';
+import { type Theme, useThemeChoice } from './controls/theme.ts';
+import { Toasts } from './controls/toast.tsx';
+import { App } from './shell/app.tsx';
+import { runShortcut } from './shell/commands.ts';
+
+// zod would otherwise try `eval`, which the content security policy refuses and reports.
+config({ jitless: true });
+
+function applyTheme({ theme }: { theme: Theme }): void {
+  document.documentElement.dataset.theme = theme;
+  desktop?.setTheme(theme);
+}
+applyTheme(useThemeChoice.getState());
+useThemeChoice.subscribe(applyTheme);
+
+function reportFault(error: unknown): void {
+  const text = error instanceof Error ? (error.stack ?? error.message) : String(error);
+  call('app.reportFault', { text }).catch(console.warn);
+}
+addEventListener('error', (event) => event.error && reportFault(event.error));
+addEventListener('unhandledrejection', (event) => reportFault(event.reason));
+addEventListener('keydown', runShortcut);
+
+createRoot(document.getElementById('root')!, { onCaughtError: (error) => reportError(error) }).render(
+  <QueryClientProvider client={queryClient}>
+    <Tooltip.Provider delayDuration={400} disableHoverableContent>
+      <ErrorBoundary>
+        <App />
+      </ErrorBoundary>
+      <Confirmations />
+      <Toasts />
+    </Tooltip.Provider>
+  </QueryClientProvider>,
+);

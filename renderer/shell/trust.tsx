@@ -1,0 +1,107 @@
+import { ShieldAlert } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { TrustReview } from '#core/app/trust.ts';
+import { useMutation, useQuery } from '../api/hooks.ts';
+import { Button } from '../controls/button.tsx';
+import { Dialog } from '../controls/dialog.tsx';
+import { Muted, Stack, Table } from '../controls/layout.tsx';
+import { Banner, QueryView } from '../controls/states.tsx';
+import { useCommand } from './commands.ts';
+import styles from './trust.module.css';
+import { useWorkspace } from './workspace.ts';
+
+const KINDS = { command: 'Runs', endpoint: 'Connects to', mount: 'Opens', automation: 'Starts by itself' };
+
+/** Shown while the folder is not trusted. A new folder asks at once; a changed one waits, so as not to catch a keystroke. */
+export function TrustNotice(): ReactNode {
+  const workspace = useWorkspace();
+  const review = useQuery('workspaces.reviewTrust', {}, { topics: ['files', 'workspaces', 'settings'] });
+  const declinedKey = `declined-${workspace.id}`;
+  const [wanted, setWanted] = useState(sessionStorage.getItem(declinedKey) ? false : undefined);
+  const trust = useMutation('workspaces.trust');
+  useCommand({ id: 'workspace.trust', title: 'Trust this folder…', menu: 'File', run: () => setWanted(true) });
+
+  const changed = review.data?.trustedBefore;
+  const decline = (): void => {
+    sessionStorage.setItem(declinedKey, 'yes');
+    setWanted(false);
+  };
+
+  return (
+    <>
+      <Banner
+        flush
+        tone="warning"
+        icon={ShieldAlert}
+        title={changed ? 'What this folder runs was changed outside the app.' : 'This folder is not trusted.'}
+        action={
+          <Button size="sm" onClick={() => setWanted(true)}>
+            Review and trust…
+          </Button>
+        }
+      >
+        You can browse and edit it, but its commands, servers, endpoints and mounts are off.
+      </Banner>
+      <Dialog
+        open={wanted ?? changed === false}
+        onClose={decline}
+        size="lg"
+        title={changed ? `Trust the changes to “${workspace.name}”?` : `Trust “${workspace.name}”?`}
+        description="A trusted folder can run programs as you, and send your data to the addresses it names. Trust it only if you know where it came from."
+        footer={
+          <>
+            <Button onClick={decline}>Browse only</Button>
+            <Button
+              variant="primary"
+              disabled={!review.data}
+              busy={trust.isPending}
+              onClick={() => review.data && trust.mutate({ version: review.data.version })}
+            >
+              Trust folder
+            </Button>
+          </>
+        }
+      >
+        <QueryView query={review}>
+          {({ claims }) => (
+            <Stack gap={2}>
+              <Muted>{workspace.root}</Muted>
+              <Claims claims={claims.filter((claim) => claim.isNew)} />
+            </Stack>
+          )}
+        </QueryView>
+      </Dialog>
+    </>
+  );
+}
+
+function Claims({ claims }: Pick<TrustReview, 'claims'>): ReactNode {
+  if (claims.length === 0)
+    return <p>It names no command, endpoint or mount now. If it gains one, you are asked again.</p>;
+  return (
+    <div className={styles.claims} role="region" aria-label="What the folder asks for" tabIndex={0}>
+      <Table>
+        <thead>
+          <tr>
+            <th>Action</th>
+            <th>What</th>
+            <th>Named in</th>
+          </tr>
+        </thead>
+        <tbody>
+          {claims.map(({ kind, summary, file }, index) => (
+            <tr key={index}>
+              <td>{KINDS[kind]}</td>
+              <td>
+                <code>{summary}</code>
+              </td>
+              <td>
+                <Muted>{file}</Muted>
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </Table>
+    </div>
+  );
+}

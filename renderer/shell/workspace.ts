@@ -1,0 +1,48 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import { createContext, use, useEffect } from 'react';
+import type { WorkspaceInfo } from '#core/api/areas/workspaces.ts';
+import type { OutputOf } from '#core/api/contract.ts';
+import { useWorkspaceId } from '../api/call.ts';
+import { useQuery } from '../api/hooks.ts';
+import { type Route, useRoute } from './route.ts';
+
+export const WorkspaceContext = createContext<WorkspaceInfo | undefined>(undefined);
+
+/** The workspace that this window shows. Views are mounted only while there is one, and anew when it changes. */
+export function useWorkspace(): WorkspaceInfo {
+  const workspace = use(WorkspaceContext);
+  if (!workspace) throw new Error('useWorkspace was called outside a workspace.');
+  return workspace;
+}
+
+/** Every open workspace, and the recent folders. */
+export function useWorkspaces(): UseQueryResult<OutputOf<'workspaces.list'>> {
+  return useQuery('workspaces.list', {}, { topics: ['workspaces', 'settings'], everyWorkspace: true });
+}
+
+function followRoute({ params }: Route): void {
+  if (params.workspace) useWorkspaceId.setState(params.workspace, true);
+}
+
+// Kept for each tab, so that a reload stays where it was.
+useWorkspaceId.setState(sessionStorage.getItem('workspace') ?? undefined, true);
+useWorkspaceId.subscribe((id) => id && sessionStorage.setItem('workspace', id));
+followRoute(useRoute.getState());
+useRoute.subscribe(followRoute);
+
+/** The workspace that the window has chosen. If that one is not open, the window moves to the core's current one. */
+export function useShownWorkspace(): WorkspaceInfo | undefined {
+  const id = useWorkspaceId();
+  const { data, refetch } = useWorkspaces();
+  const shown = data?.open.find((workspace) => workspace.id === id);
+  const isMissing = data !== undefined && !shown;
+  useEffect(() => {
+    if (!isMissing) return;
+    // The list may be older than the choice.
+    void refetch().then(({ data: fresh }) => {
+      const isClosed = fresh && !fresh.open.some((workspace) => workspace.id === id);
+      if (isClosed && useWorkspaceId.getState() === id) useWorkspaceId.setState(fresh.current, true);
+    });
+  }, [id, isMissing, data?.current, refetch]);
+  return shown;
+}
