@@ -4,6 +4,8 @@
  */
 export const PRELUDE = `(host) => {
   'use strict';
+  // A script's own top-level names replace globals.
+  const { Error, Map, Number, Object, Promise, RegExp, Set, String, TypeError } = globalThis;
   const { parse, stringify } = JSON;
   let waiting = new Map();
   let lastId = 0;

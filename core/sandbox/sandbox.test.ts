@@ -82,6 +82,17 @@ describe('an agent script', () => {
     expect(results).toEqual([expect.stringContaining('echo'), expect.stringContaining('TimeoutError'), '→ 1']);
   });
 
+  it('lets a script name its own things after built-ins', async () => {
+    const scope = new ScriptScope();
+    await run('class Map {}; const Promise = 1, Object = 2, JSON = 3', { scope });
+    expect(await shown('(await tools.echo()).length + JSON', { scope })).toBe('→ 28');
+  });
+
+  it('fails on an input that is nested too deeply, and serves the next script', async () => {
+    const input = JSON.parse(`${'{"a":'.repeat(1e5)}1${'}'.repeat(1e5)}`);
+    expect([(await run('1', { input })).ok, await shown('2')]).toEqual([false, '→ 2']);
+  });
+
   it('draws different random numbers in each run', async () => {
     expect(await shown('Math.random()')).not.toBe(await shown('Math.random()'));
   });

@@ -86,7 +86,11 @@ export class WorkerPool<Input, Output> implements Disposable {
       this.#queue.delete(job);
       clear(slot).job = job;
       slot.worker.ref();
-      slot.worker.postMessage(job.input);
+      try {
+        slot.worker.postMessage(job.input);
+      } catch (error) {
+        this.#retire(slot, error);
+      }
     }
   }
 
@@ -95,6 +99,7 @@ export class WorkerPool<Input, Output> implements Disposable {
     const slot: Slot = { worker, isSlow: false, timers: [] };
     worker.on('message', (reply: Reply) => this.#receive(slot, reply));
     worker.on('error', (error) => this.#retire(slot, error));
+    worker.on('messageerror', (error) => this.#retire(slot, error));
     worker.on('exit', () => this.#retire(slot, new Error('A worker thread ended unexpectedly.')));
     this.#slots.add(slot);
     return slot;
