@@ -1,1 +1,77 @@
-export const methods = {};
+import * as z from 'zod';
+import { describeWorkflow } from '../../authoring/describe.ts';
+import {
+  createWorkflow,
+  duplicateWorkflow,
+  restoreWorkflow,
+  templateFiles,
+  trashWorkflow,
+} from '../../authoring/folders.ts';
+import { renameWorkflow } from '../../authoring/rename.ts';
+import { TEMPLATES } from '../../authoring/templates.ts';
+import type { Workspace } from '../../core.ts';
+import { hasModel } from '../../models/resolve.ts';
+import { service } from '../../scope.ts';
+import { method } from '../method.ts';
+
+const workflow = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
+const title = z.string().trim().min(1).max(200);
+const id = z.string().regex(/^[\w-]{1,64}$/);
+
+const draftingOf = service((_: Workspace) => new Map<string, AbortController>());
+
+export const methods = {
+  templates: method(z.object({}), () => TEMPLATES.map(({ id, title, description }) => ({ id, title, description }))),
+
+  /** With `text`, that is the new `workflow.yaml`. */
+  create: method(
+    z.object({ workflow, title, template: z.string().default('blank'), text: z.string().optional() }),
+    ({ workflow, title, template, text }, { workspace }) =>
+      createWorkflow(
+        workspace,
+        workflow,
+        text === undefined ? templateFiles(template, title) : { 'workflow.yaml': text },
+      ),
+  ),
+
+  duplicate: method(z.object({ workflow, to: workflow, title }), ({ workflow, to, title }, { workspace }) =>
+    duplicateWorkflow(workspace, workflow, to, title),
+  ),
+
+  rename: method(z.object({ workflow, to: workflow }), ({ workflow, to }, { workspace }) =>
+    renameWorkflow(workspace, workflow, to),
+  ),
+
+  delete: method(z.object({ workflow }), ({ workflow }, { workspace }) => trashWorkflow(workspace, workflow)),
+
+  restore: method(z.object({ ticket: id }), ({ ticket }, { workspace }) => restoreWorkflow(workspace, ticket)),
+
+  canDescribe: method(z.object({}), (_, { workspace }) => hasModel(workspace)),
+
+  /** Changes `from.text`, or drafts a new workflow called `from.title`. The caller makes up `id`, to cancel by. */
+  describe: method(
+    z.object({
+      id,
+      workflow,
+      request: z.string().trim().min(1).max(20_000),
+      from: z.union([z.object({ text: z.string() }), z.object({ title })]),
+    }),
+    async ({ id, workflow, request, from }, { workspace }) => {
+      const start =
+        'text' in from ? from : { text: templateFiles('blank', from.title)['workflow.yaml'] ?? '', fresh: true };
+      const drafting = new AbortController();
+      draftingOf(workspace).set(id, drafting);
+      try {
+        return await describeWorkflow(
+          workspace,
+          { workflow, request, ...start },
+          AbortSignal.any([drafting.signal, workspace.closing]),
+        );
+      } finally {
+        draftingOf(workspace).delete(id);
+      }
+    },
+  ),
+
+  cancel: method(z.object({ id }), ({ id }, { workspace }) => draftingOf(workspace).get(id)?.abort()),
+};

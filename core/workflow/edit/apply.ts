@@ -20,6 +20,7 @@ interface Round {
  * compared with the intended data; what cannot be done faithfully throws `edit-refused`.
  */
 export function applyEdits(text: string, edits: readonly Edit[], keyOrder?: KeyOrder): string {
+  if (edits.length === 0) return text;
   let source = new Source(excerptOf(text, neededBy(edits)));
   const intended = source.value();
   let steps = performEdits(intended, edits);

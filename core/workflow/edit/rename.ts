@@ -1,3 +1,4 @@
+import { DELEGATION_PREFIX } from '../../kernel/tool-names.ts';
 import { isObject, type Json } from '../../pure/json.ts';
 import type { Workflow } from '../spec.ts';
 import { readYaml } from '../yaml.ts';
@@ -22,7 +23,7 @@ export interface Mention {
 }
 
 /** The values at the paths that match `pattern`, in which `*` is every entry of a list or mapping. */
-export function valuesAt(root: Json | undefined, pattern: Path, path: Path = []): { path: Path; value: Json }[] {
+function valuesAt(root: Json | undefined, pattern: Path, path: Path = []): { path: Path; value: Json }[] {
   if (root === undefined) return [];
   const [key, ...rest] = pattern;
   if (key === undefined) return [{ path, value: root }];
@@ -101,6 +102,20 @@ function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {
     .flatMap(({ path, value }) => stringsAt(value, ['input.to'], path));
   const steps = ['decide.to', 'parked.state', 'reachedState', 'trail.to'].map((field) => `steps.*.${field}`);
   return retarget([...stringsAt(testCase, steps), ...advances], from, to);
+}
+
+/** Follows a workflow's new slug in a caller, a case or a recording. One of those that is not valid YAML is refused. */
+export function renameWorkflowIn(file: string, text: string, from: string, to: string): Edit[] {
+  if (!/\/workflow\.yaml$|\.(test|recording)\.ya?ml$/.test(file)) return [];
+  const { value } = readYaml(text, file);
+  if (value === undefined) return text.includes(DELEGATION_PREFIX + from) ? refuse([], 'it is not valid YAML.') : [];
+  const walk = (node: Json, path: Path): Edit[] => {
+    if (node === DELEGATION_PREFIX + from) return [{ op: 'set', path, value: DELEGATION_PREFIX + to }];
+    if (node === from && path.at(-1) === 'workflow' && path.at(-2) === 'ranWorkflow')
+      return [{ op: 'set', path, value: to }];
+    return valuesAt(node, ['*'], path).flatMap((member) => walk(member.value, member.path));
+  };
+  return walk(value, []);
 }
 
 /** The lines of a text in which `slug` stands as a word of its own. */

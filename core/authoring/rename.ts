@@ -1,0 +1,108 @@
+import { renameSync } from 'node:fs';
+import { type AST, parseTOML } from 'toml-eslint-parser';
+import type { Workspace } from '../core.ts';
+import { listDocuments, readDocument, saveDocument } from '../documents/files.ts';
+import { listSessions } from '../journal/read.ts';
+import { DELEGATION_PREFIX } from '../kernel/tool-names.ts';
+import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
+import { applyEdits } from '../workflow/edit/apply.ts';
+import { type Mention, mentionsOf, renameWorkflowIn } from '../workflow/edit/rename.ts';
+import { splice, type Splice } from '../workflow/edit/splices.ts';
+import { CONFIG_FILE } from '../workspace/config.ts';
+import { existingFolder, freeFolder } from './folders.ts';
+
+const BINDINGS = new Set(['schedules', 'watches', 'webhooks']);
+
+export interface Renamed {
+  /** The other files that were changed to follow. */
+  changed: string[];
+  /** Prose and scripts that still name the old tool. */
+  mentions: Mention[];
+}
+
+interface Rewrite {
+  path: string;
+  before: string;
+  after: string;
+  version: string | null;
+}
+
+/** Renames a workflow's folder, and what refers to it: callers' grants and denials, their cases, and `signalbox.toml`. */
+export async function renameWorkflow(workspace: Workspace, from: string, to: string): Promise<Renamed> {
+  const paths = (await listDocuments(workspace, 'workflows')).filter((path) => /\.(ya?ml|m?js|md)$/.test(path));
+  // From here on nothing is awaited, and every change is worked out before the first is made.
+  const [oldFolder, newFolder] = [existingFolder(workspace, from), freeFolder(workspace, to)];
+  requireNoOpenSessions(workspace, from);
+  const rewrites = [...paths, CONFIG_FILE].flatMap((path) => rewriteOf(workspace, path, from, to) ?? []);
+
+  renameSync(oldFolder, newFolder);
+  const changed = rewrites.filter(({ before, after }) => before !== after);
+  const undo = new DisposableStack();
+  undo.defer(() => renameSync(newFolder, oldFolder));
+  try {
+    for (const { path, before, after, version } of changed) {
+      const result = saveDocument(workspace, path, after, version);
+      if (!result.saved) throw new SignalboxError('conflict', `${path} changed during the rename. Try again.`);
+      undo.defer(() => saveDocument(workspace, path, before, result.version));
+    }
+  } catch (error) {
+    undo.dispose();
+    throw error;
+  } finally {
+    workspace.changed('files', 'workflows');
+  }
+  const tool = DELEGATION_PREFIX + from;
+  const inScripts = tool.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
+  return {
+    changed: changed.map(({ path }) => path),
+    mentions: rewrites.flatMap(({ path, after }) => [tool, inScripts].flatMap((name) => mentionsOf(name, path, after))),
+  };
+}
+
+function requireNoOpenSessions(workspace: Workspace, slug: string): void {
+  const open = listSessions(workspace, { workflow: slug, children: true }).filter((session) => session.open);
+  if (open.length === 0) return;
+  const count = open.length === 1 ? 'a session that has' : `${open.length} sessions that have`;
+  throw new SignalboxError(
+    'open-sessions',
+    `Cannot rename "${slug}": it has ${count} not finished. Finish or cancel them first.`,
+  );
+}
+
+function rewriteOf(workspace: Workspace, path: string, from: string, to: string): Rewrite | undefined {
+  const moved = path.replace(`workflows/${from}/`, `workflows/${to}/`);
+  try {
+    const { text, version } = readDocument(workspace, path);
+    const follow = (): string =>
+      path === CONFIG_FILE ? renameInConfig(text, from, to) : applyEdits(text, renameWorkflowIn(path, text, from, to));
+    return { path: moved, version, before: text, after: text.includes(from) ? follow() : text };
+  } catch (error) {
+    if (codeOf(error) === 'not-text' || codeOf(error) === 'not-a-document') return undefined;
+    throw new SignalboxError(
+      'edit-refused',
+      `Cannot rename "${from}": ${path} mentions it but cannot be updated. ${messageOf(error)}`,
+    );
+  }
+}
+
+/** Follows `workflow = "…"` in each schedule, watch and webhook, and the key of `[workflows.<slug>]`. */
+function renameInConfig(text: string, from: string, to: string): string {
+  const splices: Splice[] = [];
+  const replace = ({ range: [start, end] }: AST.TOMLNode): void => {
+    splices.push({ start, end, text: text.slice(start, end).replace(from, to) });
+  };
+  const visit = (node: AST.TOMLNode, parent: string[]): void => {
+    const path = [...parent];
+    for (const part of 'key' in node ? node.key.keys : []) {
+      path.push(part.type === 'TOMLBare' ? part.name : part.value);
+      if (path.length === 2 && path[0] === 'workflows' && path[1] === from) replace(part);
+    }
+    if (node.type === 'TOMLKeyValue') visit(node.value, path);
+    else if ('body' in node) for (const child of node.body) visit(child, path);
+    else if (node.type === 'TOMLValue' && node.value === from && BINDINGS.has(path[0] ?? '') && path[2] === 'workflow')
+      replace(node);
+  };
+  // A space in place of a byte order mark keeps the offsets.
+  visit(parseTOML(text.replace(/^\uFEFF/, ' '), { tomlVersion: '1.1' }), []);
+  return splice(text, splices);
+}
