@@ -1,6 +1,6 @@
 import type { Workspace } from '../core.ts';
 import { listDocuments } from '../documents/files.ts';
-import { DEFAULT_TOOLS, DELEGATION_PREFIX, GRANTABLE_TOOLS } from '../kernel/tool-names.ts';
+import { DEFAULT_TOOLS, DELEGATION_PREFIX, HTTP_TOOL } from '../kernel/tool-names.ts';
 import { workflowJsonSchema } from '../workflow/schema.ts';
 import { workflowFile } from '../workflow/spec.ts';
 import { inspectCatalog } from '../workspace/catalog.ts';
@@ -24,7 +24,7 @@ export async function authoringPrompt(workspace: Workspace, slug: string): Promi
   const files = await listDocuments(workspace, `workflows/${slug}`);
   const offers = {
     'Tools that every state has': DEFAULT_TOOLS,
-    'Tools that need a grant': GRANTABLE_TOOLS,
+    'Tools that need a grant with a guard on args.url': [HTTP_TOOL],
     'Other workflows, as tools': workflowSlugs(workspace).flatMap((other) =>
       other === slug ? [] : DELEGATION_PREFIX + other,
     ),

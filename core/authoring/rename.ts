@@ -60,7 +60,9 @@ export async function renameWorkflow(workspace: Workspace, from: string, to: str
 }
 
 function requireNoOpenSessions(workspace: Workspace, slug: string): void {
-  const open = listSessions(workspace, { workflow: slug, children: true }).filter((session) => session.open);
+  const open = listSessions(workspace, { workflow: slug, children: true }).filter(
+    (session) => session.classification === 'open',
+  );
   if (open.length === 0) return;
   const count = open.length === 1 ? 'a session that has' : `${open.length} sessions that have`;
   throw new SignalboxError(

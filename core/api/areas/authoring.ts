@@ -9,7 +9,6 @@ import {
 } from '../../authoring/folders.ts';
 import { renameWorkflow } from '../../authoring/rename.ts';
 import { TEMPLATES } from '../../authoring/templates.ts';
-import type { Workspace } from '../../core.ts';
 import { hasModel } from '../../models/resolve.ts';
 import { service } from '../../scope.ts';
 import { method } from '../method.ts';
@@ -18,7 +17,7 @@ const workflow = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of 
 const title = z.string().trim().min(1).max(200);
 const id = z.string().regex(/^[\w-]{1,64}$/);
 
-const draftingOf = service((_: Workspace) => new Map<string, AbortController>());
+const draftingOf = service(() => new Map<string, AbortController>());
 
 export const methods = {
   templates: method(z.object({}), () => TEMPLATES.map(({ id, title, description }) => ({ id, title, description }))),
