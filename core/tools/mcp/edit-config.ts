@@ -6,7 +6,10 @@ import { checkEntry, entriesOf, MCP_FILE, parseJsonObject } from './config.ts';
 
 /** Adds the servers of a snippet, in any of the shapes that servers' manuals give. Returns their names. */
 export function addServers(workspace: Workspace, pasted: string): string[] {
-  const snippet = pasted.trim().replace(/,$/, '');
+  const snippet = pasted
+    .replace(/^```.*/gm, '')
+    .trim()
+    .replace(/,$/, '');
   const parsed = parseJsonObject(snippet.startsWith('"') ? `{${snippet}}` : snippet, 'The pasted text');
   const added = [parsed.mcpServers, parsed.servers].find(isObject) ?? parsed;
   const names = Object.keys(added);

@@ -257,16 +257,18 @@ describe('.mcp.json', () => {
     expect(readFileSync(join(root, '.mcp.json'), 'utf8')).toBe(broken);
   });
 
-  it.each(['{"mcpServers":{"a":{"command":"x"}}}', '{"servers":{"a":{"command":"x"}}}', ' "a": {"command":"x"},'])(
-    'is made from the pasted %s',
-    async (config) => {
-      const { root, call } = tempWorkspace();
-      expect(await call('mcp.add', { config })).toEqual({ names: ['a'] });
-      expect(JSON.parse(readFileSync(join(root, '.mcp.json'), 'utf8'))).toEqual({
-        mcpServers: { a: { command: 'x' } },
-      });
-    },
-  );
+  it.each([
+    '{"mcpServers":{"a":{"command":"x"}}}',
+    '{"servers":{"a":{"command":"x"}}}',
+    ' "a": {"command":"x"},',
+    '```json\n{"a":{"command":"x"}}\n```',
+  ])('is made from the pasted %j', async (config) => {
+    const { root, call } = tempWorkspace();
+    expect(await call('mcp.add', { config })).toEqual({ names: ['a'] });
+    expect(JSON.parse(readFileSync(join(root, '.mcp.json'), 'utf8'))).toEqual({
+      mcpServers: { a: { command: 'x' } },
+    });
+  });
 
   it.each(['{}', '{"command":"x"}', '{"a":{}}', 'npx server'])('is not made from the pasted %s', async (config) => {
     const { root, call } = tempWorkspace();
