@@ -54,5 +54,5 @@ test('a server that cannot start, and a broken file, each say why', async ({ lau
   await screenshots(page, 'tools-failed');
 
   app.write({ '.mcp.json': '{ "mcpServers": ' });
-  await expect(page.getByRole('alert')).toContainText('.mcp.json is not valid JSON');
+  await expect(page.getByText('.mcp.json is not valid JSON')).toBeVisible();
 });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
-export const COUNTING_SERVER = join(import.meta.dirname, 'counting-server.ts');
+export const COUNTING_SERVER = fileURLToPath(new URL('./counting-server.ts', import.meta.url));
 
 /** The `.mcp.json` entry of a counting server, with the tools `count`, `count_idempotent`, `hang` and `crash`. */
 export function countingServer(countFile = 'count.log') {
