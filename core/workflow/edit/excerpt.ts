@@ -23,10 +23,7 @@ export interface Section {
  */
 export function sectionsOf(text: string): Section[][] {
   return Array.from(text.matchAll(SECTION), ({ 0: header, 1: top = '', 2: indent = '', index }) => {
-    const line = new RegExp(
-      `\\n(?:${indent}(?![\\s#\\]}]|-\\s)(?:["']?([A-Za-z][\\w-]*)["']?:(?=\\s))?|([^\\s#]))`,
-      'g',
-    );
+    const line = new RegExp(`\\n(?:${indent}(?![\\s#\\]}]|-\\s)(?:["']?(\\w[\\w-]*)["']?:(?=\\s))?|([^\\s#]))`, 'g');
     line.lastIndex = index + header.length - indent.length - 1;
     const sections: Section[] = [];
     for (let found = line.exec(text); found; found = line.exec(text)) {
