@@ -70,8 +70,8 @@ function reuse<Item extends { id: string }>(previous: Item[], next: Item[]): Ite
   return merged.length === previous.length && merged.every((item, at) => item === previous[at]) ? previous : merged;
 }
 
-/** The picture of a workflow. What is unchanged since `previous` keeps its identity, and so is not drawn again. */
-export function workflowGraph(workflow: Workflow, findings: readonly Finding[] = [], previous?: WorkflowGraph): WorkflowGraph {
+
+export function workflowGraph(workflow: Workflow, findings: readonly Finding[] = []): WorkflowGraph {
   const findingsOf = Map.groupBy(findings, ({ field }) => (field.startsWith('states.') ? field.split('.')[1] : ''));
   // The layout breaks cycles from the first node.
   const states = [...workflow.states.values()].sort((a, b) => Math.sign(b.triggers.length) - Math.sign(a.triggers.length));
@@ -84,5 +84,15 @@ export function workflowGraph(workflow: Workflow, findings: readonly Finding[] =
   const edges = states
     .flatMap((state) => edgesOf(state, findingsOf.get(state.slug) ?? []))
     .filter(({ target }) => workflow.states.has(target));
-  return previous ? { nodes: reuse(previous.nodes, nodes), edges: reuse(previous.edges, edges) } : { nodes, edges };
+  return { nodes, edges };
+}
+
+/** A `workflowGraph` for a workflow that is being edited: what is unchanged keeps its identity, and is not drawn again. */
+export function incrementalGraph(): typeof workflowGraph {
+  let last: WorkflowGraph = { nodes: [], edges: [] };
+  return (workflow, findings) => {
+    const { nodes, edges } = workflowGraph(workflow, findings);
+    last = { nodes: reuse(last.nodes, nodes), edges: reuse(last.edges, edges) };
+    return last;
+  };
 }
