@@ -95,7 +95,7 @@ export class WorkerPool<Input, Output> implements Disposable {
   }
 
   #start(): Slot {
-    const worker = startWorker(this.#path, { env: {}, resourceLimits: { stackSizeMb: 16 } });
+    const worker = startWorker(this.#path, { env: {}, execArgv: [], resourceLimits: { stackSizeMb: 16 } });
     const slot: Slot = { worker, isSlow: false, timers: [] };
     worker.on('message', (reply: Reply) => this.#receive(slot, reply));
     worker.on('error', (error) => this.#retire(slot, error));
