@@ -1,1 +1,92 @@
-export const methods = {};
+import * as z from 'zod';
+import { draftSchema, dropDraft, keepDraft } from '../../artifacts/review/drafts.ts';
+import { claim, pastSignOffs, retireIfOutdated, runTool, submit, unclaim } from '../../artifacts/review/human.ts';
+import { excerptOf, MAX_LINES } from '../../artifacts/review/log-excerpt.ts';
+import { findConversation } from '../../artifacts/review/saved-review.ts';
+import { showRequest } from '../../artifacts/run/views.ts';
+import { listSignOffs } from '../../artifacts/sign-offs.ts';
+import { STREAMS } from '../../process/output.ts';
+import { method } from '../method.ts';
+
+const id = z.string().min(1).max(300);
+const request = z.object({ requestId: id });
+const act = request.extend({ reviewer: z.string().optional(), claim: z.boolean().optional() });
+const object = z.record(z.string(), z.json());
+const lineNumber = z.int().min(1).optional();
+
+export const methods = {
+  /** The sign-offs that wait for a person, oldest first. */
+  waiting: method(z.object({ runId: id.optional() }), ({ runId }, { workspace }) => listSignOffs(workspace, runId)),
+
+  /** The verdicts that people gave, newest first. */
+  past: method(
+    z.object({ evalId: id.optional(), limit: z.int().min(1).optional(), offset: z.int().min(0).optional() }),
+    (input, { workspace }) => pastSignOffs(workspace, input),
+  ),
+
+  request: method(request, ({ requestId }, { workspace }) => showRequest(workspace, requestId)),
+
+  briefing: method(request, async ({ requestId }, { workspace }) =>
+    (await import('../../artifacts/review/briefing.ts')).briefingFor(workspace, requestId),
+  ),
+
+  claim: method(act, (input, { workspace }) => claim(workspace, input)),
+  unclaim: method(act, (input, { workspace }) => unclaim(workspace, input)),
+  retireIfOutdated: method(act, (input, { workspace }) => retireIfOutdated(workspace, input)),
+  runTool: method(act.extend({ tool: id }), (input, { workspace }) => runTool(workspace, input, input.tool)),
+
+  submit: method(
+    act.extend({ verdict: z.enum(['GREEN', 'RED']), fields: object.default({}) }),
+    async (input, { workspace }) => {
+      const settled = await submit(workspace, input, input.verdict, input.fields);
+      dropDraft(workspace, settled.evalId);
+      return settled;
+    },
+  ),
+
+  keepDraft: method(z.object({ evalId: id, draft: draftSchema }), ({ evalId, draft }, { workspace }) =>
+    keepDraft(workspace, evalId, draft),
+  ),
+
+  excerpt: method(
+    request.extend({
+      stream: z.enum(STREAMS),
+      tail: z.int().min(1).max(MAX_LINES).optional(),
+      start: lineNumber,
+      end: lineNumber,
+      search: z.string().min(1).max(4096).optional(),
+    }),
+    ({ requestId, stream, ...query }, { workspace }) => excerptOf(workspace, requestId, stream, query),
+  ),
+
+  /** `ref` is the id of a request or of a conversation. */
+  conversation: method(z.object({ ref: id }), ({ ref }, { workspace }) => findConversation(workspace, ref)),
+
+  ask: method(z.object({ ref: id, question: z.string().trim().min(1).max(100_000) }), async (input, { workspace }) => {
+    const conversation = await findConversation(workspace, input.ref);
+    const { askFollowUp } = await import('../../artifacts/review/follow-up.ts');
+    return { sessionId: conversation.id, ...(await askFollowUp(workspace, conversation, input.question)) };
+  }),
+
+  checkTools: method(
+    z.object({
+      evalId: id.optional(),
+      artifactId: id.optional(),
+      audience: z.enum(['agent', 'human']).optional(),
+      tool: id.optional(),
+      execute: z.boolean().optional(),
+      args: object.optional(),
+    }),
+    async (input, { workspace }) => (await import('../../artifacts/review/tool-check.ts')).checkTools(workspace, input),
+  ),
+
+  runBuiltin: method(
+    z.object({
+      builtin: z.enum(['read', 'list', 'glob', 'grep', 'view_image', 'section', 'help', 'open']),
+      args: z.array(z.string()).optional(),
+      input: object.default({}),
+    }),
+    async ({ input, ...tool }, { workspace }) =>
+      (await import('../../artifacts/review/folder-tools.ts')).runOnFolder(workspace, tool, input),
+  ),
+};

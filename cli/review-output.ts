@@ -1,0 +1,26 @@
+import { InvalidArgumentError } from 'commander';
+import type { CallOutput } from '#core/artifacts/review/toolbox.ts';
+import { messageOf } from '#core/pure/errors.ts';
+import { isObject, type JsonObject } from '#core/pure/json.ts';
+import type { CommandLine } from './command-line.ts';
+
+export function jsonObjectOption(text: string): JsonObject {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`It is not JSON: ${messageOf(error)}.`);
+  }
+  if (!isObject(value)) throw new InvalidArgumentError('It must be a JSON object.');
+  return value;
+}
+
+export function printToolOutput(line: CommandLine, output: CallOutput): void {
+  const blocks = output.content.map((block) => {
+    if (block.type === 'image') return `[${block.mimeType} image; --json gives its data]`;
+    return block.type === 'text' ? block.text.replace(/\n$/, '') : JSON.stringify(block.data, null, 2);
+  });
+  const text = [...blocks, ...(output.detail ? [output.detail] : [])].join('\n');
+  if (output.isError && !line.json) console.error(text);
+  else line.print(output, () => text);
+}

@@ -1,0 +1,135 @@
+import type { Workspace } from '../../core.ts';
+import { codeOf, messageOf } from '../../pure/errors.ts';
+import type { JsonObject } from '../../pure/json.ts';
+import { storeFor } from '../announcer.ts';
+import { manifestOf } from '../fingerprint/artifactsum.ts';
+import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import { changedSince, scopeHash } from '../fingerprint/keys.ts';
+import type { Artifact, ArtifactKind } from '../model.ts';
+import type { Verdict } from '../outcome.ts';
+import { loadProject } from '../project.ts';
+import { type RequestView, showRequest } from '../run/views.ts';
+import { evalScope } from '../scope.ts';
+import { showSignOff, type SignOff } from '../sign-offs.ts';
+import { type ExecutionInputs, inputsOf } from '../store/executions.ts';
+import { findSignOff, type OpenSignOff } from '../store/sign-offs.ts';
+import { type Draft, readDraft } from './drafts.ts';
+import { describeHumanTool, humanTools } from './human-tools.ts';
+import { type PastSignOff, pastSignOffs, systemUser } from './human.ts';
+import { plainInstruction } from './prompt.ts';
+import { fieldsSchema } from './validation.ts';
+
+const MAX_FILES = 200;
+
+type Change = 'added' | 'changed' | 'removed';
+
+/** One Artifact that a sign-off covers. Changes are since the eval was last answered. */
+export interface Covered {
+  name: string;
+  kind: ArtifactKind;
+  /** The folder that its files' paths start from, relative to the workspace. */
+  folder: string;
+  changed: boolean;
+  /** Changed files first. It may be only the first of `totalFiles`. */
+  files: { path: string; change?: Change }[];
+  totalFiles: number;
+}
+
+interface Subject {
+  /** The target first. */
+  covered: Covered[];
+  tools: { name: string; description: string; kind: 'launch' | 'output'; builtin?: string }[];
+  /** The evals that had to pass first. */
+  passed: { id: string; title: string }[];
+  /** Why it cannot be answered as things stand. */
+  obstacle?: { kind: 'outdated' | 'redeclared' | 'unreadable'; message: string };
+}
+
+export interface OpenBriefing extends Subject {
+  open: true;
+  signOff: SignOff;
+  instruction: string;
+  schemas: Record<Verdict, JsonObject>;
+  /** The name under which this user acts. */
+  reviewer: string;
+  previous?: PastSignOff;
+  draft?: Draft;
+}
+
+/** All that a person needs to answer a sign-off, or how it ended. Looking claims and settles nothing. */
+export async function briefingFor(
+  workspace: Workspace,
+  requestId: string,
+): Promise<OpenBriefing | { open: false; request: RequestView }> {
+  const request = showRequest(workspace, requestId);
+  const stored = findSignOff(storeFor(workspace), request.executionId);
+  if (!stored) return { open: false, request };
+  const signOff = showSignOff(workspace, requestId);
+  const [previous] = pastSignOffs(workspace, { evalId: signOff.evalId, limit: 1 });
+  const before = previous && inputsOf(storeFor(workspace), previous.requestId);
+  return {
+    open: true,
+    signOff,
+    instruction: plainInstruction(signOff.payload.instruction),
+    schemas: { GREEN: fieldsSchema(signOff, 'GREEN'), RED: fieldsSchema(signOff, 'RED') },
+    reviewer: systemUser(workspace),
+    previous,
+    draft: readDraft(workspace, signOff.evalId),
+    ...(await subjectOf(workspace, stored, before).catch((error: unknown) => {
+      if (codeOf(error) === undefined) throw error;
+      return obstructed('unreadable', messageOf(error));
+    })),
+  };
+}
+
+function obstructed(kind: NonNullable<Subject['obstacle']>['kind'], message: string): Subject {
+  return { covered: [], tools: [], passed: [], obstacle: { kind, message } };
+}
+
+async function subjectOf(workspace: Workspace, stored: OpenSignOff, before?: ExecutionInputs): Promise<Subject> {
+  const project = await loadProject(workspace.root);
+  const evaluation = project.evals.get(stored.start.evalId);
+  if (!evaluation || scopeHash(project, evaluation) !== stored.scopeHash) {
+    return obstructed('redeclared', 'Its declaration has changed since it was asked for.');
+  }
+  const scope = evalScope(project, evaluation);
+  const current = await new Fingerprinter(workspace, project).require(scope.keys());
+  const changed = stored.start.key === null ? [] : changedSince(stored.inputs.fingerprints, current);
+  const message = `${changed.join(', ')} changed after this sign-off was asked for.`;
+  return {
+    covered: [...scope.values()].map((artifact) =>
+      cover(artifact, current, before, artifact.name === evaluation.target),
+    ),
+    tools: humanTools(scope).map((offered) => ({
+      name: offered.name,
+      description: describeHumanTool(offered),
+      kind: offered.tool.kind,
+      builtin: offered.tool.builtin,
+    })),
+    passed: (project.gates.get(evaluation.id) ?? []).map(({ id, title }) => ({ id, title })),
+    ...(changed.length > 0 && { obstacle: { kind: 'outdated', message } }),
+  };
+}
+
+function cover(
+  artifact: Artifact,
+  current: Fingerprints,
+  before: ExecutionInputs | undefined,
+  isTarget: boolean,
+): Covered {
+  const { name, kind, folder, path } = artifact;
+  const { value, snapshot } = current.get(name) ?? {};
+  const onlyFile = kind === 'file' ? { [path.slice(path.lastIndexOf('/') + 1)]: '' } : {};
+  const now = snapshot ? manifestOf(snapshot) : onlyFile;
+  // A result keeps the manifest of its target alone.
+  const then = isTarget && snapshot ? before?.files : undefined;
+  const changeOf = (file: string): Change | undefined => {
+    if (!then || then[file] === now[file]) return undefined;
+    return Object.hasOwn(now, file) ? (Object.hasOwn(then, file) ? 'changed' : 'added') : 'removed';
+  };
+  const files = Object.keys({ ...now, ...then })
+    .map((file) => ({ path: file, change: changeOf(file) }))
+    .sort((a, b) => Number(!a.change) - Number(!b.change));
+  const changed = before !== undefined && before.fingerprints[name] !== value;
+  return { name, kind, folder, changed, files: files.slice(0, MAX_FILES), totalFiles: files.length };
+}
