@@ -33,7 +33,7 @@ async function launch({ call, root }, answer = true) {
     text: (path = SPEC) => documents.get(path).text,
     onDisk: () => readFileSync(join(root, SPEC), 'utf8'),
     type: (text, path = SPEC) => documents.change(new Map([[path, text]])),
-    async changeOnDisk(text) {
+    changeOnDisk: async (text) => {
       writeFiles(root, { [SPEC]: text });
       await documents.refresh(SPEC);
     },

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { keepingTrust } from '../../app/trust.ts';
 import { describeWorkflow } from '../../authoring/describe.ts';
 import {
   createWorkflow,
@@ -38,7 +39,7 @@ export const methods = {
   ),
 
   rename: method(z.object({ workflow, to: workflow }), ({ workflow, to }, { workspace }) =>
-    renameWorkflow(workspace, workflow, to),
+    keepingTrust(workspace, () => renameWorkflow(workspace, workflow, to)),
   ),
 
   delete: method(z.object({ workflow }), ({ workflow }, { workspace }) => trashWorkflow(workspace, workflow)),
