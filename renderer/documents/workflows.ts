@@ -128,17 +128,20 @@ export class WorkflowDocuments {
   async renameState(slug: string, from: string, to: string): Promise<Mention[]> {
     if (from === to) return [];
     const documents = this.#documents;
-    const paths = await documents.call('documents.list', { folder: workflowFolder(slug) });
-    const readable = paths.filter((path) => /\.(ya?ml|m?js|md)$/.test(path));
+    const paths = await documents.call('documents.list', { folder: 'workflows' });
+    const isOwn = (path: string): boolean => isWithin(path, workflowFolder(slug));
+    const readable = paths.filter((path) =>
+      isOwn(path) ? /\.(ya?ml|m?js|md)$/.test(path) : path.endsWith('.recording.yaml'),
+    );
     await Promise.all(readable.map((path) => documents.open(path)));
 
     const { workflow, text } = this.#editable(slug);
     const changed = new Map([[workflowFile(slug), editWorkflowText(text, renameState(workflow, from, to))]]);
     const mentions = readable.flatMap((path) => {
       const before = changed.get(path) ?? documents.get(path)?.text ?? '';
-      const edits = renameStateInTests(path, before, from, to);
+      const edits = renameStateInTests(path, before, slug, from, to);
       if (edits.length > 0) changed.set(path, applyEdits(before, edits));
-      return mentionsOf(from, path, changed.get(path) ?? before);
+      return isOwn(path) ? mentionsOf(from, path, changed.get(path) ?? before) : [];
     });
     const { states } = this.get(slug).selection;
     documents.change(changed);

@@ -148,6 +148,19 @@ describe('renaming a state', () => {
     expect(editWorkflowText(TEXT, renameState(loans, 'review', 'check'))).toBe(TEXT.replaceAll('review', 'check'));
   });
 
+  it.each([
+    [
+      'a',
+      'replies:\n  - { state: check, calls: [{ tool: archmax_advance, args: { to: check } }] }\n  - { workflow: b, state: review }\n',
+    ],
+    ['caller', 'replies:\n  - { state: review }\n  - { workflow: a, state: check }\n'],
+  ])('follows only its own replies in a recording of %s', (folder, renamed) => {
+    const text = renamed.replaceAll('check', 'review');
+    expect(
+      applyEdits(text, renameStateInTests(`workflows/${folder}/tests/x.recording.yaml`, text, 'a', 'review', 'check')),
+    ).toBe(renamed);
+  });
+
   it('follows a case, but not what the case says', () => {
     const text = `steps:
   - send: review
@@ -158,7 +171,7 @@ describe('renaming a state', () => {
   - calledTool: { name: mail, input: { to: review } }
   - decide: { to: review }
 `;
-    const renamed = applyEdits(text, renameStateInTests('workflows/a/tests/b.test.yaml', text, 'review', 'check'));
+    const renamed = applyEdits(text, renameStateInTests('workflows/a/tests/b.test.yaml', text, 'a', 'review', 'check'));
     expect(renamed.split('\n').filter((line) => line.includes('review'))).toEqual([
       '  - send: review',
       '  - calledTool: { name: mail, input: { to: review } }',

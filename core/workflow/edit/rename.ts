@@ -6,7 +6,7 @@ import { type Edit, type Path, refuse, valueAt } from './edits.ts';
 import { slugProblem } from './operations.ts';
 
 const ADVANCE = 'archmax_advance';
-const TOOL_DATA = new Set(['args', 'input', 'result', 'variables']);
+const NAMES_WORKFLOW = /^(steps\.\d+\.ranWorkflow|(replies|results)\.\d+)\.workflow$/;
 
 /** A place that names a state. */
 interface Reference {
@@ -72,27 +72,26 @@ export function renameState(workflow: Workflow, from: string, to: string): Edit[
   ];
 }
 
-/** Renames a state in a case or a recording. Any other file, or one that is not valid YAML, has no edits. */
-export function renameStateInTests(file: string, text: string, from: string, to: string): Edit[] {
-  const kind = /\/tests\/.*\.(test|recording)\.ya?ml$/.exec(file)?.[1];
+/**
+ * Renames a state of the workflow `slug` in its cases and recordings, and in its callers' recordings. Any other file,
+ * or one that is not valid YAML, has no edits.
+ */
+export function renameStateInTests(file: string, text: string, slug: string, from: string, to: string): Edit[] {
+  const [, folder, kind] = /^workflows\/([^/]+)\/tests\/.*\.(test|recording)\.ya?ml$/.exec(file) ?? [];
   const value = kind && text.includes(from) ? readYaml(text, file).value : undefined;
   if (value === undefined) return [];
-  return kind === 'test' ? renameStateInCase(value, from, to) : renameStateInRecording(value, from, to);
-}
-
-/** Wherever they stand in a recording: the target of each `archmax_advance`, and each `state`, but none inside tool data. */
-function renameStateInRecording(value: Json, from: string, to: string, path: Path = []): Edit[] {
-  const advances = [valueAt(value, ['name']), valueAt(value, ['tool'])].includes(ADVANCE);
-  const own = stringsAt(
-    value,
-    ['state', 'decide.to', `${ADVANCE}.to`, ...(advances ? ['args.to', 'input.to'] : [])],
-    path,
-  );
-  const below = valuesAt(value, ['*'], path).filter((member) => !TOOL_DATA.has(String(member.path.at(-1))));
-  return [
-    ...retarget(own, from, to),
-    ...below.flatMap((member) => renameStateInRecording(member.value, from, to, member.path)),
-  ];
+  if (kind === 'test') return folder === slug ? renameStateInCase(value, from, to) : [];
+  const replies = valuesAt(value, ['replies', '*']).filter(({ value: reply }) => {
+    const isRoots = valueAt(reply, ['child']) === undefined;
+    return (valueAt(reply, ['workflow']) ?? (isRoots && folder)) === slug;
+  });
+  const found = replies.flatMap(({ path, value: reply }) => [
+    ...stringsAt(reply, ['state'], path),
+    ...valuesAt(reply, ['calls', '*'], path)
+      .filter((call) => valueAt(call.value, ['tool']) === ADVANCE)
+      .flatMap((call) => stringsAt(call.value, ['args.to'], call.path)),
+  ]);
+  return retarget(found, from, to);
 }
 
 function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {
@@ -111,8 +110,7 @@ export function renameWorkflowIn(file: string, text: string, from: string, to: s
   if (value === undefined) return text.includes(DELEGATION_PREFIX + from) ? refuse([], 'it is not valid YAML.') : [];
   const walk = (node: Json, path: Path): Edit[] => {
     if (node === DELEGATION_PREFIX + from) return [{ op: 'set', path, value: DELEGATION_PREFIX + to }];
-    if (node === from && path.at(-1) === 'workflow' && path.at(-2) === 'ranWorkflow')
-      return [{ op: 'set', path, value: to }];
+    if (node === from && NAMES_WORKFLOW.test(path.join('.'))) return [{ op: 'set', path, value: to }];
     return valuesAt(node, ['*'], path).flatMap((member) => walk(member.value, member.path));
   };
   return walk(value, []);
