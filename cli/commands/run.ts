@@ -1,5 +1,104 @@
+import { readFileSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Command } from 'commander';
+import { messageOf, SignalboxError } from '#core/pure/errors.ts';
+import type { JsonObject } from '#core/pure/json.ts';
+import { MAX_FILE_BYTES } from '#core/runtime/session-files.ts';
+import { variableNameIssue } from '#core/workflow/variables.ts';
+import { findWorkflow, splitWorkflowArgument } from '#core/workspace/workflows.ts';
+import type { CommandLine } from '../command-line.ts';
+import { follow, parseVariables } from '../session-command.ts';
+import { paint } from '../session-text.ts';
 
-export function define(command: Command): void {
-  command.description('run');
+interface Options {
+  trigger: string;
+  variables?: JsonObject;
+  file?: string[];
+  session?: string;
+  sessionPath?: string;
+  model?: string;
+  replay?: string;
+  verbose?: boolean;
+}
+
+export function define(command: Command, line: CommandLine): void {
+  command
+    .description('run one turn of a workflow, and print its reply')
+    .usage('[workflow] <prompt...> [options]')
+    .argument('<words...>', 'the workflow (unless there is only one), then the prompt')
+    .option('--trigger <id>', 'the trigger to fire', 'manual')
+    .option('--variables <json>', 'variables for the session, as a JSON object', parseVariables)
+    .option(
+      '--file <variable=path>',
+      'attach a file, and set the variable to its path; repeatable',
+      (file, files: string[] | undefined) => [...(files ?? []), file],
+    )
+    .option('--session <id>', 'continue this session, or start it under this id')
+    .option('--session-path <path>', 'take the session id from this dotted path in the variables')
+    .option('--model <id>', 'use this model in place of those that the workflow names')
+    .option('--replay <recording>', 'take the replies from tests/<recording>.recording.yaml, with no model')
+    .option('--verbose', 'also print each event as a line of JSON')
+    .addHelpText('after', '\nExits with 0 when the session completes or parks, and 1 when it is rejected or fails.')
+    .action(async (words: string[], options: Options) => {
+      const { trigger, variables, session, sessionPath, model, replay } = options;
+      const { workflow, rest } = splitWorkflowArgument(line.workspace, words);
+      const message = rest.join(' ');
+      if (message.trim() === '')
+        throw new SignalboxError('usage', 'The prompt is empty. Say what the workflow should do.');
+      const files = readFiles(options);
+      const replies =
+        replay === undefined ? ({ kind: 'provider', model } as const) : ({ kind: 'recording', name: replay } as const);
+
+      const named = findWorkflow(line.workspace, workflow)?.workflow;
+      if (named && !named.disabled) console.error(await header(line, workflow, replay, model ?? named.settings.model));
+      await follow(line, options, () =>
+        line.call('sessions.send', {
+          workflow,
+          trigger,
+          message,
+          variables,
+          files,
+          session,
+          sessionPath,
+          replies,
+          wait: true,
+        }),
+      );
+    });
+}
+
+async function header(
+  { workspace }: CommandLine,
+  workflow: string,
+  recording?: string,
+  named?: string,
+): Promise<string> {
+  const { hasModel, resolveModel } = await import('#core/models/resolve.ts');
+  const model = (): string => (hasModel(workspace, named) ? resolveModel(workspace, named).id : 'none');
+  const source = recording === undefined ? `model      ${model()}` : `recording  ${recording}`;
+  return paint('dim', `workflow   ${workflow}\ndirectory  ${workspace.root}\n${source}`);
+}
+
+function readFiles({
+  file: arguments_ = [],
+  variables = {},
+}: Options): Record<string, { name: string; base64: string }> {
+  const files: Record<string, { name: string; base64: string }> = {};
+  for (const argument of arguments_) {
+    const refuse = (why: string): SignalboxError => new SignalboxError('usage', `--file ${argument}: ${why}.`);
+    const [, variable, path] = /^(.*?)=(.+)$/s.exec(argument) ?? [];
+    if (variable === undefined || path === undefined) throw refuse('write it as <variable>=<path>');
+    const issue = variableNameIssue(variable);
+    if (issue) throw refuse(issue);
+    if (Object.hasOwn(files, variable) || Object.hasOwn(variables, variable))
+      throw refuse(`'${variable}' is given twice`);
+    try {
+      if (statSync(path).size > MAX_FILE_BYTES)
+        throw new Error(`it is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+      files[variable] = { name: basename(path), base64: readFileSync(path, 'base64') };
+    } catch (error) {
+      throw refuse(`the file cannot be read (${messageOf(error)})`);
+    }
+  }
+  return files;
 }

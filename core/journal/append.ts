@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import type { Workspace } from '../core.ts';
 import { Emitter } from '../events.ts';
 import { SignalboxError } from '../pure/errors.ts';
@@ -29,6 +30,9 @@ export interface AppendOptions {
   seize?: boolean;
 }
 
+/** Told just before and just after each commit. The crash tests kill the process at these points. */
+const commitPoints = channel('signalbox:commit');
+
 /** Every entry that this process appends, once it is committed. */
 export const appendsOf = service((_workspace: Workspace) => new Emitter<{ session: Session; entry: Entry }>());
 
@@ -41,6 +45,7 @@ export const appendsOf = service((_workspace: Workspace) => new Emitter<{ sessio
  */
 export function append(workspace: Workspace, commits: Commit[], { sync, seize }: AppendOptions = {}): void {
   const redact = redactorOf(workspace);
+  commitPoints.publish({ phase: 'before', commits });
   const entries = journalFileOf(workspace).write((connection) => {
     const write = (): { session: Session; entry: Entry }[] =>
       connection.transaction(() =>
@@ -48,6 +53,7 @@ export function append(workspace: Workspace, commits: Commit[], { sync, seize }:
       );
     return sync ? synced(connection.db, write) : write();
   });
+  commitPoints.publish({ phase: 'after', commits });
   for (const appended of entries) appendsOf(workspace).emit(appended);
 }
 

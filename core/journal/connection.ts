@@ -23,11 +23,11 @@ export class Connection {
     this.transaction = <T>(work: () => T): T => transaction.immediate(work) as T;
   }
 
-  sql<Row = unknown>(source: string): Statement<unknown[], Row> {
+  readonly sql = <Row = unknown>(source: string): Statement<unknown[], Row> => {
     const statement = this.#statements.get(source) ?? this.db.prepare(source);
     this.#statements.set(source, statement);
     return statement as Statement<unknown[], Row>;
-  }
+  };
 
   close(): void {
     this.db.close();

@@ -1,7 +1,7 @@
 import type { Workspace } from '../core.ts';
 import type { Entry } from '../session/events.ts';
 import { type Answer, type Park, STATUS_OF_PARK } from '../session/parks.ts';
-import type { Session } from '../session/session.ts';
+import { type Session, titleOf } from '../session/session.ts';
 import { DECISION_RECORDS, holdBlob } from './blobs.ts';
 import { type Connection, journalFileOf } from './connection.ts';
 
@@ -31,7 +31,7 @@ export function updateRequests(connection: Connection, session: Session, entry: 
   if (!park || session.status === 'paused') return;
   connection
     .sql('INSERT INTO requests (id, session, kind, title, park) VALUES (?, ?, ?, ?, ?)')
-    .run(park.id, session.id, park.kind, session.variables.get('title')?.value?.toString(), JSON.stringify(park));
+    .run(park.id, session.id, park.kind, titleOf(session), JSON.stringify(park));
 }
 
 interface Row {

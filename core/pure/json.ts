@@ -14,3 +14,12 @@ export function canonicalJson(value: unknown): string {
   const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
   return `{${members.join(',')}}`;
 }
+
+/** The JSON object in a model's answer, which may have prose or a code fence around it. */
+export function jsonWithin(text: string): JsonObject | undefined {
+  try {
+    return JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
+  } catch {
+    return undefined;
+  }
+}

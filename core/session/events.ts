@@ -1,3 +1,4 @@
+import type { Caller, Cause, Grant } from '../kernel/policy.ts';
 import type { AssistantMessage, Message, ModelRequest, Usage } from '../models/model.ts';
 import type { Json, JsonObject } from '../pure/json.ts';
 import type { Answer, Park } from './parks.ts';
@@ -36,7 +37,6 @@ export interface Rehearsal {
   mounts?: Record<string, string>;
 }
 
-export type Caller = 'agent' | 'script' | 'hook' | 'rubric' | 'code' | 'grader';
 export type Purpose = 'agent' | 'parked' | 'rubric' | 'grader' | 'summary';
 export type NoteKind = 'decision' | 'event' | 'error' | 'after' | 'sub-workflow' | 'code' | 'grader' | 'opening';
 export type MoveKind = 'agent' | 'human' | 'reset' | 'on_error' | 'code' | 'grader';
@@ -49,14 +49,16 @@ export interface PromptRecord extends Pick<ModelRequest, 'promptCache'> {
   tools: string;
 }
 
-/** Why the kernel refused a call, and the place in which workflow says so. */
-export interface Refusal {
+/** Why a call was refused, and the place in a workflow that says so. Hooks and the runtime have rule ids too. */
+export interface Refusal extends Cause {
   rule: string;
-  reason: string;
-  workflow?: string;
-  field?: string;
-  /** The grant that would let the call through, as the kernel proposes it. */
-  grant?: Json;
+  /** The grant that would let the call through. */
+  grant?: Grant;
+}
+
+export interface FileVersion {
+  hash: string;
+  bytes: number;
 }
 
 /** A mount file that a call is about to change. `null` is no file. */
@@ -89,7 +91,8 @@ export type SessionEvent =
   | { type: 'gate.passed' }
   | { type: 'variables.set'; values: JsonObject; locked: string[]; by: 'host' | 'agent' | 'person' }
   | { type: 'locks.released'; names: string[] }
-  | { type: 'file.changed'; path: string; hash: string | null }
+  /** With no `content`, the file is removed. */
+  | { type: 'file.changed'; path: string; content?: FileVersion }
   | { type: 'message.added'; role: 'user' | 'assistant'; text: string }
   /** The `message` of an accepted control call: it counts as said, and is in the transcript already. */
   | { type: 'text.spoken'; text: string }
@@ -149,14 +152,23 @@ export type SessionEvent =
       /** The verification Run that a `verify` hook made. */
       runId?: string;
     }
-  | { type: 'automated.finished'; kind: 'code' | 'grader'; error?: string; console?: string[]; durationMs: number }
+  | {
+      type: 'automated.finished';
+      kind: 'code' | 'grader';
+      script?: string;
+      error?: string;
+      console?: string[];
+      durationMs: number;
+    }
   /** A failure that routes when the agent finishes. One from a `child` is undone by a later success. */
   | { type: 'failure.noted'; reason: string; child?: { workflow: string; args: JsonObject } }
-  | { type: 'failure.recovered'; index: number }
+  | { type: 'child.recovered'; workflow: string; args: JsonObject }
   | { type: 'wait.requested'; reason: string; resumeAt?: string }
   /** `handoff` says that the person is owed a message about it. */
   | { type: 'park.opened'; park: Park; handoff?: boolean }
   | { type: 'park.answered'; request: string; answer: Answer }
+  /** The session will ask afresh, under a new request id. */
+  | { type: 'park.withdrawn' }
   /** A mocked child has no session. */
   | { type: 'child.started'; key: string; child: string; workflow: string; args: JsonObject; mocked?: boolean }
   /** The agent's call is answered for now; the child's result will arrive as a note. */

@@ -1,3 +1,4 @@
+import { canonicalJson } from '../pure/json.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
 import { isBetweenSteps, STATUS_OF_PARK } from './parks.ts';
 import { callKey, Session, type Step } from './session.ts';
@@ -29,20 +30,17 @@ const REDUCERS: Reducers = {
   'session.forked'(session, { from, seq, replies }) {
     const latestByState = new Map(session.decisions.map((made) => [`${made.park.session} ${made.park.state}`, made]));
     session.fork = { from, seq, unconfirmed: [...latestByState.values()] };
-    Object.assign(session, { replies, origin: 'app', createdAt: session.updatedAt });
+    Object.assign(session, { replies, origin: 'app', lastCallUnpriced: false, createdAt: session.updatedAt });
     // What a person allowed the original to do, they have not allowed the fork.
     for (const step of session.steps.values()) step.answers = undefined;
-    // The copied request is the original's; the fork asks its own.
-    if (session.park?.kind === 'input') {
-      const { reason, resumeAt } = session.park;
-      session.waitRequest = { type: 'wait.requested', reason, resumeAt };
-    }
-    if (session.park) leavePark(session);
+    // The original paid for the steps that were copied.
+    session.usage = NO_USAGE;
+    for (const child of session.children.values()) child.usage = NO_USAGE;
+    if (session.park) withdrawPark(session);
   },
 
   'session.resumed'(session) {
-    session.status = 'running';
-    session.ending = undefined;
+    Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false });
   },
 
   'sources.pinned'(session, event) {
@@ -50,7 +48,10 @@ const REDUCERS: Reducers = {
   },
 
   'turn.opened'(session, { trigger, state }) {
-    Object.assign(session, { status: 'running', ending: undefined, turn: { trigger, state } });
+    Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false, turn: { trigger, state } });
+    closeBatch(session);
+    session.waitRequest = undefined;
+    for (const child of session.children.values()) child.status = 'finished';
     session.entryState ??= state;
     session.corrections.clear();
     session.parks.clear();
@@ -61,10 +62,10 @@ const REDUCERS: Reducers = {
   },
 
   'turn.ended'(session, event) {
-    closeBatch(session);
-    leavePark(session);
-    Object.assign(session, { status: event.status, ending: event, waitRequest: undefined });
-    for (const child of session.children.values()) child.status = 'finished';
+    // The turn's open calls stay as they are until another opens, since one that ended in an error can be resumed.
+    if (session.park) withdrawPark(session);
+    Object.assign(session, { status: event.status, ending: event });
+    if (event.status === 'completed') session.visit.completed = true;
   },
 
   'event.delivered'(session, { trigger }) {
@@ -101,9 +102,8 @@ const REDUCERS: Reducers = {
     }
   },
 
-  'file.changed'(session, { path, hash }) {
-    if (hash === null) session.files.delete(path);
-    else session.files.set(path, hash);
+  'file.changed'(session, { path, content }) {
+    session.files.set(path, content);
   },
 
   'message.added'(session, { role, text }) {
@@ -114,6 +114,7 @@ const REDUCERS: Reducers = {
   },
 
   'text.spoken'(session, { text }) {
+    session.visit.announced = session.visit.seq === session.seq;
     say(session, text);
   },
 
@@ -131,6 +132,7 @@ const REDUCERS: Reducers = {
   'model.replied'(session, event) {
     const { purpose, key, message, usage } = event;
     session.usage = addUsage(session.usage, usageOfCall(usage));
+    session.lastCallUnpriced = usage.costUsd === undefined;
     count(session.replyCounts, `${purpose}:${session.state}`);
     if (key !== undefined) {
       stepAt(session, key).reply = event;
@@ -188,11 +190,16 @@ const REDUCERS: Reducers = {
   },
 
   'failure.noted'(session, event) {
-    session.failures.push({ ...event, replySeq: session.batch?.seq ?? 0 });
+    session.failures.push({ ...event, modelCall: session.visit.modelCalls });
   },
 
-  'failure.recovered'(session, { index }) {
-    session.failures.splice(index, 1);
+  /** A success undoes one failure of an earlier reply: the one whose arguments it repeats, else the oldest. */
+  'child.recovered'(session, { workflow, args }) {
+    const earlier = session.failures.filter(
+      ({ child, modelCall }) => child?.workflow === workflow && modelCall < session.visit.modelCalls,
+    );
+    const undone = earlier.find(({ child }) => canonicalJson(child?.args) === canonicalJson(args)) ?? earlier[0];
+    session.failures = session.failures.filter((failure) => failure !== undone);
   },
 
   'wait.requested'(session, event) {
@@ -220,10 +227,22 @@ const REDUCERS: Reducers = {
     if ('key' in park && !park.delegation) (stepAt(session, park.key).answers ??= {})[park.kind] = answer;
   },
 
-  'child.started'(session, { key, child, workflow, args }) {
+  'park.withdrawn': withdrawPark,
+
+  'child.started'(session, { key, child, workflow, args, mocked }) {
     stepAt(session, key).child = child;
     const toolCallId = session.batch?.calls[indexInBatch(session, key)]?.id;
-    session.children.set(child, { id: child, key, workflow, args, toolCallId, status: 'running', usage: NO_USAGE });
+    session.children.set(child, {
+      id: child,
+      key,
+      workflow,
+      args,
+      toolCallId,
+      mocked,
+      startedAt: session.updatedAt,
+      status: 'running',
+      usage: NO_USAGE,
+    });
   },
 
   'child.parked'(session, { child, usage }) {
@@ -260,6 +279,14 @@ function wake(session: Session): void {
 
 function leavePark(session: Session): void {
   Object.assign(session, { status: 'running', park: undefined, owesReply: false });
+}
+
+function withdrawPark(session: Session): void {
+  const { park } = session;
+  if (park?.kind === 'input' && !park.delegation) {
+    session.waitRequest = { type: 'wait.requested', reason: park.reason, resumeAt: park.resumeAt };
+  }
+  leavePark(session);
 }
 
 function say(session: Session, text: string): void {

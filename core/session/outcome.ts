@@ -1,7 +1,7 @@
 import type { Json } from '../pure/json.ts';
 import type { Origin, ReplySource } from './events.ts';
 import type { Delegation, Park } from './parks.ts';
-import { isFinished, type Session, type Status, type TrailStep } from './session.ts';
+import { isFinished, type Session, type Status, titleOf, type TrailStep } from './session.ts';
 import { type HistoryItem, historyOf } from './transcript.ts';
 import { addUsage, type UsageTotal } from './usage.ts';
 
@@ -17,6 +17,7 @@ export interface Summary {
   classification: 'open' | 'finished';
   workflowState: string;
   specHash?: string;
+  variableNames: string[];
   createdAt: number;
   updatedAt: number;
   origin: Origin;
@@ -37,6 +38,8 @@ export interface Summary {
 
 export type Disposition = 'turn' | 'decide' | 'reply' | 'deliver' | 'resume';
 
+type Pending<P> = P extends Park ? Omit<P, 'evidence'> & { evidence?: string[]; parkedAt: string } : never;
+
 /** How a send, decision, reply or delivery left the session. */
 export interface Outcome {
   sessionId: string;
@@ -47,7 +50,7 @@ export interface Outcome {
   reply: string;
   parkedChannel?: 'decision' | 'input';
   /** The park, with its evidence as paths. */
-  pending?: Omit<Park, 'evidence'> & { evidence?: string[]; parkedAt: string };
+  pending?: Pending<Park>;
   delegation?: Delegation;
   rejected?: string;
   exit?: Exit;
@@ -60,6 +63,11 @@ export interface Outcome {
 
 /** The reason that a `turn.ended` gives when the agent stopped short. */
 export const STOPPED_SHORT = 'stopped-short';
+
+/** Whether a turn ended on an error that a person can put right, and can then go on from where it was. */
+export function isResumable(ending?: { code?: string; raised?: boolean }): boolean {
+  return !ending?.raised && (ending?.code === 'turn-error' || ending?.code === 'spending-cap');
+}
 
 /** The session's model calls, its graders' and its children's. */
 export function totalUsage(session: Session): UsageTotal {
@@ -86,16 +94,16 @@ function endingOf({ ending }: Session): Pick<Summary, 'exit' | 'rejected' | 'sto
 
 export function summaryOf(session: Session): Summary {
   const { park, status } = session;
-  const title = session.variables.get('title')?.value;
   const usage = totalUsage(session);
   return {
     sessionId: session.id,
     workflow: session.workflow,
-    title: typeof title === 'string' ? title : undefined,
+    title: titleOf(session),
     status,
     classification: isFinished(status) ? 'finished' : 'open',
     workflowState: session.state,
     specHash: session.pinned?.specHash,
+    variableNames: [...session.variables.keys()],
     createdAt: session.createdAt,
     updatedAt: session.updatedAt,
     origin: session.origin,

@@ -1,10 +1,29 @@
 import type { Message, ToolCall, ToolMessage } from '../models/model.ts';
 import type { Json, JsonObject } from '../pure/json.ts';
-import type { EndStatus, EventOf, MoveKind, NoteKind, Origin, PromptRecord, Rehearsal, ReplySource } from './events.ts';
-import type { Answer, Park, ParkedStatus } from './parks.ts';
+import type {
+  EndStatus,
+  EventOf,
+  FileVersion,
+  MoveKind,
+  NoteKind,
+  Origin,
+  PromptRecord,
+  Rehearsal,
+  ReplySource,
+} from './events.ts';
+import type { Answer, Park } from './parks.ts';
 import { NO_USAGE, type UsageTotal } from './usage.ts';
 
-export type Status = 'running' | ParkedStatus | EndStatus;
+export const STATUSES = [
+  'running',
+  'paused',
+  'awaiting_decision',
+  'awaiting_input',
+  'completed',
+  'rejected',
+  'failed',
+] as const;
+export type Status = (typeof STATUSES)[number];
 
 export interface Variable {
   value: Json;
@@ -30,6 +49,10 @@ export interface Visit {
   /** The same, since the session last woke. */
   modelCallsAwake: number;
   evidence: readonly string[];
+  /** The turn completed in it. */
+  completed?: boolean;
+  /** The move that began it carried a message for the person. */
+  announced?: boolean;
 }
 
 /** The calls of the agent's last reply, until each has its result. */
@@ -60,6 +83,8 @@ export interface Child {
   workflow: string;
   args: JsonObject;
   toolCallId?: string;
+  mocked?: boolean;
+  startedAt: number;
   status: 'running' | 'parked' | 'finished';
   usage: UsageTotal;
 }
@@ -99,11 +124,11 @@ export class Session {
   /** The entry in which the agent replied with no call, which ends the turn. */
   finalReply?: number;
   waitRequest?: EventOf<'wait.requested'>;
-  failures: (EventOf<'failure.noted'> & { replySeq: number })[] = [];
+  failures: (EventOf<'failure.noted'> & { modelCall: number })[] = [];
 
   readonly variables: Map<string, Variable> = new Map();
-  /** The hash of each session file. */
-  readonly files: Map<string, string> = new Map();
+  /** Each session file that there has been. A removed one has no version. */
+  readonly files: Map<string, FileVersion | undefined> = new Map();
   readonly mountFilesChanged: Set<string> = new Set();
   readonly trail: TrailStep[] = [];
   readonly decisions: Decision[] = [];
@@ -136,6 +161,8 @@ export class Session {
   readonly recordedResultsUsed: Set<number> = new Set();
   /** This session's own model calls. */
   usage: UsageTotal = NO_USAGE;
+  /** The latest of them since the turn opened or resumed has no known cost. */
+  lastCallUnpriced = false;
 
   constructor(id: string) {
     this.id = id;
@@ -158,6 +185,11 @@ export function dispatchIdOf(id: string): string {
 
 export function valuesOf(session: Session): JsonObject {
   return Object.fromEntries([...session.variables].map(([name, { value }]) => [name, value]));
+}
+
+export function titleOf(session: Session): string | undefined {
+  const title = session.variables.get('title')?.value;
+  return typeof title === 'string' ? title : undefined;
 }
 
 export function callKey(replySeq: number, index: number): string {

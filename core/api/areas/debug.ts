@@ -1,1 +1,72 @@
-export const methods = {};
+import * as z from 'zod';
+import { readBlob } from '../../journal/blobs.ts';
+import { breakpointsOf } from '../../runtime/breakpoints.ts';
+import { editVariables, play, proceed } from '../../runtime/debugging.ts';
+import { fork } from '../../runtime/fork.ts';
+import { previewPrompt, requestAt } from '../../runtime/inspect.ts';
+import { pinnedSources } from '../../runtime/sources.ts';
+import { method } from '../method.ts';
+import { addressed, breakpoints, jsonObject, receipt, replyChoice } from '../session-inputs.ts';
+
+const pause = addressed.extend({ request: z.string() });
+const call = z.object({ tool: z.string(), args: jsonObject });
+const hash = z.string().regex(/^[0-9a-f]{64}$/);
+
+export const methods = {
+  /** The prompt of a state, from the saved workflow or from `text`, with its size as JSON in bytes. */
+  prompt: method(
+    z.object({ workflow: z.string(), state: z.string(), text: z.string().optional() }),
+    async ({ workflow, state, text }, { workspace }) => {
+      const prompt = await previewPrompt(workspace, workflow, state, text);
+      return { ...prompt, bytes: Buffer.byteLength(JSON.stringify(prompt)) };
+    },
+  ),
+
+  request: method(z.object({ session: z.string(), seq: z.int() }), ({ session, seq }, { workspace }) =>
+    requestAt(workspace, session, seq),
+  ),
+
+  /** The files of a `sources.pinned` event. */
+  sources: method(
+    z.object({ workflow: z.string(), hash }),
+    ({ workflow, hash }, { workspace }) => pinnedSources(workspace, workflow, hash).files,
+  ),
+
+  /** A session file's version, or a piece of evidence, by its hash. */
+  content: method(z.object({ hash, maxBytes: z.int().positive() }), ({ hash, maxBytes }, { workspace }) => ({
+    base64: readBlob(workspace, hash, maxBytes).toString('base64'),
+  })),
+
+  /** Replaces a session's breakpoints. With `stepping`, it pauses at its next step. */
+  setBreakpoints: method(z.object({ session: z.string(), breakpoints }), ({ session, breakpoints }, { workspace }) => {
+    breakpointsOf(workspace).set(session, breakpoints);
+  }),
+
+  proceed: method(pause.extend({ step: z.boolean().default(false), call: call.optional() }), (input, { workspace }) =>
+    receipt(proceed(workspace, input), input.wait),
+  ),
+
+  play: method(
+    pause.extend({ text: z.string().default(''), calls: z.array(call).default([]) }),
+    (input, { workspace }) => receipt(play(workspace, input), input.wait),
+  ),
+
+  editVariables: method(pause.extend({ variables: jsonObject }), (input, { workspace }) =>
+    receipt(editVariables(workspace, input), input.wait),
+  ),
+
+  fork: method(
+    addressed.extend({
+      seq: z.int().positive(),
+      currentVersion: z.boolean().optional(),
+      replies: replyChoice.optional(),
+      breakpoints: breakpoints.optional(),
+    }),
+    ({ wait, breakpoints, ...forking }, { workspace }) => {
+      const onSession = (id: string): void => {
+        if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
+      };
+      return receipt(fork(workspace, { ...forking, onSession }), wait);
+    },
+  ),
+};

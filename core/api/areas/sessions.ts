@@ -1,1 +1,135 @@
-export const methods = {};
+import * as z from 'zod';
+import { interruptedSessions, listSessions, loadSession, readEntries } from '../../journal/read.ts';
+import { messageOf } from '../../pure/errors.ts';
+import { planDecision, planDelivery, planReply } from '../../runtime/answers.ts';
+import { breakpointsOf } from '../../runtime/breakpoints.ts';
+import { cancel, moveToCurrentVersion, resume } from '../../runtime/lifecycle.ts';
+import { readRecording, recordingNames } from '../../runtime/recordings.ts';
+import { send } from '../../runtime/send.ts';
+import { sessionsOf } from '../../runtime/sessions.ts';
+import { summaryOf, variablesOf } from '../../session/outcome.ts';
+import { STATUSES } from '../../session/session.ts';
+import { method } from '../method.ts';
+import { addressed, breakpoints, jsonObject, receipt, replyChoice } from '../session-inputs.ts';
+
+const firing = {
+  message: z.string().optional(),
+  variables: jsonObject.optional(),
+  files: z
+    .record(
+      z.string(),
+      z
+        .object({ name: z.string(), base64: z.string() })
+        .transform(({ name, base64 }) => ({ name, content: Buffer.from(base64, 'base64') })),
+    )
+    .optional(),
+};
+
+export const methods = {
+  /** Starts a session, or gives a message to the one named: as a new turn, a delivery or a question. */
+  send: method(
+    addressed.partial({ session: true }).extend({
+      ...firing,
+      workflow: z.string(),
+      trigger: z.string().default('manual'),
+      sessionPath: z.string().optional(),
+      replies: replyChoice.optional(),
+      breakpoints: breakpoints.optional(),
+    }),
+    async ({ wait, breakpoints, ...sending }, { core, workspace }) => {
+      let warning: string | undefined;
+      const onSession = (id: string, about?: string): void => {
+        warning = about;
+        if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
+      };
+      const origin = core.host.kind === 'cli' ? 'cli' : 'app';
+      return { ...(await receipt(send(workspace, { ...sending, origin, onSession }), wait)), warning };
+    },
+  ),
+
+  decide: method(
+    addressed.extend({
+      to: z.string(),
+      comment: z.string().optional(),
+      by: z.string().max(200).optional(),
+      request: z.string().optional(),
+      asOf: z.number().optional(),
+      evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
+    }),
+    ({ session, wait, ...deciding }, { workspace }) =>
+      receipt(
+        sessionsOf(workspace).enter(session, (run) => planDecision(run, deciding)),
+        wait,
+      ),
+  ),
+
+  reply: method(addressed.extend({ message: z.string() }), ({ session, wait, message }, { workspace }) =>
+    receipt(
+      sessionsOf(workspace).enter(session, (run) => planReply(run, message)),
+      wait,
+    ),
+  ),
+
+  deliver: method(
+    addressed.extend({ ...firing, trigger: z.string(), request: z.string().optional() }),
+    ({ session, wait, ...delivery }, { workspace }) =>
+      receipt(
+        sessionsOf(workspace).enter(session, (run) => planDelivery(run, delivery)),
+        wait,
+      ),
+  ),
+
+  resume: method(addressed, ({ session, wait }, { workspace }) => receipt(resume(workspace, session), wait)),
+
+  cancel: method(addressed, ({ session, wait }, { workspace }) => receipt(cancel(workspace, session), wait)),
+
+  moveToCurrentVersion: method(addressed, ({ session, wait }, { workspace }) =>
+    receipt(moveToCurrentVersion(workspace, session), wait),
+  ),
+
+  list: method(
+    z.object({
+      workflow: z.string().optional(),
+      statuses: z.array(z.enum(STATUSES)).optional(),
+      search: z.string().optional(),
+      children: z.boolean().optional(),
+      cases: z.boolean().optional(),
+      limit: z.int().positive().optional(),
+    }),
+    (filter, { workspace }) => listSessions(workspace, filter),
+  ),
+
+  get: method(z.object({ session: z.string() }), ({ session: id }, { workspace }) => {
+    const session = loadSession(workspace, id);
+    return { ...summaryOf(session), variables: variablesOf(session), pending: session.park };
+  }),
+
+  /** The journal, for `core/session/fold.ts`. Long texts are clipped unless `whole` is set. */
+  entries: method(
+    z.object({
+      session: z.string(),
+      after: z.int().min(0).optional(),
+      upTo: z.int().optional(),
+      whole: z.boolean().optional(),
+    }),
+    ({ session, whole, ...range }, { workspace }) => readEntries(workspace, session, { ...range, clip: !whole }),
+  ),
+
+  /** The sessions that show as running though nothing runs them, with the fault that stopped each, if one did. */
+  stalled: method(z.object({}), (_, { workspace }) => {
+    const { faults } = sessionsOf(workspace);
+    const ids = new Set([...interruptedSessions(workspace), ...faults.keys()]);
+    return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
+  }),
+
+  recordings: method(z.object({ workflow: z.string() }), ({ workflow }, { workspace }) =>
+    recordingNames(workspace, workflow).map((name) => {
+      try {
+        const { title, scripted, start } = readRecording(workspace, workflow, name).recording;
+        return { name, title, scripted, start };
+      } catch (error) {
+        return { name, problem: messageOf(error) };
+      }
+    }),
+  ),
+};

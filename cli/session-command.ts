@@ -1,0 +1,132 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { appendsOf } from '#core/journal/append.ts';
+import { findSummary, unknownSession } from '#core/journal/read.ts';
+import { codeOf, SignalboxError } from '#core/pure/errors.ts';
+import { isObject, type JsonObject } from '#core/pure/json.ts';
+import { sessionsOf } from '#core/runtime/sessions.ts';
+import { isResumable, type Outcome } from '#core/session/outcome.ts';
+import type { CommandLine } from './command-line.ts';
+import { flowLines, paint, printable, usageFooter } from './session-text.ts';
+
+export interface FollowOptions {
+  workflow?: string;
+  verbose?: boolean;
+}
+
+/** The options of every command that gives input to an existing session. */
+export function sessionCommand(command: Command): Command {
+  return command
+    .argument('<session>', 'the session id, as `signalbox sessions` lists it')
+    .option('--workflow <slug>', 'refuse unless the session belongs to this workflow')
+    .option('--verbose', 'also print each event as a line of JSON');
+}
+
+export function parseVariables(text: string): JsonObject {
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isObject(value)) return value;
+  } catch {
+    // Reported below, along with JSON that is not an object.
+  }
+  throw new InvalidArgumentError(`It must be a JSON object, such as '{"order_id": "A-17"}'.`);
+}
+
+export function checkWorkflow(line: CommandLine, session: string, workflow?: string): void {
+  const summary = findSummary(line.workspace, session);
+  if (!summary) throw unknownSession(session);
+  if (workflow !== undefined && summary.workflow !== workflow) {
+    throw new SignalboxError(
+      'unknown-session',
+      `Session ${session} belongs to workflow '${summary.workflow}', not '${workflow}'.`,
+    );
+  }
+}
+
+/** Shows a session's progress on stderr while `give` runs, then prints the outcome. Ctrl-C cancels the turn. */
+export async function follow(
+  line: CommandLine,
+  { verbose }: FollowOptions,
+  give: () => Promise<{ outcome?: Outcome; warning?: string }>,
+): Promise<void> {
+  const { workspace } = line;
+  const rawLines = verbose ? (await import('#core/session/event-stream.ts')).eventStream() : undefined;
+  appendsOf(workspace).subscribe(({ session, entry }) => {
+    const lines = [
+      ...flowLines(session, entry),
+      ...(rawLines?.(session, entry).map((event) => JSON.stringify(event)) ?? []),
+    ];
+    if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
+  });
+
+  let cancelled: Promise<{ outcome?: Outcome }> | undefined;
+  const cancel = (): void => {
+    const [session] = sessionsOf(workspace).running;
+    cancelled = session === undefined ? undefined : line.call('sessions.cancel', { session, wait: true });
+    if (!cancelled) void line.close();
+  };
+  // A termination leaves the session to be resumed, but not its servers running.
+  process.once('SIGINT', cancel).once('SIGTERM', () => void line.close());
+  const result = await give().catch(
+    (error: unknown) => (codeOf(error) === 'cancelled' && cancelled) || Promise.reject(error),
+  );
+  if ('warning' in result && result.warning) console.error(`warning: ${result.warning}`);
+  if (result.outcome) report(line, result.outcome);
+  if (cancelled) process.exitCode = 130;
+}
+
+function report(line: CommandLine, outcome: Outcome): void {
+  const { kind, state, exit, usage } = outcome;
+  const id = shellWord(outcome.sessionId);
+  const lines: string[] = [];
+  if (kind === 'parked')
+    lines.push(
+      ...parkReport(outcome, id).map((text, index) => (index === 0 ? paint('yellow', text) : printable(text))),
+    );
+  if (kind === 'rejected') lines.push(`${paint('red', '✖ rejected')} ${printable(outcome.rejected ?? '')}`);
+  if (exit?.success === false) {
+    lines.push(`${paint('red', `✖ failed (${exit.code})`)} ${printable(exit.reason)}`);
+    if (isResumable(exit)) lines.push(`  Once that is put right: signalbox resume ${id}`);
+  }
+  if (outcome.stoppedShort)
+    lines.push(
+      `${paint('yellow', '✔ completed')}, but the agent stopped short: it answered in '${state}', which is not an end`,
+    );
+  else if (kind === 'completed') lines.push(`${paint('green', '✔ completed')} in ${state}`);
+  if (usage && usage.uncounted < usage.calls) lines.push(usageFooter(usage));
+
+  line.print(outcome, () => printable(outcome.reply));
+  console.error(lines.join('\n'));
+  if (kind === 'rejected' || kind === 'failed') process.exitCode = 1;
+}
+
+function parkReport({ pending: park }: Outcome, id: string): string[] {
+  if (!park) return [];
+  const place = park.delegation ? `${park.state} of sub-workflow ${park.workflow}` : park.state;
+  if ('transitions' in park) {
+    return [
+      `⏸ waiting for a decision in ${place} (request ${park.id})`,
+      ...(park.instructions ? [park.instructions.trim().replaceAll(/^/gm, '  ')] : []),
+      ...(park.evidence ?? []).map((path) => `  evidence: ${path}`),
+      ...park.transitions.map(
+        ({ to, description }) =>
+          `  signalbox decide ${id} --to ${to}   # ${description.trim().replaceAll(/\s+/g, ' ')}`,
+      ),
+    ];
+  }
+  if (park.kind === 'input') {
+    const due = park.resumeAt ? ` (due ${park.resumeAt})` : '';
+    return [`⏸ waiting for input in ${place}: ${park.reason}${due}`, `  signalbox deliver ${id} --trigger <id>`];
+  }
+  if (park.kind === 'sign-off') {
+    const submits = park.requests.map(
+      (request) => `  signalbox request claim ${request} && signalbox request submit ${request} --verdict GREEN`,
+    );
+    return [`⏸ waiting for a sign-off in ${place}: ${park.reason}`, ...submits, `  signalbox resume ${id}`];
+  }
+  return [`⏸ paused in ${place}; go on with it in the app`];
+}
+
+/** A session id may come from outside, and is printed in commands that people paste. */
+function shellWord(text: string): string {
+  return /^[\w.@+/:~-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,59 @@
+import { styleText } from 'node:util';
+import type { Entry, SessionEvent } from '#core/session/events.ts';
+import { dispatchIdOf, type Session } from '#core/session/session.ts';
+import type { UsageTotal } from '#core/session/usage.ts';
+
+/** A model's or a file's text, without the control characters that a terminal would act on. */
+export function printable(text: string): string {
+  return text.replaceAll(/[^\P{Cc}\n\t]/gu, '');
+}
+
+/** Colour for stderr, where it is a terminal that wants it. */
+export function paint(style: 'green' | 'red' | 'yellow' | 'dim', text: string): string {
+  return styleText(style, printable(text), { stream: process.stderr });
+}
+
+/** The live state flow: moves, refusals and hooks that did not pass. A child's lines carry its dispatch id. */
+export function flowLines(session: Session, { events }: Entry): string[] {
+  const lines = events.flatMap((event) => flowLine(session, event) ?? []);
+  return session.parent ? lines.map((line) => `  [${dispatchIdOf(session.id)}] ${line}`) : lines;
+}
+
+function flowLine(session: Session, event: SessionEvent): string | undefined {
+  switch (event.type) {
+    case 'turn.opened':
+      return session.parent
+        ? `● ${session.workflow}: ${event.state}`
+        : `${paint('dim', `session    ${session.id}`)}\n● ${event.state}`;
+    case 'state.entered':
+      return `→ ${event.state} ${paint('dim', `(${event.via}) ${oneLine(event.reason ?? '')}`)}`;
+    case 'call.finished':
+      return (
+        event.refusal &&
+        `  ${paint('yellow', `⊘ ${event.tool} refused by ${event.refusal.rule}:`)} ${oneLine(event.refusal.reason)}`
+      );
+    case 'hook.finished':
+      return `  ${paint('dim', `${event.phase} hook ${event.label}: ${event.verdict}`)}`;
+    default:
+      return undefined;
+  }
+}
+
+export function oneLine(text: string): string {
+  const line = printable(text).replaceAll(/\s+/g, ' ').trim();
+  return line.length > 300 ? `${line.slice(0, 300)}…` : line;
+}
+
+/** What is unknown is left out or marked as a lower bound, and never shown as zero. */
+export function usageFooter(usage: UsageTotal): string {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheCreationTokens, costUsd, uncounted, unpriced } = usage;
+  const tokens = (count?: number): string => (count === undefined ? '?' : `${uncounted > 0 ? '≥' : ''}${count}`);
+  const parts = [
+    `in ${tokens(inputTokens)}`,
+    `out ${tokens(outputTokens)}`,
+    (cacheReadTokens ?? cacheCreationTokens) !== undefined &&
+      `cache r ${tokens(cacheReadTokens)}/w ${tokens(cacheCreationTokens)}`,
+    costUsd !== undefined && `${unpriced > 0 ? '≥' : ''}$${costUsd.toFixed(4)}`,
+  ];
+  return `tokens     ${parts.filter(Boolean).join(' · ')}`;
+}

@@ -1,0 +1,160 @@
+import { judgeCall } from '../kernel/calls.ts';
+import { delegationTarget } from '../kernel/tool-names.ts';
+import type { ModelRequest } from '../models/model.ts';
+import { codeOf } from '../pure/errors.ts';
+import { service } from '../scope.ts';
+import type { SessionEvent } from '../session/events.ts';
+import type { Park } from '../session/parks.ts';
+import { type Batch, callKey } from '../session/session.ts';
+import { requestMessages } from '../session/transcript.ts';
+import { isTerminal } from '../workflow/spec.ts';
+import { checkpoint } from './breakpoints.ts';
+import { blocked } from './calls/call.ts';
+import { MOVING_TOOLS } from './calls/controls.ts';
+import { toolDefinitions } from './calls/toolbox.ts';
+import { failure } from './endings.ts';
+import { stopsRun } from './faults.ts';
+import { isNearlyFull, summarise } from './history.ts';
+import { noticeOf, Suspension } from './parking.ts';
+import { clockOf, parkedPrompt, statePrompt } from './prompt/state.ts';
+import { systemPrompt } from './prompt/system.ts';
+import { ask, providerModel, recordPrompt } from './replies.ts';
+import type { Run } from './run.ts';
+
+const DEFAULT_MAX_TURNS = 50;
+
+type Prompt = Omit<ModelRequest, 'messages'>;
+
+/** Asks the agent for its next reply, or fails the state when its budget is spent. */
+export async function callAgent(run: Run): Promise<void> {
+  const { session, state, workflow } = run;
+  const { visit } = session;
+  const { maxTurns, timeoutMs } = state.budget;
+  // The default is there to stop a spin, so it starts afresh when the session wakes. Contract 3 caps the turn instead.
+  const limit = maxTurns ?? (workflow.contract === 3 ? Infinity : DEFAULT_MAX_TURNS);
+  if ((maxTurns ? visit.modelCalls : visit.modelCallsAwake) >= limit) {
+    return run.commit(failure(run, `state '${state.slug}' has used its budget of ${limit} model calls (maxTurns)`));
+  }
+
+  const { prompt, chars } = await promptOf(run);
+  const model = state.model ?? workflow.settings.model;
+  if (run.root.session.replies.kind === 'provider') {
+    const { contextTokens } = await providerModel(run, model);
+    if (isNearlyFull(run, chars, contextTokens)) await summarise(run, model);
+  }
+  const key = `${visit.seq}.${visit.modelCalls}/reply`;
+  const request = recorded(run, prompt);
+  checkpoint(run, key, { at: 'model' });
+
+  const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+  try {
+    run.commit([await ask(run, { purpose: 'agent', key, model, request, signal })]);
+  } catch (error) {
+    if (stopsRun(run, error) || error instanceof Suspension) throw error;
+    if (signal?.aborted)
+      return run.commit(
+        failure(run, `state '${state.slug}' ran past its budget of ${timeoutMs} ms for a model call (timeoutMs)`),
+      );
+    if (codeOf(error) !== 'context-overflow' || !(await summarise(run, model))) throw error;
+  }
+}
+
+/** Runs the calls of the agent's reply in order, with the moves last. Neighbouring sub-workflows run side by side. */
+export async function runBatch(run: Run, { seq, calls, results }: Batch): Promise<void> {
+  const open = [...calls.entries()].filter(([index]) => !results[index]);
+  const ordered = open.toSorted(
+    ([, a], [, b]) => Number(MOVING_TOOLS.includes(a.name)) - Number(MOVING_TOOLS.includes(b.name)),
+  );
+  const together: Promise<unknown>[] = [];
+  for (const [position, [index, { name: tool, args, malformedArgs }]] of ordered.entries()) {
+    together.push(run.engine.call(run, { key: callKey(seq, index), caller: 'agent', tool, args, malformedArgs }));
+    if ([tool, ordered[position + 1]?.[1].name ?? ''].every((name) => delegationTarget(name) !== undefined)) continue;
+    // Siblings finish before one of them parks the session.
+    const failed = (await Promise.allSettled(together.splice(0))).find(({ status }) => status === 'rejected');
+    if (failed?.status === 'rejected') throw failed.reason;
+  }
+}
+
+/** Tells the person about a park, or answers what they have asked, without moving. The park is committed already. */
+export async function replyWhileParked(run: Run, park: Park): Promise<void> {
+  const notice: SessionEvent = { type: 'message.added', role: 'assistant', text: noticeOf(park) };
+  const { session, state, workflow } = run;
+  const usesModel = workflow.states.values().some(({ kind }) => kind === 'agent' || kind === 'grader');
+  if (!usesModel || session.replies.kind === 'person') return run.commit([notice]);
+
+  const events = await (async (): Promise<SessionEvent[]> => {
+    const model = state.model ?? workflow.settings.model;
+    if (session.replies.kind === 'provider') await providerModel(run, model);
+    // The tools are listed though none may run: some providers refuse earlier calls without their definitions.
+    const request = recorded(run, { ...(await promptOf(run)).prompt, volatile: parkedPrompt(park, nowOf(run)) });
+    const { timeoutMs } = state.budget;
+    const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    const reply = await ask(run, { purpose: 'parked', key: `${session.seq}/parked`, model, request, signal });
+    const refusals = (reply.message.toolCalls ?? []).flatMap(({ name: tool, args }, index): SessionEvent[] => {
+      const verdict = judgeCall(run.policy, {
+        state: state.slug,
+        caller: 'agent',
+        tool,
+        args,
+        variables: {},
+        replyOnly: true,
+      });
+      if (verdict.kind === 'allow') return [];
+      const { status, text, refusal } = blocked(verdict);
+      const key = callKey(session.seq + 1, index);
+      return [{ type: 'call.finished', key, caller: 'agent', tool, args, status, text, refusal, durationMs: 0 }];
+    });
+    return [reply, ...refusals, ...(reply.message.text.trim() ? [] : [notice])];
+  })().catch((error: unknown) => (stopsRun(run, error) ? Promise.reject(error) : [notice]));
+  run.commit(events);
+}
+
+function nowOf(run: Run): number {
+  const clock = run.root.session.rehearsal?.clock;
+  return clock === undefined ? Date.now() : Date.parse(clock);
+}
+
+const promptsOf = service((_run: Run): { last?: { inputs: unknown[]; prompt: Prompt; chars: number } } => ({}));
+
+/** The prompt for the current state: the same objects for as long as all that it is made from stays the same. */
+async function promptOf(run: Run): Promise<{ prompt: Prompt; chars: number }> {
+  const policy = await run.refresh();
+  const { session, state, variables, workflow } = run;
+  const nowMs = nowOf(run);
+  const inputs = [session.visit, policy.catalog, policy.latest, clockOf(nowMs), ...session.variables.values()];
+  inputs.push(...(policy.callers ?? []).map((caller) => caller.workflow));
+  const cache = promptsOf(run);
+  if (cache.last?.inputs.length === inputs.length && cache.last.inputs.every((input, at) => input === inputs[at]))
+    return cache.last;
+
+  const tools = await toolDefinitions(run, policy, { state: state.slug, caller: 'agent' });
+  const hasMoved = session.trail.at(-1)?.kind !== 'trigger';
+  const prompt: Prompt = {
+    system: systemPrompt(run.sources, policy.catalog.mounts, run.parent !== undefined),
+    volatile: statePrompt({
+      policy,
+      state: state.slug,
+      tools: tools.map(({ name }) => name),
+      variables,
+      trigger: session.turn.trigger,
+      nowMs,
+      isFollowUp:
+        isTerminal(state) && state.slug === session.turn.state && state.slug !== session.entryState && !hasMoved,
+    }),
+    tools,
+    promptCache: workflow.settings.promptCache,
+  };
+  cache.last = { inputs, prompt, chars: JSON.stringify(prompt).length };
+  return cache.last;
+}
+
+/** The request, after committing its prompt if that is new, so that the journal can always rebuild it. */
+function recorded(run: Run, prompt: Prompt): ModelRequest {
+  const request = { ...prompt, messages: requestMessages(run.session) };
+  const record = recordPrompt(run, request);
+  const last = run.session.prompt;
+  if (record.system !== last?.system || record.volatile !== last.volatile || record.tools !== last.tools) {
+    run.commit([{ type: 'prompt.changed', prompt: record }]);
+  }
+  return request;
+}

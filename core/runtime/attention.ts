@@ -1,0 +1,19 @@
+import type { Workspace } from '../core.ts';
+import type { Park } from '../session/parks.ts';
+
+const HEADLINES: Partial<Record<Park['kind'], string>> = {
+  decision: 'Waiting for a decision',
+  reapproval: 'A fork needs a decision again',
+  'repeat-effect': 'A fork may repeat an action',
+  'unknown-outcome': 'Did this action happen?',
+  input: 'Waiting for input',
+};
+
+/** Asks for a person's attention, unless the park will end by itself or is announced by another part. */
+export function announce(workspace: Workspace, park: Park, sessionTitle?: string): void {
+  const title = HEADLINES[park.kind];
+  if (!title || (park.kind === 'input' && park.resumeAt)) return;
+  const body = `${sessionTitle ?? park.workflow}: ${park.title ?? park.state}`;
+  const route = `#/inbox/${park.id}?workspace=${workspace.id}`;
+  workspace.core.events.emit({ type: 'attention', workspace: workspace.id, title, body, route });
+}

@@ -1,0 +1,55 @@
+import { judgeCall } from '../../kernel/calls.ts';
+import { codeOf, messageOf } from '../../pure/errors.ts';
+import type { JsonObject } from '../../pure/json.ts';
+import { didYouMean } from '../../pure/suggest.ts';
+import { nextResult } from '../../session/recording.ts';
+import { recordingOf } from '../recordings.ts';
+import type { Run } from '../run.ts';
+import { type Call, type Done, failed } from './call.ts';
+import { beginEffect, settleEarlierAttempt, unknownOutcome } from './effects.ts';
+import { findOutsideTool, knownToolNames } from './toolbox.ts';
+
+/** Runs a tool that reaches outside, at most once. In a replay the recording answers, and the tool is never reached. */
+export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
+  const { tool: name, args, caller } = call;
+  const { session, signal } = run;
+  const settled = settleEarlierAttempt(run, call, session.steps.get(call.key)?.started?.repeatable ?? true);
+  if (settled) return { ...settled, outside: 'real' };
+
+  const recording = recordingOf(run);
+  if (recording) {
+    const index = nextResult(recording, session, name, args);
+    // Taken at once, or a script's parallel calls with the same arguments would all get this result.
+    session.recordedResultsUsed.add(index);
+    const { text = '', error } = recording.results[index] ?? {};
+    return { status: error ? 'error' : 'ok', text, outside: index };
+  }
+
+  const tool = await findOutsideTool(run, name);
+  if (!tool) {
+    const text = `Error: this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(run))}`;
+    return { ...failed(text), outside: 'real' };
+  }
+  const repeatable = tool.repeatable(args);
+  const refusal = beginEffect(run, call, { repeatable });
+  if (refusal) return refusal;
+
+  const refusalOf = (other: JsonObject): string | undefined => {
+    const verdict = judgeCall(run.policy, {
+      state: session.state,
+      caller,
+      tool: name,
+      args: other,
+      variables: run.variables,
+    });
+    return verdict.kind === 'deny' ? verdict.reason : undefined;
+  };
+  try {
+    const { text, isError } = await tool.run(args, { signal, refusalOf });
+    return { status: isError ? 'error' : 'ok', text, outside: 'real' };
+  } catch (error) {
+    signal.throwIfAborted();
+    if (codeOf(error) === 'outcome-unknown' && !repeatable) throw unknownOutcome(run, call, messageOf(error));
+    return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
+  }
+}

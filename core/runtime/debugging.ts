@@ -1,0 +1,65 @@
+import type { Workspace } from '../core.ts';
+import type { AssistantMessage } from '../models/model.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import type { JsonObject } from '../pure/json.ts';
+import type { CallSubject, Park } from '../session/parks.ts';
+import { answering, chainTo } from './answers.ts';
+import { breakpointsOf } from './breakpoints.ts';
+import { unpack } from './firing.ts';
+import type { Run } from './run.ts';
+import { type Accepted, sessionsOf } from './sessions.ts';
+
+/** A paused session and the pause that is meant, so that a double click never passes two. */
+interface Pause {
+  session: string;
+  request: string;
+}
+
+function pauseOf({ session }: Run, request: string, kind?: Park['kind']): Park {
+  const { park, status, id } = session;
+  if (park?.id === request && status === 'paused' && park.kind === (kind ?? park.kind)) return park;
+  throw new SignalboxError('not-paused', `Session ${id} is no longer paused there.`);
+}
+
+/** Goes on from a breakpoint, to the next one or by one step. `call` replaces the pending call, and is judged like any. */
+export function proceed(
+  workspace: Workspace,
+  { session, request, step, call }: Pause & { step: boolean; call?: CallSubject },
+): Promise<Accepted> {
+  return sessionsOf(workspace).enter(session, (run) => {
+    const park = pauseOf(run, request, 'breakpoint');
+    const all = breakpointsOf(workspace);
+    return {
+      disposition: 'resume',
+      changes: answering(chainTo(run, park).chain, park, { to: step ? 'step' : 'continue', call }),
+      onCommitted: () =>
+        all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: step }),
+    };
+  });
+}
+
+/** Replies in the model's place, for a session in which a person plays the agent. */
+export function play(
+  workspace: Workspace,
+  { session, request, text, calls }: Pause & { text: string; calls: CallSubject[] },
+): Promise<Accepted> {
+  return sessionsOf(workspace).enter(session, (run) => {
+    const park = pauseOf(run, request, 'person');
+    const toolCalls = calls.map(({ tool, args }, index) => ({ id: `call_${request}_${index}`, name: tool, args }));
+    const reply: AssistantMessage = { role: 'assistant', text, ...(calls.length > 0 && { toolCalls }) };
+    return { disposition: 'resume', changes: answering(chainTo(run, park).chain, park, { to: 'reply', reply }) };
+  });
+}
+
+/** Changes variables of the session that is paused, which stays paused. A lock stays as it is, and does not bind a person. */
+export function editVariables(
+  workspace: Workspace,
+  { session, request, variables }: Pause & { variables: JsonObject },
+): Promise<Accepted> {
+  return sessionsOf(workspace).enter(session, (run) => {
+    const { leaf } = chainTo(run, pauseOf(run, request));
+    const { values } = unpack(leaf, { trigger: '', variables });
+    const locked = Object.keys(values).filter((name) => leaf.session.variables.get(name)?.locked);
+    return { disposition: 'resume', changes: [[leaf, [{ type: 'variables.set', values, locked, by: 'person' }]]] };
+  });
+}

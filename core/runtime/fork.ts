@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+import type { Workspace } from '../core.ts';
+import { withCopy } from '../journal/copy.ts';
+import { readEntries } from '../journal/read.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import type { SessionEvent } from '../session/events.ts';
+import { fold } from '../session/fold.ts';
+import { isResumable } from '../session/outcome.ts';
+import { catalogOf } from '../workspace/catalog.ts';
+import { recordSpec } from './firing.ts';
+import { repin } from './lifecycle.ts';
+import { engine } from './loop.ts';
+import { Run } from './run.ts';
+import { type ReplyChoice, replySource } from './send.ts';
+import { reconcileFiles } from './session-files.ts';
+import { type Accepted, sessionsOf } from './sessions.ts';
+
+export interface Forking {
+  session: string;
+  /** The last entry that the fork shares with the session. */
+  seq: number;
+  /** Go on with the workflow as it is on disk, and not as the session had it. */
+  currentVersion?: boolean;
+  /** The default is the session's own source. */
+  replies?: ReplyChoice;
+  onSession?: (id: string) => void;
+}
+
+/** Starts a new session from a past step of another. No earlier step runs again, and mounts are not rewound. */
+export async function fork(workspace: Workspace, forking: Forking): Promise<Accepted> {
+  const { session: from, seq } = forking;
+  const id = `session-${randomUUID()}`;
+  const session = fold(id, readEntries(workspace, from, { upTo: seq }));
+  const refuse = (why: string): SignalboxError =>
+    new SignalboxError('cannot-fork', `Session ${from} cannot be forked at step ${seq}: ${why}.`);
+  if (session.seq !== seq || session.state === '') throw refuse('it had not started by then');
+  if (session.parent) throw refuse("it is a sub-workflow's session. Fork its caller instead");
+  if (session.children.values().some(({ status }) => status !== 'finished')) {
+    throw refuse('a sub-workflow is under way. Fork before it starts, or after it ends');
+  }
+
+  const run = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
+  const replies = forking.replies ? replySource(run, session.workflow, forking.replies) : session.replies;
+  const events: SessionEvent[] = [{ type: 'session.forked', from, seq, replies }];
+  if (forking.currentVersion) events.push(repin(run));
+  if (isResumable(session.ending)) events.push({ type: 'session.resumed' });
+  forking.onSession?.(id);
+  withCopy(workspace, { from, to: id, upTo: seq }, () => run.commit(events));
+
+  return sessionsOf(workspace).enter(id, (forked) => {
+    reconcileFiles(forked, { interrupted: true });
+    recordSpec(forked);
+    return { disposition: 'turn', changes: [] };
+  });
+}

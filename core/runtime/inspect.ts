@@ -1,0 +1,93 @@
+import type { Workspace } from '../core.ts';
+import { readBlob } from '../journal/blobs.ts';
+import { loadSession, readEntries } from '../journal/read.ts';
+import { disclosedTools } from '../kernel/surface.ts';
+import type { AssistantMessage, Message, ModelRequest } from '../models/model.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import type { PromptRecord } from '../session/events.ts';
+import { fold } from '../session/fold.ts';
+import type { Evidence } from '../session/parks.ts';
+import { requestMessages } from '../session/transcript.ts';
+import { parseWorkflow } from '../workflow/parse.ts';
+import { catalogOf, inspectCatalog } from '../workspace/catalog.ts';
+import { loadWorkflow } from '../workspace/workflows.ts';
+import { chainTo, currentEvidence } from './answers.ts';
+import { localDefinition, placeholderDefinition, toolNamesOf } from './calls/toolbox.ts';
+import { engine } from './loop.ts';
+import { statePrompt } from './prompt/state.ts';
+import { systemPrompt } from './prompt/system.ts';
+import { Run } from './run.ts';
+import { sourcesOf } from './sources.ts';
+
+/** The request behind an entry, rebuilt from the journal: one that holds a reply, or a park for a person's reply. */
+export function requestAt(
+  workspace: Workspace,
+  id: string,
+  seq: number,
+): { request: ModelRequest; reply?: AssistantMessage } {
+  const entries = readEntries(workspace, id, { upTo: seq });
+  const events = entries.pop()?.events ?? [];
+  const replied = events.find((event) => event.type === 'model.replied');
+  const park = events.find((event) => event.type === 'park.opened')?.park;
+  const key = replied?.key ?? (park && 'key' in park ? park.key : undefined);
+  const aside = entries
+    .flatMap((entry) => entry.events)
+    .findLast((event) => event.type === 'model.asked' && event.key === key);
+  const session = fold(id, entries);
+  const [prompt, messages]: [PromptRecord | undefined, readonly Message[]] =
+    aside?.type === 'model.asked' ? [aside.prompt, aside.messages] : [session.prompt, requestMessages(session)];
+  if (!prompt || !(replied ?? park))
+    throw new SignalboxError('no-request', `Step ${seq} of session ${id} is not a model call.`);
+  const text = (hash: string): string => readBlob(workspace, hash).toString();
+  const { system, volatile, tools, promptCache } = prompt;
+  return {
+    request: {
+      system: text(system),
+      volatile: volatile && text(volatile),
+      tools: JSON.parse(text(tools)),
+      promptCache,
+      messages,
+    },
+    reply: replied?.message,
+  };
+}
+
+/** What the agent would be sent on entering a state, before any message. An MCP tool appears by its name alone. */
+export async function previewPrompt(
+  workspace: Workspace,
+  slug: string,
+  state: string,
+  text?: string,
+): Promise<Omit<ModelRequest, 'messages'>> {
+  const source = text ?? loadWorkflow(workspace, slug).text;
+  const workflow = parseWorkflow(source, slug).draft;
+  if (!workflow?.states.has(state))
+    throw new SignalboxError('unknown-state', `Workflow '${slug}' has no state '${state}'.`);
+  const policy = { workflow, catalog: await inspectCatalog(workspace) };
+  const names = disclosedTools(policy, { state, caller: 'agent' }, toolNamesOf(workflow));
+  const trigger = workflow.states.get(state)?.triggers[0] ?? workflow.triggers.keys().next().value ?? 'manual';
+  const { httpRequestTool: http } = await import('../tools/http.ts');
+  const tools = names.map(
+    (name) => localDefinition(workspace, name) ?? (name === http.name ? http : placeholderDefinition(name)),
+  );
+  return {
+    system: systemPrompt(sourcesOf(workspace, workflow, source), policy.catalog.mounts, false),
+    volatile: statePrompt({ policy, state, tools: names, variables: { trigger }, trigger, nowMs: Date.now() }),
+    tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+  };
+}
+
+/** The evidence of a session's pending request as it is now, with the content of each file that could be read. */
+export async function pendingEvidence(
+  workspace: Workspace,
+  id: string,
+): Promise<(Evidence & { content?: Uint8Array })[]> {
+  const session = loadSession(workspace, id);
+  if (!session.park) return [];
+  const root = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
+  const { leaf } = chainTo(root, session.park);
+  return (currentEvidence(leaf, session.park) ?? []).map((evidence) => {
+    const content = evidence.hash && (leaf.blobs.get(evidence.hash) ?? readBlob(workspace, evidence.hash));
+    return typeof content === 'object' ? { ...evidence, content } : evidence;
+  });
+}

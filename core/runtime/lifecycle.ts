@@ -1,0 +1,76 @@
+import type { Workspace } from '../core.ts';
+import { loadSession } from '../journal/read.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import type { SessionEvent } from '../session/events.ts';
+import { isResumable } from '../session/outcome.ts';
+import { isFinished } from '../session/session.ts';
+import { answering, chainTo } from './answers.ts';
+import { recordSpec } from './firing.ts';
+import type { Change, Run } from './run.ts';
+import { reconcileFiles } from './session-files.ts';
+import { type Accepted, type Plan, sessionsOf } from './sessions.ts';
+import { currentSources, pin } from './sources.ts';
+
+/** Continues a session that was interrupted, whose turn ended in an error, or that waits to check a sign-off again. */
+export function resume(workspace: Workspace, id: string): Promise<Accepted> {
+  const sessions = sessionsOf(workspace);
+  return sessions.enter(id, (run): Plan => {
+    const { status, ending, park } = run.session;
+    if (park?.kind === 'sign-off') {
+      return { disposition: 'resume', changes: answering(chainTo(run, park).chain, park, { to: 'check' }) };
+    }
+    if (sessions.running.includes(id)) throw new SignalboxError('session-busy', `Session ${id} is running already.`);
+    if (status !== 'running' && !isResumable(ending)) {
+      throw new SignalboxError('session-not-resumable', `Session ${id} was not interrupted: it is ${status}.`);
+    }
+    // The files are put right only once the commit has taken the lease.
+    const onCommitted = (): void => void reconcileFiles(run, { interrupted: true });
+    const edits = status === 'running' ? [] : reconcileFiles(run, { interrupted: false });
+    return { disposition: 'resume', changes: [[run, [...edits, { type: 'session.resumed' }]]], onCommitted };
+  });
+}
+
+/** Ends a session's open turn, wherever it is running. The session can then take a new one. */
+export async function cancel(workspace: Workspace, id: string): Promise<Accepted> {
+  const sessions = sessionsOf(workspace);
+  const reason = 'A person cancelled the turn.';
+  await sessions.stop(id, new SignalboxError('cancelled', reason));
+  const ended: SessionEvent = { type: 'turn.ended', status: 'failed', code: 'turn-cancelled', reason };
+  return sessions.enter(id, (run): Plan => {
+    const { status } = run.session;
+    if (isFinished(status))
+      throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
+    return { disposition: 'turn', changes: openTree(run).map((open): Change => [open, [ended]]), seize: true };
+  });
+}
+
+/** A run and those of its descendants that have not finished, each before its children. */
+function openTree(run: Run): Run[] {
+  const children = [...run.session.children.values()].filter(({ status, mocked }) => status !== 'finished' && !mocked);
+  const runs = children.map(({ id }) => run.child(loadSession(run.workspace, id)));
+  return [run, ...runs.filter(({ session }) => !isFinished(session.status)).flatMap(openTree)];
+}
+
+/** Moves a parked session from the sources that its turn began with to those on disk. It then parks afresh. */
+export function moveToCurrentVersion(workspace: Workspace, id: string): Promise<Accepted> {
+  return sessionsOf(workspace).enter(id, (run): Plan => {
+    if (!run.session.park)
+      throw new SignalboxError('session-not-parked', `Only a parked session can change its version.`);
+    const events = [...reconcileFiles(run, { interrupted: false }), repin(run), { type: 'park.withdrawn' } as const];
+    return { disposition: 'resume', changes: [[run, events]], onCommitted: () => recordSpec(run) };
+  });
+}
+
+/** The event that pins a session, in the middle of a turn, to the workflow on disk. */
+export function repin(run: Run): SessionEvent {
+  const { workflow, state } = run.session;
+  const sources = currentSources(run.workspace, workflow);
+  if (!sources.workflow.states.has(state)) {
+    throw new SignalboxError(
+      'state-removed',
+      `The current version of '${workflow}' has no state '${state}', which is where the session is.`,
+    );
+  }
+  run.sources = sources;
+  return pin(sources, run.blobs);
+}

@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import type { SessionEvent } from '../session/events.ts';
+import type { Park, Wait } from '../session/parks.ts';
+import { dispatchIdOf } from '../session/session.ts';
+import type { State } from '../workflow/spec.ts';
+import type { Run } from './run.ts';
+import { captureEvidence } from './session-files.ts';
+
+/**
+ * Thrown to park from inside a step. Nothing catches it but the loop, which commits the park; when that is answered
+ * the step runs again from its start, and finds in the journal all that it had done.
+ */
+export class Suspension extends Error {
+  readonly park: Park;
+
+  constructor(park: Park) {
+    super(`The session stops for ${park.kind}.`);
+    this.park = park;
+  }
+}
+
+export function parkOf(run: Run, wait: Wait): Park {
+  const { id, workflow, state } = run.session;
+  const createdAt = new Date().toISOString();
+  return {
+    id: randomBytes(8).toString('hex'),
+    session: id,
+    workflow,
+    state,
+    title: run.state.title,
+    createdAt,
+    ...wait,
+  };
+}
+
+export function suspension(run: Run, wait: Wait): Suspension {
+  return new Suspension(parkOf(run, wait));
+}
+
+/** A child's park as its caller presents it: the same request, marked with the way down to it. */
+export function presented(run: Run, child: string, park: Park): Park {
+  const dispatchId = dispatchIdOf(park.session);
+  const { toolCallId } = run.session.children.get(child) ?? {};
+  const { workflow, session: sessionId } = park;
+  const identity = `${workflow}~${dispatchId}`;
+  return { ...park, delegation: { workflow, sessionId, identity, dispatchId, toolCallId, state: run.session.state } };
+}
+
+/** Only a root has a person to tell. */
+export function parkOpened(run: Run, park: Park, handoff: boolean): SessionEvent {
+  return { type: 'park.opened', park, ...(handoff && !run.parent && { handoff }) };
+}
+
+export function requestDecision(run: Run, state: Extract<State, { kind: 'human' }>): void {
+  const { visit, decisionsAsked } = run.session;
+  const park = parkOf(run, {
+    kind: 'decision',
+    seq: decisionsAsked + 1,
+    instructions: state.instructions,
+    approvers: [...state.approvers],
+    transitions: state.transitions.map(({ to, type, description }) => ({ to, type, description })),
+    evidence: captureEvidence(run, [...new Set([...state.evidence, ...visit.evidence])]),
+  });
+  run.commit([parkOpened(run, park, !visit.announced)]);
+}
+
+/** What is said about a park when no model says it. */
+export function noticeOf(park: Park): string {
+  const place = `"${park.title ?? park.state}"`;
+  if (park.kind === 'decision') return `This is waiting for a decision at ${place}.`;
+  return 'reason' in park ? `This is waiting at ${place}: ${park.reason}` : `This is waiting for a person at ${place}.`;
+}

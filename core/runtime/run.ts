@@ -1,0 +1,159 @@
+import { join } from 'node:path';
+import type { Workspace } from '../core.ts';
+import { append, type AppendOptions, type Commit } from '../journal/append.ts';
+import { Blobs } from '../journal/blobs.ts';
+import { sessionFolder } from '../journal/read.ts';
+import { type Policy, stateOf } from '../kernel/policy.ts';
+import type { JsonObject } from '../pure/json.ts';
+import { Scope } from '../scope.ts';
+import type { SessionEvent } from '../session/events.ts';
+import { type Session, valuesOf } from '../session/session.ts';
+import { AgentFiles } from '../tools/files/agent-files.ts';
+import type { State, Workflow } from '../workflow/spec.ts';
+import { type Catalog, catalogOf } from '../workspace/catalog.ts';
+import { latestValidWorkflow } from '../workspace/workflows.ts';
+import type { Call, CallResult } from './calls/call.ts';
+import { pinnedSources, type Sources } from './sources.ts';
+
+/** The two things that a step can start again from the top: hooks make calls, and calls run sessions. */
+export interface Engine {
+  drive(run: Run): Promise<void>;
+  call(run: Run, call: Call): Promise<CallResult>;
+}
+
+export interface RunOptions {
+  workspace: Workspace;
+  session: Session;
+  engine: Engine;
+  signal: AbortSignal;
+  catalog: Catalog;
+  parent?: Run;
+}
+
+/**
+ * One process's hold on one session, from an input until the session parks or finishes. It keeps only what can be
+ * made again, as services of its scope: all that must survive is committed to the journal.
+ */
+export class Run extends Scope {
+  readonly workspace: Workspace;
+  readonly session: Session;
+  readonly engine: Engine;
+  readonly signal: AbortSignal;
+  readonly parent?: Run;
+  /** Content for the next commit. */
+  blobs: Blobs = new Blobs();
+  catalog: Catalog;
+  #sources?: Sources;
+  #files?: { catalog: Catalog; files: AgentFiles };
+
+  constructor({ workspace, session, engine, signal, catalog, parent }: RunOptions) {
+    super();
+    this.workspace = workspace;
+    this.session = session;
+    this.engine = engine;
+    this.signal = signal;
+    this.catalog = catalog;
+    this.parent = parent;
+  }
+
+  child(session: Session): Run {
+    const { workspace, engine, signal, catalog } = this;
+    return new Run({ workspace, session, engine, signal, catalog, parent: this });
+  }
+
+  get root(): Run {
+    return this.parent?.root ?? this;
+  }
+
+  /** The runs that delegated to this one, the root first. */
+  get callers(): Run[] {
+    return this.parent ? [...this.parent.callers, this.parent] : [];
+  }
+
+  get sources(): Sources {
+    const { workflow, pinned } = this.session;
+    return (this.#sources ??= pinnedSources(this.workspace, workflow, pinned?.sources ?? ''));
+  }
+
+  /** Set it along with the commit that pins the session to these. */
+  set sources(sources: Sources) {
+    this.#sources = sources;
+  }
+
+  get workflow(): Workflow {
+    return this.sources.workflow;
+  }
+
+  get state(): State {
+    return stateOf(this, this.session.state);
+  }
+
+  get variables(): JsonObject {
+    return valuesOf(this.session);
+  }
+
+  /** Each step begins with this, so that a denial added on disk, or a mount taken away, binds at once. */
+  async refresh(): Promise<Policy> {
+    this.catalog = await catalogOf(this.workspace);
+    return this.policy;
+  }
+
+  get policy(): Policy {
+    const versionsOf = ({ workflow }: Run): Workflow[] => [
+      ...new Set([workflow, latestValidWorkflow(this.workspace, workflow.slug) ?? workflow]),
+    ];
+    return {
+      workflow: this.workflow,
+      latest: versionsOf(this)[1],
+      catalog: this.catalog,
+      callers: this.callers.flatMap((run) =>
+        versionsOf(run).map((workflow) => ({ workflow, variables: run.variables })),
+      ),
+    };
+  }
+
+  /** The file system that the agent sees. */
+  files(): AgentFiles {
+    const { workspace, session, catalog } = this;
+    if (this.#files?.catalog === catalog) return this.#files.files;
+    const standIns = this.root.session.rehearsal?.mounts;
+    const mounts = catalog.mounts.map((mount) => ({ ...mount, source: standIns?.[mount.name] ?? mount.source }));
+    // A session that is not in the journal yet has no folder, and so no files but the mounts'.
+    if (session.seq === 0)
+      return new AgentFiles({ workspace, mounts, sessionFolder: join(workspace.root, 'sessions', '_none') });
+    this.#files = {
+      catalog,
+      files: new AgentFiles({ workspace, mounts, sessionFolder: sessionFolder(workspace, session.id) }),
+    };
+    return this.#files.files;
+  }
+
+  commit(events: SessionEvent[], options?: AppendOptions): void {
+    commitTogether([[this, events]], options);
+  }
+}
+
+/** What to append to which session. */
+export type Change = [run: Run, events: SessionEvent[]];
+
+/** Commits to several sessions of a workspace at once, then writes the session files that the events change. */
+export function commitTogether(changes: Change[], options?: AppendOptions): void {
+  const [first] = changes;
+  if (!first) return;
+  const commits = changes.map(([run, events]): Required<Omit<Commit, 'at'>> => {
+    const { session, blobs } = run;
+    run.blobs = new Blobs();
+    return { session, events, blobs };
+  });
+  append(first[0].workspace, commits, options);
+
+  // The journal goes first, so a file on disk can be behind it after a crash but never ahead.
+  for (const [index, [run, events]] of changes.entries()) {
+    for (const event of events) {
+      if (event.type !== 'file.changed') continue;
+      const content = event.content ? commits[index]?.blobs.get(event.content.hash) : null;
+      if (content !== undefined)
+        run.files().apply({ path: event.path, content: typeof content === 'string' ? Buffer.from(content) : content });
+    }
+  }
+}

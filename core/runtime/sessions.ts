@@ -1,0 +1,158 @@
+import type { Workspace } from '../core.ts';
+import { type AppendOptions, appendsOf, releaseLease } from '../journal/append.ts';
+import { findSummary, loadSession } from '../journal/read.ts';
+import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
+import { service } from '../scope.ts';
+import type { Entry } from '../session/events.ts';
+import { type Disposition, type Outcome, outcomeOf } from '../session/outcome.ts';
+import { rootOf, Session, titleOf } from '../session/session.ts';
+import { catalogOf } from '../workspace/catalog.ts';
+import { announce } from './attention.ts';
+import { breakpointsOf } from './breakpoints.ts';
+import { engine } from './loop.ts';
+import { noticeOf } from './parking.ts';
+import { type Change, commitTogether, Run } from './run.ts';
+
+/** What an input does to a session, worked out against the session as it was just read. */
+export interface Plan extends AppendOptions {
+  disposition: Disposition;
+  changes: Change[];
+  /** Runs once the changes are committed. */
+  onCommitted?: () => void;
+}
+
+/** An input that is in the journal. `outcome` settles when the session next parks or finishes. */
+export interface Accepted {
+  sessionId: string;
+  outcome: Promise<Outcome>;
+}
+
+interface Active {
+  run: Run;
+  stop: AbortController;
+  done: Promise<unknown>;
+}
+
+/** The sessions that this process is taking forward in one workspace. All input to a session enters here. */
+class Sessions implements AsyncDisposable {
+  /** Why a session is stuck, when its journal could not take that news. */
+  readonly faults: Map<string, string> = new Map();
+  readonly #workspace: Workspace;
+  readonly #active = new Map<string, Active>();
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    appendsOf(workspace).subscribe(({ session, entry }) => this.#report(session, entry));
+    // At once, and not on disposal: the servers and models that the runs use may be closed before this is.
+    workspace.closing.addEventListener('abort', () => {
+      for (const { stop } of this.#active.values()) stop.abort(interruption());
+    });
+  }
+
+  /** The ids of the root sessions with work under way. */
+  get running(): string[] {
+    return [...this.#active].filter(([, { run }]) => run.session.status === 'running').map(([id]) => id);
+  }
+
+  /**
+   * Gives an input to a root session. `plan` reads the session and throws to refuse; nothing is changed then. If
+   * anyone else writes to the session first, it is read and planned again, so of two rival inputs one sees the other.
+   */
+  async enter(id: string, plan: (run: Run) => Plan | Promise<Plan>, { create = false } = {}): Promise<Accepted> {
+    const workspace = this.#workspace;
+    if (rootOf(id) !== id) {
+      throw new SignalboxError(
+        'child-session',
+        `${id} is a sub-workflow's session. Use the id of its root, ${rootOf(id)}.`,
+      );
+    }
+    for (;;) {
+      const catalog = await catalogOf(workspace);
+      const session = create && !findSummary(workspace, id) ? new Session(id) : loadSession(workspace, id);
+      const stop = new AbortController();
+      const run = new Run({ workspace, session, engine, catalog, signal: stop.signal });
+      const { disposition, changes, onCommitted, ...options } = await plan(run);
+      if (workspace.closing.aborted) throw interruption();
+      try {
+        commitTogether(changes, options);
+      } catch (error) {
+        if (codeOf(error) === 'conflict') continue;
+        throw error;
+      }
+      return this.#launch(run, stop, disposition, onCommitted);
+    }
+  }
+
+  /** Stops this process's work on a session, if it has any, and waits until nothing more can be committed. */
+  async stop(id: string, reason: Error): Promise<void> {
+    const active = this.#active.get(id);
+    active?.stop.abort(reason);
+    await active?.done;
+  }
+
+  /** Waits until this process has no more to do for a session. */
+  async idle(id: string): Promise<void> {
+    for (let active; (active = this.#active.get(id));) await active.done;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all([...this.#active.values()].map(({ done }) => done));
+  }
+
+  #launch(run: Run, stop: AbortController, disposition: Disposition, onCommitted?: () => void): Accepted {
+    const { id } = run.session;
+    // An earlier run can only be writing its message about the park that this input has just ended.
+    this.#active.get(id)?.stop.abort(interruption());
+    this.faults.delete(id);
+    const outcome = Promise.resolve()
+      .then(onCommitted)
+      .then(() => this.#drive(run, disposition));
+    this.#active.set(id, { run, stop, done: outcome.catch(() => {}).finally(() => this.#release(run)) });
+    return { sessionId: id, outcome };
+  }
+
+  async #drive(run: Run, disposition: Disposition): Promise<Outcome> {
+    const { session } = run;
+    try {
+      await engine.drive(run);
+      return outcomeOf(session, disposition);
+    } catch (thrown) {
+      const error: unknown = run.signal.aborted ? run.signal.reason : thrown;
+      // The park stands, though the message about it was overtaken.
+      if (session.park && session.owesReply)
+        return { ...outcomeOf(session, disposition), reply: noticeOf(session.park) };
+      if (!run.signal.aborted) this.faults.set(session.id, messageOf(error));
+      throw error;
+    }
+  }
+
+  #release(run: Run): void {
+    const { id, status } = run.session;
+    if (this.#active.get(id)?.run !== run) return;
+    this.#active.delete(id);
+    if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
+    if (status !== 'running' && !this.faults.has(id)) return;
+    this.#workspace.changed('sessions', id);
+    try {
+      releaseLease(this.#workspace, id);
+    } catch {
+      // The journal cannot be written. The lease then lapses with this process, which can itself still resume.
+    }
+  }
+
+  #report(session: Session, { events }: Entry): void {
+    this.#workspace.changed('sessions', session.id);
+    if (session.parent || !events.some(({ type }) => type.startsWith('park.') || type === 'turn.ended')) return;
+    this.#workspace.changed('inbox');
+    const opened = events.find((event) => event.type === 'park.opened');
+    if (opened && session.origin !== 'case') announce(this.#workspace, opened.park, titleOf(session));
+  }
+}
+
+function interruption(): SignalboxError {
+  return new SignalboxError('interrupted', 'The session was interrupted. It can be resumed.');
+}
+
+export const sessionsOf: (workspace: Workspace) => Sessions = service(
+  (workspace: Workspace) => new Sessions(workspace),
+);

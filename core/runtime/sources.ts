@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import type { Workspace } from '../core.ts';
+import { type Blobs, readBlob } from '../journal/blobs.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import type { EventOf } from '../session/events.ts';
+import { readTextIfPresent, sha256 } from '../storage/files.ts';
+import { formatDiagnostic } from '../workflow/diagnostics.ts';
+import { canonicalSpec, specHash } from '../workflow/hash.ts';
+import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
+import { type Workflow, workflowFile } from '../workflow/spec.ts';
+import { findWorkflow, loadWorkflow } from '../workspace/workflows.ts';
+
+export const PERSONA_FILE = 'AGENTS.md';
+export const PLATFORM_PROMPT_FILE = '.platform/system/GRAPH_STATE.md';
+
+/** All that a turn runs on: a workflow, its scripts and its prompts, as they were when the turn opened. */
+export interface Sources {
+  workflow: Workflow;
+  /** Texts by workspace-relative path. */
+  files: Readonly<Record<string, string>>;
+}
+
+/** The workflow as it is on disk. Throws when it does not load. */
+export function currentSources(workspace: Workspace, slug: string): Sources {
+  const { workflow, text } = loadWorkflow(workspace, slug);
+  return sourcesOf(workspace, workflow, text);
+}
+
+export function sourcesOf(workspace: Workspace, workflow: Workflow, text: string): Sources {
+  const scripts = [...workflow.states.values()].flatMap((state) =>
+    [state, ...state.before, ...state.after].flatMap((part) => ('script' in part ? part.script : [])),
+  );
+  const own = ['WORKFLOW.md', ...new Set(scripts)].map((file) => workflowFile(workflow.slug, file));
+  const files: Record<string, string> = { [workflowFile(workflow.slug)]: text };
+  for (const file of [PERSONA_FILE, PLATFORM_PROMPT_FILE, ...own]) {
+    const path = join(workspace.root, file);
+    const content = readTextIfPresent(path);
+    if (content === undefined) continue;
+    // A link could have any file of the user's sent to a model.
+    if (!realpathSync.native(path).startsWith(workspace.root + sep)) workspace.requireTrust(`follow the link ${file}`);
+    files[file] = content;
+  }
+  return { workflow, files };
+}
+
+function runnable({ workflow, diagnostics }: ParsedWorkflow): Workflow {
+  if (workflow) return workflow;
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  throw new SignalboxError('invalid-workflow', errors.map(formatDiagnostic).join('\n'));
+}
+
+/** The event that pins a session to `sources`, whose texts go into `blobs`. */
+export function pin({ workflow, files }: Sources, blobs: Blobs): EventOf<'sources.pinned'> {
+  const manifest = Object.fromEntries(Object.entries(files).map(([file, text]) => [file, blobs.add(text)]));
+  return {
+    type: 'sources.pinned',
+    sources: blobs.add(JSON.stringify(manifest)),
+    specHash: specHash(workflow, sha256),
+    contract: workflow.contract,
+  };
+}
+
+export function pinnedSources(workspace: Workspace, slug: string, hash: string): Sources {
+  const manifest: Record<string, string> = JSON.parse(readBlob(workspace, hash).toString());
+  const files = Object.fromEntries(
+    Object.entries(manifest).map(([file, content]) => [file, readBlob(workspace, content).toString()]),
+  );
+  const text = files[workflowFile(slug)] ?? '';
+  const current = findWorkflow(workspace, slug);
+  return { workflow: runnable(current?.text === text ? current : parseWorkflow(text, slug)), files };
+}
+
+/** The audit copy of a spec that the workspace format keeps under `sessions/_specs`. */
+export function saveSnapshot(workspace: Workspace, workflow: Workflow, hash: string): void {
+  const folder = join(workspace.root, 'sessions', '_specs');
+  const path = join(folder, `${hash}.json`);
+  if (existsSync(path)) return;
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(path, canonicalSpec(workflow));
+}
