@@ -8,6 +8,7 @@ export const areas = {
   authoring: () => import('./areas/authoring.ts'),
   sessions: () => import('./areas/sessions.ts'),
   debug: () => import('./areas/debug.ts'),
+  archive: () => import('./areas/archive.ts'),
   inbox: () => import('./areas/inbox.ts'),
   cases: () => import('./areas/cases.ts'),
   models: () => import('./areas/models.ts'),
