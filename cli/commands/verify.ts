@@ -1,5 +1,71 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { EvalKind } from '#core/artifacts/model.ts';
+import type { RunOptions } from '#core/artifacts/run/records.ts';
+import type { CommandLine } from '../command-line.ts';
+import { addPlanFlags, type PlanFlags, planOptions, wholeNumber } from '../verification/options.ts';
 
-export function define(command: Command): void {
-  command.description('verify');
+type Flags = PlanFlags &
+  Pick<RunOptions, 'jobs' | 'maxExecutions' | 'reuseOnly' | 'speculate' | 'deferHuman' | 'requestKey'> & {
+    watch?: boolean;
+    detach?: boolean;
+  };
+
+const KINDS: EvalKind[] = ['runtime', 'agent', 'human'];
+
+function kinds(value: string): EvalKind[] {
+  const given = value.split(',').map((kind) => kind.trim());
+  if (given.every((kind) => KINDS.includes(kind as EvalKind))) return KINDS.filter((kind) => given.includes(kind));
+  throw new InvalidArgumentError(`List one or more of ${KINDS.join(', ')}, separated by commas.`);
+}
+
+export function define(command: Command, line: CommandLine): void {
+  addPlanFlags(command)
+    .description('run the evals whose files have changed, and reuse the rest')
+    .option('--jobs <n>', 'evals to run at once (default: no limit)', wholeNumber(1))
+    .option('--max-executions <n>', 'start at most this many runtime and Agent evals', wholeNumber(0))
+    .option('--reuse-only <kinds>', 'never execute these kinds: runtime, agent, human', kinds)
+    .option('--speculate', 'start evals before their dependencies have passed')
+    .option('--defer-human', 'go on without sign-offs, unless they declare gate = "blocking"')
+    .option('--request-key <key>', 'return the Run that was first started with this key')
+    .option('--wait', 'wait for the outcome (the default)')
+    .option('--watch', 'wait, and print each change as it happens')
+    .addOption(new Option('--detach', 'only submit the Run, and print its id').conflicts(['wait', 'watch']))
+    .addHelpText(
+      'after',
+      '\nExit codes: 0 satisfied, 1 RED, 2 ERROR, 4 incomplete, 5 sign-offs pending, 130 interrupted.',
+    )
+    .action((selector: string | undefined, flags: Flags) => verify(line, selector, flags));
+}
+
+// This calls the core, not the API: a Run that the API starts stays in the process that was asked.
+async function verify(line: CommandLine, selector: string | undefined, flags: Flags): Promise<void> {
+  line.failureExitCode = 2;
+  const { jobs, maxExecutions, reuseOnly, speculate, deferHuman, requestKey } = flags;
+  const options = {
+    ...planOptions(selector, flags),
+    jobs,
+    maxExecutions,
+    reuseOnly,
+    speculate,
+    deferHuman,
+    requestKey,
+  };
+  const [{ driveRun }, { submitRun }, { Watcher }] = await Promise.all([
+    import('#core/artifacts/run/drive.ts'),
+    import('#core/artifacts/run/submit.ts'),
+    import('../verification/watcher.ts'),
+  ]);
+  using watcher = new Watcher(line, flags.watch ?? false);
+  const submitted = await submitRun(line.workspace, options);
+  const { id, status } = submitted.run;
+  if (!flags.detach) watcher.follow(id);
+  if (
+    submitted.plan &&
+    (flags.detach || (await driveRun(line.workspace, submitted, { leaving: watcher.interrupted })) === 'paused')
+  ) {
+    const { handOver } = await import('../verification/hand-over.ts');
+    await handOver(line, id);
+  }
+  if (!flags.detach) return watcher.conclude(id);
+  line.print({ run: id, state: status }, () => `Run ${id}: ${status}\nFollow it with: signalbox runs watch ${id}`);
 }

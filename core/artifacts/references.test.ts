@@ -25,7 +25,7 @@ it('scans megabytes of braces and backslashes in one pass', () => {
 });
 
 const noise = fc
-  .array(fc.constantFrom(...'{}\\$"\'`/.:=ж', 'a', '{a}', '{a}/', '--f=', '..'), { maxLength: 14 })
+  .array(fc.constantFrom(...'{}\\$"\'`/.:=ж'.split(''), 'a', '{a}', '{a}/', '--f=', '..'), { maxLength: 14 })
   .map((parts) => parts.join(''));
 
 it('finds only whole, ordered references, and no operand that leaves its Artifact', () => {

@@ -1,1 +1,70 @@
-export const methods = {};
+import * as z from 'zod';
+import { describeProject } from '../../artifacts/describe.ts';
+import { reachable } from '../../artifacts/graph.ts';
+import { checkProject, loadProject } from '../../artifacts/project.ts';
+import { prune } from '../../artifacts/prune.ts';
+import { planInput } from '../../artifacts/run/inputs.ts';
+import { artifactNamed } from '../../artifacts/scope.ts';
+import { consumersIn } from '../../artifacts/states.ts';
+import { currentStatus } from '../../artifacts/status.ts';
+import { forgetKey, historyOf, inputsOf, listRecords, resultOf } from '../../artifacts/store/executions.ts';
+import { storeOf } from '../../artifacts/store/store.ts';
+import { watchedStatusOf } from '../../artifacts/watched-status.ts';
+import { method } from '../method.ts';
+
+const byKey = z.object({ key: z.string().regex(/^[0-9a-f]{64}$/, 'a reuse key is 64 lowercase hex digits') });
+
+// Those that need the project throw `no-artifacts` or `invalid-declaration`; `check` gives the diagnostics as data.
+export const methods = {
+  /** Checks every declaration. `drafts` is unsaved text by workspace-relative file, which need not exist yet. */
+  check: method(
+    z.object({ drafts: z.record(z.string(), z.string()).default({}) }),
+    async ({ drafts }, { workspace }) => {
+      const checked = await checkProject(workspace.root, new Map(Object.entries(drafts)));
+      if (!checked.ok) return { ok: false, artifacts: 0, evals: 0, diagnostics: checked.diagnostics };
+      return {
+        ok: true,
+        artifacts: checked.project.artifacts.size,
+        evals: checked.project.evals.size,
+        diagnostics: [],
+      };
+    },
+  ),
+
+  /** The project, or one Artifact and all that it needs; with `impact`, all that needs it too. */
+  graph: method(
+    z.object({ artifact: z.string().optional(), impact: z.boolean().optional() }),
+    async ({ artifact, impact }, { workspace }) => {
+      const project = await loadProject(workspace.root);
+      if (artifact === undefined) return describeProject(project);
+      const { name } = artifactNamed(project, artifact);
+      const consumers = impact ? reachable(consumersIn(project), [name]) : [];
+      return describeProject(project, new Set([...reachable(project.edges, [name]), ...consumers]));
+    },
+  ),
+
+  /** Reads everything afresh. An Artifact whose fingerprint cannot be had, as without trust, has a `problem`. */
+  status: method(planInput, (options, { workspace }) => currentStatus(workspace, options)),
+
+  /** The whole project's status for a view: quick to fetch again on each `artifacts` event, which saved files then raise. */
+  watch: method(z.object({}), (_, { workspace }) => watchedStatusOf(workspace).current()),
+
+  /** The latest reusable record of each key, from every project; with `history`, the earlier ones too. */
+  cacheList: method(z.object({ history: z.boolean().default(false) }), ({ history }, { core }) =>
+    listRecords(storeOf(core), history),
+  ),
+
+  /** A key's records with their results, newest first. */
+  cacheShow: method(byKey.extend({ history: z.boolean().default(false) }), ({ key, history }, { core }) => {
+    const store = storeOf(core);
+    const records = historyOf(store, key).slice(0, history ? undefined : 1);
+    return records.map((record) => ({ ...record, ...inputsOf(store, record.id), result: resultOf(store, record.id) }));
+  }),
+
+  cacheRemove: method(byKey, ({ key }, { core }) => ({ key, removed: forgetKey(storeOf(core), key) })),
+
+  prune: method(
+    z.object({ olderThanMs: z.number().min(0).optional(), dryRun: z.boolean().optional() }),
+    (options, { core }) => prune(core, options),
+  ),
+};

@@ -1,1 +1,60 @@
-export const methods = {};
+import * as z from 'zod';
+import { startRun } from '../../artifacts/run/drive.ts';
+import { planInput } from '../../artifacts/run/inputs.ts';
+import { readLog } from '../../artifacts/run/logs.ts';
+import { cancelRun, listRuns, runOverview, showRequest, showRun, waitForRun } from '../../artifacts/run/views.ts';
+import { method } from '../method.ts';
+
+const byId = z.object({ id: z.string() });
+
+export const methods = {
+  /** Accepts a Run, which goes on in this process. */
+  start: method(
+    planInput.extend({
+      jobs: z.int().min(1).optional(),
+      maxExecutions: z.int().min(0).optional(),
+      reuseOnly: z.array(z.enum(['runtime', 'agent', 'human'])).optional(),
+      speculate: z.boolean().optional(),
+      deferHuman: z.boolean().optional(),
+      requestKey: z.string().optional(),
+    }),
+    (options, { workspace }) => startRun(workspace, options),
+  ),
+
+  /** Newest first, each with its totals. `all` adds other projects' Runs. */
+  list: method(
+    z.object({ all: z.boolean().optional(), limit: z.int().min(1).optional(), offset: z.int().min(0).optional() }),
+    (page, { workspace }) => listRuns(workspace, page),
+  ),
+
+  /** A Run and its requests, light enough to fetch on every change. */
+  overview: method(byId, ({ id }, { workspace }) => runOverview(workspace, id)),
+
+  /** A Run with every result, and the definitions that it was accepted with. */
+  show: method(byId, ({ id }, { workspace }) => showRun(workspace, id)),
+
+  /** One request with its result. */
+  request: method(byId, ({ id }, { workspace }) => showRequest(workspace, id)),
+
+  /** The Run once it has ended, or still RUNNING after `timeoutMs`. */
+  wait: method(
+    byId.extend({ timeoutMs: z.int().min(0).max(2_147_483_647).default(600_000) }),
+    ({ id, timeoutMs }, { workspace }) => waitForRun(workspace, id, AbortSignal.timeout(timeoutMs)),
+  ),
+
+  cancel: method(byId, ({ id }, { workspace }) => cancelRun(workspace, id)),
+
+  /** A request's log from `offset`, or its end. Output raises no event: while `live`, ask again from `nextOffset`. */
+  logs: method(
+    byId.extend({
+      stream: z.enum(['stdout', 'stderr']),
+      offset: z.int().min(0).optional(),
+      length: z
+        .int()
+        .min(1)
+        .max(1024 * 1024)
+        .default(64 * 1024),
+    }),
+    ({ id, ...range }, { workspace }) => readLog(workspace, id, range),
+  ),
+};

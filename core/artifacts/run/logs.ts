@@ -2,9 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Workspace } from '../../core.ts';
 import { cleanOutput, readRange, type Stream } from '../../process/output.ts';
+import type { JsonObject } from '../../pure/json.ts';
 import { redactorOf } from '../../workspace/environment.ts';
 import { storeFor } from '../announcer.ts';
 import { showRequest } from './views.ts';
+
+const TAIL_BYTES = 2000;
 
 /** A stretch of a log. Offsets are in bytes. */
 export interface LogPage {
@@ -51,6 +54,25 @@ export function readLog(
     live,
     source: raw ? 'log' : typeof saved === 'string' ? 'audit' : 'none',
   };
+}
+
+/** Why a request is RED or ERROR, in a few lines. */
+export function whyItFailed(workspace: Workspace, requestId: string): string {
+  const { result, profile, error, errorCode } = showRequest(workspace, requestId);
+  const lines = [
+    result ? `The command exited with code ${JSON.stringify(result.exitCode)}.` : `${errorCode}: ${error}`,
+  ];
+  if (result && profile.kind !== 'runtime') {
+    const { verdict: _, ...findings }: JsonObject = result;
+    return Object.keys(findings).length > 0
+      ? `Findings: ${JSON.stringify(findings)}`
+      : 'The reviewer gave no findings.';
+  }
+  for (const stream of ['stdout', 'stderr'] as const) {
+    const { text, offset } = readLog(workspace, requestId, { stream, length: TAIL_BYTES });
+    if (text.trim() !== '') lines.push(`${offset > 0 ? `The end of ${stream}` : stream}:`, text.trimEnd());
+  }
+  return lines.join('\n');
 }
 
 function endOfWholeText(bytes: Buffer): number {

@@ -115,18 +115,12 @@ function withResult(store: Store, request: RequestRecord): RequestView {
   };
 }
 
-/** Resolves with the Run once it has ended, or as it stands when `signal` aborts. `onTick` is called while it waits. */
-export async function waitForRun(
-  workspace: Workspace,
-  id: string,
-  signal?: AbortSignal,
-  onTick?: () => void,
-): Promise<RunRecord> {
+/** Resolves with the Run once it has ended, or as it stands when `signal` aborts. */
+export async function waitForRun(workspace: Workspace, id: string, signal?: AbortSignal): Promise<RunRecord> {
   const began = performance.now();
   for (;;) {
     const run = readRun(current(workspace), id);
     if (run.status !== 'RUNNING' || signal?.aborted) return run;
-    onTick?.();
     // Never adds more than a few percent to the wait.
     await sleep(Math.min(100, 5 + (performance.now() - began) / 50), undefined, { signal: workspace.closing });
   }

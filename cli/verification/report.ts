@@ -1,0 +1,75 @@
+import { styleText } from 'node:util';
+import type { RequestRecord, RunRecord, RunStatus, Summary } from '#core/artifacts/run/records.ts';
+import type { RunOverview } from '#core/artifacts/run/views.ts';
+
+export const EXIT_CODES: Record<RunStatus, number> = {
+  GREEN: 0,
+  RED: 1,
+  ERROR: 2,
+  RUNNING: 3,
+  INCOMPLETE: 4,
+  SIGNOFFS_PENDING: 5,
+};
+
+const COLOURS: Record<string, 'green' | 'red'> = {
+  GREEN: 'green',
+  PASS: 'green',
+  SATISFIED: 'green',
+  BASIS: 'green',
+  RED: 'red',
+  ERROR: 'red',
+};
+
+/** A state, coloured on a terminal. */
+export function paint(state: string): string {
+  return process.stdout.isTTY ? styleText(COLOURS[state] ?? 'yellow', state) : state;
+}
+
+export function outcomeOf({ status }: RunRecord): string {
+  return paint(status === 'GREEN' ? 'SATISFIED' : status);
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
+}
+
+export function requestLine({
+  evalId,
+  id,
+  status,
+  source,
+  completedAt,
+  errorCode,
+  error,
+  blockedReason,
+}: RequestRecord): string {
+  const origin = source && completedAt ? ` (reused from ${source.runId})` : '';
+  const cause = errorCode ? `${errorCode}: ${error}` : blockedReason;
+  return `  ${evalId} [${id}]: ${paint(status)}${origin}${cause ? ` - ${cause}` : ''}`;
+}
+
+export function runReport(run: RunOverview): string {
+  const { summary, usage, validation } = run;
+  const tally = ({ total, runtime, agent, human }: Summary['executed']): string =>
+    `${total} (runtime ${runtime}, agent ${agent}, human ${human})`;
+  const saved = [
+    summary.savedMs >= 1000 && duration(summary.savedMs),
+    usage.saved.totalTokens && `${usage.saved.totalTokens} tokens`,
+  ].filter(Boolean);
+  const requested = new Set(run.requests.map(({ evalId }) => evalId));
+  const missing = validation.evals.filter(({ id, status }) => !requested.has(id) && status !== 'GREEN');
+  const bare = validation.artifacts.filter(({ total, status }) => total === 0 && status === 'UNREVIEWED');
+  const lines = [
+    `Run ${run.id}: ${outcomeOf(run)}${run.error ? ` - ${run.error}` : ''}`,
+    ...run.requests.map(requestLine),
+    ...missing.map(
+      ({ id, status }) => `  ${id}: ${paint(status)} - Required, but not selected. Add --recursive to include it.`,
+    ),
+    ...bare.map(({ id }) => `  ${id}: ${paint('UNREVIEWED')} - It has no evals. Add one, or declare basis = true.`),
+    usage.spent.totalTokens && `Spent: ${usage.spent.totalTokens} tokens`,
+    saved.length > 0 && `Reuse saved: ${saved.join(' and ')}`,
+    `Summary: executed ${tally(summary.executed)}, reused ${tally(summary.reused)}`,
+  ];
+  return lines.filter(Boolean).join('\n');
+}

@@ -1,0 +1,179 @@
+import type { Environment, Workspace } from '../../core.ts';
+import { messageOf } from '../../pure/errors.ts';
+import { service } from '../../scope.ts';
+import { storeFor } from '../announcer.ts';
+import { commandEnvironment } from '../environment.ts';
+import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import { type ErrorCode, failure } from '../outcome.ts';
+import { loadProject } from '../project.ts';
+import { artifactNamed } from '../scope.ts';
+import { planOf } from '../selection.ts';
+import { lastAttempt } from '../store/executions.ts';
+import { abandonRun, controlOf, readDetails, readRequests, readRun, takeRun } from '../store/runs.ts';
+import { snapshotsOf } from '../store/snapshots.ts';
+import type { Store } from '../store/store.ts';
+import { supersedeSignOffs } from './asking.ts';
+import { Ledger, type Task } from './ledger.ts';
+import type { RunOptions, RunRecord } from './records.ts';
+import { Scheduler } from './scheduler.ts';
+import { type Accepted, definitionsOf, submitRun } from './submit.ts';
+
+const CANCEL_POLL_MS = 50;
+/** An eval that last took less than this is over before another process could have started. */
+const BRIEF_MS = 250;
+
+export interface DriveOptions {
+  /**
+   * For a process that may be told to leave at any moment. It takes on only evals that are known to be brief, and
+   * pauses the Run at the first other one, or when this aborts.
+   */
+  leaving?: AbortSignal;
+}
+
+/** Keeps a workspace from closing before its Runs have stopped their commands. */
+const drivesOf = service(() => {
+  const drives = new Set<Promise<unknown>>();
+  return { drives, [Symbol.asyncDispose]: () => Promise.allSettled(drives) };
+});
+
+/** Accepts a Run and carries it out in this process, in the background. */
+export async function startRun(workspace: Workspace, options: RunOptions): Promise<RunRecord> {
+  const submitted = await submitRun(workspace, options);
+  const accepted = structuredClone(submitted.run);
+  // It rejects only when the store cannot be written; the Run is then ended with its owner.
+  if (submitted.plan) driveRun(workspace, submitted).catch(() => {});
+  return accepted;
+}
+
+/** Takes over a Run that `previousOwner` has submitted or paused, and carries it to its end. */
+export async function adoptRun(workspace: Workspace, id: string, previousOwner: string): Promise<void> {
+  const store = storeFor(workspace);
+  if (!takeRun(store, id, previousOwner)) return;
+  const run = readRun(store, id);
+  const plan = await loadProject(workspace.root)
+    .then((project) => planOf(project, run))
+    .catch(messageOf);
+  if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions) {
+    await driveRun(workspace, { run, plan, requests: readRequests(store, id) });
+  } else {
+    const cause = typeof plan === 'string' ? plan : 'Verify again.';
+    abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
+  }
+}
+
+/** A Run that comes back `paused` is still this process's, until another adopts it. */
+export function driveRun(
+  workspace: Workspace,
+  accepted: Accepted,
+  options: DriveOptions = {},
+): Promise<'ended' | 'paused'> {
+  const { drives } = drivesOf(workspace);
+  const driving = drive(workspace, accepted, options).finally(() => drives.delete(driving));
+  drives.add(driving);
+  return driving;
+}
+
+async function drive(workspace: Workspace, accepted: Accepted, { leaving }: DriveOptions): Promise<'ended' | 'paused'> {
+  const store = storeFor(workspace);
+  const { run, plan } = accepted;
+  const cancel = new AbortController();
+  const lookForCancel = (): void => {
+    if (controlOf(store, run.id)?.cancelling) cancel.abort();
+  };
+  using _poll = setInterval(lookForCancel, CANCEL_POLL_MS);
+  lookForCancel();
+  const stop = AbortSignal.any([cancel.signal, workspace.closing]);
+  let failing: ErrorCode = 'PREPARATION_FAILED';
+  let cause = '';
+  try {
+    const env = await environmentFor(workspace, run);
+    const fingerprinterUntil = (signal: AbortSignal): Fingerprinter =>
+      new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal });
+    const prepared =
+      savedFingerprints(workspace, accepted) ??
+      (await fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop).require(plan.closure));
+    const backends = await backendLimits(store, accepted);
+    failing = 'RUNTIME_ERROR';
+    const ledger = new Ledger(store, accepted, prepared);
+    await ledger.open();
+    supersedeSignOffs(ledger);
+
+    const fingerprinter = fingerprinterUntil(stop);
+    const scheduler = new Scheduler(ledger, {
+      backends,
+      stop,
+      pause: leaving,
+      mayWaitFor: (task) => !leaving || isBrief(store, run, task),
+      async execute({ evaluation, request }, signal) {
+        const { id: requestId, runId, requestedProfile: profile } = request;
+        const job = {
+          workspace,
+          project: plan.project,
+          evaluation,
+          profile,
+          runId,
+          requestId,
+          outputDir: store.folderOf(requestId),
+          env,
+          signal,
+        };
+        return import('./execute.ts').then(
+          ({ execute }) => execute(job, { subject: request, prepared, fingerprinter }),
+          (error) => failure('RUNTIME_ERROR', messageOf(error)),
+        );
+      },
+    });
+    const ending = await scheduler.run();
+    if (ending === 'finished') {
+      ledger.finish();
+      return 'ended';
+    }
+    ledger.suspend();
+    if (ending === 'paused') return 'paused';
+  } catch (error) {
+    if (leaving?.aborted && !stop.aborted && failing === 'PREPARATION_FAILED') return 'paused';
+    cause = messageOf(error);
+  }
+  if (cancel.signal.aborted) abandonRun(store, run.id, 'CANCELLED', 'The Run was cancelled.');
+  else if (stop.aborted)
+    abandonRun(store, run.id, 'OWNER_DIED', 'Signalbox closed before the Run had finished. Verify again.');
+  else abandonRun(store, run.id, failing, cause);
+  return 'ended';
+}
+
+/** What an earlier owner prepared. */
+function savedFingerprints(workspace: Workspace, { run, plan }: Accepted): Fingerprints | undefined {
+  const { fingerprints } = readDetails(storeFor(workspace), run.id);
+  if (!fingerprints) return undefined;
+  return new Map(
+    Object.entries(fingerprints).map(([name, value]) => {
+      const snapshot = snapshotsOf(workspace).get(artifactNamed(plan.project, name).declaration);
+      return [name, { value: value ?? undefined, snapshot: snapshot?.value === value ? snapshot : undefined }];
+    }),
+  );
+}
+
+async function environmentFor(workspace: Workspace, { session }: RunRecord): Promise<Environment> {
+  const env = commandEnvironment(workspace.core.env);
+  if (!session) return env;
+  // The agent may have written the very code that the evals run.
+  const { secretsIn } = await import('../../settings/secrets.ts');
+  const { redactorOf } = await import('../../workspace/environment.ts');
+  const redact = redactorOf(workspace);
+  const harmless = Object.entries(env).filter(
+    ([name, value = '']) => secretsIn({ [name]: value }).length === 0 && redact(value) === value,
+  );
+  return Object.fromEntries(harmless);
+}
+
+async function backendLimits({ home }: Store, { plan }: Accepted): Promise<Map<string, number>> {
+  if (!plan.included.some(({ profile }) => profile.kind === 'agent')) return new Map();
+  const { readLimits } = await import('../limits.ts');
+  return new Map(Object.entries(readLimits(home).backends));
+}
+
+function isBrief(store: Store, { repoPath }: RunRecord, { evaluation, request }: Task): boolean {
+  if (evaluation.profile.kind !== 'runtime') return false;
+  const last = lastAttempt(store, repoPath, evaluation.id);
+  return last?.evalDefHash === request.evalDefHash && last.status === 'GREEN' && last.durationMs < BRIEF_MS;
+}

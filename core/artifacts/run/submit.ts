@@ -1,0 +1,109 @@
+import { randomBytes } from 'node:crypto';
+import type { Workspace } from '../../core.ts';
+import { SignalboxError } from '../../pure/errors.ts';
+import { sha256 } from '../../storage/files.ts';
+import { storeFor } from '../announcer.ts';
+import { describeProject } from '../describe.ts';
+import { evalDefHash } from '../fingerprint/keys.ts';
+import type { Eval } from '../model.ts';
+import { loadProject } from '../project.ts';
+import { type Plan, planOf } from '../selection.ts';
+import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
+import { checkStateDirectory } from '../store/store.ts';
+import { type RequestRecord, type RunOptions, type RunRecord, totalsOf } from './records.ts';
+
+/** A Run that this process owns, with what is needed to carry it out. */
+export interface Accepted {
+  run: RunRecord;
+  requests: RequestRecord[];
+  plan: Plan;
+}
+
+/** Saves a new Run, which this process must then drive or hand over. A request key that was used before gives its Run. */
+export async function submitRun(
+  workspace: Workspace,
+  options: RunOptions,
+): Promise<Accepted | { run: RunRecord; plan?: undefined }> {
+  workspace.requireTrust('run its evals');
+  checkStateDirectory(workspace);
+  const { root } = workspace;
+  if (options.requestKey !== undefined && !/^[\w.:-]{1,128}$/.test(options.requestKey)) {
+    throw new SignalboxError('usage', 'A request key is 1 to 128 ASCII letters, digits, ".", "_", ":" or "-".');
+  }
+  const store = storeFor(workspace);
+  const earlier = runWithKey(store, root, options.requestKey);
+  if (earlier) return { run: earlier };
+
+  const plan = planOf(await loadProject(root), options);
+  const id = `run-${randomBytes(5).toString('hex')}`;
+  const createdAt = new Date().toISOString();
+  const requests = plan.included.map((evaluation, index) => newRequest(id, index + 1, evaluation, createdAt));
+  const {
+    recursive = false,
+    force = false,
+    maxExecutions = null,
+    speculate = false,
+    deferHuman = false,
+    ...rest
+  } = options;
+  const run: RunRecord = {
+    id,
+    repoPath: root,
+    status: 'RUNNING',
+    createdAt,
+    completedAt: null,
+    ...rest,
+    recursive,
+    force,
+    modes: { speculate, deferHuman },
+    maxExecutions,
+    executionsStarted: 0,
+    error: null,
+    errorCode: null,
+    stoppedBackends: [],
+    ...totalsOf(createdAt, requests),
+  };
+  const definitions = definitionsOf(plan);
+  return store.write(() => {
+    const rival = runWithKey(store, root, options.requestKey);
+    if (rival) return { run: rival };
+    insertRun(store, run, definitions);
+    for (const request of requests) saveRequest(store, request);
+    return { run, requests, plan };
+  });
+}
+
+export function definitionsOf({ project, closure }: Plan): { hash: string; json: string } {
+  const json = JSON.stringify(describeProject(project, closure));
+  return { hash: sha256(json), json };
+}
+
+function newRequest(runId: string, number: number, evaluation: Eval, createdAt: string): RequestRecord {
+  const { id: evalId, target, title, profile, payload } = evaluation;
+  return {
+    id: `${runId}-${number}`,
+    runId,
+    evalId,
+    target,
+    title,
+    status: 'QUEUED',
+    error: null,
+    errorCode: null,
+    blockedReason: null,
+    blockedBy: [],
+    profile,
+    requestedProfile: profile,
+    payload,
+    evalDefHash: evalDefHash(evaluation),
+    fingerprint: null,
+    fingerprints: {},
+    key: null,
+    executionId: null,
+    source: null,
+    usage: null,
+    durationMs: null,
+    createdAt,
+    startedAt: null,
+    completedAt: null,
+  };
+}

@@ -1,0 +1,249 @@
+import type { Workspace } from '../core.ts';
+import { storeFor } from './announcer.ts';
+import { differences, listBriefly } from './changes.ts';
+import { manifestOf } from './fingerprint/artifactsum.ts';
+import { type Fingerprint, Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
+import { evalDefHash, type Subject, subjectOf } from './fingerprint/keys.ts';
+import type { ArtifactKind, Eval, EvalKind } from './model.ts';
+import { pacer } from './pace.ts';
+import { loadProject } from './project.ts';
+import { type Plan, planOf, type PlanOptions } from './selection.ts';
+import { type ArtifactState, type EvalState, States } from './states.ts';
+import { baselineOf, type Execution, findRecord, inputsOf, lastAttempt } from './store/executions.ts';
+import { liveHolds } from './store/holds.ts';
+import { openSignOffs } from './store/sign-offs.ts';
+import { checkStateDirectory, type Store } from './store/store.ts';
+
+/** `status` says PASS for GREEN. */
+type Shown<State> = Exclude<State, 'GREEN'> | 'PASS';
+
+/** What differs from the newest verdict on an eval: `x` changed, `+x` was added, `-x` was removed. */
+interface Changes {
+  sinceRunId: string;
+  files?: string[];
+  dependencies?: string[];
+  summary: string;
+}
+
+export interface EvalStatus extends Subject {
+  id: string;
+  target: string;
+  title: string;
+  kind: EvalKind;
+  selected: boolean;
+  included: boolean;
+  state: Shown<EvalState> | 'WAITING_HUMAN';
+  /** What a plain `verify` would do. */
+  action: 'reuse' | 'blocked' | 'wait' | 'execute';
+  reason: string;
+  blockedBy: string[];
+  evalDefHash: string;
+  /** The execution whose verdict holds now, or else the latest attempt. */
+  last?: Pick<Execution, 'runId' | 'status' | 'errorCode' | 'error' | 'completedAt' | 'durationMs' | 'usage'> & {
+    requestId: string;
+  };
+  /** The request that is executing the same key, or waiting for a person. */
+  pending?: { runId: string; requestId: string };
+  changes?: Changes;
+}
+
+export interface ArtifactStatus {
+  id: string;
+  kind: ArtifactKind;
+  path: string;
+  declaration: string;
+  tags: string[];
+  state: Shown<ArtifactState>;
+  passed: number;
+  total: number;
+  satisfied: boolean;
+  /** Why it has no fingerprint just now. Nothing that covers it can be reused. */
+  problem?: string;
+}
+
+export interface Status {
+  satisfied: boolean;
+  /** The Artifacts that do not meet their own obligation. */
+  obligations: string[];
+  artifacts: ArtifactStatus[];
+  evals: EvalStatus[];
+  /** The actions are counted over the included evals. */
+  counts: Record<'artifacts' | 'evals' | EvalStatus['action'], number>;
+}
+
+export interface StatusOptions extends PlanOptions {
+  force?: boolean;
+  fingerprintJobs?: number;
+  /** Throw when a fingerprint cannot be had, as `verify` would fail, instead of reporting it as a `problem`. */
+  strict?: boolean;
+}
+
+/** Reads the declarations and the files as they are now. It runs fingerprint scripts but no eval, and records no Run. */
+export async function currentStatus(workspace: Workspace, options: StatusOptions): Promise<Status> {
+  checkStateDirectory(workspace);
+  const plan = planOf(await loadProject(workspace.root), options);
+  const fingerprinter = new Fingerprinter(workspace, plan.project, { jobs: options.fingerprintJobs });
+  const fingerprints = await (options.strict
+    ? fingerprinter.require(plan.closure)
+    : fingerprinter.survey(plan.closure));
+  return statusOf(workspace, plan, fingerprints, options.force);
+}
+
+export async function statusOf(
+  workspace: Workspace,
+  plan: Plan,
+  fingerprints: Fingerprints,
+  force = false,
+): Promise<Status> {
+  const store = storeFor(workspace);
+  const { project, selected } = plan;
+  const states = new States(project, plan.closure);
+  const included = new Set(plan.included);
+  const pending = pendingIn(store, project.root);
+  const pace = pacer();
+
+  const findings = new Map<Eval, Finding>();
+  for (const evaluation of states.evals) {
+    const defHash = evalDefHash(evaluation);
+    const subject = subjectOf(project, evaluation, defHash, fingerprints);
+    const record = findRecord(store, subject.key);
+    const last = record ?? lastAttempt(store, project.root, evaluation.id);
+    const baseline = record ? undefined : baselineOf(store, project.root, evaluation.id, defHash);
+    const changes = baseline && changesSince(store, baseline, evaluation, subject, fingerprints.get(evaluation.target));
+    const forced = force && selected.has(evaluation.id);
+    const waiting = record && !forced ? undefined : pending.get(subject.key ?? evaluation.id);
+    findings.set(evaluation, {
+      defHash,
+      subject,
+      verdict: forced ? undefined : record,
+      last,
+      changes,
+      waiting,
+      forced,
+    });
+    states.record(evaluation, (!forced && record?.status) || (last ? 'STALE' : 'UNREVIEWED'));
+    await pace();
+  }
+
+  const standings = states.artifacts();
+  const evals = standings
+    .flatMap(({ artifact }) => artifact.evals)
+    .map((evaluation): EvalStatus => {
+      const { id, target, title, profile } = evaluation;
+      const finding = findings.get(evaluation) as Finding;
+      const { subject, last, changes, waiting } = finding;
+      const { state, blockedBy, reason } = states.of(evaluation);
+      const action = actionOf(finding, state);
+      return {
+        id,
+        target,
+        title,
+        kind: profile.kind,
+        selected: selected.has(id),
+        included: included.has(evaluation),
+        state: waiting && profile.kind === 'human' && reason === null ? 'WAITING_HUMAN' : shown(state),
+        action,
+        reason: reason ?? explain(finding, profile.kind),
+        blockedBy,
+        evalDefHash: finding.defHash,
+        ...subject,
+        last: last && brief(last),
+        pending: waiting,
+        changes,
+      };
+    });
+  const counts = { artifacts: standings.length, evals: evals.length, execute: 0, reuse: 0, wait: 0, blocked: 0 };
+  for (const { action } of evals.filter((evaluation) => evaluation.included)) counts[action]++;
+  return {
+    satisfied: standings.every(({ satisfied }) => satisfied),
+    obligations: standings.filter(({ met }) => !met).map(({ artifact }) => artifact.name),
+    artifacts: standings.map(
+      ({ artifact: { name, kind, path, declaration, tags }, state, passed, total, satisfied }) => {
+        const problem = fingerprints.get(name)?.problem;
+        return { id: name, kind, path, declaration, tags, state: shown(state), passed, total, satisfied, problem };
+      },
+    ),
+    evals,
+    counts,
+  };
+}
+
+/** What the store knows about one eval. */
+interface Finding {
+  defHash: string;
+  subject: Subject;
+  forced: boolean;
+  verdict?: Execution;
+  last?: Execution;
+  waiting?: EvalStatus['pending'];
+  changes?: Changes;
+}
+
+/** What is under way, by key or, where there is none, by eval id. */
+function pendingIn(store: Store, root: string): Map<string, EvalStatus['pending']> {
+  const pending = new Map<string, EvalStatus['pending']>();
+  for (const { key, id, runId } of liveHolds(store)) if (key !== null) pending.set(key, { runId, requestId: id });
+  for (const {
+    start,
+    askers: [asker],
+  } of openSignOffs(store, root)) {
+    const request = asker && { runId: asker.runId, requestId: asker.requestId };
+    pending.set(start.key ?? start.evalId, request).set(start.evalId, request);
+  }
+  return pending;
+}
+
+function shown<State extends string>(state: State): Shown<State> {
+  return (state === 'GREEN' ? 'PASS' : state) as Shown<State>;
+}
+
+function brief({ id, runId, status, errorCode, error, completedAt, durationMs, usage }: Execution): EvalStatus['last'] {
+  return { requestId: id, runId, status, errorCode, error, completedAt, durationMs, usage };
+}
+
+function actionOf({ verdict, waiting, forced, subject }: Finding, state: EvalState): EvalStatus['action'] {
+  if (verdict) return 'reuse';
+  if (state === 'BLOCKED') return 'blocked';
+  return state === 'WAIT_DEPENDENCY' || (waiting && !forced && subject.key !== null) ? 'wait' : 'execute';
+}
+
+function explain({ verdict, forced, waiting, subject, last, changes, defHash }: Finding, kind: EvalKind): string {
+  if (verdict) return `${verdict.status} in ${verdict.runId} still holds.`;
+  if (forced) return 'Forced to execute again.';
+  if (waiting)
+    return kind === 'human' ? `Waiting for a person in ${waiting.requestId}.` : `Running in ${waiting.runId}.`;
+  if (subject.key === null) return 'An Artifact in its scope has no fingerprint, so no result is reused.';
+  if (last?.errorCode && last.key === subject.key) return `The last attempt gave ${last.errorCode}: ${last.error}`;
+  if (changes) return changes.summary;
+  if (!last) return 'Never verified.';
+  return last.evalDefHash === defHash ? 'No stored verdict matches.' : 'The eval is declared differently now.';
+}
+
+function changesSince(
+  store: Store,
+  baseline: Execution,
+  { target }: Eval,
+  subject: Subject,
+  own?: Fingerprint,
+): Changes | undefined {
+  const inputs = inputsOf(store, baseline.id);
+  if (!inputs || subject.key === null) return undefined;
+  const changed = differences(inputs.fingerprints, subject.fingerprints);
+  const dependencies = changed.filter((name) => name !== target);
+  const ownChanged = changed.includes(target);
+  const files = ownChanged && inputs.files && own?.snapshot ? differences(inputs.files, manifestOf(own.snapshot)) : [];
+  const described = dependencies.map((entry) => {
+    const verb = { '+': 'added', '-': 'removed' }[entry.charAt(0)];
+    return `dependency ${verb ? entry.slice(1) : entry} ${verb ?? 'changed'}`;
+  });
+  const parts = [
+    ownChanged && (files.length > 0 ? `changed: ${listBriefly(files)}` : 'fingerprint changed'),
+    listBriefly(described),
+  ];
+  return {
+    sinceRunId: baseline.runId,
+    files: files.length > 0 ? files : undefined,
+    dependencies: dependencies.length > 0 ? dependencies : undefined,
+    summary: parts.filter(Boolean).join('; ') || 'The kind of an Artifact in its scope changed.',
+  };
+}

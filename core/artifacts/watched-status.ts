@@ -1,0 +1,120 @@
+import { posix } from 'node:path';
+import type { Workspace } from '../core.ts';
+import { messageOf } from '../pure/errors.ts';
+import { service } from '../scope.ts';
+import { Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
+import { SESSIONS_FOLDER } from './ignore-rules.ts';
+import { loadProject } from './project.ts';
+import { definitionsOf } from './run/submit.ts';
+import { type Plan, planOf } from './selection.ts';
+import { type Status, statusOf } from './status.ts';
+import { checkStateDirectory } from './store/store.ts';
+
+/** How long after an answer from memory everything is read again. */
+const SWEEP_DELAY_MS = 1000;
+/** An older survey is not shown, even for a moment, unless the watcher has just proved that it is awake. */
+const MAX_AGE_MS = 5000;
+
+interface Survey {
+  plan: Plan;
+  fingerprints: Fingerprints;
+  trusted: boolean;
+  takenAt: number;
+}
+
+/**
+ * The status of the whole project, for a view. After a save it hashes only the Artifacts that own the file. Since a
+ * watcher can miss a change, each such answer is followed by a sweep of everything, which announces any difference.
+ * Runs never use this.
+ */
+class WatchedStatus implements Disposable {
+  readonly #workspace: Workspace;
+  readonly #unsubscribe: () => void;
+  #survey?: Promise<Survey>;
+  #touched = new Set<string>();
+  /** Counts file events, so that a sweep can tell whether one overtook it. */
+  #events = 0;
+  #sweep?: NodeJS.Timeout;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    this.#unsubscribe = workspace.core.events.subscribe((event) => {
+      if (event.type === 'changed' && event.topic === 'files' && event.workspace === workspace.id)
+        this.#onFile(event.key);
+    });
+  }
+
+  async current(): Promise<Status> {
+    const touched = this.#touched;
+    this.#touched = new Set();
+    const anew = (): Promise<Survey> => this.#surveyAll();
+    this.#survey = this.#survey?.then((known) => this.#refresh(known, touched), anew) ?? anew();
+    const { plan, fingerprints } = await this.#survey;
+    return statusOf(this.#workspace, plan, fingerprints);
+  }
+
+  #onFile(path: string | undefined): void {
+    if (path?.startsWith(`${SESSIONS_FOLDER}/`)) return;
+    this.#events++;
+    const first = this.#touched.size === 0;
+    this.#touched.add(path ?? '.');
+    if (first || path?.endsWith('.artf')) this.#workspace.changed('artifacts');
+  }
+
+  async #refresh(known: Survey, touched: Set<string>): Promise<Survey> {
+    const { project } = known.plan;
+    const structural = [...touched].some((path) => path === '.' || /(\.artf|\.artfignore|\.gitignore)$/.test(path));
+    const expired = touched.size === 0 && performance.now() - known.takenAt > MAX_AGE_MS;
+    if (structural || expired || known.trusted !== this.#workspace.trusted) return this.#surveyAll();
+
+    this.#sweep ??= setTimeout(() => void this.#sweepAll(), SWEEP_DELAY_MS).unref();
+    const owners = new Set<string>();
+    const byPath = new Map([...project.artifacts.values()].map((artifact) => [artifact.path, artifact]));
+    for (const path of touched) {
+      for (let above = path, below = ''; above !== below; below = above, above = posix.dirname(above)) {
+        const owner = byPath.get(above);
+        if (owner) owners.add(owner.name);
+        if (owner?.kind === 'folder') break;
+      }
+    }
+    const fresh = await new Fingerprinter(this.#workspace, project).survey(owners);
+    return { ...known, fingerprints: new Map([...known.fingerprints, ...fresh]) };
+  }
+
+  async #surveyAll(): Promise<Survey> {
+    const workspace = this.#workspace;
+    const { trusted } = workspace;
+    const plan = planOf(await loadProject(workspace.root), { selection: { kind: 'all' } });
+    checkStateDirectory(workspace);
+    const fingerprints = await new Fingerprinter(workspace, plan.project).survey(plan.closure);
+    return { plan, fingerprints, trusted, takenAt: performance.now() };
+  }
+
+  async #sweepAll(): Promise<void> {
+    const events = this.#events;
+    const swept = this.#surveyAll();
+    const after = await digestOf(swept);
+    const before = this.#survey && (await digestOf(this.#survey));
+    this.#sweep = undefined;
+    if (this.#workspace.closing.aborted) return;
+    // A save during the sweep may be newer than what it read. The view then asks again, which starts another.
+    const overtaken = events !== this.#events;
+    if (!overtaken) this.#survey = swept;
+    if (overtaken || before !== after) this.#workspace.changed('artifacts');
+  }
+
+  [Symbol.dispose](): void {
+    this.#unsubscribe();
+    clearTimeout(this.#sweep);
+  }
+}
+
+function digestOf(survey: Promise<Survey>): Promise<string> {
+  return survey.then(
+    ({ plan, fingerprints }) =>
+      definitionsOf(plan).hash + [...fingerprints.values()].map(({ value, problem }) => value ?? problem).join(),
+    messageOf,
+  );
+}
+
+export const watchedStatusOf = service((workspace: Workspace) => new WatchedStatus(workspace));
