@@ -75,7 +75,15 @@ const schema = z.strictObject({
     z.strictObject({ ...starts, path: filled, glob: filled.optional(), variable, message: filled.optional() }),
   ),
   webhook_port: whole(0).max(65_535, 'A port is at most 65535.').optional(),
-  webhooks: tables(z.strictObject({ ...starts, token_env: filled, max_bytes: whole(1).optional() })),
+  webhooks: tables(
+    z.strictObject({
+      ...starts,
+      token_env: filled.optional(),
+      max_bytes: whole(1).max(100_000_000, 'The limit is at most 100 MB.').optional(),
+      variable: variable.optional(),
+      message: filled.optional(),
+    }),
+  ),
 });
 
 export type ConfigDocument = z.output<typeof schema>;

@@ -1,1 +1,28 @@
-export const methods = {};
+import * as z from 'zod';
+import { removeBinding, saveBinding } from '../../automation/bindings.ts';
+import { readTiming } from '../../automation/schedules.ts';
+import { automationStatus } from '../../automation/status.ts';
+import { makeToken } from '../../automation/tokens.ts';
+import { method } from '../method.ts';
+
+const binding = z.object({ kind: z.enum(['schedule', 'watch', 'webhook']), name: z.string().trim().min(1) });
+
+export const methods = {
+  /** Refetch on `automation`, `sessions` and `files`. */
+  status: method(z.object({}), (_, { workspace }) => automationStatus(workspace)),
+
+  /** `values` are all of the binding's keys in `signalbox.toml`. */
+  save: method(
+    binding.extend({ values: z.record(z.string(), z.json()), replace: z.boolean().optional() }),
+    ({ kind, name, values, replace }, { workspace }) => saveBinding(workspace, kind, name, values, replace),
+  ),
+
+  remove: method(binding, ({ kind, name }, { workspace }) => removeBinding(workspace, kind, name)),
+
+  /** A cron expression in words, with its next three times. */
+  preview: method(z.object({ cron: z.string(), timezone: z.string().optional() }), (timing) =>
+    readTiming(timing, Date.now(), 3),
+  ),
+
+  newToken: method(z.object({ name: z.string() }), ({ name }, { workspace }) => makeToken(workspace, name)),
+};

@@ -1,0 +1,68 @@
+import { startMockModel } from '../core/models/testing/mock-model.ts';
+import { expect, test } from './support/app.ts';
+import { expectAccessible, screenshots } from './support/looks.ts';
+
+const files = {
+  'signalbox.toml': '# Kept as it is\n',
+  'incoming/.keep': '',
+  'workflows/report/workflow.yaml':
+    'title: Regional report\nstates:\n  write:\n    triggers:\n      manual: { requires: [region] }\n',
+};
+
+test('a schedule, a webhook and a watched folder are added in Settings, and fire', async ({ launch }) => {
+  await using mock = await startMockModel(() => 'Done.');
+  const app = await launch({ files, env: mock.env, route: '/settings/automation' });
+  const { page } = app;
+  const dialog = page.getByRole('dialog');
+  const save = () => dialog.getByRole('button', { name: 'Save' }).click();
+  async function add(kind, name) {
+    await page.getByRole('button', { name: 'Add', exact: true }).click();
+    await page.getByRole('menuitem', { name: kind }).click();
+    await dialog.getByLabel('Name').fill(name);
+    return page.getByRole('group', { name });
+  }
+  await expect(page.getByText('Nothing starts by itself yet')).toBeVisible();
+  await screenshots(page, 'automation-empty');
+
+  const schedule = await add('Schedule', 'morning');
+  await dialog.getByLabel('Cron expression').fill('at nine');
+  await expect(dialog.getByRole('alert')).toContainText('not a cron expression');
+  await dialog.getByLabel('Cron expression').fill('* * * * * *');
+  await dialog.getByLabel('region').fill('north');
+  await expectAccessible(page);
+  await screenshots(page, 'automation-schedule');
+  await save();
+  await expect(schedule).toContainText('Recent firings');
+  await schedule.getByRole('button', { name: 'Edit morning' }).click();
+  await dialog.getByLabel('Cron expression').fill('0 9 1 1 *');
+  await save();
+  await expect(schedule).toContainText('January');
+
+  const webhook = await add('Webhook', 'orders');
+  await save();
+  const token = await dialog.getByRole('textbox', { name: 'Token', exact: true }).inputValue();
+  const address = await dialog.getByRole('textbox', { name: 'Address' }).inputValue();
+  await screenshots(page, 'automation-token');
+  await dialog.getByRole('button', { name: 'Done' }).click();
+  await fetch(address, { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: '{"region": "south"}' });
+  await expect(webhook).toContainText('Completed');
+
+  const watch = await add('Watched folder', 'scans');
+  await dialog.getByLabel('Folder').fill('incoming');
+  await save();
+  await expect(watch).toContainText('Has not fired yet');
+  app.write({ 'incoming/east.txt': 'East' });
+  await expect(watch).toContainText('Completed');
+  await schedule.getByRole('button', { name: 'Recent firings' }).click();
+  await expectAccessible(page);
+  await screenshots(page, 'automation');
+
+  for (const name of ['orders', 'scans']) {
+    await page.getByRole('button', { name: `Remove ${name}` }).click();
+    await page.getByRole('alertdialog').getByRole('button', { name: 'Remove' }).click();
+    await expect(page.getByRole('group', { name })).toBeHidden();
+  }
+  expect(app.read('signalbox.toml')).toBe(
+    '# Kept as it is\n\n[schedules.morning]\nworkflow = "report"\ntrigger = "manual"\ncron = "0 9 1 1 *"\nvariables = { region = "north" }\n',
+  );
+});
