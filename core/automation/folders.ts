@@ -55,14 +55,14 @@ export class WatchedFolder {
   readonly #handled: Map<string, string>;
   #settling = new Map<string, { stamp: string; seenAt: number }>();
 
-  constructor(workspace: Workspace, name: string, watch: Watch, now: number) {
+  constructor(workspace: Workspace, name: string, watch: Watch, addedAt: number) {
     this.#workspace = workspace;
     this.#name = name;
     this.#watch = watch;
     const rule = JSON.stringify([watch.path, watch.glob]);
     [this.#since, this.#handled] = storeOf(workspace).write((db) => {
       db.prepare('DELETE FROM watches WHERE name = ? AND rule != ?').run(name, rule);
-      db.prepare('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(name, rule, now);
+      db.prepare('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(name, rule, addedAt);
       const since = db.prepare('SELECT since FROM watches WHERE name = ?').pluck().get(name) as number;
       const stamps = db.prepare('SELECT path, stamp FROM watched_files WHERE watch = ?').raw().all(name);
       return [since, new Map(stamps as [string, string][])];

@@ -30,7 +30,9 @@ export function readTiming(
   try {
     const pattern = new Cron(cron.trim(), { timezone });
     const next = pattern.nextRuns(count, new Date(now)).map(Number);
-    return next.length > 0 ? { next, words: pattern.describe() } : { next, problem: `"${cron}" never comes due.` };
+    return next.length > 0
+      ? { next, words: pattern.describe()?.replace(/\.$/, '') }
+      : { next, problem: `"${cron}" never comes due.` };
   } catch (error) {
     const cause = messageOf(error)
       .replace(/^Cron\w+: /, '')

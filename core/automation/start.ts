@@ -33,6 +33,7 @@ class Automation implements Disposable {
   #nextTimerRead = 0;
   #nextPrune = 0;
   #runningSince?: number;
+  #lastLook?: number;
   #interval?: NodeJS.Timeout;
   #unsubscribe?: () => void;
   #ticking?: Promise<void>;
@@ -62,6 +63,9 @@ class Automation implements Disposable {
   async #look(): Promise<void> {
     const workspace = this.#workspace;
     const now = Date.now();
+    // A binding that is new in this look may have been saved just after the last one.
+    const newSince = Math.max(this.#lastLook ?? now, now - 10 * TICK_MS);
+    this.#lastLook = now;
     const { config, diagnostics } = await readConfig(workspace);
     if (workspace.closing.aborted) return;
     if (!workspace.trusted) {
@@ -73,7 +77,7 @@ class Automation implements Disposable {
     // No session can run while the file has errors. All that falls due meanwhile fires once it is mended.
     if (diagnostics.length > 0) return;
     if (fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
-    this.#scanFolders(config, now, since);
+    this.#scanFolders(config, newSince, since);
     this.#fireTimers(now, since);
     this.#launcher.launchWaiting(config);
     if (performance.now() >= this.#nextPrune) {
@@ -92,7 +96,7 @@ class Automation implements Disposable {
     this.#timers = this.#timers.filter(({ dueAt }) => dueAt > now);
   }
 
-  #scanFolders(config: Config, now: number, since: number): void {
+  #scanFolders(config: Config, newSince: number, since: number): void {
     if (config !== this.#watchedConfig) {
       keepWatches(this.#workspace, Object.keys(config.watches));
       for (const [name, { rule }] of this.#watches) {
@@ -102,7 +106,7 @@ class Automation implements Disposable {
         if (this.#watches.has(name)) continue;
         this.#watches.set(name, {
           rule: JSON.stringify(watch),
-          folder: new WatchedFolder(this.#workspace, name, watch, now),
+          folder: new WatchedFolder(this.#workspace, name, watch, newSince),
           nextScan: 0,
         });
       }

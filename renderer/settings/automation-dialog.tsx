@@ -11,7 +11,7 @@ import { Field } from '../controls/field.tsx';
 import { TextArea, TextInput } from '../controls/input.tsx';
 import { schemaIssues } from '../controls/schema-form/schema.ts';
 import { Select } from '../controls/select.tsx';
-import { Banner } from '../controls/states.tsx';
+import { Outcome } from './models-outcome.tsx';
 import { KIND_FIELDS, type Values } from './automation-fields.tsx';
 import { KINDS } from './automation-kinds.ts';
 
@@ -114,7 +114,7 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
       <Field label="Message" hint="What the agent is asked. Left empty, it is told what happened.">
         <TextArea rows={1} value={values.message ?? ''} onChange={(message) => change({ message })} />
       </Field>
-      {save.error && <Banner tone="danger">{save.error.message}</Banner>}
+      {save.error && <Outcome tone="danger">{save.error.message}</Outcome>}
     </Dialog>
   );
 }

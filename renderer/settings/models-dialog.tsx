@@ -12,7 +12,7 @@ import { formatCount } from '../controls/format.ts';
 import { TextInput } from '../controls/input.tsx';
 import { Disclosure, Row, Spacer } from '../controls/layout.tsx';
 import { Select } from '../controls/select.tsx';
-import { Banner } from '../controls/states.tsx';
+import { Outcome } from './models-outcome.tsx';
 import { type FactsDraft, FactsFields, factsProblem, toFacts } from './models-facts.tsx';
 import { TrialOutcome, useTrial } from './models-trial.tsx';
 
@@ -184,7 +184,7 @@ export function ProviderDialog({ presets, providers, hasKeychain, saved, onClose
         )}
       </Disclosure>
       <TrialOutcome trial={trial} />
-      {failure && <Banner tone="danger">{failure}</Banner>}
+      {failure && <Outcome tone="danger">{failure}</Outcome>}
     </Dialog>
   );
 }

@@ -52,7 +52,7 @@ export function FactsFields({
       <Field
         group
         label="US dollars per million tokens"
-        hint="Without prices, cost is unknown and spending caps cannot apply."
+        hint="Without prices, cost is unknown, and a session with a spending cap stops."
       >
         <Row>
           {RATES.map(([rate, label]) => (

@@ -17,7 +17,7 @@ export function ModelsSection(): ReactNode {
 
   return (
     <Section
-      title="Model providers"
+      title="Providers"
       description="Where sessions and Agent evals get their replies. Nothing is contacted until you ask."
       action={
         <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>

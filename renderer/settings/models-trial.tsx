@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useMutation } from '../api/hooks.ts';
-import { Banner } from '../controls/states.tsx';
+import { Outcome } from './models-outcome.tsx';
 
 type Trial = ReturnType<typeof useMutation<'models.test'>>;
 
@@ -11,12 +11,12 @@ export function useTrial(): Trial {
 
 export function TrialOutcome({ trial: { data, error, isPending } }: { trial: Trial }): ReactNode {
   if (isPending)
-    return <Banner tone="neutral">Asking the model to call a tool. A local one may need a minute to load.</Banner>;
+    return <Outcome tone="neutral">Asking the model to call a tool. A local one may need a minute to load.</Outcome>;
   const message = error?.message ?? data?.message;
   if (!message) return null;
   return (
-    <Banner tone={data?.ok ? 'success' : 'danger'} title={data?.ok ? 'It works.' : 'The test failed.'}>
+    <Outcome key={message} tone={data?.ok ? 'success' : 'danger'} title={data?.ok ? 'It works.' : 'The test failed.'}>
       {message}
-    </Banner>
+    </Outcome>
   );
 }
