@@ -95,5 +95,5 @@ test('a browser says what is wrong with a path, and when the server has gone', a
   await app.kill();
   await expect(page.getByText('Signalbox is not answering.').first()).toBeVisible();
   await app.reopen('/settings');
-  await expect(page.getByText('Trusted while it is served')).toBeVisible();
+  await expect(page.getByText('Trusted by the command that opened it')).toBeVisible();
 });

@@ -1,1 +1,79 @@
-export {};
+import { join } from 'node:path';
+import { app, dialog } from 'electron';
+import { hostCore } from '#core/app/hosting.ts';
+import { log, logUncaughtErrors } from '#core/app/log.ts';
+import { readPreferences } from '#core/app/preferences.ts';
+import { messageOf } from '#core/pure/errors.ts';
+import { notifyOnAttention, showWaitingCount } from './attention.ts';
+import { connectBridge } from './bridge.ts';
+import { hardenApp, hardenSession } from './hardening.ts';
+import { systemKeychain } from './keychain.ts';
+import { type Launch, launchSchema, openLaunch, parseLaunch, reopenWorkspaces } from './launch.ts';
+import { loginPath } from './login-path.ts';
+import { installMenu } from './menu.ts';
+import { Quitter } from './quit.ts';
+import { followTrayPreference } from './tray.ts';
+import { checkForUpdates } from './updates.ts';
+import { MainWindow } from './window.ts';
+
+const core = hostCore({ kind: 'desktop' }, process.env);
+const window = new MainWindow(core);
+const firstLaunch = parseLaunch(process.argv, app.isPackaged);
+
+// The lock goes with this folder, so each state directory has one instance.
+app.setPath('userData', join(core.home, 'desktop'));
+if (app.requestSingleInstanceLock(firstLaunch)) start();
+else app.quit();
+
+function start(): void {
+  logUncaughtErrors(core);
+  hardenApp();
+  // Windows shows notifications only for the id that the installer registered.
+  if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.signalbox.desktop' : process.execPath);
+
+  // Never awaited at the top level: Electron is not ready until this module has finished loading.
+  const started = Promise.all([loginPath(process.env), app.whenReady()]).then(([path]) => openWorkspaces(path));
+  const openLater = (launch: Launch): void =>
+    void started.then(() => open(launch)).then((id) => window.show(id && `/workflows?workspace=${id}`));
+
+  app.on('second-instance', (_event, _argv, _folder, launch) => openLater(launchSchema.parse(launch)));
+  app.on('open-file', (event, folder) => {
+    event.preventDefault();
+    openLater({ folder });
+  });
+  void app.whenReady().then(() => openWindow(started));
+}
+
+async function openWorkspaces(path: string | undefined): Promise<void> {
+  if (path) process.env.PATH = path;
+  core.host.keychain = systemKeychain();
+  log(core, 'info', `Started Signalbox ${app.getVersion()}`);
+  await reopenWorkspaces(core, firstLaunch.folder);
+  await open(firstLaunch);
+}
+
+async function open(launch: Launch): Promise<string | undefined> {
+  try {
+    return (await openLaunch(core, launch))?.id;
+  } catch (error) {
+    void dialog.showMessageBox(window.show(), {
+      type: 'error',
+      message: 'The folder could not be opened.',
+      detail: messageOf(error),
+    });
+    return undefined;
+  }
+}
+
+function openWindow(started: Promise<void>): void {
+  const quitter = new Quitter(core, window);
+  hardenSession();
+  connectBridge(core, window, { started, checkForUpdates: () => checkForUpdates(core, quitter, { quiet: false }) });
+  installMenu(window, []);
+  notifyOnAttention(core, window);
+  showWaitingCount(core, window);
+  followTrayPreference(core, window);
+  window.show();
+  app.on('activate', () => window.show());
+  if (readPreferences(core).checkForUpdates) void checkForUpdates(core, quitter, { quiet: true });
+}

@@ -12,6 +12,8 @@ import { type Theme, useThemeChoice } from './controls/theme.ts';
 import { Toasts } from './controls/toast.tsx';
 import { App } from './shell/app.tsx';
 import { runShortcut } from './shell/commands.ts';
+import { useRoute } from './shell/route.ts';
+import { VIEWS } from './shell/views.ts';
 
 // zod would otherwise try `eval`, which the content security policy refuses and reports.
 config({ jitless: true });
@@ -30,6 +32,10 @@ function reportFault(error: unknown): void {
 addEventListener('error', (event) => event.error && reportFault(event.error));
 addEventListener('unhandledrejection', (event) => reportFault(event.reason));
 addEventListener('keydown', runShortcut);
+
+// Fetched alongside the first request, not after it.
+const firstView = useRoute.getState().view || 'workflows';
+VIEWS.find(({ id }) => id === firstView)?.Component.preload();
 
 createRoot(document.getElementById('root')!, { onCaughtError: (error) => reportError(error) }).render(
   <QueryClientProvider client={queryClient}>

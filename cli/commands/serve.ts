@@ -16,6 +16,11 @@ export function define(command: Command, line: CommandLine): void {
     .option('--sample', 'open your copy of the sample workspace instead of a folder')
     .action(async (options: { port?: number; sample?: boolean }) => {
       const { serve } = await import('../serve/serve.ts');
-      await serve({ folder: options.sample ? undefined : (line.root ?? '.'), port: options.port, env: line.env });
+      await serve({
+        folder: options.sample ? undefined : (line.root ?? '.'),
+        trusted: true,
+        port: options.port,
+        env: line.env,
+      });
     });
 }

@@ -1,6 +1,5 @@
 import { hostCore, hostSample, hostWorkspace } from '#core/app/hosting.ts';
 import { log, logUncaughtErrors } from '#core/app/log.ts';
-import { trustOf } from '#core/app/trust.ts';
 import type { Environment } from '#core/core.ts';
 import { codeOf } from '#core/pure/errors.ts';
 import { startServer } from './server.ts';
@@ -11,13 +10,14 @@ const USUAL_PORT = 7446;
 export interface ServeOptions {
   /** Unset, the user's copy of the sample is opened. */
   folder?: string;
+  /** Whether the command is trust for `folder`. Any other folder asks. */
+  trusted: boolean;
   port?: number;
   env: Environment;
-  onListening?: (url: string) => void;
 }
 
 /** Serves the app until the process is told to stop. */
-export async function serve({ folder, port, env, onListening }: ServeOptions): Promise<void> {
+export async function serve({ folder, trusted, port, env }: ServeOptions): Promise<void> {
   const stopped = new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
   });
@@ -27,13 +27,11 @@ export async function serve({ folder, port, env, onListening }: ServeOptions): P
       if (port === undefined && codeOf(error) === 'port-in-use') return startServer(core, 0);
       throw error;
     });
-    if (folder !== undefined) trustOf(core.open(folder)).byCommand = true;
-    const workspace = await (folder === undefined ? hostSample(core) : hostWorkspace(core, folder));
+    const workspace = await (folder === undefined ? hostSample(core) : hostWorkspace(core, folder, { trusted }));
     logUncaughtErrors(core);
     log(core, 'info', `Serving ${workspace.root}`);
     console.log(server.url);
     console.error(`Serving ${workspace.root}. Open the address above in a browser; press Ctrl+C to stop.`);
-    onListening?.(server.url);
     await stopped;
   } finally {
     await core.close();

@@ -22,6 +22,10 @@ function entriesOf(table: unknown): [string, Json][] {
   return isObject(table) ? Object.entries(table) : [];
 }
 
+function isSecret(name: string, value: Json): boolean {
+  return typeof value === 'string' && secretsIn({ [name]: value }).length > 0;
+}
+
 function commandLine(...words: (Json | undefined)[]): string {
   const given = words.flat().filter((word) => word !== undefined);
   return given
@@ -40,7 +44,9 @@ export function mcpClaims(text = '{}'): Claim[] {
   try {
     return entriesOf(JSON.parse(text).mcpServers).map(([name, server]) => {
       const { command, args, url, env } = isObject(server) ? server : {};
-      const variables = entriesOf(env).map(([variable]) => `${variable}=…`);
+      const variables = entriesOf(env).map(
+        ([variable, value]) => `${variable}=${isSecret(variable, value) ? '…' : commandLine(value)}`,
+      );
       const summary = `${name}: ${commandLine(variables, command, args, url)}`;
       return claim(file, command === undefined ? 'endpoint' : 'command', summary, [name, server]);
     });
@@ -73,9 +79,10 @@ const LOADER_NAME = /^(PATH|NODE_OPTIONS|LD_\w+|DYLD_\w+)$/i;
 
 /** The variables that say where to connect or what to run. A new key or model name is no new claim. */
 export function environmentClaims(text = '', mcpText = ''): Claim[] {
+  const mcpVariables = new Set(Array.from(mcpText.matchAll(/\$\{(?:env:)?(\w+)/g), ([, name]) => name));
   return Object.entries(parseEnv(text)).flatMap(([name, value = '']) => {
     if (ENDPOINT_NAME.test(name) || value.includes('://')) return claim('.env', 'endpoint', `${name}=${value}`);
-    const shapesServer = mcpText.includes(`\${${name}`) && secretsIn({ [name]: value }).length === 0;
+    const shapesServer = mcpVariables.has(name) && !isSecret(name, value);
     return shapesServer || LOADER_NAME.test(name) ? claim('.env', 'command', `${name}=${value}`) : [];
   });
 }

@@ -1,9 +1,13 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import { startAutomation } from '../automation/start.ts';
 import { Core, type Environment, type Host, type Workspace } from '../core.ts';
 import { SignalboxError } from '../pure/errors.ts';
+import { attendSessions } from '../runtime/attend.ts';
 import { explainStorageError } from '../storage/database.ts';
+import { watcherOf } from '../workspace/watcher.ts';
+import { log } from './log.ts';
 import { preferencesOf } from './preferences.ts';
 import { sampleWorkspace } from './samples.ts';
 import { trustOf } from './trust.ts';
@@ -25,10 +29,18 @@ export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
   return core;
 }
 
-/** Opens a folder, and starts all that a long-lived host runs for it. */
-export async function hostWorkspace(core: Core, folder: string): Promise<Workspace> {
+/** Opens a folder, and starts all that a long-lived host runs for it. `trusted` is a typed command's trust. */
+export async function hostWorkspace(
+  core: Core,
+  folder: string,
+  { trusted = false }: { trusted?: boolean } = {},
+): Promise<Workspace> {
   const workspace = core.open(folder);
-  await trustOf(workspace).ready;
+  trustOf(workspace).byCommand ||= trusted;
+  await Promise.all([watcherOf(workspace).ready, trustOf(workspace).ready]);
+  // Both wait for trust by themselves.
+  attendSessions(workspace);
+  startAutomation(workspace);
   await remember(core, workspace.root);
   return workspace;
 }
@@ -71,11 +83,14 @@ export function typedFolder(text: string): string {
   throw new SignalboxError('no-folder', `Give the folder's whole path, such as ${join(homedir(), 'my-project')}.`);
 }
 
-function remember(core: Core, opened?: string): Promise<void> {
+/** A folder opens even when the state directory cannot be written. */
+async function remember(core: Core, opened?: string): Promise<void> {
   const open = core.workspaces.map(({ root }) => root).sort((a, b) => Number(a === opened) - Number(b === opened));
-  return preferencesOf(core).update((preferences) => ({
-    ...preferences,
-    recent: opened ? [...new Set([opened, ...preferences.recent])].slice(0, MAX_RECENT) : preferences.recent,
-    reopen: core.host.kind === 'desktop' ? open : preferences.reopen,
-  }));
+  await preferencesOf(core)
+    .update((preferences) => ({
+      ...preferences,
+      recent: opened ? [...new Set([opened, ...preferences.recent])].slice(0, MAX_RECENT) : preferences.recent,
+      reopen: core.host.kind === 'desktop' ? open : preferences.reopen,
+    }))
+    .catch((error: unknown) => log(core, 'error', error));
 }

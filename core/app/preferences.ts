@@ -19,12 +19,17 @@ const schema = desktopPreferences.extend({
   reopen: z.array(z.string()),
 });
 
-export const preferencesOf = service(
-  (core: Core) =>
-    new SettingsFile<z.output<typeof schema>>(
-      core,
-      'app.json',
-      { notifications: true, tray: false, checkForUpdates: false, recent: [], reopen: [] },
-      () => schema,
-    ),
-);
+type Preferences = z.output<typeof schema>;
+
+const DEFAULTS: Preferences = { notifications: true, tray: false, checkForUpdates: false, recent: [], reopen: [] };
+
+export const preferencesOf = service((core: Core) => new SettingsFile(core, 'app.json', DEFAULTS, () => schema));
+
+/** The defaults while the file is damaged, so that the app still starts and Settings can say what is wrong. */
+export function readPreferences(core: Core): Preferences {
+  try {
+    return preferencesOf(core).read();
+  } catch {
+    return DEFAULTS;
+  }
+}

@@ -29,7 +29,7 @@ export interface TrustReview {
 class Trust implements Disposable {
   /** Until then the folder's declarations are unknown, and it is not trusted. */
   readonly ready: Promise<void>;
-  /** Typing `serve` in a folder is trust for as long as that command runs, whatever the folder claims. */
+  /** Typing `serve` or `open --trust` is trust for as long as the folder stays open, whatever the folder claims. */
   byCommand = false;
   readonly #workspace: Workspace;
   readonly #claims: FolderClaims;
@@ -44,10 +44,10 @@ class Trust implements Disposable {
     this.#claims = new FolderClaims(workspace);
     this.#unsubscribe = workspace.core.events.subscribe((event) => {
       if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
-      void this.#claims.rescan(event.key).then(() => this.#announce());
+      if (!this.byCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
     });
     this.ready = watcherOf(workspace).ready.then(async () => {
-      await this.#claims.rescan();
+      if (!this.byCommand) await this.#claims.rescan();
       this.#scanned = true;
       this.#announce();
     });
@@ -160,6 +160,5 @@ export const trustOf = service((workspace: Workspace) => new Trust(workspace));
  * trusted before it stays trusted, and one that was not gains nothing.
  */
 export async function keepingTrust<T>(workspace: Workspace, write: () => T | Promise<T>): Promise<T> {
-  const isStored = grantsOf(workspace.core).read().folders[workspace.root] !== undefined;
-  return isStored && workspace.core.host.kind !== 'cli' ? trustOf(workspace).keep(write) : write();
+  return workspace.core.host.kind === 'cli' ? write() : trustOf(workspace).keep(write);
 }

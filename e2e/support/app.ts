@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
 import { execa } from 'execa';
 import { copySamples } from '../../core/app/samples.ts';
-import { LAUNCHER, startServe } from './hosts.ts';
+import { desktopUnderTest, LAUNCHER, startDesktop, startServe } from './hosts.ts';
 
 export { expect };
 
@@ -30,7 +30,7 @@ class App {
     mkdirSync(this.root);
   }
 
-  /** The address that `serve` printed. */
+  /** The address that `serve` printed. The desktop app has none. */
   get url() {
     return this.#host.url;
   }
@@ -83,9 +83,14 @@ class App {
 
   /** Starts the app again on the same folder and state. */
   async reopen(route = '/') {
-    if (this.#host && !this.page.isClosed()) await this.page.goto('about:blank');
+    if (this.#host?.url) await this.page.goto('about:blank');
     await this.stop();
-    this.#host = await startServe({ root: this.root, env: this.#env, page: this.page, route });
+    this.#host = await (desktopUnderTest() ? startDesktop : startServe)({
+      root: this.root,
+      env: this.#env,
+      page: this.page,
+      route,
+    });
     this.page = this.#host.page;
     this.#watch(this.page);
     await this.#host.show();

@@ -33,6 +33,6 @@ export function matchesKeys(event: KeyPress, keys: string): boolean {
   if (event.shiftKey !== parts.includes('shift') && !(isSymbol && event.shiftKey)) return false;
   const pressed = event.key === ' ' ? 'space' : event.key.toLowerCase();
   // Option, Shift on a digit and other scripts change the character, so the key's place stands in for it.
-  const place = /^[a-z\d]$/.test(pressed) ? undefined : /^(?:Key|Digit)(.)$/.exec(event.code)?.[1]?.toLowerCase();
-  return key === pressed || key === place;
+  const place = /^Digit(.)$/.exec(event.code) ?? (/^[!-~]$/.test(pressed) ? null : /^Key(.)$/.exec(event.code));
+  return key === pressed || key === place?.[1]?.toLowerCase();
 }

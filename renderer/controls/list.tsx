@@ -52,6 +52,8 @@ export function List<Item>(props: ListProps<Item>): ReactNode {
     overscan: 8,
     paddingStart: 6,
     paddingEnd: 6,
+    scrollPaddingStart: 6,
+    scrollPaddingEnd: 6,
     useFlushSync: false,
   });
   const current = useMemo(() => items.findIndex((item) => keyOf(item) === selected), [items, keyOf, selected]);

@@ -1,5 +1,5 @@
 import { ClipboardCopy, Monitor, Moon, Sun } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useMutation, useQuery } from '../api/hooks.ts';
 import { desktop } from '../api/transport.ts';
 import { StatusBadge } from '../controls/badge.tsx';
@@ -47,7 +47,7 @@ export function GeneralSection(): ReactNode {
           />
         }
       />
-      {desktop && <DesktopPreferences />}
+      {desktop ? <DesktopPreferences /> : <BrowserNotifications />}
       <WorkspaceTrust />
       <About />
     </>
@@ -74,6 +74,24 @@ function DesktopPreferences(): ReactNode {
   );
 }
 
+function BrowserNotifications(): ReactNode {
+  const [permission, setPermission] = useState(Notification.permission);
+  const actions = {
+    default: (
+      <Button onClick={() => void Notification.requestPermission().then(setPermission)}>Allow notifications</Button>
+    ),
+    granted: <StatusBadge tone="success">Allowed</StatusBadge>,
+    denied: <StatusBadge>Blocked by the browser</StatusBadge>,
+  };
+  return (
+    <Section
+      title="Notifications"
+      description="Hear when something waits for you while this tab is in the background."
+      action={actions[permission]}
+    />
+  );
+}
+
 function WorkspaceTrust(): ReactNode {
   const { root, trusted, trustedByCommand } = useWorkspace();
   const revoke = useMutation('workspaces.revokeTrust');
@@ -96,7 +114,7 @@ function WorkspaceTrust(): ReactNode {
             Folder: <code>{root}</code>,
             Trust: (
               <StatusBadge tone={trusted ? 'success' : 'warning'}>
-                {trustedByCommand ? 'Trusted while it is served' : trusted ? 'Trusted' : 'Not trusted'}
+                {trustedByCommand ? 'Trusted by the command that opened it' : trusted ? 'Trusted' : 'Not trusted'}
               </StatusBadge>
             ),
           }}

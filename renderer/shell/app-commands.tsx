@@ -5,6 +5,7 @@ import { desktop } from '../api/transport.ts';
 import { useColorScheme, useThemeChoice } from '../controls/theme.ts';
 import { toast } from '../controls/toast.tsx';
 import { isGlobalShortcut, runCommand, useCommand, useCommands } from './commands.ts';
+import { useBrowserNotifications } from './notifications.ts';
 import { Palette } from './palette.tsx';
 import { navigate } from './route.ts';
 import { ShortcutSheet } from './shortcut-sheet.tsx';
@@ -14,6 +15,7 @@ export function AppCommands(): ReactNode {
   const [shown, setShown] = useState<'palette' | 'shortcuts'>();
   const other = useColorScheme() === 'dark' ? 'light' : 'dark';
   const close = (): void => setShown(undefined);
+  useBrowserNotifications();
 
   useCommand({
     id: 'app.palette',

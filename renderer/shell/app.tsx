@@ -56,6 +56,11 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
   useEffect(() => {
     if (viewId === '') navigate('/workflows', { replace: true });
   }, [viewId]);
+  useEffect(() => {
+    // Once the first view is up, so that the others open at once.
+    const timer = setTimeout(() => VIEWS.forEach(({ Component }) => Component.preload()), 1500);
+    return () => clearTimeout(timer);
+  }, []);
 
   return (
     <WorkspaceContext value={workspace}>

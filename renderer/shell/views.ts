@@ -1,12 +1,13 @@
 import { History, Inbox, type LucideIcon, PackageCheck, Settings, Workflow } from 'lucide-react';
-import { type ComponentType, lazy } from 'react';
+import { type Deferred, deferred } from '../controls/deferred.tsx';
+import { Loading } from '../controls/states.tsx';
 
 export interface View {
   id: string;
   title: string;
   icon: LucideIcon;
   keys: string;
-  Component: ComponentType;
+  Component: Deferred<object>;
 }
 
 export const VIEWS: readonly View[] = [
@@ -15,34 +16,34 @@ export const VIEWS: readonly View[] = [
     title: 'Workflows',
     icon: Workflow,
     keys: 'mod+1',
-    Component: lazy(async () => ({ default: (await import('../workflows/workflows-view.tsx')).WorkflowsView })),
+    Component: deferred<object>(async () => (await import('../workflows/workflows-view.tsx')).WorkflowsView, Loading),
   },
   {
     id: 'sessions',
     title: 'Sessions',
     icon: History,
     keys: 'mod+2',
-    Component: lazy(async () => ({ default: (await import('../sessions/sessions-view.tsx')).SessionsView })),
+    Component: deferred<object>(async () => (await import('../sessions/sessions-view.tsx')).SessionsView, Loading),
   },
   {
     id: 'inbox',
     title: 'Inbox',
     icon: Inbox,
     keys: 'mod+3',
-    Component: lazy(async () => ({ default: (await import('../inbox/inbox-view.tsx')).InboxView })),
+    Component: deferred<object>(async () => (await import('../inbox/inbox-view.tsx')).InboxView, Loading),
   },
   {
     id: 'artifacts',
     title: 'Artifacts',
     icon: PackageCheck,
     keys: 'mod+4',
-    Component: lazy(async () => ({ default: (await import('../artifacts/artifacts-view.tsx')).ArtifactsView })),
+    Component: deferred<object>(async () => (await import('../artifacts/artifacts-view.tsx')).ArtifactsView, Loading),
   },
   {
     id: 'settings',
     title: 'Settings',
     icon: Settings,
     keys: 'mod+,',
-    Component: lazy(async () => ({ default: (await import('../settings/settings-view.tsx')).SettingsView })),
+    Component: deferred<object>(async () => (await import('../settings/settings-view.tsx')).SettingsView, Loading),
   },
 ];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as z from 'zod';
 import { hostNewWorkspace, hostSample, hostWorkspace, leaveWorkspace, typedFolder } from '../../app/hosting.ts';
-import { preferencesOf } from '../../app/preferences.ts';
+import { readPreferences } from '../../app/preferences.ts';
 import { trustOf } from '../../app/trust.ts';
 import type { Workspace } from '../../core.ts';
 import { watcherOf } from '../../workspace/watcher.ts';
@@ -13,7 +13,7 @@ export interface WorkspaceInfo {
   name: string;
   root: string;
   trusted: boolean;
-  /** It is the folder that `serve` was typed in, whose trust cannot be taken back. */
+  /** By `serve` or `open --trust`, for as long as the folder stays open. */
   trustedByCommand: boolean;
   /** Why changes on disk may go unseen. */
   watchProblem?: string;
@@ -42,8 +42,7 @@ export const methods = {
   list: method(z.object({}), (_, { core }) => ({
     current: core.current?.id,
     open: core.workspaces.map(describe),
-    recent: preferencesOf(core)
-      .read()
+    recent: readPreferences(core)
       .recent.filter((root) => existsSync(root))
       .map((root) => ({ root, name: basename(root) })),
   })),

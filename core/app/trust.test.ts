@@ -1,0 +1,117 @@
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { tempFolder, writeFiles } from '../testing/folders.ts';
+import { hostWorkspace } from './hosting.ts';
+import { tempHost } from './testing/hosts.ts';
+import { keepingTrust } from './trust.ts';
+
+const servers = (notes) => JSON.stringify({ mcpServers: { notes } });
+const declaration = (args, title = 'Tests') =>
+  `name = "lib"\n[evals.test]\ntitle = "${title}"\nprofile = { kind = "runtime", command = "node", args = ["${args}"] }\n`;
+
+const FILES = {
+  '.mcp.json': servers({ command: 'notes', args: ['${env:NOTES_DIR}'] }),
+  '.env': 'ARCHMAX_API_BASE_URL=http://127.0.0.1:1/v1\nARCHMAX_API_KEY=sk-first-0123456789abcdef\nNOTES_DIR=a\n',
+  'signalbox.toml': '[mounts.data]\npath = "data"\n',
+  'lib/index.artf': declaration('test.js'),
+};
+
+async function opened(files = FILES) {
+  const { core, call } = tempHost();
+  const workspace = await hostWorkspace(core, tempFolder(files));
+  const trust = async () => call('workspaces.trust', await call('workspaces.reviewTrust', {}));
+  return { core, call, workspace, trust, write: (changes) => writeFiles(workspace.root, changes) };
+}
+
+async function trusted() {
+  const folder = await opened();
+  await folder.trust();
+  expect(folder.workspace.trusted).toBe(true);
+  return folder;
+}
+
+it('trusts no folder unasked, even one that names nothing', async () => {
+  expect((await opened({})).workspace.trusted).toBe(false);
+});
+
+it('lists what a folder would run, reach and open, without its keys', async () => {
+  const { call } = await opened({
+    ...FILES,
+    '.mcp.json': servers({ command: 'a b', env: { API_KEY: 'private', MODE: 'x' } }),
+  });
+  expect((await call('workspaces.reviewTrust', {})).claims.map(({ file, summary }) => `${file} ${summary}`)).toEqual([
+    '.mcp.json notes: API_KEY=… MODE=x "a b"',
+    'signalbox.toml mounts.data: path = "data"',
+    '.env ARCHMAX_API_BASE_URL=http://127.0.0.1:1/v1',
+    'lib/index.artf node test.js',
+  ]);
+});
+
+it.each([
+  ['a server', { '.mcp.json': servers({ command: 'other' }) }],
+  ['an endpoint', { '.env': 'ARCHMAX_API_BASE_URL=http://127.0.0.1:2/v1' }],
+  ["a variable in a server's arguments", { '.env': 'NOTES_DIR=b' }],
+  ['a mount', { 'signalbox.toml': '\uFEFF[mounts.data]\r\npath = "data"\r\nwritable = true\r\n' }],
+  ['a schedule', { 'signalbox.toml': '[schedules.a]\nworkflow = "w"\ncron = "* * * * *"' }],
+])('loses trust at once when %s changes from outside, and regains it when that is undone', async (_, change) => {
+  const { workspace, write } = await trusted();
+  write(change);
+  expect(workspace.trusted).toBe(false);
+  write(FILES);
+  expect(workspace.trusted).toBe(true);
+});
+
+it('follows declarations as they change, move in and go', async () => {
+  const { workspace, write } = await trusted();
+  const outside = tempFolder({ 'new/.hidden/index.artf': declaration('x.js') });
+  for (const [change, holds] of [
+    [() => write({ 'lib/index.artf': declaration('other.js') }), false],
+    [() => write(FILES), true],
+    [() => renameSync(join(outside, 'new'), join(workspace.root, 'new')), false],
+    [() => rmSync(join(workspace.root, 'new'), { recursive: true }), true],
+  ]) {
+    change();
+    await expect.poll(() => workspace.trusted).toBe(holds);
+  }
+});
+
+it('asks nothing about a new key, a title, a spending cap or a removal, nor after a restart', async () => {
+  const { core, workspace, write } = await trusted();
+  write({
+    '.env': `${FILES['.env'].replace('first', 'second')}ARCHMAX_MODEL=m\n`,
+    'signalbox.toml': '[limits]\nsession_usd = 2\n',
+    'lib/index.artf': declaration('test.js', 'Renamed'),
+  });
+  const restarted = tempHost({ SIGNALBOX_HOME: core.home });
+  expect((await hostWorkspace(restarted.core, workspace.root)).trusted).toBe(true);
+});
+
+it("keeps trust through the app's own edit, but does not let one cover an outside change", async () => {
+  const { workspace, write } = await trusted();
+  await keepingTrust(workspace, () =>
+    write({ '.mcp.json': servers({ command: 'mine' }), 'b.artf': declaration('b.js') }),
+  );
+  expect(workspace.trusted).toBe(true);
+
+  write({ '.mcp.json': servers({ command: 'theirs' }) });
+  await keepingTrust(workspace, () => write({ 'signalbox.toml': '' }));
+  expect(workspace.trusted).toBe(false);
+});
+
+it('refuses to trust a list that changed while it was read', async () => {
+  const { call, workspace, write } = await opened();
+  const { version } = await call('workspaces.reviewTrust', {});
+  write({ 'late.artf': declaration('late.js') });
+  await expect(call('workspaces.trust', { version })).rejects.toMatchObject({ code: 'trust-stale' });
+  expect(workspace.trusted).toBe(false);
+});
+
+it('takes trust back when asked, and when its record is damaged', async () => {
+  const { core, call, workspace, trust } = await trusted();
+  await call('workspaces.revokeTrust', {});
+  expect(workspace.trusted).toBe(false);
+  await trust();
+  writeFiles(core.home, { 'trust.json': '{' });
+  expect(workspace.trusted).toBe(false);
+});
