@@ -1,7 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
-import { tempWorkspace } from '../testing/folders.ts';
+import { expect, it, onTestFinished } from 'vitest';
+import { callerOf } from '../api/dispatcher.ts';
+import { hostCore } from '../app/hosting.ts';
+import { trustOf } from '../app/trust.ts';
+import { tempFolder, tempWorkspace } from '../testing/folders.ts';
 import { automatedFolder, WORKFLOW } from './testing/automated.ts';
 
 const TOML = "# Ours\r\n[schedules.daily]\r\nworkflow = 'job' # the one\r\ncron = '0 9 * * *'\r\n";
@@ -39,6 +42,15 @@ it.each([
   const { call, text } = editing();
   await expect(call('automation.save', { kind, name, values })).rejects.toThrow(message);
   expect(text()).toBe(TOML);
+});
+
+it('keeps the trust of a folder when the app itself adds a binding', async () => {
+  const core = hostCore({ kind: 'desktop' }, { SIGNALBOX_HOME: tempFolder() });
+  onTestFinished(() => core.close());
+  const workspace = core.open(tempFolder({ 'workflows/job/workflow.yaml': WORKFLOW }));
+  await trustOf(workspace).grant();
+  await callerOf(core)('automation.save', { kind: 'schedule', name: 'daily', values: daily });
+  expect(workspace.trusted).toBe(true);
 });
 
 it('leaves nothing in a folder that has no bindings', async () => {

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, symlinkSync, truncateSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { sessionFolder } from '../journal/read.ts';
@@ -64,6 +64,13 @@ it('takes what the pattern names, but no passing, hidden, linked or session file
   if (process.platform !== 'win32') symlinkSync(join(root, 'a.txt'), join(root, 'link.csv'));
   renameSync(join(root, 'batch.tmp'), join(root, 'batch'));
   expect(await settle()).toEqual(['batch/moved.csv', 'deep/G.CSV']);
+});
+
+it.skipIf(process.platform === 'win32')('goes on after sessions/ is deleted, and fires nothing again', async () => {
+  const { root, settle } = await watching({ 'in/old.txt': 'x' });
+  rmSync(join(root, 'sessions'), { recursive: true });
+  writeFiles(root, { 'in/new.txt': 'y' });
+  expect(await settle()).toEqual(['new.txt']);
 });
 
 it('records a file past the size limit as not started', async () => {

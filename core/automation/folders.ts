@@ -5,6 +5,7 @@ import picomatch from 'picomatch';
 import type { Workspace } from '../core.ts';
 import { journalFileOf } from '../journal/connection.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
+import type { Database } from '../storage/database.ts';
 import { sha256 } from '../storage/files.ts';
 import type { Config } from '../workspace/config.ts';
 import { addFiring, countWaiting, firingId, isLate } from './firings.ts';
@@ -59,10 +60,9 @@ export class WatchedFolder {
     this.#workspace = workspace;
     this.#name = name;
     this.#watch = watch;
-    const rule = JSON.stringify([watch.path, watch.glob]);
     [this.#since, this.#handled] = storeOf(workspace).write((db) => {
-      db.prepare('DELETE FROM watches WHERE name = ? AND rule != ?').run(name, rule);
-      db.prepare('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(name, rule, addedAt);
+      db.prepare('DELETE FROM watches WHERE name = ? AND rule != ?').run(name, this.#rule);
+      this.#register(db, addedAt);
       const since = db.prepare('SELECT since FROM watches WHERE name = ?').pluck().get(name) as number;
       const stamps = db.prepare('SELECT path, stamp FROM watched_files WHERE watch = ?').raw().all(name);
       return [since, new Map(stamps as [string, string][])];
@@ -103,6 +103,14 @@ export class WatchedFolder {
     this.#since = 0;
   }
 
+  get #rule(): string {
+    return JSON.stringify([this.#watch.path, this.#watch.glob]);
+  }
+
+  #register(db: Database, addedAt: number): void {
+    db.prepare('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(this.#name, this.#rule, addedAt);
+  }
+
   async #take({ path, bytes, changedAt, stamp }: FoundFile, late: boolean): Promise<void> {
     const name = this.#name;
     const { workflow, trigger, variable, message = `The file ${basename(path)} has arrived.` } = this.#watch;
@@ -113,6 +121,8 @@ export class WatchedFolder {
     this.#workspace.closing.throwIfAborted();
 
     storeOf(this.#workspace).write((db) => {
+      // The store is new if sessions/ was deleted meanwhile.
+      this.#register(db, Date.now());
       const known = db.prepare('SELECT hash FROM watched_files WHERE watch = ? AND path = ?').pluck().get(name, path);
       db.prepare('REPLACE INTO watched_files VALUES (?, ?, ?, ?)').run(name, path, stamp, hash);
       if (known === hash || (known === undefined && changedAt < this.#since)) return;
@@ -137,7 +147,9 @@ export class WatchedFolder {
     const { root, core } = this.#workspace;
     const { glob = '*' } = this.#watch;
     const matches = picomatch(glob, { nocase: true });
-    const top = await realpath(resolve(root, this.#watch.path));
+    const top = await realpath(resolve(root, this.#watch.path)).catch((error: unknown) => {
+      throw new SignalboxError('no-folder', folderProblem(this.#workspace, this.#watch) ?? messageOf(error));
+    });
     // A session's own files must never start another, nor may saved keys reach one.
     const barred = [journalFileOf(this.#workspace).sessionsFolder, await realpath(core.home).catch(() => core.home)];
     const paths: string[] = [];

@@ -6,6 +6,7 @@ import { isLoopback } from './endpoint.ts';
 
 /** Long, because a local model on a processor can think for minutes before its first word. */
 export const SILENCE_LIMIT_MS = 600_000;
+const CONNECT_LIMIT_MS = 10_000;
 const FAILURE_BODY_LIMIT = 64 * 1024;
 
 /** An answer that is not a success. Redirects are among these: a key goes only where it was meant to. */
@@ -54,9 +55,12 @@ class Connections implements Disposable {
 
     const request = http.request(url, { method: body ? 'POST' : 'GET', agent, headers, signal });
     let response: IncomingMessage | undefined;
-    request.on('timeout', () =>
-      (response ?? request).destroy(Object.assign(new Error('silence'), { code: 'SILENCE' })),
-    );
+    const giveUp = (code: string): unknown => (response ?? request).destroy(Object.assign(new Error(code), { code }));
+    request.on('timeout', () => giveUp('SILENCE'));
+    request.on('socket', (socket) => {
+      // The system would try an unreachable address for minutes.
+      if (socket.connecting) setTimeout(() => socket.connecting && giveUp('ETIMEDOUT'), CONNECT_LIMIT_MS).unref();
+    });
     if (body)
       request.setHeader(
         'content-length',
