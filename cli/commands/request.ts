@@ -36,7 +36,7 @@ export function define(command: Command, line: CommandLine): void {
     .command('show <id>')
     .description('show a request, with its result or with what a sign-off asks')
     .action(async (requestId: string) => {
-      const request = await line.call('reviews.request', { requestId });
+      const request = await line.call('runs.request', { id: requestId });
       const waits = request.status === 'WAITING_HUMAN' || request.status === 'DEFERRED';
       const asked = waits ? await line.call('reviews.briefing', { requestId }) : undefined;
       const form = asked?.open && { tools: asked.tools, schemas: asked.schemas };
@@ -108,7 +108,7 @@ function describeSignOff({ id, evalId, title, status, claim }: OutputOf<'reviews
 }
 
 function describeRequest(
-  request: OutputOf<'reviews.request'>,
+  request: OutputOf<'runs.request'>,
   form?: { tools: { name: string; description: string }[]; schemas: Record<string, JsonObject> },
 ): string {
   const { verdict: _verdict, stdout, stderr, ...fields } = request.result ?? ({} as JsonObject);

@@ -1,5 +1,143 @@
-import type { ReactNode } from 'react';
+import { FileCode, History, Network, PackageCheck, Plus, Table2, TriangleAlert } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useEffect, useEffectEvent, useState } from 'react';
+import type { GraphDescription } from '#core/artifacts/describe.ts';
+import { codeOf } from '#core/pure/errors.ts';
+import { useCoreEvent, useQuery } from '../api/hooks.ts';
+import { Button } from '../controls/button.tsx';
+import { Row, ScrollArea } from '../controls/layout.tsx';
+import { Banner, EmptyState, Loading, QueryView } from '../controls/states.tsx';
+import { Tabs } from '../controls/tabs.tsx';
+import { useCommand } from '../shell/commands.ts';
+import { navigate, useRoute } from '../shell/route.ts';
+import { BoardPage } from './board/board-page.tsx';
+import styles from './declarations/declarations.module.css';
+import { NewArtifact } from './declarations/new-artifact.tsx';
+import { Problems } from './declarations/problems.tsx';
+import { RunHistory } from './runs/history.tsx';
+import { useVerify, VerifyButton, VerifyOptions } from './verifying.tsx';
 
+const EditorPage = lazy(async () => ({ default: (await import('./declarations/editor-page.tsx')).EditorPage }));
+
+const MODE_KEY = 'artifacts-mode';
+const PAGES = [
+  { value: 'graph', label: 'Graph', icon: Network },
+  { value: 'table', label: 'Table', icon: Table2 },
+  { value: 'runs', label: 'Runs', icon: History },
+  { value: 'edit', label: 'Declarations', icon: FileCode },
+] as const;
+type Page = (typeof PAGES)[number]['value'];
+
+/** `#/artifacts` is the graph or the table, whichever was last chosen; `/runs[/<id>]` and `/edit` are the others. */
 export function ArtifactsView(): ReactNode {
-  return null;
+  const route = useRoute();
+  const [mode, setMode] = useState<'graph' | 'table'>(localStorage.getItem(MODE_KEY) === 'table' ? 'table' : 'graph');
+  const page = route.id === 'runs' || route.id === 'edit' ? route.id : mode;
+  const [creating, setCreating] = useState(false);
+  const board = useQuery('reviews.board', {}, { topics: ['artifacts', 'workspaces'] });
+  const graph = useGraph(board.error ? undefined : board.data?.structure);
+  const fault = codeOf(board.error);
+  const isReady = board.data !== undefined && !board.error;
+  const { verify } = useVerify();
+
+  function open(next: Page): void {
+    if (next === 'runs' || next === 'edit') return navigate(['artifacts', next]);
+    localStorage.setItem(MODE_KEY, next);
+    setMode(next);
+    navigate(['artifacts'], { params: { artifact: route.params.artifact } });
+  }
+
+  useCommand({
+    id: 'artifacts.verify',
+    title: 'Verify all Artifacts',
+    keys: 'shift+v',
+    menu: 'Run',
+    enabled: isReady,
+    run: () => verify({ kind: 'all' }),
+  });
+  useCommand({ id: 'artifacts.new', title: 'New Artifact…', keys: 'n', menu: 'File', run: () => setCreating(true) });
+
+  return (
+    <Tabs<Page>
+      label="Artifacts"
+      tabs={PAGES}
+      value={page}
+      onChange={open}
+      actions={
+        <Row>
+          <Button variant="ghost" icon={Plus} onClick={() => setCreating(true)}>
+            New Artifact
+          </Button>
+          {isReady && (
+            <>
+              <VerifyOptions variants={[...new Set(graph?.evals.flatMap(({ variants }) => Object.keys(variants)))]} />
+              <VerifyButton variant="primary" selection={{ kind: 'all' }}>
+                Verify all
+              </VerifyButton>
+            </>
+          )}
+        </Row>
+      }
+    >
+      {page === 'runs' ? (
+        <RunHistory />
+      ) : page === 'edit' ? (
+        <Suspense fallback={<Loading />}>
+          <EditorPage />
+        </Suspense>
+      ) : fault === 'no-artifacts' ? (
+        <NothingDeclared onCreate={() => setCreating(true)} />
+      ) : fault === 'invalid-declaration' ? (
+        <Broken />
+      ) : (
+        <QueryView query={board}>{(data) => <BoardPage mode={page} board={data} graph={graph} />}</QueryView>
+      )}
+      {creating && <NewArtifact onClose={() => setCreating(false)} />}
+    </Tabs>
+  );
+}
+
+/** The project's structure, which is large, and so is fetched again only when a declaration changes. */
+function useGraph(structure: string | undefined): GraphDescription | undefined {
+  const enabled = structure !== undefined;
+  const { data, refetch } = useQuery('artifacts.graph', {}, { enabled });
+  const refresh = useEffectEvent(() => enabled && data && void refetch());
+  useEffect(() => void refresh(), [structure]);
+  useCoreEvent('changed', ({ topic, key }) => {
+    if (enabled && topic === 'files' && key?.endsWith('.artf')) void refetch();
+  });
+  return data;
+}
+
+function NothingDeclared({ onCreate }: { onCreate: () => void }): ReactNode {
+  return (
+    <EmptyState
+      icon={PackageCheck}
+      tone="accent"
+      title="Check your files, and only when they change"
+      action={
+        <Button variant="primary" icon={Plus} keys="n" onClick={onCreate}>
+          Declare the first Artifact
+        </Button>
+      }
+    >
+      An Artifact is a folder or file with checks of its own: a command, a model’s review, or a person’s sign-off. Each
+      result is kept until the files behind it change. Existing <code>.artf</code> declarations are found by themselves.
+    </EmptyState>
+  );
+}
+
+function Broken(): ReactNode {
+  const query = useQuery('artifacts.check', {}, { topics: ['files'] });
+  return (
+    <QueryView query={query}>
+      {({ diagnostics }) => (
+        <ScrollArea padded className={styles.broken}>
+          <Banner tone="danger" icon={TriangleAlert} title="The declarations have problems.">
+            Nothing can be verified until they are fixed. Choose one to open it in the editor.
+          </Banner>
+          <Problems diagnostics={diagnostics} />
+        </ScrollArea>
+      )}
+    </QueryView>
+  );
 }

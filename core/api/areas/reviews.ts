@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { discover } from '../../artifacts/discovery.ts';
 import { draftSchema, dropDraft, keepDraft } from '../../artifacts/review/drafts.ts';
-import { claim, pastSignOffs, retireIfOutdated, runTool, submit, unclaim } from '../../artifacts/review/human.ts';
+import { claim, pastSignOffs, runTool, submit, unclaim } from '../../artifacts/review/human.ts';
 import { excerptOf, MAX_LINES } from '../../artifacts/review/log-excerpt.ts';
 import { findConversation } from '../../artifacts/review/saved-review.ts';
-import { showRequest } from '../../artifacts/run/views.ts';
 import { listSignOffs } from '../../artifacts/sign-offs.ts';
 import { STREAMS } from '../../process/output.ts';
 import { method } from '../method.ts';
@@ -15,6 +15,16 @@ const object = z.record(z.string(), z.json());
 const lineNumber = z.int().min(1).optional();
 
 export const methods = {
+  /** The whole project's state for the Artifacts view. Refetch on `artifacts`. */
+  board: method(z.object({}), async (_, { workspace }) =>
+    (await import('../../artifacts/review/board.ts')).boardOf(workspace),
+  ),
+
+  /** The declaration files, valid or not, in project order. */
+  declarations: method(z.object({}), async (_, { workspace }) =>
+    (await discover(workspace.root, new Map())).found.map(({ declaration }) => declaration),
+  ),
+
   /** The sign-offs that wait for a person, oldest first. */
   waiting: method(z.object({ runId: id.optional() }), ({ runId }, { workspace }) => listSignOffs(workspace, runId)),
 
@@ -24,15 +34,16 @@ export const methods = {
     (input, { workspace }) => pastSignOffs(workspace, input),
   ),
 
-  request: method(request, ({ requestId }, { workspace }) => showRequest(workspace, requestId)),
-
   briefing: method(request, async ({ requestId }, { workspace }) =>
     (await import('../../artifacts/review/briefing.ts')).briefingFor(workspace, requestId),
   ),
 
+  askAgain: method(request, async ({ requestId }, { workspace }) =>
+    (await import('../../artifacts/review/briefing.ts')).askAgain(workspace, requestId),
+  ),
+
   claim: method(act, (input, { workspace }) => claim(workspace, input)),
   unclaim: method(act, (input, { workspace }) => unclaim(workspace, input)),
-  retireIfOutdated: method(act, (input, { workspace }) => retireIfOutdated(workspace, input)),
   runTool: method(act.extend({ tool: id }), (input, { workspace }) => runTool(workspace, input, input.tool)),
 
   submit: method(

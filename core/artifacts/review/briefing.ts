@@ -1,18 +1,18 @@
 import type { Workspace } from '../../core.ts';
-import { codeOf, messageOf } from '../../pure/errors.ts';
+import { codeOf, messageOf, SignalboxError } from '../../pure/errors.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { storeFor } from '../announcer.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { changedSince, scopeHash } from '../fingerprint/keys.ts';
 import type { Artifact, ArtifactKind } from '../model.ts';
-import type { Verdict } from '../outcome.ts';
+import { failure, type Verdict } from '../outcome.ts';
 import { loadProject } from '../project.ts';
 import { type RequestView, showRequest } from '../run/views.ts';
 import { evalScope } from '../scope.ts';
 import { showSignOff, type SignOff } from '../sign-offs.ts';
 import { type ExecutionInputs, inputsOf } from '../store/executions.ts';
-import { findSignOff, type OpenSignOff } from '../store/sign-offs.ts';
+import { closeSignOff, findSignOff, type OpenSignOff } from '../store/sign-offs.ts';
 import { type Draft, readDraft } from './drafts.ts';
 import { describeHumanTool, humanTools } from './human-tools.ts';
 import { type PastSignOff, pastSignOffs, systemUser } from './human.ts';
@@ -21,7 +21,12 @@ import { fieldsSchema } from './validation.ts';
 
 const MAX_FILES = 200;
 
-type Change = 'added' | 'changed' | 'removed';
+export type Change = 'added' | 'changed' | 'removed';
+
+export interface FileChange {
+  path: string;
+  change: Change;
+}
 
 /** One Artifact that a sign-off covers. Changes are since the eval was last answered. */
 export interface Covered {
@@ -39,7 +44,7 @@ interface Subject {
   /** The target first. */
   covered: Covered[];
   tools: { name: string; description: string; kind: 'launch' | 'output'; builtin?: string }[];
-  /** The evals that had to pass first. */
+  /** The machine evals that had to pass first. */
   passed: { id: string; title: string }[];
   /** Why it cannot be answered as things stand. */
   obstacle?: { kind: 'outdated' | 'redeclared' | 'unreadable'; message: string };
@@ -82,6 +87,26 @@ export async function briefingFor(
   };
 }
 
+/** Closes a sign-off that can no longer be answered, and verifies its eval again if that is still declared. */
+export async function askAgain(workspace: Workspace, requestId: string): Promise<{ runId?: string }> {
+  workspace.requireTrust('verify it');
+  const store = storeFor(workspace);
+  const briefing = await briefingFor(workspace, requestId);
+  const obstacle = briefing.open ? briefing.obstacle : undefined;
+  if (!briefing.open || !obstacle || obstacle.kind === 'unreadable') {
+    throw new SignalboxError('not-outdated', `The request ${requestId} is not an open sign-off that is out of date.`);
+  }
+  const { evalId } = briefing.signOff;
+  const { evals } = await loadProject(workspace.root);
+  store.write(() => {
+    const stored = findSignOff(store, showRequest(workspace, requestId).executionId);
+    if (stored) closeSignOff(store, stored, failure('SUPERSEDED', obstacle.message));
+  });
+  if (!evals.has(evalId)) return {};
+  const { startRun } = await import('../run/drive.ts');
+  return { runId: (await startRun(workspace, { selection: { kind: 'eval', evalId }, recursive: true })).id };
+}
+
 function obstructed(kind: NonNullable<Subject['obstacle']>['kind'], message: string): Subject {
   return { covered: [], tools: [], passed: [], obstacle: { kind, message } };
 }
@@ -95,6 +120,7 @@ async function subjectOf(workspace: Workspace, stored: OpenSignOff, before?: Exe
   const scope = evalScope(project, evaluation);
   const current = await new Fingerprinter(workspace, project).require(scope.keys());
   const changed = stored.start.key === null ? [] : changedSince(stored.inputs.fingerprints, current);
+  const gates = project.gates.get(evaluation.id) ?? [];
   const message = `${changed.join(', ')} changed after this sign-off was asked for.`;
   return {
     covered: [...scope.values()].map((artifact) =>
@@ -106,7 +132,7 @@ async function subjectOf(workspace: Workspace, stored: OpenSignOff, before?: Exe
       kind: offered.tool.kind,
       builtin: offered.tool.builtin,
     })),
-    passed: (project.gates.get(evaluation.id) ?? []).map(({ id, title }) => ({ id, title })),
+    passed: gates.filter(({ profile }) => profile.kind !== 'human').map(({ id, title }) => ({ id, title })),
     ...(changed.length > 0 && { obstacle: { kind: 'outdated', message } }),
   };
 }

@@ -85,23 +85,6 @@ export function submit(workspace: Workspace, act: Act, verdict: Verdict, fields:
   });
 }
 
-/** Settles a request whose files have changed as INPUT_CHANGED, so that it leaves the queue. Any other stays open. */
-export function retireIfOutdated(workspace: Workspace, act: Act): Promise<void> {
-  return acting(workspace, act, async (reviewer) => {
-    const held = showSignOff(workspace, act.requestId).claim;
-    if (!held) claimSignOff(workspace, act.requestId, reviewer);
-    let open = true;
-    try {
-      await reconnect(workspace, act.requestId, held?.reviewer ?? reviewer);
-    } catch (error) {
-      open = codeOf(error) !== 'input-changed';
-      if (open) throw error;
-    } finally {
-      if (open && !held) unclaimSignOff(workspace, act.requestId, reviewer);
-    }
-  });
-}
-
 /** Whoever comes too late is told who answered, how and when, with the code `already-answered`. */
 async function acting<T>(workspace: Workspace, act: Act, action: (reviewer: string) => T | Promise<T>): Promise<T> {
   try {

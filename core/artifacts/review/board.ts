@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { Workspace } from '../../core.ts';
+import { sha256 } from '../../storage/files.ts';
+import { storeFor } from '../announcer.ts';
+import type { ArtifactState } from '../states.ts';
+import type { ArtifactStatus, EvalStatus, Status } from '../status.ts';
+import { findExecution } from '../store/executions.ts';
+import { watchedStatusOf } from '../watched-status.ts';
+import type { FileChange } from './briefing.ts';
+
+const MAX_FILES = 100;
+
+type BoardState = ArtifactState | 'RUNNING' | 'WAITING_HUMAN';
+
+export interface BoardEval extends Pick<EvalStatus, 'id' | 'title' | 'kind' | 'blockedBy' | 'last' | 'pending'> {
+  state: BoardState;
+  /** Whether `last` is the verdict on the files as they are now. */
+  current: boolean;
+  /** Why it is stale, where no change explains that. */
+  reason?: string;
+}
+
+export interface BoardArtifact extends Omit<ArtifactStatus, 'state'> {
+  state: BoardState;
+  evals: BoardEval[];
+  /** Since its evals last gave a verdict. `files` may be only the first of `totalFiles`. */
+  changes?: { files: FileChange[]; totalFiles: number; own: boolean; inputs: string[] };
+}
+
+export interface Board {
+  artifacts: BoardArtifact[];
+  counts: Status['counts'];
+  /** What the results that still hold took to make, and so what verifying everything would not spend again. */
+  saved: { ms: number; tokens: number };
+  /** Changes whenever the Artifacts, their evals or their relations do. */
+  structure: string;
+}
+
+/** What asks most for a person's eye comes first. */
+const URGENCY: BoardState[] = ['RUNNING', 'ERROR', 'RED', 'WAITING_HUMAN', 'BLOCKED', 'STALE', 'UNREVIEWED'];
+
+/** The status as the Artifacts view draws it: grouped by Artifact, with work under way, and without keys or digests. */
+export async function boardOf(workspace: Workspace): Promise<Board> {
+  const { artifacts, evals, counts } = await watchedStatusOf(workspace).current();
+  const evalsOf = Map.groupBy(evals, ({ target }) => target);
+  const reused = evals.flatMap(({ action, kind, last }) => (action === 'reuse' && kind !== 'human' && last) || []);
+  return {
+    artifacts: artifacts.map((artifact) => rowOf(workspace, artifact, evalsOf.get(artifact.id) ?? [])),
+    counts,
+    saved: {
+      ms: reused.reduce((sum, { durationMs }) => sum + durationMs, 0),
+      tokens: reused.reduce((sum, { usage }) => sum + (usage?.totalTokens ?? 0), 0),
+    },
+    structure: sha256(
+      [...artifacts.map(({ id, path }) => id + path), ...evals.map((each) => each.id + each.evalDefHash)].join(),
+    ),
+  };
+}
+
+function rowOf(workspace: Workspace, artifact: ArtifactStatus, statuses: EvalStatus[]): BoardArtifact {
+  const evals = statuses.map((status) => evalOf(workspace, status));
+  const changes = changesOf(workspace, artifact, statuses);
+  // An edit shows as stale at once, even where the evals must first wait for others.
+  const states = [...evals.map(({ state }) => state), changes?.own && 'STALE'];
+  const state = URGENCY.find((each) => states.includes(each)) ?? (artifact.state === 'PASS' ? 'GREEN' : artifact.state);
+  return { ...artifact, state, evals, changes };
+}
+
+function evalOf(workspace: Workspace, status: EvalStatus): BoardEval {
+  const { id, title, kind, blockedBy, last, pending, key, changes } = status;
+  let state: BoardState = status.state === 'PASS' ? 'GREEN' : status.state;
+  // `status` calls an earlier error stale, but while nothing has changed it is what the user has to fix.
+  const failed = last?.errorCode && !['CANCELLED', 'SUPERSEDED', 'INPUT_CHANGED'].includes(last.errorCode);
+  if (state === 'STALE' && failed && findExecution(storeFor(workspace), last.requestId)?.key === key) state = 'ERROR';
+  if (pending && kind !== 'human') state = 'RUNNING';
+  const reason = state === 'STALE' && !changes ? status.reason : undefined;
+  return { id, title, kind, state, blockedBy, last, pending, current: status.action === 'reuse', reason };
+}
+
+function changesOf({ root }: Workspace, artifact: ArtifactStatus, statuses: EvalStatus[]): BoardArtifact['changes'] {
+  // A sign-off that is being asked for lists its own changes.
+  const all = statuses.flatMap(({ changes, pending }) => (pending ? [] : (changes ?? [])));
+  if (all.length === 0) return undefined;
+  const folder = posix.dirname(artifact.declaration);
+  const entries = [...new Set(all.flatMap(({ files }) => files ?? []))];
+  const files = entries.slice(0, MAX_FILES).map((entry): FileChange => {
+    // A file's own name can begin with a mark, as `+page.svelte` does.
+    const marked = /^[+-]/.test(entry) && !existsSync(join(root, folder, entry));
+    return marked
+      ? { path: entry.slice(1), change: entry[0] === '+' ? 'added' : 'removed' }
+      : { path: entry, change: 'changed' };
+  });
+  return {
+    files,
+    totalFiles: entries.length,
+    own: entries.length > 0 || all.some(({ summary }) => summary.startsWith('fingerprint changed')),
+    inputs: [
+      ...new Set(all.flatMap(({ dependencies }) => dependencies ?? []).map((name) => name.replace(/^[+-]/, ''))),
+    ],
+  };
+}

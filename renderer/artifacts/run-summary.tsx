@@ -1,0 +1,45 @@
+import type { ReactNode } from 'react';
+import { useQuery } from '../api/hooks.ts';
+import { Card, Muted, Row, Spacer, Stack } from '../controls/layout.tsx';
+import { QueryView } from '../controls/states.tsx';
+import styles from './artifacts.module.css';
+import { ShortList } from './parts.tsx';
+import { requestHref, runHref } from './routes.ts';
+import { costOf, runState, subjectOf } from './runs/run-words.ts';
+import { StateBadge, StateIcon, stateOf } from './words.tsx';
+
+/** A Run in a few lines, what did not pass first, for a session's timeline or the inbox. `workspace` is an id. */
+export function RunSummary({ workspace, runId }: { workspace: string; runId: string }): ReactNode {
+  const query = useQuery('runs.overview', { id: runId }, { workspace, topics: ['runs'] });
+  return (
+    <Card>
+      <QueryView query={query}>
+        {(run) => (
+          <Stack gap={2}>
+            <Row>
+              <strong className={styles.clipped}>Verification of {subjectOf(run)}</strong>
+              <StateBadge state={runState(run)} />
+              <Spacer />
+              <a href={runHref(runId, workspace)}>Open</a>
+            </Row>
+            {run.error && <p className={styles.wrapped}>{run.error}</p>}
+            <ShortList
+              items={run.requests.toSorted((a, b) => Number(a.status === 'GREEN') - Number(b.status === 'GREEN'))}
+              first={5}
+            >
+              {(request) => (
+                <Row>
+                  <StateIcon state={stateOf(request)} />
+                  <a className={`${styles.quietLink} ${styles.clipped}`} href={requestHref(request.id, workspace)}>
+                    {request.title} <Muted>{request.evalId}</Muted>
+                  </a>
+                </Row>
+              )}
+            </ShortList>
+            {costOf(run) && <Muted>{costOf(run)}</Muted>}
+          </Stack>
+        )}
+      </QueryView>
+    </Card>
+  );
+}

@@ -1,0 +1,130 @@
+import { History, Square } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { RequestRecord } from '#core/artifacts/run/records.ts';
+import type { RunOverview } from '#core/artifacts/run/views.ts';
+import { useMutation, useQuery } from '../../api/hooks.ts';
+import { Button } from '../../controls/button.tsx';
+import { formatDuration } from '../../controls/format.ts';
+import { Muted, ViewHeader } from '../../controls/layout.tsx';
+import { List, ListRow } from '../../controls/list.tsx';
+import { Pane, Panes } from '../../controls/panes.tsx';
+import { Banner, EmptyState, QueryView } from '../../controls/states.tsx';
+import { useCommand } from '../../shell/commands.ts';
+import { StateBar } from '../parts.tsx';
+import { RequestDetail } from '../result/request-detail.tsx';
+import { fewOf, StateBadge, StateIcon, stateOf } from '../words.tsx';
+import { costOf, countsOf, runState, subjectOf, tallyOf } from './run-words.ts';
+
+interface RunDetailProps {
+  runId: string;
+  /** Until one is chosen, the request most worth seeing is shown. */
+  requestId?: string;
+  onSelect: (requestId: string) => void;
+  /** More buttons for the header. */
+  actions?: ReactNode;
+}
+
+/** A Run's progress and totals over its requests, with one of them in full. It fills a pane. */
+export function RunDetail(props: RunDetailProps): ReactNode {
+  const query = useQuery('runs.overview', { id: props.runId }, { topics: ['runs'] });
+  return <QueryView query={query}>{(run) => <Loaded key={run.id} run={run} {...props} />}</QueryView>;
+}
+
+const WORTH_SEEING = ['RED', 'ERROR', 'RUNNING', 'WAITING_HUMAN', 'CANCELLED', 'DEFERRED'];
+
+function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: RunOverview }): ReactNode {
+  const { requests, validation } = run;
+  const cancel = useMutation('runs.cancel');
+  const isLive = run.status === 'RUNNING';
+  const stop = (): void => cancel.mutate({ id: run.id });
+  useCommand({
+    id: 'artifacts.cancel',
+    title: 'Cancel the Run',
+    keys: 'mod+.',
+    menu: 'Run',
+    enabled: isLive,
+    run: stop,
+  });
+
+  const [followed, setFollowed] = useState<string>();
+  const held = requests.find(({ id }) => id === followed);
+  // A log that is being watched stays until its eval ends.
+  const best = held?.status === 'RUNNING' ? held : (mostWorthSeeing(requests) ?? held ?? requests[0]);
+  if (best && best !== held) setFollowed(best.id);
+  const shown = requestId ?? best?.id;
+  const counts = countsOf(run);
+
+  return (
+    <>
+      <ViewHeader
+        title={subjectOf(run)}
+        detail={
+          <>
+            <span role="status" aria-label="Run">
+              <StateBadge state={runState(run)} />
+            </span>
+            <span>{tallyOf(counts)}.</span>
+            <span>{costOf(run)}</span>
+          </>
+        }
+      >
+        {isLive && (
+          <Button size="sm" icon={Square} busy={cancel.isPending} onClick={stop}>
+            Cancel
+          </Button>
+        )}
+        {actions}
+      </ViewHeader>
+      <StateBar counts={counts} />
+      {run.error && run.errorCode !== 'CANCELLED' && (
+        <Banner flush tone="danger">
+          {run.error}
+        </Banner>
+      )}
+      {run.status === 'INCOMPLETE' && validation.obligations.length > 0 && (
+        <Banner flush tone="warning">
+          Nothing failed, but not everything has passed in {fewOf(validation.obligations, 4)}.
+        </Banner>
+      )}
+      {shown === undefined ? (
+        <EmptyState icon={History} title="This Run had no evals to check" />
+      ) : (
+        <Panes id="artifact-run">
+          <Pane id="requests" size={260} subtle>
+            <List
+              label="Evals of the Run"
+              items={requests}
+              keyOf={idOf}
+              selected={shown}
+              rowHeight={34}
+              onSelect={({ id }) => onSelect(id)}
+            >
+              {(request) => (
+                <ListRow
+                  leading={<StateIcon state={stateOf(request)} />}
+                  title={request.evalId}
+                  trailing={<Muted>{noteOn(request)}</Muted>}
+                />
+              )}
+            </List>
+          </Pane>
+          <Pane id="request" min={320}>
+            <RequestDetail id={shown} />
+          </Pane>
+        </Panes>
+      )}
+    </>
+  );
+}
+
+const idOf = ({ id }: RequestRecord): string => id;
+
+function mostWorthSeeing(requests: RequestRecord[]): RequestRecord | undefined {
+  const byState = Map.groupBy(requests, (request): string => stateOf(request));
+  return WORTH_SEEING.map((state) => byState.get(state)?.[0]).find(Boolean);
+}
+
+function noteOn({ source, profile, durationMs }: RequestRecord): string {
+  if (source) return source.kind === 'cache' ? 'reused' : 'shared';
+  return durationMs === null || profile.kind === 'human' ? '' : formatDuration(durationMs);
+}
