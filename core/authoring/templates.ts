@@ -36,7 +36,7 @@ states:
     transitions:
       - to: review
         description: The draft is written and ready to be read.
-    metadata: { x: 0, y: 100 }
+    metadata: { x: 160, y: 0 }
 
   review:
     type: human
@@ -53,17 +53,17 @@ states:
       - to: dropped
         description: Drop it
         type: reject
-    metadata: { x: 400, y: 100 }
+    metadata: { x: 160, y: 220 }
 
   approved:
     title: Approved
     instructions: Reply with the approved text, unchanged.
-    metadata: { x: 800, y: 0 }
+    metadata: { x: 0, y: 440 }
 
   dropped:
     title: Dropped
     instructions: Tell the person that the draft was dropped, and pass on the reviewer's comment.
-    metadata: { x: 800, y: 200 }
+    metadata: { x: 320, y: 440 }
 `;
 
 const TRIAGE = `${HEAD}instructions: You handle incoming requests. Never promise what you have not done.
@@ -81,12 +81,12 @@ states:
         description: It is a question that you can answer in full.
       - to: escalate
         description: It is a complaint, involves money, or is unclear.
-    metadata: { x: 0, y: 100 }
+    metadata: { x: 160, y: 0 }
 
   answer:
     title: Answer
     instructions: Answer in a few sentences, following any comment from the reviewer.
-    metadata: { x: 800, y: 0 }
+    metadata: { x: 0, y: 440 }
 
   escalate:
     type: human
@@ -99,12 +99,12 @@ states:
         type: approve
       - to: handed-over
         description: I will handle it
-    metadata: { x: 400, y: 200 }
+    metadata: { x: 320, y: 220 }
 
   handed-over:
     title: Handed over
     instructions: Tell the person that a colleague has taken over their request.
-    metadata: { x: 800, y: 200 }
+    metadata: { x: 320, y: 440 }
 `;
 
 const EXTRACTION = `${HEAD}instructions: Copy facts from the document exactly. Never guess a value that it does not give.
@@ -127,17 +127,17 @@ states:
     transitions:
       - to: report
         description: The record is written.
-    metadata: { x: 0, y: 100 }
+    metadata: { x: 160, y: 0 }
 
   report:
     title: Report
     instructions: Reply with the supplier, date and total in one sentence.
-    metadata: { x: 400, y: 0 }
+    metadata: { x: 0, y: 220 }
 
   unreadable:
     title: Unreadable
     instructions: Say which values could not be read from the invoice.
-    metadata: { x: 400, y: 200 }
+    metadata: { x: 320, y: 220 }
 `;
 
 const CHECK_RECORD = `/**

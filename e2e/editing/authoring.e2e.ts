@@ -6,7 +6,9 @@ import { expect, test } from '../support/app.ts';
 import { expectAccessible, screenshots } from '../support/looks.ts';
 import { editorOf, FILE, LOANS, openEditor } from './editor.ts';
 
-test('a workflow is made from a template, duplicated, renamed, disabled, deleted and brought back', async ({ launch }) => {
+test('a workflow is made from a template, duplicated, renamed, disabled, deleted and brought back', async ({
+  launch,
+}) => {
   const { app, page, node, button, choose } = editorOf(await launch({ route: '/workflows' }));
   const dialog = page.getByRole('dialog');
   const file = 'workflows/notices/workflow.yaml';
@@ -40,13 +42,17 @@ test('a workflow is made from a template, duplicated, renamed, disabled, deleted
   await expect(page).toHaveURL(/press-release$/);
   expect(existsSync(join(app.root, file))).toBe(false);
   await screenshots(page, 'authoring-deleted');
-  await page.getByRole('region', { name: /Notifications/ }).getByRole('button', { name: 'Undo' }).click();
+  await page
+    .getByRole('region', { name: /Notifications/ })
+    .getByRole('button', { name: 'Undo' })
+    .click();
   await expect(page).toHaveURL(/notices$/);
   await expect(node('review')).toBeVisible();
 });
 
 test('a described change is shown as a diff, and a described workflow is created', async ({ launch }) => {
-  const changed = (to) => `I let the manager refuse.\n\`\`\`yaml\n${LOANS.replace(/#.*|metadata.*/g, '').replace('Lend it }\n', `Lend it }\n      - { to: ${to}, type: reject, description: Refuse }\n  refused:\n    instructions: Say why.\n`)}\`\`\``;
+  const changed = (to) =>
+    `I let the manager refuse.\n\`\`\`yaml\n${LOANS.replace(/#.*|metadata.*/g, '').replace('Lend it }\n', `Lend it }\n      - { to: ${to}, type: reject, description: Refuse }\n  refused:\n    instructions: Say why.\n`)}\`\`\``;
   await using model = await startMockModel([{ hang: true }, changed('refuse'), changed('refused'), changed('refused')]);
   const { app, page, node, button, save } = await openEditor(launch, { env: model.env });
 

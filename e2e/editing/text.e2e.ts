@@ -19,7 +19,10 @@ test('text and canvas follow each other, and share one undo stack', async ({ lau
   await page.mouse.move(330, 560, { steps: 5 });
   await page.mouse.up();
   await expect(line('x: 60, y: 400')).toHaveCount(0);
-  expect(changedLines(typed, await save())).toEqual(['-    metadata: { x: 60, y: 400 }', expect.stringMatching(/^\+ {4}metadata: \{ x: -?\d+, y: \d+ \}$/)]);
+  expect(changedLines(typed, await save())).toEqual([
+    '-    metadata: { x: 60, y: 400 }',
+    expect.stringMatching(/^\+ {4}metadata: \{ x: -?\d+, y: \d+ \}$/),
+  ]);
   await screenshots(page, 'text-split');
   await expectAccessible(page);
 
@@ -34,7 +37,9 @@ test('text and canvas follow each other, and share one undo stack', async ({ lau
 
   await page.getByRole('button', { name: 'Inspector' }).click();
   await line('Lend it # the end').click();
-  await expect(page.getByRole('region', { name: 'Inspector' }).getByLabel('Title')).toHaveValue('Lend it');
+  await expect(page.getByRole('region', { name: 'Inspector' }).getByLabel('Name', { exact: true })).toHaveValue(
+    'Lend it',
+  );
 });
 
 test('the text offers the schema, states and fixes, and the canvas outlasts broken YAML', async ({ launch }) => {
@@ -58,7 +63,9 @@ test('the text offers the schema, states and fixes, and the canvas outlasts brok
   expect(changedLines(LOANS, await save())).toEqual(['+    on_error: review']);
 
   await line('triggers').getByText('triggers').hover();
-  await expect(page.locator('.monaco-hover').filter({ hasText: 'The triggers that start a session here' })).toBeVisible();
+  await expect(
+    page.locator('.monaco-hover').filter({ hasText: 'The triggers that start a session here' }),
+  ).toBeVisible();
 
   await typeAfter('type: human', ': oops');
   await expect(page.locator('.squiggly-error')).toHaveCount(1);
@@ -69,7 +76,10 @@ test('the text offers the schema, states and fixes, and the canvas outlasts brok
 test('a hook opens in a tab, with completion for the sandbox', async ({ launch }) => {
   const hook = 'workflows/loans/hooks/stock.js';
   const { app, page, typeAfter, save } = await openEditor(launch, {
-    files: { [hook]: '// Checks the stock.\n', 'signalbox.toml': '# Limits\n[limits]\nsession_usd = 2.5\n\n[mounts.stock]\npath = "."\nwritable = false\n' },
+    files: {
+      [hook]: '// Checks the stock.\n',
+      'signalbox.toml': '# Limits\n[limits]\nsession_usd = 2.5\n\n[mounts.stock]\npath = "."\nwritable = false\n',
+    },
   });
   const fetched = [];
   page.context().on('request', (request) => fetched.push(request.url()));
@@ -104,11 +114,15 @@ test('an invalid draft survives a kill', async ({ launch }) => {
 
   const { page, line, node, button } = editorOf(app);
   await expect(page.getByText(`Your unsaved edits to ${FILE} were restored.`)).toBeVisible();
+  await expect(node('review')).toBeVisible();
+  // The new server has another port, so the browser has forgotten the layout.
+  await page.getByRole('radio', { name: 'Split' }).click();
   await expect(line('type: human:')).toBeVisible();
   expect(app.read(FILE)).toBe(LOANS);
   await screenshots(page, 'text-restored');
   await button('Discard').click();
-  await expect(node('review')).toBeVisible();
+  await expect(line('type: human:')).toHaveCount(0);
+  await expect.poll(() => globSync('drafts/*/*.json', { cwd: app.home })).toEqual([]);
 });
 
 test('a change on disk reloads a clean file, and asks about an edited one', async ({ launch }) => {
@@ -135,11 +149,12 @@ test('a change on disk reloads a clean file, and asks about an edited one', asyn
 
 test('renaming a state changes only its references, and points out the prose', async ({ launch }) => {
   const testCase = 'workflows/loans/tests/fragile.test.yaml';
-  const steps = 'title: Fragile\ndescription: It waits.\nsteps:\n  - send: A microscope, please.\n  - parked: { state: review }\n';
+  const steps =
+    'title: Fragile\ndescription: It waits.\nsteps:\n  - send: A microscope, please.\n  - parked: { state: review }\n';
   const { app, page, node, button, save } = await openEditor(launch, { files: { [testCase]: steps } });
   await button('Inspector').click();
   await node('review').click();
-  const slug = page.getByRole('region', { name: 'Inspector' }).getByLabel('Slug');
+  const slug = page.getByRole('region', { name: 'Inspector' }).getByLabel('Id', { exact: true });
   await slug.fill('sign-off');
   await slug.press('Enter');
   await expect(page.getByText('“review” is still mentioned on 1 line.')).toBeVisible();
@@ -148,6 +163,11 @@ test('renaming a state changes only its references, and points out the prose', a
   await page.getByRole('menuitem', { name: /workflow\.yaml:12/ }).click();
   await expect(page.locator('.active-line-number')).toHaveText('12');
   await expect(page.locator('.monaco-editor.focused')).toBeVisible();
-  expect(changedLines(LOANS, await save())).toEqual(['-      - to: review', '+      - to: sign-off', '-  review:', '+  sign-off:']);
+  expect(changedLines(LOANS, await save())).toEqual([
+    '-      - to: review',
+    '+      - to: sign-off',
+    '-  review:',
+    '+  sign-off:',
+  ]);
   expect(app.read(testCase)).toBe(steps.replace('review', 'sign-off'));
 });

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { setField, slugProblem } from '#core/workflow/edit/operations.ts';
 import { workflowFile } from '#core/workflow/spec.ts';
 import { call, useWorkspaceId } from '../api/call.ts';
+import { queryClient } from '../api/query-client.ts';
 import { Button, IconButton } from '../controls/button.tsx';
 import { confirm } from '../controls/confirm.tsx';
 import { Dialog } from '../controls/dialog.tsx';
@@ -79,6 +80,8 @@ async function deleteWorkflow(slug: string): Promise<void> {
   if (!confirmed) return;
   await documents.save(workflowFolder(slug));
   const { ticket, folder } = await call('authoring.delete', { workflow: slug }, workspace);
+  // The list on screen may still name it, and the bare route would open it again.
+  await queryClient.invalidateQueries({ queryKey: ['workflows.list'] });
   navigate('/workflows');
   const undo = (): void => void call('authoring.restore', { ticket }, workspace).then(openWorkflow).catch(toast.error);
   toast.info(`Deleted ${slug}`, { description: `It is kept in ${folder}`, action: { label: 'Undo', run: undo } });

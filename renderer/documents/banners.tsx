@@ -10,11 +10,11 @@ import { Banner } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
 import { useStores } from './current.ts';
 import { DiffView } from './diff-view.tsx';
-import { isDirty, isWithin, type OpenFile } from './documents.ts';
+import { isDirty, type OpenFile } from './documents.ts';
 import { useDocumentCommands, useDocuments } from './hooks.ts';
 import { showMentions, useMentions } from './mentions.ts';
 import { revealInText } from './text-pane.ts';
-import { workflowFolder } from './workflows.ts';
+import { goesWith, workflowFolder } from './workflows.ts';
 
 const MAX_MENTIONS_SHOWN = 20;
 
@@ -26,12 +26,10 @@ export function DocumentBanners({ slug }: { slug?: string }): ReactNode {
   useDocumentCommands();
   const draftError = useDocuments((state) => state.draftError);
   // A conflict anywhere stops a save, so all are shown. A restored draft waits until its workflow is opened.
-  const isNear = (path: string): boolean =>
-    !path.startsWith('workflows/') || isWithin(path, workflowFolder(slug ?? ''));
   const files = useDocuments(
     useShallow((state) =>
       [...state.files.values()].filter(
-        (file) => file.conflict ?? (file.restored && isDirty(file) && isNear(file.path)),
+        (file) => file.conflict ?? (file.restored && isDirty(file) && goesWith(slug ?? '', file.path)),
       ),
     ),
   );

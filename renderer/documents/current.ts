@@ -9,6 +9,8 @@ interface Stores {
   workflows: WorkflowDocuments;
 }
 
+const AFFECTS_VALIDATION = /^(workflows|skills|signalbox\.toml|\.mcp\.json)(\/|$)/;
+
 const byWorkspace = new Map<string | undefined, Stores>();
 
 const askToPin: AskToPin = ({ from, to, pin }) =>
@@ -34,7 +36,7 @@ function createStores(workspace: string | undefined): Stores {
   const workflows = new WorkflowDocuments(documents, askToPin);
   const catchUp = (place?: string): void => {
     void documents.refresh(place);
-    workflows.revalidate();
+    if (place === undefined || AFFECTS_VALIDATION.test(place)) workflows.revalidate();
   };
   transport.subscribe((event) => {
     if (event.type === 'changed' && event.topic === 'files' && (!workspace || event.workspace === workspace))

@@ -85,7 +85,7 @@ export class Documents {
   }
 
   travel(direction: Direction): void {
-    this.#setTexts(this.history.travel(direction, this.#inSight, (path) => this.#require(path).text));
+    this.#setTexts(this.history.travel(direction, this.inSight, (path) => this.#require(path).text));
   }
 
   /** Saves the edited files at or below `place`, or all. Rejects when one of them could not be saved. */
@@ -127,7 +127,7 @@ export class Documents {
     return this.#inTurn(() => this.#writeDrafts());
   }
 
-  readonly #inSight = (path: string): boolean => this.#shown.some((place) => isWithin(path, place));
+  readonly inSight = (path: string): boolean => this.#shown.some((place) => isWithin(path, place));
 
   #inTurn<T>(task: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(task);
@@ -159,8 +159,8 @@ export class Documents {
     if (this.#staleDrafts.size > 0) this.#draftTimer ??= setTimeout(() => void this.flushDrafts(), DRAFT_DELAY_MS);
     this.store.setState({
       files: changed.length === 0 ? files : new Map([...files, ...changed.map((file) => [file.path, file] as const)]),
-      canUndo: this.history.has('undo', this.#inSight),
-      canRedo: this.history.has('redo', this.#inSight),
+      canUndo: this.history.has('undo', this.inSight),
+      canRedo: this.history.has('redo', this.inSight),
     });
   }
 
@@ -191,11 +191,21 @@ export class Documents {
   }
 
   async #restore({ path, text, base }: Draft): Promise<void> {
-    this.#update([{ path, text, base: { version: base }, restored: true }]);
     await this.#sync(path);
-    const saved = this.#require(path).base.text;
-    if (saved !== undefined) this.history.record(new Map([[path, saved]]), new Map([[path, this.#require(path).text]]));
-    this.#update([]);
+    const file = this.#require(path);
+    this.#staleDrafts.add(path);
+    if (text === file.text) return this.#update([]);
+    const disk = { text: file.text, version: file.base.version };
+    const movedOn = disk.version !== base;
+    if (!movedOn) this.history.record(new Map([[path, disk.text]]), new Map([[path, text]]));
+    this.#update([
+      {
+        ...file,
+        text,
+        restored: true,
+        ...(movedOn && { base: { version: base }, conflict: file.error ? undefined : disk }),
+      },
+    ]);
   }
 
   async #write({ path, text, base }: OpenFile): Promise<void> {

@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import { workflowFile } from '#core/workflow/spec.ts';
-import { useWorkspaceId } from '../api/call.ts';
+import { call, useWorkspaceId } from '../api/call.ts';
+import { toast } from '../controls/toast.tsx';
 import { navigate, useRoute } from '../shell/route.ts';
 import { currentStores } from './current.ts';
 import { selectionAt } from './selection.ts';
@@ -46,17 +47,23 @@ export function closeTab(slug: string, file: string): void {
 
 /**
  * Shows a workspace-relative file in the text pane, from any view. A file outside `workflows/`, such as a skill,
- * opens beside the workflow `beside`, else the one on screen.
+ * opens beside the workflow `beside`, else the one on screen, else the first.
  */
 export function revealInText(file: string, place?: Place, beside?: string): void {
   const { view, id } = useRoute.getState();
   const shown = view === 'workflows' ? id : undefined;
   const slug = /^workflows\/([^/]+)\//.exec(file)?.[1] ?? beside ?? shown;
-  if (slug === undefined) return;
+  if (slug === undefined) return void revealBesideAny(file, place).catch(toast.error);
   if (slug !== shown) navigate(['workflows', slug]);
   if (typeof place === 'string' && file === workflowFile(slug))
     currentStores().workflows.select(slug, selectionAt(place));
   setTextPaneOpen(true);
   showTab(slug, file);
   useTextPane.setState({ target: { file, place } });
+}
+
+async function revealBesideAny(file: string, place?: Place): Promise<void> {
+  const [first] = await call('workflows.list', {});
+  if (first) revealInText(file, place, first.slug);
+  else toast.info(`Create a workflow to edit ${file} here, or open it in another editor.`);
 }

@@ -23,7 +23,7 @@ export interface WorkflowDocument {
   broken: boolean;
   /** Of `workflow.yaml`, and of the hooks, skills and cases that go with it. */
   diagnostics: readonly Diagnostic[];
-  /** Some file in the workflow's folder has unsaved edits. */
+  /** Some file that goes with the workflow has unsaved edits. */
   dirty: boolean;
   selection: Selection;
 }
@@ -55,12 +55,18 @@ interface Tracked {
   /** What only the core can find, kept until it answers again so that problems do not flicker. */
   found: readonly Diagnostic[];
   parsed: readonly Diagnostic[];
+  stale?: boolean;
   timer?: ReturnType<typeof setTimeout>;
   /** The one field that the last coalesced edit set. */
   typed?: string;
 }
 
 export const workflowFolder = (slug: string): string => `workflows/${slug}`;
+
+/** Whether a file is the workflow's own, or one that all workflows share. */
+export function goesWith(slug: string, path: string): boolean {
+  return !isWithin(path, 'workflows') || isWithin(path, workflowFolder(slug));
+}
 
 /** The open workflows of one workspace, each read from its text in `Documents`. */
 export class WorkflowDocuments {
@@ -84,6 +90,7 @@ export class WorkflowDocuments {
     this.#tracked.set(slug, tracked);
     await this.#documents.open(workflowFile(slug));
     this.#follow(slug, tracked);
+    if (tracked.stale) this.#validateSoon(slug, tracked, 0);
   }
 
   select(slug: string, selection: Selection): void {
@@ -149,9 +156,12 @@ export class WorkflowDocuments {
     return mentions;
   }
 
-  /** Asks the core again, as when a hook or a skill has changed. */
+  /** Asks the core again, as when a hook or a skill has changed. A workflow that is out of sight waits until it is opened. */
   revalidate(): void {
-    this.#tracked.forEach((tracked, slug) => this.#validateSoon(slug, tracked));
+    for (const [slug, tracked] of this.#tracked) {
+      if (this.#documents.inSight(workflowFile(slug))) this.#validateSoon(slug, tracked);
+      else tracked.stale = true;
+    }
   }
 
   #editable(slug: string): { workflow: Workflow; text: string } {
@@ -167,14 +177,16 @@ export class WorkflowDocuments {
     const old = this.get(slug);
     const { text, error } = file;
     const status = error && !isDirty(file) ? 'unreadable' : isMissing(file) ? 'missing' : 'ready';
-    const dirty = this.#documents.files.some((other) => isWithin(other.path, workflowFolder(slug)) && isDirty(other));
+    const dirty = this.#documents.files.some((other) => goesWith(slug, other.path) && isDirty(other));
     if (status !== 'ready') {
       Object.assign(tracked, { drafted: undefined, found: [], parsed: [] });
       if (status !== old.status || error !== old.error)
         this.#patch(slug, { ...LOADING, workflow: undefined, status, error });
     } else if (text !== old.text || status !== old.status) {
       const { drafted, diagnostics } = redraft(text, slug, tracked.drafted);
-      tracked.drafted = drafted ?? tracked.drafted;
+      // A restored draft may be broken from the start, and then the saved file is the last good graph.
+      tracked.drafted =
+        drafted ?? tracked.drafted ?? (file.base.text ? redraft(file.base.text, slug).drafted : undefined);
       if (diagnostics) tracked.parsed = diagnostics;
       const workflow = tracked.drafted?.workflow;
       this.#patch(slug, {
@@ -195,6 +207,7 @@ export class WorkflowDocuments {
 
   #validateSoon(slug: string, tracked: Tracked, delayMs: number = VALIDATE_DELAY_MS): void {
     clearTimeout(tracked.timer);
+    tracked.stale = false;
     // When the core cannot be reached, the diagnostics of the parse stand.
     tracked.timer = setTimeout(() => this.#validate(slug, tracked).catch(() => undefined), delayMs);
   }

@@ -29,6 +29,9 @@ export class Binding {
     this.#text = documents.get(path)?.text ?? '';
     this.model = editor.createModel(viewOf(this.#text), undefined, uri);
     this.model.setEOL(editor.EndOfLineSequence.LF);
+    this.model.updateOptions({
+      bracketColorizationOptions: { enabled: false, independentColorPoolPerBracketType: false },
+    });
     this.model.onDidChangeContent((event) => this.#following || this.#typed(event.changes));
     this.#unsubscribe = documents.store.subscribe(() => this.#follow());
   }

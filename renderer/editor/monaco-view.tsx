@@ -52,7 +52,6 @@ const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   scrollBeyondLastLine: false,
   overviewRulerBorder: false,
   fixedOverflowWidgets: true,
-  bracketPairColorization: { enabled: false },
   quickSuggestions: { other: true, strings: true, comments: false },
   wordBasedSuggestions: 'off',
   unicodeHighlight: { ambiguousCharacters: false },

@@ -11,6 +11,7 @@ import { configureMonacoYaml } from 'monaco-yaml';
 import YamlWorker from 'monaco-yaml/yaml.worker?worker';
 import { workflowJsonSchema } from '#core/workflow/schema.ts';
 import { registerAssists } from './assists.ts';
+import { setUpScripts } from './scripts.ts';
 import { TOML } from './toml.ts';
 
 let isSetUp = false;
@@ -28,10 +29,7 @@ export function setUpMonaco(): void {
   monaco.languages.register({ id: 'toml', extensions: ['.toml', '.artf'] });
   monaco.languages.setMonarchTokensProvider('toml', TOML.tokens);
   monaco.languages.setLanguageConfiguration('toml', TOML.configuration);
-  monaco.languages.onLanguage(
-    'javascript',
-    () => void import('./scripts.ts').then(({ setUpScripts }) => setUpScripts()),
-  );
+  setUpScripts();
 
   const withYamlWorker = { ...monaco, editor: { ...monaco.editor, createWebWorker: startYamlWorker } };
   configureMonacoYaml(withYamlWorker as never, {

@@ -21,6 +21,7 @@ const SURFACES = {
   'editor.foreground': 'text',
   'editor.lineHighlightBackground': 'bg-hover',
   'editorLineNumber.foreground': 'text-muted',
+  'editorLineNumber.dimmedForeground': 'text-muted',
   'editorLineNumber.activeForeground': 'text',
   'editorIndentGuide.background1': 'border',
   'editorIndentGuide.activeBackground1': 'border-strong',

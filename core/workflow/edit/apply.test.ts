@@ -39,6 +39,12 @@ describe.each([
       's:\n    a:\n        go:\n        - to: "b"\n    b:\n        go:\n        - to: "a"\n',
     ],
     ['follows flow style', 'go:\n  - {to: a}\n', [insert('go', { to: 'b' })], 'go:\n  - {to: a}\n  - {to: b}\n'],
+    [
+      'follows the item beside it',
+      'a:\n  go:\n    - to: b\nb:\n  go:\n    - { to: a }\n',
+      [insert('b.go', { to: 'b' })],
+      'a:\n  go:\n    - to: b\nb:\n  go:\n    - { to: a }\n    - { to: b }\n',
+    ],
     ['follows blank lines', 's:\n  a: 1\n\n  b: 2\n', [set('s.c', 3)], 's:\n  a: 1\n\n  b: 2\n\n  c: 3\n'],
     ['keeps JSON as JSON', '{\n  "a": [1]\n}\n', [set('b', { c: 'd' })], '{\n  "a": [1],\n  "b": { "c": "d" }\n}\n'],
     ['removes one blank line', 's:\n  a: 1\n\n  b: 2\n\n  c: 3\n', [remove('s.b')], 's:\n  a: 1\n\n  c: 3\n'],

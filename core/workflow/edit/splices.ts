@@ -140,7 +140,11 @@ export class Splicer {
     const column = source.column(neighbour.start);
     if (neighbour.inFlow) return this.#addFlow(neighbour, index === 0, this.#writer.flowEntry(value, path));
 
-    const { head, body } = this.#writer.blockEntry(value, path, column);
+    const { node } = neighbour;
+    // In a list, the item beside it is a better example than the first in the file.
+    const writer =
+      !neighbour.keyNode && isCollection(node) ? this.#writer.following(path, node.flow === true) : this.#writer;
+    const { head, body } = writer.blockEntry(value, path, column);
     const spaced = entries[Math.min(Math.max(0, index - 1), entries.length - 2)];
     const gap = spaced && source.match(BLANK_LINE, source.tail(spaced)) ? this.#writer.style.eol : '';
     const newline = gap + this.#writer.newline(column);

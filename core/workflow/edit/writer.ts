@@ -32,6 +32,12 @@ export class Writer {
     this.#blockScalars = blockScalars;
   }
 
+  /** A writer for which collections in the role of `path` are, or are not, written in brackets. */
+  following(path: Path, flow: boolean): Writer {
+    const style = { ...this.style, flow: new Map(this.style.flow).set(roleOf(path), flow) };
+    return new Writer(style, { blockScalars: this.#blockScalars });
+  }
+
   newline(column: number): string {
     return this.style.eol + ' '.repeat(column);
   }
