@@ -68,6 +68,21 @@ describe('renaming a workflow', () => {
     expect(mentions).toMatchObject([{ file: 'workflows/boss/hooks/a.js', line: 2 }]);
   });
 
+  it('waits until its sessions have finished', async () => {
+    const text = `${TEXT}    transitions: [{ to: ask, description: Always. }]\n  ask:\n    type: human\n    instructions: Well?\n    transitions: [{ to: start, description: Again }]\n`;
+    await using model = await startMockModel([
+      { calls: [{ name: 'archmax_advance', args: { to: 'ask', reason: 'Done.' } }] },
+      'Wait.',
+    ]);
+    const { call } = tempWorkspace({ [SPEC]: text }, { env: model.env });
+    await call('sessions.send', { workflow: 'old', session: 'one', message: 'Hi', wait: true });
+    await expect(call('authoring.rename', { workflow: 'old', to: 'new' })).rejects.toMatchObject({
+      code: 'open-sessions',
+    });
+    await call('sessions.cancel', { session: 'one' });
+    expect(await call('authoring.rename', { workflow: 'old', to: 'new' })).toEqual({ changed: [], mentions: [] });
+  });
+
   it('changes nothing when a caller cannot follow', async () => {
     const { call, root } = tempWorkspace({
       [SPEC]: TEXT,

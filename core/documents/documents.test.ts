@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { trustOf } from '../app/trust.ts';
 import { tempFolder, tempWorkspace } from '../testing/folders.ts';
 
 const onUnix = it.skipIf(process.platform === 'win32');
@@ -69,5 +70,20 @@ it.each([Buffer.from('café', 'latin1'), Buffer.from('\uFEFFa: 1', 'utf16le')])(
     const { call } = tempWorkspace({ 'a.yaml': bytes });
     await expect(call('documents.read', { path: 'a.yaml' })).rejects.toThrow('a.yaml: it is not UTF-8 text');
     await expect(call('documents.save', { path: 'a.yaml', text: 'x', replaces: null })).rejects.toThrow('not UTF-8');
+  },
+);
+
+it.each([true, false])(
+  "leaves a folder's trust as it was when the user saves a new command (trusted: %s)",
+  async (trusted) => {
+    const { call, workspace } = tempWorkspace({}, { host: { kind: 'desktop' } });
+    const trust = trustOf(workspace);
+    await (trusted ? trust.grant() : trust.ready);
+    await call('documents.save', {
+      path: '.mcp.json',
+      text: '{ "mcpServers": { "a": { "command": "a" } } }',
+      replaces: null,
+    });
+    expect(trust.holds).toBe(trusted);
   },
 );

@@ -154,6 +154,7 @@ test('renaming a state changes only its references, and points out the prose', a
   const { app, page, node, button, save } = await openEditor(launch, { files: { [testCase]: steps } });
   await button('Inspector').click();
   await node('review').click();
+  await page.getByRole('button', { name: /^Id and caption/ }).click();
   const slug = page.getByRole('region', { name: 'Inspector' }).getByLabel('Id', { exact: true });
   await slug.fill('sign-off');
   await slug.press('Enter');

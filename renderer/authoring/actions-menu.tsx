@@ -21,6 +21,7 @@ import { workflowFolder } from '../documents/workflows.ts';
 import { useCommand } from '../shell/commands.ts';
 import { navigate } from '../shell/route.ts';
 import { useNaming, useWorkflowSlugs } from './name-fields.tsx';
+import { useNewWorkflow } from './new-workflow.tsx';
 import { openWorkflow } from './open-workflow.ts';
 import { useAction } from './use-action.ts';
 
@@ -33,6 +34,8 @@ export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?
   const rename = (): void => setDialog('rename');
   const toggle = (): void => void setDisabled(slug, !disabled).catch(toast.error);
   const remove = (): void => void deleteWorkflow(slug).catch(toast.error);
+  // The list, which has the button, may be hidden.
+  const creating = useNewWorkflow();
   const verb = disabled ? 'Enable' : 'Disable';
   useCommand({ id: 'workflows.duplicate', title: 'Duplicate workflow…', menu: 'File', run: duplicate });
   useCommand({ id: 'workflows.rename', title: 'Rename workflow…', menu: 'File', run: rename });
@@ -53,6 +56,7 @@ export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?
           { label: 'Delete…', icon: Trash2, danger: true, onSelect: remove },
         ]}
       />
+      {creating.dialog}
       {dialog === 'duplicate' && <DuplicateDialog slug={slug} onClose={close} />}
       {dialog === 'rename' && <RenameDialog slug={slug} onClose={close} />}
     </>

@@ -20,11 +20,17 @@ const DESCRIBE = {
   description: 'Say what it should do, and your model drafts it.',
 };
 
-/** Opens the "New workflow" dialog, and offers the command. `compact` is an icon, for a list's header. */
-export function NewWorkflowButton({ compact }: { compact?: boolean }): ReactNode {
+/** Offers the "New workflow" command. The caller renders `dialog`. */
+export function useNewWorkflow(): { show: () => void; dialog: ReactNode } {
   const [open, setOpen] = useState(false);
   const show = (): void => setOpen(true);
   useCommand({ id: 'workflows.new', title: 'New workflow…', keys: 'mod+alt+n', menu: 'File', run: show });
+  return { show, dialog: open && <NewWorkflowDialog onClose={() => setOpen(false)} /> };
+}
+
+/** `compact` is an icon, for a list's header. */
+export function NewWorkflowButton({ compact }: { compact?: boolean }): ReactNode {
+  const { show, dialog } = useNewWorkflow();
   return (
     <>
       {compact ? (
@@ -34,7 +40,7 @@ export function NewWorkflowButton({ compact }: { compact?: boolean }): ReactNode
           New workflow
         </Button>
       )}
-      {open && <NewWorkflowDialog onClose={() => setOpen(false)} />}
+      {dialog}
     </>
   );
 }

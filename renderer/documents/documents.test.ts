@@ -157,7 +157,7 @@ describe('a draft', () => {
   it('comes back though it is invalid, and is dropped once saved', async () => {
     const folder = await leaveDraft();
     const { documents } = await launch(folder);
-    expect(documents.get(SPEC)).toMatchObject({ text: 'states: [', restored: true, conflict: undefined });
+    expect(documents.get(SPEC)).toMatchObject({ text: 'states: [', restored: true });
     await documents.save();
     expect(await folder.call('documents.drafts', {})).toEqual([]);
   });

@@ -2,6 +2,7 @@ import { createStore, type StoreApi } from 'zustand';
 import type { Call } from '#core/api/contract.ts';
 import type { Draft } from '#core/documents/drafts.ts';
 import type { DiskFile } from '#core/documents/files.ts';
+import { isWithin } from '#core/kernel/paths.ts';
 import { messageOf, SignalboxError } from '#core/pure/errors.ts';
 import { type Direction, History, type Texts } from './history.ts';
 
@@ -31,7 +32,6 @@ export interface DocumentsState {
 
 export const isDirty = ({ text, base }: OpenFile): boolean => text !== base.text;
 export const isMissing = (file: OpenFile): boolean => file.base.version === null && !isDirty(file);
-export const isWithin = (path: string, place: string): boolean => path === place || path.startsWith(`${place}/`);
 
 /** The open files of one workspace: their text, its history, and how it stands to the disk. */
 export class Documents {

@@ -1,8 +1,9 @@
 import { useEffect } from 'react';
 import { useStore } from 'zustand';
+import { isWithin } from '#core/kernel/paths.ts';
 import { useCommand } from '../shell/commands.ts';
 import { useStores } from './current.ts';
-import { type DocumentsState, isDirty, isWithin, type OpenFile } from './documents.ts';
+import { type DocumentsState, isDirty, type OpenFile } from './documents.ts';
 import { LOADING, type WorkflowDocument, workflowFolder } from './workflows.ts';
 
 /**

@@ -1,4 +1,5 @@
 import { createStore, type StoreApi } from 'zustand';
+import { isWithin } from '#core/kernel/paths.ts';
 import { SignalboxError } from '#core/pure/errors.ts';
 import { type Diagnostic, formatDiagnostic } from '#core/workflow/diagnostics.ts';
 import { applyEdits } from '#core/workflow/edit/apply.ts';
@@ -7,7 +8,7 @@ import { contractToPin, editWorkflowText, pinContract } from '#core/workflow/edi
 import { type Drafted, redraft } from '#core/workflow/edit/redraft.ts';
 import { type Mention, mentionsOf, renameState, renameStateInTests } from '#core/workflow/edit/rename.ts';
 import { type Contract, type Workflow, workflowFile } from '#core/workflow/spec.ts';
-import { type Documents, isDirty, isMissing, isWithin } from './documents.ts';
+import { type Documents, isDirty, isMissing } from './documents.ts';
 import { NOTHING, type Selection } from './selection.ts';
 
 const VALIDATE_DELAY_MS = 300;

@@ -46,7 +46,7 @@ const AWKWARD = [
   'x\n# y',
 ];
 
-export const strings = fc.oneof(
+const strings = fc.oneof(
   fc.lorem({ maxCount: 3 }),
   fc.lorem({ maxCount: 40, size: 'max' }),
   fc.constantFrom(...AWKWARD),
