@@ -66,6 +66,7 @@ async function verify(line: CommandLine, selector: string | undefined, flags: Fl
     const { handOver } = await import('../verification/hand-over.ts');
     await handOver(line, id);
   }
-  if (!flags.detach) return watcher.conclude(id);
-  line.print({ run: id, state: status }, () => `Run ${id}: ${status}\nFollow it with: signalbox runs watch ${id}`);
+  if (flags.detach)
+    line.print({ run: id, state: status }, () => `Run ${id}: ${status}\nFollow it with: signalbox runs watch ${id}`);
+  else await watcher.conclude(id);
 }
