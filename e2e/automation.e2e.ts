@@ -66,3 +66,29 @@ test('a schedule, a webhook and a watched folder are added in Settings, and fire
     '# Kept as it is\n\n[schedules.morning]\nworkflow = "report"\ntrigger = "manual"\ncron = "0 9 1 1 *"\nvariables = { region = "north" }\n',
   );
 });
+
+test('each webhook that was accepted starts one session, however the app is killed', async ({ launch }) => {
+  const held = Promise.withResolvers();
+  await using mock = await startMockModel(() => held.promise);
+  const token = 'token-0123456789abcdef';
+  const toml = '[webhooks.orders]\nworkflow = "report"\ntoken_env = "HOOK"\n';
+  const route = '/settings/automation';
+  const app = await launch({ files: { ...files, 'signalbox.toml': toml }, env: { ...mock.env, HOOK: token }, route });
+  async function post(key) {
+    const address = await app.page.getByText('/hooks/orders').textContent();
+    const headers = { authorization: `Bearer ${token}`, 'idempotency-key': key };
+    return (await (await fetch(address, { method: 'POST', headers, body: '{"region": "south"}' })).json()).sessionId;
+  }
+
+  // More than may run at once, so that some have started and some are only stored.
+  const keys = Array.from({ length: 10 }, (_, index) => `order-${index}`);
+  const accepted = await Promise.all(keys.map(post));
+  await app.kill();
+  held.resolve('Done.');
+  await app.reopen(route);
+  expect(await Promise.all(keys.map(post))).toEqual(accepted);
+
+  const sessions = async () =>
+    JSON.parse((await app.cli('sessions', '--json')).stdout).map(({ sessionId, status }) => `${sessionId} ${status}`);
+  await expect.poll(async () => new Set(await sessions())).toEqual(new Set(accepted.map((id) => `${id} completed`)));
+});

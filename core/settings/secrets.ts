@@ -45,7 +45,7 @@ export function redactor(secrets: Iterable<string>): (text: string) => string {
 function anyOf(texts: string[]): string {
   return texts
     .toSorted((a, b) => b.length - a.length)
-    .map(RegExp.escape)
+    .map((text) => RegExp.escape(text))
     .join('|');
 }
 
