@@ -127,7 +127,7 @@ it('a git URL builds itself and works where it is installed', { timeout: 600_000
   await git`git init --quiet`;
   await git`git add --all`;
   await git`git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit --quiet --message test`;
-  await expectToWork(await install(`git+${pathToFileURL(cwd)}`));
+  await expectToWork(await install(`git+${pathToFileURL(cwd).href}`));
 });
 
 it('says so on too old a Node', async () => {
