@@ -1,10 +1,11 @@
 import * as z from 'zod';
+import { lastInputs } from '../../archive/inputs.ts';
 import { readBlob } from '../../journal/blobs.ts';
 import { breakpointsOf } from '../../runtime/breakpoints.ts';
 import { editVariables, play, proceed } from '../../runtime/debugging.ts';
 import { fork } from '../../runtime/fork.ts';
 import { previewPrompt, requestAt } from '../../runtime/inspect.ts';
-import { pinnedSources } from '../../runtime/sources.ts';
+import { currentSources, pinnedSources } from '../../runtime/sources.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, jsonObject, receipt, replyChoice } from '../session-inputs.ts';
 
@@ -30,6 +31,19 @@ export const methods = {
   sources: method(
     z.object({ workflow: z.string(), hash }),
     ({ workflow, hash }, { workspace }) => pinnedSources(workspace, workflow, hash).files,
+  ),
+
+  /** Which of the files of a `sources.pinned` event are different on disk now. */
+  changedSources: method(z.object({ workflow: z.string(), hash }), ({ workflow, hash }, { workspace }) => {
+    const pinned = pinnedSources(workspace, workflow, hash).files;
+    const current = currentSources(workspace, workflow).files;
+    return Object.keys({ ...pinned, ...current })
+      .filter((file) => pinned[file] !== current[file])
+      .map((file) => ({ file, before: pinned[file] ?? '', after: current[file] ?? '' }));
+  }),
+
+  lastInputs: method(z.object({ workflow: z.string() }), ({ workflow }, { workspace }) =>
+    lastInputs(workspace, workflow),
   ),
 
   /** A session file's version, or a piece of evidence, by its hash. */

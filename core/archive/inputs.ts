@@ -1,0 +1,47 @@
+import { basename } from 'node:path/posix';
+import type { Workspace } from '../core.ts';
+import { journalFileOf } from '../journal/connection.ts';
+import { readEntries } from '../journal/read.ts';
+import type { JsonObject } from '../pure/json.ts';
+import type { FileVersion, ReplySource } from '../session/events.ts';
+
+/** What a session was started with. */
+export interface Inputs {
+  trigger: string;
+  message: string;
+  variables: JsonObject;
+  /** The files that were attached, by variable. */
+  files: Record<string, FileVersion & { name: string }>;
+  replies: ReplySource;
+}
+
+/** The inputs of the latest session of a workflow that a person started in the app. */
+export function lastInputs(workspace: Workspace, workflow: string): Inputs | undefined {
+  const id = journalFileOf(workspace).read((connection) =>
+    connection
+      .sql<string>(
+        `SELECT id FROM sessions
+         WHERE workflow = ? AND id = root AND summary ->> 'origin' = 'app' AND summary ->> 'forkedFrom' IS NULL
+           AND summary ->> 'workflowState' != ''
+         ORDER BY key DESC LIMIT 1`,
+      )
+      .pluck()
+      .get(workflow),
+  );
+  if (id === undefined) return undefined;
+
+  const events = readEntries(workspace, id, { upTo: 1 })[0]?.events ?? [];
+  const { trigger: _trigger, ...variables } = events.find((event) => event.type === 'variables.set')?.values ?? {};
+  const attached = events.filter((event) => event.type === 'file.changed');
+  const files = Object.entries(variables).flatMap(([variable, value]) => {
+    const { path = '', content } = attached.find(({ path }) => path === value) ?? {};
+    return content ? [[variable, { ...content, name: basename(path) }] as const] : [];
+  });
+  return {
+    trigger: events.find((event) => event.type === 'turn.opened')?.trigger ?? 'manual',
+    message: events.find((event) => event.type === 'message.added')?.text ?? '',
+    variables,
+    files: Object.fromEntries(files),
+    replies: events.find((event) => event.type === 'session.created')?.replies ?? { kind: 'provider' },
+  };
+}
