@@ -237,7 +237,7 @@ test('a sign-off keeps its draft, runs tools, refuses an outdated answer, and sh
     await button(page, 'Review and sign off').click();
   };
   await button(page, 'Verify all').click();
-  await expect(runState(page)).toHaveText('Needs sign-off');
+  await expect(runState(page)).toHaveText('Awaiting sign-off');
   await openSignOff();
   await page.getByRole('button', { name: 'release.md' }).click();
   await expect(page.getByRole('heading', { name: 'Version 2' })).toBeVisible();
@@ -254,7 +254,7 @@ test('a sign-off keeps its draft, runs tools, refuses an outdated answer, and sh
   await expectAccessible(page);
   await expect.poll(() => readdirSync(app.home)).toContain('sign-off-drafts');
   await app.goto('/artifacts');
-  await expect(node(page, 'notes')).toContainText('Needs sign-off');
+  await expect(node(page, 'notes')).toContainText('Awaiting sign-off');
 
   page = await app.reopen(route);
   await openSignOff();

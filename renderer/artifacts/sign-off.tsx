@@ -25,7 +25,7 @@ interface SignOffProps {
 
 /** One sign-off, from question to verdict; once it has ended, how. It has no title bar, and scrolls in its parent. */
 export function SignOff({ workspace, requestId, onDone }: SignOffProps): ReactNode {
-  const query = useQuery('reviews.briefing', { requestId }, { workspace, topics: ['inbox', 'artifacts', 'files'] });
+  const query = useQuery('reviews.briefing', { requestId }, { workspace, topics: ['inbox', 'files', 'workspaces'] });
   return (
     <QueryView query={query}>
       {(briefing) => (
@@ -48,21 +48,17 @@ function Open({ briefing, onDone, ...act }: SignOffProps & { briefing: OpenBrief
   const unclaim = useMutation('reviews.unclaim', { workspace });
   const holder = signOff.claim?.reviewer;
   const isTaken = holder !== undefined && holder !== reviewer;
+  const release = (label: string): ReactNode => (
+    <Button size="sm" busy={unclaim.isPending} onClick={() => unclaim.mutate({ requestId, reviewer: holder })}>
+      {label}
+    </Button>
+  );
   return (
     <>
       {obstacle && <Obstacle {...act} briefing={briefing} onDone={onDone} />}
-      {holder && (
-        <Banner
-          tone={isTaken ? 'warning' : 'neutral'}
-          icon={UserRound}
-          action={
-            <Button size="sm" busy={unclaim.isPending} onClick={() => unclaim.mutate({ requestId, reviewer: holder })}>
-              {isTaken ? 'Take over' : 'Leave it to others'}
-            </Button>
-          }
-        >
-          {isTaken ? `${holder} has been reviewing this since` : 'You took this on'}{' '}
-          <RelativeTime time={signOff.claim?.claimedAt ?? ''} />.
+      {isTaken && (
+        <Banner tone="warning" icon={UserRound} action={release('Take over')}>
+          {holder} began reviewing this <RelativeTime time={signOff.claim?.claimedAt ?? ''} />.
         </Banner>
       )}
       <Stack gap={2} className={styles.instruction}>
@@ -77,7 +73,7 @@ function Open({ briefing, onDone, ...act }: SignOffProps & { briefing: OpenBrief
           defaultOpen={previous.verdict === 'RED'}
         >
           {Object.keys(previous.fields).length > 0 ? (
-            <Findings result={previous.fields} />
+            <Findings result={previous.fields} schema={briefing.schemas[previous.verdict]} />
           ) : (
             <Muted>They added no remarks.</Muted>
           )}
@@ -85,6 +81,12 @@ function Open({ briefing, onDone, ...act }: SignOffProps & { briefing: OpenBrief
       )}
       <HumanTools {...act} tools={briefing.tools} disabled={isTaken || obstacle !== undefined} />
       <VerdictForm {...act} briefing={briefing} disabled={isTaken || obstacle !== undefined} onDone={onDone} />
+      {holder === reviewer && (
+        <Row>
+          <Muted>Others can see that you are reviewing this.</Muted>
+          {release('Leave it to them')}
+        </Row>
+      )}
     </>
   );
 }

@@ -13,6 +13,7 @@ import { NumberInput } from '../controls/input.tsx';
 import { Row, Stack } from '../controls/layout.tsx';
 import { Popover } from '../controls/popover.tsx';
 import { Select } from '../controls/select.tsx';
+import { toast } from '../controls/toast.tsx';
 import { Checkbox } from '../controls/toggle.tsx';
 import { runCommand } from '../shell/commands.ts';
 import { navigate, useRoute } from '../shell/route.ts';
@@ -48,9 +49,19 @@ export function useVerify(): { verify: (selection: Selection, options?: Options)
     starting: start.isPending,
     verify(selection, options) {
       if (!trusted) runCommand('workspace.trust');
-      else if (!start.isPending) start.mutate({ recursive: true, ...useOptions.getState(), ...options, selection });
+      else if (!start.isPending) {
+        const input = { recursive: true, ...useOptions.getState(), ...options, selection };
+        saveWhatIsBeingEdited().then(() => start.mutate(input), toast.error);
+      }
     },
   };
+}
+
+/** From the editor, the user means the declarations that they see. */
+async function saveWhatIsBeingEdited(): Promise<void> {
+  if (useRoute.getState().id !== 'edit') return;
+  const { documents } = (await import('../documents/current.ts')).currentStores();
+  for (const { path } of documents.files) if (path.endsWith('.artf')) await documents.save(path);
 }
 
 export function VerifyButton({

@@ -23,18 +23,19 @@ import type { ArtifactKind, EvalKind } from '#core/artifacts/model.ts';
 import type { RequestStatus, RunStatus } from '#core/artifacts/run/records.ts';
 import type { ArtifactState } from '#core/artifacts/states.ts';
 import { Spinner, StatusBadge, type Tone } from '../controls/badge.tsx';
+import { formatCount } from '../controls/format.ts';
 import styles from './artifacts.module.css';
 
 /** Any state that the view shows, of an Artifact, an eval, a request or a Run. */
-export type State = ArtifactState | RequestStatus | RunStatus | 'CANCELLED';
+export type State = ArtifactState | RequestStatus | RunStatus | 'CANCELLED' | 'INTERRUPTED';
 
 export const STATES: Record<State, { word: string; tone: Tone; icon: LucideIcon }> = {
   ERROR: { word: 'Error', tone: 'danger', icon: TriangleAlert },
   RED: { word: 'Failed', tone: 'danger', icon: CircleX },
   RUNNING: { word: 'Running', tone: 'accent', icon: RefreshCw },
-  WAITING_HUMAN: { word: 'Needs sign-off', tone: 'accent', icon: Signature },
+  WAITING_HUMAN: { word: 'Awaiting sign-off', tone: 'accent', icon: Signature },
   SIGNOFFS_PENDING: { word: 'Sign-offs pending', tone: 'accent', icon: Signature },
-  DEFERRED: { word: 'Sign-off deferred', tone: 'accent', icon: Signature },
+  DEFERRED: { word: 'Deferred', tone: 'accent', icon: Signature },
   STALE: { word: 'Stale', tone: 'warning', icon: RefreshCw },
   QUEUED: { word: 'Queued', tone: 'neutral', icon: Clock },
   BLOCKED: { word: 'Blocked', tone: 'neutral', icon: Ban },
@@ -42,6 +43,7 @@ export const STATES: Record<State, { word: string; tone: Tone; icon: LucideIcon 
   UNREVIEWED: { word: 'Not verified', tone: 'neutral', icon: CircleDashed },
   BUDGET_EXHAUSTED: { word: 'Over the limit', tone: 'warning', icon: CircleSlash },
   CANCELLED: { word: 'Cancelled', tone: 'neutral', icon: CircleSlash },
+  INTERRUPTED: { word: 'Interrupted', tone: 'neutral', icon: CircleSlash },
   INCOMPLETE: { word: 'Incomplete', tone: 'warning', icon: CircleEllipsis },
   PROVISIONAL: { word: 'Passed for now', tone: 'warning', icon: CircleCheck },
   GREEN: { word: 'Passed', tone: 'success', icon: CircleCheck },
@@ -56,9 +58,15 @@ export const EVAL_KINDS: Record<EvalKind, { word: string; icon: LucideIcon }> = 
 
 export const ARTIFACT_ICONS: Record<ArtifactKind, LucideIcon> = { folder: Folder, file: File, graph: Network };
 
-/** A cancel is recorded as an error, but the user who asked for it should not be alarmed. */
+/** A cancel, or closing the app, is recorded as an error, but says nothing against the project. */
 export function stateOf({ status, errorCode }: { status: State; errorCode?: string | null }): State {
-  return errorCode === 'CANCELLED' ? 'CANCELLED' : status;
+  return errorCode === 'CANCELLED' ? 'CANCELLED' : errorCode === 'OWNER_DIED' ? 'INTERRUPTED' : status;
+}
+
+/** `3 passed`, `2 errors`. */
+export function countOf(state: State, count: number): string {
+  const word = STATES[state].word.toLowerCase();
+  return formatCount(count, word, state === 'ERROR' ? 'errors' : word);
 }
 
 export function StateBadge({ state, plain }: { state: State; plain?: boolean }): ReactNode {

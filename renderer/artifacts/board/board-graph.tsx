@@ -47,24 +47,26 @@ export function BoardGraph({ graph, shown, selected, onSelect, onOpen }: BoardGr
 
   return (
     <Rows value={shown}>
-      <Graph
-        key={centre}
-        ref={handle}
-        label="Artifact graph"
-        direction="right"
-        {...{ nodes, edges, marks, selection, onOpen, Card }}
-        onSelect={(next) => onSelect(next.nodes)}
-        controls={
-          <IconButton
-            icon={Focus}
-            size="sm"
-            label={centre ? 'Show the whole graph' : 'Show only what is related to the selected Artifact'}
-            pressed={centre !== undefined}
-            disabled={centre === undefined && only === undefined}
-            onClick={() => setFocus(centre ? undefined : only)}
-          />
-        }
-      />
+      <div className={styles.graph}>
+        <Graph
+          key={centre}
+          ref={handle}
+          label="Artifact graph"
+          direction="right"
+          {...{ nodes, edges, marks, selection, onOpen, Card }}
+          onSelect={(next) => onSelect(next.nodes)}
+          controls={
+            <IconButton
+              icon={Focus}
+              size="sm"
+              label={centre ? 'Show the whole graph' : 'Show only what is related to the selected Artifact'}
+              pressed={centre !== undefined}
+              disabled={centre === undefined && only === undefined}
+              onClick={() => setFocus(centre ? undefined : only)}
+            />
+          }
+        />
+      </div>
     </Rows>
   );
 }

@@ -13,7 +13,7 @@ import { navigate, setParams, useRoute } from '../../shell/route.ts';
 import { declarationHref, requestHref, runHref } from '../routes.ts';
 import { RunDetail } from '../runs/run-detail.tsx';
 import { usePanel, useVerify } from '../verifying.tsx';
-import { type State, StateIcon, STATES } from '../words.tsx';
+import { countOf, type State, StateIcon, STATES } from '../words.tsx';
 import { BoardGraph } from './board-graph.tsx';
 import { BoardTable } from './board-table.tsx';
 import styles from './board.module.css';
@@ -78,7 +78,7 @@ export function BoardPage({ mode, board, graph }: BoardPageProps): ReactNode {
       <Pane id="work" min={480}>
         <Panes id="artifact-work" direction="vertical">
           <Pane id="artifacts" min={140}>
-            <Toolbar>
+            <Toolbar className={styles.toolbar}>
               <SearchInput
                 ref={searchBox}
                 label="Find an Artifact"
@@ -100,10 +100,10 @@ export function BoardPage({ mode, board, graph }: BoardPageProps): ReactNode {
                       aria-pressed={each === state}
                       onClick={() => setState(each === state ? undefined : each)}
                     >
-                      <span aria-hidden style={{ display: 'flex' }}>
+                      <span aria-hidden className={styles.filterIcon}>
                         <StateIcon state={each} />
                       </span>
-                      {(counts[each] ?? 0).toLocaleString('en')} {STATES[each].word.toLowerCase()}
+                      {countOf(each, counts[each] ?? 0)}
                     </Button>
                   ))}
               </Row>

@@ -55,7 +55,13 @@ export function Inspector({ artifact, all, relations, onClose }: InspectorProps)
         <Row wrap>
           <StateBadge state={state} />
           <Muted className={shared.wrapped}>
-            {kind === 'graph' ? 'The project’s graph' : path === '.' ? 'The whole folder' : path}
+            {kind === 'graph' ? (
+              'The project’s graph'
+            ) : path === '.' ? (
+              'The whole workspace'
+            ) : (
+              <code>{kind === 'folder' ? `${path}/` : path}</code>
+            )}
           </Muted>
           {tags.map((tag) => (
             <Badge key={tag}>{tag}</Badge>

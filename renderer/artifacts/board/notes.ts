@@ -9,9 +9,17 @@ export function noteOn({ id, state, evals, changes, problem, total }: BoardArtif
   const culprits = evals.filter((evaluation) => evaluation.state === state);
   const others = new Set(culprits.flatMap(({ blockedBy }) => blockedBy.map(targetOf)));
   others.delete(id);
+  const titles = fewOf(
+    culprits.map(({ title }) => title),
+    1,
+  );
   switch (state) {
     case 'STALE':
       return changes ? describeChanges(changes) : (culprits[0]?.reason ?? '');
+    case 'ERROR':
+      return culprits[0]?.last?.error ?? '';
+    case 'RED':
+      return `Not met: ${titles}`;
     case 'BLOCKED':
       return `${fewOf([...others])} failed`;
     case 'WAIT_DEPENDENCY':
@@ -25,10 +33,7 @@ export function noteOn({ id, state, evals, changes, problem, total }: BoardArtif
     case 'GREEN':
       return total === 1 ? (evals[0]?.title ?? '') : `All ${total} evals hold`;
     default:
-      return fewOf(
-        culprits.map(({ title }) => title),
-        1,
-      );
+      return titles;
   }
 }
 

@@ -12,7 +12,8 @@ import styles from './board.module.css';
 import { noteOn } from './notes.ts';
 
 const GROUPS: [title: string, belongs: (artifact: BoardArtifact) => boolean][] = [
-  ['Failed', ({ state, problem }) => state === 'RED' || state === 'ERROR' || problem !== undefined],
+  ['No fingerprint', ({ problem }) => problem !== undefined],
+  ['Failed', ({ state }) => state === 'RED' || state === 'ERROR'],
   ['Waiting for your sign-off', ({ state }) => state === 'WAITING_HUMAN'],
   ['Running', ({ state }) => state === 'RUNNING'],
   ['Stale', ({ state }) => state === 'STALE'],

@@ -36,7 +36,8 @@ export function NewArtifact({ onClose }: { onClose: () => void }): ReactNode {
   const [answers, setAnswers] = useState(NO_ANSWERS);
   const [tried, setTried] = useState(false);
   const [busy, setBusy] = useState(false);
-  const [refusal, setRefusal] = useState<string>();
+  // A refusal is shown only for as long as the answers are those that it refused.
+  const [refusal, setRefusal] = useState<{ of: string; message: string }>();
 
   const path = typedPath
     .trim()
@@ -45,10 +46,10 @@ export function NewArtifact({ onClose }: { onClose: () => void }): ReactNode {
     .replace(/\/$/, '');
   const name = typedName ?? (place === 'graph' ? 'graph' : nameFor(path || workspace.name));
   const file = declarationFile(place, path);
+  const text = declarationTemplate(name.trim(), place, kind, answers);
   const needsPath = place === 'file' && path === '';
 
   async function create(): Promise<void> {
-    const text = declarationTemplate(name.trim(), place, kind, answers);
     if (place === 'folder') {
       const { isError } = await call('reviews.runBuiltin', { builtin: 'list', input: { path, limit: 1 } });
       if (isError) throw new Error(`There is no folder "${path}" in this workspace that can be an Artifact.`);
@@ -75,7 +76,7 @@ export function NewArtifact({ onClose }: { onClose: () => void }): ReactNode {
     if (busy || needsPath || (kind !== 'basis' && Object.keys(faultsIn(kind, answers)).length > 0)) return;
     setBusy(true);
     create()
-      .catch((error: unknown) => setRefusal(messageOf(error)))
+      .catch((error: unknown) => setRefusal({ of: file + text, message: messageOf(error) }))
       .finally(() => setBusy(false));
   }
 
@@ -124,7 +125,7 @@ export function NewArtifact({ onClose }: { onClose: () => void }): ReactNode {
       ) : (
         <EvalFields kind={kind} answers={answers} onChange={setAnswers} tried={tried} />
       )}
-      {refusal && <Banner tone="danger">{refusal}</Banner>}
+      {refusal?.of === file + text && <Banner tone="danger">{refusal.message}</Banner>}
     </Dialog>
   );
 }

@@ -22,9 +22,13 @@ type Said = Extract<ConversationEntry, { type: 'message' }>;
 
 /** An Agent review's conversation, live while it runs, with a box for follow-up questions once it has ended. */
 export function Conversation({ requestId, running }: { requestId: string; running: boolean }): ReactNode {
-  const query = useQuery('reviews.conversation', { ref: requestId }, { topics: ['runs'] });
+  const query = useQuery(
+    'reviews.conversation',
+    { ref: requestId },
+    { topics: running ? ['runs'] : [], keepPrevious: true },
+  );
   const [question, setQuestion] = useState('');
-  const ask = useMutation('reviews.ask', { onSuccess: () => setQuestion('') });
+  const ask = useMutation('reviews.ask', { onSuccess: () => (setQuestion(''), void query.refetch()) });
   const end = useRef<HTMLDivElement>(null);
   const count = query.data?.entries.length;
   const follows = running || !ask.isIdle;
@@ -51,7 +55,7 @@ export function Conversation({ requestId, running }: { requestId: string; runnin
                 <Spinner /> <Muted>The model is working…</Muted>
               </Row>
             )}
-            <div ref={end} />
+            <div ref={end} className={styles.end} />
           </ScrollArea>
           {entries.some(({ type }) => type === 'outcome') && (
             <form
@@ -119,7 +123,13 @@ function Entries({ entries, system }: { entries: ConversationEntry[]; system: st
             <Markdown>{reasoning}</Markdown>
           </Disclosure>
         )}
-        {answer ? <JsonView value={answer} /> : message.text && <Markdown>{message.text}</Markdown>}
+        {answer ? (
+          <Disclosure title="Its answer">
+            <JsonView value={answer} />
+          </Disclosure>
+        ) : (
+          message.text && <Markdown>{message.text}</Markdown>
+        )}
         {message.toolCalls?.map((call) => (
           <Call key={call.id} call={call} answer={answers.get(call.id)} />
         ))}

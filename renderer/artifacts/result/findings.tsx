@@ -3,16 +3,18 @@ import { isObject, type Json, type JsonObject } from '#core/pure/json.ts';
 import { JsonView } from '../../controls/code.tsx';
 import { Card, Facts, Muted, Stack } from '../../controls/layout.tsx';
 import { Markdown } from '../../controls/markdown.tsx';
+import type { Schema } from '../../controls/schema-form/schema.ts';
 import { Part, ShortList } from '../parts.tsx';
 
-/** The owner's fields of a result, laid out for reading whatever their schema. */
-export function Findings({ result }: { result: JsonObject }): ReactNode {
-  const fields = Object.entries(result).filter(([name]) => name !== 'verdict');
+/** The owner's fields of a result, laid out for reading. A form's `schema` gives them its titles and hides its constants. */
+export function Findings({ result, schema }: { result: JsonObject; schema?: Schema }): ReactNode {
+  const properties = schema?.properties ?? {};
+  const fields = Object.entries(result).filter(([name]) => name !== 'verdict' && properties[name]?.const === undefined);
   if (fields.length === 0) return null;
   return (
     <Stack>
       {fields.map(([name, value]) => (
-        <Part key={name} title={labelOf(name)}>
+        <Part key={name} title={properties[name]?.title ?? labelOf(name)}>
           <Value value={value} />
         </Part>
       ))}

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { RequestView } from '#core/artifacts/run/views.ts';
 import { useQuery } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../controls/button.tsx';
-import { formatCount, formatDateTime, formatDuration, formatTokens } from '../../controls/format.ts';
+import { formatCount, formatDateTime, formatTokens } from '../../controls/format.ts';
 import { Facts, Muted, ScrollArea, ViewHeader } from '../../controls/layout.tsx';
 import { Markdown } from '../../controls/markdown.tsx';
 import { Popover } from '../../controls/popover.tsx';
@@ -14,6 +14,7 @@ import { navigate } from '../../shell/route.ts';
 import { useWorkspace } from '../../shell/workspace.ts';
 import { Part } from '../parts.tsx';
 import { artifactHref, requestHref } from '../routes.ts';
+import { timeAndTokens } from '../runs/run-words.ts';
 import { SignOff } from '../sign-off.tsx';
 import { showRun } from '../verifying.tsx';
 import { EVAL_KINDS, fewOf, StateBadge, stateOf, STATES } from '../words.tsx';
@@ -36,7 +37,7 @@ export function RequestDetail({ id }: { id: string }): ReactNode {
             </Popover>
           </ViewHeader>
           <Origin request={request} />
-          {request.error && request.errorCode !== 'CANCELLED' && (
+          {stateOf(request) === 'ERROR' && (
             <Banner
               flush
               tone="danger"
@@ -68,16 +69,24 @@ function makerOf({ profile, provenance }: RequestView): string | undefined {
 
 /** When and by what the result was made, and what making or reusing it cost or saved. */
 function Origin({ request }: { request: RequestView }): ReactNode {
-  const { profile, source, producedAt, durationMs, usage, result, target, evalId } = request;
+  const { profile, source, startedAt, producedAt, durationMs, usage, result, target, evalId } = request;
   const maker = makerOf(request);
-  const tokens = usage?.totalTokens === undefined ? '' : ` and ${formatTokens(usage.totalTokens)} tokens`;
-  const cost = profile.kind !== 'human' && durationMs !== null && formatDuration(durationMs) + tokens;
+
+  const cost = profile.kind !== 'human' && durationMs !== null && timeAndTokens(durationMs, usage?.totalTokens);
   return (
     <div className={styles.origin}>
       <a href={artifactHref(target)}>{evalId}</a>
       {maker && (profile.kind === 'runtime' ? <code title={maker}>{maker}</code> : <span>by {maker}</span>)}
       {typeof result?.exitCode === 'number' && <span>exit code {result.exitCode}</span>}
-      {producedAt && <RelativeTime time={producedAt} />}
+      {producedAt ? (
+        <RelativeTime time={producedAt} />
+      ) : (
+        startedAt && (
+          <span>
+            {profile.kind === 'human' ? 'asked' : 'started'} <RelativeTime time={startedAt} />
+          </span>
+        )
+      )}
       {source ? (
         <span>
           <a href={requestHref(source.requestId)}>{source.kind === 'cache' ? 'Reused' : 'Shared with another Run'}</a>
@@ -117,8 +126,7 @@ function Details({ request }: { request: RequestView }): ReactNode {
 function Body({ request }: { request: RequestView }): ReactNode {
   const { id, profile, status, executionId, completedAt } = request;
   const workspace = useWorkspace();
-  if (executionId === null)
-    return request.error && request.errorCode !== 'CANCELLED' ? null : <NotStarted request={request} />;
+  if (executionId === null) return stateOf(request) === 'ERROR' ? null : <NotStarted request={request} />;
   const running = completedAt === null;
   if (profile.kind === 'runtime') return <LogView requestId={id} running={running} failed={status === 'RED'} />;
   if (profile.kind === 'agent') return <AgentReview request={request} running={running} />;
@@ -136,6 +144,7 @@ function NotStarted({ request }: { request: RequestView }): ReactNode {
     BLOCKED: `It does not start, because ${fewOf(blockedBy, 3)} did not pass.`,
     WAIT_DEPENDENCY: `${fewOf(blockedBy, 3)} must pass first.`,
     CANCELLED: 'The Run was cancelled before this started.',
+    INTERRUPTED: 'Signalbox closed before this started.',
     BUDGET_EXHAUSTED: 'The Run had used all the executions that it was allowed.',
     STALE: 'No stored result matches, and this Run only reuses evals of this kind.',
   };

@@ -1,4 +1,4 @@
-import { History, Square } from 'lucide-react';
+import { CircleStop, History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { RequestRecord } from '#core/artifacts/run/records.ts';
 import type { RunOverview } from '#core/artifacts/run/views.ts';
@@ -12,7 +12,7 @@ import { Banner, EmptyState, QueryView } from '../../controls/states.tsx';
 import { useCommand } from '../../shell/commands.ts';
 import { StateBar } from '../parts.tsx';
 import { RequestDetail } from '../result/request-detail.tsx';
-import { fewOf, StateBadge, StateIcon, stateOf } from '../words.tsx';
+import { fewOf, StateBadge, StateIcon, stateOf, STATES } from '../words.tsx';
 import { costOf, countsOf, runState, subjectOf, tallyOf } from './run-words.ts';
 
 interface RunDetailProps {
@@ -30,7 +30,7 @@ export function RunDetail(props: RunDetailProps): ReactNode {
   return <QueryView query={query}>{(run) => <Loaded key={run.id} run={run} {...props} />}</QueryView>;
 }
 
-const WORTH_SEEING = ['RED', 'ERROR', 'RUNNING', 'WAITING_HUMAN', 'CANCELLED', 'DEFERRED'];
+const WORTH_SEEING = ['RED', 'ERROR', 'RUNNING', 'WAITING_HUMAN', 'CANCELLED', 'INTERRUPTED', 'DEFERRED'];
 
 function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: RunOverview }): ReactNode {
   const { requests, validation } = run;
@@ -69,7 +69,7 @@ function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: R
         }
       >
         {isLive && (
-          <Button size="sm" icon={Square} busy={cancel.isPending} onClick={stop}>
+          <Button size="sm" icon={CircleStop} busy={cancel.isPending} onClick={stop}>
             Cancel
           </Button>
         )}
@@ -77,7 +77,7 @@ function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: R
       </ViewHeader>
       <StateBar counts={counts} />
       {run.error && run.errorCode !== 'CANCELLED' && (
-        <Banner flush tone="danger">
+        <Banner flush tone={STATES[stateOf(run)].tone}>
           {run.error}
         </Banner>
       )}

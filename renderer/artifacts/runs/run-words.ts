@@ -1,6 +1,6 @@
 import type { RunRecord } from '#core/artifacts/run/records.ts';
 import { formatCount, formatDuration, formatTokens } from '../../controls/format.ts';
-import { fewOf, type State, stateOf, STATES } from '../words.tsx';
+import { countOf, fewOf, type State, stateOf, STATES } from '../words.tsx';
 
 const AT_WORK: State[] = ['RUNNING', 'QUEUED'];
 
@@ -28,22 +28,21 @@ export function runState(run: RunRecord): State {
 
 /** `1 failed, 3 passed`. */
 export function tallyOf(counts: Partial<Record<State, number>>): string {
-  const parts = Object.entries(STATES).flatMap(([state, { word }]) => {
-    const count = counts[state as State];
-    return count ? `${count.toLocaleString('en')} ${word.toLowerCase()}` : [];
-  });
+  const parts = (Object.keys(STATES) as State[]).flatMap((state) =>
+    counts[state] ? countOf(state, counts[state]) : [],
+  );
   return parts.join(', ') || 'No evals';
 }
 
-/** The counts of a Run's requests. Those that a cancel stopped are recorded as errors. */
+/** The counts of a Run's requests. Those that were stopped with it are recorded as errors. */
 export function countsOf({ summary: { counts }, errorCode }: RunRecord): Partial<Record<State, number>> {
-  return errorCode === 'CANCELLED' ? { ...counts, ERROR: 0, CANCELLED: counts.ERROR } : counts;
+  return { ...counts, ERROR: 0, [stateOf({ status: 'ERROR', errorCode })]: counts.ERROR };
 }
 
 /** `Took 4 s. Reusing 3 results saved 2 min and 12K tokens.` */
 export function costOf({ summary, usage, completedAt }: RunRecord): string {
   const took = completedAt && `Took ${timeAndTokens(summary.wallMs, usage.spent.totalTokens)}.`;
-  const reused = summary.reused.total;
+  const reused = summary.reused.total - summary.reused.human;
   const saved = `Reusing ${formatCount(reused, 'result')} saved ${timeAndTokens(summary.savedMs, usage.saved.totalTokens)}.`;
   return [took, reused > 0 && saved].filter(Boolean).join(' ');
 }

@@ -72,7 +72,11 @@ function Files({
         {!isTarget && <Muted>for reference</Muted>}
         <Spacer />
         {changed && <Badge tone="warning">Changed since the last answer</Badge>}
-        {totalFiles > 0 && <Muted>{formatCount(totalFiles, 'file')}</Muted>}
+        {totalFiles > files.length && (
+          <Muted>
+            {files.length} of {formatCount(totalFiles, 'file')}
+          </Muted>
+        )}
       </Row>
       <ShortList items={files} first={isTarget ? 8 : 3}>
         {({ path, change }) => (

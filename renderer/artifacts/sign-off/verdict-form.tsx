@@ -38,6 +38,7 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
   const [draft, setDraft] = useState<Draft>(typed.get(key) ?? briefing.draft ?? { fields: {} });
   const [tried, setTried] = useState(false);
   const unsaved = useRef(false);
+  const form = useRef<HTMLFormElement>(null);
   const submit = useMutation('reviews.submit', {
     workspace,
     onSuccess(_, { verdict }) {
@@ -59,6 +60,11 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
   }, [draft]);
   useEffect(() => () => keepLatest(), []);
 
+  /** Once the form has been drawn anew. */
+  function afterwards(look: (element: HTMLFormElement) => void): void {
+    requestAnimationFrame(() => form.current && look(form.current));
+  }
+
   function edit(next: Draft): void {
     unsaved.current = true;
     typed.set(key, next);
@@ -76,6 +82,7 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
     if (!verdict || disabled || submit.isPending || submit.isSuccess) return;
     setTried(true);
     if (Object.keys(issues).length > 0) {
+      afterwards((element) => element.querySelector<HTMLElement>('[aria-invalid]')?.focus());
       // Blank rows go, so that each complaint lines up with its row.
       return edit({ ...draft, fields: { ...draft.fields, [verdict]: fields } });
     }
@@ -85,6 +92,7 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
 
   return (
     <form
+      ref={form}
       className={styles.form}
       aria-label="Your verdict"
       noValidate
@@ -102,7 +110,11 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
             label="Verdict"
             options={VERDICTS}
             value={verdict}
-            onChange={(next) => (setTried(false), edit({ ...draft, verdict: next }))}
+            onChange={(next) => {
+              setTried(false);
+              edit({ ...draft, verdict: next });
+              afterwards((element) => element.scrollIntoView({ block: 'nearest' }));
+            }}
           />
         </Row>
       </Part>
