@@ -7,7 +7,8 @@ import { Core, type Workspace } from '#core/core.ts';
 import { trustOf } from '#core/app/trust.ts';
 import { type BenchOptions, LAUNCHER, median, QUIET_ENV, repeat, type Row, scratch } from './harness.ts';
 
-const DECLARATION = 'name = "a"\n[evals.t]\ntitle = "T"\nprofile = { kind = "runtime", command = "node", args = ["t.js"] }\n';
+const DECLARATION =
+  'name = "a"\n[evals.t]\ntitle = "T"\nprofile = { kind = "runtime", command = "node", args = ["t.js"] }\n';
 const TRUST_CHECKS = 1000;
 
 /** 200 Artifacts of 100 files each. */
@@ -18,7 +19,10 @@ function largeTree(): Record<string, string> {
 
 async function timeServe(root: string, home: string): Promise<number> {
   const began = performance.now();
-  const server = spawn(process.execPath, [LAUNCHER, 'serve', '--port', '0'], { cwd: root, env: { ...QUIET_ENV, SIGNALBOX_HOME: home } });
+  const server = spawn(process.execPath, [LAUNCHER, 'serve', '--port', '0'], {
+    cwd: root,
+    env: { ...QUIET_ENV, SIGNALBOX_HOME: home },
+  });
   await once(server.stdout, 'data');
   const ms = performance.now() - began;
   server.kill();
@@ -28,7 +32,9 @@ async function timeServe(root: string, home: string): Promise<number> {
 
 async function timeChange({ core, root }: Workspace): Promise<number> {
   const seen = Promise.withResolvers<void>();
-  const unsubscribe = core.events.subscribe((event) => event.type === 'changed' && event.key === '7/207' && seen.resolve());
+  const unsubscribe = core.events.subscribe(
+    (event) => event.type === 'changed' && event.key === '7/207' && seen.resolve(),
+  );
   const began = performance.now();
   writeFileSync(join(root, '7/207'), String(began));
   await seen.promise;

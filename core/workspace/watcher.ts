@@ -55,9 +55,9 @@ class Watcher implements Disposable {
   }
 
   #watch(folder: string, recursive: boolean): void {
-    if (this.#watches.has(folder)) return;
+    if (this.#watches.has(folder) || this.#workspace.closing.aborted) return;
     try {
-      const watcher = watch(join(this.#workspace.root, folder), { recursive, persistent: false }, (kind, name) => {
+      const watcher = watch(join(this.#workspace.root, folder), { recursive }, (kind, name) => {
         if (name === null) return this.#report(undefined);
         const path = posix.join(folder, name.replaceAll(sep, '/'));
         if (kind === 'rename' && !recursive && !SKIPPED.test(path)) this.#follow(path);
