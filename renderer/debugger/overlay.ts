@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { useWorkspaceId } from '../api/call.ts';
 
 /** What the debugger paints over a workflow's canvas. Edges are keyed `from>to`. */
 export interface Overlay {
@@ -20,3 +21,8 @@ export function toggleStateBreakpoint(workflow: string, state: string): void {
   const toggled = states.includes(state) ? states.filter((other) => other !== state) : [...states, state];
   useStateBreakpoints.setState({ [workflow]: toggled });
 }
+
+useWorkspaceId.subscribe(() => {
+  useOverlays.setState({}, true);
+  useStateBreakpoints.setState({}, true);
+});

@@ -1,5 +1,31 @@
-import type { ReactNode } from 'react';
+import { Play } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Button } from '../controls/button.tsx';
+import { Tooltip } from '../controls/tooltip.tsx';
+import { useWorkflowDocument } from '../documents/hooks.ts';
+import { useCommand } from '../shell/commands.ts';
+import { StartDialog } from './start/start-dialog.tsx';
 
-export function RunButton(_props: { workflow: string }): ReactNode {
-  return null;
+export function RunButton({ workflow: slug }: { workflow: string }): ReactNode {
+  const workflow = useWorkflowDocument(slug, (document) => document.workflow);
+  const [open, setOpen] = useState(false);
+  const show = (): void => setOpen(true);
+  useCommand({
+    id: 'debug.run',
+    title: 'Run this workflow',
+    keys: 'mod+enter',
+    menu: 'Run',
+    enabled: !!workflow,
+    run: show,
+  });
+  return (
+    <>
+      <Tooltip content="Save, and start a session" keys="mod+enter">
+        <Button variant="primary" icon={Play} disabled={!workflow} onClick={show}>
+          Run
+        </Button>
+      </Tooltip>
+      {open && workflow && <StartDialog workflow={workflow} onClose={() => setOpen(false)} />}
+    </>
+  );
 }

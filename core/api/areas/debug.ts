@@ -1,10 +1,12 @@
 import * as z from 'zod';
-import { lastInputs } from '../../archive/inputs.ts';
+import { followUpOf, lastInputs } from '../../debugger/inputs.ts';
+import { moveAt } from '../../debugger/move.ts';
 import { readBlob } from '../../journal/blobs.ts';
 import { breakpointsOf } from '../../runtime/breakpoints.ts';
 import { editVariables, play, proceed } from '../../runtime/debugging.ts';
 import { fork } from '../../runtime/fork.ts';
 import { previewPrompt, requestAt } from '../../runtime/inspect.ts';
+import { send } from '../../runtime/send.ts';
 import { currentSources, pinnedSources } from '../../runtime/sources.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, jsonObject, receipt, replyChoice } from '../session-inputs.ts';
@@ -51,10 +53,32 @@ export const methods = {
     base64: readBlob(workspace, hash, maxBytes).toString('base64'),
   })),
 
-  /** Replaces a session's breakpoints. With `stepping`, it pauses at its next step. */
+  /** Replaces a session's breakpoints. A pause that was asked for still happens. */
   setBreakpoints: method(z.object({ session: z.string(), breakpoints }), ({ session, breakpoints }, { workspace }) => {
-    breakpointsOf(workspace).set(session, breakpoints);
+    const all = breakpointsOf(workspace);
+    all.set(session, { ...breakpoints, stepping: breakpoints.stepping || (all.get(session)?.stepping ?? false) });
   }),
+
+  /** Pauses a running session at its next step, and leaves its breakpoints as they are. */
+  pause: method(z.object({ session: z.string() }), ({ session }, { workspace }) => {
+    const all = breakpointsOf(workspace);
+    all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: true });
+  }),
+
+  followUp: method(
+    addressed.extend({ message: z.string(), breakpoints }),
+    ({ session, wait, message, breakpoints }, { workspace }) => {
+      const onSession = (): void => void breakpointsOf(workspace).set(session, breakpoints);
+      return receipt(
+        send(workspace, { ...followUpOf(workspace, session, message), session, origin: 'app', onSession }),
+        wait,
+      );
+    },
+  ),
+
+  move: method(z.object({ session: z.string(), request: z.string() }), ({ session, request }, { workspace }) =>
+    moveAt(workspace, session, request),
+  ),
 
   proceed: method(pause.extend({ step: z.boolean().default(false), call: call.optional() }), (input, { workspace }) =>
     receipt(proceed(workspace, input), input.wait),

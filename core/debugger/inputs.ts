@@ -1,9 +1,12 @@
 import { basename } from 'node:path/posix';
 import type { Workspace } from '../core.ts';
 import { journalFileOf } from '../journal/connection.ts';
-import { readEntries } from '../journal/read.ts';
+import { loadSession, readEntries } from '../journal/read.ts';
 import type { JsonObject } from '../pure/json.ts';
+import type { Firing } from '../runtime/firing.ts';
 import type { FileVersion, ReplySource } from '../session/events.ts';
+import { valuesOf } from '../session/session.ts';
+import { loadWorkflow } from '../workspace/workflows.ts';
 
 /** What a session was started with. */
 export interface Inputs {
@@ -44,4 +47,14 @@ export function lastInputs(workspace: Workspace, workflow: string): Inputs | und
     files: Object.fromEntries(files),
     replies: events.find((event) => event.type === 'session.created')?.replies ?? { kind: 'provider' },
   };
+}
+
+/** The firing of a chat message to a finished session. Each turn must supply what its trigger requires, so it does again. */
+export function followUpOf(workspace: Workspace, id: string, message: string): Firing & { workflow: string } {
+  const session = loadSession(workspace, id);
+  const { triggers } = loadWorkflow(workspace, session.workflow).workflow;
+  const trigger = triggers.has('manual') ? 'manual' : session.turn.trigger;
+  const required = triggers.get(trigger)?.requires.map(({ name }) => name) ?? [];
+  const variables = Object.entries(valuesOf(session)).filter(([name]) => name !== 'trigger' && required.includes(name));
+  return { workflow: session.workflow, trigger, message, variables: Object.fromEntries(variables) };
 }

@@ -1,0 +1,37 @@
+import type { Workspace } from '../core.ts';
+import { loadSession, readEntries } from '../journal/read.ts';
+import type { ModelRequest } from '../models/model.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import { requestAt } from '../runtime/inspect.ts';
+import { pinnedSources } from '../runtime/sources.ts';
+import type { Purpose } from '../session/events.ts';
+import { fold } from '../session/fold.ts';
+
+/** All that a person needs to reply in a model's place. */
+export interface Move {
+  role: Purpose;
+  request: ModelRequest;
+  instructions?: string;
+  edges: { to: string; description: string }[];
+}
+
+/** What the pause `request` of a root session asks of the person who plays it, or one of its sub-workflows. */
+export function moveAt(workspace: Workspace, root: string, request: string): Move {
+  const { park } = loadSession(workspace, root);
+  if (park?.id !== request || park.kind !== 'person') {
+    throw new SignalboxError('not-paused', `Session ${root} is no longer paused there.`);
+  }
+  const entries = readEntries(workspace, park.session, { clip: true });
+  const opened = entries.findLast(({ events }) => events.some(({ type }) => type === 'park.opened'));
+  const aside = entries
+    .flatMap(({ events }) => events.filter((event) => event.type === 'model.asked'))
+    .findLast(({ key }) => key === park.key);
+  const { pinned } = fold(park.session, entries);
+  const state = pinned && pinnedSources(workspace, park.workflow, pinned.sources).workflow.states.get(park.state);
+  return {
+    role: aside?.purpose ?? 'agent',
+    request: requestAt(workspace, park.session, opened?.seq ?? 0).request,
+    instructions: state?.instructions,
+    edges: state?.transitions.map(({ to, description }) => ({ to, description })) ?? [],
+  };
+}

@@ -1,0 +1,53 @@
+import { useDeferredValue, useMemo } from 'react';
+import { fold } from '#core/session/fold.ts';
+import { type Summary, summaryOf } from '#core/session/outcome.ts';
+import type { Session } from '#core/session/session.ts';
+import type { Journal } from './feed.ts';
+import type { Overlay } from './overlay.ts';
+import { useStalled } from './status.tsx';
+import { overlayOf } from './timeline/progress.ts';
+import type { Step } from './timeline/timeline.ts';
+
+/** What the parts of the debugger share, in the run panel and in the Sessions view. */
+export interface Debugging {
+  journal: Journal;
+  summary: Summary;
+  /** Set while the session shows as running though nothing runs it. */
+  stall?: { fault?: string };
+  /** The step being looked at. With none, it is the present. */
+  step?: Step;
+  select: (step: Step | undefined) => void;
+  /** The session as it was just after that step, and its path up to there. */
+  past: Session;
+  overlay: Overlay;
+  /** Shows another session of the same workflow in this one's place. */
+  open: (session: string) => void;
+}
+
+export function useDebugging(
+  journal: Journal,
+  stepId: string | undefined,
+  setStepId: (id: string | undefined) => void,
+  open: Debugging['open'],
+): Debugging {
+  const { session, entries, steps } = journal;
+  const summary = summaryOf(session);
+  const stall = useStalled(session.status === 'running').find(({ sessionId }) => sessionId === session.id);
+  const index = useMemo(
+    () => (stepId === undefined ? -1 : steps.findIndex(({ id }) => id === stepId)),
+    [steps, stepId],
+  );
+  const step = steps[index];
+  // A long session takes a frame or two to fold, which dragging the scrubber should not wait for.
+  const seq = useDeferredValue(step?.seq);
+  const past = useMemo(
+    () => (seq === undefined ? session : fold(session.id, entries.slice(0, seq))),
+    [session, entries, seq],
+  );
+  const status = stall ? 'paused' : session.status;
+  const overlay = useMemo(
+    () => (index < 0 ? overlayOf(steps, status) : overlayOf(steps.slice(0, index + 1), 'paused')),
+    [steps, index, status],
+  );
+  return { journal, summary, stall, step, select: (next) => setStepId(next?.id), past, overlay, open };
+}
