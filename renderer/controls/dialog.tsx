@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { Dialog as Primitive } from 'radix-ui';
-import { type ReactNode, type SubmitEvent, useRef } from 'react';
+import { type ReactNode, type SubmitEvent, useState } from 'react';
 import { Button } from './button.tsx';
 import styles from './dialog.module.css';
 
@@ -38,9 +38,9 @@ export function Dialog({
     event.stopPropagation();
     onSubmit?.();
   };
+  if (!open) return null;
   return (
     <Modal
-      open={open}
       onClose={onClose}
       role={role}
       data-size={size}
@@ -61,28 +61,33 @@ export function Dialog({
   );
 }
 
-/** The bare panel over a backdrop. On closing, focus returns to where it was. */
-export function Modal({
-  open,
-  onClose,
-  ...props
-}: Primitive.DialogContentProps & { open: boolean; onClose: () => void }): ReactNode {
-  const opener = useRef<Element>(null);
+type ModalProps = Primitive.DialogContentProps & { onClose: () => void };
+
+/** The bare panel over a backdrop, shown while it is mounted. On closing, focus returns to where it was. */
+export function Modal({ onClose, ...props }: ModalProps): ReactNode {
+  const [opener] = useState(document.activeElement);
   return (
-    <Primitive.Root open={open} onOpenChange={onClose}>
+    <Primitive.Root open onOpenChange={onClose}>
       <Primitive.Portal>
         <Primitive.Overlay className={styles.backdrop} />
         <Primitive.Content
           className={styles.dialog}
-          onOpenAutoFocus={() => (opener.current = document.activeElement)}
+          onOpenAutoFocus={focusPanelOverText}
           onCloseAutoFocus={(event) => {
             event.preventDefault();
-            if (document.activeElement === document.body && opener.current instanceof HTMLElement)
-              opener.current.focus();
+            if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus();
           }}
           {...props}
         />
       </Primitive.Portal>
     </Primitive.Root>
   );
+}
+
+/** Focus goes to the first control. Text that is focusable only so that it can scroll is no control. */
+function focusPanelOverText(event: Event): void {
+  const panel = event.target as HTMLElement;
+  if (!panel.querySelector('button, input, textarea, select, [tabindex="0"]')?.matches('pre, [role=group], [role=region]')) return;
+  event.preventDefault();
+  panel.focus();
 }

@@ -42,8 +42,9 @@ function useText<Tag extends 'input' | 'textarea'>(tag: Tag, all: TextProps<Tag>
     onKeyDown(event: KeyboardEvent<TextElement>) {
       if (event.nativeEvent.isComposing) return;
       const mod = event.metaKey || event.ctrlKey;
-      // Saving takes in the edit that is still being typed.
-      if ((event.key === 'Enter' && (tag === 'input' || mod)) || (mod && event.key === 's')) commit();
+      // A command that saves, runs or leaves the view takes in the edit that is still being typed.
+      const isCommand = mod && !event.altKey && /^[^acvxyz]$/i.test(event.key);
+      if ((event.key === 'Enter' && (tag === 'input' || mod)) || isCommand) commit();
       if (event.key === 'Escape') setDraft(undefined);
       props.onKeyDown?.(event);
     },

@@ -45,7 +45,7 @@ export function Palette({ onClose }: { onClose: () => void }): ReactNode {
   );
 
   return (
-    <Modal open onClose={onClose} aria-describedby={undefined}>
+    <Modal onClose={onClose} aria-describedby={undefined}>
       <Dialog.Title hidden>Commands</Dialog.Title>
       <Command label="Search commands" filter={score} loop vimBindings={false} className={styles.palette}>
         <div className={styles.search}>
