@@ -20,10 +20,22 @@ async function cpuMs(cdp: CDPSession): Promise<number> {
   return metrics.find(({ name }) => name === 'TaskDuration')!.value * 1000;
 }
 
-/** Drags along a circle with real input at about 120 Hz, not waiting for the page. `watched` must end up elsewhere. */
-export async function dragInCircle(
+/** Where the pointer is, from where it began, at each share of the way. */
+type Course = (share: number) => Spot;
+
+export const CIRCLE: Course = (share) => ({
+  x: 100 * Math.sin(share * 3 * Math.PI),
+  y: 100 * Math.cos(share * 3 * Math.PI) - 100,
+});
+
+/** To and fro, far enough to bring new parts of the graph into view all the time. */
+export const SWEEP: Course = (share) => ({ x: 450 * Math.sin(share * 4 * Math.PI), y: -200 * share });
+
+/** Drags with real input at about 120 Hz, not waiting for the page. `watched` must end up elsewhere. */
+export async function dragAlong(
   page: Page,
   from: Spot,
+  course: Course,
   button: 'left' | 'middle',
   watched: Locator,
 ): Promise<Frames> {
@@ -49,8 +61,8 @@ export async function dragInCircle(
   const sent: Promise<unknown>[] = [];
   let at = from;
   for (const start = performance.now(); performance.now() - start < GESTURE_MS; await sleep(8)) {
-    const angle = ((performance.now() - start) / GESTURE_MS) * 3 * Math.PI;
-    at = { x: from.x + 12 + 100 * Math.sin(angle), y: from.y - 100 + 100 * Math.cos(angle) };
+    const { x, y } = course((performance.now() - start) / GESTURE_MS);
+    at = { x: from.x + 12 + x, y: from.y + y };
     sent.push(send('mouseMoved', at));
   }
   const stamps = await recording;

@@ -7,14 +7,14 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { QUIET_ENV, scratch } from '../harness.ts';
-import type { Spot } from './gestures.ts';
+
 import type { Grid } from './grid.ts';
 
 export type Zoom = 'fit' | 'full size';
 
 /** A running editor that shows a grid. */
 export interface Editor extends AsyncDisposable {
-  url(zoom: Zoom): string;
+  url: string;
   /** The graph is open once each selector matches this many elements, and `cover` is gone. */
   drawn: Record<string, number>;
   cover?: string;
@@ -22,9 +22,8 @@ export interface Editor extends AsyncDisposable {
   node: string;
   empty: string;
   panButton: 'left' | 'middle';
-  prepare?(page: Page, zoom: Zoom): Promise<void>;
-  /** Where the centre node is, for an editor that may not have it in the DOM. */
-  locate?(page: Page): Promise<Spot>;
+  /** Brings the centre node within reach of the pointer. */
+  prepare?(page: Page): Promise<void>;
 }
 
 async function listen(server: Server): Promise<number> {
@@ -32,7 +31,7 @@ async function listen(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-export async function reactFlow(peers: string, graph: Grid): Promise<Editor> {
+export async function reactFlow(peers: string, graph: Grid, zoom: Zoom): Promise<Editor> {
   const script = `require('esbuild').buildSync({ entryPoints: ['react-flow-app.jsx'], bundle: true, minify: true, jsx: 'automatic', outdir: 'out' })`;
   execFileSync(process.execPath, ['--input-type=commonjs', '-e', script], { cwd: peers });
   const built = (extension: string): string => readFileSync(join(peers, 'out', `react-flow-app.${extension}`), 'utf8');
@@ -48,7 +47,7 @@ export async function reactFlow(peers: string, graph: Grid): Promise<Editor> {
   });
   const port = await listen(server);
   return {
-    url: (zoom) => `http://127.0.0.1:${port}/${zoom === 'fit' ? '?fit' : ''}`,
+    url: `http://127.0.0.1:${port}/${zoom === 'fit' ? '?fit' : ''}`,
     drawn: { '.react-flow__node:not([style*="hidden"])': graph.nodes.length, '.react-flow__edge': graph.edges.length },
     node: `.react-flow__node[data-id="${graph.centre.id}"]`,
     empty: '.react-flow__pane',
@@ -59,7 +58,7 @@ export async function reactFlow(peers: string, graph: Grid): Promise<Editor> {
 
 declare const RED: { actions: { invoke(action: string): void } };
 
-export async function nodeRed(peers: string, graph: Grid): Promise<Editor> {
+export async function nodeRed(peers: string, graph: Grid, zoom: Zoom): Promise<Editor> {
   const probe = createServer();
   const port = await listen(probe);
   await probe[Symbol.asyncDispose]();
@@ -90,13 +89,13 @@ export async function nodeRed(peers: string, graph: Grid): Promise<Editor> {
     child.on('exit', () => reject(new Error('Node-RED did not start.')));
   });
   return {
-    url: () => `http://127.0.0.1:${port}/`,
+    url: `http://127.0.0.1:${port}/`,
     drawn: { '.red-ui-flow-node-group': graph.nodes.length, '.red-ui-flow-link': graph.edges.length },
     cover: '#red-ui-loading-progress',
     node: `#${graph.centre.id} .red-ui-flow-node`,
     empty: '.red-ui-workspace-chart-background, .red-ui-workspace-chart-grid rect',
     panButton: 'middle',
-    prepare: (page, zoom) =>
+    prepare: (page) =>
       page.evaluate(
         ({ fit, x, y }) => {
           if (fit) RED.actions.invoke('core:zoom-fit');

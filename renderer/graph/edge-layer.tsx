@@ -2,6 +2,7 @@ import { memo } from 'react';
 import type { ReactNode } from 'react';
 import { useGraph } from './context.ts';
 import type { Tone } from '#renderer/controls/badge.tsx';
+import { towards } from './geometry.ts';
 import type { Marks } from './model.ts';
 import type { Route } from './routing/routes.ts';
 import { arrowPath, leaderPath, linePath } from './routing/svg-paths.ts';
@@ -9,11 +10,18 @@ import { arrowPath, leaderPath, linePath } from './routing/svg-paths.ts';
 interface EdgeProps {
   route: Route;
   selected: boolean;
+  /** Whether it starts or ends at a selected node. */
+  near: boolean;
   mark: Tone | undefined;
   count: number | undefined;
 }
 
-const EdgeLine = memo(function EdgeLine({ route: { edge, points, label }, selected, mark }: EdgeProps): ReactNode {
+const EdgeLine = memo(function EdgeLine({
+  route: { edge, points, label },
+  selected,
+  near,
+  mark,
+}: EdgeProps): ReactNode {
   const { selectEdge } = useGraph();
   const line = linePath(points);
   const leader = label && leaderPath(label);
@@ -22,6 +30,7 @@ const EdgeLine = memo(function EdgeLine({ route: { edge, points, label }, select
       className="graph-edge"
       data-edge={edge.id}
       data-tone={selected ? 'accent' : (mark ?? edge.tone)}
+      data-near={near || undefined}
       data-strong={selected || mark ? '' : undefined}
       onClick={() => selectEdge(edge.id)}
     >
@@ -43,7 +52,7 @@ const EdgeLabel = memo(function EdgeLabel({ route: { edge, label }, selected, ma
     <button
       type="button"
       className="graph-label"
-      style={{ translate: `${x}px ${y}px`, width, height }}
+      style={{ left: x, top: y, width, height }}
       data-edge={edge.id}
       data-tone={selected ? 'accent' : mark}
       title={text}
@@ -63,7 +72,8 @@ function EdgeGrips({ route: { edge, points } }: { route: Route }): ReactNode {
   const { startLink } = useGraph();
   if (!startLink) return null;
   return (['source', 'target'] as const).map((end) => {
-    const { x, y } = points.at(end === 'source' ? 0 : -1)!;
+    // A little way out at the source, clear of the handle that starts a new edge.
+    const { x, y } = end === 'source' ? towards(points[0]!, points[1]!, 22) : points.at(-1)!;
     return (
       <div
         key={end}
@@ -80,13 +90,20 @@ function EdgeGrips({ route: { edge, points } }: { route: Route }): ReactNode {
 interface EdgeLayerProps {
   routes: readonly Route[];
   selected: string | undefined;
+  selectedNodes: ReadonlySet<string>;
   marks: Marks | undefined;
 }
 
-export const EdgeLayer = memo(function EdgeLayer({ routes, selected, marks }: EdgeLayerProps): ReactNode {
+export const EdgeLayer = memo(function EdgeLayer({
+  routes,
+  selected,
+  selectedNodes,
+  marks,
+}: EdgeLayerProps): ReactNode {
   const edges = routes.map((route) => {
     const mark = marks?.edge?.(route.edge);
-    return { route, selected: route.edge.id === selected, mark: mark?.tone, count: mark?.count };
+    const near = selectedNodes.has(route.edge.source) || selectedNodes.has(route.edge.target);
+    return { route, selected: route.edge.id === selected, near, mark: mark?.tone, count: mark?.count };
   });
   const chosen = edges.find((edge) => edge.selected);
   return (

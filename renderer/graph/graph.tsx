@@ -2,12 +2,13 @@ import { ReactFlow, ReactFlowProvider, ViewportPortal } from '@xyflow/react';
 import type { Viewport } from '@xyflow/react';
 import '@xyflow/react/base.css';
 import { useImperativeHandle, useLayoutEffect, useMemo, useRef, useState } from 'react';
-import type { ComponentType, CSSProperties, KeyboardEvent, ReactNode, Ref } from 'react';
+import type { ComponentType, KeyboardEvent, ReactNode, Ref } from 'react';
+import { Dots, Outline } from './backdrop.tsx';
 import { graphContext } from './context.ts';
 import type { GraphContext } from './context.ts';
 import { EdgeLayer } from './edge-layer.tsx';
-import { boundsOf, centreOf, GRID, inflate, rectAround, snap } from './geometry.ts';
-import type { Boxes, Point, Rect, Size } from './geometry.ts';
+import { boundsOf, centreOf, GRID, overlaps, rectAround, snap } from './geometry.ts';
+import type { Boxes, Point, Size } from './geometry.ts';
 import './graph.css';
 import { freeSpot, stepFrom } from './layout/around.ts';
 import type { LayoutProblem, Positions } from './layout/problem.ts';
@@ -15,8 +16,9 @@ import { layOut, useLayout } from './layout/use-layout.ts';
 import { Minimap } from './minimap.tsx';
 import type { Direction, GraphEdge, GraphEditing, GraphNode, GraphSelection, Marks } from './model.ts';
 import { nodeTypes, useFlowNodes } from './node-frame.tsx';
-import { Painted } from './painted.tsx';
-import { MAX_ZOOM, MIN_ZOOM, useCamera, useDrawnArea } from './use-camera.ts';
+
+import { MAX_ZOOM, MIN_ZOOM, useCamera } from './use-camera.ts';
+import { useDrawnAreas } from './use-drawn-areas.ts';
 import { useFraming } from './use-framing.ts';
 import { useGestures } from './use-gestures.ts';
 import { useLinking } from './use-linking.tsx';
@@ -29,10 +31,10 @@ export interface GraphHandle {
   fit: () => void;
   /** Brings a node into view, as soon as it exists. */
   reveal: (id: string) => void;
-  /** The position of a node centred under a point of the screen. */
+  /** The position of a node centred under a point of the screen, or beside what is there. */
   spotAt: (client: Point) => Point;
-  /** A free position after a node, or else in the middle of the view. */
-  freeSpot: (after?: string) => Point;
+  /** A free position after a node, or else in the middle of the view, for nodes that stand `spread` apart. */
+  freeSpot: (after?: string, spread?: Size) => Point;
   /** Fresh positions for all nodes, placed or not. */
   tidy: () => Promise<Positions>;
 }
@@ -59,18 +61,19 @@ export interface GraphProps<Data> {
   follow?: string | undefined;
   /** Where the view starts. Without it, the whole graph is shown. */
   viewport?: Viewport | undefined;
-  onViewportChange?: ((viewport: Viewport) => void) | undefined;
+  /** With nothing, the view is back to showing the whole graph. */
+  onViewportChange?: ((viewport: Viewport | undefined) => void) | undefined;
   /** More buttons for the bar of view controls. */
   controls?: ReactNode;
   ref?: Ref<GraphHandle> | undefined;
 }
 
-export const NODE_SIZE: Size = { width: 200, height: 80 };
+const NODE_SIZE: Size = { width: 200, height: 80 };
 const NO_SELECTION: GraphSelection = { nodes: [] };
 const NO_NODES: ReadonlySet<string> = new Set();
 const SNAP_GRID: [number, number] = [GRID, GRID];
-/** Below this zoom the dots of the grid would be a grey wash. */
-const DOTS_ZOOM = 0.55;
+/** Below this zoom, small text and the dots of the grid are a grey wash. Cards can style `[data-distant] &`. */
+const DETAIL_ZOOM = 0.6;
 
 /** A directed graph that lays itself out and routes its edges. It fills its parent. */
 export function Graph<Data>(props: GraphProps<Data>): ReactNode {
@@ -86,10 +89,6 @@ export function Graph<Data>(props: GraphProps<Data>): ReactNode {
       <Surface {...(props as GraphProps<unknown>)} problem={problem} resting={boxes} />
     </ReactFlowProvider>
   );
-}
-
-function placed({ x, y, width, height }: Rect): CSSProperties {
-  return { translate: `${x}px ${y}px`, width, height };
 }
 
 function Surface({
@@ -109,15 +108,19 @@ function Surface({
   const camera = useCamera();
   const gestures = useGestures({ camera, boxes: resting, selection, select, open: props.onOpen, editing });
   const linking = useLinking(camera, resting, problem, editing);
-  const drawn = useDrawnArea(camera, ready);
+  const drawn = useDrawnAreas(camera, ready);
+  const distant = drawn && drawn.detail.zoom < DETAIL_ZOOM;
   const { drag, hovered } = gestures;
-  const scene = useScene({ ...problem, nodes, resting, area: drawn?.area, drag, selected, hovered });
+  const scene = useScene({ ...problem, nodes, resting, area: drawn?.detail.area, drag, selected, hovered });
   const flowNodes = useFlowNodes(scene.cards, scene.boxes, selected, marks);
+  const labels = scene.whole ? scene.routes.flatMap(({ label }) => label?.box ?? []) : [];
+  const roomToGrow = editing && nodes.length < 3 ? [{ ...bounds, height: 5 * problem.size.height }] : [];
   const framing = useFraming({
     camera,
     boxes: resting,
-    bounds: boundsOf([bounds, ...scene.routes.flatMap(({ label }) => label?.box ?? [])]),
+    bounds: boundsOf([bounds, ...labels, ...roomToGrow]),
     startsFitted: !viewport,
+    ready,
     refitsOnChange: !editing,
     follow,
   });
@@ -152,11 +155,16 @@ function Surface({
       toReveal.current = id;
       revealPending();
     },
-    spotAt: (client) => snap(rectAround(camera.toGraph(client), problem.size)),
-    freeSpot(after) {
+    spotAt(client) {
+      const spot = rectAround(camera.toGraph(client), problem.size);
+      const taken = [...resting.values()];
+      return taken.some((box) => overlaps(box, spot)) ? freeSpot(problem, spot, taken) : snap(spot);
+    },
+    freeSpot(after, spread = { width: 0, height: 0 }) {
+      const size = { width: problem.size.width + spread.width, height: problem.size.height + spread.height };
       const box = after === undefined ? undefined : resting.get(after);
-      const wanted = box ? stepFrom(problem, box, 1) : rectAround(centreOf(camera.visible()), problem.size);
-      return freeSpot(problem, wanted, [...resting.values()]);
+      const wanted = box ? stepFrom(problem, box, 1) : rectAround(centreOf(camera.visible()), size);
+      return freeSpot({ ...problem, size }, wanted, [...resting.values()]);
     },
     tidy: () => layOut(problem),
   }));
@@ -183,6 +191,7 @@ function Surface({
         aria-label={props.label}
         tabIndex={0}
         data-nodes={drawn && nodes.length}
+        data-distant={distant || undefined}
         onKeyDown={onKeyDown}
         // The pan gesture swallows the press that would otherwise bring the keys here.
         onPointerDownCapture={({ currentTarget, target }) => {
@@ -217,23 +226,15 @@ function Surface({
           onMove={(event) => event && framing.release()}
           onMoveEnd={(_, moved) => {
             element.current?.toggleAttribute('data-moving', false);
-            if (!framing.isFitted()) props.onViewportChange?.(moved);
+            props.onViewportChange?.(framing.isFitted() ? undefined : moved);
           }}
         >
           <ViewportPortal>
-            {drawn && drawn.zoom >= DOTS_ZOOM && (
-              <div className="graph-dots" style={placed({ ...inflate(drawn.area, GRID), ...snap(drawn.area) })} />
+            {drawn && !scene.far && <Dots area={(drawn.ahead ?? drawn.detail).area} />}
+            {drawn && (scene.far || (drawn.ahead && !scene.whole)) && (
+              <Outline {...scene.outline} {...(drawn.ahead ?? drawn.detail)} marks={marks} selected={selected} />
             )}
-            {drawn && scene.painted && (
-              <Painted
-                {...{ nodes, edges, marks, selected }}
-                {...drawn}
-                boxes={scene.painted}
-                className="graph-painted"
-                style={placed(drawn.area)}
-              />
-            )}
-            <EdgeLayer routes={scene.routes} selected={selection.edge} marks={marks} />
+            <EdgeLayer routes={scene.routes} selected={selection.edge} selectedNodes={selected} marks={marks} />
             {linking.preview}
           </ViewportPortal>
         </ReactFlow>

@@ -37,8 +37,8 @@ export interface Picture {
 }
 
 /** Captions are left out when they would be smaller than this many pixels. */
-const MIN_CAPTION = 6;
-const CAPTION_SIZE = 24;
+const MIN_CAPTION = 5;
+const CAPTION_SIZE = 21;
 
 /** Draws `area` of a graph in outline, to fill the canvas. Nodes missing from `boxes` are left out, with their edges. */
 export function paint(canvas: HTMLCanvasElement, picture: Picture, area: Rect, zoom: number, palette: Palette): void {
@@ -79,8 +79,8 @@ export function paint(canvas: HTMLCanvasElement, picture: Picture, area: Rect, z
     pen.fillRect(box.x + rim, box.y + rim, box.width - 2 * rim, box.height - 2 * rim);
     if (!captions) continue;
     pen.fillStyle = palette.text;
-    const fits = Math.floor(box.width / (CAPTION_SIZE * 0.55));
+    const fits = Math.floor(box.width / (CAPTION_SIZE * 0.6));
     const { x, y } = centreOf(box);
-    pen.fillText(label.length > fits ? `${label.slice(0, fits - 1)}…` : label, x, y, box.width - 12);
+    pen.fillText(label.length > fits ? `${label.slice(0, fits - 1)}…` : label, x, y);
   }
 }

@@ -1,14 +1,12 @@
 import { getViewportForBounds, useReactFlow, useReactFlowStoreApi, useViewportStore } from '@xyflow/react';
 import type { Viewport } from '@xyflow/react';
-import { useEffect, useMemo, useState } from 'react';
+import { useMemo } from 'react';
 import { centreOf, contains, inflate } from './geometry.ts';
 import type { Point, Rect } from './geometry.ts';
 
 export const MIN_ZOOM = 0.01;
 export const MAX_ZOOM = 2;
 
-/** Screen pixels drawn beyond each side of the view, so that a short pan draws nothing new. */
-const OVERSCAN = 200;
 const GLIDE_MS = 180;
 
 export interface Camera {
@@ -40,7 +38,8 @@ export function useCamera(): Camera {
     function viewportFor(bounds: Rect): Viewport {
       const { width, height } = viewportStore.getState();
       const padding = { top: '56px', bottom: '44px', x: '28px' } as const;
-      return getViewportForBounds(bounds, width, height, MIN_ZOOM, 1, padding);
+      const { x, y, zoom } = getViewportForBounds(bounds, width, height, MIN_ZOOM, 1, padding);
+      return { x: Math.round(x), y: Math.round(y), zoom };
     }
     return {
       visible,
@@ -60,40 +59,6 @@ export function useCamera(): Camera {
       zoomBy: (factor) => void flow.zoomTo(flow.getZoom() * factor, glide()),
     };
   }, [flow, viewportStore]);
-}
-
-export interface DrawnArea {
-  area: Rect;
-  zoom: number;
-}
-
-/** The area worth drawing: the view and a margin. It changes only when the view leaves it or the zoom has moved on. */
-export function useDrawnArea(camera: Camera, ready: boolean): DrawnArea | undefined {
-  const { viewportStore } = useReactFlowStoreApi();
-  const [drawn, setDrawn] = useState<DrawnArea>();
-  useEffect(() => {
-    if (!ready) return undefined;
-    let last: DrawnArea | undefined;
-    let settling: ReturnType<typeof setTimeout> | undefined;
-    function draw(): void {
-      const zoom = viewportStore.getState().transform[2];
-      last = { area: inflate(camera.visible(), OVERSCAN / zoom), zoom };
-      setDrawn(last);
-    }
-    function follow(): void {
-      const zoom = viewportStore.getState().transform[2];
-      clearTimeout(settling);
-      if (!last || !contains(last.area, camera.visible()) || zoom > last.zoom * 1.5) draw();
-      else if (zoom !== last.zoom) settling = setTimeout(draw, 150);
-    }
-    follow();
-    const unsubscribe = viewportStore.subscribe(follow);
-    return () => {
-      unsubscribe();
-      clearTimeout(settling);
-    };
-  }, [camera, ready, viewportStore]);
-  return drawn;
 }
 
 export function useZoomPercent(): number {

@@ -10,6 +10,8 @@ interface FramingInput {
   bounds: Rect;
   /** False when the view starts from a remembered viewport. */
   startsFitted: boolean;
+  /** Whether the view has its size and its starting viewport. */
+  ready: boolean;
   /** An editor does not refit on a change, which would pull the graph from under the pointer. */
   refitsOnChange: boolean;
   follow: string | undefined;
@@ -23,12 +25,29 @@ interface Framing {
 }
 
 /** Keeps the whole graph in view until the user pans or zooms, and keeps up with a node that is being followed. */
-export function useFraming({ camera, boxes, bounds, startsFitted, refitsOnChange, follow }: FramingInput): Framing {
+export function useFraming({
+  camera,
+  boxes,
+  bounds,
+  startsFitted,
+  ready,
+  refitsOnChange,
+  follow,
+}: FramingInput): Framing {
   const fitted = useRef(startsFitted);
   const paneSize = useViewportStore(({ width, height }) => `${width}x${height}`);
   const extent = refitsOnChange ? `${bounds.x},${bounds.y},${bounds.width},${bounds.height}` : '';
   const refit = useEffectEvent(() => fitted.current && boxes.size > 0 && camera.fit(bounds));
   useEffect(() => void refit(), [paneSize, extent]);
+
+  // A viewport from another editor, or from before the nodes were moved, may show nothing at all.
+  const rescue = useEffectEvent(() => {
+    fitted.current ||= !boxes.values().some((box) => overlaps(box, camera.visible()));
+    refit();
+  });
+  useEffect(() => {
+    if (ready) rescue();
+  }, [ready]);
 
   const followed = useRef<Rect>(undefined);
   const keepUp = useEffectEvent(() => {

@@ -1,8 +1,9 @@
 import { useMemo, useState } from 'react';
-import { centreOf, crosses, inflate, overlaps } from './geometry.ts';
+import { overlaps } from './geometry.ts';
 import type { Boxes, Point, Rect } from './geometry.ts';
 import type { Direction, GraphEdge, GraphNode } from './model.ts';
-import { routeEdges, routesToKeep, straightPath } from './routing/routes.ts';
+import type { Picture } from './paint.ts';
+import { passesThrough, routeEdges, routesToKeep, straightPath } from './routing/routes.ts';
 import type { Route } from './routing/routes.ts';
 
 /** A graph up to this size is always drawn whole. */
@@ -10,7 +11,7 @@ const WHOLE_GRAPH = 60;
 /** With up to this many edges, any change routes them all again, so the picture depends on the graph alone. */
 const REROUTE_ALL = 40;
 /** With more nodes than this in the drawn area, the graph is painted as one bitmap. */
-const MAX_CARDS = 170;
+const MAX_CARDS = 140;
 /** Of a painted graph, this many nodes can still be cards: those selected, and the one under the pointer. */
 const MAX_LIFTED = 24;
 
@@ -35,10 +36,14 @@ interface SceneInput {
 interface Scene {
   /** Where the nodes are at this moment of a drag. */
   boxes: Boxes;
+  /** Whether all of the graph is drawn, in view or not. */
+  whole: boolean;
   cards: readonly GraphNode[];
   routes: readonly Route[];
-  /** The nodes to paint, when there are too many for cards. */
-  painted: Boxes | undefined;
+  /** Whether there are too many nodes in view for cards. */
+  far: boolean;
+  /** What is left to paint. */
+  outline: Pick<Picture, 'nodes' | 'edges' | 'boxes'>;
 }
 
 function withDrag(resting: Boxes, drag: Drag | undefined): Boxes {
@@ -49,14 +54,6 @@ function withDrag(resting: Boxes, drag: Drag | undefined): Boxes {
     if (box) boxes.set(id, { ...box, x: box.x + drag.by.x, y: box.y + drag.by.y });
   }
   return boxes;
-}
-
-function edgesIn(area: Rect, edges: readonly GraphEdge[], boxes: Boxes): GraphEdge[] {
-  const reach = inflate(area, 120);
-  return edges.filter((edge) => {
-    const [source, target] = [boxes.get(edge.source), boxes.get(edge.target)];
-    return source && target && crosses(centreOf(source), centreOf(target), reach);
-  });
 }
 
 /** Routes edges, and remembers the result so that a large graph routes only what changed. */
@@ -93,7 +90,13 @@ export function useScene({ nodes, edges, resting, direction, drag, selected, hov
 
   const [route] = useState(createRouter);
   const routes = useMemo(() => {
-    if (!far) return route(whole ? edges : area ? edgesIn(area, edges, boxes) : [], boxes, direction, whole);
+    if (!far)
+      return route(
+        whole ? edges : edges.filter((edge) => area && passesThrough(area, edge, boxes)),
+        boxes,
+        direction,
+        whole,
+      );
     return edges.flatMap((edge) => {
       const [source, target] = [boxes.get(edge.source), boxes.get(edge.target)];
       if (!source || !target || source === target || !(lifted?.has(edge.source) || lifted?.has(edge.target))) return [];
@@ -103,5 +106,10 @@ export function useScene({ nodes, edges, resting, direction, drag, selected, hov
 
   // A few dragged nodes are lifted out of the bitmap, so that it is painted once and not on every frame.
   const left = useMemo(() => lifted && new Map([...resting].filter(([id]) => !lifted.has(id))), [lifted, resting]);
-  return { boxes, cards, routes, painted: far ? (left ?? boxes) : undefined };
+  const routed = far ? undefined : routes;
+  const unrouted = useMemo(() => {
+    const ids = new Set(routed?.map(({ edge }) => edge.id));
+    return edges.filter(({ id }) => !ids.has(id));
+  }, [edges, routed]);
+  return { boxes, whole, far, cards, routes, outline: { nodes, edges: unrouted, boxes: left ?? boxes } };
 }

@@ -23,8 +23,13 @@ export function addAndShow(workflow: Workflow, list: Path, value: Json, focus?: 
   const old = valueAt(workflow.document as Json, list);
   const items = Array.isArray(old) ? old : old == null ? [] : [old];
   // A lone hook may stand where a list would.
-  const change: Edit = Array.isArray(old) || old == null ? { op: 'insert', path: list, value } : { op: 'set', path: list, value: [old, value] };
-  edit(workflow.slug, [change, ...also], { select: selectionAt([...list, items.length, focus ?? []].flat().join('.')) });
+  const change: Edit =
+    Array.isArray(old) || old == null
+      ? { op: 'insert', path: list, value }
+      : { op: 'set', path: list, value: [old, value] };
+  edit(workflow.slug, [change, ...also], {
+    select: selectionAt([...list, items.length, focus ?? []].flat().join('.')),
+  });
 }
 
 /** Adds a transition, and asks for its description. */
@@ -56,14 +61,26 @@ export function useNewcomer(workflow: string, state: string): Newcomer | undefin
 /** Once saved, a slug may be in cases and sessions, so it no longer follows its title. */
 export function settleNewcomers(workflow: string): void {
   for (const [key, newcomer] of useNewcomers.getState()) {
-    if (key.startsWith(`${workflow}/`) && !newcomer.saved) note(workflow, key.slice(workflow.length + 1), { ...newcomer, saved: true });
+    if (key.startsWith(`${workflow}/`) && !newcomer.saved)
+      note(workflow, key.slice(workflow.length + 1), { ...newcomer, saved: true });
   }
 }
 
-const STEMS: Readonly<Record<Role, string>> = { agent: 'step', human: 'review', end: 'done', code: 'script', grader: 'grade' };
+const STEMS: Readonly<Record<Role, string>> = {
+  agent: 'step',
+  human: 'review',
+  end: 'done',
+  code: 'script',
+  grader: 'grade',
+};
 
 /** Adds a state, after `from` if that is given, and selects it. Resolves to its slug, unless the edit is refused. */
-export async function createState(workflow: Workflow, role: Role, position: Point, from?: string): Promise<string | undefined> {
+export async function createState(
+  workflow: Workflow,
+  role: Role,
+  position: Point,
+  from?: string,
+): Promise<string | undefined> {
   const slug = uniqueSlug(STEMS[role], workflow.states);
   const state: JsonObject = role === 'agent' || role === 'end' ? {} : { type: role };
   if (workflow.triggers.size === 0 && role !== 'end') state.triggers = { manual: null };
@@ -73,19 +90,28 @@ export async function createState(workflow: Workflow, role: Role, position: Poin
   return (await editWorkflow(workflow.slug, edits, { select: { states: [slug] } })) ? slug : undefined;
 }
 
+function unsavedNewcomer(workflow: Workflow, slug: string): Newcomer | undefined {
+  const newcomer = useNewcomers.getState().get(`${workflow.slug}/${slug}`);
+  return newcomer?.saved ? undefined : newcomer;
+}
+
 /** Sets a state's title. The slug of a state that has never been saved follows it. */
 export function retitleState(workflow: Workflow, { slug }: State, title: string | undefined): void {
-  const newcomer = useNewcomers.getState().get(`${workflow.slug}/${slug}`);
+  const newcomer = unsavedNewcomer(workflow, slug);
   const edits = setField(['states', slug, 'title'], title);
-  const wanted = newcomer && !newcomer.saved && slugOf(title ?? '');
+  const wanted = newcomer && slugOf(title ?? '');
   if (!wanted) return edit(workflow.slug, edits, { coalesce: `states.${slug}.title` });
   const next = uniqueSlug(wanted, { has: (other) => other !== slug && workflow.states.has(other) });
   note(workflow.slug, next, newcomer);
-  edit(workflow.slug, [...edits, ...renameState(workflow, slug, next)], { coalesce: newcomer.key, select: { states: [next] } });
+  edit(workflow.slug, [...edits, ...renameState(workflow, slug, next)], {
+    coalesce: newcomer.key,
+    select: { states: [next] },
+  });
 }
 
 /** Renames what a card shows: its title or, where it shows its slug and is given another slug, that. */
 export function renameInPlace(workflow: Workflow, state: State, name: string): void {
-  if (state.title === undefined && SLUG.test(name)) void renameWorkflowState(workflow.slug, state.slug, name);
+  const isSlug = state.title === undefined && SLUG.test(name) && !unsavedNewcomer(workflow, state.slug);
+  if (isSlug) void renameWorkflowState(workflow.slug, state.slug, name);
   else retitleState(workflow, state, name);
 }

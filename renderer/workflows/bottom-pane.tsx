@@ -26,7 +26,13 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
   const toggle = (): void => useBottomPane.setState({ open: !open });
   useCommand({ id: 'workflows.bottom', title: 'Show or hide the run panel', keys: 'mod+j', menu: 'View', run: toggle });
   useCommand({ id: 'workflows.tests', title: 'Show tests', menu: 'View', run: () => openBottomPane('tests') });
-  useCommand({ id: 'workflows.problems', title: 'Show problems', keys: 'f8', menu: 'View', run: () => openBottomPane('problems') });
+  useCommand({
+    id: 'workflows.problems',
+    title: 'Show problems',
+    keys: 'f8',
+    menu: 'View',
+    run: () => openBottomPane('problems'),
+  });
 
   return (
     <div
@@ -43,7 +49,15 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
           { value: 'tests', label: 'Tests' },
           { value: 'problems', label: 'Problems', detail: <ProblemBadges {...countProblems(diagnostics)} /> },
         ]}
-        actions={<IconButton size="sm" icon={open ? ChevronDown : ChevronUp} label={open ? 'Hide this panel' : 'Show this panel'} keys="mod+j" onClick={toggle} />}
+        actions={
+          <IconButton
+            size="sm"
+            icon={open ? ChevronDown : ChevronUp}
+            label={open ? 'Hide this panel' : 'Show this panel'}
+            keys="mod+j"
+            onClick={toggle}
+          />
+        }
       >
         {/* Always mounted: it follows the session, and keeps what has been typed into it. */}
         <div className={styles.fill} hidden={!open || tab !== 'run'}>

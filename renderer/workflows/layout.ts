@@ -18,7 +18,10 @@ interface Preferences {
 }
 
 export const usePreferences = create<Preferences>()(
-  persist((): Preferences => ({ textOnly: false, sides: {}, viewports: {}, lastOpened: {} }), { name: 'workflows-view', version: 1 }),
+  persist((): Preferences => ({ textOnly: false, sides: {}, viewports: {}, lastOpened: {} }), {
+    name: 'workflows-view',
+    version: 1,
+  }),
 );
 
 const modeOf = (textOpen: boolean, textOnly: boolean): Mode => (!textOpen ? 'canvas' : textOnly ? 'yaml' : 'split');

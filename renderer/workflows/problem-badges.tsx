@@ -16,4 +16,3 @@ export function ProblemBadges({ errors, warnings }: { errors: number; warnings: 
     </>
   );
 }
-

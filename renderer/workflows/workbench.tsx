@@ -23,7 +23,12 @@ function CanvasPane({ slug }: { slug: string }): ReactNode {
   const problem = useWorkflowDocument(slug, ({ workflow, diagnostics }) => (workflow ? undefined : diagnostics[0]));
   if (workflow) return <WorkflowCanvas workflow={workflow} />;
   return (
-    <EmptyState icon={FileWarning} tone="warning" title="There is nothing to draw until the YAML is fixed" action={<Button onClick={() => setMode('split')}>Show the text</Button>}>
+    <EmptyState
+      icon={FileWarning}
+      tone="warning"
+      title="There is nothing to draw until the YAML is fixed"
+      action={<Button onClick={() => setMode('split')}>Show the text</Button>}
+    >
       {problem && `Line ${problem.line}: ${problem.message}`}
     </EmptyState>
   );
@@ -51,7 +56,11 @@ export function Workbench({ slug }: { slug: string }): ReactNode {
   if (status === 'unreadable') return <ErrorState title="This workflow cannot be opened" error={error} />;
   if (status === 'missing') {
     return (
-      <EmptyState icon={FileQuestion} title="There is no such workflow" action={<Button onClick={() => navigate('workflows')}>Show the workflows</Button>}>
+      <EmptyState
+        icon={FileQuestion}
+        title="There is no such workflow"
+        action={<Button onClick={() => navigate('workflows')}>Show the workflows</Button>}
+      >
         {workflowFile(slug)} does not exist. It may have been renamed or deleted.
       </EmptyState>
     );
@@ -77,7 +86,12 @@ export function Workbench({ slug }: { slug: string }): ReactNode {
                 )}
               </Panes>
             </Pane>
-            <Pane id="bottom" size={300} min={bottomOpen ? 280 : TAB_BAR_HEIGHT} max={bottomOpen ? undefined : TAB_BAR_HEIGHT}>
+            <Pane
+              id="bottom"
+              size={300}
+              min={bottomOpen ? 280 : TAB_BAR_HEIGHT}
+              max={bottomOpen ? undefined : TAB_BAR_HEIGHT}
+            >
               <BottomPane slug={slug} />
             </Pane>
           </Panes>

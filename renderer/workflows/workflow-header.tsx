@@ -1,4 +1,4 @@
-import { Check, Download,  FlaskConical, PanelLeft, PanelRight } from 'lucide-react';
+import { Check, Download, FlaskConical, PanelLeft, PanelRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { WorkflowActionsMenu } from '#renderer/authoring/actions-menu.tsx';
 import { DescribeButton } from '#renderer/authoring/describe.tsx';
@@ -30,9 +30,27 @@ export function WorkflowHeader({ slug }: { slug: string }): ReactNode {
   const toggleList = (): void => showSidePane('list', !list);
   const toggleInspector = (): void => showSidePane('inspector', !inspector);
   const nextMode = (): void => setMode(mode === 'canvas' ? 'split' : mode === 'split' ? 'yaml' : 'canvas');
-  useCommand({ id: 'workflows.mode', title: 'Switch between canvas, split and YAML', keys: 'mod+e', menu: 'View', run: nextMode });
-  useCommand({ id: 'workflows.list', title: 'Show or hide the workflow list', keys: 'mod+b', menu: 'View', run: toggleList });
-  useCommand({ id: 'workflows.inspector', title: 'Show or hide the inspector', keys: 'mod+i', menu: 'View', run: toggleInspector });
+  useCommand({
+    id: 'workflows.mode',
+    title: 'Switch between canvas, split and YAML',
+    keys: 'mod+e',
+    menu: 'View',
+    run: nextMode,
+  });
+  useCommand({
+    id: 'workflows.list',
+    title: 'Show or hide the workflow list',
+    keys: 'mod+b',
+    menu: 'View',
+    run: toggleList,
+  });
+  useCommand({
+    id: 'workflows.inspector',
+    title: 'Show or hide the inspector',
+    keys: 'mod+i',
+    menu: 'View',
+    run: toggleInspector,
+  });
 
   const saveState = dirty ? (
     <Button size="sm" keys="mod+s" onClick={() => runCommand('documents.save')}>
@@ -57,7 +75,8 @@ export function WorkflowHeader({ slug }: { slug: string }): ReactNode {
       <IconButton icon={PanelLeft} label="Workflow list" keys="mod+b" pressed={list} onClick={toggleList} />
       <IconButton icon={PanelRight} label="Inspector" keys="mod+i" pressed={inspector} onClick={toggleInspector} />
       <DescribeButton slug={slug} compact />
-<WorkflowActionsMenu slug={slug}
+      <WorkflowActionsMenu
+        slug={slug}
         items={EXPORT_FORMATS.map((format) => ({
           label: `Export as ${format}`,
           icon: Download,

@@ -33,13 +33,21 @@ function WorkflowRow({ slug, title, disabled, contract, states, errors, warnings
 
 const slugOf = ({ slug }: WorkflowSummary): string => slug;
 
-export function WorkflowList({ workflows, selected }: { workflows: readonly WorkflowSummary[]; selected: string | undefined }): ReactNode {
+export function WorkflowList({
+  workflows,
+  selected,
+}: {
+  workflows: readonly WorkflowSummary[];
+  selected: string | undefined;
+}): ReactNode {
   const [search, setSearch] = useState('');
   const wanted = search.trim().toLowerCase();
   const found = workflows.filter(({ slug, title = '' }) => `${title} ${slug}`.toLowerCase().includes(wanted));
   return (
     <>
-      <ViewHeader title="Workflows"><NewWorkflowButton compact /></ViewHeader>
+      <ViewHeader title="Workflows">
+        <NewWorkflowButton compact />
+      </ViewHeader>
       <Toolbar>
         <SearchInput label="Search workflows" value={search} onChange={setSearch} />
       </Toolbar>

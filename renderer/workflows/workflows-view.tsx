@@ -1,11 +1,13 @@
 import { Workflow } from 'lucide-react';
 import { useEffect } from 'react';
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { useWorkspaceId } from '#renderer/api/call.ts';
 import { useQuery } from '#renderer/api/hooks.ts';
 import { NewWorkflowButton } from '#renderer/authoring/new-workflow.tsx';
 import { Pane, Panes } from '#renderer/controls/panes.tsx';
 import { EmptyState, QueryView } from '#renderer/controls/states.tsx';
+import { useStores } from '#renderer/documents/current.ts';
 import { navigate, useRoute } from '#renderer/shell/route.ts';
 import { usePreferences, useSidePane } from './layout.ts';
 import { Workbench } from './workbench.tsx';
@@ -14,7 +16,14 @@ import { WorkflowList } from './workflow-list.tsx';
 export function WorkflowsView(): ReactNode {
   const workspace = useWorkspaceId() ?? '';
   const slug = useRoute(({ view, id }) => (view === 'workflows' ? id : undefined));
-  const list = useQuery('workflows.list', {}, { topics: ['files'] });
+  const { workflows } = useStores();
+
+  // Listing parses every workflow, which would keep the core from sending the one that is wanted.
+  const opening = useStore(
+    workflows.store,
+    (all) => slug !== undefined && (all.get(slug)?.status ?? 'loading') === 'loading',
+  );
+  const list = useQuery('workflows.list', {}, { topics: ['files'], enabled: !opening });
   const listed = useSidePane('list') || slug === undefined;
 
   // The bare route opens the workflow that was open last, else the first.
@@ -22,7 +31,8 @@ export function WorkflowsView(): ReactNode {
     const { lastOpened } = usePreferences.getState();
     if (slug !== undefined) return void usePreferences.setState({ lastOpened: { ...lastOpened, [workspace]: slug } });
     const wanted = list.data?.find((each) => each.slug === lastOpened[workspace]) ?? list.data?.[0];
-    if (wanted && !list.isFetching && useRoute.getState().view === 'workflows') navigate(['workflows', wanted.slug], { replace: true });
+    if (wanted && !list.isFetching && useRoute.getState().view === 'workflows')
+      navigate(['workflows', wanted.slug], { replace: true });
   }, [list.data, list.isFetching, slug, workspace]);
 
   return (
@@ -36,7 +46,8 @@ export function WorkflowsView(): ReactNode {
         {slug !== undefined && <Workbench key={`${workspace}/${slug}`} slug={slug} />}
         {slug === undefined && list.data?.length === 0 && (
           <EmptyState icon={Workflow} title="Draw your first workflow" action={<NewWorkflowButton />}>
-            A workflow is a set of states. In each, the agent has only the tools that you grant, and a person can approve before it goes on.
+            A workflow is a set of states. In each, the agent has only the tools that you grant, and a person can
+            approve before it goes on.
           </EmptyState>
         )}
       </Pane>

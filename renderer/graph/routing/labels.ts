@@ -1,4 +1,4 @@
-import { crosses, distance, inflate, overlaps, rectAround, segmentsOf, towards } from '../geometry.ts';
+import { contains, crosses, distance, inflate, overlaps, rectAround, segmentsOf, towards } from '../geometry.ts';
 import type { Point, Rect, Size } from '../geometry.ts';
 import type { GraphEdge } from '../model.ts';
 import type { Obstacles } from './path-finder.ts';
@@ -85,7 +85,8 @@ export function placeLabel(edge: GraphEdge, points: readonly Point[], obstacles:
     const box = rectAround(centre, shape);
     if (solids.some((solid) => overlaps(solid, box))) return;
     const padded = inflate(box, 4);
-    const total = cost + (segments.some(([a, b]) => crosses(a, b, padded)) ? 600 : 0);
+    const hidesCorner = points.some((corner) => contains(inflate(box, 12), corner));
+    const total = cost + (hidesCorner ? 25 : 0) + (segments.some(([a, b]) => crosses(a, b, padded)) ? 600 : 0);
     if (total < lowest) [best, lowest] = [{ box, lines: shape.lines, anchor }, total];
   }
 

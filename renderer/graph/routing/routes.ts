@@ -5,6 +5,7 @@ import {
   crosses,
   distance,
   GRID,
+  inflate,
   overlaps,
   rectBetween,
   sameRect,
@@ -24,8 +25,38 @@ export interface Route {
   label: PlacedLabel | undefined;
 }
 
-/** An edge that spans more than this many grid points is drawn straight: searching would cost a frame. */
-const MAX_SEARCH_AREA = 12_000;
+/** Whether finding a way round would cost a frame. The more nodes, the more edges there are to route. */
+function isTooLong(source: Rect, target: Rect, nodeCount: number): boolean {
+  const { width, height } = boundsOf([source, target]);
+  return (width / GRID + 16) * (height / GRID + 16) > (nodeCount > 100 ? 3000 : 16_000);
+}
+
+/** Right angles through the gaps beside the two ends, whatever lies between. */
+function elbowPath(source: Rect, target: Rect): Point[] {
+  const [from, to] = [centreOf(source), centreOf(target)];
+  const start = { x: from.x, y: source.y + source.height };
+  const end = { x: to.x, y: target.y };
+  const [below, above] = [start.y + GRID, end.y - GRID];
+  if (below === above) return [start, { x: from.x, y: below }, { x: to.x, y: below }, end];
+  const beside = to.x < from.x ? target.x + target.width + GRID : target.x - GRID;
+  const corners = [
+    { x: from.x, y: below },
+    { x: beside, y: below },
+    { x: beside, y: above },
+    { x: to.x, y: above },
+  ];
+  return [start, ...corners, end];
+}
+
+/** Whether an edge may show in `area`, told without routing it. */
+export function passesThrough(area: Rect, edge: GraphEdge, boxes: Boxes): boolean {
+  const [source, target] = [boxes.get(edge.source), boxes.get(edge.target)];
+  if (!source || !target || !overlaps(inflate(boundsOf([source, target]), 2 * GRID), area)) return false;
+  return (
+    !isTooLong(source, target, boxes.size) ||
+    segmentsOf(elbowPath(source, target)).some(([a, b]) => crosses(a, b, area))
+  );
+}
 
 export function straightPath(source: Rect, target: Rect): [Point, Point] {
   return [borderTowards(source, centreOf(target)), borderTowards(target, centreOf(source))];
@@ -57,8 +88,7 @@ function loopPath(box: Rect, { nodes, labels, segments }: Obstacles): Point[] {
 
 function pathOf(source: Rect, target: Rect, obstacles: Obstacles, direction: Direction): Point[] {
   if (source === target) return loopPath(source, obstacles);
-  const { width, height } = boundsOf([source, target]);
-  if ((width / GRID + 16) * (height / GRID + 16) > MAX_SEARCH_AREA) return straightPath(source, target);
+  if (isTooLong(source, target, obstacles.nodes.length)) return elbowPath(source, target);
   return findPath(source, target, obstacles, direction);
 }
 

@@ -54,7 +54,8 @@ export function CanvasCard({ node }: { node: GraphNode<StateSummary> }): ReactNo
   const progress = useOverlays(useShallow((overlays) => progressOf(overlays[slug], node.id)));
   const breakpoint = useStateBreakpoints((all) => all[slug]?.includes(node.id));
   const renaming = useRenaming((state) => state === node.id);
-  const unfinished = useNewcomer(slug, node.id)?.role === 'agent' && node.data.role === 'end';
+  const newcomer = useNewcomer(slug, node.id);
+  const unfinished = newcomer?.role === 'agent' && !newcomer.saved && node.data.role === 'end';
   return (
     <StateCard
       node={unfinished ? { ...node, data: { ...node.data, role: 'agent' } } : node}

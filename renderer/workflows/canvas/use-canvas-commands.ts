@@ -58,6 +58,7 @@ interface CommandInput {
   menuSpot: () => Point | undefined;
   openFinder: () => void;
   openConnector: () => void;
+  focus: () => void;
 }
 
 /** Registers the canvas's commands, and returns the context menu for what is selected. */
@@ -70,7 +71,13 @@ export function useCanvasCommands(input: CommandInput): MenuItem[] {
   useClipboard(focused && editable, hasStates, operations);
 
   // A stray key in another pane must not edit the graph.
-  const onCanvas = (id: string, title: string, keys: Command['keys'], applies: boolean, run: Command['run']): Command => ({
+  const onCanvas = (
+    id: string,
+    title: string,
+    keys: Command['keys'],
+    applies: boolean,
+    run: Command['run'],
+  ): Command => ({
     id: `canvas.${id}`,
     title,
     keys: focused ? keys : [],
@@ -79,10 +86,13 @@ export function useCanvasCommands(input: CommandInput): MenuItem[] {
     run,
   });
   const adding = (role: Role): Command =>
-    onCanvas(`add-${role}`, `Add ${ROLES[role].name.toLowerCase()} state`, ROLE_KEYS[role], roles.includes(role), () => operations.add(role));
+    onCanvas(`add-${role}`, `Add ${ROLES[role].name.toLowerCase()} state`, ROLE_KEYS[role], roles.includes(role), () =>
+      operations.add(role),
+    );
   const addNext = (role: Role): void => operations.add(role, { after: only });
   const rename = (): void => operations.rename(only ?? '');
-  const toggleBreakpoints = (): void => selection.states.forEach((state) => toggleStateBreakpoint(workflow.slug, state));
+  const toggleBreakpoints = (): void =>
+    selection.states.forEach((state) => toggleStateBreakpoint(workflow.slug, state));
 
   useCommand(adding('agent'));
   useCommand(adding('human'));
@@ -93,10 +103,25 @@ export function useCanvasCommands(input: CommandInput): MenuItem[] {
   useCommand(onCanvas('connect', 'Connect to…', 'c', only !== undefined, input.openConnector));
   useCommand(onCanvas('rename', 'Rename state', 'f2', only !== undefined, rename));
   useCommand(onCanvas('duplicate', 'Duplicate states', 'mod+d', hasStates, operations.duplicate));
-  useCommand(onCanvas('delete', 'Delete selection', ['delete', 'backspace'], hasStates || selection.edge !== undefined, operations.remove));
+  useCommand(
+    onCanvas(
+      'delete',
+      'Delete selection',
+      ['delete', 'backspace'],
+      hasStates || selection.edge !== undefined,
+      operations.remove,
+    ),
+  );
   useCommand(onCanvas('tidy', 'Tidy up', 'shift+t', workflow.states.size > 0, operations.tidy));
   useCommand({ ...onCanvas('find', 'Find a state', ['/', 'mod+f'], true, input.openFinder), enabled: true });
-  useCommand({ id: 'canvas.breakpoint', title: 'Toggle breakpoint', keys: 'f9', enabled: hasStates, run: toggleBreakpoints });
+  useCommand({ id: 'canvas.focus', title: 'Go to the canvas', keys: 'f6', menu: 'Go', run: input.focus });
+  useCommand({
+    id: 'canvas.breakpoint',
+    title: 'Toggle breakpoint',
+    keys: 'f9',
+    enabled: hasStates,
+    run: toggleBreakpoints,
+  });
 
   const disabled = !editable;
   const remove = { label: 'Delete', icon: Trash2, keys: 'delete', danger: true, disabled, onSelect: operations.remove };
@@ -112,8 +137,20 @@ export function useCanvasCommands(input: CommandInput): MenuItem[] {
         onSelect: () => operations.add(role, { at: menuSpot() }),
       })),
       'separator',
-      { label: 'Paste', icon: ClipboardPaste, keys: 'mod+v', disabled, onSelect: () => void paste().catch(toast.error) },
-      { label: 'Tidy up', icon: Network, keys: 'shift+t', disabled, onSelect: () => void operations.tidy().catch(toast.error) },
+      {
+        label: 'Paste',
+        icon: ClipboardPaste,
+        keys: 'mod+v',
+        disabled,
+        onSelect: () => void paste().catch(toast.error),
+      },
+      {
+        label: 'Tidy up',
+        icon: Network,
+        keys: 'shift+t',
+        disabled,
+        onSelect: () => void operations.tidy().catch(toast.error),
+      },
     ];
   }
   return [
@@ -127,7 +164,12 @@ export function useCanvasCommands(input: CommandInput): MenuItem[] {
     only !== undefined && 'separator',
     only !== undefined && { label: 'Rename', icon: Pencil, keys: 'f2', disabled, onSelect: rename },
     { label: 'Duplicate', icon: CopyPlus, keys: 'mod+d', disabled, onSelect: operations.duplicate },
-    { label: 'Copy as YAML', icon: Copy, keys: 'mod+c', onSelect: () => void navigator.clipboard.writeText(operations.copy()).catch(toast.error) },
+    {
+      label: 'Copy as YAML',
+      icon: Copy,
+      keys: 'mod+c',
+      onSelect: () => void navigator.clipboard.writeText(operations.copy()).catch(toast.error),
+    },
     { label: 'Toggle breakpoint', icon: CircleDot, keys: 'f9', onSelect: toggleBreakpoints },
     'separator',
     remove,

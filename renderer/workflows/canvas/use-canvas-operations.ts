@@ -1,6 +1,6 @@
 import type { RefObject } from 'react';
-import { copyStates, duplicateStates, pasteStates } from '#core/workflow/edit/clipboard.ts';
-import type { Pasted } from '#core/workflow/edit/clipboard.ts';
+import { copyStates, pasteStates } from '#core/workflow/edit/clipboard.ts';
+import { valueAt } from '#core/workflow/edit/edits.ts';
 import { deleteElements, moveStates, reconnect } from '#core/workflow/edit/operations.ts';
 import type { EdgeRef } from '#core/workflow/edit/operations.ts';
 import type { Workflow } from '#core/workflow/spec.ts';
@@ -8,7 +8,7 @@ import { toast } from '#renderer/controls/toast.tsx';
 import { editWorkflow, select } from '#renderer/documents/actions.ts';
 import { NOTHING } from '#renderer/documents/selection.ts';
 import type { Selection } from '#renderer/documents/selection.ts';
-import type { Point } from '#renderer/graph/geometry.ts';
+import type { Point, Size } from '#renderer/graph/geometry.ts';
 import type { GraphHandle } from '#renderer/graph/graph.tsx';
 import type { GraphEditing } from '#renderer/graph/model.ts';
 import { connectStates, createState, edit } from '../actions.ts';
@@ -21,9 +21,17 @@ export function edgeRefOf(id: string): EdgeRef {
   return { from, index: index === undefined ? 'on_error' : Number(index) };
 }
 
-export function targetOf({ states }: Workflow, { from, index }: EdgeRef): string | undefined {
+function targetOf({ states }: Workflow, { from, index }: EdgeRef): string | undefined {
   const source = states.get(from);
   return index === 'on_error' ? source?.onError : source?.transitions.find((each) => each.index === index)?.to;
+}
+
+/** How far apart the states of a pasted text stand. */
+function spreadOf(workflow: Workflow, yaml: string): Size {
+  const { edits } = pasteStates(workflow, yaml, { x: 0, y: 0 });
+  const furthest = (axis: keyof Point): number =>
+    Math.max(...edits.map((each) => Number('value' in each && valueAt(each.value, ['metadata', axis])) || 0));
+  return { width: furthest('x'), height: furthest('y') };
 }
 
 /** All that can be done on the canvas, whether by pointer, key, menu or palette. */
@@ -39,7 +47,11 @@ export interface CanvasOperations extends GraphEditing {
   tidy: () => Promise<void>;
 }
 
-export function useCanvasOperations(workflow: Workflow, selection: Selection, graph: RefObject<GraphHandle | null>): CanvasOperations {
+export function useCanvasOperations(
+  workflow: Workflow,
+  selection: Selection,
+  graph: RefObject<GraphHandle | null>,
+): CanvasOperations {
   const { slug } = workflow;
 
   function rename(state: string): void {
@@ -52,9 +64,15 @@ export function useCanvasOperations(workflow: Workflow, selection: Selection, gr
     createState(workflow, role, position, after).then((state) => state && rename(state), toast.error);
   };
 
-  function insert(make: () => Pasted): void {
+  const copy = (): string => copyStates(workflow, selection.states, graph.current?.boxes);
+
+  function paste(yaml: string, at?: Point): void {
     try {
-      const { edits, slugs } = make();
+      const { edits, slugs } = pasteStates(
+        workflow,
+        yaml,
+        at ?? graph.current?.freeSpot(undefined, spreadOf(workflow, yaml)),
+      );
       edit(slug, edits, { select: { states: slugs } });
       if (slugs[0]) graph.current?.reveal(slugs[0]);
     } catch (error) {
@@ -68,6 +86,7 @@ export function useCanvasOperations(workflow: Workflow, selection: Selection, gr
     show(state) {
       select(slug, { states: [state] });
       graph.current?.reveal(state);
+      graph.current?.element?.focus();
     },
     move: (positions) => edit(slug, moveStates(positions)),
     connect(from, to) {
@@ -77,7 +96,8 @@ export function useCanvasOperations(workflow: Workflow, selection: Selection, gr
     connectToNew: (after, at) => add('agent', { at, after }),
     reconnect(id, end, state) {
       const edge = edgeRefOf(id);
-      const ends = end === 'source' ? { from: state, to: targetOf(workflow, edge) ?? state } : { from: edge.from, to: state };
+      const ends =
+        end === 'source' ? { from: state, to: targetOf(workflow, edge) ?? state } : { from: edge.from, to: state };
       edit(slug, (current) => reconnect(current, edge, ends), end === 'source' ? { select: NOTHING } : {});
     },
     remove() {
@@ -86,9 +106,9 @@ export function useCanvasOperations(workflow: Workflow, selection: Selection, gr
       graph.current?.element?.focus();
       edit(slug, deleteElements(workflow, doomed), { select: NOTHING });
     },
-    duplicate: () => insert(() => duplicateStates(workflow, selection.states, graph.current?.boxes)),
-    copy: () => copyStates(workflow, selection.states, graph.current?.boxes),
-    paste: (yaml, at) => insert(() => pasteStates(workflow, yaml, at ?? graph.current?.freeSpot())),
+    duplicate: () => paste(copy()),
+    copy,
+    paste,
     async tidy() {
       const positions = (await graph.current?.tidy()) ?? [];
       // States may have gone while the layout was being worked out.

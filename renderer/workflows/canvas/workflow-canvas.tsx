@@ -22,7 +22,7 @@ import { useExportCommands } from '../export/use-export-commands.ts';
 import { stateOptions } from '../inspector/choices.ts';
 import { setMode, showSidePane, useMode } from '../layout.ts';
 import { useOwnProblems } from '../use-problems.ts';
-import { CanvasCard, CanvasSlug } from './canvas-card.tsx';
+import { CanvasCard, CanvasSlug, useRenaming } from './canvas-card.tsx';
 import styles from './canvas.module.css';
 import { useCanvasOperations, edgeRefOf } from './use-canvas-operations.ts';
 import { carriesRole, droppedRole, Palette, rolesOf } from './palette.tsx';
@@ -60,13 +60,18 @@ export function WorkflowCanvas({ workflow }: { workflow: Workflow }): ReactNode 
 
   const operations = useCanvasOperations(workflow, selection, graph);
   const menu = useCanvasCommands({
-    element, workflow, selection, operations,
+    element,
+    workflow,
+    selection,
+    operations,
     editable: !broken,
     menuSpot: () => graph.current?.spotAt(menuAt.current),
+    focus: () => graph.current?.element?.focus(),
     openFinder: () => finder.current?.click(),
     openConnector: () => connector.current?.click(),
   });
   useExportCommands(workflow, picture, graph);
+  useEffect(() => () => useRenaming.setState(undefined, true), []);
 
   const shown = useMemo(
     () => ({ nodes: selection.states, edge: selection.edge && fieldOf({ states: [], edge: selection.edge }) }),
@@ -94,7 +99,13 @@ export function WorkflowCanvas({ workflow }: { workflow: Workflow }): ReactNode 
           flush
           tone="warning"
           title="The YAML has an error."
-          action={mode === 'canvas' && <Button size="sm" onClick={() => setMode('split')}>Show the text</Button>}
+          action={
+            mode === 'canvas' && (
+              <Button size="sm" onClick={() => setMode('split')}>
+                Show the text
+              </Button>
+            )
+          }
         >
           This is the last version that could be read.
         </Banner>
@@ -104,9 +115,21 @@ export function WorkflowCanvas({ workflow }: { workflow: Workflow }): ReactNode 
           {!broken && <Palette roles={rolesOf(workflow)} add={operations.add} />}
           <div className={styles.pickers}>
             {only !== undefined && second === undefined && !broken && (
-              <Combobox ref={connector} aria-label="Connect to" placeholder="Connect to…" options={options} onChange={(to) => operations.connect(only, to)} />
+              <Combobox
+                ref={connector}
+                aria-label="Connect to"
+                placeholder="Connect to…"
+                options={options}
+                onChange={(to) => operations.connect(only, to)}
+              />
             )}
-            <Combobox ref={finder} aria-label="Find a state" placeholder="Find…" options={options} onChange={operations.show} />
+            <Combobox
+              ref={finder}
+              aria-label="Find a state"
+              placeholder="Find…"
+              options={options}
+              onChange={operations.show}
+            />
           </div>
         </div>
         <ContextMenu items={menu}>
@@ -132,7 +155,15 @@ export function WorkflowCanvas({ workflow }: { workflow: Workflow }): ReactNode 
               viewport={viewport}
               onViewportChange={(moved) => rememberViewport(slug, moved)}
               controls={
-                !broken && <IconButton size="sm" icon={Network} label="Tidy up" keys="shift+t" onClick={() => void operations.tidy().catch(toast.error)} />
+                !broken && (
+                  <IconButton
+                    size="sm"
+                    icon={Network}
+                    label="Tidy up"
+                    keys="shift+t"
+                    onClick={() => void operations.tidy().catch(toast.error)}
+                  />
+                )
               }
             />
           </div>

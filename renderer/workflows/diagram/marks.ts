@@ -22,7 +22,8 @@ export function marksOf(overlay: Overlay | undefined): Marks | undefined {
   if (!overlay) return undefined;
   const { active, edgesTaken, uncovered } = overlay;
   return {
-    node: (id) => (id === active?.state ? STATUS_TONES[active.status] : uncovered?.states.has(id) ? 'warning' : undefined),
+    node: (id) =>
+      id === active?.state ? STATUS_TONES[active.status] : uncovered?.states.has(id) ? 'warning' : undefined,
     edge({ source, target }) {
       const key = `${source}>${target}`;
       if (uncovered?.edges.has(key)) return { tone: 'warning' };

@@ -43,7 +43,17 @@ export function RoleIcon({ role }: { role: Role }): ReactNode {
   );
 }
 
-function Tally({ icon: Icon, name, items, tone }: { icon: LucideIcon; name: string; items: string[]; tone?: Tone }): ReactNode {
+function Tally({
+  icon: Icon,
+  name,
+  items,
+  tone,
+}: {
+  icon: LucideIcon;
+  name: string;
+  items: string[];
+  tone?: Tone;
+}): ReactNode {
   if (items.length === 0) return null;
   const text = `${name}: ${items.join('; ')}`;
   return (

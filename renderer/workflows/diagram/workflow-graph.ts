@@ -40,7 +40,8 @@ function summarise(state: State, findings: readonly Finding[]): StateSummary {
     caption: (state.summary ?? state.instructions ?? (state.kind === 'code' ? state.script : '')).slice(0, 160),
     triggers: state.triggers,
     hooks: [...state.before, ...state.after].map(
-      (hook) => `${hook.phase}: ${hook.kind === 'script' ? hook.script : hook.kind === 'custom' ? hook.name : 'rubric'}`,
+      (hook) =>
+        `${hook.phase}: ${hook.kind === 'script' ? hook.script : hook.kind === 'custom' ? hook.name : 'rubric'}`,
     ),
     grants: names('allow'),
     denials: names('forbid'),
@@ -57,7 +58,10 @@ function edgesOf({ slug: source, transitions, onError, field }: State, flawed: r
     return { id, source, target: to, label: description, tag: decision?.name, tone: decision?.tone };
   });
   if (onError === undefined) return edges;
-  return [...edges, { id: `${field}.on_error`, source, target: onError, tag: 'On error', tone: 'danger', dashed: true }];
+  return [
+    ...edges,
+    { id: `${field}.on_error`, source, target: onError, tag: 'On error', tone: 'danger', dashed: true },
+  ];
 }
 
 /** `next`, but made of the objects of `previous` wherever they are equal, and `previous` itself when all are. */
@@ -70,11 +74,12 @@ function reuse<Item extends { id: string }>(previous: Item[], next: Item[]): Ite
   return merged.length === previous.length && merged.every((item, at) => item === previous[at]) ? previous : merged;
 }
 
-
 export function workflowGraph(workflow: Workflow, findings: readonly Finding[] = []): WorkflowGraph {
   const findingsOf = Map.groupBy(findings, ({ field }) => (field.startsWith('states.') ? field.split('.')[1] : ''));
   // The layout breaks cycles from the first node.
-  const states = [...workflow.states.values()].sort((a, b) => Math.sign(b.triggers.length) - Math.sign(a.triggers.length));
+  const states = [...workflow.states.values()].sort(
+    (a, b) => Math.sign(b.triggers.length) - Math.sign(a.triggers.length),
+  );
   const nodes = states.map((state) => ({
     id: state.slug,
     label: state.title ?? state.slug,

@@ -36,6 +36,7 @@ it('writes an SVG that holds every state and edge, with markup escaped', () => {
   const boxes = new Map(graph.nodes.map(({ id }, index) => [id, { x: 0, y: index * 200, width: 200, height: 80 }]));
   const { markup, height } = toSvg('Sample', graph, boxes, {});
   expect(height).toBeGreaterThan(280);
-  for (const text of ['&lt;b&gt;Done', 'Under 5% | fine', 'On error', 'Human · on manual']) expect(markup).toContain(text);
+  for (const text of ['&lt;b&gt;Done', 'Under 5% | fine', 'On error', 'Human · on manual'])
+    expect(markup).toContain(text);
   expect(markup).not.toMatch(/<b>|\p{Cc}/u);
 });

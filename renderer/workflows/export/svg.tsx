@@ -49,8 +49,13 @@ function Label({ route: { edge, label }, palette }: { route: Route; palette: Pal
 function Card({ node, box, palette }: { node: GraphNode<StateSummary>; box: Rect; palette: Palette }): ReactNode {
   const { role, caption, triggers, hooks } = node.data;
   const { name, icon: Icon, tone } = ROLES[role];
-  const facts = [name, triggers.length > 0 && `on ${triggers.join(', ')}`, hooks.length > 0 && formatCount(hooks.length, 'hook')];
-  const fit = (text: string, size: number, inset: number): string => wrapText(text, size, box.width - inset, 1).join('');
+  const facts = [
+    name,
+    triggers.length > 0 && `on ${triggers.join(', ')}`,
+    hooks.length > 0 && formatCount(hooks.length, 'hook'),
+  ];
+  const fit = (text: string, size: number, inset: number): string =>
+    wrapText(text, size, box.width - inset, 1).join('');
   return (
     <g transform={`translate(${box.x} ${box.y})`} fill={palette.text} fontSize={11}>
       <rect width={box.width} height={box.height} rx={10} fill={palette.card} stroke={palette.neutral} />
@@ -72,7 +77,10 @@ function Card({ node, box, palette }: { node: GraphNode<StateSummary>; box: Rect
 export function toSvg(title: string, graph: WorkflowGraph, boxes: Boxes, palette: Palette): Size & { markup: string } {
   const routes = routeEdges(graph.edges, boxes, 'down');
   const corners = routes.flatMap(({ points }) => points.map((point) => rectBetween(point, point)));
-  const area = inflate(boundsOf([...boxes.values(), ...corners, ...routes.flatMap(({ label }) => label?.box ?? [])]), 24);
+  const area = inflate(
+    boundsOf([...boxes.values(), ...corners, ...routes.flatMap(({ label }) => label?.box ?? [])]),
+    24,
+  );
   const { x, y, width, height } = area;
   const markup = renderToStaticMarkup(
     <svg

@@ -27,7 +27,11 @@ async function toPng({ markup, width, height }: Size & { markup: string }): Prom
   return canvas.convertToBlob();
 }
 
-export function useExportCommands({ slug, title }: Workflow, picture: WorkflowGraph, graph: RefObject<GraphHandle | null>): void {
+export function useExportCommands(
+  { slug, title }: Workflow,
+  picture: WorkflowGraph,
+  graph: RefObject<GraphHandle | null>,
+): void {
   async function save(format: Format): Promise<void> {
     if (format === 'Mermaid') return download(`${slug}.mmd`, toMermaid(picture));
     const { toSvg } = await import('./svg.tsx');

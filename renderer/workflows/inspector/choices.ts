@@ -49,16 +49,23 @@ export function useChoices({ slug }: Workflow): Choices {
   const catalog = useQuery('workflows.catalog', {}, { topics: ['files', 'workspaces'] }).data;
   const workflows = useQuery('workflows.list', {}, { topics: ['files'] }).data ?? [];
   const servers = useQuery('mcp.list', {}, { topics: ['mcp', 'files', 'workspaces'] }).data?.servers ?? [];
-  const builtIn = (names: readonly string[]): Choice[] => names.map((value) => ({ value, description: BUILT_IN_ABOUT[value] }));
+  const builtIn = (names: readonly string[]): Choice[] =>
+    names.map((value) => ({ value, description: BUILT_IN_ABOUT[value] }));
   const callable = workflows.filter((other) => other.slug !== slug && other.triggers.some(({ id }) => id === 'manual'));
   return {
     catalog,
     tools: [
-      ...servers.flatMap(({ tools }) => tools.map(({ name, description }) => ({ value: name, description: description.slice(0, 90) }))),
-      ...callable.map((other) => ({ value: DELEGATION_PREFIX + other.slug, description: `Run the workflow ${other.title ?? other.slug}` })),
+      ...servers.flatMap(({ tools }) =>
+        tools.map(({ name, description }) => ({ value: name, description: description.slice(0, 90) })),
+      ),
+      ...callable.map((other) => ({
+        value: DELEGATION_PREFIX + other.slug,
+        description: `Run the workflow ${other.title ?? other.slug}`,
+      })),
       ...builtIn(BUILT_IN_TOOLS.filter((name) => !AUTOMATED_TOOLS.includes(name))),
     ],
-    skills: catalog?.skills.map(({ slug: value, description }) => ({ value, description: description.slice(0, 90) })) ?? [],
+    skills:
+      catalog?.skills.map(({ slug: value, description }) => ({ value, description: description.slice(0, 90) })) ?? [],
     mounts: [...(catalog?.mounts ?? []), ...(catalog?.withheldMounts ?? [])].map(({ name, writable, governed }) => ({
       value: name,
       description: `${writable ? 'Writable' : 'Read-only'}, ${governed ? 'closed until granted' : 'open to every state'}`,

@@ -1,14 +1,16 @@
 import { useState } from 'react';
-import type { ComponentProps, ReactNode } from 'react';
+import type { ComponentProps, KeyboardEvent, ReactNode } from 'react';
 import { isObject } from '#core/pure/json.ts';
 import type { Json } from '#core/pure/json.ts';
 import type { Path } from '#core/workflow/edit/edits.ts';
 import { Combobox } from '#renderer/controls/combobox.tsx';
 import { Field } from '#renderer/controls/field.tsx';
 import { TextArea, TextInput } from '#renderer/controls/input.tsx';
+import { matchesKeys } from '#renderer/controls/keys.ts';
 import { Select } from '#renderer/controls/select.tsx';
 import type { Option } from '#renderer/controls/select.tsx';
 import { endUndoStep } from '#renderer/documents/actions.ts';
+import { runCommand } from '#renderer/shell/commands.ts';
 import styles from './inspector.module.css';
 import { useField } from './use-field.ts';
 import type { BoundField } from './use-field.ts';
@@ -65,7 +67,16 @@ interface TextFieldProps extends FieldProps, Pick<ComponentProps<typeof TextInpu
 }
 
 /** Writes each keystroke to the file, as long as the text is a value that the key can take. */
-export function TextField({ rows, required, mono, inputMode, read, write, show = textOf, ...props }: TextFieldProps): ReactNode {
+export function TextField({
+  rows,
+  required,
+  mono,
+  inputMode,
+  read,
+  write,
+  show = textOf,
+  ...props
+}: TextFieldProps): ReactNode {
   const field = useField(props.path);
   // What is typed outlives what it is written as, until the file changes from elsewhere, as on undo.
   const [typed, setTyped] = useState<{ text: string; written: string }>();
@@ -79,6 +90,15 @@ export function TextField({ rows, required, mono, inputMode, read, write, show =
       const value = text.trim() === '' ? (required ? '' : undefined) : read ? read(text) : text;
       write?.(value === undefined ? undefined : text);
       setTyped({ text, written: write || field.set(value, true) ? show(value) : saved });
+    },
+    // The box's own undo would be a second history beside the document's.
+    onKeyDown(event: KeyboardEvent) {
+      const direction = ['mod+shift+z', 'mod+y'].some((keys) => matchesKeys(event, keys))
+        ? 'redo'
+        : matchesKeys(event, 'mod+z') && 'undo';
+      if (!direction) return;
+      event.preventDefault();
+      runCommand(`documents.${direction}`);
     },
     onBlur() {
       setTyped(undefined);

@@ -14,6 +14,7 @@ import { addAndShow, edit } from '../actions.ts';
 import { useChoices } from './choices.ts';
 import { ChoiceField, Columns, PickField, TextField } from './fields.tsx';
 import { Entry, Group, ListOf, pathOfEntry } from './groups.tsx';
+import type { GroupProps } from './groups.tsx';
 import { ListField } from './list-field.tsx';
 import { McpServers } from './mcp-servers.tsx';
 import { useField, useInspected } from './use-field.ts';
@@ -30,7 +31,9 @@ function listPath(level: Level, list: 'tools' | 'skills' | 'mounts', effect: Eff
 }
 
 function summaryOf({ allow, forbid }: Level['tools' | 'skills' | 'mounts']): string {
-  return [allow.length > 0 && `${allow.length} granted`, forbid.length > 0 && `${forbid.length} forbidden`].filter(Boolean).join(', ');
+  return [allow.length > 0 && `${allow.length} granted`, forbid.length > 0 && `${forbid.length} forbidden`]
+    .filter(Boolean)
+    .join(', ');
 }
 
 function ArgumentGuards({ path, entry }: { path: Path; entry: ToolEntry }): ReactNode {
@@ -45,12 +48,27 @@ function ArgumentGuards({ path, entry }: { path: Path; entry: ToolEntry }): Reac
   return (
     <ListOf path={path} label="Only with these arguments">
       {entry.args.map((guard) => (
-        <ListField key={guard.name} path={[...path, guard.name]} label={`${guard.name} matches`} placeholder="Add a pattern" />
+        <ListField
+          key={guard.name}
+          path={[...path, guard.name]}
+          label={`${guard.name} matches`}
+          placeholder="Add a pattern"
+        />
       ))}
       <form onSubmit={add}>
         <Row gap={1}>
-          <TextInput aria-label="Argument" placeholder="Argument" value={draft.name} onChange={(text) => setDraft({ ...draft, name: text })} />
-          <TextInput aria-label="Pattern" placeholder="Pattern" value={draft.glob} onChange={(text) => setDraft({ ...draft, glob: text })} />
+          <TextInput
+            aria-label="Argument"
+            placeholder="Argument"
+            value={draft.name}
+            onChange={(text) => setDraft({ ...draft, name: text })}
+          />
+          <TextInput
+            aria-label="Pattern"
+            placeholder="Pattern"
+            value={draft.glob}
+            onChange={(text) => setDraft({ ...draft, glob: text })}
+          />
           <IconButton type="submit" icon={Plus} label="Add this condition" disabled={!name || !glob} />
         </Row>
       </form>
@@ -61,7 +79,8 @@ function ArgumentGuards({ path, entry }: { path: Path; entry: ToolEntry }): Reac
 function ToolList({ level, effect, tools }: { level: Level; effect: Effect; tools: readonly Option[] }): ReactNode {
   const { workflow } = useInspected();
   const path = listPath(level, 'tools', effect);
-  const options = effect === 'allow' ? tools : [{ value: '*', label: 'Every tool', description: 'Narrow it by path next' }, ...tools];
+  const options =
+    effect === 'allow' ? tools : [{ value: '*', label: 'Every tool', description: 'Narrow it by path next' }, ...tools];
   const adding = effect === 'allow' ? 'Grant a tool' : 'Forbid a tool';
   // Under contract 3, losing the emptied list would hand every state the default tools.
   const keepsList = level === workflow && effect === 'allow' && workflow.contract === 3;
@@ -69,9 +88,18 @@ function ToolList({ level, effect, tools }: { level: Level; effect: Effect; tool
     <ListOf path={path} label={effect === 'allow' ? 'Granted' : 'Forbidden'}>
       {level.tools[effect].map((entry) => {
         const at = pathOfEntry(path, entry);
-        const conditions = [...(entry.paths ?? []), ...entry.args.map(({ name, globs }) => `${name}: ${globs.join(', ')}`)];
+        const conditions = [
+          ...(entry.paths ?? []),
+          ...entry.args.map(({ name, globs }) => `${name}: ${globs.join(', ')}`),
+        ];
         return (
-          <Entry key={entry.field} path={at} title={entry.tool} detail={conditions.join('; ')} removal={keepsList ? [{ op: 'remove', path: at }] : undefined}>
+          <Entry
+            key={entry.field}
+            path={at}
+            title={entry.tool}
+            detail={conditions.join('; ')}
+            removal={keepsList ? [{ op: 'remove', path: at }] : undefined}
+          >
             <PickField path={[...at, 'tool']} label="Tool" options={options} allowCustom />
             <ListField path={[...at, 'paths']} label="Only on these paths" placeholder="Add one like reports/**" />
             <ArgumentGuards path={[...at, 'args']} entry={entry} />
@@ -82,7 +110,13 @@ function ToolList({ level, effect, tools }: { level: Level; effect: Effect; tool
           </Entry>
         );
       })}
-      <Combobox aria-label={adding} placeholder={`${adding}…`} allowCustom options={options} onChange={(tool) => addAndShow(workflow, path, tool)} />
+      <Combobox
+        aria-label={adding}
+        placeholder={`${adding}…`}
+        allowCustom
+        options={options}
+        onChange={(tool) => addAndShow(workflow, path, tool)}
+      />
     </ListOf>
   );
 }
@@ -111,11 +145,23 @@ function ToolLists({ level }: { level: Level }): ReactNode {
 
 function SkillLists({ level }: { level: Level }): ReactNode {
   const { skills } = useChoices(useInspected().workflow);
-  const hint = skills.length === 0 ? 'A skill is a folder in skills/ with a SKILL.md. This workspace has none.' : undefined;
+  const hint =
+    skills.length === 0 ? 'A skill is a folder in skills/ with a SKILL.md. This workspace has none.' : undefined;
   return (
     <>
-      <ListField path={listPath(level, 'skills', 'allow')} label="Granted" placeholder="Grant a skill" options={skills} hint={hint} />
-      <ListField path={listPath(level, 'skills', 'forbid')} label="Forbidden" placeholder="Forbid a skill" options={skills} />
+      <ListField
+        path={listPath(level, 'skills', 'allow')}
+        label="Granted"
+        placeholder="Grant a skill"
+        options={skills}
+        hint={hint}
+      />
+      <ListField
+        path={listPath(level, 'skills', 'forbid')}
+        label="Forbidden"
+        placeholder="Forbid a skill"
+        options={skills}
+      />
     </>
   );
 }
@@ -132,31 +178,51 @@ function MountLists({ level }: { level: Level }): ReactNode {
         {level.mounts.allow.map((entry) => {
           const at = pathOfEntry(path, entry);
           return (
-            <Entry key={entry.field} path={at} title={entry.name} detail={entry.access && (entry.access === 'read' ? 'read only' : 'read and write')}>
+            <Entry
+              key={entry.field}
+              path={at}
+              title={entry.name}
+              detail={entry.access && (entry.access === 'read' ? 'read only' : 'read and write')}
+            >
               <PickField path={[...at, 'mount']} label="Folder" options={mounts} allowCustom />
               <ChoiceField path={[...at, 'access']} label="Access" choices={ACCESS} />
             </Entry>
           );
         })}
-        <Combobox aria-label="Grant a folder" placeholder="Grant a folder…" allowCustom options={mounts} onChange={(name) => addAndShow(workflow, path, name)} />
+        <Combobox
+          aria-label="Grant a folder"
+          placeholder="Grant a folder…"
+          allowCustom
+          options={mounts}
+          onChange={(name) => addAndShow(workflow, path, name)}
+        />
       </ListOf>
-      <ListField path={listPath(level, 'mounts', 'forbid')} label="Forbidden" placeholder="Forbid a folder" options={mounts} />
+      <ListField
+        path={listPath(level, 'mounts', 'forbid')}
+        label="Forbidden"
+        placeholder="Forbid a folder"
+        options={mounts}
+      />
     </>
   );
 }
 
 export function GrantGroups({ level }: { level: Level }): ReactNode {
-  const shared = { path: baseOf(level), applies: !('kind' in level) || level.kind !== 'human' };
+  function propsOf(key: 'tools' | 'skills' | 'mounts'): Omit<GroupProps, 'title' | 'children'> {
+    const detail = summaryOf(level[key]);
+    const applies = !('kind' in level) || level.kind !== 'human';
+    return { path: baseOf(level), keys: [key], detail, startsOpen: detail !== '', applies };
+  }
   const scope = 'kind' in level ? '' : ' in every state';
   return (
     <>
-      <Group title={`Tools${scope}`} keys={['tools']} detail={summaryOf(level.tools)} {...shared}>
+      <Group title={`Tools${scope}`} {...propsOf('tools')}>
         <ToolLists level={level} />
       </Group>
-      <Group title={`Skills${scope}`} keys={['skills']} detail={summaryOf(level.skills)} {...shared}>
+      <Group title={`Skills${scope}`} {...propsOf('skills')}>
         <SkillLists level={level} />
       </Group>
-      <Group title={`Folders${scope}`} keys={['mounts']} detail={summaryOf(level.mounts)} {...shared}>
+      <Group title={`Folders${scope}`} {...propsOf('mounts')}>
         <MountLists level={level} />
       </Group>
     </>

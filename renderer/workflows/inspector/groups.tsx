@@ -14,7 +14,10 @@ import { useInspected } from './use-field.ts';
 import { fieldValue } from './values.ts';
 
 /** Open as the user left it, and again whenever the selection points at a field inside. */
-function useFold(fields: readonly string[], startsOpen: boolean): { open: boolean; onOpenChange: (open: boolean) => void } {
+function useFold(
+  fields: readonly string[],
+  startsOpen: boolean,
+): { open: boolean; onOpenChange: (open: boolean) => void } {
   const { selection } = useInspected();
   const [choice, setChoice] = useState({ open: startsOpen, despite: undefined as typeof selection | undefined });
   const pointedAt = choice.despite !== selection && fields.some((field) => isWithin(selection.field ?? '', field));
@@ -37,7 +40,7 @@ function Summary({ title, detail }: { title: string; detail: string | number | f
   );
 }
 
-interface GroupProps {
+export interface GroupProps {
   title: string;
   /** The keys that it edits: `keys` under `path`. */
   path: Path;
@@ -59,7 +62,12 @@ export function Group({ title, path, keys, detail, startsOpen, applies = true, c
   const fold = useFold(fields, startsOpen ?? filled);
   if (!applies && !filled) return null;
   return (
-    <Disclosure flush title={<Summary title={title} detail={!fold.open && detail} />} action={<ProblemCount fields={fields} />} {...fold}>
+    <Disclosure
+      flush
+      title={<Summary title={title} detail={!fold.open && detail} />}
+      action={<ProblemCount fields={fields} />}
+      {...fold}
+    >
       {children}
     </Disclosure>
   );
@@ -93,15 +101,20 @@ export function Entry({ path, title, detail, ordered, removal, children }: Entry
           onClick={() => edit(slug, [{ op: 'move', path: path.slice(0, -1), from: index, to: index - 1 }])}
         />
       )}
-      <IconButton size="sm" icon={Trash2} label={`Remove ${title}`} onClick={() => edit(slug, removal ?? setField(path, undefined))} />
+      <IconButton
+        size="sm"
+        icon={Trash2}
+        label={`Remove ${title}`}
+        onClick={() => edit(slug, removal ?? setField(path, undefined))}
+      />
     </>
   );
   return (
     <div className={styles.entry} role="group" aria-label={title} data-field={field}>
       <Disclosure title={<Summary title={title} detail={!fold.open && detail} />} action={actions} {...fold}>
         <div className={styles.entryBody}>
-        <Problems at={field} />
-        {children}
+          <Problems at={field} />
+          {children}
         </div>
       </Disclosure>
     </div>
@@ -131,7 +144,17 @@ export function Problems({ at }: { at: string }): ReactNode {
 }
 
 /** A heading and a line of help over a list of entries. */
-export function ListOf({ path, label, hint, children }: { path: Path; label?: string; hint?: string; children: ReactNode }): ReactNode {
+export function ListOf({
+  path,
+  label,
+  hint,
+  children,
+}: {
+  path: Path;
+  label?: string;
+  hint?: string;
+  children: ReactNode;
+}): ReactNode {
   return (
     <div className={styles.list} role="group" aria-label={label} data-field={path.join('.')}>
       {label && (

@@ -23,7 +23,12 @@ const PHASES: Readonly<Record<HookPhase, { label: string; hint: string }>> = {
 
 function HookEntry({ path, hook }: { path: Path; hook: Hook }): ReactNode {
   const retries = (at: Path): ReactNode => (
-    <NumberField path={[...at, 'max_iterations']} label="Corrections allowed" placeholder="0" applies={hook.phase === 'after'} />
+    <NumberField
+      path={[...at, 'max_iterations']}
+      label="Corrections allowed"
+      placeholder="0"
+      applies={hook.phase === 'after'}
+    />
   );
   switch (hook.kind) {
     case 'script':
@@ -36,7 +41,13 @@ function HookEntry({ path, hook }: { path: Path; hook: Hook }): ReactNode {
     case 'rubric':
       return (
         <Entry path={path} title="Rubric" detail={hook.instructions} ordered>
-          <TextField path={[...path, 'rubric', 'instructions']} label="Criteria" hint="A second model judges by these. The agent never sees them." rows={4} required />
+          <TextField
+            path={[...path, 'rubric', 'instructions']}
+            label="Criteria"
+            hint="A second model judges by these. The agent never sees them."
+            rows={4}
+            required
+          />
           {retries([...path, 'rubric'])}
           <ModelField path={[...path, 'rubric', 'model']} label="Judging model" />
           <MetadataField path={[...path, 'rubric']} />
@@ -45,7 +56,12 @@ function HookEntry({ path, hook }: { path: Path; hook: Hook }): ReactNode {
     case 'custom':
       return (
         <Entry path={path} title={hook.name === 'verify' ? 'Verify' : hook.name} detail={hook.value} ordered>
-          <TextField path={[...path, hook.name]} label={hook.name === 'verify' ? 'Artifact that must be satisfied' : 'Value'} required mono />
+          <TextField
+            path={[...path, hook.name]}
+            label={hook.name === 'verify' ? 'Artifact that must be satisfied' : 'Value'}
+            required
+            mono
+          />
           <NumberField path={[...path, 'max_iterations']} label="Corrections allowed" applies={false} />
         </Entry>
       );
@@ -62,7 +78,9 @@ function HookList({ state, phase }: { state: State; phase: HookPhase }): ReactNo
     addAndShow(workflow, path, { script });
   }
   function addCustom(kind: string): void {
-    const declare: Edit[] = workflow.hookKinds.includes(kind) ? [] : [{ op: 'insert', path: ['extensions', 'hooks'], value: kind }];
+    const declare: Edit[] = workflow.hookKinds.includes(kind)
+      ? []
+      : [{ op: 'insert', path: ['extensions', 'hooks'], value: kind }];
     addAndShow(workflow, path, { [kind]: '' }, kind, declare);
   }
   const adder = (name: string, title: string, add: () => void): ReactNode => (
@@ -94,7 +112,13 @@ function HookList({ state, phase }: { state: State; phase: HookPhase }): ReactNo
 export function HooksGroup({ state }: { state: State }): ReactNode {
   const { contract } = useInspected().workflow;
   return (
-    <Group title="Checks (hooks)" path={['states', state.slug]} keys={['before', 'after']} detail={state.before.length + state.after.length} applies={contract < 3}>
+    <Group
+      title="Checks (hooks)"
+      path={['states', state.slug]}
+      keys={['before', 'after']}
+      detail={state.before.length + state.after.length}
+      applies={contract < 3}
+    >
       <HookList state={state} phase="before" />
       <HookList state={state} phase="after" />
     </Group>

@@ -1,6 +1,7 @@
 import { ArrowRight, CopyPlus, Layers, Trash2, Workflow as WorkflowIcon, X } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
-import type { ReactNode } from 'react';
+import type { KeyboardEvent, ReactNode } from 'react';
+import { duplicateStates } from '#core/workflow/edit/clipboard.ts';
 import { deleteElements } from '#core/workflow/edit/operations.ts';
 import type { EdgeRef } from '#core/workflow/edit/operations.ts';
 import type { State, Workflow } from '#core/workflow/spec.ts';
@@ -28,10 +29,13 @@ import { WorkflowForm } from './workflow-form.tsx';
 /** Scrolls to the field that the selection points at and, unless the user is typing in the text, puts the cursor there. */
 function showField(form: HTMLElement, { field, origin }: Selection): void {
   if (!field) return;
-  const holders = [...form.querySelectorAll<HTMLElement>('[data-field]')].filter((each) => isWithin(field, each.dataset.field!));
+  const holders = [...form.querySelectorAll<HTMLElement>('[data-field]')].filter((each) =>
+    isWithin(field, each.dataset.field!),
+  );
   const holder = holders.at(-1);
   holder?.scrollIntoView({ block: 'nearest' });
-  if (origin === 'text' || holder?.querySelector('[data-field]') || document.activeElement?.closest('.monaco-editor')) return;
+  if (origin === 'text' || holder?.querySelector('[data-field]') || document.activeElement?.closest('.monaco-editor'))
+    return;
   const input = holder?.querySelector<HTMLInputElement>('input, textarea');
   input?.focus();
   input?.select();
@@ -60,8 +64,12 @@ function SelectionButtons({ noun }: { noun: string }): ReactNode {
   const doomed = { states: selection.states, edges: selection.edge ? [selection.edge] : [] };
   return (
     <>
-      <IconButton icon={Trash2} label={`Delete ${noun}`} onClick={() => edit(workflow.slug, deleteElements(workflow, doomed), { select: NOTHING })} />
-      <IconButton icon={X} label="Back to the workflow's settings" keys="escape" onClick={() => select(workflow.slug, NOTHING)} />
+      <IconButton
+        icon={Trash2}
+        label={`Delete ${noun}`}
+        onClick={() => edit(workflow.slug, deleteElements(workflow, doomed), { select: NOTHING })}
+      />
+      <IconButton icon={X} label="Back to the workflow's settings" onClick={() => select(workflow.slug, NOTHING)} />
     </>
   );
 }
@@ -102,7 +110,11 @@ function EdgeInspector({ from, edge }: { from: State; edge: EdgeRef }): ReactNod
   const transition = from.transitions.find(({ index }) => index === edge.index);
   return (
     <>
-      <ViewHeader icon={ArrowRight} title={edge.index === 'on_error' ? 'Error route' : 'Transition'} detail={`from ${from.title ?? from.slug}`}>
+      <ViewHeader
+        icon={ArrowRight}
+        title={edge.index === 'on_error' ? 'Error route' : 'Transition'}
+        detail={`from ${from.title ?? from.slug}`}
+      >
         <SelectionButtons noun="this transition" />
       </ViewHeader>
       <Form key={`${from.slug} ${edge.index}`}>
@@ -123,7 +135,13 @@ function Subject(): ReactNode {
   if (edge && state) return <EdgeInspector from={state} edge={edge} />;
   if (states.length > 1) {
     const duplicate = (
-      <Button icon={CopyPlus} onClick={() => runCommand('canvas.duplicate')}>
+      <Button
+        icon={CopyPlus}
+        onClick={() => {
+          const { edits, slugs } = duplicateStates(workflow, states);
+          edit(workflow.slug, edits, { select: { states: slugs } });
+        }}
+      >
         Duplicate
       </Button>
     );
@@ -149,6 +167,12 @@ function Subject(): ReactNode {
   );
 }
 
+/** Escape in a picker or a code editor closes what is open there. */
+function leaveOnEscape({ key, target, currentTarget, defaultPrevented }: KeyboardEvent): void {
+  const isOwn = target instanceof Element && currentTarget.contains(target) && !target.closest('.monaco-editor');
+  if (key === 'Escape' && isOwn && !defaultPrevented) runCommand('canvas.focus');
+}
+
 /** The form for whatever is selected: a state, an edge or, with nothing, the workflow. */
 export function Inspector({ workflow }: { workflow: Workflow }): ReactNode {
   const selection = useWorkflowDocument(workflow.slug, (document) => document.selection);
@@ -156,7 +180,7 @@ export function Inspector({ workflow }: { workflow: Workflow }): ReactNode {
   const inspected = useMemo(() => ({ workflow, selection, diagnostics }), [workflow, selection, diagnostics]);
   return (
     <InspectedContext value={inspected}>
-      <section className={styles.inspector} aria-label="Inspector">
+      <section className={styles.inspector} aria-label="Inspector" onKeyDown={leaveOnEscape}>
         <Subject />
       </section>
     </InspectedContext>

@@ -23,7 +23,10 @@ export function ListField({ options, ...props }: ListFieldProps): ReactNode {
   const { path, placeholder } = props;
   const field = useField(path);
   const isList = Array.isArray(field.value);
-  const items = (isList ? field.value : field.value === undefined ? [] : [field.value]) as Extract<Json, string | number>[];
+  const items = (isList ? field.value : field.value === undefined ? [] : [field.value]) as Extract<
+    Json,
+    string | number
+  >[];
 
   function add(text: string): void {
     const value = text.trim();
@@ -38,7 +41,9 @@ export function ListField({ options, ...props }: ListFieldProps): ReactNode {
         <ul className={styles.chips}>
           {items.map((item, index) => (
             <li key={index}>
-              <span className={styles.clipped} title={String(item)}>{String(item)}</span>
+              <span className={styles.clipped} title={String(item)}>
+                {String(item)}
+              </span>
               <button
                 type="button"
                 aria-label={`Remove ${item}`}

@@ -24,7 +24,12 @@ export function McpServers(): ReactNode {
     .filter(({ tools }) => tools.length === 0)
     .map(({ name, problem }) => (
       <Fragment key={name}>
-        <Button size="sm" icon={Plug} busy={start.isPending && start.variables.name === name} onClick={() => start.mutate({ name })}>
+        <Button
+          size="sm"
+          icon={Plug}
+          busy={start.isPending && start.variables.name === name}
+          onClick={() => start.mutate({ name })}
+        >
           Start {name} to list its tools
         </Button>
         {problem && <Banner tone="danger">{problem}</Banner>}

@@ -7,5 +7,7 @@ import type { FieldProps } from './fields.tsx';
 export function ModelField({ inherited, ...props }: FieldProps & { inherited?: string }): ReactNode {
   const status = useQuery('models.status', {}, { topics: ['settings', 'files', 'workspaces'] }).data;
   const usual = inherited ?? (status?.ready ? status.model : undefined);
-  return <PickField {...props} options={status?.known ?? []} none={usual ? `Default (${usual})` : 'Default'} allowCustom />;
+  return (
+    <PickField {...props} options={status?.known ?? []} none={usual ? `Default (${usual})` : 'Default'} allowCustom />
+  );
 }

@@ -22,16 +22,24 @@ interface ScriptFieldProps {
 export function ScriptField({ path, folder, script, applies = true }: ScriptFieldProps): ReactNode {
   const { slug } = useInspected().workflow;
   const place = workflowFile(slug, folder);
-  const files = useQuery('documents.list', { folder: place }, { topics: ['files'], key: place, enabled: applies }).data ?? [];
+  const files =
+    useQuery('documents.list', { folder: place }, { topics: ['files'], key: place, enabled: applies }).data ?? [];
   const diagnostics = useWorkflowDocument(slug, (document) => document.diagnostics);
   const file = script && workflowFile(slug, script);
   const options = files.filter((each) => /\.m?js$/.test(each)).map((each) => each.slice(workflowFile(slug, '').length));
   return (
     <>
-      <PickField path={path} label="Script" options={options} allowCustom applies={applies} none={applies ? undefined : 'No script'} />
+      <PickField
+        path={path}
+        label="File"
+        options={options}
+        allowCustom
+        applies={applies}
+        none={applies ? undefined : 'No script'}
+      />
       {file && (
         <>
-          <CodeEditor key={file} path={file} diagnostics={diagnostics} height={200} />
+          <CodeEditor key={file} path={file} diagnostics={diagnostics} height={300} />
           <Button size="sm" icon={Columns2} onClick={() => revealInText(file)}>
             Open beside the canvas
           </Button>

@@ -33,9 +33,17 @@ function KindField({ state }: { state: State }): ReactNode {
   const { workflow } = useInspected();
   const path = ['states', state.slug, 'type'];
   const scriptPath = ['states', state.slug, 'script'];
-  const kinds = new Set<StateKind>(['agent', 'human', ...(workflow.contract === 3 ? (['code', 'grader'] as const) : []), state.kind]);
+  const kinds = new Set<StateKind>([
+    'agent',
+    'human',
+    ...(workflow.contract === 3 ? (['code', 'grader'] as const) : []),
+    state.kind,
+  ]);
   async function change(kind: StateKind): Promise<void> {
-    const script = kind === 'code' ? (documentOf(workflow, state).script ?? (await createScript(workflow.slug, kind, state.slug))) : undefined;
+    const script =
+      kind === 'code'
+        ? (documentOf(workflow, state).script ?? (await createScript(workflow.slug, kind, state.slug)))
+        : undefined;
     edit(workflow.slug, [...setField(path, kind === 'agent' ? undefined : kind), ...setField(scriptPath, script)]);
   }
   return (
@@ -53,7 +61,8 @@ function KindField({ state }: { state: State }): ReactNode {
 function SlugField({ state }: { state: State }): ReactNode {
   const { workflow } = useInspected();
   const [typed, setTyped] = useState(state.slug);
-  const problemWith = (slug: string): string | undefined => (slug === state.slug ? undefined : slugProblem(slug, workflow.states));
+  const problemWith = (slug: string): string | undefined =>
+    slug === state.slug ? undefined : slugProblem(slug, workflow.states);
   return (
     <Field label="Id" hint="Changing it updates every edge and test case." error={problemWith(typed)}>
       <TextInput
@@ -75,31 +84,73 @@ export function StateForm({ state }: { state: State }): ReactNode {
   return (
     <>
       <div className={styles.basics}>
-        <Problems at={state.field} />
-        <TextField path={[...path, 'title']} label="Name" placeholder={slug} write={(title) => retitleState(workflow, state, title)} />
+        <TextField
+          path={[...path, 'title']}
+          label="Name"
+          placeholder={slug}
+          write={(title) => retitleState(workflow, state, title)}
+        />
         <KindField state={state} />
         <TextField path={[...path, 'instructions']} {...INSTRUCTIONS[kind]} rows={3} applies={kind !== 'code'} />
-        <ScriptField path={[...path, 'script']} folder="scripts" script={state.kind === 'code' ? state.script : undefined} applies={kind === 'code'} />
-        <ListField path={[...path, 'evidence']} label="Files to show the reviewer" placeholder="Add a path" applies={kind === 'human'} />
-        <ListField path={[...path, 'approvers']} label="Who should decide" placeholder="Add a name" applies={kind === 'human'} />
+        <ScriptField
+          path={[...path, 'script']}
+          folder="scripts"
+          script={state.kind === 'code' ? state.script : undefined}
+          applies={kind === 'code'}
+        />
+        <ListField
+          path={[...path, 'evidence']}
+          label="Files to show the reviewer"
+          placeholder="Add a path"
+          applies={kind === 'human'}
+        />
+        <ListField
+          path={[...path, 'approvers']}
+          label="Who should decide"
+          placeholder="Add a name"
+          applies={kind === 'human'}
+        />
+        <Problems at={state.field} />
       </div>
       <TransitionsGroup state={state} />
       <TriggersGroup state={state} />
       <HooksGroup state={state} />
       <GrantGroups level={state} />
-      <Group title="Variables" path={path} keys={['requires', 'locks']} detail={[...requires, ...locks].join(', ')} applies={kind !== 'human'}>
+      <Group
+        title="Variables"
+        path={path}
+        keys={['requires', 'locks']}
+        detail={[...requires, ...locks].join(', ')}
+        applies={kind !== 'human'}
+      >
         <ListField path={[...path, 'requires']} label="Must be set before leaving" placeholder="Add a variable" />
         <ListField path={[...path, 'locks']} label="Only this state may set" placeholder="Add a variable" />
       </Group>
-      <Group title="Model and limits" path={path} keys={['model', 'budget']} detail={state.model ?? (budget.maxTurns && `${budget.maxTurns} calls`)} applies={usesModel}>
+      <Group
+        title="Model and limits"
+        path={path}
+        keys={['model', 'budget']}
+        detail={state.model ?? (budget.maxTurns && `${budget.maxTurns} calls`)}
+        applies={usesModel}
+      >
         <ModelField path={[...path, 'model']} label="Model" inherited={workflow.settings.model} />
         <NumberField path={[...path, 'budget', 'maxTurns']} label="Model calls in one visit" placeholder="50" />
         <NumberField path={[...path, 'budget', 'timeoutMs']} label="Time for a call, in ms" placeholder="No limit" />
-        <NumberField path={[...path, 'budget', 'maxParks']} label="Times it may wait" placeholder="No limit" applies={kind === 'agent'} />
+        <NumberField
+          path={[...path, 'budget', 'maxParks']}
+          label="Times it may wait"
+          placeholder="No limit"
+          applies={kind === 'agent'}
+        />
       </Group>
       <Group title="Id and caption" path={path} keys={['summary', 'metadata']} detail={slug} startsOpen={false}>
         <SlugField key={slug} state={state} />
-        <TextField path={[...path, 'summary']} label="Caption" hint="Shown on the card. The agent never sees it." rows={1} />
+        <TextField
+          path={[...path, 'summary']}
+          label="Caption"
+          hint="Shown on the card. The agent never sees it."
+          rows={1}
+        />
         <MetadataField path={path} />
       </Group>
     </>

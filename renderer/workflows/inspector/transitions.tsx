@@ -23,7 +23,11 @@ export function TransitionFields({ from, transition }: { from: State; transition
       <TextField
         path={[...path, 'description']}
         label={decides ? 'Button text' : 'Take it when'}
-        hint={decides ? 'What the reviewer clicks in the inbox.' : 'All that the agent knows of this way. Say when, not where.'}
+        hint={
+          decides
+            ? 'What the reviewer clicks in the inbox.'
+            : 'All that the agent knows of this way. Say when, not where.'
+        }
         placeholder={decides ? 'Approve and send' : 'The amount is over the limit.'}
         rows={2}
       />
@@ -38,7 +42,7 @@ export function ErrorRouteField({ from }: { from: State }): ReactNode {
     <PickField
       path={['states', from.slug, 'on_error']}
       label="If it fails, go to"
-      hint="When a hook breaks, or a limit or the corrections run out."
+      hint="When a hook breaks or a limit is passed."
       none="Nowhere: the session is rejected"
       options={stateOptions(useInspected().workflow)}
     />
@@ -57,7 +61,12 @@ export function TransitionsGroup({ state }: { state: State }): ReactNode {
       detail={state.transitions.length}
       startsOpen
     >
-      <ListOf path={[...path, 'transitions']} hint={state.transitions.length === 0 ? 'With none, the session ends here.' : undefined}>
+      <ListOf
+        path={[...path, 'transitions']}
+        hint={
+          state.transitions.length === 0 && state.kind !== 'human' ? 'With none, the session ends here.' : undefined
+        }
+      >
         {state.transitions.map((transition) => (
           <Entry
             key={transition.index}

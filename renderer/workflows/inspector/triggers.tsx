@@ -27,7 +27,10 @@ const TYPE_NAMES: Readonly<Record<ValueType, string>> = {
   array: 'List',
   object: 'Object',
 };
-const TYPE_CHOICES = { Anything: undefined, ...Object.fromEntries(Object.entries(TYPE_NAMES).map(([type, name]) => [name, type])) };
+const TYPE_CHOICES = {
+  Anything: undefined,
+  ...Object.fromEntries(Object.entries(TYPE_NAMES).map(([type, name]) => [name, type])),
+};
 const ORDERED: readonly ValueType[] = ['integer', 'number', 'date', 'date-time'];
 
 type RuleField = (props: { path: Path; applies: boolean }) => ReactNode;
@@ -35,7 +38,18 @@ type RuleField = (props: { path: Path; applies: boolean }) => ReactNode;
 const RULES: Readonly<Record<SignatureRule, [types: readonly ValueType[], RuleField]>> = {
   format: [
     ['string'],
-    (props) => <ChoiceField {...props} label="Must be" choices={{ 'Any text': undefined, 'An email address': 'email', 'A web address': 'url', 'A phone number': 'phone' }} />,
+    (props) => (
+      <ChoiceField
+        {...props}
+        label="Must be"
+        choices={{
+          'Any text': undefined,
+          'An email address': 'email',
+          'A web address': 'url',
+          'A phone number': 'phone',
+        }}
+      />
+    ),
   ],
   pattern: [['string'], (props) => <TextField {...props} label="Must match" placeholder="A regular expression" mono />],
   enum: [['string'], (props) => <ListField {...props} label="One of" placeholder="Add a value" />],
@@ -43,7 +57,13 @@ const RULES: Readonly<Record<SignatureRule, [types: readonly ValueType[], RuleFi
   maxLength: [['string'], (props) => <NumberField {...props} label="Most characters" />],
   content: [
     ['string'],
-    (props) => <ChoiceField {...props} label="Written as" choices={{ 'Not set': undefined, 'Plain text': 'text', Markdown: 'markdown', HTML: 'html' }} />,
+    (props) => (
+      <ChoiceField
+        {...props}
+        label="Written as"
+        choices={{ 'Not set': undefined, 'Plain text': 'text', Markdown: 'markdown', HTML: 'html' }}
+      />
+    ),
   ],
   minimum: [ORDERED, (props) => <NumberField {...props} label="At least" inputMode="text" />],
   maximum: [ORDERED, (props) => <NumberField {...props} label="At most" inputMode="text" />],
@@ -62,7 +82,13 @@ function VariableEntry({ path, entry }: { path: Path; entry: SignatureEntry }): 
       <TextField path={[...path, 'description']} label="What it holds" rows={1} />
       {SIGNATURE_RULES.map((rule) => {
         const [types, Rule] = RULES[rule];
-        return <Rule key={rule} path={[...path, rule]} applies={contract === 3 && types.some((type) => type === entry.type)} />;
+        return (
+          <Rule
+            key={rule}
+            path={[...path, rule]}
+            applies={contract === 3 && types.some((type) => type === entry.type)}
+          />
+        );
       })}
     </Entry>
   );
@@ -96,12 +122,27 @@ function TriggerEntry({ state, id }: { state: State; id: string }): ReactNode {
   return (
     <Entry path={path} title={id} detail={trigger?.requires.map(({ name }) => name).join(', ')}>
       <Field label="Trigger id">
-        <TextInput mono value={id} onCommit={(to) => to.trim() && edit(workflow.slug, [{ op: 'rename', path, to: to.trim() }])} />
+        <TextInput
+          mono
+          value={id}
+          onCommit={(to) => to.trim() && edit(workflow.slug, [{ op: 'rename', path, to: to.trim() }])}
+        />
       </Field>
-      <TextField path={[...path, 'description']} label="What starting here does" hint="For callers and the run form." rows={1} />
+      <TextField
+        path={[...path, 'description']}
+        label="What starting here does"
+        hint="For callers and the run form."
+        rows={1}
+      />
       {trigger?.entry === state.slug && <Signature trigger={trigger} list="requires" />}
       {trigger?.entry === state.slug && <Signature trigger={trigger} list="returns" />}
-      <TextField path={[...path, 'session']} label="Session id comes from" hint="Events with the same id join one session." placeholder="ticket.id" mono />
+      <TextField
+        path={[...path, 'session']}
+        label="Session id comes from"
+        hint="Events with the same id join one session."
+        placeholder="ticket.id"
+        mono
+      />
       <TextField
         path={[...path, 'message']}
         label="Message comes from"
@@ -119,7 +160,9 @@ export function TriggersGroup({ state }: { state: State }): ReactNode {
   const { workflow } = useInspected();
   const path = ['states', state.slug];
   const manual = workflow.triggers.get('manual');
-  const description = manual ? `Moves it here from ${manual.entry}` : 'The Run button, the command line and other workflows';
+  const description = manual
+    ? `Moves it here from ${manual.entry}`
+    : 'The Run button, the command line and other workflows';
 
   function add(id: string): void {
     const taken = workflow.triggers.get(id);
@@ -132,8 +175,17 @@ export function TriggersGroup({ state }: { state: State }): ReactNode {
   }
 
   return (
-    <Group title="Starts here" path={path} keys={['triggers']} detail={state.triggers.join(', ')}>
-      <ListOf path={[...path, 'triggers']} hint={state.triggers.length === 0 ? 'A trigger starts a session in this state.' : undefined}>
+    <Group
+      title="Starts here"
+      path={path}
+      keys={['triggers']}
+      detail={state.triggers.join(', ')}
+      startsOpen={workflow.triggers.size === 0}
+    >
+      <ListOf
+        path={[...path, 'triggers']}
+        hint={state.triggers.length === 0 ? 'A trigger starts a session in this state.' : undefined}
+      >
         {state.triggers.map((id) => (
           <TriggerEntry key={id} state={state} id={id} />
         ))}

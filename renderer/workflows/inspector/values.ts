@@ -46,7 +46,10 @@ export function withShorthand(workflow: Workflow, edit: Edit): Edit {
  */
 export function shapeProblem({ document }: Workflow, edit: Edit): string | undefined {
   const slug = edit.path[0] === 'states' ? String(edit.path[1]) : undefined;
-  const part = copyOf({ ...document, states: slug === undefined ? {} : { [slug]: document.states[slug] ?? {} } } as JsonObject);
+  const part = copyOf({
+    ...document,
+    states: slug === undefined ? {} : { [slug]: document.states[slug] ?? {} },
+  } as JsonObject);
   const problems = (): string[] =>
     checkShape(readYaml(JSON.stringify(part), 'form'), workflowSchema).diagnostics.map(({ message }) => message);
   const before = workflowSchema.safeParse(part).success ? [] : problems();
@@ -61,4 +64,3 @@ export function jsonOrText(text: string): Json {
     return text;
   }
 }
-

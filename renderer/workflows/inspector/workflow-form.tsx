@@ -20,7 +20,12 @@ function DisabledField(): ReactNode {
   const { name, value, set } = useField(['disabled']);
   return (
     <div data-field={name}>
-      <Switch label="Disabled" hint="Nothing new starts. Waiting sessions can finish." checked={value === true} onChange={(on) => set(on || undefined)} />
+      <Switch
+        label="Disabled"
+        hint="No new session starts."
+        checked={value === true}
+        onChange={(on) => set(on || undefined)}
+      />
     </div>
   );
 }
@@ -54,15 +59,25 @@ export function WorkflowForm(): ReactNode {
   return (
     <>
       <div className={styles.basics}>
-        <Problems at="" />
-        <Problems at="states" />
         <TextField path={['title']} label="Name" placeholder={workflow.slug} />
-        <TextField path={['instructions']} label="Standing instructions" hint="The agent reads these in every state." placeholder="House rules, and what done means." rows={4} />
+        <TextField
+          path={['instructions']}
+          label="Standing instructions"
+          hint="The agent reads these in every state."
+          placeholder="House rules, and what done means."
+          rows={4}
+        />
         <ModelField path={['settings', 'model']} label="Model" />
         <DisabledField />
+        <Problems at="" />
+        <Problems at="states" />
       </div>
       <GrantGroups level={workflow} />
-      <Group title="Script limits and caching" path={['settings']} keys={['timeoutMs', 'memoryLimitBytes', 'maxPtcCalls', 'maxResultChars', 'prompt_cache']}>
+      <Group
+        title="Script limits and caching"
+        path={['settings']}
+        keys={['timeoutMs', 'memoryLimitBytes', 'maxPtcCalls', 'maxResultChars', 'prompt_cache']}
+      >
         <NumberField path={['settings', 'timeoutMs']} label="Time for a script, in ms" placeholder="15000" />
         <NumberField path={['settings', 'memoryLimitBytes']} label="Memory, in bytes" placeholder="67108864" />
         <NumberField
@@ -75,18 +90,47 @@ export function WorkflowForm(): ReactNode {
           show={(value) => (value === null ? 'unlimited' : (JSON.stringify(value) ?? ''))}
         />
         <NumberField path={['settings', 'maxResultChars']} label="Output kept, in characters" placeholder="4000" />
-        <ChoiceField path={['settings', 'prompt_cache', 'enabled']} label="Prompt caching" choices={{ Default: undefined, On: true, Off: false }} />
-        <ChoiceField path={['settings', 'prompt_cache', 'ttl']} label="Keep the cache for" choices={{ Default: undefined, '5 minutes': '5m', '1 hour': '1h' }} />
+        <ChoiceField
+          path={['settings', 'prompt_cache', 'enabled']}
+          label="Prompt caching"
+          choices={{ Default: undefined, On: true, Off: false }}
+        />
+        <ChoiceField
+          path={['settings', 'prompt_cache', 'ttl']}
+          label="Keep the cache for"
+          choices={{ Default: undefined, '5 minutes': '5m', '1 hour': '1h' }}
+        />
       </Group>
       <Group title="Test cases" path={[]} keys={['tests']}>
         <NumberField path={['tests', 'caseTimeoutMs']} label="Time for a case, in ms" placeholder="120000" />
-        <NumberField path={['tests', 'maxConcurrency']} label="Cases at once" hint="Only 1 is supported." placeholder="1" />
+        <NumberField
+          path={['tests', 'maxConcurrency']}
+          label="Cases at once"
+          hint="Only 1 is supported."
+          placeholder="1"
+        />
         <JudgeFields />
       </Group>
-      <Group title="File format" path={[]} keys={['runtime', 'extensions', 'metadata']} detail={`Contract ${workflow.contract}`} startsOpen={false}>
+      <Group
+        title="File format"
+        path={[]}
+        keys={['runtime', 'extensions', 'metadata']}
+        detail={`Contract ${workflow.contract}`}
+        startsOpen={false}
+      >
         <ChoiceField path={['runtime', 'version']} label="Contract" choices={CONTRACTS} />
-        <ChoiceField path={['runtime', 'engine']} label="Engine" choices={{ 'Not set': undefined, 'archmax-harness': 'archmax-harness' }} />
-        <ListField path={['extensions', 'hooks']} label="More kinds of hook" placeholder="Add a kind" options={REGISTERED_HOOK_KINDS} applies={workflow.contract < 3} />
+        <ChoiceField
+          path={['runtime', 'engine']}
+          label="Engine"
+          choices={{ 'Not set': undefined, 'archmax-harness': 'archmax-harness' }}
+        />
+        <ListField
+          path={['extensions', 'hooks']}
+          label="More kinds of hook"
+          placeholder="Add a kind"
+          options={REGISTERED_HOOK_KINDS}
+          applies={workflow.contract < 3}
+        />
         <MetadataField path={[]} />
       </Group>
     </>

@@ -28,10 +28,15 @@ const USUAL_ARGUMENTS = new Map([
 
 /** The arguments that a verdict on this tool can depend on. */
 function decisiveArguments(policy: Policy, at: Standpoint, tool: string): string[] {
-  const entries = [...(reachOfTool(policy, at, tool).entries ?? []), ...denialsOfTool(policy, at, tool).map(({ entry }) => entry)];
+  const entries = [
+    ...(reachOfTool(policy, at, tool).entries ?? []),
+    ...denialsOfTool(policy, at, tool).map(({ entry }) => entry),
+  ];
   const guarded = entries.flatMap(({ args }) => args.map(({ name }) => canonicalArgument(tool, name)));
   const paths = Object.keys(pathArgumentsOf(policy.catalog, tool));
-  return [...new Set([...paths, ...(USUAL_ARGUMENTS.get(tool) ?? []), ...guarded.filter((name) => !name.includes('.'))])];
+  return [
+    ...new Set([...paths, ...(USUAL_ARGUMENTS.get(tool) ?? []), ...guarded.filter((name) => !name.includes('.'))]),
+  ];
 }
 
 function objectOf(text: string): JsonObject | undefined {
@@ -55,7 +60,10 @@ function Outcome({ verdict, workflow }: { verdict: Verdict; workflow: string }):
     edit(workflow, [{ op: 'insert', path, value: entry }]);
   }
   return (
-    <Banner tone={verdict.kind === 'allow' ? 'success' : 'danger'} title={verdict.kind === 'allow' ? 'Allowed' : 'Refused'}>
+    <Banner
+      tone={verdict.kind === 'allow' ? 'success' : 'danger'}
+      title={verdict.kind === 'allow' ? 'Allowed' : 'Refused'}
+    >
       <code>{verdict.rule}</code>
       <Reason {...verdict} />
       {grant && (
@@ -68,12 +76,27 @@ function Outcome({ verdict, workflow }: { verdict: Verdict; workflow: string }):
 }
 
 /** Puts a call to the kernel as it is typed. Nothing is run. */
-export function TryCall({ policy, at, tools }: { policy: Policy; at: Standpoint; tools: readonly Choice[] }): ReactNode {
+export function TryCall({
+  policy,
+  at,
+  tools,
+}: {
+  policy: Policy;
+  at: Standpoint;
+  tools: readonly Choice[];
+}): ReactNode {
   const [tool, setTool] = useState<string>();
   const [typed, setTyped] = useState<Readonly<Record<string, string>>>({});
   const [json, setJson] = useState({ args: '', variables: '' });
   const picker = (
-    <Combobox aria-label="Tool to try" placeholder="Pick a tool. Nothing is run." allowCustom value={tool} options={tools} onChange={setTool} />
+    <Combobox
+      aria-label="Tool to try"
+      placeholder="Pick a tool. Nothing is run."
+      allowCustom
+      value={tool}
+      options={tools}
+      onChange={setTool}
+    />
   );
   if (tool === undefined) return <>{picker}</>;
 
@@ -83,7 +106,13 @@ export function TryCall({ policy, at, tools }: { policy: Policy; at: Standpoint;
   const args = more && variables && substituteArguments({ ...given, ...more }, variables);
   const jsonField = (key: keyof typeof json, label: string, example: string, valid: unknown): ReactNode => (
     <Field label={label} error={!valid && `Write a JSON object, such as ${example}.`}>
-      <TextArea mono rows={1} placeholder={example} value={json[key]} onChange={(text) => setJson({ ...json, [key]: text })} />
+      <TextArea
+        mono
+        rows={1}
+        placeholder={example}
+        value={json[key]}
+        onChange={(text) => setJson({ ...json, [key]: text })}
+      />
     </Field>
   );
   return (
@@ -91,7 +120,11 @@ export function TryCall({ policy, at, tools }: { policy: Policy; at: Standpoint;
       {picker}
       {names.map((name) => (
         <Field key={name} label={name}>
-          <TextInput mono value={Object.hasOwn(typed, name) ? typed[name]! : ''} onChange={(text) => setTyped({ ...typed, [name]: text })} />
+          <TextInput
+            mono
+            value={Object.hasOwn(typed, name) ? typed[name]! : ''}
+            onChange={(text) => setTyped({ ...typed, [name]: text })}
+          />
         </Field>
       ))}
       <Disclosure title="More arguments, and variables">
@@ -99,7 +132,9 @@ export function TryCall({ policy, at, tools }: { policy: Policy; at: Standpoint;
         {jsonField('variables', 'Variables of the session', '{"id": "a1"}', variables)}
       </Disclosure>
       {args?.ok === false && <Banner tone="danger">{args.reason}</Banner>}
-      {args?.ok && variables && <Outcome verdict={judge(policy, at, tool, args.value, variables)} workflow={policy.workflow.slug} />}
+      {args?.ok && variables && (
+        <Outcome verdict={judge(policy, at, tool, args.value, variables)} workflow={policy.workflow.slug} />
+      )}
     </>
   );
 }
