@@ -80,3 +80,13 @@ it('doctor reports each thing that is broken', async () => {
   const broken = JSON.parse(stdout).checks.filter(({ status }) => status === 'error');
   expect(broken.map(({ check }) => check)).toEqual(['State directory', 'Workflows', 'MCP servers']);
 });
+
+it('init copies the samples, and then refuses to touch them', async () => {
+  const root = tempFolder();
+  expect(await signalbox(['init', 'new'], { root })).toMatchObject({ exitCode: 0 });
+  expect(await signalbox(['validate', '--all', '--root', 'new'], { root })).toMatchObject({ exitCode: 0 });
+  expect(await signalbox(['init', 'new'], { root })).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('exists already, so nothing was copied'),
+  });
+});

@@ -35,7 +35,7 @@ export function hardenApp(): void {
   });
 }
 
-/** Serves the window from the app's own protocol, and leaves it no network and no permission but to copy text. */
+/** Serves the window from the app's own protocol, and leaves it no network and no permission but the clipboard. */
 export function hardenSession(): void {
   protocol.handle(SCHEME, async ({ url }) => {
     if (!isAppUrl(url)) return new Response(null, { status: 404 });
@@ -44,7 +44,8 @@ export function hardenSession(): void {
   });
 
   const { defaultSession } = session;
-  const isAllowed = (permission: string): boolean => permission === 'clipboard-sanitized-write';
+  const isAllowed = (permission: string): boolean =>
+    ['clipboard-read', 'clipboard-sanitized-write'].includes(permission);
   defaultSession.setPermissionCheckHandler((_contents, permission) => isAllowed(permission));
   defaultSession.setPermissionRequestHandler((_contents, permission, answer) => answer(isAllowed(permission)));
   defaultSession.webRequest.onBeforeRequest(

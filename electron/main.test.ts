@@ -111,8 +111,8 @@ it('blocks navigation, new windows and permissions, and opens only web links out
   }
   expect(shell.openExternal.mock.calls).toEqual([['https://example.test/']]);
   const [isAllowed] = session.defaultSession.setPermissionCheckHandler.mock.lastCall;
-  expect(['media', 'clipboard-read', 'clipboard-sanitized-write'].filter((name) => isAllowed(null, name))).toEqual([
-    'clipboard-sanitized-write',
+  expect(['media', 'geolocation', 'openExternal', 'clipboard-read'].filter((name) => isAllowed(null, name))).toEqual([
+    'clipboard-read',
   ]);
 });
 

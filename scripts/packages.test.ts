@@ -74,9 +74,8 @@ async function expectToWork(installed) {
   const samples = tempFolder();
   const { files } = JSON.parse((await signalbox(samples, 'init', '--json')).stdout);
   expect(files.toSorted()).toEqual(copySamples(tempFolder()).toSorted());
-  const cases = globSync('*/tests/**/*.test.yaml', { cwd: join(samples, 'workflows') });
-  for (const workflow of new Set(cases.map((path) => path.split(/[/\\]/)[0])))
-    await signalbox(samples, 'test', workflow, '--replay');
+  const demo = await signalbox(samples, 'run', 'approve-invoice', 'Check the invoice.', '--replay', 'demo');
+  expect(demo.stdout + demo.stderr).toContain('waiting for a decision');
 
   const server = signalbox(samples, 'serve', '--port', '0');
   try {

@@ -87,7 +87,10 @@ export function Modal({ onClose, ...props }: ModalProps): ReactNode {
 /** Focus goes to the first control. Text that is focusable only so that it can scroll is no control. */
 function focusPanelOverText(event: Event): void {
   const panel = event.target as HTMLElement;
-  if (!panel.querySelector('button, input, textarea, select, [tabindex="0"]')?.matches('pre, [role=group], [role=region]')) return;
+  if (
+    !panel.querySelector('button, input, textarea, select, [tabindex="0"]')?.matches('pre, [role=group], [role=region]')
+  )
+    return;
   event.preventDefault();
   panel.focus();
 }

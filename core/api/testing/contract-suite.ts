@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { tempFolder } from '../../testing/folders.ts';
 
 /** What every transport must do. `connect` gives a `Transport` to a long-lived core. */
@@ -7,6 +7,7 @@ export function contractSuite(connect) {
     const transport = await connect();
     const { output } = await transport.call({ method: 'workspaces.open', input: { path: tempFolder(files) } });
     const call = (method, input, workspace = output.id) => transport.call({ method, input, workspace });
+    onTestFinished(() => call('workspaces.close', {}));
     return { transport, call, id: output.id };
   }
 
