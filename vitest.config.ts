@@ -1,10 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['{core,cli,electron,renderer,scripts,docs}/**/*.test.{ts,tsx}'],
-    testTimeout: 60_000,
+    include:
+      mode === 'stress' ? ['core/**/*.stress.ts'] : ['{core,cli,electron,renderer,scripts,docs}/**/*.test.{ts,tsx}'],
+    testTimeout: mode === 'stress' ? 1_800_000 : 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000 } },
   },
-});
+}));

@@ -1,7 +1,7 @@
 import type { Workspace } from '../core.ts';
 import { journalFileOf } from '../journal/connection.ts';
 import { findSummary, interruptedSessions } from '../journal/read.ts';
-import { openRequests } from '../journal/requests.ts';
+import { openRequests, type RequestRecord } from '../journal/requests.ts';
 import { codeOf, messageOf } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import { announce } from './attention.ts';
@@ -13,69 +13,100 @@ const POLL_MS = 200;
 /** What a long-lived host does for a workspace's sessions unasked. */
 class Attendant implements Disposable {
   readonly #workspace: Workspace;
-  readonly #timer: NodeJS.Timeout;
   readonly #unsubscribe: () => void;
+  #timer?: NodeJS.Timeout;
   #hasResumed = false;
-  #version?: string;
-  #announced?: Set<string>;
+  #dataVersion?: string;
+  #isStale = true;
+  /** The open requests as last read, by id. Absent until the first look, whose requests are no news. */
+  #requests?: Map<string, RequestRecord>;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
-    this.#timer = setInterval(() => this.#look(), POLL_MS).unref();
     this.#unsubscribe = workspace.core.events.subscribe((event) => {
-      if (event.type === 'attention') this.#announced?.add(/^#\/inbox\/(\w+)/.exec(event.route)?.[1] ?? '');
+      if (event.type === 'changed' && event.topic === 'inbox' && event.workspace === workspace.id) this.#isStale = true;
     });
-    this.#look();
+    void this.#look();
   }
 
   [Symbol.dispose](): void {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     this.#unsubscribe();
   }
 
-  #look(): void {
-    if (this.#workspace.closing.aborted) return;
+  async #look(): Promise<void> {
     try {
       this.#reportOthersChanges();
-      if (!this.#hasResumed && this.#workspace.trusted) this.#resumeInterrupted();
+      if (this.#isStale) this.#readRequests();
+      if (this.#workspace.trusted) {
+        if (!this.#hasResumed) this.#resumeInterrupted();
+        await this.#resumeSignedOff();
+      }
     } catch (error) {
       // A journal that cannot be read is reported by each view that asks for it.
       if (codeOf(error) === undefined) throw error;
     }
-  }
-
-  #resumeInterrupted(): void {
-    const workspace = this.#workspace;
-    const interrupted = interruptedSessions(workspace);
-    this.#hasResumed = true;
-    for (const id of interrupted) {
-      // No one is left to check a case's session, and an imported one is another machine's work.
-      if (['case', 'import'].includes(findSummary(workspace, id)?.origin ?? '')) continue;
-      resume(workspace, id).catch((error: unknown) => {
-        if (!codeOf(error)?.startsWith('session-')) sessionsOf(workspace).faults.set(id, messageOf(error));
-      });
-    }
+    if (!this.#workspace.closing.aborted) this.#timer = setTimeout(() => void this.#look(), POLL_MS).unref();
   }
 
   /** SQLite's data version changes when another connection commits, and only then. */
   #reportOthersChanges(): void {
-    const workspace = this.#workspace;
-    const version = journalFileOf(workspace).read(
+    const version = journalFileOf(this.#workspace).read(
       ({ owner, sql }) => `${owner.id} ${sql<number>('PRAGMA data_version').pluck().get()}`,
     );
-    if (version === this.#version) return;
-    this.#version = version;
-    const requests = openRequests(workspace);
+    if (version === this.#dataVersion) return;
+    this.#dataVersion = version;
+    this.#workspace.changed('sessions');
+    this.#workspace.changed('inbox');
+  }
+
+  #readRequests(): void {
+    const requests = openRequests(this.#workspace);
     for (const { park, sessionTitle } of requests) {
-      if (this.#announced?.has(park.id) === false) announce(workspace, park, sessionTitle);
+      if (this.#requests?.has(park.id) === false) announce(this.#workspace, park, sessionTitle);
     }
-    this.#announced = new Set(requests.map(({ park }) => park.id));
-    workspace.changed('sessions');
-    workspace.changed('inbox');
+    this.#requests = new Map(requests.map((request) => [request.park.id, request]));
+    this.#isStale = false;
+  }
+
+  #resumeInterrupted(): void {
+    for (const id of interruptedSessions(this.#workspace)) {
+      // No one is left to check a case's session, and an imported one is another machine's work.
+      if (!['case', 'import'].includes(findSummary(this.#workspace, id)?.origin ?? '')) void this.#resume(id);
+    }
+    this.#hasResumed = true;
+  }
+
+  /** A session that waits for sign-offs checks again as soon as one of them is settled, either way. */
+  async #resumeSignedOff(): Promise<void> {
+    const waiting = [...(this.#requests?.values() ?? [])].flatMap(({ session, park }) =>
+      park.kind === 'sign-off' ? { session, park } : [],
+    );
+    if (waiting.length === 0) return;
+    const { listSignOffs } = await import('../artifacts/sign-offs.ts');
+    if (this.#workspace.closing.aborted) return;
+    const open = new Set(listSignOffs(this.#workspace).flatMap(({ id, followers }) => [id, ...followers]));
+    for (const { session, park } of waiting) {
+      if (park.requests.every((request) => open.has(request))) continue;
+      this.#requests?.delete(park.id);
+      await this.#resume(session);
+    }
+  }
+
+  async #resume(id: string): Promise<void> {
+    try {
+      await resume(this.#workspace, id);
+    } catch (error) {
+      // Another process that came first is no fault.
+      if (!codeOf(error)?.startsWith('session-')) sessionsOf(this.#workspace).faults.set(id, messageOf(error));
+    }
   }
 }
 
-/** Resumes the sessions that were interrupted, once the folder is trusted, and reports what other processes commit. */
+/**
+ * Reports what other processes commit, and announces each new request. Once the folder is trusted, it also resumes
+ * the sessions that were interrupted, and those whose sign-off has come.
+ */
 export const attendSessions: (workspace: Workspace) => void = service(
   (workspace: Workspace) => new Attendant(workspace),
 );

@@ -1,9 +1,11 @@
 import { messageOf } from '../pure/errors.ts';
+import { jsonWithin } from '../pure/json.ts';
 import { type HookVerdict, verdictOf } from '../sandbox/results.ts';
 import type { EventOf, Refusal } from '../session/events.ts';
 import { correctionKey } from '../session/fold.ts';
 import { historyOf } from '../session/transcript.ts';
 import { type Hook, type HookPhase, type State, workflowFile } from '../workflow/spec.ts';
+import { VERIFY_TOOL } from './calls/verification.ts';
 import { isOwnFailure } from './faults.ts';
 import { grade, HOOK_HISTORY } from './rubric.ts';
 import type { Run } from './run.ts';
@@ -68,6 +70,7 @@ async function judge(run: Run, key: string, state: State, hook: Hook, move?: Mov
     case 'rubric':
       return grade(run, key, state, hook);
     case 'custom':
+      if (hook.name === 'verify') return verify(run, key, hook.value);
       return { verdict: 'error', reason: `No executor is registered for the hook kind '${hook.name}'.` };
     case 'script': {
       const filename = workflowFile(run.session.workflow, hook.script);
@@ -87,6 +90,19 @@ async function judge(run: Run, key: string, state: State, hook: Hook, move?: Mov
       return { ...verdictOf(result), ...(result.console.length > 0 && { console: result.console }) };
     }
   }
+}
+
+/** Passes only on a satisfied Artifact. A pending sign-off parks inside the call, so the hook runs again on any resume. */
+async function verify(run: Run, key: string, artifact: string): Promise<HookResult> {
+  const call = { key: `${key}/${VERIFY_TOOL}`, caller: 'hook', tool: VERIFY_TOOL, args: { artifact } } as const;
+  const { status, text } = await run.engine.call(run, call);
+  const { satisfied, message } = jsonWithin(text) ?? {};
+  const verdict = status !== 'ok' ? 'error' : satisfied === true ? 'ok' : 'veto';
+  return {
+    verdict,
+    reason: typeof message === 'string' ? message : text,
+    runId: run.session.verifications.get(artifact),
+  };
 }
 
 function objectionOf(run: Run, hook: Hook, { state, label, verdict, reason, attemptsLeft }: Finished): Objection {

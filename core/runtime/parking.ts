@@ -52,7 +52,7 @@ export function parkOpened(run: Run, park: Park, handoff: boolean): SessionEvent
 }
 
 export function requestDecision(run: Run, state: Extract<State, { kind: 'human' }>): void {
-  const { visit, decisionsAsked } = run.session;
+  const { visit, decisionsAsked, verifications } = run.session;
   const park = parkOf(run, {
     kind: 'decision',
     seq: decisionsAsked + 1,
@@ -60,6 +60,7 @@ export function requestDecision(run: Run, state: Extract<State, { kind: 'human' 
     approvers: [...state.approvers],
     transitions: state.transitions.map(({ to, type, description }) => ({ to, type, description })),
     evidence: captureEvidence(run, [...new Set([...state.evidence, ...visit.evidence])]),
+    ...(verifications.size > 0 && { verificationRuns: [...verifications.values()] }),
   });
   run.commit([parkOpened(run, park, !visit.announced)]);
 }

@@ -5,9 +5,8 @@ import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import type { Entry } from '../session/events.ts';
 import { type Disposition, type Outcome, outcomeOf } from '../session/outcome.ts';
-import { rootOf, Session, titleOf } from '../session/session.ts';
+import { rootOf, Session } from '../session/session.ts';
 import { catalogOf } from '../workspace/catalog.ts';
-import { announce } from './attention.ts';
 import { breakpointsOf } from './breakpoints.ts';
 import { engine } from './loop.ts';
 import { noticeOf } from './parking.ts';
@@ -142,10 +141,8 @@ class Sessions implements AsyncDisposable {
 
   #report(session: Session, { events }: Entry): void {
     this.#workspace.changed('sessions', session.id);
-    if (session.parent || !events.some(({ type }) => type.startsWith('park.') || type === 'turn.ended')) return;
-    this.#workspace.changed('inbox');
-    const opened = events.find((event) => event.type === 'park.opened');
-    if (opened && session.origin !== 'case') announce(this.#workspace, opened.park, titleOf(session));
+    const changesPark = events.some(({ type }) => type.startsWith('park.') || type === 'turn.ended');
+    if (changesPark && !session.parent) this.#workspace.changed('inbox');
   }
 }
 

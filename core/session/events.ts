@@ -160,6 +160,12 @@ export type SessionEvent =
       console?: string[];
       durationMs: number;
     }
+  | {
+      type: 'artifact.verified';
+      artifact: string;
+      runId: string;
+      outcome: 'satisfied' | 'failed' | 'error' | 'sign-off';
+    }
   /** A failure that routes when the agent finishes. One from a `child` is undone by a later success. */
   | { type: 'failure.noted'; reason: string; child?: { workflow: string; args: JsonObject } }
   | { type: 'child.recovered'; workflow: string; args: JsonObject }

@@ -189,6 +189,10 @@ const REDUCERS: Reducers = {
     session.stepsAwake++;
   },
 
+  'artifact.verified'(session, { artifact, runId }) {
+    session.verifications.set(artifact, runId);
+  },
+
   'failure.noted'(session, event) {
     session.failures.push({ ...event, modelCall: session.visit.modelCalls });
   },

@@ -29,6 +29,8 @@ export interface Question {
 export interface DecisionQuestion extends Question {
   approvers?: string[];
   evidence: Evidence[];
+  /** The verification Runs that the session made on its way here. */
+  verificationRuns?: string[];
 }
 
 /** Why a session stops. One with a `key` stops in the middle of that step, which runs again with the answer. */

@@ -130,6 +130,8 @@ export class Session {
   /** Each session file that there has been. A removed one has no version. */
   readonly files: Map<string, FileVersion | undefined> = new Map();
   readonly mountFilesChanged: Set<string> = new Set();
+  /** The latest verification Run of each Artifact that the session has verified. */
+  readonly verifications: Map<string, string> = new Map();
   readonly trail: TrailStep[] = [];
   readonly decisions: Decision[] = [];
   readonly children: Map<string, Child> = new Map();

@@ -3,11 +3,13 @@ import { codeOf, messageOf } from '../../pure/errors.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { didYouMean } from '../../pure/suggest.ts';
 import { nextResult } from '../../session/recording.ts';
+import { isOwnFailure } from '../faults.ts';
 import { recordingOf } from '../recordings.ts';
 import type { Run } from '../run.ts';
 import { type Call, type Done, failed } from './call.ts';
 import { beginEffect, settleEarlierAttempt, unknownOutcome } from './effects.ts';
 import { findOutsideTool, knownToolNames } from './toolbox.ts';
+import { verificationTool } from './verification.ts';
 
 /** Runs a tool that reaches outside, at most once. In a replay the recording answers, and the tool is never reached. */
 export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
@@ -16,8 +18,9 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
   const settled = settleEarlierAttempt(run, call, session.steps.get(call.key)?.started?.repeatable ?? true);
   if (settled) return { ...settled, outside: 'real' };
 
+  // Only a case replays verification too: it works on copies of the mounts, which the project's checks do not see.
   const recording = recordingOf(run);
-  if (recording) {
+  if (recording && (session.origin === 'case' || !verificationTool(run, name))) {
     const index = nextResult(recording, session, name, args);
     // Taken at once, or a script's parallel calls with the same arguments would all get this result.
     session.recordedResultsUsed.add(index);
@@ -48,7 +51,7 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
     const { text, isError } = await tool.run(args, { signal, refusalOf });
     return { status: isError ? 'error' : 'ok', text, outside: 'real' };
   } catch (error) {
-    signal.throwIfAborted();
+    if (!isOwnFailure(run, error)) throw error;
     if (codeOf(error) === 'outcome-unknown' && !repeatable) throw unknownOutcome(run, call, messageOf(error));
     return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
   }

@@ -12,8 +12,9 @@ import { latestValidWorkflow } from '../../workspace/workflows.ts';
 import { recordingOf } from '../recordings.ts';
 import type { Run } from '../run.ts';
 import { RUNTIME_TOOLS } from './definitions.ts';
+import { VERIFICATION_TOOLS, verificationTool } from './verification.ts';
 
-const OWN_TOOLS = new Map([...FILE_TOOLS, ...RUNTIME_TOOLS].map((tool) => [tool.name, tool]));
+const OWN_TOOLS = new Map([...FILE_TOOLS, ...RUNTIME_TOOLS, ...VERIFICATION_TOOLS].map((tool) => [tool.name, tool]));
 
 /** The built-in tools and those that the workflow grants anywhere. No server needs to start for this. */
 export function toolNamesOf(workflow: Workflow): string[] {
@@ -37,16 +38,13 @@ export async function serverTools(workspace: Workspace, server: string): Promise
   return mcpOf(workspace).tools(server);
 }
 
-export async function findOutsideTool(
-  run: Pick<Run, 'workspace' | 'catalog'>,
-  name: string,
-): Promise<OutsideTool | undefined> {
+export async function findOutsideTool(run: Run, name: string): Promise<OutsideTool | undefined> {
   if (name === HTTP_TOOL) return (await import('../../tools/http.ts')).httpRequestTool;
   for (const server of run.catalog.mcpServers.filter((server) => name.startsWith(`${server}__`))) {
     const tool = (await serverTools(run.workspace, server)).find((tool) => tool.name === name);
     if (tool) return tool;
   }
-  return undefined;
+  return verificationTool(run, name);
 }
 
 /** The definition of a tool that needs no server. */
