@@ -46,7 +46,7 @@ export function installPeers(): string {
   cpSync(join(import.meta.dirname, 'peers'), folder, { recursive: true });
   const wanted = readTextIfPresent(join(folder, 'package.json')) ?? '';
   if (readTextIfPresent(stamp) !== wanted) {
-    execFileSync('npm', ['install', '--loglevel=error'], { cwd: folder, stdio: 'inherit' });
+    execFileSync('npm', ['install', '--ignore-scripts', '--loglevel=error'], { cwd: folder, stdio: 'inherit' });
     writeFileSync(stamp, wanted);
   }
   return folder;
