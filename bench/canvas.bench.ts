@@ -5,6 +5,7 @@ import { launchOptions } from '../scripts/browser.ts';
 import { CIRCLE, dragAlong, SWEEP } from './canvas/gestures.ts';
 import type { Frames, Spot } from './canvas/gestures.ts';
 import { grid } from './canvas/grid.ts';
+import { signalboxInSession } from './canvas/live.ts';
 import { nodeRed, reactFlow } from './canvas/peers.ts';
 import type { Editor, Zoom } from './canvas/peers.ts';
 import { signalbox } from './canvas/signalbox.ts';
@@ -83,18 +84,28 @@ async function gestureRows(browser: Browser, zoom: Zoom, { peers, repeats }: Ben
   const graph = grid(1000);
   const samplesOf = (start: () => Promise<Editor>): Promise<Sample[]> => repeat(repeats, () => sample(browser, start));
   const own = await samplesOf(() => signalbox(graph, zoom));
+  const live = await samplesOf(() => signalboxInSession(graph, zoom));
   const others: [string, Sample[]][] = peers
     ? [
         ['React Flow', await samplesOf(() => reactFlow(peers, graph, zoom))],
         ['Node-RED', await samplesOf(() => nodeRed(peers, graph, zoom))],
       ]
     : [];
-  return Object.entries(FIGURES).map(([name, figure]) => ({
+  const figures = Object.entries(FIGURES);
+  const idle = figures.map(([name, figure]): Row => ({
     work: `1,000 states, ${zoom}: ${name}`,
     unit: 'ms',
     signalbox: figure(own),
     peers: Object.fromEntries(others.map(([peer, samples]) => [peer, figure(samples)])),
   }));
+  const inSession = figures
+    .filter(([name]) => name !== 'open')
+    .map(([name, figure]): Row => ({
+      work: `1,000 states, ${zoom}, in a session: ${name}`,
+      unit: 'ms',
+      signalbox: figure(live),
+    }));
+  return [...idle, ...inSession];
 }
 
 /** From a key going down in a form to the end of the first frame that shows it on the card. */

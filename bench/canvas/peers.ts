@@ -26,7 +26,7 @@ export interface Editor extends AsyncDisposable {
   prepare?(page: Page): Promise<void>;
 }
 
-async function listen(server: Server): Promise<number> {
+export async function listen(server: Server): Promise<number> {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return (server.address() as AddressInfo).port;
 }

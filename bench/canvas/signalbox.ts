@@ -6,24 +6,28 @@ import { LAUNCHER, QUIET_ENV, scratch } from '../harness.ts';
 import type { Grid } from './grid.ts';
 import type { Editor, Zoom } from './peers.ts';
 
-function workflowOf({ nodes, edges, centre }: Grid, zoom: Zoom): string {
+function workflowOf({ nodes, edges, centre }: Grid, zoom: Zoom, start: string): string {
   const outgoing = Map.groupBy(edges, ({ source }) => source);
   const states = nodes.map(({ id, x, y }, index) => [
     `  ${id}:`,
     `    title: State ${id}`,
-    ...(index === 0 ? ['    triggers: { manual: }'] : []),
+    ...(id === start ? ['    triggers: { manual: }'] : []),
     `    instructions: Do the work of step ${index}, then move on.`,
     '    transitions:',
     ...(outgoing.get(id) ?? []).map(({ target, label }) => `      - { to: ${target}, description: ${label} }`),
     `    metadata: { x: ${x}, y: ${y} }`,
   ]);
-  const view = `metadata: { canvas: { zoom: 1, pan: { x: ${400 - centre.x}, y: ${400 - centre.y} } } }`;
+  const view = `metadata: { canvas: { zoom: 1, pan: { x: ${280 - centre.x}, y: ${320 - centre.y} } } }`;
   return ['instructions: Keep going.', ...(zoom === 'fit' ? [] : [view]), 'states:', ...states.flat(), ''].join('\n');
 }
 
 /** `signalbox serve` on a new workspace that holds the grid as a workflow. */
-export async function signalbox(graph: Grid, zoom: Zoom, env: NodeJS.ProcessEnv = {}): Promise<Editor> {
-  const folder = scratch({ [`workspace/workflows/grid/workflow.yaml`]: workflowOf(graph, zoom) });
+export async function signalbox(
+  graph: Grid,
+  zoom: Zoom,
+  { start = 'n0', env }: { start?: string; env?: NodeJS.ProcessEnv } = {},
+): Promise<Editor> {
+  const folder = scratch({ 'workspace/workflows/grid/workflow.yaml': workflowOf(graph, zoom, start) });
   const server = spawn(process.execPath, [LAUNCHER, 'serve', '--port', '0'], {
     cwd: join(folder.path, 'workspace'),
     env: { ...QUIET_ENV, ...env, SIGNALBOX_HOME: join(folder.path, 'home') },

@@ -123,6 +123,7 @@ function Surface({
     ready,
     refitsOnChange: !editing,
     follow,
+    busy: drag !== undefined || linking.preview !== undefined,
   });
 
   const latest = useRef({ select, startLink: linking.start });

@@ -8,6 +8,9 @@ import { Painted } from './painted.tsx';
 import type { Camera } from './use-camera.ts';
 
 const [WIDTH, HEIGHT] = [132, 92];
+/** More edges than this would only be a grey wash, and a slow one. */
+const MAX_EDGES = 150;
+const NO_EDGES: Picture['edges'] = [];
 
 /** The whole graph and the view's place in it. It shows only while some of the graph is out of sight. */
 export function Minimap({ camera, bounds, ...picture }: Picture & { camera: Camera; bounds: Rect }): ReactNode {
@@ -51,7 +54,13 @@ export function Minimap({ camera, bounds, ...picture }: Picture & { camera: Came
       onPointerDown={steer}
       onPointerMove={(event) => event.currentTarget.hasPointerCapture(event.pointerId) && steer(event)}
     >
-      <Painted {...picture} area={area} zoom={zoom} style={{ width: WIDTH, height: HEIGHT }} />
+      <Painted
+        {...picture}
+        edges={picture.edges.length > MAX_EDGES ? NO_EDGES : picture.edges}
+        area={area}
+        zoom={zoom}
+        style={{ width: WIDTH, height: HEIGHT }}
+      />
       <div ref={frame} className="graph-minimap-view" />
     </div>
   );

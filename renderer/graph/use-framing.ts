@@ -1,6 +1,6 @@
 import { useViewportStore } from '@xyflow/react';
 import { useEffect, useEffectEvent, useRef } from 'react';
-import { overlaps } from './geometry.ts';
+import { contains, overlaps } from './geometry.ts';
 import type { Boxes, Rect } from './geometry.ts';
 import type { Camera } from './use-camera.ts';
 
@@ -15,6 +15,8 @@ interface FramingInput {
   /** An editor does not refit on a change, which would pull the graph from under the pointer. */
   refitsOnChange: boolean;
   follow: string | undefined;
+  /** Whether the user is dragging a node or a connection, from under which the view must not move. */
+  busy: boolean;
 }
 
 interface Framing {
@@ -33,6 +35,7 @@ export function useFraming({
   ready,
   refitsOnChange,
   follow,
+  busy,
 }: FramingInput): Framing {
   const fitted = useRef(startsFitted);
   const paneSize = useViewportStore(({ width, height }) => `${width}x${height}`);
@@ -55,7 +58,7 @@ export function useFraming({
     followed.current = next;
     // Someone who has panned away from the action is reading something else.
     const watching = !last || overlaps(camera.visible(), last);
-    if (next && watching && !overlaps(camera.visible(), next) && !camera.isHeld()) camera.reveal(next);
+    if (next && watching && !contains(camera.visible(), next) && !busy && !camera.isHeld()) camera.reveal(next);
   });
   useEffect(() => keepUp(), [follow]);
 
