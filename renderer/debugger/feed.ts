@@ -35,13 +35,15 @@ class Feed {
   readonly store: StoreApi<FeedState> = createStore(() => ({}));
   readonly #workspace: string;
   readonly #id: string;
+  readonly #whole: boolean;
   #timeline: Timeline;
   #work: Promise<void> = Promise.resolve();
   #isQueued = false;
   /** A draft that an entry has since been committed after, so that the next delta begins another. */
   #overtaken?: Draft;
 
-  constructor(workspace: string, id: string) {
+  constructor(workspace: string, id: string, whole: boolean) {
+    this.#whole = whole;
     this.#workspace = workspace;
     this.#id = id;
     this.#timeline = new Timeline(id);
@@ -84,7 +86,7 @@ class Feed {
     this.#isQueued = false;
     const overtaken = this.#overtaken;
     try {
-      const entries = await this.#read({ after: this.#timeline.session.seq });
+      const entries = await this.#read({ after: this.#timeline.session.seq, whole: this.#whole });
       for (const entry of entries) this.#timeline.add(entry);
       if (entries.length > 0) this.#publish();
       if (this.store.getState().draft === overtaken) this.store.setState({ draft: undefined });
@@ -116,10 +118,13 @@ class Feed {
   }
 }
 
-/** A session, live. */
-export function useJournal(id: string): { journal?: Journal; error?: unknown; retry: () => void } {
+/** A session, live. Long texts are cut short until `useWholeTexts` asks for them, unless `whole` is set. */
+export function useJournal(
+  id: string,
+  { whole = false }: { whole?: boolean } = {},
+): { journal?: Journal; error?: unknown; retry: () => void } {
   const workspace = useWorkspace().id;
-  const feed = useMemo(() => new Feed(workspace, id), [workspace, id]);
+  const feed = useMemo(() => new Feed(workspace, id, whole), [workspace, id, whole]);
   useEffect(() => feed.follow(), [feed]);
   return {
     journal: useStore(feed.store, (state) => state.journal),

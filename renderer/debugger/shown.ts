@@ -9,3 +9,8 @@ useWorkspaceId.subscribe(() => useShownSessions.setState(new Map(), true));
 export function showSession(workflow: string, session: string | null): void {
   useShownSessions.setState((shown) => new Map(shown).set(workflow, session), true);
 }
+
+/** Takes a deleted session out of any run panel. */
+export function forgetSession(session: string): void {
+  useShownSessions.setState((shown) => new Map([...shown].filter(([, id]) => id !== session)), true);
+}

@@ -1,1 +1,30 @@
-export const methods = {};
+import * as z from 'zod';
+import { deleteSessions, prunableSessions, pruneSessions } from '../../archive/delete.ts';
+import { exportSession } from '../../archive/export.ts';
+import { importSession } from '../../archive/import.ts';
+import { diskUse, spendingSince } from '../../archive/statistics.ts';
+import { method } from '../method.ts';
+
+const pruning = z.object({ before: z.number(), workflow: z.string().optional() });
+
+export const methods = {
+  /** Gives the ids that were deleted, which leaves out any session that is open. */
+  delete: method(z.object({ sessions: z.array(z.string()) }), ({ sessions }, { workspace }) =>
+    deleteSessions(workspace, sessions),
+  ),
+
+  /** How many sessions `prune` would delete. */
+  prunable: method(pruning, (input, { workspace }) => prunableSessions(workspace, input).length),
+
+  prune: method(pruning, async (input, { workspace }) => (await pruneSessions(workspace, input)).length),
+
+  export: method(z.object({ session: z.string() }), ({ session }, { workspace }) => exportSession(workspace, session)),
+
+  import: method(z.object({ text: z.string() }), ({ text }, { workspace }) => ({
+    sessionId: importSession(workspace, text),
+  })),
+
+  spending: method(z.object({ since: z.number() }), ({ since }, { workspace }) => spendingSince(workspace, since)),
+
+  diskUse: method(z.object({}), (_, { workspace }) => diskUse(workspace)),
+};

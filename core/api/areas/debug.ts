@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { followUpOf, lastInputs } from '../../debugger/inputs.ts';
 import { moveAt } from '../../debugger/move.ts';
 import { readBlob } from '../../journal/blobs.ts';
+import { loadSession } from '../../journal/read.ts';
 import { breakpointsOf } from '../../runtime/breakpoints.ts';
 import { editVariables, play, proceed } from '../../runtime/debugging.ts';
 import { fork } from '../../runtime/fork.ts';
@@ -104,7 +105,10 @@ export const methods = {
       const onSession = (id: string): void => {
         if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
       };
-      return receipt(fork(workspace, { ...forking, onSession }), wait);
+      // The workflow inside an imported session is anyone's, and never runs.
+      const currentVersion =
+        forking.currentVersion || loadSession(workspace, forking.session, forking.seq).origin === 'import';
+      return receipt(fork(workspace, { ...forking, currentVersion, onSession }), wait);
     },
   ),
 };

@@ -1,4 +1,6 @@
+import { ChevronsDown } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { Button } from '../../controls/button.tsx';
 import { ScrollArea } from '../../controls/layout.tsx';
 import { Tabs } from '../../controls/tabs.tsx';
 import styles from '../debugger.module.css';
@@ -20,6 +22,19 @@ export function SidePane({ debugging }: { debugging: Debugging }): ReactNode {
       label="Details"
       value={tab}
       onChange={setTab}
+      actions={
+        step && (
+          <Button
+            size="sm"
+            variant="ghost"
+            icon={ChevronsDown}
+            aria-label="Back to now"
+            onClick={() => debugging.select(undefined)}
+          >
+            Now
+          </Button>
+        )
+      }
       tabs={[
         { value: 'step', label: step ? 'Step' : 'Now' },
         { value: 'variables', label: 'Variables' },

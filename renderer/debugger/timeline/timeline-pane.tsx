@@ -1,4 +1,4 @@
-import { Bot, ChevronsDown, ListFilter, SearchX, TriangleAlert, Wrench } from 'lucide-react';
+import { Bot, ListFilter, SearchX, TriangleAlert, Wrench } from 'lucide-react';
 import { type ReactNode, useDeferredValue, useEffect, useMemo, useRef, useState } from 'react';
 import { Button, IconButton } from '../../controls/button.tsx';
 import { formatCount } from '../../controls/format.ts';
@@ -150,13 +150,6 @@ export function TimelinePane({ journal, selected, onSelect, stalled }: TimelineP
         <span className={styles.figures}>
           {position + 1} / {steps.length}
         </span>
-        <IconButton
-          size="sm"
-          icon={ChevronsDown}
-          label="Back to now"
-          disabled={!selected}
-          onClick={() => onSelect(undefined)}
-        />
       </div>
     </>
   );

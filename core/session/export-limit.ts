@@ -1,0 +1,2 @@
+/** For an exported session. With the quoting that it gains on the way, the file still fits in one message to the core. */
+export const MAX_SESSION_FILE_BYTES = 48_000_000;
