@@ -1,5 +1,7 @@
 import type { RequestRecord, RunRecord } from '#core/artifacts/run/records.ts';
 import { runOverview, showRequest, showRun, waitForRun } from '#core/artifacts/run/views.ts';
+import { readRun } from '#core/artifacts/store/runs.ts';
+import { storeOf } from '#core/artifacts/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
 import { duration, EXIT_CODES, requestLine, runReport } from './report.ts';
 
@@ -67,6 +69,8 @@ export class Watcher implements Disposable {
 
   #refresh(runId: string): void {
     const { workspace, json } = this.#line;
+    const quiet = !this.#stream && !process.stderr.isTTY;
+    if (quiet && !readRun(storeOf(workspace.core), runId).summary.counts.WAITING_HUMAN) return;
     const latest = runOverview(workspace, runId);
     this.#showProgress('');
     for (const request of latest.requests) {

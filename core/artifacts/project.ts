@@ -11,16 +11,29 @@ const MAX_SHOWN = 20;
 
 export type ProjectCheck = { ok: true; project: Project } | { ok: false; diagnostics: TomlDiagnostic[] };
 
+/** Declarations by their text: those `known` need no parsing, and each valid one is added to `parsed`. */
+interface ParseMemo {
+  known: ReadonlyMap<string, Declaration>;
+  parsed: Map<string, Declaration>;
+}
+
 /** Reads every declaration under `root`, a real path. It runs nothing and hashes nothing. The project may be empty. */
-export async function checkProject(root: string, drafts: Drafts = new Map()): Promise<ProjectCheck> {
+export async function checkProject(root: string, drafts: Drafts = new Map(), memo?: ParseMemo): Promise<ProjectCheck> {
   const { found, diagnostics } = await discover(root, drafts);
   const declared: [Found, Declaration][] = [];
   const pace = pacer();
+  let parser: Promise<typeof import('./declaration/parse.ts')> | undefined;
   for (const source of found) {
-    const { parseDeclaration } = await import('./declaration/parse.ts');
-    const parsed = await parseDeclaration(source.declaration, source.text);
-    if (parsed.ok) declared.push([source, parsed.value]);
-    else diagnostics.push(...parsed.diagnostics.slice(0, MAX_DIAGNOSTICS));
+    const known = memo?.known.get(source.text);
+    const parsed = known
+      ? ({ ok: true, value: known } as const)
+      : await (await (parser ??= import('./declaration/parse.ts'))).parseDeclaration(source.declaration, source.text);
+    if (parsed.ok) {
+      declared.push([source, parsed.value]);
+      memo?.parsed.set(source.text, parsed.value);
+    } else {
+      diagnostics.push(...parsed.diagnostics.slice(0, MAX_DIAGNOSTICS));
+    }
     await pace();
   }
   if (diagnostics.length > 0) return { ok: false, diagnostics };
@@ -52,8 +65,8 @@ export async function checkProject(root: string, drafts: Drafts = new Map()): Pr
 }
 
 /** As `checkProject`, but throws `invalid-declaration` with the diagnostics, or `no-artifacts`. */
-export async function loadProject(root: string): Promise<Project> {
-  const checked = await checkProject(root);
+export async function loadProject(root: string, memo?: ParseMemo): Promise<Project> {
+  const checked = await checkProject(root, undefined, memo);
   if (!checked.ok) {
     const { formatTomlDiagnostic } = await import('../pure/toml.ts');
     const lines = checked.diagnostics.slice(0, MAX_SHOWN).map(formatTomlDiagnostic);

@@ -51,9 +51,10 @@ async function excessConversations(home: string): Promise<string[]> {
 }
 
 function forgetVanishedProjects(store: Store): void {
-  const roots = store.sql<string>('SELECT DISTINCT root FROM snapshots').pluck().all();
+  const roots = store.sql<string>('SELECT root FROM declarations').pluck().all();
   store.write(() => {
-    for (const root of roots.filter((path) => !existsSync(path)))
-      store.sql('DELETE FROM snapshots WHERE root = ?').run(root);
+    for (const root of roots.filter((path) => !existsSync(path))) {
+      for (const cache of ['snapshots', 'declarations']) store.sql(`DELETE FROM ${cache} WHERE root = ?`).run(root);
+    }
   });
 }

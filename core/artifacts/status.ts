@@ -6,13 +6,13 @@ import { type Fingerprint, Fingerprinter, type Fingerprints } from './fingerprin
 import { evalDefHash, type Subject, subjectOf } from './fingerprint/keys.ts';
 import type { ArtifactKind, Eval, EvalKind } from './model.ts';
 import { pacer } from './pace.ts';
-import { loadProject } from './project.ts';
 import { type Plan, planOf, type PlanOptions } from './selection.ts';
 import { type ArtifactState, type EvalState, States } from './states.ts';
 import { baselineOf, type Execution, findRecord, inputsOf, lastAttempt } from './store/executions.ts';
 import { liveHolds } from './store/holds.ts';
 import { openSignOffs } from './store/sign-offs.ts';
-import { checkStateDirectory, type Store } from './store/store.ts';
+import type { Store } from './store/store.ts';
+import { projectToVerify } from './workspace-project.ts';
 
 /** `status` says PASS for GREEN. */
 type Shown<State> = Exclude<State, 'GREEN'> | 'PASS';
@@ -80,8 +80,7 @@ export interface StatusOptions extends PlanOptions {
 
 /** Reads the declarations and the files as they are now. It runs fingerprint scripts but no eval, and records no Run. */
 export async function currentStatus(workspace: Workspace, options: StatusOptions): Promise<Status> {
-  checkStateDirectory(workspace);
-  const plan = planOf(await loadProject(workspace.root), options);
+  const plan = planOf(await projectToVerify(workspace), options);
   const fingerprinter = new Fingerprinter(workspace, plan.project, { jobs: options.fingerprintJobs });
   const fingerprints = await (options.strict
     ? fingerprinter.require(plan.closure)

@@ -4,11 +4,10 @@ import { messageOf } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import { Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
 import { SESSIONS_FOLDER } from './ignore-rules.ts';
-import { loadProject } from './project.ts';
 import { definitionsOf } from './run/submit.ts';
 import { type Plan, planOf } from './selection.ts';
 import { type Status, statusOf } from './status.ts';
-import { checkStateDirectory } from './store/store.ts';
+import { projectToVerify } from './workspace-project.ts';
 
 /** How long after an answer from memory everything is read again. */
 const SWEEP_DELAY_MS = 1000;
@@ -84,8 +83,7 @@ class WatchedStatus implements Disposable {
   async #surveyAll(): Promise<Survey> {
     const workspace = this.#workspace;
     const { trusted } = workspace;
-    const plan = planOf(await loadProject(workspace.root), { selection: { kind: 'all' } });
-    checkStateDirectory(workspace);
+    const plan = planOf(await projectToVerify(workspace), { selection: { kind: 'all' } });
     const fingerprints = await new Fingerprinter(workspace, plan.project).survey(plan.closure);
     return { plan, fingerprints, trusted, takenAt: performance.now() };
   }

@@ -2,11 +2,12 @@ import { createHash, hash } from 'node:crypto';
 import { type BigIntStats, closeSync, constants, lstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../pure/errors.ts';
+import type { Gitignores } from './exclusions.ts';
 import { type Coverage, coveredFiles, refusal } from './walk.ts';
 
 const MAX_BYTES = 1024 ** 3;
-const STAMP_BYTES = 32;
-const DIGEST_BYTES = 32;
+/** The width of a stamp, and of a digest. */
+const WIDTH = 32;
 const SECOND_NS = 1_000_000_000n;
 const BIGINT = { bigint: true } as const;
 
@@ -18,6 +19,8 @@ export interface Snapshot {
   /** For each path: size, inode, and change and modification times in nanoseconds. All zero if not to be trusted. */
   stamps: Uint8Array;
   digests: Uint8Array;
+  /** The walk's `Verdicts`, as JSON. */
+  verdicts: string;
 }
 
 export interface SumTask {
@@ -32,18 +35,19 @@ export type SumResult =
   | { kind: 'over-budget' };
 
 /** Computes an artifactsum, reading only the files that may have changed, and none if they exceed `budgetBytes`. */
-export function artifactsum(task: SumTask, budgetBytes = Infinity): SumResult {
+export function artifactsum(task: SumTask, budgetBytes = Infinity, gitignores?: Gitignores): SumResult {
   try {
-    return compute(task, budgetBytes);
+    return compute(task, budgetBytes, gitignores);
   } catch (error) {
     return { kind: 'failed', message: messageOf(error) };
   }
 }
 
-function compute({ coverage, previous }: SumTask, budgetBytes: number): SumResult {
+function compute({ coverage, previous }: SumTask, budgetBytes: number, gitignores?: Gitignores): SumResult {
   const nowNs = BigInt(Date.now()) * 1_000_000n;
   const base = join(coverage.root, coverage.folder, '/');
-  const files = coveredFiles(coverage);
+  const walk = coveredFiles(coverage, previous && JSON.parse(previous.verdicts), gitignores);
+  const { files } = walk;
   const fields = new BigInt64Array(files.length * 4);
   const stats = files.map((path, index) => {
     const stat = lstatSync(base + path, BIGINT);
@@ -55,30 +59,34 @@ function compute({ coverage, previous }: SumTask, budgetBytes: number): SumResul
   });
   const stamps = Buffer.from(fields.buffer);
   const paths = files.join('\0');
-  if (previous?.paths === paths && stamps.equals(previous.stamps)) return { kind: 'same' };
+  const verdicts = JSON.stringify(walk.verdicts);
+  if (previous?.paths === paths && previous.verdicts === verdicts && stamps.equals(previous.stamps))
+    return { kind: 'same' };
 
-  const digests = Buffer.alloc(files.length * DIGEST_BYTES);
-  const known = new Map(pathsOf(previous).map((path, index) => [path, index]));
-  const unread: [index: number, size: number][] = [];
-  for (const [index, stat] of stats.entries()) {
-    const before = known.get(files[index] ?? '');
+  const digests = Buffer.alloc(files.length * WIDTH);
+  const offsets = new Map(pathsOf(previous).map((path, index) => [path, index * WIDTH]));
+  const unread: { path: string; offset: number; size: number }[] = [];
+  let totalBytes = 0;
+  stats.forEach((stat, index) => {
+    const file = { path: files[index] ?? '', offset: index * WIDTH, size: Number(stat.size) };
+    const before = offsets.get(file.path);
+    totalBytes += file.size;
     if (
       previous &&
       before !== undefined &&
-      nth(stamps, index, STAMP_BYTES).equals(nth(previous.stamps, before, STAMP_BYTES))
+      stamps.compare(previous.stamps, before, before + WIDTH, file.offset, file.offset + WIDTH) === 0
     ) {
-      digests.set(nth(previous.digests, before, DIGEST_BYTES), index * DIGEST_BYTES);
+      digests.set(previous.digests.subarray(before, before + WIDTH), file.offset);
     } else {
-      unread.push([index, Number(stat.size)]);
-      if (!isSettled(stat, nowNs)) nth(stamps, index, STAMP_BYTES).fill(0);
+      unread.push(file);
+      if (!isSettled(stat, nowNs)) stamps.fill(0, file.offset, file.offset + WIDTH);
     }
-  }
-  if (stats.reduce((bytes, { size }) => bytes + Number(size), 0) > MAX_BYTES)
-    throw refusal(coverage.folder, 'holds more than 1 GiB');
+  });
+  if (totalBytes > MAX_BYTES) throw refusal(coverage.folder, 'holds more than 1 GiB');
   // Opening a file costs about as much as hashing 8 KiB of it.
-  if (unread.reduce((cost, [, size]) => cost + size + 8192, 0) > budgetBytes) return { kind: 'over-budget' };
-  for (const [index, size] of unread) digests.write(digestOf(base + files[index], size), index * DIGEST_BYTES, 'hex');
-  return { kind: 'new', snapshot: { value: valueOf(files, digests), paths, stamps, digests } };
+  if (unread.reduce((cost, { size }) => cost + size + 8192, 0) > budgetBytes) return { kind: 'over-budget' };
+  for (const { path, offset, size } of unread) digests.write(digestOf(base + path, size), offset, 'hex');
+  return { kind: 'new', snapshot: { value: valueOf(paths, digests), paths, stamps, digests, verdicts } };
 }
 
 /**
@@ -86,16 +94,12 @@ function compute({ coverage, previous }: SumTask, budgetBytes: number): SumResul
  * clock need not, so a digest taken that soon is never trusted again. Some systems tick every two seconds.
  */
 function isSettled({ ctimeNs, mtimeNs }: BigIntStats, nowNs: bigint): boolean {
-  return [ctimeNs, mtimeNs].every(
-    (timeNs) => nowNs - timeNs > (timeNs % SECOND_NS === 0n ? 2n * SECOND_NS : 0n) + SECOND_NS / 4n,
-  );
+  const isOld = (timeNs: bigint): boolean =>
+    nowNs - timeNs > (timeNs % SECOND_NS === 0n ? 2n * SECOND_NS : 0n) + SECOND_NS / 4n;
+  return isOld(ctimeNs) && isOld(mtimeNs);
 }
 
-function nth(bytes: Uint8Array, index: number, width: number): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset + index * width, width);
-}
-
-function pathsOf(snapshot: Snapshot | undefined): string[] {
+function pathsOf(snapshot: Pick<Snapshot, 'paths'> | undefined): string[] {
   return snapshot?.paths ? snapshot.paths.split('\0') : [];
 }
 
@@ -116,20 +120,19 @@ function digestOf(path: string, size: number): string {
   }
 }
 
-function valueOf(files: string[], digests: Buffer): string {
-  // As latin1, UTF-8 bytes sort and join as plain strings. NUL sorts first, so a path still precedes its extensions.
-  const lines = files.map((path, index) => {
-    const digest = digests.toString('latin1', index * DIGEST_BYTES, (index + 1) * DIGEST_BYTES);
-    return `${Buffer.from(path).toString('latin1')}\0${digest}`;
-  });
+function valueOf(paths: string, digests: Buffer): string {
+  // As latin1, bytes sort and join as plain strings. NUL sorts first, so a path still precedes its extensions.
+  const raw = digests.toString('latin1');
+  const lines = pathsOf({ paths: Buffer.from(paths).toString('latin1') }).map(
+    (path, index) => `${path}\0${raw.slice(index * WIDTH, (index + 1) * WIDTH)}`,
+  );
   return `artifactsum:${hash('sha256', Buffer.from(lines.sort().join(''), 'latin1'))}`;
 }
 
 /** From each path to the first 16 hex digits of its digest. */
 export function manifestOf(snapshot: Snapshot): Record<string, string> {
-  const entries = pathsOf(snapshot).map((path, index) => [
-    path,
-    nth(snapshot.digests, index, DIGEST_BYTES).toString('hex', 0, 8),
-  ]);
-  return Object.fromEntries(entries);
+  const hex = Buffer.from(snapshot.digests).toString('hex');
+  return Object.fromEntries(
+    pathsOf(snapshot).map((path, index) => [path, hex.slice(index * WIDTH * 2, index * WIDTH * 2 + 16)]),
+  );
 }

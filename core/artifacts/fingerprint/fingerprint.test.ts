@@ -25,7 +25,7 @@ import { coveredFiles } from './walk.ts';
 
 const coverage = (root, rest) => ({ root, folder: '.', files: ['.'], ignore: [], children: [], ...rest });
 const empty = (...paths) => Object.fromEntries(paths.map((path) => [path, '']));
-const covered = (files, rest) => coveredFiles(coverage(tempFolder(files), rest)).sort();
+const covered = (files, rest) => coveredFiles(coverage(tempFolder(files), rest)).files.sort();
 const sha = (content) => createHash('sha256').update(content).digest();
 const posix = process.platform !== 'win32';
 
@@ -135,11 +135,12 @@ describe('artifactsum', () => {
     const git = (...args) =>
       execFileSync('git', ['-c', 'core.excludesFile=', ...args], { cwd: root, encoding: 'utf8' });
     git('init', '-q');
+    const known = {};
     const property = fc.property(rules, rules, (top, inner) => {
       writeFiles(root, { '.gitignore': top, 'a/.gitignore': inner });
-      expect(coveredFiles(coverage(root)).sort()).toEqual(
-        git('ls-files', '-o', '--exclude-standard').split('\n').filter(Boolean).sort(),
-      );
+      const walk = coveredFiles(coverage(root), known);
+      Object.assign(known, walk.verdicts);
+      expect(walk.files.sort()).toEqual(git('ls-files', '-o', '--exclude-standard').split('\n').filter(Boolean).sort());
     });
     fc.assert(property, { seed: 7, numRuns: 200 });
   });
@@ -170,7 +171,7 @@ describe('artifactsum', () => {
     );
     const root = tempFolder();
     for (let n = 0; n < 10_000; n++) writeFileSync(join(root, `${n}`), '');
-    expect(coveredFiles(coverage(root))).toHaveLength(10_000);
+    expect(coveredFiles(coverage(root)).files).toHaveLength(10_000);
     writeFiles(root, { more: '' });
     expect(() => coveredFiles(coverage(root))).toThrow('more than 10,000');
   });

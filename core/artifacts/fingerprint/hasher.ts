@@ -5,9 +5,10 @@ import { service } from '../../scope.ts';
 import { startWorker } from '../../workers.ts';
 import { pacer } from '../pace.ts';
 import { artifactsum, type SumResult, type SumTask } from './artifactsum.ts';
+import { Gitignores } from './exclusions.ts';
 
 const MAX_THREADS = 4;
-const BATCH = 8;
+const BATCH = 6;
 /** What the main thread may hash in one go: a few milliseconds' worth. */
 const INLINE_BYTES = 4 * 1024 * 1024;
 /** Fewer Artifacts than this are hashed from nothing before a thread has started. */
@@ -17,6 +18,9 @@ const BULK = 32;
 class Thread {
   readonly waiting: PromiseWithResolvers<SumResult[]>[] = [];
   readonly worker: Worker = startWorker('artifacts/fingerprint/artifactsum');
+  /** Resolves once it can answer at once, or has failed. */
+  readonly ready: Promise<unknown>;
+  isReady = false;
 
   constructor(onFailure: () => void) {
     this.worker.on('message', (results: SumResult[]) => {
@@ -27,6 +31,7 @@ class Thread {
       onFailure();
       for (const { reject } of this.waiting.splice(0)) reject(error);
     });
+    this.ready = Promise.allSettled([this.sum([])]).then(() => (this.isReady = true));
   }
 
   sum(tasks: SumTask[]): Promise<SumResult[]> {
@@ -42,52 +47,63 @@ class Thread {
 class Hasher implements AsyncDisposable {
   readonly #threads = new Set<Thread>();
   readonly #inline: boolean;
+  readonly #maxThreads: number;
 
   constructor(core: Core) {
     this.#inline = core.host.kind === 'cli';
+    this.#maxThreads = Math.max(1, Math.min(MAX_THREADS, availableParallelism()) - Number(this.#inline));
   }
 
-  async sumAll(tasks: SumTask[], jobs: number, signal?: AbortSignal): Promise<SumResult[]> {
+  /** Starts a thread ahead of work that is known to be large, if there is a core to run it on. */
+  warmUp(): void {
+    if (this.#threads.size === 0 && availableParallelism() > 1) this.#thread();
+  }
+
+  async sumAll(tasks: SumTask[], jobs: number, signal: AbortSignal): Promise<SumResult[]> {
     const results: SumResult[] = [];
+    const replies: Promise<unknown>[] = [];
     let next = 0;
-    const offload = async (): Promise<void> => {
-      while (next < tasks.length) {
-        signal?.throwIfAborted();
-        const from = next;
-        next += BATCH;
-        for (const [offset, result] of (await this.#thread().sum(tasks.slice(from, next))).entries())
-          results[from + offset] = result;
-      }
+    const send = (from: number, to: number): Promise<unknown> => {
+      const reply = this.#thread()
+        .sum(tasks.slice(from, to))
+        .then((batch) => batch.forEach((result, offset) => (results[from + offset] = result)));
+      replies.push(reply);
+      return Promise.allSettled([reply]);
     };
-    const helpInline = async (): Promise<void> => {
-      const pace = pacer(2);
-      const heavy: Promise<unknown>[] = [];
-      for (let task = tasks[next]; task && !signal?.aborted; task = tasks[next]) {
+    const offload = async (): Promise<void> => {
+      while (next < tasks.length && !signal.aborted) await send(next, (next += BATCH));
+    };
+
+    // A Run's rechecks come one by one, while the main thread is busy starting commands.
+    const spare = tasks.length <= BATCH && [...this.#threads].some(({ isReady }) => isReady);
+    if (this.#inline && !spare) {
+      const bulk = tasks.filter(({ previous }) => !previous).length >= BULK;
+      while (bulk && this.#threads.size < Math.min(this.#maxThreads, jobs - 1)) this.#start();
+      // A thread takes no work until it is ready, and then has a second batch in hand while the main thread is busy.
+      const helpers = tasks.length > BATCH ? [...this.#threads].slice(0, jobs - 1) : [];
+      for (const { ready } of [...helpers, ...helpers]) void ready.then(offload);
+      const gitignores = new Gitignores();
+      const pace = pacer(1);
+      for (let task = tasks[next]; task && !signal.aborted; task = tasks[next]) {
         const index = next++;
-        results[index] = artifactsum(task, INLINE_BYTES);
-        if (results[index].kind === 'over-budget') {
-          heavy.push(
-            this.#thread()
-              .sum([task])
-              .then((reply) => results.splice(index, 1, ...reply)),
-          );
-        }
+        results[index] = artifactsum(task, INLINE_BYTES, gitignores);
+        if (results[index].kind === 'over-budget') void send(index, index + 1);
         await pace();
       }
-      await Promise.all(heavy);
-      signal?.throwIfAborted();
-    };
-    const lanes = Math.min(jobs, MAX_THREADS, availableParallelism());
-    const bulk = tasks.filter(({ previous }) => !previous).length >= BULK;
-    const offloaded = this.#inline ? (bulk ? lanes - 1 : 0) : lanes;
-    await Promise.all([...Array.from({ length: offloaded }, offload), this.#inline ? helpInline() : undefined]);
+    } else {
+      await Promise.all(Array.from({ length: Math.min(jobs, this.#maxThreads) }, offload));
+    }
+    await Promise.all(replies);
+    signal.throwIfAborted();
     return results;
   }
 
   #thread(): Thread {
     const [idlest] = [...this.#threads].sort((a, b) => a.waiting.length - b.waiting.length);
-    const full = this.#threads.size >= Math.min(MAX_THREADS, availableParallelism());
-    if (idlest && (full || idlest.waiting.length === 0)) return idlest;
+    return idlest && (idlest.waiting.length === 0 || this.#threads.size >= this.#maxThreads) ? idlest : this.#start();
+  }
+
+  #start(): Thread {
     const thread: Thread = new Thread(() => this.#threads.delete(thread));
     this.#threads.add(thread);
     return thread;

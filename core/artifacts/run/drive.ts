@@ -5,13 +5,13 @@ import { storeFor } from '../announcer.ts';
 import { commandEnvironment } from '../environment.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { type ErrorCode, failure } from '../outcome.ts';
-import { loadProject } from '../project.ts';
 import { artifactNamed } from '../scope.ts';
 import { planOf } from '../selection.ts';
 import { lastAttempt } from '../store/executions.ts';
 import { abandonRun, controlOf, readDetails, readRequests, readRun, takeRun } from '../store/runs.ts';
 import { snapshotsOf } from '../store/snapshots.ts';
 import type { Store } from '../store/store.ts';
+import { projectToVerify } from '../workspace-project.ts';
 import { supersedeSignOffs } from './asking.ts';
 import { Ledger, type Task } from './ledger.ts';
 import type { RunOptions, RunRecord } from './records.ts';
@@ -50,7 +50,7 @@ export async function adoptRun(workspace: Workspace, id: string, previousOwner: 
   const store = storeFor(workspace);
   if (!takeRun(store, id, previousOwner)) return;
   const run = readRun(store, id);
-  const plan = await loadProject(workspace.root)
+  const plan = await projectToVerify(workspace)
     .then((project) => planOf(project, run))
     .catch(messageOf);
   if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions) {

@@ -6,10 +6,10 @@ import { storeFor } from '../announcer.ts';
 import { describeProject } from '../describe.ts';
 import { evalDefHash } from '../fingerprint/keys.ts';
 import type { Eval } from '../model.ts';
-import { loadProject } from '../project.ts';
 import { type Plan, planOf } from '../selection.ts';
 import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
 import { checkStateDirectory } from '../store/store.ts';
+import { projectToVerify } from '../workspace-project.ts';
 import { type RequestRecord, type RunOptions, type RunRecord, totalsOf } from './records.ts';
 
 /** A Run that this process owns, with what is needed to carry it out. */
@@ -34,7 +34,7 @@ export async function submitRun(
   const earlier = runWithKey(store, root, options.requestKey);
   if (earlier) return { run: earlier };
 
-  const plan = planOf(await loadProject(root), options);
+  const plan = planOf(await projectToVerify(workspace), options);
   const id = `run-${randomBytes(5).toString('hex')}`;
   const createdAt = new Date().toISOString();
   const requests = plan.included.map((evaluation, index) => newRequest(id, index + 1, evaluation, createdAt));

@@ -118,8 +118,9 @@ function withResult(store: Store, request: RequestRecord): RequestView {
 /** Resolves with the Run once it has ended, or as it stands when `signal` aborts. */
 export async function waitForRun(workspace: Workspace, id: string, signal?: AbortSignal): Promise<RunRecord> {
   const began = performance.now();
-  for (;;) {
-    const run = readRun(current(workspace), id);
+  for (let round = 0; ; round++) {
+    // Looking for dead owners costs ten times as much as reading the Run.
+    const run = readRun(round % 10 === 0 ? current(workspace) : storeFor(workspace), id);
     if (run.status !== 'RUNNING' || signal?.aborted) return run;
     // Never adds more than a few percent to the wait.
     await sleep(Math.min(100, 5 + (performance.now() - began) / 50), undefined, { signal: workspace.closing });

@@ -6,24 +6,27 @@ import { storeOf } from './store.ts';
 interface Snapshots {
   get(declaration: string): Snapshot | undefined;
   save(fresh: Map<string, Snapshot>): void;
+  countFiles(): number;
 }
 
-/** The digest cache: each Artifact's latest snapshot, by its declaration. Losing it costs only time. */
+/** The digest cache: each Artifact's latest snapshot, by its declaration. */
 export const snapshotsOf = service(({ core, root }: Workspace): Snapshots => {
   const store = storeOf(core);
   const select = store.sql<Snapshot>(
-    'SELECT value, paths, stamps, digests FROM snapshots WHERE root = ? AND declaration = ?',
+    'SELECT value, paths, stamps, digests, verdicts FROM snapshots WHERE root = ? AND declaration = ?',
   );
   return {
     get: (declaration) => select.get(root, declaration),
     save(fresh) {
       if (fresh.size === 0) return;
-      const insert = store.sql('INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?, ?)');
-      const insertAll = (): void => {
-        for (const [declaration, { value, paths, stamps, digests }] of fresh)
-          insert.run(root, declaration, value, paths, stamps, digests);
-      };
-      store.write(insertAll, { quietly: true });
+      const insert = store.sql(
+        'INSERT OR REPLACE INTO snapshots VALUES (@root, @declaration, @value, @paths, @stamps, @digests, @verdicts)',
+      );
+      store.write(() => fresh.forEach((snapshot, declaration) => insert.run({ root, declaration, ...snapshot })), {
+        quietly: true,
+      });
     },
+    countFiles: () =>
+      store.sql<number>('SELECT total(length(digests)) / 32 FROM snapshots WHERE root = ?').pluck().get(root) ?? 0,
   };
 });

@@ -33,9 +33,11 @@ const MIGRATIONS = [
   CREATE INDEX executions_by_use ON executions (used_at, seq, bytes) WHERE used_at IS NOT NULL;
   CREATE INDEX executions_by_eval ON executions (eval_id, root);
 
+  -- Caches, which cost only time when lost.
   CREATE TABLE snapshots (
     root TEXT NOT NULL, declaration TEXT NOT NULL, value TEXT NOT NULL, paths TEXT NOT NULL,
-    stamps BLOB NOT NULL, digests BLOB NOT NULL, PRIMARY KEY (root, declaration));
+    stamps BLOB NOT NULL, digests BLOB NOT NULL, verdicts TEXT NOT NULL, PRIMARY KEY (root, declaration));
+  CREATE TABLE declarations (root TEXT PRIMARY KEY, build TEXT NOT NULL, json TEXT NOT NULL);
   `,
 ];
 
