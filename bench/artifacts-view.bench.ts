@@ -61,7 +61,11 @@ async function rowsFor(browser: Browser, count: number, repeats: number): Promis
   using home = scratch();
   const env = { ...QUIET_ENV, SIGNALBOX_HOME: home.path };
   const server = execa(process.execPath, [LAUNCHER, 'serve', '--port', '0'], { cwd: root.path, env, reject: false });
-  await using _stop = { [Symbol.asyncDispose]: async () => void (server.kill(), await server) };
+  await using cleanup = new AsyncDisposableStack();
+  cleanup.defer(async () => {
+    server.kill();
+    await server;
+  });
   const [url] = await once(createInterface(server.stdout), 'line');
   await using page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   const all = count.toLocaleString('en');

@@ -13,6 +13,7 @@ import { BoardPage } from './board/board-page.tsx';
 import styles from './declarations/declarations.module.css';
 import { NewArtifact } from './declarations/new-artifact.tsx';
 import { Problems } from './declarations/problems.tsx';
+import { usePacedQuery } from './paced-query.ts';
 import { RunHistory } from './runs/history.tsx';
 import { useVerify, VerifyButton, VerifyOptions } from './verifying.tsx';
 
@@ -33,7 +34,7 @@ export function ArtifactsView(): ReactNode {
   const [mode, setMode] = useState<'graph' | 'table'>(localStorage.getItem(MODE_KEY) === 'table' ? 'table' : 'graph');
   const page = route.id === 'runs' || route.id === 'edit' ? route.id : mode;
   const [creating, setCreating] = useState(false);
-  const board = useQuery('reviews.board', {}, { topics: ['artifacts', 'workspaces'] });
+  const board = usePacedQuery('reviews.board', {}, 'artifacts');
   const graph = useGraph(board.error ? undefined : board.data?.structure);
   const fault = codeOf(board.error);
   const isReady = board.data !== undefined && !board.error;

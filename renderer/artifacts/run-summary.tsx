@@ -10,7 +10,7 @@ import { StateBadge, StateIcon, stateOf } from './words.tsx';
 
 /** A Run in a few lines, what did not pass first, for a session's timeline or the inbox. `workspace` is an id. */
 export function RunSummary({ workspace, runId }: { workspace: string; runId: string }): ReactNode {
-  const query = useQuery('runs.overview', { id: runId }, { workspace, topics: ['runs'] });
+  const query = useQuery('reviews.run', { id: runId }, { workspace, topics: ['runs'] });
   return (
     <Card>
       <QueryView query={query}>

@@ -3,6 +3,7 @@ import { discover } from '../../artifacts/discovery.ts';
 import { draftSchema, dropDraft, keepDraft } from '../../artifacts/review/drafts.ts';
 import { claim, pastSignOffs, runTool, submit, unclaim } from '../../artifacts/review/human.ts';
 import { excerptOf, MAX_LINES } from '../../artifacts/review/log-excerpt.ts';
+import { outlineOf } from '../../artifacts/review/run-outline.ts';
 import { findConversation } from '../../artifacts/review/saved-review.ts';
 import { listSignOffs } from '../../artifacts/sign-offs.ts';
 import { STREAMS } from '../../process/output.ts';
@@ -19,6 +20,8 @@ export const methods = {
   board: method(z.object({}), async (_, { workspace }) =>
     (await import('../../artifacts/review/board.ts')).boardOf(workspace),
   ),
+
+  run: method(z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
 
   /** The declaration files, valid or not, in project order. */
   declarations: method(z.object({}), async (_, { workspace }) =>

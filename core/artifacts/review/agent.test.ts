@@ -57,6 +57,15 @@ it('answers calls, errors included, and gives the result with its usage and orig
     expect(sent(model.requests[2])).toContain(part);
 });
 
+it('reviews through the anthropic backend, repair included', async () => {
+  const files = project({ profile: { backend: 'anthropic', reasoning: 'max' } });
+  const { outcome, model } = await review(files, [read(), 'Fine', GREEN]);
+  expect([outcome.result, model.requests.map(({ path }) => path)]).toEqual([
+    { verdict: 'GREEN' },
+    Array(3).fill('/v1/messages'),
+  ]);
+});
+
 it('leaves out usage that the provider did not report', async () => {
   expect((await review(project(), [{ text: GREEN, usage: null }])).outcome.usage).toBeUndefined();
 });

@@ -27,7 +27,8 @@ const ERROR_CODES: Record<string, ErrorCode> = {
 /** Has a model review an eval's target. Its tool sessions are cleaned up before the outcome is given. */
 export async function reviewWithAgent(job: Job<AgentProfile>): Promise<Outcome> {
   const { workspace, project, evaluation, profile, runId, requestId } = job;
-  const signal = AbortSignal.any([job.signal, AbortSignal.timeout(profile.timeoutMs)]);
+  const deadline = AbortSignal.timeout(profile.timeoutMs);
+  const signal = AbortSignal.any([job.signal, deadline]);
   const scope = evalScope(project, evaluation);
   const toolbox = new Toolbox(workspace.core, { project, scope, env: job.env, scratchDir: job.outputDir, signal });
   const redact = redactorOf(workspace);
@@ -64,7 +65,7 @@ export async function reviewWithAgent(job: Job<AgentProfile>): Promise<Outcome> 
     };
   } catch (error) {
     if (job.signal.aborted) outcome = failure('CANCELLED', 'The review was cancelled.');
-    else if (signal.aborted)
+    else if (deadline.aborted)
       outcome = failure('TIMEOUT', `The review ran past its timeout_ms of ${profile.timeoutMs}.`);
     else outcome = failure(ERROR_CODES[codeOf(error) ?? ''] ?? 'AGENT_ERROR', redact(messageOf(error)));
   }

@@ -105,7 +105,7 @@ function tokensOf({ inputTokens, outputTokens, cacheReadTokens }: Usage): TokenU
   return addUsage({}, { inputTokens, outputTokens, totalTokens, cacheReadTokens });
 }
 
-export function addUsage(sum: TokenUsage, more: TokenUsage = {}): TokenUsage {
+function addUsage(sum: TokenUsage, more: TokenUsage = {}): TokenUsage {
   for (const [counter, count] of Object.entries(more) as [keyof TokenUsage, number | undefined][]) {
     if (count !== undefined) sum[counter] = (sum[counter] ?? 0) + count;
   }

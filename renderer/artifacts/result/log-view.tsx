@@ -51,7 +51,7 @@ export function LogView({ requestId, running, failed }: LogProps & { failed: boo
       </Toolbar>
       <div className={styles.logFrame}>
         {search === '' ? (
-          <Window key={stream} {...{ requestId, running, stream }} />
+          <Window key={stream} {...{ requestId, running, stream }} size={{ stdout, stderr }[stream] ?? 0} />
         ) : (
           <Matches {...{ requestId, stream, search }} />
         )}
@@ -70,7 +70,7 @@ function useSize({ requestId, running }: LogProps, stream: Stream): number | und
   return data?.size;
 }
 
-function Window({ requestId, running, stream }: LogProps & { stream: Stream }): ReactNode {
+function Window({ requestId, running, stream, size }: LogProps & { stream: Stream; size: number }): ReactNode {
   const log = useLog(requestId, stream, running);
   const { pages, following } = log;
   const scroller = useRef<HTMLDivElement>(null);
@@ -84,7 +84,7 @@ function Window({ requestId, running, stream }: LogProps & { stream: Stream }): 
   const [first, last] = [pages?.[0], pages?.at(-1)];
   if (log.error) return <ErrorState error={log.error} />;
   if (!pages || !first || !last) return <Loading />;
-  const hasLater = !following && (running || last.nextOffset < last.size);
+  const hasLater = !following && (running || last.nextOffset < size);
 
   function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent): void {
     const below = scrollHeight - scrollTop - clientHeight;
@@ -93,7 +93,7 @@ function Window({ requestId, running, stream }: LogProps & { stream: Stream }): 
     if (upwards && below > 2) log.follow(false);
     if (following || !first || !last) return;
     if (upwards && scrollTop < NEAR && first.offset > 0) log.showMore('earlier');
-    else if (!upwards && below < NEAR && last.nextOffset < last.size) log.showMore('later');
+    else if (!upwards && below < NEAR && last.nextOffset < size) log.showMore('later');
     else if (!upwards && below <= 2 && running) log.follow(true);
   }
 

@@ -1,8 +1,7 @@
 import { CircleStop, History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { RequestRecord } from '#core/artifacts/run/records.ts';
-import type { RunOverview } from '#core/artifacts/run/views.ts';
-import { useMutation, useQuery } from '../../api/hooks.ts';
+import type { RequestOutline, RunOutline } from '#core/artifacts/review/run-outline.ts';
+import { useMutation } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
 import { formatDuration } from '../../controls/format.ts';
 import { Muted, ViewHeader } from '../../controls/layout.tsx';
@@ -10,6 +9,7 @@ import { List, ListRow } from '../../controls/list.tsx';
 import { Pane, Panes } from '../../controls/panes.tsx';
 import { Banner, EmptyState, QueryView } from '../../controls/states.tsx';
 import { useCommand } from '../../shell/commands.ts';
+import { usePacedQuery } from '../paced-query.ts';
 import { StateBar } from '../parts.tsx';
 import { RequestDetail } from '../result/request-detail.tsx';
 import { fewOf, StateBadge, StateIcon, stateOf, STATES } from '../words.tsx';
@@ -26,14 +26,14 @@ interface RunDetailProps {
 
 /** A Run's progress and totals over its requests, with one of them in full. It fills a pane. */
 export function RunDetail(props: RunDetailProps): ReactNode {
-  const query = useQuery('runs.overview', { id: props.runId }, { topics: ['runs'] });
+  const query = usePacedQuery('reviews.run', { id: props.runId }, 'runs');
   return <QueryView query={query}>{(run) => <Loaded key={run.id} run={run} {...props} />}</QueryView>;
 }
 
 const WORTH_SEEING = ['RED', 'ERROR', 'RUNNING', 'WAITING_HUMAN', 'CANCELLED', 'INTERRUPTED', 'DEFERRED'];
 
-function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: RunOverview }): ReactNode {
-  const { requests, validation } = run;
+function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: RunOutline }): ReactNode {
+  const { requests, obligations } = run;
   const cancel = useMutation('runs.cancel');
   const isLive = run.status === 'RUNNING';
   const stop = (): void => cancel.mutate({ id: run.id });
@@ -81,9 +81,9 @@ function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: R
           {run.error}
         </Banner>
       )}
-      {run.status === 'INCOMPLETE' && validation.obligations.length > 0 && (
+      {run.status === 'INCOMPLETE' && obligations.length > 0 && (
         <Banner flush tone="warning">
-          Nothing failed, but not everything has passed in {fewOf(validation.obligations, 4)}.
+          Nothing failed, but not everything has passed in {fewOf(obligations, 4)}.
         </Banner>
       )}
       {shown === undefined ? (
@@ -117,14 +117,14 @@ function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: R
   );
 }
 
-const idOf = ({ id }: RequestRecord): string => id;
+const idOf = ({ id }: RequestOutline): string => id;
 
-function mostWorthSeeing(requests: RequestRecord[]): RequestRecord | undefined {
+function mostWorthSeeing(requests: RequestOutline[]): RequestOutline | undefined {
   const byState = Map.groupBy(requests, (request): string => stateOf(request));
   return WORTH_SEEING.map((state) => byState.get(state)?.[0]).find(Boolean);
 }
 
-function noteOn({ source, profile, durationMs }: RequestRecord): string {
-  if (source) return source.kind === 'cache' ? 'reused' : 'shared';
-  return durationMs === null || profile.kind === 'human' ? '' : formatDuration(durationMs);
+function noteOn({ reused, kind, durationMs }: RequestOutline): string {
+  if (reused) return reused === 'cache' ? 'reused' : 'shared';
+  return durationMs === null || kind === 'human' ? '' : formatDuration(durationMs);
 }

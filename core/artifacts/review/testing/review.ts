@@ -25,17 +25,22 @@ export function jsonTool(body, rest = {}) {
   return { description: 'A tool of {artifactName}', protocol: 'json', ...node(script), ...rest };
 }
 
-/** A workspace whose `openai` backend is a mock that gives `replies`. */
-export async function withModel(files, replies, env = {}) {
+/** A workspace whose `openai` and `anthropic` backends are a mock that gives `replies`. */
+async function withModel(files, replies) {
   const model = await startMockModel(replies);
   onTestFinished(() => model.close());
-  const settings = { OPENAI_API_KEY: KEY, ARTIFACTIZE_OPENAI_BASE_URL: model.url, ...env };
+  const settings = {
+    OPENAI_API_KEY: KEY,
+    ARTIFACTIZE_OPENAI_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: KEY,
+    ARTIFACTIZE_ANTHROPIC_BASE_URL: model.url,
+  };
   return { model, ...tempWorkspace(files, { env: settings }) };
 }
 
 /** Reviews the project's first eval. */
-export async function review(files, replies, { env, signal = new AbortController().signal } = {}) {
-  const opened = await withModel(files, replies, env);
+export async function review(files, replies, { signal = new AbortController().signal } = {}) {
+  const opened = await withModel(files, replies);
   const { workspace, core, root } = opened;
   const project = await loadProject(root);
   const [evaluation] = project.evals.values();
