@@ -1,5 +1,23 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import type { CommandLine } from '../command-line.ts';
+import type { TestOptions } from '../run-cases.ts';
 
-export function define(command: Command): void {
-  command.description('test');
+export function define(command: Command, line: CommandLine): void {
+  command
+    .description("run a workflow's cases")
+    .argument('[workflow]', 'its slug; not needed when there is only one')
+    .argument('[filter]', 'only the cases whose path has this in it')
+    .option('--all', 'run the cases of every workflow')
+    .option('--replay', 'play saved replies: no model and no outside effect')
+    .addOption(new Option('--record', 'save the replies of each case that passes').conflicts('replay'))
+    .option('--junit <file>', 'also write a JUnit report')
+    .option('--verbose', 'also print each event as a line of JSON')
+    .action(async (first: string | undefined, second: string | undefined, options: TestOptions) => {
+      const { runCases } = await import('../run-cases.ts');
+      await runCases(
+        line,
+        [first, second].filter((word) => word !== undefined),
+        options,
+      );
+    });
 }

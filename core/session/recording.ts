@@ -12,9 +12,17 @@ const args = z.record(z.string(), z.json());
 /** With neither key, an item is the root session's. `child` is one child (`2`, `2~1`); `workflow` is any of its children. */
 const owner = { child: z.string().optional(), workflow: z.string().optional() };
 
-const recordingSchema = z.strictObject({
+/** `refused` (by that rule) and `failed` say what came of the call. A replayed case checks that it still does. */
+const call = z.strictObject({
+  tool: z.string(),
+  args: args.default({}),
+  refused: z.string().min(1).optional(),
+  failed: z.literal(true).optional(),
+});
+
+export const recordingSchema = z.strictObject({
   version: z.literal(1),
-  /** Written by hand, and not what a model said. */
+  /** Written as a script, and not what a model said. */
   scripted: z.boolean().default(false),
   title: z.string().optional(),
   /** The input that the replies answer, which the app offers when it plays the recording. */
@@ -28,12 +36,18 @@ const recordingSchema = z.strictObject({
         state: z.string(),
         as: z.enum(['agent', 'parked', 'rubric', 'grader']).default('agent'),
         text: z.string().default(''),
-        calls: z.array(z.strictObject({ tool: z.string(), args: args.default({}) })).default([]),
+        calls: z.array(call).default([]),
       }),
     )
     .default([]),
   results: z
     .array(z.strictObject({ ...owner, tool: z.string(), args, text: z.string(), error: z.boolean().default(false) }))
+    .default([]),
+  /** The states that each session went through, in order. */
+  paths: z.array(z.strictObject({ child: owner.child, states: z.array(z.string()) })).default([]),
+  /** The judge's answers to a case's `grade` steps, in order. */
+  grades: z
+    .array(z.strictObject({ criterion: z.string(), score: z.number().min(0).max(1), reason: z.string().default('') }))
     .default([]),
 });
 
@@ -49,9 +63,19 @@ export function parseRecording(text: string, file: string): Recording {
   return value;
 }
 
-function isFor(session: Session, { child, workflow }: { child?: string; workflow?: string }): boolean {
-  if (child !== undefined) return child === dispatchIdOf(session.id);
-  return session.parent ? workflow === session.workflow : workflow === undefined;
+/** A session as a recording knows it. `child` is its dispatch id, which is empty for the root. */
+export interface Player {
+  child: string;
+  workflow: string;
+}
+
+export function belongsTo(player: Player, { child, workflow }: Partial<Player>): boolean {
+  if (child !== undefined) return child === player.child;
+  return workflow === (player.child === '' ? undefined : player.workflow);
+}
+
+function isFor({ id, workflow }: Session, item: Partial<Player>): boolean {
+  return belongsTo({ child: dispatchIdOf(id), workflow }, item);
 }
 
 /** The reply that is next in the session's state. Throws `replay-diverged` when there is none. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { checkCases } from '../cases/check.ts';
 import type { Workspace } from '../core.ts';
 import { readTextIfPresent } from '../storage/files.ts';
 import { type Diagnostic, FILE_START, hasErrors, warning } from '../workflow/diagnostics.ts';
@@ -19,13 +20,14 @@ export interface Validation {
   diagnostics: Diagnostic[];
 }
 
-/** Checks a workflow, or unsaved `text` for it, with its scripts and the workspace that it would run in. */
+/** Checks a workflow, or unsaved `text` for it, with its scripts, its workspace and, if saved, its cases. */
 export async function validateInWorkspace(workspace: Workspace, slug: string, text?: string): Promise<Validation> {
   const parsed = text === undefined ? findWorkflow(workspace, slug) : parseWorkflow(text, slug);
   if (!parsed) throw unknownWorkflow(workspace, slug);
   const catalog = await inspectCatalog(workspace);
   const diagnostics = [
     ...(await ownDiagnostics(workspace, slug, parsed, catalog, workflowSlugs(workspace))),
+    ...(text === undefined ? checkCases(workspace, slug, parsed.draft, catalog) : []),
     ...catalog.diagnostics,
     ...absentMounts(catalog),
   ];

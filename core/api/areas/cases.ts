@@ -1,1 +1,32 @@
-export const methods = {};
+import * as z from 'zod';
+import { boardOf, listCases } from '../../cases/board.ts';
+import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '../../cases/format.ts';
+import { MODES } from '../../cases/results.ts';
+import { saveAsTest } from '../../cases/save.ts';
+import { method } from '../method.ts';
+
+const named = z.object({ workflow: z.string() });
+
+export const methods = {
+  list: method(named, ({ workflow }, { workspace }) => listCases(workspace, workflow)),
+
+  /** Answers when the last case has run. Meanwhile `progress` changes, under the topic `cases`. */
+  run: method(
+    named.extend({ mode: z.enum(MODES), filter: z.string().optional(), ids: z.array(z.string()).optional() }),
+    (request, { workspace }) => boardOf(workspace).run(request),
+  ),
+
+  cancel: method(named, ({ workflow }, { workspace }) => boardOf(workspace).cancel(workflow)),
+
+  /** The run under way, each case's latest result, and what those cover. */
+  progress: method(named, ({ workflow }, { workspace }) => boardOf(workspace).progress(workflow)),
+
+  save: method(
+    z.object({
+      session: z.string(),
+      title: z.string().trim().min(1).max(MAX_TITLE_CHARS),
+      description: z.string().trim().max(MAX_DESCRIPTION_CHARS).optional(),
+    }),
+    (saving, { workspace }) => saveAsTest(workspace, saving),
+  ),
+};

@@ -1,0 +1,57 @@
+export type CaseStatus = 'passed' | 'failed' | 'skipped';
+
+/** `live` asks a model. `record` does too, and keeps its replies. `replay` plays those. */
+export const MODES = ['live', 'record', 'replay'] as const;
+export type Mode = (typeof MODES)[number];
+
+export interface CaseRecord {
+  kind: string;
+  status: 'passed' | 'failed' | 'not-executed';
+  /** The index in `steps`. */
+  step: number;
+  threshold: number | null;
+  score?: number;
+  detail?: string;
+}
+
+/** The states that a session entered, and the edges that it took, as `from>to`. */
+export interface Covered {
+  states: string[];
+  edges: string[];
+}
+
+export interface CaseResult {
+  id: string;
+  file: string;
+  title?: string;
+  description?: string;
+  sessionId?: string;
+  verdict: { status: CaseStatus; failures: string[] };
+  records: CaseRecord[];
+  skipReason?: string;
+  /** Why the case died. It leads `failures`. */
+  error?: string;
+  durationMs: number;
+  covered?: Covered;
+  /** The file that `record` wrote. */
+  recorded?: string;
+}
+
+export interface SuiteResult {
+  workflow: string;
+  results: CaseResult[];
+  exitCode: 0 | 1;
+  /** The number of case files, before the filter. */
+  discovered: number;
+  skipped?: 'disabled';
+  /** Why no case could run. Only a run of several workflows goes on after that. */
+  error?: string;
+}
+
+export function failureLine({ kind, detail, score, threshold }: CaseRecord): string {
+  return `${kind}: ${detail}${threshold === null ? '' : ` (score ${score} < ${threshold})`}`;
+}
+
+export function countOf(results: readonly CaseResult[], status: CaseStatus): number {
+  return results.filter(({ verdict }) => verdict.status === status).length;
+}

@@ -1,0 +1,92 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { basename } from 'node:path/posix';
+import type { Workspace } from '../core.ts';
+import { confine } from '../documents/files.ts';
+import { recordingFile } from '../runtime/recordings.ts';
+import { rootOf } from '../session/session.ts';
+import { workflowFile } from '../workflow/spec.ts';
+import { loadWorkflow } from '../workspace/workflows.ts';
+import { boardOf } from './board.ts';
+import { draftOf } from './draft.ts';
+import { needsRecording } from './files.ts';
+import { type CaseDocument, MAX_DESCRIPTION_CHARS } from './format.ts';
+import { recordingFrom } from './record.ts';
+import type { CaseResult } from './results.ts';
+import { saveYaml } from './yaml.ts';
+
+export interface Saving {
+  /** For a sub-workflow's session, its root is saved. */
+  session: string;
+  title: string;
+  description?: string;
+}
+
+export interface Saved {
+  workflow: string;
+  id: string;
+  file: string;
+  caveats: string[];
+  /** Its first replay. Absent while the workflow is disabled, or its cases are running. */
+  result?: CaseResult;
+}
+
+/** Writes a session as a new case with its recording, and replays it. No file is ever replaced. */
+export async function saveAsTest(workspace: Workspace, { session, title, description }: Saving): Promise<Saved> {
+  const { files, trace, caveats, trigger, variables, clock, mocks, steps } = draftOf(workspace, rootOf(session));
+  const { workflow } = trace.session;
+  const spec = loadWorkflow(workspace, workflow).workflow;
+  const id = freeId(workspace, workflow, title);
+  const inTests = (path: string): string => workflowFile(workflow, `tests/${path}`);
+
+  const fixtures = [...files].map(([path, content], index) => {
+    // The prefix keeps names apart, and the suffix keeps an attached YAML file from being taken for a case.
+    const name = `${index + 1}-${basename(path)}`.replace(/\.(test|recording)\.ya?ml$/, '$&.txt');
+    return { path, content, from: `${id}.files/${name}` };
+  });
+  const document: CaseDocument = {
+    title,
+    description: description?.trim() || describe(trace.session.trail.map(({ to }) => to)),
+    trigger,
+    variables,
+    clock,
+    workspace: fixtures.length > 0 ? Object.fromEntries(fixtures.map(({ path, from }) => [path, { from }])) : undefined,
+    mocks,
+    steps,
+  };
+  const recording = recordingFrom(trace.steps, { ...document, message: steps[0]?.send });
+  const file = inTests(`${id}.test.yaml`);
+  // The case goes last, so that there is never one without its files.
+  if (needsRecording(spec)) saveYaml(workspace, recordingFile(workflow, id), recording, null);
+  for (const { from, content } of fixtures) {
+    const path = confine(workspace, inTests(from));
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content, { flag: 'wx' });
+  }
+  saveYaml(workspace, file, document, null);
+
+  const board = boardOf(workspace);
+  const suite = board.progress(workflow).running ? undefined : await board.run({ workflow, mode: 'replay', ids: [id] });
+  return { workflow, id, file, caveats, result: suite?.results[0] };
+}
+
+function freeId({ root }: Workspace, workflow: string, title: string): string {
+  const words = title.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  // Windows keeps some names for devices, and `demo` is the recording that other cases fall back on.
+  const stem = words
+    .join('-')
+    .replace(/^(con|prn|aux|nul|com\d|lpt\d|demo|)$/, 'case-$1')
+    .replace(/-$/, '');
+  for (let copy = 1; ; copy++) {
+    const id = copy === 1 ? stem : `${stem}-${copy}`;
+    const taken = ['.test.yaml', '.test.yml', '.recording.yaml', '.files'].some((suffix) =>
+      existsSync(join(root, workflowFile(workflow, `tests/${id}${suffix}`))),
+    );
+    if (!taken) return id;
+  }
+}
+
+function describe(states: string[]): string {
+  const text = `The session goes through ${[...new Set(states)].join(', ')}.`;
+  return text.length > MAX_DESCRIPTION_CHARS ? `${text.slice(0, MAX_DESCRIPTION_CHARS - 1)}…` : text;
+}
