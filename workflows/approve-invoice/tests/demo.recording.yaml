@@ -36,6 +36,7 @@ replies:
           content: |
             invoice,supplier,amount,currency,pay_on
             INV-20417,Sample Packaging Ltd,2898.00,EUR,2026-10-15
+        refused: tool.forbidden-here
   - state: write-review
     text: A payment has to wait for approval. I'll write the review.
     calls:
