@@ -6,7 +6,9 @@ import styles from './artifacts.module.css';
 import { ShortList } from './parts.tsx';
 import { requestHref, runHref } from './routes.ts';
 import { costOf, runState, subjectOf } from './runs/run-words.ts';
-import { StateBadge, StateIcon, stateOf } from './words.tsx';
+import { StateBadge, StateIcon, stateOf, STATES } from './words.tsx';
+
+const URGENCY = Object.keys(STATES);
 
 /** A Run in a few lines, what did not pass first, for a session's timeline or the inbox. `workspace` is an id. */
 export function RunSummary({ workspace, runId }: { workspace: string; runId: string }): ReactNode {
@@ -17,14 +19,14 @@ export function RunSummary({ workspace, runId }: { workspace: string; runId: str
         {(run) => (
           <Stack gap={2}>
             <Row>
-              <strong className={styles.clipped}>Verification of {subjectOf(run)}</strong>
+              <strong className={styles.clipped}>{subjectOf(run)}</strong>
               <StateBadge state={runState(run)} />
               <Spacer />
-              <a href={runHref(runId, workspace)}>Open</a>
+              <a href={runHref(runId, workspace)}>Open the Run</a>
             </Row>
             {run.error && <p className={styles.wrapped}>{run.error}</p>}
             <ShortList
-              items={run.requests.toSorted((a, b) => Number(a.status === 'GREEN') - Number(b.status === 'GREEN'))}
+              items={run.requests.toSorted((a, b) => URGENCY.indexOf(stateOf(a)) - URGENCY.indexOf(stateOf(b)))}
               first={5}
             >
               {(request) => (

@@ -29,6 +29,7 @@ import styles from './artifacts.module.css';
 /** Any state that the view shows, of an Artifact, an eval, a request or a Run. */
 export type State = ArtifactState | RequestStatus | RunStatus | 'CANCELLED' | 'INTERRUPTED';
 
+/** In the order in which they are listed: the most urgent first. */
 export const STATES: Record<State, { word: string; tone: Tone; icon: LucideIcon }> = {
   ERROR: { word: 'Error', tone: 'danger', icon: TriangleAlert },
   RED: { word: 'Failed', tone: 'danger', icon: CircleX },

@@ -89,7 +89,7 @@ export function BoardPage({ mode, board, graph }: BoardPageProps): ReactNode {
                   key === 'Enter' && rows[0] && select([(shown.get(search.trim()) ?? rows[0]).id])
                 }
               />
-              <Row gap={0} className={styles.filters} role="group" aria-label="Filter by state">
+              <Row gap={0} wrap className={styles.filters} role="group" aria-label="Filter by state">
                 {(Object.keys(STATES) as State[])
                   .filter((each) => counts[each] || each === state)
                   .map((each) => (

@@ -225,7 +225,7 @@ function Tail({ requestId, stream }: { requestId: string; stream: 'stdout' | 'st
   const text = useQuery('runs.logs', { id: requestId, stream, length: 2048 }).data?.text.trimEnd();
   if (!text) return null;
   return (
-    <Code label={`The end of ${stream}`} maxHeight={170}>
+    <Code label={`The end of ${stream}`} wrap={false}>
       {text.split('\n').slice(-TAIL_LINES).join('\n')}
     </Code>
   );

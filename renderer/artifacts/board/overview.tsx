@@ -13,7 +13,7 @@ import { noteOn } from './notes.ts';
 
 const GROUPS: [title: string, belongs: (artifact: BoardArtifact) => boolean][] = [
   ['No fingerprint', ({ problem }) => problem !== undefined],
-  ['Failed', ({ state }) => state === 'RED' || state === 'ERROR'],
+  ['Did not pass', ({ state }) => state === 'RED' || state === 'ERROR'],
   ['Waiting for your sign-off', ({ state }) => state === 'WAITING_HUMAN'],
   ['Running', ({ state }) => state === 'RUNNING'],
   ['Stale', ({ state }) => state === 'STALE'],

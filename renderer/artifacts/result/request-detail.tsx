@@ -129,7 +129,10 @@ function Body({ request }: { request: RequestView }): ReactNode {
   if (executionId === null) return stateOf(request) === 'ERROR' ? null : <NotStarted request={request} />;
   const running = completedAt === null;
   if (profile.kind === 'runtime') return <LogView requestId={id} running={running} failed={status === 'RED'} />;
-  if (profile.kind === 'agent') return <AgentReview request={request} running={running} />;
+  if (profile.kind === 'agent') {
+    const neverAsked = stateOf(request) === 'ERROR' && !request.provenance?.sessionId;
+    return !neverAsked && <AgentReview request={request} running={running} />;
+  }
   return (
     <ScrollArea padded>
       {!request.error && <SignOff workspace={workspace.id} requestId={id} onDone={(next) => next && showRun(next)} />}
