@@ -15,7 +15,7 @@ import { webhookUrl } from './webhooks.ts';
 const SHOWN_FIRINGS = 10;
 
 /** A firing, with how its session stands now unless that was deleted. */
-export type FiringView = Firing & { outcome?: Pick<Summary, 'status' | 'stoppedShort'> };
+export type FiringView = Firing & { outcome?: Summary };
 
 export type BindingView = Binding & {
   problem?: string;
@@ -43,7 +43,7 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
   const firingsOf = (kind: Firing['kind'], name?: string): FiringView[] =>
     recentFirings(workspace, kind, name, SHOWN_FIRINGS).map((firing) => {
       const summary = firing.state === 'started' ? findSummary(workspace, firing.session) : undefined;
-      return { ...firing, outcome: summary && { status: summary.status, stoppedShort: summary.stoppedShort } };
+      return { ...firing, outcome: summary };
     });
 
   function particulars({ kind, name, values }: Binding): Pick<BindingView, 'problem' | 'words' | 'nextAt' | 'url'> {

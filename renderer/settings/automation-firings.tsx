@@ -1,34 +1,24 @@
+import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FiringView } from '#core/automation/status.ts';
-import type { Status } from '#core/session/session.ts';
 import { Badge, StatusBadge, type Tone } from '../controls/badge.tsx';
 import { formatDateTime } from '../controls/format.ts';
 import { Muted, Row, Table } from '../controls/layout.tsx';
+import { lookOfStatus } from '../debugger/status.tsx';
 import { hrefOf } from '../shell/route.ts';
 
-const STATUSES: Record<Status, [Tone, string]> = {
-  running: ['accent', 'Running'],
-  awaiting_decision: ['warning', 'Waiting for a decision'],
-  awaiting_input: ['neutral', 'Waiting'],
-  paused: ['warning', 'Paused'],
-  completed: ['success', 'Completed'],
-  rejected: ['danger', 'Rejected'],
-  failed: ['danger', 'Failed'],
-};
-
-function standingOf({ state, outcome }: FiringView): [Tone, string] {
-  if (state === 'waiting') return ['neutral', 'Queued'];
-  if (state === 'failed') return ['danger', 'Did not start'];
-  if (!outcome) return ['neutral', 'Session deleted'];
-  return outcome.stoppedShort ? ['warning', 'Stopped short'] : STATUSES[outcome.status];
+function lookOf({ state, outcome }: FiringView): { label: string; tone: Tone; icon?: LucideIcon } {
+  if (state === 'waiting') return { label: 'Queued', tone: 'neutral' };
+  if (state === 'failed') return { label: 'Did not start', tone: 'danger' };
+  return outcome ? lookOfStatus(outcome) : { label: 'Session deleted', tone: 'neutral' };
 }
 
 export function FiringOutcome({ firing }: { firing: FiringView }): ReactNode {
   const { late, detail, session, outcome, error } = firing;
-  const [tone, words] = standingOf(firing);
+  const { label, ...look } = lookOf(firing);
   return (
     <>
-      <StatusBadge tone={tone}>{words}</StatusBadge>
+      <StatusBadge {...look}>{label}</StatusBadge>
       {late && <Badge tone="warning">Late</Badge>}
       {detail && <Muted>{detail}</Muted>}
       {outcome && <a href={hrefOf(['sessions', session])}>Open session</a>}
