@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { workflowJsonSchema } from '../core/workflow/schema.ts';
 import { builderOf, CLAIMS, FILE, openBuilder } from './builder/canvas.ts';
 import { expect, test } from './support/app.ts';
@@ -200,4 +201,33 @@ test('"What can this state do?" gives the reasons, judges a call, and grants it'
 
   await line('write_file').getByRole('button', { name: 'Show setting' }).click();
   await expect(inspector.getByRole('button', { name: 'Remove reports/**' })).toBeVisible();
+});
+
+test("pickers offer the workspace's sub-workflows and, once asked to start it, an MCP server's tools", async ({
+  launch,
+}) => {
+  const server = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'));
+  const { node, inspector, pick, saved } = await openBuilder(launch, CLAIMS, {
+    '.mcp.json': JSON.stringify({ mcpServers: { demo: { command: process.execPath, args: [server, 'stdio'] } } }),
+    'workflows/look-up/workflow.yaml': 'states:\n  start:\n    triggers: { manual: }\n',
+  });
+  await node('triage').click();
+  await pick('Grant a tool', 'look-up');
+  const start = inspector.getByRole('button', { name: 'Start demo to list its tools' });
+  await start.click();
+  await expect(start).toBeHidden();
+  await pick('Grant a tool', 'echo');
+  expect((await saved()).states.triage.tools.allow.slice(1)).toEqual(['archmax_workflow_look-up', 'demo__echo']);
+});
+
+test('under contract 3 the palette has code states, and an emptied allow_always stays', async ({ launch }) => {
+  const text = `runtime: { version: "3" }\ntools: { allow_always: [grep] }\nstates:\n  start:\n    triggers: { manual: }\n`;
+  const { app, page, inspector, saved } = await openBuilder(launch, text);
+  await inspector.getByRole('button', { name: 'Remove grep' }).click();
+  await page.getByRole('button', { name: 'Add code state' }).click();
+  await expect(inspector.getByRole('combobox', { name: 'File' })).toHaveText('scripts/script.js');
+  const { tools, states } = await saved();
+  expect(tools).toEqual({ allow_always: [] });
+  expect(states.script).toMatchObject({ type: 'code', script: 'scripts/script.js' });
+  expect(app.read('workflows/claims/scripts/script.js')).toContain('export default');
 });

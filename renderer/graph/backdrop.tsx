@@ -6,8 +6,8 @@ import type { Picture } from './paint.ts';
 import { Painted } from './painted.tsx';
 import type { DrawnArea } from './use-drawn-areas.ts';
 
-/** A graph that takes up to this many pixels is painted whole, and then never again for a pan. */
-const MAX_WHOLE_PIXELS = 5_000_000;
+/** A graph up to this many pixels across is painted whole, and then never again for a pan. */
+const MAX_WHOLE_SIDE = 2600;
 
 function placed({ x, y, width, height }: Rect): CSSProperties {
   return { translate: `${x}px ${y}px`, width, height };
@@ -29,6 +29,6 @@ export function Dots({ area: { x, y, width, height } }: { area: Rect }): ReactNo
 /** The nodes and edges that are not drawn in detail. */
 export function Outline({ area: around, zoom, ...picture }: Picture & DrawnArea): ReactNode {
   const bounds = useMemo(() => boundsOf(picture.boxes.values()), [picture.boxes]);
-  const area = bounds.width * bounds.height * zoom ** 2 <= MAX_WHOLE_PIXELS ? bounds : around;
+  const area = Math.max(bounds.width, bounds.height) * zoom <= MAX_WHOLE_SIDE ? bounds : around;
   return <Painted {...picture} area={area} zoom={zoom} className="graph-painted" style={placed(area)} />;
 }

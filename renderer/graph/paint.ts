@@ -39,6 +39,8 @@ export interface Picture {
 /** Captions are left out when they would be smaller than this many pixels. */
 const MIN_CAPTION = 5;
 const CAPTION_SIZE = 21;
+/** From this many edges on, they are drawn faintly, or they would bury the nodes. */
+const FAINT_EDGES = 300;
 
 /** Draws `area` of a graph in outline, to fill the canvas. Nodes missing from `boxes` are left out, with their edges. */
 export function paint(canvas: HTMLCanvasElement, picture: Picture, area: Rect, zoom: number, palette: Palette): void {
@@ -56,13 +58,16 @@ export function paint(canvas: HTMLCanvasElement, picture: Picture, area: Rect, z
     if (!source || !target) continue;
     const [from, to] = [centreOf(source), centreOf(target)];
     if (!crosses(from, to, area)) continue;
-    pen.strokeStyle = palette[marks?.edge?.(edge)?.tone ?? edge.tone ?? 'neutral'];
+    const tone = marks?.edge?.(edge)?.tone ?? edge.tone;
+    pen.globalAlpha = tone || edges.length < FAINT_EDGES ? 1 : 0.45;
+    pen.strokeStyle = palette[tone ?? 'neutral'];
     pen.beginPath();
     pen.moveTo(from.x, from.y);
     pen.lineTo(to.x, to.y);
     pen.stroke();
   }
 
+  pen.globalAlpha = 1;
   const captions = CAPTION_SIZE * zoom >= MIN_CAPTION;
   pen.font = `500 ${CAPTION_SIZE}px ${palette.font}`;
   pen.textAlign = 'center';

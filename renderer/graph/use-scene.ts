@@ -7,11 +7,11 @@ import { passesThrough, routeEdges, routesToKeep, straightPath } from './routing
 import type { Route } from './routing/routes.ts';
 
 /** A graph up to this size is always drawn whole. */
-const WHOLE_GRAPH = 60;
+const WHOLE_GRAPH = { nodes: 60, edges: 150 };
 /** With up to this many edges, any change routes them all again, so the picture depends on the graph alone. */
 const REROUTE_ALL = 40;
-/** With more nodes than this in the drawn area, the graph is painted as one bitmap. */
-const MAX_CARDS = 140;
+/** With more than this in the drawn area, the graph is painted as one bitmap. */
+const MAX_DETAIL = { nodes: 140, edges: 400 };
 /** Of a painted graph, this many nodes can still be cards: those selected, and the one under the pointer. */
 const MAX_LIFTED = 24;
 
@@ -56,6 +56,10 @@ function withDrag(resting: Boxes, drag: Drag | undefined): Boxes {
   return boxes;
 }
 
+function edgesIn(area: Rect | undefined, edges: readonly GraphEdge[], boxes: Boxes): GraphEdge[] {
+  return area ? edges.filter((edge) => passesThrough(area, edge, boxes)) : [];
+}
+
 /** Routes edges, and remembers the result so that a large graph routes only what changed. */
 function createRouter(): (edges: readonly GraphEdge[], boxes: Boxes, direction: Direction, whole: boolean) => Route[] {
   let last = { routes: [] as Route[], boxes: new Map() as Boxes };
@@ -70,14 +74,17 @@ function createRouter(): (edges: readonly GraphEdge[], boxes: Boxes, direction: 
 
 /** Decides what is drawn, and in how much detail, so that the cost of a frame follows the screen and not the graph. */
 export function useScene({ nodes, edges, resting, direction, drag, selected, hovered, ...view }: SceneInput): Scene {
-  const whole = nodes.length <= WHOLE_GRAPH;
+  const whole = nodes.length <= WHOLE_GRAPH.nodes && edges.length <= WHOLE_GRAPH.edges;
   const area = whole ? undefined : view.area;
   const boxes = useMemo(() => withDrag(resting, drag), [resting, drag]);
   const near = useMemo(
     () => (whole ? nodes : nodes.filter(({ id }) => area && overlaps(resting.get(id)!, area))),
     [area, nodes, resting, whole],
   );
-  const far = near.length > MAX_CARDS;
+  const far = useMemo(
+    () => near.length > MAX_DETAIL.nodes || edgesIn(area, edges, resting).length > MAX_DETAIL.edges,
+    [area, edges, near, resting],
+  );
   const held = drag?.held;
   const lifted = drag && drag.ids.size <= MAX_LIFTED ? drag.ids : undefined;
 
@@ -90,13 +97,7 @@ export function useScene({ nodes, edges, resting, direction, drag, selected, hov
 
   const [route] = useState(createRouter);
   const routes = useMemo(() => {
-    if (!far)
-      return route(
-        whole ? edges : edges.filter((edge) => area && passesThrough(area, edge, boxes)),
-        boxes,
-        direction,
-        whole,
-      );
+    if (!far) return route(whole ? edges : edgesIn(area, edges, boxes), boxes, direction, whole);
     return edges.flatMap((edge) => {
       const [source, target] = [boxes.get(edge.source), boxes.get(edge.target)];
       if (!source || !target || source === target || !(lifted?.has(edge.source) || lifted?.has(edge.target))) return [];

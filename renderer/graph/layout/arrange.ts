@@ -1,5 +1,5 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import { snap } from '../geometry.ts';
+import { boundsOf, snap } from '../geometry.ts';
 import { labelShape } from '../routing/labels.ts';
 import type { LayoutProblem, Positions } from './problem.ts';
 import { layOutInRanks } from './ranks.ts';
@@ -32,9 +32,17 @@ function layOutWithDagre({ ids, edges, size, direction }: LayoutProblem): Positi
   );
 }
 
+/** So long and thin that nothing could be read with all of it in view. */
+function isRibbon(positions: Positions, { size }: LayoutProblem): boolean {
+  const { width, height } = boundsOf(positions.values().map((point) => ({ ...point, ...size })));
+  const [breadth, length] = [Math.min(width, height), Math.max(width, height)];
+  return length > 1800 && length > 5 * breadth;
+}
+
 /** A position for every node. Put the node where the flow starts first: cycles are broken from there. */
 export function arrange(problem: LayoutProblem): Positions {
   const ids = new Set(problem.ids);
   const edges = problem.edges.filter(({ source, target }) => source !== target && ids.has(source) && ids.has(target));
-  return (ids.size + edges.length <= DAGRE_LIMIT ? layOutWithDagre : layOutInRanks)({ ...problem, edges });
+  const neat = ids.size + edges.length <= DAGRE_LIMIT ? layOutWithDagre({ ...problem, edges }) : undefined;
+  return neat && !isRibbon(neat, problem) ? neat : layOutInRanks({ ...problem, edges });
 }

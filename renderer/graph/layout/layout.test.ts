@@ -39,6 +39,11 @@ it.each([
   expect(Math.max(width / height, height / width)).toBeLessThan(4);
 });
 
+it('folds a long chain that would be too thin to read', () => {
+  const { width, height } = boundsOf(boxesOf(arrange(problemOf(30, chain(30)))));
+  expect(Math.max(width, height)).toBeLessThan(1800);
+});
+
 it('lays out nodes named like the members of an object, and ignores edges to nowhere', () => {
   const edges = [
     { id: '1', source: 'constructor', target: '__proto__' },

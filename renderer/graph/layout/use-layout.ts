@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from 'react';
-import type { Boxes } from '../geometry.ts';
+import type { Boxes, Point } from '../geometry.ts';
 import type { GraphNode } from '../model.ts';
 import { mergeLayout, placeAround } from './around.ts';
 import type { LayoutProblem, Positions } from './problem.ts';
@@ -20,6 +20,11 @@ export function layOut(problem: LayoutProblem): Promise<Positions> {
   return promise;
 }
 
+/** Browsers cannot draw much further out than this, so a node that claims to be there counts as unplaced. */
+function isReachable({ x, y }: Point): boolean {
+  return Math.max(Math.abs(x), Math.abs(y)) <= 5_000_000;
+}
+
 /** More new nodes than this get a fresh layout, not a spot each. */
 const MAX_NEWCOMERS = 50;
 
@@ -31,7 +36,9 @@ export function useLayout(nodes: readonly GraphNode[], problem: LayoutProblem): 
   const [given, setGiven] = useState<Positions>(new Map());
 
   const { fixed, positions, newcomers, wantsLayout } = useMemo(() => {
-    const fixed = new Map(nodes.flatMap(({ id, position }) => (position ? [[id, position] as const] : [])));
+    const fixed = new Map(
+      nodes.flatMap(({ id, position }) => (position && isReachable(position) ? [[id, position] as const] : [])),
+    );
     const known = new Map(fixed);
     for (const { id } of nodes) if (!fixed.has(id) && given.has(id)) known.set(id, given.get(id)!);
     const newcomers = nodes.filter(({ id }) => !known.has(id)).map(({ id }) => id);
