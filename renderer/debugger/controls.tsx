@@ -1,5 +1,5 @@
 import { Pause, Play, RedoDot, Square } from 'lucide-react';
-import { type ReactNode, useEffect, useMemo } from 'react';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { isFinished } from '#core/session/session.ts';
 import { call } from '../api/call.ts';
 import { IconButton } from '../controls/button.tsx';
@@ -35,6 +35,14 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
     if (isAttended) call('debug.setBreakpoints', { session: id, breakpoints }).catch(toast.error);
   }, [isAttended, id, breakpoints]);
 
+  // A model call or a tool that is under way finishes first, which can take a while.
+  const [pausing, setPausing] = useState(false);
+  if (pausing && !isRunning) setPausing(false);
+  async function askToPause(): Promise<void> {
+    await call('debug.pause', { session: id });
+    setPausing(true);
+  }
+
   async function proceed(step: boolean): Promise<void> {
     select(undefined);
     if (pause) await call('debug.proceed', { session: id, request: pause, step });
@@ -69,7 +77,7 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
     keys: 'f6',
     menu,
     enabled: isRunning,
-    run: () => call('debug.pause', { session: id }),
+    run: askToPause,
   });
   useCommand({ id: 'debug.cancel', title: 'Cancel the session', keys: 'shift+f5', menu, enabled: isOpen, run: cancel });
 
@@ -79,7 +87,7 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
       {(pause ?? isRunning) && (
         <IconButton
           size="sm"
-          {...(pause ? { icon: Play, label: 'Continue', keys: 'f5' } : { icon: Pause, label: 'Pause', keys: 'f6' })}
+          {...(pause ? { icon: Play, label: 'Continue', keys: 'f5' } : { icon: Pause, label: pausing ? 'Pausing…' : 'Pause', keys: 'f6', busy: pausing })}
           onClick={() => runCommand(pause ? 'debug.continue' : 'debug.pause')}
         />
       )}
