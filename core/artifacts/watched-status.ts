@@ -38,8 +38,10 @@ class WatchedStatus implements Disposable {
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#unsubscribe = workspace.core.events.subscribe((event) => {
-      if (event.type === 'changed' && event.topic === 'files' && event.workspace === workspace.id)
-        this.#onFile(event.key);
+      if (event.type !== 'changed') return;
+      if (event.topic === 'files' && event.workspace === workspace.id) this.#onFile(event.key);
+      // Trust may have been given, without which no fingerprint script runs.
+      if (event.topic === 'workspaces') workspace.changed('artifacts');
     });
   }
 

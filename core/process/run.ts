@@ -8,6 +8,9 @@ import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { Capture, type Stream, STREAMS } from './output.ts';
 import { GRACE_MS, stopTree } from './tree.ts';
 
+/** The exit code of a Windows process that was interrupted with its console, which is no answer of its own. */
+const WINDOWS_CTRL_C = 0xc000013a;
+
 /** Arguments are literal: no shell reads them. A bare command is found on the `PATH` (and `PATHEXT`) of `env`. */
 export interface Invocation {
   command: string;
@@ -116,9 +119,10 @@ async function supervise(options: RunOptions, output: Record<Stream, Capture>): 
   const deadline = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs, { kind: 'timeout' });
   signal?.addEventListener('abort', cancel);
   child.on('error', (error) => end({ kind: 'unstarted', message: whyUnstarted(error, options) }));
-  child.once('exit', (exitCode, by) =>
-    end(exitCode === null ? { kind: 'signalled', signal: String(by) } : { kind: 'exited', exitCode }),
-  );
+  child.once('exit', (exitCode, by) => {
+    const exited = exitCode !== null && exitCode !== WINDOWS_CTRL_C;
+    end(exited ? { kind: 'exited', exitCode } : { kind: 'signalled', signal: by ?? 'Ctrl-C' });
+  });
   const ending = await ended;
   clearTimeout(deadline);
   signal?.removeEventListener('abort', cancel);

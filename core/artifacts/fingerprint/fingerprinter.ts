@@ -4,11 +4,14 @@ import { messageOf, SignalboxError } from '../../pure/errors.ts';
 import { graphFingerprint } from '../describe.ts';
 import { commandEnvironment } from '../environment.ts';
 import type { Artifact, Project } from '../model.ts';
-import { loadProject } from '../project.ts';
+import { pacer } from '../pace.ts';
 import { artifactNamed, checkFileTargets } from '../scope.ts';
 import { snapshotsOf } from '../store/snapshots.ts';
-import type { Snapshot } from './artifactsum.ts';
+import { projectToVerify } from '../workspace-project.ts';
+import type { Snapshot, SumTask } from './artifactsum.ts';
 import { hasherOf } from './hasher.ts';
+
+const SNAPSHOTS_PER_COMMIT = 100;
 
 /** An Artifact with `fingerprint = false` has neither a value nor a problem. */
 export interface Fingerprint {
@@ -82,29 +85,32 @@ export class Fingerprinter {
 
   async #sum(artifacts: Artifact[], fingerprints: Fingerprints): Promise<void> {
     const snapshots = snapshotsOf(this.workspace);
-    const tasks = artifacts.flatMap((artifact) => {
-      if (artifact.fingerprint.kind !== 'artifactsum') return [];
-      const { files = ['.'], ignore = [] } = artifact.fingerprint;
-      const coverage = {
-        root: this.project.root,
-        folder: artifact.folder,
-        files,
-        ignore,
-        children: [...artifact.children.keys()],
-      };
-      return { artifact, coverage, previous: snapshots.get(artifact.declaration) };
-    });
-    const plain = tasks.map(({ coverage, previous }) => ({ coverage, previous }));
-    const results = await hasherOf(this.workspace.core).sumAll(plain, this.#jobs, this.#signal);
-    const fresh = new Map<string, Snapshot>();
-    for (const [index, { artifact, previous }] of tasks.entries()) {
+    const pace = pacer();
+    const summed: Artifact[] = [];
+    const tasks: SumTask[] = [];
+    for (const artifact of artifacts) {
+      const { fingerprint, folder, children, declaration } = artifact;
+      if (fingerprint.kind !== 'artifactsum') continue;
+      const { files = ['.'], ignore = [] } = fingerprint;
+      const coverage = { root: this.project.root, folder, files, ignore, children: [...children.keys()] };
+      summed.push(artifact);
+      tasks.push({ coverage, previous: snapshots.get(declaration) });
+      await pace();
+    }
+    const results = await hasherOf(this.workspace.core).sumAll(tasks, this.#jobs, this.#signal);
+    const fresh: [string, Snapshot][] = [];
+    for (const [index, artifact] of summed.entries()) {
       const result = results[index];
-      if (result?.kind === 'new') fresh.set(artifact.declaration, result.snapshot);
-      const snapshot = result?.kind === 'new' ? result.snapshot : previous;
+      if (result?.kind === 'new') fresh.push([artifact.declaration, result.snapshot]);
+      const snapshot =
+        result?.kind === 'same' ? tasks[index]?.previous : result?.kind === 'new' ? result.snapshot : undefined;
       const problem = result?.kind === 'failed' ? result.message : this.#problemWithTarget(artifact);
       fingerprints.set(artifact.name, problem ? { problem } : { value: snapshot?.value, snapshot });
     }
-    snapshots.save(fresh);
+    while (fresh.length > 0) {
+      snapshots.save(fresh.splice(0, SNAPSHOTS_PER_COMMIT));
+      await pace();
+    }
   }
 
   #problemWithTarget(artifact: Artifact): string | undefined {
@@ -121,7 +127,7 @@ export class Fingerprinter {
     checkFileTargets(this.project, [artifact]);
     const rule = artifact.fingerprint;
     // Read afresh, so that a recheck sees declarations that were edited meanwhile.
-    if (rule.kind === 'graph') return graphFingerprint(await loadProject(this.project.root));
+    if (rule.kind === 'graph') return graphFingerprint(await projectToVerify(this.workspace));
     if (rule.kind !== 'script') return undefined;
     const { runScript } = await import('./script.ts');
     return runScript(this, artifact, rule, signal);

@@ -4,7 +4,7 @@ import { type Hold, liveHolds, takeHold, tagsConflict } from '../store/holds.ts'
 import { askPerson, isDeferred } from './asking.ts';
 import type { Ledger, Task } from './ledger.ts';
 
-/** Starting a process blocks for a millisecond or more, so a pass starts only a few. */
+/** Few, so that results come in, and release what waits for them, while a large Run is still starting. */
 const STARTS_PER_PASS = 8;
 
 export interface AdmissionRules {

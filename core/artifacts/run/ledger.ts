@@ -57,6 +57,7 @@ export class Ledger {
   readonly #fingerprints: Fingerprints;
   readonly #evidence: NonNullable<RunDetails['evidence']> = {};
   readonly #skipped: Eval[] = [];
+  readonly #reused: string[] = [];
 
   constructor(store: Store, { run, requests, plan }: Accepted, fingerprints: Fingerprints) {
     this.store = store;
@@ -132,7 +133,7 @@ export class Ledger {
   reuse(task: Task): boolean {
     const record = task.fresh ? undefined : findRecord(this.store, task.request.key);
     if (!record) return false;
-    noteReuse(this.store, record);
+    this.#reused.push(record.id);
     task.request.source = { runId: record.runId, requestId: record.id, kind: 'cache' };
     this.answer(task, record);
     return true;
@@ -208,6 +209,7 @@ export class Ledger {
         request.blockedReason = activity ? (activity.reason ?? null) : standing.reason;
         saveRequest(this.store, request);
       }
+      noteReuse(this.store, this.#reused.splice(0));
       if (tasks === this.tasks) this.#saveRun();
     });
   }

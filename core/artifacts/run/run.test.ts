@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { startMockModel } from '../../models/testing/mock-model.ts';
 import { writeFiles } from '../../testing/folders.ts';
 import { evictRecords } from '../store/executions.ts';
 import { storeOf } from '../store/store.ts';
-import { agent, artf, runtime } from '../testing/declare.ts';
+import { agent, artf, human, runtime } from '../testing/declare.ts';
 import { check, held, only, project, statesOf } from '../testing/project.ts';
 
 const single = (evaluation, rest) => project({ 'index.artf': artf('app', { e: evaluation }, rest), 'a.txt': 'one' });
@@ -181,6 +182,15 @@ describe('reuse', () => {
     expect(await show(run.id)).toEqual(run);
   });
 
+  it('evicts what was least recently used, not what is oldest', async () => {
+    const { verify, call, core } = project(chain());
+    await verify();
+    storeOf(core).db.exec('UPDATE executions SET used_at = seq');
+    await verify(only('lib'));
+    evictRecords(storeOf(core), 1);
+    expect(await call('artifacts.cacheList', {})).toMatchObject([{ evalId: 'lib/e' }]);
+  });
+
   it('reviews the graph Artifact again when the structure changes, not when files do', async () => {
     const { verify, write, starts } = project({
       '.artf': artf('graph', { e: check('graph') }),
@@ -348,6 +358,42 @@ describe('options', () => {
   });
 });
 
+describe('Agent evals', () => {
+  async function withModel(script, evals) {
+    const model = await startMockModel(script);
+    onTestFinished(() => model.close());
+    const env = { OPENAI_API_KEY: 'sk-test-0123456789abcdefghij', ARTIFACTIZE_OPENAI_BASE_URL: model.url };
+    return { model, ...project({ 'index.artf': artf('app', evals) }, { env }) };
+  }
+
+  it('count tokens as spent, then as saved under any other profile', async () => {
+    const { verify } = await withModel(['{"verdict":"GREEN"}'], {
+      e: agent({ profile_variants: { big: agent({ profile: { model: 'big' } }).profile } }),
+    });
+    expect(await verify()).toMatchObject({ status: 'GREEN', usage: { spent: { totalTokens: 15 }, saved: {} } });
+    expect(await verify({ profile: 'big' })).toMatchObject({
+      usage: { spent: {}, saved: { totalTokens: 15 } },
+      summary: { reused: { agent: 1, otherProfile: 1 } },
+      requests: [{ profile: { model: 'small' }, requestedProfile: { model: 'big' } }],
+    });
+  });
+
+  it("queue for a backend's slots in limits.json", async () => {
+    const { promise: answer, resolve } = Promise.withResolvers();
+    const { core, start, show, ended, verify } = await withModel(() => answer, {
+      a: agent(),
+      b: agent({ payload: { instruction: 'Other' } }),
+    });
+    writeFiles(core.home, { 'limits.json': '{"backends": {"openai": 0}}' });
+    expect((await verify()).error).toContain('limits.json');
+    writeFiles(core.home, { 'limits.json': '{"backends": {"openai": 1}}' });
+    const id = await start();
+    await expect.poll(async () => (await show(id)).requests[1].blockedReason).toContain('slot of the backend');
+    resolve('{"verdict":"GREEN"}');
+    expect((await ended(id)).status).toBe('GREEN');
+  });
+});
+
 describe('Runs side by side', () => {
   async function joined(evaluation = held('e')) {
     const first = single(evaluation);
@@ -410,6 +456,14 @@ describe('Runs side by side', () => {
     });
     holder.release('holder');
     expect((await other.ended(id)).status).toBe('GREEN');
+  });
+
+  it('end when their project is deleted', async () => {
+    const { start, reaches, root, ended } = single(human());
+    const id = await start();
+    await reaches(id, { 'app/e': 'WAITING_HUMAN' });
+    rmSync(root, { recursive: true });
+    expect((await ended(id)).error).toContain('moved or deleted');
   });
 
   it('end, with their commands, when the workspace closes', async () => {

@@ -28,7 +28,8 @@ export class Scheduler {
   readonly #ended: [Task, Outcome][] = [];
   #queue: Task[];
   #wake = (): void => {};
-  #savedAt = performance.now();
+  #starting = Promise.resolve();
+  #nextSaveAt = performance.now() + TICK_MS;
 
   constructor(ledger: Ledger, options: SchedulerOptions) {
     this.#ledger = ledger;
@@ -44,7 +45,7 @@ export class Scheduler {
         const { more, declined } = this.#pass();
         if (declined) break;
         if (!more && !this.#queue.some((task) => this.#holdsRunOpen(task))) return 'finished';
-        await (more ? setImmediate() : this.#nap());
+        await (more ? this.#starting.then(() => setImmediate()) : this.#nap());
         this.#tick();
       }
       const deadline = performance.now() + DRAIN_MS;
@@ -70,7 +71,10 @@ export class Scheduler {
     for (const task of admitted?.start ?? []) {
       const control = new AbortController();
       this.#running.set(task, control);
-      void this.#options.execute(task, control.signal).then((outcome) => {
+      // One start to a turn of the event loop: forking a large process blocks for milliseconds.
+      this.#starting = this.#starting.then(() => setImmediate());
+      void this.#starting.then(async () => {
+        const outcome = await this.#options.execute(task, control.signal);
         this.#ended.push([task, outcome]);
         this.#wake();
       });
@@ -123,12 +127,14 @@ export class Scheduler {
 
   #tick(): void {
     const { run, store } = this.#ledger;
-    if (performance.now() - this.#savedAt < TICK_MS) return;
+    const began = performance.now();
+    if (began < this.#nextSaveAt) return;
     // Nobody could ever answer or cancel such a Run, so it would wait for ever.
     const gone = [run.repoPath, store.db.name].find((path) => !existsSync(path));
     if (gone) throw new Error(`${gone} was moved or deleted during the Run.`);
     this.#ledger.save();
-    this.#savedAt = performance.now();
+    // A large Run saves less often, so that saving never takes more than a small share of its time.
+    this.#nextSaveAt = began + Math.min(1000, Math.max(TICK_MS, 30 * (performance.now() - began)));
   }
 
   async #nap(): Promise<void> {

@@ -6,6 +6,7 @@ import { storeFor } from '../announcer.ts';
 import { describeProject } from '../describe.ts';
 import { evalDefHash } from '../fingerprint/keys.ts';
 import type { Eval } from '../model.ts';
+import { pacer } from '../pace.ts';
 import { type Plan, planOf } from '../selection.ts';
 import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
 import { checkStateDirectory } from '../store/store.ts';
@@ -34,7 +35,12 @@ export async function submitRun(
   const earlier = runWithKey(store, root, options.requestKey);
   if (earlier) return { run: earlier };
 
-  const plan = planOf(await projectToVerify(workspace), options);
+  const pace = pacer();
+  const project = await projectToVerify(workspace);
+  await pace();
+  const plan = planOf(project, options);
+  const definitions = definitionsOf(plan);
+  await pace();
   const id = `run-${randomBytes(5).toString('hex')}`;
   const createdAt = new Date().toISOString();
   const requests = plan.included.map((evaluation, index) => newRequest(id, index + 1, evaluation, createdAt));
@@ -63,7 +69,7 @@ export async function submitRun(
     stoppedBackends: [],
     ...totalsOf(createdAt, requests),
   };
-  const definitions = definitionsOf(plan);
+  await pace();
   return store.write(() => {
     const rival = runWithKey(store, root, options.requestKey);
     if (rival) return { run: rival };

@@ -105,9 +105,11 @@ export function forgetKey(store: Store, key: string): number {
   );
 }
 
-export function noteReuse(store: Store, { id }: Execution): void {
+export function noteReuse(store: Store, ids: string[]): void {
   const now = Date.now();
-  store.sql('UPDATE executions SET used_at = ? WHERE id = ? AND used_at < ?').run(now, id, now - USE_RESOLUTION_MS);
+  store
+    .sql('UPDATE executions SET used_at = ? WHERE id IN (SELECT value FROM json_each(?)) AND +used_at < ?')
+    .run(now, JSON.stringify(ids), now - USE_RESOLUTION_MS);
 }
 
 export function evictRecords(store: Store, maxRecords = MAX_RECORDS, maxBytes = MAX_TOTAL_BYTES): void {

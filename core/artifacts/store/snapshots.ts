@@ -5,7 +5,7 @@ import { storeOf } from './store.ts';
 
 interface Snapshots {
   get(declaration: string): Snapshot | undefined;
-  save(fresh: Map<string, Snapshot>): void;
+  save(fresh: [declaration: string, Snapshot][]): void;
   countFiles(): number;
 }
 
@@ -18,11 +18,10 @@ export const snapshotsOf = service(({ core, root }: Workspace): Snapshots => {
   return {
     get: (declaration) => select.get(root, declaration),
     save(fresh) {
-      if (fresh.size === 0) return;
       const insert = store.sql(
         'INSERT OR REPLACE INTO snapshots VALUES (@root, @declaration, @value, @paths, @stamps, @digests, @verdicts)',
       );
-      store.write(() => fresh.forEach((snapshot, declaration) => insert.run({ root, declaration, ...snapshot })), {
+      store.write(() => fresh.forEach(([declaration, snapshot]) => insert.run({ root, declaration, ...snapshot })), {
         quietly: true,
       });
     },
