@@ -79,6 +79,13 @@ describe('the watched status', () => {
     expect(await states()).toEqual(['PASS', 'PASS']);
   });
 
+  it('drops the Artifacts of a folder that is reported gone', async () => {
+    const { states, root, workspace } = await watching();
+    rmSync(join(root, 'app'), { recursive: true });
+    workspace.changed('files', 'app');
+    expect(await states()).toEqual(['PASS']);
+  });
+
   it('announces a change that the watcher missed', async () => {
     const { states, write, core } = await watching();
     let shown;

@@ -1,9 +1,11 @@
-import { posix } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import type { Workspace } from '../core.ts';
 import { messageOf } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import { Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
 import { SESSIONS_FOLDER } from './ignore-rules.ts';
+import type { Project } from './model.ts';
 import { definitionsOf } from './run/submit.ts';
 import { type Plan, planOf } from './selection.ts';
 import { type Status, statusOf } from './status.ts';
@@ -64,7 +66,7 @@ class WatchedStatus implements Disposable {
 
   async #refresh(known: Survey, touched: Set<string>): Promise<Survey> {
     const { project } = known.plan;
-    const structural = [...touched].some((path) => path === '.' || /(\.artf|\.artfignore|\.gitignore)$/.test(path));
+    const structural = [...touched].some((path) => changesStructure(project, path));
     const expired = touched.size === 0 && performance.now() - known.takenAt > MAX_AGE_MS;
     if (structural || expired || known.trusted !== this.#workspace.trusted) return this.#surveyAll();
 
@@ -107,6 +109,14 @@ class WatchedStatus implements Disposable {
     this.#unsubscribe();
     clearTimeout(this.#sweep);
   }
+}
+
+function changesStructure({ root, artifacts }: Project, path: string): boolean {
+  if (path === '.' || /\.(artf|artfignore|gitignore)$/.test(path)) return true;
+  // A folder that is moved away is reported alone, without the declarations in it.
+  return (
+    !existsSync(join(root, path)) && artifacts.values().some(({ declaration }) => declaration.startsWith(`${path}/`))
+  );
 }
 
 function digestOf(survey: Promise<Survey>): Promise<string> {
