@@ -37,6 +37,11 @@ describe('the clean-csv sample', () => {
       expect((await clean(text)).read('clean.csv')).toBe(tidied(separator));
   });
 
+  it('keeps a title above the header, and reads decimal commas', async () => {
+    const text = 'Prices, 2026\r\nItem;Price\r\nJars;0,31\r\nLids;0,07\r\n';
+    expect((await open().clean(text)).read('clean.csv')).toBe(`\uFEFF${text}`);
+  });
+
   it('turns formulas into text, but not numbers', async () => {
     const { read } = await open().clean('a,b,c,d\n=1+1,-2.5,+44 20 7946 0011,@x');
     expect(read('clean.csv')).toContain("'=1+1,-2.5,+44 20 7946 0011,'@x");

@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { Workspace } from '../core.ts';
 import { readDocument } from '../documents/files.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
-import { readRecording, recordingFile, recordingNames } from '../runtime/recordings.ts';
-import type { Recording } from '../session/recording.ts';
+import { recordingFile, recordingNames } from '../runtime/recordings.ts';
+import { parseRecording, type Recording } from '../session/recording.ts';
+import { readTextIfPresent } from '../storage/files.ts';
 import { type Diagnostic, formatDiagnostic } from '../workflow/diagnostics.ts';
 import { type Workflow, workflowFile } from '../workflow/spec.ts';
 import { type Catalog, catalogOf } from '../workspace/catalog.ts';
@@ -72,6 +75,8 @@ export async function runSuite(
   const suite: Suite = { workspace, workflow, catalog, mode, signal, copies, recordings, parsed: new Map() };
   const results: CaseResult[] = [];
   for (const loaded of cases) {
+    // A replay never waits for anything, and would keep the thread from reporting progress or hearing a cancel.
+    await setImmediate();
     if (signal.aborted) break;
     const result = await runCase(suite, loaded);
     results.push(result);
@@ -182,7 +187,8 @@ function recordingFor(
 ): { name: string; recording: Recording } {
   const name = recordingNameOf(id, recordings);
   if (name !== undefined) {
-    const recording = parsed.get(name) ?? readRecording(workspace, workflow.slug, name).recording;
+    const file = recordingFile(workflow.slug, name);
+    const recording = parsed.get(name) ?? parseRecording(readTextIfPresent(join(workspace.root, file)) ?? '', file);
     parsed.set(name, recording);
     if (name === id || recording.scripted) return { name, recording };
   }

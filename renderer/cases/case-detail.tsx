@@ -2,9 +2,9 @@ import { FilePen, History, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CaseRecord } from '#core/cases/results.ts';
 import { StatusBadge } from '#renderer/controls/badge.tsx';
-import { Button } from '#renderer/controls/button.tsx';
+import { Button, IconButton } from '#renderer/controls/button.tsx';
 import { formatDuration } from '#renderer/controls/format.ts';
-import { Muted, Row, ScrollArea, Spacer } from '#renderer/controls/layout.tsx';
+import { Muted, Row, ScrollArea } from '#renderer/controls/layout.tsx';
 import { Banner } from '#renderer/controls/states.tsx';
 import { revealInText } from '#renderer/documents/text-pane.ts';
 import { navigate } from '#renderer/shell/route.ts';
@@ -30,20 +30,15 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
   return (
     <ScrollArea padded role="region" aria-label="Case" className={styles.detail}>
       <div>
-        <Row wrap gap={1}>
-          <strong>{title ?? id}</strong>
-          <Spacer />
-          <Button size="sm" variant="ghost" icon={Play} disabled={!onReplay} onClick={onReplay}>
-            Replay
-          </Button>
+        <Row gap={1}>
+          <strong className={styles.title}>{title ?? id}</strong>
           {session && (
-            <Button size="sm" variant="ghost" icon={History} onClick={() => navigate(['sessions', session])}>
+            <Button size="sm" icon={History} onClick={() => navigate(['sessions', session])}>
               Timeline
             </Button>
           )}
-          <Button size="sm" variant="ghost" icon={FilePen} onClick={() => revealInText(file)}>
-            Edit
-          </Button>
+          <IconButton size="sm" icon={Play} label="Replay this case" disabled={!onReplay} onClick={onReplay} />
+          <IconButton size="sm" icon={FilePen} label="Edit this case" onClick={() => revealInText(file)} />
         </Row>
         {description && <Muted>{description}</Muted>}
       </div>

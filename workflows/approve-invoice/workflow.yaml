@@ -14,7 +14,7 @@ skills:
 states:
   match-invoice:
     title: Match the invoice
-    summary: Compare it with the order and the deliveries.
+    summary: Against order and deliveries.
     metadata: { x: 0, y: 0 }
     triggers:
       manual:
@@ -33,7 +33,7 @@ states:
 
   write-review:
     title: Write the review
-    summary: Work out what is owed, line by line.
+    summary: Work out what we owe.
     metadata: { x: 340, y: 0 }
     instructions: |-
       Write two files for the approver, and set `payable` to the amount that you recommend, as a number.
@@ -59,7 +59,7 @@ states:
   approval:
     type: human
     title: Approve the payment
-    summary: A person reads the review and decides.
+    summary: A person reads and decides.
     metadata: { x: 680, y: 0 }
     instructions: >-
       Check that the recommended amount is what we owe. If you send the review back, say what should change.
@@ -77,7 +77,7 @@ states:
 
   schedule-payment:
     title: Schedule the payment
-    summary: Write the instruction for the next payment run.
+    summary: Write the payment instruction.
     metadata: { x: 680, y: 240 }
     instructions: >-
       Write payments/<invoice number>.csv with the columns invoice,supplier,amount,currency,pay_on. Pay `payable` on
@@ -89,7 +89,7 @@ states:
 
   return-invoice:
     title: Return the invoice
-    summary: Draft a letter that says why it is unpaid.
+    summary: Draft a letter that says why.
     metadata: { x: 340, y: 240 }
     instructions: >-
       Write scratchpad/letter.md, a short and polite letter that tells the supplier why the invoice is returned unpaid.

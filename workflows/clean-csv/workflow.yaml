@@ -5,6 +5,9 @@ runtime: { engine: archmax-harness, version: '3' }
 
 instructions: Tidy a table without losing any of its data, and let a person decide about the doubtful rows.
 
+# Room for the largest table that the trigger takes.
+settings: { timeoutMs: 60000, memoryLimitBytes: 536870912 }
+
 skills:
   allow_always: []
 
@@ -16,8 +19,8 @@ states:
   inspect:
     type: code
     title: Inspect the table
-    summary: Tidy what is safe, and flag the rest.
-    metadata: { x: 0, y: 160 }
+    summary: Tidy it, and flag the doubts.
+    metadata: { x: 0, y: 200 }
     script: scripts/inspect.js
     triggers:
       manual:
@@ -37,9 +40,9 @@ states:
 
   review:
     type: human
-    title: Review the flagged rows
+    title: Review the flags
     summary: A person decides what to keep.
-    metadata: { x: 340, y: 160 }
+    metadata: { x: 340, y: 200 }
     instructions: Some rows look wrong. Choose whether the clean copy keeps them. Your own file is never changed.
     evidence: [scratchpad/report.md, scratchpad/flagged.csv]
     transitions:
@@ -53,12 +56,12 @@ states:
     type: code
     title: Save every row
     summary: Write clean.csv.
-    metadata: { x: 340, y: -80 }
+    metadata: { x: 340, y: 0 }
     script: scripts/save.js
 
   save-unflagged:
     type: code
     title: Save the good rows
-    summary: Write clean.csv without the flagged rows.
+    summary: Write a shorter clean.csv.
     metadata: { x: 340, y: 400 }
     script: scripts/save.js

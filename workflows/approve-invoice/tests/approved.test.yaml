@@ -1,5 +1,5 @@
-# signalbox test approve-invoice --replay   plays demo.recording.yaml, since this case has no recording of its own.
-# signalbox test approve-invoice            runs the same steps with a model.
+# Run it with: signalbox test approve-invoice --replay
+# It has no recording of its own, so it plays demo.recording.yaml.
 title: An approved invoice is paid, less the damaged goods
 description: Twelve rolls of wrap never arrived. The review holds their price, and the payment follows the approval.
 steps:

@@ -9,14 +9,14 @@ export default async function inspect({ variables, tools }) {
   const table = read(text);
   if (table.problem) return tools.archmax_raise({ code: 'unreadable', reason: table.problem });
 
-  const { header, rows, changes } = tidy(table.rows);
+  const { titles, header, rows, changes } = tidy(table.rows);
   flag(header, rows);
   const flagged = rows.filter((row) => row.flags.length > 0);
   const good = rows.filter((row) => row.flags.length === 0);
 
   const name = variables.table.split('/').at(-1);
   // Spreadsheets need the byte order mark to read UTF-8.
-  const copyOf = (kept) => `\uFEFF${toCsv([header, ...kept.map((row) => row.cells)], table.separator)}`;
+  const copyOf = (kept) => `\uFEFF${toCsv([...titles, header, ...kept.map((row) => row.cells)], table.separator)}`;
   const withFlags = ({ number, flags, cells }) => [String(number), flags.join('; '), ...cells];
   const files = {
     'report.md': report(name, rows, flagged, changes),
@@ -42,11 +42,10 @@ function read(text) {
   if (/^Error: .* is a binary file|\uFFFD/.test(text)) {
     return { problem: 'The file is not UTF-8 text. In your spreadsheet, save it as "CSV UTF-8".' };
   }
-  // Excel may name the separator on a line of its own. Otherwise it is the one that the header has most of.
+  // Excel may name the separator on a line of its own.
   const [declaration = '', declared] = /^\uFEFF?sep=(.)(?:\r\n?|\n)/i.exec(text) ?? [];
   const body = text.slice(declaration.length).replace(/^\uFEFF/, '');
-  const header = /\S.*/.exec(body.slice(0, 20_000).replace(/"[^"]*"/g, 'x'))?.[0] ?? '';
-  const separator = declared ?? [',', ';', '\t'].sort((a, b) => header.split(b).length - header.split(a).length)[0];
+  const separator = declared ?? separatorOf(body);
 
   const rows = [[]];
   const mark = `\\u${separator.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -64,26 +63,37 @@ function read(text) {
   return rows.some((cells) => cells.join('').trim() !== '') ? { rows, separator } : { problem: 'The file is empty.' };
 }
 
+/** The one that the most lines have equally often. A comma loses a tie, since it is also a decimal mark. */
+function separatorOf(text) {
+  const lines = text.slice(0, 20_000).replace(/"[^"]*"/g, '').split(/[\r\n]+/, 20);
+  const agreement = (separator) => {
+    const widths = lines.map((line) => line.split(separator).length).filter((width) => width > 1);
+    return Math.max(0, ...widths.map((width) => widths.filter((other) => other === width).length));
+  };
+  const [best] = ['\t', ';', ','].sort((a, b) => agreement(b) - agreement(a));
+  return agreement(best) > 0 ? best : ',';
+}
+
 // Tidying
 
 /** Makes only the changes that lose nothing. A row keeps the number that a spreadsheet shows for it. */
 function tidy(table) {
   const changes = { trimmed: 0, empty: 0, formulas: 0 };
   const rows = [];
-  let header;
   for (const [index, raw] of table.entries()) {
     const cells = raw.map((cell) => cell.trim());
     changes.trimmed += cells.filter((cell, column) => cell !== raw[column]).length;
     while (cells.at(-1) === '') cells.pop();
     changes.formulas += cells.filter(isFormula).length;
     if (cells.length === 0) changes.empty++;
-    else if (!header) header = cells;
-    else {
-      while (cells.length < header.length) cells.push('');
-      rows.push({ number: index + 1, cells, flags: [] });
-    }
+    else rows.push({ number: index + 1, cells, flags: [] });
   }
-  return { header, rows, changes };
+  // Single cells above a wider table are its titles.
+  const wide = rows.slice(0, 5).findIndex(({ cells }) => cells.length > 1);
+  const titles = rows.splice(0, rows[wide + 1]?.cells.length > 1 ? wide : 0).map(({ cells }) => cells);
+  const header = rows.shift().cells;
+  for (const { cells } of rows) while (cells.length < header.length) cells.push('');
+  return { titles, header, rows, changes };
 }
 
 const KINDS = {
