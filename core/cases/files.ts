@@ -12,7 +12,7 @@ import { readYaml, type YamlSource } from '../workflow/yaml.ts';
 import type { Catalog } from '../workspace/catalog.ts';
 import { type Case, fromOf, parseCase } from './format.ts';
 
-export const CASE_SUFFIX: RegExp = /\.test\.ya?ml$/;
+const CASE_SUFFIX = /\.test\.ya?ml$/;
 
 export interface CaseFile {
   workflow: string;

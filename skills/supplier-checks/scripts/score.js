@@ -18,4 +18,4 @@ const findings = [
   .map(({ points, finding }) => ({ points, finding }));
 const points = findings.reduce((sum, finding) => sum + finding.points, 0);
 
-({ points, risk: points >= 3 ? 'high' : 'low', findings, answers });
+JSON.stringify({ points, risk: points >= 3 ? 'high' : 'low', findings, answers });
