@@ -1,6 +1,6 @@
 import type { Workspace, Environment } from '../core.ts';
 import type { JsonObject } from '../pure/json.ts';
-import type { AgentProfile, Eval, Profile, Project } from './model.ts';
+import type { Eval, Profile, Project } from './model.ts';
 
 export type Verdict = 'GREEN' | 'RED';
 
@@ -58,9 +58,6 @@ export interface Job<P extends Profile = Profile> {
   /** Aborts on cancel. The profile's own `timeoutMs` is the executor's to enforce. */
   signal: AbortSignal;
 }
-
-/** The type of `reviewWithAgent`. It reports failure as an outcome; what it throws becomes AGENT_ERROR. */
-export type AgentReviewer = (job: Job<AgentProfile>) => Promise<Outcome>;
 
 export function failure(errorCode: ErrorCode, error: string): Outcome {
   return { errorCode, error };

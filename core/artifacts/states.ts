@@ -35,7 +35,7 @@ const WORST_FIRST: EvalState[] = [
 ];
 
 /** Whether a gate in this state lets the evals behind it execute. */
-export function passesGate(state: EvalState): boolean {
+function passesGate(state: EvalState): boolean {
   return state === 'GREEN' || state === 'DEFERRED' || state === 'PROVISIONAL';
 }
 

@@ -10,7 +10,7 @@ const schema = z.strictObject({
 });
 
 it('reads a file with a byte order mark and CRLF', () => {
-  expect(parseToml('a.toml', '\uFEFFname = "x"\r\n', schema)).toEqual({ ok: true, value: { name: 'x' } });
+  expect(parseToml('a.toml', '\uFEFFname = """x\r\ny"""\r\n', schema)).toEqual({ ok: true, value: { name: 'x\ny' } });
 });
 
 it.each([
@@ -29,6 +29,8 @@ it.each([
   ['name = "x"\nextra.far = [inf]', 'a.toml:2:14: extra.far[0]: The number must be finite.'],
   [`name = "x"\nextra${'.a'.repeat(20_000)} = 1`, /nest more than 100/],
   ['n\0a\0', /not UTF-8/],
+  ['# Note\rname = "x"', /CR alone/],
+  ['name =\u00A0"x"', /no-break space/],
 ])('names the place and the cause: %#', (text, expected) => {
   expect(parseToml('a.toml', text, schema).diagnostics.map(formatTomlDiagnostic).join('\n')).toMatch(expected);
 });

@@ -34,12 +34,10 @@ export function parseToml<Schema extends z.ZodType>(
 ): TomlResult<z.output<Schema>> {
   let value: unknown;
   try {
-    value = parse(withoutBom(text));
+    value = parse(normalised(text));
   } catch (error) {
     const { line, column } = error instanceof TomlError ? error : { line: 1, column: 1 };
-    const cause = text.includes('\0')
-      ? 'The file is not UTF-8 text. Save it as UTF-8.'
-      : (messageOf(error).split('\n')[0] ?? '');
+    const cause = hiddenCause(normalised(text).split('\n')[line - 1]) ?? messageOf(error).split('\n')[0] ?? '';
     return { ok: false, diagnostics: [{ file, line, column, path: '', message: cause }] };
   }
   const problems = valuesBeyondJson(value, []);
@@ -54,7 +52,7 @@ export function parseToml<Schema extends z.ZodType>(
 
 /** Places each problem at its key or, where that key is absent, at the nearest table that would hold it. */
 export function locateProblems(file: string, text: string, problems: readonly TomlProblem[]): TomlDiagnostic[] {
-  const places = placesIn(withoutBom(text));
+  const places = placesIn(normalised(text));
   return problems.map(({ path, message }) => {
     const enclosing = path.map((_, index) => formatKeyPath(path.slice(0, index + 1)));
     const place = places.get(enclosing.findLast((key) => places.has(key)) ?? '');
@@ -75,8 +73,16 @@ function formatKeyPath(path: KeyPath): string {
   return parts.join('').replace(/^\./, '');
 }
 
-function withoutBom(text: string): string {
-  return text.replace(/^\uFEFF/, '');
+/** Line ends are made alike, or a multi-line string would depend on how the file was checked out. */
+function normalised(text: string): string {
+  return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+}
+
+/** Names a cause of a syntax error that cannot be seen in an editor. */
+function hiddenCause(line = ''): string | undefined {
+  if (line.includes('\0')) return 'The file is not UTF-8 text. Save it as UTF-8.';
+  if (line.includes('\r')) return 'Lines end with CR alone. Save the file with LF or CRLF line ends.';
+  return /^[^"'#]*\u00A0/.test(line) ? 'This line has a no-break space. Type an ordinary space there.' : undefined;
 }
 
 const MAX_DEPTH = 100;
