@@ -17,7 +17,9 @@ states:
 `;
 const write = (file_path, content) => calls('write_file', { file_path, content });
 
-test('with no model, Run plays the sample, shows a refusal with its rule, and offers the decision', async ({ launch }) => {
+test('with no model, Run plays the sample, shows a refusal with its rule, and offers the decision', async ({
+  launch,
+}) => {
   const app = await launch({ sample: true, route: '/workflows/approve-invoice' });
   const { page, session, button, details, node, expectStatus } = partsOf(app.page);
   await button('Run').click();
@@ -57,7 +59,9 @@ states:
     await button('Start').click();
     await expect(dialog.getByText('This is required.')).toHaveCount(2);
     await dialog.getByLabel('seats').fill('4');
-    await dialog.locator('input[type=file]').setInputFiles({ name: 'plan ж.txt', mimeType: 'text/plain', buffer: Buffer.from('Row A') });
+    await dialog
+      .locator('input[type=file]')
+      .setInputFiles({ name: 'plan ж.txt', mimeType: 'text/plain', buffer: Buffer.from('Row A') });
     await dialog.getByLabel('Message').fill('Seat us.');
     await screenshots(page, 'debugger-start');
   });
@@ -77,10 +81,21 @@ states:
   await expect.poll(() => model.requests.at(-1).messages.at(-1).content).toBe('And by the window?');
 });
 
-test('a reply streams; a session is cancelled, resumed after a crash, answered and sent an event', async ({ debug }) => {
+test('a reply streams; a session is cancelled, resumed after a crash, answered and sent an event', async ({
+  debug,
+}) => {
   const wait = calls('archmax_wait', { reason: 'Which colour?' }, { text: 'Tell me the colour.' });
-  const replies = [{ reasoning: 'Let me think.', text: 'So far so good', hang: true }, { hang: true }, wait, wait, 'Blue it is.'];
-  const { app, page, model, session, dialog, button, run, details, choose, expectStatus } = await debug(TWO_STATES, replies);
+  const replies = [
+    { reasoning: 'Let me think.', text: 'So far so good', hang: true },
+    { hang: true },
+    wait,
+    wait,
+    'Blue it is.',
+  ];
+  const { app, page, model, session, dialog, button, run, details, choose, expectStatus } = await debug(
+    TWO_STATES,
+    replies,
+  );
   await run();
   await expect(details).toContainText('Let me think.');
   await expect(details).toContainText('So far');
@@ -118,7 +133,9 @@ test('a turn that failed on the model resumes where it was', async ({ debug }) =
   await expectStatus('Completed');
 });
 
-test('the timeline shows hooks, scripts, sub-workflows, costs and the exact request, and scrubs back', async ({ debug }) => {
+test('the timeline shows hooks, scripts, sub-workflows, costs and the exact request, and scrubs back', async ({
+  debug,
+}) => {
   const yaml = `states:
   draft:
     instructions: Draft it.
@@ -146,7 +163,10 @@ test('the timeline shows hooks, scripts, sub-workflows, costs and the exact requ
     { text: 'All **done**.', usage: null },
   ];
   const env = { ARCHMAX_PRICE_INPUT: '100', ARCHMAX_PRICE_OUTPUT: '200' };
-  const { page, dialog, button, run, details, step, select, tab, node, expectStatus } = await debug(yaml, replies, { files, env });
+  const { page, dialog, button, run, details, step, select, tab, node, expectStatus } = await debug(yaml, replies, {
+    files,
+    env,
+  });
   await run(() => dialog.getByLabel('Message').fill('Write it.'));
   await expectStatus('Completed');
   await tab('States');
@@ -191,7 +211,9 @@ test('the timeline shows hooks, scripts, sub-workflows, costs and the exact requ
   await expect(step('Helped.')).toBeVisible();
 });
 
-test('a refusal proposes its grant as a diff, and a fork retries the call without asking the model again', async ({ debug }) => {
+test('a refusal proposes its grant as a diff, and a fork retries the call without asking the model again', async ({
+  debug,
+}) => {
   const replies = [write('out/note.txt', 'Hello'), 'I may not.', advance('done'), 'Done.'];
   const { app, page, model, dialog, button, run, select, step, expectStatus } = await debug(TWO_STATES, replies);
   await run();
@@ -228,7 +250,9 @@ test('a refusal proposes its grant as a diff, and a fork retries the call withou
   expect(JSON.stringify(model.requests.at(-1).messages[0])).not.toContain('out/note.txt');
 });
 
-test('breakpoints stop on a tool, a refusal and a state, where the call and the variables can be edited', async ({ debug }) => {
+test('breakpoints stop on a tool, a refusal and a state, where the call and the variables can be edited', async ({
+  debug,
+}) => {
   const { app, page, model, button, dialog, run, choose, tab, details, expectStatus } = await debug(TWO_STATES, [
     write('out/note.md', 'Hello'),
     advance('done'),
@@ -292,7 +316,6 @@ states:
   draft:
     instructions: Write a **short** note.
     triggers: { manual: null }
-    after: { rubric: { instructions: Is the tone kind? } }
     transitions: [{ to: judge, description: The note is written. }]
   judge:
     type: grader
@@ -300,7 +323,16 @@ states:
     transitions: [{ to: done, description: It is short. }]
   done:
 `;
-  const { page, model, session, dialog, button, run, choose, details, step, expectStatus } = await debug(yaml);
+  const graded = `states:
+  only:
+    triggers: { manual: null }
+    after: { rubric: { instructions: Is the tone kind? } }
+`;
+  const { app, page, model, session, dialog, button, run, choose, details, step, expectStatus } = await debug(
+    yaml,
+    [],
+    { files: { 'workflows/graded/workflow.yaml': graded } },
+  );
   await run(() => dialog.getByRole('radio', { name: 'You' }).click());
   await expectStatus('Your move');
   await expect(session).toContainText('You play the agent');
@@ -318,12 +350,21 @@ states:
   await button('Call write_file').click();
   await expect(step('write_file scratchpad/note.md')).toBeVisible();
   await button('Go to judge').click();
-  await expect(details).toContainText('Is the tone kind?');
-  await button('Pass').click();
+
   await expect(details).toContainText('You are the grader');
   await button('Go to done').click();
   await details.getByLabel('Say').fill('Finished.');
   await button('Reply and end the turn').click();
   await expectStatus('Completed');
+
+  await app.goto('/workflows/graded');
+  await expect(page.getByRole('heading', { name: 'graded' })).toBeVisible();
+  await run(() => dialog.getByRole('radio', { name: 'You' }).click());
+  await details.getByLabel('Say').fill('Go away.');
+  await button('Reply and end the turn').click();
+  await expect(details).toContainText('Is the tone kind?');
+  await details.getByLabel('Reason').fill('Too curt.');
+  await button('Veto').click();
+  await expect(step('after hook vetoed')).toContainText('Too curt.');
   expect(model.requests).toEqual([]);
 });

@@ -15,7 +15,10 @@ const YAML = `states:
 `;
 const titled = (title) => calls('archmax_set_variables', { variables: { title } });
 
-test('sessions are listed live, found, compared, exported, deleted and pruned, and an export opens elsewhere', async ({ debug, launch }) => {
+test('sessions are listed live, found, compared, exported, deleted and pruned, and an export opens elsewhere', async ({
+  debug,
+  launch,
+}) => {
   const replies = [
     [titled('Quote for Example Foods'), advance('done'), 'Sent.'],
     [titled('Quote for Sample Tools'), advance('done'), 'Sent again.'],
@@ -68,7 +71,8 @@ test('sessions are listed live, found, compared, exported, deleted and pruned, a
   await expect(rows).toHaveText([/Large order/]);
 
   const elsewhere = partsOf((await launch({ route: '/sessions' })).page);
-  const importFile = (buffer) => elsewhere.page.locator('input[type=file]').setInputFiles({ name: 'a.json', mimeType: 'application/json', buffer });
+  const importFile = (buffer) =>
+    elsewhere.page.locator('input[type=file]').setInputFiles({ name: 'a.json', mimeType: 'application/json', buffer });
   await importFile(exported.subarray(0, 500));
   await expect(elsewhere.page.getByText('it is not JSON, or was cut short').first()).toBeVisible();
   await importFile(exported);

@@ -46,7 +46,13 @@ export function partsOf(page) {
     },
     async choose(label, option) {
       await page.getByRole('combobox', { name: label }).click();
-      await page.getByRole('dialog').last().getByRole('option').filter({ hasText: new RegExp(`^${option}`) }).first().click();
+      await page
+        .getByRole('dialog')
+        .last()
+        .getByRole('option')
+        .filter({ hasText: new RegExp(`^${option}`) })
+        .first()
+        .click();
     },
     /** Selects a step by walking the timeline from its top, since only the rows in view exist. */
     async select(text) {

@@ -87,7 +87,9 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
       {(pause ?? isRunning) && (
         <IconButton
           size="sm"
-          {...(pause ? { icon: Play, label: 'Continue', keys: 'f5' } : { icon: Pause, label: pausing ? 'Pausing…' : 'Pause', keys: 'f6', busy: pausing })}
+          {...(pause
+            ? { icon: Play, label: 'Continue', keys: 'f5' }
+            : { icon: Pause, label: pausing ? 'Pausing…' : 'Pause', keys: 'f6', busy: pausing })}
           onClick={() => runCommand(pause ? 'debug.continue' : 'debug.pause')}
         />
       )}

@@ -4,7 +4,8 @@ import { type Summary, summaryOf } from '#core/session/outcome.ts';
 import type { Session } from '#core/session/session.ts';
 import type { Journal } from './feed.ts';
 import type { Overlay } from './overlay.ts';
-import { useStalled } from './status.tsx';
+import { useStalled } from './stalled.ts';
+import { lookOfStatus } from './status.tsx';
 import { overlayOf } from './timeline/progress.ts';
 import type { Step } from './timeline/timeline.ts';
 
@@ -44,10 +45,13 @@ export function useDebugging(
     () => (seq === undefined ? session : fold(session.id, entries.slice(0, seq))),
     [session, entries, seq],
   );
-  const status = stall ? 'paused' : session.status;
+  // A turn that stopped short has not succeeded, and is not painted as if it had.
+  const status = (stall ?? summary.stoppedShort) ? 'paused' : session.status;
+  const label = session.park ? undefined : lookOfStatus(summary, !!stall).label;
   const overlay = useMemo(
-    () => (index < 0 ? overlayOf(steps, status) : overlayOf(steps.slice(0, index + 1), 'paused')),
-    [steps, index, status],
+    () =>
+      index < 0 ? overlayOf(steps, status, label) : overlayOf(steps.slice(0, index + 1), 'paused', `Step ${index + 1}`),
+    [steps, index, status, label],
   );
   return { journal, summary, stall, step, select: (next) => setStepId(next?.id), past, overlay, open };
 }

@@ -84,12 +84,12 @@ class Feed {
 
   async #catchUp(): Promise<void> {
     this.#isQueued = false;
-    const overtaken = this.#overtaken;
+
     try {
       const entries = await this.#read({ after: this.#timeline.session.seq, whole: this.#whole });
       for (const entry of entries) this.#timeline.add(entry);
       if (entries.length > 0) this.#publish();
-      if (this.store.getState().draft === overtaken) this.store.setState({ draft: undefined });
+      if (this.store.getState().draft === this.#overtaken) this.store.setState({ draft: undefined });
     } catch (error) {
       if (codeOf(error) === 'disconnected') return;
       this.#timeline = new Timeline(this.#id);

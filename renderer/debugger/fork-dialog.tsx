@@ -16,7 +16,6 @@ import type { Debugging } from './debugging.ts';
 import { useChangedSources } from './pinned.ts';
 import { choiceOf, obstacleTo, RepliesField, useOffer } from './start/replies.tsx';
 import { isStep, type Step } from './timeline/timeline.ts';
-import { wordsOf } from './timeline/words.ts';
 
 interface ForkDialogProps {
   debugging: Debugging;
@@ -65,7 +64,7 @@ export function ForkDialog({ debugging: { journal, past, open }, step, onClose }
   return (
     <Dialog
       title="Fork this session"
-      description={`A new session starts at “${wordsOf(step).title}” in ${step.state}. Earlier steps are copied, and do not run again.`}
+      description={`A new session starts from step ${journal.steps.indexOf(step) + 1}, in ${step.state}. No earlier step runs again.`}
       onClose={onClose}
       onSubmit={() => fork.mutate()}
       footer={

@@ -3,7 +3,8 @@ import { useWorkspaceId } from '../api/call.ts';
 
 /** What the debugger paints over a workflow's canvas. Edges are keyed `from>to`. */
 export interface Overlay {
-  active?: { state: string; status: 'running' | 'waiting' | 'paused' | 'completed' | 'failed' };
+  /** `label` names the status more exactly, as in "Stopped short". */
+  active?: { state: string; status: 'running' | 'waiting' | 'paused' | 'completed' | 'failed'; label?: string };
   visits: Readonly<Record<string, number>>;
   edgesTaken: Readonly<Record<string, number>>;
   /** What no case covers, while the Tests tab shows coverage. */

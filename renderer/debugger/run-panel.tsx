@@ -1,13 +1,15 @@
 import { ChevronDown, Maximize2, Play, X } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { messageOf } from '#core/pure/errors.ts';
 import type { Summary } from '#core/session/outcome.ts';
 import { titleOf } from '#core/session/session.ts';
 import { useQuery } from '../api/hooks.ts';
+import { SaveAsTestButton } from '../cases/save-as-test.tsx';
 import { Button, IconButton } from '../controls/button.tsx';
 import { formatDateTime } from '../controls/format.ts';
 import { Menu, type MenuItem } from '../controls/menu.tsx';
 import { Pane, Panes } from '../controls/panes.tsx';
-import { EmptyState, ErrorState, Loading } from '../controls/states.tsx';
+import { EmptyState, Loading } from '../controls/states.tsx';
 import { runCommand } from '../shell/commands.ts';
 import { navigate } from '../shell/route.ts';
 import { SessionControls } from './controls.tsx';
@@ -39,7 +41,7 @@ export function RunPanel({ workflow }: { workflow: string }): ReactNode {
   if (shown) return <Followed key={shown} workflow={workflow} id={shown} choices={choices} />;
   return (
     <EmptyState
-      title="No session on show"
+      title="No session is shown"
       action={
         <>
           <Button icon={Play} onClick={() => runCommand('debug.run')}>
@@ -73,14 +75,17 @@ interface FollowedProps {
 
 function Followed({ id, ...props }: FollowedProps & { id: string }): ReactNode {
   const { journal, error } = useJournal(id);
-  if (error)
+  if (error) {
     return (
-      <ErrorState
+      <EmptyState
+        tone="danger"
         title="This session cannot be shown"
-        error={error}
-        onRetry={() => showSession(props.workflow, null)}
-      />
+        action={<Button onClick={() => showSession(props.workflow, null)}>Put it away</Button>}
+      >
+        {messageOf(error)}
+      </EmptyState>
     );
+  }
   return journal ? <Shown journal={journal} {...props} /> : <Loading />;
 }
 
@@ -92,6 +97,7 @@ function paint(workflow: string, overlay?: Overlay): void {
 
 function Shown({ workflow, journal, choices }: FollowedProps & { journal: Journal }): ReactNode {
   const { session } = journal;
+  const { status } = session;
   const [stepId, setStepId] = useState<string>();
   const debugging = useDebugging(journal, stepId, setStepId, (id) => showSession(workflow, id));
   const { overlay, summary, stall } = debugging;
@@ -117,8 +123,9 @@ function Shown({ workflow, journal, choices }: FollowedProps & { journal: Journa
           }
         />
         <SessionStatus summary={summary} stalled={!!stall} />
-        <SourceBadge replies={session.replies} />
+        <SourceBadge journal={journal} />
         <div className={styles.controls}>
+          {status !== 'running' && status !== 'paused' && <SaveAsTestButton session={session.id} workflow={workflow} />}
           <SessionControls debugging={debugging} />
           <IconButton
             size="sm"

@@ -19,11 +19,13 @@ import type { ReactNode } from 'react';
 import type { ReplySource } from '#core/session/events.ts';
 import type { Summary } from '#core/session/outcome.ts';
 import type { UsageTotal } from '#core/session/usage.ts';
-import { useQuery } from '../api/hooks.ts';
 import { Badge, StatusBadge, type Tone } from '../controls/badge.tsx';
 import { formatCost, formatTokens } from '../controls/format.ts';
+import styles from './debugger.module.css';
+import type { Journal } from './feed.ts';
+import { isStep } from './timeline/timeline.ts';
 
-export interface Look {
+interface Look {
   label: string;
   tone: Tone;
   icon: LucideIcon;
@@ -73,22 +75,19 @@ export function SessionStatus({ summary, stalled }: { summary: Standing; stalled
   );
 }
 
-/** The sessions that show as running though nothing runs them. */
-export function useStalled(enabled: boolean): { sessionId: string; fault?: string }[] {
-  const { data } = useQuery('sessions.stalled', {}, { topics: ['sessions'], enabled });
-  return (enabled && data) || [];
-}
-
 export const SOURCES: Record<ReplySource['kind'], { label: string; icon: LucideIcon }> = {
   provider: { label: 'Model', icon: Bot },
   recording: { label: 'Recording', icon: CassetteTape },
   person: { label: 'You', icon: Hand },
 };
 
-export function describeSource(replies: ReplySource): { label: string; about: string } {
+function describeSource({ session: { replies }, steps }: Journal): { label: string; about: string } {
   switch (replies.kind) {
-    case 'provider':
-      return { label: replies.model ? `Model: ${replies.model}` : 'Model', about: 'A model writes the replies.' };
+    case 'provider': {
+      const last = steps.findLast((step) => isStep(step, 'model.replied') && step.usage && !step.parent)?.event;
+      const model = replies.model ?? (last?.type === 'model.replied' ? last.model : undefined);
+      return { label: model ? `Model: ${model}` : 'Model', about: 'A model writes the replies.' };
+    }
     case 'person':
       return { label: 'You play the agent', about: 'You write the replies. No model is called.' };
     case 'recording':
@@ -99,11 +98,11 @@ export function describeSource(replies: ReplySource): { label: string; about: st
   }
 }
 
-export function SourceBadge({ replies }: { replies: ReplySource }): ReactNode {
-  const { label, about } = describeSource(replies);
+export function SourceBadge({ journal }: { journal: Journal }): ReactNode {
+  const { label, about } = describeSource(journal);
   return (
-    <Badge icon={SOURCES[replies.kind].icon} title={about}>
-      {label}
+    <Badge icon={SOURCES[journal.session.replies.kind].icon} title={`${label}. ${about}`} className={styles.source}>
+      <span>{label}</span>
     </Badge>
   );
 }
@@ -121,4 +120,9 @@ export function tokensOf({ inputTokens, outputTokens, uncounted }: UsageTotal): 
 
 export function costOf({ costUsd, unpriced }: Pick<UsageTotal, 'costUsd' | 'unpriced'>): string {
   return bounded(costUsd, unpriced, formatCost);
+}
+
+export function describeUsage(usage: UsageTotal): string {
+  const tokens = usage.inputTokens === undefined ? 'tokens not known' : `${tokensOf(usage)} tokens`;
+  return `${tokens}, ${usage.costUsd === undefined ? 'cost not known' : costOf(usage)}`;
 }

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 import { canonicalJson, type Json } from '#core/pure/json.ts';
-import type { Step } from '../debugger/timeline/timeline.ts';
+import { isStep, type Step } from '../debugger/timeline/timeline.ts';
 import { wordsOf } from '../debugger/timeline/words.ts';
 
 const ALIGN_MS = 200;
@@ -43,7 +43,9 @@ export function substanceOf(step: Step): Record<string, Json | undefined> {
 }
 
 /** Lines up the steps of one kind in one state, and says which of those differ in substance. */
-export function align(left: readonly Step[], right: readonly Step[]): Pair[] {
+export function align(first: readonly Step[], second: readonly Step[]): Pair[] {
+  const isWork = (step: Step): boolean => !isStep(step, 'session.forked', 'session.resumed', 'sources.pinned');
+  const [left, right] = [first.filter(isWork), second.filter(isWork)];
   const kindOf = (step: Step): string =>
     `${step.state} ${step.event.type} ${'tool' in step.event ? step.event.tool : ''}`;
   const pairs: Pair[] = [];

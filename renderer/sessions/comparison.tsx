@@ -11,7 +11,7 @@ import { List } from '../controls/list.tsx';
 import { Pane, Panes } from '../controls/panes.tsx';
 import { ErrorState, Loading } from '../controls/states.tsx';
 import { type Journal, useJournal } from '../debugger/feed.ts';
-import { costOf, SessionStatus, SourceBadge, tokensOf } from '../debugger/status.tsx';
+import { describeUsage, SessionStatus, SourceBadge } from '../debugger/status.tsx';
 import { totalsOf } from '../debugger/timeline/progress.ts';
 import { StepRow } from '../debugger/timeline/step-row.tsx';
 import type { Step } from '../debugger/timeline/timeline.ts';
@@ -47,11 +47,7 @@ function SideBySide({ left, right }: { left: Journal; right: Journal }): ReactNo
     <>
       <ViewHeader
         title="Comparison"
-        detail={
-          different.length === 0
-            ? 'The steps are the same'
-            : `${formatCount(different.length, 'step')} of ${pairs.length} differ`
-        }
+        detail={different.length === 0 ? 'The steps are the same' : formatCount(different.length, 'difference')}
       >
         <Button icon={ArrowDown} keys="f7" disabled={different.length === 0} onClick={showNext}>
           Next difference
@@ -106,7 +102,8 @@ function SideBySide({ left, right }: { left: Journal; right: Journal }): ReactNo
   );
 }
 
-function Side({ journal: { session, steps }, step }: { journal: Journal; step?: Step }): ReactNode {
+function Side({ journal, step }: { journal: Journal; step?: Step }): ReactNode {
+  const { session, steps } = journal;
   const summary = summaryOf(session);
   const { durationMs, usage } = useMemo(() => totalsOf(steps).all, [steps]);
   return (
@@ -117,11 +114,11 @@ function Side({ journal: { session, steps }, step }: { journal: Journal; step?: 
           {session.fork && ' (fork)'}
         </a>
         <SessionStatus summary={summary} />
-        <SourceBadge replies={session.replies} />
+        <SourceBadge journal={journal} />
       </Row>
       <Muted>
         {formatDateTime(session.createdAt)} · {formatCount(steps.length, 'step')} · {formatDuration(durationMs)}
-        {usage.calls > 0 && ` · ${tokensOf(usage)} tokens · ${costOf(usage)}`}
+        {usage.calls > 0 && ` · ${describeUsage(usage)}`}
       </Muted>
     </Stack>
   );

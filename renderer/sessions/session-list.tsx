@@ -13,7 +13,8 @@ import { RelativeTime } from '../controls/relative-time.tsx';
 import { Select } from '../controls/select.tsx';
 import { EmptyState, QueryView } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
-import { costOf, lookOfStatus, SOURCES, useStalled } from '../debugger/status.tsx';
+import { useStalled } from '../debugger/stalled.ts';
+import { costOf, lookOfStatus, SOURCES } from '../debugger/status.tsx';
 import { useCommand } from '../shell/commands.ts';
 import { navigate } from '../shell/route.ts';
 import { importSession, nameOf, sessionActions } from './actions.ts';
@@ -33,7 +34,7 @@ type Kind = keyof typeof KINDS;
 
 export const ORIGINS: Record<Origin, string> = {
   app: 'App',
-  cli: 'Command line',
+  cli: 'CLI',
   schedule: 'Schedule',
   watch: 'Watched folder',
   webhook: 'Webhook',
@@ -154,9 +155,9 @@ export function SessionRow({ summary, stalled }: { summary: Summary; stalled?: b
   const facts = [
     label,
     forkedFrom && 'Fork',
-    origin !== 'app' && ORIGINS[origin],
-    replies === 'provider' ? usage?.costUsd !== undefined && costOf(usage) : SOURCES[replies].label,
     title && workflow,
+    replies === 'provider' ? usage?.costUsd !== undefined && costOf(usage) : SOURCES[replies].label,
+    origin !== 'app' && ORIGINS[origin],
   ];
   return (
     <ListRow

@@ -1,5 +1,6 @@
 import { Columns2, Copy, Ellipsis, Workflow } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { SaveAsTestButton } from '../cases/save-as-test.tsx';
 import { IconButton } from '../controls/button.tsx';
 import { formatDateTime } from '../controls/format.ts';
 import { ViewHeader } from '../controls/layout.tsx';
@@ -12,7 +13,7 @@ import { SidePane } from '../debugger/details/side-pane.tsx';
 import { type Journal, useJournal } from '../debugger/feed.ts';
 import { usePinnedWorkflow } from '../debugger/pinned.ts';
 import { showSession } from '../debugger/shown.ts';
-import { costOf, SessionStatus, SourceBadge, tokensOf } from '../debugger/status.tsx';
+import { describeUsage, SessionStatus, SourceBadge } from '../debugger/status.tsx';
 import { TimelinePane } from '../debugger/timeline/timeline-pane.tsx';
 import { isVisit } from '../debugger/timeline/timeline.ts';
 import { hrefOf, navigate, useRoute } from '../shell/route.ts';
@@ -30,7 +31,7 @@ export function SessionPage({ id }: { id: string }): ReactNode {
 
 function Loaded({ journal }: { journal: Journal }): ReactNode {
   const { session } = journal;
-  const { id, workflow, parent } = session;
+  const { id, workflow, parent, status } = session;
   // The address only opens at a step: a browser limits how often it may change, and a scrubber would pass that.
   const [stepId, setStepId] = useState(useRoute.getState().params.step);
   const [comparing, setComparing] = useState(false);
@@ -49,10 +50,11 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
         detail={
           <>
             <SessionStatus summary={summary} stalled={!!stall} />
-            <SourceBadge replies={session.replies} />
+            <SourceBadge journal={journal} />
           </>
         }
       >
+        {status !== 'running' && status !== 'paused' && <SaveAsTestButton session={id} workflow={workflow} />}
         <SessionControls debugging={debugging} />
         <IconButton size="sm" icon={Workflow} label="Show under the workflow's canvas" onClick={showOnCanvas} />
         <IconButton size="sm" icon={Columns2} label="Compare with another session" onClick={() => setComparing(true)} />
@@ -96,14 +98,10 @@ function Provenance({ debugging: { summary } }: { debugging: Debugging }): React
   return (
     <p className={styles.provenance}>
       {parentSessionId && <a href={hrefOf(['sessions', parentSessionId])}>Back to the caller</a>}
-      <span>{workflow}</span>
-      <span>{ORIGINS[origin]}</span>
+      {summary.title && <span>{workflow}</span>}
+      {origin !== 'app' && <span>{ORIGINS[origin]}</span>}
       <span>{formatDateTime(createdAt)}</span>
-      {usage && replies === 'provider' && (
-        <span>
-          {tokensOf(usage)} tokens, {usage.costUsd === undefined ? 'cost not known' : costOf(usage)}
-        </span>
-      )}
+      {usage && replies === 'provider' && <span>{describeUsage(usage)}</span>}
       {forkedFrom && origin !== 'import' && (
         <a href={hrefOf(['sessions', forkedFrom], { compare: sessionId })}>Compare with the original</a>
       )}

@@ -3,11 +3,13 @@ import { followUpOf, lastInputs } from '../../debugger/inputs.ts';
 import { moveAt } from '../../debugger/move.ts';
 import { readBlob } from '../../journal/blobs.ts';
 import { loadSession } from '../../journal/read.ts';
+import { SignalboxError } from '../../pure/errors.ts';
 import { breakpointsOf } from '../../runtime/breakpoints.ts';
 import { editVariables, play, proceed } from '../../runtime/debugging.ts';
 import { fork } from '../../runtime/fork.ts';
 import { previewPrompt, requestAt } from '../../runtime/inspect.ts';
 import { send } from '../../runtime/send.ts';
+import { sessionsOf } from '../../runtime/sessions.ts';
 import { currentSources, pinnedSources } from '../../runtime/sources.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, jsonObject, receipt, replyChoice } from '../session-inputs.ts';
@@ -62,6 +64,12 @@ export const methods = {
 
   /** Pauses a running session at its next step, and leaves its breakpoints as they are. */
   pause: method(z.object({ session: z.string() }), ({ session }, { workspace }) => {
+    if (!sessionsOf(workspace).running.includes(session)) {
+      throw new SignalboxError(
+        'not-running',
+        `Session ${session} is not running in this app, so it cannot be paused here.`,
+      );
+    }
     const all = breakpointsOf(workspace);
     all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: true });
   }),

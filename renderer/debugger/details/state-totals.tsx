@@ -11,9 +11,8 @@ export function StateTotals({ journal, onSelect }: { journal: Journal; onSelect:
   const { steps, session } = journal;
   const { states, all } = totalsOf(steps);
   const usesModel = all.usage.calls > 0;
-  const cells = ({ visits, durationMs, usage }: Totals): ReactNode => (
+  const cells = ({ durationMs, usage }: Totals): ReactNode => (
     <>
-      <td data-numeric>{visits}</td>
       <td data-numeric>{formatDuration(durationMs)}</td>
       {usesModel && <td data-numeric>{usage.calls > 0 && tokensOf(usage)}</td>}
       {usesModel && <td data-numeric>{usage.calls > 0 && costOf(usage)}</td>}
@@ -25,7 +24,7 @@ export function StateTotals({ journal, onSelect }: { journal: Journal; onSelect:
         <thead>
           <tr>
             <th>State</th>
-            {['Visits', 'Time', ...(usesModel ? ['Tokens', 'Cost'] : [])].map((heading) => (
+            {['Time', ...(usesModel ? ['Tokens', 'Cost'] : [])].map((heading) => (
               <th key={heading} data-numeric>
                 {heading}
               </th>
@@ -41,7 +40,7 @@ export function StateTotals({ journal, onSelect }: { journal: Journal; onSelect:
                   className={styles.item}
                   onClick={() => onSelect(steps.find((step) => step.state === state))}
                 >
-                  {state}
+                  {state} {totals.visits > 1 && <Muted title="Visits">×{totals.visits}</Muted>}
                 </button>
               </td>
               {cells(totals)}

@@ -19,7 +19,7 @@ import { ForkDialog } from '../fork-dialog.tsx';
 import { showSession } from '../shown.ts';
 import { costOf } from '../status.tsx';
 import type { Step } from '../timeline/timeline.ts';
-import { choiceOf, MOVERS, wordsOf } from '../timeline/words.ts';
+import { choiceOf, MOVERS, sentence, wordsOf } from '../timeline/words.ts';
 import { FileList } from './files.tsx';
 import { Labelled, LabelledValue } from './labelled.tsx';
 import { RefusalView } from './refusal.tsx';
@@ -107,7 +107,7 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
       const isScript = /\.m?js$/.test(label);
       return (
         <>
-          <Banner tone={wordsOf(step).tone} title={`Verdict: ${verdict}.`}>
+          <Banner tone={wordsOf(step).tone} title={sentence(`the ${wordsOf(step).text}`)}>
             {reason !== verdict && reason}{' '}
             {attemptsLeft !== undefined && `(${formatCount(attemptsLeft, 'attempt')} left)`}{' '}
             {runId && <a href={hrefOf(['artifacts', 'runs', runId])}>Open the Run</a>}
@@ -165,6 +165,12 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
         <p>
           Forked from <a href={hrefOf(['sessions', event.from])}>another session</a>. Mounts were not rewound.{' '}
           <a href={hrefOf(['sessions', event.from], { compare: id })}>Compare the two</a>
+        </p>
+      );
+    case 'artifact.verified':
+      return (
+        <p>
+          {sentence(wordsOf(step).text ?? '')} <a href={hrefOf(['artifacts', 'runs', event.runId])}>Open the Run</a>
         </p>
       );
     case 'failure.noted':

@@ -29,7 +29,9 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
   const { journal } = debugging;
   const { session } = journal;
   const { park, parent, status } = session;
-  const task = park && !parent && taskOf(park, debugging);
+  // A case's session ran on stand-ins that are gone, and takes no more input.
+  const isSteered = !parent && session.origin !== 'case';
+  const task = park && isSteered && taskOf(park, debugging);
   if (task) {
     return (
       <ScrollArea key={park.id} className={styles.content}>
@@ -50,9 +52,9 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
         ) : (
           <Standing debugging={debugging} />
         )}
-        {park && !parent && <NewerVersion session={session} />}
+        {park && isSteered && <NewerVersion session={session} />}
       </AtEnd>
-      {!parent && (isFinished(status) || park?.kind === 'input') && <Composer session={session} />}
+      {isSteered && (isFinished(status) || park?.kind === 'input') && <Composer session={session} />}
     </>
   );
 }

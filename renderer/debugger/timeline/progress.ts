@@ -19,7 +19,7 @@ function isArrival(step: Step): boolean {
 }
 
 /** The path that `steps` took, ending in the state of the last. */
-export function overlayOf(steps: readonly Step[], status: Status): Overlay {
+export function overlayOf(steps: readonly Step[], status: Status, label?: string): Overlay {
   const visits = new Map<string, number>();
   const edges = new Map<string, number>();
   const count = (counts: Map<string, number>, key: string): unknown => counts.set(key, (counts.get(key) ?? 0) + 1);
@@ -29,7 +29,7 @@ export function overlayOf(steps: readonly Step[], status: Status): Overlay {
   }
   const state = steps.at(-1)?.state;
   return {
-    active: state ? { state, status: PAINT[status] } : undefined,
+    active: state ? { state, status: PAINT[status], label } : undefined,
     visits: Object.fromEntries(visits),
     edgesTaken: Object.fromEntries(edges),
   };

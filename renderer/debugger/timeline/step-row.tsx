@@ -11,11 +11,8 @@ export function StepRow({ step, ahead }: { step: Step; ahead?: boolean }): React
   const { usage, durationMs } = step;
   return (
     <Line words={wordsOf(step)} depth={depthOf(step)} heading={isVisit(step)} ahead={ahead}>
-      {usage && (
-        <span className={styles.usage}>
-          {tokensOf(usage)} tok · {costOf(usage)}
-        </span>
-      )}
+      {usage?.inputTokens !== undefined && <span className={styles.usage}>{tokensOf(usage)} tok</span>}
+      {usage?.costUsd !== undefined && <span className={styles.usage}>{costOf(usage)}</span>}
       {durationMs !== undefined && <span>{formatDuration(durationMs)}</span>}
     </Line>
   );

@@ -141,6 +141,7 @@ export class Timeline {
       case 'text.spoken':
       case 'file.changed':
       case 'event.delivered':
+      case 'artifact.verified':
       case 'failure.noted':
       case 'history.summarised':
       case 'session.forked':

@@ -12,6 +12,7 @@ import {
   Info,
   type LucideIcon,
   MessageSquare,
+  PackageCheck,
   Play,
   Scale,
   ShieldAlert,
@@ -156,6 +157,14 @@ export function wordsOf(step: Step): Words {
         title: `${event.answer.by ?? 'A person'} decided`,
         text: choiceOf(step.park, event.answer.to),
       };
+    case 'artifact.verified': {
+      const { artifact, outcome } = event;
+      return {
+        icon: PackageCheck,
+        title: artifact,
+        text: outcome === 'sign-off' ? 'needs a sign-off' : `verification: ${outcome}`,
+      };
+    }
     case 'event.delivered':
       return { icon: Zap, title: 'Event', text: event.trigger };
     case 'note.added':

@@ -1,0 +1,7 @@
+import { useQuery } from '../api/hooks.ts';
+
+/** The sessions that show as running though nothing runs them. */
+export function useStalled(enabled: boolean): { sessionId: string; fault?: string }[] {
+  const { data } = useQuery('sessions.stalled', {}, { topics: ['sessions'], enabled });
+  return (enabled && data) || [];
+}
