@@ -18,6 +18,7 @@ test('cases replay, show what they leave uncovered, and lead to a failure', asyn
   await expect(page.getByRole('switch', { name: 'Covers 5/5 states, 6/6 edges' })).toBeChecked();
 
   app.write({ [`${TESTS}/approved.test.yaml`]: app.read(`${TESTS}/approved.test.yaml`).replace('2898', '3072') });
+  await expect(page.getByText('3 passed, 1 outdated')).toBeVisible();
   await page.keyboard.press('Alt+r');
   await expect(page.getByText('3 passed, 1 failed')).toBeVisible();
   await expect(cases.getByRole('option', { selected: true })).toContainText('Failed');
@@ -64,4 +65,27 @@ test('a case is recorded after a confirmation, and a run can be stopped', async 
   await expect.poll(() => model.requests.length).toBe(2);
   await page.getByRole('button', { name: 'Stop', exact: true }).click();
   await expect(detail).toContainText('The run was cancelled.');
+});
+
+test('a session is saved as a test that replays from the command line', async ({ launch }) => {
+  const app = await launch({ sample: true });
+  const { page } = app;
+  await app.cli('run', 'approve-invoice', 'Check INV-20417.', '--replay', 'demo', '--session', 'mine');
+  await app.cli('decide', 'mine', '--to', 'schedule-payment');
+  await app.goto('/sessions/mine');
+  await page.getByRole('button', { name: 'Save as test' }).click();
+  const title = page.getByRole('dialog').getByLabel('Title');
+  await expect(title).toHaveValue('INV-20417 from Sample Packaging');
+  await title.fill('Paid first time');
+  await screenshots(page, 'cases-save');
+  await expectAccessible(page);
+  await title.press('Enter');
+  await expect(page.getByText('Its first replay passed.')).toBeVisible();
+  await screenshots(page, 'cases-saved');
+
+  await page.getByRole('button', { name: 'Edit the case' }).click();
+  await expect(page.locator('.monaco-editor').getByText('blockedTool')).toBeVisible();
+  await screenshots(page, 'cases-saved-text');
+  const { stdout } = await app.cli('test', 'approve-invoice', 'paid-first-time', '--replay');
+  expect(stdout).toBe('1 passed, 0 failed, 0 skipped');
 });

@@ -9,6 +9,7 @@ import { coverageOf } from './coverage.ts';
 import { findCases, loadCase, needsRecording, recordingNameOf } from './files.ts';
 import type { CaseResult, Mode, SuiteResult } from './results.ts';
 import { runSuite, type SuiteRequest } from './suite.ts';
+import { versionsOf } from './versions.ts';
 
 export interface CaseListing {
   id: string;
@@ -27,8 +28,14 @@ export interface Progress {
   /** While a run is under way: the cases that it has yet to finish. The first is running. */
   running?: { mode: Mode; pending: string[]; total: number };
   /** The latest result of each case that this process has run. */
-  results: (CaseResult & { mode: Mode })[];
+  results: (CaseResult & { mode: Mode; isOutdated: boolean })[];
   coverage?: ReturnType<typeof coverageOf>;
+}
+
+interface Kept {
+  result: CaseResult;
+  mode: Mode;
+  version: string;
 }
 
 interface Running extends NonNullable<Progress['running']> {
@@ -62,7 +69,7 @@ export async function listCases(workspace: Workspace, slug: string): Promise<Cas
 class Board implements AsyncDisposable {
   readonly #workspace: Workspace;
   readonly #running = new Map<string, Running>();
-  readonly #results = new Map<string, Map<string, Progress['results'][number]>>();
+  readonly #results = new Map<string, Map<string, Kept>>();
   readonly #unfinished = new Set<Promise<unknown>>();
 
   constructor(workspace: Workspace) {
@@ -75,7 +82,8 @@ class Board implements AsyncDisposable {
     if (this.#running.has(workflow))
       throw new SignalboxError('cases-running', `The cases of '${workflow}' are running already.`);
     const running: Running = { mode, pending: [], total: 0, stop: new AbortController() };
-    const results = this.#results.get(workflow) ?? new Map<string, Progress['results'][number]>();
+    const results = this.#results.get(workflow) ?? new Map<string, Kept>();
+    const versionOf = versionsOf(workspace, workflow);
     this.#running.set(workflow, running);
     this.#results.set(workflow, results);
     const suite = runSuite(workspace, request, {
@@ -85,7 +93,7 @@ class Board implements AsyncDisposable {
         workspace.changed('cases', workflow);
       },
       onResult(result) {
-        results.set(result.id, { ...result, mode });
+        results.set(result.id, { result, mode, version: versionOf(result) });
         running.pending.shift();
         onResult?.(result);
         workspace.changed('cases', workflow);
@@ -108,9 +116,12 @@ class Board implements AsyncDisposable {
   progress(slug: string): Progress {
     const running = this.#running.get(slug);
     const workflow = findWorkflow(this.#workspace, slug)?.draft;
-    const results = (workflow ? findCases(this.#workspace, slug) : []).flatMap(
-      ({ id }) => this.#results.get(slug)?.get(id) ?? [],
-    );
+    const found = workflow ? findCases(this.#workspace, slug) : [];
+    const versionOf = versionsOf(this.#workspace, slug);
+    const results = found.flatMap((file) => {
+      const kept = this.#results.get(slug)?.get(file.id);
+      return kept ? { ...kept.result, mode: kept.mode, isOutdated: kept.version !== versionOf(file) } : [];
+    });
     return {
       running: running && { mode: running.mode, pending: running.pending, total: running.total },
       results,

@@ -4,7 +4,7 @@ import { basename } from 'node:path/posix';
 import type { Workspace } from '../core.ts';
 import { confine } from '../documents/files.ts';
 import { recordingFile } from '../runtime/recordings.ts';
-import { rootOf } from '../session/session.ts';
+import { rootOf, type Session } from '../session/session.ts';
 import { workflowFile } from '../workflow/spec.ts';
 import { loadWorkflow } from '../workspace/workflows.ts';
 import { boardOf } from './board.ts';
@@ -54,7 +54,11 @@ export async function saveAsTest(workspace: Workspace, { session, title, descrip
     mocks,
     steps,
   };
-  const recording = recordingFrom(trace.steps, { ...document, message: steps[0]?.send });
+  const recording = recordingFrom(trace.steps, {
+    ...document,
+    title: title + provenanceOf(trace.session),
+    message: steps[0]?.send,
+  });
   const file = inTests(`${id}.test.yaml`);
   // The case goes last, so that there is never one without its files.
   if (needsRecording(spec)) saveYaml(workspace, recordingFile(workflow, id), recording, null);
@@ -68,6 +72,12 @@ export async function saveAsTest(workspace: Workspace, { session, title, descrip
   const board = boardOf(workspace);
   const suite = board.progress(workflow).running ? undefined : await board.run({ workflow, mode: 'replay', ids: [id] });
   return { workflow, id, file, caveats, result: suite?.results[0] };
+}
+
+/** Replies that no model gave stay marked as such. */
+function provenanceOf({ replies }: Session): string {
+  if (replies.kind === 'person') return ' (played by a person)';
+  return replies.kind === 'recording' && replies.scripted ? ' (from a script)' : '';
 }
 
 function freeId({ root }: Workspace, workflow: string, title: string): string {

@@ -278,6 +278,16 @@ describe('a suite', () => {
     expect(coverage.uncovered).toEqual({ states: ['c'], edges: ['a>c', 'b>a'] });
   });
 
+  it('marks a result as outdated once the workflow changes, but not when a state is moved', async () => {
+    const { runAll, call, respecify } = await suite(ONE_STATE, { a: steps }, ['Hello.']);
+    const isOutdated = async () => (await call('cases.progress', { workflow: 'main' })).results[0].isOutdated;
+    await runAll('record');
+    respecify({ ...ONE_STATE, states: { work: { ...START, metadata: { x: 1, y: 2 } } } });
+    expect(await isOutdated()).toBe(false);
+    respecify({ ...ONE_STATE, instructions: 'Refuse.' });
+    expect(await isOutdated()).toBe(true);
+  });
+
   it("keeps only each case's latest session", async () => {
     const { runAll, workspace, send } = await suite(ONE_STATE, { a: steps, b: steps }, () => 'Hello.');
     await send();

@@ -43,6 +43,7 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
         {description && <Muted>{description}</Muted>}
       </div>
       {skip !== undefined && <Banner title="Skipped.">{skip}</Banner>}
+      {result?.isOutdated && <Banner>The workflow or the case has changed since this result.</Banner>}
       {result?.error && <Banner tone="danger">{result.error}</Banner>}
       {problems.length + (failedFirst?.length ?? 0) > 0 && (
         <ul className={styles.checks} aria-label="Checks">

@@ -9,7 +9,7 @@ export interface CaseItem extends CaseListing {
 }
 
 export const STANDINGS: Record<
-  'passed' | 'failed' | 'invalid' | 'skipped' | 'running' | 'queued' | 'unrun',
+  'passed' | 'failed' | 'invalid' | 'skipped' | 'running' | 'queued' | 'unrun' | 'outdated',
   { word: string; tone: Tone; icon?: LucideIcon }
 > = {
   passed: { word: 'Passed', tone: 'success' },
@@ -18,6 +18,7 @@ export const STANDINGS: Record<
   skipped: { word: 'Skipped', tone: 'neutral', icon: CircleMinus },
   running: { word: 'Running', tone: 'accent' },
   queued: { word: 'Queued', tone: 'neutral' },
+  outdated: { word: 'Outdated', tone: 'neutral' },
   unrun: { word: 'Not run', tone: 'neutral' },
 };
 
@@ -30,6 +31,7 @@ export function itemsOf(cases: readonly CaseListing[], progress?: Progress): Cas
     if (listing.skip !== undefined) return { ...listing, standing: 'skipped' };
     if (listing.problems.length > 0) return { ...listing, standing: 'invalid' };
     const result = results.get(listing.id);
+    if (result?.isOutdated) return { ...listing, result, standing: 'outdated' };
     return { ...listing, result, standing: result?.verdict.status ?? 'unrun' };
   });
 }

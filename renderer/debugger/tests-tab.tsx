@@ -124,7 +124,7 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
 
 function summaryOf(items: readonly CaseItem[], running: Progress['running']): string {
   if (running) return `${running.total - running.pending.length} of ${running.total} done`;
-  const counts = (['passed', 'failed', 'invalid'] as const).flatMap((wanted) => {
+  const counts = (['passed', 'failed', 'invalid', 'outdated'] as const).flatMap((wanted) => {
     const count = items.filter(({ standing }) => standing === wanted).length;
     return count > 0 ? `${count} ${wanted}` : [];
   });
