@@ -62,7 +62,10 @@ export function runReport(run: RunOverview): string {
   const bare = validation.artifacts.filter(({ total, status }) => total === 0 && status === 'UNREVIEWED');
   const lines = [
     `Run ${run.id}: ${outcomeOf(run)}${run.error ? ` - ${run.error}` : ''}`,
-    ...run.requests.map(requestLine),
+    // What ended the whole Run is said once, above.
+    ...run.requests.map((request) =>
+      requestLine(request.error === run.error ? { ...request, errorCode: null } : request),
+    ),
     ...missing.map(
       ({ id, status }) => `  ${id}: ${paint(status)} - Required, but not selected. Add --recursive to include it.`,
     ),

@@ -1,7 +1,12 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 
 export const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];
+
+export function logsIn(folder: string): Record<Stream, string> {
+  return { stdout: join(folder, 'stdout.log'), stderr: join(folder, 'stderr.log') };
+}
 
 /** Keeps the start of a stream, up to a limit. */
 export class Capture {

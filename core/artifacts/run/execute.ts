@@ -1,8 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { cleanOutput } from '../../process/output.ts';
+import { cleanOutput, logsIn } from '../../process/output.ts';
 import { describeEnding, type Ending, runProcess } from '../../process/run.ts';
 import { messageOf } from '../../pure/errors.ts';
-import { redactorOf } from '../../workspace/environment.ts';
 import { differences, listBriefly } from '../changes.ts';
 import { privateFolders } from '../environment.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
@@ -11,7 +10,6 @@ import { changedSince, type Subject } from '../fingerprint/keys.ts';
 import type { RuntimeProfile } from '../model.ts';
 import { type ErrorCode, failure, type Job, type Outcome } from '../outcome.ts';
 import { artifactNamed, checkFileTargets, evalScope, resolveArgv, resolveCommand, workingDirectory } from '../scope.ts';
-import { logsIn } from './logs.ts';
 
 const ERROR_OF_ENDING: Record<Exclude<Ending['kind'], 'exited'>, ErrorCode> = {
   unstarted: 'SPAWN_FAILED',
@@ -106,10 +104,14 @@ async function runCommand({
     return { ...failure(ERROR_OF_ENDING[ending.kind], describeEnding(ending) + advice), provenance };
   }
   const { exitCode } = ending;
-  const textOf = (bytes: Buffer): string => (bytes.length === 0 ? '' : redactorOf(workspace)(cleanOutput(bytes)));
+  const textOf = async (bytes: Buffer): Promise<string> => {
+    if (bytes.length === 0) return '';
+    const { redactorOf } = await import('../../workspace/environment.ts');
+    return redactorOf(workspace)(cleanOutput(bytes));
+  };
   const output = {
-    stdout: textOf(ran.stdout),
-    stderr: textOf(ran.stderr),
+    stdout: await textOf(ran.stdout),
+    stderr: await textOf(ran.stderr),
     truncated: ran.truncated.stdout || ran.truncated.stderr,
   };
   return { result: { verdict: exitCode === 0 ? 'GREEN' : 'RED', exitCode, ...output, durationMs }, provenance };

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Workspace } from '../../core.ts';
-import { cleanOutput, readRange, type Stream } from '../../process/output.ts';
+import { cleanOutput, logsIn, readRange, type Stream } from '../../process/output.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { redactorOf } from '../../workspace/environment.ts';
 import { storeFor } from '../announcer.ts';
@@ -20,10 +19,6 @@ export interface LogPage {
   live: boolean;
   /** `audit` is the first 128 KiB, kept with the result, for when the raw log is gone. */
   source: 'log' | 'audit' | 'none';
-}
-
-export function logsIn(folder: string): Record<Stream, string> {
-  return { stdout: join(folder, 'stdout.log'), stderr: join(folder, 'stderr.log') };
 }
 
 /** Reads up to `length` bytes of the log that answers a request, from `offset` or else at its end. Secrets are masked. */
