@@ -343,11 +343,12 @@ states:
   await expect(dialog).toContainText('Current state: draft');
   await page.keyboard.press('Escape');
 
-  await choose('Call a tool', 'write_file');
+  await button('Call a tool…').click();
+  await choose('Tool', 'write_file');
   await page.getByLabel('file_path').fill('scratchpad/note.md');
   await page.getByLabel('content').fill('Hello');
   await screenshots(page, 'debugger-play-tool');
-  await button('Call write_file').click();
+  await button('Call').click();
   await expect(step('write_file scratchpad/note.md')).toBeVisible();
   await button('Go to judge').click();
 

@@ -28,10 +28,11 @@ export function moveAt(workspace: Workspace, root: string, request: string): Mov
     .findLast(({ key }) => key === park.key);
   const { pinned } = fold(park.session, entries);
   const state = pinned && pinnedSources(workspace, park.workflow, pinned.sources).workflow.states.get(park.state);
+  const asked = requestAt(workspace, park.session, opened?.seq ?? 0).request;
   return {
     role: aside?.purpose ?? 'agent',
-    request: requestAt(workspace, park.session, opened?.seq ?? 0).request,
-    instructions: state?.instructions,
+    request: asked,
+    instructions: aside?.purpose === 'rubric' ? asked.system : state?.instructions,
     edges: state?.transitions.map(({ to, description }) => ({ to, description })) ?? [],
   };
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { isImportedAt } from '../../archive/imported.ts';
 import { followUpOf, lastInputs } from '../../debugger/inputs.ts';
 import { moveAt } from '../../debugger/move.ts';
 import { readBlob } from '../../journal/blobs.ts';
-import { loadSession } from '../../journal/read.ts';
 import { SignalboxError } from '../../pure/errors.ts';
 import { breakpointsOf } from '../../runtime/breakpoints.ts';
 import { editVariables, play, proceed } from '../../runtime/debugging.ts';
@@ -114,8 +114,7 @@ export const methods = {
         if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
       };
       // The workflow inside an imported session is anyone's, and never runs.
-      const currentVersion =
-        forking.currentVersion || loadSession(workspace, forking.session, forking.seq).origin === 'import';
+      const currentVersion = forking.currentVersion || isImportedAt(workspace, forking.session, forking.seq);
       return receipt(fork(workspace, { ...forking, currentVersion, onSession }), wait);
     },
   ),

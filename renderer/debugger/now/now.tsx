@@ -31,6 +31,9 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
   const { park, parent, status } = session;
   // A case's session ran on stand-ins that are gone, and takes no more input.
   const isSteered = !parent && session.origin !== 'case';
+  if (isSteered && park?.kind === 'person') {
+    return <PlayAgent key={park.id} session={session.id} park={park} notice={<NewerVersion session={session} />} />;
+  }
   const task = park && isSteered && taskOf(park, debugging);
   if (task) {
     return (
@@ -61,7 +64,7 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
 
 function taskOf(park: Park, debugging: Debugging): ReactNode {
   if (park.kind === 'breakpoint') return <Paused journal={debugging.journal} park={park} />;
-  if (park.kind === 'person') return <PlayAgent session={debugging.journal.session} park={park} />;
+
   return 'transitions' in park && <Decision session={debugging.journal.session} park={park} />;
 }
 

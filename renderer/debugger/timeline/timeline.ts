@@ -205,6 +205,7 @@ export function isProblem({ event, result }: Step): boolean {
     case 'state.entered':
       return event.via === 'on_error';
     case 'turn.ended':
+      if (event.code === 'turn-cancelled' || event.code === 'imported') return false;
       return event.status !== 'completed' || event.code !== undefined;
     case 'child.started':
       return result?.status === 'error';
