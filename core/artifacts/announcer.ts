@@ -73,7 +73,7 @@ class Announcer implements Disposable {
 }
 
 /** A storage fault in a timer has nobody to tell, and must not end the app. The next request meets it and reports it. */
-function unattended(work: () => void): void {
+export function unattended(work: () => void): void {
   try {
     work();
   } catch (error) {

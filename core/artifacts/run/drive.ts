@@ -1,7 +1,7 @@
 import type { Environment, Workspace } from '../../core.ts';
 import { messageOf } from '../../pure/errors.ts';
 import { service } from '../../scope.ts';
-import { storeFor } from '../announcer.ts';
+import { storeFor, unattended } from '../announcer.ts';
 import { commandEnvironment } from '../environment.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { type ErrorCode, failure } from '../outcome.ts';
@@ -19,6 +19,7 @@ import { Scheduler } from './scheduler.ts';
 import { type Accepted, definitionsOf, submitRun } from './submit.ts';
 
 const CANCEL_POLL_MS = 50;
+const RETRY_MS = 500;
 /** An eval that last took less than this is over before another process could have started. */
 const BRIEF_MS = 250;
 
@@ -40,9 +41,16 @@ const drivesOf = service(() => {
 export async function startRun(workspace: Workspace, options: RunOptions): Promise<RunRecord> {
   const submitted = await submitRun(workspace, options);
   const accepted = structuredClone(submitted.run);
-  // It rejects only when the store cannot be written; the Run is then ended with its owner.
-  if (submitted.plan) driveRun(workspace, submitted).catch(() => {});
+  if (submitted.plan) driveRun(workspace, submitted).catch((error) => endWhenWritable(workspace, accepted.id, error));
   return accepted;
+}
+
+/** A Run could not even be ended, as on a full disk. Its owner lives, so nobody else would ever end it. */
+function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void {
+  const retry = setInterval(unattended, RETRY_MS, () => {
+    if (!workspace.closing.aborted) abandonRun(storeFor(workspace), id, 'RUNTIME_ERROR', messageOf(fault));
+    clearInterval(retry);
+  }).unref();
 }
 
 /** Takes over a Run that `previousOwner` has submitted or paused, and carries it to its end. */
@@ -80,7 +88,7 @@ async function drive(workspace: Workspace, accepted: Accepted, { leaving }: Driv
   const lookForCancel = (): void => {
     if (controlOf(store, run.id)?.cancelling) cancel.abort();
   };
-  using _poll = setInterval(lookForCancel, CANCEL_POLL_MS);
+  using _poll = setInterval(unattended, CANCEL_POLL_MS, lookForCancel);
   lookForCancel();
   const stop = AbortSignal.any([cancel.signal, workspace.closing]);
   let failing: ErrorCode = 'PREPARATION_FAILED';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startMockModel } from '../../models/testing/mock-model.ts';
 import { writeFiles } from '../../testing/folders.ts';
 import { evictRecords } from '../store/executions.ts';
@@ -486,6 +486,20 @@ describe('the state directory', () => {
     expect(existsSync(join(root, '.state'))).toBe(false);
     const { verify } = again({ env: { SIGNALBOX_HOME: join(root, 'sessions/.home') } });
     expect([(await verify()).status, (await verify()).summary.reused.total]).toEqual(['GREEN', 1]);
+  });
+
+  it('ends a Run as ERROR, with no verdict kept, once it can be written again', async () => {
+    const { start, started, release, core, ended, call } = single(held('e'));
+    const id = await start();
+    await started('e');
+    const { db } = storeOf(core);
+    db.pragma('query_only = ON');
+    release('e');
+    const write = vi.spyOn(storeOf(core), 'write');
+    await expect.poll(() => write.mock.results.filter(({ type }) => type === 'throw').length).toBeGreaterThan(3);
+    db.pragma('query_only = OFF');
+    expect(await ended(id)).toMatchObject({ status: 'ERROR', error: expect.stringContaining('read-only') });
+    expect(await call('artifacts.cacheList', {})).toEqual([]);
   });
 
   it('is pruned of scratch output and excess conversations, but not of logs', async () => {
