@@ -42,16 +42,19 @@ interface Row {
   answered_at: number | null;
 }
 
-function select(workspace: Workspace, clause: string, ...parameters: unknown[]): RequestRecord[] {
-  const rows = journalFileOf(workspace).read((connection) =>
-    connection.sql<Row>(`SELECT * FROM requests WHERE ${clause}`).all(...parameters),
-  );
-  return rows.map((row) => ({
+function recordOf(row: Row): RequestRecord {
+  return {
     session: row.session,
     sessionTitle: row.title ?? undefined,
     park: JSON.parse(row.park),
     ...(row.answer !== null && { answer: JSON.parse(row.answer), answeredAt: row.answered_at ?? undefined }),
-  }));
+  };
+}
+
+function select(workspace: Workspace, clause: string, ...parameters: unknown[]): RequestRecord[] {
+  return journalFileOf(workspace)
+    .read((connection) => connection.sql<Row>(`SELECT * FROM requests WHERE ${clause}`).all(...parameters))
+    .map(recordOf);
 }
 
 export function findRequest(workspace: Workspace, id: string): RequestRecord | undefined {
@@ -60,11 +63,19 @@ export function findRequest(workspace: Workspace, id: string): RequestRecord | u
 
 /** Oldest first. */
 export function openRequests(workspace: Workspace): RequestRecord[] {
-  return select(workspace, 'answer IS NULL ORDER BY rowid');
+  // The subquery lets the index of open requests spare a scan of every decision record.
+  return select(workspace, 'rowid IN (SELECT rowid FROM requests WHERE answer IS NULL) ORDER BY rowid');
 }
 
 /** The decision records, newest first: all of them, or one session's. They stay when their session is deleted. */
 export function answeredRequests(workspace: Workspace, session?: string): RequestRecord[] {
   const clause = 'answer IS NOT NULL AND (? IS NULL OR session = ?) ORDER BY answered_at DESC, rowid DESC';
   return select(workspace, clause, session, session);
+}
+
+/** The ids of the decision records, newest first, for a reader that may not need them all. */
+export function answeredRequestIds(workspace: Workspace): string[] {
+  return journalFileOf(workspace).read(({ sql }) =>
+    sql<string>('SELECT id FROM requests WHERE answer IS NOT NULL ORDER BY answered_at DESC, rowid DESC').pluck().all(),
+  );
 }

@@ -1,4 +1,5 @@
 import type { Workspace } from '../core.ts';
+import { titleOf } from '../inbox/queue.ts';
 import type { Park } from '../session/parks.ts';
 
 const HEADLINES: Partial<Record<Park['kind'], string>> = {
@@ -13,7 +14,7 @@ const HEADLINES: Partial<Record<Park['kind'], string>> = {
 export function announce(workspace: Workspace, park: Park, sessionTitle?: string): void {
   const title = HEADLINES[park.kind];
   if (!title || (park.kind === 'input' && park.resumeAt)) return;
-  const body = `${sessionTitle ?? park.workflow}: ${park.title ?? park.state}`;
+  const body = `${sessionTitle ?? park.workflow}: ${titleOf(park)}`;
   const route = `#/inbox/${park.id}?workspace=${workspace.id}`;
   workspace.core.events.emit({ type: 'attention', workspace: workspace.id, title, body, route });
 }

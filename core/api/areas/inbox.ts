@@ -1,1 +1,83 @@
-export const methods = {};
+import * as z from 'zod';
+import { deciderOf, setDecider } from '../../inbox/decider.ts';
+import { decisionHistory } from '../../inbox/history.ts';
+import { needsPerson, queueOf } from '../../inbox/queue.ts';
+import { method } from '../method.ts';
+import { receipt } from '../session-inputs.ts';
+
+const MAX_PART_BYTES = 2 ** 20;
+const MAX_COMMENT_CHARS = 100_000;
+
+const request = z.object({ request: z.string().max(300) });
+const search = z.string().max(1000).optional();
+const comment = z.string().max(MAX_COMMENT_CHARS);
+
+// The queue is asked for at each start, so what only an open item needs is loaded when one is opened.
+const requests = () => import('../../inbox/request.ts');
+const evidence = () => import('../../inbox/evidence.ts');
+const drafts = () => import('../../inbox/drafts.ts');
+
+export const methods = {
+  /** These four span every open workspace. Refetch on `inbox` and `workspaces`. */
+  list: method(z.object({}), (_, { core }) => queueOf(core)),
+
+  count: method(z.object({}), async (_, { core }) => ({
+    total: (await queueOf(core)).items.filter(needsPerson).length,
+  })),
+
+  history: method(z.object({ search, limit: z.int().positive() }), (filter, { core }) => decisionHistory(core, filter)),
+
+  export: method(z.object({ search, format: z.enum(['csv', 'json']) }), async ({ search, format }, { core }) => {
+    const { csvOf, exportedHistory } = await import('../../inbox/export.ts');
+    const records = await exportedHistory(core, search);
+    return { text: format === 'csv' ? csvOf(records) : `${JSON.stringify(records, null, 2)}\n` };
+  }),
+
+  request: method(request, async ({ request }, { workspace }) => (await requests()).requestDetail(workspace, request)),
+
+  /** Nothing announces an edit to a session's file, so a view asks for this again while it shows it. */
+  evidence: method(request, async ({ request }, { workspace }) =>
+    (await evidence()).shownEvidenceOf(workspace).current(request),
+  ),
+
+  content: method(
+    z.object({
+      hash: z.string().regex(/^[0-9a-f]{64}$/),
+      offset: z.int().min(0),
+      length: z.int().positive().max(MAX_PART_BYTES),
+    }),
+    async ({ hash, offset, length }, { workspace }) => ({
+      base64: (await evidence()).shownEvidenceOf(workspace).read(hash, offset, length).toString('base64'),
+    }),
+  ),
+
+  decide: method(
+    request.extend({
+      to: z.string(),
+      comment: comment.optional(),
+      evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
+      wait: z.boolean().default(false),
+    }),
+    async ({ wait, ...deciding }, { workspace }) =>
+      receipt((await requests()).decideRequest(workspace, deciding), wait),
+  ),
+
+  draft: method(request, async ({ request }, { workspace }) => (await drafts()).readDraft(workspace, request)),
+
+  keepDraft: method(request.extend({ text: comment }), async ({ request, text }, { workspace }) =>
+    (await drafts()).keepDraft(workspace, request, text),
+  ),
+
+  decider: method(z.object({}), (_, { core }) => deciderOf(core)),
+
+  setDecider: method(
+    z.object({
+      name: z
+        .string()
+        .trim()
+        .max(200)
+        .regex(/^\P{Cc}*$/u, 'a name is one line of text'),
+    }),
+    ({ name }, { core }) => setDecider(core, name),
+  ),
+};

@@ -1,0 +1,126 @@
+import type { SignOff } from '../artifacts/sign-offs.ts';
+import type { Core, Workspace } from '../core.ts';
+import { openRequests, type RequestRecord } from '../journal/requests.ts';
+import { codeOf, messageOf } from '../pure/errors.ts';
+import type { Choice, Park } from '../session/parks.ts';
+import { waitingSignOffs } from './sign-offs.ts';
+
+export type ItemKind = Exclude<Park['kind'], 'breakpoint' | 'person'>;
+
+/** What names a request in a list, whether it waits or was answered. */
+export interface Heading {
+  /** The request id. */
+  id: string;
+  /** A workspace id. */
+  workspace: string;
+  kind: ItemKind;
+  /** What is asked. */
+  title: string;
+  /** What it is about: the session's title, or the Artifact. */
+  subject?: string;
+  /** The workflow that asks, or the eval. */
+  source: string;
+  /** The session on whose id it is answered. A sign-off has none. */
+  session?: string;
+  askedAt: string;
+}
+
+export interface Item extends Heading {
+  choices: Choice[];
+  /** When the session wakes by itself, if nobody answers first. */
+  resumeAt?: string;
+}
+
+/** Why one workspace's part of a list is missing. */
+export interface Problem {
+  workspace: string;
+  message: string;
+}
+
+/** What waits in every open workspace, oldest first. The waits that will end by themselves come last. */
+export async function queueOf(core: Core): Promise<{ items: Item[]; problems: Problem[] }> {
+  const { found, problems } = await gather<Item>(core, [
+    // A session that waits for sign-offs is answered by answering those.
+    (workspace) =>
+      openRequests(workspace).flatMap((request) =>
+        request.park.kind === 'sign-off' ? [] : itemOf(workspace, request),
+      ),
+    async (workspace) => (await waitingSignOffs(workspace)).map((signOff) => itemOfSignOff(workspace, signOff)),
+  ]);
+  const items = found.sort(
+    (a, b) => Number(!needsPerson(a)) - Number(!needsPerson(b)) || Date.parse(a.askedAt) - Date.parse(b.askedAt),
+  );
+  return { items, problems };
+}
+
+export function needsPerson(item: Item): boolean {
+  return item.resumeAt === undefined;
+}
+
+/** Reads each source in each workspace. One that cannot be read is reported, and hides nothing of the others. */
+export async function gather<T>(
+  core: Core,
+  sources: ((workspace: Workspace) => T[] | Promise<T[]>)[],
+): Promise<{ found: T[]; problems: Problem[] }> {
+  const parts: T[][] = [];
+  const problems: Problem[] = [];
+  for (const workspace of core.workspaces) {
+    for (const read of sources) {
+      try {
+        if (!workspace.closing.aborted) parts.push(await read(workspace));
+      } catch (error) {
+        if (codeOf(error) === undefined) throw error;
+        problems.push({ workspace: workspace.id, message: messageOf(error) });
+      }
+    }
+  }
+  return { found: parts.flat(), problems };
+}
+
+export function headingOf(workspace: Workspace, { park, session, sessionTitle }: RequestRecord): Heading {
+  return {
+    id: park.id,
+    workspace: workspace.id,
+    kind: park.kind as ItemKind,
+    title: titleOf(park),
+    subject: sessionTitle,
+    source: park.workflow,
+    session,
+    askedAt: park.createdAt,
+  };
+}
+
+export function titleOf(park: Park): string {
+  switch (park.kind) {
+    case 'unknown-outcome':
+      return `Did the call to ${park.call.tool} happen?`;
+    case 'repeat-effect':
+      return `Let a fork call ${park.call.tool}?`;
+    case 'reapproval':
+      return `Decide again before a fork calls ${park.call.tool}`;
+    default:
+      return park.title ?? park.state;
+  }
+}
+
+function itemOf(workspace: Workspace, request: RequestRecord): Item {
+  const { park } = request;
+  return {
+    ...headingOf(workspace, request),
+    choices: 'transitions' in park ? park.transitions : [],
+    resumeAt: park.kind === 'input' ? park.resumeAt : undefined,
+  };
+}
+
+function itemOfSignOff(workspace: Workspace, { id, title, target, evalId, createdAt }: SignOff): Item {
+  return {
+    id,
+    workspace: workspace.id,
+    kind: 'sign-off',
+    title,
+    subject: target,
+    source: evalId,
+    askedAt: createdAt,
+    choices: [],
+  };
+}

@@ -1,0 +1,95 @@
+import type { Workspace } from '../core.ts';
+import { findSummary } from '../journal/read.ts';
+import { answeredRequests, findRequest, type RequestRecord } from '../journal/requests.ts';
+import { codeOf, SignalboxError } from '../pure/errors.ts';
+import { type Deciding, planDecision } from '../runtime/answers.ts';
+import { type Accepted, sessionsOf } from '../runtime/sessions.ts';
+import type { Evidence, Park } from '../session/parks.ts';
+import type { Status } from '../session/session.ts';
+import { type Conversation, conversationOf } from './conversation.ts';
+import { deciderOf } from './decider.ts';
+import { keepDraft } from './drafts.ts';
+import { shownEvidenceOf } from './evidence.ts';
+import { type Decided, decidedOf } from './history.ts';
+import { type Heading, headingOf } from './queue.ts';
+
+/** All that one screen shows of a session's request, but for its evidence as it is now. */
+export interface RequestDetail extends Heading {
+  session: string;
+  park: Park;
+  /** Absent while it waits. */
+  decided?: Decided & { evidence: Evidence[] };
+  /** How many times the session has asked this, this time included. */
+  round: number;
+  /** The round before, with the evidence as it was decided on. */
+  previous?: Decided & { evidence: Evidence[] };
+  /** Both are absent once the session is deleted. */
+  conversation?: Conversation;
+  status?: Status;
+}
+
+/** Nothing for a request that ended with no decision: its input came, or its session was cancelled. */
+export function requestDetail(workspace: Workspace, id: string): RequestDetail | undefined {
+  const request = findRequest(workspace, id);
+  if (!request) return undefined;
+  const { session, park } = request;
+  const rounds = earlierRounds(workspace, request);
+  const conversation = conversationOf(workspace, session, id);
+  const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
+    record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };
+  return {
+    ...headingOf(workspace, request),
+    session,
+    park,
+    decided: withEvidence(request),
+    round: rounds.length + 1,
+    previous: withEvidence(rounds[0]),
+    conversation,
+    status: conversation && findSummary(workspace, session)?.status,
+  };
+}
+
+/** The decisions that were made at the same state of the same session before this one, newest first. */
+function earlierRounds(workspace: Workspace, { session, park }: RequestRecord): RequestRecord[] {
+  if (park.kind !== 'decision') return [];
+  return answeredRequests(workspace, session).filter(
+    ({ park: other }) =>
+      other.kind === 'decision' && other.session === park.session && other.state === park.state && other.seq < park.seq,
+  );
+}
+
+/**
+ * Decides one request as this user. It is always bound to evidence: that which the decider saw, or for an item that
+ * they never opened, that with which the request was made.
+ */
+export async function decideRequest(
+  workspace: Workspace,
+  { request: id, evidence, ...choice }: Pick<Deciding, 'to' | 'comment' | 'evidence'> & { request: string },
+): Promise<Accepted> {
+  const { session, park } = findRequest(workspace, id) ?? {};
+  if (!session || !park) {
+    throw new SignalboxError('session-not-parked', 'This is no longer waiting: its session has moved on or has ended.');
+  }
+  const deciding: Deciding = {
+    ...choice,
+    request: id,
+    by: deciderOf(workspace.core),
+    evidence: evidence ?? ('evidence' in park ? park.evidence : []),
+  };
+  try {
+    const accepted = await sessionsOf(workspace).enter(session, (run) => planDecision(run, deciding));
+    if (choice.comment) dropDraft(workspace, id);
+    return accepted;
+  } finally {
+    shownEvidenceOf(workspace).forget(id);
+  }
+}
+
+/** The decision stands, and must not be reported as failed because its draft could not be removed. */
+function dropDraft(workspace: Workspace, id: string): void {
+  try {
+    keepDraft(workspace, id, '');
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+  }
+}

@@ -1,0 +1,283 @@
+import { CircleSlash, ExternalLink } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Heading, Item } from '#core/inbox/queue.ts';
+import type { RequestDetail } from '#core/inbox/request.ts';
+import { Badge } from '../../controls/badge.tsx';
+import { Button, CopyButton } from '../../controls/button.tsx';
+import { deferred } from '../../controls/deferred.tsx';
+import { formatDateTime } from '../../controls/format.ts';
+import { Card, Disclosure, Facts, Muted, Row, ScrollArea, Stack, ViewHeader } from '../../controls/layout.tsx';
+import { RelativeTime } from '../../controls/relative-time.tsx';
+import { Banner, EmptyState, Loading, QueryView } from '../../controls/states.tsx';
+import { useCommand } from '../../shell/commands.ts';
+import { navigate } from '../../shell/route.ts';
+import { usePlaces } from '../lists/frame.tsx';
+import { type ItemKey, KINDS, sourceOf } from '../words.ts';
+import { Choices, Reply } from './answer.tsx';
+import { Conversation, Message } from './conversation.tsx';
+import { Unlisted } from './decider.tsx';
+import { useDraft } from './draft.ts';
+import { EvidenceList, hasEvidence, useShownEvidence } from './evidence.tsx';
+import styles from './item.module.css';
+import { Question } from './question.tsx';
+import { useRequest } from './use-request.ts';
+
+const SignOff = deferred(
+  async () => (await import('../../artifacts/sign-off.tsx')).SignOff,
+  () => <Loading />,
+);
+
+interface ItemPaneProps {
+  item: ItemKey;
+  /** Its row in the list, if it has one. */
+  heading?: Heading;
+  /** What waits now, to offer the same session's next request. */
+  waiting: readonly Item[];
+  onOpen: (item: ItemKey) => void;
+  /** Absent while the item is only being read, as when a batch is being chosen. */
+  onAnswered?: (what: string) => void;
+}
+
+/** One request, waiting or decided. Mount it under the item's key. */
+export function ItemPane({ heading: listed, ...props }: ItemPaneProps): ReactNode {
+  // The row goes when someone answers, and the pane stays to say who.
+  const [heading, setHeading] = useState(listed);
+  if (listed && !heading) setHeading(listed);
+  // A sign-off's id is its Run's and a number; a session's request has no dash.
+  const isSignOff = props.item.id.includes('-');
+  return isSignOff ? <SignOffPane heading={heading} {...props} /> : <RequestPane heading={heading} {...props} />;
+}
+
+function SignOffPane({ item, heading, onAnswered }: ItemPaneProps): ReactNode {
+  return (
+    <>
+      {heading ? <Header heading={heading} /> : <ViewHeader title="Sign-off" />}
+      <Page title={heading?.title}>
+        <SignOff
+          workspace={item.workspace}
+          requestId={item.id}
+          onDone={(nextRunId) => onAnswered?.(nextRunId ? 'Verifying again' : 'Sign-off recorded')}
+        />
+      </Page>
+    </>
+  );
+}
+
+function RequestPane({ item, heading, waiting, onOpen, onAnswered }: ItemPaneProps): ReactNode {
+  const [session] = useState(heading?.session);
+  return (
+    <QueryView query={useRequest(item, session)}>
+      {(detail) => {
+        if (!detail) return <Gone item={item} />;
+        const next = waiting.find(
+          (other) => other.workspace === item.workspace && other.session === detail.session && other.id !== item.id,
+        );
+        return (
+          <>
+            <Header heading={detail} round={detail.round} canOpenSession={detail.status !== undefined} />
+            {detail.decided && next && (
+              <Banner
+                flush
+                action={
+                  <Button size="sm" onClick={() => onOpen(next)}>
+                    Open it
+                  </Button>
+                }
+              >
+                This session has a new request waiting.
+              </Banner>
+            )}
+            {detail.decided ? (
+              <Record detail={detail} decided={detail.decided} />
+            ) : (
+              <Open {...{ detail, onAnswered }} />
+            )}
+          </>
+        );
+      }}
+    </QueryView>
+  );
+}
+
+function Header({
+  heading,
+  round = 1,
+  canOpenSession = false,
+}: {
+  heading: Heading;
+  round?: number;
+  canOpenSession?: boolean;
+}): ReactNode {
+  const { kind, subject, session = '', workspace, askedAt } = heading;
+  const place = usePlaces()(heading);
+  const openSession = (): void => navigate(['sessions', session], { params: { workspace } });
+  useCommand({
+    id: 'inbox.session',
+    title: 'Open its session',
+    menu: 'Go',
+    keys: 'o',
+    enabled: canOpenSession,
+    run: openSession,
+  });
+  return (
+    <ViewHeader
+      icon={KINDS[kind].icon}
+      title={subject ?? KINDS[kind].label}
+      detail={
+        <>
+          {round > 1 && <Badge tone="accent">Round {round}</Badge>}
+          <span className={styles.name}>
+            {[place, sourceOf(heading)].filter(Boolean).join(' · ')} · asked <RelativeTime time={askedAt} />
+          </span>
+        </>
+      }
+    >
+      {canOpenSession && (
+        <Button variant="ghost" icon={ExternalLink} onClick={openSession}>
+          Open session
+        </Button>
+      )}
+    </ViewHeader>
+  );
+}
+
+function Page({ title, children }: { title?: string; children: ReactNode }): ReactNode {
+  return (
+    <ScrollArea role="region" aria-label="Request">
+      <div className={styles.page}>
+        {title && <h3 className={styles.title}>{title}</h3>}
+        {children}
+      </div>
+    </ScrollArea>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <Stack gap={2}>
+      <h4 className={styles.part}>{title}</h4>
+      {children}
+    </Stack>
+  );
+}
+
+function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { detail: RequestDetail }): ReactNode {
+  const { title, park, previous, conversation } = detail;
+  const shown = useShownEvidence(detail);
+  return (
+    <>
+      <Page title={title}>
+        <Stack gap={2} className={styles.question}>
+          <Question park={park} />
+        </Stack>
+        {previous && (
+          <Card role="group" aria-label="The last round" className={styles.decision}>
+            <Decision decided={previous} />
+          </Card>
+        )}
+        {conversation && <Conversation thread={conversation} />}
+        {hasEvidence(detail) && (
+          <Part title="Evidence">
+            {shown.files ? <EvidenceList detail={detail} files={shown.files} /> : !shown.error && <Loading />}
+          </Part>
+        )}
+        <Ids detail={detail} />
+      </Page>
+      {onAnswered && (
+        <div className={styles.footer} role="group" aria-label="Answer">
+          {'transitions' in park ? (
+            <Choices hasKeys {...{ detail, shown, onAnswered }} />
+          ) : (
+            <Reply hasKeys {...{ detail, onAnswered }} />
+          )}
+        </div>
+      )}
+    </>
+  );
+}
+
+type Decided = NonNullable<RequestDetail['decided']>;
+
+function Decision({ decided: { by, choice, comment, decidedAt, unlisted } }: { decided: Decided }): ReactNode {
+  return (
+    <Message remark={{ from: 'person', at: Date.parse(decidedAt), text: comment, decision: { by, choice } }}>
+      {unlisted && <Unlisted />}
+    </Message>
+  );
+}
+
+function Record({ detail, decided }: { detail: RequestDetail; decided: Decided }): ReactNode {
+  const { title, park, conversation } = detail;
+  return (
+    <Page title={title}>
+      <Stack gap={2} className={styles.question}>
+        <Question park={park} />
+      </Stack>
+      <Part title={`Decided on ${formatDateTime(decided.decidedAt)}`}>
+        <Card role="status" aria-label="The decision" className={styles.decision}>
+          <Decision decided={decided} />
+        </Card>
+        <Unsent item={detail} />
+      </Part>
+      {conversation ? <Conversation thread={conversation} /> : <Muted>Its session has been deleted.</Muted>}
+      {hasEvidence(detail) && (
+        <Part title="Evidence, as it was then">
+          <EvidenceList detail={detail} files={decided.evidence} />
+        </Part>
+      )}
+      <Ids detail={detail} />
+    </Page>
+  );
+}
+
+function Ids({ detail: { id, session, park, decided } }: { detail: RequestDetail }): ReactNode {
+  const hashes = (decided?.evidence ?? []).map(({ path, hash }) => [
+    path,
+    hash && <code key={path}>sha256:{hash}</code>,
+  ]);
+  return (
+    <Disclosure title={<Muted>Details</Muted>}>
+      <Facts
+        facts={{
+          Asked: formatDateTime(park.createdAt),
+          Workflow: <code>{park.workflow}</code>,
+          State: <code>{park.state}</code>,
+          Session: <code>{session}</code>,
+          'Sub-workflow session': park.delegation && <code>{park.session}</code>,
+          Request: <code>{id}</code>,
+          ...Object.fromEntries(hashes),
+        }}
+      />
+    </Disclosure>
+  );
+}
+
+/** What this user had typed when someone else answered first. */
+function Unsent({ item }: { item: ItemKey }): ReactNode {
+  const [text, setText] = useDraft(item);
+  if (text.trim() === '') return null;
+  return (
+    <Banner
+      tone="warning"
+      title="What you wrote was not sent:"
+      action={
+        <Row gap={1}>
+          <CopyButton text={text} />
+          <Button size="sm" onClick={() => setText('')}>
+            Discard
+          </Button>
+        </Row>
+      }
+    >
+      <p className={styles.verbatim}>{text}</p>
+    </Banner>
+  );
+}
+
+function Gone({ item }: { item: ItemKey }): ReactNode {
+  return (
+    <EmptyState icon={CircleSlash} title="This is no longer waiting" action={<Unsent item={item} />}>
+      Its session got the input that it waited for, was cancelled, or has asked anew.
+    </EmptyState>
+  );
+}

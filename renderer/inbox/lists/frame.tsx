@@ -1,0 +1,83 @@
+import { type ReactNode, useRef } from 'react';
+import type { Heading, Problem } from '#core/inbox/queue.ts';
+import { SearchInput } from '../../controls/input.tsx';
+import { Toolbar, ViewHeader } from '../../controls/layout.tsx';
+import { Pane, Panes } from '../../controls/panes.tsx';
+import { Banner } from '../../controls/states.tsx';
+import { SegmentedControl } from '../../controls/toggle.tsx';
+import { useCommand } from '../../shell/commands.ts';
+import { navigate } from '../../shell/route.ts';
+import { useWorkspaces } from '../../shell/workspace.ts';
+import styles from './lists.module.css';
+
+export const LIVE = { topics: ['inbox', 'workspaces'], everyWorkspace: true } as const;
+
+interface FrameProps {
+  tab: 'waiting' | 'history';
+  search: string;
+  onSearch: (search: string) => void;
+  /** Beside the search box. */
+  tools: ReactNode;
+  problems?: Problem[];
+  list: ReactNode;
+  /** The pane at the right. */
+  children: ReactNode;
+}
+
+/** What the queue and the history share: a list that can be searched, beside what is chosen in it. */
+export function Frame({ tab, search, onSearch, tools, problems = [], list, children }: FrameProps): ReactNode {
+  const box = useRef<HTMLInputElement>(null);
+  const show = (next: FrameProps['tab']): void => navigate(next === 'history' ? '/inbox/history' : '/inbox');
+  useCommand({ id: 'inbox.search', title: 'Search the inbox', menu: 'Go', keys: '/', run: () => box.current?.focus() });
+  useCommand({
+    id: 'inbox.history',
+    title: tab === 'history' ? 'Show what is waiting' : 'Show the history',
+    menu: 'Go',
+    keys: 'h',
+    run: () => show(tab === 'history' ? 'waiting' : 'history'),
+  });
+  return (
+    <Panes id="inbox">
+      <Pane id="list" size={320} min={260} max={520} subtle>
+        <ViewHeader title="Inbox">
+          <SegmentedControl
+            label="List"
+            value={tab}
+            onChange={show}
+            options={[
+              { value: 'waiting', label: 'Waiting' },
+              { value: 'history', label: 'History' },
+            ]}
+          />
+        </ViewHeader>
+        <Toolbar>
+          <SearchInput
+            ref={box}
+            className={styles.search}
+            label="Search"
+            maxLength={1000}
+            value={search}
+            onChange={onSearch}
+            onKeyDown={(event) => ['Enter', 'Escape'].includes(event.key) && event.currentTarget.blur()}
+          />
+          {tools}
+        </Toolbar>
+        {problems.map(({ workspace, message }) => (
+          <Banner key={workspace + message} flush tone="danger" title="Some items cannot be listed.">
+            {message}
+          </Banner>
+        ))}
+        {list}
+      </Pane>
+      <Pane id="item" min={420}>
+        {children}
+      </Pane>
+    </Panes>
+  );
+}
+
+/** Gives the name of an item's workspace, when more than one is open. */
+export function usePlaces(): (heading: Heading) => string | undefined {
+  const { open = [] } = useWorkspaces().data ?? {};
+  return ({ workspace }) => (open.length > 1 ? open.find(({ id }) => id === workspace)?.name : undefined);
+}
