@@ -1,11 +1,20 @@
 import { fileURLToPath } from 'node:url';
+import { startMockModel } from '../core/models/testing/mock-model.ts';
 import { workflowJsonSchema } from '../core/workflow/schema.ts';
 import { builderOf, CLAIMS, FILE, openBuilder } from './builder/canvas.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible } from './support/looks.ts';
 
-test('a governed workflow is built from nothing with mouse and forms', async ({ launch }) => {
-  const app = await launch();
+test('a governed workflow is built from nothing with mouse and forms, run and approved', async ({ launch }) => {
+  await using model = await startMockModel([
+    {
+      calls: [{ name: 'write_file', args: { file_path: 'reports/request.md', content: '80 euros for a torn tent.' } }],
+    },
+    { calls: [{ name: 'archmax_advance', args: { to: 'approve-the-refund', reason: 'It is over 50 euros.' } }] },
+    'A colleague will look at it.',
+    'The refund is on its way.',
+  ]);
+  const app = await launch({ env: model.env });
   const { page, canvas, inspector, node, handle, drag, pick, unfold, saved } = builderOf(
     app,
     'workflows/refunds/workflow.yaml',
@@ -80,7 +89,19 @@ test('a governed workflow is built from nothing with mouse and forms', async ({ 
     },
     { title: 'Refunded' },
   ]);
-  expect((await app.cli('validate', 'refunds')).exitCode).toBe(0);
+
+  await page.getByRole('button', { name: 'Run', exact: true }).click();
+  await page.getByRole('dialog').getByLabel('Message').fill('My tent arrived torn.');
+  await page.getByRole('dialog').getByRole('button', { name: 'Start' }).click();
+  await expect(node('approve-the-refund')).toContainText('Waiting');
+  await expect(node('start')).toContainText('Visited');
+
+  await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: /Inbox/ }).click();
+  await expect(page.getByText('80 euros for a torn tent.')).toBeVisible();
+  await page.getByRole('button', { name: /Refund it/ }).click();
+  await expect.poll(() => model.requests.length).toBe(4);
+  await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Workflows' }).click();
+  await expect(node('refunded')).toContainText('Completed');
 });
 
 /** The dotted paths of a JSON Schema's keys, with `*` for a name of the author's choosing and no list indexes. */
