@@ -9,13 +9,20 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, normalize } from 'node:path';
 import type { Core } from '../core.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { explainStorageError } from '../storage/database.ts';
+import { readTextIfPresent } from '../storage/files.ts';
+import { draftDeclarations } from '../workflow-artifacts/drafts.ts';
+import { parseWorkflow } from '../workflow/parse.ts';
+import { type Workflow, workflowFile } from '../workflow/spec.ts';
 import { INSTALLATION } from './installation.ts';
 
 const SAMPLE_PARTS = ['workflows', 'skills', 'data', 'AGENTS.md', 'signalbox.toml'];
+
+/** These come declared as Artifacts. The others are left for the user to try that on. */
+const DECLARED = ['fix-delivery-fee', 'onboard-supplier'];
 
 /** By hand, because `cpSync` cannot read from the packed app's archive. */
 function filesUnder(path: string): string[] {
@@ -24,9 +31,20 @@ function filesUnder(path: string): string[] {
   return readdirSync(join(INSTALLATION, path)).flatMap((name) => filesUnder(join(path, name)));
 }
 
+function findSample(slug: string): Workflow | undefined {
+  const text = readTextIfPresent(join(INSTALLATION, workflowFile(slug)));
+  return text === undefined ? undefined : parseWorkflow(text, slug).workflow;
+}
+
 /** Copies the samples into `folder`, and returns their paths. If any is there already, nothing is written. */
 export function copySamples(folder: string): string[] {
-  const files = SAMPLE_PARTS.flatMap(filesUnder);
+  const contents = new Map<string, Buffer | string>([
+    ...SAMPLE_PARTS.flatMap(filesUnder).map((file) => [file, readFileSync(join(INSTALLATION, file))] as const),
+    ...draftDeclarations({ root: INSTALLATION, find: findSample }, DECLARED)
+      .entries()
+      .map(([file, text]) => [normalize(file), text] as const),
+  ]);
+  const files = [...contents.keys()];
   const taken = files.find((file) => existsSync(join(folder, file)));
   if (taken)
     throw new SignalboxError(
@@ -34,9 +52,9 @@ export function copySamples(folder: string): string[] {
       `${join(folder, taken)} exists already, so nothing was copied. Choose another folder.`,
     );
   try {
-    for (const file of files) {
+    for (const [file, content] of contents) {
       mkdirSync(dirname(join(folder, file)), { recursive: true });
-      writeFileSync(join(folder, file), readFileSync(join(INSTALLATION, file)), { flag: 'wx' });
+      writeFileSync(join(folder, file), content, { flag: 'wx' });
     }
   } catch (error) {
     throw explainStorageError(error, folder);

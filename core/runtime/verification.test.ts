@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { claimSignOff, listSignOffs, settleSignOff } from '../artifacts/sign-offs.ts';
+import { listSignOffs } from '../artifacts/sign-offs.ts';
 import { artf, human, runtime } from '../artifacts/testing/declare.ts';
+import { sign } from '../workflow-artifacts/testing/declared.ts';
 import { attendSessions } from './attend.ts';
 import { advance, calls, edges, scenario, START, together, write } from './testing/scenario.ts';
 
@@ -23,12 +24,6 @@ function project(spec, replies, evals = { price: runtime(CHECK) }, files = {}) {
       ...files,
     },
   });
-}
-
-async function sign(workspace, verdict) {
-  const [{ id }] = listSignOffs(workspace);
-  claimSignOff(workspace, id, 'Desk');
-  await settleSignOff(workspace, id, { reviewer: 'Desk', verdict, fields: {} });
 }
 
 describe('a verify hook', () => {

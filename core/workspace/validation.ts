@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ProjectCheck } from '../artifacts/project.ts';
 import { checkCases } from '../cases/check.ts';
 import type { Workspace } from '../core.ts';
 import { readTextIfPresent } from '../storage/files.ts';
@@ -9,6 +10,7 @@ import { proseDiagnostics } from '../workflow/prose.ts';
 import { workflowFile } from '../workflow/spec.ts';
 import type { ValidationContext } from '../workflow/validate/context.ts';
 import { scriptsOf, validateWorkflow } from '../workflow/validate/validate.ts';
+import { verifyHooksOf } from '../workflow/validate/verify-hooks.ts';
 import { type Catalog, inspectCatalog } from './catalog.ts';
 import { CONFIG_FILE } from './config.ts';
 import { DEFAULT_MOUNTS } from './default-mounts.ts';
@@ -20,7 +22,7 @@ export interface Validation {
   diagnostics: Diagnostic[];
 }
 
-/** Checks a workflow, or unsaved `text` for it, with its scripts, its workspace and, if saved, its cases. */
+/** Checks a workflow, or unsaved `text` for it, with its scripts, its workspace and, if saved, its cases and Artifact. */
 export async function validateInWorkspace(workspace: Workspace, slug: string, text?: string): Promise<Validation> {
   const parsed = text === undefined ? findWorkflow(workspace, slug) : parseWorkflow(text, slug);
   if (!parsed) throw unknownWorkflow(workspace, slug);
@@ -28,6 +30,7 @@ export async function validateInWorkspace(workspace: Workspace, slug: string, te
   const diagnostics = [
     ...(await ownDiagnostics(workspace, slug, parsed, catalog, workflowSlugs(workspace))),
     ...(text === undefined ? checkCases(workspace, slug, parsed.draft, catalog) : []),
+    ...(text === undefined ? await checkDeclaration(workspace, slug) : []),
     ...catalog.diagnostics,
     ...absentMounts(catalog),
   ];
@@ -48,6 +51,7 @@ export async function ownDiagnostics(
     slugs,
     sibling: (other) => (slugs.includes(other) ? findWorkflow(workspace, other)?.workflow : undefined),
     scripts: await readScripts(workspace, slug, parsed),
+    artifacts: parsed.draft && verifyHooksOf(parsed.draft).length > 0 ? await readArtifacts(workspace) : undefined,
   };
   return [...validateWorkflow(parsed, context), ...proseDiagnostics(slug, proseOf(workspace, slug))];
 }
@@ -66,6 +70,25 @@ async function readScripts(
       return source === undefined ? [] : [[path, foreignImports(source)] as const];
     }),
   );
+}
+
+async function readProject({ root }: Workspace): Promise<ProjectCheck> {
+  const { checkProject } = await import('../artifacts/project.ts');
+  return checkProject(root);
+}
+
+async function readArtifacts(workspace: Workspace): Promise<ValidationContext['artifacts']> {
+  const checked = await readProject(workspace);
+  if (checked.ok) return { names: [...checked.project.artifacts.keys()] };
+  const { formatTomlDiagnostic } = await import('../pure/toml.ts');
+  return { problem: checked.diagnostics.slice(0, 1).map(formatTomlDiagnostic).join() };
+}
+
+async function checkDeclaration(workspace: Workspace, slug: string): Promise<Diagnostic[]> {
+  if (!existsSync(join(workspace.root, workflowFile(slug, 'index.artf')))) return [];
+  const checked = await readProject(workspace);
+  const { uncoveredFoundations } = await import('../workflow-artifacts/declare.ts');
+  return checked.ok ? uncoveredFoundations(workspace, checked.project, slug) : [];
 }
 
 function absentMounts({ mounts }: Catalog): Diagnostic[] {

@@ -1,9 +1,10 @@
-import { CirclePause, CirclePlay, Copy, Ellipsis, Pencil, Trash2 } from 'lucide-react';
+import { CirclePause, CirclePlay, Copy, Ellipsis, Pencil, ShieldCheck, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { setField, slugProblem } from '#core/workflow/edit/operations.ts';
 import { workflowFile } from '#core/workflow/spec.ts';
 import { call, useWorkspaceId } from '../api/call.ts';
 import { queryClient } from '../api/query-client.ts';
+import { artifactHref } from '../artifacts/routes.ts';
 import { Button, IconButton } from '../controls/button.tsx';
 import { confirm } from '../controls/confirm.tsx';
 import { Dialog } from '../controls/dialog.tsx';
@@ -25,11 +26,12 @@ import { useNewWorkflow } from './new-workflow.tsx';
 import { openWorkflow } from './open-workflow.ts';
 import { useAction } from './use-action.ts';
 
-/** The "…" menu of the open workflow: duplicate, rename, disable, delete. `items`, such as exports, come first. */
+/** The "…" menu of the open workflow: declare, duplicate, rename, disable, delete. `items`, such as exports, come first. */
 export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?: readonly MenuItem[] }): ReactNode {
   const disabled = useWorkflowDocument(slug, ({ workflow }) => workflow?.disabled ?? false);
-  const [dialog, setDialog] = useState<'duplicate' | 'rename'>();
+  const [dialog, setDialog] = useState<'declare' | 'duplicate' | 'rename'>();
   const close = (): void => setDialog(undefined);
+  const declare = (): void => setDialog('declare');
   const duplicate = (): void => setDialog('duplicate');
   const rename = (): void => setDialog('rename');
   const toggle = (): void => void setDisabled(slug, !disabled).catch(toast.error);
@@ -37,6 +39,7 @@ export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?
   // The list, which has the button, may be hidden.
   const creating = useNewWorkflow();
   const verb = disabled ? 'Enable' : 'Disable';
+  useCommand({ id: 'workflows.declare', title: 'Declare workflow as an Artifact…', menu: 'File', run: declare });
   useCommand({ id: 'workflows.duplicate', title: 'Duplicate workflow…', menu: 'File', run: duplicate });
   useCommand({ id: 'workflows.rename', title: 'Rename workflow…', menu: 'File', run: rename });
   useCommand({ id: 'workflows.disable', title: `${verb} workflow`, menu: 'File', run: toggle });
@@ -49,6 +52,7 @@ export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?
         items={[
           ...items,
           items.length > 0 && 'separator',
+          { label: 'Declare as an Artifact…', icon: ShieldCheck, onSelect: declare },
           { label: 'Duplicate…', icon: Copy, onSelect: duplicate },
           { label: 'Rename…', icon: Pencil, onSelect: rename },
           { label: verb, icon: disabled ? CirclePlay : CirclePause, onSelect: toggle },
@@ -57,6 +61,7 @@ export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?
         ]}
       />
       {creating.dialog}
+      {dialog === 'declare' && <DeclareDialog slug={slug} onClose={close} />}
       {dialog === 'duplicate' && <DuplicateDialog slug={slug} onClose={close} />}
       {dialog === 'rename' && <RenameDialog slug={slug} onClose={close} />}
     </>
@@ -100,14 +105,14 @@ interface ActionDialogProps {
   title: string;
   description: string;
   verb: string;
-  check: () => boolean;
+  check?: () => boolean;
   /** Runs once everything is saved, since it works on the files. */
   run: () => Promise<void>;
   onClose: () => void;
   children: ReactNode;
 }
 
-function ActionDialog({ verb, check, run, children, ...dialog }: ActionDialogProps): ReactNode {
+function ActionDialog({ verb, check = () => true, run, children, ...dialog }: ActionDialogProps): ReactNode {
   const unsaved = useUnsaved();
   const action = useAction(() => saveAll().then(run).then(dialog.onClose));
   return (
@@ -131,6 +136,34 @@ function ActionDialog({ verb, check, run, children, ...dialog }: ActionDialogPro
   );
 }
 
+function DeclareDialog({ slug, onClose }: DialogProps): ReactNode {
+  const run = async (): Promise<void> => {
+    const { artifact, written, uncovered } = await call('authoring.declare', { workflow: slug });
+    navigate(artifactHref(artifact));
+    if (written.length === 0) toast.info(`${slug} is an Artifact already`, { description: 'No file was changed.' });
+    else toast.success(`Declared ${slug} as an Artifact`, { description: `Added ${written.join(', ')}` });
+    if (uncovered.length > 0) {
+      toast.info(`A change to ${uncovered.join(' or ')} will not be noticed`, {
+        description: 'An Artifact cannot follow a link out of the workspace.',
+      });
+    }
+  };
+  return (
+    <ActionDialog
+      title={`Declare ${slug} as an Artifact`}
+      description="It is satisfied once it is valid, its cases pass on replay, and a person has signed it off."
+      verb="Declare"
+      {...{ run, onClose }}
+    >
+      <p>
+        All three lapse when anything that it rests on changes: its own folder, its skills and sub-workflows, AGENTS.md
+        and the workspace's settings.
+      </p>
+      <p>Each of those gets a small .artf file, unless it has one. No existing file is changed.</p>
+    </ActionDialog>
+  );
+}
+
 function DuplicateDialog({ slug: from, onClose }: DialogProps): ReactNode {
   const name = useWorkflowDocument(from, ({ workflow }) => workflow?.title ?? from);
   const { title, slug, check, fields } = useNaming(`${name} copy`);
@@ -141,7 +174,7 @@ function DuplicateDialog({ slug: from, onClose }: DialogProps): ReactNode {
   return (
     <ActionDialog
       title={`Duplicate ${from}`}
-      description="The copy gets its hooks and cases too."
+      description="The copy gets its hooks and cases too. It is not declared as an Artifact."
       verb="Duplicate"
       {...{ check, run, onClose }}
     >

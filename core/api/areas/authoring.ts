@@ -12,6 +12,7 @@ import { renameWorkflow } from '../../authoring/rename.ts';
 import { TEMPLATES } from '../../authoring/templates.ts';
 import { hasModel } from '../../models/resolve.ts';
 import { service } from '../../scope.ts';
+import { declareWorkflow, dropCopiedDeclarations, followRename } from '../../workflow-artifacts/declare.ts';
 import { method } from '../method.ts';
 
 const workflow = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
@@ -34,12 +35,21 @@ export const methods = {
       ),
   ),
 
-  duplicate: method(z.object({ workflow, to: workflow, title }), ({ workflow, to, title }, { workspace }) =>
-    duplicateWorkflow(workspace, workflow, to, title),
-  ),
+  duplicate: method(z.object({ workflow, to: workflow, title }), ({ workflow, to, title }, { workspace }) => {
+    duplicateWorkflow(workspace, workflow, to, title);
+    dropCopiedDeclarations(workspace, to);
+  }),
 
   rename: method(z.object({ workflow, to: workflow }), ({ workflow, to }, { workspace }) =>
-    keepingTrust(workspace, () => renameWorkflow(workspace, workflow, to)),
+    keepingTrust(workspace, async () => {
+      const { changed, mentions } = await renameWorkflow(workspace, workflow, to);
+      return { changed: [...changed, ...followRename(workspace, workflow, to)], mentions };
+    }),
+  ),
+
+  /** Declares a workflow as an Artifact, unless it is one already. */
+  declare: method(z.object({ workflow }), ({ workflow }, { workspace }) =>
+    keepingTrust(workspace, () => declareWorkflow(workspace, workflow)),
   ),
 
   delete: method(z.object({ workflow }), ({ workflow }, { workspace }) => trashWorkflow(workspace, workflow)),

@@ -10,4 +10,6 @@ export interface ValidationContext {
   sibling: (slug: string) => Workflow | undefined;
   /** The foreign imports of each script that exists, by its path in the workflow's folder. */
   scripts: ReadonlyMap<string, readonly { specifier: string; line: number; column: number }[]>;
+  /** The names of the project's Artifacts, or what is wrong with its declarations. Only `verify` hooks need it. */
+  artifacts?: { names: readonly string[] } | { problem: string };
 }

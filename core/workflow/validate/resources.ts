@@ -12,17 +12,26 @@ export function* skillFindings(workflow: Workflow, { catalog }: ValidationContex
   }
 }
 
-export function* mountFindings(workflow: Workflow, { catalog }: ValidationContext): Generator<Finding> {
+export function* mountFindings(workflow: Workflow, context: ValidationContext): Generator<Finding> {
+  const { catalog } = context;
   const mounts = new Map(catalog.mounts.map((mount) => [mount.name, mount]));
   yield* listFindings(workflow, 'mounts', [...mounts.keys()], (name) => mounts.get(name)!.governed);
   for (const level of [workflow, ...workflow.states.values()]) {
     for (const entry of level.mounts.allow) yield* inertGrant(entry, mounts.get(entry.name));
   }
   const governed = catalog.mounts.filter((mount) => mount.governed).map(({ name }) => name);
-  if (!workflow.document.mounts && governed.length > 0) {
+  if (!workflow.document.mounts && governed.some((name) => !isGrantedByAnother(workflow, name, context))) {
     const message = `The workspace governs the mounts ${listOf(governed)}, but the workflow has no root "mounts" block. Write "mounts: { allow_always: [] }" if none is for every state.`;
     yield warning('mounts', message);
   }
+}
+
+/** Such a mount was made for that workflow, and is no sign that this one has forgotten it. */
+function isGrantedByAnother({ slug }: Workflow, mount: string, { slugs, sibling }: ValidationContext): boolean {
+  return slugs.some((other) => {
+    const workflow = other === slug ? undefined : sibling(other);
+    return workflow !== undefined && grantsAnywhere(workflow, 'mounts', mount).length > 0;
+  });
 }
 
 function* inertGrant({ name, access, field }: MountEntry, mount?: Mount): Generator<Finding> {

@@ -8,6 +8,7 @@ import { guardFindings } from './guards.ts';
 import { mountFindings, skillFindings } from './resources.ts';
 import { stateFindings } from './states.ts';
 import { toolFindings } from './tools.ts';
+import { verifyFindings } from './verify-hooks.ts';
 
 /** The load diagnostics of a workflow and all that `validate` adds, in the order of the text. */
 export function validateWorkflow(
@@ -24,6 +25,7 @@ export function validateWorkflow(
     ...mountFindings(draft, context),
     ...delegationFindings(draft, context),
     ...missingScripts(draft, context),
+    ...verifyFindings(draft, context),
     // A misspelt key or target would only echo through the graph.
     ...(workflow ? graphFindings(workflow) : []),
   ];

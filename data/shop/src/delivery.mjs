@@ -1,0 +1,4 @@
+/** The delivery fee for an order, in cents. */
+export function deliveryFee({ cents }) {
+  return cents >= 5000 ? 0 : 490;
+}
