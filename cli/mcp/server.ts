@@ -1,0 +1,50 @@
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
+import { messageOf } from '#core/pure/errors.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import type { CommandLine } from '../command-line.ts';
+import { verify } from './artifact-tools.ts';
+import { logs, status } from './inspection-tools.ts';
+import { fitted, Pager } from './pages.ts';
+import { READS, type Tool, tool } from './tool.ts';
+import { run, test, validate } from './workflow-tools.ts';
+
+/** Serves until the client leaves. No tool here may decide, claim or sign off, or run a case other than by replay. */
+export async function serveMcp(line: CommandLine): Promise<void> {
+  const instructions = `Signalbox runs the workflows in ${line.workspace.root} (workflows/<slug>/workflow.yaml) and verifies that folder's files (.artf). Edit the files yourself. Then validate and test a workflow, or verify an Artifact. Decisions and sign-offs belong to a person.`;
+  const server = new McpServer({ name: 'signalbox', version: manifest.version }, { instructions });
+  const pager = new Pager();
+  const nextPage = tool({
+    description: 'Read on in a result that ended with a `nextCursor`. Nothing is run again.',
+    input: z.strictObject({ cursor: z.string() }),
+    annotations: READS,
+    answer: async ({ cursor }) => pager.rest(cursor),
+  });
+
+  const tools: Record<string, Tool> = { validate, run, test, verify, status, logs, next_page: nextPage };
+  for (const [name, each] of Object.entries(tools)) {
+    const { description, input: inputSchema, annotations } = each;
+    server.registerTool(name, { description, inputSchema, annotations }, async (input, { signal }) => {
+      try {
+        const page = pager.first(await each.answer(input, line, signal));
+        return { ...textResult(JSON.stringify(page)), structuredContent: page };
+      } catch (error) {
+        return { ...textResult(fitted(messageOf(error)) as string), isError: true };
+      }
+    });
+  }
+
+  const { promise: left, resolve: leave } = Promise.withResolvers<unknown>();
+  process.stdin.once('end', leave);
+  process.stdout.on('error', leave);
+  process.once('SIGINT', leave).once('SIGTERM', leave);
+  await server.connect(new StdioServerTransport());
+  await left;
+  await server.close();
+}
+
+function textResult(text: string): CallToolResult {
+  return { content: [{ type: 'text', text }] };
+}
