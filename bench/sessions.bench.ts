@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
@@ -37,6 +38,7 @@ async function fill(root: string, home: string): Promise<void> {
     });
   }
   await core.close();
+  rmSync(join(root, 'workflows/report/tests'), { recursive: true });
   const db = new Sqlite(join(root, 'sessions/.journal/journal.db'));
   db.exec(`
     WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ${SESSIONS - 2})
@@ -102,6 +104,7 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
       await page.getByRole('listbox', { name: 'Timeline' }).press('End');
       await page.keyboard.press('ArrowUp');
       await page.getByRole('button', { name: 'Fork…' }).click();
+      await page.getByRole('radio', { name: 'You' }).click();
       const forkMs = await timeUntil(
         page,
         "document.querySelector('[role=dialog] [type=submit]').click()",

@@ -1,10 +1,20 @@
 import type { ReactNode } from 'react';
+import { deferred } from '../controls/deferred.tsx';
 import { Pane, Panes } from '../controls/panes.tsx';
+import { Loading } from '../controls/states.tsx';
 import { useRoute } from '../shell/route.ts';
-import { Comparison } from './comparison.tsx';
 import { Overview } from './overview.tsx';
 import { SessionList } from './session-list.tsx';
-import { SessionPage } from './session-page.tsx';
+
+// The list shows without waiting for the graph and the editor that these bring with them.
+const SessionPage = deferred(
+  async () => (await import('./session-page.tsx')).SessionPage,
+  () => <Loading />,
+);
+const Comparison = deferred(
+  async () => (await import('./comparison.tsx')).Comparison,
+  () => <Loading />,
+);
 
 /** `#/sessions` is the overview, `#/sessions/<id>` one session, and `?compare=<id>` sets another beside it. */
 export function SessionsView(): ReactNode {

@@ -1,14 +1,16 @@
 import { FileText } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import type { Evidence } from '#core/session/parks.ts';
 import type { Session } from '#core/session/session.ts';
 import { useQuery } from '../../api/hooks.ts';
-import { Code } from '../../controls/code.tsx';
 import { Dialog } from '../../controls/dialog.tsx';
 import { formatBytes } from '../../controls/format.ts';
 import { Muted } from '../../controls/layout.tsx';
 import { QueryView } from '../../controls/states.tsx';
+import { FilePreview } from '../../inbox/file-preview.tsx';
 import styles from '../debugger.module.css';
+
+const MAX_SHOWN_BYTES = 10_000_000;
 
 /** The session's own files, as they were at the chosen step. */
 export function Files({ session }: { session: Session }): ReactNode {
@@ -46,18 +48,21 @@ export function FileList({ files }: { files: readonly Evidence[] }): ReactNode {
       </ul>
       {opened?.hash && (
         <Dialog title={opened.path} size="lg" onClose={() => setOpened(undefined)}>
-          <Content hash={opened.hash} />
+          <Content {...opened} hash={opened.hash} />
         </Dialog>
       )}
     </>
   );
 }
 
-function Content({ hash }: { hash: string }): ReactNode {
-  const content = useQuery('debug.content', { hash, maxBytes: 1_000_000 });
+function Content({ path, hash, bytes = 0 }: Evidence & { hash: string }): ReactNode {
+  const content = useQuery('debug.content', { hash, maxBytes: MAX_SHOWN_BYTES });
+  const shown = useMemo(() => Uint8Array.fromBase64(content.data?.base64 ?? ''), [content.data]);
+  const isPartial = bytes > MAX_SHOWN_BYTES;
   return (
-    <QueryView query={content}>
-      {({ base64 }) => <Code>{new TextDecoder().decode(Uint8Array.fromBase64(base64))}</Code>}
-    </QueryView>
+    <>
+      {isPartial && <Muted>Only the first {formatBytes(MAX_SHOWN_BYTES)} is shown.</Muted>}
+      <QueryView query={content}>{() => <FilePreview path={path} bytes={shown} isPartial={isPartial} />}</QueryView>
+    </>
   );
 }

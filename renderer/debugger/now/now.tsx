@@ -12,6 +12,7 @@ import { formatDateTime } from '../../controls/format.ts';
 import { ScrollArea, Stack } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
+import { DecisionForm } from '../../inbox/decision-form.tsx';
 import { hrefOf } from '../../shell/route.ts';
 import styles from '../debugger.module.css';
 import type { Debugging } from '../debugging.ts';
@@ -20,7 +21,6 @@ import { useChangedSources } from '../pinned.ts';
 import { wordsOfEnding } from '../timeline/words.ts';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
-import { Decision } from './decision.tsx';
 import { Paused } from './paused.tsx';
 import { PlayAgent } from './play-agent.tsx';
 
@@ -65,7 +65,7 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
 function taskOf(park: Park, debugging: Debugging): ReactNode {
   if (park.kind === 'breakpoint') return <Paused journal={debugging.journal} park={park} />;
 
-  return 'transitions' in park && <Decision session={debugging.journal.session} park={park} />;
+  return 'transitions' in park && <DecisionForm session={debugging.journal.session.id} request={park.id} />;
 }
 
 /** Scrolls to the end as its content grows, unless the user has scrolled away from it. */

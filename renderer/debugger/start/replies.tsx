@@ -14,6 +14,8 @@ import { SOURCES } from '../status.tsx';
 
 /** Slow enough to follow on the canvas. */
 const PACE_MS = 600;
+/** The name of the recording that shows a workflow off. Its input also suits a first run on a model. */
+export const DEMO = 'demo';
 
 /** The sources of replies that a workflow could run on now. */
 export interface Offer {
@@ -40,7 +42,7 @@ export function choiceOf(source: ReplySource): ReplyChoice {
 /** The recording that is meant to be watched, ahead of those that belong to cases. */
 function showpiece({ recordings }: Offer): string | undefined {
   const playable = recordings.filter(({ problem }) => problem === undefined);
-  return (playable.find(({ name }) => name === 'demo') ?? playable.find(({ start }) => start) ?? playable[0])?.name;
+  return (playable.find(({ name }) => name === DEMO) ?? playable.find(({ start }) => start) ?? playable[0])?.name;
 }
 
 /** Why a choice cannot run, if it cannot. */

@@ -18,7 +18,16 @@ import { useWorkspace } from '../../shell/workspace.ts';
 import { BreakpointFields, countBreakpoints, useBreakpoints } from '../breakpoints.tsx';
 import { showSession } from '../shown.ts';
 import { type Firing, FiringFields, issuesOf, sendable, variablesFor } from './firing.tsx';
-import { choiceOf, obstacleTo, type Offer, RepliesField, useOffer, usualChoice } from './replies.tsx';
+import {
+  choiceOf,
+  DEMO,
+  obstacleTo,
+  type Offer,
+  recordingChoice,
+  RepliesField,
+  useOffer,
+  usualChoice,
+} from './replies.tsx';
 
 interface Start {
   firing: Firing;
@@ -73,7 +82,8 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
   const sent = lastSent.get(memory);
   const [replies, setReplies] = useState(() => usualChoice(offer, sent?.replies ?? (last && choiceOf(last.replies))));
   const [firing, setFiring] = useState(() => {
-    if (!sent || !triggers.has(sent.firing.trigger)) return firingOf(workflow, last ?? recordedStart(offer, replies));
+    if (!sent || !triggers.has(sent.firing.trigger))
+      return firingOf(workflow, last ?? recordedStart(offer, replies) ?? recordedStart(offer, recordingChoice(DEMO)));
     return { ...sent.firing, values: variablesFor(triggers.get(sent.firing.trigger), sent.firing.values).values };
   });
   const [tried, setTried] = useState(false);

@@ -42,7 +42,7 @@ export interface Words {
   rule?: string;
 }
 
-export const SPEAKERS: Record<Purpose, string> = {
+const SPEAKERS: Record<Purpose, string> = {
   agent: 'Agent',
   parked: 'Agent',
   rubric: 'Rubric',
