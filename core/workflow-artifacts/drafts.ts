@@ -64,11 +64,6 @@ function workflowText(name: string, slug: string, inputs: readonly string[]): st
 name = "${name}"
 tags = ["${WORKFLOW_TAG}"]
 
-[views.human_tools.workflow]
-builtin = "read"
-args = ["workflow.yaml"]
-description = "The workflow as it is written"
-
 [evals.validate]
 title = "The workflow is valid"
 profile = { kind = "runtime", command = "signalbox", args = ["validate", "${slug}", "--root", "../.."] }

@@ -151,7 +151,7 @@ function DeclareDialog({ slug, onClose }: DialogProps): ReactNode {
   return (
     <ActionDialog
       title={`Declare ${slug} as an Artifact`}
-      description="It is satisfied once it is valid, its cases pass on replay, and a person has signed it off."
+      description="It must be valid, pass its cases on replay, and be signed off by a person."
       verb="Declare"
       {...{ run, onClose }}
     >

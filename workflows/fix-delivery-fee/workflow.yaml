@@ -22,7 +22,7 @@ mounts:
 states:
   read-rules:
     title: Read the rules
-    summary: Find where the code and the rules differ.
+    summary: Find where the code differs.
     metadata: { x: 0, y: 0 }
     triggers:
       manual:
@@ -37,7 +37,7 @@ states:
 
   change-code:
     title: Change the code
-    summary: The test and a person must both accept it.
+    summary: A test and a person judge it.
     metadata: { x: 340, y: 0 }
     instructions: >-
       Make shop/src/delivery.mjs follow the rules. When you try to leave, the test runs and then a person reviews the
