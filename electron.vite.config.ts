@@ -10,8 +10,15 @@ export default defineConfig({
     build: {
       rolldownOptions: {
         input: { index: 'electron/main.ts', cli: 'cli/main.ts', ...workers },
-        // One flat folder, so that `startWorker` finds a worker beside any chunk.
-        output: { chunkFileNames: '[name]-[hash].js' },
+        output: {
+          // Node.js loads these a tenth of a command's time sooner than it does ES modules.
+          format: 'cjs',
+          strict: true,
+          dynamicImportInCjs: false,
+          // One flat folder, so that `startWorker` finds a worker beside any chunk.
+          entryFileNames: '[name].cjs',
+          chunkFileNames: '[name]-[hash].cjs',
+        },
       },
     },
   },

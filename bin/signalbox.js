@@ -4,5 +4,6 @@ if (Number.parseInt(process.versions.node) < 24) {
   console.error(`Signalbox needs Node.js 24 or later. This is ${process.version}.`);
   process.exit(1);
 }
-process.getBuiltinModule('node:module').enableCompileCache();
-await import('../out/main/cli.js');
+const { createRequire, enableCompileCache } = process.getBuiltinModule('node:module');
+enableCompileCache();
+createRequire(import.meta.url)('../out/main/cli.cjs');

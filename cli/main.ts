@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { codeOf, messageOf } from '#core/pure/errors.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { type CommandModule, CommandLine } from './command-line.ts';
@@ -10,14 +10,25 @@ const GROUPS: Record<string, string[]> = {
   'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'doctor'],
 };
 
+function once(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('The option is given twice.');
+  return value;
+}
+
 async function buildProgram(line: CommandLine, argv: string[]): Promise<Command> {
   const program = new Command('signalbox')
     .description(manifest.description)
     .version(manifest.version)
-    .option('--root, --repo <dir>', 'the workspace folder (default: the current folder)')
-    .option('--state-dir <dir>', 'where settings and verification records live (default: SIGNALBOX_HOME)')
+    .option('--root, --repo <dir>', 'the workspace folder (default: the current folder)', once)
+    .option('--state-dir <dir>', 'where settings and verification records live (default: SIGNALBOX_HOME)', once)
     .option('--json', 'print the result as JSON')
     .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      outputError(text, write) {
+        if (argv.includes('--json')) console.log(JSON.stringify({ error: text.replace(/^error: /, '').trim() }));
+        else write(text);
+      },
+    })
     .exitOverride()
     .hook('preAction', () => line.configure(program.opts()));
 
@@ -31,19 +42,24 @@ async function buildProgram(line: CommandLine, argv: string[]): Promise<Command>
   return program;
 }
 
-const argv = process.argv.slice(2);
-const line = new CommandLine();
-try {
-  const program = await buildProgram(line, argv);
-  await program.parseAsync(argv, { from: 'user' });
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    const misuse = ['usage', 'invalid-request'].includes(codeOf(error) ?? '');
-    line.fail(messageOf(error), misuse ? 2 : line.failureExitCode);
-    if (misuse) console.error(`try signalbox ${argv[0]} --help`);
+async function main(argv: string[]): Promise<void> {
+  const line = new CommandLine();
+  let command = '';
+  try {
+    const program = await buildProgram(line, argv);
+    program.hook('preSubcommand', (_, chosen) => void (command = chosen.name()));
+    await program.parseAsync(argv, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+    } else {
+      const misuse = ['usage', 'invalid-request'].includes(codeOf(error) ?? '');
+      line.fail(messageOf(error), misuse ? 2 : line.failureExitCode);
+      if (misuse) console.error(`try signalbox ${command} --help`);
+    }
+  } finally {
+    await line.close();
   }
-} finally {
-  await line.close();
 }
+
+void main(process.argv.slice(2));

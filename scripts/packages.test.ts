@@ -108,7 +108,7 @@ it('the packed desktop app holds all that it needs', { timeout: 300_000 }, async
   extractAll(join(resources, 'app.asar'), join(folder, 'app'));
   expect(globSync('app.asar.unpacked/**/*.node', { cwd: resources })).not.toEqual([]);
   expect(readdirSync(join(folder, 'app/node_modules')).length).toBeLessThan(4);
-  for (const file of ['main/index.js', 'preload/index.cjs', 'renderer/icon.png']) {
+  for (const file of ['main/index.cjs', 'preload/index.cjs', 'renderer/icon.png']) {
     expect(existsSync(join(folder, 'app/out', file)), file).toBe(true);
   }
   await expectToWork(join(folder, 'app'));

@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { agent, artf, human, runtime } from '#core/artifacts/testing/declare.ts';
 import { startMockModel } from '#core/models/testing/mock-model.ts';
 import { tempFolder } from '#core/testing/folders.ts';
-import { signalbox } from '../testing/signalbox.ts';
+import { signalbox } from './testing/signalbox.ts';
 
 function project(files, env = {}) {
   const options = { root: tempFolder(files), home: tempFolder(), env: { USER: 'editor', ...env } };
