@@ -144,6 +144,7 @@ describe('load errors', () => {
     ['title: *.md\n', 'No anchor'],
     ['metadata: &m { a: *m }\n', 'its own anchor'],
     ['s\0t\0a\0', 'UTF-8'],
+    ['# A note\rstates:\r  a:\r', 'LF or CRLF'],
     ['- a\n', 'must be a mapping'],
   ])('gives no draft for %j', (text, words) => {
     const { draft, diagnostics } = parse(text);

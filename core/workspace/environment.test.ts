@@ -31,6 +31,11 @@ describe('the environment of a workspace', () => {
     expect(() => environmentOf(workspace)).toThrow(`${join(root, '.env')} is not UTF-8`);
   });
 
+  it('names a file whose lines end in CR alone', () => {
+    const { workspace } = tempWorkspace({ '.env': '# keys\rA=1\r' });
+    expect(() => environmentOf(workspace)).toThrow('has CR line endings');
+  });
+
   it('follows edits, and trust', () => {
     let trusted = false;
     const { workspace, root } = tempWorkspace({ '.env': 'A=1' }, { host: { trusts: () => trusted } });

@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment, Workspace } from '../core.ts';
 import { codeOf, SignalboxError } from '../pure/errors.ts';
+import { hasOnlyCarriageReturns } from '../pure/line-endings.ts';
 import { service } from '../scope.ts';
 import { keysOf } from '../settings/keys.ts';
 import { redactor, secretsIn } from '../settings/secrets.ts';
@@ -16,6 +17,9 @@ const layersOf = service((workspace: Workspace): (() => Environment)[] => {
 
 function parseDotEnv(path: string, text = ''): Environment {
   if (text.includes('\0')) throw new SignalboxError('encoding', `${path} is not UTF-8 text. Save it again as UTF-8.`);
+  if (hasOnlyCarriageReturns(text)) {
+    throw new SignalboxError('encoding', `${path} has CR line endings. Save it again with LF or CRLF.`);
+  }
   return parseEnv(text);
 }
 
