@@ -1,10 +1,12 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import type { Workspace } from '../core.ts';
-import { SignalboxError } from '../pure/errors.ts';
+import { codeOf, SignalboxError } from '../pure/errors.ts';
 import { didYouMean } from '../pure/suggest.ts';
 import { service } from '../scope.ts';
 import { watchedFile } from '../settings/watched-file.ts';
+import { readTextIfPresent } from '../storage/files.ts';
 import { formatDiagnostic, listOf } from '../workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
 import { proseDiagnostics } from '../workflow/prose.ts';
@@ -18,7 +20,9 @@ export interface WorkflowSource extends ParsedWorkflow {
 interface Reader {
   spec: () => WorkflowSource | undefined;
   prose: () => string | undefined;
+  /** The last version that this process saw load, and that any did. */
   lastValid?: Workflow;
+  remembered: () => Workflow | undefined;
 }
 
 const readersOf = service(() => new Map<string, Reader>());
@@ -73,10 +77,10 @@ export function loadWorkflow(workspace: Workspace, slug: string): { workflow: Wo
   throw new SignalboxError('invalid-workflow', [`Workflow '${slug}' does not load:`, ...lines].join('\n'));
 }
 
-/** For `Policy.latest`: the file as it is now or, while that is broken or gone, as this process last saw it load. */
+/** For `Policy.latest`: the file as it is now or, while that is broken or gone, as it last loaded. */
 export function latestValidWorkflow(workspace: Workspace, slug: string): Workflow | undefined {
   const reader = readerOf(workspace, slug);
-  return reader?.spec()?.workflow ?? reader?.lastValid;
+  return reader?.spec()?.workflow ?? reader?.remembered() ?? reader?.lastValid;
 }
 
 export function unknownWorkflow(workspace: Workspace, slug: string): SignalboxError {
@@ -90,15 +94,31 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
   const known = readers.get(slug);
   if (known) return known;
   const path = join(workspace.root, workflowFile(slug));
-  if (slug !== basename(slug) || /^\.{0,2}$/.test(slug) || !existsSync(path)) return undefined;
+  const copy = join(workspace.core.home, 'last-valid', workspace.id, `${slug}.yaml`);
+  if (slug !== basename(slug) || /^\.{0,2}$/.test(slug) || !(existsSync(path) || existsSync(copy))) return undefined;
   const reader: Reader = {
     spec: watchedFile(path, (text) => {
       const source = text === undefined ? undefined : { ...parseWorkflow(text, slug), text };
       reader.lastValid = source?.workflow ?? reader.lastValid;
+      if (source?.workflow) remember(workspace, copy, source.text);
       return source;
     }),
+    remembered: watchedFile(copy, (text) => (text === undefined ? undefined : parseWorkflow(text, slug).workflow)),
     prose: watchedFile(join(workspace.root, workflowFile(slug, 'WORKFLOW.md')), (text) => text),
   };
   readers.set(slug, reader);
   return reader;
+}
+
+/** Keeps a version that loads, so that breaking the file and restarting lifts none of its denials from open sessions. */
+function remember({ root }: Workspace, copy: string, text: string): void {
+  try {
+    const kept = readTextIfPresent(copy);
+    if (kept === text || (kept === undefined && !existsSync(join(root, 'sessions')))) return;
+    mkdirSync(dirname(copy), { recursive: true });
+    writeFileAtomic.sync(copy, text, { fsync: false });
+  } catch (error) {
+    // Workflows still run where the state directory cannot be written, and this process remembers by itself.
+    if (codeOf(error) === undefined) throw error;
+  }
 }
