@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { edge, workflowOf } from '../workflow/testing/specs.ts';
-import { blockedText, isVisible } from './calls.ts';
+import { CATALOG, edge, workflowOf } from '../workflow/testing/specs.ts';
+import { blockedText, isVisible, withConnection } from './calls.ts';
 import { judgeMove, variableWriteIssue } from './moves.ts';
 import { mountsOf, skillsOf } from './reach.ts';
 import { disclosedTools, resolvedGuards } from './surface.ts';
@@ -380,5 +380,37 @@ describe('moves', () => {
       start: { locks: ['total'], tools: { allow: [{ tool: 'ls', paths: 'a/${{dir}}/b${{other}}' }] } },
     });
     expect(variableWriteIssue(owned, change)).toEqual(issue);
+  });
+});
+
+it.each([
+  ['tool.forbidden', copy('secrets/a', 'scratchpad/a')],
+  ['tool.forbidden', ['move_file', { source: 'Secrets/a', destination: 'a' }]],
+  ['tool.allowed', copy('secrets/a', 'secrets/b')],
+  ['tool.allowed', copy('a', 'secrets/a')],
+])('keeps a file that read_file is denied from being carried to where it is not: %s for %j', (rule, call) => {
+  expect(judge(policyOf(never({ tool: 'read_file', paths: 'secrets/**' })), ...call).rule).toBe(rule);
+  expect(judge(policyOf(never('read_file')), ...call).kind).toBe('allow');
+});
+
+describe("an entry's connection", () => {
+  const on = (connection) => ({ tool: 'send', connection });
+  const named = (spec) => policyOf(spec, { catalog: { ...CATALOG, toolConnections: { send: 'account' } } });
+  const ruleOf = (policy, args) => judge(policy, 'send', withConnection(policy, START, 'send', args)).rule;
+
+  it.each([
+    ['tool.allowed', allow(on('desk')), { account: 'desk' }],
+    ['tool.allowed', allow(on('desk')), {}],
+    ['tool.not-allowed', allow(on('desk')), { account: 'home' }],
+    ['tool.not-allowed', allow(on('d*')), { account: 'desk' }],
+    ['tool.not-allowed', allow(on('desk'), on('home')), {}],
+    ['tool.allowed', { ...allow('send'), ...never(on('home')) }, { account: 'desk' }],
+    ['tool.forbidden', { ...allow('send'), ...never(on('home')) }, { account: 'home' }],
+  ])('gives %s under %j for %j', (rule, spec, args) => {
+    expect(ruleOf(named(spec), args)).toBe(rule);
+  });
+
+  it('is only a label where the workspace names no argument for it', () => {
+    expect(ruleOf(policyOf(allow(on('desk'))), { account: 'home' })).toBe('tool.allowed');
   });
 });

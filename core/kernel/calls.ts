@@ -1,13 +1,14 @@
 import type { JsonObject } from '../pure/json.ts';
+import type { ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { denialMatches, entryGranting, grantMatches, type GuardedCall, guardsOf, isBare } from './guards.ts';
 import { describeUse, PLACE_RULES, placesOf, refusalByPath, SCRIPT_RULES } from './path-rules.ts';
-import { type PathUse, pathUsesOf } from './path-uses.ts';
+import { type PathUse, pathUsesOf, valuesOf } from './path-uses.ts';
 import { isWithin, mountOf, zoneOf } from './paths.ts';
-import { type Cause, type Policy, type Refusal, refuse, type Standpoint } from './policy.ts';
+import { type Cause, type Denial, type Policy, type Refusal, refuse, type Standpoint } from './policy.ts';
 import { reachOfMount } from './reach.ts';
 import { denialsOfTool, isOffered, refusalByName, refuseDeniedTool, type Tier, tierOf } from './surface.ts';
-import { CONTROL_TOOLS, DEFAULT_TOOLS } from './tool-names.ts';
+import { connectionArgumentOf, CONTROL_TOOLS, DEFAULT_TOOLS } from './tool-names.ts';
 
 export interface Call extends Standpoint {
   /** Resolved already, by `resolveToolName`. */
@@ -40,13 +41,23 @@ export function judgeCall(policy: Policy, call: Call): Verdict {
     (call.replyOnly ? replyOnly(tool) : refusalByName(tool)) ??
     refusalByPath(PLACE_RULES, policy, call, places) ??
     denied(policy, call, { tool, args, uses }) ??
+    uncovering(policy, call, uses) ??
     granted(policy, call, uses)
   );
 }
 
+/** The arguments, with an omitted connection filled in when the state grants the tool on exactly one. */
+export function withConnection(policy: Policy, at: Standpoint, tool: string, args: JsonObject): JsonObject {
+  const argument = connectionArgumentOf(policy.catalog, tool);
+  if (argument === undefined || valuesOf(args, argument).length > 0) return args;
+  const tier = tierOf(policy, at, tool);
+  const [only, ...others] = new Set(tier.kind === 'allow' ? tier.entries?.map(({ connection }) => connection) : []);
+  return only === undefined || others.length > 0 ? args : { ...args, [argument]: only };
+}
+
 /** The tool result that tells the model of a refusal. */
-export function blockedText({ reason }: Refusal): string {
-  return `[workflow] BLOCKED: ${reason}.`;
+export function blockedText({ reason }: Cause): string {
+  return `[workflow] BLOCKED: ${reason.replace(/\.$/, '')}.`;
 }
 
 /** The call that lists. A whole `Call` will do. */
@@ -63,16 +74,28 @@ export function isVisible(policy: Policy, at: Listing, path: string): boolean {
   const below =
     path === '' || mountOf(catalog.mounts, path) ? [] : catalog.mounts.filter(({ name }) => isWithin(name, path));
   if (below.length > 0 && below.every((mount) => reachOfMount(policy, at, mount).kind === 'deny')) return false;
-  return ['read_file', at.tool ?? 'ls'].every((tool) =>
-    // Denying `read_file` outright is about the tool, not about any path.
-    denialsOfTool(policy, at, tool).every(({ entry, variables = at.variables }) => {
-      const uses: PathUse[] = [{ argument: tool === 'read_file' ? 'file_path' : 'path', access: 'read', path }];
-      return isBare(entry) || !denialMatches(catalog, entry, { tool, args: at.args ?? {}, uses }, variables);
-    }),
+  return ['read_file', at.tool ?? 'ls'].every((tool) => !denialOfPath(policy, at, tool, path));
+}
+
+/** The denial that keeps a reading tool from a path. Denying the tool outright is about the tool, not about any path. */
+function denialOfPath(policy: Policy, at: Listing, tool: string, path: string): Denial<ToolEntry> | undefined {
+  const uses: PathUse[] = [{ argument: tool === 'read_file' ? 'file_path' : 'path', access: 'read', path }];
+  return denialsOfTool(policy, at, tool).find(
+    ({ entry, variables = at.variables }) =>
+      !isBare(entry) && denialMatches(policy.catalog, entry, { tool, args: at.args ?? {}, uses }, variables),
   );
 }
 
-function replyOnly(tool: string): Refusal {
+/** A copy or move may not take a file that `read_file` is denied to a place where it is not. */
+function uncovering(policy: Policy, call: Call, uses: readonly PathUse[]): Refusal | undefined {
+  const [source, destination] = uses;
+  if (!source || !destination || (call.tool !== 'copy_file' && call.tool !== 'move_file')) return undefined;
+  const denial = denialOfPath(policy, call, 'read_file', source.path);
+  if (!denial || denialOfPath(policy, call, 'read_file', destination.path)) return undefined;
+  return refuseDeniedTool(`${describeUse(call.tool, source)} is refused: reading it`, call, denial);
+}
+
+export function replyOnly(tool: string): Refusal {
   return refuse('tool.reply-only', `'${tool}' is refused: the session is parked, so this turn can only reply`);
 }
 

@@ -6,7 +6,7 @@ import { exactGlob, type Glob, matchesGlob, matchesGlobLoosely, resolveGlob } fr
 import { type PathUse, valuesOf } from './path-uses.ts';
 import { foldPath, normalisePath } from './paths.ts';
 import type { Resources } from './policy.ts';
-import { canonicalArgument, HTTP_TOOL, pathArgumentsOf } from './tool-names.ts';
+import { canonicalArgument, connectionArgumentOf, HTTP_TOOL, pathArgumentsOf } from './tool-names.ts';
 import { urlDenialMatches, urlGrantMatches } from './urls.ts';
 
 /** One condition of an entry. With no `argument`, it is `paths` and covers every path argument. */
@@ -25,6 +25,13 @@ export interface GuardedCall {
 
 export function isBare({ args, paths }: ToolEntry): boolean {
   return args.length === 0 && !paths;
+}
+
+/** An entry as it binds `tool`: where the workspace names the connection argument, its `connection` guards that. */
+export function boundEntry(catalog: Resources, entry: ToolEntry, tool: string = entry.tool): ToolEntry {
+  const name = connectionArgumentOf(catalog, tool);
+  if (name === undefined || entry.connection === undefined) return entry;
+  return { ...entry, args: [...entry.args, { name, globs: [exactGlob(entry.connection)] }] };
 }
 
 /** An entry's conditions on calls of `tool`, which differs from the entry's own only under `*`. */

@@ -26,6 +26,8 @@ export interface Resources {
   mounts: readonly Mount[];
   /** The path arguments of tools that are not built in. */
   toolPaths: Readonly<Record<string, Readonly<Record<string, PathAccess>>>>;
+  /** The argument that names a tool's connection, for the tools that have one. */
+  toolConnections?: Readonly<Record<string, string>>;
 }
 
 /** All that a verdict depends on besides the call. Cheap to make: what is compiled is cached by workflow and by glob. */

@@ -1,7 +1,7 @@
 import { isTerminal, type ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { fillSlots, resolveGlob } from './globs.ts';
-import { guardsOf, isBare, isUsableGrant } from './guards.ts';
+import { boundEntry, guardsOf, isBare, isUsableGrant } from './guards.ts';
 import { type Cause, type Denial, denialsOf, grantsAnywhere, hasRuntimeAuthority, type Policy } from './policy.ts';
 import { type Refusal, refuse, refuseDenied, type Standpoint, stateOf } from './policy.ts';
 import type { Reach } from './reach.ts';
@@ -26,10 +26,12 @@ export function refusalByName(tool: string): Refusal | undefined {
 
 /** The denials that name a tool, or `*`. Under contract 3, `*` leaves the way out of a state open. */
 export function denialsOfTool(policy: Policy, at: Standpoint, tool: string): Denial<ToolEntry>[] {
-  return denialsOf(policy, at, 'tools').filter(
-    ({ entry, workflow }) =>
-      entry.tool === tool || (entry.tool === '*' && !(workflow.contract === 3 && tool === 'archmax_advance')),
-  );
+  return denialsOf(policy, at, 'tools')
+    .filter(
+      ({ entry, workflow }) =>
+        entry.tool === tool || (entry.tool === '*' && !(workflow.contract === 3 && tool === 'archmax_advance')),
+    )
+    .map((denial) => ({ ...denial, entry: boundEntry(policy.catalog, denial.entry, tool) }));
 }
 
 export function refuseDeniedTool(subject: string, at: Standpoint, denial: Denial<ToolEntry>): Refusal {
@@ -48,7 +50,9 @@ export function tierOf(policy: Policy, at: Standpoint, tool: string): Tier | Ref
     });
   }
   const tier = (entries: readonly ToolEntry[], reason: string, holder?: string): Tier | undefined => {
-    const own = entries.filter((entry) => entry.tool === tool && isUsableGrant(entry));
+    const own = entries
+      .filter((entry) => entry.tool === tool && isUsableGrant(entry))
+      .map((entry) => boundEntry(policy.catalog, entry));
     return (
       own[0] && { kind: 'allow', entries: own, state: holder, reason, workflow: workflow.slug, field: own[0].field }
     );
@@ -147,6 +151,7 @@ export function resolvedGuards(
     return entries.some(isBare) ? [] : entries.map((entry) => describe('allow', entry));
   });
   const denials = denialsOf(policy, at, 'tools')
+    .map((denial) => ({ ...denial, entry: boundEntry(policy.catalog, denial.entry) }))
     .filter(({ entry }) => !isBare(entry) && (entry.tool === '*' || tools.includes(entry.tool)))
     .map(({ entry, variables }) => describe('forbid', entry, variables));
   // The pinned and the latest version mostly say the same.

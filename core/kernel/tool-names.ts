@@ -40,6 +40,8 @@ export const AGENT_ONLY_TOOLS: readonly string[] = ['write_todos', ...SANDBOX_TO
 /** All that a rubric has. */
 export const READING_TOOLS: readonly string[] = ['ls', 'read_file', 'glob', 'grep'];
 
+export const CHANGING_TOOLS: readonly string[] = ['write_file', 'edit_file', 'copy_file', 'move_file', 'remove_file'];
+
 export const HTTP_TOOL = 'http_request';
 
 /** Built in, but closed until a workflow grants them. */
@@ -61,6 +63,10 @@ export function delegationTarget(tool: string): string | undefined {
 
 export function pathArgumentsOf({ toolPaths }: Pick<Resources, 'toolPaths'>, tool: string): PathArguments {
   return BUILT_IN_PATHS.get(tool) ?? (Object.hasOwn(toolPaths, tool) ? toolPaths[tool]! : {});
+}
+
+export function connectionArgumentOf({ toolConnections = {} }: Resources, tool: string): string | undefined {
+  return Object.hasOwn(toolConnections, tool) ? toolConnections[tool] : undefined;
 }
 
 /** An argument's own name: three file tools take `path` in place of `file_path`. */

@@ -40,7 +40,7 @@ describe('signalbox.toml', () => {
     ['[tools.a__b]\npaths = { file = "raed" }', /Did you mean "read"/],
     ['[limits]\nparallel_children = 0', /at least 1/],
     ['[watches.a]\nworkflow = "a"\npath = "in"\nvariable = "File"', /variable name/],
-    ['[webhooks.a]\nworkflow = "a"', /token_env/],
+    ['[webhooks.a]\ntoken_env = "A"', /workflow/],
     ['[mounts', /^signalbox.toml:1:/],
   ])('refuses %j', async (toml, message) => {
     const { workspace } = withConfig(toml);

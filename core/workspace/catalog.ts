@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import type { Workspace } from '../core.ts';
 import { SKILLS_MOUNT } from '../kernel/paths.ts';
 import type { Mount, Resources } from '../kernel/policy.ts';
-import { isObject } from '../pure/json.ts';
 import { service } from '../scope.ts';
 import { watchedFile } from '../settings/watched-file.ts';
+import { entriesOf, MCP_FILE } from '../tools/mcp/config.ts';
 import type { Diagnostic } from '../workflow/diagnostics.ts';
 import { configOf, type ConfigReading, readConfig } from './config.ts';
 import { resolveMounts } from './mounts.ts';
@@ -28,7 +28,7 @@ export interface Catalog extends Resources {
 }
 
 const cacheOf = service((workspace: Workspace) => ({
-  servers: watchedFile(join(workspace.root, '.mcp.json'), serverNames),
+  servers: watchedFile(join(workspace.root, MCP_FILE), serverNames),
   last: undefined as { text: string; catalog: Catalog } | undefined,
 }));
 
@@ -55,6 +55,9 @@ function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Ca
     mounts,
     withheldMounts: withheld,
     toolPaths: Object.fromEntries(Object.entries(config.tools).map(([tool, { paths }]) => [tool, paths])),
+    toolConnections: Object.fromEntries(
+      Object.entries(config.tools).flatMap(([tool, { connection }]) => (connection ? [[tool, connection]] : [])),
+    ),
     mcpServers: cache.servers(),
     limits: {
       delegationDepth: config.limits.delegation_depth,
@@ -71,10 +74,9 @@ function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Ca
 
 function serverNames(text: string | undefined): string[] {
   try {
-    const servers: unknown = JSON.parse(text ?? '{}').mcpServers;
-    return isObject(servers) ? Object.keys(servers) : [];
+    return Object.keys(entriesOf(text));
   } catch {
-    // The MCP client reports a bad file where a server is needed.
+    // Settings and `doctor` report a bad file. A workflow that needs no server still runs.
     return [];
   }
 }

@@ -51,7 +51,10 @@ const schema = z.strictObject({
     mountNameIssue,
   ),
   tools: tables(
-    z.strictObject({ paths: z.record(z.string(), z.enum(['read', 'list', 'search', 'write', 'remove', 'execute'])) }),
+    z.strictObject({
+      paths: z.record(z.string(), z.enum(['read', 'list', 'search', 'write', 'remove', 'execute'])).default({}),
+      connection: filled.optional(),
+    }),
     (name) => (BUILT_IN_TOOLS.includes(name) ? 'The path arguments of a built-in tool are fixed.' : undefined),
   ),
   limits: z
