@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from '#core/pure/json.ts';
 import { sessionsOf } from '#core/runtime/sessions.ts';
 import { isResumable, type Outcome } from '#core/session/outcome.ts';
 import type { CommandLine } from './command-line.ts';
-import { flowLines, paint, printable, usageFooter } from './session-text.ts';
+import { flowLines, oneLine, paint, printable, usageFooter } from './session-text.ts';
 
 export interface FollowOptions {
   workflow?: string;
@@ -56,6 +56,12 @@ export async function follow(
       ...(rawLines?.(session, entry).map((event) => JSON.stringify(event)) ?? []),
     ];
     if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
+  });
+  workspace.core.events.subscribe((event) => {
+    if (event.type !== 'retry') return;
+    console.error(
+      paint('yellow', `  ↻ trying again in ${Math.ceil(event.waitMs / 1000)} s: ${oneLine(event.message)}`),
+    );
   });
 
   let cancelled: Promise<{ outcome?: Outcome }> | undefined;

@@ -90,6 +90,11 @@ it("prints the harness's events under --verbose", async () => {
   });
 });
 
+it('says why it waits when the model asks it to try again', async () => {
+  const s = await cli([{ status: 429 }, 'Ok.']);
+  expect((await s.run(['run', 'Go'])).stderr).toMatch(/↻ trying again in \d+ s: \S/);
+});
+
 it('cancels the turn on Ctrl-C', async () => {
   const s = await cli([{ hang: true }]);
   const running = s.run(['run', 'Go', '--session', 's']);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { calls, evaluate, scenario, START, write } from '../runtime/testing/scenario.ts';
+import { advance, calls, edges, evaluate, scenario, START, write } from '../runtime/testing/scenario.ts';
 import { Session } from '../session/session.ts';
 import { openDatabase } from '../storage/database.ts';
 import { openFolder, tempFolder, tempWorkspace } from '../testing/folders.ts';
@@ -55,6 +55,14 @@ it('keeps a configured secret out of the journal and away from the model', async
   await s.core.close();
   expect(readFileSync(journalIn(s.root), 'latin1')).not.toContain(secret);
   expect(JSON.stringify(s.model.requests.at(-1).messages.slice(1))).not.toContain(secret);
+});
+
+it('leaves no part of a secret in the saved copy of a long result, or where its preview is cut', async () => {
+  const code = `'x'.repeat(1985) + 'tok-4f9a' + '2c7e1b8d' + 'x'.repeat(90_000)`;
+  const replies = [{ calls: [{ ...evaluate(code).calls[0], id: 'long' }] }, 'Ok.'];
+  const s = await scenario(ONE_STATE, replies, { files: { '.env': 'MAIL_TOKEN=tok-4f9a2c7e1b8d' } });
+  await s.send();
+  expect(s.results()[0] + s.file(s.events('file.changed')[0].path)).not.toContain('tok-4f9a');
 });
 
 it('ignores itself in git', async () => {
@@ -114,6 +122,19 @@ it('stops a session when the disk is full, loses nothing, and resumes when there
   limitPages(1e6);
   expect((await s.settle('sessions.resume')).kind).toBe('completed');
   expect(s.results()).toHaveLength(2);
+});
+
+it('does not report a park whose commit failed', async () => {
+  const review = { type: 'human', instructions: 'Check.', transitions: edges('work') };
+  const s = await scenario({ states: { work: { ...START, transitions: edges('review') }, review } }, [
+    () => {
+      const refuse = 'CREATE TRIGGER refuse BEFORE INSERT ON requests BEGIN SELECT zeroblob(2e9); END';
+      journalFileOf(s.workspace).write(({ db }) => db.exec(refuse));
+      return advance('review');
+    },
+  ]);
+  await expect(s.send()).rejects.toThrow(/./);
+  await expect.poll(() => s.call('sessions.stalled', {})).toMatchObject([{ sessionId: 's' }]);
 });
 
 it.each([

@@ -1,4 +1,4 @@
-import { judgeCall } from '../kernel/calls.ts';
+import { replyOnly } from '../kernel/calls.ts';
 import { delegationTarget } from '../kernel/tool-names.ts';
 import type { ModelRequest } from '../models/model.ts';
 import { codeOf } from '../pure/errors.ts';
@@ -18,10 +18,22 @@ import { isNearlyFull, summarise } from './history.ts';
 import { noticeOf, Suspension } from './parking.ts';
 import { clockOf, parkedPrompt, statePrompt } from './prompt/state.ts';
 import { systemPrompt } from './prompt/system.ts';
-import { ask, providerModel, recordPrompt } from './replies.ts';
+import { ask, deadlineOf, providerModel, recordPrompt } from './replies.ts';
 import type { Run } from './run.ts';
 
 const DEFAULT_MAX_TURNS = 50;
+
+/** Half an answer is no answer. The note has the agent answer again when the session is resumed. */
+const CUT_OFF: SessionEvent[] = [
+  { type: 'note.added', kind: 'error', text: '[error] Your reply was cut off at the output limit. Answer again.' },
+  {
+    type: 'turn.ended',
+    status: 'failed',
+    code: 'turn-error',
+    reason:
+      "The model's reply was cut off at its output limit. Raise that limit (ARCHMAX_MAX_TOKENS, or the provider's own), or resume to have it answer again.",
+  },
+];
 
 type Prompt = Omit<ModelRequest, 'messages'>;
 
@@ -36,6 +48,11 @@ export async function callAgent(run: Run): Promise<void> {
     return run.commit(failure(run, `state '${state.slug}' has used its budget of ${limit} model calls (maxTurns)`));
   }
 
+  // After an answer given while parked. A provider would take that answer for the start of its reply, or refuse it.
+  if (session.messages.at(-1)?.role === 'assistant') {
+    return run.commit([{ type: 'note.added', kind: 'event', text: '[event] The session goes on.' }]);
+  }
+
   const { prompt, chars } = await promptOf(run);
   const model = state.model ?? workflow.settings.model;
   if (run.root.session.replies.kind === 'provider') {
@@ -46,9 +63,10 @@ export async function callAgent(run: Run): Promise<void> {
   const request = recorded(run, prompt);
   checkpoint(run, key, { at: 'model' });
 
-  const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+  const signal = deadlineOf(state);
   try {
-    run.commit([await ask(run, { purpose: 'agent', key, model, request, signal })]);
+    const reply = await ask(run, { purpose: 'agent', key, model, request, signal });
+    run.commit(reply.truncated && !reply.message.toolCalls?.length ? [reply, ...CUT_OFF] : [reply]);
   } catch (error) {
     if (stopsRun(run, error) || error instanceof Suspension) throw error;
     if (signal?.aborted)
@@ -78,35 +96,33 @@ export async function runBatch(run: Run, { seq, calls, results }: Batch): Promis
 /** Tells the person about a park, or answers what they have asked, without moving. The park is committed already. */
 export async function replyWhileParked(run: Run, park: Park): Promise<void> {
   const notice: SessionEvent = { type: 'message.added', role: 'assistant', text: noticeOf(park) };
-  const { session, state, workflow } = run;
+  const { session, workflow } = run;
   const usesModel = workflow.states.values().some(({ kind }) => kind === 'agent' || kind === 'grader');
   if (!usesModel || session.replies.kind === 'person') return run.commit([notice]);
 
-  const events = await (async (): Promise<SessionEvent[]> => {
-    const model = state.model ?? workflow.settings.model;
-    if (session.replies.kind === 'provider') await providerModel(run, model);
-    // The tools are listed though none may run: some providers refuse earlier calls without their definitions.
-    const request = recorded(run, { ...(await promptOf(run)).prompt, volatile: parkedPrompt(park, nowOf(run)) });
-    const { timeoutMs } = state.budget;
-    const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
-    const reply = await ask(run, { purpose: 'parked', key: `${session.seq}/parked`, model, request, signal });
-    const refusals = (reply.message.toolCalls ?? []).flatMap(({ name: tool, args }, index): SessionEvent[] => {
-      const verdict = judgeCall(run.policy, {
-        state: state.slug,
-        caller: 'agent',
-        tool,
-        args,
-        variables: {},
-        replyOnly: true,
-      });
-      if (verdict.kind === 'allow') return [];
-      const { status, text, refusal } = blocked(verdict);
-      const key = callKey(session.seq + 1, index);
-      return [{ type: 'call.finished', key, caller: 'agent', tool, args, status, text, refusal, durationMs: 0 }];
-    });
-    return [reply, ...refusals, ...(reply.message.text.trim() ? [] : [notice])];
-  })().catch((error: unknown) => (stopsRun(run, error) ? Promise.reject(error) : [notice]));
-  run.commit(events);
+  const events = await parkedReply(run, park).catch((error: unknown): SessionEvent[] => {
+    if (stopsRun(run, error)) throw error;
+    return [];
+  });
+  const hasText = events.some((event) => event.type === 'model.replied' && event.message.text.trim());
+  run.commit(hasText ? events : [...events, notice]);
+}
+
+/** The reply-only call, and the refusal of each call in it. */
+async function parkedReply(run: Run, park: Park): Promise<SessionEvent[]> {
+  const { session, state, workflow } = run;
+  const model = state.model ?? workflow.settings.model;
+  if (session.replies.kind === 'provider') await providerModel(run, model);
+  // The tools are listed though none may run: some providers refuse earlier calls without their definitions.
+  const request = recorded(run, { ...(await promptOf(run)).prompt, volatile: parkedPrompt(park, nowOf(run)) });
+  const signal = deadlineOf(state);
+  const reply = await ask(run, { purpose: 'parked', key: `${session.seq}/parked`, model, request, signal });
+  const refusals = (reply.message.toolCalls ?? []).map(({ name: tool, args }, index): SessionEvent => {
+    const { status, text, refusal } = blocked(replyOnly(tool));
+    const key = callKey(session.seq + 1, index);
+    return { type: 'call.finished', key, caller: 'agent', tool, args, status, text, refusal, durationMs: 0 };
+  });
+  return [reply, ...refusals];
 }
 
 function nowOf(run: Run): number {

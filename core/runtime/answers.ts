@@ -42,7 +42,7 @@ export function answering(chain: readonly Run[], park: Park, answer: Answer, mor
   return chain.map((run) => [
     run,
     [
-      ...reconcileFiles(run, { interrupted: false }),
+      ...reconcileFiles(run),
       { type: 'park.answered', request: park.id, answer },
       ...(run === chain.at(-1) ? more : []),
     ],
@@ -61,8 +61,9 @@ export function currentEvidence(leaf: Run, park: Park): Evidence[] | undefined {
 
 export function planDecision(run: Run, deciding: Deciding): Plan {
   const { to, request, asOf = Infinity } = deciding;
-  const { park } = run.session;
-  const isMeant = park && (request === undefined ? Date.parse(park.createdAt) <= asOf : park.id === request);
+  const { park, stoppedAt } = run.session;
+  // Not the park's own time: a child's request is made long before its turn comes to be presented.
+  const isMeant = park && (request === undefined ? stoppedAt <= asOf : park.id === request);
   if (!isMeant || !('transitions' in park)) throw notPending(run.workspace, run.session, request);
 
   const choices = park.transitions.map((choice) => choice.to);

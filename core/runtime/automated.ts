@@ -1,11 +1,13 @@
 import { messageOf } from '../pure/errors.ts';
 import { describeScriptError } from '../sandbox/results.ts';
 import type { SessionEvent } from '../session/events.ts';
+import { valuesAtEntry } from '../session/session.ts';
 import { isTerminal, type State, workflowFile } from '../workflow/spec.ts';
 import type { Intent } from './calls/call.ts';
 import { completion, failure } from './endings.ts';
 import { isOwnFailure } from './faults.ts';
 import { edgeLines } from './prompt/state.ts';
+import { deadlineOf } from './replies.ts';
 import type { Run } from './run.ts';
 import { runScript } from './scripts.ts';
 import { converse } from './side-conversation.ts';
@@ -61,7 +63,8 @@ export async function runAutomated(run: Run, state: Automated): Promise<void> {
 }
 
 async function runCode(run: Run, key: string, script: string, intent: Intent): Promise<Ran> {
-  const { session, variables } = run;
+  const { session } = run;
+  const variables = valuesAtEntry(session);
   const filename = workflowFile(session.workflow, script);
   const source = run.sources.files[filename];
   if (source === undefined) return { error: `code state '${session.state}' has no file ${filename}` };
@@ -76,7 +79,7 @@ async function runCode(run: Run, key: string, script: string, intent: Intent): P
 async function runGrader(run: Run, key: string, intent: Intent): Promise<Ran> {
   const { state, workflow } = run;
   const { timeoutMs, maxTurns = GRADER_CALLS } = state.budget;
-  const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+  const signal = deadlineOf(state);
   try {
     const reply = await converse(run, {
       key,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { openRequests } from '../journal/requests.ts';
+import { writeFiles } from '../testing/folders.ts';
 import {
   advance,
   calls,
@@ -11,6 +12,7 @@ import {
   START,
   systemOf,
   together,
+  workflowFiles,
   write,
 } from './testing/scenario.ts';
 
@@ -264,6 +266,27 @@ describe('a child that parks', () => {
       Array(2).fill('[sub-workflow: kid] Approved.'),
     );
     expect(s.model.requests).toHaveLength(4 + 5);
+  });
+
+  it("is not decided by a command that began while its sibling's request was the pending one", async () => {
+    const replies = family([together(delegate({ n: 1 }), delegate({ n: 2 })), 'Waiting.', 'Waiting.'], child);
+    const s = await scenario(caller(), replies, { workflows });
+    await s.send();
+    const asOf = Date.now();
+    await s.decide('end', { asOf });
+    await expect(s.decide('end', { asOf })).rejects.toThrow('waiting for another decision now');
+  });
+
+  it('moves to its current version with its caller', async () => {
+    const s = await scenario(caller(), family([delegate(), 'Waiting.', 'Waiting.'], child), { workflows });
+    await s.send();
+    const reworded = kid(
+      null,
+      { transitions: edges('review') },
+      { review: { ...review, instructions: 'Check twice.' }, end: null },
+    );
+    writeFiles(s.root, workflowFiles({ kid: reworded }));
+    expect((await s.settle('sessions.moveToCurrentVersion')).pending.instructions).toBe('Check twice.');
   });
 
   it("takes a delivery on the parent's id", async () => {

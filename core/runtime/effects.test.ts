@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openRequests } from '../journal/requests.ts';
@@ -80,6 +80,14 @@ describe('an MCP tool', () => {
     expect(s.sent()).toEqual(['crash b', 'crash b']);
   });
 
+  it("gets the state's only connection when the call names none", async () => {
+    const files = { 'signalbox.toml': '[tools.mail__count]\nconnection = "id"\n' };
+    const work = { ...START, tools: { allow: [{ tool: 'mail__count', connection: 'support' }] } };
+    const s = await mailing({ work }, [together(calls('mail__count'), count('personal')), 'Ok.'], files);
+    await s.send();
+    expect(s.sent()).toEqual(['count support']);
+  });
+
   it('that was cancelled in flight is reported to the next turn as possibly done', async () => {
     const s = await mailing({ work: START }, [together(calls('mail__hang'), count('never')), 'Ok.']);
     await s.send({ wait: false });
@@ -111,6 +119,19 @@ describe('a session that was interrupted', () => {
     trusted = true;
     await expect.poll(async () => (await next.call('sessions.get', { session: 's' })).status).toBe('completed');
     expect(readFileSync(path, 'utf8')).toBe('a');
+  });
+
+  it('keeps what a person changed in its files meanwhile', async () => {
+    const s = await scenario({ states: { work: START } }, [write('a.txt', 'a'), { hang: true }, 'Ok.']);
+    await s.send({ wait: false });
+    await expect.poll(() => s.model.requests.length).toBe(2);
+    const path = s.path('a.txt');
+    await s.core.close();
+    writeFileSync(path, 'mine');
+    const later = new Date(Date.now() + 60_000);
+    utimesSync(path, later, later);
+    await openFolder(s.root, { env: s.model.env }).call('sessions.resume', { session: 's', wait: true });
+    expect(readFileSync(path, 'utf8')).toBe('mine');
   });
 
   it('is cancelled from another process, whose host hears of it, and then commits nothing', async () => {
@@ -176,6 +197,17 @@ describe('a fork', () => {
     const { pending, sessionId } = await s.fork(original.seq);
     expect(pending).toMatchObject({ state: 'review', session: sessionId });
     expect(pending.id).not.toBe(original.park.id);
+  });
+
+  it('does not ask for a copied decision once it has made that decision itself', async () => {
+    const again = [
+      calls('archmax_reset', { reason: 'again' }),
+      advance('review', { message: 'Yours.' }),
+      count('again'),
+    ];
+    const s = await approved(again);
+    const { sessionId: session, pending } = await s.fork(s.events('park.answered')[0].seq);
+    expect((await s.decide(pending.transitions[0].to, { session })).pending.kind).toBe('repeat-effect');
   });
 
   it('needs a copied decision again, and asks before each effect', async () => {

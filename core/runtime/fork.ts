@@ -12,7 +12,7 @@ import { repin } from './lifecycle.ts';
 import { engine } from './loop.ts';
 import { Run } from './run.ts';
 import { type ReplyChoice, replySource } from './send.ts';
-import { reconcileFiles } from './session-files.ts';
+import { recoverFiles } from './session-files.ts';
 import { type Accepted, sessionsOf } from './sessions.ts';
 
 export interface Forking {
@@ -48,7 +48,7 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
   withCopy(workspace, { from, to: id, upTo: seq }, () => run.commit(events));
 
   return sessionsOf(workspace).enter(id, (forked) => {
-    reconcileFiles(forked, { interrupted: true });
+    recoverFiles(forked);
     recordSpec(forked);
     return { disposition: 'turn', changes: [] };
   });

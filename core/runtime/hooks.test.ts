@@ -160,6 +160,17 @@ describe('a before hook on any other entry', () => {
     expect(s.model.requests).toEqual([]);
   });
 
+  it('takes back the wait of a message whose reset it refuses', async () => {
+    const work = { ...START, before: { script: 'hooks/once.js' }, on_error: 'oops' };
+    const files = { 'workflows/main/hooks/once.js': 'args.messages.length === 1' };
+    const replies = [
+      together(calls('archmax_reset', { reason: 'anew' }), calls('archmax_wait', { reason: 'mail' })),
+      'Sorry.',
+    ];
+    const s = await scenario({ states: { work, oops: null } }, replies, { files });
+    expect(await s.send()).toMatchObject({ kind: 'completed', state: 'oops' });
+  });
+
   it('cannot spin through its own on_error', async () => {
     const s = await scenario(flow({ before: script('no'), on_error: 'work' }), [], hookFiles({ no: 'false' }));
     expect((await s.send()).exit.code).toBe('recursion-limit');

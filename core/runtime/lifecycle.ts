@@ -7,7 +7,7 @@ import { isFinished } from '../session/session.ts';
 import { answering, chainTo } from './answers.ts';
 import { recordSpec } from './firing.ts';
 import type { Change, Run } from './run.ts';
-import { reconcileFiles } from './session-files.ts';
+import { reconcileFiles, recoverFiles } from './session-files.ts';
 import { type Accepted, type Plan, sessionsOf } from './sessions.ts';
 import { currentSources, pin } from './sources.ts';
 
@@ -24,8 +24,8 @@ export function resume(workspace: Workspace, id: string): Promise<Accepted> {
       throw new SignalboxError('session-not-resumable', `Session ${id} was not interrupted: it is ${status}.`);
     }
     // The files are put right only once the commit has taken the lease.
-    const onCommitted = (): void => void reconcileFiles(run, { interrupted: true });
-    const edits = status === 'running' ? [] : reconcileFiles(run, { interrupted: false });
+    const onCommitted = (): void => recoverFiles(run);
+    const edits = status === 'running' ? [] : reconcileFiles(run);
     return { disposition: 'resume', changes: [[run, [...edits, { type: 'session.resumed' }]]], onCommitted };
   });
 }
@@ -51,13 +51,17 @@ function openTree(run: Run): Run[] {
   return [run, ...runs.filter(({ session }) => !isFinished(session.status)).flatMap(openTree)];
 }
 
-/** Moves a parked session from the sources that its turn began with to those on disk. It then parks afresh. */
+/** Moves a parked session, and the children whose park it presents, to the sources on disk. It then parks afresh. */
 export function moveToCurrentVersion(workspace: Workspace, id: string): Promise<Accepted> {
   return sessionsOf(workspace).enter(id, (run): Plan => {
-    if (!run.session.park)
-      throw new SignalboxError('session-not-parked', `Only a parked session can change its version.`);
-    const events = [...reconcileFiles(run, { interrupted: false }), repin(run), { type: 'park.withdrawn' } as const];
-    return { disposition: 'resume', changes: [[run, events]], onCommitted: () => recordSpec(run) };
+    const { park } = run.session;
+    if (!park) throw new SignalboxError('session-not-parked', `Only a parked session can change its version.`);
+    const { chain } = chainTo(run, park);
+    const changes = chain.map((link): Change => [
+      link,
+      [...reconcileFiles(link), repin(link), { type: 'park.withdrawn' }],
+    ]);
+    return { disposition: 'resume', changes, onCommitted: () => chain.forEach(recordSpec) };
   });
 }
 

@@ -6,7 +6,7 @@ import { runAutomated } from './automated.ts';
 import { checkpoint } from './breakpoints.ts';
 import { attendParkedChildren } from './calls/delegation.ts';
 import { callTool } from './calls/gate.ts';
-import { scriptScopesOf } from './calls/sandbox.ts';
+import { releaseScriptScopes } from './calls/sandbox.ts';
 import { failure, finishTurn } from './endings.ts';
 import { stopsRun, TURN_ENDING_CODES } from './faults.ts';
 import { runHooks } from './hooks.ts';
@@ -36,10 +36,11 @@ async function drive(run: Run): Promise<void> {
       await setImmediate();
       yieldedAt = performance.now();
     }
-    if (session.park && session.owesReply) await replyWhileParked(run, session.park);
   } finally {
-    if (session.status !== 'paused') scriptScopesOf(run.workspace).delete(session.id);
+    releaseScriptScopes(run);
   }
+  // The park stands, even if the message about it is overtaken or cannot be committed.
+  if (session.park && session.owesReply) await replyWhileParked(run, session.park).catch(() => {});
 }
 
 async function step(run: Run): Promise<void> {

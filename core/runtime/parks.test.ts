@@ -1,4 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { readBlob } from '../journal/blobs.ts';
 import { answeredRequests, openRequests } from '../journal/requests.ts';
@@ -189,8 +190,17 @@ describe('a decision', () => {
   it('finds the session files restored when the folder was lost', async () => {
     const s = await parked(['Done.']);
     rmSync(s.path(''), { recursive: true });
-    await s.decide('done');
+    await s.decide('done', { evidence: [{ path: 'scratchpad/plan.md', hash: sha256('Plan A') }] });
     expect(s.file('scratchpad/plan.md')).toBe('Plan A');
+  });
+
+  it("keeps the decider's edit of the evidence, though they asked a question after making it", async () => {
+    const s = await parked(['It is fine.', 'Done.']);
+    await setTimeout(20);
+    writeFileSync(s.path('scratchpad/plan.md'), 'A better plan');
+    await s.settle('sessions.reply', { message: 'Is it fine?' });
+    await s.decide('done');
+    expect(s.file('scratchpad/plan.md')).toBe('A better plan');
   });
 });
 
@@ -229,6 +239,16 @@ describe('an open turn', () => {
         .map(({ refusal }) => refusal.rule),
     ).toEqual(['tool.forbidden', 'tool.not-allowed']);
     expect(s.model.requests[2].tools.map((tool) => tool.function.name)).not.toContain('write_file');
+  });
+
+  it('stays bound by a new denial when the file is then broken, and another process takes over', async () => {
+    const s = await parked([write('a.txt', 'a'), 'Done.']);
+    writeFiles(s.root, workflowFiles({ main: withDone(null, { tools: { forbid_always: ['write_file'] } }) }));
+    await s.call('workflows.list', {});
+    writeFiles(s.root, { 'workflows/main/workflow.yaml': '<<<<<<< HEAD' });
+    const next = openFolder(s.root, { env: s.core.env });
+    await next.call('sessions.decide', { session: 's', to: 'done', wait: true });
+    expect(s.events('call.finished').at(-1).refusal.rule).toBe('tool.forbidden');
   });
 
   it('stays decidable while its file is broken', async () => {

@@ -5,6 +5,7 @@ import { SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import type { EventOf, PromptRecord, Purpose } from '../session/events.ts';
 import { nextReply, type Recording } from '../session/recording.ts';
+import type { State } from '../workflow/spec.ts';
 import { suspension } from './parking.ts';
 import { recordingOf } from './recordings.ts';
 import type { Run } from './run.ts';
@@ -18,6 +19,11 @@ export interface Question {
   request: ModelRequest;
   /** Ends the call early, as a time budget does. */
   signal?: AbortSignal;
+}
+
+/** Aborts when the state's `budget.timeoutMs` has passed. A longer time than a timer can hold would fire at once. */
+export function deadlineOf({ budget: { timeoutMs } }: State): AbortSignal | undefined {
+  return timeoutMs === undefined ? undefined : AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1));
 }
 
 const modelsOf = service((_run: Run) => new Map<string | undefined, Model>());
@@ -35,12 +41,14 @@ export async function providerModel(run: Run, named?: string): Promise<Model> {
 export async function ask(run: Run, question: Question): Promise<EventOf<'model.replied'>> {
   const { workspace, session } = run;
   const { purpose } = question;
+  const { events } = workspace.core;
+  const about = { workspace: workspace.id, session: session.id };
   const options: ReplyOptions = {
     signal: question.signal ? AbortSignal.any([run.signal, question.signal]) : run.signal,
+    onRetry: ({ message, waitMs }) => events.emit({ type: 'retry', ...about, message, waitMs }),
   };
   if (purpose === 'agent' || purpose === 'parked') {
-    options.onDelta = (channel, text) =>
-      workspace.core.events.emit({ type: 'delta', workspace: workspace.id, session: session.id, channel, text });
+    options.onDelta = (channel, text) => events.emit({ type: 'delta', ...about, channel, text });
   }
   const startedAt = performance.now();
   const reply = await replyTo(run, question, options);

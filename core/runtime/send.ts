@@ -95,7 +95,7 @@ async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<P
             rehearsal,
           },
         ]
-      : reconcileFiles(run, { interrupted: false });
+      : reconcileFiles(run);
   // The stand-ins for mounts are needed to check the firing, before the event that holds them is applied.
   if (session.seq === 0) session.rehearsal = rehearsal;
   const events = [...before, ...(await openTurn(run, sources, sending))];

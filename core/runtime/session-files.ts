@@ -30,19 +30,25 @@ export function attachmentPath(run: Run, name: string, taken: { has(path: string
   }
 }
 
+/** A file is written right after its commit. One that changed later than this was not changed by that write. */
+const WRITE_MS = 10_000;
+
 /**
  * Makes the session's folder and its journal agree, and gives the events that still need committing. A file that a
- * person edited since the session last moved is taken into the journal; any other difference is a write that a crash
- * lost, and is made again. Only an `interrupted` session can have lost a write that kept the file's size.
+ * person edited is taken into the journal; any other difference is a write that a crash lost, and is made again.
+ * Only an interrupted session can have lost a write that kept the file's size.
  */
-export function reconcileFiles(run: Run, { interrupted }: { interrupted: boolean }): EventOf<'file.changed'>[] {
+export function reconcileFiles(run: Run): EventOf<'file.changed'>[] {
+  const { status, stoppedAt, filesChangedAt } = run.session;
+  const interrupted = status === 'running';
   const files = run.files();
   const edits: EventOf<'file.changed'>[] = [];
   for (const [path, version] of run.session.files) {
     if (files.mountOf(path)) continue;
     const found = files.find(path);
     const stats = found?.kind === 'file' ? found.stats : undefined;
-    const edited = !interrupted && stats !== undefined && stats.mtimeMs > run.session.updatedAt;
+    const writtenBy = Math.min((filesChangedAt.get(path) ?? 0) + WRITE_MS, interrupted ? Infinity : stoppedAt);
+    const edited = stats !== undefined && stats.mtimeMs > writtenBy;
     if (!interrupted && !edited && stats?.size === version?.bytes) continue;
     const content = found && stats && readFileSync(found.real);
     if ((content && sha256(content)) === version?.hash) continue;
@@ -53,11 +59,19 @@ export function reconcileFiles(run: Run, { interrupted }: { interrupted: boolean
   return edits;
 }
 
+/** `reconcileFiles` as a step of its own, for a run that holds the lease. */
+export function recoverFiles(run: Run): void {
+  const edits = reconcileFiles(run);
+  if (edits.length > 0) run.commit(edits);
+}
+
 /** Evidence as it is now, with its contents staged for the run's next commit. */
 export function captureEvidence(run: Run, paths: readonly string[]): Evidence[] {
   return paths.map((path) => {
-    const found = run.files().find(normalisePath(path) ?? '');
-    if (found?.kind !== 'file' || !found.stats) return { path };
+    const normal = normalisePath(path) ?? '';
+    const found = run.files().find(normal);
+    // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
+    if (found?.kind !== 'file' || !found.stats) return { path, ...run.session.files.get(normal) };
     if (found.stats.size > MAX_FILE_BYTES) return { path, bytes: found.stats.size };
     const content = readFileSync(found.real);
     return { path, hash: run.blobs.add(content), bytes: content.length };

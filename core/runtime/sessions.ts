@@ -103,34 +103,37 @@ class Sessions implements AsyncDisposable {
     // An earlier run can only be writing its message about the park that this input has just ended.
     this.#active.get(id)?.stop.abort(interruption());
     this.faults.delete(id);
-    const outcome = Promise.resolve()
-      .then(onCommitted)
-      .then(() => this.#drive(run, disposition));
-    this.#active.set(id, { run, stop, done: outcome.catch(() => {}).finally(() => this.#release(run)) });
+    const outcome = Promise.resolve().then(() => this.#drive(run, disposition, onCommitted));
+    const done = outcome.then(
+      () => this.#release(run, { settled: true }),
+      () => this.#release(run, { settled: false }),
+    );
+    this.#active.set(id, { run, stop, done });
     return { sessionId: id, outcome };
   }
 
-  async #drive(run: Run, disposition: Disposition): Promise<Outcome> {
+  async #drive(run: Run, disposition: Disposition, onCommitted?: () => void): Promise<Outcome> {
     const { session } = run;
     try {
+      onCommitted?.();
       await engine.drive(run);
-      return outcomeOf(session, disposition);
-    } catch (thrown) {
-      const error: unknown = run.signal.aborted ? run.signal.reason : thrown;
-      // The park stands, though the message about it was overtaken.
-      if (session.park && session.owesReply)
-        return { ...outcomeOf(session, disposition), reply: noticeOf(session.park) };
-      if (!run.signal.aborted) this.faults.set(session.id, messageOf(error));
+      const outcome = outcomeOf(session, disposition);
+      return session.park && session.owesReply ? { ...outcome, reply: noticeOf(session.park) } : outcome;
+    } catch (error) {
+      run.signal.throwIfAborted();
+      // A session that another process has taken over, or that is gone, is not stuck.
+      if (codeOf(error) !== 'conflict') this.faults.set(session.id, messageOf(error));
       throw error;
     }
   }
 
-  #release(run: Run): void {
+  #release(run: Run, { settled }: { settled: boolean }): void {
     const { id, status } = run.session;
     if (this.#active.get(id)?.run !== run) return;
     this.#active.delete(id);
     if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
-    if (status !== 'running' && !this.faults.has(id)) return;
+    // Not judged by the status, which is ahead of the journal after a commit that failed.
+    if (settled) return;
     this.#workspace.changed('sessions', id);
     try {
       releaseLease(this.#workspace, id);

@@ -109,6 +109,22 @@ describe('a turn', () => {
     await expect(s.settle('sessions.resume')).rejects.toMatchObject({ code: 'session-not-resumable' });
   });
 
+  it('does not take a reply that was cut off for an answer, and asks again when resumed', async () => {
+    const s = await scenario(ONE_STATE, [{ text: 'The total is', truncated: true }, 'The total is 3.']);
+    expect(await s.send()).toMatchObject({
+      reply: 'The total is',
+      exit: { reason: expect.stringContaining('cut off') },
+    });
+    expect(await s.settle('sessions.resume')).toMatchObject({ kind: 'completed', reply: 'The total is 3.' });
+  });
+
+  it('has no reply under contract 3 when its firing is refused', async () => {
+    const work = { triggers: { manual: { requires: ['n'] } } };
+    const s = await scenario({ runtime: { version: '3' }, states: { work } }, ['First.']);
+    await s.send({ variables: { n: 1 } });
+    expect(await s.send()).toMatchObject({ kind: 'rejected', reply: '' });
+  });
+
   it('uses the most specific model that is named', async () => {
     const spec = { settings: { model: 'small' }, states: { ...TWO_STATES.states, done: { model: 'large' } } };
     const s = await scenario(spec, [advance('done'), 'Ok.']);
@@ -220,6 +236,11 @@ describe('budgets', () => {
       text: expect.stringMatching(/^\[error\].*timeoutMs/),
     });
     await expect.poll(() => s.model.requests.slice(0, -1).every(({ aborted }) => aborted)).toBe(true);
+  });
+
+  it('takes a timeoutMs of any length', async () => {
+    const s = await scenario({ states: { work: { ...START, budget: { timeoutMs: 2 ** 31 } } } }, ['Ok.']);
+    expect((await s.send()).kind).toBe('completed');
   });
 
   it('stops two states that hand over to each other for ever', async () => {

@@ -25,6 +25,8 @@ const STUCK: ScriptError = { name: 'TimeoutError', message: 'The script waits fo
 export interface ScriptRun extends Script {
   /** Gets the tool's own name. A rejection rejects the script's promise with the same message. */
   callTool: (name: string, args: JsonObject) => Promise<string>;
+  /** Told each time that the script can go no further until one of its open calls is answered. */
+  onWait?: (openCalls: number) => void;
   /** A workflow's `settings` will do. What is absent has its default. */
   limits?: Partial<ScriptLimits>;
   /** Stops the script where it is, with an `AbortError` result. No more of its calls start. */
@@ -67,7 +69,7 @@ class Sandbox implements Disposable {
     const { kind, source, filename, contractVersion, input, toolNames, unlistedToolNames, signal, scope } = run;
     const script = { kind, source, filename, contractVersion, input, toolNames, unlistedToolNames };
     const limits = withDefaults(run.limits);
-    const calls = new ToolCalls(run.callTool);
+    const calls = new ToolCalls(run);
     const lines: string[] = [];
     const onReport = (line: string): void => {
       lines.push(line);
@@ -108,13 +110,13 @@ class Sandbox implements Disposable {
 
 /** The calls of one run that have started and whose answers the script has not been given. */
 class ToolCalls {
-  readonly #callTool: ScriptRun['callTool'];
+  readonly #run: ScriptRun;
   readonly #answers: ToolAnswer[] = [];
   #open = 0;
   #wake?: () => void;
 
-  constructor(callTool: ScriptRun['callTool']) {
-    this.#callTool = callTool;
+  constructor(run: ScriptRun) {
+    this.#run = run;
   }
 
   get isIdle(): boolean {
@@ -123,7 +125,7 @@ class ToolCalls {
 
   start(id: number, name: string, args: JsonObject): void {
     this.#open++;
-    void Promise.try(this.#callTool, name, args)
+    void Promise.try(this.#run.callTool, name, args)
       .then(
         (text) => this.#answers.push({ id, text }),
         (error: unknown) => this.#answers.push({ id, error: messageOf(error) }),
@@ -132,6 +134,7 @@ class ToolCalls {
   }
 
   async nextAnswers(): Promise<ToolAnswer[]> {
+    if (this.#answers.length === 0) this.#run.onWait?.(this.#open);
     while (this.#answers.length === 0) await new Promise<void>((resolve) => (this.#wake = resolve));
     this.#open -= this.#answers.length;
     return this.#answers.splice(0);

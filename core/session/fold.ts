@@ -1,6 +1,6 @@
 import { canonicalJson } from '../pure/json.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
-import { isBetweenSteps, STATUS_OF_PARK } from './parks.ts';
+import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
 import { callKey, Session, type Step } from './session.ts';
 import { append, appendNote, closeBatch, replaceWithSummary, resultOf } from './transcript.ts';
 import { addUsage, NO_USAGE, usageOfCall } from './usage.ts';
@@ -45,12 +45,13 @@ const REDUCERS: Reducers = {
 
   'sources.pinned'(session, event) {
     session.pinned = event;
+    // A verdict belongs to the hook that gave it, and another may have its place now.
+    for (const step of session.steps.values()) step.hook = undefined;
   },
 
   'turn.opened'(session, { trigger, state }) {
     Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false, turn: { trigger, state } });
     closeBatch(session);
-    session.waitRequest = undefined;
     for (const child of session.children.values()) child.status = 'finished';
     session.entryState ??= state;
     session.corrections.clear();
@@ -64,8 +65,10 @@ const REDUCERS: Reducers = {
   'turn.ended'(session, event) {
     // The turn's open calls stay as they are until another opens, since one that ended in an error can be resumed.
     if (session.park) withdrawPark(session);
-    Object.assign(session, { status: event.status, ending: event });
+    Object.assign(session, { status: event.status, ending: event, stoppedAt: session.updatedAt });
     if (event.status === 'completed') session.visit.completed = true;
+    // No turn opened, so nothing that was said answers this input.
+    if (event.status === 'rejected' && event.code === 'refused') session.spokenFrom = session.spoken.length;
   },
 
   'event.delivered'(session, { trigger }) {
@@ -90,7 +93,10 @@ const REDUCERS: Reducers = {
   },
 
   'variables.set'(session, { values, locked, by }) {
+    const overwritten = (session.visit.overwritten ??= new Map());
     for (const [name, value] of Object.entries(values)) {
+      if (by !== 'agent') overwritten.delete(name);
+      else if (!overwritten.has(name)) overwritten.set(name, session.variables.get(name));
       session.variables.set(name, { value, locked: locked.includes(name), by });
     }
   },
@@ -104,13 +110,15 @@ const REDUCERS: Reducers = {
 
   'file.changed'(session, { path, content }) {
     session.files.set(path, content);
+    session.filesChangedAt.set(path, session.updatedAt);
   },
 
   'message.added'(session, { role, text }) {
     append(session, { role, text });
     if (role === 'assistant') return say(session, text);
-    hear(session);
+    // A question about a park leaves the step that parked as it is, or the step would not find its earlier work.
     if (session.park) Object.assign(session, { owesReply: true, spokenFrom: session.spoken.length });
+    else hear(session);
   },
 
   'text.spoken'(session, { text }) {
@@ -213,7 +221,12 @@ const REDUCERS: Reducers = {
   },
 
   'park.opened'(session, { park, handoff = false }) {
-    Object.assign(session, { park, status: STATUS_OF_PARK[park.kind], owesReply: handoff });
+    Object.assign(session, {
+      park,
+      status: STATUS_OF_PARK[park.kind],
+      owesReply: handoff,
+      stoppedAt: session.updatedAt,
+    });
     if (park.delegation) return;
     if (park.kind === 'decision') session.decisionsAsked = park.seq;
     if (park.kind === 'input') session.waitRequest = undefined;
@@ -225,9 +238,7 @@ const REDUCERS: Reducers = {
     if (!park) return;
     if (isBetweenSteps(park)) wake(session);
     if (park.kind === 'decision') session.decisions.push({ park, answer });
-    if (park.kind === 'reapproval' && fork && answer.to === 'confirm') {
-      fork.unconfirmed = fork.unconfirmed.filter((made) => made.park.id !== park.decision);
-    }
+    if (fork) fork.unconfirmed = fork.unconfirmed.filter((copied) => !decidesAgain(park, answer.to, copied.park));
     if ('key' in park && !park.delegation) (stepAt(session, park.key).answers ??= {})[park.kind] = answer;
   },
 
@@ -266,10 +277,17 @@ export function correctionKey({ state, phase, index }: { state: string; phase: s
   return `${state}:${phase}:${index}`;
 }
 
+/** Whether a fork's answer `to` at `park` takes the place of a decision that it only copied. */
+function decidesAgain(park: Park, to: string, copied: Park): boolean {
+  if (park.kind === 'reapproval') return to === 'confirm' && park.decision === copied.id;
+  return park.kind === 'decision' && !park.delegation && !copied.delegation && park.state === copied.state;
+}
+
 function beginVisit(session: Session, state: string, gatePassed = false, evidence: readonly string[] = []): void {
   session.state = state;
   session.visit = { seq: session.seq, gatePassed, modelCalls: 0, modelCallsAwake: 0, evidence };
   session.finalReply = undefined;
+  session.waitRequest = undefined;
   session.failures = [];
 }
 

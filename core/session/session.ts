@@ -53,6 +53,8 @@ export interface Visit {
   completed?: boolean;
   /** The move that began it carried a message for the person. */
   announced?: boolean;
+  /** What the variables held before the session's own first write to each in this visit. */
+  overwritten?: Map<string, Variable | undefined>;
 }
 
 /** The calls of the agent's last reply, until each has its result. */
@@ -112,6 +114,8 @@ export class Session {
   status: Status = 'running';
   ending?: EventOf<'turn.ended'>;
   park?: Park;
+  /** When the session last parked or finished. */
+  stoppedAt = 0;
   /** Someone is owed a reply-only answer about the park. */
   owesReply = false;
 
@@ -129,6 +133,7 @@ export class Session {
   readonly variables: Map<string, Variable> = new Map();
   /** Each session file that there has been. A removed one has no version. */
   readonly files: Map<string, FileVersion | undefined> = new Map();
+  readonly filesChangedAt: Map<string, number> = new Map();
   readonly mountFilesChanged: Set<string> = new Set();
   /** The latest verification Run of each Artifact that the session has verified. */
   readonly verifications: Map<string, string> = new Map();
@@ -187,6 +192,12 @@ export function dispatchIdOf(id: string): string {
 
 export function valuesOf(session: Session): JsonObject {
   return Object.fromEntries([...session.variables].map(([name, { value }]) => [name, value]));
+}
+
+/** The values without what the session has written in this visit: the input of a code state, however often it runs. */
+export function valuesAtEntry({ variables, visit }: Session): JsonObject {
+  const earlier = new Map([...variables, ...(visit.overwritten ?? [])]);
+  return Object.fromEntries([...earlier].flatMap(([name, variable]) => (variable ? [[name, variable.value]] : [])));
 }
 
 export function titleOf(session: Session): string | undefined {

@@ -1,3 +1,4 @@
+import { blockedText } from '../../kernel/calls.ts';
 import type { Caller } from '../../kernel/policy.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import type { EventOf, Refusal, SessionEvent } from '../../session/events.ts';
@@ -46,6 +47,5 @@ export function rejected(tool: string, why: string | Refusal, ...events: Session
 
 export function blocked(refusal: Refusal, ...events: SessionEvent[]): Done {
   const { rule, reason, workflow, field, grant } = refusal;
-  const text = `[workflow] BLOCKED: ${reason.replace(/\.$/, '')}.`;
-  return { status: 'refused', text, refusal: { rule, reason, workflow, field, grant }, events };
+  return { status: 'refused', text: blockedText(refusal), refusal: { rule, reason, workflow, field, grant }, events };
 }

@@ -11,14 +11,14 @@ import { service } from '../../scope.ts';
 import type { SessionEvent } from '../../session/events.ts';
 import { totalUsage } from '../../session/outcome.ts';
 import { isBetweenSteps } from '../../session/parks.ts';
-import { type Child, isFinished, Session } from '../../session/session.ts';
+import { type Child, Session } from '../../session/session.ts';
 import { NO_USAGE } from '../../session/usage.ts';
 import type { Trigger } from '../../workflow/spec.ts';
 import { TURN_ENDING_CODES } from '../faults.ts';
 import { type Firing, openTurn, recordSpec } from '../firing.ts';
 import { parkOpened, presented, Suspension } from '../parking.ts';
 import { commitTogether, type Run } from '../run.ts';
-import { reconcileFiles } from '../session-files.ts';
+import { recoverFiles } from '../session-files.ts';
 import { checkSignature, quoted } from '../signatures.ts';
 import { currentSources, type Sources } from '../sources.ts';
 import { blocked, type Call, type Done, ok } from './call.ts';
@@ -70,14 +70,20 @@ async function driveChild(run: Run, { id }: Child, fresh?: Run): Promise<Run> {
   const childRun = fresh ?? run.child(loadSession(run.workspace, id));
   const { session } = childRun;
   // The caller was resumed after what stopped this child too.
-  if (session.ending && !session.ending.raised && TURN_ENDING_CODES.includes(session.ending.code ?? '')) {
-    childRun.commit([{ type: 'session.resumed' }]);
-  }
-  if (!fresh && !isFinished(session.status)) reconcileFiles(childRun, { interrupted: session.status === 'running' });
+  if (turnEndingError(session)) childRun.commit([{ type: 'session.resumed' }]);
+  // Also when it has finished: a file that it returns may not have reached the disk.
+  if (!fresh) recoverFiles(childRun);
   await queuesOf(run).running(() => run.engine.drive(childRun));
-  const { code = '', reason = '', raised } = session.ending ?? {};
-  if (!raised && TURN_ENDING_CODES.includes(code)) throw new SignalboxError(code, reason);
+  const error = turnEndingError(session);
+  if (error) throw error;
   return childRun;
+}
+
+/** What stopped a child, if that stops its callers too. */
+function turnEndingError({ ending, workflow }: Session): SignalboxError | undefined {
+  const { code = '', reason = '', raised } = ending ?? {};
+  if (raised || !TURN_ENDING_CODES.includes(code)) return undefined;
+  return new SignalboxError(code, code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason);
 }
 
 function resultOf(run: Run, child: Child, childRun: Run, isAgents: boolean): Done {

@@ -1,12 +1,13 @@
 import pLimit from 'p-limit';
 import type { Workspace } from '../../core.ts';
-import { judgeCall } from '../../kernel/calls.ts';
+import { judgeCall, withConnection } from '../../kernel/calls.ts';
 import type { Policy } from '../../kernel/policy.ts';
-import { delegationTarget, resolveToolName, SANDBOX_TOOLS } from '../../kernel/tool-names.ts';
+import { CHANGING_TOOLS, delegationTarget, resolveToolName, SANDBOX_TOOLS } from '../../kernel/tool-names.ts';
 import { service } from '../../scope.ts';
 import type { SessionEvent } from '../../session/events.ts';
 import { isFileTool } from '../../tools/files/definitions.ts';
 import { substituteArguments } from '../../workflow/references.ts';
+import { redactorOf } from '../../workspace/environment.ts';
 import { checkpoint } from '../breakpoints.ts';
 import type { Run } from '../run.ts';
 import { fileChanged } from '../session-files.ts';
@@ -22,7 +23,6 @@ import { knownToolNames } from './toolbox.ts';
 const MAX_RESULT_CHARS = 80_000;
 const PREVIEW_CHARS = 2000;
 
-const CHANGING_TOOLS = ['write_file', 'edit_file', 'copy_file', 'move_file', 'remove_file'];
 /** One change at a time, from plan to commit: two edits that planned from the same bytes would lose one. */
 const changesOf = service((_workspace: Workspace) => pLimit(1));
 
@@ -38,7 +38,8 @@ async function pass(run: Run, asked: Call): Promise<CallResult> {
   const { key, caller } = asked;
   const step = run.session.steps.get(key);
   // An automated state's decision is no effect until its run ends, so each run makes it anew.
-  if (step?.finished && !(asked.intent && DECIDING_TOOLS.includes(step.finished.tool))) return step.finished;
+  const decided = asked.intent && step?.finished?.status === 'ok' && DECIDING_TOOLS.includes(step.finished.tool);
+  if (step?.finished && !decided) return step.finished;
   run.signal.throwIfAborted();
 
   const startedAt = performance.now();
@@ -90,14 +91,9 @@ function judge(run: Run, policy: Policy, asked: Call): { call: Call; stopped?: D
     if (!args.ok) return { call, stopped: blocked({ rule, reason: `'${tool}' is refused: ${args.reason}` }) };
     call = { ...asked, args: args.value };
   }
-  const verdict = judgeCall(policy, {
-    state: session.state,
-    caller,
-    tool,
-    args: call.args,
-    variables,
-    sessionId: session.id,
-  });
+  const at = { state: session.state, caller };
+  call = { ...call, args: withConnection(policy, at, tool, call.args) };
+  const verdict = judgeCall(policy, { ...at, tool, args: call.args, variables, sessionId: session.id });
   if (verdict.kind === 'allow') return { call };
   const failsState = verdict.rule === 'tool.unresolved-variable';
   return {
@@ -123,7 +119,8 @@ function offload(run: Run, result: CallResult): SessionEvent {
   const { batch } = run.session;
   const id = batch?.calls[Number(result.key.split('.')[1])]?.id ?? result.key;
   const path = `large_tool_results/${id.replaceAll(/[^\w-]/g, '_').slice(0, 100)}.txt`;
-  const { text } = result;
+  // Masked before it is cut, since half a secret would not be recognised.
+  const text = redactorOf(run.workspace)(result.text);
   const [head, tail] = [text.slice(0, PREVIEW_CHARS), text.slice(-PREVIEW_CHARS)].map((part) => part.toWellFormed());
   result.text = `The result has ${text.length} characters, and was saved to ${path}. Read it in parts with read_file, or search it with grep.\n\n${head}\n…\n${tail}`;
   return fileChanged(run, path, text);

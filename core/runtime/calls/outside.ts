@@ -28,11 +28,13 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
     return { status: error ? 'error' : 'ok', text, outside: index };
   }
 
-  const tool = await findOutsideTool(run, name);
-  if (!tool) {
-    const text = `Error: this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(run))}`;
-    return { ...failed(text), outside: 'real' };
-  }
+  const failure = (error: unknown): Done => {
+    if (!isOwnFailure(run, error)) throw error;
+    return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
+  };
+  const tool = await findOutsideTool(run, name).catch(failure);
+  if (!tool) return failure(new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(run))}`));
+  if ('status' in tool) return tool;
   const repeatable = tool.repeatable(args);
   const refusal = beginEffect(run, call, { repeatable });
   if (refusal) return refusal;
@@ -51,8 +53,7 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
     const { text, isError } = await tool.run(args, { signal, refusalOf });
     return { status: isError ? 'error' : 'ok', text, outside: 'real' };
   } catch (error) {
-    if (!isOwnFailure(run, error)) throw error;
-    if (codeOf(error) === 'outcome-unknown' && !repeatable) throw unknownOutcome(run, call, messageOf(error));
-    return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
+    if (codeOf(error) !== 'outcome-unknown' || repeatable || signal.aborted) return failure(error);
+    throw unknownOutcome(run, call, messageOf(error));
   }
 }

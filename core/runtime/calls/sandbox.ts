@@ -4,13 +4,21 @@ import { isObject } from '../../pure/json.ts';
 import { formatScriptResult } from '../../sandbox/results.ts';
 import type { ScriptScope } from '../../sandbox/sandbox.ts';
 import { service } from '../../scope.ts';
+import { isBetweenSteps } from '../../session/parks.ts';
 import { decode } from '../../storage/files.ts';
 import type { Run } from '../run.ts';
 import { runScript, type ScriptJob } from '../scripts.ts';
 import { type Call, type Done, failed } from './call.ts';
 
-/** The global scope of each session's own scripts. It outlasts a run only across a debugger's pause. */
-export const scriptScopesOf = service((_workspace: Workspace) => new Map<string, ScriptScope>());
+/** The global scope of each session's own scripts. */
+const scriptScopesOf = service((_workspace: Workspace) => new Map<string, ScriptScope>());
+
+/** Ends the scopes of a session and its descendants, unless it is parked inside a step, which may need them again. */
+export function releaseScriptScopes({ workspace, session }: Run): void {
+  if (session.park && !isBetweenSteps(session.park)) return;
+  const scopes = scriptScopesOf(workspace);
+  for (const id of scopes.keys()) if (`${id}~`.startsWith(`${session.id}~`)) scopes.delete(id);
+}
 
 /** `archmax_eval` and `archmax_run`. */
 export async function callSandbox(run: Run, call: Call): Promise<Done> {
@@ -21,7 +29,13 @@ export async function callSandbox(run: Run, call: Call): Promise<Done> {
   const scope = scopes.get(run.session.id) ?? new ScriptScope();
   scopes.set(run.session.id, scope);
   const result = await runScript(run, { key: call.key, caller: 'script', scope, ...script });
-  return { status: result.ok ? 'ok' : 'error', text: formatScriptResult(result) };
+  const remark =
+    result.unreached.length > 0 &&
+    `[This script was interrupted and ran again from its start. Its first run had also begun these calls. Do not repeat them unasked:\n${result.unreached.join('\n')}]`;
+  return {
+    status: result.ok ? 'ok' : 'error',
+    text: [formatScriptResult(result), remark].filter(Boolean).join('\n\n'),
+  };
 }
 
 type Script = Pick<ScriptJob, 'filename' | 'source' | 'input'>;
