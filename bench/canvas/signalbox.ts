@@ -39,7 +39,8 @@ export async function signalbox(
     drawn: { [`.graph[data-nodes="${graph.nodes.length}"]`]: 1 },
     node: `.react-flow__node[data-id="${graph.centre.id}"]`,
     empty: '.react-flow__pane',
-    panButton: 'left',
+    // What looks like background may be a painted state, which the left button would drag.
+    panButton: 'middle',
     // Zoomed out, the graph is a bitmap, and only the state under the pointer is an element.
     async prepare(page) {
       const at = await page.locator('.react-flow__viewport').evaluate((viewport, { x, y }) => {

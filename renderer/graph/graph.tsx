@@ -7,7 +7,7 @@ import { Dots, Outline } from './backdrop.tsx';
 import { graphContext } from './context.ts';
 import type { GraphContext } from './context.ts';
 import { EdgeLayer } from './edge-layer.tsx';
-import { boundsOf, centreOf, GRID, overlaps, rectAround, snap } from './geometry.ts';
+import { boundsOf, centreOf, contains, GRID, overlaps, rectAround, snap } from './geometry.ts';
 import type { Boxes, Point, Size } from './geometry.ts';
 import './graph.css';
 import { freeSpot, stepFrom } from './layout/around.ts';
@@ -74,6 +74,7 @@ const NO_NODES: ReadonlySet<string> = new Set();
 const SNAP_GRID: [number, number] = [GRID, GRID];
 /** Below this zoom, small text and the dots of the grid are a grey wash. Cards can style `[data-distant] &`. */
 const DETAIL_ZOOM = 0.6;
+const HANDLE_ZOOM = 0.2;
 
 /** A directed graph that lays itself out and routes its edges. It fills its parent. */
 export function Graph<Data>(props: GraphProps<Data>): ReactNode {
@@ -132,6 +133,7 @@ function Surface({
     const box = toReveal.current === undefined ? undefined : resting.get(toReveal.current);
     if (!box) return;
     toReveal.current = undefined;
+    if (!contains(camera.visible(), box) || scene.far) framing.release();
     camera.reveal(box);
   }
   useLayoutEffect(() => {
@@ -192,6 +194,7 @@ function Surface({
         aria-label={props.label}
         tabIndex={0}
         data-nodes={drawn && nodes.length}
+        data-tiny={(drawn && drawn.detail.zoom < HANDLE_ZOOM) || undefined}
         data-distant={distant || undefined}
         onKeyDown={onKeyDown}
         // The pan gesture swallows the press that would otherwise bring the keys here.

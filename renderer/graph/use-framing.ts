@@ -57,7 +57,7 @@ export function useFraming({
     const [last, next] = [followed.current, follow === undefined ? undefined : boxes.get(follow)];
     followed.current = next;
     // Someone who has panned away from the action is reading something else.
-    const watching = !last || overlaps(camera.visible(), last);
+    const watching = !fitted.current && (!last || overlaps(camera.visible(), last));
     if (next && watching && !contains(camera.visible(), next) && !busy && !camera.isHeld()) camera.reveal(next);
   });
   useEffect(() => keepUp(), [follow]);
