@@ -414,3 +414,11 @@ describe("an entry's connection", () => {
     expect(ruleOf(policyOf(allow(on('desk'))), { account: 'home' })).toBe('tool.allowed');
   });
 });
+
+it("refuses a write meant for a mount that is gone or withheld, and does not take it for a session file's", () => {
+  const gone = policyOf({ mounts: { allow_always: [RW] } }, { catalog: { ...CATALOG, mounts: [] } });
+  expect(judge(gone, ...write('shared/a')).reason).toContain("declares no mount 'shared'");
+  expect(judge(gone, ...write('shared-notes/a')).kind).toBe('allow');
+  const untrusted = policyOf({}, { catalog: { ...CATALOG, mounts: [], withheldMounts: CATALOG.mounts } });
+  expect(judge(untrusted, ...write('outbox/a')).reason).toContain('only in a trusted folder');
+});

@@ -1,6 +1,6 @@
 import { changesFiles, type PathUse } from './path-uses.ts';
 import { foldPath, isWithin, mountOf, skillOf, type Zone, zoneOf } from './paths.ts';
-import { type Mount, type Policy, type Refusal, refuse, type Standpoint } from './policy.ts';
+import { grantsAnywhere, type Mount, type Policy, type Refusal, refuse, type Standpoint } from './policy.ts';
 import { type Reach, reachOfMount, reachOfSkill, writeToMount } from './reach.ts';
 
 /** A use of a path, with all that the rules ask about where it leads. */
@@ -36,10 +36,21 @@ export const PLACE_RULES: readonly PathRule[] = [
   ({ skill }, policy, at) => skill !== undefined && reachOfSkill(policy, at, skill),
   ({ mount }, policy, at) => mount && reachOfMount(policy, at, mount),
   (place, policy, at) => changesFiles(place) && place.mount && writeToMount(policy, at, place.mount),
+  (place, policy) => changesFiles(place) && !place.mount && unservedMount(policy, place.path),
   // Another spelling was judged as the mount, but a file tool would look for it somewhere else.
   ({ mount, path }) =>
     mount && !isWithin(path, mount.name) && refuse('tool.path-form', `the mount is spelled '${mount.name}'`),
 ];
+
+/** A write meant for a mount that is not there would land in the session's folder, and pass for a success. */
+function unservedMount({ workflow, catalog }: Policy, path: string): Refusal | undefined {
+  const withheld = mountOf(catalog.withheldMounts ?? [], path);
+  if (withheld) return refuse('mount.not-allowed', `the mount '${withheld.name}' is served only in a trusted folder`);
+  const names = path.split('/').map((_, index, segments) => segments.slice(0, index + 1).join('/'));
+  const [grant] = names.flatMap((name) => grantsAnywhere(workflow, 'mounts', name));
+  const place = { workflow: workflow.slug, field: grant?.field };
+  return grant && refuse('mount.not-allowed', `signalbox.toml declares no mount '${grant.name}'`, place);
+}
 
 export function placesOf({ catalog }: Policy, uses: readonly PathUse[]): Place[] {
   return uses.map((use) => ({

@@ -24,6 +24,8 @@ export interface Mount {
 export interface Resources {
   skills: readonly Skill[];
   mounts: readonly Mount[];
+  /** Declared, but not served until the folder is trusted. */
+  withheldMounts?: readonly Mount[];
   /** The path arguments of tools that are not built in. */
   toolPaths: Readonly<Record<string, Readonly<Record<string, PathAccess>>>>;
   /** The argument that names a tool's connection, for the tools that have one. */

@@ -12,7 +12,6 @@ import { readSkills } from './skills.ts';
 
 /** What a workspace offers its workflows. Plain JSON. */
 export interface Catalog extends Resources {
-  /** Declared, but not served until the folder is trusted. */
   withheldMounts: Mount[];
   /** The names in `.mcp.json`. */
   mcpServers: string[];
