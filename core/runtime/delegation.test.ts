@@ -220,6 +220,13 @@ describe('a child that fails', () => {
   });
 });
 
+it('counts what a child had used when its caller was cancelled', async () => {
+  const s = await scenario(caller(), [delegate(), calls('ls'), { hang: true }], { workflows: { kid: kid() } });
+  await s.send({ wait: false });
+  await expect.poll(() => s.model.requests.length).toBe(3);
+  expect((await s.settle('sessions.cancel')).usage.calls).toBe(2);
+});
+
 describe('a child that parks', () => {
   const review = { type: 'human', instructions: 'Check.', evidence: ['note.txt'], transitions: edges('end') };
   const workflows = { kid: kid(null, { transitions: edges('review') }, { review, end: null }) };
@@ -287,6 +294,15 @@ describe('a child that parks', () => {
     );
     writeFiles(s.root, workflowFiles({ kid: reworded }));
     expect((await s.settle('sessions.moveToCurrentVersion')).pending.instructions).toBe('Check twice.');
+  });
+
+  it('is closed when its caller fails and then takes a new turn in place of a resume', async () => {
+    const failing = (turn, opening) => (opening.includes('bad') ? { status: 401 } : child(turn, opening));
+    const replies = family([together(delegate({ n: 1 }), delegate({ n: 'bad' })), 'Ok.'], failing);
+    const s = await scenario(caller(), replies, { workflows });
+    expect((await s.send()).exit.code).toBe('turn-error');
+    expect((await s.send()).kind).toBe('completed');
+    expect((await s.call('sessions.get', { session: 's~1' })).status).toBe('failed');
   });
 
   it("takes a delivery on the parent's id", async () => {

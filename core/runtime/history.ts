@@ -37,13 +37,15 @@ export async function summarise(run: Run, model?: string): Promise<boolean> {
     messages: [{ role: 'user', text: fitted(older, contextChars / 2) } as const],
   };
   const { text } = await askAside(run, { purpose: 'summary', key: `${upTo}/summary`, model, request });
+  // With no summary at all, the agent would do again what it has done.
+  const summary = text.trim() || fitted(older, contextChars / 10);
   const path = `conversation_history/messages-${summarisedUpTo + 1}-${upTo}.md`;
   run.commit([
     fileChanged(run, path, older.join('\n\n')),
     {
       type: 'history.summarised',
       upTo,
-      text: `[summary] The conversation so far, which is saved whole in ${path}:\n\n${text}`,
+      text: `[summary] The conversation so far, which is saved whole in ${path}:\n\n${summary}`,
     },
   ]);
   return true;

@@ -1,9 +1,9 @@
 import type { Workspace } from '../core.ts';
-import { loadSession } from '../journal/read.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import type { SessionEvent } from '../session/events.ts';
 import { isResumable } from '../session/outcome.ts';
 import { isFinished } from '../session/session.ts';
+import { cancellation, endTree } from './abandon.ts';
 import { answering, chainTo } from './answers.ts';
 import { recordSpec } from './firing.ts';
 import type { Change, Run } from './run.ts';
@@ -35,20 +35,12 @@ export async function cancel(workspace: Workspace, id: string): Promise<Accepted
   const sessions = sessionsOf(workspace);
   const reason = 'A person cancelled the turn.';
   await sessions.stop(id, new SignalboxError('cancelled', reason));
-  const ended: SessionEvent = { type: 'turn.ended', status: 'failed', code: 'turn-cancelled', reason };
   return sessions.enter(id, (run): Plan => {
     const { status } = run.session;
     if (isFinished(status))
       throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
-    return { disposition: 'turn', changes: openTree(run).map((open): Change => [open, [ended]]), seize: true };
+    return { disposition: 'turn', changes: endTree(run, cancellation(reason)), seize: true };
   });
-}
-
-/** A run and those of its descendants that have not finished, each before its children. */
-function openTree(run: Run): Run[] {
-  const children = [...run.session.children.values()].filter(({ status, mocked }) => status !== 'finished' && !mocked);
-  const runs = children.map(({ id }) => run.child(loadSession(run.workspace, id)));
-  return [run, ...runs.filter(({ session }) => !isFinished(session.status)).flatMap(openTree)];
 }
 
 /** Moves a parked session, and the children whose park it presents, to the sources on disk. It then parks afresh. */

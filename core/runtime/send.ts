@@ -5,6 +5,7 @@ import { SignalboxError } from '../pure/errors.ts';
 import type { Origin, Rehearsal, ReplySource, SessionEvent } from '../session/events.ts';
 import { isFinished } from '../session/session.ts';
 import { DOTTED_PATH, readPath } from '../workflow/variables.ts';
+import { abandonChildren, cancellation } from './abandon.ts';
 import { planDelivery, planReply } from './answers.ts';
 import { disabledReason, type Firing, openTurn, recordSpec, triggerOf } from './firing.ts';
 import { readRecording } from './recordings.ts';
@@ -98,8 +99,10 @@ async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<P
       : reconcileFiles(run);
   // The stand-ins for mounts are needed to check the firing, before the event that holds them is applied.
   if (session.seq === 0) session.rehearsal = rehearsal;
-  const events = [...before, ...(await openTurn(run, sources, sending))];
-  return { disposition: 'turn', changes: [[run, events]], onCommitted: () => recordSpec(run) };
+  // A turn that ended in an error kept its children for a resume, which is now not to come.
+  const left = abandonChildren(run, cancellation('Its caller began another turn.'));
+  const events = [...before, ...left.events, ...(await openTurn(run, sources, sending))];
+  return { disposition: 'turn', changes: [[run, events], ...left.changes], onCommitted: () => recordSpec(run) };
 }
 
 export function replySource(run: Run, workflow: string, choice: ReplyChoice = { kind: 'provider' }): ReplySource {

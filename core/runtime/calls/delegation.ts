@@ -14,6 +14,7 @@ import { isBetweenSteps } from '../../session/parks.ts';
 import { type Child, Session } from '../../session/session.ts';
 import { NO_USAGE } from '../../session/usage.ts';
 import type { Trigger } from '../../workflow/spec.ts';
+import { endTree } from '../abandon.ts';
 import { TURN_ENDING_CODES } from '../faults.ts';
 import { type Firing, openTurn, recordSpec } from '../firing.ts';
 import { parkOpened, presented, Suspension } from '../parking.ts';
@@ -46,7 +47,7 @@ export async function callWorkflow(run: Run, call: Call, policy: Policy): Promis
     return ok(text, { type: 'child.parked', child: child.id, usage: totalUsage(childRun.session) });
   }
   const reason = `it parked in state '${park.state}', and a script cannot wait for that`;
-  childRun.commit([{ type: 'turn.ended', status: 'failed', code: 'parked', reason }]);
+  commitTogether(endTree(childRun, { type: 'turn.ended', status: 'failed', code: 'parked', reason }));
   return resultOf(run, child, childRun, false);
 }
 

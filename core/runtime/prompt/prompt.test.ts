@@ -146,3 +146,10 @@ it.each([
   expect(s.file(/conversation_history\/\S+\.md/.exec(summary.content)[0])).toContain('early '.repeat(500));
   expect(outcome.messages).toHaveLength(8);
 });
+
+it('gives the agent the start of each older message when the summary comes back empty', async () => {
+  const full = { ...calls('ls'), usage: { inputTokens: 171_000, outputTokens: 1 } };
+  const s = await scenario({ states: { work: START } }, [evaluate('"early ".repeat(500)'), full, ' ', 'Ok.']);
+  await s.send();
+  expect(s.model.requests.at(-1).messages[1].content).toContain('early');
+});
