@@ -122,12 +122,12 @@ it('answers the call, and goes on, when its server cannot start', async () => {
 
 it('does not take a broken signalbox.toml for the failure of a hook', async () => {
   const work = { ...START, after: { script: 'hooks/look.js' }, transitions: edges('done') };
-  const files = { 'workflows/main/hooks/look.js': `await tools.ls({}); ok()` };
+  const files = { 'workflows/main/hooks/look.js': `await tools.ls({}); await tools.ls({}); ok()` };
   const s = await scenario({ states: { work, done: null } }, [advance('done'), 'Ok.'], { files });
   const stop = s.core.events.subscribe(() => {
-    if (s.events('model.replied').length === 0) return;
+    if (s.events('call.finished').length === 0) return;
     stop();
-    setImmediate(() => writeFiles(s.root, { 'signalbox.toml': '[' }));
+    writeFiles(s.root, { 'signalbox.toml': '[' });
   });
   expect((await s.send()).exit.code).toBe('turn-error');
   expect(s.events('hook.finished')).toEqual([]);
