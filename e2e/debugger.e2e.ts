@@ -42,7 +42,12 @@ test('with no model, Run plays the sample, shows a refusal with its rule, and of
   await screenshots(page, 'debugger-rule');
 
   await button('Back to now').click();
-  await session.getByRole('button', { name: /Approve the payment/ }).click();
+  await button('Review and decide…').click();
+  await screenshots(page, 'debugger-review');
+  await page
+    .getByRole('dialog')
+    .getByRole('button', { name: /Approve the payment/ })
+    .click();
   await expectStatus('Completed');
 });
 
@@ -299,6 +304,18 @@ test('breakpoints stop on a tool, a refusal and a state, where the call and the 
   expect((await app.cli('run', 'main', 'Go.', '--json')).stdout).toContain('"completed"');
 });
 
+test('a workflow of code and people runs with no source of replies', async ({ launch }) => {
+  const app = await launch({ sample: true, route: '/workflows/clean-csv' });
+  const { session, dialog, run, expectStatus } = partsOf(app.page);
+  await run(async () => {
+    await expect(dialog).not.toContainText('Replies come from');
+    await dialog.locator('input[type=file]').setInputFiles(`${app.root}/data/contacts.csv`);
+    await expect(dialog.getByRole('textbox', { name: 'table' })).toHaveValue('contacts.csv');
+  });
+  await expectStatus('Waiting for a decision');
+  await expect(session).toContainText('No model');
+});
+
 test('Pause stops a running session at its next step', async ({ debug }) => {
   const reply = Promise.withResolvers();
   const { model, button, run, details } = await debug(TWO_STATES, [() => reply.promise]);
@@ -368,4 +385,31 @@ states:
   await button('Veto').click();
   await expect(step('after hook vetoed')).toContainText('Too curt.');
   expect(model.requests).toEqual([]);
+});
+
+test('a fork after an approval asks again before it changes a mount', async ({ debug }) => {
+  const yaml = `states:
+  review:
+    type: human
+    triggers: { manual: null }
+    instructions: May it be filed?
+    transitions: [{ to: file, type: approve, description: File it }]
+  file:
+    mounts: { allow: [{ mount: outbox, access: read_write }] }
+`;
+  const files = { 'signalbox.toml': '[mounts.outbox]\npath = "outbox"\nwritable = true\n', 'outbox/.keep': '' };
+  const replies = ['Please decide.', write('outbox/a.txt', 'first'), 'Filed.', write('outbox/a.txt', 'second')];
+  const { app, page, session, dialog, button, run, select, step, expectStatus } = await debug(yaml, replies, { files });
+  await run();
+  await expect(step('Please decide.').first()).toBeVisible();
+  await session.getByRole('button', { name: /File it/ }).click();
+  await expectStatus('Completed');
+
+  await select('calls write_file');
+  await button('Fork…').click();
+  await expect(dialog).toContainText('This session changed outbox/a.txt');
+  await button('Fork').click();
+  await expectStatus('Waiting for a decision');
+  await screenshots(page, 'debugger-reapproval');
+  expect(app.read('outbox/a.txt')).toBe('first');
 });

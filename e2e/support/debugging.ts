@@ -37,14 +37,14 @@ export function partsOf(page) {
     tab: (name) => session.getByRole('tab', { name }).click(),
     node: (state) => page.locator(`.react-flow__node[data-id="${state}"]`),
     expectStatus: (text) => expect(session.getByRole('status').first()).toHaveText(text),
-    async run(fill) {
+    run: async (fill) => {
       await button('Run').click();
       await button('Start').waitFor();
       await fill?.();
       await button('Start').click();
       await dialog.waitFor({ state: 'hidden' });
     },
-    async choose(label, option) {
+    choose: async (label, option) => {
       await page.getByRole('combobox', { name: label }).click();
       await page
         .getByRole('dialog')
@@ -55,7 +55,7 @@ export function partsOf(page) {
         .click();
     },
     /** Selects a step by walking the timeline from its top, since only the rows in view exist. */
-    async select(text) {
+    select: async (text) => {
       const list = page.getByRole('listbox', { name: 'Timeline' });
       const selected = list.getByRole('option', { selected: true });
       await list.press('Home');

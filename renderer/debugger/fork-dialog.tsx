@@ -13,7 +13,8 @@ import { saveAll } from '../documents/actions.ts';
 import { useUnsaved } from '../documents/hooks.ts';
 import { useBreakpoints } from './breakpoints.tsx';
 import type { Debugging } from './debugging.ts';
-import { useChangedSources } from './pinned.ts';
+import { useChangedSources, usePinnedWorkflow } from './pinned.ts';
+import { needsReplies } from './source-badge.tsx';
 import { choiceOf, obstacleTo, RepliesField, useOffer } from './start/replies.tsx';
 import { isStep, type Step } from './timeline/timeline.ts';
 
@@ -42,7 +43,9 @@ export function ForkDialog({ debugging: { journal, past, open }, step, onClose }
   // Left alone, a fork keeps its source, even a recording that is no longer on disk.
   const [replies, setReplies] = useState<ReplyChoice>();
   const [stepping, setStepping] = useState(false);
-  const { offer } = useOffer(workflow);
+  const pinned = usePinnedWorkflow(past).workflow;
+  const { offer } = useOffer(workflow, pinned?.settings.model);
+  const isAsked = !pinned || needsReplies(pinned) || isEdited;
   const breakpoints = { ...useBreakpoints(workflow), stepping };
 
   const fork = useMutation({
@@ -117,7 +120,7 @@ export function ForkDialog({ debugging: { journal, past, open }, step, onClose }
             </Row>
           </Field>
         )}
-        {offer && (
+        {offer && isAsked && (
           <RepliesField offer={offer} value={replies ?? choiceOf(journal.session.replies)} onChange={setReplies} />
         )}
         <Checkbox

@@ -1,7 +1,6 @@
 import { Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Button } from '../controls/button.tsx';
-import { Tooltip } from '../controls/tooltip.tsx';
 import { useWorkflowDocument } from '../documents/hooks.ts';
 import { useCommand } from '../shell/commands.ts';
 import { StartDialog } from './start/start-dialog.tsx';
@@ -20,11 +19,9 @@ export function RunButton({ workflow: slug }: { workflow: string }): ReactNode {
   });
   return (
     <>
-      <Tooltip content="Save, and start a session" keys="mod+enter">
-        <Button variant="primary" icon={Play} disabled={!workflow} onClick={show}>
-          Run
-        </Button>
-      </Tooltip>
+      <Button variant="primary" icon={Play} disabled={!workflow} onClick={show}>
+        Run
+      </Button>
       {open && workflow && <StartDialog workflow={workflow} onClose={() => setOpen(false)} />}
     </>
   );

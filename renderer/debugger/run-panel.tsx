@@ -19,7 +19,8 @@ import { SidePane } from './details/side-pane.tsx';
 import { type Journal, useJournal } from './feed.ts';
 import { type Overlay, useOverlays } from './overlay.ts';
 import { showSession, useShownSessions } from './shown.ts';
-import { lookOfStatus, SessionStatus, SourceBadge } from './status.tsx';
+import { SourceBadge } from './source-badge.tsx';
+import { lookOfStatus, SessionStatus } from './status.tsx';
 import { TimelinePane } from './timeline/timeline-pane.tsx';
 
 const RECENT_SESSIONS = 8;

@@ -19,11 +19,8 @@ import type { ReactNode } from 'react';
 import type { ReplySource } from '#core/session/events.ts';
 import type { Summary } from '#core/session/outcome.ts';
 import type { UsageTotal } from '#core/session/usage.ts';
-import { Badge, StatusBadge, type Tone } from '../controls/badge.tsx';
+import { StatusBadge, type Tone } from '../controls/badge.tsx';
 import { formatCost, formatTokens } from '../controls/format.ts';
-import styles from './debugger.module.css';
-import type { Journal } from './feed.ts';
-import { isStep } from './timeline/timeline.ts';
 
 interface Look {
   label: string;
@@ -80,32 +77,6 @@ export const SOURCES: Record<ReplySource['kind'], { label: string; icon: LucideI
   recording: { label: 'Recording', icon: CassetteTape },
   person: { label: 'You', icon: Hand },
 };
-
-function describeSource({ session: { replies }, steps }: Journal): { label: string; about: string } {
-  switch (replies.kind) {
-    case 'provider': {
-      const last = steps.findLast((step) => isStep(step, 'model.replied') && step.usage && !step.parent)?.event;
-      const model = replies.model ?? (last?.type === 'model.replied' ? last.model : undefined);
-      return { label: model ? `Model: ${model}` : 'Model', about: 'A model writes the replies.' };
-    }
-    case 'person':
-      return { label: 'You play the agent', about: 'You write the replies. No model is called.' };
-    case 'recording':
-      return {
-        label: replies.scripted ? 'Scripted recording' : 'Recording',
-        about: `The replies come from the recording “${replies.name}”. No model is called.`,
-      };
-  }
-}
-
-export function SourceBadge({ journal }: { journal: Journal }): ReactNode {
-  const { label, about } = describeSource(journal);
-  return (
-    <Badge icon={SOURCES[journal.session.replies.kind].icon} title={`${label}. ${about}`} className={styles.source}>
-      <span>{label}</span>
-    </Badge>
-  );
-}
 
 /** A sum that leaves out a call is a lower bound, and one with no figure at all is unknown. */
 function bounded(figure: number | undefined, missing: number, format: (figure?: number) => string): string {

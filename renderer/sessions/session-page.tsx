@@ -13,7 +13,8 @@ import { SidePane } from '../debugger/details/side-pane.tsx';
 import { type Journal, useJournal } from '../debugger/feed.ts';
 import { usePinnedWorkflow } from '../debugger/pinned.ts';
 import { showSession } from '../debugger/shown.ts';
-import { describeUsage, SessionStatus, SourceBadge } from '../debugger/status.tsx';
+import { SourceBadge } from '../debugger/source-badge.tsx';
+import { describeUsage, SessionStatus } from '../debugger/status.tsx';
 import { TimelinePane } from '../debugger/timeline/timeline-pane.tsx';
 import { isVisit } from '../debugger/timeline/timeline.ts';
 import { hrefOf, navigate, useRoute } from '../shell/route.ts';
@@ -80,7 +81,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
         </Pane>
         <Pane id="side" min={280}>
           <Panes id="session-side" direction="vertical">
-            <Pane id="diagram" size={240} min={80}>
+            <Pane id="diagram" size={300} min={80}>
               <Diagram debugging={debugging} />
             </Pane>
             <Pane id="details">

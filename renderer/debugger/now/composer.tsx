@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Session } from '#core/session/session.ts';
 import { useMutation } from '@tanstack/react-query';
 import { call } from '../../api/call.ts';
-import { IconButton } from '../../controls/button.tsx';
+import { Button, IconButton } from '../../controls/button.tsx';
 import { TextArea } from '../../controls/input.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { saveAll } from '../../documents/actions.ts';
@@ -32,7 +32,7 @@ export function Composer({ session }: { session: Session }): ReactNode {
       <TextArea
         rows={1}
         aria-label="Message to the session"
-        placeholder={park ? 'Answer the session…' : 'Send a follow-up…'}
+        placeholder={park ? 'Answer…' : 'Send a follow-up…'}
         value={message}
         onChange={setMessage}
         onKeyDown={(event) => {
@@ -42,7 +42,7 @@ export function Composer({ session }: { session: Session }): ReactNode {
         }}
       />
       <IconButton icon={SendHorizontal} label="Send" keys="enter" disabled={!isReady} onClick={() => send.mutate()} />
-      {park && <IconButton icon={Zap} label="Deliver an event" onClick={() => setDelivering(true)} />}
+      {park && <Button icon={Zap} aria-label="Deliver an event" onClick={() => setDelivering(true)}>Deliver…</Button>}
       {park && delivering && <DeliverDialog session={session} request={park.id} onClose={() => setDelivering(false)} />}
     </div>
   );

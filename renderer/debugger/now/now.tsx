@@ -1,7 +1,6 @@
 import { FileDiff, Play } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { isResumable } from '#core/session/outcome.ts';
-import type { Park } from '#core/session/parks.ts';
 import { isFinished, rootOf, type Session } from '#core/session/session.ts';
 import { call } from '../../api/call.ts';
 import { useMutation } from '../../api/hooks.ts';
@@ -12,7 +11,6 @@ import { formatDateTime } from '../../controls/format.ts';
 import { ScrollArea, Stack } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
-import { DecisionForm } from '../../inbox/decision-form.tsx';
 import { hrefOf } from '../../shell/route.ts';
 import styles from '../debugger.module.css';
 import type { Debugging } from '../debugging.ts';
@@ -21,6 +19,7 @@ import { useChangedSources } from '../pinned.ts';
 import { wordsOfEnding } from '../timeline/words.ts';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
+import { Decision } from './decision.tsx';
 import { Paused } from './paused.tsx';
 import { PlayAgent } from './play-agent.tsx';
 
@@ -31,17 +30,18 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
   const { park, parent, status } = session;
   // A case's session ran on stand-ins that are gone, and takes no more input.
   const isSteered = !parent && session.origin !== 'case';
-  if (isSteered && park?.kind === 'person') {
-    return <PlayAgent key={park.id} session={session.id} park={park} notice={<NewerVersion session={session} />} />;
-  }
-  const task = park && isSteered && taskOf(park, debugging);
-  if (task) {
-    return (
-      <ScrollArea key={park.id} className={styles.content}>
-        <NewerVersion session={session} />
-        {task}
-      </ScrollArea>
-    );
+  if (isSteered && park) {
+    const notice = <NewerVersion session={session} />;
+    if (park.kind === 'person') return <PlayAgent key={park.id} session={session.id} park={park} notice={notice} />;
+    if ('transitions' in park) return <Decision key={park.id} session={session.id} request={park.id} notice={notice} />;
+    if (park.kind === 'breakpoint') {
+      return (
+        <ScrollArea key={park.id} className={styles.content}>
+          {notice}
+          <Paused journal={journal} park={park} />
+        </ScrollArea>
+      );
+    }
   }
   return (
     <>
@@ -60,12 +60,6 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
       {isSteered && (isFinished(status) || park?.kind === 'input') && <Composer session={session} />}
     </>
   );
-}
-
-function taskOf(park: Park, debugging: Debugging): ReactNode {
-  if (park.kind === 'breakpoint') return <Paused journal={debugging.journal} park={park} />;
-
-  return 'transitions' in park && <DecisionForm session={debugging.journal.session.id} request={park.id} />;
 }
 
 /** Scrolls to the end as its content grows, unless the user has scrolled away from it. */

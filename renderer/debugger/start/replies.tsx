@@ -68,6 +68,7 @@ interface RepliesFieldProps {
 export function RepliesField({ offer, value, onChange }: RepliesFieldProps): ReactNode {
   const { model, recordings } = offer;
   const obstacle = obstacleTo(value, offer);
+  const usual = `As the workflow says${model.ready ? ` (${model.model})` : ''}`;
   const recording = recordings.find(({ name }) => value.kind === 'recording' && name === value.name);
   return (
     <Field label="Replies come from" group>
@@ -83,9 +84,10 @@ export function RepliesField({ offer, value, onChange }: RepliesFieldProps): Rea
         {value.kind === 'provider' && model.ready && (
           <Combobox
             aria-label="Model"
+            placeholder={usual}
             allowCustom
             value={value.model ?? ''}
-            options={[{ value: '', label: `As the workflow says (${model.model})` }, ...model.known]}
+            options={[{ value: '', label: usual }, ...model.known]}
             onChange={(id) => onChange({ kind: 'provider', model: id || undefined })}
           />
         )}

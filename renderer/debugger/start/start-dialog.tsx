@@ -17,6 +17,7 @@ import { saveAll } from '../../documents/actions.ts';
 import { useWorkspace } from '../../shell/workspace.ts';
 import { BreakpointFields, countBreakpoints, useBreakpoints } from '../breakpoints.tsx';
 import { showSession } from '../shown.ts';
+import { needsReplies } from '../source-badge.tsx';
 import { type Firing, FiringFields, issuesOf, sendable, variablesFor } from './firing.tsx';
 import {
   choiceOf,
@@ -80,7 +81,10 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
   const { slug, triggers } = workflow;
   const memory = `${useWorkspace().id} ${slug}`;
   const sent = lastSent.get(memory);
-  const [replies, setReplies] = useState(() => usualChoice(offer, sent?.replies ?? (last && choiceOf(last.replies))));
+  const isAsked = needsReplies(workflow);
+  const [replies, setReplies] = useState((): ReplyChoice =>
+    isAsked ? usualChoice(offer, sent?.replies ?? (last && choiceOf(last.replies))) : { kind: 'provider' },
+  );
   const [firing, setFiring] = useState(() => {
     if (!sent || !triggers.has(sent.firing.trigger))
       return firingOf(workflow, last ?? recordedStart(offer, replies) ?? recordedStart(offer, recordingChoice(DEMO)));
@@ -103,7 +107,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
       onClose();
     },
   });
-  const isBlocked = obstacleTo(replies, offer) !== undefined;
+  const isBlocked = isAsked && obstacleTo(replies, offer) !== undefined;
 
   function submit(): void {
     setTried(true);
@@ -132,7 +136,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
       }
     >
       <Stack onKeyDown={({ key, ctrlKey, metaKey }) => key === 'Enter' && (ctrlKey || metaKey) && submit()}>
-        <RepliesField offer={offer} value={replies} onChange={chooseReplies} />
+        {isAsked && <RepliesField offer={offer} value={replies} onChange={chooseReplies} />}
         {triggers.size > 1 && (
           <Field label="Trigger">
             <Select

@@ -20,7 +20,7 @@ export function StepRow({ step, ahead }: { step: Step; ahead?: boolean }): React
 
 /** Work that is under way, or held at a breakpoint, and so has no entry yet. */
 export function PendingRow({ words, busy }: { words: Words; busy: boolean }): ReactNode {
-  return <Line words={words}>{busy ? <Spinner size={12} /> : 'not run yet'}</Line>;
+  return <Line words={words}>{busy ? <Spinner size={12} /> : 'pending'}</Line>;
 }
 
 interface LineProps {

@@ -99,7 +99,7 @@ export function wordsOf(step: Step): Words {
         icon: ArrowRight,
         tone: via === 'on_error' ? 'danger' : 'accent',
         title: state,
-        text: reason ?? MOVERS[via],
+        text: reason ?? `Moved by ${MOVERS[via].toLowerCase()}`,
       };
     }
     case 'message.added':
