@@ -1,10 +1,12 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { deferred } from '../controls/deferred.tsx';
 import { Pane, Panes } from '../controls/panes.tsx';
 import { Loading } from '../controls/states.tsx';
 import { useRoute } from '../shell/route.ts';
 import { Overview } from './overview.tsx';
 import { SessionList } from './session-list.tsx';
+
+const PRELOAD_AFTER_MS = 250;
 
 // The list shows without waiting for the graph and the editor that these bring with them.
 const SessionPage = deferred(
@@ -21,6 +23,10 @@ export function SessionsView(): ReactNode {
   // An id may have slashes, which an address typed by hand leaves as they are.
   const id = useRoute(({ view, path }) => (view === 'sessions' && path.join('/')) || undefined);
   const other = useRoute(({ params }) => params.compare);
+  useEffect(() => {
+    const timer = setTimeout(() => SessionPage.preload(), PRELOAD_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
   return (
     <Panes id="sessions">
       <Pane id="list" size={290} min={240} max={480} subtle>

@@ -42,7 +42,11 @@ export function Composer({ session }: { session: Session }): ReactNode {
         }}
       />
       <IconButton icon={SendHorizontal} label="Send" keys="enter" disabled={!isReady} onClick={() => send.mutate()} />
-      {park && <Button icon={Zap} aria-label="Deliver an event" onClick={() => setDelivering(true)}>Deliver…</Button>}
+      {park && (
+        <Button icon={Zap} aria-label="Deliver an event" onClick={() => setDelivering(true)}>
+          Deliver…
+        </Button>
+      )}
       {park && delivering && <DeliverDialog session={session} request={park.id} onClose={() => setDelivering(false)} />}
     </div>
   );
