@@ -1,6 +1,6 @@
 import type { Workspace } from '../core.ts';
 import { findSummary, readEntries, type ShownEntry } from '../journal/read.ts';
-import type { SessionEvent } from '../session/events.ts';
+import type { ReplySource, SessionEvent } from '../session/events.ts';
 import type { Choice, Park } from '../session/parks.ts';
 
 export interface Remark {
@@ -17,6 +17,8 @@ export interface Conversation {
   askedAt: number;
   /** The agent has yet to answer the last thing that was said. */
   owesReply: boolean;
+  /** Who writes the agent's part. */
+  replies?: ReplySource;
 }
 
 /** What people and the agent said in a session, up to the answer to `request`. Nothing once the session is deleted. */
@@ -31,6 +33,8 @@ export function conversationOf(workspace: Workspace, session: string, request: s
       if (speech) {
         remarks.push({ at, ...speech });
         conversation.owesReply = speech.from === 'person';
+      } else if (event.type === 'session.created' || event.type === 'session.forked') {
+        conversation.replies = event.replies;
       } else if (event.type === 'park.opened') {
         if (park?.id === request) return { ...conversation, owesReply: false };
         park = event.park;

@@ -2,7 +2,7 @@ import type { SignOff } from '../artifacts/sign-offs.ts';
 import type { Core, Workspace } from '../core.ts';
 import { openRequests, type RequestRecord } from '../journal/requests.ts';
 import { codeOf, messageOf } from '../pure/errors.ts';
-import type { Choice, Park } from '../session/parks.ts';
+import type { CallSubject, Choice, Park } from '../session/parks.ts';
 import { waitingSignOffs } from './sign-offs.ts';
 
 export type ItemKind = Exclude<Park['kind'], 'breakpoint' | 'person'>;
@@ -20,6 +20,8 @@ export interface Heading {
   subject?: string;
   /** The workflow that asks, or the eval. */
   source: string;
+  /** That workflow's title, in the queue and on an item's screen. */
+  sourceTitle?: string;
   /** The session on whose id it is answered. A sign-off has none. */
   session?: string;
   askedAt: string;
@@ -40,17 +42,23 @@ export interface Problem {
 /** What waits in every open workspace, oldest first. The waits that will end by themselves come last. */
 export async function queueOf(core: Core): Promise<{ items: Item[]; problems: Problem[] }> {
   const { found, problems } = await gather<Item>(core, [
-    // A session that waits for sign-offs is answered by answering those.
-    (workspace) =>
-      openRequests(workspace).flatMap((request) =>
-        request.park.kind === 'sign-off' ? [] : itemOf(workspace, request),
-      ),
+    requestItems,
     async (workspace) => (await waitingSignOffs(workspace)).map((signOff) => itemOfSignOff(workspace, signOff)),
   ]);
   const items = found.sort(
     (a, b) => Number(!needsPerson(a)) - Number(!needsPerson(b)) || Date.parse(a.askedAt) - Date.parse(b.askedAt),
   );
   return { items, problems };
+}
+
+async function requestItems(workspace: Workspace): Promise<Item[]> {
+  // A session that waits for sign-offs is answered by answering those.
+  const requests = openRequests(workspace).filter(({ park }) => park.kind !== 'sign-off');
+  if (requests.length === 0) return [];
+  const { latestValidWorkflow } = await import('../workspace/workflows.ts');
+  const slugs = new Set(requests.map(({ park }) => park.workflow));
+  const titles = new Map([...slugs].map((slug) => [slug, latestValidWorkflow(workspace, slug)?.title]));
+  return requests.map((request) => ({ ...itemOf(workspace, request), sourceTitle: titles.get(request.park.workflow) }));
 }
 
 export function needsPerson(item: Item): boolean {
@@ -93,14 +101,20 @@ export function headingOf(workspace: Workspace, { park, session, sessionTitle }:
 export function titleOf(park: Park): string {
   switch (park.kind) {
     case 'unknown-outcome':
-      return `Did the call to ${park.call.tool} happen?`;
+      return `Did ${actionOf(park.call)} happen?`;
     case 'repeat-effect':
-      return `Let a fork call ${park.call.tool}?`;
+      return `Let a fork do ${actionOf(park.call)}?`;
     case 'reapproval':
-      return `Decide again before a fork calls ${park.call.tool}`;
+      return `Decide again before a fork does ${actionOf(park.call)}`;
     default:
       return park.title ?? park.state;
   }
+}
+
+/** `mail__send_message` is "“send message” in mail". */
+function actionOf({ tool }: CallSubject): string {
+  const [, server, name = tool] = /^(.+?)__(.+)$/.exec(tool) ?? [];
+  return `“${name.replaceAll('_', ' ')}”${server ? ` in ${server}` : ''}`;
 }
 
 function itemOf(workspace: Workspace, request: RequestRecord): Item {

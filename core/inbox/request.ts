@@ -1,14 +1,12 @@
 import type { Workspace } from '../core.ts';
-import { findSummary } from '../journal/read.ts';
 import { answeredRequests, findRequest, type RequestRecord } from '../journal/requests.ts';
-import { codeOf, SignalboxError } from '../pure/errors.ts';
+import { SignalboxError } from '../pure/errors.ts';
 import { type Deciding, planDecision } from '../runtime/answers.ts';
 import { type Accepted, sessionsOf } from '../runtime/sessions.ts';
 import type { Evidence, Park } from '../session/parks.ts';
-import type { Status } from '../session/session.ts';
+import { latestValidWorkflow } from '../workspace/workflows.ts';
 import { type Conversation, conversationOf } from './conversation.ts';
 import { deciderOf } from './decider.ts';
-import { keepDraft } from './drafts.ts';
 import { shownEvidenceOf } from './evidence.ts';
 import { type Decided, decidedOf } from './history.ts';
 import { type Heading, headingOf } from './queue.ts';
@@ -23,9 +21,8 @@ export interface RequestDetail extends Heading {
   round: number;
   /** The round before, with the evidence as it was decided on. */
   previous?: Decided & { evidence: Evidence[] };
-  /** Both are absent once the session is deleted. */
+  /** Absent once the session is deleted. */
   conversation?: Conversation;
-  status?: Status;
 }
 
 /** Nothing for a request that ended with no decision: its input came, or its session was cancelled. */
@@ -34,18 +31,17 @@ export function requestDetail(workspace: Workspace, id: string): RequestDetail |
   if (!request) return undefined;
   const { session, park } = request;
   const rounds = earlierRounds(workspace, request);
-  const conversation = conversationOf(workspace, session, id);
   const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
     record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };
   return {
     ...headingOf(workspace, request),
+    sourceTitle: latestValidWorkflow(workspace, park.workflow)?.title,
     session,
     park,
     decided: withEvidence(request),
     round: rounds.length + 1,
     previous: withEvidence(rounds[0]),
-    conversation,
-    status: conversation && findSummary(workspace, session)?.status,
+    conversation: conversationOf(workspace, session, id),
   };
 }
 
@@ -77,19 +73,8 @@ export async function decideRequest(
     evidence: evidence ?? ('evidence' in park ? park.evidence : []),
   };
   try {
-    const accepted = await sessionsOf(workspace).enter(session, (run) => planDecision(run, deciding));
-    if (choice.comment) dropDraft(workspace, id);
-    return accepted;
+    return await sessionsOf(workspace).enter(session, (run) => planDecision(run, deciding));
   } finally {
     shownEvidenceOf(workspace).forget(id);
-  }
-}
-
-/** The decision stands, and must not be reported as failed because its draft could not be removed. */
-function dropDraft(workspace: Workspace, id: string): void {
-  try {
-    keepDraft(workspace, id, '');
-  } catch (error) {
-    if (codeOf(error) === undefined) throw error;
   }
 }

@@ -36,13 +36,8 @@ export function looksOf({ type }: Choice): { icon: LucideIcon; tone: Tone } {
   return type === 'refine' ? { icon: Undo2, tone: 'warning' } : { icon: ArrowRight, tone: 'neutral' };
 }
 
-/** `approve-invoice` is "Approve invoice". */
-export function plainName(slug: string): string {
-  return slug.replaceAll(/[-_]+/g, ' ').replace(/^./, (letter) => letter.toUpperCase());
-}
-
-export function sourceOf({ kind, source }: Heading): string {
-  return kind === 'sign-off' ? source : plainName(source);
+export function sourceOf({ source, sourceTitle }: Heading): string {
+  return sourceTitle ?? source;
 }
 
 /** What tells an item from its neighbours comes first: many share one question. */

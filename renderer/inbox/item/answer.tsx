@@ -5,6 +5,7 @@ import type { RequestDetail } from '#core/inbox/request.ts';
 import { codeOf } from '#core/pure/errors.ts';
 import type { Choice } from '#core/session/parks.ts';
 import { call } from '../../api/call.ts';
+import { queryClient } from '../../api/query-client.ts';
 import { Button } from '../../controls/button.tsx';
 import { TextArea } from '../../controls/input.tsx';
 import { Row, Spacer, Stack } from '../../controls/layout.tsx';
@@ -26,6 +27,11 @@ export interface AnswerProps {
   onAnswered?: (what: string) => void;
 }
 
+/** A refusal may be the first that this window hears of someone else's answer. */
+function showWhoWon(): void {
+  for (const method of ['inbox.request', 'inbox.list']) void queryClient.invalidateQueries({ queryKey: [method] });
+}
+
 /** The comment box, and one button for each way to answer. */
 export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerProps & { shown: Shown }): ReactNode {
   const { id: request, workspace, session, park } = detail;
@@ -35,9 +41,12 @@ export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerPr
     mutationFn: ({ to }: Choice) => call('inbox.decide', { request, to, comment, evidence: shown.files }, workspace),
     onSuccess(_, { description }) {
       if (comment) setComment('');
-      onAnswered?.(description);
+      onAnswered?.(`You chose: ${description}`);
     },
-    onError: () => shown.recheck(),
+    onError() {
+      shown.recheck();
+      showWhoWon();
+    },
   });
   const ask = useMutation({
     mutationFn: () => call('sessions.reply', { session, message: comment }, workspace),
@@ -56,10 +65,16 @@ export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerPr
       {error && <Banner tone="danger">{error.message}</Banner>}
       <Composer
         label="Comment"
-        placeholder="Add a comment to your decision, or a question for the agent…"
+        placeholder={hasKeys ? 'Add a comment to your decision, or a question for the agent…' : 'Comment…'}
         {...{ hasKeys, text: comment, onChange: setComment, onSend: () => canAsk && ask.mutate() }}
       >
-        <Button icon={MessageCircleQuestion} disabled={!canAsk} busy={ask.isPending} onClick={() => ask.mutate()}>
+        <Button
+          title="Sends the text as a question, and decides nothing"
+          icon={MessageCircleQuestion}
+          disabled={!canAsk}
+          busy={ask.isPending}
+          onClick={() => ask.mutate()}
+        >
           Ask the agent
         </Button>
       </Composer>
@@ -70,6 +85,7 @@ export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerPr
             choice={choice}
             index={hasKeys ? index : undefined}
             variant={choice === main ? 'primary' : 'secondary'}
+            size={hasKeys ? 'lg' : 'md'}
             disabled={!canDecide}
             busy={isBusy && decide.variables === choice}
             onChoose={() => isBusy || decide.mutate(choice)}
@@ -90,8 +106,9 @@ export function Reply({ detail, hasKeys = false, onAnswered }: AnswerProps): Rea
     mutationFn: () => call('sessions.deliver', { session, request, trigger: 'manual', message }, workspace),
     onSuccess() {
       setMessage('');
-      onAnswered?.('Answer sent');
+      onAnswered?.('Your answer was sent');
     },
+    onError: showWhoWon,
   });
   const canSend = message.trim() !== '' && !send.isPending;
   return (
@@ -158,7 +175,7 @@ function Composer({ label, placeholder, text, hasKeys, onChange, onSend, childre
   );
 }
 
-interface ChoiceButtonProps extends Pick<ComponentProps<typeof Button>, 'variant' | 'disabled' | 'busy'> {
+interface ChoiceButtonProps extends Pick<ComponentProps<typeof Button>, 'variant' | 'size' | 'disabled' | 'busy'> {
   choice: Choice;
   /** Its place among the choices, which gives it a number key. */
   index?: number;

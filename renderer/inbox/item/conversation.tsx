@@ -1,7 +1,7 @@
-import { Bot, ChevronsUpDown, UserRound } from 'lucide-react';
+import { Bot, CassetteTape, ChevronsUpDown, UserRound } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Conversation as Thread, Remark } from '#core/inbox/conversation.ts';
-import { Spinner, StatusBadge } from '../../controls/badge.tsx';
+import { Badge, Spinner, StatusBadge } from '../../controls/badge.tsx';
 import { Button } from '../../controls/button.tsx';
 import { formatCount } from '../../controls/format.ts';
 import { Muted, Row } from '../../controls/layout.tsx';
@@ -13,7 +13,7 @@ import styles from './item.module.css';
 const PAGE = 50;
 
 /** What was said since the request was made, or else the last thing before it. The rest is a click away. */
-export function Conversation({ thread: { remarks, askedAt, owesReply } }: { thread: Thread }): ReactNode {
+export function Conversation({ thread: { remarks, askedAt, owesReply, replies } }: { thread: Thread }): ReactNode {
   const [earlier, setEarlier] = useState(0);
   const recent = owesReply ? askedAt : Math.min(askedAt, remarks.length - 1);
   const start = Math.max(0, recent - earlier);
@@ -34,7 +34,11 @@ export function Conversation({ thread: { remarks, askedAt, owesReply } }: { thre
         </Button>
       )}
       {remarks.slice(start).map((remark, index) => (
-        <Message key={start + index} remark={remark} />
+        <Message key={start + index} remark={remark}>
+          {remark.from === 'agent' && replies?.kind === 'recording' && (
+            <Badge icon={CassetteTape}>{replies.scripted ? 'Scripted recording' : 'Recording'}</Badge>
+          )}
+        </Message>
       ))}
       {owesReply && (
         <Row className={styles.pending}>

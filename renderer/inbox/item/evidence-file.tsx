@@ -4,15 +4,16 @@ import { type ReactNode, useState } from 'react';
 import type { Evidence } from '#core/session/parks.ts';
 import { Badge, StatusBadge } from '../../controls/badge.tsx';
 import { Button, IconButton } from '../../controls/button.tsx';
-import { DiffView } from '../../controls/diff-view.tsx';
+import { deferred } from '../../controls/deferred.tsx';
 import { download } from '../../controls/download.ts';
 import { formatBytes } from '../../controls/format.ts';
-import { Disclosure, Muted, Row, Spacer, Stack } from '../../controls/layout.tsx';
-import { QueryView } from '../../controls/states.tsx';
+import { Disclosure, Muted, Row, Spacer } from '../../controls/layout.tsx';
+import { Loading, QueryView } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { SegmentedControl } from '../../controls/toggle.tsx';
 import { FilePreview } from '../file-preview.tsx';
 import { formatOf, isText, nameOf, textOf } from '../preview/formats.ts';
+import { Pair } from '../preview/pair.tsx';
 import { readContent, type Stored, useContent } from './content.ts';
 import styles from './item.module.css';
 
@@ -21,6 +22,11 @@ const MAX_TEXT = 4_000_000;
 const MAX_COMPARED = 1_000_000;
 /** An image or a PDF can only be shown whole, so a larger one waits to be asked for. */
 const MAX_UNASKED = 10_000_000;
+
+const TextChanges = deferred(
+  async () => (await import('../preview/changes.tsx')).TextChanges,
+  () => <Loading />,
+);
 
 /** An earlier state of the evidence to compare with. `since` completes "Changed since …". */
 export interface Baseline {
@@ -58,10 +64,11 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
 
   const compares = isChanged && view === 'changes';
   const actions = (
-    <Row gap={1}>
+    <Row gap={1} wrap>
       {baseline && (
         <Badge tone={before?.hash === now.hash ? 'neutral' : 'warning'} icon={isChanged ? FileDiff : undefined}>
-          {isChanged ? 'Changed' : before ? 'Unchanged' : 'New'} since {baseline.since}
+          {isChanged ? 'Changed' : before ? 'Unchanged' : 'New'}{' '}
+          <span className={styles.since}>since {baseline.since}</span>
         </Badge>
       )}
       {isChanged && isOpen && (
@@ -80,11 +87,8 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
           size="sm"
           icon={CodeXml}
           label="Show the source"
-          pressed={asSource && !compares}
-          onClick={() => {
-            setAsSource(compares || !asSource);
-            setView('file');
-          }}
+          pressed={asSource}
+          onClick={() => setAsSource(!asSource)}
         />
       )}
       <IconButton
@@ -97,7 +101,7 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
     </Row>
   );
   return (
-    <section className={styles.file} aria-label={path}>
+    <section className={styles.file} aria-label={path} data-evidence={path}>
       <Disclosure
         title={<Name path={path} />}
         detail={formatBytes(now.bytes)}
@@ -106,7 +110,7 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
         onOpenChange={setOpen}
       >
         {compares ? (
-          <Changes key={before.hash + now.hash} path={path} before={before} now={now} />
+          <Changes key={before.hash + now.hash} {...{ path, before, now, asSource }} />
         ) : (
           <Whole key={now.hash} path={path} file={now} asSource={asSource} />
         )}
@@ -125,7 +129,7 @@ function Name({ path }: { path: string }): ReactNode {
 
 function Absent({ file: { path, bytes }, wasThere }: { file: Evidence; wasThere: boolean }): ReactNode {
   return (
-    <section className={styles.file} aria-label={path}>
+    <section className={styles.file} aria-label={path} data-evidence={path}>
       <Row className={styles.absent}>
         <FileX size={14} />
         <Name path={path} />
@@ -191,14 +195,15 @@ interface ChangesProps {
   path: string;
   before: Stored;
   now: Stored;
+  asSource?: boolean;
 }
 
-function Changes({ path, before, now }: ChangesProps): ReactNode {
-  const isComparable = isText(formatOf(path)) && Math.max(before.bytes, now.bytes) <= MAX_COMPARED;
-  return isComparable ? <ChangedLines {...{ path, before, now }} /> : <SideBySide {...{ path, before, now }} />;
+function Changes(props: ChangesProps): ReactNode {
+  const isComparable = isText(formatOf(props.path)) && Math.max(props.before.bytes, props.now.bytes) <= MAX_COMPARED;
+  return isComparable ? <ChangedText {...props} /> : <SideBySide {...props} />;
 }
 
-function ChangedLines({ path, before, now }: ChangesProps): ReactNode {
+function ChangedText({ path, before, now, asSource }: ChangesProps): ReactNode {
   const earlier = useContent(before, MAX_COMPARED);
   const later = useContent(now, MAX_COMPARED);
   return (
@@ -210,7 +215,7 @@ function ChangedLines({ path, before, now }: ChangesProps): ReactNode {
               textOf(bytes, false).replaceAll('\r\n', '\n'),
             );
             if ((from + to).includes('\0')) return <SideBySide {...{ path, before, now }} />;
-            return <DiffView label={`Changes to ${nameOf(path)}`} before={from} after={to} />;
+            return <TextChanges path={path} before={from} after={to} asSource={asSource} />;
           }}
         </QueryView>
       )}
@@ -219,16 +224,5 @@ function ChangedLines({ path, before, now }: ChangesProps): ReactNode {
 }
 
 function SideBySide({ path, before, now }: ChangesProps): ReactNode {
-  return (
-    <div className={styles.pair}>
-      {Object.entries({ Before: before, Now: now }).map(([label, file]) => (
-        <Stack key={label} gap={2}>
-          <Muted>
-            {label}, {formatBytes(file.bytes)}
-          </Muted>
-          <Whole path={path} file={file} />
-        </Stack>
-      ))}
-    </div>
-  );
+  return <Pair before={<Whole path={path} file={before} />} after={<Whole path={path} file={now} />} />;
 }

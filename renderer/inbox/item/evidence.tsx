@@ -1,4 +1,4 @@
-import { RefreshCw } from 'lucide-react';
+import { FileText, FileX, RefreshCw } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { RequestDetail } from '#core/inbox/request.ts';
 import type { Evidence } from '#core/session/parks.ts';
@@ -102,9 +102,9 @@ interface EvidenceListProps {
 }
 
 export function EvidenceList({ detail, files, folded = false }: EvidenceListProps): ReactNode {
-  const { workspace, park, previous, status } = detail;
+  const { workspace, park, previous, conversation } = detail;
   // Only the session keeps the files as they were when it asked.
-  const baseline = status || previous ? baselineOf(detail, files) : undefined;
+  const baseline = conversation || previous ? baselineOf(detail, files) : undefined;
   const runs = ('verificationRuns' in park && park.verificationRuns) || [];
   return (
     <Stack gap={folded ? 1 : 3}>
@@ -120,6 +120,24 @@ export function EvidenceList({ detail, files, folded = false }: EvidenceListProp
       ))}
     </Stack>
   );
+}
+
+/** Names every file above the first, so that none goes unnoticed below the fold. */
+export function EvidenceIndex({ files = [] }: { files?: Evidence[] }): ReactNode {
+  if (files.length < 2) return null;
+  return files.map(({ path, bytes }) => (
+    <Button
+      key={path}
+      size="sm"
+      variant="ghost"
+      icon={bytes === undefined ? FileX : FileText}
+      aria-label={`Go to ${nameOf(path)}`}
+      onClick={() => document.querySelector(`[data-evidence="${CSS.escape(path)}"]`)?.scrollIntoView()}
+    >
+      {nameOf(path)}
+      {bytes === undefined && ' (missing)'}
+    </Button>
+  ));
 }
 
 export function hasEvidence({ park }: RequestDetail): boolean {

@@ -1,7 +1,8 @@
 import { CircleSlash, ExternalLink } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import type { Heading, Item } from '#core/inbox/queue.ts';
 import type { RequestDetail } from '#core/inbox/request.ts';
+import type { Evidence } from '#core/session/parks.ts';
 import { Badge } from '../../controls/badge.tsx';
 import { Button, CopyButton } from '../../controls/button.tsx';
 import { deferred } from '../../controls/deferred.tsx';
@@ -11,13 +12,13 @@ import { RelativeTime } from '../../controls/relative-time.tsx';
 import { Banner, EmptyState, Loading, QueryView } from '../../controls/states.tsx';
 import { useCommand } from '../../shell/commands.ts';
 import { navigate } from '../../shell/route.ts';
-import { usePlaces } from '../lists/frame.tsx';
+import { usePlaces } from '../places.ts';
 import { type ItemKey, KINDS, sourceOf } from '../words.ts';
 import { Choices, Reply } from './answer.tsx';
 import { Conversation, Message } from './conversation.tsx';
 import { Unlisted } from './decider.tsx';
 import { useDraft } from './draft.ts';
-import { EvidenceList, hasEvidence, useShownEvidence } from './evidence.tsx';
+import { EvidenceIndex, EvidenceList, hasEvidence, useShownEvidence } from './evidence.tsx';
 import styles from './item.module.css';
 import { Question } from './question.tsx';
 import { useRequest } from './use-request.ts';
@@ -43,8 +44,8 @@ export function ItemPane({ heading: listed, ...props }: ItemPaneProps): ReactNod
   // The row goes when someone answers, and the pane stays to say who.
   const [heading, setHeading] = useState(listed);
   if (listed && !heading) setHeading(listed);
-  // A sign-off's id is its Run's and a number; a session's request has no dash.
-  const isSignOff = props.item.id.includes('-');
+  // A link to a sign-off that has ended finds no row. Its id begins with that of its Run.
+  const isSignOff = heading ? heading.kind === 'sign-off' : props.item.id.startsWith('run-');
   return isSignOff ? <SignOffPane heading={heading} {...props} /> : <RequestPane heading={heading} {...props} />;
 }
 
@@ -74,7 +75,7 @@ function RequestPane({ item, heading, waiting, onOpen, onAnswered }: ItemPanePro
         );
         return (
           <>
-            <Header heading={detail} round={detail.round} canOpenSession={detail.status !== undefined} />
+            <Header heading={detail} round={detail.round} canOpenSession={detail.conversation !== undefined} />
             {detail.decided && next && (
               <Banner
                 flush
@@ -142,8 +143,18 @@ function Header({
 }
 
 function Page({ title, children }: { title?: string; children: ReactNode }): ReactNode {
+  const area = useRef<HTMLDivElement>(null);
+  const turn = (pages: number): void => area.current?.scrollBy(0, pages * 0.85 * area.current.clientHeight);
+  useCommand({ id: 'inbox.pageDown', title: 'Scroll the item down', menu: 'View', keys: 'space', run: () => turn(1) });
+  useCommand({
+    id: 'inbox.pageUp',
+    title: 'Scroll the item up',
+    menu: 'View',
+    keys: 'shift+space',
+    run: () => turn(-1),
+  });
   return (
-    <ScrollArea role="region" aria-label="Request">
+    <ScrollArea ref={area} role="region" aria-label="Request">
       <div className={styles.page}>
         {title && <h3 className={styles.title}>{title}</h3>}
         {children}
@@ -152,10 +163,13 @@ function Page({ title, children }: { title?: string; children: ReactNode }): Rea
   );
 }
 
-function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+function Part({ title, files, children }: { title: string; files?: Evidence[]; children: ReactNode }): ReactNode {
   return (
     <Stack gap={2}>
-      <h4 className={styles.part}>{title}</h4>
+      <Row gap={0} wrap>
+        <h4 className={styles.part}>{title}</h4>
+        <EvidenceIndex files={files} />
+      </Row>
       {children}
     </Stack>
   );
@@ -172,12 +186,12 @@ function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { deta
         </Stack>
         {previous && (
           <Card role="group" aria-label="The last round" className={styles.decision}>
-            <Decision decided={previous} />
+            <Decision decided={previous} note={<Muted>in the last round,</Muted>} />
           </Card>
         )}
         {conversation && <Conversation thread={conversation} />}
         {hasEvidence(detail) && (
-          <Part title="Evidence">
+          <Part title="Evidence" files={shown.files}>
             {shown.files ? <EvidenceList detail={detail} files={shown.files} /> : !shown.error && <Loading />}
           </Part>
         )}
@@ -198,10 +212,12 @@ function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { deta
 
 type Decided = NonNullable<RequestDetail['decided']>;
 
-function Decision({ decided: { by, choice, comment, decidedAt, unlisted } }: { decided: Decided }): ReactNode {
+function Decision({ decided, note }: { decided: Decided; note?: ReactNode }): ReactNode {
+  const { by, choice, comment, decidedAt, unlisted } = decided;
   return (
     <Message remark={{ from: 'person', at: Date.parse(decidedAt), text: comment, decision: { by, choice } }}>
       {unlisted && <Unlisted />}
+      {note}
     </Message>
   );
 }
@@ -217,11 +233,11 @@ function Record({ detail, decided }: { detail: RequestDetail; decided: Decided }
         <Card role="status" aria-label="The decision" className={styles.decision}>
           <Decision decided={decided} />
         </Card>
-        <Unsent item={detail} />
+        <Unsent item={detail} sent={decided.comment} />
       </Part>
       {conversation ? <Conversation thread={conversation} /> : <Muted>Its session has been deleted.</Muted>}
       {hasEvidence(detail) && (
-        <Part title="Evidence, as it was then">
+        <Part title="Evidence, as it was then" files={decided.evidence}>
           <EvidenceList detail={detail} files={decided.evidence} />
         </Part>
       )}
@@ -253,9 +269,9 @@ function Ids({ detail: { id, session, park, decided } }: { detail: RequestDetail
 }
 
 /** What this user had typed when someone else answered first. */
-function Unsent({ item }: { item: ItemKey }): ReactNode {
+function Unsent({ item, sent }: { item: ItemKey; sent?: string }): ReactNode {
   const [text, setText] = useDraft(item);
-  if (text.trim() === '') return null;
+  if (['', sent].includes(text.trim())) return null;
   return (
     <Banner
       tone="warning"

@@ -4,8 +4,8 @@ import { create } from 'zustand';
 import type { Item } from '#core/inbox/queue.ts';
 import { Button } from '../../controls/button.tsx';
 import { Menu, type MenuItem } from '../../controls/menu.tsx';
+import { usePlaces } from '../places.ts';
 import { KINDS, sourceOf } from '../words.ts';
-import { usePlaces } from './frame.tsx';
 
 type Facet = 'kind' | 'source' | 'workspace';
 type Filter = Partial<Record<Facet, string>> & { search: string; newestFirst: boolean };
@@ -24,7 +24,9 @@ export function filtered(items: readonly Item[], filter: Filter): Item[] {
   const found = items.filter((item) => {
     if (FACETS.some((facet) => filter[facet] !== undefined && filter[facet] !== item[facet])) return false;
     if (words.length === 0) return true;
-    const text = [item.title, item.subject, item.source, item.session, KINDS[item.kind].label].join('\n').toLowerCase();
+    const text = [item.title, item.subject, item.source, item.sourceTitle, item.session, KINDS[item.kind].label]
+      .join('\n')
+      .toLowerCase();
     return words.every((word) => text.includes(word));
   });
   return filter.newestFirst ? found.sort((a, b) => Date.parse(b.askedAt) - Date.parse(a.askedAt)) : found;

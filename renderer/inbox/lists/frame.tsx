@@ -1,5 +1,5 @@
 import { type ReactNode, useRef } from 'react';
-import type { Heading, Problem } from '#core/inbox/queue.ts';
+import type { Problem } from '#core/inbox/queue.ts';
 import { SearchInput } from '../../controls/input.tsx';
 import { Toolbar, ViewHeader } from '../../controls/layout.tsx';
 import { Pane, Panes } from '../../controls/panes.tsx';
@@ -7,7 +7,6 @@ import { Banner } from '../../controls/states.tsx';
 import { SegmentedControl } from '../../controls/toggle.tsx';
 import { useCommand } from '../../shell/commands.ts';
 import { navigate } from '../../shell/route.ts';
-import { useWorkspaces } from '../../shell/workspace.ts';
 import styles from './lists.module.css';
 
 export const LIVE = { topics: ['inbox', 'workspaces'], everyWorkspace: true } as const;
@@ -74,10 +73,4 @@ export function Frame({ tab, search, onSearch, tools, problems = [], list, child
       </Pane>
     </Panes>
   );
-}
-
-/** Gives the name of an item's workspace, when more than one is open. */
-export function usePlaces(): (heading: Heading) => string | undefined {
-  const { open = [] } = useWorkspaces().data ?? {};
-  return ({ workspace }) => (open.length > 1 ? open.find(({ id }) => id === workspace)?.name : undefined);
 }

@@ -12,8 +12,9 @@ import { EmptyState, QueryView } from '../../controls/states.tsx';
 import { useCommand } from '../../shell/commands.ts';
 import { navigate } from '../../shell/route.ts';
 import { ItemPane } from '../item/item-pane.tsx';
+import { usePlaces } from '../places.ts';
 import { headlineOf, keyOf, looksOf } from '../words.ts';
-import { Frame, LIVE, usePlaces } from './frame.tsx';
+import { Frame, LIVE } from './frame.tsx';
 import styles from './lists.module.css';
 import { useSelection } from './selection.ts';
 

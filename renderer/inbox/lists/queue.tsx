@@ -8,16 +8,17 @@ import { Muted, Spacer } from '../../controls/layout.tsx';
 import { List, ListRow } from '../../controls/list.tsx';
 import { RelativeTime } from '../../controls/relative-time.tsx';
 import { EmptyState, QueryView } from '../../controls/states.tsx';
-import { toast } from '../../controls/toast.tsx';
 import { Checkbox } from '../../controls/toggle.tsx';
 import { useCommand } from '../../shell/commands.ts';
-import { navigate } from '../../shell/route.ts';
+import { navigate, useRoute } from '../../shell/route.ts';
 import { useDrafts } from '../item/draft.ts';
 import { ItemPane } from '../item/item-pane.tsx';
+import { usePlaces } from '../places.ts';
 import { headlineOf, type ItemKey, keyOf, KINDS, sourceOf } from '../words.ts';
 import { Batch } from './batch.tsx';
 import { clearFilter, filtered, FilterMenu, useFilter } from './filter.tsx';
-import { Frame, LIVE, usePlaces } from './frame.tsx';
+import { Frame, LIVE } from './frame.tsx';
+import { type Answered, LastAnswer } from './last-answer.tsx';
 import styles from './lists.module.css';
 import { useSelection } from './selection.ts';
 
@@ -31,6 +32,7 @@ export function Queue(): ReactNode {
   const filter = useFilter();
   // What this window has answered leaves the list at once, ahead of the core's word.
   const [answered, setAnswered] = useState<ReadonlySet<string>>(new Set());
+  const [last, setLast] = useState<Answered>();
   const all = useMemo(() => query.data?.items.filter((item) => !answered.has(keyOf(item))), [query.data, answered]);
   const rows = useMemo(() => all && filtered(all, filter), [all, filter]);
   const { item, row, select } = useSelection(['inbox'], rows);
@@ -73,14 +75,15 @@ export function Queue(): ReactNode {
   /** Takes answered items off the list, and moves on if the open one is among them. */
   function remove(keys: string[]): void {
     const gone = new Set(keys);
-    setAnswered(answered.union(gone));
-    if (!item || !gone.has(keyOf(item))) return;
+    setAnswered((before) => before.union(gone));
+    // The user may have moved on while the answer was on its way.
+    if (!item || !gone.has(keyOf(item)) || useRoute.getState().id !== item.id) return;
     const isLeft = (each: Item): boolean => !gone.has(keyOf(each));
     select(rows?.slice(row ? rows.indexOf(row) : 0).find(isLeft) ?? rows?.findLast(isLeft));
   }
 
   function finish(done: ItemKey, what: string): void {
-    toast.success(what, { description: row && headlineOf(row) });
+    setLast(row && { item: row, what });
     remove([keyOf(done)]);
   }
 
@@ -110,6 +113,7 @@ export function Queue(): ReactNode {
               <QueueRow item={each} isTicked={ticks.has(keyOf(each))} isTicking={ticked.length > 0} onTick={tick} />
             )}
           </List>
+          {last && <LastAnswer key={keyOf(last.item)} {...last} onClose={() => setLast(undefined)} />}
           {tickable.length > 1 && (
             <div className={styles.foot}>
               <Checkbox

@@ -4,13 +4,23 @@ import { formatCount } from '../../controls/format.ts';
 import { Muted, Row, Table } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
 import styles from './preview.module.css';
-import { sheetOf } from './table.ts';
+import { type Sheet, sheetOf } from './table.ts';
 
 const ROWS_AT_FIRST = 100;
 const MAX_COLUMNS = 100;
 
 export function TableView({ text, isPartial, label }: { text: string; isPartial: boolean; label: string }): ReactNode {
-  const { captions, header, rows, numeric, problem } = useMemo(() => sheetOf(text, isPartial), [text, isPartial]);
+  const sheet = useMemo(() => sheetOf(text, isPartial), [text, isPartial]);
+  return <SheetTable {...sheet} isPartial={isPartial} label={label} />;
+}
+
+interface SheetTableProps extends Omit<Sheet, 'rows'> {
+  rows: ReactNode[][];
+  isPartial?: boolean;
+  label: string;
+}
+
+export function SheetTable({ captions, header, rows, numeric, problem, isPartial, label }: SheetTableProps): ReactNode {
   const [limit, setLimit] = useState(ROWS_AT_FIRST);
   const columns = header.slice(0, MAX_COLUMNS);
   const shown = rows.slice(0, limit);

@@ -1,3 +1,4 @@
+import { diffArrays } from 'diff';
 import Papa from 'papaparse';
 
 export interface Sheet {
@@ -13,6 +14,7 @@ export interface Sheet {
 
 const DELIMITERS = ['\t', ';', ',', '|'];
 const SAMPLE_ROWS = 50;
+const COMPARE_MS = 200;
 const FIGURE = /^[-−+(]?\p{Sc}?\s?-?\d[\d.,'\s]*(%|\p{Sc}|\))?$/u;
 
 /** CSV as spreadsheets save it. Cells stay the text that they are: nothing is converted, and no formula is worked out. */
@@ -39,6 +41,27 @@ export function sheetOf(source: string, isPartial: boolean): Sheet {
     }),
     problem: fault && `Row ${(fault.row ?? 0) + 1} has a quotation mark that is not closed properly.`,
   };
+}
+
+/** A row that was edited has both sides; one that was removed or added, one. */
+export interface RowChange {
+  before?: string[];
+  after?: string[];
+}
+
+/** Nothing when the two are too different to align in time. */
+export function changedRows(before: string[][], after: string[][]): RowChange[] | undefined {
+  const [from = [], to = []] = [before, after].map((rows) => rows.map((cells) => JSON.stringify(cells)));
+  const runs = diffArrays(from, to, { timeout: COMPARE_MS });
+  return runs?.flatMap(({ added, removed, value }, index): RowChange[] => {
+    if (!added && !removed) return [];
+    const other = runs[removed ? index + 1 : index - 1];
+    const isEdit = other && (other.added || other.removed) && other.value.length === value.length;
+    return value.flatMap((row, place): RowChange[] => {
+      if (added) return isEdit ? [] : [{ after: JSON.parse(row) }];
+      return [{ before: JSON.parse(row), after: isEdit ? JSON.parse(other.value[place] ?? '') : undefined }];
+    });
+  });
 }
 
 function isFilled(cell: string): boolean {
