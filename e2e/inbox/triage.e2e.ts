@@ -66,8 +66,8 @@ test('one queue holds every open workspace, and an item is decided in its own', 
   cpSync(app.root, branch, { recursive: true });
   await ask(app, 'Hotel');
   await app.openFolder(branch);
-  await expect(button('Workspace: Branch')).toBeVisible();
-  await expect(page).toHaveURL(/#\/workflows/);
+  await page.getByRole('dialog').waitFor();
+  await page.keyboard.press('Escape');
   await count.click();
   await expect(rows).toHaveText([/Taxi.*Acme ж/, /Taxi.*Branch/, /Hotel.*Acme ж/]);
   await expect(count).toHaveText('Inbox3');

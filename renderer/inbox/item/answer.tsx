@@ -10,6 +10,7 @@ import { Button } from '../../controls/button.tsx';
 import { TextArea } from '../../controls/input.tsx';
 import { Row, Spacer, Stack } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
+import { toast } from '../../controls/toast.tsx';
 import { useCommand } from '../../shell/commands.ts';
 import { looksOf } from '../words.ts';
 import { Decider } from './decider.tsx';
@@ -43,7 +44,9 @@ export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerPr
       if (comment) setComment('');
       onAnswered?.(`You chose: ${description}`);
     },
-    onError() {
+    onError(error) {
+      // Outside the inbox this form goes when its request does, and would take the message with it.
+      if (!hasKeys && codeOf(error) === 'already-decided') toast.error(error);
       shown.recheck();
       showWhoWon();
     },

@@ -1,25 +1,22 @@
-import { CircleSlash, ExternalLink } from 'lucide-react';
-import { type ReactNode, useRef, useState } from 'react';
+import { CircleSlash } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
 import type { Heading, Item } from '#core/inbox/queue.ts';
 import type { RequestDetail } from '#core/inbox/request.ts';
-import type { Evidence } from '#core/session/parks.ts';
-import { Badge } from '../../controls/badge.tsx';
 import { Button, CopyButton } from '../../controls/button.tsx';
 import { deferred } from '../../controls/deferred.tsx';
 import { formatDateTime } from '../../controls/format.ts';
-import { Card, Disclosure, Facts, Muted, Row, ScrollArea, Stack, ViewHeader } from '../../controls/layout.tsx';
-import { RelativeTime } from '../../controls/relative-time.tsx';
+import { Card, Disclosure, Facts, Muted, Row, Stack, ViewHeader } from '../../controls/layout.tsx';
 import { Banner, EmptyState, Loading, QueryView } from '../../controls/states.tsx';
-import { useCommand } from '../../shell/commands.ts';
 import { navigate } from '../../shell/route.ts';
-import { usePlaces } from '../places.ts';
-import { type ItemKey, KINDS, sourceOf } from '../words.ts';
+import { useWorkspace, useWorkspaces } from '../../shell/workspace.ts';
+import type { ItemKey } from '../words.ts';
 import { Choices, Reply } from './answer.tsx';
 import { Conversation, Message } from './conversation.tsx';
 import { Unlisted } from './decider.tsx';
 import { useDraft } from './draft.ts';
-import { EvidenceIndex, EvidenceList, hasEvidence, useShownEvidence } from './evidence.tsx';
+import { EvidenceList, hasEvidence, useShownEvidence } from './evidence.tsx';
 import styles from './item.module.css';
+import { Header, Page, Part } from './page.tsx';
 import { Question } from './question.tsx';
 import { useRequest } from './use-request.ts';
 
@@ -100,86 +97,12 @@ function RequestPane({ item, heading, waiting, onOpen, onAnswered }: ItemPanePro
   );
 }
 
-function Header({
-  heading,
-  round = 1,
-  canOpenSession = false,
-}: {
-  heading: Heading;
-  round?: number;
-  canOpenSession?: boolean;
-}): ReactNode {
-  const { kind, subject, session = '', workspace, askedAt } = heading;
-  const place = usePlaces()(heading);
-  const openSession = (): void => navigate(['sessions', session], { params: { workspace } });
-  useCommand({
-    id: 'inbox.session',
-    title: 'Open its session',
-    menu: 'Go',
-    keys: 'o',
-    enabled: canOpenSession,
-    run: openSession,
-  });
-  return (
-    <ViewHeader
-      icon={KINDS[kind].icon}
-      title={subject ?? KINDS[kind].label}
-      detail={
-        <>
-          {round > 1 && <Badge tone="accent">Round {round}</Badge>}
-          <span className={styles.name}>
-            {[place, sourceOf(heading)].filter(Boolean).join(' · ')} · asked <RelativeTime time={askedAt} />
-          </span>
-        </>
-      }
-    >
-      {canOpenSession && (
-        <Button variant="ghost" icon={ExternalLink} onClick={openSession}>
-          Open session
-        </Button>
-      )}
-    </ViewHeader>
-  );
-}
-
-function Page({ title, children }: { title?: string; children: ReactNode }): ReactNode {
-  const area = useRef<HTMLDivElement>(null);
-  const turn = (pages: number): void => area.current?.scrollBy(0, pages * 0.85 * area.current.clientHeight);
-  useCommand({ id: 'inbox.pageDown', title: 'Scroll the item down', menu: 'View', keys: 'space', run: () => turn(1) });
-  useCommand({
-    id: 'inbox.pageUp',
-    title: 'Scroll the item up',
-    menu: 'View',
-    keys: 'shift+space',
-    run: () => turn(-1),
-  });
-  return (
-    <ScrollArea ref={area} role="region" aria-label="Request">
-      <div className={styles.page}>
-        {title && <h3 className={styles.title}>{title}</h3>}
-        {children}
-      </div>
-    </ScrollArea>
-  );
-}
-
-function Part({ title, files, children }: { title: string; files?: Evidence[]; children: ReactNode }): ReactNode {
-  return (
-    <Stack gap={2}>
-      <Row gap={0} wrap>
-        <h4 className={styles.part}>{title}</h4>
-        <EvidenceIndex files={files} />
-      </Row>
-      {children}
-    </Stack>
-  );
-}
-
 function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { detail: RequestDetail }): ReactNode {
   const { title, park, previous, conversation } = detail;
   const shown = useShownEvidence(detail);
   return (
     <>
+      <Untrusted item={detail} />
       <Page title={title}>
         <Stack gap={2} className={styles.question}>
           <Question park={park} />
@@ -207,6 +130,28 @@ function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { deta
         </div>
       )}
     </>
+  );
+}
+
+/** The shell says this of the window's own workspace. */
+function Untrusted({ item }: { item: ItemKey }): ReactNode {
+  const here = useWorkspace();
+  const there = useWorkspaces().data?.open.find(({ id }) => id === item.workspace);
+  if (!there || there.trusted || there.id === here.id) return null;
+  const go = (): void => navigate(['inbox', item.id], { params: { workspace: there.id } });
+  return (
+    <Banner
+      flush
+      tone="warning"
+      title={`“${there.name}” is not trusted.`}
+      action={
+        <Button size="sm" onClick={go}>
+          Go to it
+        </Button>
+      }
+    >
+      Until it is, evidence in its mounts shows as missing, and the session may not be able to go on.
+    </Banner>
   );
 }
 

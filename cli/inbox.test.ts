@@ -1,0 +1,22 @@
+import { expect, it } from 'vitest';
+import { copySamples } from '#core/app/samples.ts';
+import { tempFolder } from '#core/testing/folders.ts';
+import { signalbox } from './testing/signalbox.ts';
+
+it('lists what waits with the command that answers it, and then who decided', async () => {
+  const options = { root: tempFolder(), home: tempFolder() };
+  const run = (...args) => signalbox(args, options);
+  copySamples(options.root);
+  expect(await run('inbox')).toMatchObject({ exitCode: 0, stdout: '', stderr: 'Nothing is waiting.' });
+  await run('run', 'approve-invoice', 'Check INV-20417.', '--replay', 'demo');
+
+  const { stdout } = await run('inbox');
+  expect(stdout).toMatch(/^Approve the payment: INV-20417[^]*schedule-payment +Approve the payment/);
+  const command = /signalbox (.*)/.exec(stdout)[1].replace('<choice>', 'return-invoice').split(' ');
+  expect((await run(...command, '--by', 'Auditor', '--comment', '=1+1')).exitCode).toBe(0);
+
+  expect(JSON.parse((await run('inbox', '--json')).stdout)).toEqual([]);
+  expect((await run('inbox', '--history')).stdout).toContain('Auditor · Reject the invoice');
+  expect((await run('inbox', '--history', '--csv')).stdout).toMatch(/"'=1\+1","scratchpad\/review.md sha256:\w{64}/);
+  expect(await run('inbox', '--csv')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Add --history') });
+});
