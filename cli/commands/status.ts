@@ -12,7 +12,7 @@ export function define(command: Command, line: CommandLine): void {
       line.failureExitCode = 2;
       const options = planOptions(selector, flags, { kind: 'all' });
       const { currentStatus } = await import('#core/artifacts/status.ts');
-      const status = await currentStatus(line.workspace, { ...options, strict: true });
+      const status = await currentStatus(line.workspace, { ...options, strict: true, withSecrets: true });
       line.print(status, () => report(status));
       process.exitCode = status.satisfied ? 0 : 1;
     });

@@ -33,6 +33,14 @@ export interface TokenUsage {
   cacheReadTokens?: number;
 }
 
+/** Adds `more` to `sum`, and gives `sum`. */
+export function addUsage(sum: TokenUsage, more?: TokenUsage | null): TokenUsage {
+  for (const [counter, count] of Object.entries(more ?? {}) as [keyof TokenUsage, number | undefined][]) {
+    if (count !== undefined) sum[counter] = (sum[counter] ?? 0) + count;
+  }
+  return sum;
+}
+
 /** The verdict, with the owner's fields or a command's exit code and output beside it. */
 export type EvalResult = JsonObject & { verdict: Verdict };
 
@@ -41,6 +49,8 @@ export type Outcome = ({ result: EvalResult } | { result?: undefined; errorCode:
   usage?: TokenUsage;
   /** How it was made: `argv` and `cwd`; the model, `executionPaths` and `sessionId`; or the `reviewer`. */
   provenance?: JsonObject;
+  /** A RED from commands that were denied secrets, which it may owe to that. It counts in its own Run only. */
+  lackedSecrets?: true;
 };
 
 /** What a Run hands to whatever executes a machine eval. File targets and fingerprints are checked around it. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { verifyForSession } from './session-verify.ts';
 import { claimSignOff, settleSignOff, unclaimSignOff } from './sign-offs.ts';
+import { currentStatus } from './status.ts';
 import { artf, human, runtime } from './testing/declare.ts';
 import { check, held, only, project, statesOf } from './testing/project.ts';
 
@@ -141,6 +142,32 @@ describe('verifying for a session', () => {
       failures: [{ evalId: 'app/unit', status: 'RED' }],
       message: 'app is not satisfied.\n\napp/unit (It works) is RED. The command exited with code 1.\nstdout:\nX_PLAIN',
     });
+  });
+
+  it('keeps to itself a RED that may be for want of a secret, from later Runs and from those that joined', async () => {
+    const needy = held('e');
+    needy.profile.args[1] = needy.profile.args[1].replace('+code', '+!process.env.X_TOKEN');
+    const opened = project({ 'index.artf': artf('app', { e: needy }) }, { env: { X_TOKEN: 't-0123456789' } });
+    const { workspace, started, start, show, release, ended, status, write, verify } = opened;
+    const verdict = verifyForSession(workspace, 'app', note);
+    await started('e');
+    const joiner = await start();
+    await expect.poll(async () => (await show(joiner)).requests[0].source?.kind).toBe('joined');
+    release('e');
+    expect([(await verdict).outcome, (await ended(joiner)).status]).toEqual(['failed', 'GREEN']);
+
+    write({ 'a.txt': '' });
+    expect((await verifyForSession(workspace, 'app', note)).outcome).toBe('failed');
+    expect((await status())['app/e']).toMatchObject({ action: 'execute', reason: expect.stringContaining('secrets') });
+    expect((await verify()).status).toBe('GREEN');
+  });
+
+  it('gives fingerprint scripts no secrets for a status either, unless a person asks', async () => {
+    const script = { command: process.execPath, args: ['-p', 'process.env.X_TOKEN ?? "none"'] };
+    const declared = { 'index.artf': artf('app', { e: runtime() }, { fingerprint: { script } }) };
+    const { workspace, status } = project(declared, { env: { X_TOKEN: 't-0123456789' } });
+    expect((await currentStatus(workspace, only('app'))).evals[0].fingerprint).toBe('none');
+    expect((await status())['app/e'].fingerprint).toBe('t-0123456789');
   });
 
   it.each([{}, { fingerprint: false }])('finds a sign-off that was given after a restart: %j', async (rest) => {

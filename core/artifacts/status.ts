@@ -76,12 +76,15 @@ export interface StatusOptions extends PlanOptions {
   fingerprintJobs?: number;
   /** Throw when a fingerprint cannot be had, as `verify` would fail, instead of reporting it as a `problem`. */
   strict?: boolean;
+  /** Gives fingerprint scripts the whole environment. For a person's request, never for a workflow session's. */
+  withSecrets?: boolean;
 }
 
 /** Reads the declarations and the files as they are now. It runs fingerprint scripts but no eval, and records no Run. */
 export async function currentStatus(workspace: Workspace, options: StatusOptions): Promise<Status> {
   const plan = planOf(await projectToVerify(workspace), options);
-  const fingerprinter = new Fingerprinter(workspace, plan.project, { jobs: options.fingerprintJobs });
+  const env = options.withSecrets ? undefined : (await import('./run/secrets.ts')).environmentWithoutSecrets(workspace);
+  const fingerprinter = new Fingerprinter(workspace, plan.project, { env, jobs: options.fingerprintJobs });
   const fingerprints = await (options.strict
     ? fingerprinter.require(plan.closure)
     : fingerprinter.survey(plan.closure));
@@ -213,6 +216,8 @@ function explain({ verdict, forced, waiting, subject, last, changes, defHash }: 
     return kind === 'human' ? `Waiting for a person in ${waiting.requestId}.` : `Running in ${waiting.runId}.`;
   if (subject.key === null) return 'An Artifact in its scope has no fingerprint, so no result is reused.';
   if (last?.errorCode && last.key === subject.key) return `The last attempt gave ${last.errorCode}: ${last.error}`;
+  if (last?.lackedSecrets && last.key === subject.key)
+    return 'RED for a workflow session, whose commands get no secrets.';
   if (changes) return changes.summary;
   if (!last) return 'Never verified.';
   return last.evalDefHash === defHash ? 'No stored verdict matches.' : 'The eval is declared differently now.';

@@ -27,10 +27,6 @@ export class Capture {
     if (this.#room > 0) this.#chunks.push(chunk.subarray(0, this.#room));
     this.#room = Math.max(0, this.#room - chunk.length);
   }
-
-  addFile(path: string): void {
-    this.add(readRange(path, 0, this.#room + 1).bytes);
-  }
 }
 
 /** Up to `length` bytes of a file from `offset`, and the file's size. A missing file is empty. */

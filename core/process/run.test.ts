@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { tempFolder } from '../testing/folders.ts';
@@ -20,14 +21,34 @@ it('passes arguments and input literally, and reports the exit code', async () =
   expect(result.stdout.toString()).toBe('$HOME; * in\n');
 });
 
-it('keeps the start of a long stream, and all of it in the log', async () => {
-  const folder = tempFolder();
-  const logs = { stdout: join(folder, 'out'), stderr: join(folder, 'err') };
-  for (const options of [{}, { logs }]) {
-    const result = await runProcess(node('console.log("x".repeat(99_999))', { captureBytes: 4, ...options }));
-    expect([result.stdout.toString(), result.truncated]).toEqual(['xxxx', { stdout: true, stderr: false }]);
-  }
-  expect(statSync(logs.stdout).size).toBe(100_000);
+it('keeps the start of a long stream, and reports all of it', async () => {
+  let bytes = 0;
+  const onOutput = (_, chunk) => (bytes += chunk.length);
+  const result = await runProcess(node('console.log("x".repeat(999_999))', { captureBytes: 4, onOutput }));
+  expect([result.stdout.toString(), result.truncated, bytes]).toEqual(['xxxx', { stdout: true, stderr: false }, 1e6]);
+});
+
+it.skipIf(process.platform === 'win32')('lets a command open its streams by name, as in a terminal', async () => {
+  const script = 'set -e; echo one >&2; echo two >/dev/stderr; cat /dev/stdin >/dev/stdout';
+  const result = await runProcess(node('', { command: '/bin/sh', args: ['-c', script], stdin: 'in' }));
+  expect([result.ending.exitCode, String(result.stdout), String(result.stderr)]).toEqual([0, 'in', 'one\ntwo\n']);
+});
+
+it('stops its commands, but nothing that it launched, when this process is killed outright', async () => {
+  const cwd = tempFolder();
+  const serve = (name) =>
+    `process.on('SIGTERM', () => {}); http.createServer((_, reply) => reply.end('', () => '${name}' === 'launched' && process.exit()))
+       .listen(0, '127.0.0.1', function () { fs.writeFileSync('${name}', '' + this.address().port) })`;
+  const invocation = (name) => JSON.stringify(node(serve(name), { cwd }));
+  const script = `import { launchProcess, runProcess } from ${JSON.stringify(new URL('run.ts', import.meta.url).href)};
+    runProcess(${invocation('a')}); runProcess(${invocation('b')}); launchProcess(${invocation('launched')});`;
+  const owner = spawn(process.execPath, ['--input-type=module', '-e', script]);
+  const portOf = (name) => existsSync(join(cwd, name)) && readFileSync(join(cwd, name), 'utf8');
+  const answers = (name) => fetch(`http://127.0.0.1:${portOf(name)}`).then(Boolean, () => false);
+  await expect.poll(() => ['a', 'b', 'launched'].every(portOf)).toBe(true);
+  owner.kill('SIGKILL');
+  await expect.poll(() => Promise.all(['a', 'b'].map(answers))).toEqual([false, false]);
+  expect(await answers('launched')).toBe(true);
 });
 
 it('says why a command did not start', async () => {

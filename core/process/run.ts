@@ -1,12 +1,15 @@
-import type { ChildProcess, StdioOptions } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, existsSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spawn } from 'cross-spawn';
 import type { Environment } from '../core.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { Capture, type Stream, STREAMS } from './output.ts';
+import { openInput, openPipe } from './stdio.ts';
 import { GRACE_MS, stopTree } from './tree.ts';
+import { stopOnExit } from './watchdog.ts';
 
 /** The exit code of a Windows process that was interrupted with its console, which is no answer of its own. */
 const WINDOWS_CTRL_C = 0xc000013a;
@@ -28,9 +31,7 @@ export interface RunOptions extends Invocation {
   signal?: AbortSignal;
   /** How much of the start of each stream the result keeps: 128 KiB by default. */
   captureBytes?: number;
-  /** Files that the process writes its raw streams to, directly. To follow such output live, read the files. */
-  logs?: Record<Stream, string>;
-  /** Receives output as it arrives, unless it goes to `logs`. */
+  /** Receives output as it arrives. */
   onOutput?: (stream: Stream, chunk: Buffer) => void;
 }
 
@@ -97,20 +98,23 @@ export function describeEnding(ending: Ending): string {
 }
 
 async function supervise(options: RunOptions, output: Record<Stream, Capture>): Promise<Ending> {
-  const { logs, signal, timeoutMs } = options;
-  let child: ChildProcess;
+  const { signal, timeoutMs } = options;
+  using open = new DisposableStack();
+  let started: Started;
   try {
-    child = start(options);
+    started = start(options, open);
   } catch (error) {
     return { kind: 'unstarted', message: whyUnstarted(error, options) };
   }
-  const closed = new Promise((resolve) => child.once('close', resolve));
-  for (const stream of STREAMS) {
-    child[stream]?.on('data', (chunk: Buffer) => {
+  const { child, readers } = started;
+  open.use(stopOnExit(child.pid));
+  const drained = STREAMS.flatMap((stream) => {
+    const reader = readers[stream]?.on('data', (chunk: Buffer) => {
       output[stream].add(chunk);
       options.onOutput?.(stream, chunk);
     });
-  }
+    return reader ? new Promise((closed) => reader.once('close', closed)) : [];
+  });
   // A command may well exit without reading its input.
   child.stdin?.on('error', () => {}).end(options.stdin);
 
@@ -128,22 +132,37 @@ async function supervise(options: RunOptions, output: Record<Stream, Capture>): 
   signal?.removeEventListener('abort', cancel);
 
   await stopTree(child);
-  if (logs) {
-    for (const stream of STREAMS) output[stream].addFile(logs[stream]);
-  } else if (child.pid !== undefined) {
-    // A descendant that left the process group can hold a pipe open for ever.
-    await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
-    for (const stream of STREAMS) child[stream]?.destroy();
-  }
+  // A descendant that left the process group can hold a pipe open for ever.
+  if (child.pid !== undefined) await Promise.race([Promise.all(drained), sleep(GRACE_MS, undefined, { ref: false })]);
   return ending;
 }
 
-function start({ command, args, cwd, env, stdin, logs }: RunOptions): ChildProcess {
-  using opened = new DisposableStack();
-  const sinks = STREAMS.map((stream) => (logs ? opened.adopt(openSync(logs[stream], 'a', 0o600), closeSync) : 'pipe'));
-  const stdio: StdioOptions = [stdin === undefined ? 'ignore' : 'pipe', ...sinks];
-  // On Unix, `detached` gives the process a group of its own, by which its whole tree can be stopped.
-  return spawn(command, args, { cwd, env, stdio, detached: process.platform !== 'win32', windowsHide: true });
+interface Started {
+  child: ChildProcess;
+  readers: Record<Stream, Readable | null>;
+}
+
+function start({ command, args, cwd, env, stdin }: RunOptions, open: DisposableStack): Started {
+  using passedOn = new DisposableStack();
+  const isLinux = process.platform === 'linux';
+  const closeLater = <T extends Readable | null>(reader: T): T => open.adopt(reader, () => reader?.destroy());
+  const input = stdin === undefined ? 'ignore' : isLinux ? passedOn.adopt(openInput(stdin), closeSync) : 'pipe';
+  const [stdout, stderr] = STREAMS.map(() => {
+    const pipe = isLinux ? openPipe() : undefined;
+    return pipe && { reader: closeLater(pipe.reader), writer: passedOn.adopt(pipe.writer, closeSync) };
+  });
+  const child = spawn(command, args, {
+    cwd,
+    env,
+    stdio: [input, stdout?.writer ?? 'pipe', stderr?.writer ?? 'pipe'],
+    // On Unix, this gives the process a group of its own, by which its whole tree can be stopped.
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+  });
+  return {
+    child,
+    readers: { stdout: stdout?.reader ?? closeLater(child.stdout), stderr: stderr?.reader ?? closeLater(child.stderr) },
+  };
 }
 
 function whyUnstarted(error: unknown, { command, cwd }: Invocation): string {

@@ -44,7 +44,7 @@ export const methods = {
   ),
 
   /** Reads everything afresh. An Artifact whose fingerprint cannot be had, as without trust, has a `problem`. */
-  status: method(planInput, (options, { workspace }) => currentStatus(workspace, options)),
+  status: method(planInput, (options, { workspace }) => currentStatus(workspace, { ...options, withSecrets: true })),
 
   /** The whole project's status for a view: quick to fetch again on each `artifacts` event, which saved files then raise. */
   watch: method(z.object({}), (_, { workspace }) => watchedStatusOf(workspace).current()),

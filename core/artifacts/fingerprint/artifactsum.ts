@@ -28,9 +28,10 @@ export interface SumTask {
   previous?: Snapshot;
 }
 
+/** `writtenAt` is the latest change time among the files, in milliseconds. */
 export type SumResult =
-  | { kind: 'same' }
-  | { kind: 'new'; snapshot: Snapshot }
+  | { kind: 'same'; writtenAt: number }
+  | { kind: 'new'; writtenAt: number; snapshot: Snapshot }
   | { kind: 'failed'; message: string }
   | { kind: 'over-budget' };
 
@@ -49,19 +50,22 @@ function compute({ coverage, previous }: SumTask, budgetBytes: number, gitignore
   const walk = coveredFiles(coverage, previous && JSON.parse(previous.verdicts), gitignores);
   const { files } = walk;
   const fields = new BigInt64Array(files.length * 4);
+  let writtenNs = 0n;
   const stats = files.map((path, index) => {
     const stat = lstatSync(base + path, BIGINT);
     fields[index * 4] = stat.size;
     fields[index * 4 + 1] = stat.ino;
     fields[index * 4 + 2] = stat.ctimeNs;
     fields[index * 4 + 3] = stat.mtimeNs;
+    if (stat.ctimeNs > writtenNs) writtenNs = stat.ctimeNs;
     return stat;
   });
+  const writtenAt = Number(writtenNs / 1_000_000n);
   const stamps = Buffer.from(fields.buffer);
   const paths = files.join('\0');
   const verdicts = JSON.stringify(walk.verdicts);
   if (previous?.paths === paths && previous.verdicts === verdicts && stamps.equals(previous.stamps))
-    return { kind: 'same' };
+    return { kind: 'same', writtenAt };
 
   const digests = Buffer.alloc(files.length * WIDTH);
   const offsets = new Map(pathsOf(previous).map((path, index) => [path, index * WIDTH]));
@@ -86,7 +90,7 @@ function compute({ coverage, previous }: SumTask, budgetBytes: number, gitignore
   // Opening a file costs about as much as hashing 8 KiB of it.
   if (unread.reduce((cost, { size }) => cost + size + 8192, 0) > budgetBytes) return { kind: 'over-budget' };
   for (const { path, offset, size } of unread) digests.write(digestOf(base + path, size), offset, 'hex');
-  return { kind: 'new', snapshot: { value: valueOf(paths, digests), paths, stamps, digests, verdicts } };
+  return { kind: 'new', writtenAt, snapshot: { value: valueOf(paths, digests), paths, stamps, digests, verdicts } };
 }
 
 /**

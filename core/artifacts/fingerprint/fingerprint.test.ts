@@ -188,7 +188,7 @@ describe('the digest cache', () => {
   it('reads nothing when nothing has changed, and only the changed file otherwise', () => {
     const root = tempFolder({ big: Buffer.alloc(1e6), small: 'a' });
     const task = settled(root);
-    expect(artifactsum(task, 0)).toEqual({ kind: 'same' });
+    expect(artifactsum(task, 0).kind).toBe('same');
     writeFiles(root, { small: 'ab', added: '' });
     expect(artifactsum(task, 50_000).snapshot.value).toBe(artifactsum({ coverage: task.coverage }).snapshot.value);
   });

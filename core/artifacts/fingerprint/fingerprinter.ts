@@ -17,6 +17,8 @@ const SNAPSHOTS_PER_COMMIT = 100;
 export interface Fingerprint {
   value?: string;
   snapshot?: Snapshot;
+  /** When any of the snapshot's files was last written, by its change time. */
+  writtenAt?: number;
   problem?: string;
 }
 
@@ -101,11 +103,13 @@ export class Fingerprinter {
     const fresh: [string, Snapshot][] = [];
     for (const [index, artifact] of summed.entries()) {
       const result = results[index];
-      if (result?.kind === 'new') fresh.push([artifact.declaration, result.snapshot]);
-      const snapshot =
-        result?.kind === 'same' ? tasks[index]?.previous : result?.kind === 'new' ? result.snapshot : undefined;
-      const problem = result?.kind === 'failed' ? result.message : this.#problemWithTarget(artifact);
-      fingerprints.set(artifact.name, problem ? { problem } : { value: snapshot?.value, snapshot });
+      if (result?.kind === 'failed') fingerprints.set(artifact.name, { problem: result.message });
+      if (result?.kind !== 'same' && result?.kind !== 'new') continue;
+      if (result.kind === 'new') fresh.push([artifact.declaration, result.snapshot]);
+      const snapshot = result.kind === 'new' ? result.snapshot : tasks[index]?.previous;
+      const problem = this.#problemWithTarget(artifact);
+      const { writtenAt } = result;
+      fingerprints.set(artifact.name, problem ? { problem } : { value: snapshot?.value, snapshot, writtenAt });
     }
     while (fresh.length > 0) {
       snapshots.save(fresh.splice(0, SNAPSHOTS_PER_COMMIT));

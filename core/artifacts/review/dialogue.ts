@@ -1,7 +1,7 @@
 import type { Message, Model, ModelReply, ToolCall, Usage } from '../../models/model.ts';
 import { SignalboxError } from '../../pure/errors.ts';
 import type { AgentProfile } from '../model.ts';
-import type { TokenUsage } from '../outcome.ts';
+import { addUsage, type TokenUsage } from '../outcome.ts';
 import type { Toolbox } from './toolbox.ts';
 import { textOf } from './tools/output.ts';
 
@@ -103,11 +103,4 @@ function tokensOf({ inputTokens, outputTokens, cacheReadTokens }: Usage): TokenU
   const totalTokens =
     (inputTokens ?? outputTokens) === undefined ? undefined : (inputTokens ?? 0) + (outputTokens ?? 0);
   return addUsage({}, { inputTokens, outputTokens, totalTokens, cacheReadTokens });
-}
-
-function addUsage(sum: TokenUsage, more: TokenUsage = {}): TokenUsage {
-  for (const [counter, count] of Object.entries(more) as [keyof TokenUsage, number | undefined][]) {
-    if (count !== undefined) sum[counter] = (sum[counter] ?? 0) + count;
-  }
-  return sum;
 }

@@ -78,13 +78,13 @@ export class Admission {
     return this.#admitted;
   }
 
-  /** Shares the outcome of a joined execution, unless its owner gave up or died: then the task is admitted afresh. */
+  /** Shares the outcome of a joined execution, unless its owner gave up, died or lacked secrets: then it starts afresh. */
   #follow(task: Task): void {
     const ledger = this.#ledger;
     const id = task.request.executionId ?? '';
     if (this.#holds.some((hold) => hold.id === id)) return;
     const execution = findExecution(ledger.store, id);
-    if (execution && execution.errorCode !== 'CANCELLED') ledger.answer(task, execution);
+    if (execution && execution.errorCode !== 'CANCELLED' && !execution.lackedSecrets) ledger.answer(task, execution);
     else ledger.release(task);
   }
 

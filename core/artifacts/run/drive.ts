@@ -1,11 +1,12 @@
-import type { Environment, Workspace } from '../../core.ts';
+import type { Workspace } from '../../core.ts';
 import { messageOf } from '../../pure/errors.ts';
 import { service } from '../../scope.ts';
 import { storeFor, unattended } from '../announcer.ts';
 import { commandEnvironment } from '../environment.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import type { Eval, Project } from '../model.ts';
 import { type ErrorCode, failure } from '../outcome.ts';
-import { artifactNamed } from '../scope.ts';
+import { artifactNamed, evalScope } from '../scope.ts';
 import { planOf } from '../selection.ts';
 import { lastAttempt } from '../store/executions.ts';
 import { abandonRun, controlOf, readDetails, readRequests, readRun, takeRun } from '../store/runs.ts';
@@ -94,7 +95,9 @@ async function drive(workspace: Workspace, accepted: Accepted, { leaving }: Driv
   let failing: ErrorCode = 'PREPARATION_FAILED';
   let cause = '';
   try {
-    const env = await environmentFor(workspace, run);
+    const whole = commandEnvironment(workspace.core.env);
+    const env = run.session ? (await import('./secrets.ts')).environmentWithoutSecrets(workspace) : whole;
+    const secretsWithheld = Object.keys(env).length < Object.keys(whole).length;
     const fingerprinterUntil = (signal: AbortSignal): Fingerprinter =>
       new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal });
     const prepared =
@@ -125,10 +128,11 @@ async function drive(workspace: Workspace, accepted: Accepted, { leaving }: Driv
           env,
           signal,
         };
-        return import('./execute.ts').then(
-          ({ execute }) => execute(job, { subject: request, prepared, fingerprinter }),
-          (error) => failure('RUNTIME_ERROR', messageOf(error)),
-        );
+        const outcome = await import('./execute.ts')
+          .then(({ execute }) => execute(job, { subject: request, prepared, fingerprinter }))
+          .catch((error) => failure('RUNTIME_ERROR', messageOf(error)));
+        const lacked = secretsWithheld && outcome.result?.verdict === 'RED' && runsCommands(plan.project, evaluation);
+        return lacked ? { ...outcome, lackedSecrets: true } : outcome;
       },
     });
     const ending = await scheduler.run();
@@ -161,17 +165,9 @@ function savedFingerprints(workspace: Workspace, { run, plan }: Accepted): Finge
   );
 }
 
-async function environmentFor(workspace: Workspace, { session }: RunRecord): Promise<Environment> {
-  const env = commandEnvironment(workspace.core.env);
-  if (!session) return env;
-  // The agent may have written the very code that the evals run.
-  const { secretsIn } = await import('../../settings/secrets.ts');
-  const { redactorOf } = await import('../../workspace/environment.ts');
-  const redact = redactorOf(workspace);
-  const harmless = Object.entries(env).filter(
-    ([name, value = '']) => secretsIn({ [name]: value }).length === 0 && redact(value) === value,
-  );
-  return Object.fromEntries(harmless);
+function runsCommands(project: Project, evaluation: Eval): boolean {
+  const tools = [...evalScope(project, evaluation).values()].flatMap(({ agentTools }) => Object.values(agentTools));
+  return evaluation.profile.kind === 'runtime' || tools.some(({ builtin }) => !builtin);
 }
 
 async function backendLimits({ home }: Store, { plan }: Accepted): Promise<Map<string, number>> {

@@ -1,22 +1,14 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { cleanOutput, logsIn } from '../../process/output.ts';
-import { describeEnding, type Ending, runProcess } from '../../process/run.ts';
 import { messageOf } from '../../pure/errors.ts';
 import { differences, listBriefly } from '../changes.ts';
-import { privateFolders } from '../environment.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
 import type { Fingerprinter, Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { changedSince, type Subject } from '../fingerprint/keys.ts';
-import type { RuntimeProfile } from '../model.ts';
-import { type ErrorCode, failure, type Job, type Outcome } from '../outcome.ts';
-import { artifactNamed, checkFileTargets, evalScope, resolveArgv, resolveCommand, workingDirectory } from '../scope.ts';
-
-const ERROR_OF_ENDING: Record<Exclude<Ending['kind'], 'exited'>, ErrorCode> = {
-  unstarted: 'SPAWN_FAILED',
-  timeout: 'TIMEOUT',
-  signalled: 'ABNORMAL_EXIT',
-  cancelled: 'CANCELLED',
-};
+import { addUsage, type ErrorCode, failure, type Job, type Outcome } from '../outcome.ts';
+import { checkFileTargets, evalScope } from '../scope.ts';
+import { lastAttempt } from '../store/executions.ts';
+import { storeOf } from '../store/store.ts';
+import { runCommand } from './runtime-eval.ts';
 
 /** What a verdict is checked against before it is accepted. */
 interface Recheck {
@@ -25,94 +17,73 @@ interface Recheck {
   fingerprinter: Fingerprinter;
 }
 
-/** Executes a machine eval. A verdict comes back only if what it judged is still what the Run prepared. Never throws. */
+/**
+ * Executes a machine eval. A verdict comes back only if what it judged is still what the Run prepared.
+ *
+ * A file that was written meanwhile and ended up the same, as after `git stash` and `git stash pop`, may have been judged
+ * in its other state, so the eval executes once more. If that happens again, the writer is a formatter or the like among
+ * the evals: the verdict stands, with `inputsRewritten`, which spares the next execution its repeat.
+ */
 export async function execute(job: Job, recheck: Recheck): Promise<Outcome> {
-  const { project, evaluation, profile, signal } = job;
-  const scope = [...evalScope(project, evaluation).values()];
-  const attempt = async (errorCode: ErrorCode, step: () => Promise<Outcome | void> | void): Promise<Outcome | void> => {
-    try {
-      return await step();
-    } catch (error) {
-      return signal.aborted ? failure('CANCELLED', 'The Run was cancelled.') : failure(errorCode, messageOf(error));
-    }
-  };
-  const unprepared = await attempt('PREPARATION_FAILED', () => {
-    checkFileTargets(project, scope);
-    // A restart begins with nothing left from the attempt before.
-    if (mkdirSync(job.outputDir, { recursive: true, mode: 0o700 }) !== undefined) return;
-    rmSync(job.outputDir, { recursive: true });
-    mkdirSync(job.outputDir, { mode: 0o700 });
-  });
-  if (unprepared) return unprepared;
-
-  const outcome = (await attempt(profile.kind === 'agent' ? 'AGENT_ERROR' : 'RUNTIME_ERROR', async () => {
-    if (profile.kind === 'runtime') return runCommand({ ...job, profile });
-    if (profile.kind !== 'agent') throw new Error('A Human eval is not executed.');
-    const { reviewWithAgent } = await import('../review/agent.ts');
-    return reviewWithAgent({ ...job, profile });
-  })) as Outcome;
-  if (!outcome.result) return outcome;
-
-  const refusal =
-    (await attempt('INPUT_CHANGED', () => checkFileTargets(project, scope))) ??
-    (await attempt('FINGERPRINT_RECHECK_FAILED', () => findChange(recheck)));
-  return refusal ? { ...refusal, usage: outcome.usage, provenance: outcome.provenance } : outcome;
+  const first = await executeOnce(job, recheck);
+  if (!first.provenance?.inputsRewritten) return first;
+  const earlier = lastAttempt(storeOf(job.workspace.core), job.project.root, job.evaluation.id);
+  if (earlier?.provenance?.inputsRewritten) return first;
+  const second = await executeOnce(job, recheck);
+  return first.usage ? { ...second, usage: addUsage(first.usage, second.usage) } : second;
 }
 
-async function findChange({ subject, prepared, fingerprinter }: Recheck): Promise<Outcome | undefined> {
-  if (subject.key === null) return undefined;
-  const current = await fingerprinter.require(Object.keys(subject.fingerprints));
+async function executeOnce(job: Job, recheck: Recheck): Promise<Outcome> {
+  const { project, evaluation, profile, signal } = job;
+  const scope = [...evalScope(project, evaluation).values()];
+  const beganAt = Date.now();
+  let failing: ErrorCode = 'PREPARATION_FAILED';
+  let outcome: Outcome | undefined;
+  try {
+    checkFileTargets(project, scope);
+    makeEmpty(job.outputDir);
+    failing = profile.kind === 'agent' ? 'AGENT_ERROR' : 'RUNTIME_ERROR';
+    outcome = await judge(job);
+    if (!outcome.result) return outcome;
+
+    failing = 'INPUT_CHANGED';
+    checkFileTargets(project, scope);
+    if (recheck.subject.key === null) return outcome;
+    failing = 'FINGERPRINT_RECHECK_FAILED';
+    const current = await recheck.fingerprinter.require(Object.keys(recheck.subject.fingerprints));
+    failing = 'INPUT_CHANGED';
+    requireUnchanged(recheck, current);
+    const rewritten = current.values().some(({ writtenAt = 0 }) => writtenAt > beganAt);
+    return rewritten ? { ...outcome, provenance: { ...outcome.provenance, inputsRewritten: true } } : outcome;
+  } catch (error) {
+    const refusal = signal.aborted
+      ? failure('CANCELLED', 'The Run was cancelled.')
+      : failure(failing, messageOf(error));
+    return { ...refusal, usage: outcome?.usage, provenance: outcome?.provenance };
+  }
+}
+
+/** A restart begins with nothing left from the attempt before. */
+function makeEmpty(folder: string): void {
+  if (mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined) return;
+  rmSync(folder, { recursive: true });
+  mkdirSync(folder, { mode: 0o700 });
+}
+
+async function judge({ profile, ...job }: Job): Promise<Outcome> {
+  if (profile.kind === 'runtime') return runCommand({ ...job, profile });
+  if (profile.kind === 'human') throw new Error('A Human eval is not executed.');
+  const { reviewWithAgent } = await import('../review/agent.ts');
+  return reviewWithAgent({ ...job, profile });
+}
+
+function requireUnchanged({ subject, prepared }: Recheck, current: Fingerprints): void {
   const changed = changedSince(subject.fingerprints, current).map((name) => {
     const [before, after] = [prepared.get(name)?.snapshot, current.get(name)?.snapshot];
     return before && after ? `${name} (${listBriefly(differences(manifestOf(before), manifestOf(after)))})` : name;
   });
-  if (changed.length === 0) return undefined;
+  if (changed.length === 0) return;
   const advice =
     'Verify again. If the eval itself writes there, ignore those files or write to ARTIFACTIZE_OUTPUT_DIR.';
-  return failure('INPUT_CHANGED', `${listBriefly(changed)} changed during the Run. ${advice}`);
-}
-
-async function runCommand({
-  workspace,
-  project,
-  evaluation,
-  profile,
-  outputDir,
-  env,
-  signal,
-}: Job<RuntimeProfile>): Promise<Outcome> {
-  const target = artifactNamed(project, evaluation.target);
-  let command: string;
-  let args: string[];
-  try {
-    command = resolveCommand(project, target, profile.command);
-    args = resolveArgv(project, evalScope(project, evaluation), profile.args);
-  } catch (error) {
-    return failure('PREPARATION_FAILED', messageOf(error));
-  }
-  const cwd = workingDirectory(project, target);
-  const provenance = { argv: [command, ...args], cwd };
-  const folders = privateFolders(outputDir, project.root, env, true);
-  const { timeoutMs } = profile;
-  const ran = await runProcess({ command, args, cwd, env: folders.env, logs: logsIn(outputDir), timeoutMs, signal });
-  // Scratch that cannot be removed yet does not undo a verdict; `prune` tries again.
-  await Promise.allSettled([folders[Symbol.asyncDispose]()]);
-
-  const { ending, durationMs } = ran;
-  if (ending.kind !== 'exited') {
-    const advice = ending.kind === 'timeout' ? ` Its timeout_ms is ${timeoutMs}.` : '';
-    return { ...failure(ERROR_OF_ENDING[ending.kind], describeEnding(ending) + advice), provenance };
-  }
-  const { exitCode } = ending;
-  const textOf = async (bytes: Buffer): Promise<string> => {
-    if (bytes.length === 0) return '';
-    const { redactorOf } = await import('../../workspace/environment.ts');
-    return redactorOf(workspace)(cleanOutput(bytes));
-  };
-  const output = {
-    stdout: await textOf(ran.stdout),
-    stderr: await textOf(ran.stderr),
-    truncated: ran.truncated.stdout || ran.truncated.stderr,
-  };
-  return { result: { verdict: exitCode === 0 ? 'GREEN' : 'RED', exitCode, ...output, durationMs }, provenance };
+  throw new Error(`${listBriefly(changed)} changed during the Run. ${advice}`);
 }

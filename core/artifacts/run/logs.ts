@@ -47,7 +47,8 @@ export function readLog(
     nextOffset: from + end,
     size,
     live,
-    source: raw ? 'log' : typeof saved === 'string' ? 'audit' : 'none',
+    // A stream that stays silent has no file.
+    source: !raw && audit.length > 0 ? 'audit' : path && request.profile.kind === 'runtime' ? 'log' : 'none',
   };
 }
 

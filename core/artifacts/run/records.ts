@@ -1,6 +1,6 @@
 import type { Subject } from '../fingerprint/keys.ts';
 import type { Eval, EvalKind, Profile } from '../model.ts';
-import type { ErrorCode, TokenUsage } from '../outcome.ts';
+import { addUsage, type ErrorCode, type TokenUsage } from '../outcome.ts';
 import type { PlanOptions } from '../selection.ts';
 import type { ArtifactState, EvalState } from '../states.ts';
 import type { Execution } from '../store/executions.ts';
@@ -139,11 +139,7 @@ export function totalsOf(createdAt: string, requests: Iterable<RequestRecord>): 
       summary.savedMs += request.durationMs ?? 0;
       if (JSON.stringify(profile) !== JSON.stringify(request.requestedProfile)) summary.reused.otherProfile++;
     }
-    const sum = source ? usage.saved : usage.spent;
-    for (const counter of request.usage ? (Object.keys(request.usage) as (keyof TokenUsage)[]) : []) {
-      const count = request.usage?.[counter];
-      if (count !== undefined) sum[counter] = (sum[counter] ?? 0) + count;
-    }
+    addUsage(source ? usage.saved : usage.spent, request.usage);
   }
   return { summary, usage };
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startMockModel } from '../../models/testing/mock-model.ts';
@@ -34,6 +34,44 @@ describe('a runtime eval', () => {
       durationMs: expect.any(Number),
     });
     expect((await call('runs.logs', { id, stream: 'stdout' })).text).toBe('no [redacted]\n');
+  });
+
+  it('leaves no secret in its raw log, nor half of one where the result is cut', async () => {
+    const script = `process.stdout.write('x'.repeat(128 * 1024 - 11) + process.env.MY_API_KEY + '\\x1b[0m')`;
+    const env = { MY_API_KEY: 'k-0123456789' };
+    const { verify, core } = project({ 'index.artf': artf('app', { e: runtime(script) }) }, { env });
+    const [{ result, id }] = (await verify()).requests;
+    const raw = readFileSync(join(storeOf(core).folderOf(id), 'stdout.log'), 'utf8');
+    expect([raw.replaceAll('x', ''), result.stdout.replaceAll('x', '')]).toEqual(['[redacted]\x1b[0m', '[redacted]']);
+  });
+
+  it('is stopped, with no verdict, when its log cannot be written', async () => {
+    const script = `fs.mkdirSync(process.env.ARTIFACTIZE_OUTPUT_DIR + '/../stdout.log'); setInterval(console.log, 5)`;
+    expect(statesOf(await single(runtime(script)).verify())).toEqual({ 'app/e': 'RUNTIME_ERROR' });
+  });
+
+  it('executes again when a file was changed and changed back meanwhile', async () => {
+    const slow = held('e');
+    slow.profile.args[1] = slow.profile.args[1].replace(
+      'process.exit(+code)',
+      `{ if (!fs.existsSync('red')) fs.writeFileSync('red', ''), process.exit(0); process.exit(1) }`,
+    );
+    const { start, write, started, release, ended, root } = single(slow);
+    write({ red: '' });
+    const run = await start();
+    await started('e');
+    rmSync(join(root, 'red'));
+    release('e');
+    expect((await ended(run)).status).toBe('RED');
+  });
+
+  it('may rewrite its files as they were, and is repeated for that only the first time', async () => {
+    const formatter = check('e');
+    formatter.profile.args[1] += `; fs.writeFileSync('a.txt', fs.readFileSync('a.txt'))`;
+    const { verify, write, starts } = single(formatter);
+    expect([(await verify()).status, starts().length]).toEqual(['GREEN', 2]);
+    write({ 'a.txt': 'two' });
+    expect([(await verify()).status, (await verify()).status, starts().length]).toEqual(['GREEN', 'GREEN', 3]);
   });
 
   it("runs in its folder with the author's environment, private folders and resolved operands", async () => {
@@ -189,6 +227,17 @@ describe('reuse', () => {
     await verify(only('lib'));
     evictRecords(storeOf(core), 1);
     expect(await call('artifacts.cacheList', {})).toMatchObject([{ evalId: 'lib/e' }]);
+  });
+
+  it('never brings back an overruled verdict by eviction, even after the clock was set back', async () => {
+    const { verify, core, status, release } = single(held('e'));
+    release('e', 0);
+    await verify();
+    storeOf(core).sql('UPDATE executions SET used_at = used_at + 1e9').run();
+    release('e', 1);
+    await verify({ force: true });
+    evictRecords(storeOf(core), 1);
+    expect((await status())['app/e'].state).toBe('STALE');
   });
 
   it('reviews the graph Artifact again when the structure changes, not when files do', async () => {
@@ -514,9 +563,6 @@ describe('the state directory', () => {
     expect((await call('artifacts.prune', { olderThanMs: 60_000, dryRun: true })).removed).toHaveLength(1);
     expect(readdirSync(folder)).toContain('output');
     await call('artifacts.prune', {});
-    expect([readdirSync(folder), readdirSync(join(core.home, 'agent-sessions')).length]).toEqual([
-      ['stderr.log', 'stdout.log'],
-      1,
-    ]);
+    expect([readdirSync(folder), readdirSync(join(core.home, 'agent-sessions')).length]).toEqual([['stdout.log'], 1]);
   });
 });

@@ -29,6 +29,7 @@ export interface Execution extends ExecutionStart {
   error?: string;
   usage?: TokenUsage;
   provenance?: JsonObject;
+  lackedSecrets?: true;
   completedAt: string;
   durationMs: number;
 }
@@ -62,7 +63,7 @@ export function recordExecution(
     result ? JSON.stringify(result) : null,
   ];
   const bytes = documents.reduce((sum, json) => sum + Buffer.byteLength(json ?? ''), 0);
-  const usedAt = result && start.key !== null && bytes <= MAX_RECORD_BYTES ? now : null;
+  const usedAt = result && !outcome.lackedSecrets && start.key !== null && bytes <= MAX_RECORD_BYTES ? now : null;
   store
     .sql('INSERT INTO executions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)')
     .run(start.id, start.repoPath, start.evalId, start.evalDefHash, start.key, usedAt, bytes, ...documents);
@@ -112,16 +113,17 @@ export function noteReuse(store: Store, ids: string[]): void {
     .run(now, JSON.stringify(ids), now - USE_RESOLUTION_MS);
 }
 
+/** A record takes its key's earlier ones with it, or a verdict that it had overruled would hold again. */
 export function evictRecords(store: Store, maxRecords = MAX_RECORDS, maxBytes = MAX_TOTAL_BYTES): void {
-  store
-    .sql(
-      `UPDATE executions SET used_at = NULL WHERE seq IN (
-         SELECT seq FROM (
-           SELECT seq, count(*) OVER recent AS place, sum(bytes) OVER recent AS total FROM executions
-           WHERE used_at IS NOT NULL WINDOW recent AS (ORDER BY used_at DESC, seq DESC))
-         WHERE place > ? OR total > ?)`,
-    )
-    .run(maxRecords, maxBytes);
+  const excess = store.sql<{ seq: number; key: string }>(
+    `SELECT seq, key FROM executions WHERE seq IN (
+       SELECT seq FROM (
+         SELECT seq, count(*) OVER recent AS place, sum(bytes) OVER recent AS total FROM executions
+         WHERE used_at IS NOT NULL WINDOW recent AS (ORDER BY used_at DESC, seq DESC))
+       WHERE place > ? OR total > ?)`,
+  );
+  const evict = store.sql('UPDATE executions SET used_at = NULL WHERE key = ? AND seq <= ? AND used_at IS NOT NULL');
+  for (const { seq, key } of excess.all(maxRecords, maxBytes)) evict.run(key, seq);
 }
 
 /** An eval's latest execution in this project, however it ended. */

@@ -8,16 +8,11 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { spawn } from 'cross-spawn';
 import type { Invocation } from '../../process/run.ts';
 import { stopTree } from '../../process/tree.ts';
+import { stopOnExit } from '../../process/watchdog.ts';
 import { codeOf, messageOf } from '../../pure/errors.ts';
 
 /** How long a server gets to end by itself once its input closes, and its last output to arrive. */
 const PARTING_MS = 250;
-
-/**
- * Waits for the end of a pipe that only this process holds, so it stops the server's group even when this process
- * is killed outright. On Windows a job object does the same.
- */
-const WATCHDOG = 'read _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"';
 
 /** The SDK's stdio transport stops only the process that it started, which is often just `npx` or a shell. */
 export class ProcessTransport implements Transport {
@@ -29,7 +24,7 @@ export class ProcessTransport implements Transport {
   readonly #invocation: Invocation;
   readonly #onStderr: (text: string) => void;
   readonly #incoming = new ReadBuffer();
-  #running?: { child: ChildProcess; watchdog?: ChildProcess; closed: Promise<unknown> };
+  #running?: { child: ChildProcess; watchdog?: Disposable; closed: Promise<unknown> };
   #closing?: Promise<void>;
 
   constructor(invocation: Invocation, onStderr: (text: string) => void) {
@@ -40,16 +35,8 @@ export class ProcessTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, cwd, env } = this.#invocation;
     if (!existsSync(cwd)) throw new Error(`its folder, ${cwd}, is missing`);
-    const isUnix = process.platform !== 'win32';
-    const child = spawn(command, args, { cwd, env, detached: isUnix, windowsHide: true });
-    const watchdog =
-      isUnix && child.pid !== undefined
-        ? spawn('/bin/sh', ['-c', WATCHDOG, 'sh', `${child.pid}`], {
-            env: { PATH: '/usr/bin:/bin' },
-            stdio: ['pipe', 'ignore', 'ignore'],
-            detached: true,
-          }).on('error', (error) => this.onerror?.(error))
-        : undefined;
+    const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
+    const watchdog = stopOnExit(child.pid);
     this.#running = { child, watchdog, closed: new Promise((resolve) => child.once('close', resolve)) };
 
     child.stdin.on('error', (error) => this.onerror?.(error));
@@ -101,7 +88,7 @@ export class ProcessTransport implements Transport {
       child.stdin?.end();
       await Promise.race([closed, sleep(PARTING_MS, undefined, { ref: false })]);
       await stopTree(child);
-      watchdog?.kill('SIGKILL');
+      watchdog?.[Symbol.dispose]();
       child.stdout?.destroy();
       child.stderr?.destroy();
     }

@@ -17,8 +17,6 @@ export interface SessionRecord {
   root: string;
   /** The environment is not kept, since it holds secrets. */
   stop: Omit<Invocation, 'env'> & { stdin: string };
-  /** An id alone could by now be a stranger's. */
-  leader?: { pid: number; startedAt: string };
 }
 
 const ownerOf = service((core: Core) => new Owner(join(core.home, 'tool-session-owners')));
@@ -62,46 +60,29 @@ export async function runStop(folder: string, { root, stop }: SessionRecord, env
   return ending;
 }
 
-/** When a process began, or nothing if that cannot be told. Windows needs none: it ends children with their parent. */
-export async function startTimeOf(pid: number): Promise<string> {
-  if (process.platform === 'win32') return '';
-  const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
-  const { stdout } = await runProcess({ command: 'ps', args: ['-o', 'lstart=', '-p', `${pid}`], cwd: '/', env });
-  return stdout.toString().trim();
-}
-
-/** Stops and removes the sessions that a dead process left running in this project. */
+/** Runs `stop` for the sessions of a dead process in this project, and removes them. Their harnesses died with it. */
 export async function recoverSessions(core: Core, root: string, env: Environment): Promise<void> {
   if (!existsSync(folderOf(core))) return;
   for (const name of readdirSync(folderOf(core))) {
     const folder = join(folderOf(core), name);
     const record = adopt(core, folder, root);
     if (!record) continue;
-    const { leader } = record;
-    const lives = leader?.startedAt && leader.startedAt === (await startTimeOf(leader.pid));
     await runStop(folder, record, env);
-    unlessGone(() => lives && process.kill(-leader.pid, 'SIGKILL'));
     await rm(folder, { recursive: true, force: true });
   }
 }
 
 /** Takes over an orphaned record by renaming it, which only one process can do. */
 function adopt(core: Core, folder: string, root: string): SessionRecord | undefined {
-  return unlessGone(() => {
+  try {
     const file = readdirSync(folder).find((name) => name.endsWith('.json'));
     if (!file || ownerOf(core).isAlive(file.slice(0, -'.json'.length))) return undefined;
     const record: SessionRecord = JSON.parse(readFileSync(join(folder, file), 'utf8'));
     if (record.version !== 1 || record.root !== root) return undefined;
     renameSync(join(folder, file), recordPath(core, folder));
     return record;
-  });
-}
-
-function unlessGone<T>(act: () => T): T | undefined {
-  try {
-    return act();
   } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'ESRCH'].includes(codeOf(error) ?? '')) return undefined;
+    if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return undefined;
     throw error;
   }
 }

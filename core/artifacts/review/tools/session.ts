@@ -1,9 +1,7 @@
 import { rm } from 'node:fs/promises';
-import { spawn } from 'cross-spawn';
 import type { Core } from '../../../core.ts';
-import { Capture, cleanOutput } from '../../../process/output.ts';
-import { describeEnding } from '../../../process/run.ts';
-import { stopTree } from '../../../process/tree.ts';
+import { cleanOutput } from '../../../process/output.ts';
+import { describeEnding, runProcess } from '../../../process/run.ts';
 import { SignalboxError } from '../../../pure/errors.ts';
 import type { Artifact } from '../../model.ts';
 import { jsonInvocation, opaque } from './command.ts';
@@ -15,7 +13,6 @@ import {
   saveRecord,
   sessionDirIn,
   type SessionRecord,
-  startTimeOf,
   stepFolders,
 } from './session-records.ts';
 
@@ -62,7 +59,7 @@ export class ToolSession {
       stepFolders(folder, 'start', root, context.env),
       stepFolders(folder, 'stop', root, context.env),
     ];
-    const { command, args, cwd, stdin } = jsonInvocation(context, this.#owner, declared.start, start, {});
+    const invocation = jsonInvocation(context, this.#owner, declared.start, start, {});
     const record: SessionRecord = {
       version: 1,
       root,
@@ -70,37 +67,30 @@ export class ToolSession {
     };
     saveRecord(this.#core, folder, record);
 
-    const child = spawn(command, args, {
-      cwd,
-      env: start.env,
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-    });
     const { promise: ready, resolve } = Promise.withResolvers<void>();
-    const stderr = new Capture(TEXT_BYTES);
     const end = (cause: string): void => {
-      const message = `The tool session "${this.#name}" is not running, and is not started again.`;
-      this.#ended.abort(opaque(message, `${cause}\n${cleanOutput(stderr.bytes)}`));
+      this.#ended.abort(opaque(`The tool session "${this.#name}" is not running, and is not started again.`, cause));
       resolve();
     };
-    child.on('error', (error) => end(error.message));
-    child.on('exit', (code, signal) => end(`Its start command ended with ${signal ?? `code ${code}`}.`));
-    child.stdout?.on('data', (chunk: Buffer) => chunk.includes('\n') && resolve());
-    child.stderr?.on('data', (chunk: Buffer) => stderr.add(chunk));
-    child.stdin?.on('error', () => {}).end(stdin);
     context.signal.addEventListener('abort', () => end('The review ended.'), { once: true });
-
-    if (child.pid !== undefined) {
-      this.#cleanup.defer(async () => {
-        await stopTree(child);
-        for (const stream of child.stdio) stream?.destroy();
-      });
-      this.#cleanup.defer(() => this.#stop(folder, record));
-      saveRecord(this.#core, folder, {
-        ...record,
-        leader: { pid: child.pid, startedAt: await startTimeOf(child.pid) },
-      });
-    }
+    // The harness outlasts a cancelled review, until `stop` has had its turn.
+    const kill = new AbortController();
+    let unstarted = false;
+    const harness = runProcess({
+      ...invocation,
+      env: start.env,
+      signal: kill.signal,
+      captureBytes: TEXT_BYTES,
+      onOutput: (stream, chunk) => stream === 'stdout' && chunk.includes('\n') && resolve(),
+    }).then(({ ending, stderr }) => {
+      unstarted = ending.kind === 'unstarted';
+      end(`${describeEnding(ending)}\n${cleanOutput(stderr)}`);
+    });
+    this.#cleanup.defer(() => {
+      kill.abort();
+      return harness;
+    });
+    this.#cleanup.defer(() => (unstarted ? undefined : this.#stop(folder, record)));
     await ready;
     return sessionDirIn(folder);
   }
