@@ -2,13 +2,14 @@ import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../core.ts';
+import { withOwnPrograms } from '../workflow-artifacts/programs.ts';
 
 /** The state directory stays, so that an eval which runs `signalbox` shares it. */
 const OUR_OWN = /^(ARTIFACTIZE_|SIGNALBOX_(?!HOME$)|ELECTRON_RUN_AS_NODE$)/i;
 
 /** The author's whole environment, without the verifier's own settings and credentials. */
 export function commandEnvironment(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !OUR_OWN.test(name)));
+  return withOwnPrograms(Object.fromEntries(Object.entries(env).filter(([name]) => !OUR_OWN.test(name))));
 }
 
 export interface PrivateFolders extends AsyncDisposable {
