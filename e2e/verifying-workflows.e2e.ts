@@ -12,20 +12,21 @@ test('the sample agent is sent back by a test that it cannot edit, and a person 
   launch,
 }) => {
   const app = await launch({ sample: true, route: '/artifacts' });
-  const { page, node, run, select, details, expectStatus } = partsOf(app.page);
+  const parts = partsOf(app.page);
+  const { page, node, details, expectStatus } = parts;
   await expect(node('shop')).toBeVisible();
   await screenshots(page, 'verifying-first-launch');
 
   await app.goto('/workflows/fix-delivery-fee');
-  await run();
+  await parts.run();
   await expectStatus(/sign-off/);
   await screenshots(page, 'verifying-parked');
-  await select('verification: failed');
+  await parts.select('verification: failed');
   await screenshots(page, 'verifying-verification');
-  await select('verify: shop');
+  await parts.select('verify: shop');
   await expect(details).toContainText('expected 200 cents, got 0');
   await screenshots(page, 'verifying-veto');
-  await select('delivery.test.mjs');
+  await parts.select('delivery.test.mjs');
   await expect(details).toContainText('Refused by zone.read-only');
 
   await app.goto('/inbox');
