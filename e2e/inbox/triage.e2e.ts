@@ -66,8 +66,7 @@ test('one queue holds every open workspace, and an item is decided in its own', 
   cpSync(app.root, branch, { recursive: true });
   await ask(app, 'Hotel');
   await app.openFolder(branch);
-  await page.getByRole('dialog').waitFor();
-  await page.keyboard.press('Escape');
+  await button('Browse only').click();
   await count.click();
   await expect(rows).toHaveText([/Taxi.*Acme ж/, /Taxi.*Branch/, /Hotel.*Acme ж/]);
   await expect(count).toHaveText('Inbox3');

@@ -9,8 +9,6 @@ import { useCommand } from '../../shell/commands.ts';
 import { navigate } from '../../shell/route.ts';
 import styles from './lists.module.css';
 
-export const LIVE = { topics: ['inbox', 'workspaces'], everyWorkspace: true } as const;
-
 interface FrameProps {
   tab: 'waiting' | 'history';
   search: string;

@@ -13,8 +13,9 @@ import { useCommand } from '../../shell/commands.ts';
 import { navigate } from '../../shell/route.ts';
 import { ItemPane } from '../item/item-pane.tsx';
 import { usePlaces } from '../places.ts';
+import { LIVE, useQueue } from '../use-queue.ts';
 import { headlineOf, keyOf, looksOf } from '../words.ts';
-import { Frame, LIVE } from './frame.tsx';
+import { Frame } from './frame.tsx';
 import styles from './lists.module.css';
 import { useSelection } from './selection.ts';
 
@@ -24,7 +25,7 @@ export function History(): ReactNode {
   const [search, setSearch] = useState('');
   const [limit, setLimit] = useState(PAGE);
   const query = useQuery('inbox.history', { search, limit }, { ...LIVE, keepPrevious: true });
-  const waiting = useQuery('inbox.list', {}, LIVE).data?.items ?? [];
+  const waiting = useQueue().data?.items ?? [];
   const { item, row, select } = useSelection(['inbox', 'history'], query.data?.records);
   return (
     <Frame

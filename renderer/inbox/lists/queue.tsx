@@ -1,7 +1,6 @@
 import { AlarmClock, Inbox, PencilLine, SearchX, Square, SquareCheck } from 'lucide-react';
 import { type MouseEvent, type ReactNode, useMemo, useState } from 'react';
 import type { Item } from '#core/inbox/queue.ts';
-import { useQuery } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
 import { formatCount } from '../../controls/format.ts';
 import { Muted, Spacer } from '../../controls/layout.tsx';
@@ -14,10 +13,11 @@ import { navigate, useRoute } from '../../shell/route.ts';
 import { useDrafts } from '../item/draft.ts';
 import { ItemPane } from '../item/item-pane.tsx';
 import { usePlaces } from '../places.ts';
+import { useQueue } from '../use-queue.ts';
 import { headlineOf, type ItemKey, keyOf, KINDS, sourceOf } from '../words.ts';
 import { Batch } from './batch.tsx';
 import { clearFilter, filtered, FilterMenu, useFilter } from './filter.tsx';
-import { Frame, LIVE } from './frame.tsx';
+import { Frame } from './frame.tsx';
 import { type Answered, LastAnswer } from './last-answer.tsx';
 import styles from './lists.module.css';
 import { useSelection } from './selection.ts';
@@ -28,7 +28,7 @@ function isTickable(item: Item): boolean {
 }
 
 export function Queue(): ReactNode {
-  const query = useQuery('inbox.list', {}, LIVE);
+  const query = useQueue();
   const filter = useFilter();
   // What this window has answered leaves the list at once, ahead of the core's word.
   const [answered, setAnswered] = useState<ReadonlySet<string>>(new Set());

@@ -8,14 +8,37 @@ interface Word {
   text: string;
 }
 
-function wordsIn(element: Element): Word[] {
-  const words: Word[] = [];
+function textsIn(element: Element): Node[] {
+  const nodes: Node[] = [];
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  for (let node; (node = walker.nextNode());) {
-    for (const match of node.nodeValue?.matchAll(/\S+/g) ?? [])
-      words.push({ node, start: match.index, text: match[0] });
-  }
-  return words;
+  for (let node; (node = walker.nextNode());) if (node.nodeValue?.trim()) nodes.push(node);
+  return nodes;
+}
+
+/** The words of the texts that the other side does not have whole. Leaving the rest out keeps a mark in its own paragraph. */
+function changedWords(before: Element, after: Element): [Word[], Word[]] {
+  const runs = compare(textsIn(before), textsIn(after), (a, b) => a.nodeValue === b.nodeValue);
+  const wordsOf = (side: 'removed' | 'added'): Word[] =>
+    runs
+      .flatMap((run) => (run[side] ? run.value : []))
+      .flatMap((node) =>
+        [...(node.nodeValue ?? '').matchAll(/\S+/g)].map(({ index, 0: text }) => ({ node, start: index, text })),
+      );
+  return [wordsOf('removed'), wordsOf('added')];
+}
+
+/** Two lists that are too different to align in time count as one replaced by the other. */
+function compare<T>(
+  from: T[],
+  to: T[],
+  comparator: (a: T, b: T) => boolean,
+): { added: boolean; removed: boolean; value: T[] }[] {
+  return (
+    diffArrays(from, to, { comparator, timeout: COMPARE_MS }) ?? [
+      { removed: true, added: false, value: from },
+      { removed: false, added: true, value: to },
+    ]
+  );
 }
 
 function highlight(name: string): Highlight {
@@ -28,19 +51,15 @@ function highlight(name: string): Highlight {
  * compares what the reader sees, so it knows no markup and can break none.
  */
 export function markDifferences(before: Element, after: Element): () => void {
-  const comparator = (a: Word, b: Word): boolean => a.text === b.text;
-  const [from, to] = [wordsIn(before), wordsIn(after)];
-  const runs = diffArrays(from, to, { comparator, timeout: COMPARE_MS }) ?? [
-    { removed: true, added: false, value: from },
-    { removed: false, added: true, value: to },
-  ];
-  const marks = runs.flatMap(({ added, removed, value }) => {
-    const [first, last] = [value[0], value.at(-1)];
-    if (!first || !last || !(added || removed)) return [];
-    const range = new Range();
-    range.setStart(first.node, first.start);
-    range.setEnd(last.node, last.start + last.text.length);
-    return { range, set: highlight(added ? 'added' : 'removed').add(range) };
-  });
+  const runs = compare(...changedWords(before, after), (a, b) => a.text === b.text);
+  const marks = runs.flatMap(({ added, removed, value }) =>
+    [...Map.groupBy(added || removed ? value : [], ({ node }) => node)].map(([node, words]) => {
+      const range = new Range();
+      const { start = 0, text = '' } = words.at(-1) ?? {};
+      range.setStart(node, words[0]?.start ?? 0);
+      range.setEnd(node, start + text.length);
+      return { range, set: highlight(added ? 'added' : 'removed').add(range) };
+    }),
+  );
   return () => marks.forEach(({ range, set }) => set.delete(range));
 }
