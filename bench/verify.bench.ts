@@ -148,14 +148,14 @@ async function timeApp(repeats: number): Promise<Row[]> {
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();
     await call('runs.wait', { id: (await call('runs.start', {})).id });
-    await call('artifacts.watch', {});
+    await call('reviews.board', {});
     let saves = 0;
     const samples = await repeat(Math.min(repeats, 200), async () => {
       const path = `packages/p${saves++}/f7.txt`;
       writeFileSync(join(tree.path, path), 'edited');
       const began = performance.now();
       workspace.changed('files', path);
-      const { counts } = await call('artifacts.watch', {});
+      const { counts } = await call('reviews.board', {});
       if (counts.execute !== saves) throw new Error(`${saves} Artifacts should be stale, not ${counts.execute}.`);
       return performance.now() - began;
     });

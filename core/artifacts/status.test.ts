@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { artf } from './testing/declare.ts';
 import { check, only, project } from './testing/project.ts';
+import { watchedStatusOf } from './watched-status.ts';
 
 const files = {
   'app/index.artf': artf('app', { e: check('app', { needs: ['lib'] }) }),
@@ -59,7 +60,7 @@ describe('the watched status', () => {
   async function watching() {
     const opened = project(files, { host: { kind: 'serve' } });
     await opened.verify();
-    const states = async () => (await opened.call('artifacts.watch', {})).artifacts.map(({ state }) => state);
+    const states = async () => (await watchedStatusOf(opened.workspace).current()).artifacts.map(({ state }) => state);
     expect(await states()).toEqual(['PASS', 'PASS']);
     const save = (path, text) => {
       opened.write({ [path]: text });

@@ -4,11 +4,12 @@ import { differences, listBriefly } from './changes.ts';
 import { manifestOf } from './fingerprint/artifactsum.ts';
 import { type Fingerprint, Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
 import { evalDefHash, type Subject, subjectOf } from './fingerprint/keys.ts';
-import type { ArtifactKind, Eval, EvalKind } from './model.ts';
+import type { ArtifactKind, Eval, EvalKind, Project } from './model.ts';
 import { pacer } from './pace.ts';
+import { evalScope } from './scope.ts';
 import { type Plan, planOf, type PlanOptions } from './selection.ts';
 import { type ArtifactState, type EvalState, States } from './states.ts';
-import { baselineOf, type Execution, findRecord, inputsOf, lastAttempt } from './store/executions.ts';
+import { baselineOf, type Execution, findRecord, inputsOf, lastAttempt, recordsVersion } from './store/executions.ts';
 import { liveHolds } from './store/holds.ts';
 import { openSignOffs } from './store/sign-offs.ts';
 import type { Store } from './store/store.ts';
@@ -102,16 +103,12 @@ export async function statusOf(
   const states = new States(project, plan.closure);
   const included = new Set(plan.included);
   const pending = pendingIn(store, project.root);
+  const version = recordsVersion(store);
   const pace = pacer();
 
   const findings = new Map<Eval, Finding>();
   for (const evaluation of states.evals) {
-    const defHash = evalDefHash(evaluation);
-    const subject = subjectOf(project, evaluation, defHash, fingerprints);
-    const record = findRecord(store, subject.key);
-    const last = record ?? lastAttempt(store, project.root, evaluation.id);
-    const baseline = record ? undefined : baselineOf(store, project.root, evaluation.id, defHash);
-    const changes = baseline && changesSince(store, baseline, evaluation, subject, fingerprints.get(evaluation.target));
+    const { defHash, subject, record, last, changes } = lookUp(store, version, project, evaluation, fingerprints);
     const forced = force && selected.has(evaluation.id);
     const waiting = record && !forced ? undefined : pending.get(subject.key ?? evaluation.id);
     findings.set(evaluation, {
@@ -171,14 +168,39 @@ export async function statusOf(
 }
 
 /** What the store knows about one eval. */
-interface Finding {
+interface Known {
   defHash: string;
   subject: Subject;
+  record?: Execution;
+  last?: Execution;
+  changes?: Changes;
+}
+
+interface Finding extends Omit<Known, 'record'> {
   forced: boolean;
   verdict?: Execution;
-  last?: Execution;
   waiting?: EvalStatus['pending'];
-  changes?: Changes;
+}
+
+const lookedUp = new WeakMap<Eval, Known & { version: string; covered: string[] }>();
+
+/** A view asks about the same evals after every save, when few of their fingerprints and none of the records differ. */
+function lookUp(store: Store, version: string, project: Project, evaluation: Eval, current: Fingerprints): Known {
+  const before = lookedUp.get(evaluation);
+  const isAsBefore = (name: string): boolean => before?.subject.fingerprints[name] === current.get(name)?.value;
+  const same = before?.covered.every(isAsBefore) ? before : undefined;
+  if (same?.version === version) return same;
+
+  const defHash = before?.defHash ?? evalDefHash(evaluation);
+  const subject = same?.subject ?? subjectOf(project, evaluation, defHash, current);
+  const record = findRecord(store, subject.key);
+  const last = record ?? lastAttempt(store, project.root, evaluation.id);
+  const baseline = record ? undefined : baselineOf(store, project.root, evaluation.id, defHash);
+  const changes = baseline && changesSince(store, baseline, evaluation, subject, current.get(evaluation.target));
+  const covered = before?.covered ?? [...evalScope(project, evaluation).keys()];
+  const known = { defHash, subject, record, last, changes, version, covered };
+  lookedUp.set(evaluation, known);
+  return known;
 }
 
 /** What is under way, by key or, where there is none, by eval id. */

@@ -47,13 +47,13 @@ class WatchedStatus implements Disposable {
     });
   }
 
-  async current(): Promise<Status> {
+  async current(): Promise<Status & { project: Project }> {
     const touched = this.#touched;
     this.#touched = new Set();
     const anew = (): Promise<Survey> => this.#surveyAll();
     this.#survey = this.#survey?.then((known) => this.#refresh(known, touched), anew) ?? anew();
     const { plan, fingerprints } = await this.#survey;
-    return statusOf(this.#workspace, plan, fingerprints);
+    return { ...(await statusOf(this.#workspace, plan, fingerprints)), project: plan.project };
   }
 
   #onFile(path: string | undefined): void {
@@ -96,12 +96,14 @@ class WatchedStatus implements Disposable {
     const events = this.#events;
     const swept = this.#surveyAll();
     const after = await digestOf(swept);
-    const before = this.#survey && (await digestOf(this.#survey));
+    const known = this.#survey;
+    const before = known && (await digestOf(known));
     this.#sweep = undefined;
     if (this.#workspace.closing.aborted) return;
     // A save during the sweep may be newer than what it read. The view then asks again, which starts another.
     const overtaken = events !== this.#events;
-    if (!overtaken) this.#survey = swept;
+    // The same declarations stay the same objects, so that what `statusOf` remembers of them still serves.
+    if (!overtaken) this.#survey = before === after ? renewed(known, swept) : swept;
     if (overtaken || before !== after) this.#workspace.changed('artifacts');
   }
 
@@ -109,6 +111,13 @@ class WatchedStatus implements Disposable {
     this.#unsubscribe();
     clearTimeout(this.#sweep);
   }
+}
+
+function renewed(known: Promise<Survey> | undefined, swept: Promise<Survey>): Promise<Survey> {
+  const survey = Promise.all([known, swept]).then(([old, fresh]) => ({ ...fresh, plan: (old ?? fresh).plan }));
+  // Broken declarations are reported to whoever asks next.
+  survey.catch(() => {});
+  return survey;
 }
 
 function changesStructure({ root, artifacts }: Project, path: string): boolean {

@@ -1,23 +1,26 @@
 import { FileCode, History, Network, PackageCheck, Plus, Table2, TriangleAlert } from 'lucide-react';
-import { lazy, type ReactNode, Suspense, useEffect, useEffectEvent, useState } from 'react';
-import type { GraphDescription } from '#core/artifacts/describe.ts';
+import { type ReactNode, useState } from 'react';
 import { codeOf } from '#core/pure/errors.ts';
-import { useCoreEvent, useQuery } from '../api/hooks.ts';
+import { useQuery } from '../api/hooks.ts';
 import { Button } from '../controls/button.tsx';
+import { deferred } from '../controls/deferred.tsx';
 import { Row, ScrollArea } from '../controls/layout.tsx';
 import { Banner, EmptyState, Loading, QueryView } from '../controls/states.tsx';
 import { Tabs } from '../controls/tabs.tsx';
 import { useCommand } from '../shell/commands.ts';
 import { navigate, useRoute } from '../shell/route.ts';
 import { BoardPage } from './board/board-page.tsx';
+import { useBoard } from './board/use-board.ts';
 import styles from './declarations/declarations.module.css';
 import { NewArtifact } from './declarations/new-artifact.tsx';
 import { Problems } from './declarations/problems.tsx';
-import { usePacedQuery } from './paced-query.ts';
 import { RunHistory } from './runs/history.tsx';
 import { useVerify, VerifyButton, VerifyOptions } from './verifying.tsx';
 
-const EditorPage = lazy(async () => ({ default: (await import('./declarations/editor-page.tsx')).EditorPage }));
+const EditorPage = deferred(
+  async () => (await import('./declarations/editor-page.tsx')).EditorPage,
+  () => <Loading />,
+);
 
 const MODE_KEY = 'artifacts-mode';
 const PAGES = [
@@ -34,8 +37,7 @@ export function ArtifactsView(): ReactNode {
   const [mode, setMode] = useState<'graph' | 'table'>(localStorage.getItem(MODE_KEY) === 'table' ? 'table' : 'graph');
   const page = route.id === 'runs' || route.id === 'edit' ? route.id : mode;
   const [creating, setCreating] = useState(false);
-  const board = usePacedQuery('reviews.board', {}, 'artifacts');
-  const graph = useGraph(board.error ? undefined : board.data?.structure);
+  const board = useBoard();
   const fault = codeOf(board.error);
   const isReady = board.data !== undefined && !board.error;
   const { verify } = useVerify();
@@ -70,7 +72,7 @@ export function ArtifactsView(): ReactNode {
           </Button>
           {isReady && (
             <>
-              <VerifyOptions variants={[...new Set(graph?.evals.flatMap(({ variants }) => Object.keys(variants)))]} />
+              <VerifyOptions variants={board.data.graph.variants} />
               <VerifyButton variant="primary" selection={{ kind: 'all' }}>
                 Verify all
               </VerifyButton>
@@ -82,31 +84,17 @@ export function ArtifactsView(): ReactNode {
       {page === 'runs' ? (
         <RunHistory />
       ) : page === 'edit' ? (
-        <Suspense fallback={<Loading />}>
-          <EditorPage />
-        </Suspense>
+        <EditorPage />
       ) : fault === 'no-artifacts' ? (
         <NothingDeclared onCreate={() => setCreating(true)} />
       ) : fault === 'invalid-declaration' ? (
         <Broken />
       ) : (
-        <QueryView query={board}>{(data) => <BoardPage mode={page} board={data} graph={graph} />}</QueryView>
+        <QueryView query={board}>{(data) => <BoardPage mode={page} board={data} />}</QueryView>
       )}
       {creating && <NewArtifact onClose={() => setCreating(false)} />}
     </Tabs>
   );
-}
-
-/** The project's structure, which is large, and so is fetched again only when a declaration changes. */
-function useGraph(structure: string | undefined): GraphDescription | undefined {
-  const enabled = structure !== undefined;
-  const { data, refetch } = useQuery('artifacts.graph', {}, { enabled });
-  const refresh = useEffectEvent(() => enabled && data && void refetch());
-  useEffect(() => void refresh(), [structure]);
-  useCoreEvent('changed', ({ topic, key }) => {
-    if (enabled && topic === 'files' && key?.endsWith('.artf')) void refetch();
-  });
-  return data;
 }
 
 function NothingDeclared({ onCreate }: { onCreate: () => void }): ReactNode {

@@ -1,9 +1,8 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import type { InputOf, MethodName, OutputOf } from '#core/api/contract.ts';
+import type { MethodName } from '#core/api/contract.ts';
 import type { Topic } from '#core/events.ts';
 import { useWorkspaceId } from '../api/call.ts';
-import { useQuery } from '../api/hooks.ts';
 import { queryClient } from '../api/query-client.ts';
 import { transport } from '../api/transport.ts';
 import { isStaleAfter } from '../api/watch.ts';
@@ -12,16 +11,10 @@ const REST_FACTOR = 3;
 const MAX_REST_MS = 1000;
 
 /**
- * A live query whose answer grows with the project. A first change is fetched at once, but after each fetch it rests
+ * Keeps live a query whose answer grows with the project. A first change is fetched at once, but after each fetch it rests
  * for longer than that took, so that watching a large Run takes little from the Run itself.
  */
-export function usePacedQuery<Name extends MethodName>(
-  method: Name,
-  input: InputOf<Name>,
-  topic: Topic,
-): UseQueryResult<OutputOf<Name>> {
-  const query = useQuery(method, input);
-  const { refetch } = query;
+export function usePacing(method: MethodName, refetch: UseQueryResult['refetch'], topic: Topic): void {
   const workspace = useWorkspaceId();
   useEffect(() => {
     let [stale, busy, mounted] = [false, false, true];
@@ -48,5 +41,4 @@ export function usePacedQuery<Name extends MethodName>(
       unsubscribe();
     };
   }, [method, refetch, topic, workspace]);
-  return query;
 }

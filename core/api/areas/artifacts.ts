@@ -9,7 +9,6 @@ import { consumersIn } from '../../artifacts/states.ts';
 import { currentStatus } from '../../artifacts/status.ts';
 import { forgetKey, historyOf, inputsOf, listRecords, resultOf } from '../../artifacts/store/executions.ts';
 import { storeOf } from '../../artifacts/store/store.ts';
-import { watchedStatusOf } from '../../artifacts/watched-status.ts';
 import { method } from '../method.ts';
 
 const byKey = z.object({ key: z.string().regex(/^[0-9a-f]{64}$/, 'a reuse key is 64 lowercase hex digits') });
@@ -45,9 +44,6 @@ export const methods = {
 
   /** Reads everything afresh. An Artifact whose fingerprint cannot be had, as without trust, has a `problem`. */
   status: method(planInput, (options, { workspace }) => currentStatus(workspace, { ...options, withSecrets: true })),
-
-  /** The whole project's status for a view: quick to fetch again on each `artifacts` event, which saved files then raise. */
-  watch: method(z.object({}), (_, { workspace }) => watchedStatusOf(workspace).current()),
 
   /** The latest reusable record of each key, from every project; with `history`, the earlier ones too. */
   cacheList: method(z.object({ history: z.boolean().default(false) }), ({ history }, { core }) =>

@@ -17,8 +17,9 @@ const lineNumber = z.int().min(1).optional();
 
 export const methods = {
   /** The whole project's state for the Artifacts view. Refetch on `artifacts`. */
-  board: method(z.object({}), async (_, { workspace }) =>
-    (await import('../../artifacts/review/board.ts')).boardOf(workspace),
+  board: method(
+    z.object({ since: z.object({ graph: z.string(), rows: z.int() }).optional() }),
+    async ({ since }, { workspace }) => (await import('../../artifacts/review/board.ts')).boardOf(workspace, since),
   ),
 
   run: method(z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),

@@ -12,7 +12,7 @@ async function verified(files) {
   };
   const rows = async () =>
     Object.fromEntries((await opened.call('reviews.board', {})).artifacts.map((row) => [row.id, row]));
-  return { save, rows };
+  return { ...opened, save, rows };
 }
 
 it('says which file made an Artifact stale, even while it waits for another', async () => {
@@ -35,6 +35,27 @@ it('says which file made an Artifact stale, even while it waits for another', as
   expect(app).toMatchObject({ state: 'WAIT_DEPENDENCY', changes: { own: false, inputs: ['lib'] } });
   save({ 'app/main.js': '' });
   expect((await rows()).app.state).toBe('STALE');
+});
+
+it('sends each view only the rows that changed since its own version, until the graph does', async () => {
+  const declared = (name, needs) => ({ [`${name}/index.artf`]: artf(name, { unit: runtime('', { needs }) }) });
+  const { save, call } = await verified({ ...declared('a'), ...declared('b') });
+  const since = async ({ version }) => {
+    const { graph, artifacts, ...rest } = await call('reviews.board', { since: version });
+    return { ...rest, sent: [graph?.names, ...artifacts.map(({ id, state }) => `${id} ${state}`)] };
+  };
+  const first = await since({});
+  expect(first.sent).toEqual([['a', 'b'], 'a GREEN', 'b GREEN']);
+  save({ 'a/x': '' });
+  const second = await since(first);
+  expect([second.sent, (await since(second)).sent]).toEqual([[undefined, 'a STALE'], [undefined]]);
+  expect((await since(first)).sent).toEqual([undefined, 'a STALE']);
+
+  const [, { key }] = (await call('artifacts.status', {})).evals;
+  await call('artifacts.cacheRemove', { key });
+  expect((await since(second)).sent).toEqual([undefined, 'b STALE']);
+  save(declared('c', ['a']));
+  expect((await since(second)).sent).toEqual([['a', 'b', 'c'], 'a STALE', 'b STALE', 'c WAIT_DEPENDENCY']);
 });
 
 it('shows an error until the files change', async () => {

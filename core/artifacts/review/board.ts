@@ -1,8 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Workspace } from '../../core.ts';
-import { sha256 } from '../../storage/files.ts';
+import { service } from '../../scope.ts';
 import { storeFor } from '../announcer.ts';
+import type { Project, Relation } from '../model.ts';
+import { pacer } from '../pace.ts';
 import type { ArtifactState } from '../states.ts';
 import type { ArtifactStatus, EvalStatus, Status } from '../status.ts';
 import { findExecution } from '../store/executions.ts';
@@ -33,28 +36,73 @@ export interface Board {
   counts: Status['counts'];
   /** What the results that still hold took to make, and so what verifying everything would not spend again. */
   saved: { ms: number; tokens: number };
-  /** Changes whenever the Artifacts, their evals or their relations do. */
-  structure: string;
+  graph: { names: string[]; relations: Relation[]; variants: string[] };
+  /** Pass it back to be sent only what has changed. `graph` stands for one state of the graph. */
+  version: { graph: string; rows: number };
 }
+
+/** Without `graph`, that is as it was, and `artifacts` are only those that have changed. */
+type BoardUpdate = Omit<Board, 'graph'> & Partial<Pick<Board, 'graph'>>;
+
+/** What has been sent to views, and in which version each row last changed. */
+class Sent {
+  version: Board['version'] = { graph: '', rows: 0 };
+  graph: Board['graph'] = { names: [], relations: [], variants: [] };
+  #project?: Project;
+  readonly #rows = new Map<string, { json: string; version: number }>();
+
+  /** Takes in the latest board, and gives the rows that differ from those of an earlier version. */
+  advance(project: Project, rows: BoardArtifact[], since?: Board['version']): BoardArtifact[] {
+    if (project !== this.#project) this.#redraw(project);
+    const version = this.version.rows + 1;
+    this.version = { ...this.version, rows: version };
+    const seen = since?.graph === this.version.graph ? since.rows : 0;
+    return rows.filter((row) => {
+      const json = JSON.stringify(row);
+      const before = this.#rows.get(row.id);
+      if (before?.json === json) return before.version > seen;
+      this.#rows.set(row.id, { json, version });
+      return true;
+    });
+  }
+
+  #redraw(project: Project): void {
+    const variants = new Set(project.evals.values().flatMap((evaluation) => Object.keys(evaluation.variants)));
+    const graph = { names: [...project.artifacts.keys()], relations: project.relations, variants: [...variants] };
+    this.#project = project;
+    if (JSON.stringify(graph) === JSON.stringify(this.graph)) return;
+    this.graph = graph;
+    this.version = { graph: randomUUID(), rows: 0 };
+    this.#rows.clear();
+  }
+}
+
+const sentOf = service<Workspace, Sent>(() => new Sent());
 
 /** What asks most for a person's eye comes first. */
 const URGENCY: BoardState[] = ['RUNNING', 'ERROR', 'RED', 'WAITING_HUMAN', 'BLOCKED', 'STALE', 'UNREVIEWED'];
 
 /** The status as the Artifacts view draws it: grouped by Artifact, with work under way, and without keys or digests. */
-export async function boardOf(workspace: Workspace): Promise<Board> {
-  const { artifacts, evals, counts } = await watchedStatusOf(workspace).current();
+export async function boardOf(workspace: Workspace, since?: Board['version']): Promise<BoardUpdate> {
+  const { project, artifacts, evals, counts } = await watchedStatusOf(workspace).current();
   const evalsOf = Map.groupBy(evals, ({ target }) => target);
   const reused = evals.flatMap(({ action, kind, last }) => (action === 'reuse' && kind !== 'human' && last) || []);
+  const rows: BoardArtifact[] = [];
+  const pace = pacer();
+  for (const artifact of artifacts) {
+    rows.push(rowOf(workspace, artifact, evalsOf.get(artifact.id) ?? []));
+    await pace();
+  }
+  const sent = sentOf(workspace);
   return {
-    artifacts: artifacts.map((artifact) => rowOf(workspace, artifact, evalsOf.get(artifact.id) ?? [])),
+    artifacts: sent.advance(project, rows, since),
+    version: sent.version,
+    graph: since?.graph === sent.version.graph ? undefined : sent.graph,
     counts,
     saved: {
       ms: reused.reduce((sum, { durationMs }) => sum + durationMs, 0),
       tokens: reused.reduce((sum, { usage }) => sum + (usage?.totalTokens ?? 0), 0),
     },
-    structure: sha256(
-      [...artifacts.map(({ id, path }) => id + path), ...evals.map((each) => each.id + each.evalDefHash)].join(),
-    ),
   };
 }
 

@@ -126,6 +126,12 @@ export function evictRecords(store: Store, maxRecords = MAX_RECORDS, maxBytes = 
   for (const { seq, key } of excess.all(maxRecords, maxBytes)) evict.run(key, seq);
 }
 
+/** Differs once an execution has been recorded, or a record dropped, by any process. */
+export function recordsVersion(store: Store): string {
+  const query = `SELECT (SELECT max(seq) FROM executions) || ' ' || count(*) FROM executions WHERE used_at IS NOT NULL`;
+  return store.sql<string>(query).pluck().get() ?? '';
+}
+
 /** An eval's latest execution in this project, however it ended. */
 export function lastAttempt(store: Store, root: string, evalId: string): Execution | undefined {
   return store.first(

@@ -1,7 +1,6 @@
 import { Focus } from 'lucide-react';
 import { createContext, memo, type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
-import type { GraphDescription } from '#core/artifacts/describe.ts';
-import type { BoardArtifact } from '#core/artifacts/review/board.ts';
+import type { Board, BoardArtifact } from '#core/artifacts/review/board.ts';
 import { IconButton } from '../../controls/button.tsx';
 import { Graph, type GraphHandle } from '../../graph/graph.tsx';
 import type { GraphEdge, GraphNode, Marks } from '../../graph/model.ts';
@@ -11,7 +10,7 @@ import styles from './board.module.css';
 import { noteOn } from './notes.ts';
 
 interface BoardGraphProps {
-  graph: GraphDescription;
+  graph: Board['graph'];
   /** Those that the filters let through. The others are drawn as outlines. */
   shown: ReadonlyMap<string, BoardArtifact>;
   selected: readonly string[];
@@ -26,7 +25,7 @@ const Rows = createContext<ReadonlyMap<string, BoardArtifact>>(new Map());
 export function BoardGraph({ graph, shown, selected, onSelect, onOpen }: BoardGraphProps): ReactNode {
   const handle = useRef<GraphHandle>(null);
   const [focus, setFocus] = useState<string>();
-  const centre = focus !== undefined && Object.hasOwn(graph.artifacts, focus) ? focus : undefined;
+  const centre = focus !== undefined && graph.names.includes(focus) ? focus : undefined;
   const { nodes, edges } = useMemo(() => drawingOf(graph, centre), [graph, centre]);
   const marks = useMemo<Marks>(
     () => ({
@@ -71,7 +70,7 @@ export function BoardGraph({ graph, shown, selected, onSelect, onOpen }: BoardGr
   );
 }
 
-function drawingOf(graph: GraphDescription, centre?: string): { nodes: GraphNode<null>[]; edges: GraphEdge[] } {
+function drawingOf(graph: Board['graph'], centre?: string): { nodes: GraphNode<null>[]; edges: GraphEdge[] } {
   const byPair = Map.groupBy(graph.relations, ({ source, target }) => `${source}/${target}`);
   const edges = [...byPair].flatMap(([id, [first, ...rest]]) =>
     first && first.source !== first.target
@@ -83,9 +82,7 @@ function drawingOf(graph: GraphDescription, centre?: string): { nodes: GraphNode
         }
       : [],
   );
-  const names = new Set(
-    centre ? [...along(edges, centre, 'source'), ...along(edges, centre, 'target')] : Object.keys(graph.artifacts),
-  );
+  const names = new Set(centre ? [...along(edges, centre, 'source'), ...along(edges, centre, 'target')] : graph.names);
   return {
     nodes: [...names].map((id) => ({ id, label: id, data: null })),
     edges: edges.filter(({ source, target }) => names.has(source) && names.has(target)),

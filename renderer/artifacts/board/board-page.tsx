@@ -1,13 +1,11 @@
 import { Maximize2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
-import type { GraphDescription } from '#core/artifacts/describe.ts';
 import type { Board } from '#core/artifacts/review/board.ts';
 import { useQuery } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../controls/button.tsx';
 import { SearchInput } from '../../controls/input.tsx';
 import { Row, Toolbar } from '../../controls/layout.tsx';
 import { Pane, Panes } from '../../controls/panes.tsx';
-import { Loading } from '../../controls/states.tsx';
 import { useCommand } from '../../shell/commands.ts';
 import { navigate, setParams, useRoute } from '../../shell/route.ts';
 import { declarationHref, requestHref, runHref } from '../routes.ts';
@@ -23,12 +21,11 @@ import { countStates, Overview, Several } from './overview.tsx';
 interface BoardPageProps {
   mode: 'graph' | 'table';
   board: Board;
-  graph?: GraphDescription;
 }
 
 /** The Artifacts as a graph or a table, with the inspector beside them and the latest Run below. */
-export function BoardPage({ mode, board, graph }: BoardPageProps): ReactNode {
-  const { artifacts } = board;
+export function BoardPage({ mode, board }: BoardPageProps): ReactNode {
+  const { artifacts, graph } = board;
   const [search, setSearch] = useState('');
   const [state, setState] = useState<State>();
   const searchBox = useRef<HTMLInputElement>(null);
@@ -110,10 +107,8 @@ export function BoardPage({ mode, board, graph }: BoardPageProps): ReactNode {
             </Toolbar>
             {mode === 'table' ? (
               <BoardTable rows={rows} selected={selected} onSelect={select} onOpen={edit} />
-            ) : graph ? (
-              <BoardGraph graph={graph} shown={shown} selected={selected} onSelect={select} onOpen={edit} />
             ) : (
-              <Loading />
+              <BoardGraph graph={graph} shown={shown} selected={selected} onSelect={select} onOpen={edit} />
             )}
           </Pane>
           {panel.runId && (
@@ -127,13 +122,7 @@ export function BoardPage({ mode, board, graph }: BoardPageProps): ReactNode {
         {chosen.length > 1 ? (
           <Several artifacts={chosen} />
         ) : first ? (
-          <Inspector
-            key={first.id}
-            artifact={first}
-            all={all}
-            relations={graph?.relations ?? []}
-            onClose={() => select([])}
-          />
+          <Inspector key={first.id} artifact={first} all={all} relations={graph.relations} onClose={() => select([])} />
         ) : (
           <Overview board={board} />
         )}

@@ -1,6 +1,6 @@
 import { Pencil, Play, RotateCw, Signature, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { GraphDescription } from '#core/artifacts/describe.ts';
+import type { Relation } from '#core/artifacts/model.ts';
 import type { BoardArtifact, BoardEval } from '#core/artifacts/review/board.ts';
 import { useQuery } from '../../api/hooks.ts';
 import { Badge } from '../../controls/badge.tsx';
@@ -26,7 +26,7 @@ const TAIL_LINES = 8;
 interface InspectorProps {
   artifact: BoardArtifact;
   all: ReadonlyMap<string, BoardArtifact>;
-  relations: GraphDescription['relations'];
+  relations: Relation[];
   onClose: () => void;
 }
 

@@ -1,7 +1,7 @@
 import { CircleStop, History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { RequestOutline, RunOutline } from '#core/artifacts/review/run-outline.ts';
-import { useMutation } from '../../api/hooks.ts';
+import { useMutation, useQuery } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
 import { formatDuration } from '../../controls/format.ts';
 import { Muted, ViewHeader } from '../../controls/layout.tsx';
@@ -9,7 +9,7 @@ import { List, ListRow } from '../../controls/list.tsx';
 import { Pane, Panes } from '../../controls/panes.tsx';
 import { Banner, EmptyState, QueryView } from '../../controls/states.tsx';
 import { useCommand } from '../../shell/commands.ts';
-import { usePacedQuery } from '../paced-query.ts';
+import { usePacing } from '../paced-query.ts';
 import { StateBar } from '../parts.tsx';
 import { RequestDetail } from '../result/request-detail.tsx';
 import { fewOf, StateBadge, StateIcon, stateOf, STATES } from '../words.tsx';
@@ -26,7 +26,8 @@ interface RunDetailProps {
 
 /** A Run's progress and totals over its requests, with one of them in full. It fills a pane. */
 export function RunDetail(props: RunDetailProps): ReactNode {
-  const query = usePacedQuery('reviews.run', { id: props.runId }, 'runs');
+  const query = useQuery('reviews.run', { id: props.runId });
+  usePacing('reviews.run', query.refetch, 'runs');
   return <QueryView query={query}>{(run) => <Loaded key={run.id} run={run} {...props} />}</QueryView>;
 }
 
