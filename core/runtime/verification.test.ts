@@ -109,5 +109,9 @@ it('gives the artifact tools only where they are granted, and lets a code state 
   const s = await project({ mounts: MOUNTS, states }, replies, undefined, { 'workflows/main/scripts/gate.js': gate });
   expect((await s.send()).auditTrail.map(({ to }) => to)).toEqual(['work', 'gate', 'work', 'gate', 'done']);
   expect(s.results()[0]).toContain('BLOCKED');
-  expect(JSON.parse(s.results()[2])).toMatchObject({ satisfied: false, evals: [{ id: 'shop/price', state: 'RED' }] });
+  // A RED that was reached without the provider's key counts in its own Run only.
+  expect(JSON.parse(s.results()[2])).toMatchObject({
+    satisfied: false,
+    evals: [{ id: 'shop/price', state: 'STALE', reason: expect.stringContaining('RED for a workflow session') }],
+  });
 });

@@ -45,7 +45,7 @@ states:
     mounts:
       allow:
         - { mount: shop/src, access: read_write }
-    # Results are kept by the content of the files, so the same code is never tested or signed off twice.
+    # Results are kept by the content of the files, so the same code is never signed off twice.
     after:
       verify: shop
     budget: { maxTurns: 20 }
