@@ -31,6 +31,8 @@ export function requestDetail(workspace: Workspace, id: string): RequestDetail |
   if (!request) return undefined;
   const { session, park } = request;
   const rounds = earlierRounds(workspace, request);
+  const conversation = conversationOf(workspace, session, id);
+  if (!request.answer && conversation?.replies?.kind === 'provider') preloadModelClient();
   const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
     record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };
   return {
@@ -41,8 +43,13 @@ export function requestDetail(workspace: Workspace, id: string): RequestDetail |
     decided: withEvidence(request),
     round: rounds.length + 1,
     previous: withEvidence(rounds[0]),
-    conversation: conversationOf(workspace, session, id),
+    conversation,
   };
+}
+
+/** While the person reads, so that their answer does not wait for code to load. Every provider shares most of this. */
+function preloadModelClient(): void {
+  void Promise.allSettled([import('../models/resolve.ts'), import('../models/providers/compatible.ts')]);
 }
 
 /** The decisions that were made at the same state of the same session before this one, newest first. */

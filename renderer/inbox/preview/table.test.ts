@@ -19,8 +19,12 @@ describe('a sheet', () => {
     });
   });
 
-  it('loses no cell of a row that is longer than the header', () => {
-    expect(sheetOf('a,b\n1,2\n3,4,5\n', false)).toMatchObject({ header: ['a', 'b', ''], rows: [{}, ['3', '4', '5']] });
+  it('loses no cell of a row that is longer than the header, and warns of it', () => {
+    expect(sheetOf('a,b\n1,2\n3,4,5\n', false)).toMatchObject({
+      header: ['a', 'b', ''],
+      rows: [{}, ['3', '4', '5']],
+      problem: expect.stringContaining('more cells'),
+    });
   });
 
   it('leaves out the row that a partial read cut, and names a quotation mark that is never closed', () => {

@@ -31,6 +31,7 @@ export function sheetOf(source: string, isPartial: boolean): Sheet {
   const columns = Array.from({ length: width }, (_, column) => column);
   const sample = rows.slice(0, SAMPLE_ROWS);
   const fault = errors.find(({ type, row = 0 }) => type === 'Quotes' && row < data.length);
+  const isRagged = rows.some((cells) => cells.findLastIndex(isFilled) >= header.length);
   return {
     captions: lines.slice(0, start).map((cells) => cells.filter(isFilled).join(' · ')),
     header: columns.map((column) => header[column] ?? ''),
@@ -39,7 +40,11 @@ export function sheetOf(source: string, isPartial: boolean): Sheet {
       const cells = sample.map((row) => row[column]?.trim() ?? '').filter(Boolean);
       return cells.length > 0 && cells.every((cell) => FIGURE.test(cell));
     }),
-    problem: fault && `Row ${(fault.row ?? 0) + 1} has a quotation mark that is not closed properly.`,
+    problem: fault
+      ? `Row ${(fault.row ?? 0) + 1} has a quotation mark that is not closed properly.`
+      : isRagged
+        ? 'Some rows have more cells than the header, so a value may stand under the wrong heading.'
+        : undefined,
   };
 }
 
