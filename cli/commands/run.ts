@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf, SignalboxError } from '#core/pure/errors.ts';
 import type { JsonObject } from '#core/pure/json.ts';
+import { readRecording } from '#core/runtime/recordings.ts';
 import { MAX_FILE_BYTES } from '#core/runtime/session-files.ts';
 import { variableNameIssue } from '#core/workflow/variables.ts';
 import { findWorkflow, splitWorkflowArgument } from '#core/workspace/workflows.ts';
@@ -11,7 +12,7 @@ import { follow, parseVariables } from '../session-command.ts';
 import { paint } from '../session-text.ts';
 
 interface Options {
-  trigger: string;
+  trigger?: string;
   variables?: JsonObject;
   file?: string[];
   session?: string;
@@ -26,7 +27,7 @@ export function define(command: Command, line: CommandLine): void {
     .description('run one turn of a workflow, and print its reply')
     .usage('[workflow] <prompt...> [options]')
     .argument('<words...>', 'the workflow (unless there is only one), then the prompt')
-    .option('--trigger <id>', 'the trigger to fire', 'manual')
+    .option('--trigger <id>', 'the trigger to fire (default: manual)')
     .option('--variables <json>', 'variables for the session, as a JSON object', parseVariables)
     .option(
       '--file <variable=path>',
@@ -36,13 +37,16 @@ export function define(command: Command, line: CommandLine): void {
     .option('--session <id>', 'continue this session, or start it under this id')
     .option('--session-path <path>', 'take the session id from this dotted path in the variables')
     .option('--model <id>', 'use this model in place of those that the workflow names')
-    .option('--replay <recording>', 'take the replies from tests/<recording>.recording.yaml, with no model')
+    .option('--replay <recording>', 'take the replies, and any input not given, from tests/<recording>.recording.yaml')
     .option('--verbose', 'also print each event as a line of JSON')
     .addHelpText('after', '\nExits with 0 when the session completes or parks, and 1 when it is rejected or fails.')
     .action(async (words: string[], options: Options) => {
-      const { trigger, variables, session, sessionPath, model, replay } = options;
+      const { session, sessionPath, model, replay } = options;
       const { workflow, rest } = splitWorkflowArgument(line.workspace, words);
-      const message = rest.join(' ');
+      const start = replay === undefined ? undefined : readRecording(line.workspace, workflow, replay).recording.start;
+      const trigger = options.trigger ?? start?.trigger ?? 'manual';
+      const variables = options.variables ?? start?.variables;
+      const message = rest.join(' ') || (start?.message ?? '');
       if (message.trim() === '')
         throw new SignalboxError('usage', 'The prompt is empty. Say what the workflow should do.');
       const files = readFiles(options);

@@ -10,7 +10,7 @@ const MAX_COUNT = 1000;
 const ORDERED: ValueType[] = ['integer', 'number', 'date', 'date-time'];
 
 /** The types that each of contract 3's rules applies to. */
-export const RULE_TYPES: Record<SignatureRule, readonly ValueType[]> = {
+const RULE_TYPES: Record<SignatureRule, readonly ValueType[]> = {
   format: ['string'],
   pattern: ['string'],
   enum: ['string'],
