@@ -32,7 +32,7 @@ export class Core extends Scope {
     super();
     this.host = host;
     this.env = env;
-    this.home = resolve(env.SIGNALBOX_HOME || defaultHome(env));
+    this.home = homeOf(env);
   }
 
   get workspaces(): Workspace[] {
@@ -100,7 +100,9 @@ export class Workspace extends Scope {
   }
 }
 
-function defaultHome(env: Environment): string {
+/** The user's state directory. */
+export function homeOf(env: Environment): string {
+  if (env.SIGNALBOX_HOME) return resolve(env.SIGNALBOX_HOME);
   if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'Signalbox');
   if (process.platform === 'win32') return join(env.LOCALAPPDATA ?? homedir(), 'Signalbox');
   return join(env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'signalbox');

@@ -1,4 +1,4 @@
-/** A starting point for a new workflow. Each validates with no error or warning in an empty workspace. */
+/** A starting point for a new workflow. Each validates with no error or warning, whatever skills and mounts the workspace has. */
 export interface Template {
   id: string;
   title: string;
@@ -11,6 +11,10 @@ const HEAD = `title: Untitled
 runtime:
   engine: archmax-harness
   version: "2"
+skills:
+  allow_always: []
+mounts:
+  allow_always: []
 `;
 
 const BLANK = `${HEAD}instructions: Be brief and accurate. Keep working files under scratchpad/.

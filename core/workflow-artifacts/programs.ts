@@ -2,7 +2,7 @@ import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import packaging from '../../electron-builder.config.ts';
 import { INSTALLATION } from '../app/installation.ts';
-import { Core, type Environment } from '../core.ts';
+import { type Environment, homeOf } from '../core.ts';
 import { readTextIfPresent } from '../storage/files.ts';
 
 // The paths come from the environment, so one copy serves every installation and nothing needs quoting.
@@ -20,7 +20,7 @@ const LAUNCHERS: Readonly<Record<string, string>> =
 /** `env`, with this installation's `signalbox` and `node` at the end of its `PATH`: the user's own come first. */
 export function withOwnPrograms(env: Environment): Environment {
   if (!canRunAsNode()) return env;
-  const folder = join(new Core({ kind: 'cli', trusts: () => false }, env).home, 'bin');
+  const folder = join(homeOf(env), 'bin');
   for (const [name, text] of Object.entries(LAUNCHERS)) install(folder, name, text);
   // Windows spells it `Path`.
   const key = (process.platform === 'win32' && Object.keys(env).find((name) => /^path$/i.test(name))) || 'PATH';

@@ -10,6 +10,8 @@ instructions: |-
 
 skills:
   allow_always: [purchasing]
+mounts:
+  allow_always: []
 
 states:
   match-invoice:

@@ -10,6 +10,8 @@ settings: { timeoutMs: 60000, memoryLimitBytes: 536870912 }
 
 skills:
   allow_always: []
+mounts:
+  allow_always: []
 
 # In contract 3 this list replaces the default tools, so the scripts can do nothing else.
 tools:

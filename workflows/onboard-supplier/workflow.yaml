@@ -7,6 +7,8 @@ instructions: You bring a new supplier on board. You draft each letter in scratc
 
 skills:
   allow_always: []
+mounts:
+  allow_always: []
 
 states:
   ask:

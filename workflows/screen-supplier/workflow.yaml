@@ -6,6 +6,8 @@ instructions: You assess the risk of buying from a supplier. The supplier-checks
 
 skills:
   allow_always: [supplier-checks]
+mounts:
+  allow_always: []
 
 states:
   score:

@@ -1,4 +1,4 @@
-import { grantsAnywhere, type Mount } from '../../kernel/policy.ts';
+import type { Mount } from '../../kernel/policy.ts';
 import { error, type Finding, listOf, suggesting, warning } from '../diagnostics.ts';
 import type { MountEntry, Workflow } from '../spec.ts';
 import type { ValidationContext } from './context.ts';
@@ -20,18 +20,10 @@ export function* mountFindings(workflow: Workflow, context: ValidationContext): 
     for (const entry of level.mounts.allow) yield* inertGrant(entry, mounts.get(entry.name));
   }
   const governed = catalog.mounts.filter((mount) => mount.governed).map(({ name }) => name);
-  if (!workflow.document.mounts && governed.some((name) => !isGrantedByAnother(workflow, name, context))) {
+  if (!workflow.document.mounts && governed.length > 0) {
     const message = `The workspace governs the mounts ${listOf(governed)}, but the workflow has no root "mounts" block. Write "mounts: { allow_always: [] }" if none is for every state.`;
     yield warning('mounts', message);
   }
-}
-
-/** Such a mount was made for that workflow, and is no sign that this one has forgotten it. */
-function isGrantedByAnother({ slug }: Workflow, mount: string, { slugs, sibling }: ValidationContext): boolean {
-  return slugs.some((other) => {
-    const workflow = other === slug ? undefined : sibling(other);
-    return workflow !== undefined && grantsAnywhere(workflow, 'mounts', mount).length > 0;
-  });
 }
 
 function* inertGrant({ name, access, field }: MountEntry, mount?: Mount): Generator<Finding> {

@@ -186,18 +186,6 @@ it.each([...ERRORS.map((row) => ['error', ...row]), ...WARNINGS.map((row) => ['w
   },
 );
 
-it('does not ask for a "mounts" block when other workflows grant every governed mount', () => {
-  const granting = (mounts) => ({
-    ...context,
-    sibling: (slug) => workflowOf({ mounts: { allow_always: mounts } }, slug),
-  });
-  const fields = (mounts) =>
-    validateWorkflow(parseWorkflow(specText({ skills: {} }), 'demo'), granting(mounts)).map(({ field }) => field);
-  const governed = CATALOG.mounts.filter((mount) => mount.governed).map(({ name }) => name);
-  expect(fields(governed)).toEqual([]);
-  expect(fields(governed.slice(1))).toEqual(['mounts']);
-});
-
 it('refuses a folder name that is no slug', () => {
   expect(validate({}, 'My Flow')).toMatchObject([{ severity: 'error', message: expect.stringContaining('"My Flow"') }]);
 });
