@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { Workspace } from '../core.ts';
 import { messageOf } from '../pure/errors.ts';
 import { service } from '../scope.ts';
@@ -128,12 +129,15 @@ function changesStructure({ root, artifacts }: Project, path: string): boolean {
   );
 }
 
-function digestOf(survey: Promise<Survey>): Promise<string> {
-  return survey.then(
-    ({ plan, fingerprints }) =>
-      definitionsOf(plan).hash + [...fingerprints.values()].map(({ value, problem }) => value ?? problem).join(),
-    messageOf,
-  );
+async function digestOf(survey: Promise<Survey>): Promise<string> {
+  try {
+    const { plan, fingerprints } = await survey;
+    // For a large project this is long enough to deserve a turn of its own.
+    await setImmediate();
+    return definitionsOf(plan).hash + [...fingerprints.values()].map(({ value, problem }) => value ?? problem).join();
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 export const watchedStatusOf = service((workspace: Workspace) => new WatchedStatus(workspace));

@@ -9,6 +9,12 @@ import { checkStateDirectory, storeOf } from './store/store.ts';
 /** Checking this many files' times takes longer than starting a thread to share the work. */
 const MANY_FILES = 8000;
 
+/** Call ahead of fingerprinting a whole project. Not before rechecks alone: a thread makes each command slower to start. */
+export function warmUpHasher(workspace: Workspace, jobs?: number): void {
+  checkStateDirectory(workspace);
+  if (jobs !== 1 && snapshotsOf(workspace).countFiles() > MANY_FILES) hasherOf(workspace.core).warmUp();
+}
+
 /**
  * Loads a workspace's project in order to fingerprint it. Every declaration is read afresh, but one whose text was
  * parsed before, by this very build, is not parsed again: that spares loading the TOML and schema libraries.
@@ -17,7 +23,6 @@ export async function projectToVerify(workspace: Workspace): Promise<Project> {
   checkStateDirectory(workspace);
   const { root, core } = workspace;
   const store = storeOf(core);
-  if (snapshotsOf(workspace).countFiles() > MANY_FILES) hasherOf(core).warmUp();
   const build = `${manifest.version} ${import.meta.url}`;
   const known = new Map(
     store.first<[string, Declaration][]>('SELECT json FROM declarations WHERE root = ? AND build = ?', root, build),

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { tempFolder } from '../testing/folders.ts';
 import { cleanOutput } from './output.ts';
 import { launchProcess, runProcess } from './run.ts';
@@ -32,6 +32,15 @@ it.skipIf(process.platform === 'win32')('lets a command open its streams by name
   const script = 'set -e; echo one >&2; echo two >/dev/stderr; cat /dev/stdin >/dev/stdout';
   const result = await runProcess(node('', { command: '/bin/sh', args: ['-c', script], stdin: 'in' }));
   expect([result.ending.exitCode, String(result.stdout), String(result.stderr)]).toEqual([0, 'in', 'one\ntwo\n']);
+});
+
+it('runs commands when the temporary folder is missing', async () => {
+  const options = node('', { command: 'sort', args: [], env: process.env, stdin: 'in\n' });
+  vi.stubEnv('TMPDIR', join(options.cwd, 'gone'));
+  onTestFinished(() => vi.unstubAllEnvs());
+  // More than there can be pipes left over.
+  const results = await Promise.all(Array.from({ length: 33 }, () => runProcess(options)));
+  expect(new Set(results.map(({ stdout }) => String(stdout).trim()))).toEqual(new Set(['in']));
 });
 
 it('stops its commands, but nothing that it launched, when this process is killed outright', async () => {

@@ -144,11 +144,11 @@ interface Started {
 
 function start({ command, args, cwd, env, stdin }: RunOptions, open: DisposableStack): Started {
   using passedOn = new DisposableStack();
-  const isLinux = process.platform === 'linux';
   const closeLater = <T extends Readable | null>(reader: T): T => open.adopt(reader, () => reader?.destroy());
-  const input = stdin === undefined ? 'ignore' : isLinux ? passedOn.adopt(openInput(stdin), closeSync) : 'pipe';
+  const input = stdin === undefined ? 'ignore' : (openInput(stdin) ?? 'pipe');
+  if (typeof input === 'number') passedOn.adopt(input, closeSync);
   const [stdout, stderr] = STREAMS.map(() => {
-    const pipe = isLinux ? openPipe() : undefined;
+    const pipe = openPipe();
     return pipe && { reader: closeLater(pipe.reader), writer: passedOn.adopt(pipe.writer, closeSync) };
   });
   const child = spawn(command, args, {

@@ -17,7 +17,7 @@ const BULK = 32;
 /** A worker, which answers in the order that it was asked. It keeps the process alive only while it has work. */
 class Thread {
   readonly waiting: PromiseWithResolvers<SumResult[]>[] = [];
-  readonly worker: Worker = startWorker('artifacts/fingerprint/artifactsum');
+  readonly worker: Worker = startWorker('artifacts/fingerprint/artifactsum', { trackUnmanagedFds: false });
   /** Resolves once it can answer at once, or has failed. */
   readonly ready: Promise<unknown>;
   isReady = false;

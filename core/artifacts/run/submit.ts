@@ -9,8 +9,7 @@ import type { Eval } from '../model.ts';
 import { pacer } from '../pace.ts';
 import { type Plan, planOf } from '../selection.ts';
 import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
-import { checkStateDirectory } from '../store/store.ts';
-import { projectToVerify } from '../workspace-project.ts';
+import { projectToVerify, warmUpHasher } from '../workspace-project.ts';
 import { type RequestRecord, type RunOptions, type RunRecord, totalsOf } from './records.ts';
 
 /** A Run that this process owns, with what is needed to carry it out. */
@@ -26,7 +25,7 @@ export async function submitRun(
   options: RunOptions,
 ): Promise<Accepted | { run: RunRecord; plan?: undefined }> {
   workspace.requireTrust('run its evals');
-  checkStateDirectory(workspace);
+  warmUpHasher(workspace, options.fingerprintJobs);
   const { root } = workspace;
   if (options.requestKey !== undefined && !/^[\w.:-]{1,128}$/.test(options.requestKey)) {
     throw new SignalboxError('usage', 'A request key is 1 to 128 ASCII letters, digits, ".", "_", ":" or "-".');
