@@ -14,7 +14,7 @@ export interface Host {
   /** Whether the user lets this folder run commands and name endpoints and mounts. */
   trusts(root: string): boolean;
   /** The system keychain, where there is one. */
-  keychain?: { encrypt(secret: string): Uint8Array; decrypt(sealed: Uint8Array): string };
+  keychain?: { encrypt(secret: string): Promise<Uint8Array>; decrypt(sealed: Uint8Array): Promise<string> };
 }
 
 /** One per process: the user's state directory and the workspaces that are open. */

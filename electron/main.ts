@@ -4,6 +4,7 @@ import { hostCore } from '#core/app/hosting.ts';
 import { log, logUncaughtErrors } from '#core/app/log.ts';
 import { readPreferences } from '#core/app/preferences.ts';
 import { messageOf } from '#core/pure/errors.ts';
+import { keysOf } from '#core/settings/keys.ts';
 import { notifyOnAttention, showWaitingCount } from './attention.ts';
 import { connectBridge } from './bridge.ts';
 import { hardenApp, hardenSession } from './hardening.ts';
@@ -46,7 +47,11 @@ function start(): void {
 
 async function openWorkspaces(path: string | undefined): Promise<void> {
   if (path) process.env.PATH = path;
-  core.host.keychain = systemKeychain();
+  core.host.keychain = await systemKeychain();
+  // A damaged file of keys is reported where one is needed.
+  await keysOf(core)
+    .unseal()
+    .catch((error: unknown) => log(core, 'error', error));
   log(core, 'info', `Started Signalbox ${app.getVersion()}`);
   await reopenWorkspaces(core, firstLaunch.folder);
   await open(firstLaunch);

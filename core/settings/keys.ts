@@ -16,6 +16,8 @@ interface SavedKey {
 class Keys {
   readonly #core: Core;
   readonly #file: SettingsFile<{ keys: SavedKey[] }>;
+  /** What the keychain has opened, by its sealed form, so that using or masking a key never waits. */
+  readonly #unsealed = new Map<string, string>();
   #readable?: { of: SavedKey[]; secrets: string[] };
 
   constructor(core: Core) {
@@ -25,6 +27,18 @@ class Keys {
         keys: z.array(z.object({ name: z.string(), endpoint: z.string(), secret: z.string(), sealed: z.boolean() })),
       }),
     );
+  }
+
+  /** Opens the sealed keys. Only the desktop app seals any, and it has one instance, so it does this once at its start. */
+  async unseal(): Promise<void> {
+    const { keychain } = this.#core.host;
+    if (!keychain) return;
+    for (const { secret } of this.#file.read().keys.filter(({ sealed }) => sealed)) {
+      // A locked keychain, or a state directory copied from another machine: `get` says so.
+      const opened = await keychain.decrypt(Buffer.from(secret, 'base64')).catch(() => undefined);
+      if (opened !== undefined) this.#unsealed.set(secret, opened);
+    }
+    this.#readable = undefined;
   }
 
   has(name: string, endpoint: string): boolean {
@@ -52,8 +66,9 @@ class Keys {
   }
 
   async set(name: string, endpoint: string, secret: string): Promise<void> {
-    const sealed = this.#core.host.keychain?.encrypt(secret);
+    const sealed = await this.#core.host.keychain?.encrypt(secret);
     const key = { name, endpoint, secret: sealed ? Buffer.from(sealed).toString('base64') : secret, sealed: !!sealed };
+    if (sealed) this.#unsealed.set(key.secret, secret);
     await this.#file.update(({ keys }) => ({ keys: [...keys.filter((other) => other.name !== name), key] }));
   }
 
@@ -66,12 +81,7 @@ class Keys {
   }
 
   #open({ secret, sealed }: SavedKey): string | undefined {
-    try {
-      return sealed ? this.#core.host.keychain?.decrypt(Buffer.from(secret, 'base64')) : secret;
-    } catch {
-      // A locked keychain, or a state directory copied from another machine.
-      return undefined;
-    }
+    return sealed ? this.#unsealed.get(secret) : secret;
   }
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { KEY, mockModel } from '../models/testing/clients.ts';
 import { tempWorkspace, writeFiles } from '../testing/folders.ts';
+import { keysOf } from './keys.ts';
 
 const providerAt = ({ url }, more = {}) => ({
   name: 'mine',
@@ -12,8 +13,8 @@ const providerAt = ({ url }, more = {}) => ({
   ...more,
 });
 const keychain = {
-  encrypt: (secret) => Buffer.from(secret).reverse(),
-  decrypt: (sealed) => Buffer.from(sealed).reverse().toString(),
+  encrypt: async (secret) => Buffer.from(secret).reverse(),
+  decrypt: async (sealed) => Buffer.from(sealed).reverse().toString(),
 };
 
 describe('a saved key', () => {
@@ -39,6 +40,11 @@ describe('a saved key', () => {
     await call('models.list', { provider: 'mine' });
     expect(mock.requests[0].headers.authorization).toBe(`Bearer ${KEY}`);
     expect(readFileSync(join(core.home, 'keys.json'), 'utf8')).not.toContain(KEY);
+
+    const restarted = tempWorkspace({}, { env: { SIGNALBOX_HOME: core.home }, host: { keychain } });
+    expect(keysOf(restarted.core).all()).toEqual([]);
+    await keysOf(restarted.core).unseal();
+    expect([keysOf(restarted.core).get('mine', mock.url), keysOf(restarted.core).all()]).toEqual([KEY, [KEY]]);
 
     const terminal = tempWorkspace({}, { env: { SIGNALBOX_HOME: core.home } });
     await expect(terminal.call('models.list', { provider: 'mine' })).rejects.toThrow('in the system keychain');
