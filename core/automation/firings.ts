@@ -1,7 +1,9 @@
 import type { Workspace } from '../core.ts';
 import type { JsonObject } from '../pure/json.ts';
+import { maskedBytes } from '../settings/secrets.ts';
 import type { Database } from '../storage/database.ts';
 import { sha256 } from '../storage/files.ts';
+import { redactorOf } from '../workspace/environment.ts';
 import { storeOf } from './store.ts';
 
 /** The table of `signalbox.toml` that holds each kind of binding. */
@@ -59,8 +61,9 @@ export function isLate(dueAt: number, now: number, runningSince: number): boolea
   return dueAt < runningSince || now - dueAt > LATE_AFTER_MS;
 }
 
-/** Stores a firing, unless its id is known. One with an `error` is only a record. */
-export function addFiring(db: Database, firing: NewFiring): void {
+/** Stores a firing, with secrets masked, unless its id is known. One with an `error` is only a record. */
+export function addFiring(workspace: Workspace, db: Database, firing: NewFiring): void {
+  const redact = redactorOf(workspace);
   const { id, kind, name, detail, dueAt, late, digest, session, error, request, content } = firing;
   db.prepare(
     `INSERT OR IGNORE INTO firings (id, kind, name, detail, due_at, late, digest, session, state, error, request, content)
@@ -76,8 +79,8 @@ export function addFiring(db: Database, firing: NewFiring): void {
     session,
     error ? 'failed' : 'waiting',
     error,
-    JSON.stringify(request),
-    content,
+    request && redact(JSON.stringify(request)),
+    content && maskedBytes(content, redact),
   );
 }
 

@@ -127,7 +127,7 @@ export class WatchedFolder {
       db.prepare('REPLACE INTO watched_files VALUES (?, ?, ?, ?)').run(name, path, stamp, hash);
       if (known === hash || (known === undefined && changedAt < this.#since)) return;
       const id = firingId('watch', name, path, hash, changedAt);
-      addFiring(db, {
+      addFiring(this.#workspace, db, {
         id,
         session: id,
         kind: 'watch',

@@ -90,7 +90,7 @@ export function fireDueSchedules(
         schedule.message ??
         `The schedule "${name}" came due at ${new Date(dueAt).toISOString()}${late ? ', and is running late' : ''}.`;
       const id = firingId('schedule', name, dueAt);
-      addFiring(db, {
+      addFiring(workspace, db, {
         id,
         kind: 'schedule',
         name,

@@ -51,7 +51,14 @@ export function fireDueTimers(workspace: Workspace, timers: Timer[], now: number
   if (due.length === 0) return;
   storeOf(workspace).write((db) => {
     for (const { id, session, dueAt } of due) {
-      addFiring(db, { id, kind: 'timer', name: session, session, dueAt, late: isLate(dueAt, now, runningSince) });
+      addFiring(workspace, db, {
+        id,
+        kind: 'timer',
+        name: session,
+        session,
+        dueAt,
+        late: isLate(dueAt, now, runningSince),
+      });
     }
   });
 }

@@ -31,6 +31,13 @@ it("starts one session for each idempotency key, with the body's variables", asy
   expect(loadSession(app.workspace, session).variables.get('order_id')).toMatchObject({ value: 7, locked: true });
 });
 
+it('stores a request that has to wait with its secrets masked', async () => {
+  const app = await (await hooked('', { files: { 'workflows/job/workflow.yaml': 'broken: [' } })).start();
+  await post((await app.binding()).url, { echoed: TOKEN });
+  const stored = storeOf(app.workspace).write((db) => db.prepare('SELECT request FROM firings').pluck().get());
+  expect(JSON.parse(stored).variables).toEqual({ echoed: '[redacted]' });
+});
+
 it('refuses what is not a proper request, and starts nothing', async () => {
   const app = await (await hooked()).start();
   const { url } = await app.binding();

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Workspace } from '../core.ts';
 import { messageOf } from '../pure/errors.ts';
-import { isObject, type Json, type JsonObject } from '../pure/json.ts';
+import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep } from '../pure/json.ts';
 import { decode, sha256 } from '../storage/files.ts';
 import { variableNameIssue } from '../workflow/variables.ts';
 import { type Config, configOf } from '../workspace/config.ts';
@@ -16,7 +16,6 @@ type Webhook = Config['webhooks'][string];
 
 const DEFAULT_MAX_BYTES = 1_000_000;
 const MAX_WAITING = 1000;
-const MAX_DEPTH = 100;
 
 class Refusal extends Error {
   readonly status: number;
@@ -114,7 +113,7 @@ function accept(
     if (first) return { sessionId: first.session, duplicate: true };
     if (countWaiting(db, 'webhook', name) >= MAX_WAITING)
       throw new Refusal(429, `${MAX_WAITING} requests are waiting already. Try again later.`);
-    addFiring(db, { id, kind: 'webhook', name, dueAt: Date.now(), digest, session, request });
+    addFiring(workspace, db, { id, kind: 'webhook', name, dueAt: Date.now(), digest, session, request });
     return { sessionId: session, duplicate: false };
   });
 }
@@ -127,7 +126,7 @@ function variablesIn(body: Buffer, { variable }: Webhook): JsonObject {
   } catch (error) {
     throw new Refusal(400, `The body is not JSON: ${messageOf(error)}`);
   }
-  if (nestsBeyond(value, MAX_DEPTH)) throw new Refusal(400, `The body nests more than ${MAX_DEPTH} levels deep.`);
+  if (nestsTooDeep(value)) throw new Refusal(400, `The body nests more than ${MAX_JSON_DEPTH} levels deep.`);
   if (variable) return { [variable]: value };
 
   const hint = 'To take any JSON, give the webhook a variable to put it in.';
@@ -135,9 +134,4 @@ function variablesIn(body: Buffer, { variable }: Webhook): JsonObject {
   const issue = Object.keys(value).map(variableNameIssue).find(Boolean);
   if (issue) throw new Refusal(400, `${issue}. ${hint}`);
   return value;
-}
-
-function nestsBeyond(value: Json, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((member) => nestsBeyond(member, levels - 1));
 }

@@ -23,3 +23,11 @@ export function jsonWithin(text: string): JsonObject | undefined {
     return undefined;
   }
 }
+
+/** How deep JSON from outside may nest. Far deeper, and copying or printing it would overflow the stack. */
+export const MAX_JSON_DEPTH = 100;
+
+export function nestsTooDeep(value: unknown, levels: number = MAX_JSON_DEPTH): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => nestsTooDeep(member, levels - 1));
+}

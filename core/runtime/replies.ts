@@ -6,6 +6,8 @@ import { service } from '../scope.ts';
 import type { EventOf, PromptRecord, Purpose } from '../session/events.ts';
 import { nextReply, type Recording } from '../session/recording.ts';
 import type { State } from '../workflow/spec.ts';
+import { pieceRedactor } from '../settings/secrets.ts';
+import { configuredSecretsOf } from '../workspace/environment.ts';
 import { suspension } from './parking.ts';
 import { recordingOf } from './recordings.ts';
 import type { Run } from './run.ts';
@@ -48,7 +50,11 @@ export async function ask(run: Run, question: Question): Promise<EventOf<'model.
     onRetry: ({ message, waitMs }) => events.emit({ type: 'retry', ...about, message, waitMs }),
   };
   if (purpose === 'agent' || purpose === 'parked') {
-    options.onDelta = (channel, text) => events.emit({ type: 'delta', ...about, channel, text });
+    const masks: Record<string, (piece: string) => string> = {};
+    options.onDelta = (channel, piece) => {
+      const text = (masks[channel] ??= pieceRedactor(configuredSecretsOf(workspace)()))(piece);
+      if (text) events.emit({ type: 'delta', ...about, channel, text });
+    };
   }
   const startedAt = performance.now();
   const reply = await replyTo(run, question, options);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { keysOf } from '../settings/keys.ts';
-import { redactor } from '../settings/secrets.ts';
+import { pieceRedactor, redactor } from '../settings/secrets.ts';
 import { tempFolder, tempWorkspace, writeFiles } from '../testing/folders.ts';
 import { environmentOf, redactorOf } from './environment.ts';
 
@@ -59,6 +59,50 @@ describe('redaction', () => {
     writeFiles(root, { '.env': 'ARCHMAX_API_KEY=fourth-secret-4' });
     await keysOf(core).set('mine', 'http://127.0.0.1/v1', 'fifth-secret-5');
     expect(redact('third-secret-3 fourth-secret-4 fifth-secret-5')).toBe('[redacted] [redacted] [redacted]');
+  });
+
+  it('masks the credentials that .mcp.json spells out or names, and nothing else of it', () => {
+    const secrets = Array.from({ length: 10 }, (_, n) => `literal-secret-${n}`);
+    const [a, b, c, d, e, f, g, h, i, j] = secrets;
+    const plain = ['server-main.js', 'eu-west-1a', '${DEPOT}', '/keys/depot.pem', 'application/json', '--verbose'];
+    const mcpServers = {
+      local: {
+        args: [
+          plain[0],
+          '--api-key',
+          a,
+          `--token=${b}`,
+          '--header',
+          `Authorization: Bearer ${c}`,
+          '--key',
+          plain[3],
+          '--no-auth',
+          plain[5],
+        ],
+        env: { API_KEY: d, REGION: plain[1], DEPOT_KEY: plain[2], MY_TOKEN: `\${MY_TOKEN:-${e}}` },
+      },
+      remote: {
+        url: `https://me:${f}@depot.example/mcp?api_key=${g}&region=${plain[1]}`,
+        headers: { Authorization: `Bearer ${h}`, 'X-Auth': i, Accept: plain[4] },
+      },
+      odd: [null],
+    };
+    const redact = redactorOf(
+      tempWorkspace({ '.mcp.json': JSON.stringify({ mcpServers }), '.env': `DEPOT=${j}` }).workspace,
+    );
+    expect([...secrets, ...plain].map(redact)).toEqual([...secrets.map(() => '[redacted]'), ...plain]);
+  });
+
+  it('masks a stream as it does the whole text, wherever the pieces are cut', () => {
+    const secrets = ['sk-abc-123', 'sk-abc-123-longer', '123-sk-123', 'two words 4'];
+    const text = fc
+      .array(fc.constantFrom(...secrets, 'sk-', 'abc-', '123', '-', ' ', 'two ', 'ж'))
+      .map((parts) => `${parts.join('')}.`);
+    const property = fc.property(text, fc.integer({ min: 1, max: 12 }), (whole, size) => {
+      const pieces = whole.match(new RegExp(`.{1,${size}}`, 'g'));
+      expect(pieces.map(pieceRedactor(secrets)).join('')).toBe(redactor(secrets)(whole));
+    });
+    fc.assert(property, { seed: 4, numRuns: 1000 });
   });
 
   it('leaves placeholders and ordinary settings alone', () => {

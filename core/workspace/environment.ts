@@ -5,7 +5,7 @@ import { codeOf, SignalboxError } from '../pure/errors.ts';
 import { hasOnlyCarriageReturns } from '../pure/line-endings.ts';
 import { service } from '../scope.ts';
 import { keysOf } from '../settings/keys.ts';
-import { redactor, secretsIn } from '../settings/secrets.ts';
+import { filledIn, redactor, secretsIn, secretsInServers, webhookTokensIn } from '../settings/secrets.ts';
 import { watchedFile } from '../settings/watched-file.ts';
 
 /** Each gives the variables of one place as they are now, highest precedence first. */
@@ -37,40 +37,48 @@ export function environmentOf(workspace: Workspace): Environment {
   );
 }
 
+/** Gives the secrets configured now, and those that they replaced. The set keeps its identity until a source changes. */
+export const configuredSecretsOf = service((workspace: Workspace): (() => ReadonlySet<string>) => {
+  const keys = keysOf(workspace.core);
+  const listIn = (file: string, parse: (text?: string) => string[]): (() => readonly string[]) =>
+    watchedFile(join(workspace.root, file), parse);
+  const readers = [() => keys.all(), listIn('.mcp.json', secretsInServers), listIn('signalbox.toml', webhookTokensIn)];
+  let secrets = new Set<string>();
+  let last: unknown[] = [];
+  return () => {
+    const [layers, lists] = [layersOf(workspace).map(unlessUnreadable), readers.map(unlessUnreadable)];
+    const sources = [...layers, ...lists];
+    if (sources.every((source, index) => source === last[index])) return secrets;
+    last = sources;
+    const written = lists.flatMap((list) => list ?? []);
+    secrets = new Set([
+      ...secrets,
+      ...layers.flatMap((layer = {}) => [...secretsIn(layer), ...filledIn(written, layer)]),
+    ]);
+    return secrets;
+  };
+});
+
+/** An unreadable file supplies no key to anything, and is reported where a key is needed. */
+function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+    return undefined;
+  }
+}
+
 /**
  * A function that masks every configured secret in a text, JSON included. It can be kept: it sees keys that are
  * added later, and goes on masking those that were replaced.
  */
 export const redactorOf = service((workspace: Workspace): ((text: string) => string) => {
-  const secrets = new Set<string>();
-  let redact = redactor(secrets);
-
-  function follow<T>(read: () => T, secretsOf: (source: T) => readonly string[]): () => void {
-    let last: T | undefined;
-    return () => {
-      try {
-        const source = read();
-        if (source === last) return;
-        last = source;
-        for (const secret of secretsOf(source)) secrets.add(secret);
-        redact = redactor(secrets);
-      } catch (error) {
-        // An unreadable file supplies no key to anything, and is reported where a key is needed.
-        if (codeOf(error) === undefined) throw error;
-      }
-    };
-  }
-
-  const keys = keysOf(workspace.core);
-  const refreshers = [
-    ...layersOf(workspace).map((read) => follow(read, secretsIn)),
-    follow(
-      () => keys.all(),
-      (saved) => saved,
-    ),
-  ];
+  const read = configuredSecretsOf(workspace);
+  let last: { secrets: ReadonlySet<string>; redact: (text: string) => string } | undefined;
   return (text) => {
-    for (const refresh of refreshers) refresh();
-    return redact(text);
+    const secrets = read();
+    if (last?.secrets !== secrets) last = { secrets, redact: redactor(secrets) };
+    return last.redact(text);
   };
 });

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Environment, Workspace } from '../../core.ts';
 import { messageOf, SignalboxError } from '../../pure/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../pure/json.ts';
+import { VARIABLE } from '../../settings/secrets.ts';
 import { environmentOf } from '../../workspace/environment.ts';
 
 export const MCP_FILE = '.mcp.json';
@@ -81,7 +82,7 @@ export function settingsOf(workspace: Workspace, name: string, written: Json | u
   }
   const environment = environmentOf(workspace);
   const fill = (template: string): string =>
-    template.replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, variable: string, fallback?: string) => {
+    template.replace(VARIABLE, (_, variable: string, fallback?: string) => {
       const value = environment[variable] || (fallback ?? environment[variable]);
       if (value !== undefined) return value;
       throw configError(`The server "${name}" needs ${variable}. Set it in the environment or in the folder's .env.`);
