@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Call } from '#core/api/contract.ts';
 import { Core, type Workspace } from '#core/core.ts';
+import { printable, printableResult } from './printable.ts';
 
 /** What each file in `commands/` exports. */
 export interface CommandModule {
@@ -54,14 +55,14 @@ export class CommandLine {
 
   /** Writes the result to stdout: `document` under `--json`, else the text. Everything else goes to stderr. */
   print(document: unknown, text: () => string): void {
-    const output = this.json ? JSON.stringify(document, null, 2) : text();
+    const output = this.json ? JSON.stringify(document, null, 2) : printableResult(text());
     if (output !== '') console.log(output);
   }
 
   fail(message: string, exitCode: number): void {
     process.exitCode = exitCode;
     if (this.json) console.log(JSON.stringify({ error: message }));
-    else console.error(`error: ${message}`);
+    else console.error(`error: ${printable(message)}`);
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,8 @@ import { appendsOf } from '#core/journal/append.ts';
 import { messageOf, SignalboxError } from '#core/pure/errors.ts';
 import { chooseWorkflow, splitWorkflowArgument, workflowSlugs } from '#core/workspace/workflows.ts';
 import type { CommandLine } from './command-line.ts';
-import { flowLines, paint, printable } from './session-text.ts';
+import { printable } from './printable.ts';
+import { flowLines, paint } from './session-text.ts';
 
 export interface TestOptions {
   all?: boolean;

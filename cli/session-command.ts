@@ -6,7 +6,8 @@ import { isObject, type JsonObject } from '#core/pure/json.ts';
 import { sessionsOf } from '#core/runtime/sessions.ts';
 import { isResumable, type Outcome } from '#core/session/outcome.ts';
 import type { CommandLine } from './command-line.ts';
-import { flowLines, oneLine, paint, printable, usageFooter } from './session-text.ts';
+import { printable } from './printable.ts';
+import { flowLines, oneLine, paint, usageFooter } from './session-text.ts';
 
 export interface FollowOptions {
   workflow?: string;

@@ -2,11 +2,7 @@ import { styleText } from 'node:util';
 import type { Entry, SessionEvent } from '#core/session/events.ts';
 import { dispatchIdOf, type Session } from '#core/session/session.ts';
 import type { UsageTotal } from '#core/session/usage.ts';
-
-/** A model's or a file's text, without the control characters that a terminal would act on. */
-export function printable(text: string): string {
-  return text.replaceAll(/[^\P{Cc}\n\t]/gu, '');
-}
+import { printable } from './printable.ts';
 
 /** Colour for stderr, where it is a terminal that wants it. */
 export function paint(style: 'green' | 'red' | 'yellow' | 'dim', text: string): string {

@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { messageOf, SignalboxError } from '#core/pure/errors.ts';
 import type { JsonObject } from '#core/pure/json.ts';
@@ -49,7 +50,7 @@ export function define(command: Command, line: CommandLine): void {
       const message = rest.join(' ') || (start?.message ?? '');
       if (message.trim() === '')
         throw new SignalboxError('usage', 'The prompt is empty. Say what the workflow should do.');
-      const files = readFiles(options);
+      const files = await readFiles(options);
       const replies =
         replay === undefined ? ({ kind: 'provider', model } as const) : ({ kind: 'recording', name: replay } as const);
 
@@ -83,10 +84,10 @@ async function header(
   return paint('dim', `workflow   ${workflow}\ndirectory  ${workspace.root}\n${source}`);
 }
 
-function readFiles({
+async function readFiles({
   file: arguments_ = [],
   variables = {},
-}: Options): Record<string, { name: string; base64: string }> {
+}: Options): Promise<Record<string, { name: string; base64: string }>> {
   const files: Record<string, { name: string; base64: string }> = {};
   for (const argument of arguments_) {
     const refuse = (why: string): SignalboxError => new SignalboxError('usage', `--file ${argument}: ${why}.`);
@@ -97,9 +98,11 @@ function readFiles({
     if (Object.hasOwn(files, variable) || Object.hasOwn(variables, variable))
       throw refuse(`'${variable}' is given twice`);
     try {
-      if (statSync(path).size > MAX_FILE_BYTES)
+      // A pipe or a device has no size to go by.
+      const content = await buffer(createReadStream(path, { end: MAX_FILE_BYTES, highWaterMark: 2 ** 20 }));
+      if (content.length > MAX_FILE_BYTES)
         throw new Error(`it is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB`);
-      files[variable] = { name: basename(path), base64: readFileSync(path, 'base64') };
+      files[variable] = { name: basename(path), base64: content.toString('base64') };
     } catch (error) {
       throw refuse(`the file cannot be read (${messageOf(error)})`);
     }

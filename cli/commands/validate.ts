@@ -3,6 +3,7 @@ import { SignalboxError } from '#core/pure/errors.ts';
 import { countProblems, formatDiagnostic } from '#core/workflow/diagnostics.ts';
 import type { Validation } from '#core/workspace/validation.ts';
 import type { CommandLine } from '../command-line.ts';
+import { printable } from '../printable.ts';
 
 export function define(command: Command, line: CommandLine): void {
   command
@@ -20,7 +21,7 @@ export function define(command: Command, line: CommandLine): void {
       line.print(all ? results : results[0], () => {
         // A problem of the workspace comes with every workflow, and is listed once.
         const problems = new Set(results.flatMap(({ diagnostics }) => diagnostics.map(formatDiagnostic)));
-        if (problems.size > 0) console.error([...problems].join('\n'));
+        if (problems.size > 0) console.error(printable([...problems].join('\n')));
         return results.map((result) => `${all ? `${result.workflow}: ` : ''}${verdict(result)}`).join('\n');
       });
       if (!results.every(({ valid }) => valid)) process.exitCode = 1;
