@@ -16,6 +16,9 @@ const FIRST_SLOT = 0xe000;
 const SLOTS = /[\uE000-\uE0FF]/g;
 /** Characters that mean themselves. Picomatch's own reading of a backslash depends on the rest of the glob. */
 const LITERALS = /\\[^]?|[\uE000-\uE0FF]/g;
+/** In picomatch's pattern: a `*` and literal text with no slash, ahead of another `*`. */
+const STAR_AND_TEXT =
+  /(?<!\\)\[\^\/\]\*\?(?:[^\\/.*+?^$|()[\]{}]|\\[^\w/]|\\u(?!002f)\w{4})+(?=(?:\(\?=\.\))?\[\^\/\]\*\?)/g;
 const NOTHING = /(?!)/;
 const MAX_COMPILED = 5000;
 const compiled = new Map<string, RegExp>();
@@ -83,11 +86,19 @@ function compile(glob: Glob): RegExp {
 function toRegExp({ template, values }: Glob): RegExp {
   try {
     const { source } = picomatch.makeRe(template, { dot: true, windows: false });
-    return new RegExp(fillSlots({ template: source, values }, escapeAll), 's');
+    return new RegExp(committed(fillSlots({ template: source, values }, escapeAll)), 's');
   } catch {
     // An empty or malformed glob matches only its own text.
     return NOTHING;
   }
+}
+
+/**
+ * Text between two stars may as well match where it first occurs. Trying every later place too would cost a factor
+ * of the length for each star, on a value that a model chose. A lookahead is never tried again.
+ */
+function committed(source: string): string {
+  return source.replace(STAR_AND_TEXT, (part, at: number) => `(?=(?<at${at}>${part}))\\k<at${at}>`);
 }
 
 function escapeAll(value: string): string {

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import fc from 'fast-check';
+import picomatch from 'picomatch';
 import { expect, it } from 'vitest';
 import { isVisible } from './calls.ts';
-import { exactGlob } from './globs.ts';
+import { exactGlob, matchesGlob } from './globs.ts';
 import { normalisePath } from './paths.ts';
 import { disclosedTools } from './surface.ts';
 import { allow, forbid, judge, policyOf, START } from './testing/policies.ts';
@@ -126,6 +127,26 @@ it('offers a grant that permits the refused call and no other', () => {
       other === to,
     ]);
   });
+});
+
+it('matches a glob exactly as picomatch does', () => {
+  const text = (...units) => fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength: 7 });
+  const globs = text('*', '*a', '*ab', '*.', '*-', 'a', 'b', '/', '**', '?', '[ab]', '{*a*,b}', '!(*a*b)', '#');
+  check(9, 5000, globs, fc.array(text('a', 'b', 'ab', '.', '-', '/')), (glob, texts) => {
+    const plain = glob.replaceAll('#', 'a/b');
+    const expected = picomatch.makeRe(glob.replaceAll('#', '\uE000'), { dot: true }).source.replaceAll('\uE000', 'a/b');
+    for (const one of texts) {
+      const matches = matchesGlob({ template: glob.replaceAll('#', '\uE000'), values: ['a/b'] }, one);
+      expect(matches).toBe(new RegExp(expected, 's').test(one) || one === plain);
+    }
+  });
+});
+
+it('does not backtrack over a long value, however many stars a guard has', () => {
+  for (const glob of ['*-*-*.csv', '*a*a*a*a*b', '*.*.*.x', '*${{v}}*${{v}}*z']) {
+    const policy = policyOf(allow({ tool: 'send', args: { to: glob } }));
+    expect(judge(policy, 'send', { to: 'a-.'.repeat(100_000) }, { variables: { v: 'a' } }).kind).toBe('deny');
+  }
 });
 
 it('normalises as POSIX does, and refuses what climbs out', () => {
