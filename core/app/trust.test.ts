@@ -2,6 +2,7 @@ import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { tempFolder, writeFiles } from '../testing/folders.ts';
+import { countingServer } from '../tools/testing/counting.ts';
 import { hostWorkspace } from './hosting.ts';
 import { tempHost } from './testing/hosts.ts';
 import { keepingTrust } from './trust.ts';
@@ -105,6 +106,18 @@ it('refuses to trust a list that changed while it was read', async () => {
   write({ 'late.artf': declaration('late.js') });
   await expect(call('workspaces.trust', { version })).rejects.toMatchObject({ code: 'trust-stale' });
   expect(workspace.trusted).toBe(false);
+});
+
+it('stops the MCP servers of a folder whose trust is taken back', async () => {
+  const { call, trust } = await opened({ '.mcp.json': servers(countingServer()) });
+  await trust();
+  await call('mcp.start', { name: 'notes' });
+  const notes = async () => (await call('mcp.list', {})).servers[0];
+  await expect.poll(async () => (await notes()).stderr).toMatch(/\d+/);
+  const pid = Number(/\d+/.exec((await notes()).stderr)[0]);
+  await call('workspaces.revokeTrust', {});
+  expect((await notes()).status).toBe('stopped');
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH');
 });
 
 it('takes trust back when asked, and when its record is damaged', async () => {

@@ -94,8 +94,11 @@ class Trust implements Disposable {
     await this.#store(claims.map(({ digest }) => digest));
   }
 
-  revoke(): Promise<void> {
-    return this.#store(undefined);
+  /** Also stops the folder's MCP servers, which would else run on until the folder closes. */
+  async revoke(): Promise<void> {
+    await this.#store(undefined);
+    const { mcpOf } = await import('../tools/mcp/servers.ts');
+    if (!this.holds) await mcpOf(this.#workspace).stopAll();
   }
 
   async keep<T>(write: () => T | Promise<T>): Promise<T> {

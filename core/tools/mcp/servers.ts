@@ -101,8 +101,12 @@ class McpServers implements AsyncDisposable {
     });
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
+  async stopAll(): Promise<void> {
     await Promise.all([...this.#servers.values()].map((server) => server.stop()));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stopAll();
   }
 
   /** Read for each use, so that an edit or a loss of trust binds the next call. */
