@@ -54,6 +54,11 @@ export class Heap {
     return this.#break - BASE_BYTES;
   }
 
+  /** Whether the heap has reached the end of the memory. It stays so when what filled it is freed. */
+  get hasBeenFull(): boolean {
+    return this.#bytes.length - this.#break < PAGE_BYTES;
+  }
+
   hasRoomFor(bytes: number): boolean {
     const address = this.#allocator._malloc(bytes);
     this.#allocator._free(address);

@@ -164,10 +164,9 @@ export class Interpreter {
     define('fail', (name, message, stack) => {
       const line = /^\s+at (?!.*\bprelude:).*?:(\d+)(?::\d+)?\)?$/m.exec(textOf(stack).slice(0, 2000))?.[1];
       const error = { name: textOf(name), message: textOf(message), ...(line && { line: Number(line) }) };
-      // With no room left for an error object, QuickJS throws null.
-      const isOutOfMemory =
-        error.message === 'out of memory' || (error.message === 'null' && !this.#heap.hasRoomFor(2 ** 16));
-      if (isOutOfMemory) this.#progress.breach ??= memoryError(this.#progress.limits);
+      // With no room left for an error object, QuickJS throws null. Unwinding has freed room again by now.
+      if (error.message.startsWith('out of memory') || this.#heap.hasBeenFull)
+        this.#progress.breach ??= memoryError(this.#progress.limits);
       this.#progress.outcome = { ok: false, error };
     });
     return host;

@@ -208,11 +208,17 @@ describe('limits', () => {
     ['const all = []; for (;;) all.push(new Uint8Array(1e6))', undefined],
     ['let list; for (;;) list = { list }', 12e6],
     ['(() => { let list; for (;;) list = [list, {}] })()', 12e6],
+    ['(() => { const rows = []; for (;;) rows.push(/(a)(,)/y.exec("a,")) })()', 12e6],
+    ['(() => { const rows = [[]]; for (;;) { rows.at(-1).push("a"); rows.push([]) } })()', 13e6],
     ['new Uint8Array(3e6).length', 1e6],
     ['"x".repeat(2e8)', undefined],
     ['const text = "x".repeat(1e6); for (let n = 0; n < 15; n++) tools.echo({ text })', 12e6],
   ])('holds %j to its memory', async (source, memoryLimitBytes) => {
     expect((await errorOf(source, { limits: { memoryLimitBytes } })).name).toBe('MemoryError');
+  });
+
+  it('does not take a thrown null for a lack of memory', async () => {
+    expect((await errorOf('throw null', { limits: { memoryLimitBytes: 1e6 } })).message).toBe('null');
   });
 
   it('explains a tool result that does not fit, and carries one that does across calls', async () => {
