@@ -1,10 +1,8 @@
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { signalbox } from '../../cli/testing/signalbox.ts';
-import { countedCalls, countingServer } from '../tools/testing/counting.ts';
+import { approvals, idsUpTo, sent } from './testing/approvals.ts';
 import { NO_DAMAGE, ordeal } from './testing/ordeal.ts';
-import { advance, calls, edges, scenario, START, systemOf, together, write } from './testing/scenario.ts';
 
 const KILLS = 500;
 
@@ -28,31 +26,6 @@ it(`repeats no effect and loses no step over ${KILLS} kills at random moments`, 
   }
   console.log(`${kills} kills in ${sessions} sessions: 0 repeated effects, 0 lost steps.`);
 });
-
-const SPEC = {
-  tools: { allow_always: ['mail__count'] },
-  states: {
-    work: { ...START, after: { script: 'hooks/check.js' }, transitions: edges('review') },
-    review: { type: 'human', instructions: 'Check.', transitions: edges('done') },
-    done: null,
-  },
-};
-
-function approvals() {
-  const reply = (request) => {
-    const [id, last] = [request.messages[1].content, request.messages.at(-1).content];
-    if (systemOf(request).includes('Current state: work')) return together(write('id.txt', id), advance('review'));
-    return last.startsWith('[decision]') ? calls('mail__count', { id }) : 'Noted.';
-  };
-  const files = {
-    '.mcp.json': JSON.stringify({ mcpServers: { mail: countingServer() } }),
-    'workflows/main/hooks/check.js': `(await tools.readFile({ file_path: 'id.txt' })) === args.messages[0].text`,
-  };
-  return scenario(SPEC, reply, { files });
-}
-
-const idsUpTo = (count) => Array.from({ length: count }, (_, n) => `job-${n}`);
-const sent = (s) => countedCalls(join(s.root, 'count.log')).sort();
 
 it('runs 100 sessions at once, each with its own files and exactly one effect', async () => {
   const s = await approvals();
