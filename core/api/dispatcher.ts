@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import type { Core } from '../core.ts';
 import { SignalboxError, toErrorData } from '../pure/errors.ts';
+import { MAX_JSON_DEPTH, nestsTooDeep } from '../pure/json.ts';
 import { areas } from './areas.ts';
 import type { ApiResponse, Call } from './contract.ts';
 import type { Method } from './method.ts';
@@ -26,10 +28,21 @@ async function invoke(core: Core, name: string, input: unknown, workspaceId?: st
   // Read before any await: another request may change the current workspace meanwhile.
   const id = workspaceId ?? core.current?.id;
   const method = await find(name);
+  // The request and its field are two levels around a value.
+  if (nestsTooDeep(input, MAX_JSON_DEPTH + 2))
+    throw new SignalboxError('invalid-request', `A value nests more than ${MAX_JSON_DEPTH} levels deep.`);
   return method.handle(check(method.input, input, name), {
     core,
     get workspace() {
-      return core.workspace(id);
+      const workspace = core.workspace(id);
+      // Else it would pass for an empty one, and a save would make the folder anew.
+      if (name !== 'workspaces.close' && !existsSync(workspace.root)) {
+        throw new SignalboxError(
+          'no-folder',
+          `The folder ${workspace.root} was moved or deleted. Open it where it is now.`,
+        );
+      }
+      return workspace;
     },
   });
 }

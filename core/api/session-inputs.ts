@@ -6,6 +6,12 @@ import type { Outcome } from '../session/outcome.ts';
 /** Requests arrive as JSON, so any object in one is a JSON object. */
 export const jsonObject = z.record(z.string(), z.unknown()) as z.ZodType as z.ZodType<JsonObject, JsonObject>;
 
+const MAX_CHARACTERS = 10_000_000;
+const TOO_LONG = 'it is over the limit of 10,000,000 characters. Attach a file instead';
+
+export const messageText = z.string().max(MAX_CHARACTERS, TOO_LONG);
+export const variableValues = jsonObject.refine((values) => JSON.stringify(values).length <= MAX_CHARACTERS, TOO_LONG);
+
 export const replyChoice = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('provider'), model: z.string().optional() }),
   z.object({ kind: z.literal('recording'), name: z.string(), paceMs: z.int().min(0).max(5000).optional() }),

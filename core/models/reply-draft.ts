@@ -3,7 +3,7 @@ import type {
   LanguageModelV4StreamPart,
   SharedV4ProviderMetadata,
 } from '@ai-sdk/provider';
-import { isObject, type JsonObject } from '../pure/json.ts';
+import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep } from '../pure/json.ts';
 import type { AssistantMessage, Message, ProviderData, ReplyOptions, ToolCall } from './model.ts';
 
 /** What every provider accepts back, and what is safe in a file name. */
@@ -146,6 +146,7 @@ function parseArgs(input: string, cutOff: boolean): Pick<ToolCall, 'args' | 'mal
   if (input.trim() === '') return cutOff ? { args: {}, malformedArgs: '(cut off at the output limit)' } : { args: {} };
   try {
     const args: unknown = JSON.parse(input) ?? {};
+    if (nestsTooDeep(args)) return { args: {}, malformedArgs: `(nested more than ${MAX_JSON_DEPTH} levels deep)` };
     if (isObject(args)) return { args };
   } catch {
     // Reported below, as for JSON of another kind.

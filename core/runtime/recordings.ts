@@ -28,10 +28,12 @@ export function readRecording(
   name: string,
 ): { text: string; recording: Recording } {
   const file = recordingFile(workflow, name);
-  const names = recordingNames(workspace, workflow);
-  const text = names.includes(name) ? readTextIfPresent(join(workspace.root, file)) : undefined;
-  if (text === undefined)
-    throw new SignalboxError('no-recording', `There is no recording at ${file}.${didYouMean(name, names)}`);
+  const isInTests = !`${workflow}/${name}`.split(/[/\\]/).includes('..');
+  const text = isInTests ? readTextIfPresent(join(workspace.root, file)) : undefined;
+  if (text === undefined) {
+    const hint = didYouMean(name, recordingNames(workspace, workflow));
+    throw new SignalboxError('no-recording', `There is no recording at ${file}.${hint}`);
+  }
   return { text, recording: parseRecording(text, file) };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import type { Workspace } from '../core.ts';
 import { type Blobs, readBlob } from '../journal/blobs.ts';
@@ -75,7 +75,9 @@ export function pinnedSources(workspace: Workspace, slug: string, hash: string):
 export function saveSnapshot(workspace: Workspace, workflow: Workflow, hash: string): void {
   const folder = join(workspace.root, 'sessions', '_specs');
   const path = join(folder, `${hash}.json`);
-  if (existsSync(path)) return;
+  const text = canonicalSpec(workflow);
+  // A full disk or a crash can leave a part of it.
+  if (statSync(path, { throwIfNoEntry: false })?.size === Buffer.byteLength(text)) return;
   mkdirSync(folder, { recursive: true });
-  writeFileSync(path, canonicalSpec(workflow));
+  writeFileSync(path, text);
 }

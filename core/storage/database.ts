@@ -57,6 +57,7 @@ const STORAGE_FAULTS: [RegExp, string][] = [
   [/^(SQLITE_FULL|ENOSPC|EDQUOT)/, 'the disk is full. Free some space and try again; what was saved is intact'],
   [/^(SQLITE_CORRUPT|SQLITE_NOTADB)/, 'the file is damaged. Restore it from a backup, or move it aside to start anew'],
   [/^(SQLITE_READONLY|SQLITE_CANTOPEN|EROFS|EACCES|EPERM)/, 'its folder is read-only, or was moved or deleted'],
+  [/^(EEXIST|ENOTDIR)/, 'a file stands where its folder belongs. Move that file aside'],
   [/^SQLITE_IOERR/, 'the disk refused a read or write. It may be full; what was saved is intact'],
   [/^SQLITE_BUSY/, 'another process has kept it locked for too long'],
 ];

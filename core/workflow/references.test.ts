@@ -58,6 +58,42 @@ it('puts any value in as it is, and leaves any escaped text as it was', () => {
   fc.assert(property, { seed: 3, numRuns: 1000 });
 });
 
+it('reaches only what the variables hold, and never throws, whatever a template says', () => {
+  const name = fc.constantFrom(
+    ...'order lines sku id 0 -1 9 1e0 length constructor name __proto__ toString'.split(' '),
+    '',
+    ' ',
+  );
+  const stem = fc.constantFrom('', 'id.', 'order.', 'order.lines.', 'order.lines.0.');
+  const path = fc.tuple(stem, fc.array(name, { maxLength: 3 })).map(([start, names]) => start + names.join('.'));
+  const noise = fc.string({ unit: fc.constantFrom('${{', '}}', '$', '{', '}', '.', '\n', '${{id}}'), maxLength: 6 });
+  const held = (value) => [value, ...(typeof value === 'object' && value ? Object.values(value).flatMap(held) : [])];
+  const property = fc.property(path, noise, noise, (written, before, after) => {
+    const reference = `\${{${written}}}`;
+    const alone = substituteArguments({ a: reference }, variables, { keepTypes: true });
+    if (alone.ok) expect(held(variables)).toContain(alone.value.a);
+    const text = before + reference + after;
+    const inText = substituteText(text, variables);
+    expect(substituteArguments({ a: [text] }, variables)).toEqual(
+      inText.ok ? { ok: true, value: { a: [inText.value] } } : inText,
+    );
+  });
+  fc.assert(property, { seed: 3, numRuns: 3000 });
+});
+
+it('scans megabytes of unfinished references in one pass', () => {
+  for (const unit of ['$', '${{', '${{a', '${{a}']) expect(substituteText(unit.repeat(500_000), {}).ok).toBe(true);
+});
+
+it('refuses to repeat a long value without end, in one text or over many', () => {
+  const long = { a: 'x'.repeat(1e6) };
+  const refusal = { ok: false, reason: expect.stringContaining('limit of 50000000 characters') };
+  expect(substituteText('${{a}}'.repeat(50), long).ok).toBe(true);
+  expect(substituteText('${{a}}'.repeat(20_000), long)).toMatchObject(refusal);
+  for (const keepTypes of [false, true])
+    expect(substituteArguments({ a: Array(20_000).fill('${{a}}') }, long, { keepTypes })).toMatchObject(refusal);
+});
+
 it('holds names and titles to their rules', () => {
   expect(['a_1', 'A', '1a', 'a-b', '__proto__', ''].filter((name) => !variableNameIssue(name))).toEqual(['a_1']);
   expect([' Fine\n', ' ', 'a\nb', 'x'.repeat(201), 3].filter((title) => !titleIssue(title))).toEqual([' Fine\n']);

@@ -8,6 +8,8 @@ export interface Reference {
 
 export type Resolved<T> = { ok: true; value: T } | { ok: false; reference: string; reason: string };
 
+/** A few bytes that name a long value many times over could fill the memory. */
+const MAX_CHARACTERS = 50_000_000;
 const REFERENCE = /(\$?)\$\{\{([^{}]*)\}\}/g;
 
 /** Text as its literal pieces and references, in order. `$${{x}}` is the literal `${{x}}`. No piece is empty. */
@@ -56,14 +58,19 @@ export function resolveReference(reference: Reference, variables: Variables): Re
   return { ok: true, value: String(found.value) };
 }
 
+function tooLong(reference: Reference): Resolved<never> {
+  return unresolved(reference, `with it the text would pass the limit of ${MAX_CHARACTERS} characters`);
+}
+
 /** Substitutes in one pass: a value that itself looks like a reference stays as it is. */
-export function substituteText(text: string, variables: Variables): Resolved<string> {
+export function substituteText(text: string, variables: Variables, room: number = MAX_CHARACTERS): Resolved<string> {
   let value = '';
   for (const part of splitReferences(text)) {
     const piece: Resolved<string> =
       typeof part === 'string' ? { ok: true, value: part } : resolveReference(part, variables);
     if (!piece.ok) return piece;
     value += piece.value;
+    if (typeof part !== 'string' && value.length > room) return tooLong(part);
   }
   return { ok: true, value };
 }
@@ -78,16 +85,25 @@ export function substituteArguments(
   { keepTypes = false }: { keepTypes?: boolean } = {},
 ): Resolved<JsonObject> {
   let failure: Resolved<never> | undefined;
+  let room = MAX_CHARACTERS;
+
+  function whole(reference: Reference): Resolved<Json> {
+    const found = lookUp(reference, variables);
+    return found.ok && JSON.stringify(found.value).length > room ? tooLong(reference) : found;
+  }
 
   function substitute(value: Json): Json {
     if (Array.isArray(value)) return value.map(substitute);
     if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, substitute(item)]));
-    if (typeof value !== 'string' || !value.includes('${{')) return value;
+    if (failure || typeof value !== 'string' || !value.includes('${{')) return value;
     const [first, second] = keepTypes ? splitReferences(value) : [];
-    const result = typeof first === 'object' && !second ? lookUp(first, variables) : substituteText(value, variables);
-    if (result.ok) return result.value;
-    failure ??= result;
-    return value;
+    const result = typeof first === 'object' && !second ? whole(first) : substituteText(value, variables, room);
+    if (!result.ok) {
+      failure = result;
+      return value;
+    }
+    room -= (typeof result.value === 'string' ? result.value : JSON.stringify(result.value)).length;
+    return result.value;
   }
 
   const value = substitute(args) as JsonObject;

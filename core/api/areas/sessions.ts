@@ -10,11 +10,11 @@ import { sessionsOf } from '../../runtime/sessions.ts';
 import { summaryOf, variablesOf } from '../../session/outcome.ts';
 import { STATUSES } from '../../session/session.ts';
 import { method } from '../method.ts';
-import { addressed, breakpoints, jsonObject, receipt, replyChoice } from '../session-inputs.ts';
+import { addressed, breakpoints, messageText, variableValues, receipt, replyChoice } from '../session-inputs.ts';
 
 const firing = {
-  message: z.string().optional(),
-  variables: jsonObject.optional(),
+  message: messageText.optional(),
+  variables: variableValues.optional(),
   files: z
     .record(
       z.string(),
@@ -50,7 +50,7 @@ export const methods = {
   decide: method(
     addressed.extend({
       to: z.string(),
-      comment: z.string().optional(),
+      comment: messageText.optional(),
       by: z.string().max(200).optional(),
       request: z.string().optional(),
       asOf: z.number().optional(),
@@ -63,7 +63,7 @@ export const methods = {
       ),
   ),
 
-  reply: method(addressed.extend({ message: z.string() }), ({ session, wait, message }, { workspace }) =>
+  reply: method(addressed.extend({ message: messageText }), ({ session, wait, message }, { workspace }) =>
     receipt(
       sessionsOf(workspace).enter(session, (run) => planReply(run, message)),
       wait,

@@ -1,0 +1,34 @@
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { tempHost } from '../app/testing/hosts.ts';
+import { calls, scenario, START } from '../runtime/testing/scenario.ts';
+import { tempFolder } from '../testing/folders.ts';
+
+const nested = (levels) => '['.repeat(levels) + ']'.repeat(levels);
+
+it('takes a variable that nests 100 levels deep, and refuses a deeper one by name', async () => {
+  const { send } = await scenario({ states: { work: START } }, ['Done.']);
+  for (const levels of [101, 50_000])
+    await expect(send({ variables: { a: JSON.parse(nested(levels)) } })).rejects.toThrow('more than 100 levels');
+  expect((await send({ variables: { a: JSON.parse(nested(100)) } })).kind).toBe('completed');
+});
+
+it('tells a model that its arguments nest too deep, and goes on', async () => {
+  const { send, results } = await scenario({ states: { work: START } }, [
+    calls('ls', `{"a":${nested(50_000)}}`),
+    'Done.',
+  ]);
+  expect([(await send()).kind, results()]).toEqual(['completed', [expect.stringContaining('more than 100 levels')]]);
+});
+
+it('says that an open folder was moved, makes no new one in its place, and can still close it', async () => {
+  const { call } = tempHost();
+  const { root } = await call('workspaces.open', { path: tempFolder() });
+  renameSync(root, join(tempFolder(), 'moved'));
+  await expect(call('sessions.list', {})).rejects.toThrow('was moved or deleted');
+  await expect(call('documents.save', { path: 'a/b.md', text: '', replaces: null })).rejects.toThrow('was moved');
+  expect(existsSync(root)).toBe(false);
+  await call('workspaces.close', {});
+  expect((await call('workspaces.list', {})).open).toEqual([]);
+});
