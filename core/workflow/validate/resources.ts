@@ -1,4 +1,4 @@
-import type { Mount } from '../../kernel/policy.ts';
+import { grantsAnywhere, type Mount } from '../../kernel/policy.ts';
 import { error, type Finding, listOf, suggesting, warning } from '../diagnostics.ts';
 import type { MountEntry, Workflow } from '../spec.ts';
 import type { ValidationContext } from './context.ts';
