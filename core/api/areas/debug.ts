@@ -12,7 +12,7 @@ import { send } from '../../runtime/send.ts';
 import { sessionsOf } from '../../runtime/sessions.ts';
 import { currentSources, pinnedSources } from '../../runtime/sources.ts';
 import { method } from '../method.ts';
-import { addressed, breakpoints, jsonObject, receipt, replyChoice } from '../session-inputs.ts';
+import { addressed, breakpoints, jsonObject, messageText, receipt, replyChoice } from '../session-inputs.ts';
 
 const pause = addressed.extend({ request: z.string() });
 const call = z.object({ tool: z.string(), args: jsonObject });
@@ -75,7 +75,7 @@ export const methods = {
   }),
 
   followUp: method(
-    addressed.extend({ message: z.string(), breakpoints }),
+    addressed.extend({ message: messageText, breakpoints }),
     ({ session, wait, message, breakpoints }, { workspace }) => {
       const onSession = (): void => void breakpointsOf(workspace).set(session, breakpoints);
       return receipt(
