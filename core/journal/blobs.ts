@@ -8,8 +8,7 @@ export type Content = string | Uint8Array;
 
 /** Content waiting to be stored with the next entry, by hash. */
 export class Blobs extends Map<string, Content> {
-  add(content: Content): string {
-    const hash = sha256(content);
+  add(content: Content, hash: string = sha256(content)): string {
     this.set(hash, content);
     return hash;
   }
@@ -33,15 +32,19 @@ export function holdBlob(connection: Connection, holder: number, hash: string): 
 /** The content with this hash, or its first `limit` bytes. */
 export function readBlob(workspace: Workspace, hash: string, limit?: number): Buffer {
   const file = journalFileOf(workspace);
-  const row = file.read((connection) =>
-    connection
-      .sql<{ content: Buffer }>(
-        'SELECT iif(? IS NULL, content, substr(content, 1, ?)) AS content FROM blobs WHERE hash = unhex(?)',
-      )
-      .get(limit, limit, hash),
+  // One statement, so that a deletion in another process cannot come between the blob and its chunks.
+  const parts = file.read(({ sql }) =>
+    sql<Buffer>(
+      `SELECT coalesce(chunks.content, iif(@limit IS NULL, blobs.content, substr(blobs.content, 1, @limit)), x'')
+       FROM blobs LEFT JOIN chunks ON blob = id AND (@limit IS NULL OR start < @limit)
+       WHERE hash = unhex(@hash) ORDER BY start`,
+    )
+      .pluck()
+      .all({ hash, limit }),
   );
-  if (!row) throw new SignalboxError('storage', `${file.path} has no content with the hash ${hash}.`);
-  return row.content;
+  const [first] = parts;
+  if (!first) throw new SignalboxError('storage', `${file.path} has no content with the hash ${hash}.`);
+  return (parts.length === 1 ? first : Buffer.concat(parts)).subarray(0, limit);
 }
 
 const LARGE_CHARS = 4096;

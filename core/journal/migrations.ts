@@ -12,9 +12,18 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
 
   CREATE TABLE blobs (
-    id      INTEGER PRIMARY KEY,
-    hash    BLOB NOT NULL UNIQUE,
-    content BLOB NOT NULL
+    id       INTEGER PRIMARY KEY,
+    hash     BLOB NOT NULL UNIQUE,
+    ahead_at INTEGER,            -- when it was stored ahead of a commit, which may never have come
+    content  BLOB NOT NULL       -- empty when it is in chunks
+  ) STRICT;
+  CREATE INDEX blobs_ahead ON blobs (ahead_at) WHERE ahead_at IS NOT NULL;
+
+  CREATE TABLE chunks (
+    blob    INTEGER NOT NULL REFERENCES blobs ON DELETE CASCADE,
+    start   INTEGER NOT NULL,
+    content BLOB NOT NULL,
+    UNIQUE (blob, start)
   ) STRICT;
 
   -- Which session needs which blob. Session 0 stands for the decision records, which outlive sessions.

@@ -10,7 +10,7 @@ import type { Session } from '../session/session.ts';
 import { listOf } from '../workflow/diagnostics.ts';
 import { type Firing, seedEvents, unpack } from './firing.ts';
 import type { Change, Run } from './run.ts';
-import { captureEvidence, reconcileFiles } from './session-files.ts';
+import { readEvidence, reconcileFiles, storeEvidenceAhead } from './session-files.ts';
 import type { Plan } from './sessions.ts';
 
 export interface Deciding {
@@ -50,16 +50,16 @@ export function answering(chain: readonly Run[], park: Park, answer: Answer, mor
 }
 
 /** A decision's evidence as it is now. That of a fork's second asking is fixed when it is asked. */
-export function currentEvidence(leaf: Run, park: Park): Evidence[] | undefined {
+export async function currentEvidence(leaf: Run, park: Park): Promise<Evidence[] | undefined> {
   if (park.kind === 'decision')
-    return captureEvidence(
+    return readEvidence(
       leaf,
       park.evidence.map(({ path }) => path),
     );
   return park.kind === 'reapproval' ? park.evidence : undefined;
 }
 
-export function planDecision(run: Run, deciding: Deciding): Plan {
+export async function planDecision(run: Run, deciding: Deciding): Promise<Plan> {
   const { to, request, asOf = Infinity } = deciding;
   const { park, stoppedAt } = run.session;
   // Not the park's own time: a child's request is made long before its turn comes to be presented.
@@ -75,7 +75,7 @@ export function planDecision(run: Run, deciding: Deciding): Plan {
     );
   }
   const { chain, leaf } = chainTo(run, park);
-  const evidence = currentEvidence(leaf, park);
+  const evidence = await currentEvidence(leaf, park);
   const changed =
     deciding.evidence &&
     evidence?.filter(({ path, hash }) => !deciding.evidence?.some((seen) => seen.path === path && seen.hash === hash));
@@ -85,6 +85,7 @@ export function planDecision(run: Run, deciding: Deciding): Plan {
       `The evidence has changed since it was shown: ${changed.map(({ path }) => path).join(', ')}. Look at it again, then decide.`,
     );
   }
+  await storeEvidenceAhead(leaf);
   // The root's entry is written first, and its decision record needs the contents to be there.
   for (const [hash, content] of leaf.blobs) run.blobs.set(hash, content);
 
@@ -139,7 +140,7 @@ export function planReply(run: Run, message: string): Plan {
 const MAX_EVENT_VALUE_CHARS = 2000;
 
 /** An event for a session that waits for one. With `request`, for that wait only. */
-export function planDelivery(run: Run, firing: Firing & { request?: string }): Plan {
+export async function planDelivery(run: Run, firing: Firing & { request?: string }): Promise<Plan> {
   const { id, status, park } = run.session;
   const { trigger, message, request } = firing;
   if (!park || status !== 'awaiting_input' || (request !== undefined && park.id !== request)) {
@@ -155,7 +156,12 @@ export function planDelivery(run: Run, firing: Firing & { request?: string }): P
   });
   const events: SessionEvent[] = [
     { type: 'event.delivered', trigger },
-    ...seedEvents(leaf, leaf.workflow.triggers.get(leaf.session.turn.trigger), { ...values, trigger }, arriving),
+    ...(await seedEvents(
+      leaf,
+      leaf.workflow.triggers.get(leaf.session.turn.trigger),
+      { ...values, trigger },
+      arriving,
+    )),
     { type: 'note.added', kind: 'event', text: `[event] '${trigger}' arrived.${shown.join('')}` },
   ];
   if (message?.trim()) events.push({ type: 'message.added', role: 'user', text: message });

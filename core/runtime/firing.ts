@@ -6,7 +6,7 @@ import { listOf } from '../workflow/diagnostics.ts';
 import type { Trigger, Workflow } from '../workflow/spec.ts';
 import { titleIssue, variableNameIssue } from '../workflow/variables.ts';
 import type { Run } from './run.ts';
-import { attachmentPath, fileChanged, MAX_FILE_BYTES } from './session-files.ts';
+import { attachmentPath, filesChanged, MAX_FILE_BYTES } from './session-files.ts';
 import { checkSignature, quoted } from './signatures.ts';
 import { pin, saveSnapshot, type Sources } from './sources.ts';
 
@@ -62,17 +62,15 @@ export function unpack(
 }
 
 /** The events that store what a firing brought. The host's values are locked, but for those that the session may change. */
-export function seedEvents(
+export async function seedEvents(
   run: Run,
   opened: Trigger | undefined,
   values: JsonObject,
   arriving: ReadonlyMap<string, Uint8Array>,
-): SessionEvent[] {
+): Promise<SessionEvent[]> {
   const locked = Object.keys(values).filter((name) => !isSessionsOwn(opened, name));
-  return [
-    ...[...arriving].map(([path, content]) => fileChanged(run, path, content)),
-    { type: 'variables.set', values, locked, by: 'host' },
-  ];
+  const files = [...arriving].map(([path, content]) => ({ path, content }));
+  return [...(await filesChanged(run, files)), { type: 'variables.set', values, locked, by: 'host' }];
 }
 
 function isSessionsOwn(trigger: Trigger | undefined, name: string): boolean {
@@ -111,7 +109,7 @@ export async function openTurn(run: Run, sources: Sources, firing: Firing): Prom
   return [
     pinned,
     { type: 'turn.opened', trigger: trigger.id, state },
-    ...seedEvents(run, trigger, { ...Object.fromEntries(seeds), trigger: trigger.id }, arriving),
+    ...(await seedEvents(run, trigger, { ...Object.fromEntries(seeds), trigger: trigger.id }, arriving)),
     text === undefined
       ? { type: 'note.added', kind: 'opening', text: openingNote(trigger, values) }
       : { type: 'message.added', role: 'user', text },

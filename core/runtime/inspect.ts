@@ -86,7 +86,7 @@ export async function pendingEvidence(
   if (!session.park) return [];
   const root = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
   const { leaf } = chainTo(root, session.park);
-  return (currentEvidence(leaf, session.park) ?? []).map((evidence) => {
+  return ((await currentEvidence(leaf, session.park)) ?? []).map((evidence) => {
     const content = evidence.hash && (leaf.blobs.get(evidence.hash) ?? readBlob(workspace, evidence.hash));
     return typeof content === 'object' ? { ...evidence, content } : evidence;
   });

@@ -4,7 +4,7 @@ import type { Park, Wait } from '../session/parks.ts';
 import { dispatchIdOf } from '../session/session.ts';
 import type { State } from '../workflow/spec.ts';
 import type { Run } from './run.ts';
-import { captureEvidence } from './session-files.ts';
+import { readEvidence, storeEvidenceAhead } from './session-files.ts';
 
 /**
  * Thrown to park from inside a step. Nothing catches it but the loop, which commits the park; when that is answered
@@ -51,15 +51,18 @@ export function parkOpened(run: Run, park: Park, handoff: boolean): SessionEvent
   return { type: 'park.opened', park, ...(handoff && !run.parent && { handoff }) };
 }
 
-export function requestDecision(run: Run, state: Extract<State, { kind: 'human' }>): void {
+export async function requestDecision(run: Run, state: Extract<State, { kind: 'human' }>): Promise<void> {
   const { visit, decisionsAsked, verifications } = run.session;
+  const evidence = await readEvidence(run, [...new Set([...state.evidence, ...visit.evidence])]);
+  await storeEvidenceAhead(run);
+  run.signal.throwIfAborted();
   const park = parkOf(run, {
     kind: 'decision',
     seq: decisionsAsked + 1,
     instructions: state.instructions,
     approvers: [...state.approvers],
     transitions: state.transitions.map(({ to, type, description }) => ({ to, type, description })),
-    evidence: captureEvidence(run, [...new Set([...state.evidence, ...visit.evidence])]),
+    evidence,
     ...(verifications.size > 0 && { verificationRuns: [...verifications.values()] }),
   });
   run.commit([parkOpened(run, park, !visit.announced)]);

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { basename, extname } from 'node:path/posix';
+import { CHUNK_BYTES, hashAhead, maskAhead, storeAhead } from '../journal/ahead.ts';
 import { type Content, readBlob } from '../journal/blobs.ts';
 import type { EventOf } from '../session/events.ts';
 import type { Evidence } from '../session/parks.ts';
@@ -14,6 +16,25 @@ export const MAX_FILE_BYTES: number = 100 * 2 ** 20;
 export function fileChanged(run: Run, path: string, content: Content | null): EventOf<'file.changed'> {
   if (content === null) return { type: 'file.changed', path };
   return { type: 'file.changed', path, content: { hash: run.blobs.add(content), bytes: Buffer.byteLength(content) } };
+}
+
+/** `fileChanged` for each file. A large one is masked, hashed and stored first, so that the commit stays short. */
+export async function filesChanged(
+  run: Run,
+  changes: readonly { path: string; content: Content | null }[],
+): Promise<EventOf<'file.changed'>[]> {
+  const events: EventOf<'file.changed'>[] = [];
+  for (const { path, content } of changes) {
+    events.push(isLarge(content) ? await largeFileChanged(run, path, content) : fileChanged(run, path, content));
+  }
+  return events;
+}
+
+async function largeFileChanged(run: Run, path: string, content: Uint8Array): Promise<EventOf<'file.changed'>> {
+  const bytes = await maskAhead(run.workspace, content);
+  const hash = await hashAhead(bytes);
+  await storeAhead(run.workspace, hash, () => bytes);
+  return { type: 'file.changed', path, content: { hash: run.blobs.add(bytes, hash), bytes: bytes.length } };
 }
 
 /** A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. `taken` holds those not yet committed. */
@@ -65,15 +86,48 @@ export function recoverFiles(run: Run): void {
   if (edits.length > 0) run.commit(edits);
 }
 
-/** Evidence as it is now, with its contents staged for the run's next commit. */
+/** Evidence as it is now, with its contents staged for the run's next commit. For a caller that cannot wait. */
 export function captureEvidence(run: Run, paths: readonly string[]): Evidence[] {
   return paths.map((path) => {
-    const normal = normalisePath(path) ?? '';
-    const found = run.files().find(normal);
-    // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
-    if (found?.kind !== 'file' || !found.stats) return { path, ...run.session.files.get(normal) };
-    if (found.stats.size > MAX_FILE_BYTES) return { path, bytes: found.stats.size };
-    const content = readFileSync(found.real);
-    return { path, hash: run.blobs.add(content), bytes: content.length };
+    const { evidence, real } = findEvidence(run, path);
+    return real ? staged(run, path, readFileSync(real)) : evidence;
   });
+}
+
+/** Like `captureEvidence`, and a large file does not stall the thread. */
+export async function readEvidence(run: Run, paths: readonly string[]): Promise<Evidence[]> {
+  const read: Evidence[] = [];
+  for (const path of paths) {
+    const { evidence, real } = findEvidence(run, path);
+    if (real && (evidence.bytes ?? 0) > CHUNK_BYTES) {
+      const content = await readFile(real);
+      read.push(staged(run, path, content, await hashAhead(content)));
+    } else read.push(real ? staged(run, path, readFileSync(real)) : evidence);
+  }
+  return read;
+}
+
+/** Spares the run's next commit the storing of the large files that `readEvidence` staged. */
+export async function storeEvidenceAhead({ workspace, blobs }: Run): Promise<void> {
+  for (const [hash, content] of blobs) {
+    if (isLarge(content)) await storeAhead(workspace, hash, () => maskAhead(workspace, content));
+  }
+}
+
+/** What is known of a piece of evidence without reading it, and the file to read, if there is one. */
+function findEvidence(run: Run, path: string): { evidence: Evidence; real?: string } {
+  const normal = normalisePath(path) ?? '';
+  const found = run.files().find(normal);
+  // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
+  if (found?.kind !== 'file' || !found.stats) return { evidence: { path, ...run.session.files.get(normal) } };
+  const bytes = found.stats.size;
+  return { evidence: { path, bytes }, real: bytes > MAX_FILE_BYTES ? undefined : found.real };
+}
+
+function staged(run: Run, path: string, content: Uint8Array, hash?: string): Evidence {
+  return { path, hash: run.blobs.add(content, hash), bytes: content.length };
+}
+
+function isLarge(content: Content | null): content is Uint8Array {
+  return content instanceof Uint8Array && content.length > CHUNK_BYTES;
 }

@@ -7,7 +7,7 @@ import { sha256 } from '../../storage/files.ts';
 import type { AgentFiles } from '../../tools/files/agent-files.ts';
 import { runFileTool } from '../../tools/files/run.ts';
 import type { Run } from '../run.ts';
-import { fileChanged } from '../session-files.ts';
+import { fileChanged, filesChanged } from '../session-files.ts';
 import { type Call, type Done, failed, ok } from './call.ts';
 import { beginEffect, settleEarlierAttempt } from './effects.ts';
 
@@ -33,7 +33,7 @@ export async function callFileTool(run: Run, call: Call, policy: Policy): Promis
 
   const inMounts = changes.filter(({ path }) => files.mountOf(path));
   const writes = changes.filter((change) => !inMounts.includes(change));
-  if (inMounts.length === 0) return ok(text, ...writes.map(({ path, content }) => fileChanged(run, path, content)));
+  if (inMounts.length === 0) return ok(text, ...(await filesChanged(run, writes)));
 
   const planned = changes.map(({ path, content }) => ({
     path,

@@ -1,0 +1,55 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { deleteSessions } from '../archive/delete.ts';
+import { CHUNK_BYTES, storeAhead } from '../journal/ahead.ts';
+import { readBlob } from '../journal/blobs.ts';
+import { journalFileOf } from '../journal/connection.ts';
+import { sha256 } from '../storage/files.ts';
+import { edges, scenario, START } from './testing/scenario.ts';
+
+const SECRET = 'key-0123456789-abcdef';
+const PATH = 'scratchpad/attachments/big.bin';
+const REVIEW = {
+  states: { review: { ...START, type: 'human', evidence: [PATH], transitions: edges('end') }, end: null },
+};
+
+/** Three chunks, with `word` across the end of the first. */
+const large = (word, fill = 0xe9) =>
+  Buffer.concat([Buffer.alloc(CHUNK_BYTES - 5, fill), Buffer.from(word), Buffer.alloc(CHUNK_BYTES + 99, 7)]);
+const attached = (content) => ({ files: { sheet: { name: 'big.bin', base64: content.toString('base64') } } });
+const chunks = ({ workspace }) =>
+  journalFileOf(workspace).read(({ sql }) => sql('SELECT count(*) FROM chunks').pluck().get());
+
+it('stores a large attachment and edited evidence in chunks, masking a secret that straddles two', async () => {
+  const s = await scenario(REVIEW, () => 'Ok.', { env: { SERVICE_TOKEN: SECRET } });
+  await s.send(attached(large(SECRET)));
+  const hash = sha256(large('[redacted]'));
+  expect(s.events('park.opened')[0].park.evidence[0].hash).toBe(hash);
+  expect([readFileSync(s.path(PATH)), readBlob(s.workspace, hash)].map(sha256)).toEqual([hash, hash]);
+  for (const limit of [0, 10, CHUNK_BYTES, CHUNK_BYTES + 1]) {
+    expect(sha256(readBlob(s.workspace, hash, limit))).toBe(sha256(large('[redacted]').subarray(0, limit)));
+  }
+  expect(chunks(s)).toBe(3);
+
+  writeFileSync(s.path(PATH), large(SECRET, 1));
+  await s.decide('end');
+  const [decided] = s.events('park.answered')[0].answer.evidence;
+  await deleteSessions(s.workspace, ['s']);
+  expect(sha256(readBlob(s.workspace, decided.hash))).toBe(sha256(large('[redacted]', 1)));
+  expect(chunks(s)).toBe(3);
+});
+
+it('keeps one copy of what is stored twice at once, and later collects only what no commit named', async () => {
+  const s = await scenario(REVIEW, () => 'Ok.');
+  const store = (content) => storeAhead(s.workspace, sha256(content), () => content);
+  await s.send(attached(large('held')));
+  await Promise.all([store(large('left')), store(large('left'))]);
+  expect(chunks(s)).toBe(6);
+
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 86_400_000);
+  onTestFinished(() => clock.mockRestore());
+  await store(large('next'));
+  expect(() => readBlob(s.workspace, sha256(large('left')))).toThrow('has no content');
+  expect(readBlob(s.workspace, sha256(large('held'))).equals(large('held'))).toBe(true);
+  expect(chunks(s)).toBe(6);
+});
