@@ -101,7 +101,7 @@ test('a log is live, stays small in the page at 100 MB, and can be searched; a R
   launch,
 }) => {
   const flood = `const filler = ('.'.repeat(99) + '\\n').repeat(10000);
-    for (let n = 1; n <= 100; n++) require('fs').writeSync(1, 'part ' + n + '\\n' + filler);
+    for (let n = 1; n <= 100; n++) process.stdout.write('part ' + n + '\\n' + filler);
     console.log('all written'); setInterval(() => {}, 1000)`;
   const files = {
     'big/index.artf': artf('big', {

@@ -1,4 +1,11 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Workspace } from '../core.ts';
+import { mountOf } from '../kernel/paths.ts';
+import { codeOf } from '../pure/errors.ts';
+import { sha256 } from '../storage/files.ts';
+import { readConfig } from '../workspace/config.ts';
+import { resolveMounts } from '../workspace/mounts.ts';
 import { startRun } from './run/drive.ts';
 import { whyItFailed } from './run/logs.ts';
 import { awaitsPerson } from './run/records.ts';
@@ -40,6 +47,7 @@ export async function verifyForSession(
     selection: { kind: 'artifact', artifactId },
     recursive: true,
     session: note,
+    sessionDigest: await digestOf(workspace, note.changedFiles),
   });
   if ((await waitForRun(workspace, id, signal)).status === 'RUNNING') await cancelRun(workspace, id);
   const { status, error, requests, validation } = runOverview(workspace, id);
@@ -71,4 +79,14 @@ export async function verifyForSession(
   causes.push(...unreviewable.map((artifact) => `${artifact.id} has no evals and is not a basis.`));
   const message = [`${artifactId} is not satisfied.`, ...(error === null ? causes : [error])].join('\n\n');
   return { ...verdict, outcome: status === 'ERROR' ? 'error' : 'failed', message };
+}
+
+async function digestOf(workspace: Workspace, mountFiles: string[]): Promise<string> {
+  const { mounts } = resolveMounts(workspace, (await readConfig(workspace)).config);
+  const digests: unknown[] = [];
+  for (const path of mountFiles) {
+    const mount = mountOf(mounts, path);
+    if (mount) digests.push(await readFile(join(mount.source, path.slice(mount.name.length))).then(sha256, codeOf));
+  }
+  return sha256(digests.join());
 }

@@ -189,6 +189,20 @@ describe('verifying for a session', () => {
     );
   });
 
+  it('asks again, in place of the earlier request, when it edits an Artifact that has no fingerprint', async () => {
+    const config = { 'signalbox.toml': '[mounts.doc]\npath = "doc"\nwritable = true' };
+    const { workspace, write, sign, signOffs } = project({ ...files(human(), { fingerprint: false }), ...config });
+    const afterEdit = (text) => {
+      write({ 'doc/a.md': text });
+      return verifyForSession(workspace, 'doc', note);
+    };
+    await afterEdit('first');
+    const [{ requestId }] = (await afterEdit('second')).signOffs;
+    expect(signOffs()).toMatchObject([{ id: requestId }]);
+    await sign(requestId);
+    expect((await afterEdit('never seen')).outcome).toBe('sign-off');
+  });
+
   it("passes on a reviewer's findings, and fails on an Artifact without evals", async () => {
     const { workspace, sign, root, write } = project(files());
     const { signOffs } = await verifyForSession(workspace, 'doc', note);

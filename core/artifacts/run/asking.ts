@@ -49,6 +49,9 @@ export function supersedeSignOffs(ledger: Ledger): void {
     const task = tasks.get(start.evalId);
     if (!task || askers.some(({ deferred, runId }) => runId === run.id || (!deferred && isUnderWay(store, runId))))
       return false;
+    // A session has moved on from what it asked before, even where no fingerprint shows that.
+    const ownSession = run.session && askers.every(({ note }) => note?.sessionId === run.session?.sessionId);
+    if (ownSession && start.key !== task.request.key) return true;
     const sameFiles = canonicalJson(inputs.fingerprints) === canonicalJson(task.request.fingerprints);
     return start.key === null || !sameFiles || scope !== scopeHash(plan.project, task.evaluation);
   }

@@ -106,13 +106,14 @@ export class Ledger {
 
   /**
    * A sign-off without a key would count only in its own Run, but a session comes back for it in the next. So it gets a
-   * key of that session's own, which lapses once one of the session's Runs has reached a verdict.
+   * key of that session's own, which lapses once it changes a file or one of its Runs has reached a verdict.
    */
   #sessionKey({ evaluation, request }: Task): string | null {
-    const { session, repoPath } = this.run;
+    const { session, sessionDigest, repoPath } = this.run;
     if (!session || evaluation.profile.kind !== 'human') return null;
     const round = roundsOf(this.store, repoPath, session.sessionId);
-    return sha256(canonicalJson([repoPath, session, round, evaluation.id, request.evalDefHash, request.fingerprints]));
+    const subject = [evaluation.id, request.evalDefHash, request.fingerprints];
+    return sha256(canonicalJson([repoPath, session, sessionDigest, round, subject]));
   }
 
   #resume(task: Task): boolean {

@@ -20,6 +20,8 @@ export interface RunOptions extends PlanOptions {
   requestKey?: string;
   /** Makes it a workflow session's Run: its commands get no secrets, and it ends once only sign-offs remain. */
   session?: SessionNote;
+  /** Of the files that the session changed. It stands in for a fingerprint where a sign-off has none. */
+  sessionDigest?: string;
 }
 
 type Tally = Record<EvalKind | 'total', number>;
