@@ -4,7 +4,8 @@ import type { ReplySource, SessionEvent } from '../session/events.ts';
 import type { Choice, Park } from '../session/parks.ts';
 
 export interface Remark {
-  from: 'person' | 'agent';
+  /** `workflow` is what no model wrote: a script's message, or a fixed notice. */
+  from: 'person' | 'agent' | 'workflow';
   at: number;
   /** For a decision, its comment. */
   text: string;
@@ -70,7 +71,7 @@ function speechOf(event: SessionEvent): Pick<Remark, 'from' | 'text'> | undefine
   const said = (from: Remark['from'], text: string) => (text.trim() === '' ? undefined : { from, text });
   switch (event.type) {
     case 'message.added':
-      return said(event.role === 'user' ? 'person' : 'agent', event.text);
+      return said(event.role === 'user' ? 'person' : 'workflow', event.text);
     case 'text.spoken':
       return said('agent', event.text);
     case 'model.replied':

@@ -37,7 +37,7 @@ function Form({ detail }: { detail: RequestDetail }): ReactNode {
       <Question park={park} />
       {shown.files && <EvidenceList folded detail={detail} files={shown.files} />}
       {wasAsked && conversation && <Conversation thread={conversation} />}
-      {'transitions' in park ? <Choices detail={detail} shown={shown} /> : <Reply detail={detail} />}
+      {'transitions' in park ? <Choices compact detail={detail} shown={shown} /> : <Reply compact detail={detail} />}
     </Stack>
   );
 }

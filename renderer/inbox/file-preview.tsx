@@ -1,10 +1,11 @@
 import { type ReactNode, useMemo, useState } from 'react';
+import { Button } from '../controls/button.tsx';
 import { Code, JsonView } from '../controls/code.tsx';
 import { deferred } from '../controls/deferred.tsx';
-import { Muted, Stack } from '../controls/layout.tsx';
+import { Muted, Row, Stack } from '../controls/layout.tsx';
 import { Markdown } from '../controls/markdown.tsx';
 import { Banner, Loading } from '../controls/states.tsx';
-import { formatOf, imageTypeOf, nameOf, textOf } from './preview/formats.ts';
+import { formatOf, imageTypeOf, MARKDOWN_AT_FIRST, nameOf, textOf } from './preview/formats.ts';
 import styles from './preview/preview.module.css';
 
 const PdfView = deferred(
@@ -65,9 +66,7 @@ function Text({ path, bytes, isPartial, asSource }: Required<FilePreviewProps>):
         <Banner tone="warning">This file was not saved as UTF-8. Each character that cannot be read shows as �.</Banner>
       )}
       {format === 'markdown' ? (
-        <div className={styles.document}>
-          <Markdown>{text}</Markdown>
-        </div>
+        <Document text={text} />
       ) : format === 'table' ? (
         <TableView text={text} isPartial={isPartial} label={label} />
       ) : json === undefined ? (
@@ -76,6 +75,27 @@ function Text({ path, bytes, isPartial, asSource }: Required<FilePreviewProps>):
         </Code>
       ) : (
         <JsonView label={label} value={json} maxHeight={480} />
+      )}
+    </>
+  );
+}
+
+function Document({ text }: { text: string }): ReactNode {
+  const [limit, setLimit] = useState(MARKDOWN_AT_FIRST);
+  // At the end of a line where there is one, so that no figure is cut in two.
+  const end = text.length > limit ? text.lastIndexOf('\n', limit) + 1 || limit : text.length;
+  return (
+    <>
+      <div className={styles.document}>
+        <Markdown>{text.slice(0, end)}</Markdown>
+      </div>
+      {end < text.length && (
+        <Row>
+          <Muted>The document goes on.</Muted>
+          <Button size="sm" onClick={() => setLimit(limit * 4)}>
+            Read on
+          </Button>
+        </Row>
       )}
     </>
   );

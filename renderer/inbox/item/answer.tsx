@@ -22,8 +22,8 @@ const MAX_COMMENT_CHARS = 100_000;
 
 export interface AnswerProps {
   detail: RequestDetail;
-  /** Binds the single keys of triage, which only the inbox has to itself. */
-  hasKeys?: boolean;
+  /** Inside another view: there is little room, and the single keys of triage are not free. */
+  compact?: boolean;
   /** This user's answer was accepted. `what` names it. */
   onAnswered?: (what: string) => void;
 }
@@ -34,7 +34,7 @@ function showWhoWon(): void {
 }
 
 /** The comment box, and one button for each way to answer. */
-export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerProps & { shown: Shown }): ReactNode {
+export function Choices({ detail, shown, compact = false, onAnswered }: AnswerProps & { shown: Shown }): ReactNode {
   const { id: request, workspace, session, park } = detail;
   const choices = 'transitions' in park ? park.transitions : [];
   const [comment, setComment] = useDraft(detail);
@@ -46,7 +46,7 @@ export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerPr
     },
     onError(error) {
       // Outside the inbox this form goes when its request does, and would take the message with it.
-      if (!hasKeys && codeOf(error) === 'already-decided') toast.error(error);
+      if (compact && codeOf(error) === 'already-decided') toast.error(error);
       shown.recheck();
       showWhoWon();
     },
@@ -61,15 +61,16 @@ export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerPr
   const error = ask.error ?? (codeOf(decide.error) === 'evidence-changed' ? null : decide.error);
   // An unknown outcome has no right answer to lead anyone to.
   const main = park.kind === 'decision' ? choices.find(({ type }) => type === 'approve') : undefined;
+  const decider = <Decider approvers={'approvers' in park ? park.approvers : undefined} />;
 
   return (
-    <Stack gap={2}>
+    <Stack gap={2} className={compact ? styles.inline : undefined}>
       <EvidenceNotice shown={shown} />
       {error && <Banner tone="danger">{error.message}</Banner>}
       <Composer
         label="Comment"
-        placeholder={hasKeys ? 'Add a comment to your decision, or a question for the agent…' : 'Comment…'}
-        {...{ hasKeys, text: comment, onChange: setComment, onSend: () => canAsk && ask.mutate() }}
+        placeholder={compact ? 'Comment…' : 'Add a comment to your decision, or a question for the agent…'}
+        {...{ compact, text: comment, onChange: setComment, onSend: () => canAsk && ask.mutate() }}
       >
         <Button
           title="Sends the text as a question, and decides nothing"
@@ -81,28 +82,33 @@ export function Choices({ detail, shown, hasKeys = false, onAnswered }: AnswerPr
           Ask the agent
         </Button>
       </Composer>
-      <Row wrap>
+      {compact && decider}
+      <Row wrap gap={compact ? 1 : 2} className={compact ? styles.pinned : undefined}>
         {choices.map((choice, index) => (
           <ChoiceButton
             key={choice.to + index}
             choice={choice}
-            index={hasKeys ? index : undefined}
+            index={compact ? undefined : index}
             variant={choice === main ? 'primary' : 'secondary'}
-            size={hasKeys ? 'lg' : 'md'}
+            size={compact ? 'sm' : 'lg'}
             disabled={!canDecide}
             busy={isBusy && decide.variables === choice}
             onChoose={() => isBusy || decide.mutate(choice)}
           />
         ))}
-        <Spacer />
-        <Decider approvers={'approvers' in park ? park.approvers : undefined} />
+        {!compact && (
+          <>
+            <Spacer />
+            {decider}
+          </>
+        )}
       </Row>
     </Stack>
   );
 }
 
 /** The answer to a session that waits for input. */
-export function Reply({ detail, hasKeys = false, onAnswered }: AnswerProps): ReactNode {
+export function Reply({ detail, compact = false, onAnswered }: AnswerProps): ReactNode {
   const { id: request, workspace, session } = detail;
   const [message, setMessage] = useDraft(detail);
   const send = useMutation({
@@ -120,7 +126,7 @@ export function Reply({ detail, hasKeys = false, onAnswered }: AnswerProps): Rea
       <Composer
         label="Your answer"
         placeholder="Write your answer…"
-        {...{ hasKeys, text: message, onChange: setMessage, onSend: () => canSend && send.mutate() }}
+        {...{ compact, text: message, onChange: setMessage, onSend: () => canSend && send.mutate() }}
       >
         <Button
           variant="primary"
@@ -140,20 +146,20 @@ interface ComposerProps {
   label: string;
   placeholder: string;
   text: string;
-  hasKeys: boolean;
+  compact: boolean;
   onChange: (text: string) => void;
   onSend: () => void;
   /** The button that sends it. */
   children: ReactNode;
 }
 
-function Composer({ label, placeholder, text, hasKeys, onChange, onSend, children }: ComposerProps): ReactNode {
+function Composer({ label, placeholder, text, compact, onChange, onSend, children }: ComposerProps): ReactNode {
   const box = useRef<HTMLTextAreaElement>(null);
   useCommand({
     id: 'inbox.write',
     title: 'Write a comment or an answer',
     menu: 'Edit',
-    keys: hasKeys ? ['c', 'r'] : [],
+    keys: compact ? [] : ['c', 'r'],
     run: () => box.current?.focus(),
   });
   return (

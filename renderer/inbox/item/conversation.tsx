@@ -1,4 +1,4 @@
-import { Bot, CassetteTape, ChevronsUpDown, UserRound } from 'lucide-react';
+import { Bot, CassetteTape, ChevronsUpDown, UserRound, Workflow } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Conversation as Thread, Remark } from '#core/inbox/conversation.ts';
 import { Badge, Spinner, StatusBadge } from '../../controls/badge.tsx';
@@ -11,6 +11,12 @@ import { looksOf } from '../words.ts';
 import styles from './item.module.css';
 
 const PAGE = 50;
+
+const SPEAKERS = {
+  person: { name: 'Person', icon: UserRound },
+  agent: { name: 'Agent', icon: Bot },
+  workflow: { name: 'Workflow', icon: Workflow },
+};
 
 /** What was said since the request was made, or else the last thing before it. The rest is a click away. */
 export function Conversation({ thread: { remarks, askedAt, owesReply, replies } }: { thread: Thread }): ReactNode {
@@ -58,14 +64,14 @@ export function Message({
   remark: Remark;
   children?: ReactNode;
 }): ReactNode {
-  const Icon = from === 'agent' ? Bot : UserRound;
+  const { name, icon: Icon } = SPEAKERS[from];
   return (
     <div className={styles.message}>
       <span className={styles.avatar} data-tone={from === 'agent' ? 'accent' : 'neutral'}>
         <Icon size={14} />
       </span>
       <Row wrap>
-        <strong>{decision?.by ?? (from === 'agent' ? 'Agent' : 'Person')}</strong>
+        <strong>{decision?.by ?? name}</strong>
         {decision && (
           <StatusBadge {...looksOf(decision.choice)} className={styles.chosen}>
             {decision.choice.description}
@@ -76,7 +82,7 @@ export function Message({
           <RelativeTime time={at} />
         </Muted>
       </Row>
-      {text && (from === 'agent' ? <Markdown>{text}</Markdown> : <p className={styles.verbatim}>{text}</p>)}
+      {text && (from !== 'person' ? <Markdown>{text}</Markdown> : <p className={styles.verbatim}>{text}</p>)}
     </div>
   );
 }

@@ -123,9 +123,9 @@ function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { deta
       {onAnswered && (
         <div className={styles.footer} role="group" aria-label="Answer">
           {'transitions' in park ? (
-            <Choices hasKeys {...{ detail, shown, onAnswered }} />
+            <Choices {...{ detail, shown, onAnswered }} />
           ) : (
-            <Reply hasKeys {...{ detail, onAnswered }} />
+            <Reply {...{ detail, onAnswered }} />
           )}
         </div>
       )}

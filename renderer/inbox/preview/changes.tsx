@@ -3,15 +3,12 @@ import { DiffView } from '../../controls/diff-view.tsx';
 import { formatCount } from '../../controls/format.ts';
 import { Muted } from '../../controls/layout.tsx';
 import { Markdown } from '../../controls/markdown.tsx';
-import { formatOf, nameOf } from './formats.ts';
+import { formatOf, MARKDOWN_AT_FIRST, nameOf } from './formats.ts';
 import { markDifferences } from './marked-words.ts';
 import { Pair } from './pair.tsx';
 import styles from './preview.module.css';
 import { SheetTable } from './table-view.tsx';
 import { changedRows, type RowChange, sheetOf } from './table.ts';
-
-/** In a longer document, the changes would be lost among what stayed the same. */
-const MAX_SIDE_BY_SIDE_CHARS = 20_000;
 
 interface TextChangesProps {
   path: string;
@@ -25,8 +22,7 @@ interface TextChangesProps {
 export function TextChanges(props: TextChangesProps): ReactNode {
   const { path, before, after, asSource } = props;
   const format = asSource ? 'text' : formatOf(path);
-  if (format === 'markdown' && Math.max(before.length, after.length) <= MAX_SIDE_BY_SIDE_CHARS)
-    return <Words {...props} />;
+  if (format === 'markdown' && Math.max(before.length, after.length) <= MARKDOWN_AT_FIRST) return <Words {...props} />;
   return format === 'table' ? <Cells {...props} /> : <Lines {...props} />;
 }
 

@@ -1,5 +1,8 @@
 export type Format = 'markdown' | 'json' | 'table' | 'text' | 'image' | 'pdf';
 
+/** In characters. Laying out more Markdown at once would stall the window. */
+export const MARKDOWN_AT_FIRST = 12_000;
+
 const IMAGE_TYPES = new Map([
   ['png', 'image/png'],
   ['jpg', 'image/jpeg'],
