@@ -136,6 +136,16 @@ describe('a request', () => {
     expect((await s.choose('done', { evidence })).outcome.kind).toBe('completed');
   });
 
+  it('says that a reply is coming only while it is being written', async () => {
+    const s = await inbox(SPEC, [...round('Plan A'), { hang: true }]);
+    const request = await s.first();
+    const owesReply = async (call) => (await call('inbox.request', { request })).conversation.owesReply;
+    await s.call('sessions.reply', { session: 's', message: 'Why?' });
+    expect(await owesReply(s.call)).toBe(true);
+    await s.core.close();
+    expect(await owesReply(openFolder(s.root).call)).toBe(false);
+  });
+
   it('is gone once its session is cancelled', async () => {
     const s = await inbox(SPEC, round('Plan A'));
     const request = await s.first();

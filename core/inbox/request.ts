@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Workspace } from '../core.ts';
 import { answeredRequests, findRequest, type RequestRecord } from '../journal/requests.ts';
 import { SignalboxError } from '../pure/errors.ts';
@@ -26,12 +27,14 @@ export interface RequestDetail extends Heading {
 }
 
 /** Nothing for a request that ended with no decision: its input came, or its session was cancelled. */
-export function requestDetail(workspace: Workspace, id: string): RequestDetail | undefined {
+export async function requestDetail(workspace: Workspace, id: string): Promise<RequestDetail | undefined> {
   const request = findRequest(workspace, id);
   if (!request) return undefined;
   const { session, park } = request;
   const rounds = earlierRounds(workspace, request);
   const conversation = conversationOf(workspace, session, id);
+  // A reply that a crash cut off is never written, so nobody is told to wait for it.
+  if (conversation?.owesReply) conversation.owesReply = await isAtWork(workspace, session);
   if (!request.answer && conversation?.replies?.kind === 'provider') preloadModelClient();
   const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
     record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };
@@ -45,6 +48,11 @@ export function requestDetail(workspace: Workspace, id: string): RequestDetail |
     previous: withEvidence(rounds[0]),
     conversation,
   };
+}
+
+function isAtWork(workspace: Workspace, session: string): Promise<boolean> {
+  const idle = sessionsOf(workspace).idle(session);
+  return Promise.race([idle.then(() => false), setImmediate(true)]);
 }
 
 /** While the person reads, so that their answer does not wait for code to load. Every provider shares most of this. */

@@ -61,10 +61,9 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
   const error = ask.error ?? (codeOf(decide.error) === 'evidence-changed' ? null : decide.error);
   // An unknown outcome has no right answer to lead anyone to.
   const main = park.kind === 'decision' ? choices.find(({ type }) => type === 'approve') : undefined;
-  const decider = <Decider approvers={'approvers' in park ? park.approvers : undefined} />;
 
   return (
-    <Stack gap={2} className={compact ? styles.inline : undefined}>
+    <Stack gap={2}>
       <EvidenceNotice shown={shown} />
       {error && <Banner tone="danger">{error.message}</Banner>}
       <Composer
@@ -82,26 +81,21 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
           Ask the agent
         </Button>
       </Composer>
-      {compact && decider}
-      <Row wrap gap={compact ? 1 : 2} className={compact ? styles.pinned : undefined}>
+      <Row wrap>
         {choices.map((choice, index) => (
           <ChoiceButton
             key={choice.to + index}
             choice={choice}
             index={compact ? undefined : index}
             variant={choice === main ? 'primary' : 'secondary'}
-            size={compact ? 'sm' : 'lg'}
+            size={compact ? 'md' : 'lg'}
             disabled={!canDecide}
             busy={isBusy && decide.variables === choice}
             onChoose={() => isBusy || decide.mutate(choice)}
           />
         ))}
-        {!compact && (
-          <>
-            <Spacer />
-            {decider}
-          </>
-        )}
+        <Spacer />
+        <Decider approvers={'approvers' in park ? park.approvers : undefined} />
       </Row>
     </Stack>
   );

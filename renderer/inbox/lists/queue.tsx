@@ -29,6 +29,7 @@ function isTickable(item: Item): boolean {
 
 export function Queue(): ReactNode {
   const query = useQueue();
+  const isWhole = query.data?.problems.length === 0;
   const filter = useFilter();
   // What this window has answered leaves the list at once, ahead of the core's word.
   const [answered, setAnswered] = useState<ReadonlySet<string>>(new Set());
@@ -105,7 +106,7 @@ export function Queue(): ReactNode {
                   action={<Button onClick={clearFilter}>Clear filters</Button>}
                 />
               ) : (
-                <Muted className={styles.nothing}>Nothing is waiting.</Muted>
+                <Muted className={styles.nothing}>{isWhole && 'Nothing is waiting.'}</Muted>
               )
             }
           >
@@ -148,7 +149,7 @@ export function Queue(): ReactNode {
           onAnswered={ticked.length > 0 ? undefined : (what) => finish(item, what)}
         />
       ) : (
-        all?.length === 0 && <AllDone />
+        all?.length === 0 && isWhole && <AllDone />
       )}
       <Batch items={ticked} onDecided={remove} onClose={() => tickAll(false)} />
     </Frame>
