@@ -154,6 +154,7 @@ describe('load errors', () => {
 
   it.each([
     ['size', `#${' '.repeat(YAML_LIMITS.characters)}`, 'longer than'],
+    ['token', `metadata: [${'1,'.repeat(3e6)}]`, 'YAML tokens'],
     ['flow nesting', `metadata: ${'['.repeat(1e6)}`, 'nested deeper'],
     ['block nesting', `metadata:\n  a:\n    ${'- '.repeat(1e5)}x`, 'nested deeper'],
     [

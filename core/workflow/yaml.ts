@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../pure/json.ts';
 import { hasOnlyCarriageReturns } from '../pure/line-endings.ts';
 import { type Diagnostic, error, type FieldPath, type Finding, type Position } from './diagnostics.ts';
 
-export const YAML_LIMITS = { characters: 8_000_000, depth: 64, aliasedCharacters: 4_000_000 };
+export const YAML_LIMITS = { characters: 8_000_000, tokens: 1_000_000, depth: 64, aliasedCharacters: 4_000_000 };
 
 /** What a value counts for against the alias limit, besides its text. */
 const NODE_WEIGHT = 16;
@@ -117,7 +117,11 @@ function compose(text: string, lines: LineCounter, problems: Problem[]): Documen
   }
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];
+  let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    // Each takes hundreds of bytes to parse, however short it is.
+    if (++count > YAML_LIMITS.tokens)
+      throw new Refusal(`The file has more than the limit of ${YAML_LIMITS.tokens} YAML tokens.`, parser.offset);
     for (const token of parser.next(lexeme)) tokens.push(token);
     // Beside the open collections, the stack holds the document and one scalar.
     if (parser.stack.length > YAML_LIMITS.depth + 2) throw tooDeep(parser.offset);
