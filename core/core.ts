@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { type CoreEvent, Emitter, type Topic } from './events.ts';
@@ -93,6 +93,12 @@ export class Workspace extends Scope {
   /** Call before running a command, or following an endpoint or mount, that the folder names. */
   requireTrust(toDo: string): void {
     if (!this.trusted) throw new SignalboxError('untrusted', `Trust the folder "${this.name}" to ${toDo}.`);
+  }
+
+  /** A folder that has gone would else pass for an empty one, and a save would make it anew. */
+  requireFolder(): void {
+    if (existsSync(this.root)) return;
+    throw new SignalboxError('no-folder', `The folder ${this.root} was moved or deleted. Open it where it is now.`);
   }
 
   changed(topic: Topic, key?: string): void {

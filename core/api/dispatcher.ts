@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import type { Core } from '../core.ts';
 import { SignalboxError, toErrorData } from '../pure/errors.ts';
@@ -35,13 +34,7 @@ async function invoke(core: Core, name: string, input: unknown, workspaceId?: st
     core,
     get workspace() {
       const workspace = core.workspace(id);
-      // Else it would pass for an empty one, and a save would make the folder anew.
-      if (name !== 'workspaces.close' && !existsSync(workspace.root)) {
-        throw new SignalboxError(
-          'no-folder',
-          `The folder ${workspace.root} was moved or deleted. Open it where it is now.`,
-        );
-      }
+      if (name !== 'workspaces.close') workspace.requireFolder();
       return workspace;
     },
   });

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import type { ProjectCheck } from '../artifacts/project.ts';
 import { checkCases } from '../cases/check.ts';
 import type { Workspace } from '../core.ts';
+import { messageOf } from '../pure/errors.ts';
 import { readTextIfPresent } from '../storage/files.ts';
+import { checkMcpFile, MCP_FILE } from '../tools/mcp/config.ts';
 import { type Diagnostic, FILE_START, hasErrors, warning } from '../workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
 import { proseDiagnostics } from '../workflow/prose.ts';
@@ -33,6 +35,7 @@ export async function validateInWorkspace(workspace: Workspace, slug: string, te
     ...(text === undefined ? await checkDeclaration(workspace, slug) : []),
     ...catalog.diagnostics,
     ...absentMounts(catalog),
+    ...mcpFileProblems(workspace),
   ];
   return { workflow: slug, valid: !hasErrors(diagnostics), diagnostics };
 }
@@ -89,6 +92,15 @@ async function checkDeclaration(workspace: Workspace, slug: string): Promise<Dia
   const checked = await readProject(workspace);
   const { uncoveredFoundations } = await import('../workflow-artifacts/declare.ts');
   return checked.ok ? uncoveredFoundations(workspace, checked.project, slug) : [];
+}
+
+function mcpFileProblems(workspace: Workspace): Diagnostic[] {
+  try {
+    checkMcpFile(workspace);
+    return [];
+  } catch (problem) {
+    return [{ ...warning('', messageOf(problem)), file: MCP_FILE, ...FILE_START }];
+  }
 }
 
 function absentMounts({ mounts }: Catalog): Diagnostic[] {

@@ -5,6 +5,7 @@ import { BUILT_IN_TOOLS, delegationTarget, HTTP_TOOL } from '../../kernel/tool-n
 import type { ToolDefinition } from '../../models/model.ts';
 import { service } from '../../scope.ts';
 import { FILE_TOOLS } from '../../tools/files/definitions.ts';
+import { checkMcpFile } from '../../tools/mcp/config.ts';
 import type { OutsideTool } from '../../tools/tool.ts';
 import { renderSignatureEntry, signatureJsonSchema } from '../../workflow/signature.ts';
 import type { Workflow } from '../../workflow/spec.ts';
@@ -40,6 +41,7 @@ export async function serverTools(workspace: Workspace, server: string): Promise
 
 export async function findOutsideTool(run: Run, name: string): Promise<OutsideTool | undefined> {
   if (name === HTTP_TOOL) return (await import('../../tools/http.ts')).httpRequestTool;
+  if (name.includes('__') && run.catalog.mcpServers.length === 0) checkMcpFile(run.workspace);
   for (const server of run.catalog.mcpServers.filter((server) => name.startsWith(`${server}__`))) {
     const tool = (await serverTools(run.workspace, server)).find((tool) => tool.name === name);
     if (tool) return tool;

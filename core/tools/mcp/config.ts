@@ -1,9 +1,10 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Environment, Workspace } from '../../core.ts';
 import { messageOf, SignalboxError } from '../../pure/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../pure/json.ts';
 import { VARIABLE } from '../../settings/secrets.ts';
+import { readTextIfPresent } from '../../storage/files.ts';
 import { environmentOf } from '../../workspace/environment.ts';
 
 export const MCP_FILE = '.mcp.json';
@@ -43,6 +44,11 @@ export function entriesOf(text: string | undefined): JsonObject {
   const { mcpServers = {} } = parseJsonObject(text, MCP_FILE);
   if (!isObject(mcpServers)) throw configError(`"mcpServers" in ${MCP_FILE} must map names to servers.`);
   return mcpServers;
+}
+
+/** Throws when the file is there but broken, which must not pass for having no servers. */
+export function checkMcpFile({ root }: Workspace): void {
+  entriesOf(readTextIfPresent(join(root, MCP_FILE)));
 }
 
 const text = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);
