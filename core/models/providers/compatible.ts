@@ -5,6 +5,7 @@ import type { ModelRequest, ToolDefinition } from '../model.ts';
 import { cacheMarkerOf, conversationOf, samplingOf, systemPrompt, toPrompt, toTools } from '../prompt.ts';
 import type { RawCall, ReplyDraft } from '../reply-draft.ts';
 import { ChatChunks, type ChatDelta } from './chat-chunks.ts';
+import { readChatStream } from './chat-stream.ts';
 import type { Connection, Dialect } from './dialect.ts';
 import { EncodedHistory } from './encoded-history.ts';
 
@@ -15,12 +16,12 @@ const UNSIGNED = { google: { thoughtSignature: 'skip_thought_signature_validator
 
 /** Chat Completions, as servers other than OpenAI speak it. */
 export function connect({ modelId, provider, settings }: Connection): Dialect {
+  const headers: Record<string, string> = settings.apiKey ? { authorization: `Bearer ${settings.apiKey}` } : {};
   const sdk = new OpenAICompatibleChatLanguageModel(modelId, {
     provider: 'compatible.chat',
     url: ({ path }) => settings.baseURL + path,
-    headers: settings.apiKey ? { authorization: `Bearer ${settings.apiKey}` } : {},
+    headers,
     fetch: settings.fetch,
-    includeUsage: true,
     metadataExtractor,
   });
 
@@ -54,8 +55,19 @@ export function connect({ modelId, provider, settings }: Connection): Dialect {
       // Without the messages, so that a finished conversation can be collected.
       last = { request: { ...request, tools: [...request.tools], messages: [] }, head };
       const messages = await history.of(conversationOf(request));
+      const options = { ...samplingOf(request), prompt: [] };
       return {
-        options: { ...samplingOf(request), prompt: [] },
+        options,
+        async stream(post, draft) {
+          const { body } = await sdk.prepareRequest(options);
+          const pieces = await post(
+            `${settings.baseURL}/chat/completions`,
+            { ...headers, 'content-type': 'application/json', 'user-agent': 'signalbox' },
+            JSON.stringify({ ...body, stream: true, stream_options: { include_usage: true } }),
+          );
+          const chunks = await readChatStream(pieces, draft);
+          if (draft.finish) draft.finish.providerMetadata = findingsOf(chunks);
+        },
         completeBody(body) {
           const [before, after] = body.split(NO_MESSAGES);
           const hasSystem = Boolean(request.system || request.volatile);
@@ -105,10 +117,6 @@ function withReasoning(message: LanguageModelV4Message, modelId: string): Langua
   return { ...message, providerOptions: { openaiCompatible: fields } };
 }
 
-function deltaOf(body: unknown, field: 'delta' | 'message'): ChatDelta {
-  return (body as { choices?: Record<string, ChatDelta | null>[] }).choices?.[0]?.[field] ?? {};
-}
-
 function findingsOf({ calls, reasoningField, reasoningDetails }: ChatChunks): SharedV4ProviderMetadata {
   const reasoning = {
     ...(reasoningField && { reasoningField }),
@@ -117,24 +125,14 @@ function findingsOf({ calls, reasoningField, reasoningDetails }: ChatChunks): Sh
   return { chunks: { calls: calls as unknown as Json[], reasoning } };
 }
 
-const metadataExtractor: MetadataExtractor = {
+/** For whole answers only, since the SDK reads no stream here. */
+const metadataExtractor = {
   extractMetadata({ parsedBody }) {
     const chunks = new ChatChunks();
-    chunks.addReasoning(deltaOf(parsedBody, 'message'));
+    chunks.addReasoning((parsedBody as { choices?: { message?: ChatDelta }[] }).choices?.[0]?.message ?? {});
     return Promise.resolve(findingsOf(chunks));
   },
-  createStreamExtractor() {
-    const chunks = new ChatChunks();
-    return {
-      processChunk(chunk) {
-        const delta = deltaOf(chunk, 'delta');
-        chunks.addCalls(delta);
-        chunks.addReasoning(delta);
-      },
-      buildMetadata: () => findingsOf(chunks),
-    };
-  },
-};
+} as MetadataExtractor;
 
 function amend(draft: ReplyDraft): void {
   const { calls, reasoning } = draft.finish!.providerMetadata!.chunks as unknown as {
