@@ -1,4 +1,5 @@
 import { basename } from 'node:path/posix';
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { findSummary, loadSession } from '../../journal/read.ts';
 import { judgeCall } from '../../kernel/calls.ts';
@@ -117,6 +118,9 @@ function withBookkeeping(
 }
 
 async function startChild(run: Run, call: Call, policy: Policy): Promise<{ child: Child; run: Run } | Done> {
+  // Children with nothing to wait for would otherwise all run in one turn of the event loop.
+  await setImmediate();
+  run.signal.throwIfAborted();
   const { session } = run;
   const slug = delegationTarget(call.tool) ?? '';
   const refuse = (kind: string, why: string): Done =>
