@@ -138,6 +138,14 @@ test('a turn that failed on the model resumes where it was', async ({ debug }) =
   await expectStatus('Completed');
 });
 
+test('a model call that is tried again says why, and drops the words that had streamed', async ({ debug }) => {
+  const busy = { status: 503, message: 'Too busy', headers: { 'retry-after': '20' } };
+  const { session, run, step } = await debug(TWO_STATES, [{ text: 'Half a thought', cut: true }, busy]);
+  await run();
+  await expect(step('Trying again in 20')).toContainText('Too busy');
+  await expect(session).not.toContainText('Half');
+});
+
 test('the timeline shows hooks, scripts, sub-workflows, costs and the exact request, and scrubs back', async ({
   debug,
 }) => {

@@ -65,7 +65,7 @@ test('a described change is shown as a diff, and a described workflow is created
   await expect.poll(() => model.requests[0].aborted).toBe(true);
 
   await button('Draft it').click();
-  await expect(page.getByRole('insertion').filter({ hasText: 'to: refused' })).toBeVisible();
+  await expect(page.locator('[data-change=added]').filter({ hasText: 'to: refused' })).toBeVisible();
   await screenshots(page, 'authoring-proposal');
   await expectAccessible(page);
   await button('Accept').click();

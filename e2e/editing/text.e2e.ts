@@ -139,8 +139,8 @@ test('a change on disk reloads a clean file, and asks about an edited one', asyn
   expect(app.read(FILE)).toBe(theirs);
 
   await button('Compare…').click();
-  await expect(page.getByRole('deletion').filter({ hasText: 'professor' })).toBeVisible();
-  await expect(page.getByRole('insertion').filter({ hasText: 'twice' })).toBeVisible();
+  await expect(page.locator('[data-change=removed]').filter({ hasText: 'professor' })).toBeVisible();
+  await expect(page.locator('[data-change=added]').filter({ hasText: 'twice' })).toBeVisible();
   await screenshots(page, 'text-conflict');
   await expectAccessible(page);
   await button('Save my version').click();

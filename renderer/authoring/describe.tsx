@@ -8,13 +8,13 @@ import { call } from '../api/call.ts';
 import { useMutation, useQuery } from '../api/hooks.ts';
 import { Button, IconButton } from '../controls/button.tsx';
 import { Dialog } from '../controls/dialog.tsx';
+import { DiffView } from '../controls/diff-view.tsx';
 import { Field } from '../controls/field.tsx';
 import { TextArea } from '../controls/input.tsx';
 import { Stack } from '../controls/layout.tsx';
 import { Banner } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
 import { useStores } from '../documents/current.ts';
-import { DiffView } from '../documents/diff-view.tsx';
 import { useCommand } from '../shell/commands.ts';
 import { navigate } from '../shell/route.ts';
 import styles from './authoring.module.css';
@@ -87,9 +87,6 @@ export function RequestField({
           onChange={drafting.setRequest}
           placeholder={placeholder}
           readOnly={drafting.busy}
-          onKeyDown={(event) =>
-            event.key === 'Enter' && (event.metaKey || event.ctrlKey) && event.currentTarget.form?.requestSubmit()
-          }
         />
       </Field>
       {drafting.hasModel === false && (
@@ -163,7 +160,7 @@ export function ProposalDialog({
             </ul>
           )}
         </Banner>
-        <DiffView label="Proposed changes" before={before} after={text} />
+        <DiffView label="Proposed changes" before={before} after={text} maxHeight={400} />
       </Stack>
     </Dialog>
   );

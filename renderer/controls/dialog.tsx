@@ -1,8 +1,9 @@
 import { X } from 'lucide-react';
 import { Dialog as Primitive } from 'radix-ui';
-import { type ReactNode, type SubmitEvent, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, type SubmitEvent, useState } from 'react';
 import { Button } from './button.tsx';
 import styles from './dialog.module.css';
+import { matchesKeys } from './keys.ts';
 
 interface DialogProps {
   /** Leave it out to show the dialog for as long as it is mounted. */
@@ -14,7 +15,7 @@ interface DialogProps {
   size?: 'sm' | 'md' | 'lg' | 'xl';
   /** The buttons, the main one last. */
   footer?: ReactNode;
-  /** Makes the dialog a form, sent by Enter or a `type="submit"` button. */
+  /** Makes the dialog a form, sent by Enter, Mod+Enter or a `type="submit"` button. */
   onSubmit?: () => void;
   role?: 'dialog' | 'alertdialog';
   children?: ReactNode;
@@ -48,7 +49,7 @@ export function Dialog({
       onInteractOutside={(event) => onSubmit && event.preventDefault()}
       {...(!description && { 'aria-describedby': undefined })}
     >
-      <Frame className={styles.frame} {...(onSubmit && { onSubmit: submit, noValidate: true })}>
+      <Frame className={styles.frame} {...(onSubmit && { onSubmit: submit, onKeyDown: pressSubmit, noValidate: true })}>
         <div className={styles.header}>
           <Primitive.Title>{title}</Primitive.Title>
           {description && <Primitive.Description>{description}</Primitive.Description>}
@@ -59,6 +60,14 @@ export function Dialog({
       </Frame>
     </Modal>
   );
+}
+
+/** Mod+Enter presses the main button from anywhere in the form, unless a field has its own use for the keys. */
+function pressSubmit(event: KeyboardEvent<HTMLElement>): void {
+  if (event.defaultPrevented || !matchesKeys(event.nativeEvent, 'mod+enter')) return;
+  event.preventDefault();
+  event.stopPropagation();
+  event.currentTarget.querySelector<HTMLElement>('[type=submit]')?.click();
 }
 
 type ModalProps = Primitive.DialogContentProps & { onClose: () => void };

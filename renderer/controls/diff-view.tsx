@@ -17,6 +17,8 @@ interface Line {
   afterGap?: boolean;
 }
 
+const withUnixBreaks = (text: string): string => text.replaceAll('\r\n', '\n');
+
 function compare(before: string, after: string, context: number): Line[] {
   const marked = (mark: string, text: string): string[] => text.split('\n').map((line) => mark + line);
   // Texts too different to align in time are shown as one replaced by the other, which is still a true diff.
@@ -49,7 +51,10 @@ interface DiffViewProps {
 
 /** A unified diff of two texts. Each line has `data-change`: `added`, `removed` or `same`. */
 export function DiffView({ before, after, label, context = 3, maxHeight }: DiffViewProps): ReactNode {
-  const lines = useMemo(() => compare(before, after, context), [before, after, context]);
+  const lines = useMemo(
+    () => compare(withUnixBreaks(before), withUnixBreaks(after), context),
+    [before, after, context],
+  );
   const [limit, setLimit] = useState(LINES_AT_FIRST);
   const count = (mark: string): number => lines.filter((line) => line.mark === mark).length;
   return (
@@ -57,7 +62,7 @@ export function DiffView({ before, after, label, context = 3, maxHeight }: DiffV
       <div className={styles.diffHeading}>
         <span>{label ?? 'Changes'}</span>
         {lines.length === 0 ? (
-          <Muted>No differences</Muted>
+          <Muted>{before === after ? 'No differences' : 'Only the line endings differ'}</Muted>
         ) : (
           <>
             <span data-tone="success">+{count('+')}</span>

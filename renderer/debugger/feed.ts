@@ -22,7 +22,11 @@ export interface Journal {
 export interface Draft {
   text: string;
   reasoning: string;
+  /** The call failed, and nothing of the next try has arrived yet. */
+  retry?: { message: string; waitMs: number };
 }
+
+const NO_WORDS: Draft = { text: '', reasoning: '' };
 
 interface FeedState {
   journal?: Journal;
@@ -74,9 +78,11 @@ class Feed {
     if (event.workspace !== this.#workspace) return;
     const { draft } = this.store.getState();
     if (event.type === 'delta' && event.session === this.#id) {
-      const before = draft && draft !== this.#overtaken ? draft : { text: '', reasoning: '' };
+      const before = draft && draft !== this.#overtaken && !draft.retry ? draft : NO_WORDS;
       this.store.setState({ draft: { ...before, [event.channel]: before[event.channel] + event.text } });
     }
+    if (event.type === 'retry' && event.session === this.#id)
+      this.store.setState({ draft: { ...NO_WORDS, retry: event } });
     if (event.type !== 'changed' || event.topic !== 'sessions') return;
     if (event.key === this.#id) this.#overtaken = draft;
     if (event.key === this.#id || event.key === undefined) this.refresh();

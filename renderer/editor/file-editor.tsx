@@ -1,4 +1,5 @@
-import { lazy, type ReactNode, Suspense, useMemo } from 'react';
+import { type ReactNode, useMemo } from 'react';
+import { deferred } from '../controls/deferred.tsx';
 import { Banner, ErrorState, Loading } from '../controls/states.tsx';
 import { useStores } from '../documents/current.ts';
 import { isDirty, isMissing } from '../documents/documents.ts';
@@ -6,7 +7,10 @@ import { useDocument } from '../documents/hooks.ts';
 import styles from './editor.module.css';
 import type { MonacoViewProps } from './monaco-view.tsx';
 
-const MonacoView = lazy(async () => ({ default: (await import('./monaco-view.tsx')).MonacoView }));
+const MonacoView = deferred<MonacoViewProps>(
+  async () => (await import('./monaco-view.tsx')).MonacoView,
+  () => <Loading />,
+);
 
 /** Opens a file, and shows it in Monaco once both have loaded. It fills its parent. */
 export function FileEditor({ path, diagnostics, ...props }: MonacoViewProps): ReactNode {
@@ -30,9 +34,7 @@ export function FileEditor({ path, diagnostics, ...props }: MonacoViewProps): Re
           {path} does not exist yet. Type here and save to create it.
         </Banner>
       )}
-      <Suspense fallback={<Loading />}>
-        <MonacoView key={path} path={path} diagnostics={own} {...props} />
-      </Suspense>
+      <MonacoView key={path} path={path} diagnostics={own} {...props} />
     </div>
   );
 }

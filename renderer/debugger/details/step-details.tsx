@@ -4,6 +4,7 @@ import type { JsonObject } from '#core/pure/json.ts';
 import type { EventOf } from '#core/session/events.ts';
 import { workflowFile } from '#core/workflow/spec.ts';
 import { call } from '../../api/call.ts';
+import { RunSummary } from '../../artifacts/run-summary.tsx';
 import { Button } from '../../controls/button.tsx';
 import { formatCount, formatDateTime, formatDuration, formatTokens } from '../../controls/format.ts';
 import { Disclosure, Facts, Muted, Row } from '../../controls/layout.tsx';
@@ -11,6 +12,7 @@ import { Markdown } from '../../controls/markdown.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { revealInText } from '../../documents/text-pane.ts';
 import { hrefOf } from '../../shell/route.ts';
+import { useWorkspace } from '../../shell/workspace.ts';
 import { useBreakpoints } from '../breakpoints.tsx';
 import styles from '../debugger.module.css';
 import type { Debugging } from '../debugging.ts';
@@ -76,6 +78,7 @@ function revealerOf({ journal: { session } }: Debugging): typeof revealInText {
 function Particulars({ debugging, step }: StepProps): ReactNode {
   const { id, workflow } = debugging.journal.session;
   const { event } = step;
+  const workspace = useWorkspace().id;
   const source = (label: string, file: string | undefined, field?: string): ReactNode => (
     <Row>
       <Button size="sm" icon={FileCode} onClick={() => revealerOf(debugging)(workflowFile(workflow, file), field)}>
@@ -104,14 +107,16 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
       return <Call debugging={debugging} step={step} event={event} />;
     case 'hook.finished': {
       const { verdict, reason, attemptsLeft, state, phase, label, runId } = event;
+      const [summary, ...details] = reason?.split('\n') ?? [];
       const isScript = /\.m?js$/.test(label);
       return (
         <>
           <Banner tone={wordsOf(step).tone} title={sentence(`the ${wordsOf(step).text}`)}>
-            {reason !== verdict && reason}{' '}
-            {attemptsLeft !== undefined && `(${formatCount(attemptsLeft, 'attempt')} left)`}{' '}
-            {runId && <a href={hrefOf(['artifacts', 'runs', runId])}>Open the Run</a>}
+            {reason !== verdict && summary}{' '}
+            {attemptsLeft !== undefined && `(${formatCount(attemptsLeft, 'attempt')} left)`}
           </Banner>
+          <LabelledValue label="Details" value={details.join('\n').trim() || undefined} />
+          {runId && <RunSummary workspace={workspace} runId={runId} />}
           <LabelledValue label="Console" value={event.console?.join('\n') || undefined} />
           {isScript ? source('Show the script', label) : source('Show the hook', undefined, `states.${state}.${phase}`)}
         </>
@@ -169,9 +174,10 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
       );
     case 'artifact.verified':
       return (
-        <p>
-          {sentence(wordsOf(step).text ?? '')} <a href={hrefOf(['artifacts', 'runs', event.runId])}>Open the Run</a>
-        </p>
+        <>
+          <p>{sentence(wordsOf(step).text ?? '')}</p>
+          <RunSummary workspace={workspace} runId={event.runId} />
+        </>
       );
     case 'failure.noted':
       return <Banner tone="danger">{event.reason}</Banner>;

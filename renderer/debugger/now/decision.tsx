@@ -23,7 +23,7 @@ export function Decision({ notice, ...asked }: DecisionProps): ReactNode {
         {!enlarged && <DecisionForm {...asked} />}
       </ScrollArea>
       <div className={styles.composer}>
-        <Button size="sm" icon={Gavel} onClick={() => setEnlarged(true)}>
+        <Button size="sm" variant="primary" icon={Gavel} onClick={() => setEnlarged(true)}>
           Review and decide…
         </Button>
       </div>

@@ -135,7 +135,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
         </>
       }
     >
-      <Stack onKeyDown={({ key, ctrlKey, metaKey }) => key === 'Enter' && (ctrlKey || metaKey) && submit()}>
+      <Stack>
         {isAsked && <RepliesField offer={offer} value={replies} onChange={chooseReplies} />}
         {triggers.size > 1 && (
           <Field label="Trigger">

@@ -1,7 +1,7 @@
-import { Bot, ListFilter, SearchX, TriangleAlert, Wrench } from 'lucide-react';
+import { Bot, ListFilter, RotateCw, SearchX, TriangleAlert, Wrench } from 'lucide-react';
 import { type ReactNode, useDeferredValue, useEffect, useMemo, useRef, useState } from 'react';
 import { Button, IconButton } from '../../controls/button.tsx';
-import { formatCount } from '../../controls/format.ts';
+import { formatCount, formatDuration } from '../../controls/format.ts';
 import { SearchInput } from '../../controls/input.tsx';
 import { Stack } from '../../controls/layout.tsx';
 import { List } from '../../controls/list.tsx';
@@ -35,6 +35,10 @@ function mentions(step: Step, sought: string): boolean {
 }
 
 function pendingRows({ session: { batch, status, ending } }: Journal, draft: Draft | undefined): Row[] {
+  if (draft?.retry) {
+    const title = `Trying again in ${formatDuration(draft.retry.waitMs)}`;
+    return [{ id: 'draft', pending: { icon: RotateCw, tone: 'warning', title, note: draft.retry.message } }];
+  }
   if (draft) {
     const text = (draft.text || draft.reasoning).slice(-STREAMED_CHARS);
     return [{ id: 'draft', pending: { icon: Bot, title: draft.text || !text ? 'Agent' : 'Thinking', text } }];
