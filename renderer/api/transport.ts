@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import type { Transport } from '#core/api/contract.ts';
 import type { Bridge, Desktop } from '#core/api/bridge.ts';
+import { yieldingToDrags } from './pacing.ts';
 import { type ConnectionState, socketTransport } from './socket.ts';
 
 declare global {
@@ -14,9 +15,11 @@ export const useConnection = create<ConnectionState>(() => (window.signalbox ? '
 /** Present in the desktop app, absent in a browser. */
 export const desktop: Desktop | undefined = window.signalbox?.desktop;
 
-export const transport: Transport =
+export const transport: Transport = yieldingToDrags(
   window.signalbox ??
-  socketTransport(`ws://${location.host}/api`, takeToken(), (state) => useConnection.setState(state, true));
+    socketTransport(`ws://${location.host}/api`, takeToken(), (state) => useConnection.setState(state, true)),
+  window,
+);
 
 /** Moves the token out of the address bar, into storage that only this host and port can read. A cookie would reach every port. */
 function takeToken(): string {
