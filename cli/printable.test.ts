@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { artf, runtime } from '#core/artifacts/testing/declare.ts';
 import { START, workflowFiles } from '#core/runtime/testing/scenario.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { printableResult } from './printable.ts';
@@ -14,12 +15,13 @@ it('lets no terminal escape through a result, a problem or an error', async () =
   const code = { ...START, type: 'code', script: 'scripts/a.js' };
   const root = tempFolder({
     ...workflowFiles({ bad: { [HOSTILE]: 1 }, main: { runtime: { version: '3' }, states: { code } } }),
+    'notes/index.artf': artf('notes', { red: { ...runtime('process.exit(1)'), title: HOSTILE } }),
     'workflows/main/scripts/a.js': 'export default () => {}',
   });
   await signalbox(['run', 'main', 'Go.', '--session', 's', '--variables', JSON.stringify({ title: HOSTILE })], {
     root,
   });
-  for (const command of ['sessions s', 'validate bad', 'run bad Go.']) {
+  for (const command of ['sessions s', 'validate bad', 'run bad Go.', 'verify --all']) {
     const { all } = await signalbox(command.split(' '), { root, all: true });
     expect(all).toContain('2JZ');
     expect(all).not.toMatch(/[^\P{Cc}\r\n]/u);

@@ -3,6 +3,7 @@ import type { CallOutput } from '#core/artifacts/review/toolbox.ts';
 import { messageOf } from '#core/pure/errors.ts';
 import { isObject, type JsonObject } from '#core/pure/json.ts';
 import type { CommandLine } from './command-line.ts';
+import { printable } from './printable.ts';
 
 export function jsonObjectOption(text: string): JsonObject {
   let value: unknown;
@@ -21,6 +22,6 @@ export function printToolOutput(line: CommandLine, output: CallOutput): void {
     return block.type === 'text' ? block.text.replace(/\n$/, '') : JSON.stringify(block.data, null, 2);
   });
   const text = [...blocks, ...(output.detail ? [output.detail] : [])].join('\n');
-  if (output.isError && !line.json) console.error(text);
+  if (output.isError && !line.json) console.error(printable(text));
   else line.print(output, () => text);
 }

@@ -3,6 +3,7 @@ import { runOverview, showRequest, showRun, waitForRun } from '#core/artifacts/r
 import { readRun } from '#core/artifacts/store/runs.ts';
 import { storeOf } from '#core/artifacts/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
+import { printable, printableResult } from '../printable.ts';
 import { duration, EXIT_CODES, requestLine, runReport } from './report.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -64,7 +65,7 @@ export class Watcher implements Disposable {
     }
     const overview = runOverview(line.workspace, runId);
     if (overview.error === null) await this.#explainFailures(overview.requests);
-    console.log(runReport(overview));
+    console.log(printableResult(runReport(overview)));
   }
 
   #refresh(runId: string): void {
@@ -81,7 +82,7 @@ export class Watcher implements Disposable {
         if (request.completedAt === null) this.#emit('update', { runId, id, evalId, status, blockedReason });
         else this.#emit('eval_result', showRequest(workspace, id));
       } else if (this.#stream) {
-        console.error(requestLine(request));
+        console.error(printableResult(requestLine(request)));
       }
       if (status === 'WAITING_HUMAN' && !json) {
         console.error(
@@ -108,7 +109,9 @@ export class Watcher implements Disposable {
     );
     for (const { id, evalId, title } of failed.slice(0, MAX_EXPLAINED)) {
       const { whyItFailed } = await import('#core/artifacts/run/logs.ts');
-      console.error(`${evalId}: ${title}\n${whyItFailed(this.#line.workspace, id).replace(/^/gm, '    ')}\n`);
+      console.error(
+        printable(`${evalId}: ${title}\n${whyItFailed(this.#line.workspace, id).replace(/^/gm, '    ')}\n`),
+      );
     }
   }
 
