@@ -15,7 +15,7 @@ export function define(command: Command, line: CommandLine): void {
     .requiredOption('--to <state>', 'the choice: a state, or for an unknown outcome happened, retry or fail')
     .option('--comment <text>', 'a comment, for the record and for the agent')
     .option('--request <id>', 'decide this request only (default: the one pending when the command starts)')
-    .option('--by <name>', 'who decides (default: your user name)')
+    .option('--by <name>', 'who decides (default: the name set in the inbox, else your user name)')
     .action(async (session: string, options: Options) => {
       const { to, comment, request, by } = options;
       checkWorkflow(line, session, options.workflow);

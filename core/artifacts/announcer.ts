@@ -61,7 +61,7 @@ class Announcer implements Disposable {
         .slice(0, 3)
         .map(({ target, title }) => `${target}: ${title}`)
         .join('\n'),
-      route: '#/inbox',
+      route: `#/inbox/${fresh[0]?.askers[0]?.requestId ?? ''}?workspace=${workspace.id}`,
     });
   }
 

@@ -7,7 +7,7 @@ import { type Accepted, sessionsOf } from '../runtime/sessions.ts';
 import type { Evidence, Park } from '../session/parks.ts';
 import { latestValidWorkflow } from '../workspace/workflows.ts';
 import { type Conversation, conversationOf } from './conversation.ts';
-import { deciderOf } from './decider.ts';
+import { deciderOf } from '../settings/decider.ts';
 import { shownEvidenceOf } from './evidence.ts';
 import { type Decided, decidedOf } from './history.ts';
 import { type Heading, headingOf } from './queue.ts';

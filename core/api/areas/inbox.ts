@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { deciderOf, setDecider } from '../../inbox/decider.ts';
+import { deciderOf, setDecider } from '../../settings/decider.ts';
 import { decisionHistory } from '../../inbox/history.ts';
 import { needsPerson, queueOf } from '../../inbox/queue.ts';
 import { method } from '../method.ts';

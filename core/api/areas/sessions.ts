@@ -9,6 +9,7 @@ import { send } from '../../runtime/send.ts';
 import { sessionsOf } from '../../runtime/sessions.ts';
 import { summaryOf, variablesOf } from '../../session/outcome.ts';
 import { STATUSES } from '../../session/session.ts';
+import { deciderOf } from '../../settings/decider.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, messageText, variableValues, receipt, replyChoice } from '../session-inputs.ts';
 
@@ -56,9 +57,11 @@ export const methods = {
       asOf: z.number().optional(),
       evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
     }),
-    ({ session, wait, ...deciding }, { workspace }) =>
+    ({ session, wait, by, ...deciding }, { core, workspace }) =>
       receipt(
-        sessionsOf(workspace).enter(session, (run) => planDecision(run, deciding)),
+        sessionsOf(workspace).enter(session, (run) =>
+          planDecision(run, { ...deciding, by: by?.trim() || deciderOf(core) }),
+        ),
         wait,
       ),
   ),

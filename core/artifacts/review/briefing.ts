@@ -1,4 +1,5 @@
 import type { Workspace } from '../../core.ts';
+import { deciderOf } from '../../settings/decider.ts';
 import { codeOf, messageOf, SignalboxError } from '../../pure/errors.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { storeFor } from '../announcer.ts';
@@ -15,7 +16,7 @@ import { type ExecutionInputs, inputsOf } from '../store/executions.ts';
 import { closeSignOff, findSignOff, type OpenSignOff } from '../store/sign-offs.ts';
 import { type Draft, readDraft } from './drafts.ts';
 import { describeHumanTool, humanTools } from './human-tools.ts';
-import { type PastSignOff, pastSignOffs, systemUser } from './human.ts';
+import { type PastSignOff, pastSignOffs } from './human.ts';
 import { plainInstruction } from './prompt.ts';
 import { fieldsSchema } from './validation.ts';
 
@@ -77,7 +78,7 @@ export async function briefingFor(
     signOff,
     instruction: plainInstruction(signOff.payload.instruction),
     schemas: { GREEN: fieldsSchema(signOff, 'GREEN'), RED: fieldsSchema(signOff, 'RED') },
-    reviewer: systemUser(workspace),
+    reviewer: deciderOf(workspace.core),
     previous,
     draft: readDraft(workspace, signOff.evalId),
     ...(await subjectOf(workspace, stored, before).catch((error: unknown) => {

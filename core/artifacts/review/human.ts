@@ -1,5 +1,5 @@
-import { userInfo } from 'node:os';
 import type { Workspace } from '../../core.ts';
+import { deciderOf } from '../../settings/decider.ts';
 import { codeOf, SignalboxError } from '../../pure/errors.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { storeFor } from '../announcer.ts';
@@ -34,10 +34,6 @@ export interface PastSignOff {
   fields: JsonObject;
   askedAt: string;
   decidedAt: string;
-}
-
-export function systemUser({ core: { env } }: Workspace): string {
-  return env.USER || env.USERNAME || userInfo().username;
 }
 
 export function claim(workspace: Workspace, act: Act): Promise<SignOff> {
@@ -88,7 +84,7 @@ export function submit(workspace: Workspace, act: Act, verdict: Verdict, fields:
 /** Whoever comes too late is told who answered, how and when, with the code `already-answered`. */
 async function acting<T>(workspace: Workspace, act: Act, action: (reviewer: string) => T | Promise<T>): Promise<T> {
   try {
-    return await action(act.reviewer ?? systemUser(workspace));
+    return await action(act.reviewer ?? deciderOf(workspace.core));
   } catch (error) {
     const answered = codeOf(error) === 'not-waiting' ? showRequest(workspace, act.requestId) : undefined;
     const winner = answered?.provenance?.reviewer;

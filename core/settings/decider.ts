@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import * as z from 'zod';
 import type { Core } from '../core.ts';
 import { service } from '../scope.ts';
-import { SettingsFile } from '../settings/settings-file.ts';
+import { SettingsFile } from './settings-file.ts';
 
 const fileOf = service(
   (core: Core) => new SettingsFile(core, 'inbox.json', { name: '' }, () => z.object({ name: z.string() })),
