@@ -88,6 +88,11 @@ test('the keyboard finds, adds, renames, connects, moves, duplicates and deletes
   await keyboard.press('Shift+ArrowLeft');
   await keyboard.press('F2');
   await name('Sign it off');
+  await page.getByRole('button', { name: 'Show the unsaved edits' }).press('Enter');
+  await expect(page.getByRole('dialog').locator('[data-change=added]').first()).toContainText('Sign it off');
+  await keyboard.press('Escape');
+  await expect(page.getByRole('dialog')).toBeHidden();
+  await canvas.focus();
   await keyboard.press('F9');
   await expect(node('approve').getByRole('img', { name: 'Breakpoint' })).toBeVisible();
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect } from './support/app.ts';
 import { advance, calls, partsOf, test } from './support/debugging.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
@@ -312,9 +313,11 @@ test('breakpoints stop on a tool, a refusal and a state, where the call and the 
   expect((await app.cli('run', 'main', 'Go.', '--json')).stdout).toContain('"completed"');
 });
 
-test('a workflow of code and people runs with no source of replies', async ({ launch }) => {
+test('a workflow of code and people runs with no source of replies, and its result can be saved', async ({
+  launch,
+}) => {
   const app = await launch({ sample: true, route: '/workflows/clean-csv' });
-  const { session, dialog, run, expectStatus } = partsOf(app.page);
+  const { page, session, dialog, details, button, run, expectStatus } = partsOf(app.page);
   await run(async () => {
     await expect(dialog).not.toContainText('Replies come from');
     await dialog.locator('input[type=file]').setInputFiles(`${app.root}/data/contacts.csv`);
@@ -322,6 +325,13 @@ test('a workflow of code and people runs with no source of replies', async ({ la
   });
   await expectStatus('Waiting for a decision');
   await expect(session).toContainText('No model');
+
+  await button('Keep every row').click();
+  await expectStatus('Completed');
+  const saving = page.waitForEvent('download');
+  await button('Save a copy', details.getByRole('listitem').filter({ hasText: 'clean.csv' })).click();
+  const [{ sessionId }] = JSON.parse((await app.cli('sessions', '--json')).stdout);
+  expect(readFileSync(await (await saving).path(), 'utf8')).toBe(app.read(`sessions/${sessionId}/clean.csv`));
 });
 
 test('Pause stops a running session at its next step', async ({ debug }) => {

@@ -62,12 +62,15 @@ test('one action declares a workflow as an Artifact, whose results lapse with it
   await screenshots(page, 'verifying-lapsed');
 });
 
-test('the inspector says when a verify hook names no Artifact', async ({ launch }) => {
+test('a verify hook offers the Artifacts, and says when it names none', async ({ launch }) => {
   const app = await launch({ sample: true, route: '/workflows/fix-delivery-fee' });
   const { page, node } = partsOf(app.page);
   await node('change-code').click();
   await page.getByRole('button', { name: /^Verify\s*shop/ }).click();
-  await page.getByLabel('Artifact that must be satisfied').fill('shoq');
+  await page.getByLabel('Artifact that must be satisfied').click();
+  await expect(page.getByRole('option', { name: 'shop-spec' })).toBeVisible();
+  await page.keyboard.type('shoq');
+  await page.keyboard.press('Enter');
   await expect(page.locator('[data-field$="verify"]')).toContainText('Did you mean "shop"?');
   await screenshots(page, 'verifying-inspector');
 });

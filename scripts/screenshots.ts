@@ -28,14 +28,19 @@ async function tour(page: Page): Promise<void> {
   await node('write-review').click();
   await take('builder');
 
-  await page.keyboard.press('Escape');
+  await page.locator('.react-flow__pane').click({ position: { x: 400, y: 80 } });
   await page.keyboard.press('ControlOrMeta+b');
   await page.keyboard.press('ControlOrMeta+i');
   await button('Run').click();
   await button('Start').click();
   await button('Review and decide…').waitFor();
-  await page.getByRole('listbox', { name: 'Timeline' }).hover();
-  await page.mouse.wheel(0, -150);
+  const timeline = page.getByRole('listbox', { name: 'Timeline' });
+  await timeline.hover();
+  await page.mouse.wheel(0, -100);
+  // The refused call, under the words that led to it.
+  await timeline
+    .getByRole('option', { name: 'Refused by' })
+    .evaluate((row) => row.previousElementSibling?.scrollIntoView());
   await take('session');
 
   await open('Inbox');

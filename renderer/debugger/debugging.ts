@@ -47,7 +47,7 @@ export function useDebugging(
   );
   // A turn that stopped short has not succeeded, and is not painted as if it had.
   const status = (stall ?? summary.stoppedShort) ? 'paused' : session.status;
-  const label = session.park ? undefined : lookOfStatus(summary, !!stall).label;
+  const label = session.park && session.park.kind !== 'person' ? undefined : lookOfStatus(summary, !!stall).label;
   const overlay = useMemo(
     () =>
       index < 0 ? overlayOf(steps, status, label) : overlayOf(steps.slice(0, index + 1), 'paused', `Step ${index + 1}`),

@@ -9,6 +9,7 @@ import { Row } from '../controls/layout.tsx';
 import { Menu } from '../controls/menu.tsx';
 import { Banner } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
+import { ChangesDialog } from './changes.tsx';
 import { useStores } from './current.ts';
 import { isDirty, type OpenFile } from './documents.ts';
 import { useDocumentCommands, useDocuments } from './hooks.ts';
@@ -99,7 +100,8 @@ function Conflict({ file: { path, text }, disk }: { file: OpenFile; disk: DiskFi
   );
 }
 
-function Restored({ file: { path, text, base } }: { file: OpenFile }): ReactNode {
+function Restored({ file }: { file: OpenFile }): ReactNode {
+  const { path } = file;
   const { documents } = useStores();
   const [reviewing, setReviewing] = useState(false);
   const actions = (size: 'sm' | 'md'): ReactNode => (
@@ -128,17 +130,7 @@ function Restored({ file: { path, text, base } }: { file: OpenFile }): ReactNode
       >
         Your unsaved edits to {path} were restored.
       </Banner>
-      {reviewing && (
-        <Dialog
-          size="lg"
-          title="Unsaved edits"
-          description={path}
-          onClose={() => setReviewing(false)}
-          footer={actions('md')}
-        >
-          <DiffView label="Unsaved edits" before={base.text ?? ''} after={text} />
-        </Dialog>
-      )}
+      {reviewing && <ChangesDialog files={[file]} footer={actions('md')} onClose={() => setReviewing(false)} />}
     </>
   );
 }

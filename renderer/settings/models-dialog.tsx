@@ -118,7 +118,7 @@ export function ProviderDialog({ presets, providers, hasKeychain, saved, onClose
               }
             />
           </Field>
-          <Field label="Name" hint="An Agent eval names it as its backend." error={shown.name}>
+          <Field label="Name" hint="What you call it here, and in an Agent eval's backend." error={shown.name}>
             <TextInput value={name} onChange={(name) => change({ name })} />
           </Field>
         </>

@@ -69,10 +69,10 @@ export function Workbench({ slug }: { slug: string }): ReactNode {
     <>
       <WorkflowHeader slug={slug} />
       <DocumentBanners slug={slug} />
-      <Panes id="workbench">
-        <Pane id="work" min={320}>
-          <Panes id="work" direction="vertical">
-            <Pane id="editors" min={140}>
+      <Panes id="work" direction="vertical">
+        <Pane id="upper" min={140}>
+          <Panes id="workbench">
+            <Pane id="editors" min={320}>
               <Panes id="editors">
                 {mode !== 'yaml' && (
                   <Pane id="canvas" min={240}>
@@ -86,21 +86,21 @@ export function Workbench({ slug }: { slug: string }): ReactNode {
                 )}
               </Panes>
             </Pane>
-            <Pane
-              id="bottom"
-              size={300}
-              min={bottomOpen ? 280 : TAB_BAR_HEIGHT}
-              max={bottomOpen ? undefined : TAB_BAR_HEIGHT}
-            >
-              <BottomPane slug={slug} />
-            </Pane>
+            {inspecting && (
+              <Pane id="inspector" size={320} min={280} max={640}>
+                <InspectorPane slug={slug} />
+              </Pane>
+            )}
           </Panes>
         </Pane>
-        {inspecting && (
-          <Pane id="inspector" size={320} min={280} max={640}>
-            <InspectorPane slug={slug} />
-          </Pane>
-        )}
+        <Pane
+          id="bottom"
+          size={316}
+          min={bottomOpen ? 280 : TAB_BAR_HEIGHT}
+          max={bottomOpen ? undefined : TAB_BAR_HEIGHT}
+        >
+          <BottomPane slug={slug} />
+        </Pane>
       </Panes>
     </>
   );

@@ -5,9 +5,9 @@ import { DescribeButton } from '#renderer/authoring/describe.tsx';
 import { Badge, StatusBadge } from '#renderer/controls/badge.tsx';
 import { Button, IconButton } from '#renderer/controls/button.tsx';
 import { ViewHeader } from '#renderer/controls/layout.tsx';
-
 import { SegmentedControl } from '#renderer/controls/toggle.tsx';
 import { RunButton } from '#renderer/debugger/run-button.tsx';
+import { ChangesButton } from '#renderer/documents/changes.tsx';
 import { useWorkflowDocument } from '#renderer/documents/hooks.ts';
 import { runCommand, useCommand } from '#renderer/shell/commands.ts';
 import { EXPORT_FORMATS, exportCommandId } from './export/use-export-commands.ts';
@@ -68,6 +68,7 @@ export function WorkflowHeader({ slug }: { slug: string }): ReactNode {
         <>
           {disabled && <Badge>Disabled</Badge>}
           {saveState}
+          {dirty && <ChangesButton />}
         </>
       }
     >

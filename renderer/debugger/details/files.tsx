@@ -1,28 +1,37 @@
-import { FileText } from 'lucide-react';
-import { type ReactNode, useMemo, useState } from 'react';
+import { useMutation } from '@tanstack/react-query';
+import { Download, FileText } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { zoneOf } from '#core/kernel/paths.ts';
 import type { Evidence } from '#core/session/parks.ts';
 import type { Session } from '#core/session/session.ts';
-import { useQuery } from '../../api/hooks.ts';
+import { IconButton } from '../../controls/button.tsx';
 import { Dialog } from '../../controls/dialog.tsx';
+import { download } from '../../controls/download.ts';
 import { formatBytes } from '../../controls/format.ts';
 import { Muted } from '../../controls/layout.tsx';
 import { QueryView } from '../../controls/states.tsx';
+import { toast } from '../../controls/toast.tsx';
 import { FilePreview } from '../../inbox/file-preview.tsx';
+import { readContent, type Stored, useContent } from '../../inbox/item/content.ts';
+import { nameOf } from '../../inbox/preview/formats.ts';
+import { useWorkspace } from '../../shell/workspace.ts';
 import styles from '../debugger.module.css';
 
 const MAX_SHOWN_BYTES = 10_000_000;
 
+function filesOf({ files }: Session): Evidence[] {
+  return [...files]
+    .flatMap(([path, version]) => (version ? { path, ...version } : []))
+    .toSorted((a, b) => a.path.localeCompare(b.path));
+}
+
 /** The session's own files, as they were at the chosen step. */
 export function Files({ session }: { session: Session }): ReactNode {
-  const files = [...session.files].flatMap(([path, version]) => (version ? { path, ...version } : []));
+  const files = filesOf(session);
   const changed = [...session.mountFilesChanged];
   return (
     <>
-      {files.length === 0 ? (
-        <Muted>The session has no files at this step.</Muted>
-      ) : (
-        <FileList files={files.toSorted((a, b) => a.path.localeCompare(b.path))} />
-      )}
+      {files.length === 0 ? <Muted>The session has no files at this step.</Muted> : <FileList files={files} />}
       {changed.length > 0 && (
         <Muted>It has also changed files in mounts, which show no history: {changed.join(', ')}.</Muted>
       )}
@@ -30,39 +39,65 @@ export function Files({ session }: { session: Session }): ReactNode {
   );
 }
 
-/** Files by their hash, each of which opens. One with no hash is missing. */
+/** What a session leaves behind, without its working files. */
+export function Results({ session }: { session: Session }): ReactNode {
+  const files = filesOf(session).filter(({ path }) => zoneOf(path) === 'session');
+  return files.length > 0 && <FileList files={files} />;
+}
+
 export function FileList({ files }: { files: readonly Evidence[] }): ReactNode {
-  const [opened, setOpened] = useState<Evidence>();
   return (
-    <>
-      <ul className={styles.items} aria-label="Files">
-        {files.map((file) => (
-          <li key={file.path}>
-            <FileText size={14} />
-            <button type="button" className={styles.item} disabled={!file.hash} onClick={() => setOpened(file)}>
-              {file.path}
-            </button>
-            <Muted>{file.bytes === undefined ? 'not there' : formatBytes(file.bytes)}</Muted>
-          </li>
-        ))}
-      </ul>
-      {opened?.hash && (
-        <Dialog title={opened.path} size="lg" onClose={() => setOpened(undefined)}>
-          <Content {...opened} hash={opened.hash} />
-        </Dialog>
-      )}
-    </>
+    <ul className={styles.items} aria-label="Files">
+      {files.map((file) => (
+        <FileItem key={file.path} {...file} />
+      ))}
+    </ul>
   );
 }
 
-function Content({ path, hash, bytes = 0 }: Evidence & { hash: string }): ReactNode {
-  const content = useQuery('debug.content', { hash, maxBytes: MAX_SHOWN_BYTES });
-  const shown = useMemo(() => Uint8Array.fromBase64(content.data?.base64 ?? ''), [content.data]);
-  const isPartial = bytes > MAX_SHOWN_BYTES;
+/** A file by its hash, to open or to save. One with no hash is missing. */
+function FileItem({ path, hash, bytes }: Evidence): ReactNode {
+  const workspace = useWorkspace().id;
+  const stored = hash ? { workspace, hash, bytes: bytes ?? 0 } : undefined;
+  const [open, setOpen] = useState(false);
+  const save = useMutation({
+    mutationFn: async (file: Stored) => download(nameOf(path), await readContent(file)),
+    onError: (error) => toast.error(error),
+  });
   return (
-    <>
-      {isPartial && <Muted>Only the first {formatBytes(MAX_SHOWN_BYTES)} is shown.</Muted>}
-      <QueryView query={content}>{() => <FilePreview path={path} bytes={shown} isPartial={isPartial} />}</QueryView>
-    </>
+    <li>
+      <FileText size={14} />
+      <button type="button" className={styles.item} disabled={!stored} onClick={() => setOpen(true)}>
+        {path}
+      </button>
+      <Muted>{bytes === undefined ? 'not there' : formatBytes(bytes)}</Muted>
+      {stored && (
+        <IconButton
+          size="sm"
+          icon={Download}
+          label="Save a copy"
+          busy={save.isPending}
+          onClick={() => save.mutate(stored)}
+        />
+      )}
+      {stored && open && (
+        <Dialog title={path} size="lg" onClose={() => setOpen(false)}>
+          <Content key={hash} path={path} {...stored} />
+        </Dialog>
+      )}
+    </li>
+  );
+}
+
+function Content({ path, ...stored }: Stored & { path: string }): ReactNode {
+  return (
+    <QueryView query={useContent(stored, MAX_SHOWN_BYTES)}>
+      {({ bytes, isPartial }) => (
+        <>
+          {isPartial && <Muted>Only the first {formatBytes(MAX_SHOWN_BYTES)} is shown.</Muted>}
+          <FilePreview path={path} bytes={bytes} isPartial={isPartial} />
+        </>
+      )}
+    </QueryView>
   );
 }

@@ -15,6 +15,7 @@ import { editWorkflow, saveAll } from '../../documents/actions.ts';
 import { useWorkflowDocument } from '../../documents/hooks.ts';
 import { revealInText } from '../../documents/text-pane.ts';
 import { sentence } from '../timeline/words.ts';
+import { LabelledValue } from './labelled.tsx';
 
 interface RefusalProps {
   refusal: Refusal;
@@ -29,6 +30,7 @@ interface RefusalProps {
 /** Which rule refused a call, the line that says so, and the grant that would let it through. */
 export function RefusalView({ refusal, workflow, reveal, retry }: RefusalProps): ReactNode {
   const { rule, reason, field, grant } = refusal;
+  const [summary = '', ...details] = reason.split('\n');
   const [proposing, setProposing] = useState(false);
   return (
     <Stack gap={2}>
@@ -36,7 +38,7 @@ export function RefusalView({ refusal, workflow, reveal, retry }: RefusalProps):
         <strong>
           Refused by <code>{rule}</code>.
         </strong>{' '}
-        {sentence(reason)}
+        {sentence(summary)}
       </Banner>
       <Row wrap>
         {field !== undefined && (
@@ -55,6 +57,7 @@ export function RefusalView({ refusal, workflow, reveal, retry }: RefusalProps):
           </Button>
         )}
       </Row>
+      <LabelledValue label="Details" value={details.join('\n').trim() || undefined} />
       {grant && proposing && (
         <GrantDialog slug={workflow} grant={grant} retry={retry} onClose={() => setProposing(false)} />
       )}

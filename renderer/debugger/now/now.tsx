@@ -14,6 +14,7 @@ import { toast } from '../../controls/toast.tsx';
 import { hrefOf } from '../../shell/route.ts';
 import styles from '../debugger.module.css';
 import type { Debugging } from '../debugging.ts';
+import { Results } from '../details/files.tsx';
 import { followEnd } from '../follow-end.ts';
 import { useChangedSources } from '../pinned.ts';
 import { wordsOfEnding } from '../timeline/words.ts';
@@ -47,6 +48,7 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
     <>
       <AtEnd>
         <Conversation journal={journal} />
+        {status === 'completed' && <Results session={session} />}
         {parent ? (
           <Banner tone="neutral">
             This is a sub-workflow's session. It is steered from{' '}

@@ -40,9 +40,12 @@ export function ToolDialog({ tools, onCall, onClose }: ToolDialogProps): ReactNo
       onClose={onClose}
       onSubmit={submit}
       footer={
-        <Button type="submit" variant="primary" disabled={!tool}>
-          Call
-        </Button>
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" disabled={!tool}>
+            Call
+          </Button>
+        </>
       }
     >
       <Field label="Tool" hint={tool?.description}>

@@ -63,6 +63,11 @@ const VERDICTS = { ok: 'passed', correct: 'asked for a correction', veto: 'vetoe
 const LEADING_ARGUMENTS = ['file_path', 'pattern', 'path', 'url', 'to', 'source', 'code', 'name', 'reason'];
 const LINE_CHARS = 300;
 
+/** The lines after a reason's first, such as a test's output, are for the step's details. */
+function firstLineOf(reason = ''): string {
+  return inOneLine(reason.trimStart().split('\n', 1)[0]);
+}
+
 export function inOneLine(value: Json | undefined): string {
   const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
   return text.slice(0, LINE_CHARS).replaceAll(/\s+/g, ' ').trim();
@@ -120,7 +125,7 @@ export function wordsOf(step: Step): Words {
         ...words,
         icon: ShieldAlert,
         tone: verdict === 'correct' ? 'warning' : 'danger',
-        note: inOneLine(reason),
+        note: firstLineOf(reason),
       };
     }
     case 'automated.finished': {
@@ -206,7 +211,7 @@ function wordsOfReply({ purpose, message, truncated }: EventOf<'model.replied'>)
 function wordsOfCall({ tool, status, text, refusal }: EventOf<'call.finished'>, args: JsonObject): Words {
   const words = { title: tool, mono: true, text: gistOf(args) };
   if (status === 'ok') return { ...words, icon: Wrench };
-  const note = inOneLine(refusal?.reason ?? text);
+  const note = refusal ? firstLineOf(refusal.reason) : inOneLine(text);
   return { ...words, icon: status === 'refused' ? Ban : CircleX, tone: 'danger', note, rule: refusal?.rule };
 }
 

@@ -14,13 +14,17 @@ import type { StateSummary } from './workflow-graph.ts';
 /** A state's own part of an overlay: flat, so that a card can tell cheaply whether it changed. */
 export interface Progress {
   status: ActiveStatus | undefined;
+  /** Says more than the status does, such as the step being looked at. */
+  label: string | undefined;
   visits: number;
   uncovered: boolean;
 }
 
 export function progressOf(overlay: Overlay | undefined, slug: string): Progress {
+  const active = overlay?.active?.state === slug ? overlay.active : undefined;
   return {
-    status: overlay?.active?.state === slug ? overlay.active.status : undefined,
+    status: active?.status,
+    label: active?.label,
     visits: countOf(overlay?.visits, slug),
     uncovered: overlay?.uncovered?.states.has(slug) ?? false,
   };
@@ -71,7 +75,15 @@ interface StateCardProps extends Progress {
   titleEditor?: ReactNode;
 }
 
-export function StateCard({ node, status, visits, uncovered, breakpoint, titleEditor }: StateCardProps): ReactNode {
+export function StateCard({
+  node,
+  status,
+  label,
+  visits,
+  uncovered,
+  breakpoint,
+  titleEditor,
+}: StateCardProps): ReactNode {
   const { role, caption, triggers, hooks, grants, denials, errors, warnings } = node.data;
   return (
     <div className={styles.card}>
@@ -97,7 +109,7 @@ export function StateCard({ node, status, visits, uncovered, breakpoint, titleEd
       {breakpoint && <span className={styles.breakpoint} role="img" aria-label="Breakpoint" title="Breakpoint" />}
       {(status || visits > 0) && (
         <span className={styles.flag} data-tone={status ? STATUS_TONES[status] : 'accent'} data-status={status}>
-          {status ? STATUS_NAMES[status] : 'Visited'}
+          {status ? (label ?? STATUS_NAMES[status]) : 'Visited'}
           {visits > 1 && ` ${visits}×`}
         </span>
       )}

@@ -3,12 +3,13 @@ import type { ReactNode } from 'react';
 import type { Edit, Path } from '#core/workflow/edit/edits.ts';
 import { REGISTERED_HOOK_KINDS } from '#core/workflow/spec.ts';
 import type { Hook, HookPhase, State } from '#core/workflow/spec.ts';
+import { useBoard } from '#renderer/artifacts/board/use-board.ts';
 import { Button } from '#renderer/controls/button.tsx';
 import { Row } from '#renderer/controls/layout.tsx';
 import { toast } from '#renderer/controls/toast.tsx';
 import { createScript } from '#renderer/documents/actions.ts';
 import { addAndShow } from '../actions.ts';
-import { MetadataField, NumberField, TextField } from './fields.tsx';
+import { MetadataField, NumberField, PickField, TextField } from './fields.tsx';
 import { Entry, Group, ListOf, pathOfEntry } from './groups.tsx';
 import { ModelField } from './model-field.tsx';
 import { ScriptField } from './script-field.tsx';
@@ -20,6 +21,19 @@ const PHASES: Readonly<Record<HookPhase, { label: string; hint: string }>> = {
   before: { label: 'Before entering', hint: 'Can keep the session out.' },
   after: { label: 'Before leaving', hint: 'Can refuse the move, or send the agent back.' },
 };
+
+function ArtifactField({ path }: { path: Path }): ReactNode {
+  const artifacts = useBoard().data?.artifacts ?? [];
+  return (
+    <PickField
+      path={path}
+      label="Artifact that must be satisfied"
+      placeholder="Choose an Artifact…"
+      options={artifacts.map(({ id }) => id)}
+      allowCustom
+    />
+  );
+}
 
 function HookEntry({ path, hook }: { path: Path; hook: Hook }): ReactNode {
   const retries = (at: Path): ReactNode => (
@@ -56,12 +70,11 @@ function HookEntry({ path, hook }: { path: Path; hook: Hook }): ReactNode {
     case 'custom':
       return (
         <Entry path={path} title={hook.name === 'verify' ? 'Verify' : hook.name} detail={hook.value} ordered>
-          <TextField
-            path={[...path, hook.name]}
-            label={hook.name === 'verify' ? 'Artifact that must be satisfied' : 'Value'}
-            required
-            mono
-          />
+          {hook.name === 'verify' ? (
+            <ArtifactField path={[...path, 'verify']} />
+          ) : (
+            <TextField path={[...path, hook.name]} label="Value" required mono />
+          )}
           <NumberField path={[...path, 'max_iterations']} label="Corrections allowed" applies={false} />
         </Entry>
       );
