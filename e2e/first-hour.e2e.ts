@@ -8,6 +8,9 @@ test('the keyboard alone goes from first launch to a finished approval', async (
 
   await keyboard.press('ControlOrMeta+Enter');
   await expect(button('Start')).toBeFocused();
+  await keyboard.press('Tab');
+  await keyboard.press('Tab');
+  await expect(page.getByRole('radio', { name: 'Recording' })).toBeFocused();
   await keyboard.press('ControlOrMeta+Enter');
   await expectStatus('Waiting for a decision');
 

@@ -3,7 +3,8 @@ import { expect } from './support/app.ts';
 import { advance, calls, partsOf, test } from './support/debugging.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
 
-const YAML = `states:
+const YAML = `title: Quotes
+states:
   draft:
     triggers: { manual: null }
     transitions: [{ to: review, description: It needs a look. }, { to: done, description: It is fine. }]
@@ -31,7 +32,7 @@ test('sessions are listed live, found, compared, exported, deleted and pruned, a
   await expect(page.getByText('No sessions yet')).toBeVisible();
   for (const message of ['One.', 'Two.', 'Three.']) await app.cli('run', 'main', message);
   await expect(rows).toHaveCount(3);
-  await expect(page.getByRole('row', { name: /^main/ })).toHaveText('main3$0.018');
+  await expect(page.getByRole('row', { name: /^Quotes/ })).toHaveText('Quotes3$0.018');
   await screenshots(page, 'sessions-overview');
   await expectAccessible(page);
 

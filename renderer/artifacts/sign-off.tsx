@@ -61,7 +61,7 @@ function Open({ briefing, onDone, ...act }: SignOffProps & { briefing: OpenBrief
           {holder} began reviewing this <RelativeTime time={signOff.claim?.claimedAt ?? ''} />.
         </Banner>
       )}
-      <Stack gap={2} className={styles.instruction}>
+      <Stack gap={2}>
         <Markdown>{briefing.instruction}</Markdown>
         {Object.keys(criteria).length > 0 && <JsonView label="Further criteria" value={criteria} maxHeight={200} />}
       </Stack>

@@ -62,12 +62,14 @@ export function Dialog({
   );
 }
 
-/** Mod+Enter presses the main button from anywhere in the form, unless a field has its own use for the keys. */
+/** Mod+Enter presses the main button from anywhere in the form, but not from a list that has opened over it. */
 function pressSubmit(event: KeyboardEvent<HTMLElement>): void {
-  if (event.defaultPrevented || !matchesKeys(event.nativeEvent, 'mod+enter')) return;
+  const form = event.currentTarget;
+  if (!matchesKeys(event, 'mod+enter') || !form.contains(event.target as Node)) return;
   event.preventDefault();
   event.stopPropagation();
-  event.currentTarget.querySelector<HTMLElement>('[type=submit]')?.click();
+  // After the field has handed over what was typed.
+  queueMicrotask(() => form.querySelector<HTMLElement>('[type=submit]')?.click());
 }
 
 type ModalProps = Primitive.DialogContentProps & { onClose: () => void };

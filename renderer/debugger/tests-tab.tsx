@@ -92,7 +92,7 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
         )}
       </Toolbar>
       <Panes id="tests">
-        <Pane id="cases" size={300}>
+        <Pane id="cases" size={440}>
           <List
             label="Cases"
             items={items}

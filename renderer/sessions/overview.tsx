@@ -11,6 +11,7 @@ import { costOf } from '../debugger/status.tsx';
 import { useCommand } from '../shell/commands.ts';
 import { PruneDialog } from './prune-dialog.tsx';
 import styles from './sessions.module.css';
+import { useWorkflowTitles } from './workflow-titles.ts';
 
 const SPANS = ['7', '30', '90'] as const;
 
@@ -54,7 +55,7 @@ export function Overview(): ReactNode {
         <Stack gap={6} className={styles.overview}>
           <Section
             title="Model cost"
-            description="Each session counts on the day that it was last active."
+            description="Each session, test runs included, counts on the day that it was last active."
             action={
               <SegmentedControl
                 label="Period"
@@ -103,6 +104,7 @@ export function Overview(): ReactNode {
 }
 
 function Costs({ rows, days }: { rows: Spending[]; days: Date[] }): ReactNode {
+  const titles = useWorkflowTitles();
   const total = sumOf(rows);
   const byDay = Map.groupBy(rows, ({ day }) => new Date(`${day}T00:00`).getTime());
   const bars = days.map((day) => ({ day, ...sumOf(byDay.get(day.getTime()) ?? []) }));
@@ -159,7 +161,7 @@ function Costs({ rows, days }: { rows: Spending[]; days: Date[] }): ReactNode {
             .toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0))
             .map((row) => (
               <tr key={row.workflow}>
-                <td>{row.workflow}</td>
+                <td>{titles.get(row.workflow) ?? row.workflow}</td>
                 <td data-numeric>{row.sessions.toLocaleString('en')}</td>
                 <td data-numeric>{costOf(row)}</td>
               </tr>

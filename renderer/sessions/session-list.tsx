@@ -17,8 +17,9 @@ import { useStalled } from '../debugger/stalled.ts';
 import { costOf, lookOfStatus, SOURCES } from '../debugger/status.tsx';
 import { useCommand } from '../shell/commands.ts';
 import { navigate } from '../shell/route.ts';
-import { importSession, nameOf, sessionActions } from './actions.ts';
+import { importSession, sessionActions } from './actions.ts';
 import styles from './sessions.module.css';
+import { useWorkflowTitles } from './workflow-titles.ts';
 
 const PAGE = 100;
 
@@ -51,7 +52,7 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
   const [limit, setLimit] = useState(PAGE);
   const filter = { ...KINDS[kind].filter, search: search.trim() || undefined, workflow: workflow || undefined };
   const sessions = useQuery('sessions.list', { ...filter, limit }, { topics: ['sessions'], keepPrevious: true });
-  const workflows = useQuery('workflows.list', {}, { topics: ['files'] }).data ?? [];
+  const titles = useWorkflowTitles();
   const stalled = useStalled(sessions.data?.some(({ status }) => status === 'running') ?? false);
   const isFiltered = search !== '' || workflow !== '' || kind !== 'any';
 
@@ -95,7 +96,10 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
           aria-label="Workflow"
           value={workflow}
           onChange={setWorkflow}
-          options={[{ value: '', label: 'All workflows' }, ...workflows.map(({ slug }) => slug)]}
+          options={[
+            { value: '', label: 'All workflows' },
+            ...titles.entries().map(([value, label]) => ({ value, label })),
+          ]}
         />
         <Select
           aria-label="Status"
@@ -139,6 +143,7 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
             {(summary) => (
               <SessionRow
                 summary={summary}
+                workflow={titles.get(summary.workflow)}
                 stalled={stalled.some(({ sessionId }) => sessionId === summary.sessionId)}
               />
             )}
@@ -149,8 +154,15 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
   );
 }
 
-export function SessionRow({ summary, stalled }: { summary: Summary; stalled?: boolean }): ReactNode {
-  const { title, workflow, updatedAt, forkedFrom, origin, replies, usage } = summary;
+interface SessionRowProps {
+  summary: Summary;
+  /** The title of its workflow. */
+  workflow?: string;
+  stalled?: boolean;
+}
+
+export function SessionRow({ summary, workflow = summary.workflow, stalled }: SessionRowProps): ReactNode {
+  const { title, updatedAt, forkedFrom, origin, replies, usage } = summary;
   const { icon: Icon, label, tone } = lookOfStatus(summary, stalled);
   const facts = [
     label,
@@ -162,7 +174,7 @@ export function SessionRow({ summary, stalled }: { summary: Summary; stalled?: b
   return (
     <ListRow
       leading={<Icon size={14} data-tone={tone} className={styles.toned} />}
-      title={nameOf(summary)}
+      title={title ?? workflow}
       trailing={<RelativeTime time={updatedAt} />}
       subtitle={facts.filter(Boolean).join(' · ')}
     />

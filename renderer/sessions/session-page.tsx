@@ -1,5 +1,6 @@
 import { Columns2, Copy, Ellipsis, Workflow } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import type { Summary } from '#core/session/outcome.ts';
 import { SaveAsTestButton } from '../cases/save-as-test.tsx';
 import { IconButton } from '../controls/button.tsx';
 import { formatDateTime } from '../controls/format.ts';
@@ -19,10 +20,11 @@ import { TimelinePane } from '../debugger/timeline/timeline-pane.tsx';
 import { isVisit } from '../debugger/timeline/timeline.ts';
 import { hrefOf, navigate, useRoute } from '../shell/route.ts';
 import { WorkflowDiagram } from '../workflows/diagram/workflow-diagram.tsx';
-import { nameOf, sessionActions } from './actions.ts';
+import { sessionActions } from './actions.ts';
 import { ComparePicker } from './compare-picker.tsx';
 import { ORIGINS } from './session-list.tsx';
 import styles from './sessions.module.css';
+import { useWorkflowTitles } from './workflow-titles.ts';
 
 export function SessionPage({ id }: { id: string }): ReactNode {
   const { journal, error, retry } = useJournal(id);
@@ -38,6 +40,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
   const [comparing, setComparing] = useState(false);
   const debugging = useDebugging(journal, stepId, setStepId, (other) => navigate(['sessions', other]));
   const { summary, stall } = debugging;
+  const workflowTitle = useWorkflowTitles().get(workflow) ?? workflow;
 
   function showOnCanvas(): void {
     showSession(workflow, id);
@@ -47,7 +50,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
   return (
     <section className={styles.page} aria-label="Session">
       <ViewHeader
-        title={nameOf(summary)}
+        title={summary.title ?? workflowTitle}
         detail={
           <>
             <SessionStatus summary={summary} stalled={!!stall} />
@@ -76,7 +79,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
       {comparing && <ComparePicker summary={summary} onClose={() => setComparing(false)} />}
       <Panes id="session">
         <Pane id="timeline" min={260}>
-          <Provenance debugging={debugging} />
+          <Provenance summary={summary} workflow={workflowTitle} />
           <TimelinePane journal={journal} selected={debugging.step} onSelect={debugging.select} stalled={!!stall} />
         </Pane>
         <Pane id="side" min={280}>
@@ -94,8 +97,8 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
   );
 }
 
-function Provenance({ debugging: { summary } }: { debugging: Debugging }): ReactNode {
-  const { sessionId, workflow, origin, createdAt, usage, replies, forkedFrom, parentSessionId } = summary;
+function Provenance({ summary, workflow }: { summary: Summary; workflow: string }): ReactNode {
+  const { sessionId, origin, createdAt, usage, replies, forkedFrom, parentSessionId } = summary;
   return (
     <p className={styles.provenance}>
       {parentSessionId && <a href={hrefOf(['sessions', parentSessionId])}>Back to the caller</a>}

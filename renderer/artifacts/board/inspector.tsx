@@ -224,9 +224,5 @@ function Failure({ requestId }: { requestId: string }): ReactNode {
 function Tail({ requestId, stream }: { requestId: string; stream: 'stdout' | 'stderr' }): ReactNode {
   const text = useQuery('runs.logs', { id: requestId, stream, length: 2048 }).data?.text.trimEnd();
   if (!text) return null;
-  return (
-    <Code label={`The end of ${stream}`} wrap={false}>
-      {text.split('\n').slice(-TAIL_LINES).join('\n')}
-    </Code>
-  );
+  return <Code label={`The end of ${stream}`}>{text.split('\n').slice(-TAIL_LINES).join('\n')}</Code>;
 }

@@ -18,6 +18,7 @@ export function Conversation({ journal }: { journal: Journal }): ReactNode {
     journal,
     shown.flatMap((step) => step.clipped),
   );
+  if (all.length === 0 && !draft) return null;
   return (
     <Stack gap={2} role="group" aria-label="Conversation">
       {all.length > limit && (
