@@ -3,9 +3,9 @@ import { homedir, release } from 'node:os';
 import { dirname, join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Core } from '../core.ts';
+import { readRange } from '../process/output.ts';
 import { keysOf } from '../settings/keys.ts';
 import { redactor, secretsIn } from '../settings/secrets.ts';
-import { readTextIfPresent } from '../storage/files.ts';
 import { redactorOf } from '../workspace/environment.ts';
 
 const MAX_LOG_BYTES = 1_000_000;
@@ -44,7 +44,11 @@ export function logUncaughtErrors(core: Core): void {
 /** What a bug report needs, with no secret and no user name in it. */
 export function diagnosticsOf(core: Core): string {
   const { node, electron } = process.versions;
-  const recent = (readTextIfPresent(logFileOf(core)) ?? '').trimEnd().split('\n').slice(-LINES_IN_DIAGNOSTICS);
+  const recent = readRange(logFileOf(core), 0, Infinity)
+    .bytes.toString()
+    .trimEnd()
+    .split('\n')
+    .slice(-LINES_IN_DIAGNOSTICS);
   const lines = [
     `Signalbox ${manifest.version} (${core.host.kind})`,
     `${process.platform} ${release()} ${process.arch}, Node ${node}${electron ? `, Electron ${electron}` : ''}`,

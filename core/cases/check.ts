@@ -1,15 +1,12 @@
-import { join } from 'node:path';
 import type { Workspace } from '../core.ts';
 import { AUTOMATED_TOOLS, CONTROL_TOOLS } from '../kernel/tool-names.ts';
 import { recordingFile, recordingNames } from '../runtime/recordings.ts';
 import { recordingSchema } from '../session/recording.ts';
-import { readTextIfPresent } from '../storage/files.ts';
 import { type Diagnostic, type Finding, suggesting, warning } from '../workflow/diagnostics.ts';
 import { checkShape } from '../workflow/shape.ts';
 import type { Workflow } from '../workflow/spec.ts';
-import { readYaml } from '../workflow/yaml.ts';
 import type { Catalog } from '../workspace/catalog.ts';
-import { findCases, loadCase, withIndexes } from './files.ts';
+import { findCases, loadCase, readYamlFile, withIndexes } from './files.ts';
 import { type Case, isAction } from './format.ts';
 
 export const NO_JUDGE = 'To grade a case, declare "tests: { judge: {} }" in workflow.yaml.';
@@ -27,8 +24,7 @@ export function checkCases(
     return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
   });
   const ofRecordings = recordingNames(workspace, slug).flatMap((name) => {
-    const file = recordingFile(slug, name);
-    const source = readYaml(readTextIfPresent(join(workspace.root, file)) ?? '', file);
+    const source = readYamlFile(workspace, recordingFile(slug, name));
     const { value, diagnostics } = checkShape(source, recordingSchema);
     const strays = (value?.replies ?? []).flatMap((reply, index) =>
       workflow && reply.child === undefined && reply.workflow === undefined

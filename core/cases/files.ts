@@ -5,11 +5,12 @@ import type { Workspace } from '../core.ts';
 import { foldPath, mountOf, normalisePath, pathFormIssue, zoneOf } from '../kernel/paths.ts';
 import { DEFAULT_TOOLS } from '../kernel/tool-names.ts';
 import type { Json } from '../pure/json.ts';
-import { readTextIfPresent } from '../storage/files.ts';
+import { readText } from '../storage/files.ts';
 import { type Diagnostic, error, type Finding, suggesting } from '../workflow/diagnostics.ts';
 import { type Workflow, workflowFile } from '../workflow/spec.ts';
 import { readYaml, type YamlSource } from '../workflow/yaml.ts';
 import type { Catalog } from '../workspace/catalog.ts';
+import { unreadable } from '../workspace/unreadable.ts';
 import { type Case, fromOf, parseCase } from './format.ts';
 
 const CASE_SUFFIX = /\.test\.ya?ml$/;
@@ -38,9 +39,15 @@ export function findCases(workspace: Workspace, workflow: string): CaseFile[] {
     .map((path) => ({ workflow, id: path.replace(CASE_SUFFIX, ''), file: workflowFile(workflow, `tests/${path}`) }));
 }
 
+/** A case or a recording, by its workspace-relative path. */
+export function readYamlFile({ root }: Workspace, file: string): YamlSource {
+  const { text = '', problem } = readText(join(root, file));
+  return { ...readYaml(text, file), ...(problem && { value: undefined, diagnostics: [unreadable(file, problem)] }) };
+}
+
 /** Reads a case, and checks it against its workflow, if that could be read, and the files that it names. */
 export function loadCase(workspace: Workspace, found: CaseFile, catalog: Catalog, workflow?: Workflow): LoadedCase {
-  const source = readYaml(readTextIfPresent(join(workspace.root, found.file)) ?? '', found.file);
+  const source = readYamlFile(workspace, found.file);
   const parsed = parseCase(source);
   const findings = parsed.case && [
     ...triggerFindings(parsed.case, workflow),

@@ -170,6 +170,21 @@ describe('writable mounts', () => {
     }
   });
 
+  it('protect the rule files in a copy as a real run does', async () => {
+    const changes = together(
+      ...['AGENTS.md', 'workflows/a.txt', 'a.artf', 'notes.txt'].map((path) => write(`shared/${path}`, 'x')),
+    );
+    const files = { 'signalbox.toml': config('.') };
+    const { run, results } = await suite(spec, { a: DONE }, [changes, 'Done.', changes, 'Done.'], { files });
+    for (const mode of ['record', 'replay', 'live']) {
+      const texts = results((await run(mode)).sessionId);
+      expect(
+        texts.map((text) => text.includes('is protected')),
+        mode,
+      ).toEqual([true, true, true, false]);
+    }
+  });
+
   it('are copied without the keys and sessions that they take in', async () => {
     const files = { 'signalbox.toml': config('.'), '.env': 'A=1', 'notes.txt': 'x' };
     const { run, send, results } = await suite(spec, { a: DONE }, ['Hi.', calls('ls', { path: 'shared' }), 'Done.'], {

@@ -7,10 +7,11 @@ import type { Entry, SessionEvent } from '../session/events.ts';
 import { apply } from '../session/fold.ts';
 import { summaryOf } from '../session/outcome.ts';
 import { rootOf, type Session } from '../session/session.ts';
+import { maskedBytes } from '../settings/secrets.ts';
 import { synced } from '../storage/database.ts';
 import { sha256 } from '../storage/files.ts';
 import { redactorOf } from '../workspace/environment.ts';
-import { Blobs, type Content, extractLargeTexts, storeBlob } from './blobs.ts';
+import { Blobs, extractLargeTexts, storeBlob } from './blobs.ts';
 import { type Connection, journalFileOf } from './connection.ts';
 import { updateRequests } from './requests.ts';
 
@@ -127,14 +128,6 @@ export function insertSession(connection: Connection, id: string): number {
     .sql('INSERT INTO sessions (id, root, folder) VALUES (?, ?, ?)')
     .run(id, rootOf(id), folder);
   return Number(lastInsertRowid);
-}
-
-function maskedBytes(content: Content, redact: Redact): Uint8Array {
-  if (typeof content === 'string') return Buffer.from(redact(content));
-  // Latin-1 maps each byte to one character and back, so a file of any kind keeps all its other bytes.
-  const text = Buffer.from(content.buffer, content.byteOffset, content.length).toString('latin1');
-  const masked = redact(text);
-  return masked === text ? content : Buffer.from(masked, 'latin1');
 }
 
 /** Gives up the lease on a session that is still running, which leaves it for any process to resume. */

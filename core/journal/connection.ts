@@ -84,7 +84,8 @@ class JournalFile implements Disposable {
     }
     mkdirSync(this.sessionsFolder, { recursive: true });
     const ignore = join(this.sessionsFolder, '.gitignore');
-    if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
+    // A full disk leaves it empty, and git would then take in the journal.
+    if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, '*\n');
   }
 
   [Symbol.dispose](): void {

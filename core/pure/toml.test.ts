@@ -28,7 +28,6 @@ it.each([
   ['name = "x"\nextra.when = 2024-01-01', /^a\.toml:2:7: extra\.when: Dates/],
   ['name = "x"\nextra.far = [inf]', 'a.toml:2:14: extra.far[0]: The number must be finite.'],
   [`name = "x"\nextra${'.a'.repeat(20_000)} = 1`, /nest more than 100/],
-  ['n\0a\0', /not UTF-8/],
   ['# Note\rname = "x"', /CR alone/],
   ['name =\u00A0"x"', /no-break space/],
 ])('names the place and the cause: %#', (text, expected) => {

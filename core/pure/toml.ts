@@ -80,7 +80,6 @@ function normalised(text: string): string {
 
 /** Names a cause of a syntax error that cannot be seen in an editor. */
 function hiddenCause(line = ''): string | undefined {
-  if (line.includes('\0')) return 'The file is not UTF-8 text. Save it as UTF-8.';
   if (line.includes('\r')) return 'Lines end with CR alone. Save the file with LF or CRLF line ends.';
   return /^[^"'#]*\u00A0/.test(line) ? 'This line has a no-break space. Type an ordinary space there.' : undefined;
 }

@@ -15,7 +15,7 @@ it('refuses a message or variables past their limit, and stores nothing', async 
 });
 
 it('writes again what a full disk left empty', async () => {
-  const { send, root, events } = await scenario(SPEC, () => 'Done.');
+  const { send, root, events } = await scenario(SPEC, () => 'Done.', { files: { 'sessions/.gitignore': '' } });
   await send();
   const snapshot = `sessions/_specs/${events('sources.pinned')[0].specHash}.json`;
   writeFiles(root, { [snapshot]: '' });

@@ -117,13 +117,13 @@ export class Run extends Scope {
     const { workspace, session, catalog } = this;
     if (this.#files?.catalog === catalog) return this.#files.files;
     const standIns = this.root.session.rehearsal?.mounts;
-    const mounts = catalog.mounts.map((mount) => ({ ...mount, source: standIns?.[mount.name] ?? mount.source }));
+    const { mounts } = catalog;
     // A session that is not in the journal yet has no folder, and so no files but the mounts'.
     if (session.seq === 0)
-      return new AgentFiles({ workspace, mounts, sessionFolder: join(workspace.root, 'sessions', '_none') });
+      return new AgentFiles({ workspace, mounts, standIns, sessionFolder: join(workspace.root, 'sessions', '_none') });
     this.#files = {
       catalog,
-      files: new AgentFiles({ workspace, mounts, sessionFolder: sessionFolder(workspace, session.id) }),
+      files: new AgentFiles({ workspace, mounts, standIns, sessionFolder: sessionFolder(workspace, session.id) }),
     };
     return this.#files.files;
   }

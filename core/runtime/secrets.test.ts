@@ -7,7 +7,7 @@ const SECRETS = ['in-the-environment-1', 'in-dot-env-2', 'in-mcp-env-3', 'in-mcp
 const ALL = SECRETS.join(' ');
 const MASKED = SECRETS.map(() => '[redacted]').join(' ');
 
-it('keeps every configured secret out of the journal, a streamed reply and an export', async () => {
+it('keeps every configured secret out of the journal, the session folder, a streamed reply and an export', async () => {
   const mcpServers = {
     local: { command: 'unused', env: { API_KEY: SECRETS[2] } },
     remote: { url: 'http://127.0.0.1/unused', headers: { Authorization: `Bearer ${SECRETS[3]}` } },
@@ -26,8 +26,8 @@ it('keeps every configured secret out of the journal, a streamed reply and an ex
   s.core.events.subscribe((event) => (streamed += event.type === 'delta' ? event.text : ''));
   await s.send({ message: ALL, variables: { all: ALL }, files: { given: { name: 'given.txt', base64: btoa(ALL) } } });
 
-  expect(streamed).toBe(MASKED);
-  const stored = globSync('sessions/.journal/*', { cwd: s.root })
+  expect([streamed, s.file('made.txt'), s.file('scratchpad/attachments/given.txt')]).toEqual([MASKED, MASKED, MASKED]);
+  const stored = globSync(['sessions/**', 'sessions/.journal/*'], { cwd: s.root })
     .map((path) => join(s.root, path))
     .flatMap((path) => (statSync(path).isFile() ? readFileSync(path, 'latin1') : []));
   const everything = [...stored, await s.call('archive.export', { session: 's' })].join();

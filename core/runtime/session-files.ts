@@ -6,7 +6,9 @@ import { type Content, readBlob } from '../journal/blobs.ts';
 import type { EventOf } from '../session/events.ts';
 import type { Evidence } from '../session/parks.ts';
 import { normalisePath } from '../kernel/paths.ts';
+import { maskedBytes } from '../settings/secrets.ts';
 import { sha256 } from '../storage/files.ts';
+import { redactorOf } from '../workspace/environment.ts';
 import type { Run } from './run.ts';
 
 /** The most that one attachment, or one piece of evidence, may hold. */
@@ -15,7 +17,9 @@ export const MAX_FILE_BYTES: number = 100 * 2 ** 20;
 /** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
 export function fileChanged(run: Run, path: string, content: Content | null): EventOf<'file.changed'> {
   if (content === null) return { type: 'file.changed', path };
-  return { type: 'file.changed', path, content: { hash: run.blobs.add(content), bytes: Buffer.byteLength(content) } };
+  // Masked here, and not only in the journal, so that the folder holds what the journal would restore.
+  const bytes = maskedBytes(content, redactorOf(run.workspace));
+  return { type: 'file.changed', path, content: { hash: run.blobs.add(bytes), bytes: bytes.length } };
 }
 
 /** `fileChanged` for each file. A large one is masked, hashed and stored first, so that the commit stays short. */

@@ -1,13 +1,33 @@
 import { statSync } from 'node:fs';
-import { readTextIfPresent } from '../storage/files.ts';
+import { readText, unreadableFile } from '../storage/files.ts';
 
-/** Reads a small file through `parse`, and again only once it has changed. The value keeps its identity until then. */
-export function watchedFile<T>(path: string, parse: (text: string | undefined) => T): () => T {
+/**
+ * Reads a small file through `parse`, and again only once it has changed. The value keeps its identity until then.
+ * `refuse` gives the value of a file that cannot be read; without it, that throws `unreadable-file`.
+ */
+export function watchedFile<T>(
+  path: string,
+  parse: (text: string | undefined) => T,
+  refuse?: (problem: string) => T,
+): () => T {
   let last: { stamp: string | undefined; value: T } | undefined;
   return () => {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    const stamp = stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
-    if (!last || last.stamp !== stamp) last = { stamp, value: parse(readTextIfPresent(path)) };
+    const stamp = stampOf(path);
+    if (last && last.stamp === stamp) return last.value;
+    const { text, problem } = readText(path);
+    if (problem === undefined) last = { stamp, value: parse(text) };
+    else if (refuse) last = { stamp, value: refuse(problem) };
+    else throw unreadableFile(path, problem);
     return last.value;
   };
+}
+
+function stampOf(path: string): string | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+  } catch {
+    // Reading it says why.
+    return 'unreadable';
+  }
 }

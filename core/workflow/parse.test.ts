@@ -143,8 +143,6 @@ describe('load errors', () => {
     ['title: {{name}}\n', 'plain text'],
     ['title: *.md\n', 'No anchor'],
     ['metadata: &m { a: *m }\n', 'its own anchor'],
-    ['s\0t\0a\0', 'UTF-8'],
-    ['# A note\rstates:\r  a:\r', 'LF or CRLF'],
     ['- a\n', 'must be a mapping'],
   ])('gives no draft for %j', (text, words) => {
     const { draft, diagnostics } = parse(text);

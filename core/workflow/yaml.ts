@@ -1,7 +1,6 @@
 import { Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from 'yaml';
 import type { Document, ParsedNode, YAMLMap } from 'yaml';
 import type { Json, JsonObject } from '../pure/json.ts';
-import { hasOnlyCarriageReturns } from '../pure/line-endings.ts';
 import { type Diagnostic, error, type FieldPath, type Finding, type Position } from './diagnostics.ts';
 
 export const YAML_LIMITS = { characters: 8_000_000, tokens: 1_000_000, depth: 64, aliasedCharacters: 4_000_000 };
@@ -110,10 +109,6 @@ export function readYaml(text: string, file: string): YamlSource {
 function compose(text: string, lines: LineCounter, problems: Problem[]): Document.Parsed {
   if (text.length > YAML_LIMITS.characters) {
     throw new Refusal(`The file is longer than the limit of ${YAML_LIMITS.characters} characters.`, 0);
-  }
-  if (text.includes('\0')) throw new Refusal('The file is not UTF-8 text. Save it as UTF-8.', 0);
-  if (hasOnlyCarriageReturns(text)) {
-    throw new Refusal('The file has CR line endings. Save the file with LF or CRLF line endings.', 0);
   }
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];

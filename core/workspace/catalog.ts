@@ -27,7 +27,7 @@ export interface Catalog extends Resources {
 }
 
 const cacheOf = service((workspace: Workspace) => ({
-  servers: watchedFile(join(workspace.root, MCP_FILE), serverNames),
+  servers: watchedFile(join(workspace.root, MCP_FILE), serverNames, () => []),
   last: undefined as { text: string; catalog: Catalog } | undefined,
 }));
 

@@ -5,6 +5,7 @@ import { service } from '../scope.ts';
 import { watchedFile } from '../settings/watched-file.ts';
 import { type Diagnostic, error, formatDiagnostic } from '../workflow/diagnostics.ts';
 import type { ConfigDocument } from './config-schema.ts';
+import { unreadable } from './unreadable.ts';
 
 export const CONFIG_FILE = 'signalbox.toml';
 
@@ -29,7 +30,12 @@ const DEFAULTS: Config = {
   webhooks: {},
 };
 
-const readerOf = service((workspace: Workspace) => watchedFile(join(workspace.root, CONFIG_FILE), read));
+const readerOf = service((workspace: Workspace) =>
+  watchedFile(join(workspace.root, CONFIG_FILE), read, async (problem) => ({
+    config: DEFAULTS,
+    diagnostics: [unreadable(CONFIG_FILE, problem)],
+  })),
+);
 
 /** The file as it is now, whether or not the folder is trusted. The same object until the file changes. */
 export function readConfig(workspace: Workspace): Promise<ConfigReading> {

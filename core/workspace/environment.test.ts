@@ -28,12 +28,12 @@ describe('the environment of a workspace', () => {
 
   it('names a file that was saved as UTF-16, as Windows PowerShell does', () => {
     const { workspace, root } = tempWorkspace({ '.env': Buffer.from('\uFEFFA=1\r\n', 'utf16le') });
-    expect(() => environmentOf(workspace)).toThrow(`${join(root, '.env')} is not UTF-8`);
+    expect(() => environmentOf(workspace)).toThrow(`${join(root, '.env')}: The file is not UTF-8`);
   });
 
   it('names a file whose lines end in CR alone', () => {
     const { workspace } = tempWorkspace({ '.env': '# keys\rA=1\r' });
-    expect(() => environmentOf(workspace)).toThrow('has CR line endings');
+    expect(() => environmentOf(workspace)).toThrow('CR alone');
   });
 
   it('follows edits, and trust', () => {

@@ -1,26 +1,28 @@
+import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment, Workspace } from '../core.ts';
-import { codeOf, SignalboxError } from '../pure/errors.ts';
-import { hasOnlyCarriageReturns } from '../pure/line-endings.ts';
+import { codeOf } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import { keysOf } from '../settings/keys.ts';
-import { filledIn, redactor, secretsIn, secretsInServers, webhookTokensIn } from '../settings/secrets.ts';
+import { redactor, secretsIn, secretsInServers, filledIn, webhookTokensIn } from '../settings/secrets.ts';
 import { watchedFile } from '../settings/watched-file.ts';
+import { unreadableFile } from '../storage/files.ts';
 
 /** Each gives the variables of one place as they are now, highest precedence first. */
 const layersOf = service((workspace: Workspace): (() => Environment)[] => {
   const { env, host } = workspace.core;
   const paths = new Set([join(workspace.root, '.env'), ...(host.kind === 'cli' ? [resolve('.env')] : [])]);
-  return [() => env, ...[...paths].map((path) => watchedFile(path, (text) => parseDotEnv(path, text)))];
+  return [() => env, ...[...paths].map(watchedDotEnv)];
 });
 
-function parseDotEnv(path: string, text = ''): Environment {
-  if (text.includes('\0')) throw new SignalboxError('encoding', `${path} is not UTF-8 text. Save it again as UTF-8.`);
-  if (hasOnlyCarriageReturns(text)) {
-    throw new SignalboxError('encoding', `${path} has CR line endings. Save it again with LF or CRLF.`);
-  }
-  return parseEnv(text);
+function watchedDotEnv(path: string): () => Environment {
+  const refuse = (problem: string): Environment => {
+    // Python projects often keep a virtual environment under this name.
+    if (statSync(path).isDirectory()) return {};
+    throw unreadableFile(path, problem);
+  };
+  return watchedFile(path, (text = '') => parseEnv(text), refuse);
 }
 
 /**

@@ -35,7 +35,11 @@ export function readSkills(workspace: Workspace, folder: string): { skills: Skil
       if (!readers.has(path))
         readers.set(
           path,
-          watchedFile(path, (text) => readBundle(slug, text)),
+          watchedFile(
+            path,
+            (text) => readBundle(slug, text),
+            (problem) => skipped(slug, problem),
+          ),
         );
       return readers.get(path)!();
     });

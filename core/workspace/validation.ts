@@ -4,11 +4,10 @@ import type { ProjectCheck } from '../artifacts/project.ts';
 import { checkCases } from '../cases/check.ts';
 import type { Workspace } from '../core.ts';
 import { messageOf } from '../pure/errors.ts';
-import { readTextIfPresent } from '../storage/files.ts';
+import { type Reading, readText } from '../storage/files.ts';
 import { checkMcpFile, MCP_FILE } from '../tools/mcp/config.ts';
 import { type Diagnostic, FILE_START, hasErrors, warning } from '../workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
-import { proseDiagnostics } from '../workflow/prose.ts';
 import { workflowFile } from '../workflow/spec.ts';
 import type { ValidationContext } from '../workflow/validate/context.ts';
 import { scriptsOf, validateWorkflow } from '../workflow/validate/validate.ts';
@@ -16,6 +15,7 @@ import { verifyHooksOf } from '../workflow/validate/verify-hooks.ts';
 import { type Catalog, inspectCatalog } from './catalog.ts';
 import { CONFIG_FILE } from './config.ts';
 import { DEFAULT_MOUNTS } from './default-mounts.ts';
+import { unreadable } from './unreadable.ts';
 import { findWorkflow, proseOf, unknownWorkflow, workflowSlugs } from './workflows.ts';
 
 export interface Validation {
@@ -48,31 +48,28 @@ export async function ownDiagnostics(
   catalog: Catalog,
   slugs: string[],
 ): Promise<Diagnostic[]> {
+  const paths = new Set(parsed.draft && scriptsOf(parsed.draft).map(({ path }) => path));
+  const scripts = [...paths].map((path) => ({ path, ...readText(join(workspace.root, workflowFile(slug, path))) }));
   const context: ValidationContext = {
     // Editing needs no trust, so a mount that awaits it is no mistake.
     catalog: { ...catalog, mounts: [...catalog.mounts, ...catalog.withheldMounts] },
     slugs,
     sibling: (other) => (slugs.includes(other) ? findWorkflow(workspace, other)?.workflow : undefined),
-    scripts: await readScripts(workspace, slug, parsed),
+    scripts: await importsOf(scripts),
     artifacts: parsed.draft && verifyHooksOf(parsed.draft).length > 0 ? await readArtifacts(workspace) : undefined,
   };
-  return [...validateWorkflow(parsed, context), ...proseDiagnostics(slug, proseOf(workspace, slug))];
+  return [
+    ...validateWorkflow(parsed, context),
+    ...scripts.flatMap(({ path, problem }) => (problem ? unreadable(workflowFile(slug, path), problem) : [])),
+    ...proseOf(workspace, slug).diagnostics,
+  ];
 }
 
-async function readScripts(
-  { root }: Workspace,
-  slug: string,
-  { draft }: ParsedWorkflow,
-): Promise<ValidationContext['scripts']> {
-  const paths = new Set(draft && scriptsOf(draft).map(({ path }) => path));
-  if (paths.size === 0) return new Map();
+async function importsOf(scripts: (Reading & { path: string })[]): Promise<ValidationContext['scripts']> {
+  const present = scripts.filter(({ text, problem }) => (text ?? problem) !== undefined);
+  if (present.length === 0) return new Map();
   const { foreignImports } = await import('../sandbox/imports.ts');
-  return new Map(
-    [...paths].flatMap((path) => {
-      const source = readTextIfPresent(join(root, workflowFile(slug, path)));
-      return source === undefined ? [] : [[path, foreignImports(source)] as const];
-    }),
-  );
+  return new Map(present.map(({ path, text = '' }) => [path, foreignImports(text)]));
 }
 
 async function readProject({ root }: Workspace): Promise<ProjectCheck> {

@@ -6,20 +6,26 @@ import { codeOf, SignalboxError } from '../pure/errors.ts';
 import { didYouMean } from '../pure/suggest.ts';
 import { service } from '../scope.ts';
 import { watchedFile } from '../settings/watched-file.ts';
-import { readTextIfPresent } from '../storage/files.ts';
-import { formatDiagnostic, listOf } from '../workflow/diagnostics.ts';
+import { readText } from '../storage/files.ts';
+import { type Diagnostic, formatDiagnostic, listOf } from '../workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
 import { proseDiagnostics } from '../workflow/prose.ts';
 import { type Workflow, workflowFile } from '../workflow/spec.ts';
+import { unreadable } from './unreadable.ts';
 
 export interface WorkflowSource extends ParsedWorkflow {
   /** The text of `workflow.yaml`, without a byte order mark. */
   text: string;
 }
 
+interface Prose {
+  text?: string;
+  diagnostics: Diagnostic[];
+}
+
 interface Reader {
   spec: () => WorkflowSource | undefined;
-  prose: () => string | undefined;
+  prose: () => Prose;
   /** The last version that this process saw load, and that any did. */
   lastValid?: Workflow;
   remembered: () => Workflow | undefined;
@@ -59,9 +65,9 @@ export function findWorkflow(workspace: Workspace, slug: string): WorkflowSource
   return readerOf(workspace, slug)?.spec();
 }
 
-/** The text of a workflow's `WORKFLOW.md`, if it has one. */
-export function proseOf(workspace: Workspace, slug: string): string | undefined {
-  return readerOf(workspace, slug)?.prose();
+/** The text of a workflow's `WORKFLOW.md`, if it has one, and its problems. */
+export function proseOf(workspace: Workspace, slug: string): Prose {
+  return readerOf(workspace, slug)?.prose() ?? { diagnostics: [] };
 }
 
 /** A workflow that is fit to run. Throws `unknown-workflow`, or `invalid-workflow` with its load errors. */
@@ -69,10 +75,9 @@ export function loadWorkflow(workspace: Workspace, slug: string): { workflow: Wo
   const source = findWorkflow(workspace, slug);
   if (!source) throw unknownWorkflow(workspace, slug);
   const prose = proseOf(workspace, slug);
-  const errors = [...source.diagnostics, ...proseDiagnostics(slug, prose)].filter(
-    ({ severity }) => severity === 'error',
-  );
-  if (source.workflow && errors.length === 0) return { workflow: source.workflow, text: source.text, prose };
+  const errors = [...source.diagnostics, ...prose.diagnostics].filter(({ severity }) => severity === 'error');
+  if (source.workflow && errors.length === 0)
+    return { workflow: source.workflow, text: source.text, prose: prose.text };
   const lines = errors.slice(0, 10).map(formatDiagnostic);
   throw new SignalboxError('invalid-workflow', [`Workflow '${slug}' does not load:`, ...lines].join('\n'));
 }
@@ -96,15 +101,33 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
   const path = join(workspace.root, workflowFile(slug));
   const copy = join(workspace.core.home, 'last-valid', workspace.id, `${slug}.yaml`);
   if (slug !== basename(slug) || /^\.{0,2}$/.test(slug) || !(existsSync(path) || existsSync(copy))) return undefined;
+  const proseFile = workflowFile(slug, 'WORKFLOW.md');
   const reader: Reader = {
-    spec: watchedFile(path, (text) => {
-      const source = text === undefined ? undefined : { ...parseWorkflow(text, slug), text };
-      reader.lastValid = source?.workflow ?? reader.lastValid;
-      if (source?.workflow) remember(workspace, copy, source.text);
-      return source;
-    }),
-    remembered: watchedFile(copy, (text) => (text === undefined ? undefined : parseWorkflow(text, slug).workflow)),
-    prose: watchedFile(join(workspace.root, workflowFile(slug, 'WORKFLOW.md')), (text) => text),
+    spec: watchedFile(
+      path,
+      (text) => {
+        const source = text === undefined ? undefined : { ...parseWorkflow(text, slug), text };
+        reader.lastValid = source?.workflow ?? reader.lastValid;
+        if (source?.workflow) remember(workspace, copy, source.text);
+        return source;
+      },
+      (problem) => ({
+        ...parseWorkflow('', slug),
+        text: '',
+        draft: undefined,
+        diagnostics: [unreadable(workflowFile(slug), problem)],
+      }),
+    ),
+    prose: watchedFile<Prose>(
+      join(workspace.root, proseFile),
+      (text) => ({ text, diagnostics: proseDiagnostics(slug, text) }),
+      (problem) => ({ diagnostics: [unreadable(proseFile, problem)] }),
+    ),
+    remembered: watchedFile(
+      copy,
+      (text) => (text === undefined ? undefined : parseWorkflow(text, slug).workflow),
+      () => undefined,
+    ),
   };
   readers.set(slug, reader);
   return reader;
@@ -113,7 +136,7 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
 /** Keeps a version that loads, so that breaking the file and restarting lifts none of its denials from open sessions. */
 function remember({ root }: Workspace, copy: string, text: string): void {
   try {
-    const kept = readTextIfPresent(copy);
+    const kept = readText(copy).text;
     if (kept === text || (kept === undefined && !existsSync(join(root, 'sessions')))) return;
     mkdirSync(dirname(copy), { recursive: true });
     writeFileAtomic.sync(copy, text, { fsync: false });

@@ -37,11 +37,18 @@ export class AgentFiles {
   readonly workspace: Workspace;
   readonly sessionFolder: string;
   readonly mounts: readonly Mount[];
+  /** By mount name, the real source of a mount that is served from a copy. */
+  readonly #originals = new Map<string, string>();
 
-  constructor(options: Pick<AgentFiles, 'workspace' | 'sessionFolder' | 'mounts'>) {
+  /** `standIns` are copies to use in place of mounts' sources, by mount name. */
+  constructor(
+    options: Pick<AgentFiles, 'workspace' | 'sessionFolder' | 'mounts'> & { standIns?: Record<string, string> },
+  ) {
     this.workspace = options.workspace;
     this.sessionFolder = options.sessionFolder;
-    this.mounts = options.mounts;
+    const standIns = new Map(Object.entries(options.standIns ?? {}));
+    this.mounts = options.mounts.map((mount) => ({ ...mount, source: standIns.get(mount.name) ?? mount.source }));
+    for (const { name, source } of options.mounts) if (standIns.has(name)) this.#originals.set(name, source);
   }
 
   /** The mount that holds `path`. A session file has none. */
@@ -66,7 +73,9 @@ export class AgentFiles {
     let stats = mount || names.length === 0 ? lstatSync(real, { throwIfNoEntry: false }) : undefined;
     let isAbsent = mount !== undefined && !stats;
     if (mount) {
-      const protection = protectionOf(this.workspace, join(real, ...names), access);
+      // A copy is protected as its original is, or a replay could pass where a real run is refused.
+      const source = this.#originals.get(mount.name) ?? real;
+      const protection = protectionOf(this.workspace, join(source, ...names), access);
       if (protection) throw fileError(`'${path}' is protected: ${protection}.`);
       if (isChange && !mount.writable) throw fileError(`'${path}' is in the read-only mount '${mount.name}'.`);
     }
