@@ -1,8 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { PlanOptions, Selection } from '#core/artifacts/selection.ts';
 import { SignalboxError } from '#core/pure/errors.ts';
-import { decode } from '#core/storage/files.ts';
+import { readTextIfPresent } from '#core/storage/files.ts';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_IDS = 100_000;
@@ -85,11 +85,10 @@ function idsInFile(path: string): string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size > MAX_FILE_BYTES)
     throw new SignalboxError('usage', `${path} must be a file of at most 4 MiB.`);
-  const text = decode(readFileSync(path)).trim();
-  if (text.includes('\0')) throw new SignalboxError('usage', `${path} is not UTF-8 text. Save it as UTF-8.`);
+  const text = readTextIfPresent(path)?.trim() ?? '';
   if (!text.startsWith('['))
     return distinctIds(
-      text.split(/[\r\n]/).filter((line) => line.trim() !== ''),
+      text.split('\n').filter((line) => line.trim() !== ''),
       path,
     );
   try {

@@ -28,6 +28,7 @@ it('says that an open folder was moved, makes no new one in its place, and can s
   renameSync(root, join(tempFolder(), 'moved'));
   await expect(call('sessions.list', {})).rejects.toThrow('was moved or deleted');
   await expect(call('documents.save', { path: 'a/b.md', text: '', replaces: null })).rejects.toThrow('was moved');
+  expect((await call('inbox.list', {})).problems).toMatchObject([{ message: expect.stringContaining('was moved') }]);
   expect(existsSync(root)).toBe(false);
   await call('workspaces.close', {});
   expect((await call('workspaces.list', {})).open).toEqual([]);

@@ -1,15 +1,12 @@
-import { isUtf8 } from 'node:buffer';
-import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
+import { type Dirent, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { codeOf, messageOf } from '../pure/errors.ts';
 import type { TomlDiagnostic } from '../pure/toml.ts';
-import { decode, readTextIfPresent } from '../storage/files.ts';
+import { readText, readTextIfPresent } from '../storage/files.ts';
 import { childPath, ignoreRules, SESSIONS_FOLDER } from './ignore-rules.ts';
 import type { Artifact } from './model.ts';
 import { pacer } from './pace.ts';
 import { checkFileTargets } from './scope.ts';
-
-const MAX_DECLARATION_BYTES = 32 * 1024 * 1024;
 
 /** A declaration's text, and what its place says about its Artifact. */
 export interface Found extends Pick<Artifact, 'kind' | 'path' | 'folder' | 'declaration'> {
@@ -79,10 +76,9 @@ export async function discover(
 }
 
 function readDeclaration(path: string): string {
-  if (statSync(path).size > MAX_DECLARATION_BYTES) throw new Error('A declaration may be at most 32 MiB.');
-  const bytes = readFileSync(path);
-  if (!isUtf8(bytes)) throw new Error('The file is not UTF-8 text. Save it as UTF-8.');
-  return decode(bytes);
+  const { text = '', problem } = readText(path);
+  if (problem) throw new Error(problem);
+  return text;
 }
 
 function placeOf(root: string, folder: string, name: string): Pick<Artifact, 'kind' | 'path'> {

@@ -75,10 +75,12 @@ export async function gather<T>(
   for (const workspace of core.workspaces) {
     for (const read of sources) {
       try {
+        workspace.requireFolder();
         if (!workspace.closing.aborted) parts.push(await read(workspace));
       } catch (error) {
         if (codeOf(error) === undefined) throw error;
         problems.push({ workspace: workspace.id, message: messageOf(error) });
+        if (codeOf(error) === 'no-folder') break;
       }
     }
   }
