@@ -21,5 +21,6 @@ test('the keyboard alone goes from first launch to a finished approval', async (
   await expect(page.getByRole('region', { name: 'review.md' })).toContainText('Pay €2,898.00');
   await expect(page.getByRole('button', { name: 'Approve the payment' })).toBeEnabled();
   await keyboard.press('1');
+  await keyboard.press('Enter');
   await expect(page.getByRole('group', { name: 'Your last answer' })).toContainText('Completed');
 });

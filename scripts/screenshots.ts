@@ -34,20 +34,15 @@ async function tour(page: Page): Promise<void> {
   await button('Run').click();
   await button('Start').click();
   await button('Review and decide…').waitFor();
-  const timeline = page.getByRole('listbox', { name: 'Timeline' });
-  await timeline.hover();
-  await page.mouse.wheel(0, -100);
-  // The refused call, under the words that led to it.
-  await timeline
-    .getByRole('option', { name: 'Refused by' })
-    .evaluate((row) => row.previousElementSibling?.scrollIntoView());
+  // The state that has the refused call, from its heading on.
+  await page.getByRole('option', { name: /^write-review/ }).evaluate((row) => row.scrollIntoView());
   await take('session');
 
   await open('Inbox');
   await button(/^Deciding as/).click();
-  await page.getByLabel('Your name').fill('Accounts payable');
+  await page.getByLabel('Your name').fill('Finance');
   await button('Save').click();
-  await button('Deciding as Accounts payable').waitFor();
+  await button('Deciding as Finance').waitFor();
   await take('inbox');
 
   await open('Artifacts');
