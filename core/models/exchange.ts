@@ -12,12 +12,7 @@ export interface ProviderCall {
   options: LanguageModelV4CallOptions;
   /** Turns the body that the SDK wrote into the one to send. */
   completeBody?: (body: string) => Uint8Array[];
-  /** Makes the streamed call in the SDK's place. */
-  stream?: (post: Post, draft: ReplyDraft) => Promise<void>;
 }
-
-/** Sends a request, and gives the answer's bytes as they arrive. */
-type Post = (url: string, headers: Record<string, string>, body: string) => Promise<AsyncIterable<Uint8Array>>;
 
 /** Carries a server's plain JSON answer out of `doStream`, so that `doGenerate` can read it. */
 class NotStreamed extends Error {
@@ -39,34 +34,32 @@ export const providerFetch = ((url, init) => fetchOfCall.getStore()!(url, init))
 export async function exchange(
   core: Core,
   sdk: LanguageModelV4,
-  { options, completeBody, stream }: ProviderCall,
+  { options, completeBody }: ProviderCall,
   streaming: boolean,
   draft: ReplyDraft,
 ): Promise<void> {
-  const open = async (...[url, headers, body]: Parameters<Post>): Promise<IncomingMessage> => {
+  const send: Fetch = async (url, init) => {
     const response = await connectionsOf(core).send(url, {
-      headers,
-      body: completeBody?.(body) ?? [Buffer.from(body)],
+      headers: init.headers as Record<string, string>,
+      body: completeBody?.(init.body as string) ?? [Buffer.from(init.body as string)],
       signal: options.abortSignal,
     });
     // Judged by content, since servers label streams in many ways.
     const start = (await peek(response)).trimStart();
     if (start.startsWith('<')) throw new HttpFailure(response, await readText(response, 0));
-    if (streaming && start.startsWith('{')) throw new NotStreamed(answerOf(response));
-    return response;
+    // All that the SDK reads of a successful answer. A real `Response` is costly to make.
+    const answer = { ok: true, status: 200, headers: new Headers(), body: bodyOf(response) } as Response;
+    if (streaming && start.startsWith('{')) throw new NotStreamed(answer);
+    return answer;
   };
-  const post: Post = async (...request) => piecesOf(await open(...request));
-  const send: Fetch = async (url, { headers, body }) =>
-    answerOf(await open(url, headers as Record<string, string>, body as string));
   const generate = async (fetch: Fetch): Promise<void> => {
     draft.addWhole(await fetchOfCall.run(fetch, () => sdk.doGenerate(options)));
   };
 
   if (!streaming) return generate(send);
   try {
-    if (stream) return await stream(post, draft);
-    const result = await fetchOfCall.run(send, () => sdk.doStream(options));
-    for await (const part of result.stream) draft.add(part);
+    const { stream } = await fetchOfCall.run(send, () => sdk.doStream(options));
+    for await (const part of stream) draft.add(part);
   } catch (error) {
     if (!(error instanceof NotStreamed)) throw error;
     await generate(() => Promise.resolve(error.answer));
@@ -84,27 +77,20 @@ function peek(response: IncomingMessage): Promise<string> {
   });
 }
 
-/** Leaving the loop early closes the connection. */
-async function* piecesOf(response: IncomingMessage): AsyncGenerator<Uint8Array> {
+function bodyOf(response: IncomingMessage): ReadableStream<Uint8Array> {
   let bytes = 0;
-  for await (const piece of response as AsyncIterable<Buffer>) {
-    bytes += piece.length;
-    if (bytes > REPLY_LIMIT_BYTES) throw new Error('its reply is longer than 128 MB');
-    yield piece;
-  }
-}
-
-/** All that the SDK reads of a successful answer. A real `Response` is costly to make. */
-function answerOf(response: IncomingMessage): Response {
-  const pieces = piecesOf(response);
-  const body = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      const { done, value } = await pieces.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
+  return new ReadableStream({
+    start(controller) {
+      if (response.readableEnded) return controller.close();
+      response.on('error', (error) => controller.error(error)).on('end', () => controller.close());
+      response.resume().on('data', (piece: Buffer) => {
+        bytes += piece.length;
+        if (bytes <= REPLY_LIMIT_BYTES) controller.enqueue(piece);
+        else response.destroy(new Error('its reply is longer than 128 MB'));
+      });
     },
-    // Not through `pieces`, which would wait for the next one first.
-    cancel: () => void response.destroy(),
+    cancel() {
+      response.removeAllListeners('data').removeAllListeners('end').destroy();
+    },
   });
-  return { ok: true, status: 200, headers: new Headers(), body } as Response;
 }

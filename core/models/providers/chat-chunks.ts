@@ -8,7 +8,7 @@ interface CallDelta {
   extra_content?: { google?: { thought_signature?: string | null } | null } | null;
 }
 
-/** The `delta` of a chunk, or the `message` of a whole answer. Its calls have been checked by then. */
+/** The `delta` of a chunk, or the `message` of a whole answer. The SDK has checked its calls by then. */
 export interface ChatDelta {
   tool_calls?: CallDelta[] | null;
   reasoning_content?: unknown;
@@ -23,8 +23,8 @@ interface OpenCall extends RawCall {
 }
 
 /**
- * The calls and reasoning of a Chat Completions reply, as servers really send them: parallel calls may share an
- * index, and reasoning comes in several fields.
+ * What the SDK loses of a Chat Completions reply. It drops pieces of arguments when parallel calls share an index,
+ * so that a call would run without them, and it knows only one of the fields that reasoning comes in.
  */
 export class ChatChunks {
   /** Where the server put its reasoning, when that was not `reasoning_content`. */

@@ -5,7 +5,6 @@ import type { ModelRequest, ToolDefinition } from '../model.ts';
 import { cacheMarkerOf, conversationOf, samplingOf, systemPrompt, toPrompt, toTools } from '../prompt.ts';
 import type { RawCall, ReplyDraft } from '../reply-draft.ts';
 import { ChatChunks, type ChatDelta } from './chat-chunks.ts';
-import { readChatStream } from './chat-stream.ts';
 import type { Connection, Dialect } from './dialect.ts';
 import { EncodedHistory } from './encoded-history.ts';
 
@@ -16,12 +15,12 @@ const UNSIGNED = { google: { thoughtSignature: 'skip_thought_signature_validator
 
 /** Chat Completions, as servers other than OpenAI speak it. */
 export function connect({ modelId, provider, settings }: Connection): Dialect {
-  const headers: Record<string, string> = settings.apiKey ? { authorization: `Bearer ${settings.apiKey}` } : {};
   const sdk = new OpenAICompatibleChatLanguageModel(modelId, {
     provider: 'compatible.chat',
     url: ({ path }) => settings.baseURL + path,
-    headers,
+    headers: settings.apiKey ? { authorization: `Bearer ${settings.apiKey}` } : {},
     fetch: settings.fetch,
+    includeUsage: true,
     metadataExtractor,
   });
 
@@ -55,19 +54,8 @@ export function connect({ modelId, provider, settings }: Connection): Dialect {
       // Without the messages, so that a finished conversation can be collected.
       last = { request: { ...request, tools: [...request.tools], messages: [] }, head };
       const messages = await history.of(conversationOf(request));
-      const options = { ...samplingOf(request), prompt: [] };
       return {
-        options,
-        async stream(post, draft) {
-          const { body } = await sdk.prepareRequest(options);
-          const pieces = await post(
-            `${settings.baseURL}/chat/completions`,
-            { ...headers, 'content-type': 'application/json', 'user-agent': 'signalbox' },
-            JSON.stringify({ ...body, stream: true, stream_options: { include_usage: true } }),
-          );
-          const chunks = await readChatStream(pieces, draft);
-          if (draft.finish) draft.finish.providerMetadata = findingsOf(chunks);
-        },
+        options: { ...samplingOf(request), prompt: [] },
         completeBody(body) {
           const [before, after] = body.split(NO_MESSAGES);
           const hasSystem = Boolean(request.system || request.volatile);
@@ -117,6 +105,10 @@ function withReasoning(message: LanguageModelV4Message, modelId: string): Langua
   return { ...message, providerOptions: { openaiCompatible: fields } };
 }
 
+function deltaOf(body: unknown, field: 'delta' | 'message'): ChatDelta {
+  return (body as { choices?: Record<string, ChatDelta | null>[] }).choices?.[0]?.[field] ?? {};
+}
+
 function findingsOf({ calls, reasoningField, reasoningDetails }: ChatChunks): SharedV4ProviderMetadata {
   const reasoning = {
     ...(reasoningField && { reasoningField }),
@@ -125,14 +117,24 @@ function findingsOf({ calls, reasoningField, reasoningDetails }: ChatChunks): Sh
   return { chunks: { calls: calls as unknown as Json[], reasoning } };
 }
 
-/** For whole answers only, since the SDK reads no stream here. */
-const metadataExtractor = {
+const metadataExtractor: MetadataExtractor = {
   extractMetadata({ parsedBody }) {
     const chunks = new ChatChunks();
-    chunks.addReasoning((parsedBody as { choices?: { message?: ChatDelta }[] }).choices?.[0]?.message ?? {});
+    chunks.addReasoning(deltaOf(parsedBody, 'message'));
     return Promise.resolve(findingsOf(chunks));
   },
-} as MetadataExtractor;
+  createStreamExtractor() {
+    const chunks = new ChatChunks();
+    return {
+      processChunk(chunk) {
+        const delta = deltaOf(chunk, 'delta');
+        chunks.addCalls(delta);
+        chunks.addReasoning(delta);
+      },
+      buildMetadata: () => findingsOf(chunks),
+    };
+  },
+};
 
 function amend(draft: ReplyDraft): void {
   const { calls, reasoning } = draft.finish!.providerMetadata!.chunks as unknown as {
