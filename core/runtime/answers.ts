@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import type { Workspace } from '../core.ts';
 import { loadSession } from '../journal/read.ts';
 import { answeredRequests, findRequest, type RequestRecord } from '../journal/requests.ts';
@@ -16,8 +15,7 @@ import type { Plan } from './sessions.ts';
 export interface Deciding {
   to: string;
   comment?: string;
-  /** Who decides. The default is the system's user name. */
-  by?: string;
+  by: string;
   /** Decide this request only. */
   request?: string;
   /** With no `request`: decide only one that was pending at this time, in epoch milliseconds. */
@@ -89,7 +87,7 @@ export async function planDecision(run: Run, deciding: Deciding): Promise<Plan> 
   // The root's entry is written first, and its decision record needs the contents to be there.
   for (const [hash, content] of leaf.blobs) run.blobs.set(hash, content);
 
-  const by = deciding.by?.trim() || userInfo().username;
+  const { by } = deciding;
   const approvers = ('approvers' in park && park.approvers) || [];
   const unlisted = approvers.length > 0 && !approvers.some((name) => name.toLowerCase() === by.toLowerCase());
   const comment = deciding.comment?.trim() || undefined;

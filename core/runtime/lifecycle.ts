@@ -35,12 +35,16 @@ export async function cancel(workspace: Workspace, id: string): Promise<Accepted
   const sessions = sessionsOf(workspace);
   const reason = 'A person cancelled the turn.';
   await sessions.stop(id, new SignalboxError('cancelled', reason));
-  return sessions.enter(id, (run): Plan => {
-    const { status } = run.session;
-    if (isFinished(status))
-      throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
-    return { disposition: 'turn', changes: endTree(run, cancellation(reason)), seize: true };
-  });
+  return sessions.enter(
+    id,
+    (run): Plan => {
+      const { status } = run.session;
+      if (isFinished(status))
+        throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
+      return { disposition: 'turn', changes: endTree(run, cancellation(reason)), seize: true };
+    },
+    { ending: true },
+  );
 }
 
 /** Moves a parked session, and the children whose park it presents, to the sources on disk. It then parks afresh. */

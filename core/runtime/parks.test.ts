@@ -269,8 +269,9 @@ describe('an open turn', () => {
     expect(systemOf(s.model.requests.at(-1))).toContain('New words.');
   });
 
-  it('leaves the inbox when it is cancelled', async () => {
+  it('leaves the inbox when it is cancelled, which a broken signalbox.toml does not prevent', async () => {
     const s = await parked();
+    writeFiles(s.root, { 'signalbox.toml': '[mounts' });
     await s.settle('sessions.cancel');
     expect([...openRequests(s.workspace), ...answeredRequests(s.workspace)]).toEqual([]);
   });

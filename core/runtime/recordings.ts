@@ -34,12 +34,22 @@ export function readRecording(
     const hint = didYouMean(name, recordingNames(workspace, workflow));
     throw new SignalboxError('no-recording', `There is no recording at ${file}.${hint}`);
   }
-  return { text, recording: parseRecording(text, file) };
+  return { text, recording: parsed(workspace, text, file) };
+}
+
+const lastParsedOf = service((_workspace: Workspace): { text?: string; recording?: Recording } => ({}));
+
+/** A session reads its recording when it starts, and again after each park. */
+function parsed(workspace: Workspace, text: string, file: string): Recording {
+  const last = lastParsedOf(workspace);
+  const recording = (last.text === text && last.recording) || parseRecording(text, file);
+  Object.assign(last, { text, recording });
+  return recording;
 }
 
 const playedOf = service(({ workspace, session: { replies } }: Run): { recording?: Recording } =>
   replies.kind === 'recording'
-    ? { recording: parseRecording(readBlob(workspace, replies.hash).toString(), replies.name) }
+    ? { recording: parsed(workspace, readBlob(workspace, replies.hash).toString(), replies.name) }
     : {},
 );
 

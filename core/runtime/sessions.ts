@@ -6,7 +6,7 @@ import { service } from '../scope.ts';
 import type { Entry } from '../session/events.ts';
 import { type Disposition, type Outcome, outcomeOf } from '../session/outcome.ts';
 import { rootOf, Session } from '../session/session.ts';
-import { catalogOf } from '../workspace/catalog.ts';
+import { catalogOf, inspectCatalog } from '../workspace/catalog.ts';
 import { breakpointsOf } from './breakpoints.ts';
 import { engine } from './loop.ts';
 import { noticeOf } from './parking.ts';
@@ -56,8 +56,13 @@ class Sessions implements AsyncDisposable {
   /**
    * Gives an input to a root session. `plan` reads the session and throws to refuse; nothing is changed then. If
    * anyone else writes to the session first, it is read and planned again, so of two rival inputs one sees the other.
+   * An input that is `ending` the turn runs nothing, so a broken `signalbox.toml` does not stand in its way.
    */
-  async enter(id: string, plan: (run: Run) => Plan | Promise<Plan>, { create = false } = {}): Promise<Accepted> {
+  async enter(
+    id: string,
+    plan: (run: Run) => Plan | Promise<Plan>,
+    { create = false, ending = false } = {},
+  ): Promise<Accepted> {
     const workspace = this.#workspace;
     if (rootOf(id) !== id) {
       throw new SignalboxError(
@@ -66,7 +71,7 @@ class Sessions implements AsyncDisposable {
       );
     }
     for (;;) {
-      const catalog = await catalogOf(workspace);
+      const catalog = await (ending ? inspectCatalog : catalogOf)(workspace);
       const session = create && !findSummary(workspace, id) ? new Session(id) : loadSession(workspace, id);
       const stop = new AbortController();
       const run = new Run({ workspace, session, engine, catalog, signal: stop.signal });

@@ -69,13 +69,12 @@ title = "The workflow is valid"
 profile = { kind = "runtime", command = "signalbox", args = ["validate", "${slug}", "--root", "../.."] }
 payload.instruction = "Validate {${name}}.${references}"
 
-# With the filter "tests/", a workflow that has no cases is RED. The replay has a state directory of its own, because
-# it copies writable mounts to this eval's temporary folder, which lies in the usual one, out of any agent's reach.
+# With the filter "tests/", a workflow that has no cases is RED.
 [evals.cases]
 title = "Its cases pass on replay"
 profile.kind = "runtime"
 profile.command = "signalbox"
-profile.args = ["test", "${slug}", "tests/", "--replay", "--root", "../..", "--state-dir", "../../sessions/.replay"]
+profile.args = ["test", "${slug}", "tests/", "--replay", "--root", "../.."]
 profile.timeout_ms = 600000
 payload.instruction = "Replay the cases of {${name}}.${references}"
 

@@ -7,6 +7,7 @@ import { evictRecords } from '../store/executions.ts';
 import { storeOf } from '../store/store.ts';
 import { agent, artf, human, runtime } from '../testing/declare.ts';
 import { check, held, only, project, statesOf } from '../testing/project.ts';
+import { waitForRun } from './views.ts';
 
 const single = (evaluation, rest) => project({ 'index.artf': artf('app', { e: evaluation }, rest), 'a.txt': 'one' });
 const chain = (lib = check('lib')) => ({
@@ -508,11 +509,11 @@ describe('Runs side by side', () => {
   });
 
   it('end when their project is deleted', async () => {
-    const { start, reaches, root, ended } = single(human());
+    const { start, reaches, root, workspace } = single(human());
     const id = await start();
     await reaches(id, { 'app/e': 'WAITING_HUMAN' });
     rmSync(root, { recursive: true });
-    expect((await ended(id)).error).toContain('moved or deleted');
+    expect((await waitForRun(workspace, id)).error).toContain('moved or deleted');
   });
 
   it('end, with their commands, when the workspace closes', async () => {

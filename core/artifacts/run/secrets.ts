@@ -1,9 +1,7 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import type { Environment, Workspace } from '../../core.ts';
-import { codeOf } from '../../pure/errors.ts';
-import { keysOf } from '../../settings/keys.ts';
 import { secretsIn } from '../../settings/secrets.ts';
-import { environmentOf, redactorOf } from '../../workspace/environment.ts';
+import { configuredSecretsOf, redactorOf } from '../../workspace/environment.ts';
 import { commandEnvironment } from '../environment.ts';
 
 /** For commands that a workflow session sets off: its agent may have written the very code that they run. */
@@ -26,7 +24,7 @@ export class MaskedLog implements Disposable {
   constructor(workspace: Workspace, path: string) {
     const quoted = (text: string): string => JSON.stringify(text).slice(1, -1);
     this.#redact = redactorOf(workspace);
-    this.#spellings = configuredSecrets(workspace)
+    this.#spellings = [...configuredSecretsOf(workspace)()]
       .map((secret) => Buffer.from(secret).toString('latin1'))
       .flatMap((secret) => [secret, quoted(secret), quoted(quoted(secret))]);
     this.#file = openSync(path, 'a', 0o600);
@@ -47,24 +45,6 @@ export class MaskedLog implements Disposable {
       closeSync(this.#file);
     }
   }
-}
-
-function configuredSecrets(workspace: Workspace): string[] {
-  const sources = [
-    () => secretsIn(workspace.core.env),
-    () => secretsIn(environmentOf(workspace)),
-    () => keysOf(workspace.core).all(),
-  ];
-  const secrets = sources.flatMap((read) => {
-    try {
-      return read();
-    } catch (error) {
-      // An unreadable file supplies no key, and is reported where one is needed.
-      if (codeOf(error) === undefined) throw error;
-      return [];
-    }
-  });
-  return [...new Set(secrets)];
 }
 
 /** Where the longest end of `text` begins that more text could make into `secret`. */
