@@ -44,6 +44,8 @@ test('with no model, Run plays the sample, shows a refusal with its rule, and of
 
   await button('Back to now').click();
   await button('Review and decide…').click();
+  await expect(page.getByRole('heading', { name: 'Pay €2,898.00' })).toBeInViewport();
+  await expect(button('Approve the payment')).toBeInViewport();
   await screenshots(page, 'debugger-review');
   await page
     .getByRole('dialog')

@@ -7,23 +7,31 @@ import { useWorkspace } from '../shell/workspace.ts';
 import { Choices, Reply } from './item/answer.tsx';
 import { Conversation } from './item/conversation.tsx';
 import { EvidenceList, useShownEvidence } from './item/evidence.tsx';
+import styles from './item/item.module.css';
 import { Question } from './item/question.tsx';
 import { useRequest } from './item/use-request.ts';
+
+interface DecisionFormProps {
+  session: string;
+  request: string;
+  /** Keeps the evidence closed at first, where there is little room. Open, it scrolls under the choices. */
+  folded?: boolean;
+}
 
 /**
  * Answers a session's pending request in place, bound to the evidence that opens there. `session` is the root's id,
  * and `request` its park's. It shows nothing once the request is answered.
  */
-export function DecisionForm({ session, request }: { session: string; request: string }): ReactNode {
+export function DecisionForm({ session, request, folded }: DecisionFormProps): ReactNode {
   const query = useRequest({ id: request, workspace: useWorkspace().id }, session);
   return (
     <QueryView query={query}>
-      {(detail) => detail && !detail.decided && <Form key={request} detail={detail} />}
+      {(detail) => detail && !detail.decided && <Form key={request} detail={detail} folded={folded} />}
     </QueryView>
   );
 }
 
-function Form({ detail }: { detail: RequestDetail }): ReactNode {
+function Form({ detail, folded }: { detail: RequestDetail; folded?: boolean }): ReactNode {
   const { id, title, park, conversation } = detail;
   const shown = useShownEvidence(detail);
   const wasAsked = conversation?.remarks.slice(conversation.askedAt).some(({ from }) => from === 'person');
@@ -35,9 +43,11 @@ function Form({ detail }: { detail: RequestDetail }): ReactNode {
         <a href={hrefOf(['inbox', id])}>Open in the inbox</a>
       </Row>
       <Question park={park} />
-      {shown.files && <EvidenceList folded detail={detail} files={shown.files} />}
+      {shown.files && <EvidenceList folded={folded} detail={detail} files={shown.files} />}
       {wasAsked && conversation && <Conversation thread={conversation} />}
-      {'transitions' in park ? <Choices compact detail={detail} shown={shown} /> : <Reply compact detail={detail} />}
+      <div className={folded ? undefined : styles.pinned}>
+        {'transitions' in park ? <Choices compact detail={detail} shown={shown} /> : <Reply compact detail={detail} />}
+      </div>
     </Stack>
   );
 }

@@ -5,8 +5,8 @@ import {
   GitFork,
   type LucideIcon,
   MessageSquareText,
-  PenLine,
   Scale,
+  Signature,
   Undo2,
   X,
 } from 'lucide-react';
@@ -27,7 +27,7 @@ export const KINDS: Record<ItemKind, { label: string; icon: LucideIcon }> = {
   'unknown-outcome': { label: 'Outcome unknown', icon: CircleHelp },
   'repeat-effect': { label: 'Action in a fork', icon: GitFork },
   reapproval: { label: 'Decision in a fork', icon: GitFork },
-  'sign-off': { label: 'Sign-off', icon: PenLine },
+  'sign-off': { label: 'Sign-off', icon: Signature },
 };
 
 export function looksOf({ type }: Choice): { icon: LucideIcon; tone: Tone } {

@@ -20,7 +20,7 @@ export function Decision({ notice, ...asked }: DecisionProps): ReactNode {
     <div className={styles.decision}>
       <ScrollArea className={styles.content}>
         {notice}
-        {!enlarged && <DecisionForm {...asked} />}
+        {!enlarged && <DecisionForm folded {...asked} />}
       </ScrollArea>
       <div className={styles.composer}>
         <Button size="sm" variant="primary" icon={Gavel} onClick={() => setEnlarged(true)}>
