@@ -327,6 +327,8 @@ test('a workflow of code and people runs with no source of replies, and its resu
   });
   await expectStatus('Waiting for a decision');
   await expect(session).toContainText('No model');
+  await expect(button('Keep every row')).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Ask the agent' })).toHaveCount(0);
 
   await button('Keep every row').click();
   await expectStatus('Completed');

@@ -45,7 +45,7 @@ test('markup in titles, replies, evidence and logs stays text in every view', as
 
   for (const route of ['/workflows/main', '/sessions/s', '/inbox', '/artifacts/notes']) {
     await app.goto(route);
-    await expect(page.getByText('<img src=x id=planted').first(), route).toBeVisible();
+    await expect(page.getByText('<img src=x id=planted').filter({ visible: true }).first(), route).toBeVisible();
     await expect(page.locator('#planted, img[src*=planted], a[href^=javascript]'), route).toHaveCount(0);
     await app.goto('/settings');
     await expect(page.getByText('<img src=x id=planted')).toHaveCount(0);

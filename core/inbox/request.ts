@@ -1,10 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Workspace } from '../core.ts';
+import { findSummary } from '../journal/read.ts';
 import { answeredRequests, findRequest, type RequestRecord } from '../journal/requests.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { type Deciding, planDecision } from '../runtime/answers.ts';
 import { type Accepted, sessionsOf } from '../runtime/sessions.ts';
 import type { Evidence, Park } from '../session/parks.ts';
+import { hasModelState } from '../workflow/spec.ts';
 import { latestValidWorkflow } from '../workspace/workflows.ts';
 import { type Conversation, conversationOf } from './conversation.ts';
 import { deciderOf } from '../settings/decider.ts';
@@ -24,6 +26,8 @@ export interface RequestDetail extends Heading {
   previous?: Decided & { evidence: Evidence[] };
   /** Absent once the session is deleted. */
   conversation?: Conversation;
+  /** Whether there is an agent to answer a question. */
+  hasAgent: boolean;
 }
 
 /** Nothing for a request that ended with no decision: its input came, or its session was cancelled. */
@@ -36,6 +40,7 @@ export async function requestDetail(workspace: Workspace, id: string): Promise<R
   // A reply that a crash cut off is never written, so nobody is told to wait for it.
   if (conversation?.owesReply) conversation.owesReply = await isAtWork(workspace, session);
   if (!request.answer && conversation?.replies?.kind === 'provider') preloadModelClient();
+  const workflow = latestValidWorkflow(workspace, findSummary(workspace, session)?.workflow ?? park.workflow);
   const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
     record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };
   return {
@@ -47,6 +52,7 @@ export async function requestDetail(workspace: Workspace, id: string): Promise<R
     round: rounds.length + 1,
     previous: withEvidence(rounds[0]),
     conversation,
+    hasAgent: conversation?.replies?.kind !== 'person' && (!workflow || hasModelState(workflow)),
   };
 }
 

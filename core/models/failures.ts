@@ -180,7 +180,8 @@ function messageIn(body: string): string {
 function quote({ apiKey = '' }: Endpoint, text: string): string {
   const line = redactor([apiKey])(text)
     .replaceAll(/[\s\p{Cc}]+/gu, ' ')
-    .trim();
+    .trim()
+    .replace(/\.$/, '');
   return line && `: "${line.length > 300 ? `${line.slice(0, 300)}…` : line}"`;
 }
 

@@ -7,7 +7,7 @@ import type { SessionEvent } from '../session/events.ts';
 import type { Park } from '../session/parks.ts';
 import { type Batch, callKey } from '../session/session.ts';
 import { requestMessages } from '../session/transcript.ts';
-import { isTerminal } from '../workflow/spec.ts';
+import { hasModelState, isTerminal } from '../workflow/spec.ts';
 import { checkpoint } from './breakpoints.ts';
 import { blocked } from './calls/call.ts';
 import { MOVING_TOOLS } from './calls/controls.ts';
@@ -97,8 +97,7 @@ export async function runBatch(run: Run, { seq, calls, results }: Batch): Promis
 export async function replyWhileParked(run: Run, park: Park): Promise<void> {
   const notice: SessionEvent = { type: 'message.added', role: 'assistant', text: noticeOf(park) };
   const { session, workflow } = run;
-  const usesModel = workflow.states.values().some(({ kind }) => kind === 'agent' || kind === 'grader');
-  if (!usesModel || session.replies.kind === 'person') return run.commit([notice]);
+  if (!hasModelState(workflow) || session.replies.kind === 'person') return run.commit([notice]);
 
   const events = await parkedReply(run, park).catch((error: unknown): SessionEvent[] => {
     if (stopsRun(run, error)) throw error;

@@ -149,6 +149,11 @@ export function isTerminal(state: State): boolean {
   return state.transitions.length === 0;
 }
 
+/** Whether any state is a model's. Without one, nobody can answer a question about a parked session. */
+export function hasModelState({ states }: Workflow): boolean {
+  return states.values().some(({ kind }) => kind === 'agent' || kind === 'grader');
+}
+
 /** The workspace-relative path of a file in a workflow's folder. */
 export function workflowFile(slug: string, file: string = 'workflow.yaml'): string {
   return `workflows/${slug}/${file}`;

@@ -35,7 +35,7 @@ function showWhoWon(): void {
 
 /** The comment box, and one button for each way to answer. */
 export function Choices({ detail, shown, compact = false, onAnswered }: AnswerProps & { shown: Shown }): ReactNode {
-  const { id: request, workspace, session, park } = detail;
+  const { id: request, workspace, session, park, hasAgent } = detail;
   const choices = 'transitions' in park ? park.transitions : [];
   const [comment, setComment] = useDraft(detail);
   const decide = useMutation({
@@ -57,7 +57,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
   });
   const isBusy = decide.isPending || decide.isSuccess;
   const canDecide = shown.files !== undefined && shown.outdated.length === 0;
-  const canAsk = comment.trim() !== '' && !isBusy && !ask.isPending;
+  const canAsk = hasAgent && comment.trim() !== '' && !isBusy && !ask.isPending;
   const error = ask.error ?? (codeOf(decide.error) === 'evidence-changed' ? null : decide.error);
   // An unknown outcome has no right answer to lead anyone to.
   const main = park.kind === 'decision' ? choices.find(({ type }) => type === 'approve') : undefined;
@@ -68,18 +68,22 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
       {error && <Banner tone="danger">{error.message}</Banner>}
       <Composer
         label="Comment"
-        placeholder={compact ? 'Comment…' : 'Add a comment to your decision, or a question for the agent…'}
+        placeholder={
+          compact ? 'Comment…' : `Add a comment to your decision${hasAgent ? ', or a question for the agent' : ''}…`
+        }
         {...{ compact, text: comment, onChange: setComment, onSend: () => canAsk && ask.mutate() }}
       >
-        <Button
-          title="Sends the text as a question, and decides nothing"
-          icon={MessageCircleQuestion}
-          disabled={!canAsk}
-          busy={ask.isPending}
-          onClick={() => ask.mutate()}
-        >
-          Ask the agent
-        </Button>
+        {hasAgent && (
+          <Button
+            title="Sends the text as a question, and decides nothing"
+            icon={MessageCircleQuestion}
+            disabled={!canAsk}
+            busy={ask.isPending}
+            onClick={() => ask.mutate()}
+          >
+            Ask the agent
+          </Button>
+        )}
       </Composer>
       <Row wrap>
         {choices.map((choice, index) => (
