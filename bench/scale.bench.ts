@@ -177,8 +177,13 @@ async function evidence(megabytes: number): Promise<Figures> {
   await time('Deciding on edited evidence', () => decide('deciding', 'end'));
   await time('Deciding, then copying it', () => decide('copying', 'keep'));
   assert.match(JSON.stringify(await app.call('sessions.entries', { session: 'copying' })), /file\.changed/);
-  const files = { scan: { name: 'scan.bin', base64: content.toString('base64') } };
-  await time('Attaching a file', () => send('attaching', { files }));
+  await time('Attaching a file', async () => {
+    const id = crypto.randomUUID();
+    for (let offset = 0; offset < content.length; offset += 2 ** 20) {
+      await app.call('sessions.upload', { id, offset, base64: content.toString('base64', offset, offset + 2 ** 20) });
+    }
+    await send('attaching', { files: { scan: { name: 'scan.bin', upload: id } } });
+  });
   return figures;
 }
 

@@ -5,7 +5,7 @@ import type { Command } from 'commander';
 import { messageOf, SignalboxError } from '#core/pure/errors.ts';
 import type { JsonObject } from '#core/pure/json.ts';
 import { readRecording } from '#core/runtime/recordings.ts';
-import { MAX_FILE_BYTES } from '#core/runtime/session-files.ts';
+import { MAX_FILE_BYTES } from '#core/session/limits.ts';
 import { variableNameIssue } from '#core/workflow/variables.ts';
 import { findWorkflow, splitWorkflowArgument } from '#core/workspace/workflows.ts';
 import type { CommandLine } from '../command-line.ts';

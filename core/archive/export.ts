@@ -4,7 +4,7 @@ import { readBlob } from '../journal/blobs.ts';
 import { journalFileOf } from '../journal/connection.ts';
 import { findSummary, readEntries } from '../journal/read.ts';
 import { SignalboxError } from '../pure/errors.ts';
-import { MAX_SESSION_FILE_BYTES } from '../session/export-limit.ts';
+import { MAX_SESSION_FILE_BYTES } from '../session/limits.ts';
 import { rootOf } from '../session/session.ts';
 import { sha256 } from '../storage/files.ts';
 import { redactorOf } from '../workspace/environment.ts';

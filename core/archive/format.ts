@@ -3,7 +3,7 @@ import { normalisePath, pathFormIssue } from '../kernel/paths.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { isObject } from '../pure/json.ts';
 import type { Entry, SessionEvent } from '../session/events.ts';
-import { MAX_SESSION_FILE_BYTES } from '../session/export-limit.ts';
+import { MAX_SESSION_FILE_BYTES } from '../session/limits.ts';
 
 export const FORMAT = 'signalbox-session';
 export const VERSION = 1;

@@ -2,11 +2,12 @@ import { SignalboxError } from '../pure/errors.ts';
 import type { JsonObject } from '../pure/json.ts';
 import { didYouMean } from '../pure/suggest.ts';
 import type { SessionEvent } from '../session/events.ts';
+import { MAX_FILE_BYTES } from '../session/limits.ts';
 import { listOf } from '../workflow/diagnostics.ts';
 import type { Trigger, Workflow } from '../workflow/spec.ts';
 import { titleIssue, variableNameIssue } from '../workflow/variables.ts';
 import type { Run } from './run.ts';
-import { attachmentPath, filesChanged, MAX_FILE_BYTES } from './session-files.ts';
+import { attachmentPath, filesChanged } from './session-files.ts';
 import { checkSignature, quoted } from './signatures.ts';
 import { pin, saveSnapshot, type Sources } from './sources.ts';
 

@@ -4,15 +4,13 @@ import { basename, extname } from 'node:path/posix';
 import { CHUNK_BYTES, hashAhead, maskAhead, storeAhead } from '../journal/ahead.ts';
 import { type Content, readBlob } from '../journal/blobs.ts';
 import type { EventOf } from '../session/events.ts';
+import { MAX_FILE_BYTES } from '../session/limits.ts';
 import type { Evidence } from '../session/parks.ts';
 import { normalisePath } from '../kernel/paths.ts';
 import { maskedBytes } from '../settings/secrets.ts';
 import { sha256 } from '../storage/files.ts';
 import { redactorOf } from '../workspace/environment.ts';
 import type { Run } from './run.ts';
-
-/** The most that one attachment, or one piece of evidence, may hold. */
-export const MAX_FILE_BYTES: number = 100 * 2 ** 20;
 
 /** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
 export function fileChanged(run: Run, path: string, content: Content | null): EventOf<'file.changed'> {

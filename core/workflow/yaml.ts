@@ -3,7 +3,7 @@ import type { Document, ParsedNode, YAMLMap } from 'yaml';
 import type { Json, JsonObject } from '../pure/json.ts';
 import { type Diagnostic, error, type FieldPath, type Finding, type Position } from './diagnostics.ts';
 
-export const YAML_LIMITS = { characters: 8_000_000, tokens: 1_000_000, depth: 64, aliasedCharacters: 4_000_000 };
+export const YAML_LIMITS = { characters: 8_000_000, tokens: 1_250_000, depth: 64, aliasedCharacters: 4_000_000 };
 
 /** What a value counts for against the alias limit, besides its text. */
 const NODE_WEIGHT = 16;

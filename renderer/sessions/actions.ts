@@ -1,7 +1,7 @@
 import { Download, Trash2 } from 'lucide-react';
 import { SignalboxError } from '#core/pure/errors.ts';
 import type { Summary } from '#core/session/outcome.ts';
-import { MAX_SESSION_FILE_BYTES } from '#core/session/export-limit.ts';
+import { MAX_SESSION_FILE_BYTES } from '#core/session/limits.ts';
 import { call } from '../api/call.ts';
 import { confirm } from '../controls/confirm.tsx';
 import { download } from '../controls/download.ts';

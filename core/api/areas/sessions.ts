@@ -10,20 +10,14 @@ import { sessionsOf } from '../../runtime/sessions.ts';
 import { summaryOf, variablesOf } from '../../session/outcome.ts';
 import { STATUSES } from '../../session/session.ts';
 import { deciderOf } from '../../settings/decider.ts';
+import { attachment, filesOf, receivePart } from '../attachments.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, messageText, variableValues, receipt, replyChoice } from '../session-inputs.ts';
 
 const firing = {
   message: messageText.optional(),
   variables: variableValues.optional(),
-  files: z
-    .record(
-      z.string(),
-      z
-        .object({ name: z.string(), base64: z.string() })
-        .transform(({ name, base64 }) => ({ name, content: Buffer.from(base64, 'base64') })),
-    )
-    .optional(),
+  files: z.record(z.string(), attachment).optional(),
 };
 
 export const methods = {
@@ -37,15 +31,23 @@ export const methods = {
       replies: replyChoice.optional(),
       breakpoints: breakpoints.optional(),
     }),
-    async ({ wait, breakpoints, ...sending }, { core, workspace }) => {
+    async ({ wait, breakpoints, files, ...sending }, { core, workspace }) => {
       let warning: string | undefined;
       const onSession = (id: string, about?: string): void => {
         warning = about;
         if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
       };
       const origin = core.host.kind === 'cli' ? 'cli' : 'app';
-      return { ...(await receipt(send(workspace, { ...sending, origin, onSession }), wait)), warning };
+      return {
+        ...(await receipt(send(workspace, { ...sending, files: filesOf(workspace, files), origin, onSession }), wait)),
+        warning,
+      };
     },
+  ),
+
+  upload: method(
+    z.object({ id: z.uuid(), offset: z.int().min(0), base64: z.string() }),
+    ({ id, offset, base64 }, { workspace }) => receivePart(workspace, id, offset, Buffer.from(base64, 'base64')),
   ),
 
   decide: method(
@@ -75,11 +77,13 @@ export const methods = {
 
   deliver: method(
     addressed.extend({ ...firing, trigger: z.string(), request: z.string().optional() }),
-    ({ session, wait, ...delivery }, { workspace }) =>
-      receipt(
+    ({ session, wait, files, ...rest }, { workspace }) => {
+      const delivery = { ...rest, files: filesOf(workspace, files) };
+      return receipt(
         sessionsOf(workspace).enter(session, (run) => planDelivery(run, delivery)),
         wait,
-      ),
+      );
+    },
   ),
 
   resume: method(addressed, ({ session, wait }, { workspace }) => receipt(resume(workspace, session), wait)),

@@ -2,19 +2,16 @@ import { type ReactNode, useMemo } from 'react';
 import type { InputOf } from '#core/api/contract.ts';
 import { SignalboxError } from '#core/pure/errors.ts';
 import { isObject, type Json, type JsonObject } from '#core/pure/json.ts';
+import { MAX_FILE_BYTES } from '#core/session/limits.ts';
 import { signatureJsonSchema } from '#core/workflow/signature.ts';
 import type { Trigger } from '#core/workflow/spec.ts';
-import { call } from '../../api/call.ts';
 import { Field } from '../../controls/field.tsx';
 import { formatBytes } from '../../controls/format.ts';
 import { TextArea } from '../../controls/input.tsx';
 import { Disclosure } from '../../controls/layout.tsx';
 import { SchemaForm } from '../../controls/schema-form/schema-form.tsx';
 import { initialValue, type Issues, schemaIssues } from '../../controls/schema-form/schema.ts';
-import { base64Of } from '../bytes.ts';
-
-/** A message to the core may hold 100 MB, and base64 adds a third. */
-const MAX_ATTACHED_BYTES = 64_000_000;
+import { upload } from './upload.ts';
 
 /** A file that the user has just chosen, or one that an earlier session was given. */
 export type Attachment = File | { name: string; hash: string; bytes: number };
@@ -75,11 +72,8 @@ export async function sendable(firing: Firing): Promise<Sendable> {
   for (const [variable, value] of Object.entries(variables)) {
     const file = typeof value === 'string' ? firing.attachments.get(value) : undefined;
     if (!file) continue;
-    const base64 =
-      file instanceof File
-        ? await base64Of(file)
-        : (await call('debug.content', { hash: file.hash, maxBytes: file.bytes + 1 })).base64;
-    files[variable] = { name: file.name, base64 };
+    const { name } = file;
+    files[variable] = file instanceof File ? { name, upload: await upload(file) } : { name, hash: file.hash };
     delete variables[variable];
   }
   return { trigger: firing.trigger, message: firing.message, variables, files };
@@ -98,8 +92,8 @@ export function FiringFields({ trigger, firing, onChange, issues }: FiringFields
   const set = (part: Partial<Firing>): void => onChange((before) => ({ ...before, ...part }));
 
   function attach(file: File): string {
-    if (file.size > MAX_ATTACHED_BYTES) {
-      const limit = formatBytes(MAX_ATTACHED_BYTES);
+    if (file.size > MAX_FILE_BYTES) {
+      const limit = formatBytes(MAX_FILE_BYTES);
       throw new SignalboxError(
         'usage',
         `${file.name} is over the limit of ${limit}. Put it in a mount, and give its path.`,
