@@ -180,7 +180,12 @@ async function evidence(megabytes: number): Promise<Figures> {
   await time('Attaching a file', async () => {
     const id = crypto.randomUUID();
     for (let offset = 0; offset < content.length; offset += 2 ** 20) {
-      await app.call('sessions.upload', { id, offset, base64: content.toString('base64', offset, offset + 2 ** 20) });
+      await app.call('sessions.upload', {
+        id,
+        size: content.length,
+        offset,
+        base64: content.toString('base64', offset, offset + 2 ** 20),
+      });
     }
     await send('attaching', { files: { scan: { name: 'scan.bin', upload: id } } });
   });

@@ -17,19 +17,37 @@ export const attachment = z.union([
   z.object({ name, hash: z.string() }),
 ]);
 
-const uploadsOf = service((_workspace: Workspace) => new Map<string, { parts: Buffer[]; expiry: NodeJS.Timeout }>());
+/** `size` is the whole file's. */
+export const uploadPart = z.object({
+  id: z.uuid(),
+  size: z
+    .int()
+    .min(0)
+    .max(MAX_FILE_BYTES, `a file may have at most ${MAX_FILE_BYTES / 2 ** 20} MiB`),
+  offset: z.int().min(0),
+  base64: z.string(),
+});
+
+interface Upload {
+  content: Buffer;
+  received: number;
+  expiry: NodeJS.Timeout;
+}
+
+const uploadsOf = service((_workspace: Workspace) => new Map<string, Upload>());
 
 /** Takes the next part of a file. A large one in a single message would hold up the thread that parses it. */
-export function receivePart(workspace: Workspace, id: string, offset: number, part: Buffer): void {
+export function receivePart(workspace: Workspace, { id, size, offset, base64 }: z.output<typeof uploadPart>): void {
   const uploads = uploadsOf(workspace);
-  const upload = uploads.get(id) ?? { parts: [], expiry: setTimeout(() => uploads.delete(id), ABANDONED_MS).unref() };
-  if (upload.parts.reduce((bytes, { length }) => bytes + length, 0) !== offset) throw lost();
-  if (offset + part.length > MAX_FILE_BYTES) {
-    throw new SignalboxError('usage', `The file is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
-  }
-  upload.parts.push(part);
-  upload.expiry.refresh();
+  const upload = uploads.get(id) ?? {
+    content: Buffer.alloc(size),
+    received: 0,
+    expiry: setTimeout(() => uploads.delete(id), ABANDONED_MS).unref(),
+  };
   uploads.set(id, upload);
+  if (upload.received !== offset) throw lost();
+  upload.received += upload.content.write(base64, offset, 'base64');
+  upload.expiry.refresh();
 }
 
 export function filesOf(
@@ -40,9 +58,9 @@ export function filesOf(
     if ('base64' in file) return Buffer.from(file.base64, 'base64');
     if ('hash' in file) return readBlob(workspace, file.hash);
     const upload = uploadsOf(workspace).get(file.upload);
-    if (!upload) throw lost();
+    if (!upload || upload.received < upload.content.length) throw lost();
     uploadsOf(workspace).delete(file.upload);
-    return Buffer.concat(upload.parts);
+    return upload.content;
   };
   return Object.fromEntries(
     Object.entries(files).map(([variable, file]) => [variable, { name: file.name, content: contentOf(file) }]),

@@ -10,7 +10,7 @@ import { sessionsOf } from '../../runtime/sessions.ts';
 import { summaryOf, variablesOf } from '../../session/outcome.ts';
 import { STATUSES } from '../../session/session.ts';
 import { deciderOf } from '../../settings/decider.ts';
-import { attachment, filesOf, receivePart } from '../attachments.ts';
+import { attachment, filesOf, receivePart, uploadPart } from '../attachments.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, messageText, variableValues, receipt, replyChoice } from '../session-inputs.ts';
 
@@ -45,10 +45,7 @@ export const methods = {
     },
   ),
 
-  upload: method(
-    z.object({ id: z.uuid(), offset: z.int().min(0), base64: z.string() }),
-    ({ id, offset, base64 }, { workspace }) => receivePart(workspace, id, offset, Buffer.from(base64, 'base64')),
-  ),
+  upload: method(uploadPart, (part, { workspace }) => receivePart(workspace, part)),
 
   decide: method(
     addressed.extend({

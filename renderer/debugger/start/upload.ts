@@ -7,7 +7,7 @@ export async function upload(file: Blob): Promise<string> {
   const id = crypto.randomUUID();
   for (let offset = 0; offset === 0 || offset < file.size; offset += PART_BYTES) {
     const part = await file.slice(offset, offset + PART_BYTES).arrayBuffer();
-    await call('sessions.upload', { id, offset, base64: new Uint8Array(part).toBase64() });
+    await call('sessions.upload', { id, size: file.size, offset, base64: new Uint8Array(part).toBase64() });
   }
   return id;
 }
