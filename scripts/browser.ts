@@ -15,6 +15,8 @@ export function findBrowser(): string | undefined {
 export function launchOptions(): LaunchOptions {
   return {
     executablePath: findBrowser(),
+    // Without a UTF-8 locale, Chromium cannot open a file whose path is not ASCII.
+    env: { ...process.env, LC_ALL: 'C.UTF-8' },
     args: [
       '--disable-gpu',
       '--disable-quic',
