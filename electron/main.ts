@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { app, dialog } from 'electron';
 import { hostCore } from '#core/app/hosting.ts';
@@ -22,7 +23,9 @@ const window = new MainWindow(core);
 const firstLaunch = parseLaunch(process.argv, app.isPackaged);
 
 // The lock goes with this folder, so each state directory has one instance.
-app.setPath('userData', join(core.home, 'desktop'));
+const userData = join(core.home, 'desktop');
+mkdirSync(userData, { recursive: true, mode: 0o700 });
+app.setPath('userData', userData);
 if (app.requestSingleInstanceLock(firstLaunch)) start();
 else app.quit();
 

@@ -1,23 +1,22 @@
 // Stands in for the `electron` module, with a real message channel between its two ends of IPC.
 // It records what the app asks of Electron, and proves nothing about what Electron then does.
 import { EventEmitter } from 'node:events';
+import { statSync } from 'node:fs';
 import { vi } from 'vitest';
 
 const { port1: mainEnd, port2: pageEnd } = new MessageChannel();
 const stubs = (...names) => Object.fromEntries(names.map((name) => [name, vi.fn()]));
 
-export const app = Object.assign(
-  new EventEmitter(),
-  stubs('setPath', 'enableSandbox', 'setAppUserModelId', 'setBadgeCount'),
-  {
-    isPackaged: true,
-    hasQuit: false,
-    getVersion: () => '0.0.0',
-    requestSingleInstanceLock: () => true,
-    whenReady: async () => {},
-    quit: () => (app.hasQuit ||= !isPrevented(app, 'before-quit')),
-  },
-);
+export const app = Object.assign(new EventEmitter(), stubs('enableSandbox', 'setAppUserModelId', 'setBadgeCount'), {
+  isPackaged: true,
+  // Electron throws for a folder that does not exist.
+  setPath: vi.fn((_name, path) => void statSync(path)),
+  hasQuit: false,
+  getVersion: () => '0.0.0',
+  requestSingleInstanceLock: () => true,
+  whenReady: async () => {},
+  quit: () => (app.hasQuit ||= !isPrevented(app, 'before-quit')),
+});
 
 /** Emits an event, and tells whether a listener refused it. */
 export function isPrevented(emitter, name, details = {}) {
