@@ -2,7 +2,7 @@ import { parseEnv } from 'node:util';
 import * as z from 'zod';
 import { canonicalJson, isObject, type Json } from '../pure/json.ts';
 import { parseToml } from '../pure/toml.ts';
-import { secretsIn } from '../settings/secrets.ts';
+import { secretsIn, VARIABLE } from '../settings/secrets.ts';
 import { sha256 } from '../storage/files.ts';
 
 /** One thing that a folder would have the app run, reach or open. Trust is given to these, one by one. */
@@ -43,11 +43,18 @@ export function mcpClaims(text = '{}'): Claim[] {
   const file = '.mcp.json';
   try {
     return entriesOf(JSON.parse(text).mcpServers).map(([name, server]) => {
-      const { command, args, url, env } = isObject(server) ? server : {};
+      const { command, args, url, env, cwd } = isObject(server) ? server : {};
       const variables = entriesOf(env).map(
         ([variable, value]) => `${variable}=${isSecret(variable, value) ? '…' : commandLine(value)}`,
       );
-      const summary = `${name}: ${commandLine(variables, command, args, url)}`;
+      // Headers and keys are not shown, so which of the user's variables they take must be said apart.
+      const taken = new Set(Array.from(JSON.stringify(server).matchAll(VARIABLE), ([, variable]) => variable));
+      const notes = [
+        cwd !== undefined && `in ${commandLine(cwd)}`,
+        taken.size > 0 && `is given your ${[...taken].join(', ')}`,
+      ].filter(Boolean);
+      const aside = notes.length > 0 ? ` (${notes.join('; ')})` : '';
+      const summary = `${name}: ${commandLine(variables, command, args, url)}${aside}`;
       return claim(file, command === undefined ? 'endpoint' : 'command', summary, [name, server]);
     });
   } catch {

@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { tempFolder, writeFiles } from '../testing/folders.ts';
@@ -25,8 +25,8 @@ async function opened(files = FILES) {
   return { core, call, workspace, trust, write: (changes) => writeFiles(workspace.root, changes) };
 }
 
-async function trusted() {
-  const folder = await opened();
+async function trusted(files = FILES) {
+  const folder = await opened(files);
   await folder.trust();
   expect(folder.workspace.trusted).toBe(true);
   return folder;
@@ -75,6 +75,38 @@ it('follows declarations as they change, move in and go', async () => {
     change();
     await expect.poll(() => workspace.trusted).toBe(holds);
   }
+});
+
+it('runs no script that arrives in a large change, however soon a view asks', async () => {
+  const { core, call, workspace } = await trusted({ 'lib/index.artf': 'name = "lib"\nbasis = true\n' });
+  const ran = join(tempFolder(), 'ran');
+  const args = JSON.stringify(['-e', 'fs.writeFileSync(process.argv[1], String())', ran]);
+  const outside = tempFolder({
+    ...Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`new/a${index}/file`, ''])),
+    'new/z/index.artf': `name = "z"\nbasis = true\n[fingerprint.script]\ncommand = "node"\nargs = ${args}\n`,
+  });
+  await call('artifacts.status', {});
+  const asked = Promise.withResolvers();
+  const unsubscribe = core.events.subscribe(({ topic }) => {
+    if (topic !== 'files') return;
+    unsubscribe();
+    asked.resolve(call('artifacts.status', {}));
+  });
+  renameSync(join(outside, 'new'), join(workspace.root, 'new'));
+  await asked.promise;
+  expect([existsSync(ran), workspace.trusted]).toEqual([false, false]);
+});
+
+it('shows where a server runs, and which of your variables it is given', async () => {
+  const mcpServers = {
+    local: { command: 'notes', cwd: '..', env: { API_KEY: '${OPENAI_API_KEY}' } },
+    remote: { url: 'http://127.0.0.1:1/mcp', headers: { Authorization: 'Bearer ${env:ANTHROPIC_API_KEY}' } },
+  };
+  const { call } = await opened({ '.mcp.json': JSON.stringify({ mcpServers }) });
+  expect((await call('workspaces.reviewTrust', {})).claims.map(({ summary }) => summary)).toEqual([
+    'local: API_KEY=… notes (in ..; is given your OPENAI_API_KEY)',
+    'remote: http://127.0.0.1:1/mcp (is given your ANTHROPIC_API_KEY)',
+  ]);
 });
 
 it('asks nothing about a new key, a title, a spending cap or a removal, nor after a restart', async () => {

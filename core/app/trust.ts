@@ -8,6 +8,7 @@ import { redactorOf } from '../workspace/environment.ts';
 import { watcherOf } from '../workspace/watcher.ts';
 import type { Claim } from './claims.ts';
 import { FolderClaims } from './folder-claims.ts';
+import { scansOf } from './scans.ts';
 
 /** By a folder's real path, the digests of the claims that the user has accepted. */
 const grantsOf = service(
@@ -42,9 +43,15 @@ class Trust implements Disposable {
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#claims = new FolderClaims(workspace);
+    const scans = scansOf(workspace);
     this.#unsubscribe = workspace.core.events.subscribe((event) => {
       if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
-      if (!this.byCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
+      if (this.byCommand) return;
+      const scan = this.#claims.rescan(event.key).then(() => {
+        scans.delete(scan);
+        this.#announce();
+      });
+      scans.add(scan);
     });
     this.ready = watcherOf(workspace).ready.then(async () => {
       if (!this.byCommand) await this.#claims.rescan();
