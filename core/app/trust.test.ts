@@ -1,6 +1,10 @@
+import { once } from 'node:events';
 import { existsSync, renameSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { mockModel } from '../models/testing/clients.ts';
+import { calls, START, workflowFiles } from '../runtime/testing/scenario.ts';
 import { tempFolder, writeFiles } from '../testing/folders.ts';
 import { countingServer } from '../tools/testing/counting.ts';
 import { hostWorkspace } from './hosting.ts';
@@ -150,6 +154,24 @@ it('stops the MCP servers of a folder whose trust is taken back', async () => {
   await call('workspaces.revokeTrust', {});
   expect((await notes()).status).toBe('stopped');
   expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+});
+
+it('makes no HTTP request for a workflow until its folder is trusted', async () => {
+  let requests = 0;
+  await using server = createServer((_, response) => response.end(String(++requests))).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const url = `http://127.0.0.1:${server.address().port}/`;
+  const turn = [calls('http_request', { url }), 'Done.'];
+  const model = await mockModel([...turn, ...turn]);
+  const { core, call } = tempHost({ ARCHMAX_API_BASE_URL: model.url, ARCHMAX_MODEL: 'mock' });
+  const work = { ...START, tools: { allow: [{ tool: 'http_request', args: { url: [url] } }] } };
+  await hostWorkspace(core, tempFolder(workflowFiles({ main: { states: { work } } })));
+  const send = () => call('sessions.send', { workflow: 'main', message: 'Go.', wait: true });
+  await send();
+  expect(requests).toBe(0);
+  await call('workspaces.trust', await call('workspaces.reviewTrust', {}));
+  await send();
+  expect(requests).toBe(1);
 });
 
 it('takes trust back when asked, and when its record is damaged', async () => {

@@ -1,4 +1,5 @@
 import { judgeCall } from '../../kernel/calls.ts';
+import { HTTP_TOOL } from '../../kernel/tool-names.ts';
 import { codeOf, messageOf } from '../../pure/errors.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { didYouMean } from '../../pure/suggest.ts';
@@ -32,6 +33,8 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
     if (!isOwnFailure(run, error)) throw error;
     return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
   };
+  if (name === HTTP_TOOL && !run.workspace.trusted)
+    return failure(new Error(`Trust the folder "${run.workspace.name}" to let its workflows make HTTP requests.`));
   const tool = await findOutsideTool(run, name).catch(failure);
   if (!tool) return failure(new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(run))}`));
   if ('status' in tool) return tool;
