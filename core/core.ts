@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { type CoreEvent, Emitter, type Topic } from './events.ts';
+import type { Found } from './artifacts/discovery.ts';
 import { SignalboxError } from './pure/errors.ts';
 import { Scope } from './scope.ts';
 import { sha256 } from './storage/files.ts';
@@ -13,6 +14,8 @@ export interface Host {
   kind: 'desktop' | 'serve' | 'cli';
   /** Whether the user lets this folder run commands and name endpoints and mounts. */
   trusts(root: string): boolean;
+  /** Told the declarations that were just read in order to run them, before `trusts` is asked about them. */
+  onDeclarations?(workspace: Workspace, found: readonly Found[]): void;
   /** The system keychain, where there is one. */
   keychain?: { encrypt(secret: string): Promise<Uint8Array>; decrypt(sealed: Uint8Array): Promise<string> };
 }

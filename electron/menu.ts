@@ -37,7 +37,8 @@ export function installMenu(window: MainWindow, commands: MenuCommand[]): void {
       .map(({ id, title, keys, enabled }) => ({
         label: title.replaceAll('&', '&&'),
         enabled,
-        accelerator: keys && acceleratorOf(keys),
+        // macOS registers every accelerator, and a bare key would then be taken from text fields.
+        accelerator: keys && (!isMac || keys.includes('mod')) ? acceleratorOf(keys) : undefined,
         // The page handles the keys, as it does in a browser. The menu only shows them.
         registerAccelerator: false,
         click() {

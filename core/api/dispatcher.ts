@@ -1,14 +1,10 @@
 import * as z from 'zod';
-import { scansOf } from '../app/scans.ts';
 import type { Core } from '../core.ts';
 import { SignalboxError, toErrorData } from '../pure/errors.ts';
 import { MAX_JSON_DEPTH, nestsTooDeep } from '../pure/json.ts';
 import { areas } from './areas.ts';
 import type { ApiResponse, Call } from './contract.ts';
 import type { Method } from './method.ts';
-
-/** The areas that run what declarations name. A view asks on the very event that starts the scan for new commands. */
-const RUNS_DECLARATIONS = /^(artifacts|runs|reviews)\./;
 
 const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
 
@@ -31,8 +27,6 @@ async function invoke(core: Core, name: string, input: unknown, workspaceId?: st
   // Read before any await: another request may change the current workspace meanwhile.
   const id = workspaceId ?? core.current?.id;
   const method = await find(name);
-  const addressed = RUNS_DECLARATIONS.test(name) && core.workspaces.find((open) => open.id === id);
-  if (addressed) await Promise.all(scansOf(addressed));
   // The request and its field are two levels around a value.
   if (nestsTooDeep(input, MAX_JSON_DEPTH + 2))
     throw new SignalboxError('invalid-request', `A value nests more than ${MAX_JSON_DEPTH} levels deep.`);

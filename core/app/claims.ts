@@ -1,6 +1,6 @@
 import { parseEnv } from 'node:util';
 import * as z from 'zod';
-import { canonicalJson, isObject, type Json } from '../pure/json.ts';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../pure/json.ts';
 import { parseToml } from '../pure/toml.ts';
 import { secretsIn, VARIABLE } from '../settings/secrets.ts';
 import { sha256 } from '../storage/files.ts';
@@ -48,7 +48,7 @@ export function mcpClaims(text = '{}'): Claim[] {
         ([variable, value]) => `${variable}=${isSecret(variable, value) ? '…' : commandLine(value)}`,
       );
       // Headers and keys are not shown, so which of the user's variables they take must be said apart.
-      const taken = new Set(Array.from(JSON.stringify(server).matchAll(VARIABLE), ([, variable]) => variable));
+      const taken = variablesIn(server);
       const notes = [
         cwd !== undefined && `in ${commandLine(cwd)}`,
         taken.size > 0 && `is given your ${[...taken].join(', ')}`,
@@ -84,12 +84,26 @@ export function configClaims(text = ''): Claim[] {
 const ENDPOINT_NAME = /(^|_)(URL|URI|ENDPOINT|HOST|PROXY)(_|$)/i;
 const LOADER_NAME = /^(PATH|NODE_OPTIONS|LD_\w+|DYLD_\w+)$/i;
 
+function variablesIn(value: unknown): Set<string | undefined> {
+  return new Set(Array.from(JSON.stringify(value).matchAll(VARIABLE), ([, name]) => name));
+}
+
+function serversIn(mcpText: string): JsonObject[] {
+  try {
+    return Object.values(JSON.parse(mcpText).mcpServers).filter(isObject);
+  } catch {
+    return [];
+  }
+}
+
 /** The variables that say where to connect or what to run. A new key or model name is no new claim. */
 export function environmentClaims(text = '', mcpText = ''): Claim[] {
-  const mcpVariables = new Set(Array.from(mcpText.matchAll(/\$\{(?:env:)?(\w+)/g), ([, name]) => name));
+  const servers = serversIn(mcpText);
+  const used = variablesIn(servers);
+  const programs = variablesIn(servers.map(({ command, cwd }) => [command, cwd]));
   return Object.entries(parseEnv(text)).flatMap(([name, value = '']) => {
     if (ENDPOINT_NAME.test(name) || value.includes('://')) return claim('.env', 'endpoint', `${name}=${value}`);
-    const shapesServer = mcpVariables.has(name) && !isSecret(name, value);
+    const shapesServer = programs.has(name) || (used.has(name) && !isSecret(name, value));
     return shapesServer || LOADER_NAME.test(name) ? claim('.env', 'command', `${name}=${value}`) : [];
   });
 }

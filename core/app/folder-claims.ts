@@ -9,7 +9,7 @@ import { type Claim, configClaims, declarationClaims, environmentClaims, mcpClai
 export class FolderClaims {
   readonly #root: string;
   readonly #rootFiles: (() => string | undefined)[];
-  readonly #declarations = new Map<string, Claim[]>();
+  readonly #declarations = new Map<string, { text: string; claims: Claim[] }>();
   #last?: { texts: (string | undefined)[]; claims: Claim[] };
 
   constructor({ root }: Workspace) {
@@ -24,7 +24,8 @@ export class FolderClaims {
     const texts = this.#rootFiles.map(orNothing);
     if (!this.#last?.texts.every((text, index) => text === texts[index])) {
       const [mcp, config, env] = texts;
-      const all = [mcpClaims(mcp), configClaims(config), environmentClaims(env, mcp), ...this.#declarations.values()];
+      const declared = this.#declarations.values().map(({ claims }) => claims);
+      const all = [mcpClaims(mcp), configClaims(config), environmentClaims(env, mcp), ...declared];
       this.#last = { texts, claims: [...new Map(all.flat().map((claim) => [claim.digest, claim])).values()] };
     }
     return this.#last.claims;
@@ -47,11 +48,16 @@ export class FolderClaims {
     for (const file of gone) this.#readDeclaration(file);
   }
 
+  setDeclaration(file: string, text: string | undefined): void {
+    if (this.#declarations.get(file)?.text === text) return;
+    if (text === undefined) this.#declarations.delete(file);
+    else this.#declarations.set(file, { text, claims: declarationClaims(file, text) });
+    this.#last = undefined;
+  }
+
   #readDeclaration(file: string): void {
     const text = orNothing(() => readTextIfPresent(join(this.#root, file)));
-    if (text === undefined) this.#declarations.delete(file);
-    else this.#declarations.set(file, declarationClaims(file, text));
-    this.#last = undefined;
+    this.setDeclaration(file, text);
   }
 }
 

@@ -23,6 +23,7 @@ export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
         const workspace = core.workspaces.find((open) => open.root === root);
         return workspace !== undefined && trustOf(workspace).holds;
       },
+      onDeclarations: (workspace, found) => trustOf(workspace).notice(found),
     },
     env,
   );

@@ -7,13 +7,15 @@ import { mockModel } from '../models/testing/clients.ts';
 import { calls, START, workflowFiles } from '../runtime/testing/scenario.ts';
 import { tempFolder, writeFiles } from '../testing/folders.ts';
 import { countingServer } from '../tools/testing/counting.ts';
+import { watcherOf } from '../workspace/watcher.ts';
+import { startRun } from '../artifacts/run/drive.ts';
 import { hostWorkspace } from './hosting.ts';
 import { tempHost } from './testing/hosts.ts';
 import { keepingTrust } from './trust.ts';
 
 const servers = (notes) => JSON.stringify({ mcpServers: { notes } });
 const declaration = (args, title = 'Tests') =>
-  `name = "lib"\n[evals.test]\ntitle = "${title}"\nprofile = { kind = "runtime", command = "node", args = ["${args}"] }\n`;
+  `name = "lib"\n[evals.test]\ntitle = "${title}"\npayload = { instruction = "Run them." }\nprofile = { kind = "runtime", command = "node", args = ["${args}"] }\n`;
 
 const FILES = {
   '.mcp.json': servers({ command: 'notes', args: ['${env:NOTES_DIR}'] }),
@@ -99,6 +101,24 @@ it('runs no script that arrives in a large change, however soon a view asks', as
   renameSync(join(outside, 'new'), join(workspace.root, 'new'));
   await asked.promise;
   expect([existsSync(ran), workspace.trusted]).toEqual([false, false]);
+});
+
+it('runs no new command that the watcher has not reported', async () => {
+  const { call, workspace, write } = await trusted();
+  watcherOf(workspace)[Symbol.dispose]();
+  write({ 'lib/index.artf': declaration('other.js') });
+  await expect(startRun(workspace, { selection: { kind: 'all' } })).rejects.toMatchObject({ code: 'untrusted' });
+  const { claims } = await call('workspaces.reviewTrust', {});
+  expect(claims.filter(({ isNew }) => isNew)).toMatchObject([{ summary: 'node other.js' }]);
+});
+
+it("asks about a variable that is a server's program, though it is named like a key", async () => {
+  const { workspace, write } = await trusted({
+    '.mcp.json': servers({ command: '${TOKEN}' }),
+    '.env': 'TOKEN=notes-server',
+  });
+  write({ '.env': 'TOKEN=another-program' });
+  expect(workspace.trusted).toBe(false);
 });
 
 it('shows where a server runs, and which of your variables it is given', async () => {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Found } from '../artifacts/discovery.ts';
 import type { Core, Workspace } from '../core.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
@@ -8,7 +9,6 @@ import { redactorOf } from '../workspace/environment.ts';
 import { watcherOf } from '../workspace/watcher.ts';
 import type { Claim } from './claims.ts';
 import { FolderClaims } from './folder-claims.ts';
-import { scansOf } from './scans.ts';
 
 /** By a folder's real path, the digests of the claims that the user has accepted. */
 const grantsOf = service(
@@ -43,15 +43,9 @@ class Trust implements Disposable {
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#claims = new FolderClaims(workspace);
-    const scans = scansOf(workspace);
     this.#unsubscribe = workspace.core.events.subscribe((event) => {
       if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
-      if (this.byCommand) return;
-      const scan = this.#claims.rescan(event.key).then(() => {
-        scans.delete(scan);
-        this.#announce();
-      });
-      scans.add(scan);
+      if (!this.byCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
     });
     this.ready = watcherOf(workspace).ready.then(async () => {
       if (!this.byCommand) await this.#claims.rescan();
@@ -72,6 +66,13 @@ class Trust implements Disposable {
       this.#verdict = { claims, granted, holds: claims.every(({ digest }) => accepted.has(digest)) };
     }
     return this.#verdict.holds;
+  }
+
+  /** Takes in the very texts that are about to be used, which the watcher may not have reported yet. */
+  notice(declarations: readonly Found[]): void {
+    if (this.byCommand) return;
+    for (const { declaration, text } of declarations) this.#claims.setDeclaration(declaration, text);
+    this.#announce();
   }
 
   async review(): Promise<TrustReview> {

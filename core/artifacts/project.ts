@@ -11,26 +11,29 @@ const MAX_SHOWN = 20;
 
 export type ProjectCheck = { ok: true; project: Project } | { ok: false; diagnostics: TomlDiagnostic[] };
 
-/** Declarations by their text: those `known` need no parsing, and each valid one is added to `parsed`. */
-interface ParseMemo {
+interface Reading {
+  /** Declarations that need no parsing, by their text. */
   known: ReadonlyMap<string, Declaration>;
+  /** Gains each valid declaration, by its text. */
   parsed: Map<string, Declaration>;
+  onFound: (found: readonly Found[]) => void;
 }
 
 /** Reads every declaration under `root`, a real path. It runs nothing and hashes nothing. The project may be empty. */
-export async function checkProject(root: string, drafts: Drafts = new Map(), memo?: ParseMemo): Promise<ProjectCheck> {
+export async function checkProject(root: string, drafts: Drafts = new Map(), reading?: Reading): Promise<ProjectCheck> {
   const { found, diagnostics } = await discover(root, drafts);
+  reading?.onFound(found);
   const declared: [Found, Declaration][] = [];
   const pace = pacer();
   let parser: Promise<typeof import('./declaration/parse.ts')> | undefined;
   for (const source of found) {
-    const known = memo?.known.get(source.text);
+    const known = reading?.known.get(source.text);
     const parsed = known
       ? ({ ok: true, value: known } as const)
       : await (await (parser ??= import('./declaration/parse.ts'))).parseDeclaration(source.declaration, source.text);
     if (parsed.ok) {
       declared.push([source, parsed.value]);
-      memo?.parsed.set(source.text, parsed.value);
+      reading?.parsed.set(source.text, parsed.value);
     } else {
       diagnostics.push(...parsed.diagnostics.slice(0, MAX_DIAGNOSTICS));
     }
@@ -65,8 +68,8 @@ export async function checkProject(root: string, drafts: Drafts = new Map(), mem
 }
 
 /** As `checkProject`, but throws `invalid-declaration` with the diagnostics, or `no-artifacts`. */
-export async function loadProject(root: string, memo?: ParseMemo): Promise<Project> {
-  const checked = await checkProject(root, undefined, memo);
+export async function loadProject(root: string, reading?: Reading): Promise<Project> {
+  const checked = await checkProject(root, undefined, reading);
   if (!checked.ok) {
     const { formatTomlDiagnostic } = await import('../pure/toml.ts');
     const lines = checked.diagnostics.slice(0, MAX_SHOWN).map(formatTomlDiagnostic);

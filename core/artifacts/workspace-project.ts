@@ -16,8 +16,9 @@ export function warmUpHasher(workspace: Workspace, jobs?: number): void {
 }
 
 /**
- * Loads a workspace's project in order to fingerprint it. Every declaration is read afresh, but one whose text was
- * parsed before, by this very build, is not parsed again: that spares loading the TOML and schema libraries.
+ * Loads a workspace's project in order to fingerprint it or run what it names. Ask for trust after this: a command that
+ * is new ends it. Every declaration is read afresh, but one whose text was parsed before, by this very build, is not
+ * parsed again: that spares loading the TOML and schema libraries.
  */
 export async function projectToVerify(workspace: Workspace): Promise<Project> {
   checkStateDirectory(workspace);
@@ -28,7 +29,11 @@ export async function projectToVerify(workspace: Workspace): Promise<Project> {
     store.first<[string, Declaration][]>('SELECT json FROM declarations WHERE root = ? AND build = ?', root, build),
   );
   const parsed = new Map<string, Declaration>();
-  const project = await loadProject(root, { known, parsed });
+  const project = await loadProject(root, {
+    known,
+    parsed,
+    onFound: (found) => core.host.onDeclarations?.(workspace, found),
+  });
   if (parsed.size !== known.size || parsed.keys().some((text) => !known.has(text))) {
     const save = store.sql('INSERT OR REPLACE INTO declarations VALUES (?, ?, ?)');
     store.write(() => save.run(root, build, JSON.stringify([...parsed])), { quietly: true });

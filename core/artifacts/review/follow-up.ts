@@ -4,7 +4,7 @@ import { resolveBackend } from '../../models/resolve.ts';
 import { SignalboxError } from '../../pure/errors.ts';
 import { redactorOf } from '../../workspace/environment.ts';
 import type { TokenUsage } from '../outcome.ts';
-import { loadProject } from '../project.ts';
+import { projectToVerify } from '../workspace-project.ts';
 import { evalScope } from '../scope.ts';
 import { appendEvents, type Conversation } from './conversation.ts';
 import { Dialogue, type Turn } from './dialogue.ts';
@@ -21,12 +21,12 @@ export async function askFollowUp(
   conversation: Conversation,
   question: string,
 ): Promise<{ answer: string; usage: TokenUsage }> {
-  workspace.requireTrust('ask a question of a review');
   const { profile, evalId, entries } = conversation;
   if (!entries.some(({ type }) => type === 'outcome')) {
     throw new SignalboxError('review-unfinished', 'That review has not finished, so it takes no questions.');
   }
-  const project = await loadProject(workspace.root);
+  const project = await projectToVerify(workspace);
+  workspace.requireTrust('ask a question of a review');
   const evaluation = project.evals.get(evalId);
   const deadline = AbortSignal.timeout(profile.timeoutMs);
   const signal = AbortSignal.any([workspace.closing, deadline]);

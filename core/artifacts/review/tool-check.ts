@@ -4,7 +4,7 @@ import { messageOf, SignalboxError } from '../../pure/errors.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { didYouMean } from '../../pure/suggest.ts';
 import type { AgentTool, Artifact, HumanTool, Project } from '../model.ts';
-import { loadProject } from '../project.ts';
+import { projectToVerify } from '../workspace-project.ts';
 import { type ArtifactScope, evalScope, resolveArgv, scopeOf } from '../scope.ts';
 import { describeHumanTool, humanInvocation, humanTools, locate, runHumanTool } from './human-tools.ts';
 import { scratchContext } from './scratch.ts';
@@ -45,7 +45,7 @@ export async function checkTools(
   workspace: Workspace,
   request: ToolCheckRequest,
 ): Promise<{ ok: boolean; tools: CheckedTool[]; result?: CallOutput }> {
-  const project = await loadProject(workspace.root);
+  const project = await projectToVerify(workspace);
   const { scope, audience } = subjectOf(project, request);
   await using context = scratchContext(workspace, project, scope);
   const toolbox = new Toolbox(workspace.core, context);

@@ -24,7 +24,6 @@ export async function submitRun(
   workspace: Workspace,
   options: RunOptions,
 ): Promise<Accepted | { run: RunRecord; plan?: undefined }> {
-  workspace.requireTrust('run its evals');
   warmUpHasher(workspace, options.fingerprintJobs);
   const { root } = workspace;
   if (options.requestKey !== undefined && !/^[\w.:-]{1,128}$/.test(options.requestKey)) {
@@ -36,6 +35,7 @@ export async function submitRun(
 
   const pace = pacer();
   const project = await projectToVerify(workspace);
+  workspace.requireTrust('run its evals');
   await pace();
   const plan = planOf(project, options);
   const definitions = definitionsOf(plan);
