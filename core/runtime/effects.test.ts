@@ -70,6 +70,17 @@ describe('an MCP tool', () => {
     expect(s.results()[1]).toContain(told);
   });
 
+  it('that times out waits for a person, even when it is safe to repeat', async () => {
+    const mcpServers = { mail: { ...countingServer(), timeoutMs: 50 } };
+    const s = await mailing({ work: START }, [calls('mail__count_idempotent', { id: 'hang' }), 'Ok.'], {
+      '.mcp.json': JSON.stringify({ mcpServers }),
+    });
+    expect((await s.send()).pending).toMatchObject({ kind: 'unknown-outcome' });
+    await expect.poll(s.sent).toHaveLength(1);
+    expect((await s.decide('happened')).kind).toBe('completed');
+    expect(s.sent()).toEqual(['count_idempotent hang']);
+  });
+
   it('is tried again only on request, once per request, even under a script that would catch the failure', async () => {
     const s = await mailing({ work: START }, [
       evaluate(`for (const n of [1, 2]) await tools.mail__crash({ id: 'b' }).catch(() => {})`),

@@ -27,8 +27,8 @@ export interface OutsideTool extends ToolDefinition {
   /** Whether running this call a second time is known to be harmless. */
   repeatable(args: JsonObject): boolean;
   /**
-   * Resolves when the outcome is known, good or bad. Throws a `SignalboxError` with the code `outcome-unknown`
-   * when the call may have taken effect (a timeout, a dropped connection); any other throw means that it did not.
+   * Resolves when the outcome is known, good or bad. When the call may have taken effect, throws a `SignalboxError`
+   * with the code `timed-out` (it may be running still) or `outcome-unknown`. Any other throw means that it did not.
    */
   run(args: JsonObject, context: OutsideToolContext): Promise<ToolResult>;
 }

@@ -56,7 +56,9 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
     const { text, isError } = await tool.run(args, { signal, refusalOf });
     return { status: isError ? 'error' : 'ok', text, outside: 'real' };
   } catch (error) {
-    if (codeOf(error) !== 'outcome-unknown' || repeatable || signal.aborted) return failure(error);
+    const code = codeOf(error);
+    const needsPerson = code === 'timed-out' || (code === 'outcome-unknown' && !repeatable);
+    if (!needsPerson || signal.aborted) return failure(error);
     throw unknownOutcome(run, call, messageOf(error));
   }
 }

@@ -62,7 +62,7 @@ export class Connection {
     }
   }
 
-  /** Throws `not-sent` when the server is known not to have taken the call, and `outcome-unknown` when it may have. */
+  /** Throws `not-sent` when the server is known not to have taken the call, and otherwise as `OutsideTool.run`. */
   async call(name: string, args: JsonObject, signal: AbortSignal): Promise<ToolResult> {
     signal.throwIfAborted();
     if (this.#isClosed || this.#ending) throw new SignalboxError('not-sent', this.#explain('the connection closed'));
@@ -82,9 +82,9 @@ export class Connection {
       }
       const status = error instanceof StreamableHTTPError ? (error.code ?? 0) : 0;
       const isRefused = wasNeverSent(error) || (status >= 400 && status < 500 && status !== 408);
-      const why = signal.aborted
-        ? 'the call was cancelled'
-        : this.#explain(isTimeout ? `it gave no answer in ${this.#timeoutMs} ms` : error);
+      if (isTimeout && !signal.aborted)
+        throw new SignalboxError('timed-out', this.#explain(`it gave no answer in ${this.#timeoutMs} ms`));
+      const why = signal.aborted ? 'the call was cancelled' : this.#explain(error);
       throw new SignalboxError(isRefused ? 'not-sent' : 'outcome-unknown', why);
     }
   }

@@ -68,7 +68,7 @@ describe('a server over stdio', () => {
     await expect.poll(counted).toHaveLength(3);
     controller.abort();
     await mcp.stop('slow');
-    expect(await Promise.all(calls)).toEqual(Array(3).fill('outcome-unknown'));
+    expect(await Promise.all(calls)).toEqual(['timed-out', 'outcome-unknown', 'outcome-unknown']);
     expect(await codeOf(use('slow__count', {}, controller.signal))).not.toBe('outcome-unknown');
     expect(counted()).toHaveLength(3);
   });

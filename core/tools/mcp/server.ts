@@ -95,10 +95,11 @@ export class McpServer {
         const result = await connection.call(tool, args, signal);
         return { ...result, text: this.#maskOwnSecrets(result.text) };
       } catch (error) {
-        if (codeOf(error) === 'outcome-unknown') {
-          throw new SignalboxError('outcome-unknown', this.#say(`did not finish '${tool}': ${messageOf(error)}`));
+        const code = codeOf(error);
+        if (code === 'outcome-unknown' || code === 'timed-out') {
+          throw new SignalboxError(code, this.#say(`did not finish '${tool}': ${messageOf(error)}`));
         }
-        if (codeOf(error) !== 'not-sent') throw error;
+        if (code !== 'not-sent') throw error;
         if (isRetry)
           throw new SignalboxError('mcp-unavailable', this.#say(`did not take the call: ${messageOf(error)}`));
         // A server that has restarted no longer knows this connection.

@@ -1,5 +1,5 @@
 // An MCP server over stdio for crash tests. Each call first appends `<tool> <id>` to the file that COUNT_FILE names.
-// It uses no SDK, so that hundreds of runs can each start one quickly.
+// A call with the id `hang` is never answered. It uses no SDK, so that hundreds of runs can each start one quickly.
 import { appendFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
@@ -25,7 +25,9 @@ function answer({ method, params }) {
   if (typeof id === 'object') return { error: { code: -32602, message: 'id must be text' } };
   appendFileSync(process.env.COUNT_FILE, `${`${name} ${id}`.trim()}\n`);
   if (name === 'crash') process.exit(3);
-  return name === 'hang' ? undefined : { result: { content: [{ type: 'text', text: `Counted ${id}`.trim() }] } };
+  return name === 'hang' || id === 'hang'
+    ? undefined
+    : { result: { content: [{ type: 'text', text: `Counted ${id}`.trim() }] } };
 }
 
 console.error(`Counting, as process ${process.pid}.`);
