@@ -1,5 +1,5 @@
-import { globSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { globSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { Workspace } from '../core.ts';
@@ -11,32 +11,40 @@ const storedDraft = z.object({ format: z.literal(1), path: z.string(), text: z.s
 /** Unsaved text, kept in the state directory. `base` is the version of the file that it was edited from. */
 export type Draft = Omit<z.infer<typeof storedDraft>, 'format'>;
 
-const folderOf = ({ core, id }: Workspace): string => join(core.home, 'drafts', id);
-const fileOf = (workspace: Workspace, path: string): string => join(folderOf(workspace), `${sha256(path)}.json`);
+export type KeptDraft = Draft & { id: string; keptAt: number };
 
-export function keepDraft(workspace: Workspace, draft: Draft): void {
-  const file = fileOf(workspace, draft.path);
+const folderOf = ({ core, id }: Workspace): string => join(core.home, 'drafts', id);
+const fileOf = (workspace: Workspace, id: string): string => join(folderOf(workspace), `${id}.json`);
+
+/** Gives the draft's id. That depends on its text, so no window replaces or drops edits that it has not seen. */
+export function keepDraft(workspace: Workspace, draft: Draft, replaces?: string): string {
+  const content = JSON.stringify({ format: 1, ...draft });
+  const id = sha256(content);
+  const file = fileOf(workspace, id);
   try {
     mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(file, JSON.stringify({ format: 1, ...draft }), { mode: 0o600 });
+    writeFileAtomic.sync(file, content, { mode: 0o600 });
   } catch (error) {
     throw explainStorageError(error, file);
   }
+  if (replaces && replaces !== id) dropDraft(workspace, replaces);
+  return id;
 }
 
-export function dropDraft(workspace: Workspace, path: string): void {
-  rmSync(fileOf(workspace, path), { force: true });
+export function dropDraft(workspace: Workspace, id: string): void {
+  rmSync(fileOf(workspace, id), { force: true });
 }
 
-/** A draft that this release cannot read is passed over, and left where it is. */
-export function listDrafts(workspace: Workspace): Draft[] {
+/** Newest first. A draft that this release cannot read is passed over, and left where it is. */
+export function listDrafts(workspace: Workspace): KeptDraft[] {
   const cwd = folderOf(workspace);
-  return globSync('*.json', { cwd }).flatMap((name) => {
+  const drafts = globSync('*.json', { cwd }).flatMap((name) => {
     try {
       const { path, text, base } = storedDraft.parse(JSON.parse(readFileSync(join(cwd, name), 'utf8')));
-      return [{ path, text, base }];
+      return [{ path, text, base, id: basename(name, '.json'), keptAt: statSync(join(cwd, name)).mtimeMs }];
     } catch {
       return [];
     }
   });
+  return drafts.sort((a, b) => b.keptAt - a.keptAt);
 }

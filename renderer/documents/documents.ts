@@ -1,6 +1,6 @@
 import { createStore, type StoreApi } from 'zustand';
 import type { Call } from '#core/api/contract.ts';
-import type { Draft } from '#core/documents/drafts.ts';
+import type { KeptDraft } from '#core/documents/drafts.ts';
 import type { DiskFile } from '#core/documents/files.ts';
 import { isWithin } from '#core/kernel/paths.ts';
 import { messageOf, SignalboxError } from '#core/pure/errors.ts';
@@ -41,6 +41,8 @@ export class Documents {
   /** The files and folders on screen, which undo acts on. */
   readonly #shown: string[] = [];
   readonly #staleDrafts = new Set<string>();
+  /** By path, the draft that this window last kept or restored. */
+  readonly #draftIds = new Map<string, string>();
   #draftTimer?: ReturnType<typeof setTimeout>;
   /** Reads and writes take turns, so that a reload never judges a file in the middle of its save. */
   #queue: Promise<unknown> = Promise.resolve();
@@ -118,8 +120,10 @@ export class Documents {
   /** Goes back to what is on disk. Undo brings the edits back. */
   discard(path: string): void {
     const file = this.#require(path);
-    const { text = '', version } = file.conflict ?? file.base;
-    this.#adopt(file, { text, version });
+    const { text, version } = file.conflict ?? file.base;
+    // A version must never be paired with a text that is not its own: the next save would replace the file unseen.
+    this.#adopt(file, text === undefined ? { text: '', version: null } : { text, version });
+    if (text === undefined) void this.refresh(path);
   }
 
   /** Keeps unsaved edits safe now, without the usual short delay. */
@@ -190,7 +194,10 @@ export class Documents {
     else if (file.conflict?.version !== disk.version) this.#update([{ ...file, conflict: disk, error: undefined }]);
   }
 
-  async #restore({ path, text, base }: Draft): Promise<void> {
+  async #restore({ id, path, text, base }: KeptDraft): Promise<void> {
+    // An older draft, from another window, stays where it is until the newer one is settled.
+    if (this.#draftIds.has(path)) return;
+    this.#draftIds.set(path, id);
     await this.#sync(path);
     const file = this.#require(path);
     this.#staleDrafts.add(path);
@@ -227,13 +234,26 @@ export class Documents {
       const file = this.#require(path);
       this.#staleDrafts.delete(path);
       try {
-        if (isDirty(file)) await this.call('documents.keepDraft', { path, text: file.text, base: file.base.version });
-        else await this.call('documents.dropDraft', { path });
+        await this.#writeDraft(file);
       } catch (error) {
         this.#staleDrafts.add(path);
         draftError = messageOf(error);
       }
     }
     this.store.setState({ draftError });
+  }
+
+  async #writeDraft(file: OpenFile): Promise<void> {
+    const { path, text, base } = file;
+    const id = this.#draftIds.get(path);
+    if (isDirty(file)) {
+      this.#draftIds.set(
+        path,
+        await this.call('documents.keepDraft', { path, text, base: base.version, replaces: id }),
+      );
+    } else if (id) {
+      await this.call('documents.dropDraft', { id });
+      this.#draftIds.delete(path);
+    }
   }
 }

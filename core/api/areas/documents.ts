@@ -15,6 +15,7 @@ const MAKES_CLAIMS = /^(signalbox\.toml|\.mcp\.json)$|\.artf$/;
 
 const path = z.string().min(1).max(4096);
 const version = z.string().nullable();
+const draftId = z.hash('sha256');
 
 export const methods = {
   list: method(z.object({ folder: z.string() }), ({ folder }, { workspace }) => listDocuments(workspace, folder)),
@@ -30,9 +31,9 @@ export const methods = {
   drafts: method(z.object({}), (_, { workspace }) => listDrafts(workspace)),
 
   keepDraft: method(
-    z.object({ path, text: z.string().max(MAX_DOCUMENT_BYTES), base: version }),
-    (draft, { workspace }) => keepDraft(workspace, draft),
+    z.object({ path, text: z.string().max(MAX_DOCUMENT_BYTES), base: version, replaces: draftId.optional() }),
+    ({ replaces, ...draft }, { workspace }) => keepDraft(workspace, draft, replaces),
   ),
 
-  dropDraft: method(z.object({ path }), (input, { workspace }) => dropDraft(workspace, input.path)),
+  dropDraft: method(z.object({ id: draftId }), ({ id }, { workspace }) => dropDraft(workspace, id)),
 };
