@@ -5,11 +5,15 @@ import { createInterface } from 'node:readline';
 import { WebSocket } from 'ws';
 import type { Call } from '#core/api/contract.ts';
 import { LAUNCHER, QUIET_ENV } from '../harness.ts';
+import type { Figures } from './workspaces.ts';
 
 export interface Served extends AsyncDisposable {
   call: Call;
   /** How long `work` takes, and the longest that the server's main thread is busy without a break meanwhile. */
   time(work: () => Promise<unknown>): Promise<{ wallMs: number; stallMs: number }>;
+  /** Does `work`, and adds its time and its longest stall to `figures`. */
+  record<T>(what: string, work: () => Promise<T>): Promise<T>;
+  figures: Figures;
 }
 
 /** The built `serve` in a folder, and a connection to it like the app's. */
@@ -42,13 +46,22 @@ export async function serve({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv 
     server.send('stall');
     return (await once(server, 'message'))[0];
   };
+  const time: Served['time'] = async (work) => {
+    await longestStall();
+    const startedAt = performance.now();
+    await work();
+    return { wallMs: performance.now() - startedAt, stallMs: await longestStall() };
+  };
+  const figures: Figures = {};
   return {
     call: call as Call,
-    async time(work) {
-      await longestStall();
-      const startedAt = performance.now();
-      await work();
-      return { wallMs: performance.now() - startedAt, stallMs: await longestStall() };
+    time,
+    figures,
+    async record<T>(what: string, work: () => Promise<T>) {
+      let result: T | undefined;
+      const { wallMs, stallMs } = await time(async () => (result = await work()));
+      Object.assign(figures, { [what]: wallMs, [`${what}: longest stall`]: stallMs });
+      return result as T;
     },
     async [Symbol.asyncDispose]() {
       socket.terminate();
