@@ -39,10 +39,10 @@ function tomlOf(file: string, text: string): unknown {
   return parsed.ok ? parsed.value : undefined;
 }
 
-export function mcpClaims(text = '{}'): Claim[] {
+function mcpClaims(text = ''): Claim[] {
   const file = '.mcp.json';
   try {
-    return entriesOf(JSON.parse(text).mcpServers).map(([name, server]) => {
+    return entriesOf(JSON.parse(text.trim() || '{}').mcpServers).map(([name, server]) => {
       const { command, args, url, env, cwd } = isObject(server) ? server : {};
       const variables = entriesOf(env).map(
         ([variable, value]) => `${variable}=${isSecret(variable, value) ? '…' : commandLine(value)}`,
@@ -58,7 +58,7 @@ export function mcpClaims(text = '{}'): Claim[] {
       return claim(file, command === undefined ? 'endpoint' : 'command', summary, [name, server]);
     });
   } catch {
-    return [claim(file, 'command', 'The file is not valid JSON, so its servers cannot be listed.', text)];
+    return [claim(file, 'command', 'The file is not valid JSON, so its servers cannot be listed.', text.trim())];
   }
 }
 
@@ -70,7 +70,7 @@ const CONFIG_SECTIONS = {
   webhooks: 'automation',
 } as const;
 
-export function configClaims(text = ''): Claim[] {
+function configClaims(text = ''): Claim[] {
   const file = 'signalbox.toml';
   const config = new Map(entriesOf(tomlOf(file, text)));
   return Object.entries(CONFIG_SECTIONS).flatMap(([section, kind]) =>
@@ -108,7 +108,14 @@ export function environmentClaims(text = '', mcpText = ''): Claim[] {
   });
 }
 
-export function declarationClaims(file: string, text = ''): Claim[] {
+/** What a file claims by itself. That leaves out `.env`, whose claims depend on `.mcp.json`. */
+export function claimsOf(file: string, text: string | undefined): Claim[] {
+  if (file === '.mcp.json') return mcpClaims(text);
+  if (file === 'signalbox.toml') return configClaims(text);
+  return file.endsWith('.artf') ? declarationClaims(file, text) : [];
+}
+
+function declarationClaims(file: string, text = ''): Claim[] {
   const claimsIn = (table: unknown): Claim[] => {
     if (!isObject(table)) return [];
     const { command, builtin, args } = table;

@@ -3,7 +3,7 @@ import type { Workspace } from '../core.ts';
 import { watchedFile } from '../settings/watched-file.ts';
 import { readTextIfPresent } from '../storage/files.ts';
 import { walkFolders } from '../workspace/watcher.ts';
-import { type Claim, configClaims, declarationClaims, environmentClaims, mcpClaims } from './claims.ts';
+import { type Claim, claimsOf, environmentClaims } from './claims.ts';
 
 /** What a folder claims now. Its three root files are checked at each reading; declarations, when `rescan` is told. */
 export class FolderClaims {
@@ -25,7 +25,12 @@ export class FolderClaims {
     if (!this.#last?.texts.every((text, index) => text === texts[index])) {
       const [mcp, config, env] = texts;
       const declared = this.#declarations.values().map(({ claims }) => claims);
-      const all = [mcpClaims(mcp), configClaims(config), environmentClaims(env, mcp), ...declared];
+      const all = [
+        claimsOf('.mcp.json', mcp),
+        claimsOf('signalbox.toml', config),
+        environmentClaims(env, mcp),
+        ...declared,
+      ];
       this.#last = { texts, claims: [...new Map(all.flat().map((claim) => [claim.digest, claim])).values()] };
     }
     return this.#last.claims;
@@ -51,7 +56,7 @@ export class FolderClaims {
   setDeclaration(file: string, text: string | undefined): void {
     if (this.#declarations.get(file)?.text === text) return;
     if (text === undefined) this.#declarations.delete(file);
-    else this.#declarations.set(file, { text, claims: declarationClaims(file, text) });
+    else this.#declarations.set(file, { text, claims: claimsOf(file, text) });
     this.#last = undefined;
   }
 

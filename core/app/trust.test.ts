@@ -11,7 +11,6 @@ import { watcherOf } from '../workspace/watcher.ts';
 import { startRun } from '../artifacts/run/drive.ts';
 import { hostWorkspace } from './hosting.ts';
 import { tempHost } from './testing/hosts.ts';
-import { keepingTrust } from './trust.ts';
 
 const servers = (notes) => JSON.stringify({ mcpServers: { notes } });
 const declaration = (args, title = 'Tests') =>
@@ -28,7 +27,11 @@ async function opened(files = FILES) {
   const { core, call } = tempHost();
   const workspace = await hostWorkspace(core, tempFolder(files));
   const trust = async () => call('workspaces.trust', await call('workspaces.reviewTrust', {}));
-  return { core, call, workspace, trust, write: (changes) => writeFiles(workspace.root, changes) };
+  const save = async (path, text) =>
+    call('documents.save', { path, text, replaces: (await call('documents.read', { path })).version });
+  const news = async () =>
+    (await call('workspaces.reviewTrust', {})).claims.flatMap(({ isNew, summary }) => (isNew ? summary : []));
+  return { core, call, workspace, trust, save, news, write: (changes) => writeFiles(workspace.root, changes) };
 }
 
 async function trusted(files = FILES) {
@@ -144,16 +147,42 @@ it('asks nothing about a new key, a title, a spending cap or a removal, nor afte
   expect((await hostWorkspace(restarted.core, workspace.root)).trusted).toBe(true);
 });
 
-it("keeps trust through the app's own edit, but does not let one cover an outside change", async () => {
-  const { workspace, write } = await trusted();
-  await keepingTrust(workspace, () =>
-    write({ '.mcp.json': servers({ command: 'mine' }), 'b.artf': declaration('b.js') }),
-  );
-  expect(workspace.trusted).toBe(true);
+it("keeps trust through the app's own edits, and after a restart", async () => {
+  const { core, call, workspace, save } = await trusted({
+    ...FILES,
+    ...workflowFiles({ a: { states: { work: START } } }),
+  });
+  const seen = new Set();
+  core.events.subscribe(() => seen.add(workspace.trusted));
+  await save('workflows/a/index.artf', declaration('a.js'));
+  await call('mcp.add', { config: '"mine": { "command": "mine" }' });
+  await call('automation.save', { kind: 'schedule', name: 's', values: { workflow: 'a', cron: '0 0 1 1 *' } });
+  await call('authoring.rename', { workflow: 'a', to: 'b' });
+  const restarted = await hostWorkspace(tempHost({ SIGNALBOX_HOME: core.home }).core, workspace.root);
+  expect([...seen, restarted.trusted]).toEqual([true, true]);
+});
 
-  write({ '.mcp.json': servers({ command: 'theirs' }) });
-  await keepingTrust(workspace, () => write({ 'signalbox.toml': '' }));
+it.each([
+  [{ '.mcp.json': servers({ command: 'theirs' }) }, 'notes: theirs'],
+  [{ 'signalbox.toml': '[mounts.theirs]\npath = "x"' }, 'mounts.theirs: path = "x"'],
+  [{ 'lib/index.artf': declaration('theirs.js') }, 'node theirs.js'],
+])('asks about an outside change that is made during a save of its own: %#', async (change, summary) => {
+  const { core, workspace, write, save, news } = await trusted();
+  const unsubscribe = core.events.subscribe(({ topic }) => {
+    if (topic !== 'files') return;
+    unsubscribe();
+    write(change);
+  });
+  await save('lib/index.artf', declaration('mine.js'));
+  await expect.poll(news).toEqual([summary]);
   expect(workspace.trusted).toBe(false);
+});
+
+it('lets no edit in the app cover what was changed in that file from outside', async () => {
+  const { write, save, news } = await trusted();
+  write({ '.mcp.json': servers({ command: 'theirs' }) });
+  await save('.mcp.json', servers({ command: 'theirs', timeoutMs: 1 }));
+  expect(await news()).toEqual(['notes: theirs']);
 });
 
 it('refuses to trust a list that changed while it was read', async () => {

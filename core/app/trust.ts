@@ -1,14 +1,16 @@
 import * as z from 'zod';
 import type { Found } from '../artifacts/discovery.ts';
 import type { Core, Workspace } from '../core.ts';
+import { type OwnEdit, ownEditsOf } from '../documents/files.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import { SettingsFile } from '../settings/settings-file.ts';
 import { sha256 } from '../storage/files.ts';
 import { redactorOf } from '../workspace/environment.ts';
 import { watcherOf } from '../workspace/watcher.ts';
-import type { Claim } from './claims.ts';
+import { type Claim, claimsOf } from './claims.ts';
 import { FolderClaims } from './folder-claims.ts';
+import { log } from './log.ts';
 
 /** By a folder's real path, the digests of the claims that the user has accepted. */
 const grantsOf = service(
@@ -35,8 +37,9 @@ class Trust implements Disposable {
   readonly #workspace: Workspace;
   readonly #claims: FolderClaims;
   readonly #unsubscribe: () => void;
+  /** The digests of what the user has written in the app, until they are stored with the others. */
+  readonly #unstored = new Set<string>();
   #scanned = false;
-  #ownWrites = 0;
   #verdict?: { claims: readonly Claim[]; granted: string[] | undefined; holds: boolean };
   #announced = false;
 
@@ -47,6 +50,7 @@ class Trust implements Disposable {
       if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
       if (!this.byCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
     });
+    ownEditsOf(workspace).subscribe((edit) => this.#accept(edit));
     this.ready = watcherOf(workspace).ready.then(async () => {
       if (!this.byCommand) await this.#claims.rescan();
       this.#scanned = true;
@@ -59,10 +63,9 @@ class Trust implements Disposable {
     if (this.byCommand) return true;
     const granted = this.#granted;
     if (!granted || !this.#scanned) return false;
-    if (this.#ownWrites > 0) return true;
     const claims = this.#claims.read();
     if (this.#verdict?.claims !== claims || this.#verdict.granted !== granted) {
-      const accepted = new Set(granted);
+      const accepted = this.#accepted;
       this.#verdict = { claims, granted, holds: claims.every(({ digest }) => accepted.has(digest)) };
     }
     return this.#verdict.holds;
@@ -78,7 +81,7 @@ class Trust implements Disposable {
   async review(): Promise<TrustReview> {
     await this.ready;
     const redact = redactorOf(this.#workspace);
-    const accepted = new Set(this.#granted);
+    const accepted = this.#accepted;
     const claims = this.#claims.read();
     return {
       trustedBefore: this.#granted !== undefined,
@@ -99,36 +102,36 @@ class Trust implements Disposable {
     if (version !== undefined && version !== versionOf(claims)) {
       throw new SignalboxError('trust-stale', 'The folder changed while you were reading. Look over the list again.');
     }
-    await this.#store(claims.map(({ digest }) => digest));
+    await this.#store(() => claims.map(({ digest }) => digest));
   }
 
   /** Also stops the folder's MCP servers, which would else run on until the folder closes. */
   async revoke(): Promise<void> {
-    await this.#store(undefined);
+    await this.#store(() => undefined);
     const { mcpOf } = await import('../tools/mcp/servers.ts');
     if (!this.holds) await mcpOf(this.#workspace).stopAll();
   }
 
-  async keep<T>(write: () => T | Promise<T>): Promise<T> {
-    await this.ready;
-    if (this.byCommand || !this.holds) return write();
-    this.#ownWrites++;
-    try {
-      const result = await write();
-      await this.#claims.rescan();
-      const granted = new Set(this.#granted);
-      const digests = this.#claims.read().map(({ digest }) => digest);
-      if (this.#granted && digests.some((digest) => !granted.has(digest)))
-        await this.#store([...granted.union(new Set(digests))]);
-      return result;
-    } finally {
-      this.#ownWrites--;
-      this.#announce();
-    }
-  }
-
   [Symbol.dispose](): void {
     this.#unsubscribe();
+  }
+
+  /** An edit that the user makes in the app asks nothing, unless the file held something that they had not accepted. */
+  #accept({ before, after }: OwnEdit): void {
+    const digestsOf = ({ path, text }: OwnEdit['after']): string[] => claimsOf(path, text).map(({ digest }) => digest);
+    const accepted = this.#accepted;
+    const added = digestsOf(after).filter((digest) => !accepted.has(digest));
+    if (added.length === 0 || !this.#granted || !digestsOf(before).every((digest) => accepted.has(digest))) return;
+    for (const digest of added) this.#unstored.add(digest);
+    void this.#store((granted) => granted && [...granted, ...added])
+      .catch((error: unknown) => log(this.#workspace.core, 'error', error))
+      .finally(() => {
+        for (const digest of added) this.#unstored.delete(digest);
+      });
+  }
+
+  get #accepted(): Set<string> {
+    return new Set(this.#granted).union(this.#unstored);
   }
 
   get #granted(): string[] | undefined {
@@ -140,11 +143,12 @@ class Trust implements Disposable {
     }
   }
 
-  async #store(digests: string[] | undefined): Promise<void> {
+  async #store(change: (granted: string[] | undefined) => string[] | undefined): Promise<void> {
     const { core, root } = this.#workspace;
-    await grantsOf(core).update(({ folders: { [root]: _before, ...others } }) => ({
-      folders: digests ? { ...others, [root]: digests } : others,
-    }));
+    await grantsOf(core).update(({ folders: { [root]: granted, ...others } }) => {
+      const digests = change(granted);
+      return { folders: digests ? { ...others, [root]: digests } : others };
+    });
     this.#announce();
   }
 
@@ -165,11 +169,3 @@ function versionOf(claims: readonly Claim[]): string {
 }
 
 export const trustOf = service((workspace: Workspace) => new Trust(workspace));
-
-/**
- * Runs a write that the user made in the app, to a file that may name commands, endpoints or mounts. A folder that was
- * trusted before it stays trusted, and one that was not gains nothing.
- */
-export async function keepingTrust<T>(workspace: Workspace, write: () => T | Promise<T>): Promise<T> {
-  return workspace.core.host.kind === 'cli' ? write() : trustOf(workspace).keep(write);
-}

@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { type AST, parseTOML } from 'toml-eslint-parser';
 import type { Workspace } from '../core.ts';
-import { listDocuments, readDocument, saveDocument } from '../documents/files.ts';
+import { listDocuments, ownEditsOf, readDocument, saveDocument } from '../documents/files.ts';
 import { listSessions } from '../journal/read.ts';
 import { DELEGATION_PREFIX } from '../kernel/tool-names.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
@@ -21,6 +21,7 @@ export interface Renamed {
 }
 
 interface Rewrite {
+  oldPath: string;
   path: string;
   before: string;
   after: string;
@@ -29,13 +30,16 @@ interface Rewrite {
 
 /** Renames a workflow's folder, and what refers to it: callers' grants and denials, their cases, and `signalbox.toml`. */
 export async function renameWorkflow(workspace: Workspace, from: string, to: string): Promise<Renamed> {
-  const paths = (await listDocuments(workspace, 'workflows')).filter((path) => /\.(ya?ml|m?js|md)$/.test(path));
+  const paths = (await listDocuments(workspace, 'workflows')).filter((path) => /\.(ya?ml|m?js|md|artf)$/.test(path));
   // From here on nothing is awaited, and every change is worked out before the first is made.
   const [oldFolder, newFolder] = [existingFolder(workspace, from), freeFolder(workspace, to)];
   requireNoOpenSessions(workspace, from);
   const rewrites = [...paths, CONFIG_FILE].flatMap((path) => rewriteOf(workspace, path, from, to) ?? []);
 
   renameSync(oldFolder, newFolder);
+  for (const { oldPath, path, before: text } of rewrites) {
+    if (path !== oldPath) ownEditsOf(workspace).emit({ before: { path: oldPath, text }, after: { path, text } });
+  }
   const changed = rewrites.filter(({ before, after }) => before !== after);
   const undo = new DisposableStack();
   undo.defer(() => renameSync(newFolder, oldFolder));
@@ -77,7 +81,7 @@ function rewriteOf(workspace: Workspace, path: string, from: string, to: string)
     const { text, version } = readDocument(workspace, path);
     const follow = (): string =>
       path === CONFIG_FILE ? renameInConfig(text, from, to) : applyEdits(text, renameWorkflowIn(path, text, from, to));
-    return { path: moved, version, before: text, after: text.includes(from) ? follow() : text };
+    return { oldPath: path, path: moved, version, before: text, after: text.includes(from) ? follow() : text };
   } catch (error) {
     if (codeOf(error) === 'not-text' || codeOf(error) === 'not-a-document') return undefined;
     throw new SignalboxError(

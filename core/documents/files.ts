@@ -4,7 +4,9 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { Workspace } from '../core.ts';
+import { Emitter } from '../events.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
+import { service } from '../scope.ts';
 import { sha256 } from '../storage/files.ts';
 
 export const MAX_DOCUMENT_BYTES = 8_000_000;
@@ -18,6 +20,12 @@ export interface DiskFile {
 }
 
 export type SaveResult = { saved: true; version: string } | { saved: false; disk: DiskFile };
+
+/** A file that the app itself has written or moved, as it was and as the app left it. */
+export type OwnEdit = Record<'before' | 'after', { path: string; text: string }>;
+
+/** Tells of each such edit before anything can have read the file again. */
+export const ownEditsOf = service(() => new Emitter<OwnEdit>());
 
 function realPathOf(path: string): string {
   if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync.native(path);
@@ -92,6 +100,7 @@ export function saveDocument(workspace: Workspace, path: string, text: string, r
     mkdirSync(dirname(file), { recursive: true });
     writeFileAtomic.sync(file, text);
   });
+  ownEditsOf(workspace).emit({ before: { path, text: disk.text }, after: { path, text } });
   workspace.changed('files', path);
   return { saved: true, version };
 }

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { keepingTrust } from '../../app/trust.ts';
 import { describeWorkflow } from '../../authoring/describe.ts';
 import {
   createWorkflow,
@@ -40,17 +39,13 @@ export const methods = {
     dropCopiedDeclarations(workspace, to);
   }),
 
-  rename: method(z.object({ workflow, to: workflow }), ({ workflow, to }, { workspace }) =>
-    keepingTrust(workspace, async () => {
-      const { changed, mentions } = await renameWorkflow(workspace, workflow, to);
-      return { changed: [...changed, ...followRename(workspace, workflow, to)], mentions };
-    }),
-  ),
+  rename: method(z.object({ workflow, to: workflow }), async ({ workflow, to }, { workspace }) => {
+    const { changed, mentions } = await renameWorkflow(workspace, workflow, to);
+    return { changed: [...changed, ...followRename(workspace, workflow, to)], mentions };
+  }),
 
   /** Declares a workflow as an Artifact, unless it is one already. */
-  declare: method(z.object({ workflow }), ({ workflow }, { workspace }) =>
-    keepingTrust(workspace, () => declareWorkflow(workspace, workflow)),
-  ),
+  declare: method(z.object({ workflow }), ({ workflow }, { workspace }) => declareWorkflow(workspace, workflow)),
 
   delete: method(z.object({ workflow }), ({ workflow }, { workspace }) => trashWorkflow(workspace, workflow)),
 

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { keepingTrust } from '../../app/trust.ts';
 import { removeBinding, saveBinding } from '../../automation/bindings.ts';
 import { readTiming } from '../../automation/schedules.ts';
 import { automationStatus } from '../../automation/status.ts';
@@ -15,8 +14,7 @@ export const methods = {
   /** `values` are all of the binding's keys in `signalbox.toml`. */
   save: method(
     binding.extend({ values: z.record(z.string(), z.json()), replace: z.boolean().optional() }),
-    ({ kind, name, values, replace }, { workspace }) =>
-      keepingTrust(workspace, () => saveBinding(workspace, kind, name, values, replace)),
+    ({ kind, name, values, replace }, { workspace }) => saveBinding(workspace, kind, name, values, replace),
   ),
 
   remove: method(binding, ({ kind, name }, { workspace }) => removeBinding(workspace, kind, name)),

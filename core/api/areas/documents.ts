@@ -1,17 +1,7 @@
 import * as z from 'zod';
-import { keepingTrust } from '../../app/trust.ts';
 import { dropDraft, keepDraft, listDrafts } from '../../documents/drafts.ts';
-import {
-  listDocuments,
-  MAX_DOCUMENT_BYTES,
-  readDocument,
-  saveDocument,
-  type SaveResult,
-} from '../../documents/files.ts';
+import { listDocuments, MAX_DOCUMENT_BYTES, readDocument, saveDocument } from '../../documents/files.ts';
 import { method } from '../method.ts';
-
-/** The files that name commands, endpoints or mounts. The user's own edit of one needs no new trust. */
-const MAKES_CLAIMS = /^(signalbox\.toml|\.mcp\.json)$|\.artf$/;
 
 const path = z.string().min(1).max(4096);
 const version = z.string().nullable();
@@ -23,10 +13,9 @@ export const methods = {
   read: method(z.object({ path }), (input, { workspace }) => readDocument(workspace, input.path)),
 
   /** `replaces` is the version that was read, or `null` for a new file. */
-  save: method(z.object({ path, text: z.string(), replaces: version }), (input, { workspace }) => {
-    const save = (): SaveResult => saveDocument(workspace, input.path, input.text, input.replaces);
-    return MAKES_CLAIMS.test(input.path) ? keepingTrust(workspace, save) : save();
-  }),
+  save: method(z.object({ path, text: z.string(), replaces: version }), (input, { workspace }) =>
+    saveDocument(workspace, input.path, input.text, input.replaces),
+  ),
 
   drafts: method(z.object({}), (_, { workspace }) => listDrafts(workspace)),
 

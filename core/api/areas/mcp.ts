@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { keepingTrust } from '../../app/trust.ts';
 import { addServers, removeServer } from '../../tools/mcp/edit-config.ts';
 import { mcpOf } from '../../tools/mcp/servers.ts';
 import { method } from '../method.ts';
@@ -14,8 +13,8 @@ export const methods = {
 
   stop: method(named, ({ name }, { workspace }) => mcpOf(workspace).stop(name)),
 
-  add: method(z.object({ config: z.string().max(100_000) }), async ({ config }, { workspace }) => ({
-    names: await keepingTrust(workspace, () => addServers(workspace, config)),
+  add: method(z.object({ config: z.string().max(100_000) }), ({ config }, { workspace }) => ({
+    names: addServers(workspace, config),
   })),
 
   remove: method(named, async ({ name }, { workspace }) => {
