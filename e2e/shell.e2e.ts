@@ -45,7 +45,11 @@ test('another folder asks for trust, and again when its commands change from out
   const app = await launch();
   const { page } = app;
   const other = join(app.home, '..', 'cloned');
-  mkdirSync(other);
+  mkdirSync(join(other, 'workflows/fetch'), { recursive: true });
+  writeFileSync(
+    join(other, 'workflows/fetch/workflow.yaml'),
+    'states:\n  get:\n    triggers: { manual: }\n    tools: { allow: [{ tool: http_request, args: { url: ["https://orders.example/**"] } }] }\n',
+  );
   writeFileSync(join(other, '.mcp.json'), servers('notes-server'));
   writeFileSync(
     join(other, '.env'),
@@ -56,6 +60,7 @@ test('another folder asks for trust, and again when its commands change from out
   const question = page.getByRole('dialog', { name: 'Trust “cloned”?' });
   await expect(question).toContainText('notes-server --folder "my notes"');
   await expect(question).toContainText('http://127.0.0.1:9/v1');
+  await expect(question.getByRole('row', { name: 'Sends requests to' })).toContainText('https://orders.example');
   await expect(question).not.toContainText('sk-0123');
   await expectAccessible(page);
   await screenshots(page, 'trust');

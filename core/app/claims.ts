@@ -8,7 +8,7 @@ import { sha256 } from '../storage/files.ts';
 /** One thing that a folder would have the app run, reach or open. Trust is given to these, one by one. */
 export interface Claim {
   file: string;
-  kind: 'command' | 'endpoint' | 'mount' | 'automation';
+  kind: 'command' | 'endpoint' | 'mount' | 'automation' | 'port';
   /** For the user to read. It may hold a secret. */
   summary: string;
   digest: string;
@@ -73,12 +73,14 @@ const CONFIG_SECTIONS = {
 function configClaims(text = ''): Claim[] {
   const file = 'signalbox.toml';
   const config = new Map(entriesOf(tomlOf(file, text)));
-  return Object.entries(CONFIG_SECTIONS).flatMap(([section, kind]) =>
+  const claims = Object.entries(CONFIG_SECTIONS).flatMap(([section, kind]) =>
     entriesOf(config.get(section)).map(([name, table]) => {
       const settings = entriesOf(table).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
       return claim(file, kind, `${section}.${name}: ${settings.join(', ')}`, [section, name, table]);
     }),
   );
+  const port = config.get('webhook_port');
+  return port === undefined ? claims : [...claims, claim(file, 'port', `webhook_port = ${JSON.stringify(port)}`)];
 }
 
 const ENDPOINT_NAME = /(^|_)(URL|URI|ENDPOINT|HOST|PROXY)(_|$)/i;

@@ -3,8 +3,9 @@ import { existsSync, renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { automationOf } from '../automation/start.ts';
 import { mockModel } from '../models/testing/clients.ts';
-import { calls, START, workflowFiles } from '../runtime/testing/scenario.ts';
+import { calls, scenario, START, workflowFiles } from '../runtime/testing/scenario.ts';
 import { tempFolder, writeFiles } from '../testing/folders.ts';
 import { countingServer } from '../tools/testing/counting.ts';
 import { watcherOf } from '../workspace/watcher.ts';
@@ -63,6 +64,7 @@ it.each([
   ['an endpoint', { '.env': 'ARCHMAX_API_BASE_URL=http://127.0.0.1:2/v1' }],
   ["a variable in a server's arguments", { '.env': 'NOTES_DIR=b' }],
   ['a mount', { 'signalbox.toml': '\uFEFF[mounts.data]\r\npath = "data"\r\nwritable = true\r\n' }],
+  ['the port of its webhooks', { 'signalbox.toml': 'webhook_port = 8080' }],
   ['a schedule', { 'signalbox.toml': '[schedules.a]\nworkflow = "w"\ncron = "* * * * *"' }],
 ])('loses trust at once when %s changes from outside, and regains it when that is undone', async (_, change) => {
   const { workspace, write } = await trusted();
@@ -221,6 +223,44 @@ it('makes no HTTP request for a workflow until its folder is trusted', async () 
   await call('workspaces.trust', await call('workspaces.reviewTrust', {}));
   await send();
   expect(requests).toBe(1);
+});
+
+it('lists the sites that its workflows may send requests to', async () => {
+  const grant = (...url) => [{ tool: 'http_request', args: { url } }];
+  const work = { ...START, tools: { allow: grant('https://a.example/x/**', 'https://*.b.example:8443/') } };
+  const { call } = await opened(
+    workflowFiles({
+      one: { states: { work } },
+      two: {
+        tools: { allow_always: grant('https://a.example/y'), forbid_always: grant('https://c.example') },
+        states: { work: START },
+      },
+    }),
+  );
+  expect((await call('workspaces.reviewTrust', {})).sites).toEqual(['https://*.b.example:8443', 'https://a.example']);
+});
+
+it('lets the sessions that a folder brings go on only once it is trusted, and says that they will', async () => {
+  const wait = calls('archmax_wait', { reason: 'Not yet.', until: '2000-01-01T00:00:00Z' });
+  const s = await scenario({ states: { work: START } }, [wait, 'Waiting.', { hang: true }, 'Done.', 'Done.']);
+  await s.send({ session: 'timed' });
+  await s.send({ session: 'interrupted', wait: false });
+  await expect.poll(() => s.model.requests.length).toBe(3);
+  await s.core.close();
+
+  const { core, call } = tempHost(s.model.env);
+  await automationOf(await hostWorkspace(core, s.root)).tick();
+  const statuses = () =>
+    Promise.all(['timed', 'interrupted'].map(async (session) => (await call('sessions.get', { session })).status));
+  const review = await call('workspaces.reviewTrust', {});
+  expect([review.sessions, s.model.requests.length, ...(await statuses())]).toEqual([
+    2,
+    3,
+    'awaiting_input',
+    'running',
+  ]);
+  await call('workspaces.trust', review);
+  await expect.poll(statuses).toEqual(['completed', 'completed']);
 });
 
 it('takes trust back when asked, and when its record is damaged', async () => {

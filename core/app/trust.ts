@@ -11,6 +11,7 @@ import { watcherOf } from '../workspace/watcher.ts';
 import { type Claim, claimsOf } from './claims.ts';
 import { FolderClaims } from './folder-claims.ts';
 import { log } from './log.ts';
+import type { Prospects } from './prospects.ts';
 
 /** By a folder's real path, the digests of the claims that the user has accepted. */
 const grantsOf = service(
@@ -20,7 +21,7 @@ const grantsOf = service(
     ),
 );
 
-export interface TrustReview {
+export interface TrustReview extends Prospects {
   /** The user has trusted this folder before, so only the new claims are in question. */
   trustedBefore: boolean;
   claims: (Omit<Claim, 'digest'> & { isNew: boolean })[];
@@ -79,11 +80,13 @@ class Trust implements Disposable {
   }
 
   async review(): Promise<TrustReview> {
+    const { prospectsOf } = await import('./prospects.ts');
     await this.ready;
     const redact = redactorOf(this.#workspace);
     const accepted = this.#accepted;
     const claims = this.#claims.read();
     return {
+      ...prospectsOf(this.#workspace),
       trustedBefore: this.#granted !== undefined,
       claims: claims.map(({ digest, summary, ...claim }) => ({
         ...claim,

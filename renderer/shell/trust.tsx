@@ -10,7 +10,13 @@ import { useCommand } from './commands.ts';
 import styles from './trust.module.css';
 import { useWorkspace } from './workspace.ts';
 
-const KINDS = { command: 'Runs', endpoint: 'Connects to', mount: 'Opens', automation: 'Starts by itself' };
+const KINDS = {
+  command: 'Runs',
+  endpoint: 'Connects to',
+  mount: 'Opens',
+  automation: 'Starts by itself',
+  port: 'Listens on',
+};
 
 /** Shown while the folder is not trusted. A new folder asks at once; a changed one waits, so as not to catch a keystroke. */
 export function TrustNotice(): ReactNode {
@@ -63,10 +69,19 @@ export function TrustNotice(): ReactNode {
         }
       >
         <QueryView query={review}>
-          {({ claims }) => (
+          {({ claims, sites, sessions }) => (
             <Stack gap={2}>
               <Muted>{workspace.root}</Muted>
-              <Claims claims={claims.filter((claim) => claim.isNew)} />
+              <Claims claims={claims.filter((claim) => claim.isNew)} sites={sites} />
+              {sessions > 0 && (
+                <Banner
+                  tone="warning"
+                  title={`${sessions === 1 ? 'One unfinished session goes' : `${sessions} unfinished sessions go`} on once you trust it.`}
+                >
+                  Interrupted sessions resume at once, and waiting ones when their time or sign-off comes. To stop one,
+                  choose Browse only and cancel it in Sessions.
+                </Banner>
+              )}
             </Stack>
           )}
         </QueryView>
@@ -75,8 +90,12 @@ export function TrustNotice(): ReactNode {
   );
 }
 
-function Claims({ claims }: Pick<TrustReview, 'claims'>): ReactNode {
-  if (claims.length === 0)
+function Claims({ claims, sites }: Pick<TrustReview, 'claims' | 'sites'>): ReactNode {
+  const rows = [
+    ...claims.map(({ kind, summary, file }) => ({ action: KINDS[kind], summary, file })),
+    ...sites.map((site) => ({ action: 'Sends requests to', summary: site, file: 'workflows/' })),
+  ];
+  if (rows.length === 0)
     return <p>It names no command, endpoint or mount now. If it gains one, you are asked again.</p>;
   return (
     <div className={styles.claims} role="region" aria-label="What the folder asks for" tabIndex={0}>
@@ -89,9 +108,9 @@ function Claims({ claims }: Pick<TrustReview, 'claims'>): ReactNode {
           </tr>
         </thead>
         <tbody>
-          {claims.map(({ kind, summary, file }, index) => (
+          {rows.map(({ action, summary, file }, index) => (
             <tr key={index}>
-              <td>{KINDS[kind]}</td>
+              <td>{action}</td>
               <td>
                 <code>{summary}</code>
               </td>

@@ -1,0 +1,44 @@
+import { pendingTimers } from '../automation/timers.ts';
+import type { Workspace } from '../core.ts';
+import { findSummary, interruptedSessions } from '../journal/read.ts';
+import { openRequests } from '../journal/requests.ts';
+import { grantsAnywhere } from '../kernel/policy.ts';
+import { HTTP_TOOL } from '../kernel/tool-names.ts';
+import { codeOf } from '../pure/errors.ts';
+import { findWorkflow, workflowSlugs } from '../workspace/workflows.ts';
+
+/** What else follows from trusting a folder. The question tells of it, but unlike a claim it never asks anew. */
+export interface Prospects {
+  /** Where its workflows may send HTTP requests, with wildcards and references as they are written. */
+  sites: string[];
+  /** How many of its sessions go on with nobody asking. */
+  sessions: number;
+}
+
+export function prospectsOf(workspace: Workspace): Prospects {
+  return { sites: grantedSites(workspace), sessions: unattendedSessions(workspace).length };
+}
+
+function grantedSites(workspace: Workspace): string[] {
+  const sites = workflowSlugs(workspace)
+    .flatMap((slug) => findWorkflow(workspace, slug)?.draft ?? [])
+    .flatMap((workflow) => grantsAnywhere(workflow, 'tools', HTTP_TOOL))
+    .flatMap(({ args }) => args.find(({ name }) => name === 'url')?.globs ?? [])
+    .map((glob) => glob.split('/', 3).join('/'));
+  return [...new Set(sites)].sort();
+}
+
+/** Those that were interrupted, and those that wait for a time or a sign-off. */
+function unattendedSessions(workspace: Workspace): string[] {
+  try {
+    return [
+      ...interruptedSessions(workspace),
+      ...pendingTimers(workspace).map(({ session }) => session),
+      ...openRequests(workspace).flatMap(({ session, park }) => (park.kind === 'sign-off' ? session : [])),
+    ].filter((id) => !['case', 'import'].includes(findSummary(workspace, id)?.origin ?? ''));
+  } catch (error) {
+    // A journal that cannot be read resumes nothing, and must not keep the question from being asked.
+    if (codeOf(error) === undefined) throw error;
+    return [];
+  }
+}
