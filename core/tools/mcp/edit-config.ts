@@ -1,8 +1,11 @@
 import type { Workspace } from '../../core.ts';
 import { readDocument, saveDocument } from '../../documents/files.ts';
+import { addMember, removeMember } from '../../documents/json-splice.ts';
 import { SignalboxError } from '../../pure/errors.ts';
 import { isObject, type JsonObject } from '../../pure/json.ts';
 import { checkEntry, entriesOf, MCP_FILE, parseJsonObject } from './config.ts';
+
+const SERVERS = ['mcpServers'];
 
 /** Adds the servers of a snippet, in any of the shapes that servers' manuals give. Returns their names. */
 export function addServers(workspace: Workspace, pasted: string): string[] {
@@ -18,9 +21,9 @@ export function addServers(workspace: Workspace, pasted: string): string[] {
     throw new SignalboxError('invalid-mcp-config', `The pasted text names no server. It should look like ${example}.`);
   }
   for (const name of names) checkEntry(name, added[name]);
-  rewrite(workspace, (entries) => {
+  edit(workspace, (text, entries) => {
     const taken = names.find((name) => Object.hasOwn(entries, name));
-    if (taken === undefined) return { ...entries, ...added };
+    if (taken === undefined) return names.reduce((sum, name) => addMember(sum, SERVERS, name, added[name]!), text);
     throw new SignalboxError(
       'name-taken',
       `There is already a server "${taken}". Remove it, or give this one another name.`,
@@ -30,18 +33,13 @@ export function addServers(workspace: Workspace, pasted: string): string[] {
 }
 
 export function removeServer(workspace: Workspace, name: string): void {
-  rewrite(workspace, ({ [name]: _removed, ...others }) => others);
+  edit(workspace, (text) => removeMember(text, SERVERS, name));
 }
 
-/** Keeps the file's other keys, its indentation and its line ending. */
-function rewrite(workspace: Workspace, change: (entries: JsonObject) => JsonObject): void {
-  const { text: stored, version } = readDocument(workspace, MCP_FILE);
-  const text = stored.trim();
-  const mcpServers = change(entriesOf(text));
-  const file = { ...(text ? parseJsonObject(text, MCP_FILE) : {}), mcpServers };
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2;
-  const json = `${JSON.stringify(file, null, indent)}\n`.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
-  if (!saveDocument(workspace, MCP_FILE, json, version).saved) {
+function edit(workspace: Workspace, change: (text: string, entries: JsonObject) => string): void {
+  const { text, version } = readDocument(workspace, MCP_FILE);
+  const edited = change(text.trim() ? text : '{}\n', entriesOf(text.trim()));
+  if (!saveDocument(workspace, MCP_FILE, edited, version).saved) {
     throw new SignalboxError('conflict', `${MCP_FILE} has just changed on disk. Try again.`);
   }
   workspace.changed('mcp');

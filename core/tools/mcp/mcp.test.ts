@@ -276,16 +276,30 @@ describe('.mcp.json', () => {
     expect(existsSync(join(root, '.mcp.json'))).toBe(false);
   });
 
-  it('keeps its other keys and its style through an addition and a removal', async () => {
-    const before = `${JSON.stringify({ note: 1, mcpServers: { a: { command: 'x' } } }, null, '\t')}\n`.replaceAll(
-      '\n',
-      '\r\n',
-    );
-    const { root, call } = tempWorkspace({ '.mcp.json': `\uFEFF${before}` });
-    await expect(call('mcp.add', { config: '{"a":{"command":"y"}}' })).rejects.toThrow('already a server "a"');
-    await call('mcp.add', { config: '{"b":{"command":"y"}}' });
-    expect((await call('mcp.list', {})).servers.map(({ name }) => name)).toEqual(['a', 'b']);
-    await call('mcp.remove', { name: 'b' });
+  it.each([
+    '\uFEFF{\r\n\t"note": 1.0,\r\n\t"mcpServers": {\r\n\t\t"a": { "command": "\\u0078", "args": [1,2] }\r\n\t}\r\n}',
+    '{"mcpServers":{"a":{"command":"x"}},"2":12345678901234567890}\n\n',
+    '{\n    "mcpServers": {}\n}\n',
+  ])('keeps every other byte through an addition and a removal: %j', async (before) => {
+    const { root, call } = tempWorkspace({ '.mcp.json': before });
+    await call('mcp.add', { config: '{"b":{"command":"y"},"c":{"command":"z"}}' });
+    await expect(call('mcp.add', { config: '{"b":{"command":"y"}}' })).rejects.toThrow('already a server "b"');
+    expect((await call('mcp.list', {})).servers.map(({ name }) => name).slice(-2)).toEqual(['b', 'c']);
+    for (const name of ['b', 'c', 'unknown']) await call('mcp.remove', { name });
     expect(readFileSync(join(root, '.mcp.json'), 'utf8')).toBe(before);
+  });
+
+  it("takes a new server in the file's own indentation and line ending", async () => {
+    const styled = (value) => JSON.stringify(value, null, '\t').replaceAll('\n', '\r\n');
+    const { root, call } = tempWorkspace({ '.mcp.json': styled({ note: 1 }) });
+    const mcpServers = { a: { command: 'x', args: ['$&'] }, b: { command: 'y' } };
+    await call('mcp.add', { config: JSON.stringify(mcpServers) });
+    expect(readFileSync(join(root, '.mcp.json'), 'utf8')).toBe(styled({ note: 1, mcpServers }));
+  });
+
+  it('loses a server that it names twice', async () => {
+    const { call } = tempWorkspace({ '.mcp.json': '{"mcpServers":{"a":{"command":"x"},"a":{"command":"y"}}}' });
+    await call('mcp.remove', { name: 'a' });
+    expect((await call('mcp.list', {})).servers).toEqual([]);
   });
 });
