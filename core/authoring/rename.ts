@@ -1,17 +1,18 @@
 import { renameSync } from 'node:fs';
-import { type AST, parseTOML } from 'toml-eslint-parser';
+import * as z from 'zod';
+import { TABLES } from '../automation/firings.ts';
 import type { Workspace } from '../core.ts';
 import { listDocuments, ownEditsOf, readDocument, saveDocument } from '../documents/files.ts';
+import { renameTomlKey, spliceToml } from '../documents/toml-splice.ts';
 import { listSessions } from '../journal/read.ts';
 import { DELEGATION_PREFIX } from '../kernel/tool-names.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
+import { isObject } from '../pure/json.ts';
+import { formatTomlDiagnostic, parseToml } from '../pure/toml.ts';
 import { applyEdits } from '../workflow/edit/apply.ts';
 import { type Mention, mentionsOf, renameWorkflowIn } from '../workflow/edit/rename.ts';
-import { splice, type Splice } from '../workflow/edit/splices.ts';
 import { CONFIG_FILE } from '../workspace/config.ts';
 import { existingFolder, freeFolder } from './folders.ts';
-
-const BINDINGS = new Set(['schedules', 'watches', 'webhooks']);
 
 export interface Renamed {
   /** The other files that were changed to follow. */
@@ -93,22 +94,13 @@ function rewriteOf(workspace: Workspace, path: string, from: string, to: string)
 
 /** Follows `workflow = "…"` in each schedule, watch and webhook, and the key of `[workflows.<slug>]`. */
 function renameInConfig(text: string, from: string, to: string): string {
-  const splices: Splice[] = [];
-  const replace = ({ range: [start, end] }: AST.TOMLNode): void => {
-    splices.push({ start, end, text: text.slice(start, end).replace(from, to) });
-  };
-  const visit = (node: AST.TOMLNode, parent: string[]): void => {
-    const path = [...parent];
-    for (const part of 'key' in node ? node.key.keys : []) {
-      path.push(part.type === 'TOMLBare' ? part.name : part.value);
-      if (path.length === 2 && path[0] === 'workflows' && path[1] === from) replace(part);
+  let renamed = renameTomlKey(text, ['workflows', from], to);
+  const config = parseToml(CONFIG_FILE, renamed, z.record(z.string(), z.json()));
+  if (!config.ok) throw new Error(config.diagnostics.map(formatTomlDiagnostic).join('\n'));
+  for (const table of Object.values(TABLES)) {
+    for (const [name, binding] of Object.entries(config.value[table] ?? {})) {
+      if (isObject(binding) && binding.workflow === from) renamed = spliceToml(renamed, [table, name, 'workflow'], to);
     }
-    if (node.type === 'TOMLKeyValue') visit(node.value, path);
-    else if ('body' in node) for (const child of node.body) visit(child, path);
-    else if (node.type === 'TOMLValue' && node.value === from && BINDINGS.has(path[0] ?? '') && path[2] === 'workflow')
-      replace(node);
-  };
-  // A space in place of a byte order mark keeps the offsets.
-  visit(parseTOML(text.replace(/^\uFEFF/, ' '), { tomlVersion: '1.1' }), []);
-  return splice(text, splices);
+  }
+  return renamed;
 }

@@ -1,5 +1,6 @@
 import type { Workspace } from '../core.ts';
 import { readDocument, saveDocument } from '../documents/files.ts';
+import { spliceToml } from '../documents/toml-splice.ts';
 import { messageOf, SignalboxError } from '../pure/errors.ts';
 import { canonicalJson, type JsonObject } from '../pure/json.ts';
 import { didYouMean } from '../pure/suggest.ts';
@@ -11,7 +12,6 @@ import { TABLES } from './firings.ts';
 import { folderProblem } from './folders.ts';
 import { readTiming } from './schedules.ts';
 import { forgetToken } from './tokens.ts';
-import { spliceToml } from './toml-splice.ts';
 
 export type BindingKind = keyof typeof TABLES;
 

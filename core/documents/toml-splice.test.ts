@@ -1,17 +1,35 @@
 import fc from 'fast-check';
 import { parse } from 'smol-toml';
 import { expect, it } from 'vitest';
-import { spliceToml } from './toml-splice.ts';
+import { renameTomlKey, spliceToml } from './toml-splice.ts';
 
 const STYLES = [
   '# Ours\n[schedules.a]\n  cron   = "1" # why\n\n[schedules.a.variables]\nx = 1\n\n# Caps\n[limits]\nusd = 1\n',
   '\uFEFF# Ours\r\nschedules.a.cron = "1"\r\nschedules.a.variables.x = 1\r\n# Caps\r\nlimits.usd = 1',
   '# Ours\n[schedules]\na = { cron = "1", variables = { x = 1 } }\n# Caps\n[limits]\nusd = 1\n',
+  '# Ours\nschedules = { a = {\n  cron = "1", # why\n  variables.x = 1 # and\n} }\n# Caps\nlimits = { usd = 1 }\n',
 ];
 const read = (text) => JSON.parse(JSON.stringify(parse(text.replace(/^\uFEFF/, ''))));
 
 it('changes only the bytes of a value', () => {
   for (const text of STYLES) expect(spliceToml(text, ['schedules', 'a', 'cron'], '2')).toBe(text.replace('"1"', '"2"'));
+});
+
+it.each([
+  [['a', 'n'], 2, "a = {s='x',  n=2, t={ k = 0x10 }}"],
+  [['a', 's'], 'y', "a = {s='y',  n=1_000, t={ k = 0x10 }}"],
+  [['a', 's'], undefined, 'a = {n=1_000, t={ k = 0x10 }}'],
+  [['a', 't'], undefined, "a = {s='x',  n=1_000}"],
+  [['a', 't'], { k: 16, l: true }, "a = {s='x',  n=1_000, t={ k = 0x10, l = true }}"],
+])('changes only the key %j of an inline table', (path, value, expected) => {
+  expect(spliceToml("a = {s='x',  n=1_000, t={ k = 0x10 }}", path, value)).toBe(expected);
+});
+
+it('renames a key wherever it is spelled, and no other of that name', () => {
+  for (const text of [...STYLES, `[schedules.'a']\n[schedules."a".x]\n`]) {
+    const renamed = text.replaceAll(/\ba\b/g, 'b');
+    expect(renameTomlKey(`${text}\n[a.a]\na = "a"`, ['schedules', 'a'], 'b')).toBe(`${renamed}\n[a.a]\na = "a"`);
+  }
 });
 
 it('gives the file back as it was once an added table is removed', () => {
