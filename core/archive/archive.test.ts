@@ -57,12 +57,35 @@ describe('deleting', () => {
     expect(count(workspace, 'sessions')).toBe(2);
   });
 
-  it('keeps the content that a fork still needs', async () => {
+  it('keeps a session until the last fork that shares its sub-workflows goes', async () => {
     const { call, decide, workspace } = await parked(['Done.']);
     const { seq } = loadSession(workspace, 's');
     await decide('done');
+    const fork = async (session) =>
+      (await call('debug.fork', { session, seq, replies: { kind: 'person' }, wait: true })).sessionId;
+    const first = await fork('s');
+    const second = await fork(first);
+    const pruning = { before: Date.now() + 60_000 };
+    await call('sessions.cancel', { session: first });
+    expect(await call('archive.prunable', pruning)).toBe(1);
+    expect(await call('archive.delete', { sessions: ['s', first] })).toEqual([first]);
+    expect(await call('archive.prune', pruning)).toBe(0);
+    expect(
+      [...loadSession(workspace, second).children.keys()].map((id) => loadSession(workspace, id).workflow),
+    ).toEqual(['helper']);
+
+    await call('sessions.cancel', { session: second });
+    expect(await call('archive.prune', pruning)).toBe(2);
+    expect(count(workspace, 'sessions')).toBe(0);
+  });
+
+  it('keeps the content that a fork still needs', async () => {
+    const replies = [write('scratchpad/notes.md', LONG), 'Done.'];
+    const { call, send, workspace } = await scenario({ states: { only: START } }, replies);
+    await send();
+    const { seq } = loadSession(workspace, 's');
     const { sessionId } = await call('debug.fork', { session: 's', seq, replies: { kind: 'person' }, wait: true });
-    await call('archive.delete', { sessions: ['s'] });
+    expect(await call('archive.delete', { sessions: ['s'] })).toEqual(['s']);
     const { files } = loadSession(workspace, sessionId);
     expect(readBlob(workspace, files.get('scratchpad/notes.md').hash).toString()).toBe(LONG);
   });

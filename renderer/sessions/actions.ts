@@ -50,8 +50,14 @@ async function deleteSession(summary: Summary): Promise<void> {
   if (!isAgreed) return;
   if (useRoute.getState().path.join('/') === sessionId) navigate('sessions');
   const deleted = await call('archive.delete', { sessions: [sessionId] });
-  if (deleted.length === 0)
-    throw new SignalboxError('session-open', 'The session has begun another turn, so it was kept.');
+  if (deleted.length === 0) {
+    const { classification } = await call('sessions.get', { session: sessionId });
+    const cause =
+      classification === 'open'
+        ? 'it has begun another turn'
+        : 'a fork shares its sub-workflows. Delete the fork first';
+    throw new SignalboxError('session-kept', `The session was kept: ${cause}.`);
+  }
   forgetSession(sessionId);
 }
 

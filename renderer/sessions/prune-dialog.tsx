@@ -34,7 +34,7 @@ export function PruneDialog({ onClose }: { onClose: () => void }): ReactNode {
   return (
     <Dialog
       title="Prune old sessions"
-      description="Finished sessions go for good, with their files. Open sessions and the record of each decision stay."
+      description="Finished sessions go for good, with their files. Open sessions, those whose sub-workflows a fork shares, and the record of each decision stay."
       size="sm"
       onClose={onClose}
       footer={
