@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { Workspace } from '../core.ts';
+import { codeOf } from '../pure/errors.ts';
 import { explainStorageError } from '../storage/database.ts';
 import { sha256 } from '../storage/files.ts';
 
@@ -35,16 +36,20 @@ export function dropDraft(workspace: Workspace, id: string): void {
   rmSync(fileOf(workspace, id), { force: true });
 }
 
-/** Newest first. A draft that this release cannot read is passed over, and left where it is. */
-export function listDrafts(workspace: Workspace): KeptDraft[] {
-  const cwd = folderOf(workspace);
-  const drafts = globSync('*.json', { cwd }).flatMap((name) => {
+/** The drafts, newest first, and the files of those that this release cannot read, which are left where they are. */
+export function listDrafts(workspace: Workspace): { drafts: KeptDraft[]; unreadable: string[] } {
+  const drafts: KeptDraft[] = [];
+  const unreadable: string[] = [];
+  for (const name of globSync('*.json', { cwd: folderOf(workspace) })) {
+    const id = basename(name, '.json');
+    const file = fileOf(workspace, id);
     try {
-      const { path, text, base } = storedDraft.parse(JSON.parse(readFileSync(join(cwd, name), 'utf8')));
-      return [{ path, text, base, id: basename(name, '.json'), keptAt: statSync(join(cwd, name)).mtimeMs }];
-    } catch {
-      return [];
+      const { path, text, base } = storedDraft.parse(JSON.parse(readFileSync(file, 'utf8')));
+      drafts.push({ path, text, base, id, keptAt: statSync(file).mtimeMs });
+    } catch (error) {
+      // Another process may have dropped it just now.
+      if (codeOf(error) !== 'ENOENT') unreadable.push(file);
     }
-  });
-  return drafts.sort((a, b) => b.keptAt - a.keptAt);
+  }
+  return { drafts: drafts.sort((a, b) => b.keptAt - a.keptAt), unreadable };
 }

@@ -41,6 +41,7 @@ export function DocumentBanners({ slug }: { slug?: string }): ReactNode {
           {draftError}
         </Banner>
       )}
+      <UnreadableDrafts />
       {files.map((file) =>
         file.conflict ? (
           <Conflict key={file.path} file={file} disk={file.conflict} />
@@ -50,6 +51,26 @@ export function DocumentBanners({ slug }: { slug?: string }): ReactNode {
       )}
       <Mentions slug={slug} />
     </>
+  );
+}
+
+function UnreadableDrafts(): ReactNode {
+  const { documents } = useStores();
+  const files = useDocuments((state) => state.unreadableDrafts);
+  if (!files?.length) return null;
+  return (
+    <Banner
+      flush
+      tone="warning"
+      title="Some unsaved edits could not be restored."
+      action={
+        <Button size="sm" variant="ghost" onClick={() => documents.store.setState({ unreadableDrafts: [] })}>
+          Dismiss
+        </Button>
+      }
+    >
+      Their draft is damaged, or from a newer Signalbox. Copy out what you need, then delete {files.join(' and ')}.
+    </Banner>
   );
 }
 

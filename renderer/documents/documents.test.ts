@@ -150,7 +150,7 @@ describe('a draft', () => {
   async function leaveDraft() {
     const folder = tempWorkspace({ [SPEC]: TEXT });
     (await launch(folder)).type('states: [');
-    await expect.poll(() => folder.call('documents.drafts', {})).toHaveLength(1);
+    await expect.poll(async () => (await folder.call('documents.drafts', {})).drafts).toHaveLength(1);
     return folder;
   }
 
@@ -159,7 +159,7 @@ describe('a draft', () => {
     const { documents } = await launch(folder);
     expect(documents.get(SPEC)).toMatchObject({ text: 'states: [', restored: true });
     await documents.save();
-    expect(await folder.call('documents.drafts', {})).toEqual([]);
+    expect(await folder.call('documents.drafts', {})).toEqual({ drafts: [], unreadable: [] });
   });
 
   it('comes back as a conflict when the file has moved on', async () => {

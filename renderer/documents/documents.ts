@@ -28,6 +28,8 @@ export interface DocumentsState {
   canRedo: boolean;
   /** Why unsaved edits are not being kept safe, when they are not. */
   draftError?: string;
+  /** The files of drafts that could not be restored, until the user has taken note. */
+  unreadableDrafts?: readonly string[];
 }
 
 export const isDirty = ({ text, base }: OpenFile): boolean => text !== base.text;
@@ -50,7 +52,9 @@ export class Documents {
   constructor(call: Call) {
     this.call = call;
     this.#inTurn(async () => {
-      for (const draft of await call('documents.drafts', {})) await this.#restore(draft);
+      const { drafts, unreadable } = await call('documents.drafts', {});
+      this.store.setState({ unreadableDrafts: unreadable });
+      for (const draft of drafts) await this.#restore(draft);
     }).catch((error: unknown) => this.store.setState({ draftError: messageOf(error) }));
   }
 

@@ -42,7 +42,19 @@ it('keeps a draft when another window discards an older copy of it', async () =>
   await type(a, 'early, and more');
   b.discard(PATH);
   await b.flushDrafts();
-  expect(await call('documents.drafts', {})).toMatchObject([{ text: 'early, and more' }]);
+  expect(await call('documents.drafts', {})).toMatchObject({ drafts: [{ text: 'early, and more' }] });
+});
+
+it('tells of a damaged draft, keeps its file, and restores the others', async () => {
+  const { call, core, workspace } = tempWorkspace({ [PATH]: 'base' });
+  await type(await windowOn(call), 'draft');
+  const damaged = join('drafts', workspace.id, 'cut.json');
+  writeFiles(core.home, { [damaged]: '{"format":1,"text":"My lo' });
+  const documents = await windowOn(call);
+  expect(documents.get(PATH).text).toBe('draft');
+  await documents.save();
+  expect(documents.store.getState().unreadableDrafts).toEqual([join(core.home, damaged)]);
+  expect(readFileSync(join(core.home, damaged), 'utf8')).toContain('My lo');
 });
 
 it('shows the disk again after a draft was discarded while its file was unreadable', async () => {
