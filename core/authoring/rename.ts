@@ -2,7 +2,7 @@ import { renameSync } from 'node:fs';
 import * as z from 'zod';
 import { TABLES } from '../automation/firings.ts';
 import type { Workspace } from '../core.ts';
-import { listDocuments, ownEditsOf, readDocument, saveDocument } from '../documents/files.ts';
+import { listDocuments, ownEditsOf, readDocument, saveOrThrow } from '../documents/files.ts';
 import { renameTomlKey, spliceToml } from '../documents/toml-splice.ts';
 import { listSessions } from '../journal/read.ts';
 import { DELEGATION_PREFIX } from '../kernel/tool-names.ts';
@@ -42,16 +42,13 @@ export async function renameWorkflow(workspace: Workspace, from: string, to: str
     if (path !== oldPath) ownEditsOf(workspace).emit({ before: { path: oldPath, text }, after: { path, text } });
   }
   const changed = rewrites.filter(({ before, after }) => before !== after);
-  const undo = new DisposableStack();
-  undo.defer(() => renameSync(newFolder, oldFolder));
   try {
-    for (const { path, before, after, version } of changed) {
-      const result = saveDocument(workspace, path, after, version);
-      if (!result.saved) throw new SignalboxError('conflict', `${path} changed during the rename. Try again.`);
-      undo.defer(() => saveDocument(workspace, path, before, result.version));
-    }
+    saveOrThrow(
+      workspace,
+      changed.map(({ path, after, version }) => ({ path, text: after, replaces: version })),
+    );
   } catch (error) {
-    undo.dispose();
+    renameSync(newFolder, oldFolder);
     throw error;
   } finally {
     workspace.changed('files', 'workflows');

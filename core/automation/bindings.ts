@@ -1,5 +1,5 @@
 import type { Workspace } from '../core.ts';
-import { readDocument, saveDocument } from '../documents/files.ts';
+import { readDocument, saveOrThrow } from '../documents/files.ts';
 import { spliceToml } from '../documents/toml-splice.ts';
 import { messageOf, SignalboxError } from '../pure/errors.ts';
 import { canonicalJson, type JsonObject } from '../pure/json.ts';
@@ -90,9 +90,7 @@ export function removeBinding(workspace: Workspace, kind: BindingKind, name: str
 
 function editConfig(workspace: Workspace, edit: (text: string, config: ConfigDocument) => string): void {
   const { text, version } = readDocument(workspace, CONFIG_FILE);
-  if (!saveDocument(workspace, CONFIG_FILE, edit(text, parsed(text)), version).saved) {
-    throw new SignalboxError('conflict', `${CONFIG_FILE} was changed by another program just now. Try again.`);
-  }
+  saveOrThrow(workspace, [{ path: CONFIG_FILE, text: edit(text, parsed(text)), replaces: version }]);
   workspace.changed('automation');
 }
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
@@ -188,6 +188,16 @@ it('refuses a session that never came to rest, and writes nothing', async () => 
   await send();
   await expect(call('cases.save', { session: 's', title: 'A' })).rejects.toThrow('cannot be saved yet');
   expect(readdirSync(join(root, 'workflows/main'))).toEqual(['workflow.yaml']);
+});
+
+it.skipIf(process.platform === 'win32')('leaves no file behind when a later one cannot be written', async () => {
+  const spec = { states: { work: { triggers: { form: { requires: [{ name: 'scan', type: 'file' }] } } } } };
+  const { send, call, root } = await open(spec, ['Got it.']);
+  await send({ trigger: 'form', message: undefined, files: { scan: { name: 'scan.png', base64: 'AA==' } } });
+  mkdirSync(join(root, TESTS));
+  symlinkSync('nowhere', join(root, TESTS, 'a.files'));
+  await expect(call('cases.save', { session: 's', title: 'A' })).rejects.toThrow('a.files');
+  expect(readdirSync(join(root, TESTS))).toEqual(['a.files']);
 });
 
 it('makes a safe file name of any title', async () => {

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { basename } from 'node:path/posix';
 import type { Workspace } from '../core.ts';
-import { confine } from '../documents/files.ts';
+import { type FileToSave, saveOrThrow } from '../documents/files.ts';
 import { recordingFile } from '../runtime/recordings.ts';
 import { rootOf, type Session } from '../session/session.ts';
 import { workflowFile } from '../workflow/spec.ts';
@@ -13,7 +13,7 @@ import { needsRecording } from './files.ts';
 import { type CaseDocument, MAX_DESCRIPTION_CHARS } from './format.ts';
 import { recordingFrom } from './record.ts';
 import type { CaseResult } from './results.ts';
-import { saveYaml } from './yaml.ts';
+import { maskedYaml } from './yaml.ts';
 
 export interface Saving {
   /** For a sub-workflow's session, its root is saved. */
@@ -60,14 +60,17 @@ export async function saveAsTest(workspace: Workspace, { session, title, descrip
     message: steps[0]?.send,
   });
   const file = inTests(`${id}.test.yaml`);
-  // The case goes last, so that there is never one without its files.
-  if (needsRecording(spec)) saveYaml(workspace, recordingFile(workflow, id), recording, null);
-  for (const { from, content } of fixtures) {
-    const path = confine(workspace, inTests(from));
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content, { flag: 'wx' });
-  }
-  saveYaml(workspace, file, document, null);
+  const yaml = (path: string, value: object): FileToSave => ({
+    path,
+    text: maskedYaml(workspace, value),
+    replaces: null,
+  });
+  // The case goes last, so that not even a crash leaves one without its files.
+  saveOrThrow(workspace, [
+    ...(needsRecording(spec) ? [yaml(recordingFile(workflow, id), recording)] : []),
+    ...fixtures.map(({ from, content }) => ({ path: inTests(from), bytes: Buffer.from(content), replaces: null })),
+    yaml(file, document),
+  ]);
 
   const board = boardOf(workspace);
   const suite = board.progress(workflow).running ? undefined : await board.run({ workflow, mode: 'replay', ids: [id] });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Workspace } from '../core.ts';
-import { readDocument } from '../documents/files.ts';
+import { readDocument, saveOrThrow } from '../documents/files.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { recordingFile, recordingNames } from '../runtime/recordings.ts';
 import { parseRecording, type Recording } from '../session/recording.ts';
@@ -19,7 +19,7 @@ import { forgetOldSessions, sessionPrefix } from './old-sessions.ts';
 import { recordingFrom } from './record.ts';
 import { notExecuted, type Performance, rehearse } from './rehearse.ts';
 import { type CaseResult, failureLine, type Mode, type SuiteResult } from './results.ts';
-import { saveYaml } from './yaml.ts';
+import { maskedYaml } from './yaml.ts';
 
 export interface SuiteRequest {
   workflow: string;
@@ -216,6 +216,7 @@ function saveRecording(
   const message = subject.steps.find((step) => step.kind === 'send')?.value;
   const recording = recordingFrom(trace?.steps ?? [], { ...subject, message, grades });
   const file = recordingFile(workflow.slug, id);
-  saveYaml(workspace, file, recording, readDocument(workspace, file).version);
+  const replaces = readDocument(workspace, file).version;
+  saveOrThrow(workspace, [{ path: file, text: maskedYaml(workspace, recording), replaces }]);
   return file;
 }

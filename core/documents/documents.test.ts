@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { trustOf } from '../app/trust.ts';
@@ -25,6 +25,18 @@ it('never overwrites a version that was not seen', async () => {
     });
   }
   expect(readFileSync(join(root, 'a.md'), 'utf8')).toBe('theirs');
+});
+
+it('takes back the files that it has written when a later one fails', async () => {
+  const { call, root } = tempWorkspace({ 'a.md': 'one' });
+  const { version } = await call('documents.read', { path: 'a.md' });
+  const files = [
+    { path: 'a.md', text: 'two', replaces: version },
+    { path: 'new/b', text: '', replaces: null },
+    { path: 'new/b/under-a-file', text: '', replaces: null },
+  ];
+  await expect(call('documents.saveTogether', { files })).rejects.toThrow('new/b/under-a-file');
+  expect([readdirSync(root), readFileSync(join(root, 'a.md'), 'utf8')]).toEqual([['a.md'], 'one']);
 });
 
 onUnix('keeps the mode of a file, and a link to it', async () => {

@@ -1,5 +1,15 @@
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -19,7 +29,16 @@ export interface DiskFile {
   version: string | null;
 }
 
-export type SaveResult = { saved: true; version: string } | { saved: false; disk: DiskFile };
+type SaveResult = { saved: true; version: string } | { saved: false; disk: DiskFile };
+
+/** `replaces` is the version that was read, or `null` for a new file, which alone may be other than text. */
+export type FileToSave =
+  | { path: string; text: string; replaces: string | null }
+  | { path: string; bytes: Buffer; replaces: null };
+
+type SavedTogether =
+  | { saved: true; versions: string[] }
+  | { saved: false; conflicts: { path: string; disk: DiskFile }[] };
 
 /** A file that the app itself has written or moved, as it was and as the app left it. */
 export type OwnEdit = Record<'before' | 'after', { path: string; text: string }>;
@@ -82,27 +101,56 @@ export function readDocument(workspace: Workspace, path: string): DiskFile {
 
 /** Saves atomically, unless the file is no longer the version that the text `replaces`. */
 export function saveDocument(workspace: Workspace, path: string, text: string, replaces: string | null): SaveResult {
-  if (!text.isWellFormed() || text.includes('\0') || Buffer.byteLength(text) > MAX_DOCUMENT_BYTES) {
-    throw new SignalboxError(
-      'not-text',
-      `Cannot save ${path}: it must be Unicode text of at most ${MAX_DOCUMENT_BYTES / 1e6} MB.`,
-    );
-  }
-  const version = sha256(text);
-  // Nothing is awaited between this check and the write, so no other request comes between them.
-  const disk = readDocument(workspace, path);
-  if (disk.version === version) return { saved: true, version };
-  if (disk.version !== replaces) return { saved: false, disk };
-  const file = confine(workspace, path);
-  explaining('save', path, () => {
-    // A rename would replace a read-only file without complaint.
-    if (existsSync(file)) accessSync(file, constants.W_OK);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileAtomic.sync(file, text);
+  const result = saveTogether(workspace, [{ path, text, replaces }]);
+  return result.saved ? { saved: true, version: sha256(text) } : { saved: false, disk: result.conflicts[0]!.disk };
+}
+
+/** For the app's own edits, where a conflict leaves the user nothing to choose between. */
+export function saveOrThrow(workspace: Workspace, files: readonly FileToSave[]): void {
+  const result = saveTogether(workspace, files);
+  if (result.saved) return;
+  const paths = result.conflicts.map(({ path }) => path).join(', ');
+  throw new SignalboxError('conflict', `Nothing was saved, because ${paths} has just changed on disk. Try again.`);
+}
+
+/** Saves all of the files, in order, or none. Nothing is awaited, so no other request comes between check and write. */
+export function saveTogether(workspace: Workspace, files: readonly FileToSave[]): SavedTogether {
+  const saves = files.map((file) => {
+    const content = 'text' in file ? savable(file.path, file.text) : file.bytes;
+    return { ...file, content, version: sha256(content), disk: readDocument(workspace, file.path) };
   });
-  ownEditsOf(workspace).emit({ before: { path, text: disk.text }, after: { path, text } });
-  workspace.changed('files', path);
-  return { saved: true, version };
+  const changes = saves.filter(({ disk, version }) => disk.version !== version);
+  const conflicts = changes.filter(({ disk, replaces }) => disk.version !== replaces);
+  if (conflicts.length > 0) return { saved: false, conflicts: conflicts.map(({ path, disk }) => ({ path, disk })) };
+
+  using undo = new DisposableStack();
+  for (const { path, content, disk } of changes) {
+    const file = confine(workspace, path);
+    explaining('save', path, () => {
+      // A rename would replace a read-only file without complaint.
+      if (existsSync(file)) accessSync(file, constants.W_OK);
+      const made = mkdirSync(dirname(file), { recursive: true });
+      if (made) undo.defer(() => rmSync(made, { recursive: true }));
+      writeFileAtomic.sync(file, content);
+      undo.defer(() => (disk.version === null ? rmSync(file) : writeFileAtomic.sync(file, disk.text)));
+    });
+  }
+  undo.move();
+
+  for (const { path, content: text, disk } of changes) {
+    if (typeof text === 'string')
+      ownEditsOf(workspace).emit({ before: { path, text: disk.text }, after: { path, text } });
+  }
+  for (const { path } of changes) workspace.changed('files', path);
+  return { saved: true, versions: saves.map(({ version }) => version) };
+}
+
+function savable(path: string, text: string): string {
+  if (text.isWellFormed() && !text.includes('\0') && Buffer.byteLength(text) <= MAX_DOCUMENT_BYTES) return text;
+  throw new SignalboxError(
+    'not-text',
+    `Cannot save ${path}: it must be Unicode text of at most ${MAX_DOCUMENT_BYTES / 1e6} MB.`,
+  );
 }
 
 /** The files at any depth of a workspace-relative folder, but for hidden folders and dependencies. */

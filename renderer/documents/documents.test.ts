@@ -127,6 +127,21 @@ describe('a change on disk', () => {
     expect(onDisk()).toBe('title: Mine');
   });
 
+  it("stops the save of every file that a state's rename changed, and of no other", async () => {
+    const CASE = 'workflows/a/tests/a.test.yaml';
+    const { documents, workflows, root, onDisk, type } = await start({ [CASE]: 'steps:\n  - reachedState: two\n' });
+    await workflows.renameState('a', 'two', 'last');
+    await documents.open('notes.md');
+    type('Notes', 'notes.md');
+    writeFiles(root, { [CASE]: 'title: Theirs' });
+    await expect(documents.save(SPEC)).rejects.toThrow(`${CASE} has changed on disk`);
+    await expect(documents.save()).rejects.toThrow('changed on disk');
+    expect([onDisk(), documents.files.filter(isDirty).map(({ path }) => path)]).toEqual([TEXT, [SPEC, CASE]]);
+    documents.keepMine(CASE, documents.get(CASE).conflict);
+    await documents.save(CASE);
+    expect(onDisk()).toContain('last:');
+  });
+
   it('can be taken, and the edits brought back', async () => {
     const { documents, text, type, changeOnDisk } = await start();
     type('title: Mine');

@@ -45,6 +45,8 @@ export class Documents {
   readonly #staleDrafts = new Set<string>();
   /** By path, the draft that this window last kept or restored. */
   readonly #draftIds = new Map<string, string>();
+  /** By path, the files whose unsaved edits were made in one step with its own, as by renaming a state. */
+  readonly #groups = new Map<string, Set<string>>();
   #draftTimer?: ReturnType<typeof setTimeout>;
   /** Reads and writes take turns, so that a reload never judges a file in the middle of its save. */
   #queue: Promise<unknown> = Promise.resolve();
@@ -94,14 +96,18 @@ export class Documents {
     this.#setTexts(this.history.travel(direction, this.inSight, (path) => this.#require(path).text));
   }
 
-  /** Saves the edited files at or below `place`, or all. Rejects when one of them could not be saved. */
+  /**
+   * Saves the edited files at or below `place`, or all. Files that one edit changed are saved together or not at all,
+   * wherever they are. Rejects when some could not be saved.
+   */
   save(place?: string): Promise<void> {
     this.history.seal();
     return this.#inTurn(async () => {
       const failures: string[] = [];
-      for (const file of this.files) {
-        if (!isDirty(file) || (place !== undefined && !isWithin(file.path, place))) continue;
-        await this.#write(this.#require(file.path)).catch((error: unknown) => failures.push(messageOf(error)));
+      const edited = this.files.filter((file) => isDirty(file) && (place === undefined || isWithin(file.path, place)));
+      for (const group of new Set(edited.map(({ path }) => this.#groups.get(path) ?? new Set([path])))) {
+        const files = [...group].map((path) => this.#require(path)).filter(isDirty);
+        await this.#write(files).catch((error: unknown) => failures.push(messageOf(error)));
       }
       await this.#writeDrafts();
       if (failures.length > 0) throw new SignalboxError('not-saved', failures.join('\n'));
@@ -150,6 +156,8 @@ export class Documents {
   }
 
   #setTexts(texts: Texts): void {
+    const group = new Set([...texts.keys()].flatMap((path) => [...(this.#groups.get(path) ?? [path])]));
+    for (const path of group) this.#groups.set(path, group);
     this.#update([...texts].map(([path, text]) => ({ ...this.#require(path), text })));
     // Once the edits are gone there is nothing left to choose between.
     for (const path of texts.keys()) {
@@ -163,6 +171,9 @@ export class Documents {
     for (const file of changed) {
       const old = files.get(file.path);
       if (isDirty(file) || (old && isDirty(old))) this.#staleDrafts.add(file.path);
+      if (isDirty(file)) continue;
+      this.#groups.get(file.path)?.delete(file.path);
+      this.#groups.delete(file.path);
     }
     if (this.#staleDrafts.size > 0) this.#draftTimer ??= setTimeout(() => void this.flushDrafts(), DRAFT_DELAY_MS);
     this.store.setState({
@@ -219,15 +230,22 @@ export class Documents {
     ]);
   }
 
-  async #write({ path, text, base }: OpenFile): Promise<void> {
-    const result = await this.call('documents.save', { path, text, replaces: base.version });
-    const file = this.#require(path);
-    if (result.saved) return this.#update([{ path, text: file.text, base: { text, version: result.version } }]);
-    this.#update([{ ...file, conflict: result.disk }]);
-    throw new SignalboxError(
-      'conflict',
-      `${path} was not saved, because it has changed on disk. Compare the two versions and choose one.`,
-    );
+  async #write(files: OpenFile[]): Promise<void> {
+    const result = await this.call('documents.saveTogether', {
+      files: files.map(({ path, text, base }) => ({ path, text, replaces: base.version })),
+    });
+    if (result.saved) {
+      return this.#update(
+        files.map(({ path, text }, index) => ({
+          path,
+          text: this.#require(path).text,
+          base: { text, version: result.versions[index]! },
+        })),
+      );
+    }
+    this.#update(result.conflicts.map(({ path, disk }) => ({ ...this.#require(path), conflict: disk })));
+    const lines = result.conflicts.map(({ path }) => `${path} has changed on disk, so your edit was not saved.`);
+    throw new SignalboxError('conflict', `${lines.join(' ')} Compare the two versions and choose one.`);
   }
 
   async #writeDrafts(): Promise<void> {

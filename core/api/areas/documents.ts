@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { dropDraft, keepDraft, listDrafts } from '../../documents/drafts.ts';
-import { listDocuments, MAX_DOCUMENT_BYTES, readDocument, saveDocument } from '../../documents/files.ts';
+import { listDocuments, MAX_DOCUMENT_BYTES, readDocument, saveDocument, saveTogether } from '../../documents/files.ts';
 import { method } from '../method.ts';
 
 const path = z.string().min(1).max(4096);
 const version = z.string().nullable();
+/** `replaces` is the version that was read, or `null` for a new file. */
+const file = z.object({ path, text: z.string(), replaces: version });
 const draftId = z.hash('sha256');
 
 export const methods = {
@@ -12,9 +14,11 @@ export const methods = {
 
   read: method(z.object({ path }), (input, { workspace }) => readDocument(workspace, input.path)),
 
-  /** `replaces` is the version that was read, or `null` for a new file. */
-  save: method(z.object({ path, text: z.string(), replaces: version }), (input, { workspace }) =>
-    saveDocument(workspace, input.path, input.text, input.replaces),
+  save: method(file, (input, { workspace }) => saveDocument(workspace, input.path, input.text, input.replaces)),
+
+  /** Saves all of the files or none. */
+  saveTogether: method(z.object({ files: z.array(file) }), ({ files }, { workspace }) =>
+    saveTogether(workspace, files),
   ),
 
   drafts: method(z.object({}), (_, { workspace }) => listDrafts(workspace)),

@@ -1,5 +1,5 @@
 import type { Workspace } from '../../core.ts';
-import { readDocument, saveDocument } from '../../documents/files.ts';
+import { readDocument, saveOrThrow } from '../../documents/files.ts';
 import { addMember, removeMember } from '../../documents/json-splice.ts';
 import { SignalboxError } from '../../pure/errors.ts';
 import { isObject, type JsonObject } from '../../pure/json.ts';
@@ -39,8 +39,6 @@ export function removeServer(workspace: Workspace, name: string): void {
 function edit(workspace: Workspace, change: (text: string, entries: JsonObject) => string): void {
   const { text, version } = readDocument(workspace, MCP_FILE);
   const edited = change(text.trim() ? text : '{}\n', entriesOf(text.trim()));
-  if (!saveDocument(workspace, MCP_FILE, edited, version).saved) {
-    throw new SignalboxError('conflict', `${MCP_FILE} has just changed on disk. Try again.`);
-  }
+  saveOrThrow(workspace, [{ path: MCP_FILE, text: edited, replaces: version }]);
   workspace.changed('mcp');
 }
