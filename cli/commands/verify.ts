@@ -50,8 +50,7 @@ async function verify(line: CommandLine, selector: string | undefined, flags: Fl
     deferHuman,
     requestKey,
   };
-  const [{ driveRun }, { submitRun }, { Watcher }] = await Promise.all([
-    import('#core/artifacts/run/drive.ts'),
+  const [{ submitRun }, { Watcher }] = await Promise.all([
     import('#core/artifacts/run/submit.ts'),
     import('../verification/watcher.ts'),
   ]);
@@ -59,6 +58,7 @@ async function verify(line: CommandLine, selector: string | undefined, flags: Fl
   const submitted = await submitRun(line.workspace, options);
   const { id, status } = submitted.run;
   if (!flags.detach) watcher.follow(id);
+  const { driveRun } = await import('#core/artifacts/run/drive.ts');
   if (
     submitted.plan &&
     (flags.detach || (await driveRun(line.workspace, submitted, { leaving: watcher.interrupted })) === 'paused')

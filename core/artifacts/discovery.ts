@@ -1,9 +1,9 @@
-import { type Dirent, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { codeOf, messageOf } from '../pure/errors.ts';
 import type { TomlDiagnostic } from '../pure/toml.ts';
 import { readText, readTextIfPresent } from '../storage/files.ts';
 import { childPath, ignoreRules, SESSIONS_FOLDER } from './ignore-rules.ts';
+import { list, type Listing, type Listings } from './listing.ts';
 import type { Artifact } from './model.ts';
 import { pacer } from './pace.ts';
 import { checkFileTargets } from './scope.ts';
@@ -16,63 +16,78 @@ export interface Found extends Pick<Artifact, 'kind' | 'path' | 'folder' | 'decl
 /** Unsaved text, by root-relative file. The file need not exist yet. */
 export type Drafts = ReadonlyMap<string, string>;
 
-/** Finds every declaration, in project order. */
-export async function discover(
-  root: string,
-  drafts: Drafts,
-): Promise<{ found: Found[]; diagnostics: TomlDiagnostic[] }> {
-  const found: Found[] = [];
-  const diagnostics: TomlDiagnostic[] = [];
+export interface Discovery {
+  /** In project order. */
+  found: Found[];
+  diagnostics: TomlDiagnostic[];
+  /** The directories that were read, under the declaration of the nearest folder Artifact. */
+  listings: Map<string, Listings>;
+}
+
+export async function discover(root: string, drafts: Drafts): Promise<Discovery> {
+  const { found, diagnostics, listings }: Discovery = { found: [], diagnostics: [], listings: new Map() };
   const report = (file: string, message: string): void =>
     void diagnostics.push({ file, line: 1, column: 1, path: '', message });
   const rules = readTextIfPresent(join(root, '.artfignore'));
   const ignored = rules === undefined ? undefined : ignoreRules(rules);
+  const draftsIn = Map.groupBy(drafts.keys(), (file) => posix.dirname(file));
   const pace = pacer();
 
-  const pending = ['.'];
-  for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
+  function pick(folder: string, listing: Listing): { declarations: Set<string>; subfolders: string[] } {
+    const declarations = new Set(draftsIn.get(folder)?.map((file) => posix.basename(file)));
+    const subfolders: string[] = [];
+    for (const kind of ['files', 'others', 'folders'] as const) {
+      const isFolder = kind === 'folders';
+      for (const name of isFolder ? listing.folders : listing[kind].filter(bearsOnDiscovery)) {
+        const path = childPath(folder, name);
+        const alwaysRead = name === 'index.artf' || path === '.artf';
+        if (path === '.artifactizeignore') report(path, '.artifactizeignore was renamed to .artfignore.');
+        else if (!alwaysRead && ignored?.ignores(isFolder ? `${path}/` : path)) continue;
+        else if (name.endsWith('.artf')) {
+          if (kind === 'files') declarations.add(name);
+          else report(path, 'A declaration must be a regular file, not a folder, link or special file.');
+        } else if (isFolder) {
+          if (name !== '.git' && name !== 'node_modules' && path !== SESSIONS_FOLDER) subfolders.push(path);
+        } else if (name === 'artifactize.json') {
+          report(path, 'artifactize.json is no longer read; declare this Artifact in index.artf (TOML).');
+        }
+      }
+    }
+    return { declarations, subfolders };
+  }
+
+  const pending: { folder: string; owned?: Listings }[] = [{ folder: '.' }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
     await pace();
-    let entries: Dirent[];
+    const { folder } = next;
+    let listing: Listing;
     try {
-      entries = readdirSync(join(root, folder), { withFileTypes: true });
+      listing = list(`${root}/${folder}`);
     } catch (error) {
       if (codeOf(error) !== 'ENOENT')
         report(folder, `Cannot read this folder (${codeOf(error)}). List it in .artfignore.`);
       continue;
     }
-    const subfolders: string[] = [];
-    const names = new Set(
-      [...drafts.keys()].filter((file) => posix.dirname(file) === folder).map((file) => posix.basename(file)),
-    );
-    for (const entry of entries) {
-      const { name } = entry;
-      const isDirectory = entry.isDirectory();
-      if (!isDirectory && !name.endsWith('.artf') && !name.includes('artifactize')) continue;
-      const path = childPath(folder, name);
-      const alwaysRead = name === 'index.artf' || path === '.artf';
-      if (path === '.artifactizeignore') report(path, '.artifactizeignore was renamed to .artfignore.');
-      else if (!alwaysRead && ignored?.ignores(isDirectory ? `${path}/` : path)) continue;
-      else if (name.endsWith('.artf')) {
-        if (entry.isFile()) names.add(name);
-        else report(path, 'A declaration must be a regular file, not a folder, link or special file.');
-      } else if (isDirectory) {
-        if (name !== '.git' && name !== 'node_modules' && path !== SESSIONS_FOLDER) subfolders.push(path);
-      } else if (name === 'artifactize.json') {
-        report(path, 'artifactize.json is no longer read; declare this Artifact in index.artf (TOML).');
-      }
-    }
-    for (const name of [...(names.delete('index.artf') ? ['index.artf'] : []), ...[...names].sort()]) {
+    const { declarations, subfolders } = pick(folder, listing);
+    const isArtifact = declarations.delete('index.artf');
+    const owned = (isArtifact ? new Map<string, Listing>() : next.owned)?.set(folder, listing);
+    if (isArtifact && owned) listings.set(childPath(folder, 'index.artf'), owned);
+    for (const name of [...(isArtifact ? ['index.artf'] : []), ...[...declarations].sort()]) {
       const declaration = childPath(folder, name);
       try {
-        const text = drafts.get(declaration) ?? readDeclaration(join(root, declaration));
+        const text = drafts.get(declaration) ?? readDeclaration(`${root}/${declaration}`);
         found.push({ ...placeOf(root, folder, name), folder, declaration, text });
       } catch (error) {
         report(declaration, messageOf(error));
       }
     }
-    for (const subfolder of subfolders.sort().reverse()) pending.push(subfolder);
+    for (const subfolder of subfolders.sort().reverse()) pending.push({ folder: subfolder, owned });
   }
-  return { found, diagnostics };
+  return { found, diagnostics, listings };
+}
+
+function bearsOnDiscovery(name: string): boolean {
+  return name.endsWith('.artf') || name.includes('artifactize');
 }
 
 function readDeclaration(path: string): string {

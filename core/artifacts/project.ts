@@ -1,7 +1,7 @@
 import { SignalboxError } from '../pure/errors.ts';
 import type { TomlDiagnostic, TomlProblem } from '../pure/toml.ts';
 import { checkArtifact, checkToolNames, type Complain } from './cross-checks.ts';
-import { discover, type Drafts, type Found } from './discovery.ts';
+import { discover, type Discovery, type Drafts, type Found } from './discovery.ts';
 import { artifactsOf, link } from './link.ts';
 import type { Artifact, Declaration, Project } from './model.ts';
 import { pacer } from './pace.ts';
@@ -16,13 +16,14 @@ interface Reading {
   known: ReadonlyMap<string, Declaration>;
   /** Gains each valid declaration, by its text. */
   parsed: Map<string, Declaration>;
-  onFound: (found: readonly Found[]) => void;
+  onDiscovered: (discovery: Discovery) => void;
 }
 
 /** Reads every declaration under `root`, a real path. It runs nothing and hashes nothing. The project may be empty. */
 export async function checkProject(root: string, drafts: Drafts = new Map(), reading?: Reading): Promise<ProjectCheck> {
-  const { found, diagnostics } = await discover(root, drafts);
-  reading?.onFound(found);
+  const discovery = await discover(root, drafts);
+  reading?.onDiscovered(discovery);
+  const { found, diagnostics } = discovery;
   const declared: [Found, Declaration][] = [];
   const pace = pacer();
   let parser: Promise<typeof import('./declaration/parse.ts')> | undefined;

@@ -13,7 +13,7 @@ import { baselineOf, type Execution, findRecord, inputsOf, lastAttempt, recordsV
 import { liveHolds } from './store/holds.ts';
 import { openSignOffs } from './store/sign-offs.ts';
 import type { Store } from './store/store.ts';
-import { projectToVerify, warmUpHasher } from './workspace-project.ts';
+import { projectToFingerprint } from './workspace-project.ts';
 
 /** `status` says PASS for GREEN. */
 type Shown<State> = Exclude<State, 'GREEN'> | 'PASS';
@@ -83,13 +83,13 @@ export interface StatusOptions extends PlanOptions {
 
 /** Reads the declarations and the files as they are now. It runs fingerprint scripts but no eval, and records no Run. */
 export async function currentStatus(workspace: Workspace, options: StatusOptions): Promise<Status> {
-  warmUpHasher(workspace, options.fingerprintJobs);
-  const plan = planOf(await projectToVerify(workspace), options);
+  const { project, headStart } = await projectToFingerprint(workspace, options.fingerprintJobs);
+  const plan = planOf(project, options);
   const env = options.withSecrets ? undefined : (await import('./run/secrets.ts')).environmentWithoutSecrets(workspace);
   const fingerprinter = new Fingerprinter(workspace, plan.project, { env, jobs: options.fingerprintJobs });
   const fingerprints = await (options.strict
-    ? fingerprinter.require(plan.closure)
-    : fingerprinter.survey(plan.closure));
+    ? fingerprinter.require(plan.closure, headStart)
+    : fingerprinter.survey(plan.closure, headStart));
   return statusOf(workspace, plan, fingerprints, options.force);
 }
 

@@ -1,18 +1,20 @@
 import manifest from '../../package.json' with { type: 'json' };
 import type { Workspace } from '../core.ts';
-import { hasherOf } from './fingerprint/hasher.ts';
+import { type HeadStart, lookAhead } from './fingerprint/look-ahead.ts';
 import type { Declaration, Project } from './model.ts';
 import { loadProject } from './project.ts';
-import { snapshotsOf } from './store/snapshots.ts';
 import { checkStateDirectory, storeOf } from './store/store.ts';
 
-/** Checking this many files' times takes longer than starting a thread to share the work. */
-const MANY_FILES = 8000;
+/** A project that has just been read, and what that spares its first fingerprints. */
+export interface FreshProject {
+  project: Project;
+  headStart: HeadStart;
+}
 
-/** Call ahead of fingerprinting a whole project. Not before rechecks alone: a thread makes each command slower to start. */
-export function warmUpHasher(workspace: Workspace, jobs?: number): void {
+/** As `projectToVerify`, for a caller that goes straight on to fingerprint the project. */
+export function projectToFingerprint(workspace: Workspace, jobs?: number): Promise<FreshProject> {
   checkStateDirectory(workspace);
-  if (jobs !== 1 && snapshotsOf(workspace).countFiles() > MANY_FILES) hasherOf(workspace.core).warmUp();
+  return read(workspace, jobs === 1 ? new Map() : lookAhead(workspace));
 }
 
 /**
@@ -22,6 +24,10 @@ export function warmUpHasher(workspace: Workspace, jobs?: number): void {
  */
 export async function projectToVerify(workspace: Workspace): Promise<Project> {
   checkStateDirectory(workspace);
+  return (await read(workspace, new Map())).project;
+}
+
+async function read(workspace: Workspace, headStart: HeadStart): Promise<FreshProject> {
   const { root, core } = workspace;
   const store = storeOf(core);
   const build = `${manifest.version} ${import.meta.url}`;
@@ -32,11 +38,15 @@ export async function projectToVerify(workspace: Workspace): Promise<Project> {
   const project = await loadProject(root, {
     known,
     parsed,
-    onFound: (found) => core.host.onDeclarations?.(workspace, found),
+    onDiscovered({ found, listings: all }) {
+      for (const [declaration, listings] of all)
+        headStart.set(declaration, { ...headStart.get(declaration), listings });
+      core.host.onDeclarations?.(workspace, found);
+    },
   });
   if (parsed.size !== known.size || parsed.keys().some((text) => !known.has(text))) {
     const save = store.sql('INSERT OR REPLACE INTO declarations VALUES (?, ?, ?)');
     store.write(() => save.run(root, build, JSON.stringify([...parsed])), { quietly: true });
   }
-  return project;
+  return { project, headStart };
 }

@@ -11,16 +11,20 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { tempFolder, tempWorkspace, writeFiles } from '../../testing/folders.ts';
 import { graphFingerprint } from '../describe.ts';
+import { list } from '../listing.ts';
 import { loadProject } from '../project.ts';
 import { agent, artf, runtime } from '../testing/declare.ts';
 import { project } from '../testing/project.ts';
 import { artifactsum } from './artifactsum.ts';
 import { Fingerprinter } from './fingerprinter.ts';
+import { lookAhead } from './look-ahead.ts';
+import { CHECK } from './stamps.ts';
 import { coveredFiles } from './walk.ts';
 
 const coverage = (root, rest) => ({ root, folder: '.', files: ['.'], ignore: [], children: [], ...rest });
@@ -212,6 +216,36 @@ describe('the digest cache', () => {
     const task = settled(root);
     for (const [from, to] of ['ac', 'ba', 'cb']) renameSync(join(root, from), join(root, to));
     expect(artifactsum(task).snapshot.value).not.toBe(task.previous.value);
+  });
+
+  it('reads a directory again when a file has gone since it was listed', () => {
+    const root = tempFolder({ a: '1', b: '2' });
+    const listings = new Map([['.', list(root)]]);
+    rmSync(join(root, 'b'));
+    expect(artifactsum({ coverage: coverage(root), listings }).snapshot.paths).toBe('a');
+  });
+
+  it('has a spare core confirm only the Artifacts whose files are untouched', async () => {
+    const names = ['edited', 'grown', 'kept', 'shrunk'];
+    const paths = names.flatMap((name) => Array.from({ length: 2001 }, (_, index) => `${name}/${index}`));
+    const declarations = names.map((name) => [`${name}/index.artf`, artf(name)]);
+    const { workspace, root, write } = project(
+      { ...empty(...paths), ...Object.fromEntries(declarations) },
+      { host: { kind: 'cli' } },
+    );
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 10_000 });
+    onTestFinished(() => vi.useRealTimers());
+    const fingerprinter = new Fingerprinter(workspace, await loadProject(root));
+    const before = await fingerprinter.require(names);
+    write({ 'edited/7': 'x', 'grown/new': '' });
+    rmSync(join(root, 'shrunk/7'));
+
+    const headStart = lookAhead(workspace);
+    const checks = () => [...headStart.values()].map(({ check }) => Atomics.load(check, 0));
+    if (availableParallelism() > 1)
+      await expect.poll(checks).toEqual([CHECK.taken, CHECK.unchanged, CHECK.unchanged, CHECK.taken]);
+    const after = await fingerprinter.require(names, headStart);
+    expect(names.filter((name) => after.get(name).value === before.get(name).value)).toEqual(['kept']);
   });
 
   it('never trusts a digest that was taken as its file was written', () => {

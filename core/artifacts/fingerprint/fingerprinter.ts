@@ -10,6 +10,7 @@ import { snapshotsOf } from '../store/snapshots.ts';
 import { projectToVerify } from '../workspace-project.ts';
 import type { Snapshot, SumTask } from './artifactsum.ts';
 import { hasherOf } from './hasher.ts';
+import type { HeadStart } from './look-ahead.ts';
 
 const SNAPSHOTS_PER_COMMIT = 100;
 
@@ -49,8 +50,8 @@ export class Fingerprinter {
   }
 
   /** Throws `fingerprint-failed` for the first Artifact, in name order, that has a problem. */
-  async require(names: Iterable<string>): Promise<Fingerprints> {
-    const fingerprints = await this.survey(names, true);
+  async require(names: Iterable<string>, headStart?: HeadStart): Promise<Fingerprints> {
+    const fingerprints = await this.survey(names, headStart, true);
     for (const [name, { problem }] of fingerprints) {
       if (problem) throw new SignalboxError('fingerprint-failed', `Cannot fingerprint "${name}": ${problem}`);
     }
@@ -58,10 +59,10 @@ export class Fingerprinter {
   }
 
   /** Each Artifact's fingerprint or problem, in name order. With `stopEarly`, a problem cancels the scripts after it. */
-  async survey(names: Iterable<string>, stopEarly = false): Promise<Fingerprints> {
+  async survey(names: Iterable<string>, headStart?: HeadStart, stopEarly = false): Promise<Fingerprints> {
     const artifacts = [...names].sort().map((name) => artifactNamed(this.project, name));
     const fingerprints: Fingerprints = new Map(artifacts.map(({ name }) => [name, {}]));
-    await this.#limited(() => this.#sum(artifacts, fingerprints));
+    await this.#limited(() => this.#sum(artifacts, fingerprints, headStart));
 
     const failedAt = stopEarly ? artifacts.findIndex(({ name }) => fingerprints.get(name)?.problem) : -1;
     const others = artifacts
@@ -85,7 +86,7 @@ export class Fingerprinter {
     return fingerprints;
   }
 
-  async #sum(artifacts: Artifact[], fingerprints: Fingerprints): Promise<void> {
+  async #sum(artifacts: Artifact[], fingerprints: Fingerprints, headStart?: HeadStart): Promise<void> {
     const snapshots = snapshotsOf(this.workspace);
     const pace = pacer();
     const summed: Artifact[] = [];
@@ -96,7 +97,8 @@ export class Fingerprinter {
       const { files = ['.'], ignore = [] } = fingerprint;
       const coverage = { root: this.project.root, folder, files, ignore, children: [...children.keys()] };
       summed.push(artifact);
-      tasks.push({ coverage, previous: snapshots.get(declaration) });
+      const known = headStart?.get(declaration);
+      tasks.push({ ...known, coverage, previous: known?.previous ?? snapshots.get(declaration) });
       await pace();
     }
     const results = await hasherOf(this.workspace.core).sumAll(tasks, this.#jobs, this.#signal);

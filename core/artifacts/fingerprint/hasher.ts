@@ -11,8 +11,8 @@ const MAX_THREADS = 4;
 const BATCH = 6;
 /** What the main thread may hash in one go: a few milliseconds' worth. */
 const INLINE_BYTES = 4 * 1024 * 1024;
-/** Fewer Artifacts than this are hashed from nothing before a thread has started. */
-const BULK = 32;
+/** Threads start once this many Artifacts have needed reading, if a few times as many are still to come. */
+const BULK = 8;
 
 /** A worker, which answers in the order that it was asked. It keeps the process alive only while it has work. */
 class Thread {
@@ -77,17 +77,21 @@ class Hasher implements AsyncDisposable {
     // A Run's rechecks come one by one, while the main thread is busy starting commands.
     const spare = tasks.length <= BATCH && [...this.#threads].some(({ isReady }) => isReady);
     if (this.#inline && !spare) {
-      const bulk = tasks.filter(({ previous }) => !previous).length >= BULK;
-      while (bulk && this.#threads.size < Math.min(this.#maxThreads, jobs - 1)) this.#start();
-      // A thread takes no work until it is ready, and then has a second batch in hand while the main thread is busy.
-      const helpers = tasks.length > BATCH ? [...this.#threads].slice(0, jobs - 1) : [];
-      for (const { ready } of [...helpers, ...helpers]) void ready.then(offload);
+      const enlist = (): void => {
+        while (this.#threads.size < Math.min(this.#maxThreads, jobs - 1)) this.#start();
+        for (const thread of [...this.#threads].slice(0, jobs - 1)) {
+          // It takes no work until it is ready, and then has a second batch in hand while the main thread is busy.
+          void thread.ready.then(() => Promise.all([offload(), offload()]));
+        }
+      };
+      let read = 0;
       const gitignores = new Gitignores();
       const pace = pacer(1);
       for (let task = tasks[next]; task && !signal.aborted; task = tasks[next]) {
         const index = next++;
         results[index] = artifactsum(task, INLINE_BYTES, gitignores);
         if (results[index].kind === 'over-budget') void send(index, index + 1);
+        if (results[index].kind === 'new' && ++read === BULK && tasks.length - next > 4 * BULK) enlist();
         await pace();
       }
     } else {

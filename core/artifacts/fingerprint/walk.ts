@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { readdirSync } from 'node:fs';
+import { lstatSync, readdirSync } from 'node:fs';
 import { childPath, SESSIONS_FOLDER } from '../ignore-rules.ts';
+import { list, type Listings } from '../listing.ts';
 import { isLogicalPath } from '../references.ts';
 import { inspect } from '../scope.ts';
 import { excludedAmong, Gitignores, type Layer, type Verdicts } from './exclusions.ts';
@@ -19,15 +20,19 @@ export interface Coverage {
 
 /**
  * The distinct files that are covered, relative to the Artifact's folder. Throws on what cannot be hashed. Every
- * directory is read each time: not all file systems change a directory's times when a file is added to it.
+ * directory is read each time, unless it just was for `listings`: not all file systems change a directory's times when a
+ * file is added to it.
  */
 export function coveredFiles(
   { root, folder, files, ignore, children }: Coverage,
   known: Verdicts = {},
   gitignores = new Gitignores(),
+  listings?: Listings,
 ): { files: string[]; verdicts: Verdicts } {
   const placeOf = (path: string): string => (path === '.' ? folder : childPath(folder, path));
-  const directories = files.filter((path) => inspect(root, placeOf(path)) === 'directory');
+  const directories = files.filter(
+    (path) => listings?.has(placeOf(path)) || inspect(root, placeOf(path)) === 'directory',
+  );
   const named = new Set(files.filter((path) => !directories.includes(path)));
   const skipped = new Set(folder === '.' ? [...children, SESSIONS_FOLDER] : children);
   const found = [...named];
@@ -38,8 +43,8 @@ export function coveredFiles(
     if (walked.has(directory)) return;
     walked.add(directory);
     const place = placeOf(directory);
-    const entries = readdirSync(`${root}/${place}`, { withFileTypes: true });
-    const names = entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
+    const listing = listings?.get(place) ?? list(`${root}/${place}`);
+    const names = [...listing.files, ...listing.others, ...listing.folders.map((name) => `${name}/`)];
     const hasRules = names.includes('.gitignore') || names.includes('.gitignore/');
     const layers = hasRules ? [...gitignores.in(root, place), ...inherited] : inherited;
     // The declaration's own patterns go first and cannot negate, so nothing re-includes what they exclude.
@@ -47,10 +52,10 @@ export function coveredFiles(
       ignore.length > 0 ? [{ text: ignore.join('\n'), prefix: directory === '.' ? '' : `${directory}/` }] : [];
     const excluded = new Set(excludedAmong(names, [...own, ...layers], known, verdicts));
 
-    entries.forEach((entry, index) => {
-      const { name } = entry;
+    names.forEach((marked, index) => {
+      const isDirectory = marked.endsWith('/');
+      const name = isDirectory ? marked.slice(0, -1) : marked;
       if (excluded.has(index) || name === '.git' || name.endsWith('.pyc')) return;
-      const isDirectory = entry.isDirectory();
       const path = childPath(directory, name);
       if (isDirectory ? SKIPPED_FOLDERS.has(name) || skipped.has(path) : name.endsWith('.artf')) return;
       if (!isLogicalPath(path)) throw refusal(placeOf(path), 'has a name that not every system can read');
@@ -61,10 +66,11 @@ export function coveredFiles(
         throw refusal(placeOf(path), 'has a name that is not UTF-8');
       }
       if (isDirectory) {
-        const below = layers.map(({ text, prefix }) => ({ text, prefix: `${prefix}${name}/` }));
+        const below = layers.map(({ text, prefix }) => ({ text, prefix: `${prefix}${marked}` }));
         walk(path, below);
-      } else if (!entry.isFile()) {
-        throw refusal(placeOf(path), `is a ${entry.isSymbolicLink() ? 'symbolic link' : 'special file'}`);
+      } else if (index >= listing.files.length) {
+        const isLink = lstatSync(`${root}/${placeOf(path)}`).isSymbolicLink();
+        throw refusal(placeOf(path), `is a ${isLink ? 'symbolic link' : 'special file'}`);
       } else if (named.size === 0 || !named.has(path)) {
         found.push(path);
       }

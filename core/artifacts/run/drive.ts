@@ -12,7 +12,7 @@ import { lastAttempt } from '../store/executions.ts';
 import { abandonRun, controlOf, readDetails, readRequests, readRun, takeRun } from '../store/runs.ts';
 import { snapshotsOf } from '../store/snapshots.ts';
 import type { Store } from '../store/store.ts';
-import { projectToVerify } from '../workspace-project.ts';
+import { projectToFingerprint } from '../workspace-project.ts';
 import { supersedeSignOffs } from './asking.ts';
 import { Ledger, type Task } from './ledger.ts';
 import type { RunOptions, RunRecord } from './records.ts';
@@ -59,13 +59,13 @@ export async function adoptRun(workspace: Workspace, id: string, previousOwner: 
   const store = storeFor(workspace);
   if (!takeRun(store, id, previousOwner)) return;
   const run = readRun(store, id);
-  const plan = await projectToVerify(workspace)
-    .then((project) => planOf(project, run))
+  const read = await projectToFingerprint(workspace, run.fingerprintJobs)
+    .then(({ project, headStart }) => ({ plan: planOf(project, run), headStart }))
     .catch(messageOf);
-  if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions) {
-    await driveRun(workspace, { run, plan, requests: readRequests(store, id) });
+  if (typeof read !== 'string' && definitionsOf(read.plan).hash === controlOf(store, id)?.definitions) {
+    await driveRun(workspace, { ...read, run, requests: readRequests(store, id) });
   } else {
-    const cause = typeof plan === 'string' ? plan : 'Verify again.';
+    const cause = typeof read === 'string' ? read : 'Verify again.';
     abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
   }
 }
@@ -84,7 +84,7 @@ export function driveRun(
 
 async function drive(workspace: Workspace, accepted: Accepted, { leaving }: DriveOptions): Promise<'ended' | 'paused'> {
   const store = storeFor(workspace);
-  const { run, plan } = accepted;
+  const { run, plan, headStart } = accepted;
   const cancel = new AbortController();
   const lookForCancel = (): void => {
     if (controlOf(store, run.id)?.cancelling) cancel.abort();
@@ -102,7 +102,7 @@ async function drive(workspace: Workspace, accepted: Accepted, { leaving }: Driv
       new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal });
     const prepared =
       savedFingerprints(workspace, accepted) ??
-      (await fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop).require(plan.closure));
+      (await fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop).require(plan.closure, headStart));
     const backends = await backendLimits(store, accepted);
     failing = 'RUNTIME_ERROR';
     const ledger = new Ledger(store, accepted, prepared);

@@ -9,11 +9,12 @@ import type { Eval } from '../model.ts';
 import { pacer } from '../pace.ts';
 import { type Plan, planOf } from '../selection.ts';
 import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
-import { projectToVerify, warmUpHasher } from '../workspace-project.ts';
+import { checkStateDirectory } from '../store/store.ts';
+import { type FreshProject, projectToFingerprint } from '../workspace-project.ts';
 import { type RequestRecord, type RunOptions, type RunRecord, totalsOf } from './records.ts';
 
 /** A Run that this process owns, with what is needed to carry it out. */
-export interface Accepted {
+export interface Accepted extends Pick<FreshProject, 'headStart'> {
   run: RunRecord;
   requests: RequestRecord[];
   plan: Plan;
@@ -24,7 +25,7 @@ export async function submitRun(
   workspace: Workspace,
   options: RunOptions,
 ): Promise<Accepted | { run: RunRecord; plan?: undefined }> {
-  warmUpHasher(workspace, options.fingerprintJobs);
+  checkStateDirectory(workspace);
   const { root } = workspace;
   if (options.requestKey !== undefined && !/^[\w.:-]{1,128}$/.test(options.requestKey)) {
     throw new SignalboxError('usage', 'A request key is 1 to 128 ASCII letters, digits, ".", "_", ":" or "-".');
@@ -34,7 +35,7 @@ export async function submitRun(
   if (earlier) return { run: earlier };
 
   const pace = pacer();
-  const project = await projectToVerify(workspace);
+  const { project, headStart } = await projectToFingerprint(workspace, options.fingerprintJobs);
   workspace.requireTrust('run its evals');
   await pace();
   const plan = planOf(project, options);
@@ -74,7 +75,7 @@ export async function submitRun(
     if (rival) return { run: rival };
     insertRun(store, run, definitions);
     for (const request of requests) saveRequest(store, request);
-    return { run, requests, plan };
+    return { run, requests, plan, headStart };
   });
 }
 

@@ -3,8 +3,11 @@ import { service } from '../../scope.ts';
 import type { Snapshot } from '../fingerprint/artifactsum.ts';
 import { storeOf } from './store.ts';
 
+type Saved = Snapshot & { declaration: string };
+
 interface Snapshots {
   get(declaration: string): Snapshot | undefined;
+  all(): Saved[];
   save(fresh: [declaration: string, Snapshot][]): void;
   countFiles(): number;
 }
@@ -12,16 +15,15 @@ interface Snapshots {
 /** The digest cache: each Artifact's latest snapshot, by its declaration. */
 export const snapshotsOf = service(({ core, root }: Workspace): Snapshots => {
   const store = storeOf(core);
-  const select = store.sql<Snapshot>(
-    'SELECT value, paths, stamps, digests, verdicts FROM snapshots WHERE root = ? AND declaration = ?',
-  );
+  const select = 'SELECT declaration, value, paths, stamps, digests, verdicts FROM snapshots WHERE root = ?';
   return {
-    get: (declaration) => select.get(root, declaration),
+    get: (declaration) => store.sql<Saved>(`${select} AND declaration = ?`).get(root, declaration),
+    all: () => store.sql<Saved>(select).all(root),
     save(fresh) {
       const insert = store.sql(
         'INSERT OR REPLACE INTO snapshots VALUES (@root, @declaration, @value, @paths, @stamps, @digests, @verdicts)',
       );
-      store.write(() => fresh.forEach(([declaration, snapshot]) => insert.run({ root, declaration, ...snapshot })), {
+      store.write(() => fresh.forEach(([declaration, snapshot]) => insert.run({ ...snapshot, root, declaration })), {
         quietly: true,
       });
     },
