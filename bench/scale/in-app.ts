@@ -79,6 +79,9 @@ export async function evidence(megabytes: number): Promise<Figures> {
     }
     await send('attaching', { files: { scan: { name: 'scan.bin', upload: id } } });
   });
+  await time('Forking a session with that file', () =>
+    app.call('debug.fork', { session: 'attaching', seq: 1, wait: true }),
+  );
   return app.figures;
 }
 

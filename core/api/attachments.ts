@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Workspace } from '../core.ts';
-import { readBlob } from '../journal/blobs.ts';
+import { loadBlob } from '../journal/ahead.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import type { Firing } from '../runtime/firing.ts';
 import { service } from '../scope.ts';
@@ -50,21 +50,23 @@ export function receivePart(workspace: Workspace, { id, size, offset, base64 }: 
   upload.expiry.refresh();
 }
 
-export function filesOf(
+export async function filesOf(
   workspace: Workspace,
   files: Record<string, z.output<typeof attachment>> = {},
-): Firing['files'] {
-  const contentOf = (file: z.output<typeof attachment>): Buffer => {
+): Promise<Firing['files']> {
+  const contentOf = (file: z.output<typeof attachment>): Buffer | Promise<Buffer> => {
     if ('base64' in file) return Buffer.from(file.base64, 'base64');
-    if ('hash' in file) return readBlob(workspace, file.hash);
+    if ('hash' in file) return loadBlob(workspace, file.hash);
     const upload = uploadsOf(workspace).get(file.upload);
     if (!upload || upload.received < upload.content.length) throw lost();
     uploadsOf(workspace).delete(file.upload);
     return upload.content;
   };
-  return Object.fromEntries(
-    Object.entries(files).map(([variable, file]) => [variable, { name: file.name, content: contentOf(file) }]),
-  );
+  const entries = Object.entries(files).map(async ([variable, file]) => [
+    variable,
+    { name: file.name, content: await contentOf(file) },
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
 }
 
 function lost(): SignalboxError {

@@ -54,9 +54,10 @@ class ShownEvidence {
   /** Part of a file that is shown now, or that the journal has kept. */
   read(hash: string, offset: number, length: number): Buffer {
     const files = this.#looks.values().flatMap((look) => look.files);
-    const content =
-      files.find((file) => file.hash === hash)?.content ?? readBlob(this.#workspace, hash, offset + length);
-    return Buffer.from(content.subarray(offset, offset + length));
+    const shown = files.find((file) => file.hash === hash)?.content;
+    return shown
+      ? Buffer.from(shown.subarray(offset, offset + length))
+      : readBlob(this.#workspace, hash, { offset, length });
   }
 
   async #stampOf({ park }: RequestRecord, evidence: Evidence[]): Promise<string> {

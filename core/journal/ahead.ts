@@ -1,9 +1,10 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { setImmediate } from 'node:timers/promises';
 import type { Workspace } from '../core.ts';
+import { pace } from '../pace.ts';
 import { startWorker } from '../workers.ts';
 import { configuredSecretsOf } from '../workspace/environment.ts';
+import { readBlob } from './blobs.ts';
 import { type Connection, journalFileOf } from './connection.ts';
 import type { Masking } from './mask.worker.ts';
 
@@ -12,12 +13,12 @@ import type { Masking } from './mask.worker.ts';
 /** A few milliseconds of work. Content up to this size needs nothing from this file. */
 export const CHUNK_BYTES: number = 2 ** 20;
 /** Content that no commit has named this long after it was stored was left by a refusal or a crash. */
-const UNCLAIMED_MS = 3_600_000;
+export const UNCLAIMED_MS = 3_600_000;
 
 async function* chunksOf(content: Uint8Array): AsyncGenerator<[start: number, chunk: Uint8Array]> {
   for (let start = 0; start < content.length; start += CHUNK_BYTES) {
+    if (content.length > CHUNK_BYTES) await pace();
     yield [start, content.subarray(start, start + CHUNK_BYTES)];
-    await setImmediate();
   }
 }
 
@@ -66,6 +67,22 @@ export async function storeAhead(
     // Still a draft if someone else stored the same content meanwhile.
     sql('DELETE FROM blobs WHERE hash = ?').run(draft);
   });
+}
+
+/** `readBlob` for content that may be large. */
+export async function loadBlob(workspace: Workspace, hash: string): Promise<Buffer> {
+  const bytes = journalFileOf(workspace).read(({ sql }) =>
+    sql<number | null>('SELECT sum(length(chunks.content)) FROM blobs JOIN chunks ON blob = id WHERE hash = unhex(?)')
+      .pluck()
+      .get(hash),
+  );
+  if (!bytes) return readBlob(workspace, hash);
+  const content = Buffer.alloc(bytes);
+  for await (const [offset, chunk] of chunksOf(content)) {
+    workspace.closing.throwIfAborted();
+    chunk.set(readBlob(workspace, hash, { offset, length: chunk.length }));
+  }
+  return content;
 }
 
 function collectUnclaimed({ sql }: Connection): void {

@@ -29,22 +29,25 @@ export function holdBlob(connection: Connection, holder: number, hash: string): 
   connection.sql('INSERT OR IGNORE INTO holdings SELECT ?, id FROM blobs WHERE hash = unhex(?)').run(holder, hash);
 }
 
-/** The content with this hash, or its first `limit` bytes. */
-export function readBlob(workspace: Workspace, hash: string, limit?: number): Buffer {
+/** The content with this hash, or a part of it. */
+export function readBlob(workspace: Workspace, hash: string, part?: { offset: number; length: number }): Buffer {
   const file = journalFileOf(workspace);
+  const { offset = 0, length = 2 ** 30 } = part ?? {};
   // One statement, so that a deletion in another process cannot come between the blob and its chunks.
-  const parts = file.read(({ sql }) =>
+  const pieces = file.read(({ sql }) =>
     sql<Buffer>(
-      `SELECT coalesce(chunks.content, iif(@limit IS NULL, blobs.content, substr(blobs.content, 1, @limit)), x'')
-       FROM blobs LEFT JOIN chunks ON blob = id AND (@limit IS NULL OR start < @limit)
+      `SELECT coalesce(
+         substr(chunks.content, max(@offset, start) - start + 1, @end - max(@offset, start)),
+         substr(blobs.content, @offset + 1, @end - @offset), x'')
+       FROM blobs LEFT JOIN chunks ON blob = id AND start < @end AND start + length(chunks.content) > @offset
        WHERE hash = unhex(@hash) ORDER BY start`,
     )
       .pluck()
-      .all({ hash, limit }),
+      .all({ hash, offset, end: offset + length }),
   );
-  const [first] = parts;
+  const [first] = pieces;
   if (!first) throw new SignalboxError('storage', `${file.path} has no content with the hash ${hash}.`);
-  return (parts.length === 1 ? first : Buffer.concat(parts)).subarray(0, limit);
+  return pieces.length === 1 ? first : Buffer.concat(pieces);
 }
 
 const LARGE_CHARS = 4096;

@@ -60,6 +60,14 @@ export function loadSession(workspace: Workspace, id: string, upTo?: number): Se
   return fold(id, readEntries(workspace, id, { upTo }));
 }
 
+/** The number of a session's last entry, or 0 when there is no such session. */
+export function lastSeq(workspace: Workspace, id: string): number {
+  return (
+    journalFileOf(workspace).read(({ sql }) => sql<number>('SELECT seq FROM sessions WHERE id = ?').pluck().get(id)) ??
+    0
+  );
+}
+
 export function unknownSession(id: string): SignalboxError {
   return new SignalboxError('unknown-session', `There is no session "${id}" in this workspace.`);
 }

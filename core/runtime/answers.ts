@@ -36,15 +36,18 @@ export function chainTo(root: Run, park: Park): { chain: Run[]; leaf: Run } {
 }
 
 /** Ends a park in every session of its chain. `more` is what the answer does in the session that asked. */
-export function answering(chain: readonly Run[], park: Park, answer: Answer, more: SessionEvent[] = []): Change[] {
-  return chain.map((run) => [
-    run,
-    [
-      ...reconcileFiles(run),
-      { type: 'park.answered', request: park.id, answer },
-      ...(run === chain.at(-1) ? more : []),
-    ],
-  ]);
+export async function answering(
+  chain: readonly Run[],
+  park: Park,
+  answer: Answer,
+  more: SessionEvent[] = [],
+): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const run of chain) {
+    const answered: SessionEvent = { type: 'park.answered', request: park.id, answer };
+    changes.push([run, [...(await reconcileFiles(run)), answered, ...(run === chain.at(-1) ? more : [])]]);
+  }
+  return changes;
 }
 
 /** A decision's evidence as it is now. That of a fork's second asking is fixed when it is asked. */
@@ -100,7 +103,7 @@ export async function planDecision(run: Run, deciding: Deciding): Promise<Plan> 
   ];
   return {
     disposition: 'decide',
-    changes: answering(chain, park, answer, park.kind === 'decision' ? move : []),
+    changes: await answering(chain, park, answer, park.kind === 'decision' ? move : []),
     sync: true,
   };
 }
@@ -163,5 +166,5 @@ export async function planDelivery(run: Run, firing: Firing & { request?: string
     { type: 'note.added', kind: 'event', text: `[event] '${trigger}' arrived.${shown.join('')}` },
   ];
   if (message?.trim()) events.push({ type: 'message.added', role: 'user', text: message });
-  return { disposition: 'deliver', changes: answering(chain, park, { to: trigger }, events) };
+  return { disposition: 'deliver', changes: await answering(chain, park, { to: trigger }, events) };
 }

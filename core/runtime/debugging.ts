@@ -26,14 +26,14 @@ export function proceed(
   workspace: Workspace,
   { session, request, step, call }: Pause & { step: boolean; call?: CallSubject },
 ): Promise<Accepted> {
-  return sessionsOf(workspace).enter(session, (run) => {
+  return sessionsOf(workspace).enter(session, async (run) => {
     const park = pauseOf(run, request, 'breakpoint');
     const all = breakpointsOf(workspace);
     return {
       disposition: 'resume',
-      changes: answering(chainTo(run, park).chain, park, { to: step ? 'step' : 'continue', call }),
+      changes: await answering(chainTo(run, park).chain, park, { to: step ? 'step' : 'continue', call }),
       onCommitted: () =>
-        all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: step }),
+        void all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: step }),
     };
   });
 }
@@ -43,11 +43,11 @@ export function play(
   workspace: Workspace,
   { session, request, text, calls }: Pause & { text: string; calls: CallSubject[] },
 ): Promise<Accepted> {
-  return sessionsOf(workspace).enter(session, (run) => {
+  return sessionsOf(workspace).enter(session, async (run) => {
     const park = pauseOf(run, request, 'person');
     const toolCalls = calls.map(({ tool, args }, index) => ({ id: `call_${request}_${index}`, name: tool, args }));
     const reply: AssistantMessage = { role: 'assistant', text, ...(calls.length > 0 && { toolCalls }) };
-    return { disposition: 'resume', changes: answering(chainTo(run, park).chain, park, { to: 'reply', reply }) };
+    return { disposition: 'resume', changes: await answering(chainTo(run, park).chain, park, { to: 'reply', reply }) };
   });
 }
 

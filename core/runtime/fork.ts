@@ -47,9 +47,12 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
   forking.onSession?.(id);
   withCopy(workspace, { from, to: id, upTo: seq }, () => run.commit(events));
 
-  return sessionsOf(workspace).enter(id, (forked) => {
-    recoverFiles(forked);
-    recordSpec(forked);
-    return { disposition: 'turn', changes: [] };
-  });
+  return sessionsOf(workspace).enter(id, (forked) => ({
+    disposition: 'turn',
+    changes: [],
+    onCommitted() {
+      recordSpec(forked);
+      return recoverFiles(forked);
+    },
+  }));
 }

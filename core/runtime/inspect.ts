@@ -77,7 +77,7 @@ export async function previewPrompt(
   };
 }
 
-/** The evidence of a session's pending request as it is now, with the content of each file that could be read. */
+/** The evidence of a session's pending request as it is now, with the content of each file that was read from disk. */
 export async function pendingEvidence(
   workspace: Workspace,
   id: string,
@@ -87,7 +87,7 @@ export async function pendingEvidence(
   const root = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
   const { leaf } = chainTo(root, session.park);
   return ((await currentEvidence(leaf, session.park)) ?? []).map((evidence) => {
-    const content = evidence.hash && (leaf.blobs.get(evidence.hash) ?? readBlob(workspace, evidence.hash));
+    const content = evidence.hash && leaf.blobs.get(evidence.hash);
     return typeof content === 'object' ? { ...evidence, content } : evidence;
   });
 }

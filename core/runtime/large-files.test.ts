@@ -1,10 +1,12 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { deleteSessions } from '../archive/delete.ts';
 import { CHUNK_BYTES, storeAhead } from '../journal/ahead.ts';
 import { readBlob } from '../journal/blobs.ts';
 import { journalFileOf } from '../journal/connection.ts';
 import { sha256 } from '../storage/files.ts';
+import { writeDraft } from './file-drafts.ts';
 import { edges, scenario, START } from './testing/scenario.ts';
 
 const SECRET = 'key-0123456789-abcdef';
@@ -26,8 +28,10 @@ it('stores a large attachment and edited evidence in chunks, masking a secret th
   const hash = sha256(large('[redacted]'));
   expect(s.events('park.opened')[0].park.evidence[0].hash).toBe(hash);
   expect([readFileSync(s.path(PATH)), readBlob(s.workspace, hash)].map(sha256)).toEqual([hash, hash]);
-  for (const limit of [0, 10, CHUNK_BYTES, CHUNK_BYTES + 1]) {
-    expect(sha256(readBlob(s.workspace, hash, limit))).toBe(sha256(large('[redacted]').subarray(0, limit)));
+  const sizes = [0, 10, CHUNK_BYTES, CHUNK_BYTES + 1, 3 * CHUNK_BYTES];
+  for (const [offset, length] of sizes.flatMap((offset) => sizes.map((length) => [offset, length]))) {
+    const part = large('[redacted]').subarray(offset, offset + length);
+    expect(readBlob(s.workspace, hash, { offset, length }).equals(part)).toBe(true);
   }
   expect(chunks(s)).toBe(3);
 
@@ -52,4 +56,25 @@ it('keeps one copy of what is stored twice at once, and later collects only what
   expect(() => readBlob(s.workspace, sha256(large('left')))).toThrow('has no content');
   expect(readBlob(s.workspace, sha256(large('held'))).equals(large('held'))).toBe(true);
   expect(chunks(s)).toBe(6);
+});
+
+it('restores a large file that is gone, and attaches it again by its hash', async () => {
+  const s = await scenario(REVIEW, () => 'Ok.');
+  const hash = sha256(large('kept'));
+  await s.send(attached(large('kept')));
+  rmSync(s.path(PATH));
+  await s.decide('end');
+  await s.send({ session: 'again', files: { sheet: { name: 'big.bin', hash } } });
+  expect(['s', 'again'].map((session) => sha256(readFileSync(s.path(PATH, session))))).toEqual([hash, hash]);
+});
+
+it('leaves no draft of a file that was committed, and later collects one that never was', async () => {
+  const s = await scenario(REVIEW, () => 'Ok.');
+  await s.send(attached(large('first')));
+  const folder = dirname(await writeDraft(s.workspace, large('left')));
+  expect(readdirSync(folder)).toHaveLength(1);
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 86_400_000);
+  onTestFinished(() => clock.mockRestore());
+  await s.send({ session: 'later', ...attached(large('second')) });
+  expect(readdirSync(folder)).toEqual([]);
 });

@@ -14,18 +14,18 @@ import { currentSources, pin } from './sources.ts';
 /** Continues a session that was interrupted, whose turn ended in an error, or that waits to check a sign-off again. */
 export function resume(workspace: Workspace, id: string): Promise<Accepted> {
   const sessions = sessionsOf(workspace);
-  return sessions.enter(id, (run): Plan => {
+  return sessions.enter(id, async (run): Promise<Plan> => {
     const { status, ending, park } = run.session;
     if (park?.kind === 'sign-off') {
-      return { disposition: 'resume', changes: answering(chainTo(run, park).chain, park, { to: 'check' }) };
+      return { disposition: 'resume', changes: await answering(chainTo(run, park).chain, park, { to: 'check' }) };
     }
     if (sessions.running.includes(id)) throw new SignalboxError('session-busy', `Session ${id} is running already.`);
     if (status !== 'running' && !isResumable(ending)) {
       throw new SignalboxError('session-not-resumable', `Session ${id} was not interrupted: it is ${status}.`);
     }
     // The files are put right only once the commit has taken the lease.
-    const onCommitted = (): void => recoverFiles(run);
-    const edits = status === 'running' ? [] : reconcileFiles(run);
+    const onCommitted = (): Promise<void> => recoverFiles(run);
+    const edits = status === 'running' ? [] : await reconcileFiles(run);
     return { disposition: 'resume', changes: [[run, [...edits, { type: 'session.resumed' }]]], onCommitted };
   });
 }
@@ -49,14 +49,14 @@ export async function cancel(workspace: Workspace, id: string): Promise<Accepted
 
 /** Moves a parked session, and the children whose park it presents, to the sources on disk. It then parks afresh. */
 export function moveToCurrentVersion(workspace: Workspace, id: string): Promise<Accepted> {
-  return sessionsOf(workspace).enter(id, (run): Plan => {
+  return sessionsOf(workspace).enter(id, async (run): Promise<Plan> => {
     const { park } = run.session;
     if (!park) throw new SignalboxError('session-not-parked', `Only a parked session can change its version.`);
     const { chain } = chainTo(run, park);
-    const changes = chain.map((link): Change => [
-      link,
-      [...reconcileFiles(link), repin(link), { type: 'park.withdrawn' }],
-    ]);
+    const changes: Change[] = [];
+    for (const link of chain) {
+      changes.push([link, [...(await reconcileFiles(link)), repin(link), { type: 'park.withdrawn' }]]);
+    }
     return { disposition: 'resume', changes, onCommitted: () => chain.forEach(recordSpec) };
   });
 }

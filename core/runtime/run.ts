@@ -13,6 +13,7 @@ import type { State, Workflow } from '../workflow/spec.ts';
 import { type Catalog, catalogOf } from '../workspace/catalog.ts';
 import { latestValidWorkflow } from '../workspace/workflows.ts';
 import type { Call, CallResult } from './calls/call.ts';
+import { placeFile } from './file-drafts.ts';
 import { pinnedSources, type Sources } from './sources.ts';
 
 /** The two things that a step can start again from the top: hooks make calls, and calls run sessions. */
@@ -42,6 +43,8 @@ export class Run extends Scope {
   readonly parent?: Run;
   /** Content for the next commit. */
   blobs: Blobs = new Blobs();
+  /** Where the content of a large `file.changed` is on disk already. */
+  readonly drafts: WeakMap<SessionEvent, string> = new WeakMap();
   catalog: Catalog;
   #sources?: Sources;
   #files?: { catalog: Catalog; files: AgentFiles };
@@ -152,8 +155,9 @@ export function commitTogether(changes: Change[], options?: AppendOptions): void
     for (const event of events) {
       if (event.type !== 'file.changed') continue;
       const content = event.content ? commits[index]?.blobs.get(event.content.hash) : null;
-      if (content !== undefined)
-        run.files().apply({ path: event.path, content: typeof content === 'string' ? Buffer.from(content) : content });
+      if (content === undefined) continue;
+      const change = { path: event.path, content: typeof content === 'string' ? Buffer.from(content) : content };
+      placeFile(run.files(), change, run.drafts.get(event));
     }
   }
 }

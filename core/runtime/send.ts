@@ -96,7 +96,7 @@ async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<P
             rehearsal,
           },
         ]
-      : reconcileFiles(run);
+      : await reconcileFiles(run);
   // The stand-ins for mounts are needed to check the firing, before the event that holds them is applied.
   if (session.seq === 0) session.rehearsal = rehearsal;
   // A turn that ended in an error kept its children for a resume, which is now not to come.

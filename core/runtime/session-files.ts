@@ -1,15 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, extname } from 'node:path/posix';
-import { CHUNK_BYTES, hashAhead, maskAhead, storeAhead } from '../journal/ahead.ts';
-import { type Content, readBlob } from '../journal/blobs.ts';
+import { CHUNK_BYTES, hashAhead, loadBlob, maskAhead, storeAhead } from '../journal/ahead.ts';
+import type { Content } from '../journal/blobs.ts';
+import { lastSeq } from '../journal/read.ts';
+import { pace } from '../pace.ts';
 import type { EventOf } from '../session/events.ts';
 import { MAX_FILE_BYTES } from '../session/limits.ts';
 import type { Evidence } from '../session/parks.ts';
 import { normalisePath } from '../kernel/paths.ts';
 import { maskedBytes } from '../settings/secrets.ts';
-import { sha256 } from '../storage/files.ts';
 import { redactorOf } from '../workspace/environment.ts';
+import { placeFile, writeDraft } from './file-drafts.ts';
 import type { Run } from './run.ts';
 
 /** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
@@ -20,7 +22,7 @@ export function fileChanged(run: Run, path: string, content: Content | null): Ev
   return { type: 'file.changed', path, content: { hash: run.blobs.add(bytes), bytes: bytes.length } };
 }
 
-/** `fileChanged` for each file. A large one is masked, hashed and stored first, so that the commit stays short. */
+/** `fileChanged` for each file. A large one is masked, hashed, stored and written first, so that the commit stays short. */
 export async function filesChanged(
   run: Run,
   changes: readonly { path: string; content: Content | null }[],
@@ -36,7 +38,13 @@ async function largeFileChanged(run: Run, path: string, content: Uint8Array): Pr
   const bytes = await maskAhead(run.workspace, content);
   const hash = await hashAhead(bytes);
   await storeAhead(run.workspace, hash, () => bytes);
-  return { type: 'file.changed', path, content: { hash: run.blobs.add(bytes, hash), bytes: bytes.length } };
+  const event = {
+    type: 'file.changed',
+    path,
+    content: { hash: run.blobs.add(bytes, hash), bytes: bytes.length },
+  } as const;
+  run.drafts.set(event, await writeDraft(run.workspace, bytes));
+  return event;
 }
 
 /** A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. `taken` holds those not yet committed. */
@@ -61,30 +69,39 @@ const WRITE_MS = 10_000;
  * person edited is taken into the journal; any other difference is a write that a crash lost, and is made again.
  * Only an interrupted session can have lost a write that kept the file's size.
  */
-export function reconcileFiles(run: Run): EventOf<'file.changed'>[] {
+export async function reconcileFiles(run: Run): Promise<EventOf<'file.changed'>[]> {
   const { status, stoppedAt, filesChangedAt } = run.session;
   const interrupted = status === 'running';
   const files = run.files();
   const edits: EventOf<'file.changed'>[] = [];
   for (const [path, version] of run.session.files) {
     if (files.mountOf(path)) continue;
+    await pace();
     const found = files.find(path);
     const stats = found?.kind === 'file' ? found.stats : undefined;
     const writtenBy = Math.min((filesChangedAt.get(path) ?? 0) + WRITE_MS, interrupted ? Infinity : stoppedAt);
     const edited = stats !== undefined && stats.mtimeMs > writtenBy;
     if (!interrupted && !edited && stats?.size === version?.bytes) continue;
-    const content = found && stats && readFileSync(found.real);
-    if ((content && sha256(content)) === version?.hash) continue;
-    if (content && edited) edits.push(fileChanged(run, path, content));
-    else if (found?.kind !== 'folder')
-      files.apply({ path, content: version ? readBlob(run.workspace, version.hash) : null });
+    const content = found && stats && (await readContent(found.real, stats.size));
+    if ((content && (await hashAhead(content))) === version?.hash) continue;
+    if (content && edited) edits.push(...(await filesChanged(run, [{ path, content }])));
+    else if (found?.kind !== 'folder') await restoreFile(run, path, version?.hash);
   }
   return edits;
 }
 
+async function restoreFile(run: Run, path: string, hash?: string): Promise<void> {
+  const { workspace, session } = run;
+  const content = hash ? await loadBlob(workspace, hash) : null;
+  const draft = isLarge(content) ? await writeDraft(workspace, content) : undefined;
+  workspace.closing.throwIfAborted();
+  // If another input has taken the session on meanwhile, the files are its to write, and this run will commit nothing.
+  if (lastSeq(workspace, session.id) === session.seq) placeFile(run.files(), { path, content }, draft);
+}
+
 /** `reconcileFiles` as a step of its own, for a run that holds the lease. */
-export function recoverFiles(run: Run): void {
-  const edits = reconcileFiles(run);
+export async function recoverFiles(run: Run): Promise<void> {
+  const edits = await reconcileFiles(run);
   if (edits.length > 0) run.commit(edits);
 }
 
@@ -101,10 +118,8 @@ export async function readEvidence(run: Run, paths: readonly string[]): Promise<
   const read: Evidence[] = [];
   for (const path of paths) {
     const { evidence, real } = findEvidence(run, path);
-    if (real && (evidence.bytes ?? 0) > CHUNK_BYTES) {
-      const content = await readFile(real);
-      read.push(staged(run, path, content, await hashAhead(content)));
-    } else read.push(real ? staged(run, path, readFileSync(real)) : evidence);
+    const content = real && (await readContent(real, evidence.bytes ?? 0));
+    read.push(content ? staged(run, path, content, await hashAhead(content)) : evidence);
   }
   return read;
 }
@@ -128,6 +143,10 @@ function findEvidence(run: Run, path: string): { evidence: Evidence; real?: stri
 
 function staged(run: Run, path: string, content: Uint8Array, hash?: string): Evidence {
   return { path, hash: run.blobs.add(content, hash), bytes: content.length };
+}
+
+function readContent(real: string, bytes: number): Buffer | Promise<Buffer> {
+  return bytes > CHUNK_BYTES ? readFile(real) : readFileSync(real);
 }
 
 function isLarge(content: Content | null): content is Uint8Array {

@@ -16,8 +16,8 @@ import { type Change, commitTogether, Run } from './run.ts';
 export interface Plan extends AppendOptions {
   disposition: Disposition;
   changes: Change[];
-  /** Runs once the changes are committed. */
-  onCommitted?: () => void;
+  /** Runs once the changes are committed, before the session goes on. */
+  onCommitted?: () => void | Promise<void>;
 }
 
 /** An input that is in the journal. `outcome` settles when the session next parks or finishes. */
@@ -103,7 +103,7 @@ class Sessions implements AsyncDisposable {
     await Promise.all([...this.#active.values()].map(({ done }) => done));
   }
 
-  #launch(run: Run, stop: AbortController, disposition: Disposition, onCommitted?: () => void): Accepted {
+  #launch(run: Run, stop: AbortController, disposition: Disposition, onCommitted: Plan['onCommitted']): Accepted {
     const { id } = run.session;
     // An earlier run can only be writing its message about the park that this input has just ended.
     this.#active.get(id)?.stop.abort(interruption());
@@ -117,10 +117,10 @@ class Sessions implements AsyncDisposable {
     return { sessionId: id, outcome };
   }
 
-  async #drive(run: Run, disposition: Disposition, onCommitted?: () => void): Promise<Outcome> {
+  async #drive(run: Run, disposition: Disposition, onCommitted: Plan['onCommitted']): Promise<Outcome> {
     const { session } = run;
     try {
-      onCommitted?.();
+      await onCommitted?.();
       await engine.drive(run);
       const outcome = outcomeOf(session, disposition);
       return session.park && session.owesReply ? { ...outcome, reply: noticeOf(session.park) } : outcome;

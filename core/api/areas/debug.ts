@@ -53,7 +53,7 @@ export const methods = {
 
   /** A session file's version, or a piece of evidence, by its hash. */
   content: method(z.object({ hash, maxBytes: z.int().positive() }), ({ hash, maxBytes }, { workspace }) => ({
-    base64: readBlob(workspace, hash, maxBytes).toString('base64'),
+    base64: readBlob(workspace, hash, { offset: 0, length: maxBytes }).toString('base64'),
   })),
 
   /** Replaces a session's breakpoints. A pause that was asked for still happens. */

@@ -38,10 +38,8 @@ export const methods = {
         if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
       };
       const origin = core.host.kind === 'cli' ? 'cli' : 'app';
-      return {
-        ...(await receipt(send(workspace, { ...sending, files: filesOf(workspace, files), origin, onSession }), wait)),
-        warning,
-      };
+      const sent = send(workspace, { ...sending, files: await filesOf(workspace, files), origin, onSession });
+      return { ...(await receipt(sent, wait)), warning };
     },
   ),
 
@@ -74,8 +72,8 @@ export const methods = {
 
   deliver: method(
     addressed.extend({ ...firing, trigger: z.string(), request: z.string().optional() }),
-    ({ session, wait, files, ...rest }, { workspace }) => {
-      const delivery = { ...rest, files: filesOf(workspace, files) };
+    async ({ session, wait, files, ...rest }, { workspace }) => {
+      const delivery = { ...rest, files: await filesOf(workspace, files) };
       return receipt(
         sessionsOf(workspace).enter(session, (run) => planDelivery(run, delivery)),
         wait,

@@ -74,7 +74,7 @@ async function driveChild(run: Run, { id }: Child, fresh?: Run): Promise<Run> {
   // The caller was resumed after what stopped this child too.
   if (turnEndingError(session)) childRun.commit([{ type: 'session.resumed' }]);
   // Also when it has finished: a file that it returns may not have reached the disk.
-  if (!fresh) recoverFiles(childRun);
+  if (!fresh) await recoverFiles(childRun);
   await queuesOf(run).running(() => run.engine.drive(childRun));
   const error = turnEndingError(session);
   if (error) throw error;
