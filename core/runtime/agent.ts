@@ -1,6 +1,7 @@
 import { replyOnly } from '../kernel/calls.ts';
 import { delegationTarget } from '../kernel/tool-names.ts';
 import type { ModelRequest } from '../models/model.ts';
+import { pace } from '../pace.ts';
 import { codeOf } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import type { SessionEvent } from '../session/events.ts';
@@ -83,12 +84,14 @@ export async function runBatch(run: Run, { seq, calls, results }: Batch): Promis
   const ordered = open.toSorted(
     ([, a], [, b]) => Number(MOVING_TOOLS.includes(a.name)) - Number(MOVING_TOOLS.includes(b.name)),
   );
-  const together: Promise<unknown>[] = [];
+  const together: Promise<PromiseSettledResult<unknown>[]>[] = [];
   for (const [position, [index, { name: tool, args, malformedArgs }]] of ordered.entries()) {
-    together.push(run.engine.call(run, { key: callKey(seq, index), caller: 'agent', tool, args, malformedArgs }));
+    await pace();
+    const call = run.engine.call(run, { key: callKey(seq, index), caller: 'agent', tool, args, malformedArgs });
+    together.push(Promise.allSettled([call]));
     if ([tool, ordered[position + 1]?.[1].name ?? ''].every((name) => delegationTarget(name) !== undefined)) continue;
     // Siblings finish before one of them parks the session.
-    const failed = (await Promise.allSettled(together.splice(0))).find(({ status }) => status === 'rejected');
+    const failed = (await Promise.all(together.splice(0))).flat().find(({ status }) => status === 'rejected');
     if (failed?.status === 'rejected') throw failed.reason;
   }
 }

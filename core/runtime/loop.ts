@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { pace } from '../pace.ts';
 import { codeOf, messageOf } from '../pure/errors.ts';
 import type { EventOf } from '../session/events.ts';
 import { callAgent, replyWhileParked, runBatch } from './agent.ts';
@@ -17,7 +17,6 @@ import type { Engine, Run } from './run.ts';
 const MAX_STEPS = 400;
 /** In any contract: how often a state may be entered between one input and the next. */
 const MAX_ENTRIES = 100;
-const MAX_BUSY_MS = 10;
 
 export const engine: Engine = { drive, call: callTool };
 
@@ -27,14 +26,11 @@ export const engine: Engine = { drive, call: callTool };
  */
 async function drive(run: Run): Promise<void> {
   const { session } = run;
-  let yieldedAt = performance.now();
   try {
     while (session.status === 'running') {
-      await step(run).catch((error: unknown) => settle(run, error));
       // Recorded replies and session files never wait for anything, and would keep the thread to themselves.
-      if (performance.now() - yieldedAt < MAX_BUSY_MS) continue;
-      await setImmediate();
-      yieldedAt = performance.now();
+      await pace();
+      await step(run).catch((error: unknown) => settle(run, error));
     }
   } finally {
     releaseScriptScopes(run);

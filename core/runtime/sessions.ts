@@ -1,6 +1,7 @@
 import type { Workspace } from '../core.ts';
 import { type AppendOptions, appendsOf, releaseLease } from '../journal/append.ts';
 import { findSummary, loadSession } from '../journal/read.ts';
+import { pace } from '../pace.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
 import type { Entry } from '../session/events.ts';
@@ -71,6 +72,7 @@ class Sessions implements AsyncDisposable {
       );
     }
     for (;;) {
+      await pace();
       const catalog = await (ending ? inspectCatalog : catalogOf)(workspace);
       const session = create && !findSummary(workspace, id) ? new Session(id) : loadSession(workspace, id);
       const stop = new AbortController();

@@ -1,11 +1,11 @@
 import { basename } from 'node:path/posix';
-import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { findSummary, loadSession } from '../../journal/read.ts';
 import { judgeCall } from '../../kernel/calls.ts';
 import { normalisePath } from '../../kernel/paths.ts';
 import type { Policy } from '../../kernel/policy.ts';
 import { delegationTarget } from '../../kernel/tool-names.ts';
+import { pace } from '../../pace.ts';
 import { codeOf, messageOf, SignalboxError } from '../../pure/errors.ts';
 import type { JsonObject } from '../../pure/json.ts';
 import { service } from '../../scope.ts';
@@ -119,7 +119,7 @@ function withBookkeeping(
 
 async function startChild(run: Run, call: Call, policy: Policy): Promise<{ child: Child; run: Run } | Done> {
   // Children with nothing to wait for would otherwise all run in one turn of the event loop.
-  await setImmediate();
+  await pace();
   run.signal.throwIfAborted();
   const { session } = run;
   const slug = delegationTarget(call.tool) ?? '';
