@@ -6,12 +6,17 @@ import { findSummary, readEntries } from '../journal/read.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { MAX_SESSION_FILE_BYTES } from '../session/limits.ts';
 import { rootOf } from '../session/session.ts';
+import { redactor } from '../settings/secrets.ts';
 import { sha256 } from '../storage/files.ts';
-import { redactorOf } from '../workspace/environment.ts';
 import { FORMAT, HASHES, type SessionFile, VERSION } from './format.ts';
 
-/** A session, its sub-workflows' sessions and their contents as the text of one file, with each known secret masked. */
-export function exportSession(workspace: Workspace, id: string): string {
+/** A session, its sub-workflows' sessions and their contents as the text of one file, with `secrets` masked. */
+export function exportSession(workspace: Workspace, id: string, secrets: ReadonlySet<string>): string {
+  // One snapshot, since the session may be running on another thread.
+  return journalFileOf(workspace).read(({ db }) => db.transaction(textOf)(workspace, id, secrets));
+}
+
+function textOf(workspace: Workspace, id: string, secrets: ReadonlySet<string>): string {
   const sessions = treeOf(workspace, rootOf(id));
   const events = sessions.flatMap(({ entries }) => entries.flatMap((entry) => entry.events));
   // Its folders are this machine's, and mean nothing elsewhere.
@@ -22,7 +27,7 @@ export function exportSession(workspace: Workspace, id: string): string {
     sessions.map((session) => session.id),
   );
   // The journal masked the secrets that it knew then. One may have been added since.
-  const redact = redactorOf(workspace);
+  const redact = redactor(secrets);
 
   const contents: SessionFile['contents'] = {};
   const rehashed = new Map<string, string>();

@@ -1,4 +1,5 @@
 import type { Workspace } from '../core.ts';
+import { CHUNK_BYTES, storeAhead } from '../journal/ahead.ts';
 import { insertSession } from '../journal/append.ts';
 import { Blobs, extractLargeTexts, storeBlob } from '../journal/blobs.ts';
 import { type Connection, journalFileOf } from '../journal/connection.ts';
@@ -14,7 +15,7 @@ import { parseSessionFile, type SessionFile, unreadable } from './format.ts';
  * Adds an exported session to the journal as a finished record, and gives its id. The file is anyone's: it gets an id
  * of its own, asks nobody anything, adds no decision record, and writes no file. The same file is imported once.
  */
-export function importSession(workspace: Workspace, source: string): string {
+export async function importSession(workspace: Workspace, source: string): Promise<string> {
   const { sessions, contents } = parseSessionFile(source);
   const root = `import-${sha256(JSON.stringify(sessions)).slice(0, 16)}`;
   const renamed = (id: string): string => root + id.slice(rootOf(id).length);
@@ -22,6 +23,9 @@ export function importSession(workspace: Workspace, source: string): string {
   if (ids[0] !== root || new Set(ids).size < ids.length) throw unreadable('its sessions do not form one tree');
   const records = sessions.map(({ id, entries }) => recordOf(renamed(id), entries, renamed));
   const blobs = verified(contents);
+  for (const [hash, content] of blobs) {
+    if (content.length > CHUNK_BYTES) await storeAhead(workspace, hash, () => content);
+  }
 
   journalFileOf(workspace).write((connection) =>
     connection.transaction(() => {
@@ -31,7 +35,6 @@ export function importSession(workspace: Workspace, source: string): string {
       for (const [hash, content] of blobs) storeBlob(connection, key, hash, () => content);
     }),
   );
-  workspace.changed('sessions');
   return root;
 }
 

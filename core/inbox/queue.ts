@@ -55,9 +55,13 @@ async function requestItems(workspace: Workspace): Promise<Item[]> {
   // A session that waits for sign-offs is answered by answering those.
   const requests = openRequests(workspace).filter(({ park }) => park.kind !== 'sign-off');
   if (requests.length === 0) return [];
-  const { latestValidWorkflow } = await import('../workspace/workflows.ts');
+  const { latestValidWorkflow, prepareWorkflow } = await import('../workspace/workflows.ts');
   const slugs = new Set(requests.map(({ park }) => park.workflow));
-  const titles = new Map([...slugs].map((slug) => [slug, latestValidWorkflow(workspace, slug)?.title]));
+  const titles = new Map<string, string | undefined>();
+  for (const slug of slugs) {
+    await prepareWorkflow(workspace, slug);
+    titles.set(slug, latestValidWorkflow(workspace, slug)?.title);
+  }
   return requests.map((request) => ({ ...itemOf(workspace, request), sourceTitle: titles.get(request.park.workflow) }));
 }
 

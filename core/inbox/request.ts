@@ -7,7 +7,7 @@ import { type Deciding, planDecision } from '../runtime/answers.ts';
 import { type Accepted, sessionsOf } from '../runtime/sessions.ts';
 import type { Evidence, Park } from '../session/parks.ts';
 import { hasModelState } from '../workflow/spec.ts';
-import { latestValidWorkflow } from '../workspace/workflows.ts';
+import { latestValidWorkflow, prepareWorkflow } from '../workspace/workflows.ts';
 import { type Conversation, conversationOf } from './conversation.ts';
 import { deciderOf } from '../settings/decider.ts';
 import { shownEvidenceOf } from './evidence.ts';
@@ -40,7 +40,9 @@ export async function requestDetail(workspace: Workspace, id: string): Promise<R
   // A reply that a crash cut off is never written, so nobody is told to wait for it.
   if (conversation?.owesReply) conversation.owesReply = await isAtWork(workspace, session);
   if (!request.answer && conversation?.replies?.kind === 'provider') preloadModelClient();
-  const workflow = latestValidWorkflow(workspace, findSummary(workspace, session)?.workflow ?? park.workflow);
+  const rootSlug = findSummary(workspace, session)?.workflow ?? park.workflow;
+  for (const slug of [rootSlug, park.workflow]) await prepareWorkflow(workspace, slug);
+  const workflow = latestValidWorkflow(workspace, rootSlug);
   const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
     record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };
   return {

@@ -1,12 +1,15 @@
 import { join } from 'node:path';
 import type { Workspace } from '../core.ts';
+import { pace } from '../pace.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import type { Entry, SessionEvent } from '../session/events.ts';
-import { fold } from '../session/fold.ts';
+import { apply, fold } from '../session/fold.ts';
 import type { Summary } from '../session/outcome.ts';
-import type { Session, Status } from '../session/session.ts';
+import { Session, type Status } from '../session/session.ts';
 import { restoreLargeTexts } from './blobs.ts';
 import { journalFileOf } from './connection.ts';
+
+const PAGE = 500;
 
 export interface EntryRange {
   after?: number;
@@ -58,6 +61,22 @@ function parseEvents(json: string): SessionEvent[] | undefined {
 /** The session as it is now, or as it was after the entry `upTo`. */
 export function loadSession(workspace: Workspace, id: string, upTo?: number): Session {
   return fold(id, readEntries(workspace, id, { upTo }));
+}
+
+/** `loadSession` for one that may be long: other work goes on between its pages. `as` is the id that it gets. */
+export async function readSession(
+  workspace: Workspace,
+  id: string,
+  { upTo = Infinity, as = id } = {},
+): Promise<Session> {
+  const session = new Session(as);
+  for (;;) {
+    const page = readEntries(workspace, id, { after: session.seq, upTo: Math.min(upTo, session.seq + PAGE) });
+    for (const entry of page) apply(session, entry);
+    if (page.length < PAGE) return session;
+    await pace();
+    workspace.closing.throwIfAborted();
+  }
 }
 
 /** The number of a session's last entry, or 0 when there is no such session. */

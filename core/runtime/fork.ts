@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Workspace } from '../core.ts';
 import { withCopy } from '../journal/copy.ts';
-import { readEntries } from '../journal/read.ts';
+import { readSession } from '../journal/read.ts';
+import { pace } from '../pace.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import type { SessionEvent } from '../session/events.ts';
-import { fold } from '../session/fold.ts';
 import { isResumable } from '../session/outcome.ts';
 import { catalogOf } from '../workspace/catalog.ts';
+import { prepareWorkflow } from '../workspace/workflows.ts';
 import { recordSpec } from './firing.ts';
 import { repin } from './lifecycle.ts';
 import { engine } from './loop.ts';
@@ -30,7 +31,7 @@ export interface Forking {
 export async function fork(workspace: Workspace, forking: Forking): Promise<Accepted> {
   const { session: from, seq } = forking;
   const id = `session-${randomUUID()}`;
-  const session = fold(id, readEntries(workspace, from, { upTo: seq }));
+  const session = await readSession(workspace, from, { upTo: seq, as: id });
   const refuse = (why: string): SignalboxError =>
     new SignalboxError('cannot-fork', `Session ${from} cannot be forked at step ${seq}: ${why}.`);
   if (session.seq !== seq || session.state === '') throw refuse('it had not started by then');
@@ -40,9 +41,11 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
   }
 
   const run = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
-  const replies = forking.replies ? replySource(run, session.workflow, forking.replies) : session.replies;
+  const replies = forking.replies ? await replySource(run, session.workflow, forking.replies) : session.replies;
   const events: SessionEvent[] = [{ type: 'session.forked', from, seq, replies }];
+  await prepareWorkflow(workspace, session.workflow);
   if (forking.currentVersion) events.push(repin(run));
+  await pace();
   if (isResumable(session.ending)) events.push({ type: 'session.resumed' });
   forking.onSession?.(id);
   withCopy(workspace, { from, to: id, upTo: seq }, () => run.commit(events));

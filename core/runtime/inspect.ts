@@ -1,6 +1,6 @@
 import type { Workspace } from '../core.ts';
 import { readBlob } from '../journal/blobs.ts';
-import { loadSession, readEntries } from '../journal/read.ts';
+import { readEntries, readSession } from '../journal/read.ts';
 import { disclosedTools } from '../kernel/surface.ts';
 import type { AssistantMessage, Message, ModelRequest } from '../models/model.ts';
 import { SignalboxError } from '../pure/errors.ts';
@@ -8,9 +8,8 @@ import type { PromptRecord } from '../session/events.ts';
 import { fold } from '../session/fold.ts';
 import type { Evidence } from '../session/parks.ts';
 import { requestMessages } from '../session/transcript.ts';
-import { parseWorkflow } from '../workflow/parse.ts';
 import { catalogOf, inspectCatalog } from '../workspace/catalog.ts';
-import { loadWorkflow } from '../workspace/workflows.ts';
+import { loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '../workspace/workflows.ts';
 import { chainTo, currentEvidence } from './answers.ts';
 import { localDefinition, placeholderDefinition, toolNamesOf } from './calls/toolbox.ts';
 import { engine } from './loop.ts';
@@ -59,8 +58,10 @@ export async function previewPrompt(
   state: string,
   text?: string,
 ): Promise<Omit<ModelRequest, 'messages'>> {
+  const parsed = parsedWorkflowsOf(workspace);
+  await (text === undefined ? prepareWorkflow(workspace, slug) : parsed.prepare(text, slug));
   const source = text ?? loadWorkflow(workspace, slug).text;
-  const workflow = parseWorkflow(source, slug).draft;
+  const workflow = parsed.get(source, slug).draft;
   if (!workflow?.states.has(state))
     throw new SignalboxError('unknown-state', `Workflow '${slug}' has no state '${state}'.`);
   const policy = { workflow, catalog: await inspectCatalog(workspace) };
@@ -82,7 +83,7 @@ export async function pendingEvidence(
   workspace: Workspace,
   id: string,
 ): Promise<(Evidence & { content?: Uint8Array })[]> {
-  const session = loadSession(workspace, id);
+  const session = await readSession(workspace, id);
   if (!session.park) return [];
   const root = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
   const { leaf } = chainTo(root, session.park);

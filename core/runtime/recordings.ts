@@ -1,5 +1,6 @@
 import { globSync } from 'node:fs';
 import { join, sep } from 'node:path';
+import { inBackground } from '../background.ts';
 import type { Workspace } from '../core.ts';
 import { readBlob } from '../journal/blobs.ts';
 import { SignalboxError } from '../pure/errors.ts';
@@ -8,6 +9,7 @@ import { service } from '../scope.ts';
 import { parseRecording, type Recording } from '../session/recording.ts';
 import { readTextIfPresent } from '../storage/files.ts';
 import { workflowFile } from '../workflow/spec.ts';
+import { ParsedTexts } from '../workspace/parsed-texts.ts';
 import type { Run } from './run.ts';
 
 const SUFFIX = '.recording.yaml';
@@ -22,38 +24,56 @@ export function recordingNames(workspace: Workspace, workflow: string): string[]
   return files.map((file) => file.slice(0, -SUFFIX.length).replaceAll(sep, '/')).sort();
 }
 
+/** A session reads its recording when it starts, and again after each park. */
+const parsedOf = service(
+  (workspace: Workspace) =>
+    new ParsedTexts(workspace, parseRecording, (text, file) => inBackground(workspace, 'parseRecording', text, file)),
+);
+
 export function readRecording(
   workspace: Workspace,
   workflow: string,
   name: string,
 ): { text: string; recording: Recording } {
+  const text = textOf(workspace, workflow, name);
+  return { text, recording: parsedOf(workspace).get(text, recordingFile(workflow, name)) };
+}
+
+/** `readRecording`, with the thread kept free. */
+export async function loadRecording(
+  workspace: Workspace,
+  workflow: string,
+  name: string,
+): Promise<{ text: string; recording: Recording }> {
+  await parsedOf(workspace).prepare(textOf(workspace, workflow, name), recordingFile(workflow, name));
+  return readRecording(workspace, workflow, name);
+}
+
+function textOf(workspace: Workspace, workflow: string, name: string): string {
   const file = recordingFile(workflow, name);
   const isInTests = !`${workflow}/${name}`.split(/[/\\]/).includes('..');
   const text = isInTests ? readTextIfPresent(join(workspace.root, file)) : undefined;
-  if (text === undefined) {
-    const hint = didYouMean(name, recordingNames(workspace, workflow));
-    throw new SignalboxError('no-recording', `There is no recording at ${file}.${hint}`);
-  }
-  return { text, recording: parsed(workspace, text, file) };
+  if (text !== undefined) return text;
+  const hint = didYouMean(name, recordingNames(workspace, workflow));
+  throw new SignalboxError('no-recording', `There is no recording at ${file}.${hint}`);
 }
 
-const lastParsedOf = service((_workspace: Workspace): { text?: string; recording?: Recording } => ({}));
-
-/** A session reads its recording when it starts, and again after each park. */
-function parsed(workspace: Workspace, text: string, file: string): Recording {
-  const last = lastParsedOf(workspace);
-  const recording = (last.text === text && last.recording) || parseRecording(text, file);
-  Object.assign(last, { text, recording });
-  return recording;
-}
-
-const playedOf = service(({ workspace, session: { replies } }: Run): { recording?: Recording } =>
-  replies.kind === 'recording'
-    ? { recording: parsed(workspace, readBlob(workspace, replies.hash).toString(), replies.name) }
-    : {},
+const playedOf = service(
+  ({ workspace, session: { workflow, replies } }: Run): { text?: string; file: string; recording?: Recording } =>
+    replies.kind === 'recording'
+      ? { text: readBlob(workspace, replies.hash).toString(), file: recordingFile(workflow, replies.name) }
+      : { file: '' },
 );
 
 /** The recording that a session plays, as it was when the session began. */
 export function recordingOf(run: Run): Recording | undefined {
-  return playedOf(run.root).recording;
+  const played = playedOf(run.root);
+  if (played.text === undefined) return undefined;
+  return (played.recording ??= parsedOf(run.workspace).get(played.text, played.file));
+}
+
+/** Does the parsing that `recordingOf` needs, with the thread kept free. */
+export async function prepareRecording(run: Run): Promise<void> {
+  const { text, file, recording } = playedOf(run.root);
+  if (text !== undefined && !recording) await parsedOf(run.workspace).prepare(text, file);
 }

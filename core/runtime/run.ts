@@ -7,14 +7,16 @@ import { type Policy, stateOf } from '../kernel/policy.ts';
 import type { JsonObject } from '../pure/json.ts';
 import { Scope } from '../scope.ts';
 import type { SessionEvent } from '../session/events.ts';
-import { type Session, valuesOf } from '../session/session.ts';
+import { isResumable } from '../session/outcome.ts';
+import { isFinished, type Session, valuesOf } from '../session/session.ts';
 import { AgentFiles } from '../tools/files/agent-files.ts';
 import type { State, Workflow } from '../workflow/spec.ts';
 import { type Catalog, catalogOf } from '../workspace/catalog.ts';
-import { latestValidWorkflow } from '../workspace/workflows.ts';
+import { latestValidWorkflow, prepareWorkflow } from '../workspace/workflows.ts';
 import type { Call, CallResult } from './calls/call.ts';
 import { placeFile } from './file-drafts.ts';
-import { pinnedSources, type Sources } from './sources.ts';
+import { prepareRecording } from './recordings.ts';
+import { pinnedSources, preparePinned, type Sources } from './sources.ts';
 
 /** The two things that a step can start again from the top: hooks make calls, and calls run sessions. */
 export interface Engine {
@@ -95,8 +97,18 @@ export class Run extends Scope {
     return valuesOf(this.session);
   }
 
+  /** Parses what a session from the journal runs on, which would otherwise stall the thread where it is first used. */
+  async prepare(): Promise<void> {
+    const { workflow, pinned, status, ending } = this.session;
+    if (!pinned) return;
+    // The next turn of a finished session pins sources of its own.
+    if (!isFinished(status) || isResumable(ending)) await preparePinned(this.workspace, workflow, pinned.sources);
+    await prepareRecording(this);
+  }
+
   /** Each step begins with this, so that a denial added on disk, or a mount taken away, binds at once. */
   async refresh(): Promise<Policy> {
+    for (const { session } of [...this.callers, this]) await prepareWorkflow(this.workspace, session.workflow);
     this.catalog = await catalogOf(this.workspace);
     return this.policy;
   }

@@ -5,10 +5,11 @@ import { SignalboxError } from '../pure/errors.ts';
 import type { Origin, Rehearsal, ReplySource, SessionEvent } from '../session/events.ts';
 import { isFinished } from '../session/session.ts';
 import { DOTTED_PATH, readPath } from '../workflow/variables.ts';
+import { prepareWorkflow } from '../workspace/workflows.ts';
 import { abandonChildren, cancellation } from './abandon.ts';
 import { planDelivery, planReply } from './answers.ts';
 import { disabledReason, type Firing, openTurn, recordSpec, triggerOf } from './firing.ts';
-import { readRecording } from './recordings.ts';
+import { loadRecording } from './recordings.ts';
 import type { Run } from './run.ts';
 import { reconcileFiles } from './session-files.ts';
 import { type Accepted, type Plan, sessionsOf } from './sessions.ts';
@@ -36,6 +37,7 @@ export interface Sending extends Firing {
 
 /** A message or firing. It opens a turn, or goes to a parked session as a delivery or a question. */
 export async function send(workspace: Workspace, sending: Sending): Promise<Accepted> {
+  await prepareWorkflow(workspace, sending.workflow);
   // A parked session runs on its pinned sources, so it must stay reachable while the file is broken.
   let sources: Sources | undefined;
   const current = (): Sources => (sources ??= currentSources(workspace, sending.workflow));
@@ -92,7 +94,7 @@ async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<P
             type: 'session.created',
             workflow: sending.workflow,
             origin,
-            replies: replySource(run, sending.workflow, sending.replies),
+            replies: await replySource(run, sending.workflow, sending.replies),
             rehearsal,
           },
         ]
@@ -105,9 +107,13 @@ async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<P
   return { disposition: 'turn', changes: [[run, events], ...left.changes], onCommitted: () => recordSpec(run) };
 }
 
-export function replySource(run: Run, workflow: string, choice: ReplyChoice = { kind: 'provider' }): ReplySource {
+export async function replySource(
+  run: Run,
+  workflow: string,
+  choice: ReplyChoice = { kind: 'provider' },
+): Promise<ReplySource> {
   if (choice.kind !== 'recording') return choice;
-  const { text, recording } = readRecording(run.workspace, workflow, choice.name);
+  const { text, recording } = await loadRecording(run.workspace, workflow, choice.name);
   return { ...choice, hash: run.blobs.add(text), scripted: recording.scripted };
 }
 

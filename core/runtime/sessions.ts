@@ -1,6 +1,6 @@
 import type { Workspace } from '../core.ts';
 import { type AppendOptions, appendsOf, releaseLease } from '../journal/append.ts';
-import { findSummary, loadSession } from '../journal/read.ts';
+import { findSummary, readSession } from '../journal/read.ts';
 import { pace } from '../pace.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
@@ -72,11 +72,13 @@ class Sessions implements AsyncDisposable {
       );
     }
     for (;;) {
-      await pace();
       const catalog = await (ending ? inspectCatalog : catalogOf)(workspace);
-      const session = create && !findSummary(workspace, id) ? new Session(id) : loadSession(workspace, id);
+      const session = create && !findSummary(workspace, id) ? new Session(id) : await readSession(workspace, id);
       const stop = new AbortController();
       const run = new Run({ workspace, session, engine, catalog, signal: stop.signal });
+      if (!ending) await run.prepare();
+      await pace();
+      if (workspace.closing.aborted) throw interruption();
       const { disposition, changes, onCommitted, ...options } = await plan(run);
       if (workspace.closing.aborted) throw interruption();
       try {

@@ -7,9 +7,9 @@ import type { EventOf } from '../session/events.ts';
 import { readTextIfPresent, sha256 } from '../storage/files.ts';
 import { formatDiagnostic } from '../workflow/diagnostics.ts';
 import { canonicalSpec, specHash } from '../workflow/hash.ts';
-import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
+import type { ParsedWorkflow } from '../workflow/parse.ts';
 import { type Workflow, workflowFile } from '../workflow/spec.ts';
-import { findWorkflow, loadWorkflow } from '../workspace/workflows.ts';
+import { findWorkflow, loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '../workspace/workflows.ts';
 
 export const PERSONA_FILE = 'AGENTS.md';
 export const PLATFORM_PROMPT_FILE = '.platform/system/GRAPH_STATE.md';
@@ -61,14 +61,25 @@ export function pin({ workflow, files }: Sources, blobs: Blobs): EventOf<'source
   };
 }
 
-export function pinnedSources(workspace: Workspace, slug: string, hash: string): Sources {
+export function pinnedFiles(workspace: Workspace, hash: string): Sources['files'] {
   const manifest: Record<string, string> = JSON.parse(readBlob(workspace, hash).toString());
-  const files = Object.fromEntries(
+  return Object.fromEntries(
     Object.entries(manifest).map(([file, content]) => [file, readBlob(workspace, content).toString()]),
   );
+}
+
+export function pinnedSources(workspace: Workspace, slug: string, hash: string): Sources {
+  const files = pinnedFiles(workspace, hash);
   const text = files[workflowFile(slug)] ?? '';
   const current = findWorkflow(workspace, slug);
-  return { workflow: runnable(current?.text === text ? current : parseWorkflow(text, slug)), files };
+  return { workflow: runnable(current?.text === text ? current : parsedWorkflowsOf(workspace).get(text, slug)), files };
+}
+
+/** Does the parsing that `pinnedSources` needs, with the thread kept free. */
+export async function preparePinned(workspace: Workspace, slug: string, hash: string): Promise<void> {
+  const text = pinnedFiles(workspace, hash)[workflowFile(slug)] ?? '';
+  await prepareWorkflow(workspace, slug);
+  if (findWorkflow(workspace, slug)?.text !== text) await parsedWorkflowsOf(workspace).prepare(text, slug);
 }
 
 /** The audit copy of a spec that the workspace format keeps under `sessions/_specs`. */

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { openFolder, tempFolder, writeFiles } from '../testing/folders.ts';
+import { findWorkflow } from './workflows.ts';
 
 const FILE = 'workflows/big/workflow.yaml';
 const workflow = (to) =>
@@ -21,4 +22,18 @@ it('gives the app, from its worker, what the command line gets for a large workf
 
   writeFiles(root, { [FILE]: workflow('gone-now') });
   expect(await app.call('workflows.list', {})).toMatchObject([{ errors: 1 }]);
+});
+
+it('runs a large workflow that was parsed in the background, on its pinned version once the file has changed', async () => {
+  const human = (to) => workflow(to).replace('first:', 'first:\n    type: human');
+  const root = tempFolder({ [FILE]: human('last') });
+  const { call, workspace } = openFolder(root, { host: { kind: 'serve' } });
+  const session = { session: 's', wait: true };
+  await call('sessions.send', { ...session, workflow: 'big', replies: { kind: 'person' } });
+  expect(findWorkflow(workspace, 'big').locate('states.last')).toMatchObject({ line: 7, column: 3 });
+
+  writeFiles(root, { [FILE]: human('nowhere') });
+  const restarted = openFolder(root, { host: { kind: 'serve' } });
+  await expect(restarted.call('sessions.send', { workflow: 'big' })).rejects.toThrow(/workflow.yaml:6:\d+.*nowhere/);
+  expect((await restarted.call('sessions.decide', { ...session, to: 'last' })).outcome.state).toBe('last');
 });

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { inBackground } from '../background.ts';
 import type { Workspace } from '../core.ts';
 import { codeOf, SignalboxError } from '../pure/errors.ts';
 import { didYouMean } from '../pure/suggest.ts';
@@ -11,6 +12,8 @@ import { type Diagnostic, formatDiagnostic, listOf } from '../workflow/diagnosti
 import { type ParsedWorkflow, parseWorkflow } from '../workflow/parse.ts';
 import { proseDiagnostics } from '../workflow/prose.ts';
 import { type Workflow, workflowFile } from '../workflow/spec.ts';
+import { readYaml, type YamlSource } from '../workflow/yaml.ts';
+import { ParsedTexts } from './parsed-texts.ts';
 import { unreadable } from './unreadable.ts';
 
 export interface WorkflowSource extends ParsedWorkflow {
@@ -25,6 +28,7 @@ interface Prose {
 
 interface Reader {
   spec: () => WorkflowSource | undefined;
+  prepared: () => Promise<void> | undefined;
   prose: () => Prose;
   /** The last version that this process saw load, and that any did. */
   lastValid?: Workflow;
@@ -32,6 +36,21 @@ interface Reader {
 }
 
 const readersOf = service(() => new Map<string, Reader>());
+
+/** Texts of `workflow.yaml`, named by slug: those on disk, pinned or unsaved. */
+export const parsedWorkflowsOf: (workspace: Workspace) => ParsedTexts<ParsedWorkflow> = service(
+  (workspace: Workspace) =>
+    new ParsedTexts(workspace, parseWorkflow, async (text, slug): Promise<ParsedWorkflow> => {
+      // Places cannot leave the thread that found them, and this one seldom needs any.
+      let yaml: YamlSource | undefined;
+      const source = (): YamlSource => (yaml ??= readYaml(text, workflowFile(slug)));
+      return {
+        ...(await inBackground(workspace, 'parseWorkflow', text, slug)),
+        locate: (...args) => source().locate(...args),
+        place: (...args) => source().place(...args),
+      };
+    }),
+);
 
 /** The folders in `workflows/` that hold a `workflow.yaml`, sorted. */
 export function workflowSlugs({ root }: Workspace): string[] {
@@ -63,6 +82,11 @@ export function splitWorkflowArgument(
 /** A workflow as it is on disk now, errors and all, or `undefined` when there is none. The same object until it changes. */
 export function findWorkflow(workspace: Workspace, slug: string): WorkflowSource | undefined {
   return readerOf(workspace, slug)?.spec();
+}
+
+/** Parses a workflow that has changed on disk with the thread kept free, so that reading it next costs nothing. */
+export async function prepareWorkflow(workspace: Workspace, slug: string): Promise<void> {
+  await readerOf(workspace, slug)?.prepared();
 }
 
 /** The text of a workflow's `WORKFLOW.md`, if it has one, and its problems. */
@@ -102,11 +126,12 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
   const copy = join(workspace.core.home, 'last-valid', workspace.id, `${slug}.yaml`);
   if (slug !== basename(slug) || /^\.{0,2}$/.test(slug) || !(existsSync(path) || existsSync(copy))) return undefined;
   const proseFile = workflowFile(slug, 'WORKFLOW.md');
+  const parsed = parsedWorkflowsOf(workspace);
   const reader: Reader = {
     spec: watchedFile(
       path,
       (text) => {
-        const source = text === undefined ? undefined : { ...parseWorkflow(text, slug), text };
+        const source = text === undefined ? undefined : { ...parsed.get(text, slug), text };
         reader.lastValid = source?.workflow ?? reader.lastValid;
         if (source?.workflow) remember(workspace, copy, source.text);
         return source;
@@ -118,6 +143,11 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
         diagnostics: [unreadable(workflowFile(slug), problem)],
       }),
     ),
+    prepared: watchedFile(
+      path,
+      (text) => (text === undefined ? undefined : parsed.prepare(text, slug)),
+      () => undefined,
+    ),
     prose: watchedFile<Prose>(
       join(workspace.root, proseFile),
       (text) => ({ text, diagnostics: proseDiagnostics(slug, text) }),
@@ -125,7 +155,7 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
     ),
     remembered: watchedFile(
       copy,
-      (text) => (text === undefined ? undefined : parseWorkflow(text, slug).workflow),
+      (text) => (text === undefined ? undefined : parsed.get(text, slug).workflow),
       () => undefined,
     ),
   };

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { deleteSessions, prunableSessions, pruneSessions } from '../../archive/delete.ts';
-import { exportSession } from '../../archive/export.ts';
-import { importSession } from '../../archive/import.ts';
 import { diskUse, spendingSince } from '../../archive/statistics.ts';
+import { inBackground } from '../../background.ts';
+import { configuredSecretsOf } from '../../workspace/environment.ts';
 import { method } from '../method.ts';
 
 const pruning = z.object({ before: z.number(), workflow: z.string().optional() });
@@ -18,11 +18,15 @@ export const methods = {
 
   prune: method(pruning, async (input, { workspace }) => (await pruneSessions(workspace, input)).length),
 
-  export: method(z.object({ session: z.string() }), ({ session }, { workspace }) => exportSession(workspace, session)),
+  export: method(z.object({ session: z.string() }), ({ session }, { workspace }) =>
+    inBackground(workspace, 'exportSession', session, configuredSecretsOf(workspace)()),
+  ),
 
-  import: method(z.object({ text: z.string() }), ({ text }, { workspace }) => ({
-    sessionId: importSession(workspace, text),
-  })),
+  import: method(z.object({ text: z.string() }), async ({ text }, { workspace }) => {
+    const sessionId = await inBackground(workspace, 'importSession', text);
+    workspace.changed('sessions');
+    return { sessionId };
+  }),
 
   spending: method(z.object({ since: z.number() }), ({ since }, { workspace }) => spendingSince(workspace, since)),
 

@@ -3,17 +3,24 @@ import { boardOf, listCases } from '../../cases/board.ts';
 import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '../../cases/format.ts';
 import { MODES } from '../../cases/results.ts';
 import { saveAsTest } from '../../cases/save.ts';
+import { prepareWorkflow } from '../../workspace/workflows.ts';
 import { method } from '../method.ts';
 
 const named = z.object({ workflow: z.string() });
 
 export const methods = {
-  list: method(named, ({ workflow }, { workspace }) => listCases(workspace, workflow)),
+  list: method(named, async ({ workflow }, { workspace }) => {
+    await prepareWorkflow(workspace, workflow);
+    return listCases(workspace, workflow);
+  }),
 
   /** Answers when the last case has run. Meanwhile `progress` changes, under the topic `cases`. */
   run: method(
     named.extend({ mode: z.enum(MODES), filter: z.string().optional(), ids: z.array(z.string()).optional() }),
-    (request, { workspace }) => boardOf(workspace).run(request),
+    async (request, { workspace }) => {
+      await prepareWorkflow(workspace, request.workflow);
+      return boardOf(workspace).run(request);
+    },
   ),
 
   cancel: method(named, ({ workflow }, { workspace }) => boardOf(workspace).cancel(workflow)),

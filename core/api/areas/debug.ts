@@ -3,6 +3,7 @@ import { isImportedAt } from '../../archive/imported.ts';
 import { followUpOf, lastInputs } from '../../debugger/inputs.ts';
 import { moveAt } from '../../debugger/move.ts';
 import { readBlob } from '../../journal/blobs.ts';
+import { findSummary } from '../../journal/read.ts';
 import { SignalboxError } from '../../pure/errors.ts';
 import { breakpointsOf } from '../../runtime/breakpoints.ts';
 import { editVariables, play, proceed } from '../../runtime/debugging.ts';
@@ -10,7 +11,8 @@ import { fork } from '../../runtime/fork.ts';
 import { previewPrompt, requestAt } from '../../runtime/inspect.ts';
 import { send } from '../../runtime/send.ts';
 import { sessionsOf } from '../../runtime/sessions.ts';
-import { currentSources, pinnedSources } from '../../runtime/sources.ts';
+import { currentSources, pinnedFiles } from '../../runtime/sources.ts';
+import { prepareWorkflow } from '../../workspace/workflows.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, jsonObject, messageText, receipt, replyChoice } from '../session-inputs.ts';
 
@@ -33,14 +35,12 @@ export const methods = {
   ),
 
   /** The files of a `sources.pinned` event. */
-  sources: method(
-    z.object({ workflow: z.string(), hash }),
-    ({ workflow, hash }, { workspace }) => pinnedSources(workspace, workflow, hash).files,
-  ),
+  sources: method(z.object({ workflow: z.string(), hash }), ({ hash }, { workspace }) => pinnedFiles(workspace, hash)),
 
   /** Which of the files of a `sources.pinned` event are different on disk now. */
-  changedSources: method(z.object({ workflow: z.string(), hash }), ({ workflow, hash }, { workspace }) => {
-    const pinned = pinnedSources(workspace, workflow, hash).files;
+  changedSources: method(z.object({ workflow: z.string(), hash }), async ({ workflow, hash }, { workspace }) => {
+    await prepareWorkflow(workspace, workflow);
+    const pinned = pinnedFiles(workspace, hash);
     const current = currentSources(workspace, workflow).files;
     return Object.keys({ ...pinned, ...current })
       .filter((file) => pinned[file] !== current[file])
@@ -76,7 +76,8 @@ export const methods = {
 
   followUp: method(
     addressed.extend({ message: messageText, breakpoints }),
-    ({ session, wait, message, breakpoints }, { workspace }) => {
+    async ({ session, wait, message, breakpoints }, { workspace }) => {
+      await prepareWorkflow(workspace, findSummary(workspace, session)?.workflow ?? '');
       const onSession = (): void => void breakpointsOf(workspace).set(session, breakpoints);
       return receipt(
         send(workspace, { ...followUpOf(workspace, session, message), session, origin: 'app', onSession }),

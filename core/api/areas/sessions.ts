@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { interruptedSessions, listSessions, loadSession, readEntries } from '../../journal/read.ts';
+import { interruptedSessions, listSessions, readEntries, readSession } from '../../journal/read.ts';
 import { messageOf } from '../../pure/errors.ts';
 import { planDecision, planDelivery, planReply } from '../../runtime/answers.ts';
 import { breakpointsOf } from '../../runtime/breakpoints.ts';
 import { cancel, moveToCurrentVersion, resume } from '../../runtime/lifecycle.ts';
-import { readRecording, recordingNames } from '../../runtime/recordings.ts';
+import { loadRecording, recordingNames } from '../../runtime/recordings.ts';
 import { send } from '../../runtime/send.ts';
 import { sessionsOf } from '../../runtime/sessions.ts';
 import { summaryOf, variablesOf } from '../../session/outcome.ts';
@@ -101,8 +101,8 @@ export const methods = {
     (filter, { workspace }) => listSessions(workspace, filter),
   ),
 
-  get: method(z.object({ session: z.string() }), ({ session: id }, { workspace }) => {
-    const session = loadSession(workspace, id);
+  get: method(z.object({ session: z.string() }), async ({ session: id }, { workspace }) => {
+    const session = await readSession(workspace, id);
     return { ...summaryOf(session), variables: variablesOf(session), pending: session.park };
   }),
 
@@ -124,14 +124,16 @@ export const methods = {
     return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
   }),
 
-  recordings: method(z.object({ workflow: z.string() }), ({ workflow }, { workspace }) =>
-    recordingNames(workspace, workflow).map((name) => {
+  recordings: method(z.object({ workflow: z.string() }), async ({ workflow }, { workspace }) => {
+    const described = [];
+    for (const name of recordingNames(workspace, workflow)) {
       try {
-        const { title, scripted, start } = readRecording(workspace, workflow, name).recording;
-        return { name, title, scripted, start };
+        const { title, scripted, start } = (await loadRecording(workspace, workflow, name)).recording;
+        described.push({ name, title, scripted, start });
       } catch (error) {
-        return { name, problem: messageOf(error) };
+        described.push({ name, problem: messageOf(error) });
       }
-    }),
-  ),
+    }
+    return described;
+  }),
 };

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { inspectCatalog } from '../../workspace/catalog.ts';
-import { checkWorkflows } from '../../workspace/checks.ts';
+import { checkWorkflow, listWorkflows } from '../../workspace/checks.ts';
 import { method } from '../method.ts';
 
 export const methods = {
-  list: method(z.object({}), (_, { workspace }) => checkWorkflows(workspace, { name: 'list' })),
+  list: method(z.object({}), (_, { workspace }) => listWorkflows(workspace)),
   catalog: method(z.object({}), (_, { workspace }) => inspectCatalog(workspace)),
   /** With `text`, checks that in place of the saved file, which need not exist. */
   validate: method(
@@ -12,6 +12,6 @@ export const methods = {
       workflow: z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder'),
       text: z.string().optional(),
     }),
-    (input, { workspace }) => checkWorkflows(workspace, { name: 'validate', ...input }),
+    ({ workflow, text }, { workspace }) => checkWorkflow(workspace, workflow, text),
   ),
 };

@@ -1,6 +1,6 @@
 import { basename } from 'node:path/posix';
 import pLimit from 'p-limit';
-import { findSummary, loadSession } from '../../journal/read.ts';
+import { findSummary, readSession } from '../../journal/read.ts';
 import { judgeCall } from '../../kernel/calls.ts';
 import { normalisePath } from '../../kernel/paths.ts';
 import type { Policy } from '../../kernel/policy.ts';
@@ -15,6 +15,7 @@ import { isBetweenSteps } from '../../session/parks.ts';
 import { type Child, Session } from '../../session/session.ts';
 import { NO_USAGE } from '../../session/usage.ts';
 import type { Trigger } from '../../workflow/spec.ts';
+import { prepareWorkflow } from '../../workspace/workflows.ts';
 import { endTree } from '../abandon.ts';
 import { TURN_ENDING_CODES } from '../faults.ts';
 import { type Firing, openTurn, recordSpec } from '../firing.ts';
@@ -69,8 +70,9 @@ export async function attendParkedChildren(run: Run): Promise<void> {
 }
 
 async function driveChild(run: Run, { id }: Child, fresh?: Run): Promise<Run> {
-  const childRun = fresh ?? run.child(loadSession(run.workspace, id));
+  const childRun = fresh ?? run.child(await readSession(run.workspace, id));
   const { session } = childRun;
+  if (!fresh) await childRun.prepare();
   // The caller was resumed after what stopped this child too.
   if (turnEndingError(session)) childRun.commit([{ type: 'session.resumed' }]);
   // Also when it has finished: a file that it returns may not have reached the disk.
@@ -120,9 +122,10 @@ function withBookkeeping(
 async function startChild(run: Run, call: Call, policy: Policy): Promise<{ child: Child; run: Run } | Done> {
   // Children with nothing to wait for would otherwise all run in one turn of the event loop.
   await pace();
+  const slug = delegationTarget(call.tool) ?? '';
+  await prepareWorkflow(run.workspace, slug);
   run.signal.throwIfAborted();
   const { session } = run;
-  const slug = delegationTarget(call.tool) ?? '';
   const refuse = (kind: string, why: string): Done =>
     blocked({ rule: `sub-workflow.${kind}`, reason: `'${call.tool}' is refused (${kind}): ${why}` });
 

@@ -9,7 +9,7 @@ import { checkMcpFile } from '../../tools/mcp/config.ts';
 import type { OutsideTool } from '../../tools/tool.ts';
 import { renderSignatureEntry, signatureJsonSchema } from '../../workflow/signature.ts';
 import type { Workflow } from '../../workflow/spec.ts';
-import { latestValidWorkflow } from '../../workspace/workflows.ts';
+import { latestValidWorkflow, prepareWorkflow } from '../../workspace/workflows.ts';
 import { recordingOf } from '../recordings.ts';
 import type { Run } from '../run.ts';
 import { RUNTIME_TOOLS } from './definitions.ts';
@@ -71,6 +71,8 @@ export function placeholderDefinition(name: string): ToolDefinition {
 export async function toolDefinitions(run: Run, policy: Policy, at: Standpoint): Promise<ToolDefinition[]> {
   const definitions: ToolDefinition[] = [];
   for (const name of disclosedTools(policy, at, knownToolNames(run))) {
+    const target = delegationTarget(name);
+    if (target !== undefined) await prepareWorkflow(run.workspace, target);
     const definition = localDefinition(run.workspace, name) ?? (await outsideDefinition(run, name));
     if (definition) definitions.push(definition);
   }
