@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { type Resolved, resolveReference, splitReferences, unresolved } from '../workflow/references.ts';
 import type { Variables } from '../workflow/variables.ts';
+import { linearMatcher } from './linear-match.ts';
 import { fold, normalisePath } from './paths.ts';
 
 /**
@@ -16,12 +17,14 @@ const FIRST_SLOT = 0xe000;
 const SLOTS = /[\uE000-\uE0FF]/g;
 /** Characters that mean themselves. Picomatch's own reading of a backslash depends on the rest of the glob. */
 const LITERALS = /\\[^]?|[\uE000-\uE0FF]/g;
-/** In picomatch's pattern: a `*` and literal text with no slash, ahead of another `*`. */
-const STAR_AND_TEXT =
-  /(?<!\\)\[\^\/\]\*\?(?:[^\\/.*+?^$|()[\]{}]|\\[^\w/]|\\u(?!002f)\w{4})+(?=(?:\(\?=\.\))?\[\^\/\]\*\?)/g;
-const NOTHING = /(?!)/;
+/** The syntax by which a glob offers choices, besides its stars. */
+const CHOICES = /[({[+|]/;
+const MAX_BACKTRACKING_STEPS = 100_000;
 const MAX_COMPILED = 5000;
-const compiled = new Map<string, RegExp>();
+
+type Matcher = (text: string) => boolean;
+
+const compiled = new Map<string, Matcher>();
 
 /** The character that stands for `value` in a template, once it is added to `values`. */
 export function slotFor(value: string, values: string[]): string {
@@ -57,7 +60,7 @@ export function fillSlots({ template, values }: Glob, write: (value: string) => 
 
 /** Picomatch's syntax, with dotfiles matched like any other name. */
 export function matchesGlob(glob: Glob, text: string): boolean {
-  return compile(glob).test(text) || text === fillSlots(glob);
+  return compile(glob)(text) || text === fillSlots(glob);
 }
 
 /** For a denial: also matches another letter case or Unicode form, and text in which wildcards would stop at `..`. */
@@ -73,32 +76,37 @@ export function exactGlob(text: string): string {
   return text.replace(/[\\*?[\]{}()!+@|$^"]/g, '\\$&');
 }
 
-function compile(glob: Glob): RegExp {
+function compile(glob: Glob): Matcher {
   const key = glob.values.length === 0 ? `=${glob.template}` : JSON.stringify(glob);
-  let pattern = compiled.get(key);
-  if (!pattern) {
+  let matcher = compiled.get(key);
+  if (!matcher) {
     if (compiled.size >= MAX_COMPILED) compiled.clear();
-    compiled.set(key, (pattern = toRegExp(glob)));
+    compiled.set(key, (matcher = matcherOf(glob)));
   }
-  return pattern;
-}
-
-function toRegExp({ template, values }: Glob): RegExp {
-  try {
-    const { source } = picomatch.makeRe(template, { dot: true, windows: false });
-    return new RegExp(committed(fillSlots({ template: source, values }, escapeAll)), 's');
-  } catch {
-    // An empty or malformed glob matches only its own text.
-    return NOTHING;
-  }
+  return matcher;
 }
 
 /**
- * Text between two stars may as well match where it first occurs. Trying every later place too would cost a factor
- * of the length for each star, on a value that a model chose. A lookahead is never tried again.
+ * A regular expression is the quicker by far, but each star can cost it a factor of the text's length, and a model
+ * chooses the text. So it gets only what it cannot take long over.
  */
-function committed(source: string): string {
-  return source.replace(STAR_AND_TEXT, (part, at: number) => `(?=(?<at${at}>${part}))\\k<at${at}>`);
+function matcherOf(glob: Glob): Matcher {
+  const pattern = toRegExp(glob);
+  // An empty or malformed glob matches only its own text.
+  if (!pattern) return () => false;
+  const stars = glob.template.match(/\*+/g)?.length ?? 0;
+  const quickUpTo = CHOICES.test(glob.template) ? 0 : stars < 2 ? Infinity : MAX_BACKTRACKING_STEPS ** (1 / stars);
+  let linear: Matcher | undefined;
+  return (text) => (text.length < quickUpTo ? pattern.test(text) : (linear ??= linearMatcher(pattern.source))(text));
+}
+
+function toRegExp({ template, values }: Glob): RegExp | undefined {
+  try {
+    const { source } = picomatch.makeRe(template, { dot: true, windows: false });
+    return new RegExp(fillSlots({ template: source, values }, escapeAll), 's');
+  } catch {
+    return undefined;
+  }
 }
 
 function escapeAll(value: string): string {

@@ -4,6 +4,7 @@ import picomatch from 'picomatch';
 import { expect, it } from 'vitest';
 import { isVisible } from './calls.ts';
 import { exactGlob, matchesGlob } from './globs.ts';
+import { linearMatcher } from './linear-match.ts';
 import { normalisePath } from './paths.ts';
 import { disclosedTools } from './surface.ts';
 import { allow, forbid, judge, policyOf, START } from './testing/policies.ts';
@@ -142,10 +143,36 @@ it('matches a glob exactly as picomatch does', () => {
   });
 });
 
+it('gives the verdict of the regular expression without backtracking, for any glob syntax', () => {
+  const text = (units) => fc.string({ unit: fc.constantFrom(...units.split(' ')), minLength: 1, maxLength: 7 });
+  const globs = text(
+    '* * ** ** / / a b . ? + ! | ) [ab] [^a] [[:alpha:]] {a,b*} {1..3} +(a|ab) *(a*) !(a*) (?<=a) (?<!b)',
+  );
+  check(10, 3000, globs, fc.array(text('a a b / / . .. 2 é')), (glob, texts) => {
+    const pattern = new RegExp(picomatch.makeRe(glob, { dot: true }).source, 's');
+    expect(texts.map(linearMatcher(pattern.source))).toEqual(texts.map((one) => pattern.test(one)));
+  });
+});
+
 it('does not backtrack over a long value, however many stars a guard has', () => {
-  for (const glob of ['*-*-*.csv', '*a*a*a*a*b', '*.*.*.x', '*${{v}}*${{v}}*z']) {
+  for (const glob of [
+    '*-*-*.csv',
+    '*a*a*a*a*b',
+    '*.*.*.x',
+    '*${{v}}*${{v}}*z',
+    '*a?*a?*b',
+    '**/a-./**/a-./**/z',
+    '!(*a*a*z|**)',
+  ]) {
     const policy = policyOf(allow({ tool: 'send', args: { to: glob } }));
-    expect(judge(policy, 'send', { to: 'a-.'.repeat(100_000) }, { variables: { v: 'a' } }).kind).toBe('deny');
+    expect(
+      judge(
+        policy,
+        'send',
+        { to: glob.includes('/') ? 'a-./'.repeat(20_000) : 'a-.'.repeat(30_000) },
+        { variables: { v: 'a' } },
+      ).kind,
+    ).toBe('deny');
   }
 });
 
