@@ -28,8 +28,30 @@ it.each([
   ['name = "x"\nextra.when = 2024-01-01', /^a\.toml:2:7: extra\.when: Dates/],
   ['name = "x"\nextra.far = [inf]', 'a.toml:2:14: extra.far[0]: The number must be finite.'],
   [`name = "x"\nextra${'.a'.repeat(20_000)} = 1`, /nest more than 100/],
+  ['name = "x"\n[[jobs]]\n[[jobs]]\n[extra]\n[jobs.kind]', /a\.toml:5:7: jobs\[1\]\.kind: Expected/],
+  ['name = """\n[cache] \\""" # """" # "\n  "c\\u0061che" = { size = \'}\' }', 'a.toml:3:20: cache.size: Expected a'],
+  ['name = "x"\njobs = [ # ]\n  { kind = "daily" },\n  [1.5],\n]', 'a.toml:4:3: jobs[1]: Expected a table.'],
+  [`name = "x"\nextra.a = [${'1,'.repeat(100_000)}]`, /^a\.toml:2:\d+: extra\.a\[99997\]: .* limit of 100,000 values/],
+  [`a = [${'1,'.repeat(2_000_001)}]`, 'a.toml:1:4000006: The file has more than the limit of 2,000,000 array items.'],
+  [`a${'.a'.repeat(500_001)} = 1`, /limit of 1,000,000 keys, tables and arrays/],
+  ['\n'.repeat(2_000_001), 'a.toml:2000001:1: The file has more than the limit of 2,000,000 lines.'],
+  [`a = "${'\\n'.repeat(2_000_001)}"`, /limit of 2,000,000 backslashes/],
   ['# Note\rname = "x"', /CR alone/],
   ['name =\u00A0"x"', /no-break space/],
 ])('names the place and the cause: %#', (text, expected) => {
   expect(parseToml('a.toml', text, schema).diagnostics.map(formatTomlDiagnostic).join('\n')).toMatch(expected);
+});
+
+it('reads a dense schema of 8 MiB, and places a fault that follows it', () => {
+  const values = Array.from({ length: 2 ** 20 }, (_, n) => `"${n.toString(36).padStart(5)}"`);
+  const text = `[views.agent_tools.pick.input_schema]\nenum = [${values.join()}]\n[veiws]`;
+  const { diagnostics } = parseToml('a.artf', text, z.strictObject({ views: z.unknown() }));
+  expect(diagnostics.map(formatTomlDiagnostic)).toEqual([
+    'a.artf:3:2: veiws: Unknown key "veiws". Did you mean "views"?',
+  ]);
+});
+
+it('reports the first hundred faults', () => {
+  const text = `name = "x"\njobs = [${'1,'.repeat(500)}]`;
+  expect(parseToml('a.toml', text, schema).diagnostics).toHaveLength(100);
 });

@@ -1,8 +1,8 @@
 import { parse, TomlError } from 'smol-toml';
-import { type AST, parseTOML } from 'toml-eslint-parser';
 import * as z from 'zod';
 import { messageOf } from './errors.ts';
 import { didYouMean } from './suggest.ts';
+import { outlineOf, type Place } from './toml-outline.ts';
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -23,9 +23,20 @@ export interface TomlDiagnostic {
 
 export type TomlResult<T> = { ok: true; value: T } | { ok: false; diagnostics: TomlDiagnostic[] };
 
+/** Each is well past what a schema of 8 MiB needs, and together they keep a parse within a few hundred megabytes. */
+const LIMITS = {
+  lines: 2_000_000,
+  backslashes: 2_000_000,
+  'array items': 2_000_000,
+  'keys, tables and arrays': 1_000_000,
+};
+/** A text this short cannot pass a limit. */
+const SAFE_CHARS = 500_000;
+const MAX_PROBLEMS = 100;
+
 /**
  * Parses `text`, the content of `file`, and checks it against `schema`. Dates and non-finite numbers are refused,
- * so the value is always JSON. The slower parser that knows positions runs only when something is wrong.
+ * so the value is always JSON.
  */
 export function parseToml<Schema extends z.ZodType>(
   file: string,
@@ -34,30 +45,76 @@ export function parseToml<Schema extends z.ZodType>(
 ): TomlResult<z.output<Schema>> {
   let value: unknown;
   try {
+    if (text.length > SAFE_CHARS) checkLimits(text);
     value = parse(normalised(text));
   } catch (error) {
-    const { line, column } = error instanceof TomlError ? error : { line: 1, column: 1 };
-    const cause = hiddenCause(normalised(text).split('\n')[line - 1]) ?? messageOf(error).split('\n')[0] ?? '';
-    return { ok: false, diagnostics: [{ file, line, column, path: '', message: cause }] };
+    return { ok: false, diagnostics: [{ file, path: '', ...faultOf(text, error) }] };
   }
-  const problems = valuesBeyondJson(value, []);
+  const problems = unusableValues(value);
   if (problems.length === 0) {
     const checked = schema.safeParse(value);
     if (checked.success) return { ok: true, value: checked.data };
     const issues = schema.safeParse(value, { error: wording }).error?.issues ?? [];
-    problems.push(...issues.flatMap((issue) => problemsOf(issue, [])));
+    problems.push(
+      ...issues
+        .slice(0, MAX_PROBLEMS)
+        .flatMap((issue) => problemsOf(issue, []))
+        .slice(0, MAX_PROBLEMS),
+    );
   }
   return { ok: false, diagnostics: locateProblems(file, text, problems) };
 }
 
+class OverLimit extends Error {
+  readonly offset: number;
+
+  constructor(what: keyof typeof LIMITS, offset: number) {
+    super(`The file has more than the limit of ${LIMITS[what].toLocaleString('en')} ${what}.`);
+    this.offset = offset;
+  }
+}
+
+function checkLimits(text: string): void {
+  const left = { ...LIMITS };
+  const count = (what: keyof typeof LIMITS, offset: number): void => {
+    if (--left[what] < 0) throw new OverLimit(what, offset);
+  };
+  for (const { 0: sign, index } of text.matchAll(/[\n\\]/g)) count(sign === '\n' ? 'lines' : 'backslashes', index);
+  outlineOf(text, (kind, offset) => count(kind === 'item' ? 'array items' : 'keys, tables and arrays', offset));
+}
+
+function faultOf(text: string, error: unknown): Omit<TomlDiagnostic, 'file' | 'path'> {
+  if (error instanceof OverLimit) return { ...positionsIn(text)(error.offset), message: error.message };
+  const { line, column } = error instanceof TomlError ? error : { line: 1, column: 1 };
+  const message = hiddenCause(normalised(text).split('\n')[line - 1]) ?? messageOf(error).split('\n')[0] ?? '';
+  return { line, column, message };
+}
+
 /** Places each problem at its key or, where that key is absent, at the nearest table that would hold it. */
 export function locateProblems(file: string, text: string, problems: readonly TomlProblem[]): TomlDiagnostic[] {
-  const places = placesIn(normalised(text));
-  return problems.map(({ path, message }) => {
-    const enclosing = path.map((_, index) => formatKeyPath(path.slice(0, index + 1)));
-    const place = places.get(enclosing.findLast((key) => places.has(key)) ?? '');
-    return { file, line: place?.line ?? 1, column: (place?.column ?? 0) + 1, path: formatKeyPath(path), message };
-  });
+  const source = normalised(text);
+  const [root, positionAt] = [outlineOf(source), positionsIn(source)];
+  return problems.map(({ path, message }) => ({
+    file,
+    ...positionAt(nearest(root, path).offset),
+    path: formatKeyPath(path),
+    message,
+  }));
+}
+
+function nearest(place: Place, [key, ...rest]: KeyPath): Place {
+  const member = typeof key === 'string' ? place.keys?.get(key) : place.items?.[Number(key)];
+  return member ? nearest(member, rest) : place;
+}
+
+/** Gives the line and column of an offset. It reads no further into the text than it has to, and no part twice. */
+function positionsIn(text: string): (offset: number) => { line: number; column: number } {
+  const starts = [0];
+  return (offset) => {
+    while (starts.at(-1)! <= offset) starts.push(text.indexOf('\n', starts.at(-1)) + 1 || Infinity);
+    const index = starts.findLastIndex((start) => start <= offset);
+    return { line: index + 1, column: offset - starts[index]! + 1 };
+  };
 }
 
 /** `file:line:column: key.path: message` */
@@ -85,16 +142,36 @@ function hiddenCause(line = ''): string | undefined {
 }
 
 const MAX_DEPTH = 100;
+/** Zod lists every fault, at a kilobyte each. It does not look inside a JSON Schema, which alone needs to be larger. */
+const MAX_CHECKED_VALUES = 100_000;
+const TOO_MANY = 'The file has more than the limit of 100,000 values outside its schemas.';
 
-function valuesBeyondJson(value: unknown, path: KeyPath): TomlProblem[] {
-  if (value instanceof Date) return [{ path, message: 'Dates and times have no JSON form. Put this one in quotes.' }];
-  if (typeof value === 'number' && !Number.isFinite(value)) return [{ path, message: 'The number must be finite.' }];
-  if (typeof value !== 'object' || value === null) return [];
-  if (path.length > MAX_DEPTH) {
-    return [{ path: path.slice(0, 3), message: `Values nest more than ${MAX_DEPTH} levels deep.` }];
-  }
-  const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
-  return entries.flatMap(([key, item]) => valuesBeyondJson(item, [...path, key]));
+function isInSchema([section, , ofEval, ofTool]: KeyPath): boolean {
+  if (section === 'evals') return ofEval === 'pass_schema' || ofEval === 'fail_schema';
+  return section === 'views' && ofTool === 'input_schema';
+}
+
+function unusableValues(document: unknown): TomlProblem[] {
+  const problems: TomlProblem[] = [];
+  const path: PropertyKey[] = [];
+  const report = (message: string, depth = path.length): void => {
+    if (problems.length < MAX_PROBLEMS) problems.push({ path: path.slice(0, depth), message });
+  };
+  let checked = 0;
+  const visit = (value: unknown): void => {
+    if (path.length > 0 && !isInSchema(path) && ++checked === MAX_CHECKED_VALUES + 1) report(TOO_MANY, 3);
+    if (value instanceof Date) return report('Dates and times have no JSON form. Put this one in quotes.');
+    if (typeof value === 'number' && !Number.isFinite(value)) return report('The number must be finite.');
+    if (typeof value !== 'object' || value === null) return;
+    if (path.length > MAX_DEPTH) return report(`Values nest more than ${MAX_DEPTH} levels deep.`, 3);
+    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      path.push(key);
+      visit(Reflect.get(value, key));
+      path.pop();
+    }
+  };
+  visit(document);
+  return problems;
 }
 
 const TYPE_NAMES: Record<string, string> = {
@@ -112,7 +189,10 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') {
     const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
     const advice = (key: string): string => didYouMean(key, known) || ` Expected one of: ${known.join(', ')}.`;
-    return issue.keys.map((key) => `Unknown key ${JSON.stringify(key)}.${advice(key)}`).join('\n');
+    return issue.keys
+      .slice(0, MAX_PROBLEMS)
+      .map((key) => `Unknown key ${JSON.stringify(key)}.${advice(key)}`)
+      .join('\n');
   }
   if (issue.input === undefined) return 'This key is required.';
   if (issue.code === 'invalid_type') return `Expected ${TYPE_NAMES[issue.expected] ?? issue.expected}.`;
@@ -125,7 +205,9 @@ function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): TomlProblem[] {
   const path = [...parent, ...issue.path];
   if (issue.code === 'unrecognized_keys') {
     const messages = issue.message.split('\n');
-    return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? issue.message }));
+    return issue.keys
+      .slice(0, MAX_PROBLEMS)
+      .map((key, index) => ({ path: [...path, key], message: messages[index] ?? issue.message }));
   }
   if (issue.code === 'invalid_key') return issue.issues.flatMap((inner) => problemsOf(inner, path));
   if (issue.code === 'invalid_union') {
@@ -138,41 +220,4 @@ function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): TomlProblem[] {
 
 function isWrongShape({ code, path }: z.core.$ZodIssue): boolean {
   return path.length === 0 && (code === 'invalid_type' || code === 'invalid_value');
-}
-
-/** Where each key path is first written. */
-function placesIn(text: string): Map<string, AST.Position> {
-  const places = new Map<string, AST.Position>();
-  const mark = (path: KeyPath, node: AST.TOMLNode): void => {
-    const key = formatKeyPath(path);
-    if (!places.has(key)) places.set(key, node.loc.start);
-  };
-  const visit = (node: AST.TOMLNode, parent: KeyPath): void => {
-    if (parent.length > MAX_DEPTH) return;
-    if (node.type === 'TOMLKeyValue') {
-      const path = [...parent];
-      for (const part of node.key.keys.slice(0, MAX_DEPTH)) {
-        path.push(part.type === 'TOMLBare' ? part.name : part.value);
-        mark(path, part);
-      }
-      visit(node.value, path);
-    } else if (node.type === 'TOMLTable') {
-      const path = node.resolvedKey.slice(0, MAX_DEPTH);
-      for (const index of path.keys()) mark(path.slice(0, index + 1), node.key.keys[index] ?? node);
-      for (const entry of node.body) visit(entry, path);
-    } else if (node.type === 'TOMLArray') {
-      for (const [index, element] of node.elements.entries()) {
-        mark([...parent, index], element);
-        visit(element, [...parent, index]);
-      }
-    } else if ('body' in node) {
-      for (const entry of node.body) visit(entry, parent);
-    }
-  };
-  try {
-    visit(parseTOML(text, { tomlVersion: '1.1' }), []);
-  } catch {
-    // The stricter parser refused what the quick one took. The key path still says where.
-  }
-  return places;
 }
