@@ -105,6 +105,24 @@ test('a hook opens in a tab, with completion for the sandbox', async ({ launch }
   expect(app.read('signalbox.toml')).toContain('# Limits!');
 });
 
+test("the editor follows the system's colours when they switch just as something else is drawn", async ({ launch }) => {
+  const { page } = await openEditor(launch);
+  // Opens the palette after the switch, but ahead of the frame in which the browser announces it.
+  await page.evaluate(() => {
+    const { port1, port2 } = new MessageChannel();
+    port1.addEventListener('message', () => {
+      if (!matchMedia('(prefers-color-scheme: dark)').matches) return port2.postMessage(null);
+      const mod = navigator.platform.startsWith('Mac') ? 'metaKey' : 'ctrlKey';
+      document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'k', code: 'KeyK', [mod]: true, bubbles: true }));
+    });
+    port1.start();
+    port2.postMessage(null);
+  });
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await expect(page.getByRole('dialog')).toBeVisible();
+  await expect(page.locator('.monaco-editor.vs-dark').first()).toBeVisible();
+});
+
 test('an invalid draft survives a kill', async ({ launch }) => {
   const { app, typeAfter } = await openEditor(launch);
   await typeAfter('type: human', ':');
