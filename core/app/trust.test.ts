@@ -242,10 +242,17 @@ it('lists the sites that its workflows may send requests to', async () => {
 
 it('lets the sessions that a folder brings go on only once it is trusted, and says that they will', async () => {
   const wait = calls('archmax_wait', { reason: 'Not yet.', until: '2000-01-01T00:00:00Z' });
-  const s = await scenario({ states: { work: START } }, [wait, 'Waiting.', { hang: true }, 'Done.', 'Done.']);
+  const s = await scenario({ states: { work: START } }, [
+    wait,
+    'Waiting.',
+    { hang: true },
+    { hang: true },
+    'Done.',
+    'Done.',
+  ]);
   await s.send({ session: 'timed' });
-  await s.send({ session: 'interrupted', wait: false });
-  await expect.poll(() => s.model.requests.length).toBe(3);
+  for (const session of ['interrupted', 'unwanted']) await s.send({ session, wait: false });
+  await expect.poll(() => s.model.requests.length).toBe(4);
   await s.core.close();
 
   const { core, call } = tempHost(s.model.env);
@@ -254,11 +261,13 @@ it('lets the sessions that a folder brings go on only once it is trusted, and sa
     Promise.all(['timed', 'interrupted'].map(async (session) => (await call('sessions.get', { session })).status));
   const review = await call('workspaces.reviewTrust', {});
   expect([review.sessions, s.model.requests.length, ...(await statuses())]).toEqual([
-    2,
     3,
+    4,
     'awaiting_input',
     'running',
   ]);
+  await call('sessions.cancel', { session: 'unwanted' });
+  expect((await call('workspaces.reviewTrust', {})).sessions).toBe(2);
   await call('workspaces.trust', review);
   await expect.poll(statuses).toEqual(['completed', 'completed']);
 });

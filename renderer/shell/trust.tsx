@@ -21,7 +21,7 @@ const KINDS = {
 /** Shown while the folder is not trusted. A new folder asks at once; a changed one waits, so as not to catch a keystroke. */
 export function TrustNotice(): ReactNode {
   const workspace = useWorkspace();
-  const review = useQuery('workspaces.reviewTrust', {}, { topics: ['files', 'workspaces', 'settings'] });
+  const review = useQuery('workspaces.reviewTrust', {}, { topics: ['files', 'workspaces', 'settings', 'sessions'] });
   const declinedKey = `declined-${workspace.id}`;
   const [wanted, setWanted] = useState(sessionStorage.getItem(declinedKey) ? false : undefined);
   const trust = useMutation('workspaces.trust');
