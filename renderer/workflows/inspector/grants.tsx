@@ -130,7 +130,7 @@ function ToolLists({ level }: { level: Level }): ReactNode {
       {level === workflow && workflow.contract === 3 && (
         <Switch
           label="Replace the default tools"
-          hint="Granting any tool here also does: states then have only what is listed."
+          hint="States then have only the tools listed. Granting one here turns this on."
           checked={allowDeclared}
           disabled={allow.length > 0}
           onChange={(on) => edit(workflow.slug, setField(['tools', 'allow_always'], on ? [] : undefined))}

@@ -22,7 +22,7 @@ function DisabledField(): ReactNode {
     <div data-field={name}>
       <Switch
         label="Disabled"
-        hint="No new session starts."
+        hint="While this is on, no new session starts."
         checked={value === true}
         onChange={(on) => set(on || undefined)}
       />
