@@ -52,12 +52,15 @@ export function define(command: Command, line: CommandLine): void {
       line.print(run, () => `Run ${id}: ${outcomeOf(run)}${run.error ? ` - ${run.error}` : ''}`);
     });
 
-  // What `verify` starts in the background, to carry on a Run that it has accepted.
-  command.command('adopt <id> <owner>', { hidden: true }).action(async (id: string, owner: string) => {
-    const { adoptRun } = await import('#core/artifacts/run/drive.ts');
+  // What `verify` starts in the background. The id of a Run to carry on comes on stdin, once there is one.
+  command.command('adopt <owner>', { hidden: true }).action(async (owner: string) => {
+    const [{ adoptRun }, { text }] = await Promise.all([
+      import('#core/artifacts/run/drive.ts'),
+      import('node:stream/consumers'),
+    ]);
     // Closing stops the Run's commands, which a plain exit would leave behind.
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void line.close());
-    await adoptRun(line.workspace, id, owner);
+    await adoptRun(line.workspace, await text(process.stdin), owner);
   });
 }
 

@@ -37,7 +37,6 @@ export function define(command: Command, line: CommandLine): void {
     .action((selector: string | undefined, flags: Flags) => verify(line, selector, flags));
 }
 
-// This calls the core, not the API: a Run that the API starts stays in the process that was asked.
 async function verify(line: CommandLine, selector: string | undefined, flags: Flags): Promise<void> {
   line.failureExitCode = 2;
   const { jobs, maxExecutions, reuseOnly, speculate, deferHuman, requestKey } = flags;
@@ -50,23 +49,6 @@ async function verify(line: CommandLine, selector: string | undefined, flags: Fl
     deferHuman,
     requestKey,
   };
-  const [{ submitRun }, { Watcher }] = await Promise.all([
-    import('#core/artifacts/run/submit.ts'),
-    import('../verification/watcher.ts'),
-  ]);
-  using watcher = new Watcher(line, flags.watch ?? false);
-  const submitted = await submitRun(line.workspace, options);
-  const { id, status } = submitted.run;
-  if (!flags.detach) watcher.follow(id);
-  const { driveRun } = await import('#core/artifacts/run/drive.ts');
-  if (
-    submitted.plan &&
-    (flags.detach || (await driveRun(line.workspace, submitted, { leaving: watcher.interrupted })) === 'paused')
-  ) {
-    const { handOver } = await import('../verification/hand-over.ts');
-    await handOver(line, id);
-  }
-  if (flags.detach)
-    line.print({ run: id, state: status }, () => `Run ${id}: ${status}\nFollow it with: signalbox runs watch ${id}`);
-  else await watcher.conclude(id);
+  const { verifyAndWatch } = await import('../verification/verify.ts');
+  await verifyAndWatch(line, options, flags);
 }

@@ -106,10 +106,10 @@ describe('verify', () => {
   });
 
   it('ends a Run whose declarations change before it is taken over', async () => {
-    const { workspace, core, write, run, show } = terminal(pair);
+    const { workspace, core, write, show } = terminal(pair);
     const { id } = (await submitRun(workspace, { selection: { kind: 'all' } })).run;
     write({ 'lib/index.artf': artf('lib', { unit: check('other') }) });
-    await run('runs', 'adopt', id, storeOf(core).owner.id);
+    await signalbox(['runs', 'adopt', storeOf(core).owner.id], { root: workspace.root, home: core.home, input: id });
     expect(await show(id)).toMatchObject({ status: 'ERROR', errorCode: 'INPUT_CHANGED', executionsStarted: 0 });
   });
 });

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../core.ts';
@@ -39,6 +39,15 @@ export function privateFolders(folder: string, root: string, env: Environment, k
       TMP: tmpDir,
       TEMP: tmpDir,
     },
-    [Symbol.asyncDispose]: () => rm(keepOutput ? tmpDir : folder, { recursive: true, force: true }),
+    [Symbol.asyncDispose]: () => remove(keepOutput ? tmpDir : folder),
   };
+}
+
+/** Most commands leave their folder empty, and then one call does it. */
+async function remove(folder: string): Promise<void> {
+  try {
+    rmdirSync(folder);
+  } catch {
+    await rm(folder, { recursive: true, force: true });
+  }
 }

@@ -1,27 +1,12 @@
-import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync } from 'node:fs';
-import type { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { closeSync } from 'node:fs';
 import { spawn } from 'cross-spawn';
-import type { Environment } from '../core.ts';
-import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
+import { SignalboxError } from '../pure/errors.ts';
+import { startCommand } from './fork-server.ts';
 import { Capture, type Stream, STREAMS } from './output.ts';
 import { openInput, openPipe } from './stdio.ts';
-import { GRACE_MS, stopTree } from './tree.ts';
-import { stopOnExit } from './watchdog.ts';
-
-/** The exit code of a Windows process that was interrupted with its console, which is no answer of its own. */
-const WINDOWS_CTRL_C = 0xc000013a;
-
-/** Arguments are literal: no shell reads them. A bare command is found on the `PATH` (and `PATHEXT`) of `env`. */
-export interface Invocation {
-  command: string;
-  args: readonly string[];
-  cwd: string;
-  /** The whole environment: nothing else is inherited. */
-  env: Environment;
-}
+import { type Ending, type Invocation, type Stdio, whyUnstarted } from './supervise.ts';
+import { GRACE_MS } from './tree.ts';
 
 export interface RunOptions extends Invocation {
   /** Empty by default. */
@@ -34,13 +19,6 @@ export interface RunOptions extends Invocation {
   /** Receives output as it arrives. */
   onOutput?: (stream: Stream, chunk: Buffer) => void;
 }
-
-export type Ending =
-  | { kind: 'exited'; exitCode: number }
-  | { kind: 'signalled'; signal: string }
-  | { kind: 'timeout' }
-  | { kind: 'cancelled' }
-  | { kind: 'unstarted'; message: string };
 
 export interface ProcessResult {
   ending: Ending;
@@ -59,7 +37,7 @@ export async function runProcess(options: RunOptions): Promise<ProcessResult> {
   const began = performance.now();
   const limit = options.captureBytes ?? 128 * 1024;
   const output = { stdout: new Capture(limit), stderr: new Capture(limit) };
-  const ending: Ending = options.signal?.aborted ? { kind: 'cancelled' } : await supervise(options, output);
+  const ending: Ending = options.signal?.aborted ? { kind: 'cancelled' } : await runPiped(options, output);
   return {
     ending,
     stdout: output.stdout.bytes,
@@ -97,79 +75,32 @@ export function describeEnding(ending: Ending): string {
   }
 }
 
-async function supervise(options: RunOptions, output: Record<Stream, Capture>): Promise<Ending> {
-  const { signal, timeoutMs } = options;
+async function runPiped(options: RunOptions, output: Record<Stream, Capture>): Promise<Ending> {
+  const { signal, stdin } = options;
   using open = new DisposableStack();
-  let started: Started;
-  try {
-    started = start(options, open);
-  } catch (error) {
-    return { kind: 'unstarted', message: whyUnstarted(error, options) };
-  }
-  const { child, readers } = started;
-  open.use(stopOnExit(child.pid));
-  const drained = STREAMS.flatMap((stream) => {
-    const reader = readers[stream]?.on('data', (chunk: Buffer) => {
+  const input = stdin === undefined ? 'ignore' : (openInput(stdin) ?? 'pipe');
+  if (typeof input === 'number') open.adopt(input, closeSync);
+  const pipes = STREAMS.map(() => open.use(openPipe()));
+  const stdio: Stdio = [input, ...pipes.map((pipe) => pipe?.writer ?? 'pipe')];
+  const { child, ending, cancel } = startCommand({ ...options, stdio });
+
+  const drained = STREAMS.flatMap((stream, index) => {
+    const reader = pipes[index]?.reader ?? open.adopt(child?.[stream], (made) => made?.destroy());
+    reader?.on('data', (chunk: Buffer) => {
       output[stream].add(chunk);
       options.onOutput?.(stream, chunk);
     });
     return reader ? new Promise((closed) => reader.once('close', closed)) : [];
   });
   // A command may well exit without reading its input.
-  child.stdin?.on('error', () => {}).end(options.stdin);
-
-  const { promise: ended, resolve: end } = Promise.withResolvers<Ending>();
-  const cancel = (): void => end({ kind: 'cancelled' });
-  const deadline = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs, { kind: 'timeout' });
+  child?.stdin?.on('error', () => {}).end(stdin);
   signal?.addEventListener('abort', cancel);
-  child.on('error', (error) => end({ kind: 'unstarted', message: whyUnstarted(error, options) }));
-  child.once('exit', (exitCode, by) => {
-    const exited = exitCode !== null && exitCode !== WINDOWS_CTRL_C;
-    end(exited ? { kind: 'exited', exitCode } : { kind: 'signalled', signal: by ?? 'Ctrl-C' });
-  });
-  const ending = await ended;
-  clearTimeout(deadline);
+  const ended = await ending;
   signal?.removeEventListener('abort', cancel);
 
-  await stopTree(child);
+  for (const pipe of pipes) pipe?.closeWriter();
   // A descendant that left the process group can hold a pipe open for ever.
-  if (child.pid !== undefined) await Promise.race([Promise.all(drained), sleep(GRACE_MS, undefined, { ref: false })]);
-  return ending;
-}
-
-interface Started {
-  child: ChildProcess;
-  readers: Record<Stream, Readable | null>;
-}
-
-function start({ command, args, cwd, env, stdin }: RunOptions, open: DisposableStack): Started {
-  using passedOn = new DisposableStack();
-  const closeLater = <T extends Readable | null>(reader: T): T => open.adopt(reader, () => reader?.destroy());
-  const input = stdin === undefined ? 'ignore' : (openInput(stdin) ?? 'pipe');
-  if (typeof input === 'number') passedOn.adopt(input, closeSync);
-  const [stdout, stderr] = STREAMS.map(() => {
-    const pipe = openPipe();
-    return pipe && { reader: closeLater(pipe.reader), writer: passedOn.adopt(pipe.writer, closeSync) };
-  });
-  const child = spawn(command, args, {
-    cwd,
-    env,
-    stdio: [input, stdout?.writer ?? 'pipe', stderr?.writer ?? 'pipe'],
-    // On Unix, this gives the process a group of its own, by which its whole tree can be stopped.
-    detached: process.platform !== 'win32',
-    windowsHide: true,
-  });
-  return {
-    child,
-    readers: { stdout: stdout?.reader ?? closeLater(child.stdout), stderr: stderr?.reader ?? closeLater(child.stderr) },
-  };
-}
-
-function whyUnstarted(error: unknown, { command, cwd }: Invocation): string {
-  const causes: Record<string, string> = {
-    ENOENT: existsSync(cwd) ? 'there is no such program' : `its working folder, ${cwd}, is missing`,
-    EACCES: 'it is not executable',
-    E2BIG: 'its arguments and environment are too long',
-  };
-  return `Cannot start "${command}": ${causes[codeOf(error) ?? ''] ?? messageOf(error)}.`;
+  const overdue = new Promise((giveUp) => open.use(setTimeout(giveUp, GRACE_MS)));
+  if (ended.kind !== 'unstarted') await Promise.race([Promise.all(drained), overdue]);
+  return ended;
 }

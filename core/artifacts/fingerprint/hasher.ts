@@ -11,8 +11,10 @@ const MAX_THREADS = 4;
 const BATCH = 6;
 /** What the main thread may hash in one go: a few milliseconds' worth. */
 const INLINE_BYTES = 4 * 1024 * 1024;
-/** Threads start once this many Artifacts have needed reading, if a few times as many are still to come. */
-const BULK = 8;
+/** Fewer Artifacts than this are hashed from nothing before a thread has started. */
+const BULK = 32;
+/** Once this many Artifacts have needed reading, the rest are taken to need it too. */
+const SAMPLE = 4;
 
 /** A worker, which answers in the order that it was asked. It keeps the process alive only while it has work. */
 class Thread {
@@ -54,9 +56,11 @@ class Hasher implements AsyncDisposable {
     this.#maxThreads = Math.max(1, Math.min(MAX_THREADS, availableParallelism()) - Number(this.#inline));
   }
 
-  /** Starts a thread ahead of work that is known to be large, if there is a core to run it on. */
-  warmUp(): void {
-    if (this.#threads.size === 0 && availableParallelism() > 1) this.#thread();
+  /** Starts the threads that would help the main one to read this many Artifacts, and gives them. */
+  expect(artifacts: number, jobs = Infinity): Thread[] {
+    const wanted = artifacts < BULK ? 0 : Math.min(this.#maxThreads, jobs - 1, availableParallelism() - 1);
+    while (this.#threads.size < wanted) this.#start();
+    return [...this.#threads].slice(0, wanted);
   }
 
   async sumAll(tasks: SumTask[], jobs: number, signal: AbortSignal): Promise<SumResult[]> {
@@ -78,11 +82,9 @@ class Hasher implements AsyncDisposable {
     const spare = tasks.length <= BATCH && [...this.#threads].some(({ isReady }) => isReady);
     if (this.#inline && !spare) {
       const enlist = (): void => {
-        while (this.#threads.size < Math.min(this.#maxThreads, jobs - 1)) this.#start();
-        for (const thread of [...this.#threads].slice(0, jobs - 1)) {
-          // It takes no work until it is ready, and then has a second batch in hand while the main thread is busy.
-          void thread.ready.then(() => Promise.all([offload(), offload()]));
-        }
+        // A thread takes no work until it is ready, and then has a second batch in hand while the main thread is busy.
+        for (const { ready } of this.expect(tasks.length - next, jobs))
+          void ready.then(() => Promise.all([offload(), offload()]));
       };
       let read = 0;
       const gitignores = new Gitignores();
@@ -91,7 +93,7 @@ class Hasher implements AsyncDisposable {
         const index = next++;
         results[index] = artifactsum(task, INLINE_BYTES, gitignores);
         if (results[index].kind === 'over-budget') void send(index, index + 1);
-        if (results[index].kind === 'new' && ++read === BULK && tasks.length - next > 4 * BULK) enlist();
+        if (results[index].kind === 'new' && ++read === SAMPLE) enlist();
         await pace();
       }
     } else {

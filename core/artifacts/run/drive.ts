@@ -4,6 +4,7 @@ import { service } from '../../scope.ts';
 import { storeFor, unattended } from '../announcer.ts';
 import { commandEnvironment } from '../environment.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import { hasherOf } from '../fingerprint/hasher.ts';
 import type { Eval, Project } from '../model.ts';
 import { type ErrorCode, failure } from '../outcome.ts';
 import { artifactNamed, evalScope } from '../scope.ts';
@@ -59,11 +60,13 @@ export async function adoptRun(workspace: Workspace, id: string, previousOwner: 
   const store = storeFor(workspace);
   if (!takeRun(store, id, previousOwner)) return;
   const run = readRun(store, id);
+  const requests = readRequests(store, id);
+  if (!readDetails(store, id).fingerprints) hasherOf(workspace.core).expect(requests.length, run.fingerprintJobs);
   const read = await projectToFingerprint(workspace, run.fingerprintJobs)
     .then(({ project, headStart }) => ({ plan: planOf(project, run), headStart }))
     .catch(messageOf);
   if (typeof read !== 'string' && definitionsOf(read.plan).hash === controlOf(store, id)?.definitions) {
-    await driveRun(workspace, { ...read, run, requests: readRequests(store, id) });
+    await driveRun(workspace, { ...read, run, requests });
   } else {
     const cause = typeof read === 'string' ? read : 'Verify again.';
     abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
+import { startsCaughtUp } from '../../process/fork-server.ts';
 import { failure, type Outcome } from '../outcome.ts';
 import { findExecution, recordExecution } from '../store/executions.ts';
 import { releaseHold } from '../store/holds.ts';
@@ -72,7 +73,7 @@ export class Scheduler {
       const control = new AbortController();
       this.#running.set(task, control);
       // One start to a turn of the event loop: forking a large process blocks for milliseconds.
-      this.#starting = this.#starting.then(() => setImmediate());
+      this.#starting = this.#starting.then(() => setImmediate()).then(startsCaughtUp);
       void this.#starting.then(async () => {
         const outcome = await this.#options.execute(task, control.signal);
         this.#ended.push([task, outcome]);

@@ -56,18 +56,20 @@ export function recordExecution(
     completedAt: new Date(now).toISOString(),
     durationMs: Math.max(0, now - Date.parse(start.startedAt)),
   };
-  const files = Buffer.byteLength(JSON.stringify(inputs.files ?? {})) > MAX_MANIFEST_BYTES ? undefined : inputs.files;
-  const documents = [
-    JSON.stringify(execution),
-    JSON.stringify({ ...inputs, files }),
-    result ? JSON.stringify(result) : null,
-  ];
+  const documents = [JSON.stringify(execution), boundedJson(inputs), result ? JSON.stringify(result) : null];
   const bytes = documents.reduce((sum, json) => sum + Buffer.byteLength(json ?? ''), 0);
   const usedAt = result && !outcome.lackedSecrets && start.key !== null && bytes <= MAX_RECORD_BYTES ? now : null;
   store
     .sql('INSERT INTO executions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)')
     .run(start.id, start.repoPath, start.evalId, start.evalDefHash, start.key, usedAt, bytes, ...documents);
   return execution;
+}
+
+function boundedJson(inputs: ExecutionInputs): string {
+  const whole = JSON.stringify(inputs);
+  const bare = JSON.stringify({ ...inputs, files: undefined });
+  const manifestBytes = Buffer.byteLength(whole) - Buffer.byteLength(bare) - ',"files":'.length;
+  return manifestBytes > MAX_MANIFEST_BYTES ? bare : whole;
 }
 
 export function findExecution(store: Store, id: string): Execution | undefined {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { cleanOutput } from '../../../process/output.ts';
-import { type Invocation, type ProcessResult, runProcess } from '../../../process/run.ts';
+import { type ProcessResult, runProcess } from '../../../process/run.ts';
+import type { Invocation } from '../../../process/supervise.ts';
 import { messageOf } from '../../../pure/errors.ts';
 import type { JsonObject } from '../../../pure/json.ts';
 import type { PrivateFolders } from '../../environment.ts';
