@@ -1,5 +1,5 @@
-import { mkdirSync, rmdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
+import { rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../core.ts';
 import { withOwnPrograms } from '../workflow-artifacts/programs.ts';
@@ -44,10 +44,6 @@ export function privateFolders(folder: string, root: string, env: Environment, k
 }
 
 /** Most commands leave their folder empty, and then one call does it. */
-async function remove(folder: string): Promise<void> {
-  try {
-    rmdirSync(folder);
-  } catch {
-    await rm(folder, { recursive: true, force: true });
-  }
+function remove(folder: string): Promise<void> {
+  return rmdir(folder).catch(() => rm(folder, { recursive: true, force: true }));
 }

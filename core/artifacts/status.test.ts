@@ -1,6 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { forgetKey } from './store/executions.ts';
+import { storeOf } from './store/store.ts';
 import { artf } from './testing/declare.ts';
 import { check, only, project } from './testing/project.ts';
 import { watchedStatusOf } from './watched-status.ts';
@@ -78,6 +80,22 @@ describe('the watched status', () => {
     await expect(states()).rejects.toMatchObject({ code: 'invalid-declaration' });
     save('lib/index.artf', files['lib/index.artf']);
     expect(await states()).toEqual(['PASS', 'PASS']);
+  });
+
+  it('follows results that are added, shared from a copy of the project, or forgotten', async () => {
+    const { states, save, verify, again, core, status } = await watching();
+    save('app/old.md', '2');
+    expect(await states()).toEqual(['STALE', 'PASS']);
+    await verify();
+    expect(await states()).toEqual(['PASS', 'PASS']);
+    save('app/old.md', '3');
+    expect(await states()).toEqual(['STALE', 'PASS']);
+    const copy = again({ copy: true });
+    copy.write({ 'app/old.md': '3' });
+    await copy.verify();
+    expect(await states()).toEqual(['PASS', 'PASS']);
+    forgetKey(storeOf(core), (await status())['app/e'].key);
+    expect(await states()).toEqual(['STALE', 'PASS']);
   });
 
   it('drops the Artifacts of a folder that is reported gone', async () => {

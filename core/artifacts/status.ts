@@ -1,15 +1,13 @@
 import type { Workspace } from '../core.ts';
 import { storeFor } from './announcer.ts';
-import { differences, listBriefly } from './changes.ts';
-import { manifestOf } from './fingerprint/artifactsum.ts';
-import { type Fingerprint, Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
-import { evalDefHash, type Subject, subjectOf } from './fingerprint/keys.ts';
-import type { ArtifactKind, Eval, EvalKind, Project } from './model.ts';
+import { Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
+import type { Subject } from './fingerprint/keys.ts';
+import { type Changes, History, type Known } from './history.ts';
+import type { ArtifactKind, Eval, EvalKind } from './model.ts';
 import { pacer } from './pace.ts';
-import { evalScope } from './scope.ts';
 import { type Plan, planOf, type PlanOptions } from './selection.ts';
 import { type ArtifactState, type EvalState, States } from './states.ts';
-import { baselineOf, type Execution, findRecord, inputsOf, lastAttempt, recordsVersion } from './store/executions.ts';
+import type { Execution } from './store/executions.ts';
 import { liveHolds } from './store/holds.ts';
 import { openSignOffs } from './store/sign-offs.ts';
 import type { Store } from './store/store.ts';
@@ -17,14 +15,6 @@ import { projectToFingerprint } from './workspace-project.ts';
 
 /** `status` says PASS for GREEN. */
 type Shown<State> = Exclude<State, 'GREEN'> | 'PASS';
-
-/** What differs from the newest verdict on an eval: `x` changed, `+x` was added, `-x` was removed. */
-interface Changes {
-  sinceRunId: string;
-  files?: string[];
-  dependencies?: string[];
-  summary: string;
-}
 
 export interface EvalStatus extends Subject {
   id: string;
@@ -104,12 +94,12 @@ export async function statusOf(
   const states = new States(project, plan.closure);
   const included = new Set(plan.included);
   const pending = pendingIn(store, project.root);
-  const version = recordsVersion(store);
+  const history = new History(store, project, fingerprints);
   const pace = pacer();
 
   const findings = new Map<Eval, Finding>();
   for (const evaluation of states.evals) {
-    const { defHash, subject, record, last, changes } = lookUp(store, version, project, evaluation, fingerprints);
+    const { defHash, subject, record, last, changes } = history.of(evaluation);
     const forced = force && selected.has(evaluation.id);
     const waiting = record && !forced ? undefined : pending.get(subject.key ?? evaluation.id);
     findings.set(evaluation, {
@@ -168,40 +158,10 @@ export async function statusOf(
   };
 }
 
-/** What the store knows about one eval. */
-interface Known {
-  defHash: string;
-  subject: Subject;
-  record?: Execution;
-  last?: Execution;
-  changes?: Changes;
-}
-
 interface Finding extends Omit<Known, 'record'> {
   forced: boolean;
   verdict?: Execution;
   waiting?: EvalStatus['pending'];
-}
-
-const lookedUp = new WeakMap<Eval, Known & { version: string; covered: string[] }>();
-
-/** A view asks about the same evals after every save, when few of their fingerprints and none of the records differ. */
-function lookUp(store: Store, version: string, project: Project, evaluation: Eval, current: Fingerprints): Known {
-  const before = lookedUp.get(evaluation);
-  const isAsBefore = (name: string): boolean => before?.subject.fingerprints[name] === current.get(name)?.value;
-  const same = before?.covered.every(isAsBefore) ? before : undefined;
-  if (same?.version === version) return same;
-
-  const defHash = before?.defHash ?? evalDefHash(evaluation);
-  const subject = same?.subject ?? subjectOf(project, evaluation, defHash, current);
-  const record = findRecord(store, subject.key);
-  const last = record ?? lastAttempt(store, project.root, evaluation.id);
-  const baseline = record ? undefined : baselineOf(store, project.root, evaluation.id, defHash);
-  const changes = baseline && changesSince(store, baseline, evaluation, subject, current.get(evaluation.target));
-  const covered = before?.covered ?? [...evalScope(project, evaluation).keys()];
-  const known = { defHash, subject, record, last, changes, version, covered };
-  lookedUp.set(evaluation, known);
-  return known;
 }
 
 /** What is under way, by key or, where there is none, by eval id. */
@@ -244,33 +204,4 @@ function explain({ verdict, forced, waiting, subject, last, changes, defHash }: 
   if (changes) return changes.summary;
   if (!last) return 'Never verified.';
   return last.evalDefHash === defHash ? 'No stored verdict matches.' : 'The eval is declared differently now.';
-}
-
-function changesSince(
-  store: Store,
-  baseline: Execution,
-  { target }: Eval,
-  subject: Subject,
-  own?: Fingerprint,
-): Changes | undefined {
-  const inputs = inputsOf(store, baseline.id);
-  if (!inputs || subject.key === null) return undefined;
-  const changed = differences(inputs.fingerprints, subject.fingerprints);
-  const dependencies = changed.filter((name) => name !== target);
-  const ownChanged = changed.includes(target);
-  const files = ownChanged && inputs.files && own?.snapshot ? differences(inputs.files, manifestOf(own.snapshot)) : [];
-  const described = dependencies.map((entry) => {
-    const verb = { '+': 'added', '-': 'removed' }[entry.charAt(0)];
-    return `dependency ${verb ? entry.slice(1) : entry} ${verb ?? 'changed'}`;
-  });
-  const parts = [
-    ownChanged && (files.length > 0 ? `changed: ${listBriefly(files)}` : 'fingerprint changed'),
-    listBriefly(described),
-  ];
-  return {
-    sinceRunId: baseline.runId,
-    files: files.length > 0 ? files : undefined,
-    dependencies: dependencies.length > 0 ? dependencies : undefined,
-    summary: parts.filter(Boolean).join('; ') || 'The kind of an Artifact in its scope changed.',
-  };
 }

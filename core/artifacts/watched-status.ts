@@ -12,10 +12,11 @@ import { type Plan, planOf } from './selection.ts';
 import { type Status, statusOf } from './status.ts';
 import { projectToVerify } from './workspace-project.ts';
 
-/** How long after an answer from memory everything is read again. */
-const SWEEP_DELAY_MS = 1000;
-/** An older survey is not shown, even for a moment, unless the watcher has just proved that it is awake. */
-const MAX_AGE_MS = 5000;
+/** After an answer from memory, everything is read again: this much later, or later still if that takes long. */
+const MIN_SWEEP_DELAY_MS = 1000;
+const SWEEP_DELAY_FACTOR = 10;
+/** A survey older than this many delays is not shown, even for a moment, unless the watcher has just proved to be awake. */
+const MAX_AGE_IN_DELAYS = 5;
 
 interface Survey {
   plan: Plan;
@@ -37,6 +38,7 @@ class WatchedStatus implements Disposable {
   /** Counts file events, so that a sweep can tell whether one overtook it. */
   #events = 0;
   #sweep?: NodeJS.Timeout;
+  #sweepDelayMs = MIN_SWEEP_DELAY_MS;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -68,10 +70,10 @@ class WatchedStatus implements Disposable {
   async #refresh(known: Survey, touched: Set<string>): Promise<Survey> {
     const { project } = known.plan;
     const structural = [...touched].some((path) => changesStructure(project, path));
-    const expired = touched.size === 0 && performance.now() - known.takenAt > MAX_AGE_MS;
+    const expired = touched.size === 0 && performance.now() - known.takenAt > MAX_AGE_IN_DELAYS * this.#sweepDelayMs;
     if (structural || expired || known.trusted !== this.#workspace.trusted) return this.#surveyAll();
 
-    this.#sweep ??= setTimeout(() => void this.#sweepAll(), SWEEP_DELAY_MS).unref();
+    this.#sweep ??= setTimeout(() => void this.#sweepAll(), this.#sweepDelayMs).unref();
     const owners = new Set<string>();
     const byPath = new Map([...project.artifacts.values()].map((artifact) => [artifact.path, artifact]));
     for (const path of touched) {
@@ -95,11 +97,13 @@ class WatchedStatus implements Disposable {
 
   async #sweepAll(): Promise<void> {
     const events = this.#events;
+    const began = performance.now();
     const swept = this.#surveyAll();
     const after = await digestOf(swept);
     const known = this.#survey;
     const before = known && (await digestOf(known));
     this.#sweep = undefined;
+    this.#sweepDelayMs = Math.max(MIN_SWEEP_DELAY_MS, SWEEP_DELAY_FACTOR * (performance.now() - began));
     if (this.#workspace.closing.aborted) return;
     // A save during the sweep may be newer than what it read. The view then asks again, which starts another.
     const overtaken = events !== this.#events;

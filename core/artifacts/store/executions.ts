@@ -128,10 +128,28 @@ export function evictRecords(store: Store, maxRecords = MAX_RECORDS, maxBytes = 
   for (const { seq, key } of excess.all(maxRecords, maxBytes)) evict.run(key, seq);
 }
 
-/** Differs once an execution has been recorded, or a record dropped, by any process. */
-export function recordsVersion(store: Store): string {
-  const query = `SELECT (SELECT max(seq) FROM executions) || ' ' || count(*) FROM executions WHERE used_at IS NOT NULL`;
-  return store.sql<string>(query).pluck().get() ?? '';
+/** How the records stood at one moment, in any process. */
+export interface RecordsMark {
+  seq: number;
+  reusable: number;
+}
+
+export function markRecords(store: Store): RecordsMark {
+  const query = `SELECT (SELECT max(seq) FROM executions) AS seq, count(*) AS reusable FROM executions WHERE used_at IS NOT NULL`;
+  const mark = store.sql<RecordsMark>(query).get();
+  return { seq: mark?.seq ?? 0, reusable: mark?.reusable ?? 0 };
+}
+
+/** The keys and eval ids of the executions between two marks. Nothing, if a record was dropped: that may be any. */
+export function executedBetween(store: Store, from: RecordsMark, to: RecordsMark): Set<string | null> | undefined {
+  const added = store
+    .sql<{ key: string | null; evalId: string; usedAt: number | null }>(
+      'SELECT key, eval_id AS evalId, used_at AS usedAt FROM executions WHERE seq > ? AND seq <= ?',
+    )
+    .all(from.seq, to.seq);
+  const reusable = from.reusable + added.filter(({ usedAt }) => usedAt !== null).length;
+  if (reusable !== to.reusable || from.seq > to.seq) return undefined;
+  return new Set(added.flatMap(({ key, evalId }) => [key, evalId]));
 }
 
 /** An eval's latest execution in this project, however it ended. */
