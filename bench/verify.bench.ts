@@ -11,9 +11,12 @@ import { type BenchOptions, LAUNCHER, median, QUIET_ENV, repeat, type Row, scrat
 
 /** Long enough for every tool to trust the times of files that were just written. */
 const SETTLE_MS = 2000;
+/** A first run that takes longer is not repeated. */
+const ONE_SAMPLE_MS = 10_000;
 
 /** A tool that runs `true` once for each package whose files have changed. */
 interface Tool {
+  name: string;
   command: [string, ...string[]];
   configure(packages: string[]): Record<string, string>;
   /** How many commands its output says that it ran. */
@@ -28,6 +31,7 @@ const each = (packages: string[], file: string, text: (name: string) => string):
   Object.fromEntries(packages.map((name) => [`packages/${name}/${file}`, text(name)]));
 
 const signalbox: Tool = {
+  name: 'Signalbox',
   command: [process.execPath, LAUNCHER, 'verify', '--all'],
   configure: (packages) =>
     each(packages, 'index.artf', (name) =>
@@ -50,6 +54,7 @@ function turbo(modules: string): Tool {
     [`node_modules/${name}`, { resolved: `packages/${name}`, link: true }],
   ];
   return {
+    name: 'turbo',
     modules,
     command: [join(modules, '.bin', 'turbo'), 'run', 'check', '--output-logs=errors-only'],
     configure: (packages) => ({
@@ -72,6 +77,7 @@ function turbo(modules: string): Tool {
 function nx(modules: string): Tool {
   const json = JSON.stringify;
   return {
+    name: 'nx',
     modules,
     command: [join(modules, '.bin', 'nx'), 'run-many', '-t', 'check', '--output-style=static'],
     configure: (packages) => ({
@@ -108,31 +114,62 @@ async function treeFor(tool: Tool, count: number, size: number): Promise<{ path:
     }
     symlinkSync(tool.modules, join(tree.path, 'node_modules'), 'junction');
   }
+  // Or the disk would still be writing the tree out during the first run.
+  execFileSync('sync');
   return tree;
 }
 
-async function timeTool(tool: Tool, repeats: number, count = 200, size = 100): Promise<Timings> {
-  using tree = await treeFor(tool, count, size);
-  using home = scratch();
+/** A tool with a tree and a state of its own. */
+interface Bench extends Disposable {
+  /** Times one command, which must run this many checks. */
+  time(expected: number): Promise<number>;
+  edit(seed: string): void;
+}
+
+async function benchFor(tool: Tool, count: number, size: number): Promise<Bench> {
+  const folders = new DisposableStack();
+  const tree = folders.use(await treeFor(tool, count, size));
+  const env = { SIGNALBOX_HOME: folders.use(scratch()).path, NX_TUI: 'false' };
   const [command, ...args] = tool.command;
-  async function time(expected: number): Promise<number> {
-    const run = await timeProcess(command, args, {
-      cwd: tree.path,
-      env: { SIGNALBOX_HOME: home.path, NX_TUI: 'false' },
-    });
-    const output = stripVTControlCharacters(run.stdout + run.stderr);
-    if (run.exitCode === 0 && tool.ran(output, count) === expected) return run.wallMs;
-    throw new Error(`${command} should have run ${expected} commands:\n${output.slice(-1500)}`);
+  return {
+    async time(expected) {
+      const run = await timeProcess(command, args, { cwd: tree.path, env });
+      const output = stripVTControlCharacters(run.stdout + run.stderr);
+      if (run.exitCode === 0 && tool.ran(output, count) === expected) return run.wallMs;
+      throw new Error(`${command} should have run ${expected} commands:\n${output.slice(-1500)}`);
+    },
+    edit: (seed) => writeFileSync(join(tree.path, 'packages/p7/f7.txt'), contentOf(seed)),
+    [Symbol.dispose]: () => folders.dispose(),
+  };
+}
+
+/** The tools take turns, so that a slow spell of the machine falls on all of them. Each first run has a new tree. */
+async function timeTools(tools: Tool[], repeats: number, count: number, size: number): Promise<Timings[]> {
+  using open = new DisposableStack();
+  const entrants: { tool: Tool; bench: Bench; first: number[]; cached: number[]; edited: number[] }[] = [];
+  for (const tool of tools) {
+    const bench = open.use(await benchFor(tool, count, size));
+    entrants.push({ tool, bench, first: [await bench.time(count)], cached: [], edited: [] });
+    await bench.time(0);
   }
-  const first = await time(count);
-  await time(0);
-  const cached = await repeat(repeats, () => time(0));
-  let edits = 0;
-  const edited = await repeat(repeats, () => {
-    writeFileSync(join(tree.path, 'packages/p7/f7.txt'), contentOf(`edit ${edits++}`));
-    return time(1);
-  });
-  return { 'first run': first, 'nothing changed': median(cached), 'one file changed': median(edited) };
+  for (let round = 1; round < repeats; round++) {
+    for (const { tool, first } of entrants.filter((entrant) => (entrant.first[0] ?? 0) < ONE_SAMPLE_MS))
+      first.push(await open.use(await benchFor(tool, count, size)).time(count));
+  }
+  for (let round = 0; round < repeats * 3; round++) {
+    for (const { bench, cached } of entrants) cached.push(await bench.time(0));
+  }
+  for (let round = 0; round < repeats * 3; round++) {
+    for (const { bench, edited } of entrants) {
+      bench.edit(`edit ${round}`);
+      edited.push(await bench.time(1));
+    }
+  }
+  return entrants.map(({ first, cached, edited }) => ({
+    'first run': median(first),
+    'nothing changed': median(cached),
+    'one file changed': median(edited),
+  }));
 }
 
 /** What the Artifacts view waits for, from the watcher's report of a save; and how long the app is ever unresponsive. */
@@ -169,25 +206,22 @@ async function timeApp(repeats: number): Promise<Row[]> {
   }
 }
 
-function rowsOf(subject: string, ours: Timings, peers: [string, Timings][] = []): Row[] {
-  return (Object.keys(ours) as (keyof Timings)[]).map((work) => ({
-    work: `${subject}: ${work}`,
+async function rowsFor(tools: Tool[], repeats: number, count: number, size: number): Promise<Row[]> {
+  const [ours, ...theirs] = await timeTools(tools, repeats, count, size);
+  return Object.entries(ours ?? {}).map(([work, ms]) => ({
+    work: `Verify ${count.toLocaleString('en')} Artifacts of ${size} files: ${work}`,
     unit: 'ms',
-    signalbox: ours[work],
-    peers: Object.fromEntries(peers.map(([name, timings]) => [name, timings[work]])),
+    signalbox: ms,
+    peers: Object.fromEntries(theirs.map((timings, index) => [tools[index + 1]?.name, timings[work as keyof Timings]])),
   }));
 }
 
 export async function measure({ peers, repeats }: BenchOptions): Promise<Row[]> {
-  const ours = await timeTool(signalbox, repeats);
-  const theirs: [string, Timings][] = [];
-  for (const peer of peers ? [turbo, nx] : []) {
-    theirs.push([peer.name, await timeTool(peer(join(peers ?? '', 'node_modules')), repeats)]);
-  }
+  const rivals = peers ? [turbo, nx].map((peer) => peer(join(peers, 'node_modules'))) : [];
   return [
-    ...rowsOf('Verify 200 Artifacts of 100 files', ours, theirs),
-    ...rowsOf('Verify 200 Artifacts of 10 files', await timeTool(signalbox, repeats, 200, 10)),
-    ...rowsOf('Verify 2,000 Artifacts of 10 files', await timeTool(signalbox, repeats, 2000, 10)),
+    ...(await rowsFor([signalbox, ...rivals], repeats, 200, 100)),
+    ...(await rowsFor([signalbox], repeats, 200, 10)),
+    ...(await rowsFor([signalbox], repeats, 2000, 10)),
     ...(await timeApp(repeats)),
   ];
 }
