@@ -50,6 +50,10 @@ export class States {
   readonly #standings = new Map<string, Standing>();
   readonly #dependents = new Map<string, Eval[]>();
   readonly #outdated = new Set<Eval>();
+  readonly #changed = new Set<Eval>();
+  /** Each eval's place in `evals`. None before `#firstOutdated` is outdated. */
+  readonly #places = new Map<Eval, number>();
+  #firstOutdated = 0;
 
   constructor(project: Project, closure: Set<string>, speculate = false) {
     this.#project = project;
@@ -58,7 +62,7 @@ export class States {
     for (const [id, gates] of project.gates) {
       const evaluation = project.evals.get(id);
       if (!evaluation || !closure.has(evaluation.target)) continue;
-      this.evals.push(evaluation);
+      this.#places.set(evaluation, this.evals.push(evaluation) - 1);
       this.#outdated.add(evaluation);
       this.#dependents.set(id, []);
       for (const gate of gates) this.#dependents.get(gate.id)?.push(evaluation);
@@ -72,11 +76,20 @@ export class States {
   record(evaluation: Eval, evidence: Evidence): void {
     this.#evidence.set(evaluation.id, evidence);
     this.#outdated.add(evaluation);
+    this.#firstOutdated = Math.min(this.#firstOutdated, this.#places.get(evaluation) ?? 0);
+  }
+
+  /** The evals whose state has changed since the last call. */
+  takeChanged(): Eval[] {
+    this.#update();
+    const changed = [...this.#changed];
+    this.#changed.clear();
+    return changed;
   }
 
   /** The same object until something in it may have changed. */
   of({ id }: Eval): Standing {
-    if (this.#outdated.size > 0) this.#update();
+    this.#update();
     return this.#standing(id);
   }
 
@@ -104,16 +117,18 @@ export class States {
   }
 
   #update(): void {
-    for (const evaluation of this.evals) {
-      if (!this.#outdated.delete(evaluation)) continue;
+    for (let place = this.#firstOutdated; this.#outdated.size > 0 && place < this.evals.length; place++) {
+      const evaluation = this.evals[place];
+      if (!evaluation || !this.#outdated.delete(evaluation)) continue;
       const before = this.#standings.get(evaluation.id);
       const after = this.#derive(evaluation);
       this.#standings.set(evaluation.id, after);
       if (before && (before.state !== after.state || after.state === 'BLOCKED')) {
+        this.#changed.add(evaluation);
         for (const dependent of this.dependentsOf(evaluation)) this.#outdated.add(dependent);
       }
-      if (this.#outdated.size === 0) return;
     }
+    this.#firstOutdated = this.evals.length;
   }
 
   #derive(evaluation: Eval): Standing {

@@ -58,13 +58,16 @@ export class Admission {
   admit(queue: Task[]): Admitted {
     const ledger = this.#ledger;
     for (const task of queue) if (task.phase === 'joined') this.#follow(task);
+    ledger.openGates();
     const speculative: Task[] = [];
-    for (const task of queue.filter(({ phase }) => phase === 'idle')) {
+    for (const task of queue) {
+      if (task.phase !== 'idle' || (task.activity && this.#isSaturated())) continue;
       const { state } = ledger.states.of(task.evaluation);
       const isHuman = task.evaluation.profile.kind === 'human';
       if (state === 'BLOCKED' || state === 'WAIT_DEPENDENCY') {
-        ledger.show(task, 'idle');
-        if (state === 'WAIT_DEPENDENCY' && ledger.run.modes.speculate && !isHuman) speculative.push(task);
+        const speculates = state === 'WAIT_DEPENDENCY' && ledger.run.modes.speculate && !isHuman;
+        ledger.show(task, speculates ? 'idle' : 'gated');
+        if (speculates) speculative.push(task);
       } else if (isHuman) {
         this.#ask(task);
       } else {
@@ -76,6 +79,16 @@ export class Admission {
       if (!this.#join(task) && !this.#outOfBudget && !this.#stopOf(task) && !this.#obstacleTo(task)) this.#start(task);
     }
     return this.#admitted;
+  }
+
+  /** Whether nothing more can start in this pass, so that what is queued already need not be looked at. */
+  #isSaturated(): boolean {
+    if (this.#admitted.start.length >= STARTS_PER_PASS) return (this.#admitted.more = true);
+    return this.#jobsAreFull && !this.#ledger.run.modes.speculate;
+  }
+
+  get #jobsAreFull(): boolean {
+    return this.#running.length + this.#admitted.start.length >= (this.#ledger.run.jobs ?? Infinity);
   }
 
   /** Shares the outcome of a joined execution, unless its owner gave up, died or lacked secrets: then it starts afresh. */
@@ -165,8 +178,7 @@ export class Admission {
         isHeldBy: (id) => users.some((hold) => hold.id === id),
       };
     }
-    const full = this.#running.length + this.#admitted.start.length >= (this.#ledger.run.jobs ?? Infinity);
-    return full ? { reason: 'Waiting for a job slot.', isHeldBy: () => true } : undefined;
+    return this.#jobsAreFull ? { reason: 'Waiting for a job slot.', isHeldBy: () => true } : undefined;
   }
 
   #start(task: Task): void {

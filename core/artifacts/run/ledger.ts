@@ -40,7 +40,8 @@ export interface Task {
   readonly request: RequestRecord;
   /** `--force` applies: it neither reuses nor joins. */
   readonly fresh: boolean;
-  phase: 'idle' | 'running' | 'joined' | 'sign-off' | 'done';
+  /** A `gated` task waits for its state to change. An `idle` one is looked at in every pass. */
+  phase: 'idle' | 'gated' | 'running' | 'joined' | 'sign-off' | 'done';
   /** Shown in place of the eval's effective state. */
   activity?: { status: Activity; reason?: string };
   /** The standing that was last saved. Unset when the request has changed since. */
@@ -54,6 +55,7 @@ export class Ledger {
   readonly plan: Plan;
   readonly states: States;
   readonly tasks: Task[];
+  readonly #taskOf: Map<Eval, Task>;
   readonly #fingerprints: Fingerprints;
   readonly #evidence: NonNullable<RunDetails['evidence']> = {};
   readonly #skipped: Eval[] = [];
@@ -71,6 +73,15 @@ export class Ledger {
         ? [{ evaluation, request, fresh: run.force && plan.selected.has(evaluation.id), phase: 'idle' }]
         : [];
     });
+    this.#taskOf = new Map(this.tasks.map((task) => [task.evaluation, task]));
+  }
+
+  /** Makes idle again each gated task whose state has changed. */
+  openGates(): void {
+    for (const evaluation of this.states.takeChanged()) {
+      const task = this.#taskOf.get(evaluation);
+      if (task?.phase === 'gated') this.show(task, 'idle');
+    }
   }
 
   /** Gives each request its key, and takes in what is known already: stored results, and an earlier owner's progress. */

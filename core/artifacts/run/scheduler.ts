@@ -65,7 +65,7 @@ export class Scheduler {
     const admitted = ledger.store.write(() => {
       this.#collect();
       this.#queue = this.#queue.filter((task) => this.#review(task));
-      if (this.#queue.every(({ phase }) => phase !== 'idle' && phase !== 'joined')) return undefined;
+      if (this.#queue.every(({ phase }) => phase === 'running' || phase === 'sign-off')) return undefined;
       return new Admission(ledger, this.#options, [...this.#running.keys()]).admit(this.#queue);
     });
     for (const task of admitted?.preempt ?? []) this.#running.get(task)?.abort();
@@ -109,12 +109,13 @@ export class Scheduler {
 
   /** Takes in a settled sign-off, and withdraws work that a failure upstream has made pointless. False once it is done. */
   #review(task: Task): boolean {
+    if (task.phase === 'idle' || task.phase === 'gated') return true;
     const ledger = this.#ledger;
     const { executionId, id } = task.request;
     const settled = task.phase === 'sign-off' && findExecution(ledger.store, executionId ?? '');
     if (settled) ledger.answer(task, settled);
     if (task.phase === 'done') return false;
-    if (task.phase === 'idle' || ledger.states.of(task.evaluation).state !== 'BLOCKED') return true;
+    if (ledger.states.of(task.evaluation).state !== 'BLOCKED') return true;
     if (task.phase === 'sign-off') withdrawFrom(ledger.store, executionId, id);
     if (task.phase === 'running') this.#running.get(task)?.abort();
     else ledger.release(task);
