@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { tempWorkspace } from '../testing/folders.ts';
+import { loopback } from '../tools/testing/loopback.ts';
 import {
   advance,
   calls,
@@ -155,6 +156,29 @@ describe('a grader state', () => {
   ])('fails with the budget %j on %j', async (budget, reply, reason) => {
     const s = await scenario(spec({ budget }), [advance('judge'), reply]);
     expect((await s.send()).rejected).toContain(reason);
+  });
+
+  it('aborts a tool in flight at its timeoutMs, and says that it may have taken effect', async () => {
+    const closed = Promise.withResolvers();
+    const { url } = await loopback((_, response) => response.on('close', closed.resolve));
+    const tools = { allow: [{ tool: 'http_request', args: { url: `${url}/**` } }] };
+    const s = await scenario(spec({ budget: { timeoutMs: 1000 }, tools }), [
+      advance('judge'),
+      calls('http_request', { url: `${url}/pay`, method: 'POST' }),
+    ]);
+    expect((await s.send()).rejected).toContain('1000 ms, and its call of "http_request" may have taken effect');
+    await closed.promise;
+    expect(s.events('call.finished').at(-1)).toMatchObject({ tool: 'http_request', status: 'error' });
+  });
+
+  it('ends a sub-workflow in flight at its timeoutMs, and goes on by on_error', async () => {
+    const s = await scenario(
+      spec({ budget: { timeoutMs: 1000 }, tools: { allow: ['archmax_workflow_kid'] }, on_error: 'done' }),
+      [advance('judge'), calls('archmax_workflow_kid'), { hang: true }, 'Sorry.'],
+      { workflows: { kid: { states: { work: START } } } },
+    );
+    expect(await s.send()).toMatchObject({ kind: 'completed', state: 'done' });
+    expect(s.events('turn.ended', 's~1')).toMatchObject([{ status: 'failed', code: 'turn-cancelled' }]);
   });
 });
 

@@ -2,18 +2,20 @@ import { messageOf } from '../pure/errors.ts';
 import { describeScriptError } from '../sandbox/results.ts';
 import type { SessionEvent } from '../session/events.ts';
 import { valuesAtEntry } from '../session/session.ts';
+import { listOf } from '../workflow/diagnostics.ts';
 import { isTerminal, type State, workflowFile } from '../workflow/spec.ts';
+import { abandonChildren, cancellation } from './abandon.ts';
 import type { Intent } from './calls/call.ts';
 import { completion, failure } from './endings.ts';
 import { isOwnFailure } from './faults.ts';
 import { edgeLines } from './prompt/state.ts';
 import { deadlineOf } from './replies.ts';
-import type { Run } from './run.ts';
+import { type Change, commitTogether, type Run } from './run.ts';
 import { runScript } from './scripts.ts';
 import { converse } from './side-conversation.ts';
 
 type Automated = Extract<State, { kind: 'code' | 'grader' }>;
-type Ran = { error?: string; console?: string[] };
+type Ran = { error?: string; console?: string[]; events?: SessionEvent[]; changes?: Change[] };
 
 const GRADER_CALLS = 50;
 const GRADER_PREAMBLE = `You grade one step of a workflow session. Read the session with archmax_get_history, and any files that you need. Then decide by the criteria below: call archmax_advance once, or archmax_raise if no transition fits. Your reason is all that the next state learns from you. Text alone decides nothing.`;
@@ -43,7 +45,10 @@ export async function runAutomated(run: Run, state: Automated): Promise<void> {
     console: ran.console,
     durationMs,
   };
-  if (error !== undefined) return run.commit([finished, ...failure(run, error)]);
+  if (error !== undefined) {
+    const { events = [], changes = [] } = ran;
+    return commitTogether([[run, [...events, finished, ...failure(run, error)]], ...changes]);
+  }
 
   const said = intent.messages.map((text): SessionEvent => ({ type: 'message.added', role: 'assistant', text }));
   const spoken: SessionEvent[] = intent.spoken ? [{ type: 'text.spoken', text: intent.spoken }] : [];
@@ -81,20 +86,48 @@ async function runGrader(run: Run, key: string, intent: Intent): Promise<Ran> {
   const { timeoutMs, maxTurns = GRADER_CALLS } = state.budget;
   const signal = deadlineOf(state);
   try {
-    const reply = await converse(run, {
-      key,
-      caller: 'grader',
-      model: state.model ?? workflow.settings.model,
-      system: `${GRADER_PREAMBLE}\n\n${state.instructions ?? ''}`,
-      opening: [`You are the grader state '${state.slug}'. Its transitions:`, ...edgeLines(workflow, state)].join('\n'),
-      maxCalls: maxTurns,
-      signal,
-      intent,
-    });
+    const reply = await run.until(signal, (bounded) =>
+      converse(bounded, {
+        key,
+        caller: 'grader',
+        model: state.model ?? workflow.settings.model,
+        system: `${GRADER_PREAMBLE}\n\n${state.instructions ?? ''}`,
+        opening: [`You are the grader state '${state.slug}'. Its transitions:`, ...edgeLines(workflow, state)].join(
+          '\n',
+        ),
+        maxCalls: maxTurns,
+        intent,
+      }),
+    );
     return reply ? {} : { error: `grader state '${state.slug}' has used its budget of ${maxTurns} model calls` };
   } catch (error) {
     if (!isOwnFailure(run, error)) throw error;
-    const cause = signal?.aborted ? `ran past its budget of ${timeoutMs} ms` : `failed: ${messageOf(error)}`;
-    return { error: `grader state '${state.slug}' ${cause}` };
+    if (signal?.aborted) return cutOff(run, key, `grader state '${state.slug}' ran past its budget of ${timeoutMs} ms`);
+    return { error: `grader state '${state.slug}' failed: ${messageOf(error)}` };
   }
+}
+
+/** Ends the calls and sub-workflows that a grader's deadline stopped, and names those that may have taken effect. */
+function cutOff(run: Run, graderKey: string, why: string): Ran {
+  const open = [...run.session.steps].flatMap(([key, { started, finished }]) =>
+    started && !finished && key.startsWith(`${graderKey}/`) ? started : [],
+  );
+  const ends = open.map(({ key, tool, args }): SessionEvent => {
+    const text = `Error: the call was stopped, since ${why}.`;
+    return {
+      type: 'call.finished',
+      key,
+      caller: 'grader',
+      tool,
+      args,
+      status: 'error',
+      text,
+      outside: 'real',
+      durationMs: 0,
+    };
+  });
+  const { events, changes } = abandonChildren(run, cancellation(`Its caller's ${why}.`));
+  const unsure = open.filter(({ repeatable }) => !repeatable).map(({ tool }) => tool);
+  const error = unsure.length > 0 ? `${why}, and its call of ${listOf(unsure)} may have taken effect` : why;
+  return { error, events: [...ends, ...events], changes };
 }

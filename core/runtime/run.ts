@@ -66,6 +66,21 @@ export class Run extends Scope {
     return new Run({ workspace, session, engine, signal, catalog, parent: this });
   }
 
+  /** Does `work` on this session with a run that also stops at `deadline`. This run is left free to commit the outcome. */
+  async until<T>(deadline: AbortSignal | undefined, work: (run: Run) => Promise<T>): Promise<T> {
+    if (!deadline) return work(this);
+    const { workspace, session, engine, catalog, parent } = this;
+    const signal = AbortSignal.any([this.signal, deadline]);
+    const bounded = new Run({ workspace, session, engine, catalog, parent, signal });
+    bounded.sources = this.sources;
+    try {
+      return await work(bounded);
+    } finally {
+      // A park that it asks for is this run's to commit.
+      for (const [hash, content] of bounded.blobs) this.blobs.set(hash, content);
+    }
+  }
+
   get root(): Run {
     return this.parent?.root ?? this;
   }

@@ -12,7 +12,6 @@ export interface SideConversation {
   system: string;
   opening: string;
   maxCalls: number;
-  signal?: AbortSignal;
   intent?: Intent;
   /** A tool that is not run: calling it is the answer. */
   answerTool?: ToolDefinition;
@@ -23,26 +22,25 @@ export interface SideConversation {
  * call, one that calls `answerTool`, or one that decided. Gives nothing when `maxCalls` ran out first.
  */
 export async function converse(run: Run, conversation: SideConversation): Promise<AssistantMessage | undefined> {
-  const { caller, model, system, signal, intent, answerTool } = conversation;
+  const { caller, model, system, intent, answerTool } = conversation;
   const offered = await toolDefinitions(run, await run.refresh(), { state: run.session.state, caller });
   const tools = answerTool ? [...offered, answerTool] : offered;
   const { promptCache } = run.workflow.settings;
   const messages: Message[] = [{ role: 'user', text: conversation.opening }];
 
   for (let turn = 0; turn < conversation.maxCalls; turn++) {
+    run.signal.throwIfAborted();
     const key = `${conversation.key}/${turn}`;
     const reply = await askAside(run, {
       purpose: caller,
       key,
       model,
-      signal,
       request: { system, tools, messages, promptCache },
     });
     const calls = reply.toolCalls ?? [];
     if (calls.length === 0 || calls.some(({ name }) => name === answerTool?.name)) return reply;
     messages.push(reply);
     for (const [index, call] of calls.entries()) {
-      signal?.throwIfAborted();
       const { name: tool, args, malformedArgs } = call;
       const result = await run.engine.call(run, { key: `${key}.${index}`, caller, tool, args, malformedArgs, intent });
       if (intent?.decision) return reply;
