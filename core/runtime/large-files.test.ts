@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { deleteSessions } from '../archive/delete.ts';
 import { CHUNK_BYTES, storeAhead } from '../journal/ahead.ts';
 import { readBlob } from '../journal/blobs.ts';
 import { journalFileOf } from '../journal/connection.ts';
+import { MAX_FILE_BYTES } from '../session/limits.ts';
 import { sha256 } from '../storage/files.ts';
 import { writeDraft } from './file-drafts.ts';
 import { edges, scenario, START } from './testing/scenario.ts';
@@ -77,4 +78,22 @@ it('leaves no draft of a file that was committed, and later collects one that ne
   onTestFinished(() => clock.mockRestore());
   await s.send({ session: 'later', ...attached(large('second')) });
   expect(readdirSync(folder)).toEqual([]);
+});
+
+it('refuses a decision when evidence that is too large to keep has changed', async () => {
+  const review = { ...REVIEW.states.review, evidence: ['docs/film.bin'] };
+  const files = { 'signalbox.toml': '[mounts.docs]\npath = "docs"\n', 'docs/film.bin': '' };
+  const s = await scenario({ states: { review, end: null } }, () => 'Ok.', { files });
+  const film = join(s.root, 'docs/film.bin');
+  truncateSync(film, MAX_FILE_BYTES + 1);
+  const { id: request } = (await s.send()).pending;
+  writeFileSync(film, 'cut', { flag: 'r+' });
+  await expect(s.call('inbox.decide', { request, to: 'end' })).rejects.toMatchObject({ code: 'evidence-changed' });
+
+  const evidence = await s.call('inbox.evidence', { request });
+  await s.call('inbox.decide', { request, to: 'end', evidence, wait: true });
+  expect(s.events('park.answered')[0].answer.evidence).toEqual([
+    { path: 'docs/film.bin', hash: sha256(readFileSync(film)), bytes: MAX_FILE_BYTES + 1 },
+  ]);
+  expect(chunks(s)).toBe(0);
 });

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { createReadStream, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, extname } from 'node:path/posix';
 import { CHUNK_BYTES, hashAhead, loadBlob, maskAhead, storeAhead } from '../journal/ahead.ts';
@@ -105,23 +106,27 @@ export async function recoverFiles(run: Run): Promise<void> {
   if (edits.length > 0) run.commit(edits);
 }
 
-/** Evidence as it is now, with its contents staged for the run's next commit. For a caller that cannot wait. */
-export function captureEvidence(run: Run, paths: readonly string[]): Evidence[] {
-  return paths.map((path) => {
-    const { evidence, real } = findEvidence(run, path);
-    return real ? staged(run, path, readFileSync(real)) : evidence;
-  });
-}
-
-/** Like `captureEvidence`, and a large file does not stall the thread. */
+/** Evidence as it is now, with its contents staged for the run's next commit. A file too large to keep is only hashed. */
 export async function readEvidence(run: Run, paths: readonly string[]): Promise<Evidence[]> {
   const read: Evidence[] = [];
-  for (const path of paths) {
-    const { evidence, real } = findEvidence(run, path);
-    const content = real && (await readContent(real, evidence.bytes ?? 0));
-    read.push(content ? staged(run, path, content, await hashAhead(content)) : evidence);
-  }
+  for (const path of paths) read.push({ path, ...(await versionOf(run, normalisePath(path) ?? '')) });
   return read;
+}
+
+async function versionOf(run: Run, path: string): Promise<Omit<Evidence, 'path'> | undefined> {
+  const found = run.files().find(path);
+  // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
+  if (found?.kind !== 'file' || !found.stats) return run.session.files.get(path);
+  const bytes = found.stats.size;
+  if (bytes > MAX_FILE_BYTES) return { hash: await hashFile(found.real, run.signal), bytes };
+  const content = await readContent(found.real, bytes);
+  return { hash: run.blobs.add(content, await hashAhead(content)), bytes: content.length };
+}
+
+async function hashFile(real: string, signal: AbortSignal): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(real, { highWaterMark: CHUNK_BYTES, signal })) hash.update(chunk);
+  return hash.digest('hex');
 }
 
 /** Spares the run's next commit the storing of the large files that `readEvidence` staged. */
@@ -129,20 +134,6 @@ export async function storeEvidenceAhead({ workspace, blobs }: Run): Promise<voi
   for (const [hash, content] of blobs) {
     if (isLarge(content)) await storeAhead(workspace, hash, () => maskAhead(workspace, content));
   }
-}
-
-/** What is known of a piece of evidence without reading it, and the file to read, if there is one. */
-function findEvidence(run: Run, path: string): { evidence: Evidence; real?: string } {
-  const normal = normalisePath(path) ?? '';
-  const found = run.files().find(normal);
-  // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
-  if (found?.kind !== 'file' || !found.stats) return { evidence: { path, ...run.session.files.get(normal) } };
-  const bytes = found.stats.size;
-  return { evidence: { path, bytes }, real: bytes > MAX_FILE_BYTES ? undefined : found.real };
-}
-
-function staged(run: Run, path: string, content: Uint8Array, hash?: string): Evidence {
-  return { path, hash: run.blobs.add(content, hash), bytes: content.length };
 }
 
 function readContent(real: string, bytes: number): Buffer | Promise<Buffer> {

@@ -1,4 +1,4 @@
-/** The most that one attachment, or one piece of evidence, may hold. */
+/** The most that one attachment may hold, and that the journal keeps of one piece of evidence. */
 export const MAX_FILE_BYTES: number = 100 * 2 ** 20;
 
 /** For an exported session. With the quoting that it gains on the way, the file still fits in one message to the core. */

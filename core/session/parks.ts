@@ -8,7 +8,7 @@ export interface Choice {
   type?: string;
 }
 
-/** A file as it was at one moment. One that was missing or unreadable has no hash. */
+/** A file as it was at one moment. One that was missing or unreadable has no hash. Past `MAX_FILE_BYTES`, no content is kept. */
 export interface Evidence {
   path: string;
   hash?: string;

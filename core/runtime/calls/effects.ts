@@ -1,8 +1,8 @@
 import type { EventOf } from '../../session/events.ts';
-import type { Choice } from '../../session/parks.ts';
+import type { Choice, Evidence } from '../../session/parks.ts';
 import { type Suspension, suspension } from '../parking.ts';
 import type { Run } from '../run.ts';
-import { captureEvidence } from '../session-files.ts';
+import { readEvidence, storeEvidenceAhead } from '../session-files.ts';
 import { blocked, type Call, type Done, failed, ok } from './call.ts';
 
 const UNKNOWN_OUTCOME: Choice[] = [
@@ -53,20 +53,20 @@ export function settleEarlierAttempt(run: Run, call: Call, isSafeToRepeat: boole
  * Commits the intent to cause an outside effect, and waits for the disk: after a crash, a start with no finish tells
  * that the effect may have happened. Gives a result instead when a person has told a fork not to cause it.
  */
-export function beginEffect(
+export async function beginEffect(
   run: Run,
   call: Call,
   intent: Pick<EventOf<'call.started'>, 'repeatable' | 'changes' | 'text'>,
-): Done | undefined {
+): Promise<Done | undefined> {
   const { key, tool, args } = call;
-  const refusal = askForFork(run, call, intent.repeatable);
+  const refusal = await askForFork(run, call, intent.repeatable);
   if (refusal) return refusal;
   run.signal.throwIfAborted();
   run.commit([{ type: 'call.started', key, tool, args, ...intent }], { sync: true });
   return undefined;
 }
 
-function askForFork(run: Run, { key, tool, args }: Call, repeatable: boolean): Done | undefined {
+async function askForFork(run: Run, { key, tool, args }: Call, repeatable: boolean): Promise<Done | undefined> {
   const { root } = run;
   const { fork } = root.session;
   if (!fork) return undefined;
@@ -92,7 +92,7 @@ function askForFork(run: Run, { key, tool, args }: Call, repeatable: boolean): D
       ],
       evidence: park.delegation
         ? (answer.evidence ?? [])
-        : evidenceOfRoot(
+        : await evidenceOfRoot(
             run,
             park.evidence.map(({ path }) => path),
           ),
@@ -104,8 +104,9 @@ function askForFork(run: Run, { key, tool, args }: Call, repeatable: boolean): D
 }
 
 /** The contents must be stored with the park, which `run` commits first. */
-function evidenceOfRoot(run: Run, paths: string[]): ReturnType<typeof captureEvidence> {
-  const evidence = captureEvidence(run.root, paths);
+async function evidenceOfRoot(run: Run, paths: string[]): Promise<Evidence[]> {
+  const evidence = await readEvidence(run.root, paths);
+  await storeEvidenceAhead(run.root);
   for (const [hash, content] of run.root.blobs) run.blobs.set(hash, content);
   return evidence;
 }

@@ -42,7 +42,7 @@ export async function callFileTool(run: Run, call: Call, policy: Policy): Promis
   }));
   // A move out of a mount must not lose the only copy, so the journal gets the content along with the intent.
   for (const { content } of writes) if (content) run.blobs.add(content);
-  const refusal = beginEffect(run, call, { repeatable: false, changes: planned, text });
+  const refusal = await beginEffect(run, call, { repeatable: false, changes: planned, text });
   if (refusal) return refusal;
   try {
     for (const change of inMounts) files.apply(change);

@@ -39,7 +39,7 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
   if (!tool) return failure(new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(run))}`));
   if ('status' in tool) return tool;
   const repeatable = tool.repeatable(args);
-  const refusal = beginEffect(run, call, { repeatable });
+  const refusal = await beginEffect(run, call, { repeatable });
   if (refusal) return refusal;
 
   const refusalOf = (other: JsonObject): string | undefined => {
