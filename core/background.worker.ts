@@ -3,6 +3,7 @@ import { exportSession } from './archive/export.ts';
 import { importSession } from './archive/import.ts';
 import type { Reply, Request, Setup } from './background.ts';
 import { Core, type Workspace } from './core.ts';
+import { shrinkStep } from './journal/shrink.ts';
 import { toErrorData } from './pure/errors.ts';
 import { parseRecording, type Recording } from './session/recording.ts';
 import { type ParsedWorkflow, parseWorkflow } from './workflow/parse.ts';
@@ -14,6 +15,7 @@ const TASKS = {
   validateInWorkspace,
   exportSession,
   importSession,
+  shrinkStep,
   parseRecording: (_: Workspace, text: string, file: string): Recording => parseRecording(text, file),
   parseWorkflow(_: Workspace, text: string, slug: string): Omit<ParsedWorkflow, 'locate' | 'place'> {
     const { workflow, draft, diagnostics } = parseWorkflow(text, slug);

@@ -82,6 +82,10 @@ export async function evidence(megabytes: number): Promise<Figures> {
   await time('Forking a session with that file', () =>
     app.call('debug.fork', { session: 'attaching', seq: 1, wait: true }),
   );
+  await app.call('sessions.cancel', { session: 'attaching' });
+  await time('Deleting sessions with such files', () =>
+    app.call('archive.delete', { sessions: ['deciding', 'copying', 'attaching'] }),
+  );
   return app.figures;
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Statement } from 'better-sqlite3';
+import { dirname, join } from 'node:path';
+import Sqlite, { type Statement } from 'better-sqlite3';
 import type { Workspace } from '../core.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
@@ -72,10 +72,22 @@ class JournalFile implements Disposable {
     // SQLite would go on writing to a file that was deleted or replaced, and all of it would be lost.
     if (this.#open && this.#open.inode === inode && onDisk === (inode !== undefined)) return this.#open.connection;
     this[Symbol.dispose]();
-    if (create && inode === undefined) this.#makeSessionsFolder();
+    if (create && inode === undefined) this.#create();
     const connection = new Connection(onDisk ? this.path : ':memory:', join(this.path, '..', 'owners'));
     this.#open = { connection, inode: onDisk ? inodeNow() : undefined };
     return connection;
+  }
+
+  #create(): void {
+    this.#makeSessionsFolder();
+    mkdirSync(dirname(this.path), { recursive: true });
+    const db = new Sqlite(this.path);
+    try {
+      // Only an empty file takes this without being rewritten. Opening it next syncs it.
+      db.exec('PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL');
+    } finally {
+      db.close();
+    }
   }
 
   #makeSessionsFolder(): void {

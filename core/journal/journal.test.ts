@@ -153,3 +153,24 @@ it('starts a new journal when sessions/ is cleaned away while open', async () =>
   await s.send({ session: 'next' });
   expect((await openFolder(s.root).call('sessions.list', {})).map(({ sessionId }) => sessionId)).toEqual(['next']);
 });
+
+it.each(['INCREMENTAL', 'NONE'])('shrinks when sessions are deleted, if made with auto_vacuum = %s', async (mode) => {
+  const s = await scenario(ONE_STATE, () => 'Ok.');
+  const attach = (session, fill) =>
+    s.send({ session, files: { scan: { name: 'scan', base64: Buffer.alloc(3_000_000, fill).toString('base64') } } });
+  await attach('first', 1);
+  await attach('second', 2);
+  await s.send();
+  const { db } = journalFileOf(s.workspace).read((connection) => connection);
+  if (mode === 'NONE') db.exec('PRAGMA auto_vacuum = NONE; VACUUM');
+  expect(db.pragma('auto_vacuum', { simple: true })).toBe(mode === 'NONE' ? 0 : 2);
+  const kept = readEntries(s.workspace, 's');
+
+  const megabytesWithout = async (session) => {
+    await s.call('archive.delete', { sessions: [session] });
+    return Math.round(statSync(journalIn(s.root)).size / 1e6);
+  };
+  expect([await megabytesWithout('first'), await megabytesWithout('second')]).toEqual([3, 0]);
+  expect(readEntries(s.workspace, 's')).toEqual(kept);
+  expect(db.pragma('integrity_check', { simple: true })).toBe('ok');
+});

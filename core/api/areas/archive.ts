@@ -2,21 +2,32 @@ import * as z from 'zod';
 import { deleteSessions, prunableSessions, pruneSessions } from '../../archive/delete.ts';
 import { diskUse, spendingSince } from '../../archive/statistics.ts';
 import { inBackground } from '../../background.ts';
+import type { Workspace } from '../../core.ts';
+import { shrinkJournal } from '../../journal/shrink.ts';
 import { configuredSecretsOf } from '../../workspace/environment.ts';
 import { method } from '../method.ts';
 
 const pruning = z.object({ before: z.number(), workflow: z.string().optional() });
 
+async function thenShrink(workspace: Workspace, deleting: Promise<string[]>): Promise<string[]> {
+  const deleted = await deleting;
+  await shrinkJournal(workspace);
+  return deleted;
+}
+
 export const methods = {
   /** Gives the ids that were deleted, which leaves out any session that is open. */
   delete: method(z.object({ sessions: z.array(z.string()) }), ({ sessions }, { workspace }) =>
-    deleteSessions(workspace, sessions),
+    thenShrink(workspace, deleteSessions(workspace, sessions)),
   ),
 
   /** How many sessions `prune` would delete. */
   prunable: method(pruning, (input, { workspace }) => prunableSessions(workspace, input).length),
 
-  prune: method(pruning, async (input, { workspace }) => (await pruneSessions(workspace, input)).length),
+  prune: method(
+    pruning,
+    async (input, { workspace }) => (await thenShrink(workspace, pruneSessions(workspace, input))).length,
+  ),
 
   export: method(z.object({ session: z.string() }), ({ session }, { workspace }) =>
     inBackground(workspace, 'exportSession', session, configuredSecretsOf(workspace)()),
