@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { repeat, timeSignalbox } from '../harness.ts';
@@ -25,22 +25,29 @@ export async function parkedFanOut(children: number): Promise<Figures> {
 
 export async function evidence(megabytes: number): Promise<Figures> {
   const content = randomBytes(megabytes * 1e6);
-  const copy = { tool: 'copy_file', args: { source: 'docs/scan.bin', destination: 'scratchpad/scan.bin' } };
+  const copy = (into: string): object => ({
+    tool: 'copy_file',
+    args: { source: 'docs/scan.bin', destination: `${into}/scan.bin` },
+  });
   using folder = workspace(
     {
       main: {
         ask: { ...START, type: 'human', evidence: ['docs/scan.bin'], transitions: [...to('end'), ...to('keep')] },
-        keep: { tools: { allow: ['copy_file'] }, mounts: { allow: ['docs'] } },
+        keep: { tools: { allow: ['copy_file'] }, mounts: { allow: ['docs', { mount: 'out', access: 'read_write' }] } },
         end: null,
       },
     },
     {
       replies: [
         { state: 'end', text: 'Done.' },
-        { state: 'keep', calls: [copy] },
+        { state: 'keep', calls: [copy('scratchpad'), copy('out')] },
         { state: 'keep', text: 'Kept.' },
       ],
-      files: { 'signalbox.toml': '[mounts.docs]\npath = "docs"\n', 'docs/scan.bin': content },
+      files: {
+        'signalbox.toml': '[mounts.docs]\npath = "docs"\n[mounts.out]\npath = "out"\nwritable = true\n',
+        'out/.keep': '',
+        'docs/scan.bin': content,
+      },
     },
   );
   await using app = await serve(folder);
@@ -61,7 +68,8 @@ export async function evidence(megabytes: number): Promise<Figures> {
     await readWhole(app, hash, content.length);
   });
   await time('Deciding on edited evidence', () => decide('deciding', 'end'));
-  await time('Deciding, then copying it', () => decide('copying', 'keep'));
+  await time('Deciding, then copying it to the session and a mount', () => decide('copying', 'keep'));
+  assert.equal(statSync(join(folder.cwd, 'out/scan.bin')).size, statSync(join(folder.cwd, 'docs/scan.bin')).size);
   assert.match(JSON.stringify(await app.call('sessions.entries', { session: 'copying' })), /file\.changed/);
   const [decided] = (await app.call('sessions.entries', { session: 'deciding' }))
     .flatMap(({ events }) => events)

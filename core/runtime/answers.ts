@@ -9,7 +9,7 @@ import type { Session } from '../session/session.ts';
 import { listOf } from '../workflow/diagnostics.ts';
 import { type Firing, seedEvents, unpack } from './firing.ts';
 import type { Change, Run } from './run.ts';
-import { readEvidence, reconcileFiles, storeEvidenceAhead } from './session-files.ts';
+import { readEvidence, reconcileFiles, storeStagedAhead } from './session-files.ts';
 import type { Plan } from './sessions.ts';
 
 export interface Deciding {
@@ -86,7 +86,7 @@ export async function planDecision(run: Run, deciding: Deciding): Promise<Plan> 
       `The evidence has changed since it was shown: ${changed.map(({ path }) => path).join(', ')}. Look at it again, then decide.`,
     );
   }
-  await storeEvidenceAhead(leaf);
+  await storeStagedAhead(leaf);
   // The root's entry is written first, and its decision record needs the contents to be there.
   for (const [hash, content] of leaf.blobs) run.blobs.set(hash, content);
 

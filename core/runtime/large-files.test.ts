@@ -8,7 +8,7 @@ import { journalFileOf } from '../journal/connection.ts';
 import { MAX_FILE_BYTES } from '../session/limits.ts';
 import { sha256 } from '../storage/files.ts';
 import { writeDraft } from './file-drafts.ts';
-import { edges, scenario, START } from './testing/scenario.ts';
+import { calls, edges, scenario, START } from './testing/scenario.ts';
 
 const SECRET = 'key-0123456789-abcdef';
 const PATH = 'scratchpad/attachments/big.bin';
@@ -96,4 +96,24 @@ it('refuses a decision when evidence that is too large to keep has changed', asy
     { path: 'docs/film.bin', hash: sha256(readFileSync(film)), bytes: MAX_FILE_BYTES + 1 },
   ]);
   expect(chunks(s)).toBe(0);
+});
+
+it('moves a large file into a mount and back', async () => {
+  const work = {
+    ...START,
+    tools: { allow: ['move_file'] },
+    mounts: { allow: [{ mount: 'out', access: 'read_write' }] },
+  };
+  const files = { 'signalbox.toml': '[mounts.out]\npath = "out"\nwritable = true\n', 'out/other': '' };
+  const move = (source, destination) => calls('move_file', { source, destination });
+  const replies = [move(PATH, 'out/new/big.bin'), move('out/new/big.bin', 'scratchpad/back.bin'), 'Ok.'];
+  const s = await scenario({ states: { work } }, replies, { files });
+  await s.send(attached(large('moved')));
+  expect(s.events('call.started')[1].changes).toContainEqual({
+    path: 'out/new/big.bin',
+    before: sha256(large('moved')),
+    after: null,
+  });
+  expect(readFileSync(s.path('scratchpad/back.bin')).equals(large('moved'))).toBe(true);
+  expect(readdirSync(join(s.root, 'out/new'))).toEqual([]);
 });

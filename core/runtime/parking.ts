@@ -4,7 +4,7 @@ import type { Park, Wait } from '../session/parks.ts';
 import { dispatchIdOf } from '../session/session.ts';
 import type { State } from '../workflow/spec.ts';
 import type { Run } from './run.ts';
-import { readEvidence, storeEvidenceAhead } from './session-files.ts';
+import { readEvidence, storeStagedAhead } from './session-files.ts';
 
 /**
  * Thrown to park from inside a step. Nothing catches it but the loop, which commits the park; when that is answered
@@ -54,7 +54,7 @@ export function parkOpened(run: Run, park: Park, handoff: boolean): SessionEvent
 export async function requestDecision(run: Run, state: Extract<State, { kind: 'human' }>): Promise<void> {
   const { visit, decisionsAsked, verifications } = run.session;
   const evidence = await readEvidence(run, [...new Set([...state.evidence, ...visit.evidence])]);
-  await storeEvidenceAhead(run);
+  await storeStagedAhead(run);
   run.signal.throwIfAborted();
   const park = parkOf(run, {
     kind: 'decision',

@@ -129,17 +129,18 @@ async function hashFile(real: string, signal: AbortSignal): Promise<string> {
   return hash.digest('hex');
 }
 
-/** Spares the run's next commit the storing of the large files that `readEvidence` staged. */
-export async function storeEvidenceAhead({ workspace, blobs }: Run): Promise<void> {
+/** Spares the run's next commit the storing of the large files that are staged for it. */
+export async function storeStagedAhead({ workspace, blobs }: Run): Promise<void> {
   for (const [hash, content] of blobs) {
     if (isLarge(content)) await storeAhead(workspace, hash, () => maskAhead(workspace, content));
   }
 }
 
-function readContent(real: string, bytes: number): Buffer | Promise<Buffer> {
+/** Reads a small file at once, which is the quicker, and a large one with the thread kept free. */
+export function readContent(real: string, bytes: number): Buffer | Promise<Buffer> {
   return bytes > CHUNK_BYTES ? readFile(real) : readFileSync(real);
 }
 
-function isLarge(content: Content | null): content is Uint8Array {
+export function isLarge(content: Content | null): content is Uint8Array {
   return content instanceof Uint8Array && content.length > CHUNK_BYTES;
 }

@@ -2,7 +2,7 @@ import type { EventOf } from '../../session/events.ts';
 import type { Choice, Evidence } from '../../session/parks.ts';
 import { type Suspension, suspension } from '../parking.ts';
 import type { Run } from '../run.ts';
-import { readEvidence, storeEvidenceAhead } from '../session-files.ts';
+import { readEvidence, storeStagedAhead } from '../session-files.ts';
 import { blocked, type Call, type Done, failed, ok } from './call.ts';
 
 const UNKNOWN_OUTCOME: Choice[] = [
@@ -106,7 +106,7 @@ async function askForFork(run: Run, { key, tool, args }: Call, repeatable: boole
 /** The contents must be stored with the park, which `run` commits first. */
 async function evidenceOfRoot(run: Run, paths: string[]): Promise<Evidence[]> {
   const evidence = await readEvidence(run.root, paths);
-  await storeEvidenceAhead(run.root);
+  await storeStagedAhead(run.root);
   for (const [hash, content] of run.root.blobs) run.blobs.set(hash, content);
   return evidence;
 }

@@ -1,20 +1,23 @@
-import { readBlob } from '../../journal/blobs.ts';
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { hashAhead, loadBlob } from '../../journal/ahead.ts';
 import { isVisible } from '../../kernel/calls.ts';
 import type { Policy } from '../../kernel/policy.ts';
 import { messageOf } from '../../pure/errors.ts';
 import type { PlannedChange } from '../../session/events.ts';
-import { sha256 } from '../../storage/files.ts';
 import type { AgentFiles } from '../../tools/files/agent-files.ts';
 import { runFileTool } from '../../tools/files/run.ts';
+import type { FileChange } from '../../tools/tool.ts';
 import type { Run } from '../run.ts';
-import { fileChanged, filesChanged } from '../session-files.ts';
+import { filesChanged, isLarge, readContent, storeStagedAhead } from '../session-files.ts';
 import { type Call, type Done, failed, ok } from './call.ts';
 import { beginEffect, settleEarlierAttempt } from './effects.ts';
 
 /** Runs a file tool. Its changes to session files are journal events; those to a mount are an outside effect. */
 export async function callFileTool(run: Run, call: Call, policy: Policy): Promise<Done> {
   const files = run.files();
-  const recovered = recoverMountChange(run, call, files);
+  const recovered = await recoverMountChange(run, call, files);
   if (recovered) return recovered;
 
   const { caller, tool, args } = call;
@@ -35,46 +38,57 @@ export async function callFileTool(run: Run, call: Call, policy: Policy): Promis
   const writes = changes.filter((change) => !inMounts.includes(change));
   if (inMounts.length === 0) return ok(text, ...(await filesChanged(run, writes)));
 
-  const planned = changes.map(({ path, content }) => ({
-    path,
-    before: hashAt(files, path),
-    after: content && sha256(content),
-  }));
-  // A move out of a mount must not lose the only copy, so the journal gets the content along with the intent.
-  for (const { content } of writes) if (content) run.blobs.add(content);
+  const planned: PlannedChange[] = [];
+  for (const { path, content } of changes) {
+    const after = content && (await hashAhead(content));
+    planned.push({ path, before: await hashAt(files, path), after });
+    // A move out of a mount must not lose the only copy, so the journal gets the content along with the intent.
+    if (after && !files.mountOf(path)) run.blobs.add(content, after);
+  }
+  await storeStagedAhead(run);
   const refusal = await beginEffect(run, call, { repeatable: false, changes: planned, text });
   if (refusal) return refusal;
   try {
-    for (const change of inMounts) files.apply(change);
+    for (const change of inMounts) await changeMount(files, change);
   } catch (error) {
     return failed(`Error: '${tool}' could not change the mount (${messageOf(error).split(',')[0]}).`);
   }
-  return ok(text, ...writes.map(({ path, content }) => fileChanged(run, path, content)));
+  return ok(text, ...(await filesChanged(run, writes)));
+}
+
+/** `files.apply`, with the thread kept free while a large file is written and synced. */
+async function changeMount(files: AgentFiles, { path, content }: FileChange): Promise<void> {
+  if (!isLarge(content)) return files.apply({ path, content });
+  const { real } = files.resolve(path, 'write');
+  await mkdir(dirname(real), { recursive: true });
+  await writeFileAtomic(real, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
 }
 
 /** A file tool can check its own effect: each file is as it was before the call, as the call left it, or neither. */
-function recoverMountChange(run: Run, call: Call, files: AgentFiles): Done | undefined {
+async function recoverMountChange(run: Run, call: Call, files: AgentFiles): Promise<Done | undefined> {
   const { changes, text = '' } = run.session.steps.get(call.key)?.started ?? {};
   if (!changes) return undefined;
   const inMounts = changes.filter(({ path }) => files.mountOf(path));
+  const now = new Map<PlannedChange, string | null>();
+  for (const change of inMounts) now.set(change, await hashAt(files, change.path));
   const is =
     (side: 'before' | 'after') =>
     (change: PlannedChange): boolean =>
-      hashAt(files, change.path) === change[side];
+      now.get(change) === change[side];
   // A move writes before it removes, so one that is half done has only its removal left.
   const left = inMounts.filter((change) => !is('after')(change));
   if (left.length === inMounts.length || !left.every((change) => change.after === null && is('before')(change))) {
     return settleEarlierAttempt(run, call, inMounts.every(is('before')));
   }
   for (const { path } of left) files.apply({ path, content: null });
-  const writes = changes.filter((change) => !inMounts.includes(change));
-  return ok(
-    text,
-    ...writes.map(({ path, after }) => fileChanged(run, path, after === null ? null : readBlob(run.workspace, after))),
-  );
+  const writes: FileChange[] = [];
+  for (const { path, after } of changes.filter((change) => !inMounts.includes(change))) {
+    writes.push({ path, content: after === null ? null : await loadBlob(run.workspace, after) });
+  }
+  return ok(text, ...(await filesChanged(run, writes)));
 }
 
-function hashAt(files: AgentFiles, path: string): string | null {
-  const content = files.read(path);
-  return content ? sha256(content) : null;
+async function hashAt(files: AgentFiles, path: string): Promise<string | null> {
+  const found = files.find(path);
+  return found?.kind === 'file' ? hashAhead(await readContent(found.real, found.stats?.size ?? 0)) : null;
 }
