@@ -17,7 +17,7 @@ const INHERITED =
 /** An entry with its `${…}` filled in. */
 export type ServerSettings = { timeoutMs: number } & (
   | { type: 'stdio'; command: string; args: string[]; cwd: string; env: Environment }
-  | { type: 'http'; url: string; headers: Record<string, string> }
+  | { type: 'http' | 'sse'; url: string; headers: Record<string, string> }
 );
 
 function configError(message: string): SignalboxError {
@@ -62,7 +62,7 @@ const localEntry = z.object({
   timeoutMs,
 });
 const remoteEntry = z.object({
-  type: z.enum(['http', 'streamable-http', 'streamableHttp'], 'expected "http", for streamable HTTP').optional(),
+  type: z.enum(['http', 'streamable-http', 'streamableHttp', 'sse'], 'expected "http" or "sse"').optional(),
   url: z.string(),
   headers: z.record(z.string(), text).default({}),
   timeoutMs,
@@ -101,7 +101,8 @@ export function settingsOf(workspace: Workspace, name: string, written: Json | u
     if (!/^https?:$/.test(URL.parse(url)?.protocol ?? '')) {
       throw configError(`${MCP_FILE}: ${name}.url: expected an http or https URL.`);
     }
-    return { type: 'http', url, headers: fillAll(entry.headers), timeoutMs: entry.timeoutMs };
+    const type = entry.type === 'sse' ? 'sse' : 'http';
+    return { type, url, headers: fillAll(entry.headers), timeoutMs: entry.timeoutMs };
   }
   const inherited = Object.entries(workspace.core.env).filter(([variable]) => INHERITED.test(variable));
   return {

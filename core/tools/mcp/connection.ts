@@ -1,4 +1,5 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { SseError } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import {
   type CallToolResult,
@@ -17,10 +18,13 @@ import { describeFailure, wasNeverSent } from '../network.ts';
 import type { ToolResult } from '../tool.ts';
 import type { ServerSettings } from './config.ts';
 import { ProcessTransport } from './process-transport.ts';
+import { PostError, SseTransport } from './sse-transport.ts';
 
 /** Long enough for `npx` to fetch a server. */
 const START_TIMEOUT_MS = 120_000;
 const MAX_PAGES = 200;
+
+type Transport = ProcessTransport | StreamableHTTPClientTransport | SseTransport;
 
 export interface ConnectionEvents {
   onStderr: (text: string) => void;
@@ -32,16 +36,13 @@ export interface ConnectionEvents {
 export class Connection {
   tools: Tool[] = [];
   readonly #client = new Client({ name: 'signalbox', version: manifest.version });
-  readonly #transport: ProcessTransport | StreamableHTTPClientTransport;
+  readonly #transport: Transport;
   readonly #timeoutMs: number;
   #isClosed = false;
 
   constructor(settings: ServerSettings, { onStderr, onToolsChanged, onClose }: ConnectionEvents) {
     this.#timeoutMs = settings.timeoutMs;
-    this.#transport =
-      settings.type === 'stdio'
-        ? new ProcessTransport(settings, onStderr)
-        : new StreamableHTTPClientTransport(new URL(settings.url), { requestInit: { headers: settings.headers } });
+    this.#transport = transportFor(settings, onStderr);
     this.#client.onclose = () => {
       this.#isClosed = true;
       onClose(this.#explain('the connection closed'));
@@ -58,7 +59,9 @@ export class Connection {
       if (this.#client.getServerCapabilities()?.tools) await this.#listTools();
     } catch (error) {
       await this.close();
-      throw new Error(this.#explain(error), { cause: error });
+      const mayBeOtherTransport = [400, 404, 405].includes(statusOf(error));
+      const hint = mayBeOtherTransport ? ', so check its "url", and whether its "type" is "http" or "sse"' : '';
+      throw new Error(this.#explain(error) + hint, { cause: error });
     }
   }
 
@@ -80,7 +83,7 @@ export class Connection {
       if (error instanceof McpError && !isTimeout && !this.#isClosed && !signal.aborted) {
         return { text: `Error: ${error.message}`, isError: true };
       }
-      const status = error instanceof StreamableHTTPError ? (error.code ?? 0) : 0;
+      const status = statusOf(error);
       const isRefused = wasNeverSent(error) || (status >= 400 && status < 500 && status !== 408);
       if (isTimeout && !signal.aborted)
         throw new SignalboxError('timed-out', this.#explain(`it gave no answer in ${this.#timeoutMs} ms`));
@@ -114,11 +117,25 @@ export class Connection {
   }
 
   #explain(error: unknown): string {
-    if (!(error instanceof StreamableHTTPError) || (error.code ?? 0) <= 0)
-      return this.#ending ?? describeFailure(error);
-    const hint = error.code === 401 || error.code === 403 ? ', so check the key in its "headers"' : '';
-    return `it answered with HTTP ${error.code}${hint}`;
+    const status = statusOf(error);
+    if (status < 400) return this.#ending ?? describeFailure(error);
+    const hint = status === 401 || status === 403 ? ', so check the key in its "headers"' : '';
+    return `it answered with HTTP ${status}${hint}${status === 401 ? ' (Signalbox does not sign in with OAuth)' : ''}`;
   }
+}
+
+function transportFor(settings: ServerSettings, onStderr: ConnectionEvents['onStderr']): Transport {
+  if (settings.type === 'stdio') return new ProcessTransport(settings, onStderr);
+  const { type, url, headers } = settings;
+  return type === 'sse'
+    ? new SseTransport(new URL(url), headers, START_TIMEOUT_MS)
+    : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+}
+
+/** The HTTP status behind a failure, or 0. */
+function statusOf(error: unknown): number {
+  const hasStatus = error instanceof StreamableHTTPError || error instanceof SseError || error instanceof PostError;
+  return (hasStatus && error.code) || 0;
 }
 
 function textOf({ content, structuredContent }: CallToolResult): string {

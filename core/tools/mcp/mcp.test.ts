@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { tempFolder, tempWorkspace, writeFiles } from '../../testing/folders.ts';
@@ -195,6 +196,55 @@ describe('a server over HTTP', () => {
   });
 });
 
+describe('a server over SSE', () => {
+  async function remote({ word = 'right', type = 'sse' } = {}) {
+    const state = { sessions: new Map(), calls: 0 };
+    const { url, close } = await loopback(async (request, response) => {
+      if (request.headers.authorization !== 'Bearer right') return response.writeHead(401).end();
+      if (request.method === 'POST') {
+        const session = state.sessions.get(request.url.split('sessionId=')[1]);
+        return session?.handlePostMessage(request, response) ?? response.writeHead(404).end();
+      }
+      const transport = new SSEServerTransport('/messages', response);
+      state.sessions.set(transport.sessionId, transport);
+      const server = new McpServer({ name: 'remote', version: '1' });
+      server.registerTool('send', {}, () => ({ content: [{ type: 'text', text: `sent ${++state.calls}` }] }));
+      server.registerTool('drop', {}, () => new Promise(() => response.destroy()));
+      return server.connect(transport);
+    });
+    const entry = { type, url, headers: { Authorization: 'Bearer ${WORD}' } };
+    return { state, close, ...setUp({ web: entry }, { env: { WORD: word } }) };
+  }
+
+  it('sends a refused call again, but never one whose stream broke', async () => {
+    const { state, use } = await remote();
+    expect(await use('web__send')).toEqual({ text: 'sent 1' });
+    state.sessions.clear();
+    expect(await use('web__send')).toEqual({ text: 'sent 2' });
+    await expect(use('web__drop')).rejects.toMatchObject({ code: 'outcome-unknown' });
+    expect(state.sessions.size).toBe(1);
+    expect(await use('web__send')).toEqual({ text: 'sent 3' });
+  });
+
+  it('explains a wrong key, a wrong type and a server that is down', async () => {
+    const { mcp, close } = await remote({ word: 'wrong' });
+    await expect(mcp.tools('web')).rejects.toThrow(/HTTP 401, so check the key.*OAuth/);
+    await close();
+    await expect(mcp.tools('web')).rejects.toThrow('ECONNREFUSED');
+    await expect((await remote({ type: 'http' })).mcp.tools('web')).rejects.toThrow('"type" is "http" or "sse"');
+  });
+
+  it('can be stopped while the server says nothing', async () => {
+    const asked = Promise.withResolvers();
+    const { url } = await loopback(asked.resolve);
+    const { mcp, core } = setUp({ web: { type: 'sse', url } });
+    const starting = mcp.tools('web').catch((error) => error);
+    await asked.promise;
+    await core.close();
+    expect(await starting).toMatchObject({ code: 'mcp-unavailable' });
+  });
+});
+
 describe.skipIf(process.platform === 'win32')('processes', () => {
   // Its helper outlives the end of its input, and ignores a polite request to stop.
   const stubborn = {
@@ -235,7 +285,7 @@ describe('.mcp.json', () => {
     const { call } = setUp({
       good: { command: 'a', args: ['${PATH}', 1], alwaysAllow: [] },
       empty: {},
-      old: { type: 'sse', url: 'http://127.0.0.1' },
+      odd: { type: 'ws', url: 'http://127.0.0.1' },
       unset: { command: '${NOT_SET}' },
       off: { command: 'a', disabled: true },
       archmax: { command: 'a' },
@@ -243,7 +293,7 @@ describe('.mcp.json', () => {
     const { servers } = await call('mcp.list', {});
     expect(servers[0]).toMatchObject({ status: 'stopped', target: 'a ${PATH} 1' });
     expect(servers.slice(1).map(({ problem }) => problem)).toEqual(
-      ['empty.command', 'streamable HTTP', 'needs NOT_SET', 'disabled', 'server name'].map((part) =>
+      ['empty.command', '"http" or "sse"', 'needs NOT_SET', 'disabled', 'server name'].map((part) =>
         expect.stringContaining(part),
       ),
     );

@@ -33,7 +33,7 @@ export function protectedPathIn(
 }
 
 function basesOf({ root }: Workspace, settings: ServerSettings): string[] {
-  if (settings.type === 'http') return [root];
+  if (settings.type !== 'stdio') return [root];
   const given = settings.args.map((arg) => resolve(settings.cwd, expand(arg)));
   return [settings.cwd, ...given.filter((path) => existsSync(path) && statSync(path).isDirectory())];
 }
