@@ -11,6 +11,8 @@ import { isObject } from '../pure/json.ts';
 import { formatTomlDiagnostic, parseToml } from '../pure/toml.ts';
 import { applyEdits } from '../workflow/edit/apply.ts';
 import { type Mention, mentionsOf, renameWorkflowIn } from '../workflow/edit/rename.ts';
+import { retargeted } from '../workflow-artifacts/drafts.ts';
+import { declarationOf, folderOf } from '../workflow-artifacts/foundations.ts';
 import { CONFIG_FILE } from '../workspace/config.ts';
 import { existingFolder, freeFolder } from './folders.ts';
 
@@ -29,7 +31,7 @@ interface Rewrite {
   version: string | null;
 }
 
-/** Renames a workflow's folder, and what refers to it: callers' grants and denials, their cases, and `signalbox.toml`. */
+/** Renames a workflow's folder, and what refers to it: its evals, callers' grants, denials and cases, and `signalbox.toml`. */
 export async function renameWorkflow(workspace: Workspace, from: string, to: string): Promise<Renamed> {
   const paths = (await listDocuments(workspace, 'workflows')).filter((path) => /\.(ya?ml|m?js|md|artf)$/.test(path));
   // From here on nothing is awaited, and every change is worked out before the first is made.
@@ -77,9 +79,13 @@ function rewriteOf(workspace: Workspace, path: string, from: string, to: string)
   const moved = path.replace(`workflows/${from}/`, `workflows/${to}/`);
   try {
     const { text, version } = readDocument(workspace, path);
-    const follow = (): string =>
-      path === CONFIG_FILE ? renameInConfig(text, from, to) : applyEdits(text, renameWorkflowIn(path, text, from, to));
-    return { oldPath: path, path: moved, version, before: text, after: text.includes(from) ? follow() : text };
+    return {
+      oldPath: path,
+      path: moved,
+      version,
+      before: text,
+      after: text.includes(from) ? renameIn(path, text, from, to) : text,
+    };
   } catch (error) {
     if (codeOf(error) === 'not-text' || codeOf(error) === 'not-a-document') return undefined;
     throw new SignalboxError(
@@ -87,6 +93,12 @@ function rewriteOf(workspace: Workspace, path: string, from: string, to: string)
       `Cannot rename "${from}": ${path} mentions it but cannot be updated. ${messageOf(error)}`,
     );
   }
+}
+
+function renameIn(path: string, text: string, from: string, to: string): string {
+  if (path === CONFIG_FILE) return renameInConfig(text, from, to);
+  if (path === declarationOf(folderOf(from))) return retargeted(text, from, to);
+  return applyEdits(text, renameWorkflowIn(path, text, from, to));
 }
 
 /** Follows `workflow = "…"` in each schedule, watch and webhook, and the key of `[workflows.<slug>]`. */

@@ -4,6 +4,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { callerOf } from '../api/dispatcher.ts';
 import { hostCore, hostWorkspace } from '../app/hosting.ts';
 import { trustOf } from '../app/trust.ts';
+import { MAX_DOCUMENT_BYTES } from '../documents/files.ts';
 import { tempFolder, tempWorkspace, writeFiles } from '../testing/folders.ts';
 import { FILES, workflowText } from './testing/declared.ts';
 
@@ -95,6 +96,16 @@ describe('declaring a workflow', () => {
     expect(await opened.call('artifacts.check', {})).toMatchObject({ ok: true });
     const text = readFileSync(join(opened.root, 'workflows/first/index.artf'), 'utf8');
     expect(text).toMatch(/"validate", "first"[^]*"test", "first"/);
+  });
+
+  it('is not renamed when its declaration cannot follow', async () => {
+    const opened = tempWorkspace(FILES);
+    await declare(opened);
+    const file = 'workflows/main/index.artf';
+    // The longer slug takes it past what can be saved.
+    writeFiles(opened.root, { [file]: readFileSync(join(opened.root, file), 'utf8').padEnd(MAX_DOCUMENT_BYTES, '#') });
+    await expect(opened.call('authoring.rename', { workflow: 'main', to: 'first' })).rejects.toThrow('index.artf');
+    expect(['main', 'first'].map((slug) => existsSync(join(opened.root, 'workflows', slug)))).toEqual([true, false]);
   });
 });
 

@@ -4,13 +4,13 @@ import type { Project } from '../artifacts/model.ts';
 import { checkProject } from '../artifacts/project.ts';
 import { evalScope } from '../artifacts/scope.ts';
 import type { Workspace } from '../core.ts';
-import { readDocument, saveDocument } from '../documents/files.ts';
+import { readDocument, saveOrThrow } from '../documents/files.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { formatTomlDiagnostic } from '../pure/toml.ts';
 import { type Diagnostic, error, FILE_START, listOf } from '../workflow/diagnostics.ts';
 import { SLUG } from '../workflow/spec.ts';
 import { findWorkflow, loadWorkflow } from '../workspace/workflows.ts';
-import { draftDeclarations, retargeted, WORKFLOW_TAG } from './drafts.ts';
+import { draftDeclarations, WORKFLOW_TAG } from './drafts.ts';
 import { declarationOf, folderOf, type Foundation, foundationsOf, type Place } from './foundations.ts';
 
 export interface Declared {
@@ -39,13 +39,12 @@ export async function declareWorkflow(workspace: Workspace, slug: string): Promi
   const unseen = [...drafts.keys()].find((file) => !names.has(file));
   if (unseen) throw refusal(`${unseen} would not be read: it is behind a link, or .artfignore excludes it.`);
 
-  using undo = new DisposableStack();
-  for (const [file, text] of drafts) {
-    const isNew = readDocument(workspace, file).version === null && saveDocument(workspace, file, text, null).saved;
-    if (!isNew) throw refusal(`${file} exists, but is not part of the project. See whether .artfignore excludes it.`);
-    undo.defer(() => rmSync(join(workspace.root, file)));
-  }
-  undo.move();
+  const taken = drafts.keys().find((file) => readDocument(workspace, file).version !== null);
+  if (taken) throw refusal(`${taken} exists, but is not part of the project. See whether .artfignore excludes it.`);
+  saveOrThrow(
+    workspace,
+    [...drafts].map(([path, text]) => ({ path, text, replaces: null })),
+  );
   return {
     artifact: names.get(declarationOf(folderOf(slug))) ?? slug,
     written: [...drafts.keys()],
@@ -78,14 +77,6 @@ export function uncoveredFoundations(workspace: Workspace, project: Project, slu
 export function dropCopiedDeclarations({ root }: Workspace, slug: string): void {
   const cwd = join(root, folderOf(slug).path);
   for (const file of globSync('**/*.artf', { cwd })) rmSync(join(cwd, file));
-}
-
-/** After a rename, aims the workflow's evals at its new slug. Gives the file, if that changed it. */
-export function followRename(workspace: Workspace, from: string, to: string): string[] {
-  const file = declarationOf(folderOf(to));
-  const { text, version } = readDocument(workspace, file);
-  const after = retargeted(text, from, to);
-  return after !== text && saveDocument(workspace, file, after, version).saved ? [file] : [];
 }
 
 function placeOf(workspace: Workspace): Place {

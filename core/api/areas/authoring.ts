@@ -11,7 +11,7 @@ import { renameWorkflow } from '../../authoring/rename.ts';
 import { TEMPLATES } from '../../authoring/templates.ts';
 import { hasModel } from '../../models/resolve.ts';
 import { service } from '../../scope.ts';
-import { declareWorkflow, dropCopiedDeclarations, followRename } from '../../workflow-artifacts/declare.ts';
+import { declareWorkflow, dropCopiedDeclarations } from '../../workflow-artifacts/declare.ts';
 import { method } from '../method.ts';
 
 const workflow = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
@@ -39,10 +39,9 @@ export const methods = {
     dropCopiedDeclarations(workspace, to);
   }),
 
-  rename: method(z.object({ workflow, to: workflow }), async ({ workflow, to }, { workspace }) => {
-    const { changed, mentions } = await renameWorkflow(workspace, workflow, to);
-    return { changed: [...changed, ...followRename(workspace, workflow, to)], mentions };
-  }),
+  rename: method(z.object({ workflow, to: workflow }), ({ workflow, to }, { workspace }) =>
+    renameWorkflow(workspace, workflow, to),
+  ),
 
   /** Declares a workflow as an Artifact, unless it is one already. */
   declare: method(z.object({ workflow }), ({ workflow }, { workspace }) => declareWorkflow(workspace, workflow)),
