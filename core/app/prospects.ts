@@ -1,6 +1,6 @@
 import { pendingTimers } from '../automation/timers.ts';
 import type { Workspace } from '../core.ts';
-import { findSummary, interruptedSessions } from '../journal/read.ts';
+import { interruptedSessions, mayResumeUnasked } from '../journal/read.ts';
 import { openRequests } from '../journal/requests.ts';
 import { grantsAnywhere } from '../kernel/policy.ts';
 import { HTTP_TOOL } from '../kernel/tool-names.ts';
@@ -35,7 +35,7 @@ function unattendedSessions(workspace: Workspace): string[] {
       ...interruptedSessions(workspace),
       ...pendingTimers(workspace).map(({ session }) => session),
       ...openRequests(workspace).flatMap(({ session, park }) => (park.kind === 'sign-off' ? session : [])),
-    ].filter((id) => !['case', 'import'].includes(findSummary(workspace, id)?.origin ?? ''));
+    ].filter((id) => mayResumeUnasked(workspace, id));
   } catch (error) {
     // A journal that cannot be read resumes nothing, and must not keep the question from being asked.
     if (codeOf(error) === undefined) throw error;

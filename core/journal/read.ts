@@ -155,6 +155,12 @@ export function interruptedSessions(workspace: Workspace): string[] {
   );
 }
 
+/** No one is left to check a case's session, and an imported one is another machine's work. */
+export function mayResumeUnasked(workspace: Workspace, id: string): boolean {
+  const origin = findSummary(workspace, id)?.origin;
+  return origin !== 'case' && origin !== 'import';
+}
+
 /** What a root session and all its descendants have cost so far, in US dollars. */
 export function costOfTree(workspace: Workspace, root: string): number {
   return journalFileOf(workspace).read(

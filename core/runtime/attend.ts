@@ -1,6 +1,6 @@
 import type { Workspace } from '../core.ts';
 import { journalFileOf } from '../journal/connection.ts';
-import { findSummary, interruptedSessions } from '../journal/read.ts';
+import { interruptedSessions, mayResumeUnasked } from '../journal/read.ts';
 import { openRequests, type RequestRecord } from '../journal/requests.ts';
 import { codeOf, messageOf } from '../pure/errors.ts';
 import { service } from '../scope.ts';
@@ -71,8 +71,7 @@ class Attendant implements Disposable {
 
   #resumeInterrupted(): void {
     for (const id of interruptedSessions(this.#workspace)) {
-      // No one is left to check a case's session, and an imported one is another machine's work.
-      if (!['case', 'import'].includes(findSummary(this.#workspace, id)?.origin ?? '')) void this.#resume(id);
+      if (mayResumeUnasked(this.#workspace, id)) void this.#resume(id);
     }
     this.#hasResumed = true;
   }
