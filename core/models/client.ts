@@ -73,7 +73,6 @@ export class ModelClient implements Model {
         const mayRetry = retries < this.#tuning.retries && (!draft.begun || this.#tuning.retriesAfterOutput);
         if (!failure.retryable || !mayRetry || waitMs > LONGEST_WAIT_MS) throw failure;
         onRetry?.({ code: failure.code, message: failure.message, waitMs });
-        if (draft.text) onDelta?.('text', '\n\n');
         await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
       }
     }

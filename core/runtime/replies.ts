@@ -45,12 +45,16 @@ export async function ask(run: Run, question: Question): Promise<EventOf<'model.
   const { purpose } = question;
   const { events } = workspace.core;
   const about = { workspace: workspace.id, session: session.id };
+  let masks: Record<string, (piece: string) => string> = {};
   const options: ReplyOptions = {
     signal: question.signal ? AbortSignal.any([run.signal, question.signal]) : run.signal,
-    onRetry: ({ message, waitMs }) => events.emit({ type: 'retry', ...about, message, waitMs }),
+    onRetry: ({ message, waitMs }) => {
+      // What they hold back belongs to the failed attempt.
+      masks = {};
+      events.emit({ type: 'retry', ...about, message, waitMs });
+    },
   };
   if (purpose === 'agent' || purpose === 'parked') {
-    const masks: Record<string, (piece: string) => string> = {};
     options.onDelta = (channel, piece) => {
       const text = (masks[channel] ??= pieceRedactor(configuredSecretsOf(workspace)()))(piece);
       if (text) events.emit({ type: 'delta', ...about, channel, text });
