@@ -75,11 +75,10 @@ function targetsOf({ workspace }: CommandLine, words: string[], all = false): { 
 }
 
 async function showFlow({ workspace }: CommandLine, { verbose }: TestOptions): Promise<void> {
-  const rawLines = verbose ? (await import('#core/session/event-stream.ts')).eventStream() : undefined;
   appendsOf(workspace).subscribe(({ session, entry }) => {
     for (const text of flowLines(session, entry)) console.error(text.replaceAll(/^/gm, '  '));
-    for (const event of rawLines?.(session, entry) ?? []) console.error(JSON.stringify(event));
   });
+  if (verbose) await (await import('./session-events.ts')).printEvents(workspace);
 }
 
 function verdictLines({ id, title, verdict, skipReason, sessionId, recorded }: CaseResult): string {

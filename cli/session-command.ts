@@ -50,12 +50,8 @@ export async function follow(
   give: () => Promise<{ outcome?: Outcome; warning?: string }>,
 ): Promise<void> {
   const { workspace } = line;
-  const rawLines = verbose ? (await import('#core/session/event-stream.ts')).eventStream() : undefined;
   appendsOf(workspace).subscribe(({ session, entry }) => {
-    const lines = [
-      ...flowLines(session, entry),
-      ...(rawLines?.(session, entry).map((event) => JSON.stringify(event)) ?? []),
-    ];
+    const lines = flowLines(session, entry);
     if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
   });
   workspace.core.events.subscribe((event) => {
@@ -64,6 +60,7 @@ export async function follow(
       paint('yellow', `  ↻ trying again in ${Math.ceil(event.waitMs / 1000)} s: ${oneLine(event.message)}`),
     );
   });
+  if (verbose) await (await import('./session-events.ts')).printEvents(workspace);
 
   let cancelled: Promise<{ outcome?: Outcome }> | undefined;
   const cancel = (): void => {

@@ -10,6 +10,10 @@ const APPROVAL = {
   },
 };
 
+const AT_LOAD = 'skills-loaded hooks-summary graph-topology interpreter-enabled prompt-shaping';
+
+const eventsIn = ({ stderr }) => stderr.split('\n').flatMap((line) => (line.startsWith('{') ? JSON.parse(line) : []));
+
 async function cli(replies, { spec = APPROVAL, ...options } = {}) {
   const s = await scenario(spec, replies, options);
   return { ...s, run: (args, env = {}) => signalbox(args, { root: s.root, env: { ...s.model.env, ...env } }) };
@@ -59,13 +63,11 @@ it('runs, asks, decides and delivers, with only the reply on stdout', async () =
 
   const delivered = await s.run(['deliver', 'job 1', '--trigger', 'bank', '--verbose']);
   expect([delivered.exitCode, delivered.stdout]).toEqual([0, 'Paid.']);
-  const events = delivered.stderr.split('\n').flatMap((line) => (line.startsWith('{') ? JSON.parse(line) : []));
-  expect(events.map(({ seq, type }) => `${seq} ${type}`)).toEqual([
-    '1 delivered',
-    '2 variables-set',
-    '3 agent-text',
-    '4 model-usage',
-  ]);
+  const events = eventsIn(delivered);
+  expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
+  expect([...new Set(events.map(({ type }) => type))].join(' ')).toBe(
+    `${AT_LOAD} delivered variables-set agent-text-delta agent-text model-usage`,
+  );
 });
 
 it("prints the harness's events under --verbose", async () => {
@@ -76,18 +78,37 @@ it("prints the harness's events under --verbose", async () => {
     spec,
     files: { 'workflows/main/hooks/a.js': 'console.log(1)' },
   });
-  const { stderr } = await s.run(['run', 'Go', '--verbose']);
-  const events = stderr.split('\n').flatMap((line) => (line.startsWith('{') ? JSON.parse(line) : []));
+  const events = eventsIn(await s.run(['run', 'Go', '--verbose']));
   expect(events.map(({ type }) => type).join(' ')).toBe(
-    'workflow-reset advance state-enter variables-set model-usage tool-blocked hook-start hook-output hook-verdict hook-passed tool-called tool-result advance state-leave state-enter model-usage tool-called tool-result raised',
+    `${AT_LOAD} workflow-reset advance state-enter variables-set model-usage tool-blocked hook-start hook-output hook-verdict hook-passed tool-called tool-result advance state-leave state-enter model-usage tool-called tool-result raised`,
   );
-  expect(events[10]).toMatchObject({
+  expect(events[1].hooks).toEqual([{ state: 'work', phase: 'after', label: 'hooks/a.js' }]);
+  expect(events[2].states).toMatchObject([
+    { state: 'work', to: ['done'] },
+    { state: 'done', to: [] },
+  ]);
+  expect(events[15]).toMatchObject({
     state: 'work',
     tool: 'archmax_advance',
     args: { to: 'done' },
     callId: expect.any(String),
     level: 'info',
   });
+});
+
+it('streams text under --verbose, and closes what a broken stream had said as partial', async () => {
+  const s = await cli([{ text: 'A first try, about keys', cut: true }, 'The whole answer.']);
+  const events = eventsIn(await s.run(['run', 'Go', '--verbose']));
+  const [broken, whole] = events.filter(({ type }) => type === 'agent-text');
+  const streamed = (from, to) =>
+    events
+      .slice(from, to)
+      .filter(({ type, messageId }) => type === 'agent-text-delta' && messageId === whole.messageId)
+      .map(({ text }) => text)
+      .join('');
+  expect(broken).toMatchObject({ partial: true, text: streamed(0, broken.seq) });
+  expect(events[broken.seq]).toMatchObject({ type: 'warning', level: 'warn', scope: 'model' });
+  expect([streamed(broken.seq), whole.text]).toEqual(['The whole answer.', 'The whole answer.']);
 });
 
 it('says why it waits when the model asks it to try again', async () => {

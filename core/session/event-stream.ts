@@ -15,22 +15,14 @@ interface Cursor {
 /** Gives a function that turns journal entries into that stream. Pass it each entry once, in order, once applied. */
 export function eventStream(): (session: Session, entry: Entry) => StreamEvent[] {
   const cursors = new Map<string, Cursor>();
-  let seq = 0;
   return (session, entry) => {
     const cursor = cursors.get(session.id) ?? { state: stateBefore(session, entry), calls: new Map() };
     cursors.set(session.id, cursor);
-    const common = {
-      ts: entry.at,
-      sessionId: session.id,
-      subWorkflowDispatchId: dispatchIdOf(session.id) || undefined,
-    };
     // A call's result is committed after what it caused, but happened in the state that it was made in.
     const events = entry.events.toSorted(
       (a, b) => Number(b.type === 'call.finished') - Number(a.type === 'call.finished'),
     );
-    return events
-      .flatMap((event) => translate(event, cursor, session, entry))
-      .map((event) => ({ level: 'info', ...event, ...common, seq: ++seq }));
+    return events.flatMap((event) => translate(event, cursor, session, entry));
   };
 }
 

@@ -1,0 +1,76 @@
+import type { Workspace } from '#core/core.ts';
+import { appendsOf } from '#core/journal/append.ts';
+import { labelOf } from '#core/runtime/hooks.ts';
+import { pinnedSources, type Sources } from '#core/runtime/sources.ts';
+import { eventStream, type StreamEvent } from '#core/session/event-stream.ts';
+import { dispatchIdOf, type Session } from '#core/session/session.ts';
+import { type Catalog, inspectCatalog } from '#core/workspace/catalog.ts';
+
+/** For `--verbose`: prints a line of JSON on stderr for each event of the sessions that this process takes forward. */
+export async function printEvents(workspace: Workspace): Promise<void> {
+  const catalog = await inspectCatalog(workspace);
+  const translate = eventStream();
+  const sessions = new Map<string, Session>();
+  const loaded = new Set<string>();
+  /** By session, the text that has streamed and is not yet a reply. */
+  const drafts = new Map<string, { state: string; messageId: string; text: string }>();
+  let seq = 0;
+
+  function print(sessionId: string, events: StreamEvent[], ts = Date.now()): void {
+    const common = { ts, sessionId, subWorkflowDispatchId: dispatchIdOf(sessionId) || undefined };
+    for (const event of events) console.error(JSON.stringify({ level: 'info', ...event, ...common, seq: ++seq }));
+  }
+
+  function abandonDraft(id: string): void {
+    const draft = drafts.get(id);
+    if (draft) print(id, [{ type: 'agent-text', ...draft, partial: true }]);
+    drafts.delete(id);
+  }
+
+  appendsOf(workspace).subscribe(({ session, entry }) => {
+    const { id, workflow, pinned } = session;
+    sessions.set(id, session);
+    if (pinned && !loaded.has(pinned.sources)) {
+      loaded.add(pinned.sources);
+      print(id, loadEvents(pinnedSources(workspace, workflow, pinned.sources), catalog), entry.at);
+    }
+    if (entry.events.some(({ type }) => type === 'model.replied')) drafts.delete(id);
+    else abandonDraft(id);
+    print(id, translate(session, entry), entry.at);
+  });
+
+  workspace.core.events.subscribe((event) => {
+    if (event.type === 'retry') {
+      abandonDraft(event.session);
+      print(event.session, [{ type: 'warning', level: 'warn', scope: 'model', message: event.message }]);
+    }
+    if (event.type !== 'delta' || event.channel !== 'text') return;
+    const session = sessions.get(event.session);
+    // What a parked session says is a `park-message`, which has no deltas.
+    if (!session || session.park) return;
+    // A message goes by the number of its entry, which is the next.
+    const message = { state: session.state, messageId: `${session.seq + 1}` };
+    drafts.set(session.id, { ...message, text: (drafts.get(session.id)?.text ?? '') + event.text });
+    print(session.id, [{ type: 'agent-text-delta', ...message, text: event.text }]);
+  });
+}
+
+function loadEvents({ workflow, files }: Sources, { skills }: Catalog): StreamEvent[] {
+  const { timeoutMs, memoryLimitBytes, maxPtcCalls, promptCache } = workflow.settings;
+  const states = [...workflow.states.values()];
+  const hooks = states.flatMap(({ slug, before, after }) =>
+    [...before, ...after].map((hook) => ({ state: slug, phase: hook.phase, label: labelOf(hook) })),
+  );
+  const graph = states.map((state) => ({
+    state: state.slug,
+    kind: state.kind,
+    to: state.transitions.map(({ to }) => to),
+  }));
+  return [
+    { type: 'skills-loaded', skills: skills.map(({ slug }) => slug) },
+    { type: 'hooks-summary', hooks },
+    { type: 'graph-topology', states: graph },
+    { type: 'interpreter-enabled', timeoutMs, memoryLimitBytes, maxPtcCalls },
+    { type: 'prompt-shaping', files: Object.keys(files).filter((file) => file.endsWith('.md')), promptCache },
+  ].map((event) => ({ ...event, workflow: workflow.slug }));
+}
