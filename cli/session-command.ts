@@ -96,7 +96,7 @@ function report(line: CommandLine, outcome: Outcome): void {
       `${paint('yellow', '✔ completed')}, but the agent stopped short: it answered in '${state}', which is not an end`,
     );
   else if (kind === 'completed') lines.push(`${paint('green', '✔ completed')} in ${state}`);
-  if (usage && usage.uncounted < usage.calls) lines.push(usageFooter(usage));
+  lines.push(...usageFooter(usage));
 
   line.print(outcome, () => printable(outcome.reply));
   console.error(lines.join('\n'));

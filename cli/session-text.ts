@@ -41,7 +41,9 @@ export function oneLine(text: string): string {
 }
 
 /** What is unknown is left out or marked as a lower bound, and never shown as zero. */
-export function usageFooter(usage: UsageTotal): string {
+/** One line, or none when no call was counted. */
+export function usageFooter(usage?: UsageTotal): string[] {
+  if (!usage || usage.uncounted === usage.calls) return [];
   const { inputTokens, outputTokens, cacheReadTokens, cacheCreationTokens, costUsd, uncounted, unpriced } = usage;
   const tokens = (count?: number): string => (count === undefined ? '?' : `${uncounted > 0 ? '≥' : ''}${count}`);
   const parts = [
@@ -51,5 +53,5 @@ export function usageFooter(usage: UsageTotal): string {
       `cache r ${tokens(cacheReadTokens)}/w ${tokens(cacheCreationTokens)}`,
     costUsd !== undefined && `${unpriced > 0 ? '≥' : ''}$${costUsd.toFixed(4)}`,
   ];
-  return `tokens     ${parts.filter(Boolean).join(' · ')}`;
+  return [`tokens     ${parts.filter(Boolean).join(' · ')}`];
 }

@@ -111,6 +111,12 @@ it('streams text under --verbose, and closes what a broken stream had said as pa
   expect([streamed(broken.seq), whole.text]).toEqual(['The whole answer.', 'The whole answer.']);
 });
 
+it('has no usage footer for a session whose tokens were not counted', async () => {
+  const s = await cli([{ text: 'Ok.', usage: null }]);
+  expect((await s.run(['run', 'Go', '--session', 's'])).stderr).toMatch(/completed(?![^]*tokens)/);
+  expect((await s.run(['sessions', 's'])).stdout).toMatch(/completed(?![^]*tokens)/);
+});
+
 it('says why it waits when the model asks it to try again', async () => {
   const s = await cli([{ status: 429 }, 'Ok.']);
   expect((await s.run(['run', 'Go'])).stderr).toMatch(/↻ trying again in \d+ s: \S/);

@@ -21,9 +21,7 @@ export function define(command: Command, line: CommandLine): void {
       const variables = Object.entries(details.variables).map(
         ([name, { value, locked }]) => `  ${name} = ${JSON.stringify(value)}${locked ? ' (locked)' : ''}`,
       );
-      line.print(details, () =>
-        [row(details), ...variables, ...(details.usage ? [usageFooter(details.usage)] : [])].join('\n'),
-      );
+      line.print(details, () => [row(details), ...variables, ...usageFooter(details.usage)].join('\n'));
     });
 }
 
