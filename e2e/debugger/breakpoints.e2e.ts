@@ -52,12 +52,15 @@ test('breakpoints stop on a tool, a refusal and a state, where the call and the 
   expect((await app.cli('run', 'main', 'Go.', '--json')).stdout).toContain('"completed"');
 });
 
-test('Pause stops a running session at its next step', async ({ debug }) => {
+test('Pause stops a running session at its next step, and has its key to itself', async ({ debug, page }) => {
   const reply = Promise.withResolvers();
   const { model, button, run, details } = await debug(TWO_STATES, [() => reply.promise]);
   await run();
   await expect.poll(() => model.requests.length).toBe(1);
-  await button('Pause').click();
+  await page.keyboard.press('Shift+F6');
+  await expect(page.locator(':focus:has(.react-flow), .react-flow:focus-within')).toBeVisible();
+  await expect(button('Pause')).toBeVisible();
+  await page.keyboard.press('F6');
   await expect(button('Pausing…')).toBeVisible();
   reply.resolve(advance('done'));
   await expect(details).toContainText('Paused before archmax_advance');

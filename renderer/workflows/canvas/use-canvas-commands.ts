@@ -114,7 +114,7 @@ export function useCanvasCommands(input: CommandInput): MenuItem[] {
   );
   useCommand(onCanvas('tidy', 'Tidy up', 'shift+t', workflow.states.size > 0, operations.tidy));
   useCommand({ ...onCanvas('find', 'Find a state', ['/', 'mod+f'], true, input.openFinder), enabled: true });
-  useCommand({ id: 'canvas.focus', title: 'Go to the canvas', keys: 'f6', menu: 'Go', run: input.focus });
+  useCommand({ id: 'canvas.focus', title: 'Go to the canvas', keys: 'shift+f6', menu: 'Go', run: input.focus });
   useCommand({
     id: 'canvas.breakpoint',
     title: 'Toggle breakpoint',
