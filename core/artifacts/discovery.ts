@@ -1,11 +1,11 @@
 import { join, posix } from 'node:path';
+import { pace } from '../pace.ts';
 import { codeOf, messageOf } from '../pure/errors.ts';
 import type { TomlDiagnostic } from '../pure/toml.ts';
 import { readText, readTextIfPresent } from '../storage/files.ts';
 import { childPath, ignoreRules, SESSIONS_FOLDER } from './ignore-rules.ts';
 import { list, type Listing, type Listings } from './listing.ts';
 import type { Artifact } from './model.ts';
-import { pacer } from './pace.ts';
 import { checkFileTargets } from './scope.ts';
 
 /** A declaration's text, and what its place says about its Artifact. */
@@ -31,7 +31,6 @@ export async function discover(root: string, drafts: Drafts): Promise<Discovery>
   const rules = readTextIfPresent(join(root, '.artfignore'));
   const ignored = rules === undefined ? undefined : ignoreRules(rules);
   const draftsIn = Map.groupBy(drafts.keys(), (file) => posix.dirname(file));
-  const pace = pacer();
 
   function pick(folder: string, listing: Listing): { declarations: Set<string>; subfolders: string[] } {
     const declarations = new Set(draftsIn.get(folder)?.map((file) => posix.basename(file)));

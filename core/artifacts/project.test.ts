@@ -110,6 +110,7 @@ describe('a declaration', () => {
     [result({ required: ['model'] }), 'required[0]: "model" is a reserved name'],
     [result({ properties: { a: { type: 'strng' } } }), 'not a usable JSON Schema'],
     [result({ description: 'x'.repeat(8 * 1024 * 1024) }), 'at most 8 MiB'],
+    [result({ properties: { f: { anyOf: Array.from({ length: 5000 }, () => ({})) } } }), 'at most 5,000 tables'],
     [check(human({ fail_schema: { required: ['why'] } })), 'required[0]: "why" is required, but'],
     [form({ type: 'string', pattern: 'a' }), 'f.pattern: A form cannot use "pattern" here. Allowed: type, minLength'],
     [form({ type: 'object' }), 'properties.f: A person cannot enter this'],

@@ -1,10 +1,10 @@
+import { pace } from '../pace.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import type { TomlDiagnostic, TomlProblem } from '../pure/toml.ts';
 import { checkArtifact, checkToolNames, type Complain } from './cross-checks.ts';
 import { discover, type Discovery, type Drafts, type Found } from './discovery.ts';
 import { artifactsOf, link } from './link.ts';
 import type { Artifact, Declaration, Project } from './model.ts';
-import { pacer } from './pace.ts';
 
 const MAX_DIAGNOSTICS = 100;
 const MAX_SHOWN = 20;
@@ -25,7 +25,6 @@ export async function checkProject(root: string, drafts: Drafts = new Map(), rea
   reading?.onDiscovered(discovery);
   const { found, diagnostics } = discovery;
   const declared: [Found, Declaration][] = [];
-  const pace = pacer();
   let parser: Promise<typeof import('./declaration/parse.ts')> | undefined;
   for (const source of found) {
     const known = reading?.known.get(source.text);

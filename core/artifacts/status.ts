@@ -1,10 +1,10 @@
 import type { Workspace } from '../core.ts';
+import { pace } from '../pace.ts';
 import { storeFor } from './announcer.ts';
 import { Fingerprinter, type Fingerprints } from './fingerprint/fingerprinter.ts';
 import type { Subject } from './fingerprint/keys.ts';
 import { type Changes, History, type Known } from './history.ts';
 import type { ArtifactKind, Eval, EvalKind } from './model.ts';
-import { pacer } from './pace.ts';
 import { type Plan, planOf, type PlanOptions } from './selection.ts';
 import { type ArtifactState, type EvalState, States } from './states.ts';
 import type { Execution } from './store/executions.ts';
@@ -95,7 +95,6 @@ export async function statusOf(
   const included = new Set(plan.included);
   const pending = pendingIn(store, project.root);
   const history = new History(store, project, fingerprints);
-  const pace = pacer();
 
   const findings = new Map<Eval, Finding>();
   for (const evaluation of states.evals) {

@@ -2,16 +2,22 @@ import { isObject, type Json, type JsonObject } from '../../pure/json.ts';
 import { type Report, rules, table } from './values.ts';
 
 const MAX_SCHEMA_BYTES = 8 * 1024 * 1024;
+/** Each takes some 40 KB to compile. */
+const MAX_SCHEMA_TABLES = 5000;
 const RESERVED = new Set(
   'verdict reference reusedFrom executionProvenance attemptId provider model stdout stderr durationMs exitCode'.split(
     ' ',
   ),
 );
 
-const anySchema = table.refine(
-  (schema) => Buffer.byteLength(JSON.stringify(schema)) <= MAX_SCHEMA_BYTES,
-  'A schema may be at most 8 MiB.',
-);
+const anySchema = table
+  .refine((schema) => Buffer.byteLength(JSON.stringify(schema)) <= MAX_SCHEMA_BYTES, 'A schema may be at most 8 MiB.')
+  .refine((schema) => tablesIn(schema) <= MAX_SCHEMA_TABLES, 'A schema may hold at most 5,000 tables.');
+
+function tablesIn(value: Json): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  return Object.values(value).reduce((sum: number, item) => sum + tablesIn(item), Number(isObject(value)));
+}
 
 /** A tool's `input_schema`. */
 export const inputSchema = anySchema.refine((schema) => schema.type === 'object', {

@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
 import type { Environment, Workspace } from '../../core.ts';
+import { pace } from '../../pace.ts';
 import { messageOf, SignalboxError } from '../../pure/errors.ts';
 import { graphFingerprint } from '../describe.ts';
 import { commandEnvironment } from '../environment.ts';
 import type { Artifact, Project } from '../model.ts';
-import { pacer } from '../pace.ts';
 import { artifactNamed, checkFileTargets } from '../scope.ts';
 import { snapshotsOf } from '../store/snapshots.ts';
 import { projectToVerify } from '../workspace-project.ts';
@@ -88,7 +88,6 @@ export class Fingerprinter {
 
   async #sum(artifacts: Artifact[], fingerprints: Fingerprints, headStart?: HeadStart): Promise<void> {
     const snapshots = snapshotsOf(this.workspace);
-    const pace = pacer();
     const summed: Artifact[] = [];
     const tasks: SumTask[] = [];
     for (const artifact of artifacts) {

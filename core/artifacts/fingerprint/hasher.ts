@@ -1,9 +1,9 @@
 import { availableParallelism } from 'node:os';
 import type { Worker } from 'node:worker_threads';
 import type { Core } from '../../core.ts';
+import { pace } from '../../pace.ts';
 import { service } from '../../scope.ts';
 import { startWorker } from '../../workers.ts';
-import { pacer } from '../pace.ts';
 import { artifactsum, type SumResult, type SumTask } from './artifactsum.ts';
 import { Gitignores } from './exclusions.ts';
 
@@ -88,7 +88,6 @@ class Hasher implements AsyncDisposable {
       };
       let read = 0;
       const gitignores = new Gitignores();
-      const pace = pacer(1);
       for (let task = tasks[next]; task && !signal.aborted; task = tasks[next]) {
         const index = next++;
         results[index] = artifactsum(task, INLINE_BYTES, gitignores);

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Workspace } from '../../core.ts';
+import { pace } from '../../pace.ts';
 import { service } from '../../scope.ts';
 import { storeFor } from '../announcer.ts';
 import type { Project, Relation } from '../model.ts';
-import { pacer } from '../pace.ts';
 import type { ArtifactState } from '../states.ts';
 import type { ArtifactStatus, EvalStatus, Status } from '../status.ts';
 import { findExecution } from '../store/executions.ts';
@@ -88,7 +88,6 @@ export async function boardOf(workspace: Workspace, since?: Board['version']): P
   const evalsOf = Map.groupBy(evals, ({ target }) => target);
   const reused = evals.flatMap(({ action, kind, last }) => (action === 'reuse' && kind !== 'human' && last) || []);
   const rows: BoardArtifact[] = [];
-  const pace = pacer();
   for (const artifact of artifacts) {
     rows.push(rowOf(workspace, artifact, evalsOf.get(artifact.id) ?? []));
     await pace();

@@ -1,3 +1,4 @@
+import { pace } from '../../pace.ts';
 import { canonicalJson } from '../../pure/json.ts';
 import { sha256 } from '../../storage/files.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
@@ -5,7 +6,6 @@ import type { Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { evalDefHash, subjectOf } from '../fingerprint/keys.ts';
 import type { Eval } from '../model.ts';
 import type { ErrorCode } from '../outcome.ts';
-import { pacer } from '../pace.ts';
 import type { Plan } from '../selection.ts';
 import { type Standing, States } from '../states.ts';
 import {
@@ -87,7 +87,6 @@ export class Ledger {
   /** Gives each request its key, and takes in what is known already: stored results, and an earlier owner's progress. */
   async open(): Promise<void> {
     const { store, plan, run } = this;
-    const pace = pacer();
     for (const task of this.tasks) {
       const { request, evaluation } = task;
       Object.assign(request, subjectOf(plan.project, evaluation, request.evalDefHash, this.#fingerprints));

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Workspace } from '../../core.ts';
+import { pace } from '../../pace.ts';
 import { SignalboxError } from '../../pure/errors.ts';
 import { sha256 } from '../../storage/files.ts';
 import { storeFor } from '../announcer.ts';
 import { describeProject } from '../describe.ts';
 import { evalDefHash } from '../fingerprint/keys.ts';
 import type { Eval } from '../model.ts';
-import { pacer } from '../pace.ts';
 import { type Plan, planOf } from '../selection.ts';
 import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
 import { checkStateDirectory } from '../store/store.ts';
@@ -34,7 +34,6 @@ export async function submitRun(
   const earlier = runWithKey(store, root, options.requestKey);
   if (earlier) return { run: earlier };
 
-  const pace = pacer();
   const { project, headStart } = await projectToFingerprint(workspace, options.fingerprintJobs);
   workspace.requireTrust('run its evals');
   await pace();
