@@ -8,6 +8,7 @@ import { callerOf } from '#core/api/dispatcher.ts';
 import { copySamples } from '#core/app/samples.ts';
 import { claimSignOff, listSignOffs, settleSignOff } from '#core/artifacts/sign-offs.ts';
 import { Core } from '#core/core.ts';
+import { exportText } from '#core/testing/transfers.ts';
 
 const name = process.argv[2];
 if (!name) throw new Error('Name the fixture, such as 0.2.0.');
@@ -66,7 +67,7 @@ for (const { sessionId: session } of await ask('sessions.list', { children: true
 }
 await ask('artifacts.cacheList', { history: true });
 for (const { id } of await ask('runs.list', { all: true })) await ask('runs.show', { id });
-const exported = await call('archive.export', { session: 'delegated' });
+const exported = await exportText(call, 'delegated');
 await core.close();
 
 copyFileSync(join(root, 'sessions/.journal/journal.db'), join(fixture, 'journal.db'));

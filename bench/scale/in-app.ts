@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
 import { repeat, timeSignalbox } from '../harness.ts';
 import { type Served, serve } from './served.ts';
 import { count, crowd, family, type Figures, range, START, to, workspace } from './workspaces.ts';
+import { exportText, importText, upload } from '#core/testing/transfers.ts';
 
 const REPLAY = { kind: 'recording', name: 'main' } as const;
 
@@ -76,15 +77,7 @@ export async function evidence(megabytes: number): Promise<Figures> {
     .flatMap((event) => (event.type === 'park.answered' && event.answer.evidence) || []);
   await time('Opening decided evidence', () => readWhole(app, decided?.hash ?? '', content.length));
   await time('Attaching a file', async () => {
-    const id = crypto.randomUUID();
-    for (let offset = 0; offset < content.length; offset += 2 ** 20) {
-      await app.call('sessions.upload', {
-        id,
-        size: content.length,
-        offset,
-        base64: content.toString('base64', offset, offset + 2 ** 20),
-      });
-    }
+    const id = await upload(app.call, content);
     await send('attaching', { files: { scan: { name: 'scan.bin', upload: id } } });
   });
   await time('Forking a session with that file', () =>
@@ -154,11 +147,15 @@ export async function longSession(steps: number): Promise<Figures> {
   const time = <T>(what: string, work: () => Promise<T>): Promise<T> =>
     app.record(`${what} a session of ${count(steps)} steps`, work);
   const session = { session: 'long', wait: true };
-  await time('Opening', () => app.call('sessions.entries', session));
+  await time('Opening', async () => {
+    // In the pages that the window asks for.
+    for (let after = 0; after < steps * 3; after += 4000)
+      await app.call('sessions.entries', { ...session, after, upTo: after + 4000 });
+  });
   await time('Resuming', () => app.call('sessions.deliver', { ...session, trigger: 'news' }));
   await time('Forking', () => app.call('debug.fork', { ...session, seq: steps, replies: { kind: 'person' } }));
-  const text = await time('Exporting', () => app.call('archive.export', session));
-  await time('Importing', () => app.call('archive.import', { text }));
+  const text = await time('Exporting', () => exportText(app.call, 'long'));
+  await time('Importing', () => importText(app.call, text));
   return app.figures;
 }
 

@@ -17,4 +17,5 @@ export const areas = {
   artifacts: () => import('./areas/artifacts.ts'),
   runs: () => import('./areas/runs.ts'),
   reviews: () => import('./areas/reviews.ts'),
+  transfers: () => import('./areas/transfers.ts'),
 };

@@ -8,6 +8,7 @@ import { answeredRequests, openRequests } from '../journal/requests.ts';
 import { advance, calls, edges, scenario, START, workflowFiles, write } from '../runtime/testing/scenario.ts';
 import { sha256 } from '../storage/files.ts';
 import { tempWorkspace, writeFiles } from '../testing/folders.ts';
+import { exportText, importText } from '../testing/transfers.ts';
 
 const REVIEWED = {
   states: {
@@ -114,9 +115,9 @@ describe('deleting', () => {
 describe('export and import', () => {
   it('opens elsewhere with its children, files and requests, and asks nobody anything', async () => {
     const from = await parked();
-    const text = await from.call('archive.export', { session: 's' });
+    const text = await exportText(from.call, 's');
     const { call, workspace, root } = tempWorkspace();
-    const { sessionId } = await call('archive.import', { text });
+    const { sessionId } = await importText(call, text);
 
     const session = loadSession(workspace, sessionId);
     expect(session).toMatchObject({
@@ -136,7 +137,7 @@ describe('export and import', () => {
     expect(readdirSync(join(root, 'sessions')).sort()).toEqual(['.gitignore', '.journal']);
     await expect(call('sessions.decide', { session: sessionId, to: 'done' })).rejects.toThrow('not waiting');
     await expect(call('sessions.resume', { session: sessionId })).rejects.toThrow('not interrupted');
-    expect(await call('archive.import', { text: `\uFEFF${text}\r\n` })).toEqual({ sessionId });
+    expect(await importText(call, `\uFEFF${text}\r\n`)).toEqual({ sessionId });
     expect(await call('archive.spending', { since: 0 })).toEqual([]);
   });
 
@@ -146,9 +147,7 @@ describe('export and import', () => {
     const { seq } = loadSession(from.workspace, 's');
     const fork = await from.call('debug.fork', { session: 's', seq, wait: true });
     const { call, workspace } = tempWorkspace();
-    const { sessionId } = await call('archive.import', {
-      text: await from.call('archive.export', { session: fork.sessionId }),
-    });
+    const { sessionId } = await importText(call, await exportText(from.call, fork.sessionId));
     expect(await call('sessions.get', { session: sessionId })).toMatchObject({ origin: 'import', status: 'completed' });
     expect(loadSession(workspace, `${sessionId}~1`).spoken).toEqual(['Helped.']);
     expect(answeredRequests(workspace)).toEqual([]);
@@ -158,28 +157,28 @@ describe('export and import', () => {
     const secret = 'tok-0123456789-abcdefghij';
     const from = await parked([], `Use ${secret}.`);
     writeFiles(from.root, { '.env': `SHOP_TOKEN=${secret}` });
-    const text = await from.call('archive.export', { session: 's' });
+    const text = await exportText(from.call, 's');
     expect(text).not.toContain(secret);
     expect(text).not.toContain(sha256(`Use ${secret}.`));
 
     const { call, workspace } = tempWorkspace();
-    const { files } = loadSession(workspace, (await call('archive.import', { text })).sessionId);
+    const { files } = loadSession(workspace, (await importText(call, text)).sessionId);
     expect(readBlob(workspace, files.get('scratchpad/plan.md').hash).toString()).toMatch(/^Use .+\.$/);
   });
 
   it("forks on the workspace's own workflow, never on the one in the file", async () => {
     const from = await parked();
-    const text = await from.call('archive.export', { session: 's' });
+    const text = await exportText(from.call, 's');
     const { seq } = loadSession(from.workspace, 's');
     const own = { states: { ...REVIEWED.states, review: { ...REVIEWED.states.review, instructions: 'Ours.' } } };
     const { call } = tempWorkspace(workflowFiles({ main: own, ...workflows }));
-    const { sessionId } = await call('archive.import', { text });
+    const { sessionId } = await importText(call, text);
     const { outcome } = await call('debug.fork', { session: sessionId, seq, replies: { kind: 'person' }, wait: true });
     expect(outcome.pending.instructions).toBe('Ours.');
   });
 
   it('refuses a file that is damaged, foreign, newer or too large, and stores none of it', async () => {
-    const text = await (await parked()).call('archive.export', { session: 's' });
+    const text = await exportText((await parked()).call, 's');
     const changed = (change) => {
       const file = JSON.parse(text);
       change(file);
@@ -198,7 +197,7 @@ describe('export and import', () => {
       [`{"format":"signalbox-session","deep":${'['.repeat(5000)}${']'.repeat(5000)}}`, 'levels deep'],
       [' '.repeat(48_000_001), '48 MB'],
     ];
-    for (const [bad, why] of refusals) await expect(call('archive.import', { text: bad })).rejects.toThrow(why);
+    for (const [bad, why] of refusals) await expect(importText(call, bad)).rejects.toThrow(why);
     expect(readdirSync(root)).toEqual([]);
   });
 });

@@ -10,10 +10,10 @@ import { redactor } from '../settings/secrets.ts';
 import { sha256 } from '../storage/files.ts';
 import { FORMAT, HASHES, type SessionFile, VERSION } from './format.ts';
 
-/** A session, its sub-workflows' sessions and their contents as the text of one file, with `secrets` masked. */
-export function exportSession(workspace: Workspace, id: string, secrets: ReadonlySet<string>): string {
+/** A session, its sub-workflows' sessions and their contents as one file, with `secrets` masked. */
+export function exportSession(workspace: Workspace, id: string, secrets: ReadonlySet<string>): Uint8Array {
   // One snapshot, since the session may be running on another thread.
-  return journalFileOf(workspace).read(({ db }) => db.transaction(textOf)(workspace, id, secrets));
+  return Buffer.from(journalFileOf(workspace).read(({ db }) => db.transaction(textOf)(workspace, id, secrets)));
 }
 
 function textOf(workspace: Workspace, id: string, secrets: ReadonlySet<string>): string {

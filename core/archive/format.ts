@@ -177,7 +177,7 @@ export function unreadable(why: string): SignalboxError {
 export function parseSessionFile(source: string): SessionFile {
   if (Buffer.byteLength(source) > MAX_SESSION_FILE_BYTES)
     throw unreadable(`it is over the limit of ${MAX_SESSION_FILE_BYTES / 1e6} MB`);
-  const data = parseJson(source.replace(/^\uFEFF/, ''));
+  const data = parseJson(source);
   if (!isObject(data) || data.format !== FORMAT) throw unreadable('it is not a session that Signalbox exported');
   if (isDeeperThan(MAX_DEPTH, data)) throw unreadable(`it nests more than ${MAX_DEPTH} levels deep`);
   if (data.version !== VERSION) {

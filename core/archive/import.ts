@@ -8,15 +8,15 @@ import type { Entry, SessionEvent } from '../session/events.ts';
 import { apply, fold } from '../session/fold.ts';
 import { isResumable, summaryOf } from '../session/outcome.ts';
 import { isFinished, rootOf, type Session } from '../session/session.ts';
-import { sha256 } from '../storage/files.ts';
+import { decode, sha256 } from '../storage/files.ts';
 import { parseSessionFile, type SessionFile, unreadable } from './format.ts';
 
 /**
  * Adds an exported session to the journal as a finished record, and gives its id. The file is anyone's: it gets an id
  * of its own, asks nobody anything, adds no decision record, and writes no file. The same file is imported once.
  */
-export async function importSession(workspace: Workspace, source: string): Promise<string> {
-  const { sessions, contents } = parseSessionFile(source);
+export async function importSession(workspace: Workspace, file: Uint8Array): Promise<string> {
+  const { sessions, contents } = parseSessionFile(decode(file));
   const root = `import-${sha256(JSON.stringify(sessions)).slice(0, 16)}`;
   const renamed = (id: string): string => root + id.slice(rootOf(id).length);
   const ids = sessions.map(({ id }) => renamed(id));

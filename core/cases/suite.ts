@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import type { Workspace } from '../core.ts';
 import { readDocument, saveOrThrow } from '../documents/files.ts';
+import { pace } from '../pace.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { recordingFile, recordingNames } from '../runtime/recordings.ts';
 import { parseRecording, type Recording } from '../session/recording.ts';
@@ -63,9 +63,14 @@ export async function runSuite(
   if (workflow.disabled) return { ...summary, results: [], exitCode: 0, skipped: 'disabled' };
 
   const catalog = await catalogOf(workspace);
-  const cases = found
-    .filter(({ id, file }) => file.includes(filter?.replaceAll('\\', '/') ?? '') && (ids?.includes(id) ?? true))
-    .map((file) => loadCase(workspace, file, catalog, workflow));
+  const chosen = found.filter(
+    ({ id, file }) => file.includes(filter?.replaceAll('\\', '/') ?? '') && (ids?.includes(id) ?? true),
+  );
+  const cases: LoadedCase[] = [];
+  for (const file of chosen) {
+    cases.push(loadCase(workspace, file, catalog, workflow));
+    await pace();
+  }
   checkRunnable(workflow, cases);
   watcher.onPlan?.(cases.map(({ id }) => id));
 
@@ -76,7 +81,7 @@ export async function runSuite(
   const results: CaseResult[] = [];
   for (const loaded of cases) {
     // A replay never waits for anything, and would keep the thread from reporting progress or hearing a cancel.
-    await setImmediate();
+    await pace();
     if (signal.aborted) break;
     const result = await runCase(suite, loaded);
     results.push(result);

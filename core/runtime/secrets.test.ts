@@ -2,6 +2,7 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { evaluate, scenario, START } from './testing/scenario.ts';
+import { exportText } from '../testing/transfers.ts';
 
 const SECRETS = ['in-the-environment-1', 'in-dot-env-2', 'in-mcp-env-3', 'in-mcp-header-4'];
 const ALL = SECRETS.join(' ');
@@ -30,6 +31,6 @@ it('keeps every configured secret out of the journal, the session folder, a stre
   const stored = globSync(['sessions/**', 'sessions/.journal/*'], { cwd: s.root })
     .map((path) => join(s.root, path))
     .flatMap((path) => (statSync(path).isFile() ? readFileSync(path, 'latin1') : []));
-  const everything = [...stored, await s.call('archive.export', { session: 's' })].join();
+  const everything = [...stored, await exportText(s.call, 's')].join();
   expect(SECRETS.filter((secret) => everything.includes(secret))).toEqual([]);
 });

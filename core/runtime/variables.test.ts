@@ -136,14 +136,14 @@ describe('requires', () => {
   it('takes a file that was uploaded in parts, once, and only whole', async () => {
     const s = await scenario(signed({ requires: [{ name: 'a', type: 'file' }] }), ['Ok.']);
     const id = crypto.randomUUID();
-    const part = (offset, text) => s.call('sessions.upload', { id, size: 7, offset, base64: btoa(text) });
+    const part = (offset, text) => s.call('transfers.upload', { id, size: 7, offset, base64: btoa(text) });
     await part(0, 'one ');
-    await expect(part(9, 'gap')).rejects.toMatchObject({ code: 'upload-lost' });
+    await expect(part(9, 'gap')).rejects.toMatchObject({ code: 'transfer-lost' });
     const files = { a: { name: 'a.txt', upload: id } };
-    await expect(s.send({ files })).rejects.toMatchObject({ code: 'upload-lost' });
+    await expect(s.send({ files })).rejects.toMatchObject({ code: 'transfer-lost' });
     await part(4, 'two');
     expect(s.file((await s.send({ files })).variables.a.value)).toBe('one two');
-    await expect(s.send({ files })).rejects.toMatchObject({ code: 'upload-lost' });
+    await expect(s.send({ files })).rejects.toMatchObject({ code: 'transfer-lost' });
   });
 
   it('stores attachments under free, safe names', async () => {

@@ -6,6 +6,7 @@ import { loadSession } from '../journal/read.ts';
 import { answeredRequests } from '../journal/requests.ts';
 import { tempFolder, tempWorkspace } from '../testing/folders.ts';
 import { sha256 } from './files.ts';
+import { importText } from '../testing/transfers.ts';
 
 const FIXTURES = join(import.meta.dirname, 'fixtures');
 
@@ -42,7 +43,7 @@ describe.each(readdirSync(FIXTURES))('what version %s stored', (version) => {
 
   it('imports its export', async () => {
     const { call } = tempWorkspace();
-    const { sessionId: session } = await call('archive.import', { text: stored('export.json').toString() });
+    const { sessionId: session } = await importText(call, stored('export.json').toString());
     expect(await call('sessions.get', { session })).toMatchObject({ status: 'completed', workflowState: 'welcome' });
   });
 });

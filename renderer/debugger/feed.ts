@@ -26,6 +26,9 @@ export interface Draft {
   retry?: { message: string; waitMs: number };
 }
 
+/** More in one answer would hold up the core. */
+const PAGE_ENTRIES = 4000;
+
 const NO_WORDS: Draft = { text: '', reasoning: '' };
 
 interface FeedState {
@@ -92,7 +95,7 @@ class Feed {
     this.#isQueued = false;
 
     try {
-      const entries = await this.#read({ after: this.#timeline.session.seq, whole: this.#whole });
+      const entries = await this.#readAfter(this.#timeline.session.seq);
       for (const entry of entries) this.#timeline.add(entry);
       if (entries.length > 0) this.#publish();
       if (this.store.getState().draft === this.#overtaken) this.store.setState({ draft: undefined });
@@ -112,6 +115,11 @@ class Feed {
     this.#timeline = new Timeline(this.#id);
     for (const entry of entries) this.#timeline.add(entry);
     this.#publish();
+  }
+
+  async #readAfter(seq: number): Promise<ShownEntry[]> {
+    const page = await this.#read({ after: seq, upTo: seq + PAGE_ENTRIES, whole: this.#whole });
+    return page.length < PAGE_ENTRIES ? page : page.concat(await this.#readAfter(seq + PAGE_ENTRIES));
   }
 
   #read(range: { after: number; upTo?: number; whole?: boolean }): Promise<ShownEntry[]> {

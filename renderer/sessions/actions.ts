@@ -3,6 +3,7 @@ import { SignalboxError } from '#core/pure/errors.ts';
 import type { Summary } from '#core/session/outcome.ts';
 import { MAX_SESSION_FILE_BYTES } from '#core/session/limits.ts';
 import { call } from '../api/call.ts';
+import { fetchOffer, upload } from '../api/transfers.ts';
 import { confirm } from '../controls/confirm.tsx';
 import { download } from '../controls/download.ts';
 import { formatBytes } from '../controls/format.ts';
@@ -16,12 +17,12 @@ export function nameOf({ title, workflow }: Summary): string {
 }
 
 async function exportSession(summary: Summary): Promise<void> {
-  const text = await call('archive.export', { session: summary.sessionId });
+  const file = await fetchOffer(await call('archive.export', { session: summary.sessionId }));
   download(
     `${nameOf(summary)
       .replaceAll(/[^\p{L}\p{N}]+/gu, '-')
       .slice(0, 80)}.session.json`,
-    text,
+    file,
   );
   toast.success('The session is exported.', {
     description: 'Known keys and secrets are masked. Its messages and files are all there.',
@@ -35,7 +36,7 @@ export async function importSession(file: File): Promise<void> {
       `${file.name} is over the limit of ${formatBytes(MAX_SESSION_FILE_BYTES)} for a session.`,
     );
   }
-  const { sessionId } = await call('archive.import', { text: await file.text() });
+  const { sessionId } = await call('archive.import', { upload: await upload(file) });
   navigate(['sessions', sessionId]);
 }
 

@@ -6,6 +6,7 @@ import type { Workspace } from '../../core.ts';
 import { shrinkJournal } from '../../journal/shrink.ts';
 import { configuredSecretsOf } from '../../workspace/environment.ts';
 import { method } from '../method.ts';
+import { offer, takeUpload } from '../transfers.ts';
 
 const pruning = z.object({ before: z.number(), workflow: z.string().optional() });
 
@@ -29,12 +30,12 @@ export const methods = {
     async (input, { workspace }) => (await thenShrink(workspace, pruneSessions(workspace, input))).length,
   ),
 
-  export: method(z.object({ session: z.string() }), ({ session }, { workspace }) =>
-    inBackground(workspace, 'exportSession', session, configuredSecretsOf(workspace)()),
+  export: method(z.object({ session: z.string() }), async ({ session }, { workspace }) =>
+    offer(workspace, await inBackground(workspace, 'exportSession', session, configuredSecretsOf(workspace)())),
   ),
 
-  import: method(z.object({ text: z.string() }), async ({ text }, { workspace }) => {
-    const sessionId = await inBackground(workspace, 'importSession', text);
+  import: method(z.object({ upload: z.string() }), async ({ upload }, { workspace }) => {
+    const sessionId = await inBackground(workspace, 'importSession', takeUpload(workspace, upload));
     workspace.changed('sessions');
     return { sessionId };
   }),

@@ -10,7 +10,7 @@ import { sessionsOf } from '../../runtime/sessions.ts';
 import { summaryOf, variablesOf } from '../../session/outcome.ts';
 import { STATUSES } from '../../session/session.ts';
 import { deciderOf } from '../../settings/decider.ts';
-import { attachment, filesOf, receivePart, uploadPart } from '../attachments.ts';
+import { attachment, filesOf } from '../attachments.ts';
 import { method } from '../method.ts';
 import { addressed, breakpoints, messageText, variableValues, receipt, replyChoice } from '../session-inputs.ts';
 
@@ -42,8 +42,6 @@ export const methods = {
       return { ...(await receipt(sent, wait)), warning };
     },
   ),
-
-  upload: method(uploadPart, (part, { workspace }) => receivePart(workspace, part)),
 
   decide: method(
     addressed.extend({

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Download, FileText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { zoneOf } from '#core/kernel/paths.ts';
+import { MAX_FILE_BYTES } from '#core/session/limits.ts';
 import type { Evidence } from '#core/session/parks.ts';
 import type { Session } from '#core/session/session.ts';
 import { IconButton } from '../../controls/button.tsx';
@@ -58,7 +59,7 @@ export function FileList({ files }: { files: readonly Evidence[] }): ReactNode {
 /** A file by its hash, to open or to save. One with no hash is missing. */
 function FileItem({ path, hash, bytes }: Evidence): ReactNode {
   const workspace = useWorkspace().id;
-  const stored = hash ? { workspace, hash, bytes: bytes ?? 0 } : undefined;
+  const stored = hash && (bytes ?? 0) <= MAX_FILE_BYTES ? { workspace, hash, bytes: bytes ?? 0 } : undefined;
   const [open, setOpen] = useState(false);
   const save = useMutation({
     mutationFn: async (file: Stored) => download(nameOf(path), await readContent(file)),

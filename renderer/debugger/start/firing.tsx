@@ -5,13 +5,13 @@ import { isObject, type Json, type JsonObject } from '#core/pure/json.ts';
 import { MAX_FILE_BYTES } from '#core/session/limits.ts';
 import { signatureJsonSchema } from '#core/workflow/signature.ts';
 import type { Trigger } from '#core/workflow/spec.ts';
+import { upload } from '../../api/transfers.ts';
 import { Field } from '../../controls/field.tsx';
 import { formatBytes } from '../../controls/format.ts';
 import { TextArea } from '../../controls/input.tsx';
 import { Disclosure } from '../../controls/layout.tsx';
 import { SchemaForm } from '../../controls/schema-form/schema-form.tsx';
 import { initialValue, type Issues, schemaIssues } from '../../controls/schema-form/schema.ts';
-import { upload } from './upload.ts';
 
 /** A file that the user has just chosen, or one that an earlier session was given. */
 export type Attachment = File | { name: string; hash: string; bytes: number };

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { CodeXml, Download, FileDiff, FileX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { MAX_FILE_BYTES } from '#core/session/limits.ts';
 import type { Evidence } from '#core/session/parks.ts';
 import { Badge, StatusBadge } from '../../controls/badge.tsx';
 import { Button, IconButton } from '../../controls/button.tsx';
@@ -42,7 +43,7 @@ interface EvidenceFileProps {
 }
 
 function storedOf(workspace: string, { hash, bytes = 0 }: Partial<Evidence> = {}): Stored | undefined {
-  return hash ? { workspace, hash, bytes } : undefined;
+  return hash && bytes <= MAX_FILE_BYTES ? { workspace, hash, bytes } : undefined;
 }
 
 export function EvidenceFile({ workspace, file, baseline, defaultOpen }: EvidenceFileProps): ReactNode {
