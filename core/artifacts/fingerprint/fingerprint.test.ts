@@ -13,6 +13,7 @@ import {
 } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { tempFolder, tempWorkspace, writeFiles } from '../../testing/folders.ts';
@@ -233,8 +234,8 @@ describe('the digest cache', () => {
       { ...empty(...paths), ...Object.fromEntries(declarations) },
       { host: { kind: 'cli' } },
     );
-    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 10_000 });
-    onTestFinished(() => vi.useRealTimers());
+    // Threads do the hashing here, and a fake clock would not reach them.
+    await sleep(300);
     const fingerprinter = new Fingerprinter(workspace, await loadProject(root));
     const before = await fingerprinter.require(names);
     write({ 'edited/7': 'x', 'grown/new': '' });
