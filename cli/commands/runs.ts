@@ -12,7 +12,7 @@ export function define(command: Command, line: CommandLine): void {
   async function follow(id: string, stream: boolean, timeoutMs?: number): Promise<void> {
     const { Watcher } = await import('../verification/watcher.ts');
     using watcher = new Watcher(line, stream);
-    await watcher.conclude(id, timeoutMs);
+    await watcher.conclude(id, { timeoutMs });
   }
 
   command
@@ -52,16 +52,8 @@ export function define(command: Command, line: CommandLine): void {
       line.print(run, () => `Run ${id}: ${outcomeOf(run)}${run.error ? ` - ${run.error}` : ''}`);
     });
 
-  // What `verify` starts in the background. The id of a Run to carry on comes on stdin, once there is one.
-  command.command('adopt <owner>', { hidden: true }).action(async (owner: string) => {
-    const [{ adoptRun }, { text }] = await Promise.all([
-      import('#core/artifacts/run/drive.ts'),
-      import('node:stream/consumers'),
-    ]);
-    // Closing stops the Run's commands, which a plain exit would leave behind.
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void line.close());
-    await adoptRun(line.workspace, await text(process.stdin), owner);
-  });
+  // What `verify` starts in the background.
+  command.command('carry', { hidden: true }).action(async () => (await import('../verification/carry.ts')).carry(line));
 }
 
 function listed(run: RunRecord, withProject = false): string {

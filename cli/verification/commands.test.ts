@@ -4,6 +4,7 @@ import { artf, human } from '#core/artifacts/testing/declare.ts';
 import { check, controls, held, project, statesOf } from '#core/artifacts/testing/project.ts';
 import { controlOf } from '#core/artifacts/store/runs.ts';
 import { storeOf } from '#core/artifacts/store/store.ts';
+import { adoptRun } from '#core/artifacts/run/drive.ts';
 import { submitRun } from '#core/artifacts/run/submit.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
 import { signalbox } from '../testing/signalbox.ts';
@@ -106,10 +107,11 @@ describe('verify', () => {
   });
 
   it('ends a Run whose declarations change before it is taken over', async () => {
-    const { workspace, core, write, show } = terminal(pair);
+    const { workspace, core, write, show, again } = terminal(pair);
     const { id } = (await submitRun(workspace, { selection: { kind: 'all' } })).run;
     write({ 'lib/index.artf': artf('lib', { unit: check('other') }) });
-    await signalbox(['runs', 'adopt', storeOf(core).owner.id], { root: workspace.root, home: core.home, input: id });
+    const { plan } = await adoptRun(again().workspace, id, storeOf(core).owner.id);
+    expect(plan).toBeUndefined();
     expect(await show(id)).toMatchObject({ status: 'ERROR', errorCode: 'INPUT_CHANGED', executionsStarted: 0 });
   });
 });

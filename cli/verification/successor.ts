@@ -1,40 +1,35 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { abandonRun, controlOf } from '#core/artifacts/store/runs.ts';
-import { storeOf } from '#core/artifacts/store/store.ts';
+import { fork } from 'node:child_process';
+import type { RunOptions, RunRecord } from '#core/artifacts/run/records.ts';
+import { type ErrorData, SignalboxError } from '#core/pure/errors.ts';
 import type { CommandLine } from '../command-line.ts';
 
-const PATIENCE_MS = 60_000;
+/** A new Run, or one that `owner` has paused. */
+export type Errand = { submit: RunOptions; isFirst: boolean } | { adopt: string; owner: string };
 
-/** A detached process that stands by to carry on a Run of this one's. Given none, it leaves. */
-export class Successor implements Disposable {
-  readonly #line: CommandLine;
-  readonly #process: ChildProcess;
-  #hasLeft = false;
+export type Answer = { run: RunRecord } | { error: ErrorData };
 
-  constructor(line: CommandLine) {
-    const { core, workspace } = (this.#line = line);
-    const args = [...process.argv.slice(1, 2), 'runs', 'adopt', storeOf(core).owner.id, '--repo', workspace.root];
-    const env = { ...core.env, SIGNALBOX_HOME: core.home };
-    const leave = (): void => void (this.#hasLeft = true);
-    this.#process = spawn(process.execPath, args, { env, stdio: ['pipe', 'ignore', 'ignore'], detached: true });
-    this.#process.on('error', leave).on('exit', leave).unref();
-    this.#process.stdin?.on('error', leave);
-  }
+export interface Successor {
+  /** The Run, which is now the successor's. */
+  run: RunRecord;
+  /** Resolves when the successor has left, as it does at the Run's end. */
+  gone: Promise<unknown>;
+}
 
-  /** Resolves once it has taken the Run, or the Run has been ended: a Run is never ownerless. */
-  async takeOver(runId: string): Promise<void> {
-    const store = storeOf(this.#line.core);
-    const deadline = performance.now() + PATIENCE_MS;
-    this.#process.stdin?.end(runId);
-    while (controlOf(store, runId)?.owner === store.owner.id) {
-      if (this.#hasLeft || performance.now() > deadline)
-        return abandonRun(store, runId, 'OWNER_DIED', 'No background process took the Run over.');
-      await sleep(10);
-    }
-  }
-
-  [Symbol.dispose](): void {
-    this.#process.stdin?.end();
-  }
+/** Has a detached process carry a Run out, which therefore outlives this one. */
+export async function startSuccessor({ core, workspace }: CommandLine, errand: Errand): Promise<Successor> {
+  const child = fork(process.argv[1] ?? '', ['runs', 'carry', '--repo', workspace.root], {
+    env: { ...core.env, SIGNALBOX_HOME: core.home },
+    execArgv: [],
+    stdio: 'ignore',
+    detached: true,
+  });
+  const gone = new Promise((resolve) => child.on('error', resolve).on('disconnect', resolve));
+  child.send(errand);
+  const answered = new Promise<Answer>((resolve) => child.once('message', resolve));
+  const answer = await Promise.race([answered, gone.then(() => undefined)]);
+  child.unref();
+  child.channel?.unref();
+  if (!answer) throw new SignalboxError('spawn-failed', 'The background process for the Run did not start.');
+  if ('error' in answer) throw new SignalboxError(answer.error.code, answer.error.message);
+  return { run: answer.run, gone };
 }

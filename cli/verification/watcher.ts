@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { RequestRecord, RunRecord } from '#core/artifacts/run/records.ts';
 import { runOverview, showRequest, showRun, waitForRun } from '#core/artifacts/run/views.ts';
 import { readRun } from '#core/artifacts/store/runs.ts';
@@ -38,14 +39,15 @@ export class Watcher implements Disposable {
     this.#timer ??= setInterval(() => this.#refresh(runId), REFRESH_MS);
   }
 
-  /** Waits for the end, reports it, and sets the exit code. */
-  async conclude(runId: string, timeoutMs?: number): Promise<void> {
+  /** Waits for the end, reports it, and sets the exit code. The end is not looked for until `after` has resolved. */
+  async conclude(runId: string, { timeoutMs, after }: { timeoutMs?: number; after?: Promise<unknown> }): Promise<void> {
     const line = this.#line;
     this.follow(runId);
     const until = AbortSignal.any([
       this.interrupted,
       ...(timeoutMs === undefined ? [] : [AbortSignal.timeout(timeoutMs)]),
     ]);
+    if (!until.aborted) await Promise.race([after, once(until, 'abort')]);
     const run = await waitForRun(line.workspace, runId, until);
     clearInterval(this.#timer);
     if (this.#stream) this.#refresh(runId);

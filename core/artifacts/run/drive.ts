@@ -4,7 +4,6 @@ import { service } from '../../scope.ts';
 import { storeFor, unattended } from '../announcer.ts';
 import { commandEnvironment } from '../environment.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
-import { hasherOf } from '../fingerprint/hasher.ts';
 import type { Eval, Project } from '../model.ts';
 import { type ErrorCode, failure } from '../outcome.ts';
 import { artifactNamed, evalScope } from '../scope.ts';
@@ -13,12 +12,12 @@ import { lastAttempt } from '../store/executions.ts';
 import { abandonRun, controlOf, readDetails, readRequests, readRun, takeRun } from '../store/runs.ts';
 import { snapshotsOf } from '../store/snapshots.ts';
 import type { Store } from '../store/store.ts';
-import { projectToFingerprint } from '../workspace-project.ts';
+import { projectToVerify } from '../workspace-project.ts';
 import { supersedeSignOffs } from './asking.ts';
 import { Ledger, type Task } from './ledger.ts';
 import type { RunOptions, RunRecord } from './records.ts';
 import { Scheduler } from './scheduler.ts';
-import { type Accepted, definitionsOf, submitRun } from './submit.ts';
+import { type Accepted, definitionsOf, submitRun, type Submitted } from './submit.ts';
 
 const CANCEL_POLL_MS = 50;
 const RETRY_MS = 500;
@@ -55,22 +54,19 @@ function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void
   }).unref();
 }
 
-/** Takes over a Run that `previousOwner` has submitted or paused, and carries it to its end. */
-export async function adoptRun(workspace: Workspace, id: string, previousOwner: string): Promise<void> {
+/** Takes over a Run that `previousOwner` has paused, for this process to drive if it can go on. */
+export async function adoptRun(workspace: Workspace, id: string, previousOwner: string): Promise<Submitted> {
   const store = storeFor(workspace);
-  if (!takeRun(store, id, previousOwner)) return;
   const run = readRun(store, id);
-  const requests = readRequests(store, id);
-  if (!readDetails(store, id).fingerprints) hasherOf(workspace.core).expect(requests.length, run.fingerprintJobs);
-  const read = await projectToFingerprint(workspace, run.fingerprintJobs)
-    .then(({ project, headStart }) => ({ plan: planOf(project, run), headStart }))
+  if (!takeRun(store, id, previousOwner)) return { run };
+  const plan = await projectToVerify(workspace)
+    .then((project) => planOf(project, run))
     .catch(messageOf);
-  if (typeof read !== 'string' && definitionsOf(read.plan).hash === controlOf(store, id)?.definitions) {
-    await driveRun(workspace, { ...read, run, requests });
-  } else {
-    const cause = typeof read === 'string' ? read : 'Verify again.';
-    abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
-  }
+  if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions)
+    return { run, plan, requests: readRequests(store, id), headStart: new Map() };
+  const cause = typeof plan === 'string' ? plan : 'Verify again.';
+  abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
+  return { run };
 }
 
 /** A Run that comes back `paused` is still this process's, until another adopts it. */

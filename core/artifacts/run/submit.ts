@@ -20,11 +20,11 @@ export interface Accepted extends Pick<FreshProject, 'headStart'> {
   plan: Plan;
 }
 
+/** With no plan, the Run is not this process's to carry out. */
+export type Submitted = Accepted | { run: RunRecord; plan?: undefined };
+
 /** Saves a new Run, which this process must then drive or hand over. A request key that was used before gives its Run. */
-export async function submitRun(
-  workspace: Workspace,
-  options: RunOptions,
-): Promise<Accepted | { run: RunRecord; plan?: undefined }> {
+export async function submitRun(workspace: Workspace, options: RunOptions): Promise<Submitted> {
   checkStateDirectory(workspace);
   const { root } = workspace;
   if (options.requestKey !== undefined && !/^[\w.:-]{1,128}$/.test(options.requestKey)) {
