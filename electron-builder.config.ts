@@ -8,8 +8,8 @@ const config: Configuration = {
   appId: 'app.signalbox.desktop',
   icon: 'renderer/public/icon.png',
   artifactName: '${productName}-${version}-${os}-${arch}.${ext}',
-  files: [...manifest.files, '!node_modules/better-sqlite3/{deps,src}'],
-  // better-sqlite3 ships N-API builds for every system.
+  files: [...manifest.files, '!node_modules/better-sqlite3/{deps,src}', '!node_modules/koffi/{doc,vendor}'],
+  // Both native modules ship N-API builds.
   npmRebuild: false,
   publish: owner ? { provider: 'github', owner, repo } : null,
   // A deb must name a home page and a maintainer.

@@ -47,7 +47,9 @@ function copyOfCheckout() {
 }
 
 async function install(spec) {
-  const cwd = tempFolder({ 'package.json': '{ "private": true, "allowScripts": { "better-sqlite3": false } }' });
+  const cwd = tempFolder({
+    'package.json': '{ "private": true, "allowScripts": { "better-sqlite3": false, "koffi": false } }',
+  });
   await execa('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', spec], { cwd });
   return join(cwd, 'node_modules/signalbox');
 }

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { hasherOf } from '#core/artifacts/fingerprint/hasher.ts';
 import { adoptRun, driveRun } from '#core/artifacts/run/drive.ts';
 import { submitRun } from '#core/artifacts/run/submit.ts';
-import { expectManyCommands } from '#core/process/fork-server.ts';
 import { toErrorData } from '#core/pure/errors.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { Answer, Errand } from './successor.ts';
@@ -16,10 +15,7 @@ export async function carry(line: CommandLine): Promise<void> {
   const answer = (message: Answer): unknown => process.send?.(message, () => {});
   try {
     const { workspace, core } = line;
-    if ('submit' in errand && errand.isFirst) {
-      hasherOf(core).expect(Infinity, errand.submit.fingerprintJobs);
-      expectManyCommands();
-    }
+    if ('submit' in errand && errand.isFirst) hasherOf(core).expect(Infinity, errand.submit.fingerprintJobs);
     const taken = await ('submit' in errand
       ? submitRun(workspace, errand.submit)
       : adoptRun(workspace, errand.adopt, errand.owner));

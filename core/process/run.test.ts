@@ -1,11 +1,10 @@
-import { spawn } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { tempFolder } from '../testing/folders.ts';
 import { cleanOutput } from './output.ts';
-import { launchProcess, runProcess } from './run.ts';
-import { parentOfCommands, reachServer } from './testing/server.ts';
+import * as here from './run.ts';
 
 const node = (script, options = {}) => ({
   command: process.execPath,
@@ -15,10 +14,17 @@ const node = (script, options = {}) => ({
   ...options,
 });
 
-const hasServer = process.platform === 'linux';
+const { launchProcess } = here;
+let { runProcess } = here;
 
-describe.each(['the quickest way', ...(hasServer ? ['the fork server'] : [])])('through %s', (through) => {
-  beforeAll(() => (through === 'the quickest way' ? undefined : reachServer().then(() => {})));
+describe.each(['as on this system', 'by Node.js alone'])('a command started %s', (way) => {
+  beforeAll(async () => {
+    if (way !== 'by Node.js alone') return undefined;
+    vi.resetModules();
+    vi.doMock('./libc.ts', () => Promise.reject(new Error('There is no native part.')));
+    ({ runProcess } = await import('./run.ts'));
+    return () => ({ runProcess } = here);
+  });
 
   it('passes arguments and input literally, and reports the exit code', async () => {
     const script = 'console.log(process.argv[1], fs.readFileSync(0, "utf8")); process.exitCode = 3';
@@ -32,12 +38,6 @@ describe.each(['the quickest way', ...(hasServer ? ['the fork server'] : [])])('
     const onOutput = (_, chunk) => (bytes += chunk.length);
     const result = await runProcess(node('console.log("x".repeat(999_999))', { captureBytes: 4, onOutput }));
     expect([result.stdout.toString(), result.truncated, bytes]).toEqual(['xxxx', { stdout: true, stderr: false }, 1e6]);
-  });
-
-  it.skipIf(process.platform === 'win32')('lets a command open its streams by name, as in a terminal', async () => {
-    const script = 'set -e; echo one >&2; echo two >/dev/stderr; cat /dev/stdin >/dev/stdout';
-    const result = await runProcess(node('', { command: '/bin/sh', args: ['-c', script], stdin: 'in' }));
-    expect([result.ending.exitCode, String(result.stdout), String(result.stderr)]).toEqual([0, 'in', 'one\ntwo\n']);
   });
 
   it('says why a command did not start', async () => {
@@ -65,51 +65,91 @@ describe.each(['the quickest way', ...(hasServer ? ['the fork server'] : [])])('
     });
   });
 
-  it('stops its commands, but nothing that it launched, when this process is killed outright', async () => {
-    const cwd = tempFolder();
-    const serve = (name) =>
-      `process.on('SIGTERM', () => {}); http.createServer((_, reply) => reply.end('', () => '${name}' === 'launched' && process.exit()))
+  it('takes more input than a pipe holds, whether or not the command reads it', async () => {
+    const stdin = 'é'.repeat(500_000);
+    const [read, unread] = await Promise.all([
+      runProcess(node('process.stdin.toArray().then((all) => console.log(Buffer.concat(all).length))', { stdin })),
+      runProcess(node('', { stdin })),
+    ]);
+    expect([String(read.stdout), unread.ending]).toEqual(['1000000\n', { kind: 'exited', exitCode: 0 }]);
+  });
+
+  it('refuses a NUL, which would cut an argument or a variable short', async () => {
+    for (const options of [{ args: ['-e', '1\0x'] }, { env: { A: 'a\0b' } }])
+      expect((await runProcess(node('', options))).ending.kind).toBe('unstarted');
+  });
+
+  describe.skipIf(process.platform === 'win32')('on Unix', () => {
+    const shell = (script, options) => node('', { command: 'sh', args: ['-c', script], ...options });
+
+    it('tells a signal from the exit code that a shell would give for it', async () => {
+      const endings = await Promise.all(
+        ['kill -TERM $$', 'exit 143', 'exit 255'].map((script) => runProcess(shell(script))),
+      );
+      expect(endings.map(({ ending }) => ending.signal ?? ending.exitCode)).toEqual(['SIGTERM', 143, 255]);
+    });
+
+    it('passes on exactly the environment, in any script, and no signal as ignored', async () => {
+      const env = { 'a.b-c': '日本 "x" 😀', UNSET: undefined };
+      expect(String((await runProcess(node('', { command: 'env', args: [], env }))).stdout)).toBe(
+        'a.b-c=日本 "x" 😀\n',
+      );
+      expect((await runProcess(shell('kill -PIPE $$'))).ending).toEqual({ kind: 'signalled', signal: 'SIGPIPE' });
+    });
+
+    it('finds a program as a terminal does', async () => {
+      const cwd = tempFolder({ 'a/tool/x': '', 'b/tool': 'echo b', 'c d/tool': 'echo "c $1"', 'b/locked': '' });
+      chmodSync(join(cwd, 'c d/tool'), 0o755);
+      const run = (command, options) => runProcess({ command, args: ['1'], cwd, env: { PATH: 'a:b:c d' }, ...options });
+      expect([String((await run('tool')).stdout), String((await run('./c d/tool')).stdout)]).toEqual([
+        'c 1\n',
+        'c 1\n',
+      ]);
+      expect((await run('locked')).ending.message).toContain('not executable');
+      expect((await run('/bin/sh', { cwd: join(cwd, 'gone') })).ending.message).toContain('is missing');
+    });
+
+    it('waits for a command that has closed its streams, and not for ever on a descendant that keeps them', async () => {
+      expect((await runProcess(shell('exec >&- 2>&-; sleep 0.1; exit 4'))).ending.exitCode).toBe(4);
+      const escapee = `process.stdout.on('error', process.exit); setInterval(() => process.stdout.write('.'), 50)`;
+      const parent = `child_process.spawn(process.execPath, ['-e', ${JSON.stringify(escapee)}], { stdio: 'inherit', detached: true }).unref()`;
+      expect((await runProcess(node(parent))).ending.exitCode).toBe(0);
+    });
+  });
+});
+
+it.skipIf(process.platform === 'win32')('lets a command open its streams by name, as in a terminal', async () => {
+  const script = 'set -e; echo one >&2; echo two >/dev/stderr; cat /dev/stdin >/dev/stdout';
+  const result = await runProcess(node('', { command: '/bin/sh', args: ['-c', script], stdin: 'in' }));
+  expect([result.ending.exitCode, String(result.stdout), String(result.stderr)]).toEqual([0, 'in', 'one\ntwo\n']);
+});
+
+it.runIf(process.platform === 'linux')('leaks no handle, to a command or in this process', async () => {
+  const list = node('', { command: 'ls', args: ['/proc/self/fd'], stdin: '' });
+  // Whatever this process itself inherited is passed on by Node.js too.
+  const usual = String(execFileSync(list.command, list.args));
+  await runProcess(list);
+  const before = readdirSync('/proc/self/fd').length;
+  const results = await Promise.all([list, { ...list, command: 'missing' }, list].map((one) => runProcess(one)));
+  expect(results.map(({ stdout }) => String(stdout))).toEqual([usual, '', usual]);
+  await expect.poll(() => readdirSync('/proc/self/fd').length).toBeLessThanOrEqual(before);
+});
+
+it('stops its commands, but nothing that it launched, when this process is killed outright', async () => {
+  const cwd = tempFolder();
+  const serve = (name) =>
+    `process.on('SIGTERM', () => {}); http.createServer((_, reply) => reply.end('', () => '${name}' === 'launched' && process.exit()))
        .listen(0, '127.0.0.1', function () { fs.writeFileSync('${name}', '' + this.address().port) })`;
-    const invocation = (name) => JSON.stringify(node(serve(name), { cwd }));
-    const script = `import { launchProcess, runProcess } from ${JSON.stringify(new URL('run.ts', import.meta.url).href)};
-    import { reachServer } from ${JSON.stringify(new URL('testing/server.ts', import.meta.url).href)};
-    if (${through === 'the fork server'}) await reachServer();
+  const invocation = (name) => JSON.stringify(node(serve(name), { cwd }));
+  const script = `import { launchProcess, runProcess } from ${JSON.stringify(new URL('run.ts', import.meta.url).href)};
     runProcess(${invocation('a')}); runProcess(${invocation('b')}); launchProcess(${invocation('launched')});`;
-    const owner = spawn(process.execPath, ['--input-type=module', '-e', script]);
-    const portOf = (name) => existsSync(join(cwd, name)) && readFileSync(join(cwd, name), 'utf8');
-    const answers = (name) => fetch(`http://127.0.0.1:${portOf(name)}`).then(Boolean, () => false);
-    await expect.poll(() => ['a', 'b', 'launched'].every(portOf)).toBe(true);
-    owner.kill('SIGKILL');
-    await expect.poll(() => Promise.all(['a', 'b'].map(answers))).toEqual([false, false]);
-    expect(await answers('launched')).toBe(true);
-  });
-
-  it('gives no command the output of a descendant that escaped from an earlier one', async () => {
-    const cwd = tempFolder();
-    const chatter = `process.stdout.on('error', process.exit); setInterval(() => console.log('late'), 5); fs.writeFileSync('up', '')`;
-    const escape = `child_process.spawn(process.execPath, ['-e', ${JSON.stringify(chatter)}], { stdio: 'inherit', detached: true }).unref();
-    while (!fs.existsSync('up'));`;
-    await runProcess(node(escape, { cwd }));
-    const later = await Promise.all([1, 2, 3].map((n) => runProcess(node(`setTimeout(console.log, 50, '${n}')`))));
-    expect(later.map(({ stdout, stderr }) => String(stdout) + String(stderr))).toEqual(['1\n', '2\n', '3\n']);
-  });
-});
-
-it.runIf(hasServer)('ends the commands of a fork server that dies, and goes on without it', async () => {
-  const server = await reachServer();
-  const listen = `net.createServer().listen(0, '127.0.0.1', () => console.log('up'))`;
-  const result = await runProcess(node(listen, { onOutput: () => process.kill(server, 'SIGKILL') }));
-  expect(result.ending).toEqual({ kind: 'signalled', signal: 'SIGTERM' });
-  expect(await parentOfCommands()).toBe(process.pid);
-});
-
-it('runs commands when the temporary folder is missing', async () => {
-  const options = node('', { command: 'sort', args: [], env: process.env, stdin: 'in\n' });
-  vi.stubEnv('TMPDIR', join(options.cwd, 'gone'));
-  onTestFinished(() => vi.unstubAllEnvs());
-  // More than there can be pipes left over.
-  const results = await Promise.all(Array.from({ length: 33 }, () => runProcess(options)));
-  expect(new Set(results.map(({ stdout }) => String(stdout).trim()))).toEqual(new Set(['in']));
+  const owner = spawn(process.execPath, ['--input-type=module', '-e', script]);
+  const portOf = (name) => existsSync(join(cwd, name)) && readFileSync(join(cwd, name), 'utf8');
+  const answers = (name) => fetch(`http://127.0.0.1:${portOf(name)}`).then(Boolean, () => false);
+  await expect.poll(() => ['a', 'b', 'launched'].every(portOf)).toBe(true);
+  owner.kill('SIGKILL');
+  await expect.poll(() => Promise.all(['a', 'b'].map(answers))).toEqual([false, false]);
+  expect(await answers('launched')).toBe(true);
 });
 
 it('leaves a launched program running', async () => {

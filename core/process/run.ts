@@ -1,12 +1,24 @@
-import { once } from 'node:events';
-import { closeSync } from 'node:fs';
+import type { ChildProcess } from 'node:child_process';
+import { type EventEmitter, once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { spawn } from 'cross-spawn';
-import { SignalboxError } from '../pure/errors.ts';
-import { startCommand } from './fork-server.ts';
+import type { Environment } from '../core.ts';
+import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { Capture, type Stream, STREAMS } from './output.ts';
-import { openInput, openPipe } from './stdio.ts';
-import { type Ending, type Invocation, type Stdio, whyUnstarted } from './supervise.ts';
-import { GRACE_MS } from './tree.ts';
+import { GRACE_MS, stopTree } from './tree.ts';
+import { stopOnExit } from './watchdog.ts';
+
+/** The exit code of a Windows process that was interrupted with its console, which is no answer of its own. */
+const WINDOWS_CTRL_C = 0xc000013a;
+
+/** Arguments are literal: no shell reads them. A bare command is found on the `PATH` (and `PATHEXT`) of `env`. */
+export interface Invocation {
+  command: string;
+  args: readonly string[];
+  cwd: string;
+  /** The whole environment: nothing else is inherited. */
+  env: Environment;
+}
 
 export interface RunOptions extends Invocation {
   /** Empty by default. */
@@ -19,6 +31,13 @@ export interface RunOptions extends Invocation {
   /** Receives output as it arrives. */
   onOutput?: (stream: Stream, chunk: Buffer) => void;
 }
+
+export type Ending =
+  | { kind: 'exited'; exitCode: number }
+  | { kind: 'signalled'; signal: string }
+  | { kind: 'timeout' }
+  | { kind: 'cancelled' }
+  | { kind: 'unstarted'; message: string };
 
 export interface ProcessResult {
   ending: Ending;
@@ -34,10 +53,11 @@ export interface ProcessResult {
  * rejection. For a long-lived process give no timeout, watch `onOutput`, and abort `signal` to stop it.
  */
 export async function runProcess(options: RunOptions): Promise<ProcessResult> {
+  const start = await (starter ??= chooseStarter());
   const began = performance.now();
   const limit = options.captureBytes ?? 128 * 1024;
   const output = { stdout: new Capture(limit), stderr: new Capture(limit) };
-  const ending: Ending = options.signal?.aborted ? { kind: 'cancelled' } : await runPiped(options, output);
+  const ending: Ending = options.signal?.aborted ? { kind: 'cancelled' } : await supervise(start, options, output);
   return {
     ending,
     stdout: output.stdout.bytes,
@@ -75,32 +95,74 @@ export function describeEnding(ending: Ending): string {
   }
 }
 
-async function runPiped(options: RunOptions, output: Record<Stream, Capture>): Promise<Ending> {
-  const { signal, stdin } = options;
+async function supervise(start: Starter, options: RunOptions, output: Record<Stream, Capture>): Promise<Ending> {
+  const { signal, timeoutMs } = options;
+  let child: Child;
+  try {
+    child = start(options);
+  } catch (error) {
+    return { kind: 'unstarted', message: whyUnstarted(error, options) };
+  }
   using open = new DisposableStack();
-  const input = stdin === undefined ? 'ignore' : (openInput(stdin) ?? 'pipe');
-  if (typeof input === 'number') open.adopt(input, closeSync);
-  const pipes = STREAMS.map(() => open.use(openPipe()));
-  const stdio: Stdio = [input, ...pipes.map((pipe) => pipe?.writer ?? 'pipe')];
-  const { child, ending, cancel } = startCommand({ ...options, stdio });
-
-  const drained = STREAMS.flatMap((stream, index) => {
-    const reader = pipes[index]?.reader ?? open.adopt(child?.[stream], (made) => made?.destroy());
-    reader?.on('data', (chunk: Buffer) => {
+  open.use(stopOnExit(child.pid));
+  const drained = STREAMS.flatMap((stream) => {
+    open.defer(() => void child[stream]?.destroy());
+    const reader = child[stream]?.on('data', (chunk: Buffer) => {
       output[stream].add(chunk);
       options.onOutput?.(stream, chunk);
     });
     return reader ? new Promise((closed) => reader.once('close', closed)) : [];
   });
   // A command may well exit without reading its input.
-  child?.stdin?.on('error', () => {}).end(stdin);
+  child.stdin?.on('error', () => {}).end(options.stdin);
+
+  const { promise: ended, resolve: end } = Promise.withResolvers<Ending>();
+  const cancel = (): void => end({ kind: 'cancelled' });
+  const deadline = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs, { kind: 'timeout' });
   signal?.addEventListener('abort', cancel);
-  const ended = await ending;
+  child.on('error', (error) => end({ kind: 'unstarted', message: whyUnstarted(error, options) }));
+  child.once('exit', (exitCode: number | null, by: string | null) => {
+    const exited = exitCode !== null && exitCode !== WINDOWS_CTRL_C;
+    end(exited ? { kind: 'exited', exitCode } : { kind: 'signalled', signal: by ?? 'Ctrl-C' });
+  });
+  const ending = await ended;
+  clearTimeout(deadline);
   signal?.removeEventListener('abort', cancel);
 
-  for (const pipe of pipes) pipe?.closeWriter();
+  await stopTree(child);
   // A descendant that left the process group can hold a pipe open for ever.
   const overdue = new Promise((giveUp) => open.use(setTimeout(giveUp, GRACE_MS)));
-  if (ended.kind !== 'unstarted') await Promise.race([Promise.all(drained), overdue]);
-  return ended;
+  if (child.pid !== undefined) await Promise.race([Promise.all(drained), overdue]);
+  return ending;
+}
+
+export type Child = EventEmitter & Pick<ChildProcess, 'pid' | 'exitCode' | 'stdin' | Stream>;
+type Starter = (options: RunOptions) => Child;
+
+let starter: Promise<Starter> | undefined;
+
+async function chooseStarter(): Promise<Starter> {
+  // It cannot load where its native part was not installed, or the C library is from before 2019.
+  const linux = process.platform === 'linux' ? await import('./linux-child.ts').catch(() => undefined) : undefined;
+  return linux ? (options) => new linux.LinuxChild(options) : startWithNode;
+}
+
+function startWithNode({ command, args, cwd, env, stdin }: RunOptions): Child {
+  return spawn(command, args, {
+    cwd,
+    env,
+    stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    // On Unix, this gives the process a group of its own, by which its whole tree can be stopped.
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+  });
+}
+
+function whyUnstarted(error: unknown, { command, cwd }: Invocation): string {
+  const causes: Record<string, string> = {
+    ENOENT: existsSync(cwd) ? 'there is no such program' : `its working folder, ${cwd}, is missing`,
+    EACCES: 'it is not executable',
+    E2BIG: 'its arguments and environment are too long',
+  };
+  return `Cannot start "${command}": ${causes[codeOf(error) ?? ''] ?? messageOf(error)}.`;
 }

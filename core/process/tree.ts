@@ -6,7 +6,7 @@ export const GRACE_MS = 1000;
 const POLL_MS = 10;
 
 /** Stops a process that leads its own group, and whatever it started. */
-export async function stopTree(child: ChildProcess): Promise<void> {
+export async function stopTree(child: Pick<ChildProcess, 'pid' | 'exitCode'>): Promise<void> {
   const { pid } = child;
   if (pid === undefined) return;
   if (process.platform === 'win32') {

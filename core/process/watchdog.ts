@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 
 /** Finds the system's own programs, whatever the user's `PATH`. The last is where NixOS keeps them. */
-export const SYSTEM_ENV = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
+const SYSTEM_ENV = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
 
 /**
  * Reads to the end of a pipe that only this process holds, then stops the groups on the last line. That line's last

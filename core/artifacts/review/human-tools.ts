@@ -1,7 +1,6 @@
 import type { Environment } from '../../core.ts';
 import { cleanOutput } from '../../process/output.ts';
-import { describeEnding, launchProcess, runProcess } from '../../process/run.ts';
-import type { Invocation } from '../../process/supervise.ts';
+import { describeEnding, type Invocation, launchProcess, runProcess } from '../../process/run.ts';
 import type { Artifact, HumanBuiltinTool, HumanCommandTool, HumanTool } from '../model.ts';
 import { parseOperand } from '../references.ts';
 import { type ArtifactScope, checkFileTargets, resolveArgv, resolveInput } from '../scope.ts';

@@ -1,7 +1,6 @@
 import type { Workspace } from '../../core.ts';
 import { cleanOutput, logsIn, readRange, type Stream } from '../../process/output.ts';
-import { describeEnding, type ProcessResult, type RunOptions, runProcess } from '../../process/run.ts';
-import type { Ending } from '../../process/supervise.ts';
+import { describeEnding, type Ending, type ProcessResult, type RunOptions, runProcess } from '../../process/run.ts';
 import { messageOf } from '../../pure/errors.ts';
 import { explainStorageError } from '../../storage/database.ts';
 import { privateFolders } from '../environment.ts';

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { startsCaughtUp } from '../../process/fork-server.ts';
 import { failure, type Outcome } from '../outcome.ts';
 import { findExecution, recordExecution } from '../store/executions.ts';
 import { releaseHold } from '../store/holds.ts';
@@ -72,8 +71,8 @@ export class Scheduler {
     for (const task of admitted?.start ?? []) {
       const control = new AbortController();
       this.#running.set(task, control);
-      // One start to a turn of the event loop: forking a large process blocks for milliseconds.
-      this.#starting = this.#starting.then(() => setImmediate()).then(startsCaughtUp);
+      // One start to a turn of the event loop, since each blocks it for a moment.
+      this.#starting = this.#starting.then(() => setImmediate());
       void this.#starting.then(async () => {
         const outcome = await this.#options.execute(task, control.signal);
         this.#ended.push([task, outcome]);

@@ -6,7 +6,7 @@ import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/s
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { spawn } from 'cross-spawn';
-import type { Invocation } from '../../process/supervise.ts';
+import type { Invocation } from '../../process/run.ts';
 import { stopTree } from '../../process/tree.ts';
 import { stopOnExit } from '../../process/watchdog.ts';
 import { codeOf, messageOf } from '../../pure/errors.ts';

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { cleanOutput } from '../../../process/output.ts';
-import { type ProcessResult, runProcess } from '../../../process/run.ts';
-import type { Invocation } from '../../../process/supervise.ts';
+import { type Invocation, type ProcessResult, runProcess } from '../../../process/run.ts';
 import { messageOf } from '../../../pure/errors.ts';
 import type { JsonObject } from '../../../pure/json.ts';
 import type { PrivateFolders } from '../../environment.ts';

@@ -2,8 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSy
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Core, Environment } from '../../../core.ts';
-import { runProcess } from '../../../process/run.ts';
-import type { Ending, Invocation } from '../../../process/supervise.ts';
+import { type Ending, type Invocation, runProcess } from '../../../process/run.ts';
 import { codeOf } from '../../../pure/errors.ts';
 import { service } from '../../../scope.ts';
 import { Owner } from '../../../storage/owner.ts';
