@@ -76,10 +76,10 @@ export async function currentStatus(workspace: Workspace, options: StatusOptions
   const { project, headStart } = await projectToFingerprint(workspace, options.fingerprintJobs);
   const plan = planOf(project, options);
   const env = options.withSecrets ? undefined : (await import('./run/secrets.ts')).environmentWithoutSecrets(workspace);
-  const fingerprinter = new Fingerprinter(workspace, plan.project, { env, jobs: options.fingerprintJobs });
+  const fingerprinter = new Fingerprinter(workspace, plan.project, { env, jobs: options.fingerprintJobs, headStart });
   const fingerprints = await (options.strict
-    ? fingerprinter.require(plan.closure, headStart)
-    : fingerprinter.survey(plan.closure, headStart));
+    ? fingerprinter.require(plan.closure)
+    : fingerprinter.survey(plan.closure));
   return statusOf(workspace, plan, fingerprints, options.force);
 }
 

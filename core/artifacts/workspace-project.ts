@@ -6,7 +6,7 @@ import { loadProject } from './project.ts';
 import { checkStateDirectory, storeOf } from './store/store.ts';
 
 /** A project that has just been read, and what that spares its first fingerprints. */
-export interface FreshProject {
+interface FreshProject {
   project: Project;
   headStart: HeadStart;
 }

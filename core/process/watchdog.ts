@@ -14,6 +14,7 @@ kill -s TERM -- "$@"; sleep 1; kill -s KILL -- "$@"`;
 // One for the whole process, however many cores it holds: it is the process's death that it waits for.
 const groups = new Set<number>();
 let pipe: Socket | undefined;
+let dueReport: NodeJS.Immediate | undefined;
 
 /**
  * Has the group that `leader` leads stopped when this process ends, even if that is killed outright. Dispose of it once
@@ -26,12 +27,15 @@ export function stopOnExit(leader: number | undefined): Disposable | undefined {
   return {
     [Symbol.dispose]() {
       groups.delete(leader);
-      report();
+      // In a Run, the next start usually comes first and says it too.
+      dueReport ??= setImmediate(report);
     },
   };
 }
 
 function report(): void {
+  clearImmediate(dueReport);
+  dueReport = undefined;
   pipe ??= startWatchdog();
   pipe?.write(`${[...groups].map((leader) => `-${leader} `).join('')}.\n`);
 }

@@ -236,8 +236,8 @@ describe('the digest cache', () => {
     );
     // Threads do the hashing here, and a fake clock would not reach them.
     await sleep(300);
-    const fingerprinter = new Fingerprinter(workspace, await loadProject(root));
-    const before = await fingerprinter.require(names);
+    const loaded = await loadProject(root);
+    const before = await new Fingerprinter(workspace, loaded).require(names);
     write({ 'edited/7': 'x', 'grown/new': '' });
     rmSync(join(root, 'shrunk/7'));
 
@@ -245,7 +245,7 @@ describe('the digest cache', () => {
     const checks = () => [...headStart.values()].map(({ check }) => Atomics.load(check, 0));
     if (availableParallelism() > 1)
       await expect.poll(checks).toEqual([CHECK.taken, CHECK.unchanged, CHECK.unchanged, CHECK.taken]);
-    const after = await fingerprinter.require(names, headStart);
+    const after = await new Fingerprinter(workspace, loaded, { headStart }).require(names);
     expect(names.filter((name) => after.get(name).value === before.get(name).value)).toEqual(['kept']);
   });
 

@@ -29,6 +29,8 @@ interface Options {
   env?: Environment;
   jobs?: number;
   signal?: AbortSignal;
+  /** One with listings or checks serves only a survey that follows at once. */
+  headStart?: HeadStart;
 }
 
 /** Computes a project's fingerprints as they are now, at most `jobs` at once however many callers ask. */
@@ -38,20 +40,22 @@ export class Fingerprinter {
   readonly env: Environment;
   readonly #jobs: number;
   readonly #signal: AbortSignal;
+  readonly #headStart?: HeadStart;
   readonly #queue: (() => void)[] = [];
   #busy = 0;
 
-  constructor(workspace: Workspace, project: Project, { env, jobs, signal }: Options = {}) {
+  constructor(workspace: Workspace, project: Project, { env, jobs, signal, headStart }: Options = {}) {
     this.workspace = workspace;
     this.project = project;
     this.env = env ?? commandEnvironment(workspace.core.env);
     this.#jobs = jobs ?? availableParallelism();
     this.#signal = signal ?? workspace.closing;
+    this.#headStart = headStart;
   }
 
   /** Throws `fingerprint-failed` for the first Artifact, in name order, that has a problem. */
-  async require(names: Iterable<string>, headStart?: HeadStart): Promise<Fingerprints> {
-    const fingerprints = await this.survey(names, headStart, true);
+  async require(names: Iterable<string>): Promise<Fingerprints> {
+    const fingerprints = await this.survey(names, true);
     for (const [name, { problem }] of fingerprints) {
       if (problem) throw new SignalboxError('fingerprint-failed', `Cannot fingerprint "${name}": ${problem}`);
     }
@@ -59,10 +63,10 @@ export class Fingerprinter {
   }
 
   /** Each Artifact's fingerprint or problem, in name order. With `stopEarly`, a problem cancels the scripts after it. */
-  async survey(names: Iterable<string>, headStart?: HeadStart, stopEarly = false): Promise<Fingerprints> {
+  async survey(names: Iterable<string>, stopEarly = false): Promise<Fingerprints> {
     const artifacts = [...names].sort().map((name) => artifactNamed(this.project, name));
     const fingerprints: Fingerprints = new Map(artifacts.map(({ name }) => [name, {}]));
-    await this.#limited(() => this.#sum(artifacts, fingerprints, headStart));
+    await this.#limited(() => this.#sum(artifacts, fingerprints));
 
     const failedAt = stopEarly ? artifacts.findIndex(({ name }) => fingerprints.get(name)?.problem) : -1;
     const others = artifacts
@@ -86,7 +90,7 @@ export class Fingerprinter {
     return fingerprints;
   }
 
-  async #sum(artifacts: Artifact[], fingerprints: Fingerprints, headStart?: HeadStart): Promise<void> {
+  async #sum(artifacts: Artifact[], fingerprints: Fingerprints): Promise<void> {
     const snapshots = snapshotsOf(this.workspace);
     const summed: Artifact[] = [];
     const tasks: SumTask[] = [];
@@ -96,7 +100,7 @@ export class Fingerprinter {
       const { files = ['.'], ignore = [] } = fingerprint;
       const coverage = { root: this.project.root, folder, files, ignore, children: [...children.keys()] };
       summed.push(artifact);
-      const known = headStart?.get(declaration);
+      const known = this.#headStart?.get(declaration);
       tasks.push({ ...known, coverage, previous: known?.previous ?? snapshots.get(declaration) });
       await pace();
     }

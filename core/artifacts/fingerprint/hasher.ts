@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
 import type { Worker } from 'node:worker_threads';
 import type { Core } from '../../core.ts';
 import { pace } from '../../pace.ts';
@@ -74,17 +75,19 @@ class Hasher implements AsyncDisposable {
       replies.push(reply);
       return Promise.allSettled([reply]);
     };
-    const offload = async (): Promise<void> => {
-      while (next < tasks.length && !signal.aborted) await send(next, (next += BATCH));
+    const offload = async (batch: () => number): Promise<void> => {
+      while (next < tasks.length && !signal.aborted) await send(next, (next += batch()));
     };
 
     // A Run's rechecks come one by one, while the main thread is busy starting commands.
     const spare = tasks.length <= BATCH && [...this.#threads].some(({ isReady }) => isReady);
     if (this.#inline && !spare) {
+      // Smaller toward the end, so that all threads finish together.
+      const dwindling = (): number => Math.min(BATCH, Math.ceil((tasks.length - next) / 4));
       const enlist = (): void => {
         // A thread takes no work until it is ready, and then has a second batch in hand while the main thread is busy.
         for (const { ready } of this.expect(tasks.length - next, jobs))
-          void ready.then(() => Promise.all([offload(), offload()]));
+          void ready.then(() => Promise.all([offload(dwindling), offload(dwindling)]));
       };
       let read = 0;
       const gitignores = new Gitignores();
@@ -93,10 +96,10 @@ class Hasher implements AsyncDisposable {
         results[index] = artifactsum(task, INLINE_BYTES, gitignores);
         if (results[index].kind === 'over-budget') void send(index, index + 1);
         if (results[index].kind === 'new' && ++read === SAMPLE) enlist();
-        await pace();
+        await (read < SAMPLE ? pace() : setImmediate());
       }
     } else {
-      await Promise.all(Array.from({ length: Math.min(jobs, this.#maxThreads) }, offload));
+      await Promise.all(Array.from({ length: Math.min(jobs, this.#maxThreads) }, () => offload(() => BATCH)));
     }
     await Promise.all(replies);
     signal.throwIfAborted();

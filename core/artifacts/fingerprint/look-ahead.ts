@@ -14,7 +14,7 @@ export interface Lookout {
   checks: Uint8Array;
 }
 
-/** What is known ahead of an Artifact's first artifactsum in a command, by its declaration. */
+/** What is known ahead of each Artifact's artifactsum, by its declaration. */
 export type HeadStart = Map<string, Omit<SumTask, 'coverage'>>;
 
 /**
@@ -24,6 +24,8 @@ export type HeadStart = Map<string, Omit<SumTask, 'coverage'>>;
 export function lookAhead(workspace: Workspace): HeadStart {
   if (workspace.core.host.kind !== 'cli' || availableParallelism() === 1) return new Map();
   if (snapshotsOf(workspace).countFiles() < MANY_FILES) return new Map();
+  const thread = startWorker('artifacts/fingerprint/look-ahead').on('error', () => {});
+  thread.unref();
   const snapshots = snapshotsOf(workspace).all();
   const checks = new Uint8Array(new SharedArrayBuffer(snapshots.length));
   const watched = snapshots.map(({ declaration, paths, stamps }) => ({
@@ -31,10 +33,7 @@ export function lookAhead(workspace: Workspace): HeadStart {
     paths,
     stamps,
   }));
-  const workerData: Lookout = { watched, checks };
-  startWorker('artifacts/fingerprint/look-ahead', { workerData })
-    .on('error', () => {})
-    .unref();
+  thread.postMessage({ watched, checks } satisfies Lookout);
   return new Map(
     snapshots.map((previous, index) => [previous.declaration, { previous, check: checks.subarray(index, index + 1) }]),
   );

@@ -1,16 +1,16 @@
-import { workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import type { Lookout } from './look-ahead.ts';
 import { CHECK, splitPaths, stampsOf } from './stamps.ts';
 
-const { watched, checks }: Lookout = workerData;
-
-// Backwards, to meet the main thread as late as possible.
-for (const [index, { base, paths, stamps }] of [...watched.entries()].reverse()) {
-  if (Atomics.compareExchange(checks, index, CHECK.open, CHECK.taken) !== CHECK.open) continue;
-  try {
-    const current = Buffer.from(stampsOf(base, splitPaths(paths)).buffer);
-    if (current.equals(stamps)) Atomics.store(checks, index, CHECK.unchanged);
-  } catch {
-    // A file has gone, which the main thread will find too.
+parentPort?.once('message', ({ watched, checks }: Lookout) => {
+  // Backwards, to meet the main thread as late as possible.
+  for (const [index, { base, paths, stamps }] of [...watched.entries()].reverse()) {
+    if (Atomics.compareExchange(checks, index, CHECK.open, CHECK.taken) !== CHECK.open) continue;
+    try {
+      const current = Buffer.from(stampsOf(base, splitPaths(paths)).buffer);
+      if (current.equals(stamps)) Atomics.store(checks, index, CHECK.unchanged);
+    } catch {
+      // A file has gone, which the main thread will find too.
+    }
   }
-}
+});

@@ -4,6 +4,7 @@ import { service } from '../../scope.ts';
 import { storeFor, unattended } from '../announcer.ts';
 import { commandEnvironment } from '../environment.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import type { HeadStart } from '../fingerprint/look-ahead.ts';
 import type { Eval, Project } from '../model.ts';
 import { type ErrorCode, failure } from '../outcome.ts';
 import { artifactNamed, evalScope } from '../scope.ts';
@@ -63,7 +64,7 @@ export async function adoptRun(workspace: Workspace, id: string, previousOwner: 
     .then((project) => planOf(project, run))
     .catch(messageOf);
   if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions)
-    return { run, plan, requests: readRequests(store, id), headStart: new Map() };
+    return { run, plan, requests: readRequests(store, id) };
   const cause = typeof plan === 'string' ? plan : 'Verify again.';
   abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
   return { run };
@@ -83,7 +84,7 @@ export function driveRun(
 
 async function drive(workspace: Workspace, accepted: Accepted, { leaving }: DriveOptions): Promise<'ended' | 'paused'> {
   const store = storeFor(workspace);
-  const { run, plan, headStart } = accepted;
+  const { run, plan } = accepted;
   const cancel = new AbortController();
   const lookForCancel = (): void => {
     if (controlOf(store, run.id)?.cancelling) cancel.abort();
@@ -97,18 +98,17 @@ async function drive(workspace: Workspace, accepted: Accepted, { leaving }: Driv
     const whole = commandEnvironment(workspace.core.env);
     const env = run.session ? (await import('./secrets.ts')).environmentWithoutSecrets(workspace) : whole;
     const secretsWithheld = Object.keys(env).length < Object.keys(whole).length;
-    const fingerprinterUntil = (signal: AbortSignal): Fingerprinter =>
-      new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal });
-    const prepared =
-      savedFingerprints(workspace, accepted) ??
-      (await fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop).require(plan.closure, headStart));
+    const fingerprinterUntil = (signal: AbortSignal, headStart?: HeadStart): Fingerprinter =>
+      new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal, headStart });
+    const preparer = fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop, accepted.headStart);
+    const prepared = savedFingerprints(workspace, accepted) ?? (await preparer.require(plan.closure));
     const backends = await backendLimits(store, accepted);
     failing = 'RUNTIME_ERROR';
     const ledger = new Ledger(store, accepted, prepared);
     await ledger.open();
     supersedeSignOffs(ledger);
 
-    const fingerprinter = fingerprinterUntil(stop);
+    const fingerprinter = fingerprinterUntil(stop, snapshotsIn(plan.project, prepared));
     const scheduler = new Scheduler(ledger, {
       backends,
       stop,
@@ -161,6 +161,14 @@ function savedFingerprints(workspace: Workspace, { run, plan }: Accepted): Finge
       const snapshot = snapshotsOf(workspace).get(artifactNamed(plan.project, name).declaration);
       return [name, { value: value ?? undefined, snapshot: snapshot?.value === value ? snapshot : undefined }];
     }),
+  );
+}
+
+function snapshotsIn(project: Project, fingerprints: Fingerprints): HeadStart {
+  return new Map(
+    fingerprints
+      .entries()
+      .map(([name, { snapshot }]) => [artifactNamed(project, name).declaration, { previous: snapshot }]),
   );
 }
 

@@ -6,18 +6,20 @@ import { sha256 } from '../../storage/files.ts';
 import { storeFor } from '../announcer.ts';
 import { describeProject } from '../describe.ts';
 import { evalDefHash } from '../fingerprint/keys.ts';
+import type { HeadStart } from '../fingerprint/look-ahead.ts';
 import type { Eval } from '../model.ts';
 import { type Plan, planOf } from '../selection.ts';
 import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
 import { checkStateDirectory } from '../store/store.ts';
-import { type FreshProject, projectToFingerprint } from '../workspace-project.ts';
+import { projectToFingerprint } from '../workspace-project.ts';
 import { type RequestRecord, type RunOptions, type RunRecord, totalsOf } from './records.ts';
 
 /** A Run that this process owns, with what is needed to carry it out. */
-export interface Accepted extends Pick<FreshProject, 'headStart'> {
+export interface Accepted {
   run: RunRecord;
   requests: RequestRecord[];
   plan: Plan;
+  headStart?: HeadStart;
 }
 
 /** With no plan, the Run is not this process's to carry out. */
