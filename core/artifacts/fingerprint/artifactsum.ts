@@ -1,7 +1,7 @@
 import { createHash, hash } from 'node:crypto';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../pure/errors.ts';
+import { codeOf, messageOf } from '../../pure/errors.ts';
 import type { Listings } from '../listing.ts';
 import type { Gitignores } from './exclusions.ts';
 import { CHECK, isSettled, lastWrite, sizeOf, splitPaths, stampsOf } from './stamps.ts';
@@ -95,8 +95,7 @@ let chunk: Buffer | undefined;
 
 function digestOf(path: string, size: number): string {
   chunk ??= Buffer.allocUnsafeSlow(1024 * 1024);
-  // The flags hold even if the file has just been swapped for a link or a pipe.
-  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  const file = openToHash(path);
   try {
     let length = readSync(file, chunk, 0, chunk.length, null);
     if (length === size && length < chunk.length) return hash('sha256', chunk.subarray(0, length));
@@ -105,6 +104,20 @@ function digestOf(path: string, size: number): string {
     return digest.digest('hex');
   } finally {
     closeSync(file);
+  }
+}
+
+/** Spares the disk a write for each file that is read. Only Linux has it, and only for a file's owner. */
+let keepAccessTime: number = constants.O_NOATIME ?? 0;
+
+function openToHash(path: string): number {
+  try {
+    // The flags hold even if the file has just been swapped for a link or a pipe.
+    return openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK | keepAccessTime);
+  } catch (error) {
+    if (keepAccessTime === 0 || codeOf(error) !== 'EPERM') throw error;
+    keepAccessTime = 0;
+    return openToHash(path);
   }
 }
 
