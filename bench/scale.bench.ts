@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { startEndpoint } from './agent/endpoint.ts';
 import { type BenchOptions, LAUNCHER, median, repeat, type Row, timeProcess, timeSignalbox } from './harness.ts';
 import { changedWorkflow, editing, evidence, longSession, parkedFanOut, pruning, replaying } from './scale/in-app.ts';
+import { verifying } from './scale/verifying.ts';
 import { count, crowd, family, type Figures, range, START, to, workspace } from './scale/workspaces.ts';
 
 async function fanOut(children: number): Promise<Figures> {
@@ -104,6 +105,7 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
     [longSession, 500],
     [replaying, 10],
     [pruning, 1000],
+    [verifying, 200],
   ] as const;
   const works = usual.flatMap(([work, size]) => [() => work(size), () => work(size * 10)]);
   const rows: Row[] = [];

@@ -91,13 +91,13 @@ export class Ledger {
       const { request, evaluation } = task;
       Object.assign(request, subjectOf(plan.project, evaluation, request.evalDefHash, this.#fingerprints));
       request.key ??= this.#sessionKey(task);
-      if (this.#resume(task) || this.reuse(task)) {
-        await pace();
-      } else if (run.reuseOnly?.includes(evaluation.profile.kind)) {
+      const isSettled = this.#resume(task) || this.reuse(task);
+      if (!isSettled && run.reuseOnly?.includes(evaluation.profile.kind)) {
         this.#skipped.push(evaluation);
         this.states.record(evaluation, 'STALE');
         this.show(task, 'done');
       }
+      await pace();
     }
     const requested = new Set(plan.included);
     for (const evaluation of this.states.evals.filter((other) => !requested.has(other))) {
