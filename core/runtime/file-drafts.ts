@@ -5,11 +5,15 @@ import { dirname, join } from 'node:path';
 import type { Workspace } from '../core.ts';
 import { UNCLAIMED_MS } from '../journal/ahead.ts';
 import { journalFileOf } from '../journal/connection.ts';
+import type { SessionEvent } from '../session/events.ts';
 import { explainStorageError } from '../storage/database.ts';
 import type { AgentFiles } from '../tools/files/agent-files.ts';
 import type { FileChange } from '../tools/tool.ts';
 
 // A large session file is written beside the journal with the thread kept free, and moved to its place in one go.
+
+/** What a `file.changed` writes once it is committed. It goes with the event, since other commits may come first. */
+export const pendingWrites: WeakMap<SessionEvent, { content: Uint8Array; draft?: string }> = new WeakMap();
 
 /** Gives the draft's path. The journal must exist. */
 export async function writeDraft(workspace: Workspace, content: Uint8Array): Promise<string> {

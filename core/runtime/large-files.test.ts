@@ -117,3 +117,14 @@ it('moves a large file into a mount and back', async () => {
   expect(readFileSync(s.path('scratchpad/back.bin')).equals(large('moved'))).toBe(true);
   expect(readdirSync(join(s.root, 'out/new'))).toEqual([]);
 });
+
+it('moves a large file whole while the same script makes other calls', async () => {
+  const code = `let moving = true;
+    const move = tools.moveFile({ source: '${PATH}', destination: 'scratchpad/moved.bin' }).finally(() => (moving = false));
+    for (let n = 0; n < 150 && moving; n++) await tools.ls({ path: 'scratchpad' });
+    await move`;
+  const work = { ...START, tools: { allow: ['move_file', 'ls', 'archmax_eval'] } };
+  const s = await scenario({ states: { work } }, [calls('archmax_eval', { code }), 'Ok.']);
+  await s.send(attached(large('word')));
+  expect(sha256(readFileSync(s.path('scratchpad/moved.bin')))).toBe(sha256(large('word')));
+});

@@ -14,7 +14,7 @@ import type { State, Workflow } from '../workflow/spec.ts';
 import { type Catalog, catalogOf } from '../workspace/catalog.ts';
 import { latestValidWorkflow, prepareWorkflow } from '../workspace/workflows.ts';
 import type { Call, CallResult } from './calls/call.ts';
-import { placeFile } from './file-drafts.ts';
+import { pendingWrites, placeFile } from './file-drafts.ts';
 import { prepareRecording } from './recordings.ts';
 import { pinnedSources, preparePinned, type Sources } from './sources.ts';
 
@@ -45,8 +45,6 @@ export class Run extends Scope {
   readonly parent?: Run;
   /** Content for the next commit. */
   blobs: Blobs = new Blobs();
-  /** Where the content of a large `file.changed` is on disk already. */
-  readonly drafts: WeakMap<SessionEvent, string> = new WeakMap();
   catalog: Catalog;
   #sources?: Sources;
   #files?: { catalog: Catalog; files: AgentFiles };
@@ -173,18 +171,20 @@ export function commitTogether(changes: Change[], options?: AppendOptions): void
   const commits = changes.map(([run, events]): Required<Omit<Commit, 'at'>> => {
     const { session, blobs } = run;
     run.blobs = new Blobs();
+    for (const event of events) {
+      const write = pendingWrites.get(event);
+      if (write && event.type === 'file.changed') blobs.add(write.content, event.content?.hash);
+    }
     return { session, events, blobs };
   });
   append(first[0].workspace, commits, options);
 
   // The journal goes first, so a file on disk can be behind it after a crash but never ahead.
-  for (const [index, [run, events]] of changes.entries()) {
+  for (const [run, events] of changes) {
     for (const event of events) {
       if (event.type !== 'file.changed') continue;
-      const content = event.content ? commits[index]?.blobs.get(event.content.hash) : null;
-      if (content === undefined) continue;
-      const change = { path: event.path, content: typeof content === 'string' ? Buffer.from(content) : content };
-      placeFile(run.files(), change, run.drafts.get(event));
+      const write = event.content ? pendingWrites.get(event) : { content: null, draft: undefined };
+      if (write) placeFile(run.files(), { path: event.path, content: write.content }, write.draft);
     }
   }
 }

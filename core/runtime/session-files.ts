@@ -11,8 +11,9 @@ import { MAX_FILE_BYTES } from '../session/limits.ts';
 import type { Evidence } from '../session/parks.ts';
 import { normalisePath } from '../kernel/paths.ts';
 import { maskedBytes } from '../settings/secrets.ts';
+import { sha256 } from '../storage/files.ts';
 import { redactorOf } from '../workspace/environment.ts';
-import { placeFile, writeDraft } from './file-drafts.ts';
+import { pendingWrites, placeFile, writeDraft } from './file-drafts.ts';
 import type { Run } from './run.ts';
 
 /** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
@@ -20,7 +21,13 @@ export function fileChanged(run: Run, path: string, content: Content | null): Ev
   if (content === null) return { type: 'file.changed', path };
   // Masked here, and not only in the journal, so that the folder holds what the journal would restore.
   const bytes = maskedBytes(content, redactorOf(run.workspace));
-  return { type: 'file.changed', path, content: { hash: run.blobs.add(bytes), bytes: bytes.length } };
+  return written(path, bytes, sha256(bytes));
+}
+
+function written(path: string, content: Uint8Array, hash: string, draft?: string): EventOf<'file.changed'> {
+  const event = { type: 'file.changed', path, content: { hash, bytes: content.length } } as const;
+  pendingWrites.set(event, { content, draft });
+  return event;
 }
 
 /** `fileChanged` for each file. A large one is masked, hashed, stored and written first, so that the commit stays short. */
@@ -39,13 +46,7 @@ async function largeFileChanged(run: Run, path: string, content: Uint8Array): Pr
   const bytes = await maskAhead(run.workspace, content);
   const hash = await hashAhead(bytes);
   await storeAhead(run.workspace, hash, () => bytes);
-  const event = {
-    type: 'file.changed',
-    path,
-    content: { hash: run.blobs.add(bytes, hash), bytes: bytes.length },
-  } as const;
-  run.drafts.set(event, await writeDraft(run.workspace, bytes));
-  return event;
+  return written(path, bytes, hash, await writeDraft(run.workspace, bytes));
 }
 
 /** A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. `taken` holds those not yet committed. */
