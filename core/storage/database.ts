@@ -5,6 +5,8 @@ import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 
 export type Database = Sqlite.Database;
 
+const BUSY_MS = 10_000;
+
 /**
  * Opens a database and brings it to the current format. `migrations[n]` takes it from version n to n + 1:
  * add to the list, never edit it. A database from a newer release is refused before anything is written.
@@ -13,7 +15,7 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
   let db: Database | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true });
-    db = new Sqlite(path, { timeout: 10_000 });
+    db = new Sqlite(path, { timeout: BUSY_MS });
     const version = versionOf(db);
     if (version > migrations.length) {
       throw new SignalboxError(
@@ -21,13 +23,25 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
         `${path} was written by a newer Signalbox (format ${version}; this one reads up to ${migrations.length}). Update Signalbox to open it.`,
       );
     }
-    db.pragma('journal_mode = WAL');
+    useWriteAheadLog(db);
     db.pragma('synchronous = NORMAL');
     if (version < migrations.length) migrate(db, migrations);
     return db;
   } catch (error) {
     db?.close();
     throw explainStorageError(error, path);
+  }
+}
+
+/** When two processes make this change at once, SQLite refuses one of them without waiting. */
+function useWriteAheadLog(db: Database): void {
+  const deadline = performance.now() + BUSY_MS;
+  for (;;) {
+    try {
+      return void db.pragma('journal_mode = WAL');
+    } catch (error) {
+      if (codeOf(error) !== 'SQLITE_BUSY' || performance.now() > deadline) throw error;
+    }
   }
 }
 
