@@ -8,6 +8,7 @@ const bind = (declaration: string): ((...args: unknown[]) => number) => libc.fun
 
 const c = {
   pipe2: bind('int pipe2(_Out_ int *ends, int flags)'),
+  createMemoryFile: bind('int memfd_create(str name, unsigned int flags)'),
   waitpid: bind('int waitpid(int pid, _Out_ int *status, int options)'),
   spawn: bind('int posix_spawn(_Out_ int *pid, str path, void *actions, void *attributes, str *argv, str *envp)'),
   initActions: bind('int posix_spawn_file_actions_init(void *actions)'),
@@ -20,6 +21,7 @@ const c = {
 };
 
 const O_CLOEXEC = 0x80000;
+const MFD_CLOEXEC = 1;
 const WNOHANG = 1;
 const [SETSIGDEF, SETSIGMASK, SETSID] = [0x04, 0x08, 0x80];
 /** More than any of the library's opaque structures takes. */
@@ -35,6 +37,13 @@ export function pipe(): [reader: number, writer: number] {
   const ends: [number, number] = [-1, -1];
   if (c.pipe2(ends, O_CLOEXEC) !== 0) check(koffi.errno());
   return ends;
+}
+
+/** An empty file that has no name and is not on any disk. */
+export function memoryFile(): number {
+  const file = c.createMemoryFile('stdin', MFD_CLOEXEC);
+  if (file < 0) check(koffi.errno());
+  return file;
 }
 
 /** Starts the program at `path`, with the files of `stdio` as its standard streams, and gives its process id. */

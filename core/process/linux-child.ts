@@ -1,8 +1,7 @@
 import { EventEmitter } from 'node:events';
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync, writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
-import { resolve } from 'node:path';
 import { codeOf } from '../pure/errors.ts';
 import * as libc from './libc.ts';
 import type { Child, Invocation, RunOptions } from './run.ts';
@@ -20,7 +19,7 @@ let heartbeat: NodeJS.Timeout | undefined;
 /** A command that leads a session of its own. Making one throws if it cannot start. */
 export class LinuxChild extends EventEmitter implements Child {
   readonly pid: number;
-  readonly stdin: Socket | null;
+  readonly stdin = null;
   readonly stdout: Socket;
   readonly stderr: Socket;
   exitCode: number | null = null;
@@ -29,16 +28,16 @@ export class LinuxChild extends EventEmitter implements Child {
     super();
     using theirs = new DisposableStack();
     using ours = new DisposableStack();
-    const connect = (writable: boolean): [theirs: number, ours: Socket] => {
+    const connect = (): [writer: number, reader: Socket] => {
       const [reader, writer] = libc.pipe();
-      const end = theirs.adopt(writable ? reader : writer, closeSync);
-      const socket = new Socket({ fd: writable ? writer : reader, readable: !writable, writable });
-      return [end, ours.adopt(socket, () => void socket.destroy())];
+      theirs.adopt(writer, closeSync);
+      return [writer, ours.adopt(new Socket({ fd: reader, writable: false }), (socket) => void socket.destroy())];
     };
-    const [input, stdin] =
-      options.stdin === undefined ? [theirs.adopt(openSync('/dev/null', 'r'), closeSync), null] : connect(true);
-    const [[output, stdout], [errors, stderr]] = [connect(false), connect(false)];
-    [this.stdin, this.stdout, this.stderr] = [stdin, stdout, stderr];
+    // A file, so that all of the input and its end are there at once, however busy this process is.
+    const input = theirs.adopt(options.stdin === undefined ? openSync('/dev/null', 'r') : libc.memoryFile(), closeSync);
+    if (options.stdin) writeSync(input, options.stdin, 0);
+    const [[output, stdout], [errors, stderr]] = [connect(), connect()];
+    [this.stdout, this.stderr] = [stdout, stderr];
     if (!process.listeners('SIGCHLD').includes(reapAll)) process.on('SIGCHLD', reapAll);
     this.pid = spawnFromPath(options, [input, output, errors]);
     ours.move();
@@ -50,15 +49,16 @@ export class LinuxChild extends EventEmitter implements Child {
 /** Finds the program as `execvp` does, and like it gives a script without a `#!` line to the shell. */
 function spawnFromPath({ command, args, cwd, env }: Invocation, stdio: number[]): number {
   const variables = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`));
-  const folders = command.includes('/') ? [''] : (env.PATH ?? DEFAULT_PATH).split(':');
+  const onPath = (env.PATH ?? DEFAULT_PATH).split(':').map((folder) => `${folder || '.'}/${command}`);
   let failure: unknown;
-  for (const folder of folders) {
-    const path = resolve(cwd, folder, command);
-    if (!existsSync(path)) continue;
+  for (const path of command.includes('/') ? [command] : onPath) {
+    // Not normalised: after a link, `..` leads somewhere else than it reads.
+    if (!existsSync(path.startsWith('/') ? path : `${cwd}/${path}`)) continue;
     try {
       return libc.spawn(path, [command, ...args], variables, cwd, stdio);
     } catch (error) {
-      if (codeOf(error) === 'ENOEXEC') return libc.spawn('/bin/sh', ['/bin/sh', path, ...args], variables, cwd, stdio);
+      if (codeOf(error) === 'ENOEXEC')
+        return libc.spawn('/bin/sh', ['/bin/sh', '--', path, ...args], variables, cwd, stdio);
       if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'ENOENT') throw error;
       failure ??= error;
     }
@@ -72,7 +72,6 @@ function reapAll(): void {
     if (!ending) continue;
     running.delete(pid);
     child.exitCode = ending.exitCode ?? null;
-    child.stdin?.destroy();
     child.emit('exit', child.exitCode, child.exitCode === null ? nameOf(ending.signal) : null);
   }
   if (running.size > 0) return;

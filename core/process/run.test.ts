@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { tempFolder } from '../testing/folders.ts';
@@ -109,6 +109,13 @@ describe.each(['as on this system', 'by Node.js alone'])('a command started %s',
       expect((await run('/bin/sh', { cwd: join(cwd, 'gone') })).ending.message).toContain('is missing');
     });
 
+    it('follows a link before the ".." after it', async () => {
+      const cwd = tempFolder({ tool: 'exit 1', 'far/tool': 'exit 2', 'far/inner/x': '' });
+      for (const tool of ['tool', 'far/tool']) chmodSync(join(cwd, tool), 0o755);
+      symlinkSync('far/inner', join(cwd, 'link'));
+      expect((await runProcess({ command: 'link/../tool', args: [], cwd, env: {} })).ending.exitCode).toBe(2);
+    });
+
     it('waits for a command that has closed its streams, and not for ever on a descendant that keeps them', async () => {
       expect((await runProcess(shell('exec >&- 2>&-; sleep 0.1; exit 4'))).ending.exitCode).toBe(4);
       const escapee = `process.stdout.on('error', process.exit); setInterval(() => process.stdout.write('.'), 50)`;
@@ -122,6 +129,18 @@ it.skipIf(process.platform === 'win32')('lets a command open its streams by name
   const script = 'set -e; echo one >&2; echo two >/dev/stderr; cat /dev/stdin >/dev/stdout';
   const result = await runProcess(node('', { command: '/bin/sh', args: ['-c', script], stdin: 'in' }));
   expect([result.ending.exitCode, String(result.stdout), String(result.stderr)]).toEqual([0, 'in', 'one\ntwo\n']);
+});
+
+it.runIf(process.platform === 'linux')('gives a command all of its input while this process is busy', async () => {
+  const options = node('const text = fs.readFileSync(process.stdin.fd); fs.writeFileSync("read", text)', {
+    stdin: 'in',
+  });
+  const wait = `const began = Date.now(); while (!fs.existsSync('read') && Date.now() - began < 5000);`;
+  const running = runProcess(options);
+  // Blocks from just after the start, before any stream could have been closed.
+  for (let turn = 0; turn < 5; turn++) await Promise.resolve();
+  execFileSync(process.execPath, ['-e', wait], { cwd: options.cwd });
+  expect([existsSync(join(options.cwd, 'read')), (await running).ending.exitCode]).toEqual([true, 0]);
 });
 
 it.runIf(process.platform === 'linux')('leaks no handle, to a command or in this process', async () => {
