@@ -29,7 +29,7 @@ export async function startSuccessor({ core, workspace }: CommandLine, errand: E
   const answer = await Promise.race([answered, gone.then(() => undefined)]);
   child.unref();
   child.channel?.unref();
-  if (!answer) throw new SignalboxError('spawn-failed', 'The background process for the Run did not start.');
+  if (!answer) throw new SignalboxError('spawn-failed', 'The background process ended before it had taken the Run.');
   if ('error' in answer) throw new SignalboxError(answer.error.code, answer.error.message);
   return { run: answer.run, gone };
 }

@@ -34,6 +34,8 @@ const WORST_FIRST: EvalState[] = [
   'UNREVIEWED',
 ];
 
+const NONE: readonly Eval[] = [];
+
 /** Whether a gate in this state lets the evals behind it execute. */
 function passesGate(state: EvalState): boolean {
   return state === 'GREEN' || state === 'DEFERRED' || state === 'PROVISIONAL';
@@ -50,7 +52,7 @@ export class States {
   readonly #standings = new Map<string, Standing>();
   readonly #dependents = new Map<string, Eval[]>();
   readonly #outdated = new Set<Eval>();
-  readonly #changed = new Set<Eval>();
+  readonly #changed: Eval[] = [];
   /** Each eval's place in `evals`. None before `#firstOutdated` is outdated. */
   readonly #places = new Map<Eval, number>();
   #firstOutdated = 0;
@@ -80,11 +82,9 @@ export class States {
   }
 
   /** The evals whose state has changed since the last call. */
-  takeChanged(): Eval[] {
+  takeChanged(): readonly Eval[] {
     this.#update();
-    const changed = [...this.#changed];
-    this.#changed.clear();
-    return changed;
+    return this.#changed.length > 0 ? this.#changed.splice(0) : NONE;
   }
 
   /** The same object until something in it may have changed. */
@@ -124,7 +124,7 @@ export class States {
       const after = this.#derive(evaluation);
       this.#standings.set(evaluation.id, after);
       if (before && (before.state !== after.state || after.state === 'BLOCKED')) {
-        this.#changed.add(evaluation);
+        this.#changed.push(evaluation);
         for (const dependent of this.dependentsOf(evaluation)) this.#outdated.add(dependent);
       }
     }

@@ -12,11 +12,10 @@ import { type Plan, planOf } from './selection.ts';
 import { type Status, statusOf } from './status.ts';
 import { projectToVerify } from './workspace-project.ts';
 
-/** After an answer from memory, everything is read again: this much later, or later still if that takes long. */
-const MIN_SWEEP_DELAY_MS = 1000;
-const SWEEP_DELAY_FACTOR = 10;
-/** A survey older than this many delays is not shown, even for a moment, unless the watcher has just proved to be awake. */
-const MAX_AGE_IN_DELAYS = 5;
+/** After an answer from memory, everything is read again: ten times as much later as that takes, within these bounds. */
+const SWEEP_DELAY_MS = { least: 1000, most: 3000 };
+/** An older survey is not shown, even for a moment, unless the watcher has just proved that it is awake. */
+const MAX_AGE_MS = 5000;
 
 interface Survey {
   plan: Plan;
@@ -38,7 +37,7 @@ class WatchedStatus implements Disposable {
   /** Counts file events, so that a sweep can tell whether one overtook it. */
   #events = 0;
   #sweep?: NodeJS.Timeout;
-  #sweepDelayMs = MIN_SWEEP_DELAY_MS;
+  #sweepDelayMs = SWEEP_DELAY_MS.least;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -70,7 +69,7 @@ class WatchedStatus implements Disposable {
   async #refresh(known: Survey, touched: Set<string>): Promise<Survey> {
     const { project } = known.plan;
     const structural = [...touched].some((path) => changesStructure(project, path));
-    const expired = touched.size === 0 && performance.now() - known.takenAt > MAX_AGE_IN_DELAYS * this.#sweepDelayMs;
+    const expired = touched.size === 0 && performance.now() - known.takenAt > MAX_AGE_MS;
     if (structural || expired || known.trusted !== this.#workspace.trusted) return this.#surveyAll();
 
     this.#sweep ??= setTimeout(() => void this.#sweepAll(), this.#sweepDelayMs).unref();
@@ -103,7 +102,10 @@ class WatchedStatus implements Disposable {
     const known = this.#survey;
     const before = known && (await digestOf(known));
     this.#sweep = undefined;
-    this.#sweepDelayMs = Math.max(MIN_SWEEP_DELAY_MS, SWEEP_DELAY_FACTOR * (performance.now() - began));
+    this.#sweepDelayMs = Math.min(
+      SWEEP_DELAY_MS.most,
+      Math.max(SWEEP_DELAY_MS.least, 10 * (performance.now() - began)),
+    );
     if (this.#workspace.closing.aborted) return;
     // A save during the sweep may be newer than what it read. The view then asks again, which starts another.
     const overtaken = events !== this.#events;

@@ -58,9 +58,10 @@ export class Admission {
   admit(queue: Task[]): Admitted {
     const ledger = this.#ledger;
     for (const task of queue) if (task.phase === 'joined') this.#follow(task);
-    ledger.openGates();
     const speculative: Task[] = [];
     for (const task of queue) {
+      // A sign-off that was deferred, or a result that was reused, earlier in this pass may have opened its gate.
+      if (task.phase === 'gated') ledger.openGates();
       if (task.phase !== 'idle' || (task.activity && this.#isSaturated())) continue;
       const { state } = ledger.states.of(task.evaluation);
       const isHuman = task.evaluation.profile.kind === 'human';

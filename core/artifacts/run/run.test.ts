@@ -327,6 +327,16 @@ describe('options', () => {
     expect(starts()).toEqual(['lib', 'app', 'alone', 'top']);
   });
 
+  it('keeps that order for what a deferred sign-off lets through', async () => {
+    const { verify, starts } = project({
+      ...chain(),
+      'lib/index.artf': artf('lib', { e: check('lib'), sign: human() }),
+      'alone/index.artf': artf('alone', { e: check('alone') }),
+    });
+    await verify({ jobs: 1, deferHuman: true });
+    expect(starts()).toEqual(['lib', 'app', 'alone', 'top']);
+  });
+
   it('caps machine starts, which reuse does not spend', async () => {
     const { verify } = project(chain());
     expect((await verify({ maxExecutions: 0 })).executionsStarted).toBe(0);
