@@ -23,7 +23,7 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
         `${path} was written by a newer Signalbox (format ${version}; this one reads up to ${migrations.length}). Update Signalbox to open it.`,
       );
     }
-    useWriteAheadLog(db);
+    switchToWal(db);
     db.pragma('synchronous = NORMAL');
     if (version < migrations.length) migrate(db, migrations);
     return db;
@@ -34,7 +34,7 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
 }
 
 /** When two processes make this change at once, SQLite refuses one of them without waiting. */
-function useWriteAheadLog(db: Database): void {
+function switchToWal(db: Database): void {
   const deadline = performance.now() + BUSY_MS;
   for (;;) {
     try {
