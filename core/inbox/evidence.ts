@@ -6,6 +6,7 @@ import { normalisePath } from '../kernel/paths.ts';
 import { pendingEvidence } from '../runtime/inspect.ts';
 import { service } from '../scope.ts';
 import type { Evidence } from '../session/parks.ts';
+import { stampOf } from '../storage/files.ts';
 import { AgentFiles } from '../tools/files/agent-files.ts';
 import { catalogOf } from '../workspace/catalog.ts';
 
@@ -64,8 +65,7 @@ class ShownEvidence {
     const workspace = this.#workspace;
     const { mounts } = await catalogOf(workspace);
     const files = new AgentFiles({ workspace, mounts, sessionFolder: sessionFolder(workspace, park.session) });
-    const stats = evidence.map(({ path }) => files.find(normalisePath(path) ?? '')?.stats);
-    return stats.map((each) => each && [each.ino, each.size, each.mtimeMs, each.ctimeMs].join(' ')).join();
+    return evidence.map(({ path }) => stampOf(files.find(normalisePath(path) ?? '')?.stats)).join();
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Workspace } from '../core.ts';
 import { loadSession } from '../journal/read.ts';
 import { answeredRequests, findRequest, type RequestRecord } from '../journal/requests.ts';
+import { normalisePath } from '../kernel/paths.ts';
 import { SignalboxError } from '../pure/errors.ts';
 import { didYouMean } from '../pure/suggest.ts';
 import type { SessionEvent } from '../session/events.ts';
@@ -60,7 +61,7 @@ export async function currentEvidence(leaf: Run, park: Park): Promise<Evidence[]
   return park.kind === 'reapproval' ? park.evidence : undefined;
 }
 
-export async function planDecision(run: Run, deciding: Deciding): Promise<Plan> {
+export async function planDecision(run: Run, deciding: Deciding, isSecondLook = false): Promise<Plan> {
   const { to, request, asOf = Infinity } = deciding;
   const { park, stoppedAt } = run.session;
   // Not the park's own time: a child's request is made long before its turn comes to be presented.
@@ -76,16 +77,14 @@ export async function planDecision(run: Run, deciding: Deciding): Promise<Plan> 
     );
   }
   const { chain, leaf } = chainTo(run, park);
+  const bound = (park.kind === 'decision' && deciding.evidence && park.evidence) || [];
+  const paths = bound.map(({ path }) => normalisePath(path) ?? '');
+  const isTouched = leaf.files().watch(paths);
   const evidence = await currentEvidence(leaf, park);
   const changed =
     deciding.evidence &&
     evidence?.filter(({ path, hash }) => !deciding.evidence?.some((seen) => seen.path === path && seen.hash === hash));
-  if (changed?.length) {
-    throw new SignalboxError(
-      'evidence-changed',
-      `The evidence has changed since it was shown: ${changed.map(({ path }) => path).join(', ')}. Look at it again, then decide.`,
-    );
-  }
+  if (changed?.length) throw evidenceChanged(changed.map(({ path }) => path));
   await storeStagedAhead(leaf);
   // The root's entry is written first, and its decision record needs the contents to be there.
   for (const [hash, content] of leaf.blobs) run.blobs.set(hash, content);
@@ -101,11 +100,19 @@ export async function planDecision(run: Run, deciding: Deciding): Promise<Plan> 
     { type: 'state.entered', state: to, via: 'human', reason: comment },
     { type: 'note.added', kind: 'decision', text },
   ];
-  return {
-    disposition: 'decide',
-    changes: await answering(chain, park, answer, park.kind === 'decision' ? move : []),
-    sync: true,
-  };
+  const changes = await answering(chain, park, answer, park.kind === 'decision' ? move : []);
+  // Large files take a while to get here. A touch may also have changed nothing, as when a lost file was restored.
+  const touched = paths.filter(isTouched);
+  if (touched.length === 0) return { disposition: 'decide', changes, sync: true };
+  if (isSecondLook) throw evidenceChanged(touched);
+  return planDecision(run, deciding, true);
+}
+
+function evidenceChanged(paths: string[]): SignalboxError {
+  return new SignalboxError(
+    'evidence-changed',
+    `The evidence has changed since it was shown: ${paths.join(', ')}. Look at it again, then decide.`,
+  );
 }
 
 function notPending(workspace: Workspace, session: Session, request?: string): SignalboxError {

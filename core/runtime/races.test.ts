@@ -1,9 +1,12 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { deleteSessions } from '../archive/delete.ts';
+import { CHUNK_BYTES } from '../journal/ahead.ts';
 import { lastSeq } from '../journal/read.ts';
 import { pace } from '../pace.ts';
 import { fork } from './fork.ts';
-import { scenario, START } from './testing/scenario.ts';
+import { edges, scenario, START } from './testing/scenario.ts';
 
 // Wherever long work lets others have their turn, the world may change. These tests change it at those points.
 vi.mock('../pace.ts', () => ({ pace: vi.fn(async () => {}) }));
@@ -17,6 +20,9 @@ function atPause(act, isDue = () => true) {
   });
 }
 
+const nth = (left) => () => --left === 0;
+const LARGE = Buffer.alloc(3 * CHUNK_BYTES, 7);
+
 it('makes no fork of a session that is deleted meanwhile', async () => {
   const s = await scenario({ states: { work: START } }, () => 'Ok.');
   await s.send();
@@ -24,4 +30,25 @@ it('makes no fork of a session that is deleted meanwhile', async () => {
   atPause(() => deleteSessions(s.workspace, ['s']));
   await expect(fork(s.workspace, { session: 's', seq })).rejects.toMatchObject({ code: 'unknown-session' });
   expect(await s.call('sessions.list', {})).toEqual([]);
+});
+
+it('refuses a decision whose evidence changes while a large file is hashed for it', async () => {
+  const evidence = ['docs/sum.txt', 'docs/scan.bin'];
+  const review = { ...START, type: 'human', evidence, transitions: edges('end') };
+  const files = { 'signalbox.toml': '[mounts.docs]\npath = "docs"\n', 'docs/sum.txt': '10', 'docs/scan.bin': LARGE };
+  const s = await scenario({ states: { review, end: null } }, () => 'Ok.', { files });
+  const { id: request } = (await s.send()).pending;
+  atPause(() => writeFileSync(join(s.root, 'docs/sum.txt'), '10000'), nth(3));
+  await expect(s.call('inbox.decide', { request, to: 'end' })).rejects.toMatchObject({ code: 'evidence-changed' });
+  expect(s.events('park.answered')).toEqual([]);
+});
+
+it('takes a decision on a session file that is restored for it', async () => {
+  const path = 'scratchpad/attachments/note.txt';
+  const review = { ...START, type: 'human', evidence: [path], transitions: edges('end') };
+  const s = await scenario({ states: { review, end: null } }, () => 'Ok.');
+  const { id: request } = (await s.send({ files: { note: { name: 'note.txt', base64: btoa('Paid') } } })).pending;
+  rmSync(s.path(path));
+  await s.call('inbox.decide', { request, to: 'end', wait: true });
+  expect([s.events('park.answered').length, s.file(path)]).toEqual([1, 'Paid']);
 });

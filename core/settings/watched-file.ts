@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { readText, unreadableFile } from '../storage/files.ts';
+import { readText, stampOf, unreadableFile } from '../storage/files.ts';
 
 /**
  * Reads a small file through `parse`, and again only once it has changed. The value keeps its identity until then.
@@ -12,7 +12,7 @@ export function watchedFile<T>(
 ): () => T {
   let last: { stamp: string | undefined; value: T } | undefined;
   return () => {
-    const stamp = stampOf(path);
+    const stamp = stampAt(path);
     if (last && last.stamp === stamp) return last.value;
     const { text, problem } = readText(path);
     if (problem === undefined) last = { stamp, value: parse(text) };
@@ -22,10 +22,9 @@ export function watchedFile<T>(
   };
 }
 
-function stampOf(path: string): string | undefined {
+function stampAt(path: string): string | undefined {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+    return stampOf(statSync(path, { throwIfNoEntry: false }));
   } catch {
     // Reading it says why.
     return 'unreadable';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, type Stats, statSync } from 'node:fs';
 import { messageOf, SignalboxError } from '../pure/errors.ts';
 
 /** These are parsed as soon as a folder is opened, trusted or not, so they get less room. */
@@ -49,4 +49,9 @@ export function unreadableFile(path: string, problem: string): SignalboxError {
 
 export function sha256(content: string | Uint8Array): string {
   return hash('sha256', content, 'hex');
+}
+
+/** Differs once the file has been written, replaced, made or removed. */
+export function stampOf(stats: Stats | undefined): string | undefined {
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
 }

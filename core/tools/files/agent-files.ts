@@ -5,6 +5,7 @@ import type { Workspace } from '../../core.ts';
 import { fold, mountOf } from '../../kernel/paths.ts';
 import type { Mount } from '../../kernel/policy.ts';
 import { codeOf, SignalboxError } from '../../pure/errors.ts';
+import { stampOf } from '../../storage/files.ts';
 import type { FileChange, PathAccess } from '../tool.ts';
 import { protectionOf, realPathOf } from './protection.ts';
 
@@ -126,6 +127,13 @@ export class AgentFiles {
   read(path: string): Buffer | undefined {
     const location = this.find(path);
     return location?.kind === 'file' ? readFileSync(location.real) : undefined;
+  }
+
+  /** Notes how these files are now. What it gives tells whether one of them has been touched since. */
+  watch(paths: readonly string[]): (path: string) => boolean {
+    const stampAt = (path: string): string | undefined => stampOf(this.find(path)?.stats);
+    const stamps = new Map(paths.map((path) => [path, stampAt(path)]));
+    return (path) => stampAt(path) !== stamps.get(path);
   }
 
   /** Applying a change again is harmless. A mount write is atomic and synced; a session file has the journal for that. */
