@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { deleteSessions } from '../archive/delete.ts';
@@ -6,7 +6,7 @@ import { CHUNK_BYTES } from '../journal/ahead.ts';
 import { lastSeq } from '../journal/read.ts';
 import { pace } from '../pace.ts';
 import { fork } from './fork.ts';
-import { edges, scenario, START } from './testing/scenario.ts';
+import { calls, edges, scenario, START } from './testing/scenario.ts';
 
 // Wherever long work lets others have their turn, the world may change. These tests change it at those points.
 vi.mock('../pace.ts', () => ({ pace: vi.fn(async () => {}) }));
@@ -51,4 +51,29 @@ it('takes a decision on a session file that is restored for it', async () => {
   rmSync(s.path(path));
   await s.call('inbox.decide', { request, to: 'end', wait: true });
   expect([s.events('park.answered').length, s.file(path)]).toEqual([1, 'Paid']);
+});
+
+it.each([
+  ['scratchpad/big.bin', 'out/big.bin'],
+  ['out/moved.bin', 'out/big.bin'],
+  ['out/moved.bin', 'out/moved.bin'],
+])('loses nothing that is written while a large file moves to %s, when %s is written', async (destination, written) => {
+  const work = {
+    ...START,
+    tools: { allow: ['move_file'] },
+    mounts: { allow: [{ mount: 'out', access: 'read_write' }] },
+  };
+  const files = { 'signalbox.toml': '[mounts.out]\npath = "out"\nwritable = true\n', 'out/big.bin': LARGE };
+  const s = await scenario({ states: { work } }, [calls('move_file', { source: 'out/big.bin', destination }), 'Ok.'], {
+    files,
+  });
+  const isThird = nth(3);
+  atPause(
+    () => appendFileSync(join(s.root, written), 'more'),
+    () => s.model.requests.length > 0 && isThird(),
+  );
+  await s.send();
+  expect(s.results()).toEqual([expect.stringContaining(`'${written}' was changed by something else`)]);
+  expect(readFileSync(join(s.root, written)).subarray(-4).toString()).toBe('more');
+  expect(existsSync(join(s.root, 'out/big.bin'))).toBe(true);
 });

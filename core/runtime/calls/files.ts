@@ -7,6 +7,7 @@ import type { Policy } from '../../kernel/policy.ts';
 import { messageOf } from '../../pure/errors.ts';
 import type { PlannedChange } from '../../session/events.ts';
 import type { AgentFiles } from '../../tools/files/agent-files.ts';
+import { overtaken } from '../../tools/files/change.ts';
 import { runFileTool } from '../../tools/files/run.ts';
 import type { FileChange } from '../../tools/tool.ts';
 import type { Run } from '../run.ts';
@@ -38,6 +39,9 @@ export async function callFileTool(run: Run, call: Call, policy: Policy): Promis
   const writes = changes.filter((change) => !inMounts.includes(change));
   if (inMounts.length === 0) return ok(text, ...(await filesChanged(run, writes)));
 
+  // A large file takes a while to hash and write. What others write meanwhile is neither replaced nor removed.
+  const paths = changes.map(({ path }) => path);
+  const isTouched = files.watch(paths);
   const planned: PlannedChange[] = [];
   for (const { path, content } of changes) {
     const after = content && (await hashAhead(content));
@@ -49,7 +53,13 @@ export async function callFileTool(run: Run, call: Call, policy: Policy): Promis
   const refusal = await beginEffect(run, call, { repeatable: false, changes: planned, text });
   if (refusal) return refusal;
   try {
-    for (const change of inMounts) await changeMount(files, change);
+    for (const [index, change] of inMounts.entries()) {
+      const made = inMounts.slice(0, index).map(({ path }) => path);
+      const touched = paths.find((path) => !made.includes(path) && isTouched(path));
+      if (touched)
+        return failed(`Error: ${overtaken(touched)}${made.map((path) => ` '${path}' was written.`).join('')}`);
+      await changeMount(files, change);
+    }
   } catch (error) {
     return failed(`Error: '${tool}' could not change the mount (${messageOf(error).split(',')[0]}).`);
   }

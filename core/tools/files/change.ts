@@ -73,13 +73,20 @@ export async function transferFile(
   }
   if (to.stats && !overwrite) throw fileError(`'${destination}' already exists. Set overwrite to replace it.`);
   checkSize(source, from.size, MAX_FILE_BYTES);
+  const isTouched = files.watch([from.path, to.path]);
   const content = await readFile(from.real);
+  const touched = (isMove ? [from, to] : [to]).find(({ path }) => isTouched(path));
+  if (touched) throw fileError(overtaken(touched.path));
   const changes: FileChange[] = [{ path: to.path, content }];
   if (isMove) changes.push({ path: from.path, content: null });
   return {
     text: `${isMove ? 'Moved' : 'Copied'} '${source}' to '${destination}' (${formatSize(content.length)}).`,
     changes,
   };
+}
+
+export function overtaken(path: string): string {
+  return `'${path}' was changed by something else during this call, and is left as it is.`;
 }
 
 export function removeFile(args: JsonObject, { files }: FileToolContext): FileToolResult {
