@@ -77,3 +77,12 @@ it.each([
   expect(readFileSync(join(s.root, written)).subarray(-4).toString()).toBe('more');
   expect(existsSync(join(s.root, 'out/big.bin'))).toBe(true);
 });
+
+it('says that a decision was interrupted when the workspace closes while its evidence is stored', async () => {
+  const review = { ...START, type: 'human', evidence: ['docs/scan.bin'], transitions: edges('end') };
+  const files = { 'signalbox.toml': '[mounts.docs]\npath = "docs"\n', 'docs/scan.bin': LARGE };
+  const s = await scenario({ states: { review, end: null } }, () => 'Ok.', { files });
+  await s.send();
+  atPause(() => s.core.close(), nth(3));
+  await expect(s.decide('end')).rejects.toMatchObject({ code: 'interrupted' });
+});

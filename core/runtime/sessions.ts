@@ -79,7 +79,9 @@ class Sessions implements AsyncDisposable {
       if (!ending) await run.prepare();
       await pace();
       if (workspace.closing.aborted) throw interruption();
-      const { disposition, changes, onCommitted, ...options } = await plan(run);
+      const { disposition, changes, onCommitted, ...options } = await Promise.try(plan, run).catch((error: unknown) => {
+        throw workspace.closing.aborted ? interruption() : error;
+      });
       if (workspace.closing.aborted) throw interruption();
       try {
         commitTogether(changes, options);
