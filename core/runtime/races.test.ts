@@ -86,3 +86,14 @@ it('says that a decision was interrupted when the workspace closes while its evi
   atPause(() => s.core.close(), nth(3));
   await expect(s.decide('end')).rejects.toMatchObject({ code: 'interrupted' });
 });
+
+it('tells the slower of two deciders who decided, and not what the session has changed since', async () => {
+  const evidence = ['docs/scan.bin', 'docs/sum.txt'];
+  const review = { ...START, type: 'human', evidence, transitions: edges('end') };
+  const files = { 'signalbox.toml': '[mounts.docs]\npath = "docs"\n', 'docs/sum.txt': '10', 'docs/scan.bin': LARGE };
+  const s = await scenario({ states: { review, end: null } }, () => 'Ok.', { files });
+  const { id: request } = (await s.send()).pending;
+  const decide = () => s.call('inbox.decide', { request, to: 'end', wait: true });
+  atPause(() => decide().then(() => writeFileSync(join(s.root, 'docs/sum.txt'), '0')), nth(3));
+  await expect(decide()).rejects.toMatchObject({ code: 'already-decided' });
+});

@@ -1,6 +1,6 @@
 import type { Workspace } from '../core.ts';
 import { type AppendOptions, appendsOf, releaseLease } from '../journal/append.ts';
-import { findSummary, readSession } from '../journal/read.ts';
+import { findSummary, lastSeq, readSession } from '../journal/read.ts';
 import { pace } from '../pace.ts';
 import { codeOf, messageOf, SignalboxError } from '../pure/errors.ts';
 import { service } from '../scope.ts';
@@ -79,10 +79,14 @@ class Sessions implements AsyncDisposable {
       if (!ending) await run.prepare();
       await pace();
       if (workspace.closing.aborted) throw interruption();
-      const { disposition, changes, onCommitted, ...options } = await Promise.try(plan, run).catch((error: unknown) => {
-        throw workspace.closing.aborted ? interruption() : error;
-      });
+      const [planned] = await Promise.allSettled([Promise.try(plan, run)]);
       if (workspace.closing.aborted) throw interruption();
+      if (planned.status === 'rejected') {
+        // What made it refuse may be the work of an input that has ended the park meanwhile.
+        if (session.park && lastSeq(workspace, id) !== session.seq) continue;
+        throw planned.reason;
+      }
+      const { disposition, changes, onCommitted, ...options } = planned.value;
       try {
         commitTogether(changes, options);
       } catch (error) {
