@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, truncateSync } from 'node:fs';
+import { MAX_FILE_BYTES } from '../../core/session/limits.ts';
 import { expect, test } from '../support/app.ts';
 import { REPOSITORY } from '../support/hosts.ts';
 import { expectAccessible, screenshots } from '../support/looks.ts';
@@ -114,4 +115,15 @@ test('evidence that changes while it is shown stops the decision until it has be
   await expect(file('claim.txt')).toContainText('Total: 9900');
   const [copy] = await Promise.all([page.waitForEvent('download'), button('Save a copy').click()]);
   expect(readFileSync(await copy.path(), 'utf8')).toBe('Taxi\nTotal: 9900\n');
+});
+
+test('evidence that is too large to keep is said to be, and can still be decided on', async ({ launch }) => {
+  const app = await launch({ files: expenses({ 'film.bin': '' }), route });
+  const { page, file } = partsOf(app.page);
+  truncateSync(`${app.root}/docs/film.bin`, MAX_FILE_BYTES + 1);
+  await ask(app, 'Film');
+  await expect(file('film.bin')).toContainText('can be neither shown nor kept with the decision.Too large');
+  await screenshots(page, 'inbox-too-large');
+  await page.getByRole('button', { name: /Pay it/ }).click();
+  await expect.poll(() => history(app)).toHaveLength(1);
 });
