@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { deleteSessions } from '../archive/delete.ts';
 import { CHUNK_BYTES, storeAhead } from '../journal/ahead.ts';
@@ -127,4 +128,16 @@ it('moves a large file whole while the same script makes other calls', async () 
   const s = await scenario({ states: { work } }, [calls('archmax_eval', { code }), 'Ok.']);
   await s.send(attached(large('word')));
   expect(sha256(readFileSync(s.path('scratchpad/moved.bin')))).toBe(sha256(large('word')));
+});
+
+it('takes in a file that a person copies over it with an older date', async () => {
+  const s = await scenario(REVIEW, () => 'Ok.');
+  await s.send(attached(large('first')));
+  // A file's times come from a clock that ticks only every few milliseconds.
+  await setTimeout(20);
+  writeFileSync(s.path(PATH), large('fixed'));
+  utimesSync(s.path(PATH), 1e9, 1e9);
+  await s.decide('end');
+  expect(s.events('file.changed').at(-1).content.hash).toBe(sha256(large('fixed')));
+  expect(readFileSync(s.path(PATH)).equals(large('fixed'))).toBe(true);
 });

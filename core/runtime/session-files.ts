@@ -82,7 +82,8 @@ export async function reconcileFiles(run: Run): Promise<EventOf<'file.changed'>[
     const found = files.find(path);
     const stats = found?.kind === 'file' ? found.stats : undefined;
     const writtenBy = Math.min((filesChangedAt.get(path) ?? 0) + WRITE_MS, interrupted ? Infinity : stoppedAt);
-    const edited = stats !== undefined && stats.mtimeMs > writtenBy;
+    // A file that is moved or copied into place may keep its old `mtime`.
+    const edited = stats !== undefined && Math.max(stats.mtimeMs, stats.ctimeMs) > writtenBy;
     if (!interrupted && !edited && stats?.size === version?.bytes) continue;
     const content = found && stats && (await readContent(found.real, stats.size));
     if ((content && (await hashAhead(content))) === version?.hash) continue;
