@@ -53,7 +53,10 @@ export function define(command: Command, line: CommandLine): void {
     });
 
   // What `verify` starts in the background.
-  command.command('carry', { hidden: true }).action(async () => (await import('../verification/carry.ts')).carry(line));
+  command
+    .command('carry', { hidden: true })
+    .option('--hashing')
+    .action(async (flags: { hashing?: boolean }) => (await import('../verification/carry.ts')).carry(line, flags));
 }
 
 function listed(run: RunRecord, withProject = false): string {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { artf, human } from '#core/artifacts/testing/declare.ts';
@@ -96,6 +97,24 @@ describe('verify', () => {
     });
   });
 
+  it('starts no Run, and leaves no process, when a first verification meets a broken declaration', async () => {
+    const { run, json, root } = terminal({ 'index.artf': 'name = 1' });
+    expect(await run('verify', '--all')).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining('index.artf:1:1'),
+    });
+    expect(await json('runs', 'list')).toEqual([]);
+    if (process.platform === 'win32') return;
+    await expect.poll(() => String(execFileSync('ps', ['-Aww', '-o', 'args']))).not.toContain(`carry --repo ${root}`);
+  });
+
+  it('verifies for the first time a large folder that status has hashed', async () => {
+    const files = Object.fromEntries(Array.from({ length: 8000 }, (_, n) => [`lib/${n}`, '']));
+    const { run } = terminal({ ...pair, ...files });
+    await run('status');
+    expect((await run('verify', '--all')).exitCode).toBe(0);
+  });
+
   it('only submits under --detach', async () => {
     const { json, run, release, started } = terminal(slow);
     const { run: id, state } = await json('verify', '--all', '--detach');
@@ -110,8 +129,7 @@ describe('verify', () => {
     const { workspace, core, write, show, again } = terminal(pair);
     const { id } = (await submitRun(workspace, { selection: { kind: 'all' } })).run;
     write({ 'lib/index.artf': artf('lib', { unit: check('other') }) });
-    const { plan } = await adoptRun(again().workspace, id, storeOf(core).owner.id);
-    expect(plan).toBeUndefined();
+    expect(await adoptRun(again().workspace, { id, owner: storeOf(core).owner.id })).toBeUndefined();
     expect(await show(id)).toMatchObject({ status: 'ERROR', errorCode: 'INPUT_CHANGED', executionsStarted: 0 });
   });
 });

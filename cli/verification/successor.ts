@@ -1,35 +1,43 @@
-import { fork } from 'node:child_process';
-import type { RunOptions, RunRecord } from '#core/artifacts/run/records.ts';
-import { type ErrorData, SignalboxError } from '#core/pure/errors.ts';
+import { type ChildProcess, fork } from 'node:child_process';
+import type { Handover } from '#core/artifacts/run/drive.ts';
+import { abandonRun } from '#core/artifacts/store/runs.ts';
+import { storeOf } from '#core/artifacts/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
 
-/** A new Run, or one that `owner` has paused. */
-export type Errand = { submit: RunOptions; isFirst: boolean } | { adopt: string; owner: string };
+/** A detached process that stands by to carry on a Run of this one's, and so lets the Run outlive it. */
+export class Successor implements Disposable {
+  /** Resolves when it has left, as it does at the Run's end. */
+  readonly gone: Promise<unknown>;
+  readonly #line: CommandLine;
+  readonly #process: ChildProcess;
 
-export type Answer = { run: RunRecord } | { error: ErrorData };
+  /** `hashing` tells it that it will have a whole project to read. */
+  constructor(line: CommandLine, { hashing = false }: { hashing?: boolean } = {}) {
+    const { core, workspace } = (this.#line = line);
+    const args = ['runs', 'carry', '--repo', workspace.root, ...(hashing ? ['--hashing'] : [])];
+    this.#process = fork(process.argv[1] ?? '', args, {
+      env: { ...core.env, SIGNALBOX_HOME: core.home },
+      // A Run is mostly system calls. V8's top compiler and its four threads take more from a small machine than they give.
+      execArgv: ['--no-opt', '--v8-pool-size=0'],
+      serialization: 'advanced',
+      stdio: 'ignore',
+      detached: true,
+    });
+    this.gone = new Promise((resolve) => this.#process.on('error', resolve).on('disconnect', resolve));
+  }
 
-export interface Successor {
-  /** The Run, which is now the successor's. */
-  run: RunRecord;
-  /** Resolves when the successor has left, as it does at the Run's end. */
-  gone: Promise<unknown>;
-}
+  /** Resolves once it has taken the Run, or else the Run has been ended: a Run is never ownerless. */
+  async takeOver(handover: Omit<Handover, 'owner'>): Promise<void> {
+    const store = storeOf(this.#line.core);
+    const taken = new Promise<true>((resolve) => this.#process.once('message', () => resolve(true)));
+    this.#process.send({ ...handover, owner: store.owner.id } satisfies Handover);
+    if (!(await Promise.race([taken, this.gone.then(() => false)])))
+      abandonRun(store, handover.id, 'OWNER_DIED', 'The background process ended before it had taken the Run.');
+  }
 
-/** Has a detached process carry a Run out, which therefore outlives this one. */
-export async function startSuccessor({ core, workspace }: CommandLine, errand: Errand): Promise<Successor> {
-  const child = fork(process.argv[1] ?? '', ['runs', 'carry', '--repo', workspace.root], {
-    env: { ...core.env, SIGNALBOX_HOME: core.home },
-    execArgv: [],
-    stdio: 'ignore',
-    detached: true,
-  });
-  const gone = new Promise((resolve) => child.on('error', resolve).on('disconnect', resolve));
-  child.send(errand);
-  const answered = new Promise<Answer>((resolve) => child.once('message', resolve));
-  const answer = await Promise.race([answered, gone.then(() => undefined)]);
-  child.unref();
-  child.channel?.unref();
-  if (!answer) throw new SignalboxError('spawn-failed', 'The background process ended before it had taken the Run.');
-  if ('error' in answer) throw new SignalboxError(answer.error.code, answer.error.message);
-  return { run: answer.run, gone };
+  /** One that was given no Run leaves. */
+  [Symbol.dispose](): void {
+    if (this.#process.connected) this.#process.disconnect();
+    this.#process.unref();
+  }
 }

@@ -1,11 +1,15 @@
-import type { RunOptions, RunRecord } from '#core/artifacts/run/records.ts';
+import type { RunOptions } from '#core/artifacts/run/records.ts';
+import type { Accepted } from '#core/artifacts/run/submit.ts';
 import { readRuns } from '#core/artifacts/store/runs.ts';
 import { checkStateDirectory, storeOf } from '#core/artifacts/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
-import { startSuccessor } from './successor.ts';
+import { Successor } from './successor.ts';
 import { Watcher } from './watcher.ts';
 
-/** This calls the core, not the API: a Run that the API starts stays in the process that was asked. */
+/**
+ * Submits a Run, and carries it out here for as long as an interruption would cost nothing. This calls the core, not the
+ * API: a Run that the API starts stays in the process that was asked.
+ */
 export async function verifyAndWatch(
   line: CommandLine,
   options: RunOptions,
@@ -13,30 +17,39 @@ export async function verifyAndWatch(
 ): Promise<void> {
   const { workspace, core } = line;
   checkStateDirectory(workspace);
-  using watcher = new Watcher(line, watch);
-  // A folder's first Run knows no eval to be brief, so there is none that it would run here.
+  using open = new DisposableStack();
+  const watcher = open.use(new Watcher(line, watch));
+  // A folder's first Run knows no eval to be brief, so its successor starts while the declarations are read.
   const isFirst = readRuns(storeOf(core), workspace.root, 1, 0).length === 0;
-  const { run, gone } = await (detach || isFirst
-    ? startSuccessor(line, { submit: options, isFirst })
-    : runWhileBrief(line, options, watcher));
-  const { id, status } = run;
-  if (detach)
-    line.print({ run: id, state: status }, () => `Run ${id}: ${status}\nFollow it with: signalbox runs watch ${id}`);
-  else await watcher.conclude(id, { after: gone });
-}
-
-/** Carries a Run out here for as long as an interruption would cost nothing. */
-async function runWhileBrief(
-  line: CommandLine,
-  options: RunOptions,
-  watcher: Watcher,
-): Promise<{ run: RunRecord; gone?: Promise<unknown> }> {
-  const { workspace, core } = line;
+  let successor = isFirst ? open.use(new Successor(line, { hashing: options.fingerprintJobs !== 1 })) : undefined;
   const { submitRun } = await import('#core/artifacts/run/submit.ts');
   const submitted = await submitRun(workspace, options);
-  if (!submitted.plan) return submitted;
-  watcher.follow(submitted.run.id);
+  const { id, status } = submitted.run;
+  if (!detach) watcher.follow(id);
+
+  if (!submitted.plan) {
+    successor = undefined;
+  } else if (successor) {
+    await successor.takeOver({ id, read: readingOf(submitted) });
+  } else if (detach || (await driveWhileBrief(line, submitted, watcher)) === 'paused') {
+    successor = open.use(new Successor(line));
+    await successor.takeOver({ id });
+  }
+  if (detach)
+    line.print({ run: id, state: status }, () => `Run ${id}: ${status}\nFollow it with: signalbox runs watch ${id}`);
+  else await watcher.conclude(id, { after: successor?.gone });
+}
+
+/** Without the checks of the stamps, which are in memory that only this process has. */
+function readingOf({ plan, headStart = new Map() }: Accepted): Pick<Accepted, 'plan' | 'headStart'> {
+  return { plan, headStart: new Map(headStart.entries().map(([key, { listings }]) => [key, { listings }])) };
+}
+
+async function driveWhileBrief(
+  { workspace }: CommandLine,
+  accepted: Accepted,
+  watcher: Watcher,
+): Promise<'ended' | 'paused'> {
   const { driveRun } = await import('#core/artifacts/run/drive.ts');
-  if ((await driveRun(workspace, submitted, { leaving: watcher.interrupted })) === 'ended') return submitted;
-  return startSuccessor(line, { adopt: submitted.run.id, owner: storeOf(core).owner.id });
+  return driveRun(workspace, accepted, { leaving: watcher.interrupted });
 }

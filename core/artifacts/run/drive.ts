@@ -18,7 +18,7 @@ import { supersedeSignOffs } from './asking.ts';
 import { Ledger, type Task } from './ledger.ts';
 import type { RunOptions, RunRecord } from './records.ts';
 import { Scheduler } from './scheduler.ts';
-import { type Accepted, definitionsOf, submitRun, type Submitted } from './submit.ts';
+import { type Accepted, definitionsOf, submitRun } from './submit.ts';
 
 const CANCEL_POLL_MS = 50;
 const RETRY_MS = 500;
@@ -55,19 +55,28 @@ function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void
   }).unref();
 }
 
-/** Takes over a Run that `previousOwner` has paused, for this process to drive if it can go on. */
-export async function adoptRun(workspace: Workspace, id: string, previousOwner: string): Promise<Submitted> {
+/** A Run that `owner` has submitted or paused, and gives up. */
+export interface Handover {
+  id: string;
+  owner: string;
+  /** The project, if the owner has only just read it. */
+  read?: Pick<Accepted, 'plan' | 'headStart'>;
+}
+
+/** Takes over a Run, and gives it for this process to drive if it can go on. */
+export async function adoptRun(workspace: Workspace, { id, owner, read }: Handover): Promise<Accepted | undefined> {
   const store = storeFor(workspace);
-  const run = readRun(store, id);
-  if (!takeRun(store, id, previousOwner)) return { run };
+  if (!takeRun(store, id, owner)) return undefined;
+  const saved = { run: readRun(store, id), requests: readRequests(store, id) };
+  if (read) return { ...saved, ...read };
   const plan = await projectToVerify(workspace)
-    .then((project) => planOf(project, run))
+    .then((project) => planOf(project, saved.run))
     .catch(messageOf);
   if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions)
-    return { run, plan, requests: readRequests(store, id) };
+    return { ...saved, plan };
   const cause = typeof plan === 'string' ? plan : 'Verify again.';
   abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
-  return { run };
+  return undefined;
 }
 
 /** A Run that comes back `paused` is still this process's, until another adopts it. */

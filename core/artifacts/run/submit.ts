@@ -23,7 +23,7 @@ export interface Accepted {
 }
 
 /** With no plan, the Run is not this process's to carry out. */
-export type Submitted = Accepted | { run: RunRecord; plan?: undefined };
+type Submitted = Accepted | { run: RunRecord; plan?: undefined };
 
 /** Saves a new Run, which this process must then drive or hand over. A request key that was used before gives its Run. */
 export async function submitRun(workspace: Workspace, options: RunOptions): Promise<Submitted> {
