@@ -12,6 +12,9 @@ import { copySamples } from '#core/app/samples.ts';
 import { mockModel } from '#core/models/testing/clients.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 
+// Linux can open a command's stream by name only where koffi's native part has been shipped.
+const NEEDS_PIPES = "process.platform === 'linux' && fs.openSync('/dev/stderr', 'w')";
+
 const PROJECT = {
   'workflows/greet/workflow.yaml': `
 states:
@@ -32,7 +35,7 @@ states:
 name = "check"
 [evals.runs]
 title = "It runs"
-profile = { kind = "runtime", command = "node", args = ["--version"] }
+profile = { kind = "runtime", command = "node", args = ["-e", "${NEEDS_PIPES}"] }
 payload = { instruction = "Run it." }
 `,
 };
@@ -109,7 +112,12 @@ it('the packed desktop app holds all that it needs', { timeout: 300_000 }, async
   const resources = join(folder, 'linux-unpacked/resources');
   extractAll(join(resources, 'app.asar'), join(folder, 'app'));
   expect(globSync('app.asar.unpacked/**/*.node', { cwd: resources })).not.toEqual([]);
-  expect(readdirSync(join(folder, 'app/node_modules')).length).toBeLessThan(4);
+  expect(readdirSync(join(folder, 'app/node_modules'))).toEqual([
+    '@koromix',
+    'better-sqlite3',
+    'koffi',
+    'node-addon-api',
+  ]);
   for (const file of ['main/index.cjs', 'preload/index.cjs', 'renderer/icon.png']) {
     expect(existsSync(join(folder, 'app/out', file)), file).toBe(true);
   }
