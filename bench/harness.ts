@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { readTextIfPresent } from '#core/storage/files.ts';
+import { readTextIfPresent } from '#core/platform/storage/files.ts';
 
 /** What each `*.bench.ts` exports. */
 export interface Benchmark {

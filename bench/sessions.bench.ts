@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
 import { callerOf } from '#core/api/dispatcher.ts';
-import { Core } from '#core/core.ts';
+import { Core } from '#core/workspace/core.ts';
 import { launchOptions } from '../scripts/browser.ts';
 import { type BenchOptions, LAUNCHER, median, quantile, QUIET_ENV, repeat, type Row, scratch } from './harness.ts';
 

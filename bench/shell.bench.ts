@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { Core, type Workspace } from '#core/core.ts';
-import { trustOf } from '#core/app/trust.ts';
+import { trustOf } from '#core/features/trust/trust.ts';
+import { Core, type Workspace } from '#core/workspace/core.ts';
 import { type BenchOptions, LAUNCHER, median, QUIET_ENV, repeat, type Row, scratch } from './harness.ts';
 
 const DECLARATION =

@@ -1,15 +1,15 @@
 // Hooks, and the file tools on a large mount, as the runtime calls them: with the kernel judging what is visible.
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { Core } from '#core/core.ts';
-import { isVisible } from '#core/kernel/calls.ts';
-import type { JsonObject } from '#core/pure/json.ts';
-import { verdictOf } from '#core/sandbox/results.ts';
-import { sandboxOf } from '#core/sandbox/sandbox.ts';
-import { AgentFiles } from '#core/tools/files/agent-files.ts';
-import { runFileTool } from '#core/tools/files/run.ts';
-import { catalogOf } from '#core/workspace/catalog.ts';
-import { loadWorkflow } from '#core/workspace/workflows.ts';
+import { verdictOf } from '#core/adapters/sandbox/results.ts';
+import { sandboxOf } from '#core/adapters/sandbox/sandbox.ts';
+import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
+import { runFileTool } from '#core/adapters/tools/files/run.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import { isVisible } from '#core/domain/kernel/calls.ts';
+import { catalogOf } from '#core/workspace/catalog/catalog.ts';
+import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { Core } from '#core/workspace/core.ts';
 import { type BenchOptions, median, repeat, type Row, scratch } from './harness.ts';
 
 const FILES = 20_000;

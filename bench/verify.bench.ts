@@ -6,7 +6,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { callerOf } from '#core/api/dispatcher.ts';
-import { Core } from '#core/core.ts';
+import { Core } from '#core/workspace/core.ts';
 import { type BenchOptions, LAUNCHER, median, QUIET_ENV, repeat, type Row, scratch, timeProcess } from './harness.ts';
 
 /** Long enough for every tool to trust the times of files that were just written. */

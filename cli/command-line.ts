@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Call } from '#core/api/contract.ts';
-import { Core, type Workspace } from '#core/core.ts';
+import { Core, type Workspace } from '#core/workspace/core.ts';
 import { printable, printableResult } from './printable.ts';
 
 /** What each file in `commands/` exports. */

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { INSTALLATION } from '#core/app/installation.ts';
-import type { Environment } from '#core/core.ts';
-import { readTextIfPresent } from '#core/storage/files.ts';
+import type { Environment } from '#core/platform/environment.ts';
+import { INSTALLATION } from '#core/platform/installation.ts';
+import { readTextIfPresent } from '#core/platform/storage/files.ts';
 
 export const ELECTRON_PACKAGE: string = join(INSTALLATION, 'node_modules', 'electron');
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { copySamples } from '#core/app/samples.ts';
+import { copySamples } from '#core/features/samples/samples.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { signalbox } from './testing/signalbox.ts';
 

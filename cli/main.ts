@@ -1,5 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { codeOf, messageOf } from '#core/pure/errors.ts';
+import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { type CommandModule, CommandLine } from './command-line.ts';
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { KEY, mockModel } from '#core/models/testing/clients.ts';
+import { KEY, mockModel } from '#core/adapters/models/testing/clients.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { signalbox } from './testing/signalbox.ts';
 

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { artf, runtime } from '#core/artifacts/testing/declare.ts';
-import { START, workflowFiles } from '#core/runtime/testing/scenario.ts';
+import { START, workflowFiles } from '#core/engine/testing/scenario.ts';
 import { tempFolder } from '#core/testing/folders.ts';
+import { artf, runtime } from '#core/verify/testing/declare.ts';
 import { printableResult } from './printable.ts';
 import { signalbox } from './testing/signalbox.ts';
 

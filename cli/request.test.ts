@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { agent, artf, human, runtime } from '#core/artifacts/testing/declare.ts';
-import { startMockModel } from '#core/models/testing/mock-model.ts';
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { tempFolder } from '#core/testing/folders.ts';
+import { agent, artf, human, runtime } from '#core/verify/testing/declare.ts';
 import { signalbox } from './testing/signalbox.ts';
 
 function project(files, env = {}) {

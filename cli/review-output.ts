@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
-import type { CallOutput } from '#core/artifacts/review/toolbox.ts';
-import { messageOf } from '#core/pure/errors.ts';
-import { isObject, type JsonObject } from '#core/pure/json.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { isObject, type JsonObject } from '#core/domain/basics/json.ts';
+import type { CallOutput } from '#core/verify/review/toolbox.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 

@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { boardOf } from '#core/cases/board.ts';
-import { junitReport } from '#core/cases/junit.ts';
-import { type CaseResult, countOf, type Mode, type SuiteResult } from '#core/cases/results.ts';
-import { appendsOf } from '#core/journal/append.ts';
-import { messageOf, SignalboxError } from '#core/pure/errors.ts';
-import { chooseWorkflow, splitWorkflowArgument, workflowSlugs } from '#core/workspace/workflows.ts';
+import { appendsOf } from '#core/adapters/journal/append.ts';
+import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { boardOf } from '#core/features/cases/board.ts';
+import { junitReport } from '#core/features/cases/junit.ts';
+import { type CaseResult, countOf, type Mode, type SuiteResult } from '#core/features/cases/results.ts';
+import { chooseWorkflow, splitWorkflowArgument, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { flowLines, paint } from './session-text.ts';

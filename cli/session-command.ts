@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { appendsOf } from '#core/journal/append.ts';
-import { findSummary, unknownSession } from '#core/journal/read.ts';
-import { codeOf, SignalboxError } from '#core/pure/errors.ts';
-import { isObject, type JsonObject } from '#core/pure/json.ts';
-import { sessionsOf } from '#core/runtime/sessions.ts';
-import { isResumable, type Outcome } from '#core/session/outcome.ts';
+import { appendsOf } from '#core/adapters/journal/append.ts';
+import { findSummary, unknownSession } from '#core/adapters/journal/read.ts';
+import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { isObject, type JsonObject } from '#core/domain/basics/json.ts';
+import { isResumable, type Outcome } from '#core/domain/session/outcome.ts';
+import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { flowLines, oneLine, paint, usageFooter } from './session-text.ts';

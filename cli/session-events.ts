@@ -1,10 +1,10 @@
-import type { Workspace } from '#core/core.ts';
-import { appendsOf } from '#core/journal/append.ts';
-import { labelOf } from '#core/runtime/hooks.ts';
-import { pinnedSources, type Sources } from '#core/runtime/sources.ts';
-import { eventStream, type StreamEvent } from '#core/session/event-stream.ts';
-import { dispatchIdOf, type Session } from '#core/session/session.ts';
-import { type Catalog, inspectCatalog } from '#core/workspace/catalog.ts';
+import { appendsOf } from '#core/adapters/journal/append.ts';
+import { eventStream, type StreamEvent } from '#core/domain/session/event-stream.ts';
+import { dispatchIdOf, type Session } from '#core/domain/session/session.ts';
+import { labelOf } from '#core/engine/calls/hooks.ts';
+import { pinnedSources, type Sources } from '#core/engine/session/sources.ts';
+import { type Catalog, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
+import type { Workspace } from '#core/workspace/core.ts';
 
 /** For `--verbose`: prints a line of JSON on stderr for each event of the sessions that this process takes forward. */
 export async function printEvents(workspace: Workspace): Promise<void> {

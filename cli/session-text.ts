@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
-import type { Entry, SessionEvent } from '#core/session/events.ts';
-import { dispatchIdOf, type Session } from '#core/session/session.ts';
-import type { UsageTotal } from '#core/session/usage.ts';
+import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
+import { dispatchIdOf, type Session } from '#core/domain/session/session.ts';
+import type { UsageTotal } from '#core/domain/session/usage.ts';
 import { printable } from './printable.ts';
 
 /** Colour for stderr, where it is a terminal that wants it. */

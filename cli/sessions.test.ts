@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { advance, calls, edges, scenario, set, START, together } from '#core/runtime/testing/scenario.ts';
+import { advance, calls, edges, scenario, set, START, together } from '#core/engine/testing/scenario.ts';
 import { signalbox } from './testing/signalbox.ts';
 
 const APPROVAL = {

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { copySamples } from '../core/app/samples.ts';
-import { caseText, ONE_STATE, TESTS } from '../core/cases/testing/suites.ts';
-import { startMockModel } from '../core/models/testing/mock-model.ts';
-import { workflowFiles } from '../core/runtime/testing/scenario.ts';
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { workflowFiles } from '#core/engine/testing/scenario.ts';
+import { caseText, ONE_STATE, TESTS } from '#core/features/cases/testing/suites.ts';
+import { copySamples } from '#core/features/samples/samples.ts';
 import { tempFolder } from '../core/testing/folders.ts';
 import { signalbox } from './testing/signalbox.ts';
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { specText } from '#core/domain/workflow/testing/specs.ts';
 import { tempFolder } from '#core/testing/folders.ts';
-import { specText } from '#core/workflow/testing/specs.ts';
 import { signalbox } from './testing/signalbox.ts';
 
 const GOOD = { 'workflows/good/workflow.yaml': specText() };

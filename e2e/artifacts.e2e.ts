@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { agent, artf, human, runtime } from '../core/artifacts/testing/declare.ts';
-import { startMockModel } from '../core/models/testing/mock-model.ts';
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { agent, artf, human, runtime } from '#core/verify/testing/declare.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
 

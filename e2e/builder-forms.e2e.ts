@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { startMockModel } from '../core/models/testing/mock-model.ts';
-import { workflowJsonSchema } from '../core/workflow/schema.ts';
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { workflowJsonSchema } from '#core/domain/workflow/schema.ts';
 import { builderOf, CLAIMS, FILE, openBuilder } from './builder/canvas.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible } from './support/looks.ts';

@@ -1,4 +1,4 @@
-import { startMockModel } from '../core/models/testing/mock-model.ts';
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
 

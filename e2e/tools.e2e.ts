@@ -1,4 +1,4 @@
-import { countingServer } from '../core/tools/testing/counting.ts';
+import { countingServer } from '#core/adapters/tools/testing/counting.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
 

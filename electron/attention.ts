@@ -1,8 +1,8 @@
 import { app, type NativeImage, nativeImage, Notification } from 'electron';
 import * as z from 'zod';
 import { dispatch } from '#core/api/dispatcher.ts';
-import { readPreferences } from '#core/app/preferences.ts';
-import type { Core } from '#core/core.ts';
+import type { Core } from '#core/workspace/core.ts';
+import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import type { MainWindow } from './window.ts';
 
 const RECOUNT_MS = 200;

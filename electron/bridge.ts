@@ -1,7 +1,7 @@
 import { dialog, ipcMain, nativeTheme } from 'electron';
 import * as z from 'zod';
 import { dispatch } from '#core/api/dispatcher.ts';
-import type { Core } from '#core/core.ts';
+import type { Core } from '#core/workspace/core.ts';
 import { CHANNELS } from './channels.ts';
 import { isAppUrl } from './hardening.ts';
 import { installMenu, menuCommands } from './menu.ts';

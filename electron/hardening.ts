@@ -1,5 +1,5 @@
 import { app, protocol, session, shell } from 'electron';
-import { readAsset } from '#core/app/assets.ts';
+import { readAsset } from '#core/platform/assets.ts';
 
 const SCHEME = 'app';
 const HOST = 'signalbox';

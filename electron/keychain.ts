@@ -1,5 +1,5 @@
 import { safeStorage } from 'electron';
-import type { Host } from '#core/core.ts';
+import type { Host } from '#core/workspace/core.ts';
 
 /** On Linux with no secret service, Electron would encrypt with a fixed password. An owner-only file is more honest. */
 export async function systemKeychain(): Promise<Host['keychain']> {

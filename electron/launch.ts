@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as z from 'zod';
-import { hostSample, hostWorkspace } from '#core/app/hosting.ts';
-import { log } from '#core/app/log.ts';
-import { readPreferences } from '#core/app/preferences.ts';
-import type { Core, Workspace } from '#core/core.ts';
+import { hostSample, hostWorkspace } from '#core/features/hosting/hosting.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import { readPreferences } from '#core/workspace/settings/preferences.ts';
 
 /** What a command line asks the app to open. A second instance hands this to the first. */
 export const launchSchema = z.object({

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
-import type { Environment } from '#core/core.ts';
-import { runProcess } from '#core/process/run.ts';
+import type { Environment } from '#core/platform/environment.ts';
+import { runProcess } from '#core/platform/process/run.ts';
 
 const MARK = 'signalbox-path';
 

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { mockModel } from '#core/adapters/models/testing/clients.ts';
 import { contractSuite } from '#core/api/testing/contract-suite.ts';
-import { mockModel } from '#core/models/testing/clients.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { CHANNELS } from './channels.ts';
 import {

@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { app, dialog } from 'electron';
-import { hostCore } from '#core/app/hosting.ts';
-import { log, logUncaughtErrors } from '#core/app/log.ts';
-import { readPreferences } from '#core/app/preferences.ts';
-import { messageOf } from '#core/pure/errors.ts';
-import { keysOf } from '#core/settings/keys.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { hostCore } from '#core/features/hosting/hosting.ts';
+import { log, logUncaughtErrors } from '#core/workspace/logging/log.ts';
+import { keysOf } from '#core/workspace/settings/keys.ts';
+import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import { notifyOnAttention, showWaitingCount } from './attention.ts';
 import { connectBridge } from './bridge.ts';
 import { hardenApp, hardenSession } from './hardening.ts';

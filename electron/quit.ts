@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { app, dialog } from 'electron';
-import { log } from '#core/app/log.ts';
-import { readPreferences } from '#core/app/preferences.ts';
-import { workUnderWay } from '#core/app/work.ts';
-import type { Core } from '#core/core.ts';
+import { workUnderWay } from '#core/features/hosting/work.ts';
+import type { Core } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import type { MainWindow } from './window.ts';
 
 const PAGE_GRACE_MS = 2000;

@@ -1,6 +1,6 @@
 import { app, Menu, nativeImage, Tray } from 'electron';
-import { readPreferences } from '#core/app/preferences.ts';
-import type { Core } from '#core/core.ts';
+import type { Core } from '#core/workspace/core.ts';
+import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import { ICON, type MainWindow } from './window.ts';
 
 /** Shows the tray icon for as long as the preference for it is on. */

@@ -1,5 +1,5 @@
 import { beforeEach, expect, it, vi } from 'vitest';
-import { tempHost } from '#core/app/testing/hosts.ts';
+import { tempHost } from '#core/features/hosting/testing/hosts.ts';
 import { dialog } from './testing/electron.ts';
 import { checkForUpdates } from './updates.ts';
 

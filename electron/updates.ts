@@ -1,7 +1,7 @@
 import { app, dialog } from 'electron';
-import { log } from '#core/app/log.ts';
-import type { Core } from '#core/core.ts';
-import { messageOf } from '#core/pure/errors.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import type { Core } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
 import type { Quitter } from './quit.ts';
 
 async function agrees(message: string, detail: string, yes: string): Promise<boolean> {

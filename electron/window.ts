@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { app, BrowserWindow, dialog, Menu, nativeTheme, type WebContents } from 'electron';
 import type { DesktopRequest } from '#core/api/bridge.ts';
-import { INSTALLATION } from '#core/app/installation.ts';
-import { log } from '#core/app/log.ts';
-import type { Core } from '#core/core.ts';
+import { INSTALLATION } from '#core/platform/installation.ts';
+import type { Core } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
 import { CHANNELS } from './channels.ts';
 import { APP_URL } from './hardening.ts';
 

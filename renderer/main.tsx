@@ -1,21 +1,21 @@
 import '@fontsource-variable/inter/index.css';
 import '@fontsource-variable/jetbrains-mono/index.css';
-import './controls/base.css';
+import './shared/controls/base.css';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { Tooltip } from 'radix-ui';
 import { createRoot } from 'react-dom/client';
 import { config } from 'zod/v4/core';
-import { call } from './api/call.ts';
-import { queryClient } from './api/query-client.ts';
-import { desktop } from './api/transport.ts';
-import { Confirmations } from './controls/confirm.tsx';
-import { ErrorBoundary } from './controls/error-boundary.tsx';
-import { type Theme, useThemeChoice } from './controls/theme.ts';
-import { Toasts } from './controls/toast.tsx';
-import { App } from './shell/app.tsx';
-import { runShortcut } from './shell/commands.ts';
-import { useRoute } from './shell/route.ts';
-import { VIEWS } from './shell/views.ts';
+import { App } from './app/app.tsx';
+import { VIEWS } from './app/views.ts';
+import { call } from './shared/api/call.ts';
+import { queryClient } from './shared/api/query-client.ts';
+import { desktop } from './shared/api/transport.ts';
+import { Confirmations } from './shared/controls/confirm.tsx';
+import { ErrorBoundary } from './shared/controls/error-boundary.tsx';
+import { type Theme, useThemeChoice } from './shared/controls/theme.ts';
+import { Toasts } from './shared/controls/toast.tsx';
+import { runShortcut } from './shared/navigation/commands.ts';
+import { useRoute } from './shared/navigation/route.ts';
 
 // zod would otherwise try `eval`, which the content security policy refuses and reports.
 config({ jitless: true });

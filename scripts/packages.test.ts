@@ -7,9 +7,9 @@ import { pathToFileURL } from 'node:url';
 import { extractAll } from '@electron/asar';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { INSTALLATION } from '#core/app/installation.ts';
-import { copySamples } from '#core/app/samples.ts';
-import { mockModel } from '#core/models/testing/clients.ts';
+import { mockModel } from '#core/adapters/models/testing/clients.ts';
+import { copySamples } from '#core/features/samples/samples.ts';
+import { INSTALLATION } from '#core/platform/installation.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 
 // Linux can open a command's stream by name only where koffi's native part has been shipped.

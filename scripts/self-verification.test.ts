@@ -3,10 +3,10 @@ import { join, posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { INSTALLATION } from '#core/app/installation.ts';
-import { loadProject } from '#core/artifacts/project.ts';
-import { evalScope } from '#core/artifacts/scope.ts';
+import { INSTALLATION } from '#core/platform/installation.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
+import { loadProject } from '#core/verify/project/project.ts';
+import { evalScope } from '#core/verify/project/scope.ts';
 import { signalbox } from '../cli/testing/signalbox.ts';
 
 const root = realpathSync.native(INSTALLATION);

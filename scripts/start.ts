@@ -2,7 +2,7 @@
 // With arguments, such as `npm start -- --port 0`, it always serves.
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { INSTALLATION } from '#core/app/installation.ts';
+import { INSTALLATION } from '#core/platform/installation.ts';
 import { desktopEnvironment, ELECTRON_PACKAGE, findElectron, hasDisplay } from '../cli/desktop-app.ts';
 
 const DOWNLOAD_MS = 120_000;

@@ -1,18 +1,18 @@
-// node scripts/store-fixtures.ts <name>: stores what this version writes under core/storage/fixtures/<name>, with the
+// node scripts/store-fixtures.ts <name>: stores what this version writes under core/platform/storage/fixtures/<name>, with the
 // answers that it gives from that. Run it once for each release that changes a stored format, and keep the earlier ones.
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Call } from '#core/api/contract.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
-import { copySamples } from '#core/app/samples.ts';
-import { claimSignOff, listSignOffs, settleSignOff } from '#core/artifacts/sign-offs.ts';
-import { Core } from '#core/core.ts';
+import { copySamples } from '#core/features/samples/samples.ts';
 import { exportText } from '#core/testing/transfers.ts';
+import { claimSignOff, listSignOffs, settleSignOff } from '#core/verify/run/sign-offs.ts';
+import { Core } from '#core/workspace/core.ts';
 
 const name = process.argv[2];
 if (!name) throw new Error('Name the fixture, such as 0.2.0.');
-const fixture = join(import.meta.dirname, '../core/storage/fixtures', name);
+const fixture = join(import.meta.dirname, '../core/platform/storage/fixtures', name);
 const scratch = join(tmpdir(), 'signalbox-fixture');
 const [root, home] = [join(scratch, 'project'), join(scratch, 'state')];
 rmSync(scratch, { recursive: true, force: true });

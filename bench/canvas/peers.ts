@@ -7,7 +7,6 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { QUIET_ENV, scratch } from '../harness.ts';
-
 import type { Grid } from './grid.ts';
 
 export type Zoom = 'fit' | 'full size';

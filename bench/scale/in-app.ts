@@ -3,10 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import { exportText, importText, upload } from '#core/testing/transfers.ts';
 import { repeat, timeSignalbox } from '../harness.ts';
 import { type Served, serve } from './served.ts';
 import { count, crowd, family, type Figures, range, START, to, workspace } from './workspaces.ts';
-import { exportText, importText, upload } from '#core/testing/transfers.ts';
 
 const REPLAY = { kind: 'recording', name: 'main' } as const;
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Execution } from '#core/artifacts/store/executions.ts';
+import type { Execution } from '#core/verify/store/executions.ts';
 import type { CommandLine } from '../command-line.ts';
 import { paint } from '../verification/report.ts';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { GraphDescription } from '#core/artifacts/describe.ts';
+import type { GraphDescription } from '#core/verify/project/describe.ts';
 import type { CommandLine } from '../command-line.ts';
 
 export function define(command: Command, line: CommandLine): void {

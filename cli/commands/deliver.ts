@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { JsonObject } from '#core/pure/json.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { CommandLine } from '../command-line.ts';
 import { checkWorkflow, follow, type FollowOptions, parseVariables, sessionCommand } from '../session-command.ts';
 

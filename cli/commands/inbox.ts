@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { Decided } from '#core/inbox/history.ts';
-import type { Heading, Item } from '#core/inbox/queue.ts';
-import { SignalboxError } from '#core/pure/errors.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Decided } from '#core/features/inbox/history.ts';
+import type { Heading, Item } from '#core/features/inbox/queue.ts';
 import type { CommandLine } from '../command-line.ts';
 import { oneLine } from '../session-text.ts';
 

@@ -10,7 +10,7 @@ export function define(command: Command, line: CommandLine): void {
     )
     .argument('[dir]', 'the folder, made if it is missing (default: the current folder)')
     .action(async (given: string | undefined) => {
-      const { copySamples } = await import('#core/app/samples.ts');
+      const { copySamples } = await import('#core/features/samples/samples.ts');
       const root = resolve(given ?? line.root ?? '.');
       const files = copySamples(root);
       line.print({ root, files }, () =>

@@ -15,7 +15,7 @@ export function define(command: Command, line: CommandLine): void {
       const { root } = line.core.open(folder ?? line.root ?? '.');
       const app = findDesktopApp(env);
       if (app && hasDisplay(env)) {
-        const { launchProcess } = await import('#core/process/run.ts');
+        const { launchProcess } = await import('#core/platform/process/run.ts');
         const args = [...app.args, root, ...(trust ? ['--trust'] : [])];
         await launchProcess({ command: app.command, args, cwd: process.cwd(), env: desktopEnvironment(env) });
         return line.print({ opened: root }, () => `Opening ${root} in Signalbox.`);

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { InputOf, OutputOf } from '#core/api/contract.ts';
-import type { Stream } from '#core/process/output.ts';
-import { messageOf } from '#core/pure/errors.ts';
-import type { JsonObject } from '#core/pure/json.ts';
-import { decode } from '#core/storage/files.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Stream } from '#core/platform/process/output.ts';
+import { decode } from '#core/platform/storage/files.ts';
 import type { CommandLine } from '../command-line.ts';
 import { jsonObjectOption, printToolOutput } from '../review-output.ts';
 

@@ -2,12 +2,12 @@ import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { messageOf, SignalboxError } from '#core/pure/errors.ts';
-import type { JsonObject } from '#core/pure/json.ts';
-import { readRecording } from '#core/runtime/recordings.ts';
-import { MAX_FILE_BYTES } from '#core/session/limits.ts';
-import { variableNameIssue } from '#core/workflow/variables.ts';
-import { findWorkflow, splitWorkflowArgument } from '#core/workspace/workflows.ts';
+import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
+import { variableNameIssue } from '#core/domain/workflow/variables.ts';
+import { readRecording } from '#core/engine/session/recordings.ts';
+import { findWorkflow, splitWorkflowArgument } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from '../command-line.ts';
 import { follow, parseVariables } from '../session-command.ts';
 import { paint } from '../session-text.ts';
@@ -78,7 +78,7 @@ async function header(
   recording?: string,
   named?: string,
 ): Promise<string> {
-  const { hasModel, resolveModel } = await import('#core/models/resolve.ts');
+  const { hasModel, resolveModel } = await import('#core/adapters/models/resolve.ts');
   const model = (): string => (hasModel(workspace, named) ? resolveModel(workspace, named).id : 'none');
   const source = recording === undefined ? `model      ${model()}` : `recording  ${recording}`;
   return paint('dim', `workflow   ${workflow}\ndirectory  ${workspace.root}\n${source}`);

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { RunRecord } from '#core/artifacts/run/records.ts';
+import type { RunRecord } from '#core/verify/store/records.ts';
 import type { CommandLine } from '../command-line.ts';
 import { wholeNumber } from '../verification/options.ts';
 import { duration, outcomeOf, runReport } from '../verification/report.ts';

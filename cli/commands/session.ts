@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Conversation, ConversationEntry } from '#core/artifacts/review/conversation.ts';
+import type { Conversation, ConversationEntry } from '#core/verify/review/conversation.ts';
 import type { CommandLine } from '../command-line.ts';
 
 export function define(command: Command, line: CommandLine): void {

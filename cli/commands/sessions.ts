@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Summary } from '#core/session/outcome.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
 import type { CommandLine } from '../command-line.ts';
 import { checkWorkflow } from '../session-command.ts';
 import { oneLine, usageFooter } from '../session-text.ts';

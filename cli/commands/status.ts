@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Status } from '#core/artifacts/status.ts';
+import type { Status } from '#core/verify/status/status.ts';
 import type { CommandLine } from '../command-line.ts';
 import { addPlanFlags, type PlanFlags, planOptions } from '../verification/options.ts';
 import { paint } from '../verification/report.ts';
@@ -11,7 +11,7 @@ export function define(command: Command, line: CommandLine): void {
     .action(async (selector: string | undefined, flags: PlanFlags) => {
       line.failureExitCode = 2;
       const options = planOptions(selector, flags, { kind: 'all' });
-      const { currentStatus } = await import('#core/artifacts/status.ts');
+      const { currentStatus } = await import('#core/verify/status/status.ts');
       const status = await currentStatus(line.workspace, { ...options, strict: true, withSecrets: true });
       line.print(status, () => report(status));
       process.exitCode = status.satisfied ? 0 : 1;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { SignalboxError } from '#core/pure/errors.ts';
-import { countProblems, formatDiagnostic } from '#core/workflow/diagnostics.ts';
-import type { Validation } from '#core/workspace/validation.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { countProblems, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
+import type { Validation } from '#core/features/checks/validation.ts';
 import type { CommandLine } from '../command-line.ts';
 import { printable } from '../printable.ts';
 
@@ -12,7 +12,7 @@ export function define(command: Command, line: CommandLine): void {
     .option('--all', 'check every workflow')
     .action(async (named: string | undefined, { all }: { all?: boolean }) => {
       if (all && named !== undefined) throw new SignalboxError('usage', 'Name a workflow or pass --all, not both.');
-      const { chooseWorkflow, workflowSlugs } = await import('#core/workspace/workflows.ts');
+      const { chooseWorkflow, workflowSlugs } = await import('#core/workspace/catalog/workflows.ts');
       const every = all ? workflowSlugs(line.workspace) : [];
       const results: Validation[] = [];
       for (const workflow of every.length > 0 ? every : [chooseWorkflow(line.workspace, named)]) {

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { EvalKind } from '#core/artifacts/model.ts';
-import type { RunOptions } from '#core/artifacts/run/records.ts';
+import type { EvalKind } from '#core/verify/declarations/model.ts';
+import type { RunOptions } from '#core/verify/store/records.ts';
 import type { CommandLine } from '../command-line.ts';
 import { addPlanFlags, type PlanFlags, planOptions, wholeNumber } from '../verification/options.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { whyItFailed } from '#core/artifacts/run/logs.ts';
-import { awaitsPerson, type RequestRecord } from '#core/artifacts/run/records.ts';
-import type { PlanOptions } from '#core/artifacts/selection.ts';
+import type { PlanOptions } from '#core/verify/project/selection.ts';
+import { whyItFailed } from '#core/verify/run/logs.ts';
+import { awaitsPerson, type RequestRecord } from '#core/verify/store/records.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { Answer } from './pages.ts';
 import { tool, waitSeconds, waitUntil } from './tool.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { SignalboxError } from '#core/pure/errors.ts';
-import { isObject, type Json, type JsonObject } from '#core/pure/json.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 
 /** A page travels twice, as data and as text, and escaping can double the text: three of these stay under 64 KiB. */
 const PAGE_BYTES = 20 * 1024;

@@ -5,11 +5,11 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
-import { INSTALLATION } from '#core/app/installation.ts';
-import { copySamples } from '#core/app/samples.ts';
-import { artf, human, runtime } from '#core/artifacts/testing/declare.ts';
-import { mockModel } from '#core/models/testing/clients.ts';
+import { mockModel } from '#core/adapters/models/testing/clients.ts';
+import { copySamples } from '#core/features/samples/samples.ts';
+import { INSTALLATION } from '#core/platform/installation.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
+import { artf, human, runtime } from '#core/verify/testing/declare.ts';
 import { signalbox } from '../testing/signalbox.ts';
 import { Pager } from './pages.ts';
 

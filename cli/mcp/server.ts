@@ -2,7 +2,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
-import { messageOf } from '#core/pure/errors.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import type { CommandLine } from '../command-line.ts';
 import { verify } from './artifact-tools.ts';

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { jsonObject } from '#core/api/session-inputs.ts';
-import { boardOf } from '#core/cases/board.ts';
-import { type CaseResult, countOf } from '#core/cases/results.ts';
-import { findSummary, loadSession } from '#core/journal/read.ts';
-import { outcomeOf } from '#core/session/outcome.ts';
-import { countProblems } from '#core/workflow/diagnostics.ts';
-import { chooseWorkflow, workflowSlugs } from '#core/workspace/workflows.ts';
+import { findSummary, loadSession } from '#core/adapters/journal/read.ts';
+import { jsonObject } from '#core/api/requests/session-inputs.ts';
+import { outcomeOf } from '#core/domain/session/outcome.ts';
+import { countProblems } from '#core/domain/workflow/diagnostics.ts';
+import { boardOf } from '#core/features/cases/board.ts';
+import { type CaseResult, countOf } from '#core/features/cases/results.ts';
+import { chooseWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { Answer } from './pages.ts';
 import { READS, tool, waitSeconds, waitUntil } from './tool.ts';

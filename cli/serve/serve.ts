@@ -1,7 +1,7 @@
-import { hostCore, hostSample, hostWorkspace } from '#core/app/hosting.ts';
-import { log, logUncaughtErrors } from '#core/app/log.ts';
-import type { Environment } from '#core/core.ts';
-import { codeOf } from '#core/pure/errors.ts';
+import { codeOf } from '#core/domain/basics/errors.ts';
+import { hostCore, hostSample, hostWorkspace } from '#core/features/hosting/hosting.ts';
+import type { Environment } from '#core/platform/environment.ts';
+import { log, logUncaughtErrors } from '#core/workspace/logging/log.ts';
 import { startServer } from './server.ts';
 
 /** A steady port keeps what the browser remembers for the app, such as pane sizes, from one start to the next. */

@@ -3,8 +3,8 @@ import { request } from 'node:http';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { contractSuite } from '#core/api/testing/contract-suite.ts';
-import { tempHost } from '#core/app/testing/hosts.ts';
-import { socketTransport } from '#renderer/api/socket.ts';
+import { tempHost } from '#core/features/hosting/testing/hosts.ts';
+import { socketTransport } from '#renderer/shared/api/socket.ts';
 import { startServer } from './server.ts';
 
 async function serving() {

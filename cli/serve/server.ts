@@ -6,10 +6,10 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import * as z from 'zod';
 import type { SocketMessage } from '#core/api/bridge.ts';
 import { dispatch } from '#core/api/dispatcher.ts';
-import { readAsset } from '#core/app/assets.ts';
-import type { Core } from '#core/core.ts';
-import { codeOf, messageOf, SignalboxError } from '#core/pure/errors.ts';
-import { sha256 } from '#core/storage/files.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { readAsset } from '#core/platform/assets.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import type { Core } from '#core/workspace/core.ts';
 
 const LOOPBACK = '127.0.0.1';
 const MAX_MESSAGE_BYTES = 100_000_000;

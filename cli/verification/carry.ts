@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { hasherOf } from '#core/artifacts/fingerprint/hasher.ts';
-import { adoptRun, driveRun, type Handover } from '#core/artifacts/run/drive.ts';
-import { storeOf } from '#core/artifacts/store/store.ts';
+import { hasherOf } from '#core/verify/fingerprint/hasher.ts';
+import { adoptRun, driveRun, type Handover } from '#core/verify/run/drive.ts';
+import { storeOf } from '#core/verify/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
 
 /** What a `Successor` does. */

@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { artf, human } from '#core/artifacts/testing/declare.ts';
-import { check, controls, held, project, statesOf } from '#core/artifacts/testing/project.ts';
-import { controlOf } from '#core/artifacts/store/runs.ts';
-import { storeOf } from '#core/artifacts/store/store.ts';
-import { adoptRun } from '#core/artifacts/run/drive.ts';
-import { submitRun } from '#core/artifacts/run/submit.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
+import { adoptRun } from '#core/verify/run/drive.ts';
+import { submitRun } from '#core/verify/run/submit.ts';
+import { controlOf } from '#core/verify/store/runs.ts';
+import { storeOf } from '#core/verify/store/store.ts';
+import { artf, human } from '#core/verify/testing/declare.ts';
+import { check, controls, held, project, statesOf } from '#core/verify/testing/project.ts';
 import { signalbox } from '../testing/signalbox.ts';
 
 function terminal(files) {

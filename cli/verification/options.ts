@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { PlanOptions, Selection } from '#core/artifacts/selection.ts';
-import { SignalboxError } from '#core/pure/errors.ts';
-import { readTextIfPresent } from '#core/storage/files.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { readTextIfPresent } from '#core/platform/storage/files.ts';
+import type { PlanOptions, Selection } from '#core/verify/project/selection.ts';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_IDS = 100_000;

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
-import type { RequestRecord, RunRecord, RunStatus, Summary } from '#core/artifacts/run/records.ts';
-import type { RunOverview } from '#core/artifacts/run/views.ts';
+import type { RunOverview } from '#core/verify/run/views.ts';
+import type { RequestRecord, RunRecord, RunStatus, Summary } from '#core/verify/store/records.ts';
 
 export const EXIT_CODES: Record<RunStatus, number> = {
   GREEN: 0,

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import type { Handover } from '#core/artifacts/run/drive.ts';
-import { abandonRun } from '#core/artifacts/store/runs.ts';
-import { storeOf } from '#core/artifacts/store/store.ts';
+import type { Handover } from '#core/verify/run/drive.ts';
+import { abandonRun } from '#core/verify/store/runs.ts';
+import { storeOf } from '#core/verify/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
 
 /** A detached process that stands by to carry on a Run of this one's, and so lets the Run outlive it. */

@@ -1,7 +1,7 @@
-import type { RunOptions } from '#core/artifacts/run/records.ts';
-import type { Accepted } from '#core/artifacts/run/submit.ts';
-import { readRuns } from '#core/artifacts/store/runs.ts';
-import { checkStateDirectory, storeOf } from '#core/artifacts/store/store.ts';
+import type { Accepted } from '#core/verify/run/submit.ts';
+import type { RunOptions } from '#core/verify/store/records.ts';
+import { readRuns } from '#core/verify/store/runs.ts';
+import { checkStateDirectory, storeOf } from '#core/verify/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
 import { Successor } from './successor.ts';
 import { Watcher } from './watcher.ts';
@@ -22,7 +22,7 @@ export async function verifyAndWatch(
   // A folder's first Run knows no eval to be brief, so its successor starts while the declarations are read.
   const isFirst = readRuns(storeOf(core), workspace.root, 1, 0).length === 0;
   let successor = isFirst ? open.use(new Successor(line, { hashing: options.fingerprintJobs !== 1 })) : undefined;
-  const { submitRun } = await import('#core/artifacts/run/submit.ts');
+  const { submitRun } = await import('#core/verify/run/submit.ts');
   const submitted = await submitRun(workspace, options);
   const { id, status } = submitted.run;
   if (!detach) watcher.follow(id);
@@ -50,6 +50,6 @@ async function driveWhileBrief(
   accepted: Accepted,
   watcher: Watcher,
 ): Promise<'ended' | 'paused'> {
-  const { driveRun } = await import('#core/artifacts/run/drive.ts');
+  const { driveRun } = await import('#core/verify/run/drive.ts');
   return driveRun(workspace, accepted, { leaving: watcher.interrupted });
 }

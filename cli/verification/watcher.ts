@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import type { RequestRecord, RunRecord } from '#core/artifacts/run/records.ts';
-import { runOverview, showRequest, showRun, waitForRun } from '#core/artifacts/run/views.ts';
-import { readRun } from '#core/artifacts/store/runs.ts';
-import { storeOf } from '#core/artifacts/store/store.ts';
+import { runOverview, showRequest, showRun, waitForRun } from '#core/verify/run/views.ts';
+import type { RequestRecord, RunRecord } from '#core/verify/store/records.ts';
+import { readRun } from '#core/verify/store/runs.ts';
+import { storeOf } from '#core/verify/store/store.ts';
 import type { CommandLine } from '../command-line.ts';
 import { printable, printableResult } from '../printable.ts';
 import { duration, EXIT_CODES, requestLine, runReport } from './report.ts';
@@ -110,7 +110,7 @@ export class Watcher implements Disposable {
       ({ status, errorCode }) => status === 'RED' || errorCode === 'TIMEOUT' || errorCode === 'ABNORMAL_EXIT',
     );
     for (const { id, evalId, title } of failed.slice(0, MAX_EXPLAINED)) {
-      const { whyItFailed } = await import('#core/artifacts/run/logs.ts');
+      const { whyItFailed } = await import('#core/verify/run/logs.ts');
       console.error(
         printable(`${evalId}: ${title}\n${whyItFailed(this.#line.workspace, id).replace(/^/gm, '    ')}\n`),
       );

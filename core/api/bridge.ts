@@ -1,5 +1,5 @@
+import type { CoreEvent } from '#core/platform/events.ts';
 import type { ApiResponse, Transport } from './contract.ts';
-import type { CoreEvent } from '../events.ts';
 
 export type MenuName = 'File' | 'Edit' | 'View' | 'Run' | 'Go' | 'Help';
 

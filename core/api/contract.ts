@@ -1,8 +1,8 @@
 import type * as z from 'zod';
-import type { CoreEvent } from '../events.ts';
-import type { ErrorData } from '../pure/errors.ts';
+import type { ErrorData } from '#core/domain/basics/errors.ts';
+import type { CoreEvent } from '#core/platform/events.ts';
 import type { areas } from './areas.ts';
-import type { Method } from './method.ts';
+import type { Method } from './requests/method.ts';
 
 type Area = keyof typeof areas;
 type MethodsOf<A extends Area> = Awaited<ReturnType<(typeof areas)[A]>>['methods'];

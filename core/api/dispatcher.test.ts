@@ -1,8 +1,8 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { tempHost } from '../app/testing/hosts.ts';
-import { calls, scenario, START } from '../runtime/testing/scenario.ts';
+import { calls, scenario, START } from '#core/engine/testing/scenario.ts';
+import { tempHost } from '#core/features/hosting/testing/hosts.ts';
 import { tempFolder } from '../testing/folders.ts';
 
 const nested = (levels) => '['.repeat(levels) + ']'.repeat(levels);

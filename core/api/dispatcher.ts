@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { Core } from '../core.ts';
-import { SignalboxError, toErrorData } from '../pure/errors.ts';
-import { MAX_JSON_DEPTH, nestsTooDeep } from '../pure/json.ts';
+import { SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
+import { MAX_JSON_DEPTH, nestsTooDeep } from '#core/domain/basics/json.ts';
+import type { Core } from '#core/workspace/core.ts';
 import { areas } from './areas.ts';
 import type { ApiResponse, Call } from './contract.ts';
-import type { Method } from './method.ts';
+import type { Method } from './requests/method.ts';
 
 const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
 

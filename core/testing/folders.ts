@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { Core } from '#core/workspace/core.ts';
 import { callerOf } from '../api/dispatcher.ts';
-import { Core } from '../core.ts';
 
 export function writeFiles(root, files) {
   for (const [path, content] of Object.entries(files)) {

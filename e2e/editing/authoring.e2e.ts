@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { startMockModel } from '../../core/models/testing/mock-model.ts';
-import { changedLines } from '../../core/workflow/edit/testing/workflows.ts';
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { changedLines } from '#core/domain/editing/testing/workflows.ts';
 import { expect, test } from '../support/app.ts';
 import { expectAccessible, screenshots } from '../support/looks.ts';
 import { editorOf, FILE, LOANS, openEditor } from './editor.ts';

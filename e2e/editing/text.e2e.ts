@@ -1,5 +1,5 @@
 import { globSync } from 'node:fs';
-import { changedLines } from '../../core/workflow/edit/testing/workflows.ts';
+import { changedLines } from '#core/domain/editing/testing/workflows.ts';
 import { expect, test } from '../support/app.ts';
 import { expectAccessible, screenshots } from '../support/looks.ts';
 import { editorOf, FILE, LOANS, openEditor } from './editor.ts';

@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { artf, human } from '../../core/artifacts/testing/declare.ts';
-import { countedCalls, countingServer } from '../../core/tools/testing/counting.ts';
+import { countedCalls, countingServer } from '#core/adapters/tools/testing/counting.ts';
+import { artf, human } from '#core/verify/testing/declare.ts';
 import { expect } from '../support/app.ts';
 import { calls, test } from '../support/debugging.ts';
 import { expectAccessible, screenshots } from '../support/looks.ts';

@@ -1,5 +1,5 @@
 import { readFileSync, truncateSync } from 'node:fs';
-import { MAX_FILE_BYTES } from '../../core/session/limits.ts';
+import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { expect, test } from '../support/app.ts';
 import { REPOSITORY } from '../support/hosts.ts';
 import { expectAccessible, screenshots } from '../support/looks.ts';

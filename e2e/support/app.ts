@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
 import { execa } from 'execa';
-import { copySamples } from '../../core/app/samples.ts';
+import { copySamples } from '#core/features/samples/samples.ts';
 import { desktopUnderTest, LAUNCHER, startDesktop, startServe } from './hosts.ts';
 
 export { expect };

@@ -1,4 +1,4 @@
-import { startMockModel } from '../../core/models/testing/mock-model.ts';
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { test as base, expect } from './app.ts';
 
 export const calls = (name, args = {}, more = {}) => ({ calls: [{ name, args }], ...more });

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { diagnosticsOf, log, logFileOf } from '#core/workspace/logging/log.ts';
+import { desktopPreferences, preferencesOf } from '#core/workspace/settings/preferences.ts';
 import manifest from '../../../package.json' with { type: 'json' };
-import { diagnosticsOf, log, logFileOf } from '../../app/log.ts';
-import { desktopPreferences, preferencesOf } from '../../app/preferences.ts';
-import { method } from '../method.ts';
+import { method } from '../requests/method.ts';
 
 export const methods = {
   info: method(z.object({}), (_, { core }) => ({

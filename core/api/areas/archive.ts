@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { deleteSessions, prunableSessions, pruneSessions } from '../../archive/delete.ts';
-import { diskUse, spendingSince } from '../../archive/statistics.ts';
-import { inBackground } from '../../background.ts';
-import type { Workspace } from '../../core.ts';
-import { shrinkJournal } from '../../journal/shrink.ts';
-import { configuredSecretsOf } from '../../workspace/environment.ts';
-import { method } from '../method.ts';
-import { offer, takeUpload } from '../transfers.ts';
+import { shrinkJournal } from '#core/adapters/journal/shrink.ts';
+import { deleteSessions, prunableSessions, pruneSessions } from '#core/features/archive/delete.ts';
+import { diskUse, spendingSince } from '#core/features/archive/statistics.ts';
+import { inBackground } from '#core/workspace/background/background.ts';
+import { configuredSecretsOf } from '#core/workspace/config/environment.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { method } from '../requests/method.ts';
+import { offer, takeUpload } from '../requests/transfers.ts';
 
 const pruning = z.object({ before: z.number(), workflow: z.string().optional() });
 

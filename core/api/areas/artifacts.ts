@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { describeProject } from '../../artifacts/describe.ts';
-import { reachable } from '../../artifacts/graph.ts';
-import { checkProject, loadProject } from '../../artifacts/project.ts';
-import { prune } from '../../artifacts/prune.ts';
-import { planInput } from '../../artifacts/run/inputs.ts';
-import { artifactNamed } from '../../artifacts/scope.ts';
-import { consumersIn } from '../../artifacts/states.ts';
-import { currentStatus } from '../../artifacts/status.ts';
-import { forgetKey, historyOf, inputsOf, listRecords, resultOf } from '../../artifacts/store/executions.ts';
-import { storeOf } from '../../artifacts/store/store.ts';
-import { method } from '../method.ts';
+import { describeProject } from '#core/verify/project/describe.ts';
+import { reachable } from '#core/verify/project/graph.ts';
+import { checkProject, loadProject } from '#core/verify/project/project.ts';
+import { artifactNamed } from '#core/verify/project/scope.ts';
+import { planInput } from '#core/verify/run/inputs.ts';
+import { consumersIn } from '#core/verify/status/states.ts';
+import { currentStatus } from '#core/verify/status/status.ts';
+import { forgetKey, historyOf, inputsOf, listRecords, resultOf } from '#core/verify/store/executions.ts';
+import { prune } from '#core/verify/store/prune.ts';
+import { storeOf } from '#core/verify/store/store.ts';
+import { method } from '../requests/method.ts';
 
 const byKey = z.object({ key: z.string().regex(/^[0-9a-f]{64}$/, 'a reuse key is 64 lowercase hex digits') });
 

@@ -1,18 +1,18 @@
 import * as z from 'zod';
-import { describeWorkflow } from '../../authoring/describe.ts';
+import { hasModel } from '#core/adapters/models/resolve.ts';
+import { describeWorkflow } from '#core/features/authoring/describe.ts';
 import {
   createWorkflow,
   duplicateWorkflow,
   restoreWorkflow,
   templateFiles,
   trashWorkflow,
-} from '../../authoring/folders.ts';
-import { renameWorkflow } from '../../authoring/rename.ts';
-import { TEMPLATES } from '../../authoring/templates.ts';
-import { hasModel } from '../../models/resolve.ts';
-import { service } from '../../scope.ts';
-import { declareWorkflow, dropCopiedDeclarations } from '../../workflow-artifacts/declare.ts';
-import { method } from '../method.ts';
+} from '#core/features/authoring/folders.ts';
+import { renameWorkflow } from '#core/features/authoring/rename.ts';
+import { TEMPLATES } from '#core/features/authoring/templates.ts';
+import { declareWorkflow, dropCopiedDeclarations } from '#core/features/workflow-artifacts/declare.ts';
+import { service } from '#core/platform/scope.ts';
+import { method } from '../requests/method.ts';
 
 const workflow = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
 const title = z.string().trim().min(1).max(200);

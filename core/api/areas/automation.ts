@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { removeBinding, saveBinding } from '../../automation/bindings.ts';
-import { readTiming } from '../../automation/schedules.ts';
-import { automationStatus } from '../../automation/status.ts';
-import { makeToken } from '../../automation/tokens.ts';
-import { method } from '../method.ts';
+import { removeBinding, saveBinding } from '#core/features/automation/bindings.ts';
+import { readTiming } from '#core/features/automation/schedules.ts';
+import { automationStatus } from '#core/features/automation/status.ts';
+import { makeToken } from '#core/features/automation/tokens.ts';
+import { method } from '../requests/method.ts';
 
 const binding = z.object({ kind: z.enum(['schedule', 'watch', 'webhook']), name: z.string().trim().min(1) });
 

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { boardOf, listCases } from '../../cases/board.ts';
-import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '../../cases/format.ts';
-import { MODES } from '../../cases/results.ts';
-import { saveAsTest } from '../../cases/save.ts';
-import { prepareWorkflow } from '../../workspace/workflows.ts';
-import { method } from '../method.ts';
+import { boardOf, listCases } from '#core/features/cases/board.ts';
+import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '#core/features/cases/format.ts';
+import { MODES } from '#core/features/cases/results.ts';
+import { saveAsTest } from '#core/features/cases/save.ts';
+import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { method } from '../requests/method.ts';
 
 const named = z.object({ workflow: z.string() });
 

@@ -1,7 +1,13 @@
 import * as z from 'zod';
-import { dropDraft, keepDraft, listDrafts } from '../../documents/drafts.ts';
-import { listDocuments, MAX_DOCUMENT_BYTES, readDocument, saveDocument, saveTogether } from '../../documents/files.ts';
-import { method } from '../method.ts';
+import { dropDraft, keepDraft, listDrafts } from '#core/workspace/documents/drafts.ts';
+import {
+  listDocuments,
+  MAX_DOCUMENT_BYTES,
+  readDocument,
+  saveDocument,
+  saveTogether,
+} from '#core/workspace/documents/files.ts';
+import { method } from '../requests/method.ts';
 
 const path = z.string().min(1).max(4096);
 const version = z.string().nullable();

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { deciderOf, setDecider } from '../../settings/decider.ts';
-import { decisionHistory } from '../../inbox/history.ts';
-import { needsPerson, queueOf } from '../../inbox/queue.ts';
-import { method } from '../method.ts';
-import { receipt } from '../session-inputs.ts';
+import { decisionHistory } from '#core/features/inbox/history.ts';
+import { needsPerson, queueOf } from '#core/features/inbox/queue.ts';
+import { deciderOf, setDecider } from '#core/workspace/settings/decider.ts';
+import { method } from '../requests/method.ts';
+import { receipt } from '../requests/session-inputs.ts';
 
 const MAX_PART_BYTES = 2 ** 20;
 const MAX_COMMENT_CHARS = 100_000;
@@ -13,9 +13,9 @@ const search = z.string().max(1000).optional();
 const comment = z.string().max(MAX_COMMENT_CHARS);
 
 // The queue is asked for at each start, so what only an open item needs is loaded when one is opened.
-const requests = () => import('../../inbox/request.ts');
-const evidence = () => import('../../inbox/evidence.ts');
-const drafts = () => import('../../inbox/drafts.ts');
+const requests = () => import('#core/features/inbox/request.ts');
+const evidence = () => import('#core/features/inbox/evidence.ts');
+const drafts = () => import('#core/features/inbox/drafts.ts');
 
 export const methods = {
   /** These four span every open workspace. Refetch on `inbox` and `workspaces`. */
@@ -28,7 +28,7 @@ export const methods = {
   history: method(z.object({ search, limit: z.int().positive() }), (filter, { core }) => decisionHistory(core, filter)),
 
   export: method(z.object({ search, format: z.enum(['csv', 'json']) }), async ({ search, format }, { core }) => {
-    const { csvOf, exportedHistory } = await import('../../inbox/export.ts');
+    const { csvOf, exportedHistory } = await import('#core/features/inbox/export.ts');
     const records = await exportedHistory(core, search);
     return { text: format === 'csv' ? csvOf(records) : `${JSON.stringify(records, null, 2)}\n` };
   }),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { addServers, removeServer } from '../../tools/mcp/edit-config.ts';
-import { mcpOf } from '../../tools/mcp/servers.ts';
-import { method } from '../method.ts';
+import { addServers, removeServer } from '#core/adapters/tools/mcp/edit-config.ts';
+import { mcpOf } from '#core/adapters/tools/mcp/servers.ts';
+import { method } from '../requests/method.ts';
 
 const named = z.object({ name: z.string() });
 

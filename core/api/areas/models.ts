@@ -1,21 +1,21 @@
 import * as z from 'zod';
-import { listModels } from '../../models/catalog.ts';
-import { type Endpoint, parseBaseUrl } from '../../models/endpoint.ts';
-import { PRESETS } from '../../models/presets.ts';
-import { chooseModel, endpointOf } from '../../models/resolve.ts';
-import { modelStatus } from '../../models/status.ts';
-import { tryModel } from '../../models/trial.ts';
-import { tuningFrom } from '../../models/tuning.ts';
+import { listModels } from '#core/adapters/models/catalog.ts';
+import { PRESETS } from '#core/adapters/models/presets.ts';
+import { chooseModel, endpointOf } from '#core/adapters/models/resolve.ts';
+import { modelStatus } from '#core/adapters/models/status.ts';
+import { tryModel } from '#core/adapters/models/trial.ts';
+import { tuningFrom } from '#core/adapters/models/tuning.ts';
+import { environmentOf } from '#core/workspace/config/environment.ts';
+import { type Endpoint, parseBaseUrl } from '#core/workspace/settings/endpoint.ts';
 import {
   findProvider,
   listProviders,
   removeProvider,
   saveProvider,
   setDefaultProvider,
-} from '../../settings/manage-providers.ts';
-import { providerSchema } from '../../settings/providers.ts';
-import { environmentOf } from '../../workspace/environment.ts';
-import { method, type MethodContext } from '../method.ts';
+} from '#core/workspace/settings/manage-providers.ts';
+import { providerSchema } from '#core/workspace/settings/providers.ts';
+import { method, type MethodContext } from '../requests/method.ts';
 
 const provider = providerSchema();
 const named = z.object({ name: z.string() });

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { discover } from '../../artifacts/discovery.ts';
-import { draftSchema, dropDraft, keepDraft } from '../../artifacts/review/drafts.ts';
-import { claim, pastSignOffs, runTool, submit, unclaim } from '../../artifacts/review/human.ts';
-import { excerptOf, MAX_LINES } from '../../artifacts/review/log-excerpt.ts';
-import { outlineOf } from '../../artifacts/review/run-outline.ts';
-import { findConversation } from '../../artifacts/review/saved-review.ts';
-import { listSignOffs } from '../../artifacts/sign-offs.ts';
-import { STREAMS } from '../../process/output.ts';
-import { method } from '../method.ts';
+import { STREAMS } from '#core/platform/process/output.ts';
+import { discover } from '#core/verify/project/discovery.ts';
+import { draftSchema, dropDraft, keepDraft } from '#core/verify/review/drafts.ts';
+import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/review/human.ts';
+import { excerptOf, MAX_LINES } from '#core/verify/review/log-excerpt.ts';
+import { outlineOf } from '#core/verify/review/run-outline.ts';
+import { findConversation } from '#core/verify/review/saved-review.ts';
+import { listSignOffs } from '#core/verify/run/sign-offs.ts';
+import { method } from '../requests/method.ts';
 
 const id = z.string().min(1).max(300);
 const request = z.object({ requestId: id });
@@ -19,7 +19,7 @@ export const methods = {
   /** The whole project's state for the Artifacts view. Refetch on `artifacts`. */
   board: method(
     z.object({ since: z.object({ graph: z.string(), rows: z.int() }).optional() }),
-    async ({ since }, { workspace }) => (await import('../../artifacts/review/board.ts')).boardOf(workspace, since),
+    async ({ since }, { workspace }) => (await import('#core/verify/review/board.ts')).boardOf(workspace, since),
   ),
 
   run: method(z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
@@ -39,11 +39,11 @@ export const methods = {
   ),
 
   briefing: method(request, async ({ requestId }, { workspace }) =>
-    (await import('../../artifacts/review/briefing.ts')).briefingFor(workspace, requestId),
+    (await import('#core/verify/review/briefing.ts')).briefingFor(workspace, requestId),
   ),
 
   askAgain: method(request, async ({ requestId }, { workspace }) =>
-    (await import('../../artifacts/review/briefing.ts')).askAgain(workspace, requestId),
+    (await import('#core/verify/review/briefing.ts')).askAgain(workspace, requestId),
   ),
 
   claim: method(act, (input, { workspace }) => claim(workspace, input)),
@@ -79,7 +79,7 @@ export const methods = {
 
   ask: method(z.object({ ref: id, question: z.string().trim().min(1).max(100_000) }), async (input, { workspace }) => {
     const conversation = await findConversation(workspace, input.ref);
-    const { askFollowUp } = await import('../../artifacts/review/follow-up.ts');
+    const { askFollowUp } = await import('#core/verify/review/follow-up.ts');
     return { sessionId: conversation.id, ...(await askFollowUp(workspace, conversation, input.question)) };
   }),
 
@@ -92,7 +92,7 @@ export const methods = {
       execute: z.boolean().optional(),
       args: object.optional(),
     }),
-    async (input, { workspace }) => (await import('../../artifacts/review/tool-check.ts')).checkTools(workspace, input),
+    async (input, { workspace }) => (await import('#core/verify/review/tool-check.ts')).checkTools(workspace, input),
   ),
 
   runBuiltin: method(
@@ -102,6 +102,6 @@ export const methods = {
       input: object.default({}),
     }),
     async ({ input, ...tool }, { workspace }) =>
-      (await import('../../artifacts/review/folder-tools.ts')).runOnFolder(workspace, tool, input),
+      (await import('#core/verify/review/folder-tools.ts')).runOnFolder(workspace, tool, input),
   ),
 };

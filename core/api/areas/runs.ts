@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { startRun } from '../../artifacts/run/drive.ts';
-import { planInput } from '../../artifacts/run/inputs.ts';
-import { readLog } from '../../artifacts/run/logs.ts';
-import { cancelRun, listRuns, runOverview, showRequest, showRun, waitForRun } from '../../artifacts/run/views.ts';
-import { method } from '../method.ts';
+import { startRun } from '#core/verify/run/drive.ts';
+import { planInput } from '#core/verify/run/inputs.ts';
+import { readLog } from '#core/verify/run/logs.ts';
+import { cancelRun, listRuns, runOverview, showRequest, showRun, waitForRun } from '#core/verify/run/views.ts';
+import { method } from '../requests/method.ts';
 
 const byId = z.object({ id: z.string() });
 

@@ -1,18 +1,25 @@
 import * as z from 'zod';
-import { interruptedSessions, listSessions, readEntries, readSession } from '../../journal/read.ts';
-import { messageOf } from '../../pure/errors.ts';
-import { planDecision, planDelivery, planReply } from '../../runtime/answers.ts';
-import { breakpointsOf } from '../../runtime/breakpoints.ts';
-import { cancel, moveToCurrentVersion, resume } from '../../runtime/lifecycle.ts';
-import { loadRecording, recordingNames } from '../../runtime/recordings.ts';
-import { send } from '../../runtime/send.ts';
-import { sessionsOf } from '../../runtime/sessions.ts';
-import { summaryOf, variablesOf } from '../../session/outcome.ts';
-import { STATUSES } from '../../session/session.ts';
-import { deciderOf } from '../../settings/decider.ts';
-import { attachment, filesOf } from '../attachments.ts';
-import { method } from '../method.ts';
-import { addressed, breakpoints, messageText, variableValues, receipt, replyChoice } from '../session-inputs.ts';
+import { interruptedSessions, listSessions, readEntries, readSession } from '#core/adapters/journal/read.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { summaryOf, variablesOf } from '#core/domain/session/outcome.ts';
+import { STATUSES } from '#core/domain/session/session.ts';
+import { planDecision, planDelivery, planReply } from '#core/engine/inputs/answers.ts';
+import { cancel, moveToCurrentVersion, resume } from '#core/engine/inputs/lifecycle.ts';
+import { send } from '#core/engine/inputs/send.ts';
+import { sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { breakpointsOf } from '#core/engine/session/breakpoints.ts';
+import { loadRecording, recordingNames } from '#core/engine/session/recordings.ts';
+import { deciderOf } from '#core/workspace/settings/decider.ts';
+import { attachment, filesOf } from '../requests/attachments.ts';
+import { method } from '../requests/method.ts';
+import {
+  addressed,
+  breakpoints,
+  messageText,
+  variableValues,
+  receipt,
+  replyChoice,
+} from '../requests/session-inputs.ts';
 
 const firing = {
   message: messageText.optional(),
@@ -104,7 +111,7 @@ export const methods = {
     return { ...summaryOf(session), variables: variablesOf(session), pending: session.park };
   }),
 
-  /** The journal, for `core/session/fold.ts`. Long texts are clipped unless `whole` is set. */
+  /** The journal, for `core/domain/session/fold.ts`. Long texts are clipped unless `whole` is set. */
   entries: method(
     z.object({
       session: z.string(),

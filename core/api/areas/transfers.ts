@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { MAX_FILE_BYTES } from '../../session/limits.ts';
-import { method } from '../method.ts';
-import { receivePart, sendPart } from '../transfers.ts';
+import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
+import { method } from '../requests/method.ts';
+import { receivePart, sendPart } from '../requests/transfers.ts';
 
 const place = z.object({ id: z.uuid(), offset: z.int().min(0) });
 const size = z

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { inspectCatalog } from '../../workspace/catalog.ts';
-import { checkWorkflow, listWorkflows } from '../../workspace/checks.ts';
-import { method } from '../method.ts';
+import { checkWorkflow, listWorkflows } from '#core/features/checks/checks.ts';
+import { inspectCatalog } from '#core/workspace/catalog/catalog.ts';
+import { method } from '../requests/method.ts';
 
 export const methods = {
   list: method(z.object({}), (_, { workspace }) => listWorkflows(workspace)),

@@ -1,12 +1,18 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as z from 'zod';
-import { hostNewWorkspace, hostSample, hostWorkspace, leaveWorkspace, typedFolder } from '../../app/hosting.ts';
-import { readPreferences } from '../../app/preferences.ts';
-import { trustOf } from '../../app/trust.ts';
-import type { Workspace } from '../../core.ts';
-import { watcherOf } from '../../workspace/watcher.ts';
-import { method } from '../method.ts';
+import {
+  hostNewWorkspace,
+  hostSample,
+  hostWorkspace,
+  leaveWorkspace,
+  typedFolder,
+} from '#core/features/hosting/hosting.ts';
+import { trustOf } from '#core/features/trust/trust.ts';
+import { watcherOf } from '#core/workspace/catalog/watcher.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { readPreferences } from '#core/workspace/settings/preferences.ts';
+import { method } from '../requests/method.ts';
 
 export interface WorkspaceInfo {
   id: string;

@@ -1,0 +1,194 @@
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { isObject } from '#core/domain/basics/json.ts';
+import type { ModelFailureCode } from '#core/domain/session/model.ts';
+import { redactor } from '#core/platform/secrets.ts';
+import { type Endpoint, isLoopback } from '#core/workspace/settings/endpoint.ts';
+import { HttpFailure, SILENCE_LIMIT_MS } from './http.ts';
+import { StreamFailure } from './reply-draft.ts';
+
+/** A failed call in plain words. */
+export class ModelFailure extends SignalboxError {
+  /** Whether the same request may succeed a little later. */
+  readonly retryable: boolean;
+  /** How long the server asked to be left alone. */
+  readonly retryAfterMs?: number;
+
+  constructor(code: ModelFailureCode, message: string, retry?: { afterMs?: number }) {
+    super(code, message);
+    this.retryable = retry !== undefined;
+    this.retryAfterMs = retry?.afterMs;
+  }
+}
+
+const QUOTA =
+  /insufficient[_ ](quota|credits?|balance|funds)|credit balance|billing_|usage[_ ]limit|PerDay|out of credits/i;
+const BAD_KEY = /API[_ ]key[_ ](not valid|invalid|expired)|invalid[_ ]api[_ ]key|authentication_error/i;
+const OVERFLOW =
+  /context[_ ](length|window|size)|prompt is too long|too many (input )?tokens|exceeds the maximum number of tokens|maximum (model|prompt) length/i;
+const NO_TOOLS = /not support (tool|function)|support tool use|enable-auto-tool-choice|--jinja/i;
+
+/** What a failure inside a stream would have been as an HTTP status, when it gives none. */
+const STREAM_STATUSES: [RegExp, number][] = [
+  [/rate[_ ]limit|RESOURCE_EXHAUSTED/i, 429],
+  [/invalid_(request|prompt)|INVALID_ARGUMENT/i, 400],
+];
+
+/** Explains whatever a call threw. The result never holds the key, even if the server repeated it. */
+export function explainFailure(error: unknown, endpoint: Endpoint): ModelFailure {
+  if (error instanceof ModelFailure) return error;
+  const causes = causesOf(error);
+  const http = causes.find((cause) => cause instanceof HttpFailure);
+  if (http) return explainAnswer(endpoint, http.status, http.body, http.headers);
+  const fault = causes.map(codeOf).findLast((code) => code !== undefined);
+  if (fault) return explainConnection(endpoint, fault);
+
+  const reported = error instanceof StreamFailure ? error.cause : error;
+  if (/without a finish reason/.test(messageOf(reported))) return cutShort(endpoint);
+  const body = reportedBody(reported);
+  if (body === undefined) {
+    const cause = quote(endpoint, messageOf(causes.at(-1)));
+    return new ModelFailure(
+      'provider-error',
+      `The answer from ${endpoint.baseUrl} could not be read${cause}. Check that the address is that of the API.`,
+    );
+  }
+  const status =
+    /"(?:code|status|statusCode)": ?"?([45]\d\d)\b/.exec(body)?.[1] ??
+    STREAM_STATUSES.find(([sign]) => sign.test(body))?.[1];
+  return explainAnswer(endpoint, Number(status ?? 500), body, {});
+}
+
+export function cutShort({ baseUrl }: Endpoint): ModelFailure {
+  return new ModelFailure(
+    'transient',
+    `The connection to ${baseUrl} broke before the reply was complete. Try again.`,
+    {},
+  );
+}
+
+function causesOf(error: unknown): unknown[] {
+  return error instanceof Error && error.cause instanceof Error ? [error, ...causesOf(error.cause)] : [error];
+}
+
+/** The failure that a server reported under a status of success, as JSON. */
+function reportedBody(reported: unknown): string | undefined {
+  if (!(reported instanceof Error)) return JSON.stringify(reported);
+  const { responseBody, data, value } = reported as { responseBody?: string; data?: unknown; value?: unknown };
+  const body = responseBody ?? JSON.stringify(data ?? value);
+  return /"error": ?["{]|"type": ?"\w*error"/.test(body) ? body : undefined;
+}
+
+function explainAnswer(
+  endpoint: Endpoint,
+  status: number,
+  body: string,
+  headers: HttpFailure['headers'],
+): ModelFailure {
+  const { baseUrl, keySource, apiKey } = endpoint;
+  const said = quote(endpoint, messageIn(body));
+  const retry = { afterMs: retryAfterMs(headers, body) };
+
+  if (status === 402 || (status < 500 && QUOTA.test(body)) || /insufficient_quota/.test(body)) {
+    return new ModelFailure(
+      'quota',
+      `The account at ${baseUrl} is out of credit or over its limit${said}. Check its plan and billing.`,
+    );
+  }
+  if (status === 401 || status === 403 || BAD_KEY.test(body)) {
+    const problem = apiKey ? 'refused the key' : 'needs a key';
+    return new ModelFailure('authentication', `${baseUrl} ${problem} (HTTP ${status})${said}. Check ${keySource}.`);
+  }
+  if (status === 429) {
+    const when = retry.afterMs ? `in ${Math.ceil(retry.afterMs / 1000)} s` : 'later';
+    return new ModelFailure(
+      'rate-limit',
+      `${baseUrl} is limiting the rate of requests (HTTP 429)${said}. Try again ${when}.`,
+      retry,
+    );
+  }
+  if (status === 413 || OVERFLOW.test(body)) {
+    return new ModelFailure(
+      'context-overflow',
+      `The conversation does not fit the model at ${baseUrl}${said}. Use a larger context window, or give its size in Settings or SIGNALBOX_CONTEXT_TOKENS so that older messages are summarised in time.`,
+    );
+  }
+  if (NO_TOOLS.test(body)) {
+    return new ModelFailure(
+      'provider-error',
+      `The model at ${baseUrl} cannot call tools${said}. Choose one that can, or turn tool calling on in the server.`,
+    );
+  }
+  if (status === 408 || (status >= 500 && status !== 501)) {
+    return new ModelFailure(
+      'transient',
+      `${baseUrl} is having trouble (HTTP ${status})${said}. Try again later.`,
+      retry,
+    );
+  }
+  return new ModelFailure('provider-error', `${baseUrl} ${refusal(endpoint, status, said, headers)}`);
+}
+
+function refusal(endpoint: Endpoint, status: number, said: string, headers: HttpFailure['headers']): string {
+  const checkAddress = 'Check the address, which usually ends in /v1.';
+  if (status < 300) return `answered with a web page, not an API. ${checkAddress}`;
+  if (status < 400)
+    return `redirects to another address${quote(endpoint, headers.location ?? '')}. A key is never sent on, so set that address instead.`;
+  if (status !== 404 && status !== 405) return `refused the request (HTTP ${status})${said}.`;
+  if (/model/i.test(said)) return `does not have that model${said}. Check the model's id.`;
+  return `has no such API (HTTP ${status}). ${checkAddress}`;
+}
+
+function explainConnection(endpoint: Endpoint, fault: string): ModelFailure {
+  const { baseUrl } = endpoint;
+  const unreachable = (why: string, retry?: object): ModelFailure =>
+    new ModelFailure('transient', `Cannot reach ${baseUrl}: ${why}.`, retry);
+  if (fault === 'ECONNRESET' || fault === 'EPIPE') return cutShort(endpoint);
+  if (fault === 'SILENCE') return unreachable(`it sent nothing for ${SILENCE_LIMIT_MS / 60_000} minutes`);
+  if (fault === 'ECONNREFUSED') {
+    return unreachable(
+      'nothing is listening there. Start the server, or check the address',
+      isLoopback(baseUrl) ? undefined : {},
+    );
+  }
+  if (fault === 'ENOTFOUND' || fault === 'EAI_AGAIN')
+    return unreachable('its name was not found. Check the address and the network', {});
+  if (fault === 'EPROTO' || fault.startsWith('ERR_SSL'))
+    return unreachable('it does not speak HTTPS. Check whether the address should start with http://');
+  if (/CERT|SIGNATURE/.test(fault)) {
+    return unreachable(
+      `its certificate is not trusted (${fault}). To trust a private authority, set NODE_EXTRA_CA_CERTS`,
+    );
+  }
+  return unreachable(`the connection failed (${fault}). Check the network and any proxy`, {});
+}
+
+/** The sentence in an error body, wherever this server puts it. A web page has none. */
+function messageIn(body: string): string {
+  const find = (value: unknown): string => {
+    if (Array.isArray(value)) return find(value[0]);
+    if (isObject(value)) return find(value.error ?? value.message ?? value.detail ?? value.msg ?? value.response);
+    return typeof value === 'string' ? value : '';
+  };
+  try {
+    return find(JSON.parse(body));
+  } catch {
+    return body.trimStart().startsWith('<') ? '' : body;
+  }
+}
+
+/** `: "…"` with a server's own words on one line, or nothing. */
+function quote({ apiKey = '' }: Endpoint, text: string): string {
+  const line = redactor([apiKey])(text)
+    .replaceAll(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .replace(/\.$/, '');
+  return line && `: "${line.length > 300 ? `${line.slice(0, 300)}…` : line}"`;
+}
+
+function retryAfterMs(headers: HttpFailure['headers'], body: string): number | undefined {
+  // Gemini puts the delay in the body.
+  const after = headers['retry-after'] ?? /"retryDelay": ?"([\d.]+)s"/.exec(body)?.[1];
+  const candidates = [Number(headers['retry-after-ms']), Number(after) * 1000, Date.parse(after ?? '') - Date.now()];
+  const delay = candidates.find(Number.isFinite);
+  return delay === undefined ? undefined : Math.max(0, delay);
+}

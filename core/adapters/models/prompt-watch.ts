@@ -1,0 +1,53 @@
+import type { Message, ModelRequest } from '#core/domain/session/model.ts';
+
+/** No server has a smaller window, so a smaller count is a stand-in, or leaves out cached tokens. */
+const SMALLEST_WINDOW = 2048;
+/** Ordinary text has about four characters to a token. */
+const MOST_CHARACTERS_PER_TOKEN = 5;
+
+/**
+ * Notices a server that drops part of a prompt without saying so, as Ollama does past its context length.
+ * The sign is a token count too small for the prompt, from a server whose counts mean something: mocks and some
+ * proxies report one figure for everything.
+ */
+export class PromptWatch {
+  /** Counts that fitted their prompt. Two different ones show that the server does count. */
+  readonly #credible = new Set<number>();
+
+  /** Whether a server that read `tokens` of this request must have left some of it out. */
+  wasCut(request: ModelRequest, tokens = 0): boolean {
+    if (tokens < SMALLEST_WINDOW / 2) return false;
+    const texts = textsOf(request);
+    const characters = texts.reduce((total, text) => total + text.length, 0);
+    if (tokens * MOST_CHARACTERS_PER_TOKEN >= characters) {
+      if (this.#credible.size < 2) this.#credible.add(tokens);
+      return false;
+    }
+    // A word is at least one token, however well long runs of one character compress.
+    return (fillsWindow(tokens) || this.#credible.size === 2) && hasMoreWords(texts, tokens * 1.1);
+  }
+}
+
+/** Windows are multiples of 2,048, and a prompt that was cut to fit ends within a few tokens of one. */
+function fillsWindow(tokens: number): boolean {
+  return Math.abs(tokens - Math.round(tokens / SMALLEST_WINDOW) * SMALLEST_WINDOW) <= 8;
+}
+
+/** Reasoning and the arguments of calls are left out: chat templates differ in what they keep of them. */
+function textsOf({ system, volatile = '', tools, messages }: ModelRequest): string[] {
+  return [
+    system,
+    volatile,
+    ...tools.map((tool) => tool.description),
+    ...messages.map((message: Message) => message.text),
+  ];
+}
+
+function hasMoreWords(texts: string[], limit: number): boolean {
+  const word = /[\p{L}\p{N}]+/gu;
+  let count = 0;
+  for (const text of texts) {
+    while (word.test(text)) if (++count > limit) return true;
+  }
+  return false;
+}

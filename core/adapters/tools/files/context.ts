@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { normalisePath } from '#core/domain/resources/paths.ts';
+import type { PathAccess } from '#core/domain/resources/resources.ts';
+import { type AgentFiles, fileError, type Location } from './agent-files.ts';
+
+/** The most that the model is shown of one call. File tools cut their result rather than offload it. */
+export const MAX_RESULT_CHARS = 79_000;
+
+export interface FileToolContext {
+  files: AgentFiles;
+  /** Whether a listing or search may show this normalised path, a file's or a folder's. */
+  isVisible: (path: string) => boolean;
+  /** A script or hook gets whole, plain text; the model gets numbered lines of a bounded size. */
+  forScript: boolean;
+  signal: AbortSignal;
+}
+
+/** Small models often quote numbers and booleans. */
+export const count: z.ZodType<number> = z.coerce.number().int().nonnegative();
+export const flag: z.ZodType<boolean> = z.union([z.boolean(), z.stringbool()], 'expected true or false').default(false);
+
+/** Resolves a path as a call spelled it. */
+export function locate(files: AgentFiles, given: string, access: PathAccess): Location {
+  const path = normalisePath(given);
+  if (path === undefined) throw fileError(`'${given}' is outside the workspace.`);
+  return files.resolve(path, access);
+}
+
+export function locateFile(files: AgentFiles, given: string, access: PathAccess): Location & { size: number } {
+  const location = locate(files, given, access);
+  if (location.kind === 'folder') throw fileError(`'${given}' is a folder, not a file.`);
+  if (!location.stats) throw fileError(`File '${given}' not found.`);
+  return { ...location, size: location.stats.size };
+}
+
+export function formatSize(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}

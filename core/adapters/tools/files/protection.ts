@@ -1,0 +1,98 @@
+import { existsSync, readdirSync, readlinkSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { fold, foldPath, isWithin } from '#core/domain/resources/paths.ts';
+import type { PathAccess } from '#core/domain/resources/resources.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+const RULES = ['.mcp.json', 'signalbox.toml', 'workflows', 'skills', 'AGENTS.md', '.platform'];
+const VERIFICATION_FILE = /(\.artf|^\.artfignore|^\.gitignore)$/;
+
+/** The places that no agent may even read, as folded real paths. Plain data, so that a worker can have it. */
+export interface Secrets {
+  root: string;
+  /** The state directory. The sample workspace may lie inside it. */
+  home: string;
+  /** `sessions/`, and wherever the workspace's `.env*` files lead. */
+  places: string[];
+}
+
+export function secretsOf({ root, core }: Workspace): Secrets {
+  const names = ['sessions', ...entriesOf(root).filter((name) => isEnvFile(fold(name)))];
+  const places = names.map((name) => folded(realPathOf(join(root, name))));
+  return { root: folded(root), home: folded(realPathOf(core.home)), places };
+}
+
+/** Whether a walk must pass over this entry of a folder that is itself no secret. */
+export function isSecretEntry({ home, places }: Secrets, realPath: string, name: string): boolean {
+  const path = folded(realPath);
+  return isEnvFile(fold(name)) || path === home || places.includes(path) || holdsSessions(realPath);
+}
+
+/**
+ * Why no grant lets an agent use `path`, an absolute path on this machine, in this way. It is judged by its real
+ * path, in any letter case. `wholeFolder` is for a tool that may reach everything below a folder that it is given.
+ */
+export function protectionOf(
+  workspace: Workspace,
+  path: string,
+  access: PathAccess,
+  { wholeFolder = false } = {},
+): string | undefined {
+  const realPath = realPathOf(path);
+  const real = folded(realPath);
+  const { root, home, places } = secretsOf(workspace);
+  const inWorkspace = isWithin(real, root);
+  const names = (inWorkspace ? real.slice(root.length) : real).split('/');
+  const reaches = (place: string): boolean => isWithin(real, place) || (wholeFolder && isWithin(place, real));
+
+  const isOwnFolder = inWorkspace && root !== home && isWithin(root, home);
+  if (names.some(isEnvFile) || places.some(reaches) || isInSessions(realPath) || (reaches(home) && !isOwnFolder)) {
+    return "no agent may reach .env files, stored sessions or Signalbox's own state";
+  }
+  if (access !== 'write' && access !== 'remove') return undefined;
+  const isVerification = inWorkspace && names.some((name) => VERIFICATION_FILE.test(name));
+  if (isVerification || names.includes('.git') || rulesOf(workspace).some(reaches)) {
+    return "no agent may change the workspace's own rules and settings";
+  }
+  return undefined;
+}
+
+/** Where the rules really are: any of them, and any one workflow or skill, may be a link. */
+function rulesOf({ root }: Workspace): string[] {
+  const members = ['workflows', 'skills'].flatMap((folder) =>
+    entriesOf(join(root, folder)).map((name) => join(folder, name)),
+  );
+  return [...RULES, ...members].map((name) => folded(realPathOf(join(root, name))));
+}
+
+/** The real path of something that need not exist yet, or of what a dangling link would create. */
+export function realPathOf(path: string, linksLeft = 40): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  const parent = dirname(path);
+  if (parent === path) return path;
+  const folder = realPathOf(parent, linksLeft);
+  const real = join(folder, basename(path));
+  const isLink = existsSync(folder) && lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink && linksLeft > 0 ? realPathOf(resolve(folder, readlinkSync(real)), linksLeft - 1) : real;
+}
+
+function folded(realPath: string): string {
+  return foldPath(realPath.replace(/^(\w):/, '$1').replaceAll(sep, '/')).replace(/\/$/, '');
+}
+
+/** The `sessions/` of any workspace, which a wide mount may take in. */
+function holdsSessions(folder: string): boolean {
+  return fold(basename(folder)) === 'sessions' && existsSync(join(folder, '.journal'));
+}
+
+function isInSessions(path: string): boolean {
+  return holdsSessions(path) || (dirname(path) !== path && isInSessions(dirname(path)));
+}
+
+function isEnvFile(name: string): boolean {
+  return name.startsWith('.env');
+}
+
+function entriesOf(folder: string): string[] {
+  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+}

@@ -1,0 +1,164 @@
+import { addAbortListener } from 'node:events';
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import { cleanOutput } from '#core/platform/process/output.ts';
+import { redactor, secretsIn } from '#core/platform/secrets.ts';
+import { redactorOf } from '#core/workspace/config/environment.ts';
+import type { ServerSettings } from '#core/workspace/config/mcp-config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import type { ToolResult } from '../tool.ts';
+import type { Connection } from './connection.ts';
+
+const STDERR_CHARS = 16_000;
+/** A chatty server refreshes the view no more often than this. */
+const NOTIFY_MS = 250;
+
+export type ServerStatus = 'stopped' | 'starting' | 'running' | 'failed';
+
+interface Life {
+  /** The settings that it began with, as JSON. */
+  key: string;
+  connection: Promise<Connection>;
+  opened: Promise<Connection>;
+}
+
+/** One entry of `.mcp.json`. It starts when it is needed, and again after it has crashed or its settings changed. */
+export class McpServer {
+  status: ServerStatus = 'stopped';
+  problem?: string;
+  /** As last listed, which outlasts a stop. */
+  tools: Tool[] = [];
+  readonly #workspace: Workspace;
+  readonly #name: string;
+  #life?: Life;
+  #stopping: Promise<unknown> = Promise.resolve();
+  #stderr = '';
+  #maskOwnSecrets: (text: string) => string = String;
+  #notifying?: NodeJS.Timeout;
+
+  constructor(workspace: Workspace, name: string) {
+    this.#workspace = workspace;
+    this.#name = name;
+  }
+
+  /** The end of what the server has written there, with secrets masked. */
+  get stderr(): string {
+    return this.#readable(this.#stderr);
+  }
+
+  connect(settings: ServerSettings): Promise<Connection> {
+    this.#workspace.closing.throwIfAborted();
+    const key = JSON.stringify(settings);
+    if (this.#life?.key === key) return this.#life.opened;
+
+    let written = '';
+    const isCurrent = (): boolean => this.#life === life;
+    const connection = Promise.all([import('./connection.ts'), this.stop()]).then(([{ Connection }]) => {
+      const made: Connection = new Connection(settings, {
+        onStderr: (text) => {
+          written = (written + text).slice(-STDERR_CHARS);
+          this.#log(text);
+        },
+        onToolsChanged: () => isCurrent() && this.#show(this.status, made.tools),
+        onClose: (why) => isCurrent() && this.status === 'running' && this.#fail(`stopped: ${why}`),
+      });
+      return made;
+    });
+    const open = async (): Promise<Connection> => {
+      try {
+        const made = await connection;
+        if (isCurrent()) await made.open();
+        if (!isCurrent()) throw new Error('it was stopped');
+        this.#show('running', made.tools);
+        return made;
+      } catch (error) {
+        const what = `could not start: ${messageOf(error)}`;
+        if (isCurrent()) this.#fail(what);
+        const lastWords = this.#readable(written).trim().slice(-600);
+        throw new SignalboxError('mcp-unavailable', this.#say(what) + (lastWords && ` It wrote:\n${lastWords}`));
+      }
+    };
+    const life: Life = { key, connection, opened: open() };
+    this.#life = life;
+    const given = settings.type === 'stdio' ? settings.env : settings.headers;
+    this.#maskOwnSecrets = redactor(secretsIn(given));
+    this.#show('starting');
+    return life.opened;
+  }
+
+  async call(settings: ServerSettings, tool: string, args: JsonObject, signal: AbortSignal): Promise<ToolResult> {
+    for (let isRetry = false; ; isRetry = true) {
+      const opened = this.connect(settings);
+      const connection = await unlessAborted(opened, signal);
+      try {
+        const result = await connection.call(tool, args, signal);
+        return { ...result, text: this.#maskOwnSecrets(result.text) };
+      } catch (error) {
+        const code = codeOf(error);
+        if (code === 'outcome-unknown' || code === 'timed-out') {
+          throw new SignalboxError(code, this.#say(`did not finish '${tool}': ${messageOf(error)}`));
+        }
+        if (code !== 'not-sent') throw error;
+        if (isRetry)
+          throw new SignalboxError('mcp-unavailable', this.#say(`did not take the call: ${messageOf(error)}`));
+        // A server that has restarted no longer knows this connection.
+        if (this.#life?.opened === opened) await this.stop();
+      }
+    }
+  }
+
+  async stop(): Promise<void> {
+    const life = this.#life;
+    this.#life = undefined;
+    if (life) {
+      this.#stopping = Promise.allSettled([this.#stopping, life.connection.then((connection) => connection.close())]);
+    }
+    if (this.status !== 'stopped') this.#show('stopped');
+    await this.#stopping;
+  }
+
+  #fail(what: string): void {
+    this.#life = undefined;
+    this.#show('failed');
+    this.problem = this.#say(what);
+  }
+
+  #show(status: ServerStatus, tools = this.tools): void {
+    this.status = status;
+    this.tools = tools;
+    this.problem = undefined;
+    this.#workspace.changed('mcp');
+  }
+
+  #log(text: string): void {
+    this.#stderr = (this.#stderr + text).slice(-STDERR_CHARS);
+    if (this.#notifying) return;
+    this.#notifying = setTimeout(() => {
+      this.#notifying = undefined;
+      this.#workspace.changed('mcp');
+    }, NOTIFY_MS).unref();
+  }
+
+  #readable(tail: string): string {
+    const text = this.#mask(cleanOutput(Buffer.from(tail)));
+    // A line that was cut could begin with the end of a secret.
+    return tail.length < STDERR_CHARS ? text : text.replace(/^.*\n?/, '');
+  }
+
+  #say(what: string): string {
+    return this.#mask(`The MCP server "${this.#name}" ${what}.`);
+  }
+
+  #mask(text: string): string {
+    return redactorOf(this.#workspace)(this.#maskOwnSecrets(text));
+  }
+}
+
+/** Stops waiting for a start that others may be waiting for too. */
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const listening = addAbortListener(signal, () => reject(signal.reason));
+    void promise.then(resolve, reject).finally(() => listening[Symbol.dispose]());
+  });
+}

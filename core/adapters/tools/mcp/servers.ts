@@ -1,0 +1,146 @@
+import { join } from 'node:path';
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { service } from '#core/platform/scope.ts';
+import { watchedFile } from '#core/platform/watched-file.ts';
+import { type Config, configOf } from '#core/workspace/config/config.ts';
+import { redactorOf } from '#core/workspace/config/environment.ts';
+import { checkEntry, entriesOf, MCP_FILE, type ServerSettings, settingsOf } from '#core/workspace/config/mcp-config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import type { OutsideTool } from '../tool.ts';
+import { protectedPathIn } from './path-arguments.ts';
+import { McpServer, type ServerStatus } from './server.ts';
+
+const MAX_NAME_LENGTH = 64;
+
+export interface ServerSummary {
+  name: string;
+  /** The command line or URL, with `${…}` as written. */
+  target: string;
+  status: ServerStatus;
+  problem?: string;
+  stderr: string;
+  /** Empty until the server has run. */
+  tools: { name: string; description: string; inputSchema: JsonObject; repeatable: boolean }[];
+}
+
+/** The servers of a workspace's `.mcp.json`. Nothing starts, and the SDK is not loaded, until tools are asked for. */
+class McpServers implements AsyncDisposable {
+  readonly #workspace: Workspace;
+  readonly #entries: () => JsonObject;
+  readonly #servers = new Map<string, McpServer>();
+  readonly #built = new WeakMap<Tool[], { config: Config; tools: OutsideTool[] }>();
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    this.#entries = watchedFile(join(workspace.root, MCP_FILE), (text) => {
+      const entries = entriesOf(text);
+      for (const [name, server] of this.#servers) if (!Object.hasOwn(entries, name)) void server.stop();
+      return entries;
+    });
+  }
+
+  /** Throws `invalid-mcp-config` when the file cannot be read. */
+  get serverNames(): string[] {
+    return Object.keys(this.#entries());
+  }
+
+  /** Starts the server if need be. The same array until its tools or `signalbox.toml` change. */
+  async tools(name: string): Promise<OutsideTool[]> {
+    const settings = this.#settings(name);
+    const config = await configOf(this.#workspace);
+    const { tools: listed } = await this.#server(name).connect(settings);
+    const built = this.#built.get(listed);
+    if (built?.config === config) return built.tools;
+    const tools = [...named(name, listed)].map(([toolName, tool]): OutsideTool => {
+      const { repeatable, ...definition } = describe(toolName, tool);
+      const paths = config.tools[toolName]?.paths ?? {};
+      return {
+        ...definition,
+        paths,
+        repeatable: () => repeatable,
+        run: async (args, { signal }) => {
+          const current = this.#settings(name);
+          const refusal = protectedPathIn(this.#workspace, current, paths, args);
+          if (refusal) return { text: `Error: ${refusal}`, isError: true };
+          return this.#server(name).call(current, tool.name, args, signal);
+        },
+      };
+    });
+    this.#built.set(listed, { config, tools });
+    return tools;
+  }
+
+  async start(name: string): Promise<void> {
+    const settings = this.#settings(name);
+    await this.#server(name).connect(settings);
+  }
+
+  async stop(name: string): Promise<void> {
+    await this.#servers.get(name)?.stop();
+  }
+
+  list(): ServerSummary[] {
+    return Object.entries(this.#entries()).map(([name, written]) => {
+      const { status, problem, stderr, tools: listed } = this.#server(name);
+      const tools = [...named(name, listed)].map(([toolName, tool]) => describe(toolName, tool));
+      const summary = { name, target: '', status, problem, stderr, tools };
+      try {
+        const entry = checkEntry(name, written);
+        summary.target = redactorOf(this.#workspace)(
+          'url' in entry ? entry.url : [entry.command, ...entry.args].join(' '),
+        );
+        // An untrusted folder's .env is not read, so a variable cannot be called missing yet.
+        if (this.#workspace.trusted) settingsOf(this.#workspace, name, written);
+        return summary;
+      } catch (error) {
+        return { ...summary, status: status === 'running' ? status : 'failed', problem: messageOf(error) };
+      }
+    });
+  }
+
+  async stopAll(): Promise<void> {
+    await Promise.all([...this.#servers.values()].map((server) => server.stop()));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stopAll();
+  }
+
+  /** Read for each use, so that an edit or a loss of trust binds the next call. */
+  #settings(name: string): ServerSettings {
+    this.#workspace.requireTrust(`use the MCP server "${name}"`);
+    const entries = this.#entries();
+    if (Object.hasOwn(entries, name)) return settingsOf(this.#workspace, name, entries[name]);
+    const hint = didYouMean(name, Object.keys(entries));
+    throw new SignalboxError('unknown-mcp-server', `There is no server "${name}" in ${MCP_FILE}.${hint}`);
+  }
+
+  #server(name: string): McpServer {
+    const server = this.#servers.get(name) ?? new McpServer(this.#workspace, name);
+    this.#servers.set(name, server);
+    return server;
+  }
+}
+
+/** Tools by `<server>__<tool>`, in the letters and length that every provider accepts. */
+function named(server: string, tools: Tool[]): Map<string, Tool> {
+  const byName = new Map<string, Tool>();
+  for (const tool of tools) {
+    const own = `${server}__${tool.name}`;
+    const name = own.replace(/[^\w-]/g, '_').slice(0, MAX_NAME_LENGTH);
+    // A grant must never reach another tool than the one that it names.
+    if (name === own || !byName.has(name)) byName.set(name, tool);
+  }
+  return byName;
+}
+
+function describe(name: string, { description = '', inputSchema, annotations }: Tool): ServerSummary['tools'][number] {
+  const { $schema: _dialect, ...schema } = inputSchema as JsonObject;
+  const repeatable = annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
+  return { name, description, inputSchema: schema, repeatable };
+}
+
+export const mcpOf: (workspace: Workspace) => McpServers = service((workspace: Workspace) => new McpServers(workspace));

@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { loadBlob } from '#core/adapters/journal/ahead.ts';
+import type { Firing } from '#core/engine/session/firing.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { takeUpload } from './transfers.ts';
+
+const name = z.string();
+
+/** A file in the request itself, one that was uploaded ahead of it, or one that the journal holds already. */
+export const attachment = z.union([
+  z.object({ name, base64: z.string() }),
+  z.object({ name, upload: z.string() }),
+  z.object({ name, hash: z.string() }),
+]);
+
+export async function filesOf(
+  workspace: Workspace,
+  files: Record<string, z.output<typeof attachment>> = {},
+): Promise<Firing['files']> {
+  const contentOf = (file: z.output<typeof attachment>): Buffer | Promise<Buffer> => {
+    if ('base64' in file) return Buffer.from(file.base64, 'base64');
+    return 'hash' in file ? loadBlob(workspace, file.hash) : takeUpload(workspace, file.upload);
+  };
+  const entries = Object.entries(files).map(async ([variable, file]) => [
+    variable,
+    { name: file.name, content: await contentOf(file) },
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
+}

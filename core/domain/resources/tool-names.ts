@@ -1,0 +1,82 @@
+import type { PathAccess } from './resources.ts';
+import type { Resources } from './resources.ts';
+
+type PathArguments = Readonly<Record<string, PathAccess>>;
+
+const BUILT_IN_PATHS = new Map<string, PathArguments>([
+  ['ls', { path: 'list' }],
+  ['read_file', { file_path: 'read' }],
+  ['write_file', { file_path: 'write' }],
+  ['edit_file', { file_path: 'write' }],
+  ['copy_file', { source: 'read', destination: 'write' }],
+  ['move_file', { source: 'remove', destination: 'write' }],
+  ['remove_file', { file_path: 'remove' }],
+  ['glob', { path: 'search' }],
+  ['grep', { path: 'search' }],
+  ['archmax_run', { file_path: 'execute' }],
+]);
+
+/** The twelve that every state has, unless a contract 3 workflow declares `tools.allow_always`. */
+export const DEFAULT_TOOLS: readonly string[] = [...BUILT_IN_PATHS.keys(), 'write_todos', 'archmax_eval'];
+
+/** The agent's controls. */
+export const CONTROL_TOOLS: readonly string[] = [
+  'archmax_advance',
+  'archmax_reset',
+  'archmax_wait',
+  'archmax_raise',
+  'archmax_get_variables',
+  'archmax_set_variables',
+];
+
+/** The controls of code and grader states that the agent lacks. Only a code state has `archmax_add_message`. */
+export const AUTOMATED_TOOLS: readonly string[] = ['archmax_get_history', 'archmax_add_message'];
+
+export const SANDBOX_TOOLS: readonly string[] = ['archmax_eval', 'archmax_run'];
+
+/** What a code or grader state never has. */
+export const AGENT_ONLY_TOOLS: readonly string[] = ['write_todos', ...SANDBOX_TOOLS, 'archmax_wait', 'archmax_reset'];
+
+/** All that a rubric has. */
+export const READING_TOOLS: readonly string[] = ['ls', 'read_file', 'glob', 'grep'];
+
+export const CHANGING_TOOLS: readonly string[] = ['write_file', 'edit_file', 'copy_file', 'move_file', 'remove_file'];
+
+export const HTTP_TOOL = 'http_request';
+
+/** Built in, but closed until a workflow grants them. */
+const GRANTABLE_TOOLS: readonly string[] = [HTTP_TOOL, 'artifacts_status', 'artifacts_verify'];
+
+export const BUILT_IN_TOOLS: readonly string[] = [
+  ...DEFAULT_TOOLS,
+  ...CONTROL_TOOLS,
+  ...AUTOMATED_TOOLS,
+  ...GRANTABLE_TOOLS,
+];
+
+export const DELEGATION_PREFIX = 'archmax_workflow_';
+
+/** The slug of the workflow that a tool delegates to, if it is such a tool. */
+export function delegationTarget(tool: string): string | undefined {
+  return tool.startsWith(DELEGATION_PREFIX) ? tool.slice(DELEGATION_PREFIX.length) : undefined;
+}
+
+export function pathArgumentsOf({ toolPaths }: Pick<Resources, 'toolPaths'>, tool: string): PathArguments {
+  return BUILT_IN_PATHS.get(tool) ?? (Object.hasOwn(toolPaths, tool) ? toolPaths[tool]! : {});
+}
+
+export function connectionArgumentOf({ toolConnections = {} }: Resources, tool: string): string | undefined {
+  return Object.hasOwn(toolConnections, tool) ? toolConnections[tool] : undefined;
+}
+
+/** An argument's own name: three file tools take `path` in place of `file_path`. */
+export function canonicalArgument(tool: string, name: string): string {
+  return name === 'path' && ['read_file', 'write_file', 'edit_file'].includes(tool) ? 'file_path' : name;
+}
+
+/** `send` resolves to `mail__send` when that is the only tool with the suffix. Any other name stays as it is. */
+export function resolveToolName(name: string, existing: readonly string[]): string {
+  if (existing.includes(name)) return name;
+  const matches = existing.filter((tool) => tool.endsWith(`__${name}`));
+  return matches.length === 1 ? matches[0]! : name;
+}

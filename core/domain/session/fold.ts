@@ -1,0 +1,338 @@
+import { canonicalJson } from '../basics/json.ts';
+import type { Entry, EventOf, SessionEvent } from './events.ts';
+import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
+import { callKey, Session, type Step } from './session.ts';
+import { append, appendNote, closeBatch, replaceWithSummary, resultOf } from './transcript.ts';
+import { addUsage, NO_USAGE, usageOfCall } from './usage.ts';
+
+export function fold(id: string, entries: Iterable<Entry>): Session {
+  const session = new Session(id);
+  for (const entry of entries) apply(session, entry);
+  return session;
+}
+
+/** Brings `session` up to `entry`, in place: copying it at each step would make a long session quadratic. */
+export function apply(session: Session, entry: Entry): void {
+  session.seq = entry.seq;
+  session.updatedAt = entry.at;
+  for (const event of entry.events) {
+    (REDUCERS[event.type] as (session: Session, event: SessionEvent) => void)(session, event);
+  }
+}
+
+type Reducers = { [Type in SessionEvent['type']]: (session: Session, event: EventOf<Type>) => void };
+
+const REDUCERS: Reducers = {
+  'session.created'(session, { workflow, origin, replies, rehearsal, parent }) {
+    Object.assign(session, { workflow, origin, replies, rehearsal, parent, createdAt: session.updatedAt });
+  },
+
+  'session.forked'(session, { from, seq, replies }) {
+    const latestByState = new Map(session.decisions.map((made) => [`${made.park.session} ${made.park.state}`, made]));
+    session.fork = { from, seq, unconfirmed: [...latestByState.values()] };
+    Object.assign(session, { replies, origin: 'app', lastCallUnpriced: false, createdAt: session.updatedAt });
+    // What a person allowed the original to do, they have not allowed the fork.
+    for (const step of session.steps.values()) step.answers = undefined;
+    // The original paid for the steps that were copied.
+    session.usage = NO_USAGE;
+    for (const child of session.children.values()) child.usage = NO_USAGE;
+    if (session.park) withdrawPark(session);
+  },
+
+  'session.resumed'(session) {
+    Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false });
+  },
+
+  'sources.pinned'(session, event) {
+    session.pinned = event;
+    // A verdict belongs to the hook that gave it, and another may have its place now.
+    for (const step of session.steps.values()) step.hook = undefined;
+  },
+
+  'turn.opened'(session, { trigger, state }) {
+    Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false, turn: { trigger, state } });
+    closeBatch(session);
+    for (const child of session.children.values()) child.status = 'finished';
+    session.entryState ??= state;
+    session.corrections.clear();
+    session.parks.clear();
+    session.steps.clear();
+    beginVisit(session, state);
+    wake(session);
+    session.trail.push({ to: state, kind: 'trigger', reason: trigger, ts: session.updatedAt });
+  },
+
+  'turn.ended'(session, event) {
+    // The turn's open calls stay as they are until another opens, since one that ended in an error can be resumed.
+    if (session.park) withdrawPark(session);
+    Object.assign(session, { status: event.status, ending: event, stoppedAt: session.updatedAt });
+    if (event.status === 'completed') session.visit.completed = true;
+    // No turn opened, so nothing that was said answers this input.
+    if (event.status === 'rejected' && event.code === 'refused') session.spokenFrom = session.spoken.length;
+  },
+
+  'event.delivered'(session, { trigger }) {
+    session.trail.push({ to: session.state, kind: 'trigger', reason: trigger, ts: session.updatedAt });
+  },
+
+  'state.entered'(session, { state, via, reason, gatePassed, evidence }) {
+    if (via === 'reset') session.corrections.clear();
+    if (via === 'on_error') {
+      for (const hook of session.corrections.keys()) {
+        if (hook.startsWith(`${session.state}:`)) session.corrections.delete(hook);
+      }
+    }
+    if (session.batch) session.batch.moved = true;
+    beginVisit(session, state, gatePassed, evidence);
+    count(session.entriesAwake, state);
+    session.trail.push({ to: state, kind: via, ...(reason && { reason }), ts: session.updatedAt });
+  },
+
+  'gate.passed'(session) {
+    session.visit.gatePassed = true;
+  },
+
+  'variables.set'(session, { values, locked, by }) {
+    const overwritten = (session.visit.overwritten ??= new Map());
+    for (const [name, value] of Object.entries(values)) {
+      if (by !== 'agent') overwritten.delete(name);
+      else if (!overwritten.has(name)) overwritten.set(name, session.variables.get(name));
+      session.variables.set(name, { value, locked: locked.includes(name), by });
+    }
+  },
+
+  'locks.released'(session, { names }) {
+    for (const name of names) {
+      const variable = session.variables.get(name);
+      if (variable) session.variables.set(name, { ...variable, locked: false });
+    }
+  },
+
+  'file.changed'(session, { path, content }) {
+    session.files.set(path, content);
+    session.filesChangedAt.set(path, session.updatedAt);
+  },
+
+  'message.added'(session, { role, text }) {
+    append(session, { role, text });
+    if (role === 'assistant') return say(session, text);
+    // A question about a park leaves the step that parked as it is, or the step would not find its earlier work.
+    if (session.park) Object.assign(session, { owesReply: true, spokenFrom: session.spoken.length });
+    else hear(session);
+  },
+
+  'text.spoken'(session, { text }) {
+    session.visit.announced = session.visit.seq === session.seq;
+    say(session, text);
+  },
+
+  'note.added'(session, { kind, text }) {
+    appendNote(session, kind, text);
+    hear(session);
+  },
+
+  'prompt.changed'(session, { prompt }) {
+    session.prompt = prompt;
+  },
+
+  'model.asked'() {},
+
+  'model.replied'(session, event) {
+    const { purpose, key, message, usage } = event;
+    session.usage = addUsage(session.usage, usageOfCall(usage));
+    session.lastCallUnpriced = usage.costUsd === undefined;
+    count(session.replyCounts, `${purpose}:${session.state}`);
+    if (key !== undefined) {
+      stepAt(session, key).reply = event;
+      return;
+    }
+    say(session, message.text);
+    if (purpose === 'parked') {
+      // Its calls are refused outright, so they never reach the transcript.
+      if (message.text.trim()) append(session, { role: 'assistant', text: message.text });
+      return;
+    }
+    append(session, message);
+    session.steps.clear();
+    session.lastInputTokens = usage.inputTokens;
+    session.visit.modelCalls++;
+    session.visit.modelCallsAwake++;
+    const calls = message.toolCalls ?? [];
+    session.stepsAwake += calls.length > 0 ? 2 : 1;
+    if (calls.length === 0) session.finalReply = session.seq;
+    else session.batch = { seq: session.seq, calls, results: [], moved: false, held: [] };
+  },
+
+  'history.summarised'(session, { upTo, text }) {
+    replaceWithSummary(session, upTo, text);
+  },
+
+  'call.started'(session, event) {
+    const step = stepAt(session, event.key);
+    step.started = event;
+    // Leave to try again covers one attempt.
+    if (step.answers) step.answers['unknown-outcome'] = undefined;
+    for (const { path } of event.changes ?? []) session.mountFilesChanged.add(path);
+  },
+
+  'call.finished'(session, event) {
+    stepAt(session, event.key).finished = event;
+    if (typeof event.outside === 'number') session.recordedResultsUsed.add(event.outside);
+    const { batch } = session;
+    const index = indexInBatch(session, event.key);
+    const call = batch?.calls[index];
+    if (!batch || !call) return;
+    batch.results[index] = resultOf(call, event.text, event.status !== 'ok');
+    if (batch.calls.every((_, other) => batch.results[other])) closeBatch(session);
+  },
+
+  'hook.finished'(session, event) {
+    stepAt(session, event.key).hook = event;
+    const hook = correctionKey(event);
+    if (event.verdict === 'ok') session.corrections.delete(hook);
+    else if (event.attemptsLeft !== undefined) count(session.corrections, hook);
+  },
+
+  'automated.finished'(session) {
+    session.stepsAwake++;
+  },
+
+  'artifact.verified'(session, { artifact, runId }) {
+    session.verifications.set(artifact, runId);
+  },
+
+  'failure.noted'(session, event) {
+    session.failures.push({ ...event, modelCall: session.visit.modelCalls });
+  },
+
+  /** A success undoes one failure of an earlier reply: the one whose arguments it repeats, else the oldest. */
+  'child.recovered'(session, { workflow, args }) {
+    const earlier = session.failures.filter(
+      ({ child, modelCall }) => child?.workflow === workflow && modelCall < session.visit.modelCalls,
+    );
+    const undone = earlier.find(({ child }) => canonicalJson(child?.args) === canonicalJson(args)) ?? earlier[0];
+    session.failures = session.failures.filter((failure) => failure !== undone);
+  },
+
+  'wait.requested'(session, event) {
+    session.waitRequest = event;
+    session.failures = [];
+    count(session.parks, session.state);
+  },
+
+  'park.opened'(session, { park, handoff = false }) {
+    Object.assign(session, {
+      park,
+      status: STATUS_OF_PARK[park.kind],
+      owesReply: handoff,
+      stoppedAt: session.updatedAt,
+    });
+    if (park.delegation) return;
+    if (park.kind === 'decision') session.decisionsAsked = park.seq;
+    if (park.kind === 'input') session.waitRequest = undefined;
+  },
+
+  'park.answered'(session, { answer }) {
+    const { park, fork } = session;
+    leavePark(session);
+    if (!park) return;
+    if (isBetweenSteps(park)) wake(session);
+    if (park.kind === 'decision') session.decisions.push({ park, answer });
+    if (fork) fork.unconfirmed = fork.unconfirmed.filter((copied) => !decidesAgain(park, answer.to, copied.park));
+    if ('key' in park && !park.delegation) (stepAt(session, park.key).answers ??= {})[park.kind] = answer;
+  },
+
+  'park.withdrawn': withdrawPark,
+
+  'child.started'(session, { key, child, workflow, args, mocked }) {
+    stepAt(session, key).child = child;
+    const toolCallId = session.batch?.calls[indexInBatch(session, key)]?.id;
+    session.children.set(child, {
+      id: child,
+      key,
+      workflow,
+      args,
+      toolCallId,
+      mocked,
+      startedAt: session.updatedAt,
+      status: 'running',
+      usage: NO_USAGE,
+    });
+  },
+
+  'child.parked'(session, { child, usage }) {
+    Object.assign(session.children.get(child) ?? {}, { status: 'parked', usage });
+  },
+
+  'child.finished'(session, { child: id, status, usage }) {
+    const child = session.children.get(id);
+    if (!child) return;
+    Object.assign(child, { status: 'finished', usage });
+    const { workflow } = child;
+    session.trail.push({ to: session.state, kind: 'sub-workflow', workflow, status, ts: session.updatedAt });
+  },
+};
+
+export function correctionKey({ state, phase, index }: { state: string; phase: string; index: number }): string {
+  return `${state}:${phase}:${index}`;
+}
+
+/** Whether a fork's answer `to` at `park` takes the place of a decision that it only copied. */
+function decidesAgain(park: Park, to: string, copied: Park): boolean {
+  if (park.kind === 'reapproval') return to === 'confirm' && park.decision === copied.id;
+  return park.kind === 'decision' && !park.delegation && !copied.delegation && park.state === copied.state;
+}
+
+function beginVisit(session: Session, state: string, gatePassed = false, evidence: readonly string[] = []): void {
+  session.state = state;
+  session.visit = { seq: session.seq, gatePassed, modelCalls: 0, modelCallsAwake: 0, evidence };
+  session.finalReply = undefined;
+  session.waitRequest = undefined;
+  session.failures = [];
+}
+
+/** Outside input restarts the limits that stop a session from spinning by itself. */
+function wake(session: Session): void {
+  session.stepsAwake = 0;
+  session.visit.modelCallsAwake = 0;
+  session.entriesAwake.clear();
+  session.spokenFrom = session.spoken.length;
+}
+
+function leavePark(session: Session): void {
+  Object.assign(session, { status: 'running', park: undefined, owesReply: false });
+}
+
+function withdrawPark(session: Session): void {
+  const { park } = session;
+  if (park?.kind === 'input' && !park.delegation) {
+    session.waitRequest = { type: 'wait.requested', reason: park.reason, resumeAt: park.resumeAt };
+  }
+  leavePark(session);
+}
+
+function say(session: Session, text: string): void {
+  if (text.trim() === '') return;
+  session.spoken.push(text);
+  session.hasSpoken = true;
+  session.owesReply = false;
+}
+
+function hear(session: Session): void {
+  session.hasSpoken = false;
+  session.finalReply = undefined;
+}
+
+function indexInBatch({ batch }: Session, key: string): number {
+  return batch?.calls.findIndex((_, index) => callKey(batch.seq, index) === key) ?? -1;
+}
+
+function stepAt(session: Session, key: string): Step {
+  const step = session.steps.get(key) ?? {};
+  session.steps.set(key, step);
+  return step;
+}
+
+function count(counts: Map<string, number>, key: string): void {
+  counts.set(key, (counts.get(key) ?? 0) + 1);
+}

@@ -1,0 +1,107 @@
+import type { JsonObject } from '../basics/json.ts';
+
+/** What a provider needs back with a part, such as a thought signature, keyed as the AI SDK keys it. */
+export type ProviderData = Record<string, JsonObject>;
+
+export interface ToolCall {
+  /** Unique in its conversation, whatever the provider sent. */
+  id: string;
+  name: string;
+  args: JsonObject;
+  /** The arguments as they arrived, when they were not a JSON object. Such a call is never run. */
+  malformedArgs?: string;
+  providerData?: ProviderData;
+}
+
+export interface UserMessage {
+  role: 'user';
+  text: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  text: string;
+  toolCalls?: ToolCall[];
+  reasoning?: { text: string; providerData?: ProviderData }[];
+  providerData?: ProviderData;
+  /** The provider that wrote it. Reasoning and provider data go back to that provider only. */
+  provider?: string;
+}
+
+export interface ToolMessage {
+  role: 'tool';
+  callId: string;
+  name: string;
+  text: string;
+  isError?: boolean;
+  images?: { mediaType: string; base64: string }[];
+}
+
+/** Messages are never changed once sent, so a client may cache work by their identity. */
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+export interface ModelRequest {
+  /** The system prompt that every call of a conversation shares, marked for caching. */
+  system: string;
+  /** The system prompt for this call alone. */
+  volatile?: string;
+  /** Has exactly one result for each earlier call. */
+  messages: readonly Message[];
+  tools: readonly ToolDefinition[];
+  promptCache?: { enabled?: boolean; ttl?: '5m' | '1h' };
+  temperature?: number;
+  maxTokens?: number;
+  reasoning?: string;
+}
+
+/** A count that the provider did not report is absent, never zero. `inputTokens` includes cached ones. */
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  cacheReadTokens?: number;
+  cacheCreationTokens?: number;
+  costUsd?: number;
+}
+
+export interface ModelReply {
+  message: AssistantMessage;
+  /** The id that the provider reported, else the one requested. */
+  model: string;
+  usage: Usage;
+  /** The reply stopped at the output limit. */
+  truncated?: boolean;
+}
+
+export interface ReplyOptions {
+  signal: AbortSignal;
+  onDelta?: (channel: 'text' | 'reasoning', text: string) => void;
+  /** An attempt failed and another follows. Deltas of the failed one are no part of the reply. */
+  onRetry?: (failure: { code: string; message: string; waitMs: number }) => void;
+}
+
+/** The codes with which a provider's model fails. `rate-limit` and `transient` mean that retries did not help. */
+export type ModelFailureCode =
+  | 'authentication'
+  | 'quota'
+  | 'rate-limit'
+  | 'transient'
+  | 'context-overflow'
+  | 'prompt-cut-short'
+  | 'provider-error';
+
+/**
+ * A source of replies. A failure is a `SignalboxError` in plain words, with no key in it. An abort closes the
+ * connection and rejects with the signal's reason.
+ */
+export interface Model {
+  id: string;
+  /** The context window in tokens, when known. */
+  contextTokens?: number;
+  reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply>;
+}

@@ -1,0 +1,113 @@
+import type { JsonObject } from '../basics/json.ts';
+import type { AssistantMessage } from './model.ts';
+
+/** One way to answer. For a decision it is a transition, and `to` is a state. */
+export interface Choice {
+  to: string;
+  description: string;
+  type?: string;
+}
+
+/** A file as it was at one moment. One that was missing or unreadable has no hash. Past `MAX_FILE_BYTES`, no content is kept. */
+export interface Evidence {
+  path: string;
+  hash?: string;
+  bytes?: number;
+}
+
+export interface CallSubject {
+  tool: string;
+  args: JsonObject;
+}
+
+export interface Question {
+  /** What the person is asked. */
+  instructions?: string;
+  transitions: Choice[];
+}
+
+export interface DecisionQuestion extends Question {
+  approvers?: string[];
+  evidence: Evidence[];
+  /** The verification Runs that the session made on its way here. */
+  verificationRuns?: string[];
+}
+
+/** Why a session stops. One with a `key` stops in the middle of that step, which runs again with the answer. */
+export type Wait =
+  /** `seq` counts the session's decisions from 1. */
+  | ({ kind: 'decision'; seq: number } & DecisionQuestion)
+  | { kind: 'input'; reason: string; resumeAt?: string }
+  /** A call may or may not have taken effect. */
+  | ({ kind: 'unknown-outcome'; key: string; call: CallSubject } & Question)
+  /** A fork is about to do what the session it came from may have done. */
+  | ({ kind: 'repeat-effect'; key: string; call: CallSubject } & Question)
+  /** A fork is about to act on a decision that it only copied. `decision` is that decision's request id. */
+  | ({ kind: 'reapproval'; key: string; call: CallSubject; decision: string } & DecisionQuestion)
+  /** A `verify` hook waits for people to sign off these verification requests. */
+  | { kind: 'sign-off'; reason: string; runId: string; requests: string[] }
+  | {
+      kind: 'breakpoint';
+      key: string;
+      at: 'state' | 'model' | 'call' | 'refusal';
+      call?: CallSubject;
+      refusal?: string;
+    }
+  /** A person plays the agent, and it is their move. */
+  | { kind: 'person'; key: string };
+
+/** The child that a park really belongs to, as its caller sees it. */
+export interface Delegation {
+  workflow: string;
+  sessionId: string;
+  identity: string;
+  dispatchId: string;
+  toolCallId?: string;
+  /** The calling state. */
+  state: string;
+}
+
+export type Park = Wait & {
+  /** The request id: unique in the workspace, and never reused for the session's next request. */
+  id: string;
+  /** The session that asks, which is a descendant when `delegation` is set. */
+  session: string;
+  workflow: string;
+  state: string;
+  title?: string;
+  createdAt: string;
+  delegation?: Delegation;
+};
+
+export interface Answer {
+  /** The choice. For a delivery, the trigger id. */
+  to: string;
+  by?: string;
+  /** The decider is not among the state's `approvers`. */
+  unlisted?: boolean;
+  comment?: string;
+  /** The evidence as it was when the decision was made. */
+  evidence?: Evidence[];
+  /** At a breakpoint: the call to make in place of the pending one. */
+  call?: CallSubject;
+  /** From a person who plays the agent. */
+  reply?: AssistantMessage;
+}
+
+export type ParkedStatus = 'awaiting_decision' | 'awaiting_input' | 'paused';
+
+export const STATUS_OF_PARK: Record<Wait['kind'], ParkedStatus> = {
+  decision: 'awaiting_decision',
+  'unknown-outcome': 'awaiting_decision',
+  'repeat-effect': 'awaiting_decision',
+  reapproval: 'awaiting_decision',
+  input: 'awaiting_input',
+  'sign-off': 'awaiting_input',
+  breakpoint: 'paused',
+  person: 'paused',
+};
+
+/** Whether the park falls between steps, as those of the workflow language do, and not inside one. */
+export function isBetweenSteps(park: Wait): boolean {
+  return park.kind === 'decision' || park.kind === 'input';
+}

@@ -1,0 +1,210 @@
+import type { Json, JsonObject } from '../basics/json.ts';
+import type {
+  EndStatus,
+  EventOf,
+  FileVersion,
+  MoveKind,
+  NoteKind,
+  Origin,
+  PromptRecord,
+  Rehearsal,
+  ReplySource,
+} from './events.ts';
+import type { Message, ToolCall, ToolMessage } from './model.ts';
+import type { Answer, Park } from './parks.ts';
+import { NO_USAGE, type UsageTotal } from './usage.ts';
+
+export const STATUSES = [
+  'running',
+  'paused',
+  'awaiting_decision',
+  'awaiting_input',
+  'completed',
+  'rejected',
+  'failed',
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+export interface Variable {
+  value: Json;
+  locked: boolean;
+  by: 'host' | 'agent' | 'person';
+}
+
+export interface TrailStep {
+  to: string;
+  kind: MoveKind | 'trigger' | 'sub-workflow';
+  reason?: string;
+  ts: number;
+  workflow?: string;
+  status?: 'ok' | 'error';
+}
+
+/** One stay in a state. */
+export interface Visit {
+  /** The entry that began it. */
+  seq: number;
+  gatePassed: boolean;
+  modelCalls: number;
+  /** The same, since the session last woke. */
+  modelCallsAwake: number;
+  evidence: readonly string[];
+  /** The turn completed in it. */
+  completed?: boolean;
+  /** The move that began it carried a message for the person. */
+  announced?: boolean;
+  /** What the variables held before the session's own first write to each in this visit. */
+  overwritten?: Map<string, Variable | undefined>;
+}
+
+/** The calls of the agent's last reply, until each has its result. */
+export interface Batch {
+  seq: number;
+  calls: readonly ToolCall[];
+  results: (ToolMessage | undefined)[];
+  /** An advance or reset of this reply was accepted. */
+  moved: boolean;
+  /** What was said meanwhile. It joins the transcript after the results, as providers require. */
+  held: Message[];
+}
+
+/** What the journal holds about one keyed step, so that running it again repeats nothing. */
+export interface Step {
+  started?: EventOf<'call.started'>;
+  finished?: EventOf<'call.finished'>;
+  hook?: EventOf<'hook.finished'>;
+  reply?: EventOf<'model.replied'>;
+  child?: string;
+  /** What people answered when the step stopped, by the kind of stop. */
+  answers?: Partial<Record<Park['kind'], Answer>>;
+}
+
+export interface Child {
+  id: string;
+  key: string;
+  workflow: string;
+  args: JsonObject;
+  toolCallId?: string;
+  mocked?: boolean;
+  startedAt: number;
+  status: 'running' | 'parked' | 'finished';
+  usage: UsageTotal;
+}
+
+export interface Decision {
+  park: Extract<Park, { kind: 'decision' }>;
+  answer: Answer;
+}
+
+/** Everything known about a session: a fold over its journal, and nothing else. */
+export class Session {
+  readonly id: string;
+  seq = 0;
+  createdAt = 0;
+  updatedAt = 0;
+  workflow = '';
+  origin: Origin = 'cli';
+  replies: ReplySource = { kind: 'provider' };
+  rehearsal?: Rehearsal;
+  parent?: string;
+  /** `unconfirmed` holds the decisions that the fork copied and no one has made again. */
+  fork?: { from: string; seq: number; unconfirmed: Decision[] };
+  pinned?: EventOf<'sources.pinned'>;
+
+  status: Status = 'running';
+  ending?: EventOf<'turn.ended'>;
+  park?: Park;
+  /** When the session last parked or finished. */
+  stoppedAt = 0;
+  /** Someone is owed a reply-only answer about the park. */
+  owesReply = false;
+
+  state = '';
+  entryState?: string;
+  /** The trigger that opened the turn, whose `returns` are owed, and the state that it opened in. */
+  turn: { trigger: string; state: string } = { trigger: '', state: '' };
+  visit: Visit = { seq: 0, gatePassed: false, modelCalls: 0, modelCallsAwake: 0, evidence: [] };
+  batch?: Batch;
+  /** The entry in which the agent replied with no call, which ends the turn. */
+  finalReply?: number;
+  waitRequest?: EventOf<'wait.requested'>;
+  failures: (EventOf<'failure.noted'> & { modelCall: number })[] = [];
+
+  readonly variables: Map<string, Variable> = new Map();
+  /** Each session file that there has been. A removed one has no version. */
+  readonly files: Map<string, FileVersion | undefined> = new Map();
+  readonly filesChangedAt: Map<string, number> = new Map();
+  readonly mountFilesChanged: Set<string> = new Set();
+  /** The latest verification Run of each Artifact that the session has verified. */
+  readonly verifications: Map<string, string> = new Map();
+  readonly trail: TrailStep[] = [];
+  readonly decisions: Decision[] = [];
+  readonly children: Map<string, Child> = new Map();
+  readonly steps: Map<string, Step> = new Map();
+
+  readonly messages: Message[] = [];
+  readonly noteKinds: WeakMap<Message, NoteKind> = new WeakMap();
+  /** What the agent is sent: `messages`, or a summary and those after it. */
+  context: Message[] = this.messages;
+  contextChars = 0;
+  summarisedUpTo = 0;
+  lastInputTokens?: number;
+  prompt?: PromptRecord;
+  /** All that the assistant has said. The part from `spokenFrom` on answers the latest input. */
+  readonly spoken: string[] = [];
+  spokenFrom = 0;
+  /** The assistant has said something since the last user message or note. */
+  hasSpoken = false;
+
+  /** Budgets. Corrections are counted by `state:phase:index`, parks and entries by state. */
+  readonly corrections: Map<string, number> = new Map();
+  readonly parks: Map<string, number> = new Map();
+  readonly entriesAwake: Map<string, number> = new Map();
+  stepsAwake = 0;
+  decisionsAsked = 0;
+
+  /** Replies so far by `purpose:state`, and the recording's results that were used: its cursor. */
+  readonly replyCounts: Map<string, number> = new Map();
+  readonly recordedResultsUsed: Set<number> = new Set();
+  /** This session's own model calls. */
+  usage: UsageTotal = NO_USAGE;
+  /** The latest of them since the turn opened or resumed has no known cost. */
+  lastCallUnpriced = false;
+
+  constructor(id: string) {
+    this.id = id;
+  }
+}
+
+export function isFinished(status: Status): status is EndStatus {
+  return status === 'completed' || status === 'rejected' || status === 'failed';
+}
+
+/** A child's id is `<parent>~<n>`, so the root is the part before the first `~`. */
+export function rootOf(id: string): string {
+  return id.split('~', 1)[0] ?? id;
+}
+
+/** The part of a child's id below its root: `2`, `2~1`. Empty for a root. */
+export function dispatchIdOf(id: string): string {
+  return id.slice(rootOf(id).length + 1);
+}
+
+export function valuesOf(session: Session): JsonObject {
+  return Object.fromEntries([...session.variables].map(([name, { value }]) => [name, value]));
+}
+
+/** The values without what the session has written in this visit: the input of a code state, however often it runs. */
+export function valuesAtEntry({ variables, visit }: Session): JsonObject {
+  const earlier = new Map([...variables, ...(visit.overwritten ?? [])]);
+  return Object.fromEntries([...earlier].flatMap(([name, variable]) => (variable ? [[name, variable.value]] : [])));
+}
+
+export function titleOf(session: Session): string | undefined {
+  const title = session.variables.get('title')?.value;
+  return typeof title === 'string' ? title : undefined;
+}
+
+export function callKey(replySeq: number, index: number): string {
+  return `${replySeq}.${index}`;
+}

@@ -1,0 +1,103 @@
+import type { JsonObject } from '../basics/json.ts';
+import type { NoteKind } from './events.ts';
+import type { Message, ToolCall, ToolMessage } from './model.ts';
+import { type Batch, callKey, type Session } from './session.ts';
+
+const NOTE_TOOL = 'archmax_note';
+
+/** Adds to the transcript, after the results of any calls that are still open. */
+export function append(session: Session, message: Message): void {
+  if (session.batch) {
+    session.batch.held.push(message);
+    return;
+  }
+  session.messages.push(message);
+  if (session.context !== session.messages) session.context.push(message);
+  session.contextChars += charsOf(message);
+}
+
+/** A note is a call and its result, because a model takes a user message for a new request. */
+export function appendNote(session: Session, kind: NoteKind, text: string): void {
+  const id = `note_${session.seq}_${session.messages.length + (session.batch?.held.length ?? 0)}`;
+  const messages: Message[] =
+    kind === 'opening'
+      ? [{ role: 'user', text }]
+      : [
+          { role: 'assistant', text: '', toolCalls: [{ id, name: NOTE_TOOL, args: {} }] },
+          { role: 'tool', callId: id, name: NOTE_TOOL, text },
+        ];
+  for (const message of messages) {
+    session.noteKinds.set(message, kind);
+    append(session, message);
+  }
+}
+
+export function resultOf(call: ToolCall, text: string, isError: boolean): ToolMessage {
+  return { role: 'tool', callId: call.id, name: call.name, text, ...(isError && { isError }) };
+}
+
+/** Moves a batch's results into the transcript, in the order of the calls. Every call gets exactly one. */
+export function closeBatch(session: Session): void {
+  if (!session.batch) return;
+  const messages = messagesOfBatch(session, session.batch);
+  session.batch = undefined;
+  for (const message of messages) append(session, message);
+}
+
+function messagesOfBatch(session: Session, { seq, calls, results, held }: Batch): Message[] {
+  const unanswered = (call: ToolCall, index: number): ToolMessage => {
+    const key = callKey(seq, index);
+    const begun = [...session.steps].some(
+      ([other, step]) => (other === key || other.startsWith(`${key}/`)) && (step.started ?? step.child),
+    );
+    const text = begun ? 'Interrupted. It may or may not have taken effect; do not repeat it unasked.' : 'Not run.';
+    return resultOf(call, text, true);
+  };
+  return [...calls.map((call, index) => results[index] ?? unanswered(call, index)), ...held];
+}
+
+/** The messages of the agent's next request. */
+export function requestMessages(session: Session): readonly Message[] {
+  return session.batch ? [...session.context, ...messagesOfBatch(session, session.batch)] : session.context;
+}
+
+export function replaceWithSummary(session: Session, upTo: number, text: string): void {
+  session.summarisedUpTo = upTo;
+  session.context = [{ role: 'user', text }, ...session.messages.slice(upTo)];
+  session.contextChars = session.context.reduce((sum, message) => sum + charsOf(message), 0);
+  session.lastInputTokens = undefined;
+}
+
+export function charsOf(message: Message): number {
+  const calls = message.role === 'assistant' ? (message.toolCalls ?? []) : [];
+  return calls.reduce((sum, call) => sum + call.name.length + JSON.stringify(call.args).length, message.text.length);
+}
+
+/** A message as hooks, graders and outcomes show it. */
+export type HistoryItem = {
+  role: 'user' | 'assistant' | 'tool' | 'runtime';
+  text: string;
+  toolCalls?: { id: string; name: string; args: JsonObject }[];
+  tool?: string;
+  id?: string;
+  note?: NoteKind;
+};
+
+/** The transcript so far, oldest first, or only its `last` items. */
+export function historyOf(session: Session, last: number = Infinity): HistoryItem[] {
+  const open = [
+    ...(session.batch?.results ?? []).filter((result) => result !== undefined),
+    ...(session.batch?.held ?? []),
+  ];
+  // A note takes two messages and gives one item.
+  const recent = [...session.messages.slice(-2 * last), ...open];
+  return recent.flatMap((message) => itemOf(message, session.noteKinds.get(message)) ?? []).slice(-last);
+}
+
+function itemOf(message: Message, note?: NoteKind): HistoryItem | undefined {
+  const { role, text } = message;
+  if (note) return role === 'assistant' ? undefined : { role: role === 'user' ? 'user' : 'runtime', text, note };
+  if (message.role === 'tool') return { role, text, tool: message.name, id: message.callId };
+  if (message.role === 'user' || !message.toolCalls?.length) return { role, text };
+  return { role, text, toolCalls: message.toolCalls.map(({ id, name, args }) => ({ id, name, args })) };
+}

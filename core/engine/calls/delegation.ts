@@ -1,0 +1,211 @@
+import { basename } from 'node:path/posix';
+import pLimit from 'p-limit';
+import { findSummary, readSession } from '#core/adapters/journal/read.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import { judgeCall } from '#core/domain/kernel/calls.ts';
+import type { Policy } from '#core/domain/kernel/policy.ts';
+import { normalisePath } from '#core/domain/resources/paths.ts';
+import { delegationTarget } from '#core/domain/resources/tool-names.ts';
+import type { SessionEvent } from '#core/domain/session/events.ts';
+import { totalUsage } from '#core/domain/session/outcome.ts';
+import { isBetweenSteps } from '#core/domain/session/parks.ts';
+import { type Child, Session } from '#core/domain/session/session.ts';
+import { NO_USAGE } from '#core/domain/session/usage.ts';
+import type { Trigger } from '#core/domain/workflow/spec.ts';
+import { pace } from '#core/platform/pace.ts';
+import { service } from '#core/platform/scope.ts';
+import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { endTree } from '../session/abandon.ts';
+import { blocked, type Call, type Done, ok } from '../session/call.ts';
+import { TURN_ENDING_CODES } from '../session/faults.ts';
+import { type Firing, openTurn, recordSpec } from '../session/firing.ts';
+import { parkOpened, presented, Suspension } from '../session/parking.ts';
+import { commitTogether, type Run } from '../session/run.ts';
+import { recoverFiles } from '../session/session-files.ts';
+import { checkSignature, quoted } from '../session/signatures.ts';
+import { currentSources, type Sources } from '../session/sources.ts';
+import { childResult, mockedResult } from './child-results.ts';
+import { mockOf } from './mocks.ts';
+
+/** Children are numbered one at a time, in the order of the calls, and then run a few at a time. */
+const queuesOf = service((run: Run) => ({ starting: pLimit(1), running: pLimit(run.catalog.limits.parallelChildren) }));
+
+/** A call of `archmax_workflow_<slug>`: starts a child session, or finds the one that it started, and runs it. */
+export async function callWorkflow(run: Run, call: Call, policy: Policy): Promise<Done> {
+  const { session } = run;
+  const started = session.children.get(session.steps.get(call.key)?.child ?? '');
+  const outcome = started ? { child: started } : await queuesOf(run).starting(() => startChild(run, call, policy));
+  if (!('child' in outcome)) return outcome;
+
+  const { child } = outcome;
+  const childRun = await driveChild(run, child, 'run' in outcome ? outcome.run : undefined);
+  const { park } = childRun.session;
+  const isAgents = call.caller === 'agent';
+  if (!park) return resultOf(run, child, childRun, isAgents);
+  if (!isBetweenSteps(park)) throw new Suspension(presented(run, child.id, park));
+  if (isAgents) {
+    const text = `Sub-workflow '${child.workflow}' is parked in state '${park.state}'. Its result will arrive as a note.`;
+    return ok(text, { type: 'child.parked', child: child.id, usage: totalUsage(childRun.session) });
+  }
+  const reason = `it parked in state '${park.state}', and a script cannot wait for that`;
+  commitTogether(endTree(childRun, { type: 'turn.ended', status: 'failed', code: 'parked', reason }));
+  return resultOf(run, child, childRun, false);
+}
+
+/** Carries on with the children that had parked, then presents the first that still waits, if any does. */
+export async function attendParkedChildren(run: Run): Promise<void> {
+  const parked = [...run.session.children.values()].filter(({ status }) => status === 'parked');
+  const statusOf = ({ id }: Child): string | undefined => findSummary(run.workspace, id)?.status;
+  const child = parked.find((child) => !statusOf(child)?.match(/^awaiting|^paused/)) ?? parked[0];
+  if (!child) return;
+  const childRun = await driveChild(run, child);
+  const { park } = childRun.session;
+  if (park) return run.commit([parkOpened(run, presented(run, child.id, park), isBetweenSteps(park))]);
+  const { text, events = [] } = resultOf(run, child, childRun, true);
+  run.commit([
+    ...events,
+    { type: 'note.added', kind: 'sub-workflow', text: `[sub-workflow: ${child.workflow}] ${text}` },
+  ]);
+}
+
+async function driveChild(run: Run, { id }: Child, fresh?: Run): Promise<Run> {
+  const childRun = fresh ?? run.child(await readSession(run.workspace, id));
+  const { session } = childRun;
+  if (!fresh) await childRun.prepare();
+  // The caller was resumed after what stopped this child too.
+  if (turnEndingError(session)) childRun.commit([{ type: 'session.resumed' }]);
+  // Also when it has finished: a file that it returns may not have reached the disk.
+  if (!fresh) await recoverFiles(childRun);
+  await queuesOf(run).running(() => run.engine.drive(childRun));
+  const error = turnEndingError(session);
+  if (error) throw error;
+  return childRun;
+}
+
+/** What stopped a child, if that stops its callers too. */
+function turnEndingError({ ending, workflow }: Session): SignalboxError | undefined {
+  const { code = '', reason = '', raised } = ending ?? {};
+  if (raised || !TURN_ENDING_CODES.includes(code)) return undefined;
+  return new SignalboxError(code, code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason);
+}
+
+function resultOf(run: Run, child: Child, childRun: Run, isAgents: boolean): Done {
+  return withBookkeeping(run, child, childResult(run, childRun), totalUsage(childRun.session), isAgents);
+}
+
+/** Adds the trail step and, for the agent's own call, the failure that it leaves pending or makes good. */
+function withBookkeeping(
+  run: Run,
+  child: Pick<Child, 'id' | 'workflow' | 'args'>,
+  done: Done,
+  usage: Child['usage'],
+  isAgents: boolean,
+): Done {
+  const { id, workflow, args } = child;
+  const status = done.status === 'ok' ? 'ok' : 'error';
+  const events: SessionEvent[] = [
+    ...(done.events ?? []),
+    { type: 'child.finished', child: id, status, usage, ...(status === 'error' && { reason: done.text }) },
+  ];
+  if (isAgents && status === 'error') {
+    events.push({
+      type: 'failure.noted',
+      reason: `${done.text} (called with ${JSON.stringify(args)})`,
+      child: { workflow, args },
+    });
+  }
+  if (isAgents && status === 'ok') events.push({ type: 'child.recovered', workflow, args });
+  return { ...done, events };
+}
+
+async function startChild(run: Run, call: Call, policy: Policy): Promise<{ child: Child; run: Run } | Done> {
+  // Children with nothing to wait for would otherwise all run in one turn of the event loop.
+  await pace();
+  const slug = delegationTarget(call.tool) ?? '';
+  await prepareWorkflow(run.workspace, slug);
+  run.signal.throwIfAborted();
+  const { session } = run;
+  const refuse = (kind: string, why: string): Done =>
+    blocked({ rule: `sub-workflow.${kind}`, reason: `'${call.tool}' is refused (${kind}): ${why}` });
+
+  const chain = [...run.callers, run].map((caller) => caller.session.workflow);
+  const { delegationDepth } = run.catalog.limits;
+  if (chain.includes(slug)) return refuse('cycle', `it would call itself, by ${[...chain, slug].join(' → ')}`);
+  if (chain.length > delegationDepth)
+    return refuse('depth-exceeded', `sub-workflows may be nested ${delegationDepth} deep`);
+  const sources = sourcesOrReason(run, slug);
+  if (typeof sources === 'string') return refuse('unknown-workflow', sources);
+  const trigger = sources.workflow.triggers.get('manual');
+  if (!trigger) return refuse('not-delegatable', `workflow '${slug}' has no 'manual' trigger`);
+  if (sources.workflow.disabled) return refuse('disabled', `workflow '${slug}' is disabled`);
+
+  const { missing, invalid } = await checkSignature(run, trigger.requires, { ...call.args, trigger: 'manual' });
+  if (missing.length > 0) return refuse('missing-param', `it requires ${quoted(missing)}`);
+  if (invalid.length > 0) return refuse('invalid-param', invalid.join('; '));
+  const firing = firingOf(run, call, trigger, policy);
+  if (typeof firing === 'string') return refuse('invalid-param', firing);
+
+  const id = `${session.id}~${session.children.size + 1}`;
+  const started = { type: 'child.started', key: call.key, child: id, workflow: slug, args: call.args } as const;
+  const mock = mockOf(run, call);
+  if (mock !== undefined) {
+    run.commit([{ ...started, key: `${call.key}/mock`, mocked: true }]);
+    const done = withBookkeeping(
+      run,
+      { id, ...started },
+      await mockedResult(run, slug, trigger, mock),
+      NO_USAGE,
+      call.caller === 'agent',
+    );
+    return { ...done, outside: 'mock' };
+  }
+
+  const childRun = run.child(new Session(id));
+  const { origin, replies } = run.root.session;
+  const opening = await openTurn(childRun, sources, firing).catch((error: unknown) => {
+    if (codeOf(error) !== 'invalid-variable') throw error;
+    return messageOf(error);
+  });
+  if (typeof opening === 'string') return refuse('invalid-param', opening);
+  commitTogether([
+    [run, [started]],
+    [childRun, [{ type: 'session.created', workflow: slug, origin, replies, parent: session.id }, ...opening]],
+  ]);
+  recordSpec(childRun);
+  return { child: session.children.get(id) as Child, run: childRun };
+}
+
+function sourcesOrReason(run: Run, slug: string): Sources | string {
+  try {
+    return currentSources(run.workspace, slug);
+  } catch (error) {
+    if (!(error instanceof SignalboxError)) throw error;
+    return error.code === 'unknown-workflow' ? `there is no workflow '${slug}'` : error.message;
+  }
+}
+
+/** The call's arguments as the child's firing. Each `file` is read as the caller would read it, and copied. */
+function firingOf(run: Run, { args, caller }: Call, { requires }: Trigger, policy: Policy): Firing | string {
+  const variables: JsonObject = { ...args };
+  const files: Firing['files'] = {};
+  for (const { name } of requires.filter(({ type }) => type === 'file')) {
+    const path = args[name] as string;
+    const verdict = judgeCall(policy, {
+      state: run.session.state,
+      caller,
+      tool: 'read_file',
+      args: { file_path: path },
+      variables: run.variables,
+    });
+    // A state that has no `read_file` at all may still hand on what it was given.
+    const isOwnScratch =
+      verdict.kind === 'deny' && verdict.rule === 'tool.not-allowed' && normalisePath(path)?.startsWith('scratchpad/');
+    if (verdict.kind === 'deny' && !isOwnScratch) return `'${name}': ${verdict.reason}`;
+    const content = run.files().read(normalisePath(path) ?? '');
+    if (!content) return `'${name}': there is no file at '${path}'`;
+    files[name] = { name: basename(path), content };
+    delete variables[name];
+  }
+  return { trigger: 'manual', variables, files };
+}

@@ -1,0 +1,112 @@
+import type { EventOf } from '#core/domain/session/events.ts';
+import type { Choice, Evidence } from '#core/domain/session/parks.ts';
+import { blocked, type Call, type Done, failed, ok } from '../session/call.ts';
+import { type Suspension, suspension } from '../session/parking.ts';
+import type { Run } from '../session/run.ts';
+import { readEvidence, storeStagedAhead } from '../session/session-files.ts';
+
+const UNKNOWN_OUTCOME: Choice[] = [
+  { to: 'happened', type: 'approve', description: 'It happened. Carry on without repeating it.' },
+  { to: 'retry', type: 'refine', description: 'It did not happen. Try it again.' },
+  { to: 'fail', type: 'reject', description: 'Treat it as failed, and tell the agent.' },
+];
+
+const REPEAT_EFFECT: Choice[] = [
+  { to: 'run', type: 'approve', description: 'Do it, even if that repeats it.' },
+  { to: 'skip', type: 'reject', description: 'Do not do it, and tell the agent.' },
+];
+
+/** Parks to ask a person whether a call took effect. */
+export function unknownOutcome(
+  run: Run,
+  { key, tool, args }: Pick<Call, 'key' | 'tool' | 'args'>,
+  why: string,
+): Suspension {
+  const instructions = `${why} Signalbox cannot tell whether it took effect, and will not repeat it unasked. Check where it would show, then choose.`;
+  return suspension(run, {
+    kind: 'unknown-outcome',
+    key,
+    call: { tool, args },
+    instructions,
+    transitions: UNKNOWN_OUTCOME,
+  });
+}
+
+/**
+ * Settles a call that was begun before and has no result. Gives its result when a person has supplied one, gives
+ * nothing when it may run (again), and otherwise parks to ask.
+ */
+export function settleEarlierAttempt(run: Run, call: Call, isSafeToRepeat: boolean): Done | undefined {
+  const { started, answers } = run.session.steps.get(call.key) ?? {};
+  if (!started) return undefined;
+  const answer = answers?.['unknown-outcome'];
+  const remark = answer?.comment ? ` They said: ${answer.comment}` : '';
+  if (answer?.to === 'happened')
+    return ok(`The result was lost, but a person confirmed that the call took effect.${remark}`);
+  if (answer?.to === 'fail')
+    return failed(`Error: the call was interrupted, and a person marked it as failed.${remark}`);
+  if (answer || isSafeToRepeat) return undefined;
+  throw unknownOutcome(run, started, `The call to '${started.tool}' was interrupted.`);
+}
+
+/**
+ * Commits the intent to cause an outside effect, and waits for the disk: after a crash, a start with no finish tells
+ * that the effect may have happened. Gives a result instead when a person has told a fork not to cause it.
+ */
+export async function beginEffect(
+  run: Run,
+  call: Call,
+  intent: Pick<EventOf<'call.started'>, 'repeatable' | 'changes' | 'text'>,
+): Promise<Done | undefined> {
+  const { key, tool, args } = call;
+  const refusal = await askForFork(run, call, intent.repeatable);
+  if (refusal) return refusal;
+  run.signal.throwIfAborted();
+  run.commit([{ type: 'call.started', key, tool, args, ...intent }], { sync: true });
+  return undefined;
+}
+
+async function askForFork(run: Run, { key, tool, args }: Call, repeatable: boolean): Promise<Done | undefined> {
+  const { root } = run;
+  const { fork } = root.session;
+  if (!fork) return undefined;
+  const answers = run.session.steps.get(key)?.answers;
+  const call = { tool, args };
+  if (answers?.reapproval?.to === 'refuse' || answers?.['repeat-effect']?.to === 'skip') {
+    return blocked({ rule: 'fork.declined', reason: `'${tool}' was not run: a person declined it for this fork` });
+  }
+  const [copied] = fork.unconfirmed;
+  if (copied) {
+    const { park, answer } = copied;
+    const choice = park.transitions.find(({ to }) => to === answer.to)?.description ?? answer.to;
+    throw suspension(run, {
+      kind: 'reapproval',
+      key,
+      call,
+      decision: park.id,
+      approvers: park.approvers,
+      instructions: `This is a fork of ${fork.from}, and it is about to call '${tool}'. It only copied the decision made at "${park.title ?? park.state}", so that decision is needed again.\n\n${park.instructions ?? ''}`,
+      transitions: [
+        { to: 'confirm', type: 'approve', description: `Decide the same again: ${choice}` },
+        { to: 'refuse', type: 'reject', description: 'Do not make the call, and tell the agent.' },
+      ],
+      evidence: park.delegation
+        ? (answer.evidence ?? [])
+        : await evidenceOfRoot(
+            run,
+            park.evidence.map(({ path }) => path),
+          ),
+    });
+  }
+  if (repeatable || answers?.['repeat-effect']) return undefined;
+  const instructions = `This is a fork of ${fork.from}, which may have made this call to '${tool}' already. What happened outside, and in mounts, is not rewound.`;
+  throw suspension(run, { kind: 'repeat-effect', key, call, instructions, transitions: REPEAT_EFFECT });
+}
+
+/** The contents must be stored with the park, which `run` commits first. */
+async function evidenceOfRoot(run: Run, paths: string[]): Promise<Evidence[]> {
+  const evidence = await readEvidence(run.root, paths);
+  await storeStagedAhead(run.root);
+  for (const [hash, content] of run.root.blobs) run.blobs.set(hash, content);
+  return evidence;
+}

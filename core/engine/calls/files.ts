@@ -1,0 +1,104 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { hashAhead, loadBlob } from '#core/adapters/journal/ahead.ts';
+import type { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
+import { overtaken } from '#core/adapters/tools/files/change.ts';
+import { runFileTool } from '#core/adapters/tools/files/run.ts';
+import type { FileChange } from '#core/adapters/tools/tool.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { isVisible } from '#core/domain/kernel/calls.ts';
+import type { Policy } from '#core/domain/kernel/policy.ts';
+import type { PlannedChange } from '#core/domain/session/events.ts';
+import { type Call, type Done, failed, ok } from '../session/call.ts';
+import type { Run } from '../session/run.ts';
+import { filesChanged, isLarge, readContent, storeStagedAhead } from '../session/session-files.ts';
+import { beginEffect, settleEarlierAttempt } from './effects.ts';
+
+/** Runs a file tool. Its changes to session files are journal events; those to a mount are an outside effect. */
+export async function callFileTool(run: Run, call: Call, policy: Policy): Promise<Done> {
+  const files = run.files();
+  const recovered = await recoverMountChange(run, call, files);
+  if (recovered) return recovered;
+
+  const { caller, tool, args } = call;
+  const standpoint = { state: run.session.state, caller, variables: run.variables, tool };
+  const {
+    text,
+    isError,
+    changes = [],
+  } = await runFileTool(tool, args, {
+    files,
+    isVisible: (path) => isVisible(policy, standpoint, path),
+    forScript: caller === 'script' || caller === 'hook' || caller === 'code',
+    signal: run.signal,
+  });
+  if (isError) return failed(text);
+
+  const inMounts = changes.filter(({ path }) => files.mountOf(path));
+  const writes = changes.filter((change) => !inMounts.includes(change));
+  if (inMounts.length === 0) return ok(text, ...(await filesChanged(run, writes)));
+
+  // A large file takes a while to hash and write. What others write meanwhile is neither replaced nor removed.
+  const paths = changes.map(({ path }) => path);
+  const isTouched = files.watch(paths);
+  const planned: PlannedChange[] = [];
+  for (const { path, content } of changes) {
+    const after = content && (await hashAhead(content));
+    planned.push({ path, before: await hashAt(files, path), after });
+    // A move out of a mount must not lose the only copy, so the journal gets the content along with the intent.
+    if (after && !files.mountOf(path)) run.blobs.add(content, after);
+  }
+  await storeStagedAhead(run);
+  const refusal = await beginEffect(run, call, { repeatable: false, changes: planned, text });
+  if (refusal) return refusal;
+  try {
+    for (const [index, change] of inMounts.entries()) {
+      const made = inMounts.slice(0, index).map(({ path }) => path);
+      const touched = paths.find((path) => !made.includes(path) && isTouched(path));
+      if (touched)
+        return failed(`Error: ${overtaken(touched)}${made.map((path) => ` '${path}' was written.`).join('')}`);
+      await changeMount(files, change);
+    }
+  } catch (error) {
+    return failed(`Error: '${tool}' could not change the mount (${messageOf(error).split(',')[0]}).`);
+  }
+  return ok(text, ...(await filesChanged(run, writes)));
+}
+
+/** `files.apply`, with the thread kept free while a large file is written and synced. */
+async function changeMount(files: AgentFiles, { path, content }: FileChange): Promise<void> {
+  if (!isLarge(content)) return files.apply({ path, content });
+  const { real } = files.resolve(path, 'write');
+  await mkdir(dirname(real), { recursive: true });
+  await writeFileAtomic(real, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
+}
+
+/** A file tool can check its own effect: each file is as it was before the call, as the call left it, or neither. */
+async function recoverMountChange(run: Run, call: Call, files: AgentFiles): Promise<Done | undefined> {
+  const { changes, text = '' } = run.session.steps.get(call.key)?.started ?? {};
+  if (!changes) return undefined;
+  const inMounts = changes.filter(({ path }) => files.mountOf(path));
+  const now = new Map<PlannedChange, string | null>();
+  for (const change of inMounts) now.set(change, await hashAt(files, change.path));
+  const is =
+    (side: 'before' | 'after') =>
+    (change: PlannedChange): boolean =>
+      now.get(change) === change[side];
+  // A move writes before it removes, so one that is half done has only its removal left.
+  const left = inMounts.filter((change) => !is('after')(change));
+  if (left.length === inMounts.length || !left.every((change) => change.after === null && is('before')(change))) {
+    return settleEarlierAttempt(run, call, inMounts.every(is('before')));
+  }
+  for (const { path } of left) files.apply({ path, content: null });
+  const writes: FileChange[] = [];
+  for (const { path, after } of changes.filter((change) => !inMounts.includes(change))) {
+    writes.push({ path, content: after === null ? null : await loadBlob(run.workspace, after) });
+  }
+  return ok(text, ...(await filesChanged(run, writes)));
+}
+
+async function hashAt(files: AgentFiles, path: string): Promise<string | null> {
+  const found = files.find(path);
+  return found?.kind === 'file' ? hashAhead(await readContent(found.real, found.stats?.size ?? 0)) : null;
+}

@@ -1,0 +1,128 @@
+import { type HookVerdict, verdictOf } from '#core/adapters/sandbox/results.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { jsonWithin } from '#core/domain/basics/json.ts';
+import type { EventOf, Refusal } from '#core/domain/session/events.ts';
+import { correctionKey } from '#core/domain/session/fold.ts';
+import { historyOf } from '#core/domain/session/transcript.ts';
+import { type Hook, type HookPhase, type State, workflowFile } from '#core/domain/workflow/spec.ts';
+import { isOwnFailure } from '../session/faults.ts';
+import type { Run } from '../session/run.ts';
+import { grade, HOOK_HISTORY } from './rubric.ts';
+import { runScript } from './scripts.ts';
+import { VERIFY_TOOL } from './verification.ts';
+
+/** Why a list of hooks did not pass. One that `fails` is a failure of the state; any other leaves the agent to retry. */
+export interface Objection {
+  refusal: Refusal;
+  fails: boolean;
+}
+
+type Move = { from: string; to: string; reason: string };
+type Finished = EventOf<'hook.finished'>;
+export type HookResult = HookVerdict & Pick<Finished, 'console' | 'runId'>;
+
+/** Runs a state's hooks in order, as part of the step `stepKey`, and stops at the first that does not pass. */
+export async function runHooks(
+  run: Run,
+  stepKey: string,
+  state: State,
+  phase: HookPhase,
+  move?: Move,
+): Promise<Objection | undefined> {
+  for (const hook of state[phase]) {
+    const key = `${stepKey}/${phase}.${hook.index}`;
+    const finished = run.session.steps.get(key)?.hook ?? (await runHook(run, key, state, hook, move));
+    if (finished.verdict !== 'ok') return objectionOf(run, hook, finished);
+  }
+  return undefined;
+}
+
+/** What the agent and the timeline call a hook. A rubric's criteria stay its own. */
+export function labelOf(hook: Hook): string {
+  if (hook.kind === 'rubric') return `rubric#${hook.index}`;
+  return hook.kind === 'script' ? hook.script : `${hook.name}: ${hook.value}`;
+}
+
+async function runHook(run: Run, key: string, state: State, hook: Hook, move?: Move): Promise<Finished> {
+  const startedAt = performance.now();
+  const result = await judge(run, key, state, hook, move).catch((error: unknown): HookResult => {
+    if (!isOwnFailure(run, error)) throw error;
+    return { verdict: 'error', reason: messageOf(error) };
+  });
+  const place = { state: state.slug, phase: hook.phase, index: hook.index };
+  const attemptsLeft = hook.maxIterations - (run.session.corrections.get(correctionKey(place)) ?? 0) - 1;
+  const isCorrection = result.verdict === 'correct' && hook.phase === 'after' && attemptsLeft >= 0;
+  const finished: Finished = {
+    type: 'hook.finished',
+    key,
+    ...place,
+    label: labelOf(hook),
+    ...result,
+    ...(isCorrection && { attemptsLeft }),
+    durationMs: Math.round(performance.now() - startedAt),
+  };
+  run.commit([finished]);
+  return finished;
+}
+
+async function judge(run: Run, key: string, state: State, hook: Hook, move?: Move): Promise<HookResult> {
+  switch (hook.kind) {
+    case 'rubric':
+      return grade(run, key, state, hook);
+    case 'custom':
+      if (hook.name === 'verify') return verify(run, key, hook.value);
+      return { verdict: 'error', reason: `No executor is registered for the hook kind '${hook.name}'.` };
+    case 'script': {
+      const filename = workflowFile(run.session.workflow, hook.script);
+      const source = run.sources.files[filename];
+      if (source === undefined) return { verdict: 'error', reason: `There is no file ${filename}.` };
+      const { variables, session } = run;
+      const messages = historyOf(session, HOOK_HISTORY);
+      const input = {
+        state: state.slug,
+        phase: hook.phase,
+        trigger: variables.trigger ?? '',
+        variables,
+        messages,
+        ...move,
+      };
+      const result = await runScript(run, { key, caller: 'hook', filename, source, input });
+      return { ...verdictOf(result), ...(result.console.length > 0 && { console: result.console }) };
+    }
+  }
+}
+
+/** Passes only on a satisfied Artifact. A pending sign-off parks inside the call, so the hook runs again on any resume. */
+async function verify(run: Run, key: string, artifact: string): Promise<HookResult> {
+  const call = { key: `${key}/${VERIFY_TOOL}`, caller: 'hook', tool: VERIFY_TOOL, args: { artifact } } as const;
+  const { status, text } = await run.engine.call(run, call);
+  const { satisfied, message } = jsonWithin(text) ?? {};
+  const verdict = status !== 'ok' ? 'error' : satisfied === true ? 'ok' : 'veto';
+  return {
+    verdict,
+    reason: typeof message === 'string' ? message : text,
+    runId: run.session.verifications.get(artifact),
+  };
+}
+
+function objectionOf(run: Run, hook: Hook, { state, label, verdict, reason, attemptsLeft }: Finished): Objection {
+  const objection = (rule: string, what: string, fails: boolean): Objection => ({
+    refusal: {
+      rule,
+      reason: `the ${hook.phase} hook '${label}' of '${state}' ${what}: ${reason}`,
+      workflow: run.session.workflow,
+      field: hook.field,
+    },
+    fails,
+  });
+  const rule = hook.kind === 'rubric' ? 'hook.rubric' : 'hook.veto';
+  if (verdict === 'error') return objection('hook.error', 'failed', true);
+  if (verdict === 'veto') return objection(rule, 'vetoed', false);
+  if (hook.phase === 'before') return objection(rule, 'vetoed (a before hook cannot ask for a correction)', false);
+  if (attemptsLeft === undefined) return objection(rule, `has used its ${hook.maxIterations} corrections`, true);
+  return objection(
+    rule,
+    `asks for a correction (${attemptsLeft + 1} ${attemptsLeft === 0 ? 'attempt' : 'attempts'} left)`,
+    false,
+  );
+}

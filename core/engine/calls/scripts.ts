@@ -1,0 +1,73 @@
+import type { ScriptScope } from '#core/adapters/sandbox/sandbox.ts';
+import type { ScriptResult } from '#core/adapters/sandbox/types.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Caller } from '#core/domain/kernel/policy.ts';
+import { disclosedTools, isOffered } from '#core/domain/kernel/surface.ts';
+import type { Intent } from '../session/call.ts';
+import { recordingOf } from '../session/recordings.ts';
+import type { Run } from '../session/run.ts';
+import { ScriptCalls } from './script-calls.ts';
+import { knownToolNames, serverTools } from './toolbox.ts';
+
+export interface ScriptJob {
+  /** The step that the script is, or is part of. */
+  key: string;
+  caller: Extract<Caller, 'script' | 'hook' | 'code'>;
+  filename: string;
+  source: string;
+  input?: JsonObject;
+  scope?: ScriptScope;
+  intent?: Intent;
+}
+
+/**
+ * Runs a script whose calls pass the gate. When one of them parks the session, or the journal fails, the script is
+ * stopped where it cannot catch that, and the cause is thrown from here. `unreached` describes the effects of an earlier
+ * attempt that this one did not come to.
+ */
+export async function runScript(run: Run, job: ScriptJob): Promise<ScriptResult & { unreached: string[] }> {
+  const { key, caller, intent, ...script } = job;
+  const { sandboxOf } = await import('#core/adapters/sandbox/sandbox.ts');
+  const { workflow, session } = run;
+  const known = [
+    ...new Set([...knownToolNames(run), ...(caller === 'hook' ? await toolsMentioned(run, job.source) : [])]),
+  ];
+  const toolNames = disclosedTools(run.policy, { state: session.state, caller }, known);
+  const unlisted = known.filter((tool) => !toolNames.includes(tool) && isOffered({ caller }, tool));
+  const calls = new ScriptCalls(session, key);
+  const stop = new AbortController();
+
+  const result = await sandboxOf(run.workspace.core).run({
+    ...script,
+    kind: caller,
+    contractVersion: String(workflow.contract),
+    toolNames,
+    unlistedToolNames: workflow.contract === 3 && caller === 'script' ? [] : unlisted,
+    limits: workflow.settings,
+    signal: AbortSignal.any([run.signal, stop.signal]),
+    onWait: (open) => calls.onWait(open),
+    async callTool(tool, args) {
+      const key = await calls.keyOf(tool, args);
+      stop.signal.throwIfAborted();
+      const call = run.engine.call(run, { key, caller, tool, args, intent });
+      call.catch((cause: unknown) => stop.abort(cause));
+      const { status, text } = await call;
+      if (status === 'ok') return text;
+      throw new Error(`Tool '${tool}' failed: ${text}`);
+    },
+  });
+  run.signal.throwIfAborted();
+  stop.signal.throwIfAborted();
+  return { ...result, unreached: calls.unreached() };
+}
+
+/** A hook may call any server's tools without a grant. Only the servers that it names are started to find them. */
+async function toolsMentioned(run: Run, source: string): Promise<string[]> {
+  if (recordingOf(run)) return [];
+  const letters = (text: string): string => text.toLowerCase().replaceAll(/[-_]/g, '');
+  const servers = run.catalog.mcpServers.filter((server) =>
+    new RegExp(`[.'"\`{,]\\s*${RegExp.escape(letters(server))}`).test(letters(source)),
+  );
+  const listed = await Promise.allSettled(servers.map((server) => serverTools(run.workspace, server)));
+  return listed.flatMap((tools) => (tools.status === 'fulfilled' ? tools.value.map(({ name }) => name) : []));
+}

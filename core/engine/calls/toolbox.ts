@@ -1,0 +1,91 @@
+import { FILE_TOOLS } from '#core/adapters/tools/files/definitions.ts';
+import type { OutsideTool } from '#core/adapters/tools/tool.ts';
+import type { Policy, Standpoint } from '#core/domain/kernel/policy.ts';
+import { disclosedTools } from '#core/domain/kernel/surface.ts';
+import { BUILT_IN_TOOLS, delegationTarget, HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
+import type { ToolDefinition } from '#core/domain/session/model.ts';
+import { renderSignatureEntry, signatureJsonSchema } from '#core/domain/workflow/signature.ts';
+import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { service } from '#core/platform/scope.ts';
+import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { checkMcpFile } from '#core/workspace/config/mcp-config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { recordingOf } from '../session/recordings.ts';
+import type { Run } from '../session/run.ts';
+import { RUNTIME_TOOLS } from './definitions.ts';
+import { VERIFICATION_TOOLS, verificationTool } from './verification.ts';
+
+const OWN_TOOLS = new Map([...FILE_TOOLS, ...RUNTIME_TOOLS, ...VERIFICATION_TOOLS].map((tool) => [tool.name, tool]));
+
+/** The built-in tools and those that the workflow grants anywhere. No server needs to start for this. */
+export function toolNamesOf(workflow: Workflow): string[] {
+  const granted = [workflow, ...workflow.states.values()].flatMap(({ tools }) => tools.allow.map(({ tool }) => tool));
+  return [...new Set([...BUILT_IN_TOOLS, ...granted])];
+}
+
+/** The tools that a case mocks or a recording answers. They exist whether or not anything here serves them. */
+function standInNames(run: Run): string[] {
+  const answered = [...(run.root.session.rehearsal?.mocks ?? []), ...(recordingOf(run)?.results ?? [])];
+  return answered.map(({ tool }) => tool);
+}
+
+export const knownToolNames: (run: Run) => string[] = service((run: Run) => [
+  ...new Set([...toolNamesOf(run.workflow), ...standInNames(run)]),
+]);
+
+/** The tools of an MCP server, which starts if it is not running. */
+export async function serverTools(workspace: Workspace, server: string): Promise<OutsideTool[]> {
+  const { mcpOf } = await import('#core/adapters/tools/mcp/servers.ts');
+  return mcpOf(workspace).tools(server);
+}
+
+export async function findOutsideTool(run: Run, name: string): Promise<OutsideTool | undefined> {
+  if (name === HTTP_TOOL) return (await import('#core/adapters/tools/http.ts')).httpRequestTool;
+  if (name.includes('__') && run.catalog.mcpServers.length === 0) checkMcpFile(run.workspace);
+  for (const server of run.catalog.mcpServers.filter((server) => name.startsWith(`${server}__`))) {
+    const tool = (await serverTools(run.workspace, server)).find((tool) => tool.name === name);
+    if (tool) return tool;
+  }
+  return verificationTool(run, name);
+}
+
+/** The definition of a tool that needs no server. */
+export function localDefinition(workspace: Workspace, name: string): ToolDefinition | undefined {
+  const slug = delegationTarget(name);
+  if (slug === undefined) return OWN_TOOLS.get(name);
+  const target = latestValidWorkflow(workspace, slug);
+  const { description, requires = [], returns = [] } = target?.triggers.get('manual') ?? {};
+  const lines = [
+    description?.trim(),
+    `Runs the workflow "${target?.title ?? slug}" in a session of its own, and gives its closing message.`,
+    returns.length > 0 && `It returns: ${returns.map(renderSignatureEntry).join('; ')}`,
+  ];
+  return { name, description: lines.filter(Boolean).join('\n'), inputSchema: signatureJsonSchema(requires) };
+}
+
+export function placeholderDefinition(name: string): ToolDefinition {
+  return { name, description: name, inputSchema: { type: 'object', properties: {}, additionalProperties: true } };
+}
+
+/** What a model is offered in a state. A tool that is granted but that nothing serves is left out. */
+export async function toolDefinitions(run: Run, policy: Policy, at: Standpoint): Promise<ToolDefinition[]> {
+  const definitions: ToolDefinition[] = [];
+  for (const name of disclosedTools(policy, at, knownToolNames(run))) {
+    const target = delegationTarget(name);
+    if (target !== undefined) await prepareWorkflow(run.workspace, target);
+    const definition = localDefinition(run.workspace, name) ?? (await outsideDefinition(run, name));
+    if (definition) definitions.push(definition);
+  }
+  return definitions;
+}
+
+async function outsideDefinition(run: Run, name: string): Promise<ToolDefinition | undefined> {
+  if (recordingOf(run)) return placeholderDefinition(name);
+  const isMocked = standInNames(run).includes(name);
+  // A mocked tool works without its server, though the model is better served by the real description.
+  const tool = await findOutsideTool(run, name).catch((error: unknown) =>
+    isMocked ? undefined : Promise.reject(error),
+  );
+  if (tool) return { name, description: tool.description, inputSchema: tool.inputSchema };
+  return isMocked ? placeholderDefinition(name) : undefined;
+}

@@ -1,0 +1,88 @@
+import { findSummary, loadSession } from '#core/adapters/journal/read.ts';
+import type { OutsideTool, ToolResult } from '#core/adapters/tools/tool.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { ToolDefinition } from '#core/domain/session/model.ts';
+import type { Session } from '#core/domain/session/session.ts';
+import { suspension } from '../session/parking.ts';
+import type { Run } from '../session/run.ts';
+
+export const VERIFY_TOOL = 'artifacts_verify';
+
+const artifact = { artifact: { type: 'string', description: "The Artifact's name." } };
+
+export const VERIFICATION_TOOLS: readonly ToolDefinition[] = [
+  {
+    name: 'artifacts_status',
+    description: "Say which of the project's Artifacts are satisfied, and why each other check is not. Runs no check.",
+    inputSchema: { type: 'object', properties: artifact },
+  },
+  {
+    name: VERIFY_TOOL,
+    description:
+      'Run the checks of an Artifact and of all that it needs, reusing results that still hold. Gives JSON with `satisfied` and a `message`. A sign-off parks the session until a person gives it.',
+    inputSchema: { type: 'object', properties: artifact, required: ['artifact'] },
+  },
+];
+
+/** The tools that tie a session to the project's Artifacts. Checks change nothing, so they may always run again. */
+export function verificationTool(run: Run, name: string): OutsideTool | undefined {
+  const definition = VERIFICATION_TOOLS.find((tool) => tool.name === name);
+  const act = name === VERIFY_TOOL ? verify : status;
+  return definition && { ...definition, paths: {}, repeatable: () => true, run: (args) => act(run, args) };
+}
+
+async function status({ workspace }: Run, { artifact }: JsonObject): Promise<ToolResult> {
+  const { currentStatus } = await import('#core/verify/status/status.ts');
+  const selection =
+    typeof artifact === 'string' && artifact
+      ? ({ kind: 'artifact', artifactId: artifact } as const)
+      : ({ kind: 'all' } as const);
+  const { satisfied, artifacts, evals } = await currentStatus(workspace, { selection, recursive: true });
+  return {
+    text: JSON.stringify({
+      satisfied,
+      artifacts: artifacts.map(({ id, state, satisfied }) => ({ id, state, satisfied })),
+      evals: evals.map(({ id, title, kind, state, reason }) => ({ id, title, kind, state, reason })),
+    }),
+  };
+}
+
+async function verify(run: Run, { artifact }: JsonObject): Promise<ToolResult> {
+  if (typeof artifact !== 'string') throw new SignalboxError('invalid-arguments', `'artifact' is required, as text.`);
+  const { verifyForSession } = await import('#core/verify/run/session-verify.ts');
+  const note = {
+    sessionId: run.root.session.id,
+    changedFiles: [...new Set(mountFilesChanged(run, run.root.session))].sort(),
+  };
+  const { outcome, runId, message, failures, signOffs } = await verifyForSession(
+    run.workspace,
+    artifact,
+    note,
+    run.signal,
+  );
+  run.signal.throwIfAborted();
+  run.commit([{ type: 'artifact.verified', artifact, runId, outcome }]);
+  if (outcome === 'sign-off') {
+    throw suspension(run, {
+      kind: 'sign-off',
+      reason: message,
+      runId,
+      requests: signOffs.map(({ requestId }) => requestId),
+    });
+  }
+  const failed = failures.map(({ evalId, status }) => ({ evalId, status }));
+  return {
+    text: JSON.stringify({ satisfied: outcome === 'satisfied', message, failed }),
+    isError: outcome === 'error',
+  };
+}
+
+/** By a session and all its descendants. */
+function mountFilesChanged(run: Run, session: Session): string[] {
+  const children = [...session.children.values()].filter(({ id, mocked }) => !mocked && findSummary(run.workspace, id));
+  return [
+    ...session.mountFilesChanged,
+    ...children.flatMap(({ id }) => mountFilesChanged(run, loadSession(run.workspace, id))),
+  ];
+}

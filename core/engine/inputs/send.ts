@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { zoneOf } from '#core/domain/resources/paths.ts';
+import type { Origin, Rehearsal, ReplySource, SessionEvent } from '#core/domain/session/events.ts';
+import { isFinished } from '#core/domain/session/session.ts';
+import { DOTTED_PATH, readPath } from '#core/domain/workflow/variables.ts';
+import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { abandonChildren, cancellation } from '../session/abandon.ts';
+import { disabledReason, type Firing, openTurn, recordSpec, triggerOf } from '../session/firing.ts';
+import { loadRecording } from '../session/recordings.ts';
+import type { Run } from '../session/run.ts';
+import { reconcileFiles } from '../session/session-files.ts';
+import { currentSources, type Sources } from '../session/sources.ts';
+import { planDelivery, planReply } from './answers.ts';
+import { type Accepted, type Plan, sessionsOf } from './sessions.ts';
+
+/** A source of replies as a caller names it. A recording is named by its path below the workflow's `tests/`. */
+export type ReplyChoice =
+  | Exclude<ReplySource, { kind: 'recording' }>
+  | { kind: 'recording'; name: string; paceMs?: number };
+
+export interface Sending extends Firing {
+  workflow: string;
+  session?: string;
+  /** Where in the variables the session's id is. It outranks the trigger's own `session`. */
+  sessionPath?: string;
+  /** Refuse with `session-exists` unless this starts the session: a firing that is tried twice then counts once. */
+  onlyNew?: boolean;
+  /** These three are fixed when the session is created. */
+  origin: Origin;
+  replies?: ReplyChoice;
+  rehearsal?: Rehearsal;
+  /** Called with the session's id before anything is committed. */
+  onSession?: (id: string, warning?: string) => void;
+}
+
+/** A message or firing. It opens a turn, or goes to a parked session as a delivery or a question. */
+export async function send(workspace: Workspace, sending: Sending): Promise<Accepted> {
+  await prepareWorkflow(workspace, sending.workflow);
+  // A parked session runs on its pinned sources, so it must stay reachable while the file is broken.
+  let sources: Sources | undefined;
+  const current = (): Sources => (sources ??= currentSources(workspace, sending.workflow));
+  const { id, warning } =
+    sending.session === undefined ? sessionIdOf(current(), sending) : { id: sending.session, warning: undefined };
+  if (id.includes('~')) throw unusable(id, 'only the ids of sub-workflow sessions have a "~"');
+  sending.onSession?.(id, warning);
+
+  const plan = (run: Run): Plan | Promise<Plan> => {
+    const { seq, status, workflow } = run.session;
+    if (seq === 0) return planTurn(run, current(), sending);
+    if (sending.onlyNew) throw new SignalboxError('session-exists', `Session ${id} exists already.`);
+    if (workflow !== sending.workflow) throw unusable(id, `it is a session of workflow '${workflow}'`);
+    if (isFinished(status)) return planTurn(run, current(), sending);
+    if (status === 'awaiting_input') return planDelivery(run, sending);
+    if (status === 'awaiting_decision') return planReply(run, sending.message ?? '');
+    const state =
+      status === 'paused' ? 'is paused in the debugger' : 'is running, or was interrupted and needs resuming';
+    throw new SignalboxError('session-not-resumable', `Session ${id} ${state}, so it cannot take a message.`);
+  };
+  return sessionsOf(workspace).enter(id, plan, { create: true });
+}
+
+function sessionIdOf(
+  { workflow }: Sources,
+  { trigger, sessionPath, variables }: Sending,
+): { id: string; warning?: string } {
+  if (sessionPath !== undefined && !DOTTED_PATH.test(sessionPath)) {
+    throw new SignalboxError(
+      'usage',
+      `The session path "${sessionPath}" must be a dotted path over the variables, such as thread.id.`,
+    );
+  }
+  const path = sessionPath ?? workflow.triggers.get(trigger)?.session;
+  const found = path === undefined ? undefined : readPath(variables, path);
+  if (typeof found === 'number' || (typeof found === 'string' && found !== '')) return { id: String(found) };
+  const warning = path && `The session path "${path}" names nothing in the variables, so this starts a new session.`;
+  return { id: `session-${randomUUID()}`, warning };
+}
+
+async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<Plan> {
+  const { session } = run;
+  const { origin, rehearsal } = sending;
+  triggerOf(sources.workflow, sending.trigger);
+  // Someone who is there is told at once. An unattended firing leaves a rejected turn as its trace.
+  if (sources.workflow.disabled && (origin === 'cli' || origin === 'app')) {
+    throw new SignalboxError('disabled', disabledReason(sources.workflow));
+  }
+  if (session.seq === 0) checkNewId(run);
+  const before: SessionEvent[] =
+    session.seq === 0
+      ? [
+          {
+            type: 'session.created',
+            workflow: sending.workflow,
+            origin,
+            replies: await replySource(run, sending.workflow, sending.replies),
+            rehearsal,
+          },
+        ]
+      : await reconcileFiles(run);
+  // The stand-ins for mounts are needed to check the firing, before the event that holds them is applied.
+  if (session.seq === 0) session.rehearsal = rehearsal;
+  // A turn that ended in an error kept its children for a resume, which is now not to come.
+  const left = abandonChildren(run, cancellation('Its caller began another turn.'));
+  const events = [...before, ...left.events, ...(await openTurn(run, sources, sending))];
+  return { disposition: 'turn', changes: [[run, events], ...left.changes], onCommitted: () => recordSpec(run) };
+}
+
+export async function replySource(
+  run: Run,
+  workflow: string,
+  choice: ReplyChoice = { kind: 'provider' },
+): Promise<ReplySource> {
+  if (choice.kind !== 'recording') return choice;
+  const { text, recording } = await loadRecording(run.workspace, workflow, choice.name);
+  return { ...choice, hash: run.blobs.add(text), scripted: recording.scripted };
+}
+
+function checkNewId({ session: { id }, catalog }: Run): void {
+  const [first = '', ...rest] = id.replace(/^\/+/, '').split('/');
+  if (id.trim() === '' || id.length > 1000 || /\p{Cc}/u.test(id))
+    throw unusable(id, 'an id is one line of 1 to 1,000 characters');
+  if ([first, ...rest].includes('..')) throw unusable(id, 'it has a ".." segment');
+  if (zoneOf(first) !== 'session' || catalog.mounts.some(({ name }) => name.split('/')[0] === first)) {
+    throw unusable(id, `"${first}" is the name of a session area or a mount`);
+  }
+}
+
+function unusable(id: string, why: string): SignalboxError {
+  return new SignalboxError('usage', `The session id ${JSON.stringify(id.slice(0, 200))} cannot be used: ${why}.`);
+}

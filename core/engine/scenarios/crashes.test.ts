@@ -1,0 +1,34 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { NO_DAMAGE, ordeal } from '../testing/ordeal.ts';
+
+it(
+  'repeats no effect and loses no step when a real process is killed at each kind of commit',
+  { timeout: 600_000 },
+  async () => {
+    const whole = await ordeal();
+    await whole.finish();
+    expect(whole.damage()).toEqual(NO_DAMAGE);
+
+    // Every point around an outside effect, and a seeded pick among the points of each other name.
+    const byName = Map.groupBy(new Set(whole.points()), (point) => point.split('#')[0]);
+    const points = [...byName].flatMap(([name, same]) =>
+      /^before .*call\.finished.*mail__/.test(name)
+        ? same
+        : fc.sample(fc.constantFrom(...same), { seed: 7, numRuns: 1 }),
+    );
+    expect(points.length).toBeGreaterThan(30);
+
+    const lane = async () => {
+      for (let killAt; (killAt = points.shift());) {
+        const run = await ordeal();
+        expect({ killAt, deaths: await run.finish({ killAt }), ...run.damage() }).toEqual({
+          killAt,
+          deaths: 1,
+          ...NO_DAMAGE,
+        });
+      }
+    };
+    await Promise.all([lane(), lane()]);
+  },
+);

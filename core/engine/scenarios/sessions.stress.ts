@@ -1,0 +1,52 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { signalbox } from '../../../cli/testing/signalbox.ts';
+import { approvals, idsUpTo, sent } from '../testing/approvals.ts';
+import { NO_DAMAGE, ordeal } from '../testing/ordeal.ts';
+
+const KILLS = 500;
+
+it(`repeats no effect and loses no step over ${KILLS} kills at random moments`, async () => {
+  // A process is killed within a little more than the longest that one has needed to finish.
+  let lifeMs = 0;
+  const time = (process) => void process.then(({ durationMs }) => (lifeMs = Math.max(lifeMs, durationMs)));
+  await (await ordeal()).finish({ watch: time });
+  const shares = fc.sample(fc.noBias(fc.integer({ min: 150, max: 1100 })), { seed: 11, numRuns: 20 * KILLS });
+
+  let [kills, sessions] = [0, 0];
+  while (kills < KILLS) {
+    const run = await ordeal();
+    const watch = (process) => {
+      const timer = setTimeout(() => process.kill('SIGKILL'), (shares.pop() * lifeMs) / 1000);
+      void process.then(() => clearTimeout(timer));
+    };
+    kills += await run.finish({ watch });
+    sessions++;
+    expect(run.damage()).toEqual(NO_DAMAGE);
+  }
+  console.log(`${kills} kills in ${sessions} sessions: 0 repeated effects, 0 lost steps.`);
+});
+
+it('runs 100 sessions at once, each with its own files and exactly one effect', async () => {
+  const s = await approvals();
+  const ids = idsUpTo(100);
+  const run = async (session) => [
+    (await s.send({ session, message: session })).kind,
+    (await s.decide('done', { session })).kind,
+  ];
+  expect(await Promise.all(ids.map(run))).toEqual(ids.map(() => ['parked', 'completed']));
+  expect(sent(s)).toEqual(ids.map((id) => `count ${id}`).sort());
+});
+
+it('lets two processes race for every start and every decision of one workspace', async () => {
+  const s = await approvals();
+  const ids = idsUpTo(25);
+  const twice = (...args) => Promise.all([1, 2].map(() => signalbox(args, { root: s.root, env: s.model.env })));
+  for (const id of ids) {
+    await twice('run', id, '--session', id);
+    expect(s.events('turn.opened', id)).toHaveLength(1);
+    const [won, lost] = (await twice('decide', id, '--to', 'done')).sort((a, b) => a.exitCode - b.exitCode);
+    expect([won.exitCode, lost.exitCode, lost.stderr]).toEqual([0, 1, expect.stringContaining('already decided')]);
+  }
+  expect(sent(s)).toEqual(ids.map((id) => `count ${id}`).sort());
+});

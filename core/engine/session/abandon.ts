@@ -1,0 +1,43 @@
+import { loadSession } from '#core/adapters/journal/read.ts';
+import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
+import { isFinished } from '#core/domain/session/session.ts';
+import { addUsage, type UsageTotal } from '#core/domain/session/usage.ts';
+import type { Change, Run } from './run.ts';
+
+interface Abandoned {
+  /** For the run itself: the end of each child that it had no result from. */
+  events: SessionEvent[];
+  /** For its descendants. */
+  changes: Change[];
+  /** That of the whole tree. */
+  usage: UsageTotal;
+}
+
+/** Gives up on a run's children, so that none is left open and what they used is counted. */
+export function abandonChildren(run: Run, ended: EventOf<'turn.ended'>): Abandoned {
+  const all: Abandoned = { events: [], changes: [], usage: run.session.usage };
+  for (const { id, status, mocked, usage } of run.session.children.values()) {
+    if (status === 'finished' || mocked) {
+      all.usage = addUsage(all.usage, usage);
+      continue;
+    }
+    const child = run.child(loadSession(run.workspace, id));
+    const below = abandonChildren(child, ended);
+    const events = isFinished(child.session.status) ? below.events : [...below.events, ended];
+    if (events.length > 0) all.changes.push([child, events]);
+    all.changes.push(...below.changes);
+    all.events.push({ type: 'child.finished', child: id, status: 'error', reason: ended.reason, usage: below.usage });
+    all.usage = addUsage(all.usage, below.usage);
+  }
+  return all;
+}
+
+/** What ends a run's turn, and those of its descendants. */
+export function endTree(run: Run, ended: EventOf<'turn.ended'>): Change[] {
+  const { events, changes } = abandonChildren(run, ended);
+  return [[run, [...events, ended]], ...changes];
+}
+
+export function cancellation(reason: string): EventOf<'turn.ended'> {
+  return { type: 'turn.ended', status: 'failed', code: 'turn-cancelled', reason };
+}

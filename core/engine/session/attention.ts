@@ -1,0 +1,20 @@
+import type { Park } from '#core/domain/session/parks.ts';
+import { titleOf } from '#core/features/inbox/queue.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+const HEADLINES: Partial<Record<Park['kind'], string>> = {
+  decision: 'Waiting for a decision',
+  reapproval: 'A fork needs a decision again',
+  'repeat-effect': 'A fork may repeat an action',
+  'unknown-outcome': 'Did this action happen?',
+  input: 'Waiting for input',
+};
+
+/** Asks for a person's attention, unless the park will end by itself or is announced by another part. */
+export function announce(workspace: Workspace, park: Park, sessionTitle?: string): void {
+  const title = HEADLINES[park.kind];
+  if (!title || (park.kind === 'input' && park.resumeAt)) return;
+  const body = `${sessionTitle ?? park.workflow}: ${titleOf(park)}`;
+  const route = `#/inbox/${park.id}?workspace=${workspace.id}`;
+  workspace.core.events.emit({ type: 'attention', workspace: workspace.id, title, body, route });
+}

@@ -1,0 +1,46 @@
+import type { Answer, CallSubject } from '#core/domain/session/parks.ts';
+import { service } from '#core/platform/scope.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { suspension } from './parking.ts';
+import type { Run } from './run.ts';
+
+export interface Breakpoints {
+  states: string[];
+  tools: string[];
+  refusals: boolean;
+  /** Stop at the next chance. */
+  stepping: boolean;
+}
+
+/** By root session. They live in this process's memory alone, so they never stop an unattended session. */
+export const breakpointsOf = service((_workspace: Workspace) => new Map<string, Breakpoints>());
+
+type Point =
+  | { at: 'state' | 'model' }
+  | { at: 'call'; call: CallSubject }
+  | { at: 'refusal'; call: CallSubject; refusal: string };
+
+/** Pauses at this point of the step `stepKey` if asked to. After a pause, gives what the person answered. */
+export function checkpoint(run: Run, stepKey: string, point: Point): Answer | undefined {
+  const key = `${stepKey}@${point.at}`;
+  const answer = run.session.steps.get(key)?.answers?.breakpoint;
+  const breakpoints = breakpointsOf(run.workspace).get(run.root.session.id);
+  if (!answer && breakpoints && isHit(run, breakpoints, point)) {
+    throw suspension(run, { kind: 'breakpoint', key, ...point });
+  }
+  return answer;
+}
+
+function isHit(run: Run, { states, tools, refusals, stepping }: Breakpoints, point: Point): boolean {
+  switch (point.at) {
+    case 'state':
+      // A step into an agent state stops at its model call, which comes next.
+      return (!run.parent && states.includes(run.session.state)) || (stepping && run.state.kind !== 'agent');
+    case 'model':
+      return stepping;
+    case 'call':
+      return stepping || tools.includes(point.call.tool);
+    case 'refusal':
+      return refusals;
+  }
+}

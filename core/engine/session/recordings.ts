@@ -1,0 +1,79 @@
+import { globSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { readBlob } from '#core/adapters/journal/blobs.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
+import { workflowFile } from '#core/domain/workflow/spec.ts';
+import { service } from '#core/platform/scope.ts';
+import { readTextIfPresent } from '#core/platform/storage/files.ts';
+import { inBackground } from '#core/workspace/background/background.ts';
+import { ParsedTexts } from '#core/workspace/catalog/parsed-texts.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import type { Run } from './run.ts';
+
+const SUFFIX = '.recording.yaml';
+
+/** The workspace-relative path of a recording. Its name, like a case's id, is its path below `tests/`. */
+export function recordingFile(workflow: string, name: string): string {
+  return workflowFile(workflow, `tests/${name}${SUFFIX}`);
+}
+
+export function recordingNames(workspace: Workspace, workflow: string): string[] {
+  const files = globSync(`**/*${SUFFIX}`, { cwd: join(workspace.root, workflowFile(workflow, 'tests')) });
+  return files.map((file) => file.slice(0, -SUFFIX.length).replaceAll(sep, '/')).sort();
+}
+
+/** A session reads its recording when it starts, and again after each park. */
+const parsedOf = service(
+  (workspace: Workspace) =>
+    new ParsedTexts(workspace, parseRecording, (text, file) => inBackground(workspace, 'parseRecording', text, file)),
+);
+
+export function readRecording(
+  workspace: Workspace,
+  workflow: string,
+  name: string,
+): { text: string; recording: Recording } {
+  const text = textOf(workspace, workflow, name);
+  return { text, recording: parsedOf(workspace).get(text, recordingFile(workflow, name)) };
+}
+
+/** `readRecording`, with the thread kept free. */
+export async function loadRecording(
+  workspace: Workspace,
+  workflow: string,
+  name: string,
+): Promise<{ text: string; recording: Recording }> {
+  await parsedOf(workspace).prepare(textOf(workspace, workflow, name), recordingFile(workflow, name));
+  return readRecording(workspace, workflow, name);
+}
+
+function textOf(workspace: Workspace, workflow: string, name: string): string {
+  const file = recordingFile(workflow, name);
+  const isInTests = !`${workflow}/${name}`.split(/[/\\]/).includes('..');
+  const text = isInTests ? readTextIfPresent(join(workspace.root, file)) : undefined;
+  if (text !== undefined) return text;
+  const hint = didYouMean(name, recordingNames(workspace, workflow));
+  throw new SignalboxError('no-recording', `There is no recording at ${file}.${hint}`);
+}
+
+const playedOf = service(
+  ({ workspace, session: { workflow, replies } }: Run): { text?: string; file: string; recording?: Recording } =>
+    replies.kind === 'recording'
+      ? { text: readBlob(workspace, replies.hash).toString(), file: recordingFile(workflow, replies.name) }
+      : { file: '' },
+);
+
+/** The recording that a session plays, as it was when the session began. */
+export function recordingOf(run: Run): Recording | undefined {
+  const played = playedOf(run.root);
+  if (played.text === undefined) return undefined;
+  return (played.recording ??= parsedOf(run.workspace).get(played.text, played.file));
+}
+
+/** Does the parsing that `recordingOf` needs, with the thread kept free. */
+export async function prepareRecording(run: Run): Promise<void> {
+  const { text, file, recording } = playedOf(run.root);
+  if (text !== undefined && !recording) await parsedOf(run.workspace).prepare(text, file);
+}

@@ -1,0 +1,148 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { basename, extname } from 'node:path/posix';
+import { CHUNK_BYTES, hashAhead, loadBlob, maskAhead, storeAhead } from '#core/adapters/journal/ahead.ts';
+import type { Content } from '#core/adapters/journal/blobs.ts';
+import { lastSeq } from '#core/adapters/journal/read.ts';
+import { normalisePath } from '#core/domain/resources/paths.ts';
+import type { EventOf } from '#core/domain/session/events.ts';
+import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
+import type { Evidence } from '#core/domain/session/parks.ts';
+import { pace } from '#core/platform/pace.ts';
+import { maskedBytes } from '#core/platform/secrets.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import { redactorOf } from '#core/workspace/config/environment.ts';
+import { pendingWrites, placeFile, writeDraft } from './file-drafts.ts';
+import type { Run } from './run.ts';
+
+/** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
+export function fileChanged(run: Run, path: string, content: Content | null): EventOf<'file.changed'> {
+  if (content === null) return { type: 'file.changed', path };
+  // Masked here, and not only in the journal, so that the folder holds what the journal would restore.
+  const bytes = maskedBytes(content, redactorOf(run.workspace));
+  return written(path, bytes, sha256(bytes));
+}
+
+function written(path: string, content: Uint8Array, hash: string, draft?: string): EventOf<'file.changed'> {
+  const event = { type: 'file.changed', path, content: { hash, bytes: content.length } } as const;
+  pendingWrites.set(event, { content, draft });
+  return event;
+}
+
+/** `fileChanged` for each file. A large one is masked, hashed, stored and written first, so that the commit stays short. */
+export async function filesChanged(
+  run: Run,
+  changes: readonly { path: string; content: Content | null }[],
+): Promise<EventOf<'file.changed'>[]> {
+  const events: EventOf<'file.changed'>[] = [];
+  for (const { path, content } of changes) {
+    events.push(isLarge(content) ? await largeFileChanged(run, path, content) : fileChanged(run, path, content));
+  }
+  return events;
+}
+
+async function largeFileChanged(run: Run, path: string, content: Uint8Array): Promise<EventOf<'file.changed'>> {
+  const bytes = await maskAhead(run.workspace, content);
+  const hash = await hashAhead(bytes);
+  await storeAhead(run.workspace, hash, () => bytes);
+  return written(path, bytes, hash, await writeDraft(run.workspace, bytes));
+}
+
+/** A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. `taken` holds those not yet committed. */
+export function attachmentPath(run: Run, name: string, taken: { has(path: string): boolean }): string {
+  const plain = basename(name.replaceAll('\\', '/'))
+    .replaceAll(/[\p{C}\p{Default_Ignorable_Code_Point}:*?"<>|]/gu, '_')
+    .replace(/[.\s]+$/, '')
+    .trim();
+  const extension = extname(plain).slice(0, 16);
+  const stem = basename(plain, extname(plain)).slice(0, 64).toWellFormed().trim() || 'file';
+  for (let copy = 0; ; copy++) {
+    const path = `scratchpad/attachments/${stem}${copy > 0 ? `-${copy}` : ''}${extension}`;
+    if (!taken.has(path) && !run.session.files.get(path) && !run.files().find(path)) return path;
+  }
+}
+
+/** A file is written right after its commit. One that changed later than this was not changed by that write. */
+const WRITE_MS = 10_000;
+
+/**
+ * Makes the session's folder and its journal agree, and gives the events that still need committing. A file that a
+ * person edited is taken into the journal; any other difference is a write that a crash lost, and is made again.
+ * Only an interrupted session can have lost a write that kept the file's size.
+ */
+export async function reconcileFiles(run: Run): Promise<EventOf<'file.changed'>[]> {
+  const { status, stoppedAt, filesChangedAt } = run.session;
+  const interrupted = status === 'running';
+  const files = run.files();
+  const edits: EventOf<'file.changed'>[] = [];
+  for (const [path, version] of run.session.files) {
+    if (files.mountOf(path)) continue;
+    await pace();
+    const found = files.find(path);
+    const stats = found?.kind === 'file' ? found.stats : undefined;
+    const writtenBy = Math.min((filesChangedAt.get(path) ?? 0) + WRITE_MS, interrupted ? Infinity : stoppedAt);
+    // A file that is moved or copied into place may keep its old `mtime`.
+    const edited = stats !== undefined && Math.max(stats.mtimeMs, stats.ctimeMs) > writtenBy;
+    if (!interrupted && !edited && stats?.size === version?.bytes) continue;
+    const content = found && stats && (await readContent(found.real, stats.size));
+    if ((content && (await hashAhead(content))) === version?.hash) continue;
+    if (content && edited) edits.push(...(await filesChanged(run, [{ path, content }])));
+    else if (found?.kind !== 'folder') await restoreFile(run, path, version?.hash);
+  }
+  return edits;
+}
+
+async function restoreFile(run: Run, path: string, hash?: string): Promise<void> {
+  const { workspace, session } = run;
+  const content = hash ? await loadBlob(workspace, hash) : null;
+  const draft = isLarge(content) ? await writeDraft(workspace, content) : undefined;
+  workspace.closing.throwIfAborted();
+  // If another input has taken the session on meanwhile, the files are its to write, and this run will commit nothing.
+  if (lastSeq(workspace, session.id) === session.seq) placeFile(run.files(), { path, content }, draft);
+}
+
+/** `reconcileFiles` as a step of its own, for a run that holds the lease. */
+export async function recoverFiles(run: Run): Promise<void> {
+  const edits = await reconcileFiles(run);
+  if (edits.length > 0) run.commit(edits);
+}
+
+/** Evidence as it is now, with its contents staged for the run's next commit. A file too large to keep is only hashed. */
+export async function readEvidence(run: Run, paths: readonly string[]): Promise<Evidence[]> {
+  const read: Evidence[] = [];
+  for (const path of paths) read.push({ path, ...(await versionOf(run, normalisePath(path) ?? '')) });
+  return read;
+}
+
+async function versionOf(run: Run, path: string): Promise<Omit<Evidence, 'path'> | undefined> {
+  const found = run.files().find(path);
+  // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
+  if (found?.kind !== 'file' || !found.stats) return run.session.files.get(path);
+  const bytes = found.stats.size;
+  if (bytes > MAX_FILE_BYTES) return { hash: await hashFile(found.real, run.signal), bytes };
+  const content = await readContent(found.real, bytes);
+  return { hash: run.blobs.add(content, await hashAhead(content)), bytes: content.length };
+}
+
+async function hashFile(real: string, signal: AbortSignal): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(real, { highWaterMark: CHUNK_BYTES, signal })) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+/** Spares the run's next commit the storing of the large files that are staged for it. */
+export async function storeStagedAhead({ workspace, blobs }: Run): Promise<void> {
+  for (const [hash, content] of blobs) {
+    if (isLarge(content)) await storeAhead(workspace, hash, () => maskAhead(workspace, content));
+  }
+}
+
+/** Reads a small file at once, which is the quicker, and a large one with the thread kept free. */
+export function readContent(real: string, bytes: number): Buffer | Promise<Buffer> {
+  return bytes > CHUNK_BYTES ? readFile(real) : readFileSync(real);
+}
+
+export function isLarge(content: Content | null): content is Uint8Array {
+  return content instanceof Uint8Array && content.length > CHUNK_BYTES;
+}

@@ -1,0 +1,94 @@
+import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { type Blobs, readBlob } from '#core/adapters/journal/blobs.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { EventOf } from '#core/domain/session/events.ts';
+import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
+import { canonicalSpec, specHash } from '#core/domain/workflow/hash.ts';
+import type { ParsedWorkflow } from '#core/domain/workflow/parse.ts';
+import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
+import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
+import { findWorkflow, loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+export const PERSONA_FILE = 'AGENTS.md';
+export const PLATFORM_PROMPT_FILE = '.platform/system/GRAPH_STATE.md';
+
+/** All that a turn runs on: a workflow, its scripts and its prompts, as they were when the turn opened. */
+export interface Sources {
+  workflow: Workflow;
+  /** Texts by workspace-relative path. */
+  files: Readonly<Record<string, string>>;
+}
+
+/** The workflow as it is on disk. Throws when it does not load. */
+export function currentSources(workspace: Workspace, slug: string): Sources {
+  const { workflow, text } = loadWorkflow(workspace, slug);
+  return sourcesOf(workspace, workflow, text);
+}
+
+export function sourcesOf(workspace: Workspace, workflow: Workflow, text: string): Sources {
+  const scripts = [...workflow.states.values()].flatMap((state) =>
+    [state, ...state.before, ...state.after].flatMap((part) => ('script' in part ? part.script : [])),
+  );
+  const own = ['WORKFLOW.md', ...new Set(scripts)].map((file) => workflowFile(workflow.slug, file));
+  const files: Record<string, string> = { [workflowFile(workflow.slug)]: text };
+  for (const file of [PERSONA_FILE, PLATFORM_PROMPT_FILE, ...own]) {
+    const path = join(workspace.root, file);
+    const content = readTextIfPresent(path);
+    if (content === undefined) continue;
+    // A link could have any file of the user's sent to a model.
+    if (!realpathSync.native(path).startsWith(workspace.root + sep)) workspace.requireTrust(`follow the link ${file}`);
+    files[file] = content;
+  }
+  return { workflow, files };
+}
+
+function runnable({ workflow, diagnostics }: ParsedWorkflow): Workflow {
+  if (workflow) return workflow;
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  throw new SignalboxError('invalid-workflow', errors.map(formatDiagnostic).join('\n'));
+}
+
+/** The event that pins a session to `sources`, whose texts go into `blobs`. */
+export function pin({ workflow, files }: Sources, blobs: Blobs): EventOf<'sources.pinned'> {
+  const manifest = Object.fromEntries(Object.entries(files).map(([file, text]) => [file, blobs.add(text)]));
+  return {
+    type: 'sources.pinned',
+    sources: blobs.add(JSON.stringify(manifest)),
+    specHash: specHash(workflow, sha256),
+    contract: workflow.contract,
+  };
+}
+
+export function pinnedFiles(workspace: Workspace, hash: string): Sources['files'] {
+  const manifest: Record<string, string> = JSON.parse(readBlob(workspace, hash).toString());
+  return Object.fromEntries(
+    Object.entries(manifest).map(([file, content]) => [file, readBlob(workspace, content).toString()]),
+  );
+}
+
+export function pinnedSources(workspace: Workspace, slug: string, hash: string): Sources {
+  const files = pinnedFiles(workspace, hash);
+  const text = files[workflowFile(slug)] ?? '';
+  const current = findWorkflow(workspace, slug);
+  return { workflow: runnable(current?.text === text ? current : parsedWorkflowsOf(workspace).get(text, slug)), files };
+}
+
+/** Does the parsing that `pinnedSources` needs, with the thread kept free. */
+export async function preparePinned(workspace: Workspace, slug: string, hash: string): Promise<void> {
+  const text = pinnedFiles(workspace, hash)[workflowFile(slug)] ?? '';
+  await prepareWorkflow(workspace, slug);
+  if (findWorkflow(workspace, slug)?.text !== text) await parsedWorkflowsOf(workspace).prepare(text, slug);
+}
+
+/** The audit copy of a spec that the workspace format keeps under `sessions/_specs`. */
+export function saveSnapshot(workspace: Workspace, workflow: Workflow, hash: string): void {
+  const folder = join(workspace.root, 'sessions', '_specs');
+  const path = join(folder, `${hash}.json`);
+  const text = canonicalSpec(workflow);
+  // A full disk or a crash can leave a part of it.
+  if (statSync(path, { throwIfNoEntry: false })?.size === Buffer.byteLength(text)) return;
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(path, text);
+}

@@ -1,0 +1,133 @@
+import { describeScriptError } from '#core/adapters/sandbox/results.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import type { SessionEvent } from '#core/domain/session/events.ts';
+import { valuesAtEntry } from '#core/domain/session/session.ts';
+import { listOf } from '#core/domain/workflow/diagnostics.ts';
+import { isTerminal, type State, workflowFile } from '#core/domain/workflow/spec.ts';
+import { completion, failure } from '../calls/endings.ts';
+import { runScript } from '../calls/scripts.ts';
+import { converse } from '../calls/side-conversation.ts';
+import { deadlineOf } from '../conversation/replies.ts';
+import { edgeLines } from '../prompt/state.ts';
+import { abandonChildren, cancellation } from '../session/abandon.ts';
+import type { Intent } from '../session/call.ts';
+import { isOwnFailure } from '../session/faults.ts';
+import { type Change, commitTogether, type Run } from '../session/run.ts';
+
+type Automated = Extract<State, { kind: 'code' | 'grader' }>;
+type Ran = { error?: string; console?: string[]; events?: SessionEvent[]; changes?: Change[] };
+
+const GRADER_CALLS = 50;
+const GRADER_PREAMBLE = `You grade one step of a workflow session. Read the session with archmax_get_history, and any files that you need. Then decide by the criteria below: call archmax_advance once, or archmax_raise if no transition fits. Your reason is all that the next state learns from you. Text alone decides nothing.`;
+
+/** Runs a code or grader state. What it decides takes effect here, in one commit, after its run has ended. */
+export async function runAutomated(run: Run, state: Automated): Promise<void> {
+  const { kind, slug } = state;
+  const key = `${run.session.visit.seq}/${kind}`;
+  const intent: Intent = { messages: [] };
+  const startedAt = performance.now();
+  const ran = await (state.kind === 'code' ? runCode(run, key, state.script, intent) : runGrader(run, key, intent));
+
+  const { decision } = intent;
+  const undecided = !decision && !(kind === 'code' && isTerminal(state));
+  // An error cancels a move, but not a raise.
+  const error =
+    decision?.kind === 'raise'
+      ? undefined
+      : (ran.error ??
+        (undecided ? `${kind} state '${slug}' finished without calling archmax_advance or archmax_raise` : undefined));
+  const durationMs = Math.round(performance.now() - startedAt);
+  const finished: SessionEvent = {
+    type: 'automated.finished',
+    kind,
+    script: 'script' in state ? state.script : undefined,
+    error,
+    console: ran.console,
+    durationMs,
+  };
+  if (error !== undefined) {
+    const { events = [], changes = [] } = ran;
+    return commitTogether([[run, [...events, finished, ...failure(run, error)]], ...changes]);
+  }
+
+  const said = intent.messages.map((text): SessionEvent => ({ type: 'message.added', role: 'assistant', text }));
+  const spoken: SessionEvent[] = intent.spoken ? [{ type: 'text.spoken', text: intent.spoken }] : [];
+  if (!decision) return run.commit([finished, ...said, await completion(run)]);
+  const { reason } = decision;
+  const events: SessionEvent[] =
+    decision.kind === 'advance'
+      ? [
+          { type: 'state.entered', state: decision.to, via: kind, reason, evidence: decision.evidence },
+          { type: 'note.added', kind, text: `[${kind}] State '${slug}' advanced to '${decision.to}': ${reason}` },
+        ]
+      : [
+          { type: 'note.added', kind, text: `[${kind}] State '${slug}' raised '${decision.code}': ${reason}` },
+          { type: 'turn.ended', status: 'failed', code: decision.code, reason, raised: true },
+        ];
+  run.commit([finished, ...said, ...events, ...spoken]);
+}
+
+async function runCode(run: Run, key: string, script: string, intent: Intent): Promise<Ran> {
+  const { session } = run;
+  const variables = valuesAtEntry(session);
+  const filename = workflowFile(session.workflow, script);
+  const source = run.sources.files[filename];
+  if (source === undefined) return { error: `code state '${session.state}' has no file ${filename}` };
+  const input = { state: session.state, trigger: variables.trigger ?? '', variables };
+  const result = await runScript(run, { key, caller: 'code', filename, source, input, intent });
+  return {
+    error: result.ok ? undefined : `code state '${session.state}' failed: ${describeScriptError(result.error)}`,
+    console: result.console.length > 0 ? result.console : undefined,
+  };
+}
+
+async function runGrader(run: Run, key: string, intent: Intent): Promise<Ran> {
+  const { state, workflow } = run;
+  const { timeoutMs, maxTurns = GRADER_CALLS } = state.budget;
+  const signal = deadlineOf(state);
+  try {
+    const reply = await run.until(signal, (bounded) =>
+      converse(bounded, {
+        key,
+        caller: 'grader',
+        model: state.model ?? workflow.settings.model,
+        system: `${GRADER_PREAMBLE}\n\n${state.instructions ?? ''}`,
+        opening: [`You are the grader state '${state.slug}'. Its transitions:`, ...edgeLines(workflow, state)].join(
+          '\n',
+        ),
+        maxCalls: maxTurns,
+        intent,
+      }),
+    );
+    return reply ? {} : { error: `grader state '${state.slug}' has used its budget of ${maxTurns} model calls` };
+  } catch (error) {
+    if (!isOwnFailure(run, error)) throw error;
+    if (signal?.aborted) return cutOff(run, key, `grader state '${state.slug}' ran past its budget of ${timeoutMs} ms`);
+    return { error: `grader state '${state.slug}' failed: ${messageOf(error)}` };
+  }
+}
+
+/** Ends the calls and sub-workflows that a grader's deadline stopped, and names those that may have taken effect. */
+function cutOff(run: Run, graderKey: string, why: string): Ran {
+  const open = [...run.session.steps].flatMap(([key, { started, finished }]) =>
+    started && !finished && key.startsWith(`${graderKey}/`) ? started : [],
+  );
+  const ends = open.map(({ key, tool, args }): SessionEvent => {
+    const text = `Error: the call was stopped, since ${why}.`;
+    return {
+      type: 'call.finished',
+      key,
+      caller: 'grader',
+      tool,
+      args,
+      status: 'error',
+      text,
+      outside: 'real',
+      durationMs: 0,
+    };
+  });
+  const { events, changes } = abandonChildren(run, cancellation(`Its caller's ${why}.`));
+  const unsure = open.filter(({ repeatable }) => !repeatable).map(({ tool }) => tool);
+  const error = unsure.length > 0 ? `${why}, and its call of ${listOf(unsure)} may have taken effect` : why;
+  return { error, events: [...ends, ...events], changes };
+}

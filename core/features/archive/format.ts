@@ -1,0 +1,207 @@
+import * as z from 'zod';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { isObject } from '#core/domain/basics/json.ts';
+import { normalisePath, pathFormIssue } from '#core/domain/resources/paths.ts';
+import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
+import { MAX_SESSION_FILE_BYTES } from '#core/domain/session/limits.ts';
+
+export const FORMAT = 'signalbox-session';
+export const VERSION = 1;
+const MAX_DEPTH = 200;
+
+/** A session and its sub-workflows' sessions, root first, with all the content that they name by hash. */
+export interface SessionFile {
+  format: typeof FORMAT;
+  version: typeof VERSION;
+  sessions: { id: string; entries: Entry[] }[];
+  contents: Record<string, { text: string } | { base64: string }>;
+}
+
+const text = z.string();
+const count = z.number().nonnegative();
+const object = z.record(text, z.unknown());
+const hash = text.regex(/^[0-9a-f]{64}$/);
+const flag = z.boolean().optional();
+const texts = z.array(text);
+const instant = z.iso.datetime({ offset: true });
+const workflow = text.regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
+const path = text.refine(
+  (written) => written !== '' && normalisePath(written) === written && !pathFormIssue(written),
+  'must be a path inside the session',
+);
+
+const replies = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('provider'), model: text.optional() }),
+  z.object({
+    kind: z.literal('recording'),
+    name: text,
+    hash,
+    scripted: z.boolean(),
+    paceMs: count.max(5000).optional(),
+  }),
+  z.object({ kind: z.literal('person') }),
+]);
+const usage = z
+  .object({
+    inputTokens: count,
+    outputTokens: count,
+    cacheReadTokens: count,
+    cacheCreationTokens: count,
+    costUsd: count,
+  })
+  .partial();
+const usageTotal = usage.extend({ calls: count, uncounted: count, unpriced: count });
+const reply = z.looseObject({
+  role: z.literal('assistant'),
+  text,
+  toolCalls: z.array(z.looseObject({ id: text, name: text, args: object })).optional(),
+  reasoning: z.array(z.looseObject({ text })).optional(),
+});
+const message = z.discriminatedUnion('role', [
+  reply,
+  z.object({ role: z.literal('user'), text }),
+  z.looseObject({ role: z.literal('tool'), callId: text, name: text, text }),
+]);
+const prompt = z.looseObject({ system: hash, volatile: hash.optional(), tools: hash });
+const purpose = z.enum(['agent', 'parked', 'rubric', 'grader', 'summary']);
+const evidence = z.array(z.object({ path: text, hash: hash.optional(), bytes: count.optional() }));
+const park = z.looseObject({
+  kind: z.enum([
+    'decision',
+    'input',
+    'unknown-outcome',
+    'repeat-effect',
+    'reapproval',
+    'sign-off',
+    'breakpoint',
+    'person',
+  ]),
+  id: text,
+  session: text,
+  workflow,
+  state: text,
+  createdAt: instant,
+  ...z.object({ title: text, reason: text, instructions: text, evidence }).partial().shape,
+  transitions: z.array(z.looseObject({ to: text, description: text })).optional(),
+});
+const answer = z.looseObject({
+  to: text,
+  by: text.optional(),
+  comment: text.optional(),
+  evidence: evidence.optional(),
+});
+const ran = { console: texts.optional(), durationMs: count };
+
+/** What the fold and the views rely on in each event. Other fields pass as they are. */
+const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
+  'session.created': { workflow, replies },
+  'session.forked': { from: text, seq: count, replies },
+  'session.resumed': {},
+  'sources.pinned': { sources: hash, specHash: text, contract: count },
+  'turn.opened': { trigger: text, state: text },
+  'turn.ended': {
+    status: z.enum(['completed', 'rejected', 'failed']),
+    reason: text.optional(),
+    code: text.optional(),
+    raised: flag,
+  },
+  'event.delivered': { trigger: text },
+  'state.entered': {
+    state: text,
+    via: z.enum(['agent', 'human', 'reset', 'on_error', 'code', 'grader']),
+    reason: text.optional(),
+    evidence: texts.optional(),
+  },
+  'gate.passed': {},
+  'variables.set': { values: object, locked: texts },
+  'locks.released': { names: texts },
+  'file.changed': { path, content: z.object({ hash, bytes: count }).optional() },
+  'message.added': { role: z.enum(['user', 'assistant']), text },
+  'text.spoken': { text },
+  'note.added': { kind: text, text },
+  'prompt.changed': { prompt },
+  'model.asked': { key: text, purpose, prompt, messages: z.array(message) },
+  'model.replied': { purpose, key: text.optional(), message: reply, model: text, usage, durationMs: count },
+  'history.summarised': { upTo: count, text },
+  'call.started': { key: text, tool: text, args: object, changes: z.array(z.looseObject({ path: text })).optional() },
+  'call.finished': {
+    key: text,
+    caller: text,
+    tool: text,
+    args: object.optional(),
+    status: z.enum(['ok', 'error', 'refused']),
+    text,
+    durationMs: count,
+    refusal: z
+      .looseObject({ rule: text, reason: text, workflow: workflow.optional(), field: text.optional() })
+      .optional(),
+  },
+  'hook.finished': {
+    key: text,
+    state: text,
+    phase: text,
+    label: text,
+    verdict: z.enum(['ok', 'correct', 'veto', 'error']),
+    reason: text,
+    ...ran,
+  },
+  'automated.finished': { kind: z.enum(['code', 'grader']), script: text.optional(), error: text.optional(), ...ran },
+  'artifact.verified': { artifact: text, runId: text, outcome: z.enum(['satisfied', 'failed', 'error', 'sign-off']) },
+  'failure.noted': { reason: text },
+  'child.recovered': { workflow, args: object },
+  'wait.requested': { reason: text },
+  'park.opened': { park },
+  'park.answered': { request: text, answer },
+  'park.withdrawn': {},
+  'child.started': { key: text, child: text, workflow, args: object },
+  'child.parked': { child: text, usage: usageTotal },
+  'child.finished': { child: text, status: z.enum(['ok', 'error']), reason: text.optional(), usage: usageTotal },
+};
+
+const events = Object.entries(EVENTS).map(([type, shape]) => z.looseObject({ type: z.literal(type), ...shape }));
+type EventSchema = (typeof events)[number];
+const entry = z.object({
+  seq: z.int(),
+  at: z.int().min(0).max(8e15),
+  events: z.array(z.discriminatedUnion('type', events as [EventSchema, ...EventSchema[]])),
+});
+const fileSchema = z.object({
+  sessions: z.array(z.object({ id: text.regex(/^[^~]+(~\d{1,9}){0,8}$/), entries: z.array(entry).min(1) })).min(1),
+  contents: z.record(hash, z.union([z.strictObject({ text }), z.strictObject({ base64: text })])),
+});
+
+export function unreadable(why: string): SignalboxError {
+  return new SignalboxError('invalid-session-file', `This file cannot be imported: ${why}.`);
+}
+
+export function parseSessionFile(source: string): SessionFile {
+  if (Buffer.byteLength(source) > MAX_SESSION_FILE_BYTES)
+    throw unreadable(`it is over the limit of ${MAX_SESSION_FILE_BYTES / 1e6} MB`);
+  const data = parseJson(source);
+  if (!isObject(data) || data.format !== FORMAT) throw unreadable('it is not a session that Signalbox exported');
+  if (isDeeperThan(MAX_DEPTH, data)) throw unreadable(`it nests more than ${MAX_DEPTH} levels deep`);
+  if (data.version !== VERSION) {
+    throw unreadable(
+      `it is in format ${JSON.stringify(data.version)}, and this Signalbox reads format ${VERSION}. Update Signalbox`,
+    );
+  }
+  const issue = fileSchema.safeParse(data).error?.issues[0];
+  if (issue) throw unreadable(`it is damaged at ${issue.path.join('.')} (${issue.message})`);
+  return data as unknown as SessionFile;
+}
+
+function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    throw unreadable('it is not JSON, or was cut short');
+  }
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
+}
+
+/** Each hash that a text mentions. */
+export const HASHES = /\b[0-9a-f]{64}\b/g;

@@ -1,0 +1,105 @@
+import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
+import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { formatTomlDiagnostic } from '#core/domain/basics/toml.ts';
+import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { type ConfigDocument, parseConfig } from '#core/workspace/config/config-schema.ts';
+import { CONFIG_FILE } from '#core/workspace/config/config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
+import { spliceToml } from '#core/workspace/documents/toml-splice.ts';
+import { TABLES } from './firings.ts';
+import { folderProblem } from './folders.ts';
+import { readTiming } from './schedules.ts';
+import { forgetToken } from './tokens.ts';
+
+export type BindingKind = keyof typeof TABLES;
+
+/** What starts a workflow with nobody there. `values` are its keys in `signalbox.toml`. */
+export type Binding = {
+  [Kind in BindingKind]: { kind: Kind; name: string; values: ConfigDocument[(typeof TABLES)[Kind]][string] };
+}[BindingKind];
+
+export function bindingsOf(config: ConfigDocument): Binding[] {
+  return Object.entries(TABLES).flatMap(([kind, table]) =>
+    Object.entries(config[table]).map(([name, values]) => ({ kind, name, values }) as Binding),
+  );
+}
+
+/** Why a binding cannot fire, or why its firings would be refused. */
+export function bindingProblem(workspace: Workspace, binding: Binding): string | undefined {
+  if (binding.kind === 'schedule')
+    return (
+      readTiming(binding.values, Date.now()).problem ??
+      triggerProblem(workspace, binding, Object.keys(binding.values.variables ?? {}))
+    );
+  if (binding.kind === 'watch')
+    return folderProblem(workspace, binding.values) ?? triggerProblem(workspace, binding, [binding.values.variable]);
+  const { variable } = binding.values;
+  return triggerProblem(workspace, binding, variable ? [variable] : undefined);
+}
+
+/** `supplied` names the variables that each firing brings, where that is known beforehand. */
+function triggerProblem(workspace: Workspace, { values }: Binding, supplied?: string[]): string | undefined {
+  try {
+    const { triggers } = loadWorkflow(workspace, values.workflow).workflow;
+    const trigger = triggers.get(values.trigger);
+    if (!trigger)
+      return `The workflow ${values.workflow} has no trigger "${values.trigger}".${didYouMean(values.trigger, triggers.keys())}`;
+    const missing = trigger.requires.filter(({ name }) => supplied && !supplied.includes(name)).map(({ name }) => name);
+    return missing.length > 0
+      ? `The trigger "${trigger.id}" requires ${missing.join(', ')}, which this does not supply.`
+      : undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Adds a binding, or with `replace` changes the one of that name. Only the keys that differ are written. */
+export function saveBinding(
+  workspace: Workspace,
+  kind: BindingKind,
+  name: string,
+  values: JsonObject,
+  replace = false,
+): void {
+  editConfig(workspace, (text, config) => {
+    const old = bindingsOf(config).find((other) => other.kind === kind && other.name === name)?.values as
+      | JsonObject
+      | undefined;
+    if (old && !replace)
+      throw new SignalboxError('invalid-binding', `There is already one named "${name}". Choose another name.`);
+    if (/[:,[]null\b/.test(JSON.stringify(values, (_, value) => (typeof value === 'string' ? '' : value)))) {
+      throw new SignalboxError('invalid-binding', `${CONFIG_FILE} cannot hold null. Leave that value out.`);
+    }
+    const edited = Object.keys({ ...old, ...values })
+      .filter((key) => canonicalJson(old?.[key]) !== canonicalJson(values[key]))
+      .reduce((spliced, key) => spliceToml(spliced, [TABLES[kind], name, key], values[key]), text);
+
+    const binding = bindingsOf(parsed(edited, true)).find((other) => other.kind === kind && other.name === name);
+    const problem = binding ? bindingProblem(workspace, binding) : 'Name the workflow to start.';
+    if (problem) throw new SignalboxError('invalid-binding', problem);
+    return edited;
+  });
+}
+
+export function removeBinding(workspace: Workspace, kind: BindingKind, name: string): void {
+  editConfig(workspace, (text) => spliceToml(text, [TABLES[kind], name], undefined));
+  if (kind === 'webhook') forgetToken(workspace, name);
+}
+
+function editConfig(workspace: Workspace, edit: (text: string, config: ConfigDocument) => string): void {
+  const { text, version } = readDocument(workspace, CONFIG_FILE);
+  saveOrThrow(workspace, [{ path: CONFIG_FILE, text: edit(text, parsed(text)), replaces: version }]);
+  workspace.changed('automation');
+}
+
+/** A fault in text that was never saved has no line to point to. */
+function parsed(text: string, unsaved = false): ConfigDocument {
+  const result = parseConfig(CONFIG_FILE, text);
+  if (result.ok) return result.value;
+  const faults = result.diagnostics.map((fault) =>
+    unsaved ? `${fault.path}: ${fault.message}` : formatTomlDiagnostic(fault),
+  );
+  throw new SignalboxError('invalid-config', faults.join('\n'));
+}

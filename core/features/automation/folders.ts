@@ -1,0 +1,187 @@
+import { statSync } from 'node:fs';
+import { lstat, readdir, readFile, realpath } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import picomatch from 'picomatch';
+import { journalFileOf } from '#core/adapters/journal/connection.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Database } from '#core/platform/storage/database.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import type { Config } from '#core/workspace/config/config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { addFiring, countWaiting, firingId, isLate } from './firings.ts';
+import { storeOf } from './store.ts';
+
+type Watch = Config['watches'][string];
+
+const MAX_FILE_BYTES = 20_000_000;
+const MAX_ENTRIES = 50_000;
+/** Files beyond these wait in the folder, not in the database. */
+const MAX_WAITING = 20;
+/** A file is taken once it has stayed the same for this long, since it may still be being written. */
+const SETTLE_MS = 2000;
+/** Hidden files, and those of editors and browsers at work. */
+const PASSING = /^[.~]|~$|\.(tmp|part|partial|crdownload|download)$|^(thumbs\.db|desktop\.ini)$/i;
+
+interface FoundFile {
+  /** From the watched folder, with `/`. */
+  path: string;
+  bytes: number;
+  changedAt: number;
+  stamp: string;
+}
+
+export function folderProblem({ root }: Workspace, { path }: Watch): string | undefined {
+  const folder = resolve(root, path);
+  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? undefined : `There is no folder at ${folder}.`;
+}
+
+/** Forgets the files of watches that are gone. */
+export function keepWatches(workspace: Workspace, names: string[]): void {
+  storeOf(workspace).read((db) =>
+    db.prepare('DELETE FROM watches WHERE name NOT IN (SELECT value FROM json_each(?))').run(JSON.stringify(names)),
+  );
+}
+
+/**
+ * One watched folder. It is scanned, not subscribed to: that also works on network drives, and finds what arrived
+ * during sleep or while nothing ran. A file fires when its content is new under its name.
+ */
+export class WatchedFolder {
+  readonly #workspace: Workspace;
+  readonly #name: string;
+  readonly #watch: Watch;
+  /** Files that changed before this were there first, and do not fire. It is 0 once all those are on record. */
+  #since: number;
+  /** The stamp of each file that has been dealt with. */
+  readonly #handled: Map<string, string>;
+  #settling = new Map<string, { stamp: string; seenAt: number }>();
+
+  constructor(workspace: Workspace, name: string, watch: Watch, addedAt: number) {
+    this.#workspace = workspace;
+    this.#name = name;
+    this.#watch = watch;
+    [this.#since, this.#handled] = storeOf(workspace).write((db) => {
+      db.prepare('DELETE FROM watches WHERE name = ? AND rule != ?').run(name, this.#rule);
+      this.#register(db, addedAt);
+      const since = db.prepare('SELECT since FROM watches WHERE name = ?').pluck().get(name) as number;
+      const stamps = db.prepare('SELECT path, stamp FROM watched_files WHERE watch = ?').raw().all(name);
+      return [since, new Map(stamps as [string, string][])];
+    });
+  }
+
+  /** Stores a firing for each file that has arrived and settled. Throws what it could not read, after the rest. */
+  async scan(runningSince: number): Promise<void> {
+    const now = Date.now();
+    const fresh = (await this.#list()).filter(({ path, stamp }) => this.#handled.get(path) !== stamp);
+    const before = this.#settling;
+    this.#settling = new Map(
+      fresh.map(({ path, stamp }) => [
+        path,
+        before.get(path)?.stamp === stamp ? before.get(path)! : { stamp, seenAt: now },
+      ]),
+    );
+
+    let unreadable: SignalboxError | undefined;
+    for (const file of fresh.sort((a, b) => a.changedAt - b.changedAt)) {
+      const { seenAt } = this.#settling.get(file.path)!;
+      // An empty file is most often one whose content has yet to come.
+      if (file.changedAt >= this.#since && (Math.abs(now - seenAt) < SETTLE_MS || file.bytes === 0)) continue;
+      if (storeOf(this.#workspace).read((db) => countWaiting(db, 'watch', this.#name))! >= MAX_WAITING) break;
+      try {
+        await this.#take(file, isLate(file.changedAt, file.changedAt, runningSince));
+      } catch (error) {
+        if (error instanceof SignalboxError || this.#workspace.closing.aborted) throw error;
+        if (codeOf(error) !== 'ENOENT')
+          unreadable ??= new SignalboxError('storage', `Cannot read ${file.path}: ${messageOf(error)}.`);
+      }
+    }
+    if (unreadable) throw unreadable;
+    if (this.#since === 0) return;
+    // From now on any unknown file is new, also one in a folder that is moved in, which keeps its times.
+    this.#workspace.closing.throwIfAborted();
+    storeOf(this.#workspace).write((db) => db.prepare('UPDATE watches SET since = 0 WHERE name = ?').run(this.#name));
+    this.#since = 0;
+  }
+
+  get #rule(): string {
+    return JSON.stringify([this.#watch.path, this.#watch.glob]);
+  }
+
+  #register(db: Database, addedAt: number): void {
+    db.prepare('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(this.#name, this.#rule, addedAt);
+  }
+
+  async #take({ path, bytes, changedAt, stamp }: FoundFile, late: boolean): Promise<void> {
+    const name = this.#name;
+    const { workflow, trigger, variable, message = `The file ${basename(path)} has arrived.` } = this.#watch;
+    const content =
+      bytes <= MAX_FILE_BYTES ? await readFile(resolve(this.#workspace.root, this.#watch.path, path)) : undefined;
+    const hash = content ? sha256(content) : String(bytes);
+    if (content && content.length !== bytes) return;
+    this.#workspace.closing.throwIfAborted();
+
+    storeOf(this.#workspace).write((db) => {
+      // The store is new if sessions/ was deleted meanwhile.
+      this.#register(db, Date.now());
+      const known = db.prepare('SELECT hash FROM watched_files WHERE watch = ? AND path = ?').pluck().get(name, path);
+      db.prepare('REPLACE INTO watched_files VALUES (?, ?, ?, ?)').run(name, path, stamp, hash);
+      if (known === hash || (known === undefined && changedAt < this.#since)) return;
+      const id = firingId('watch', name, path, hash, changedAt);
+      addFiring(this.#workspace, db, {
+        id,
+        session: id,
+        kind: 'watch',
+        name,
+        detail: path,
+        dueAt: changedAt,
+        late,
+        content,
+        request: { workflow, trigger, message, variables: {}, file: { variable, name: basename(path) } },
+        error: content ? undefined : `The file is larger than the limit of ${MAX_FILE_BYTES / 1e6} MB.`,
+      });
+    });
+    this.#handled.set(path, stamp);
+  }
+
+  async #list(): Promise<FoundFile[]> {
+    const { root, core } = this.#workspace;
+    const { glob = '*' } = this.#watch;
+    const matches = picomatch(glob, { nocase: true });
+    const top = await realpath(resolve(root, this.#watch.path)).catch((error: unknown) => {
+      throw new SignalboxError('no-folder', folderProblem(this.#workspace, this.#watch) ?? messageOf(error));
+    });
+    // A session's own files must never start another, nor may saved keys reach one.
+    const barred = [journalFileOf(this.#workspace).sessionsFolder, await realpath(core.home).catch(() => core.home)];
+    const paths: string[] = [];
+    const folders = [''];
+    let entries = 0;
+    for (const folder of folders) {
+      if (barred.includes(resolve(top, folder))) continue;
+      for (const entry of await readdir(join(top, folder), { withFileTypes: true })) {
+        if (++entries > MAX_ENTRIES)
+          throw new SignalboxError(
+            'too-large',
+            `${top} holds more than ${MAX_ENTRIES} entries. Watch a smaller folder.`,
+          );
+        if (PASSING.test(entry.name)) continue;
+        const path = folder + entry.name;
+        if (entry.isDirectory() && /\/|\*\*/.test(glob)) folders.push(`${path}/`);
+        else if (entry.isFile() && matches(path.normalize())) paths.push(path);
+      }
+    }
+
+    const found: FoundFile[] = [];
+    for (const path of paths) {
+      const stats = await lstat(join(top, path)).catch(() => undefined);
+      // The change time, since a file that is moved or copied in keeps its old modification time.
+      if (stats)
+        found.push({
+          path,
+          bytes: stats.size,
+          changedAt: Math.floor(stats.ctimeMs),
+          stamp: `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`,
+        });
+    }
+    return found;
+  }
+}

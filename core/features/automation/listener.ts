@@ -1,0 +1,72 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { storeOf } from './store.ts';
+
+interface ListenerRow {
+  owner: string | null;
+  port: number | null;
+}
+
+const ROW = 'SELECT owner, port FROM listener';
+
+/** The port on which some live process takes this folder's webhooks. */
+export function listeningPort(workspace: Workspace): number | undefined {
+  return storeOf(workspace).read((db, me) => {
+    const { owner, port } = db.prepare<[], ListenerRow>(ROW).get() ?? {};
+    return owner && port && me.isAlive(owner) ? port : undefined;
+  });
+}
+
+/** The webhook port. Of several processes on one folder, one listens, and another takes over when that one ends. */
+export class Listener {
+  readonly #workspace: Workspace;
+  readonly #answer: RequestListener;
+  #open?: { server: Server; wanted: number };
+
+  constructor(workspace: Workspace, answer: RequestListener) {
+    this.#workspace = workspace;
+    this.#answer = answer;
+  }
+
+  /** Listens on `wanted`; for 0, on the port of last time if that is free. Gives whether it began to. */
+  async keepOpen(wanted: number): Promise<boolean> {
+    if (this.#open?.wanted === wanted) return false;
+    this.close();
+    const store = storeOf(this.#workspace);
+    const turn = store.write((db, me) => {
+      const { owner, port } = db.prepare<[], ListenerRow>(ROW).get() ?? {};
+      if (owner && me.isAlive(owner)) return undefined;
+      db.prepare('REPLACE INTO listener VALUES (1, ?, ?)').run(me.claim(), port);
+      return { lastPort: port ?? 0 };
+    });
+    if (!turn) return false;
+
+    const server = createServer({ requestTimeout: 30_000 }, this.#answer);
+    const listen = (port: number): Promise<unknown> => once(server.listen(port, '127.0.0.1'), 'listening');
+    this.#open = { server, wanted };
+    try {
+      await (wanted ? listen(wanted) : listen(turn.lastPort).catch(() => listen(0)));
+    } catch (error) {
+      this.close();
+      const cause = codeOf(error) === 'EADDRINUSE' ? 'another program is using it' : messageOf(error);
+      throw new SignalboxError(
+        'port',
+        `Cannot listen on port ${wanted}: ${cause}. Change webhook_port in signalbox.toml.`,
+      );
+    }
+    store.write((db) => db.prepare('UPDATE listener SET port = ?').run((server.address() as AddressInfo).port));
+    return true;
+  }
+
+  close(): void {
+    if (!this.#open) return;
+    this.#open.server.close().closeAllConnections();
+    this.#open = undefined;
+    storeOf(this.#workspace).read((db, me) =>
+      db.prepare('UPDATE listener SET owner = NULL WHERE owner = ?').run(me.id),
+    );
+  }
+}

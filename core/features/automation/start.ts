@@ -1,0 +1,166 @@
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { service } from '#core/platform/scope.ts';
+import { type Config, readConfig } from '#core/workspace/config/config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { pruneFirings } from './firings.ts';
+import { keepWatches, WatchedFolder } from './folders.ts';
+import { Launcher } from './launcher.ts';
+import { Listener } from './listener.ts';
+import { fireDueSchedules } from './schedules.ts';
+import { storeOf } from './store.ts';
+import { fireDueTimers, pendingTimers, type Timer } from './timers.ts';
+import { answerWebhook } from './webhooks.ts';
+
+/** The clock is read afresh this often. A long timeout would not notice sleep, or the clock being set. */
+const TICK_MS = 500;
+/** How often timers are read when no session is known to have changed. */
+const TIMER_READ_MS = 5000;
+const PRUNE_MS = 3_600_000;
+/** A folder rests this many times as long as its scan took. */
+const SCAN_REST = 20;
+
+/** Runs a workspace's schedules, watched folders, webhooks and timers while it is open and trusted. */
+class Automation implements Disposable {
+  /** What keeps a part from working, under `all`, `webhooks` or `watch <name>`. */
+  readonly faults = new Map<string, string>();
+  readonly #workspace: Workspace;
+  readonly #launcher: Launcher;
+  readonly #listener: Listener;
+  readonly #watches = new Map<string, { rule: string; folder: WatchedFolder; nextScan: number }>();
+  #watchedConfig?: Config;
+  #timers: Timer[] = [];
+  /** These two, like `nextScan`, are on the monotonic clock. */
+  #nextTimerRead = 0;
+  #nextPrune = 0;
+  #runningSince?: number;
+  #lastLook?: number;
+  #interval?: NodeJS.Timeout;
+  #unsubscribe?: () => void;
+  #ticking?: Promise<void>;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    this.#launcher = new Launcher(workspace, () => void this.tick());
+    this.#listener = new Listener(workspace, (request, response) => {
+      void answerWebhook(workspace, request, response).then(() => this.tick());
+    });
+  }
+
+  start(): void {
+    if (this.#interval) return;
+    this.#interval = setInterval(() => void this.tick(), TICK_MS).unref();
+    this.#unsubscribe = this.#workspace.core.events.subscribe((event) => {
+      if (event.type === 'changed' && event.topic === 'sessions') this.#nextTimerRead = 0;
+    });
+    void this.tick();
+  }
+
+  /** Looks once at all that may be due. It never rejects. */
+  tick(): Promise<void> {
+    return (this.#ticking ??= this.#attempt('all', () => this.#look()).finally(() => (this.#ticking = undefined)));
+  }
+
+  async #look(): Promise<void> {
+    const workspace = this.#workspace;
+    const now = Date.now();
+    // A binding that is new in this look may have been saved just after the last one.
+    const newSince = Math.max(this.#lastLook ?? now, now - 10 * TICK_MS);
+    this.#lastLook = now;
+    const { config, diagnostics } = await readConfig(workspace);
+    if (workspace.closing.aborted) return;
+    if (!workspace.trusted) {
+      this.#runningSince = undefined;
+      return this.#listener.close();
+    }
+    const since = (this.#runningSince = Math.min(this.#runningSince ?? now, now));
+
+    // No session can run while the file has errors. All that falls due meanwhile fires once it is mended.
+    if (diagnostics.length > 0) return;
+    if (fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
+    this.#scanFolders(config, newSince, since);
+    this.#fireTimers(now, since);
+    this.#launcher.launchWaiting(config);
+    if (performance.now() >= this.#nextPrune) {
+      this.#nextPrune = performance.now() + PRUNE_MS;
+      pruneFirings(workspace, now);
+    }
+    await this.#attempt('webhooks', () => this.#listen(config));
+  }
+
+  #fireTimers(now: number, since: number): void {
+    if (performance.now() >= this.#nextTimerRead) {
+      this.#nextTimerRead = performance.now() + TIMER_READ_MS;
+      this.#timers = pendingTimers(this.#workspace);
+    }
+    fireDueTimers(this.#workspace, this.#timers, now, since);
+    this.#timers = this.#timers.filter(({ dueAt }) => dueAt > now);
+  }
+
+  #scanFolders(config: Config, newSince: number, since: number): void {
+    if (config !== this.#watchedConfig) {
+      keepWatches(this.#workspace, Object.keys(config.watches));
+      for (const [name, { rule }] of this.#watches) {
+        if (rule !== JSON.stringify(config.watches[name])) this.#watches.delete(name);
+      }
+      for (const [name, watch] of Object.entries(config.watches)) {
+        if (this.#watches.has(name)) continue;
+        this.#watches.set(name, {
+          rule: JSON.stringify(watch),
+          folder: new WatchedFolder(this.#workspace, name, watch, newSince),
+          nextScan: 0,
+        });
+      }
+      this.#watchedConfig = config;
+    }
+    for (const [name, watch] of this.#watches) {
+      const began = performance.now();
+      if (began < watch.nextScan) continue;
+      watch.nextScan = Infinity;
+      // Not awaited: a slow drive must not hold up the schedules.
+      void this.#attempt(`watch ${name}`, () => watch.folder.scan(since)).then(() => {
+        watch.nextScan = performance.now() + Math.min((performance.now() - began) * SCAN_REST, 60_000);
+      });
+    }
+  }
+
+  async #listen({ webhooks, webhook_port = 0 }: Config): Promise<void> {
+    if (Object.keys(webhooks).length === 0) return this.#listener.close();
+    if (await this.#listener.keepOpen(webhook_port)) this.#workspace.changed('automation');
+  }
+
+  /** Keeps a fault for Settings to show, and tells the user once: nobody may be looking. */
+  async #attempt(part: string, work: () => Promise<void>): Promise<void> {
+    const workspace = this.#workspace;
+    const fault = await work().then(() => undefined, messageOf);
+    if (fault === this.faults.get(part) || workspace.closing.aborted) return;
+    if (fault === undefined) this.faults.delete(part);
+    else {
+      this.faults.set(part, fault);
+      workspace.core.events.emit({
+        type: 'attention',
+        workspace: workspace.id,
+        title: 'Automation has a problem',
+        body: fault,
+        route: `#/settings/automation?workspace=${workspace.id}`,
+      });
+    }
+    workspace.changed('automation');
+  }
+
+  [Symbol.dispose](): void {
+    clearInterval(this.#interval);
+    this.#unsubscribe?.();
+    this.#listener.close();
+  }
+}
+
+export const automationOf = service((workspace: Workspace) => {
+  // Opened first, so that it is closed last.
+  storeOf(workspace);
+  return new Automation(workspace);
+});
+
+/** Does nothing until the folder is trusted, follows changes to it, and stops when the workspace closes. */
+export function startAutomation(workspace: Workspace): void {
+  automationOf(workspace).start();
+}

@@ -1,0 +1,75 @@
+import { findSummary } from '#core/adapters/journal/read.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
+import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
+import { readConfig } from '#core/workspace/config/config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { type Binding, bindingProblem, bindingsOf } from './bindings.ts';
+import { type Firing, recentFirings } from './firings.ts';
+import { listeningPort } from './listener.ts';
+import { readTiming } from './schedules.ts';
+import { automationOf } from './start.ts';
+import { pendingTimers, type Timer } from './timers.ts';
+import { tokenProblem } from './tokens.ts';
+import { webhookUrl } from './webhooks.ts';
+
+const SHOWN_FIRINGS = 10;
+
+/** A firing, with how its session stands now unless that was deleted. */
+export type FiringView = Firing & { outcome?: Summary };
+
+export type BindingView = Binding & {
+  problem?: string;
+  /** A schedule in words, and when it is next due. */
+  words?: string;
+  nextAt?: number;
+  /** A webhook's address, while a process listens there. */
+  url?: string;
+  firings: FiringView[];
+};
+
+export interface AutomationStatus {
+  trusted: boolean;
+  /** Faults that stop more than one binding. */
+  problems: string[];
+  bindings: BindingView[];
+  timers: Timer[];
+  timerFirings: FiringView[];
+}
+
+export async function automationStatus(workspace: Workspace): Promise<AutomationStatus> {
+  const { config, diagnostics } = await readConfig(workspace);
+  const { faults } = automationOf(workspace);
+  const port = listeningPort(workspace);
+  const firingsOf = (kind: Firing['kind'], name?: string): FiringView[] =>
+    recentFirings(workspace, kind, name, SHOWN_FIRINGS).map((firing) => {
+      const summary = firing.state === 'started' ? findSummary(workspace, firing.session) : undefined;
+      return { ...firing, outcome: summary };
+    });
+
+  function particulars({ kind, name, values }: Binding): Pick<BindingView, 'problem' | 'words' | 'nextAt' | 'url'> {
+    if (kind === 'watch') return { problem: faults.get(`watch ${name}`) };
+    if (kind === 'webhook')
+      return {
+        problem: faults.get('webhooks') ?? tokenProblem(workspace, name, values),
+        url: port ? webhookUrl(port, name) : undefined,
+      };
+    const { words, next } = readTiming(values, Date.now());
+    return { words, nextAt: next[0] };
+  }
+
+  return {
+    trusted: workspace.trusted,
+    problems: [...diagnostics.map(formatDiagnostic), ...(faults.has('all') ? [faults.get('all')!] : [])],
+    bindings: bindingsOf(config).map((binding) => {
+      const { problem, ...rest } = particulars(binding);
+      return {
+        ...binding,
+        ...rest,
+        problem: bindingProblem(workspace, binding) ?? problem,
+        firings: firingsOf(binding.kind, binding.name),
+      };
+    }),
+    timers: pendingTimers(workspace),
+    timerFirings: firingsOf('timer'),
+  };
+}

@@ -1,0 +1,64 @@
+import { listSessions } from '#core/adapters/journal/read.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { addFiring, firingId, isLate } from './firings.ts';
+import { storeOf } from './store.ts';
+
+/** A session that waits `until` some time. */
+export interface Timer {
+  /** Of the firing that ends this one wait. */
+  id: string;
+  session: string;
+  workflow: string;
+  title?: string;
+  reason?: string;
+  dueAt: number;
+}
+
+export function timerOf({
+  sessionId,
+  workflow,
+  title,
+  waitReason,
+  resumeAt,
+  updatedAt,
+  origin,
+}: Summary): Timer | undefined {
+  // An imported session is a record of what happened elsewhere.
+  if (!resumeAt || origin === 'import') return undefined;
+  // A wait until a time that has passed is due when it begins.
+  const dueAt = Math.max(Date.parse(resumeAt), updatedAt);
+  return {
+    id: firingId('timer', sessionId, resumeAt, updatedAt),
+    session: sessionId,
+    workflow,
+    title,
+    reason: waitReason,
+    dueAt,
+  };
+}
+
+/** Soonest first. The journal is where their due times are stored. */
+export function pendingTimers(workspace: Workspace): Timer[] {
+  return listSessions(workspace, { statuses: ['awaiting_input'] })
+    .flatMap((summary) => timerOf(summary) ?? [])
+    .sort((a, b) => a.dueAt - b.dueAt);
+}
+
+/** Stores a firing for each timer that is due and has none yet. */
+export function fireDueTimers(workspace: Workspace, timers: Timer[], now: number, runningSince: number): void {
+  const due = timers.filter(({ dueAt }) => dueAt <= now);
+  if (due.length === 0) return;
+  storeOf(workspace).write((db) => {
+    for (const { id, session, dueAt } of due) {
+      addFiring(workspace, db, {
+        id,
+        kind: 'timer',
+        name: session,
+        session,
+        dueAt,
+        late: isLate(dueAt, now, runningSince),
+      });
+    }
+  });
+}

@@ -1,0 +1,45 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { sha256 } from '#core/platform/storage/files.ts';
+import type { Config } from '#core/workspace/config/config.ts';
+import { environmentOf } from '#core/workspace/config/environment.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { storeOf } from './store.ts';
+
+type Webhook = Config['webhooks'][string];
+
+const MIN_TOKEN_LENGTH = 16;
+
+/** Replaces a webhook's token. Only its hash is kept, so this is the one time that it can be shown. */
+export function makeToken(workspace: Workspace, name: string): string {
+  const token = randomBytes(24).toString('base64url');
+  storeOf(workspace).write((db) => db.prepare('REPLACE INTO tokens VALUES (?, ?)').run(name, sha256(token)));
+  workspace.changed('automation');
+  return token;
+}
+
+export function forgetToken(workspace: Workspace, name: string): void {
+  storeOf(workspace).read((db) => db.prepare('DELETE FROM tokens WHERE name = ?').run(name));
+}
+
+/** Why a webhook refuses every request, if it does. */
+export function tokenProblem(workspace: Workspace, name: string, webhook: Webhook): string | undefined {
+  if (expectedHash(workspace, name, webhook)) return undefined;
+  return webhook.token_env
+    ? `Set ${webhook.token_env} to a token of at least ${MIN_TOKEN_LENGTH} characters, in the environment or in .env.`
+    : 'It has no token on this computer. Make one in Settings.';
+}
+
+export function isToken(workspace: Workspace, name: string, webhook: Webhook, offered: string): boolean {
+  const expected = expectedHash(workspace, name, webhook);
+  return expected !== undefined && timingSafeEqual(Buffer.from(expected), Buffer.from(sha256(offered)));
+}
+
+function expectedHash(workspace: Workspace, name: string, { token_env }: Webhook): string | undefined {
+  if (!token_env) {
+    return storeOf(workspace).read(
+      (db) => db.prepare('SELECT hash FROM tokens WHERE name = ?').pluck().get(name) as string | undefined,
+    );
+  }
+  const token = environmentOf(workspace)[token_env]?.trim() ?? '';
+  return token.length >= MIN_TOKEN_LENGTH ? sha256(token) : undefined;
+}

@@ -1,0 +1,64 @@
+import { AUTOMATED_TOOLS, CONTROL_TOOLS } from '#core/domain/resources/tool-names.ts';
+import { recordingSchema } from '#core/domain/session/recording.ts';
+import { type Diagnostic, type Finding, suggesting, warning } from '#core/domain/workflow/diagnostics.ts';
+import { checkShape } from '#core/domain/workflow/shape.ts';
+import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { recordingFile, recordingNames } from '#core/engine/session/recordings.ts';
+import type { Catalog } from '#core/workspace/catalog/catalog.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { findCases, loadCase, readYamlFile, withIndexes } from './files.ts';
+import { type Case, isAction } from './format.ts';
+
+export const NO_JUDGE = 'To grade a case, declare "tests: { judge: {} }" in workflow.yaml.';
+
+/** The problems of a workflow's cases and recordings. `workflow` is absent when its YAML is broken. */
+export function checkCases(
+  workspace: Workspace,
+  slug: string,
+  workflow: Workflow | undefined,
+  catalog: Catalog,
+): Diagnostic[] {
+  const ofCases = findCases(workspace, slug).flatMap((found) => {
+    const loaded = loadCase(workspace, found, catalog, workflow);
+    const warnings = loaded.case && workflow ? [...doubts(loaded.case, workflow)] : [];
+    return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
+  });
+  const ofRecordings = recordingNames(workspace, slug).flatMap((name) => {
+    const source = readYamlFile(workspace, recordingFile(slug, name));
+    const { value, diagnostics } = checkShape(source, recordingSchema);
+    const strays = (value?.replies ?? []).flatMap((reply, index) =>
+      workflow && reply.child === undefined && reply.workflow === undefined
+        ? unknownState(workflow, `replies.${index}.state`, reply.state)
+        : [],
+    );
+    return [...diagnostics, ...strays.map((finding) => source.place(finding))];
+  });
+  return [...ofCases, ...ofRecordings];
+}
+
+/** What a case may say, though it cannot mean what its author hopes. */
+function* doubts({ steps, mocks = [], skip }: Case, workflow: Workflow): Generator<Finding> {
+  if (skip === undefined && steps.every(isAction)) yield warning('steps', 'The case asserts nothing.');
+  for (const [index, { tool }] of mocks.entries()) {
+    if (CONTROL_TOOLS.includes(tool) || AUTOMATED_TOOLS.includes(tool))
+      yield warning(`mocks.${index}.tool`, `A control tool cannot be mocked, so '${tool}' runs as usual.`);
+  }
+  for (const [index, { kind, value }] of steps.entries()) {
+    const field = `steps.${index}.${kind}`;
+    if (kind === 'reachedState') yield* unknownState(workflow, field, value);
+    if (kind === 'trail' && value.to !== undefined) yield* unknownState(workflow, `${field}.to`, value.to);
+    if (kind === 'grade' && !workflow.tests.judge) yield warning(field, NO_JUDGE);
+    if (kind !== 'variables') continue;
+    for (const key of ['path', 'locked'] as const) {
+      for (const name of Object.keys(value[key] ?? {}).filter((name) => !Object.hasOwn(value.expect, name)))
+        yield warning(`${field}.${key}.${name}`, `"${name}" is not in "expect", so this is not checked.`);
+    }
+  }
+}
+
+function unknownState({ slug, states }: Workflow, field: string, state: string): Finding[] {
+  if (states.has(state)) return [];
+  const finding = warning(field, `Workflow '${slug}' has no state "${state}".`);
+  const path = field.split('.').map((key, depth) => (depth === 1 ? Number(key) : key));
+  return [suggesting(finding, state, states.keys(), 'set-value', path)];
+}

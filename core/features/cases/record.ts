@@ -1,0 +1,74 @@
+import type * as z from 'zod';
+import type { EventOf } from '#core/domain/session/events.ts';
+import type { Recording, recordingSchema } from '#core/domain/session/recording.ts';
+import type { Case } from './format.ts';
+import type { TracedCall, TracedReply, TraceStep } from './trace.ts';
+
+type Written = z.input<typeof recordingSchema>;
+type Fate = Pick<Recording['replies'][number]['calls'][number], 'refused' | 'failed'>;
+
+/** The case that a recording is made for, with its first message and the judge's answers. */
+type Occasion = Omit<Case, 'steps'> & Pick<Written, 'grades'> & { message?: string };
+
+/** A recording of all that a session did, as it is written. */
+export function recordingFrom(steps: readonly TraceStep[], about: Occasion): Written {
+  const { title, trigger, message, variables, workspace } = about;
+  const replies = steps.filter((step) => step.kind === 'reply');
+  const moves = Map.groupBy(
+    steps.filter((step) => step.kind === 'move'),
+    ({ child }) => child,
+  );
+  return {
+    version: 1,
+    title,
+    // The app offers `start` as a session's whole input, which it is not when the case brings files.
+    start: workspace ? undefined : { trigger: trigger?.id, message, variables },
+    paths: [...moves].map(([child, own]) => ({ child: child || undefined, states: own.map(({ state }) => state) })),
+    // With no model anywhere, a notice is all that there ever is.
+    replies: some(replies.every(({ isNotice }) => isNotice) ? [] : replies.flatMap(writtenReply)),
+    results: some(steps.flatMap(writtenResult)),
+    grades: some(about.grades ?? []),
+  };
+}
+
+/** What came of a call, in a recording's words. */
+export function fateOf(finished: EventOf<'call.finished'>): Fate {
+  if (finished.status === 'ok') return {};
+  return finished.refusal && !wasDeclined(finished) ? { refused: finished.refusal.rule } : { failed: true };
+}
+
+/** A person would not let a fork make this call. No one is asked in a replay, so there it is a result that failed. */
+function wasDeclined({ refusal }: EventOf<'call.finished'>): boolean {
+  return refusal?.rule === 'fork.declined';
+}
+
+function writtenReply({ child, state, as, text, calls }: TracedReply): NonNullable<Written['replies']> {
+  // A call whose arguments were not JSON never ran, and changed nothing.
+  const kept = calls.filter(({ malformedArgs }) => malformedArgs === undefined);
+  if (kept.length === 0 && calls.length > 0 && as !== 'parked') return [];
+  const written = ({ name, args, finished }: TracedCall): Recording['replies'][number]['calls'][number] => ({
+    tool: name,
+    args,
+    ...(finished && fateOf(finished)),
+  });
+  return [
+    {
+      child: child || undefined,
+      state,
+      as: as === 'agent' ? undefined : as,
+      text: text || undefined,
+      calls: some(kept.map(written)),
+    },
+  ];
+}
+
+function writtenResult(step: TraceStep): NonNullable<Written['results']> {
+  if (step.kind !== 'call') return [];
+  const { tool, text, status, outside = 'mock' } = step.finished;
+  if (outside === 'mock' && !wasDeclined(step.finished)) return [];
+  return [{ child: step.child || undefined, tool, args: step.args, text, error: status !== 'ok' || undefined }];
+}
+
+function some<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}

@@ -1,0 +1,156 @@
+import { readEntries } from '#core/adapters/journal/read.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Recording } from '#core/domain/session/recording.ts';
+import type { Session } from '#core/domain/session/session.ts';
+import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { planDecision, planDelivery } from '#core/engine/inputs/answers.ts';
+import { cancel } from '#core/engine/inputs/lifecycle.ts';
+import { send, type Sending } from '#core/engine/inputs/send.ts';
+import { type Accepted, sessionsOf } from '#core/engine/inputs/sessions.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { type Check, evaluate, STRUCTURAL } from './assertions.ts';
+import { NO_JUDGE } from './check.ts';
+import { diverged, fitOf } from './divergence.ts';
+import { type Action, type Assertion, type Case, isAction, type ValueOf } from './format.ts';
+import { askJudge, type Grade } from './judge.ts';
+import type { CaseRecord } from './results.ts';
+import { type Trace, traceOf } from './trace.ts';
+
+/** A turn that ends with one of these broke down. That says nothing about the workflow, so no assertion may read it. */
+const BREAKDOWNS = ['turn-error', 'turn-cancelled', 'spending-cap', 'replay-diverged'];
+
+export interface Staging {
+  workflow: Workflow;
+  case: Case;
+  session: string;
+  /** What the first `send` sets up. */
+  opening: Pick<Sending, 'replies' | 'rehearsal' | 'seedFiles'>;
+  /** Present in a replay. */
+  recording?: Recording;
+  signal: AbortSignal;
+}
+
+export interface Performance {
+  records: CaseRecord[];
+  /** The session as the last action left it. Absent when none started. */
+  trace?: Trace;
+  grades: Grade[];
+  error?: string;
+}
+
+export function brokeDown(ending: Session['ending']): boolean {
+  return !ending?.raised && BREAKDOWNS.includes(ending?.code ?? '');
+}
+
+/** Takes a case through its steps on a new session. Whatever kills the case is its `error`: this never throws. */
+export async function rehearse(workspace: Workspace, staging: Staging): Promise<Performance> {
+  const { workflow, case: subject, session, recording, signal } = staging;
+  const done: Performance = { records: [], grades: [] };
+  let leftover: string | undefined;
+
+  function start({ kind, value }: Action): Promise<Accepted> {
+    if (kind === 'send') {
+      const { trigger, variables } = subject;
+      const firing = { trigger: trigger?.id ?? 'manual', variables, message: value };
+      const opening = done.trace ? undefined : staging.opening;
+      return send(workspace, { workflow: workflow.slug, session, origin: 'case', ...firing, ...opening });
+    }
+    if (!done.trace) throw new SignalboxError('no-session', 'There is no session yet. Begin with "send".');
+    return sessionsOf(workspace).enter(session, (run) =>
+      kind === 'decide' ? planDecision(run, { ...value, by: 'case' }) : planDelivery(run, value),
+    );
+  }
+
+  async function act(action: Action, index: number): Promise<Trace> {
+    const accepted = await Promise.try(start, action).catch((error: unknown) => {
+      throw new SignalboxError(codeOf(error) ?? 'internal', `steps[${index}] ${action.kind}: ${messageOf(error)}`);
+    });
+    try {
+      await settled(workspace, accepted, signal);
+    } finally {
+      done.trace = traceOf(session, (id) => readEntries(workspace, id));
+    }
+    const fit = recording && fitOf(recording, done.trace.steps);
+    leftover = fit?.leftover;
+    const { ending } = done.trace.session;
+    const fault = fit?.divergence ?? (brokeDown(ending) ? ending?.reason : undefined);
+    if (fault !== undefined) throw new SignalboxError('case-failed', fault);
+    return done.trace;
+  }
+
+  async function grade(
+    { closedQA: criterion, atLeast }: ValueOf<'grade'>,
+    trace: Trace,
+    index: number,
+  ): Promise<Check> {
+    const { judge } = workflow.tests;
+    if (!judge) return { passed: false, score: 0, detail: NO_JUDGE };
+    const isSame = (other: Grade): boolean => other.criterion === criterion;
+    const answer = recording
+      ? recording.grades.filter(isSame)[done.grades.filter(isSame).length]
+      : await askJudge(workspace, judge, { criterion, trace, signal });
+    if (!answer) {
+      const how = "the recording has no judge's answer for this criterion";
+      throw new SignalboxError('case-failed', diverged(`steps[${index}]`, how));
+    }
+    done.grades.push(answer);
+    return { passed: answer.score >= atLeast, score: answer.score, detail: answer.reason };
+  }
+
+  let next = 0;
+  try {
+    for (const step of subject.steps) {
+      signal.throwIfAborted();
+      if (isAction(step)) await act(step, next);
+      else if (done.trace) {
+        const checks = step.kind === 'grade' ? [await grade(step.value, done.trace, next)] : evaluate(step, done.trace);
+        for (const { passed, ...check } of checks)
+          done.records.push({ ...recordOf(step, next), status: passed ? 'passed' : 'failed', ...check });
+        if (STRUCTURAL.includes(step.kind) && checks.some(({ passed }) => !passed)) {
+          next++;
+          break;
+        }
+      }
+      next++;
+    }
+    // What a stopped case did not get to is no fault of its recording.
+    if (!subject.steps.slice(next).some(isAction)) done.error = leftover;
+  } catch (error) {
+    done.error = messageOf(signal.aborted ? signal.reason : error);
+  }
+  done.records.push(...notExecuted(subject, next));
+  return done;
+}
+
+/** A record for each assertion from the step `from` on. */
+export function notExecuted({ steps }: Case, from: number): CaseRecord[] {
+  return steps.flatMap((step, index) => (index < from || isAction(step) ? [] : recordOf(step, index)));
+}
+
+function recordOf({ kind, value }: Assertion, step: number): CaseRecord {
+  const isGrade = kind === 'grade';
+  return {
+    kind: isGrade ? 'grade.closedQA' : kind,
+    status: 'not-executed',
+    step,
+    threshold: isGrade ? value.atLeast : null,
+  };
+}
+
+/** Waits for the session to park or finish. An abort cancels its turn. */
+async function settled(workspace: Workspace, { sessionId, outcome }: Accepted, signal: AbortSignal): Promise<void> {
+  let cancelled: Promise<unknown> | undefined;
+  const stop = (): void => {
+    // The turn may finish first, and then there is nothing to cancel.
+    cancelled = cancel(workspace, sessionId)
+      .then((accepted) => accepted.outcome)
+      .catch(() => {});
+  };
+  if (signal.aborted) stop();
+  else signal.addEventListener('abort', stop);
+  await outcome.finally(() => {
+    signal.removeEventListener('abort', stop);
+    return cancelled;
+  });
+  signal.throwIfAborted();
+}

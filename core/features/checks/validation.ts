@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import type { ValidationContext } from '#core/domain/validation/context.ts';
+import { scriptsOf, validateWorkflow } from '#core/domain/validation/validate.ts';
+import { verifyHooksOf } from '#core/domain/validation/verify-hooks.ts';
+import { type Diagnostic, FILE_START, hasErrors, warning } from '#core/domain/workflow/diagnostics.ts';
+import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
+import { workflowFile } from '#core/domain/workflow/spec.ts';
+import { type Reading, readText } from '#core/platform/storage/files.ts';
+import type { ProjectCheck } from '#core/verify/project/project.ts';
+import { type Catalog, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
+import { findWorkflow, proseOf, unknownWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
+import { CONFIG_FILE } from '#core/workspace/config/config.ts';
+import { DEFAULT_MOUNTS } from '#core/workspace/config/default-mounts.ts';
+import { checkMcpFile, MCP_FILE } from '#core/workspace/config/mcp-config.ts';
+import { unreadable } from '#core/workspace/config/unreadable.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { checkCases } from '../cases/check.ts';
+
+export interface Validation {
+  workflow: string;
+  valid: boolean;
+  diagnostics: Diagnostic[];
+}
+
+/** Checks a workflow, or unsaved `text` for it, with its scripts, its workspace and, if saved, its cases and Artifact. */
+export async function validateInWorkspace(workspace: Workspace, slug: string, text?: string): Promise<Validation> {
+  const parsed = text === undefined ? findWorkflow(workspace, slug) : parseWorkflow(text, slug);
+  if (!parsed) throw unknownWorkflow(workspace, slug);
+  const catalog = await inspectCatalog(workspace);
+  const diagnostics = [
+    ...(await ownDiagnostics(workspace, slug, parsed, catalog, workflowSlugs(workspace))),
+    ...(text === undefined ? checkCases(workspace, slug, parsed.draft, catalog) : []),
+    ...(text === undefined ? await checkDeclaration(workspace, slug) : []),
+    ...catalog.diagnostics,
+    ...absentMounts(catalog),
+    ...mcpFileProblems(workspace),
+  ];
+  return { workflow: slug, valid: !hasErrors(diagnostics), diagnostics };
+}
+
+/** The problems in a workflow's own folder. */
+export async function ownDiagnostics(
+  workspace: Workspace,
+  slug: string,
+  parsed: ParsedWorkflow,
+  catalog: Catalog,
+  slugs: string[],
+): Promise<Diagnostic[]> {
+  const paths = new Set(parsed.draft && scriptsOf(parsed.draft).map(({ path }) => path));
+  const scripts = [...paths].map((path) => ({ path, ...readText(join(workspace.root, workflowFile(slug, path))) }));
+  const context: ValidationContext = {
+    // Editing needs no trust, so a mount that awaits it is no mistake.
+    catalog: { ...catalog, mounts: [...catalog.mounts, ...catalog.withheldMounts] },
+    slugs,
+    sibling: (other) => (slugs.includes(other) ? findWorkflow(workspace, other)?.workflow : undefined),
+    scripts: await importsOf(scripts),
+    artifacts: parsed.draft && verifyHooksOf(parsed.draft).length > 0 ? await readArtifacts(workspace) : undefined,
+  };
+  return [
+    ...validateWorkflow(parsed, context),
+    ...scripts.flatMap(({ path, problem }) => (problem ? unreadable(workflowFile(slug, path), problem) : [])),
+    ...proseOf(workspace, slug).diagnostics,
+  ];
+}
+
+async function importsOf(scripts: (Reading & { path: string })[]): Promise<ValidationContext['scripts']> {
+  const present = scripts.filter(({ text, problem }) => (text ?? problem) !== undefined);
+  if (present.length === 0) return new Map();
+  const { foreignImports } = await import('#core/adapters/sandbox/imports.ts');
+  return new Map(present.map(({ path, text = '' }) => [path, foreignImports(text)]));
+}
+
+async function readProject({ root }: Workspace): Promise<ProjectCheck> {
+  const { checkProject } = await import('#core/verify/project/project.ts');
+  return checkProject(root);
+}
+
+async function readArtifacts(workspace: Workspace): Promise<ValidationContext['artifacts']> {
+  const checked = await readProject(workspace);
+  if (checked.ok) return { names: [...checked.project.artifacts.keys()] };
+  const { formatTomlDiagnostic } = await import('#core/domain/basics/toml.ts');
+  return { problem: checked.diagnostics.slice(0, 1).map(formatTomlDiagnostic).join() };
+}
+
+async function checkDeclaration(workspace: Workspace, slug: string): Promise<Diagnostic[]> {
+  if (!existsSync(join(workspace.root, workflowFile(slug, 'index.artf')))) return [];
+  const checked = await readProject(workspace);
+  const { uncoveredFoundations } = await import('../workflow-artifacts/declare.ts');
+  return checked.ok ? uncoveredFoundations(workspace, checked.project, slug) : [];
+}
+
+function mcpFileProblems(workspace: Workspace): Diagnostic[] {
+  try {
+    checkMcpFile(workspace);
+    return [];
+  } catch (problem) {
+    return [{ ...warning('', messageOf(problem)), file: MCP_FILE, ...FILE_START }];
+  }
+}
+
+function absentMounts({ mounts }: Catalog): Diagnostic[] {
+  return mounts
+    .filter(({ name, source }) => !DEFAULT_MOUNTS.some((mount) => mount.name === name) && !existsSync(source))
+    .map(({ name, source }) => ({
+      ...warning(`mounts.${name}.path`, `There is nothing at ${source}.`),
+      file: CONFIG_FILE,
+      ...FILE_START,
+    }));
+}

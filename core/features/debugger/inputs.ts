@@ -1,0 +1,60 @@
+import { basename } from 'node:path/posix';
+import { journalFileOf } from '#core/adapters/journal/connection.ts';
+import { loadSession, readEntries } from '#core/adapters/journal/read.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { FileVersion, ReplySource } from '#core/domain/session/events.ts';
+import { valuesOf } from '#core/domain/session/session.ts';
+import type { Firing } from '#core/engine/session/firing.ts';
+import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+/** What a session was started with. */
+export interface Inputs {
+  trigger: string;
+  message: string;
+  variables: JsonObject;
+  /** The files that were attached, by variable. */
+  files: Record<string, FileVersion & { name: string }>;
+  replies: ReplySource;
+}
+
+/** The inputs of the latest session of a workflow that a person started in the app. */
+export function lastInputs(workspace: Workspace, workflow: string): Inputs | undefined {
+  const id = journalFileOf(workspace).read((connection) =>
+    connection
+      .sql<string>(
+        `SELECT id FROM sessions
+         WHERE workflow = ? AND id = root AND summary ->> 'origin' = 'app' AND summary ->> 'forkedFrom' IS NULL
+           AND summary ->> 'workflowState' != ''
+         ORDER BY key DESC LIMIT 1`,
+      )
+      .pluck()
+      .get(workflow),
+  );
+  if (id === undefined) return undefined;
+
+  const events = readEntries(workspace, id, { upTo: 1 })[0]?.events ?? [];
+  const { trigger: _trigger, ...variables } = events.find((event) => event.type === 'variables.set')?.values ?? {};
+  const attached = events.filter((event) => event.type === 'file.changed');
+  const files = Object.entries(variables).flatMap(([variable, value]) => {
+    const { path = '', content } = attached.find(({ path }) => path === value) ?? {};
+    return content ? [[variable, { ...content, name: basename(path) }] as const] : [];
+  });
+  return {
+    trigger: events.find((event) => event.type === 'turn.opened')?.trigger ?? 'manual',
+    message: events.find((event) => event.type === 'message.added')?.text ?? '',
+    variables,
+    files: Object.fromEntries(files),
+    replies: events.find((event) => event.type === 'session.created')?.replies ?? { kind: 'provider' },
+  };
+}
+
+/** The firing of a chat message to a finished session. Each turn must supply what its trigger requires, so it does again. */
+export function followUpOf(workspace: Workspace, id: string, message: string): Firing & { workflow: string } {
+  const session = loadSession(workspace, id);
+  const { triggers } = loadWorkflow(workspace, session.workflow).workflow;
+  const trigger = triggers.has('manual') ? 'manual' : session.turn.trigger;
+  const required = triggers.get(trigger)?.requires.map(({ name }) => name) ?? [];
+  const variables = Object.entries(valuesOf(session)).filter(([name]) => name !== 'trigger' && required.includes(name));
+  return { workflow: session.workflow, trigger, message, variables: Object.fromEntries(variables) };
+}

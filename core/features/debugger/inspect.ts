@@ -1,0 +1,94 @@
+import { readBlob } from '#core/adapters/journal/blobs.ts';
+import { readEntries, readSession } from '#core/adapters/journal/read.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { disclosedTools } from '#core/domain/kernel/surface.ts';
+import type { PromptRecord } from '#core/domain/session/events.ts';
+import { fold } from '#core/domain/session/fold.ts';
+import type { AssistantMessage, Message, ModelRequest } from '#core/domain/session/model.ts';
+import type { Evidence } from '#core/domain/session/parks.ts';
+import { requestMessages } from '#core/domain/session/transcript.ts';
+import { localDefinition, placeholderDefinition, toolNamesOf } from '#core/engine/calls/toolbox.ts';
+import { chainTo, currentEvidence } from '#core/engine/inputs/answers.ts';
+import { statePrompt } from '#core/engine/prompt/state.ts';
+import { systemPrompt } from '#core/engine/prompt/system.ts';
+import { Run } from '#core/engine/session/run.ts';
+import { sourcesOf } from '#core/engine/session/sources.ts';
+import { engine } from '#core/engine/turn/loop.ts';
+import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
+import { loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+/** The request behind an entry, rebuilt from the journal: one that holds a reply, or a park for a person's reply. */
+export function requestAt(
+  workspace: Workspace,
+  id: string,
+  seq: number,
+): { request: ModelRequest; reply?: AssistantMessage } {
+  const entries = readEntries(workspace, id, { upTo: seq });
+  const events = entries.pop()?.events ?? [];
+  const replied = events.find((event) => event.type === 'model.replied');
+  const park = events.find((event) => event.type === 'park.opened')?.park;
+  const key = replied?.key ?? (park && 'key' in park ? park.key : undefined);
+  const aside = entries
+    .flatMap((entry) => entry.events)
+    .findLast((event) => event.type === 'model.asked' && event.key === key);
+  const session = fold(id, entries);
+  const [prompt, messages]: [PromptRecord | undefined, readonly Message[]] =
+    aside?.type === 'model.asked' ? [aside.prompt, aside.messages] : [session.prompt, requestMessages(session)];
+  if (!prompt || !(replied ?? park))
+    throw new SignalboxError('no-request', `Step ${seq} of session ${id} is not a model call.`);
+  const text = (hash: string): string => readBlob(workspace, hash).toString();
+  const { system, volatile, tools, promptCache } = prompt;
+  return {
+    request: {
+      system: text(system),
+      volatile: volatile && text(volatile),
+      tools: JSON.parse(text(tools)),
+      promptCache,
+      messages,
+    },
+    reply: replied?.message,
+  };
+}
+
+/** What the agent would be sent on entering a state, before any message. An MCP tool appears by its name alone. */
+export async function previewPrompt(
+  workspace: Workspace,
+  slug: string,
+  state: string,
+  text?: string,
+): Promise<Omit<ModelRequest, 'messages'>> {
+  const parsed = parsedWorkflowsOf(workspace);
+  await (text === undefined ? prepareWorkflow(workspace, slug) : parsed.prepare(text, slug));
+  const source = text ?? loadWorkflow(workspace, slug).text;
+  const workflow = parsed.get(source, slug).draft;
+  if (!workflow?.states.has(state))
+    throw new SignalboxError('unknown-state', `Workflow '${slug}' has no state '${state}'.`);
+  const policy = { workflow, catalog: await inspectCatalog(workspace) };
+  const names = disclosedTools(policy, { state, caller: 'agent' }, toolNamesOf(workflow));
+  const trigger = workflow.states.get(state)?.triggers[0] ?? workflow.triggers.keys().next().value ?? 'manual';
+  const { httpRequestTool: http } = await import('#core/adapters/tools/http.ts');
+  const tools = names.map(
+    (name) => localDefinition(workspace, name) ?? (name === http.name ? http : placeholderDefinition(name)),
+  );
+  return {
+    system: systemPrompt(sourcesOf(workspace, workflow, source), policy.catalog.mounts, false),
+    volatile: statePrompt({ policy, state, tools: names, variables: { trigger }, trigger, nowMs: Date.now() }),
+    tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+  };
+}
+
+/** The evidence of a session's pending request as it is now, with the content of each file that was read from disk. */
+export async function pendingEvidence(
+  workspace: Workspace,
+  id: string,
+): Promise<(Evidence & { content?: Uint8Array })[]> {
+  const session = await readSession(workspace, id);
+  if (!session.park) return [];
+  const root = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
+  const { leaf } = chainTo(root, session.park);
+  return ((await currentEvidence(leaf, session.park)) ?? []).map((evidence) => {
+    const content = evidence.hash && leaf.blobs.get(evidence.hash);
+    return typeof content === 'object' ? { ...evidence, content } : evidence;
+  });
+}

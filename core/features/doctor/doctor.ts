@@ -1,0 +1,107 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import which from 'which';
+import { modelStatus } from '#core/adapters/models/status.ts';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { isObject } from '#core/domain/basics/json.ts';
+import { formatTomlDiagnostic } from '#core/domain/basics/toml.ts';
+import { readTextIfPresent } from '#core/platform/storage/files.ts';
+import { checkProject } from '#core/verify/project/project.ts';
+import { checkStateDirectory, storeOf } from '#core/verify/store/store.ts';
+import { configOf } from '#core/workspace/config/config.ts';
+import { entriesOf, MCP_FILE, settingsOf } from '#core/workspace/config/mcp-config.ts';
+import { resolveMounts } from '#core/workspace/config/mounts.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
+import { preferencesOf } from '#core/workspace/settings/preferences.ts';
+import { summariseWorkflows } from '../checks/summaries.ts';
+
+export interface Finding {
+  check: string;
+  /** An `error` stops something from working. A `warning` only limits what can be done. */
+  status: 'ok' | 'warning' | 'error';
+  message: string;
+}
+
+type Verdict = Omit<Finding, 'check'>;
+type Check = (workspace: Workspace) => Verdict | Promise<Verdict>;
+
+const ok = (message: string): Verdict => ({ status: 'ok', message });
+const warning = (message: string): Verdict => ({ status: 'warning', message });
+const error = (problems: string[]): Verdict => ({ status: 'error', message: problems.join('\n') });
+
+function stateDirectory(core: Core): Verdict {
+  storeOf(core);
+  accessSync(core.home, constants.W_OK);
+  preferencesOf(core).read();
+  return ok(core.home);
+}
+
+function model(workspace: Workspace): Verdict {
+  const status = modelStatus(workspace);
+  if (status.ready) return ok(`${status.model} at ${status.baseUrl}. "signalbox models test" tries it.`);
+  return status.code === 'no-model'
+    ? warning(`${status.problem} Recordings run without one.`)
+    : error([status.problem]);
+}
+
+async function workflows(workspace: Workspace): Promise<Verdict> {
+  const all = await summariseWorkflows(workspace);
+  const invalid = all.filter(({ errors }) => errors > 0);
+  if (invalid.length > 0)
+    return error(invalid.map(({ slug }) => `${slug} is invalid. "signalbox validate ${slug}" says why.`));
+  return ok(all.length > 0 ? `${all.length} valid` : 'none here. "signalbox init" copies the samples.');
+}
+
+async function config(workspace: Workspace): Promise<Verdict> {
+  const settings = await configOf(workspace);
+  const declared = resolveMounts(workspace, settings).mounts.filter(({ name }) => Object.hasOwn(settings.mounts, name));
+  const missing = declared.filter(({ source }) => !existsSync(source));
+  if (missing.length > 0)
+    return warning(missing.map(({ name, source }) => `The mount "${name}" finds nothing at ${source}.`).join('\n'));
+  return ok(`${declared.length} mount(s)`);
+}
+
+function servers(workspace: Workspace): Verdict {
+  const entries = Object.entries(entriesOf(readTextIfPresent(join(workspace.root, MCP_FILE))));
+  const enabled = entries.filter(([, entry]) => !(isObject(entry) && entry.disabled === true));
+  const missing = enabled.flatMap(([name, entry]) => {
+    const settings = settingsOf(workspace, name, entry);
+    if (!('command' in settings)) return [];
+    const { command, cwd, env } = settings;
+    const found = which.sync(/[/\\]/.test(command) ? resolve(cwd, command) : command, {
+      path: env.PATH,
+      nothrow: true,
+    });
+    return found ? [] : `The server "${name}" runs "${command}", which is not installed or not on PATH.`;
+  });
+  return missing.length > 0 ? error(missing) : ok(`${enabled.length} set up, none started`);
+}
+
+async function declarations(workspace: Workspace): Promise<Verdict> {
+  checkStateDirectory(workspace);
+  const checked = await checkProject(workspace.root);
+  return checked.ok
+    ? ok(`${checked.project.artifacts.size} Artifact(s)`)
+    : error(checked.diagnostics.map(formatTomlDiagnostic));
+}
+
+/** Checks the set-up. It runs no command and contacts nothing. Declarations mean a walk of the whole tree, so they are asked for. */
+export async function diagnose(workspace: Workspace, options: { declarations: boolean }): Promise<Finding[]> {
+  const checks: Record<string, Check> = {
+    'Node.js': () => ok(process.version),
+    'State directory': ({ core }) => stateDirectory(core),
+    Model: model,
+    Workflows: workflows,
+    'signalbox.toml': config,
+    'MCP servers': servers,
+    ...(options.declarations && { Declarations: declarations }),
+  };
+  const findings: Finding[] = [];
+  for (const [check, run] of Object.entries(checks)) {
+    findings.push({
+      check,
+      ...(await Promise.try(run, workspace).catch((fault: unknown) => error([messageOf(fault)]))),
+    });
+  }
+  return findings;
+}

@@ -1,0 +1,98 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { attendSessions } from '#core/engine/inputs/attend.ts';
+import type { Environment } from '#core/platform/environment.ts';
+import { explainStorageError } from '#core/platform/storage/database.ts';
+import { watcherOf } from '#core/workspace/catalog/watcher.ts';
+import { Core, type Host, type Workspace } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import { preferencesOf } from '#core/workspace/settings/preferences.ts';
+import { startAutomation } from '../automation/start.ts';
+import { sampleWorkspace } from '../samples/samples.ts';
+import { trustOf } from '../trust/trust.ts';
+
+const MAX_RECENT = 10;
+
+/** The core of a long-lived host. It trusts only what the user has trusted. */
+export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
+  const core: Core = new Core(
+    {
+      ...host,
+      trusts(root) {
+        const workspace = core.workspaces.find((open) => open.root === root);
+        return workspace !== undefined && trustOf(workspace).holds;
+      },
+      onDeclarations: (workspace, found) => trustOf(workspace).notice(found),
+    },
+    env,
+  );
+  return core;
+}
+
+/** Opens a folder, and starts all that a long-lived host runs for it. `trusted` is a typed command's trust. */
+export async function hostWorkspace(
+  core: Core,
+  folder: string,
+  { trusted = false }: { trusted?: boolean } = {},
+): Promise<Workspace> {
+  const workspace = core.open(folder);
+  trustOf(workspace).byCommand ||= trusted;
+  await Promise.all([watcherOf(workspace).ready, trustOf(workspace).ready]);
+  // Both wait for trust by themselves.
+  attendSessions(workspace);
+  startAutomation(workspace);
+  await remember(core, workspace.root);
+  return workspace;
+}
+
+export async function hostSample(core: Core): Promise<Workspace> {
+  const { folder, created } = sampleWorkspace(core);
+  const workspace = await hostWorkspace(core, folder);
+  // A fresh copy holds only what the app itself ships.
+  if (created) await trustOf(workspace).grant();
+  return workspace;
+}
+
+export async function hostNewWorkspace(core: Core, folder: string): Promise<Workspace> {
+  try {
+    mkdirSync(folder, { recursive: true });
+    if (readdirSync(folder).some((name) => name !== '.DS_Store')) {
+      throw new SignalboxError('exists', `${folder} is not empty. Open it instead, or choose a new folder.`);
+    }
+    mkdirSync(join(folder, 'workflows'));
+  } catch (error) {
+    throw explainStorageError(error, folder);
+  }
+  const workspace = await hostWorkspace(core, folder);
+  await trustOf(workspace).grant();
+  return workspace;
+}
+
+export async function leaveWorkspace(workspace: Workspace): Promise<void> {
+  await workspace.core.closeWorkspace(workspace);
+  await remember(workspace.core);
+}
+
+/** A path as people type or paste it: perhaps in quotes, perhaps from `~`. */
+export function typedFolder(text: string): string {
+  const path = text
+    .trim()
+    .replace(/^(["'])(.*)\1$/, '$2')
+    .replace(/^~(?=$|[/\\])/, () => homedir());
+  if (isAbsolute(path)) return path;
+  throw new SignalboxError('no-folder', `Give the folder's whole path, such as ${join(homedir(), 'my-project')}.`);
+}
+
+/** A folder opens even when the state directory cannot be written. */
+async function remember(core: Core, opened?: string): Promise<void> {
+  const open = core.workspaces.map(({ root }) => root).sort((a, b) => Number(a === opened) - Number(b === opened));
+  await preferencesOf(core)
+    .update((preferences) => ({
+      ...preferences,
+      recent: opened ? [...new Set([opened, ...preferences.recent])].slice(0, MAX_RECENT) : preferences.recent,
+      reopen: core.host.kind === 'desktop' ? open : preferences.reopen,
+    }))
+    .catch((error: unknown) => log(core, 'error', error));
+}

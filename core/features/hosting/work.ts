@@ -1,0 +1,26 @@
+import { sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { storeOf } from '#core/verify/store/store.ts';
+import type { Core } from '#core/workspace/core.ts';
+
+/** What quitting now would interrupt, as a sentence for each workspace that has any. */
+export function workUnderWay(core: Core): string[] {
+  return core.workspaces.flatMap((workspace) => {
+    const counts = { session: sessionsOf(workspace).running.length, verification: ownRuns(core, workspace.root) };
+    const parts = Object.entries(counts)
+      .filter(([, count]) => count > 0)
+      .map(([noun, count]) => `${count} ${noun}${count > 1 ? 's' : ''}`);
+    return parts.length > 0 ? `${workspace.name}: ${parts.join(' and ')} running.` : [];
+  });
+}
+
+function ownRuns(core: Core, root: string): number {
+  try {
+    const store = storeOf(core);
+    return store
+      .sql("SELECT id FROM runs WHERE status = 'RUNNING' AND owner = ? AND root = ?")
+      .all(store.owner.id, root).length;
+  } catch {
+    // No Run can start without the store, and its fault must not keep the app from quitting.
+    return 0;
+  }
+}

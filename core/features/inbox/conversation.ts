@@ -1,0 +1,82 @@
+import { findSummary, readEntries, type ShownEntry } from '#core/adapters/journal/read.ts';
+import type { ReplySource, SessionEvent } from '#core/domain/session/events.ts';
+import type { Choice, Park } from '#core/domain/session/parks.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+export interface Remark {
+  /** `workflow` is what no model wrote: a script's message, or a fixed notice. */
+  from: 'person' | 'agent' | 'workflow';
+  at: number;
+  /** For a decision, its comment. */
+  text: string;
+  decision?: { by?: string; choice: Choice };
+}
+
+export interface Conversation {
+  remarks: Remark[];
+  /** The index of the first remark made since the request was asked. */
+  askedAt: number;
+  /** The agent has yet to answer the last thing that was said. */
+  owesReply: boolean;
+  /** Who writes the agent's part. */
+  replies?: ReplySource;
+}
+
+/** What people and the agent said in a session, up to the answer to `request`. Nothing once the session is deleted. */
+export function conversationOf(workspace: Workspace, session: string, request: string): Conversation | undefined {
+  if (!findSummary(workspace, session)) return undefined;
+  const conversation: Conversation = { remarks: [], askedAt: 0, owesReply: false };
+  const { remarks } = conversation;
+  let park: Park | undefined;
+  for (const { at, events } of withWholeSpeech(workspace, session)) {
+    for (const event of events) {
+      const speech = speechOf(event);
+      if (speech) {
+        remarks.push({ at, ...speech });
+        conversation.owesReply = speech.from === 'person';
+      } else if (event.type === 'session.created' || event.type === 'session.forked') {
+        conversation.replies = event.replies;
+      } else if (event.type === 'park.opened') {
+        if (park?.id === request) return { ...conversation, owesReply: false };
+        park = event.park;
+        Object.assign(conversation, { askedAt: remarks.length, owesReply: event.handoff === true });
+      } else if (event.type === 'park.answered') {
+        if (event.request === request) return { ...conversation, owesReply: false };
+        const { to, by, comment = '' } = event.answer;
+        if (park && 'transitions' in park)
+          remarks.push({ from: 'person', at, text: comment, decision: { by, choice: choiceOf(park, to) } });
+      }
+    }
+  }
+  // A later session may have taken the id of the one that asked.
+  return park?.id === request ? conversation : undefined;
+}
+
+export function choiceOf(park: Park, to: string): Choice {
+  const choices = 'transitions' in park ? park.transitions : [];
+  return choices.find((choice) => choice.to === to) ?? { to, description: to };
+}
+
+/** Long tool results stay clipped, since nobody reads them here. */
+function withWholeSpeech(workspace: Workspace, session: string): ShownEntry[] {
+  const isRead = (event: SessionEvent): boolean => event.type === 'park.answered' || speechOf(event) !== undefined;
+  return readEntries(workspace, session, { clip: true }).flatMap((entry) =>
+    entry.clipped && entry.events.some(isRead)
+      ? readEntries(workspace, session, { after: entry.seq - 1, upTo: entry.seq })
+      : entry,
+  );
+}
+
+function speechOf(event: SessionEvent): Pick<Remark, 'from' | 'text'> | undefined {
+  const said = (from: Remark['from'], text: string) => (text.trim() === '' ? undefined : { from, text });
+  switch (event.type) {
+    case 'message.added':
+      return said(event.role === 'user' ? 'person' : 'workflow', event.text);
+    case 'text.spoken':
+      return said('agent', event.text);
+    case 'model.replied':
+      return event.purpose === 'agent' || event.purpose === 'parked' ? said('agent', event.message.text) : undefined;
+    default:
+      return undefined;
+  }
+}

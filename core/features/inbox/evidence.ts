@@ -1,0 +1,74 @@
+import { readBlob } from '#core/adapters/journal/blobs.ts';
+import { sessionFolder } from '#core/adapters/journal/read.ts';
+import { findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
+import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
+import { normalisePath } from '#core/domain/resources/paths.ts';
+import type { Evidence } from '#core/domain/session/parks.ts';
+import { service } from '#core/platform/scope.ts';
+import { stampOf } from '#core/platform/storage/files.ts';
+import { catalogOf } from '#core/workspace/catalog/catalog.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { pendingEvidence } from '../debugger/inspect.ts';
+
+/** A view asks again every few seconds, so a look that nobody has asked for this long is on no screen. */
+const KEPT_MS = 10_000;
+
+interface Look {
+  stamp: string;
+  files: (Evidence & { content?: Uint8Array })[];
+  expiry: NodeJS.Timeout;
+}
+
+/**
+ * The evidence of the requests that are on a screen. A file that was edited while its request waited is in no journal
+ * yet, so its bytes are held here: what is served under a hash is always what was hashed.
+ */
+class ShownEvidence {
+  readonly #workspace: Workspace;
+  readonly #looks = new Map<string, Look>();
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** An open request's evidence as it is now. It is read and hashed again only when a file has been touched. */
+  async current(id: string): Promise<Evidence[]> {
+    const request = findRequest(this.#workspace, id);
+    if (!request || request.answer || !('evidence' in request.park)) return request?.answer?.evidence ?? [];
+    const stamp = await this.#stampOf(request, request.park.evidence);
+    let look = this.#looks.get(id);
+    if (look?.stamp !== stamp) {
+      const files = await pendingEvidence(this.#workspace, request.session);
+      this.forget(id);
+      look = { stamp, files, expiry: setTimeout(() => this.forget(id), KEPT_MS).unref() };
+      this.#looks.set(id, look);
+    }
+    look.expiry.refresh();
+    return look.files.map(({ path, hash, bytes }) => ({ path, hash, bytes }));
+  }
+
+  forget(id: string): void {
+    clearTimeout(this.#looks.get(id)?.expiry);
+    this.#looks.delete(id);
+  }
+
+  /** Part of a file that is shown now, or that the journal has kept. */
+  read(hash: string, offset: number, length: number): Buffer {
+    const files = this.#looks.values().flatMap((look) => look.files);
+    const shown = files.find((file) => file.hash === hash)?.content;
+    return shown
+      ? Buffer.from(shown.subarray(offset, offset + length))
+      : readBlob(this.#workspace, hash, { offset, length });
+  }
+
+  async #stampOf({ park }: RequestRecord, evidence: Evidence[]): Promise<string> {
+    const workspace = this.#workspace;
+    const { mounts } = await catalogOf(workspace);
+    const files = new AgentFiles({ workspace, mounts, sessionFolder: sessionFolder(workspace, park.session) });
+    return evidence.map(({ path }) => stampOf(files.find(normalisePath(path) ?? '')?.stats)).join();
+  }
+}
+
+export const shownEvidenceOf: (workspace: Workspace) => ShownEvidence = service(
+  (workspace: Workspace) => new ShownEvidence(workspace),
+);

@@ -1,0 +1,95 @@
+import { setImmediate } from 'node:timers/promises';
+import { answeredRequestIds, findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
+import type { Choice, Evidence } from '#core/domain/session/parks.ts';
+import type { PastSignOff } from '#core/verify/review/human.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
+import { choiceOf } from './conversation.ts';
+import { gather, type Heading, headingOf, type Problem } from './queue.ts';
+import { givenSignOffs } from './sign-offs.ts';
+
+/** Who decided what, and when. */
+export interface Decided extends Heading {
+  choice: Choice;
+  by: string;
+  /** The decider was not among the state's `approvers`. */
+  unlisted: boolean;
+  /** For a sign-off, the fields of its form, one a line. */
+  comment: string;
+  decidedAt: string;
+  evidence?: Evidence[];
+}
+
+export interface HistoryFilter {
+  /** Words that must each be somewhere in the record. */
+  search?: string;
+  limit?: number;
+}
+
+/** How many records are read before other work gets a turn. */
+const SLICE = 500;
+
+/** The decisions and sign-offs of every open workspace, newest first. */
+export async function decisionHistory(
+  core: Core,
+  { search = '', limit = Infinity }: HistoryFilter,
+): Promise<{ records: Decided[]; problems: Problem[] }> {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = ({ title, subject, source, session, choice, by, comment }: Decided): boolean => {
+    const text = [title, subject, source, session, choice.description, by, comment].join('\n').toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  async function decisionsOf(workspace: Workspace): Promise<Decided[]> {
+    const records: Decided[] = [];
+    for (const [index, id] of answeredRequestIds(workspace).entries()) {
+      if (index % SLICE === SLICE - 1) await setImmediate();
+      if (records.length >= limit || workspace.closing.aborted) break;
+      const request = findRequest(workspace, id);
+      const record = request && decidedOf(workspace, request);
+      if (record && matches(record)) records.push(record);
+    }
+    return records;
+  }
+  const { found, problems } = await gather<Decided>(core, [
+    decisionsOf,
+    async (workspace) => (await givenSignOffs(workspace)).map((given) => signedOff(workspace, given)).filter(matches),
+  ]);
+  return { records: found.sort((a, b) => Date.parse(b.decidedAt) - Date.parse(a.decidedAt)).slice(0, limit), problems };
+}
+
+export function decidedOf(workspace: Workspace, request: RequestRecord): Decided {
+  const { to = '', by = '', unlisted = false, comment = '', evidence } = request.answer ?? {};
+  return {
+    ...headingOf(workspace, request),
+    choice: choiceOf(request.park, to),
+    by,
+    unlisted,
+    comment,
+    decidedAt: new Date(request.answeredAt ?? 0).toISOString(),
+    evidence,
+  };
+}
+
+const VERDICTS: Record<PastSignOff['verdict'], Choice> = {
+  GREEN: { to: 'GREEN', type: 'approve', description: 'Approve' },
+  RED: { to: 'RED', type: 'reject', description: 'Reject' },
+};
+
+function signedOff(workspace: Workspace, given: PastSignOff): Decided {
+  const { requestId, title, target, evalId, askedAt, verdict, reviewer, fields, decidedAt } = given;
+  return {
+    id: requestId,
+    workspace: workspace.id,
+    kind: 'sign-off',
+    title,
+    subject: target,
+    source: evalId,
+    askedAt,
+    choice: VERDICTS[verdict],
+    by: reviewer,
+    unlisted: false,
+    comment: Object.entries(fields)
+      .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+      .join('\n'),
+    decidedAt,
+  };
+}

@@ -1,0 +1,146 @@
+import { openRequests, type RequestRecord } from '#core/adapters/journal/requests.ts';
+import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import type { CallSubject, Choice, Park } from '#core/domain/session/parks.ts';
+import type { SignOff } from '#core/verify/run/sign-offs.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
+import { waitingSignOffs } from './sign-offs.ts';
+
+export type ItemKind = Exclude<Park['kind'], 'breakpoint' | 'person'>;
+
+/** What names a request in a list, whether it waits or was answered. */
+export interface Heading {
+  /** The request id. */
+  id: string;
+  /** A workspace id. */
+  workspace: string;
+  kind: ItemKind;
+  /** What is asked. */
+  title: string;
+  /** What it is about: the session's title, or the Artifact. */
+  subject?: string;
+  /** The workflow that asks, or the eval. */
+  source: string;
+  /** That workflow's title, in the queue and on an item's screen. */
+  sourceTitle?: string;
+  /** The session on whose id it is answered. A sign-off has none. */
+  session?: string;
+  askedAt: string;
+}
+
+export interface Item extends Heading {
+  choices: Choice[];
+  /** When the session wakes by itself, if nobody answers first. */
+  resumeAt?: string;
+}
+
+/** Why one workspace's part of a list is missing. */
+export interface Problem {
+  workspace: string;
+  message: string;
+}
+
+/** What waits in every open workspace, oldest first. The waits that will end by themselves come last. */
+export async function queueOf(core: Core): Promise<{ items: Item[]; problems: Problem[] }> {
+  const { found, problems } = await gather<Item>(core, [
+    requestItems,
+    async (workspace) => (await waitingSignOffs(workspace)).map((signOff) => itemOfSignOff(workspace, signOff)),
+  ]);
+  const items = found.sort(
+    (a, b) => Number(!needsPerson(a)) - Number(!needsPerson(b)) || Date.parse(a.askedAt) - Date.parse(b.askedAt),
+  );
+  return { items, problems };
+}
+
+async function requestItems(workspace: Workspace): Promise<Item[]> {
+  // A session that waits for sign-offs is answered by answering those.
+  const requests = openRequests(workspace).filter(({ park }) => park.kind !== 'sign-off');
+  if (requests.length === 0) return [];
+  const { latestValidWorkflow, prepareWorkflow } = await import('#core/workspace/catalog/workflows.ts');
+  const slugs = new Set(requests.map(({ park }) => park.workflow));
+  const titles = new Map<string, string | undefined>();
+  for (const slug of slugs) {
+    await prepareWorkflow(workspace, slug);
+    titles.set(slug, latestValidWorkflow(workspace, slug)?.title);
+  }
+  return requests.map((request) => ({ ...itemOf(workspace, request), sourceTitle: titles.get(request.park.workflow) }));
+}
+
+export function needsPerson(item: Item): boolean {
+  return item.resumeAt === undefined;
+}
+
+/** Reads each source in each workspace. One that cannot be read is reported, and hides nothing of the others. */
+export async function gather<T>(
+  core: Core,
+  sources: ((workspace: Workspace) => T[] | Promise<T[]>)[],
+): Promise<{ found: T[]; problems: Problem[] }> {
+  const parts: T[][] = [];
+  const problems: Problem[] = [];
+  for (const workspace of core.workspaces) {
+    for (const read of sources) {
+      try {
+        workspace.requireFolder();
+        if (!workspace.closing.aborted) parts.push(await read(workspace));
+      } catch (error) {
+        if (codeOf(error) === undefined) throw error;
+        problems.push({ workspace: workspace.id, message: messageOf(error) });
+        if (codeOf(error) === 'no-folder') break;
+      }
+    }
+  }
+  return { found: parts.flat(), problems };
+}
+
+export function headingOf(workspace: Workspace, { park, session, sessionTitle }: RequestRecord): Heading {
+  return {
+    id: park.id,
+    workspace: workspace.id,
+    kind: park.kind as ItemKind,
+    title: titleOf(park),
+    subject: sessionTitle,
+    source: park.workflow,
+    session,
+    askedAt: park.createdAt,
+  };
+}
+
+export function titleOf(park: Park): string {
+  switch (park.kind) {
+    case 'unknown-outcome':
+      return `Did ${actionOf(park.call)} happen?`;
+    case 'repeat-effect':
+      return `Let a fork do ${actionOf(park.call)}?`;
+    case 'reapproval':
+      return `Decide again before a fork does ${actionOf(park.call)}`;
+    default:
+      return park.title ?? park.state;
+  }
+}
+
+/** `mail__send_message` is "“send message” in mail". */
+function actionOf({ tool }: CallSubject): string {
+  const [, server, name = tool] = /^(.+?)__(.+)$/.exec(tool) ?? [];
+  return `“${name.replaceAll('_', ' ')}”${server ? ` in ${server}` : ''}`;
+}
+
+function itemOf(workspace: Workspace, request: RequestRecord): Item {
+  const { park } = request;
+  return {
+    ...headingOf(workspace, request),
+    choices: 'transitions' in park ? park.transitions : [],
+    resumeAt: park.kind === 'input' ? park.resumeAt : undefined,
+  };
+}
+
+function itemOfSignOff(workspace: Workspace, { id, title, target, evalId, createdAt }: SignOff): Item {
+  return {
+    id,
+    workspace: workspace.id,
+    kind: 'sign-off',
+    title,
+    subject: target,
+    source: evalId,
+    askedAt: createdAt,
+    choices: [],
+  };
+}

@@ -1,0 +1,106 @@
+import { setImmediate } from 'node:timers/promises';
+import { findSummary } from '#core/adapters/journal/read.ts';
+import { answeredRequests, findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Evidence, Park } from '#core/domain/session/parks.ts';
+import { hasModelState } from '#core/domain/workflow/spec.ts';
+import { type Deciding, planDecision } from '#core/engine/inputs/answers.ts';
+import { type Accepted, sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { deciderOf } from '#core/workspace/settings/decider.ts';
+import { type Conversation, conversationOf } from './conversation.ts';
+import { shownEvidenceOf } from './evidence.ts';
+import { type Decided, decidedOf } from './history.ts';
+import { type Heading, headingOf } from './queue.ts';
+
+/** All that one screen shows of a session's request, but for its evidence as it is now. */
+export interface RequestDetail extends Heading {
+  session: string;
+  park: Park;
+  /** Absent while it waits. */
+  decided?: Decided & { evidence: Evidence[] };
+  /** How many times the session has asked this, this time included. */
+  round: number;
+  /** The round before, with the evidence as it was decided on. */
+  previous?: Decided & { evidence: Evidence[] };
+  /** Absent once the session is deleted. */
+  conversation?: Conversation;
+  /** Whether there is an agent to answer a question. */
+  hasAgent: boolean;
+}
+
+/** Nothing for a request that ended with no decision: its input came, or its session was cancelled. */
+export async function requestDetail(workspace: Workspace, id: string): Promise<RequestDetail | undefined> {
+  const request = findRequest(workspace, id);
+  if (!request) return undefined;
+  const { session, park } = request;
+  const rounds = earlierRounds(workspace, request);
+  const conversation = conversationOf(workspace, session, id);
+  // A reply that a crash cut off is never written, so nobody is told to wait for it.
+  if (conversation?.owesReply) conversation.owesReply = await isAtWork(workspace, session);
+  if (!request.answer && conversation?.replies?.kind === 'provider') preloadModelClient();
+  const rootSlug = findSummary(workspace, session)?.workflow ?? park.workflow;
+  for (const slug of [rootSlug, park.workflow]) await prepareWorkflow(workspace, slug);
+  const workflow = latestValidWorkflow(workspace, rootSlug);
+  const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
+    record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };
+  return {
+    ...headingOf(workspace, request),
+    sourceTitle: latestValidWorkflow(workspace, park.workflow)?.title,
+    session,
+    park,
+    decided: withEvidence(request),
+    round: rounds.length + 1,
+    previous: withEvidence(rounds[0]),
+    conversation,
+    hasAgent: conversation?.replies?.kind !== 'person' && (!workflow || hasModelState(workflow)),
+  };
+}
+
+function isAtWork(workspace: Workspace, session: string): Promise<boolean> {
+  const idle = sessionsOf(workspace).idle(session);
+  return Promise.race([idle.then(() => false), setImmediate(true)]);
+}
+
+/** While the person reads, so that their answer does not wait for code to load. Every provider shares most of this. */
+function preloadModelClient(): void {
+  void Promise.allSettled([
+    import('#core/adapters/models/resolve.ts'),
+    import('#core/adapters/models/providers/compatible.ts'),
+  ]);
+}
+
+/** The decisions that were made at the same state of the same session before this one, newest first. */
+function earlierRounds(workspace: Workspace, { session, park }: RequestRecord): RequestRecord[] {
+  if (park.kind !== 'decision') return [];
+  return answeredRequests(workspace, session).filter(
+    ({ park: other }) =>
+      other.kind === 'decision' && other.session === park.session && other.state === park.state && other.seq < park.seq,
+  );
+}
+
+/**
+ * Decides one request as this user. It is always bound to evidence: that which the decider saw, or for an item that
+ * they never opened, that with which the request was made.
+ */
+export async function decideRequest(
+  workspace: Workspace,
+  { request: id, evidence, ...choice }: Pick<Deciding, 'to' | 'comment' | 'evidence'> & { request: string },
+): Promise<Accepted> {
+  const { session, park } = findRequest(workspace, id) ?? {};
+  if (!session || !park) {
+    throw new SignalboxError('session-not-parked', 'This is no longer waiting: its session has moved on or has ended.');
+  }
+  const deciding: Deciding = {
+    ...choice,
+    request: id,
+    by: deciderOf(workspace.core),
+    evidence: evidence ?? ('evidence' in park ? park.evidence : []),
+  };
+  try {
+    return await sessionsOf(workspace).enter(session, (run) => planDecision(run, deciding));
+  } finally {
+    shownEvidenceOf(workspace).forget(id);
+  }
+}

@@ -1,0 +1,174 @@
+import * as z from 'zod';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { service } from '#core/platform/scope.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import type { Found } from '#core/verify/project/discovery.ts';
+import { watcherOf } from '#core/workspace/catalog/watcher.ts';
+import { redactorOf } from '#core/workspace/config/environment.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
+import { type OwnEdit, ownEditsOf } from '#core/workspace/documents/files.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import { SettingsFile } from '#core/workspace/settings/settings-file.ts';
+import { type Claim, claimsOf } from './claims.ts';
+import { FolderClaims } from './folder-claims.ts';
+import type { Prospects } from './prospects.ts';
+
+/** By a folder's real path, the digests of the claims that the user has accepted. */
+const grantsOf = service(
+  (core: Core) =>
+    new SettingsFile<{ folders: Record<string, string[]> }>(core, 'trust.json', { folders: {} }, () =>
+      z.object({ folders: z.record(z.string(), z.array(z.string())) }),
+    ),
+);
+
+export interface TrustReview extends Prospects {
+  /** The user has trusted this folder before, so only the new claims are in question. */
+  trustedBefore: boolean;
+  claims: (Omit<Claim, 'digest'> & { isNew: boolean })[];
+  /** Names exactly these claims. `grant` wants it back. */
+  version: string;
+}
+
+/** A folder is trusted while the user has accepted each of its claims. Dropping a claim asks nothing. */
+class Trust implements Disposable {
+  /** Until then the folder's declarations are unknown, and it is not trusted. */
+  readonly ready: Promise<void>;
+  /** Typing `serve` or `open --trust` is trust for as long as the folder stays open, whatever the folder claims. */
+  byCommand = false;
+  readonly #workspace: Workspace;
+  readonly #claims: FolderClaims;
+  readonly #unsubscribe: () => void;
+  /** The digests of what the user has written in the app, until they are stored with the others. */
+  readonly #unstored = new Set<string>();
+  #scanned = false;
+  #verdict?: { claims: readonly Claim[]; granted: string[] | undefined; holds: boolean };
+  #announced = false;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    this.#claims = new FolderClaims(workspace);
+    this.#unsubscribe = workspace.core.events.subscribe((event) => {
+      if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
+      if (!this.byCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
+    });
+    ownEditsOf(workspace).subscribe((edit) => this.#accept(edit));
+    this.ready = watcherOf(workspace).ready.then(async () => {
+      if (!this.byCommand) await this.#claims.rescan();
+      this.#scanned = true;
+      this.#announce();
+    });
+  }
+
+  /** Asked before every step of a session: while nothing changes it costs four `stat` calls. */
+  get holds(): boolean {
+    if (this.byCommand) return true;
+    const granted = this.#granted;
+    if (!granted || !this.#scanned) return false;
+    const claims = this.#claims.read();
+    if (this.#verdict?.claims !== claims || this.#verdict.granted !== granted) {
+      const accepted = this.#accepted;
+      this.#verdict = { claims, granted, holds: claims.every(({ digest }) => accepted.has(digest)) };
+    }
+    return this.#verdict.holds;
+  }
+
+  /** Takes in the very texts that are about to be used, which the watcher may not have reported yet. */
+  notice(declarations: readonly Found[]): void {
+    if (this.byCommand) return;
+    for (const { declaration, text } of declarations) this.#claims.setDeclaration(declaration, text);
+    this.#announce();
+  }
+
+  async review(): Promise<TrustReview> {
+    const { prospectsOf } = await import('./prospects.ts');
+    await this.ready;
+    const redact = redactorOf(this.#workspace);
+    const accepted = this.#accepted;
+    const claims = this.#claims.read();
+    return {
+      ...prospectsOf(this.#workspace),
+      trustedBefore: this.#granted !== undefined,
+      claims: claims.map(({ digest, summary, ...claim }) => ({
+        ...claim,
+        summary: redact(summary),
+        isNew: !accepted.has(digest),
+      })),
+      version: versionOf(claims),
+    };
+  }
+
+  /** Accepts the folder's claims. With `version`, only if they are still the ones that the user reviewed. */
+  async grant(version?: string): Promise<void> {
+    await this.ready;
+    await this.#claims.rescan();
+    const claims = this.#claims.read();
+    if (version !== undefined && version !== versionOf(claims)) {
+      throw new SignalboxError('trust-stale', 'The folder changed while you were reading. Look over the list again.');
+    }
+    await this.#store(() => claims.map(({ digest }) => digest));
+  }
+
+  /** Also stops the folder's MCP servers, which would else run on until the folder closes. */
+  async revoke(): Promise<void> {
+    await this.#store(() => undefined);
+    const { mcpOf } = await import('#core/adapters/tools/mcp/servers.ts');
+    if (!this.holds) await mcpOf(this.#workspace).stopAll();
+  }
+
+  [Symbol.dispose](): void {
+    this.#unsubscribe();
+  }
+
+  /** An edit that the user makes in the app asks nothing, unless the file held something that they had not accepted. */
+  #accept({ before, after }: OwnEdit): void {
+    const digestsOf = ({ path, text }: OwnEdit['after']): string[] => claimsOf(path, text).map(({ digest }) => digest);
+    const accepted = this.#accepted;
+    const added = digestsOf(after).filter((digest) => !accepted.has(digest));
+    if (added.length === 0 || !this.#granted || !digestsOf(before).every((digest) => accepted.has(digest))) return;
+    for (const digest of added) this.#unstored.add(digest);
+    void this.#store((granted) => granted && [...granted, ...added])
+      .catch((error: unknown) => log(this.#workspace.core, 'error', error))
+      .finally(() => {
+        for (const digest of added) this.#unstored.delete(digest);
+      });
+  }
+
+  get #accepted(): Set<string> {
+    return new Set(this.#granted).union(this.#unstored);
+  }
+
+  get #granted(): string[] | undefined {
+    try {
+      return grantsOf(this.#workspace.core).read().folders[this.#workspace.root];
+    } catch {
+      // A damaged record trusts nothing. Granting reports the damage.
+      return undefined;
+    }
+  }
+
+  async #store(change: (granted: string[] | undefined) => string[] | undefined): Promise<void> {
+    const { core, root } = this.#workspace;
+    await grantsOf(core).update(({ folders: { [root]: granted, ...others } }) => {
+      const digests = change(granted);
+      return { folders: digests ? { ...others, [root]: digests } : others };
+    });
+    this.#announce();
+  }
+
+  #announce(): void {
+    if (this.#announced === this.holds || this.#workspace.closing.aborted) return;
+    this.#announced = !this.#announced;
+    this.#workspace.changed('workspaces');
+  }
+}
+
+function versionOf(claims: readonly Claim[]): string {
+  return sha256(
+    claims
+      .map(({ digest }) => digest)
+      .sort()
+      .join(),
+  );
+}
+
+export const trustOf = service((workspace: Workspace) => new Trust(workspace));

@@ -1,0 +1,162 @@
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { deciderOf } from '#core/workspace/settings/decider.ts';
+import type { Artifact, ArtifactKind } from '../declarations/model.ts';
+import { failure, type Verdict } from '../execution/outcome.ts';
+import { manifestOf } from '../fingerprint/artifactsum.ts';
+import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import { changedSince, scopeHash } from '../fingerprint/keys.ts';
+import { loadProject } from '../project/project.ts';
+import { evalScope } from '../project/scope.ts';
+import { showSignOff, type SignOff } from '../run/sign-offs.ts';
+import { type RequestView, showRequest } from '../run/views.ts';
+import { storeFor } from '../store/announcer.ts';
+import { type ExecutionInputs, inputsOf } from '../store/executions.ts';
+import { closeSignOff, findSignOff, type OpenSignOff } from '../store/sign-offs.ts';
+import { type Draft, readDraft } from './drafts.ts';
+import { describeHumanTool, humanTools } from './human-tools.ts';
+import { type PastSignOff, pastSignOffs } from './human.ts';
+import { plainInstruction } from './prompt.ts';
+import { fieldsSchema } from './validation.ts';
+
+const MAX_FILES = 200;
+
+export type Change = 'added' | 'changed' | 'removed';
+
+export interface FileChange {
+  path: string;
+  change: Change;
+}
+
+/** One Artifact that a sign-off covers. Changes are since the eval was last answered. */
+export interface Covered {
+  name: string;
+  kind: ArtifactKind;
+  /** The folder that its files' paths start from, relative to the workspace. */
+  folder: string;
+  changed: boolean;
+  /** Changed files first. It may be only the first of `totalFiles`. */
+  files: { path: string; change?: Change }[];
+  totalFiles: number;
+}
+
+interface Subject {
+  /** The target first. */
+  covered: Covered[];
+  tools: { name: string; description: string; kind: 'launch' | 'output'; builtin?: string }[];
+  /** The machine evals that had to pass first. */
+  passed: { id: string; title: string }[];
+  /** Why it cannot be answered as things stand. */
+  obstacle?: { kind: 'outdated' | 'redeclared' | 'unreadable'; message: string };
+}
+
+export interface OpenBriefing extends Subject {
+  open: true;
+  signOff: SignOff;
+  instruction: string;
+  schemas: Record<Verdict, JsonObject>;
+  /** The name under which this user acts. */
+  reviewer: string;
+  previous?: PastSignOff;
+  draft?: Draft;
+}
+
+/** All that a person needs to answer a sign-off, or how it ended. Looking claims and settles nothing. */
+export async function briefingFor(
+  workspace: Workspace,
+  requestId: string,
+): Promise<OpenBriefing | { open: false; request: RequestView }> {
+  const request = showRequest(workspace, requestId);
+  const stored = findSignOff(storeFor(workspace), request.executionId);
+  if (!stored) return { open: false, request };
+  const signOff = showSignOff(workspace, requestId);
+  const [previous] = pastSignOffs(workspace, { evalId: signOff.evalId, limit: 1 });
+  const before = previous && inputsOf(storeFor(workspace), previous.requestId);
+  return {
+    open: true,
+    signOff,
+    instruction: plainInstruction(signOff.payload.instruction),
+    schemas: { GREEN: fieldsSchema(signOff, 'GREEN'), RED: fieldsSchema(signOff, 'RED') },
+    reviewer: deciderOf(workspace.core),
+    previous,
+    draft: readDraft(workspace, signOff.evalId),
+    ...(await subjectOf(workspace, stored, before).catch((error: unknown) => {
+      if (codeOf(error) === undefined) throw error;
+      return obstructed('unreadable', messageOf(error));
+    })),
+  };
+}
+
+/** Closes a sign-off that can no longer be answered, and verifies its eval again if that is still declared. */
+export async function askAgain(workspace: Workspace, requestId: string): Promise<{ runId?: string }> {
+  workspace.requireTrust('verify it');
+  const store = storeFor(workspace);
+  const briefing = await briefingFor(workspace, requestId);
+  const obstacle = briefing.open ? briefing.obstacle : undefined;
+  if (!briefing.open || !obstacle || obstacle.kind === 'unreadable') {
+    throw new SignalboxError('not-outdated', `The request ${requestId} is not an open sign-off that is out of date.`);
+  }
+  const { evalId } = briefing.signOff;
+  const { evals } = await loadProject(workspace.root);
+  store.write(() => {
+    const stored = findSignOff(store, showRequest(workspace, requestId).executionId);
+    if (stored) closeSignOff(store, stored, failure('SUPERSEDED', obstacle.message));
+  });
+  if (!evals.has(evalId)) return {};
+  const { startRun } = await import('../run/drive.ts');
+  return { runId: (await startRun(workspace, { selection: { kind: 'eval', evalId }, recursive: true })).id };
+}
+
+function obstructed(kind: NonNullable<Subject['obstacle']>['kind'], message: string): Subject {
+  return { covered: [], tools: [], passed: [], obstacle: { kind, message } };
+}
+
+async function subjectOf(workspace: Workspace, stored: OpenSignOff, before?: ExecutionInputs): Promise<Subject> {
+  const project = await loadProject(workspace.root);
+  const evaluation = project.evals.get(stored.start.evalId);
+  if (!evaluation || scopeHash(project, evaluation) !== stored.scopeHash) {
+    return obstructed('redeclared', 'Its declaration has changed since it was asked for.');
+  }
+  const scope = evalScope(project, evaluation);
+  const current = await new Fingerprinter(workspace, project).require(scope.keys());
+  const changed = stored.start.key === null ? [] : changedSince(stored.inputs.fingerprints, current);
+  const gates = project.gates.get(evaluation.id) ?? [];
+  const message = `${changed.join(', ')} changed after this sign-off was asked for.`;
+  return {
+    covered: [...scope.values()].map((artifact) =>
+      cover(artifact, current, before, artifact.name === evaluation.target),
+    ),
+    tools: humanTools(scope).map((offered) => ({
+      name: offered.name,
+      description: describeHumanTool(offered),
+      kind: offered.tool.kind,
+      builtin: offered.tool.builtin,
+    })),
+    passed: gates.filter(({ profile }) => profile.kind !== 'human').map(({ id, title }) => ({ id, title })),
+    ...(changed.length > 0 && { obstacle: { kind: 'outdated', message } }),
+  };
+}
+
+function cover(
+  artifact: Artifact,
+  current: Fingerprints,
+  before: ExecutionInputs | undefined,
+  isTarget: boolean,
+): Covered {
+  const { name, kind, folder, path } = artifact;
+  const { value, snapshot } = current.get(name) ?? {};
+  const onlyFile = kind === 'file' ? { [path.slice(path.lastIndexOf('/') + 1)]: '' } : {};
+  const now = snapshot ? manifestOf(snapshot) : onlyFile;
+  // A result keeps the manifest of its target alone.
+  const then = isTarget && snapshot ? before?.files : undefined;
+  const changeOf = (file: string): Change | undefined => {
+    if (!then || then[file] === now[file]) return undefined;
+    return Object.hasOwn(now, file) ? (Object.hasOwn(then, file) ? 'changed' : 'added') : 'removed';
+  };
+  const files = Object.keys({ ...now, ...then })
+    .map((file) => ({ path: file, change: changeOf(file) }))
+    .sort((a, b) => Number(!a.change) - Number(!b.change));
+  const changed = before !== undefined && before.fingerprints[name] !== value;
+  return { name, kind, folder, changed, files: files.slice(0, MAX_FILES), totalFiles: files.length };
+}

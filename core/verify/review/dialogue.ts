@@ -1,0 +1,106 @@
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Message, Model, ModelReply, ToolCall, Usage } from '#core/domain/session/model.ts';
+import type { AgentProfile } from '../declarations/model.ts';
+import { addUsage, type TokenUsage } from '../execution/outcome.ts';
+import type { Toolbox } from './toolbox.ts';
+import { textOf } from './tools/output.ts';
+
+export interface Turn {
+  message: Message;
+  usage?: TokenUsage;
+  detail?: string;
+}
+
+interface Setting {
+  model: Model;
+  profile: AgentProfile;
+  system: string;
+  /** What was said before, when a conversation is taken up again. */
+  history?: Message[];
+  toolbox: Toolbox;
+  signal: AbortSignal;
+  redact: (text: string) => string;
+  onTurn: (turn: Turn) => void;
+}
+
+/** Talks to a reviewing model within one set of budgets. */
+export class Dialogue {
+  readonly usage: TokenUsage = {};
+  toolCalls = 0;
+  readonly #setting: Setting;
+  readonly #messages: Message[];
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+    this.#messages = setting.history ?? [];
+  }
+
+  /** Sends a message, runs the calls that the model makes, and gives the text with which it stops. */
+  async ask(text: string, { withTools = true } = {}): Promise<string> {
+    const { model, profile, system, toolbox, signal, redact } = this.#setting;
+    const tools = withTools ? toolbox.definitions : [];
+    this.#add({ message: { role: 'user', text: redact(text) } });
+    for (;;) {
+      const request = { system, messages: [...this.#messages], tools, reasoning: profile.reasoning };
+      const reply = await model.reply(request, { signal });
+      const usage = tokensOf(reply.usage);
+      addUsage(this.usage, usage);
+      this.#add({ message: reply.message, usage });
+      this.#check(reply);
+      const calls = reply.message.toolCalls ?? [];
+      if (calls.length === 0) return reply.message.text;
+      if (!withTools)
+        throw new SignalboxError('invalid-result', 'The model called a tool instead of correcting its answer.');
+      for (const call of calls) await this.#run(call);
+    }
+  }
+
+  #check({ model, truncated, message }: ModelReply): void {
+    const { maxTokens = Infinity, model: declared } = this.#setting.profile;
+    const spent = this.usage.totalTokens ?? 0;
+    if (model !== declared) {
+      throw new SignalboxError(
+        'provider-error',
+        `The provider answered as "${model}", but the eval declares "${declared}". Declare the exact model id.`,
+      );
+    }
+    if (spent > maxTokens) throw overBudget(`The review used ${spent} tokens, but max_tokens is ${maxTokens}.`);
+    if (truncated) throw new SignalboxError('provider-error', 'The provider cut the answer off at its output limit.');
+    const malformed = message.toolCalls?.find((call) => call.malformedArgs !== undefined);
+    if (malformed) {
+      throw new SignalboxError('provider-error', `The arguments of a call to ${malformed.name} are not a JSON object.`);
+    }
+  }
+
+  async #run({ id, name, args }: ToolCall): Promise<void> {
+    const { profile, toolbox, redact } = this.#setting;
+    if (++this.toolCalls > (profile.maxToolCalls ?? Infinity)) {
+      throw overBudget(`The model made more tool calls than max_tool_calls, which is ${profile.maxToolCalls}.`);
+    }
+    const { content, isError, detail } = await toolbox.call(name, args);
+    const images = content.flatMap((block) =>
+      block.type === 'image' ? { mediaType: block.mimeType, base64: block.data } : [],
+    );
+    // Hidden files are readable, so a key in one would otherwise go to the provider.
+    const text = redact(textOf({ content })) || '(no output)';
+    this.#add({
+      message: { role: 'tool', callId: id, name, text, isError, ...(images.length > 0 && { images }) },
+      detail,
+    });
+  }
+
+  #add(turn: Turn): void {
+    this.#messages.push(turn.message);
+    this.#setting.onTurn(turn);
+  }
+}
+
+function overBudget(message: string): SignalboxError {
+  return new SignalboxError('over-budget', message);
+}
+
+function tokensOf({ inputTokens, outputTokens, cacheReadTokens }: Usage): TokenUsage {
+  const totalTokens =
+    (inputTokens ?? outputTokens) === undefined ? undefined : (inputTokens ?? 0) + (outputTokens ?? 0);
+  return addUsage({}, { inputTokens, outputTokens, totalTokens, cacheReadTokens });
+}

@@ -1,0 +1,40 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+const fields = z.record(z.string(), z.json());
+
+/** A sign-off's form as it was left: the verdict chosen, and what was typed under each. */
+export const draftSchema = z.object({
+  verdict: z.enum(['GREEN', 'RED']).optional(),
+  fields: z.object({ GREEN: fields.optional(), RED: fields.optional() }),
+});
+export type Draft = z.output<typeof draftSchema>;
+
+/** A draft belongs to the eval, not the request, so that it survives being asked again after a file changed. */
+function pathOf({ core, id }: Workspace, evalId: string): string {
+  return join(core.home, 'sign-off-drafts', id, `${sha256(evalId)}.json`);
+}
+
+/** A draft that this release cannot read never keeps a sign-off from opening. */
+export function readDraft(workspace: Workspace, evalId: string): Draft | undefined {
+  try {
+    const { version, ...draft } = JSON.parse(readTextIfPresent(pathOf(workspace, evalId)) ?? '{}');
+    return version === 1 ? draftSchema.parse(draft) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export async function keepDraft(workspace: Workspace, evalId: string, draft: Draft): Promise<void> {
+  const { default: writeAtomically } = await import('write-file-atomic');
+  const path = pathOf(workspace, evalId);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeAtomically.sync(path, JSON.stringify({ version: 1, ...draft }), { mode: 0o600 });
+}
+
+export function dropDraft(workspace: Workspace, evalId: string): void {
+  rmSync(pathOf(workspace, evalId), { force: true });
+}

@@ -1,0 +1,199 @@
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { service } from '#core/platform/scope.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import type { Eval, Project } from '../declarations/model.ts';
+import { commandEnvironment } from '../execution/environment.ts';
+import { type ErrorCode, failure } from '../execution/outcome.ts';
+import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import type { HeadStart } from '../fingerprint/look-ahead.ts';
+import { artifactNamed, evalScope } from '../project/scope.ts';
+import { planOf } from '../project/selection.ts';
+import { projectToVerify } from '../status/workspace-project.ts';
+import { storeFor, unattended } from '../store/announcer.ts';
+import { lastAttempt } from '../store/executions.ts';
+import type { RunOptions, RunRecord } from '../store/records.ts';
+import { abandonRun, controlOf, readDetails, readRequests, readRun, takeRun } from '../store/runs.ts';
+import { snapshotsOf } from '../store/snapshots.ts';
+import type { Store } from '../store/store.ts';
+import { supersedeSignOffs } from './asking.ts';
+import { Ledger, type Task } from './ledger.ts';
+import { Scheduler } from './scheduler.ts';
+import { type Accepted, definitionsOf, submitRun } from './submit.ts';
+
+const CANCEL_POLL_MS = 50;
+const RETRY_MS = 500;
+/** An eval that last took less than this is over before another process could have started. */
+const BRIEF_MS = 250;
+
+export interface DriveOptions {
+  /**
+   * For a process that may be told to leave at any moment. It takes on only evals that are known to be brief, and
+   * pauses the Run at the first other one, or when this aborts.
+   */
+  leaving?: AbortSignal;
+}
+
+/** Keeps a workspace from closing before its Runs have stopped their commands. */
+const drivesOf = service(() => {
+  const drives = new Set<Promise<unknown>>();
+  return { drives, [Symbol.asyncDispose]: () => Promise.allSettled(drives) };
+});
+
+/** Accepts a Run and carries it out in this process, in the background. */
+export async function startRun(workspace: Workspace, options: RunOptions): Promise<RunRecord> {
+  const submitted = await submitRun(workspace, options);
+  const accepted = structuredClone(submitted.run);
+  if (submitted.plan) driveRun(workspace, submitted).catch((error) => endWhenWritable(workspace, accepted.id, error));
+  return accepted;
+}
+
+/** A Run could not even be ended, as on a full disk. Its owner lives, so nobody else would ever end it. */
+function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void {
+  const retry = setInterval(unattended, RETRY_MS, () => {
+    if (!workspace.closing.aborted) abandonRun(storeFor(workspace), id, 'RUNTIME_ERROR', messageOf(fault));
+    clearInterval(retry);
+  }).unref();
+}
+
+/** A Run that `owner` has submitted or paused, and gives up. */
+export interface Handover {
+  id: string;
+  owner: string;
+  /** The project, if the owner has only just read it. */
+  read?: Pick<Accepted, 'plan' | 'headStart'>;
+}
+
+/** Takes over a Run, and gives it for this process to drive if it can go on. */
+export async function adoptRun(workspace: Workspace, { id, owner, read }: Handover): Promise<Accepted | undefined> {
+  const store = storeFor(workspace);
+  if (!takeRun(store, id, owner)) return undefined;
+  const saved = { run: readRun(store, id), requests: readRequests(store, id) };
+  if (read) return { ...saved, ...read };
+  const plan = await projectToVerify(workspace)
+    .then((project) => planOf(project, saved.run))
+    .catch(messageOf);
+  if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions)
+    return { ...saved, plan };
+  const cause = typeof plan === 'string' ? plan : 'Verify again.';
+  abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
+  return undefined;
+}
+
+/** A Run that comes back `paused` is still this process's, until another adopts it. */
+export function driveRun(
+  workspace: Workspace,
+  accepted: Accepted,
+  options: DriveOptions = {},
+): Promise<'ended' | 'paused'> {
+  const { drives } = drivesOf(workspace);
+  const driving = drive(workspace, accepted, options).finally(() => drives.delete(driving));
+  drives.add(driving);
+  return driving;
+}
+
+async function drive(workspace: Workspace, accepted: Accepted, { leaving }: DriveOptions): Promise<'ended' | 'paused'> {
+  const store = storeFor(workspace);
+  const { run, plan } = accepted;
+  const cancel = new AbortController();
+  const lookForCancel = (): void => {
+    if (controlOf(store, run.id)?.cancelling) cancel.abort();
+  };
+  using _poll = setInterval(unattended, CANCEL_POLL_MS, lookForCancel);
+  lookForCancel();
+  const stop = AbortSignal.any([cancel.signal, workspace.closing]);
+  let failing: ErrorCode = 'PREPARATION_FAILED';
+  let cause = '';
+  try {
+    const whole = commandEnvironment(workspace.core.env);
+    const env = run.session ? (await import('../execution/secrets.ts')).environmentWithoutSecrets(workspace) : whole;
+    const secretsWithheld = Object.keys(env).length < Object.keys(whole).length;
+    const fingerprinterUntil = (signal: AbortSignal, headStart?: HeadStart): Fingerprinter =>
+      new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal, headStart });
+    const preparer = fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop, accepted.headStart);
+    const prepared = savedFingerprints(workspace, accepted) ?? (await preparer.require(plan.closure));
+    const backends = await backendLimits(store, accepted);
+    failing = 'RUNTIME_ERROR';
+    const ledger = new Ledger(store, accepted, prepared);
+    await ledger.open();
+    supersedeSignOffs(ledger);
+
+    const fingerprinter = fingerprinterUntil(stop, snapshotsIn(plan.project, prepared));
+    const scheduler = new Scheduler(ledger, {
+      backends,
+      stop,
+      pause: leaving,
+      mayWaitFor: (task) => !leaving || isBrief(store, run, task),
+      async execute({ evaluation, request }, signal) {
+        const { id: requestId, runId, requestedProfile: profile } = request;
+        const job = {
+          workspace,
+          project: plan.project,
+          evaluation,
+          profile,
+          runId,
+          requestId,
+          outputDir: store.folderOf(requestId),
+          env,
+          signal,
+        };
+        const outcome = await import('./execute.ts')
+          .then(({ execute }) => execute(job, { subject: request, prepared, fingerprinter }))
+          .catch((error) => failure('RUNTIME_ERROR', messageOf(error)));
+        const lacked = secretsWithheld && outcome.result?.verdict === 'RED' && runsCommands(plan.project, evaluation);
+        return lacked ? { ...outcome, lackedSecrets: true } : outcome;
+      },
+    });
+    const ending = await scheduler.run();
+    if (ending === 'finished') {
+      ledger.finish();
+      return 'ended';
+    }
+    ledger.suspend();
+    if (ending === 'paused') return 'paused';
+  } catch (error) {
+    if (leaving?.aborted && !stop.aborted && failing === 'PREPARATION_FAILED') return 'paused';
+    cause = messageOf(error);
+  }
+  if (cancel.signal.aborted) abandonRun(store, run.id, 'CANCELLED', 'The Run was cancelled.');
+  else if (stop.aborted)
+    abandonRun(store, run.id, 'OWNER_DIED', 'Signalbox closed before the Run had finished. Verify again.');
+  else abandonRun(store, run.id, failing, cause);
+  return 'ended';
+}
+
+/** What an earlier owner prepared. */
+function savedFingerprints(workspace: Workspace, { run, plan }: Accepted): Fingerprints | undefined {
+  const { fingerprints } = readDetails(storeFor(workspace), run.id);
+  if (!fingerprints) return undefined;
+  return new Map(
+    Object.entries(fingerprints).map(([name, value]) => {
+      const snapshot = snapshotsOf(workspace).get(artifactNamed(plan.project, name).declaration);
+      return [name, { value: value ?? undefined, snapshot: snapshot?.value === value ? snapshot : undefined }];
+    }),
+  );
+}
+
+function snapshotsIn(project: Project, fingerprints: Fingerprints): HeadStart {
+  return new Map(
+    fingerprints
+      .entries()
+      .map(([name, { snapshot }]) => [artifactNamed(project, name).declaration, { previous: snapshot }]),
+  );
+}
+
+function runsCommands(project: Project, evaluation: Eval): boolean {
+  const tools = [...evalScope(project, evaluation).values()].flatMap(({ agentTools }) => Object.values(agentTools));
+  return evaluation.profile.kind === 'runtime' || tools.some(({ builtin }) => !builtin);
+}
+
+async function backendLimits({ home }: Store, { plan }: Accepted): Promise<Map<string, number>> {
+  if (!plan.included.some(({ profile }) => profile.kind === 'agent')) return new Map();
+  const { readLimits } = await import('../execution/limits.ts');
+  return new Map(Object.entries(readLimits(home).backends));
+}
+
+function isBrief(store: Store, { repoPath }: RunRecord, { evaluation, request }: Task): boolean {
+  if (evaluation.profile.kind !== 'runtime') return false;
+  const last = lastAttempt(store, repoPath, evaluation.id);
+  return last?.evalDefHash === request.evalDefHash && last.status === 'GREEN' && last.durationMs < BRIEF_MS;
+}

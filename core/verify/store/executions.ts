@@ -1,0 +1,171 @@
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Profile } from '../declarations/model.ts';
+import type { ErrorCode, EvalResult, Outcome, TokenUsage, Verdict } from '../execution/outcome.ts';
+import type { Store } from './store.ts';
+
+const MAX_RECORDS = 10_000;
+const MAX_TOTAL_BYTES = 1024 ** 3;
+const MAX_RECORD_BYTES = 16 * 1024 * 1024;
+const MAX_MANIFEST_BYTES = 64 * 1024;
+/** A reuse is noted at most this often, so that a Run which changes nothing writes next to nothing. */
+const USE_RESOLUTION_MS = 60 * 60 * 1000;
+
+/** One performance of an eval. `id` is that of the request which began it. */
+export interface ExecutionStart {
+  id: string;
+  runId: string;
+  repoPath: string;
+  evalId: string;
+  evalDefHash: string;
+  key: string | null;
+  profile: Profile;
+  startedAt: string;
+}
+
+/** An ended execution, without its bulky result and inputs. */
+export interface Execution extends ExecutionStart {
+  status: Verdict | 'ERROR';
+  errorCode?: ErrorCode;
+  error?: string;
+  usage?: TokenUsage;
+  provenance?: JsonObject;
+  lackedSecrets?: true;
+  completedAt: string;
+  durationMs: number;
+}
+
+/** What an execution judged. `files` is the manifest of its target. */
+export interface ExecutionInputs {
+  fingerprints: Record<string, string>;
+  files?: Record<string, string>;
+}
+
+/** Saves how an execution ended. A verdict under a key becomes that key's reusable record; an error never does. */
+export function recordExecution(
+  store: Store,
+  start: ExecutionStart,
+  outcome: Outcome,
+  inputs: ExecutionInputs,
+): Execution {
+  const { result, ...about } = outcome;
+  const now = Date.now();
+  const execution: Execution = {
+    ...start,
+    ...about,
+    status: result?.verdict ?? 'ERROR',
+    completedAt: new Date(now).toISOString(),
+    durationMs: Math.max(0, now - Date.parse(start.startedAt)),
+  };
+  const documents = [JSON.stringify(execution), boundedJson(inputs), result ? JSON.stringify(result) : null];
+  const bytes = documents.reduce((sum, json) => sum + Buffer.byteLength(json ?? ''), 0);
+  const usedAt = result && !outcome.lackedSecrets && start.key !== null && bytes <= MAX_RECORD_BYTES ? now : null;
+  store
+    .sql('INSERT INTO executions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)')
+    .run(start.id, start.repoPath, start.evalId, start.evalDefHash, start.key, usedAt, bytes, ...documents);
+  return execution;
+}
+
+function boundedJson(inputs: ExecutionInputs): string {
+  const whole = JSON.stringify(inputs);
+  const bare = JSON.stringify({ ...inputs, files: undefined });
+  const manifestBytes = Buffer.byteLength(whole) - Buffer.byteLength(bare) - ',"files":'.length;
+  return manifestBytes > MAX_MANIFEST_BYTES ? bare : whole;
+}
+
+export function findExecution(store: Store, id: string): Execution | undefined {
+  return store.first('SELECT json FROM executions WHERE id = ?', id);
+}
+
+export function resultOf(store: Store, id: string): EvalResult | undefined {
+  return store.first('SELECT result FROM executions WHERE id = ?', id);
+}
+
+export function inputsOf(store: Store, id: string): ExecutionInputs | undefined {
+  return store.first('SELECT inputs FROM executions WHERE id = ?', id);
+}
+
+const RECORDS_OF_KEY = 'SELECT json FROM executions WHERE key = ? AND used_at IS NOT NULL ORDER BY seq DESC';
+
+/** The key's last completed verdict. */
+export function findRecord(store: Store, key: string | null): Execution | undefined {
+  return key === null ? undefined : store.first(`${RECORDS_OF_KEY} LIMIT 1`, key);
+}
+
+/** Newest first. */
+export function historyOf(store: Store, key: string): Execution[] {
+  return store.all(RECORDS_OF_KEY, key);
+}
+
+export function listRecords(store: Store, history: boolean): Execution[] {
+  const latest = history ? '' : 'AND seq IN (SELECT max(seq) FROM executions WHERE used_at IS NOT NULL GROUP BY key)';
+  return store.all(`SELECT json FROM executions WHERE used_at IS NOT NULL ${latest} ORDER BY seq DESC`);
+}
+
+/** Stops a key's records from being reused, and says how many there were. Runs keep their results. */
+export function forgetKey(store: Store, key: string): number {
+  return store.write(
+    () => store.sql('UPDATE executions SET used_at = NULL WHERE key = ? AND used_at IS NOT NULL').run(key).changes,
+  );
+}
+
+export function noteReuse(store: Store, ids: string[]): void {
+  const now = Date.now();
+  store
+    .sql('UPDATE executions SET used_at = ? WHERE id IN (SELECT value FROM json_each(?)) AND +used_at < ?')
+    .run(now, JSON.stringify(ids), now - USE_RESOLUTION_MS);
+}
+
+/** A record takes its key's earlier ones with it, or a verdict that it had overruled would hold again. */
+export function evictRecords(store: Store, maxRecords = MAX_RECORDS, maxBytes = MAX_TOTAL_BYTES): void {
+  const excess = store.sql<{ seq: number; key: string }>(
+    `SELECT seq, key FROM executions WHERE seq IN (
+       SELECT seq FROM (
+         SELECT seq, count(*) OVER recent AS place, sum(bytes) OVER recent AS total FROM executions
+         WHERE used_at IS NOT NULL WINDOW recent AS (ORDER BY used_at DESC, seq DESC))
+       WHERE place > ? OR total > ?)`,
+  );
+  const evict = store.sql('UPDATE executions SET used_at = NULL WHERE key = ? AND seq <= ? AND used_at IS NOT NULL');
+  for (const { seq, key } of excess.all(maxRecords, maxBytes)) evict.run(key, seq);
+}
+
+/** How the records stood at one moment, in any process. */
+export interface RecordsMark {
+  seq: number;
+  reusable: number;
+}
+
+export function markRecords(store: Store): RecordsMark {
+  const query = `SELECT (SELECT max(seq) FROM executions) AS seq, count(*) AS reusable FROM executions WHERE used_at IS NOT NULL`;
+  const mark = store.sql<RecordsMark>(query).get();
+  return { seq: mark?.seq ?? 0, reusable: mark?.reusable ?? 0 };
+}
+
+/** The keys and eval ids of the executions between two marks. Nothing, if a record was dropped: that may be any. */
+export function executedBetween(store: Store, from: RecordsMark, to: RecordsMark): Set<string | null> | undefined {
+  const added = store
+    .sql<{ key: string | null; evalId: string; usedAt: number | null }>(
+      'SELECT key, eval_id AS evalId, used_at AS usedAt FROM executions WHERE seq > ? AND seq <= ?',
+    )
+    .all(from.seq, to.seq);
+  const reusable = from.reusable + added.filter(({ usedAt }) => usedAt !== null).length;
+  if (reusable !== to.reusable || from.seq > to.seq) return undefined;
+  return new Set(added.flatMap(({ key, evalId }) => [key, evalId]));
+}
+
+/** An eval's latest execution in this project, however it ended. */
+export function lastAttempt(store: Store, root: string, evalId: string): Execution | undefined {
+  return store.first(
+    'SELECT json FROM executions WHERE eval_id = ? AND root = ? ORDER BY seq DESC LIMIT 1',
+    evalId,
+    root,
+  );
+}
+
+/** The newest verdict on the same definition of an eval, to explain what has changed since. This project's comes first. */
+export function baselineOf(store: Store, root: string, evalId: string, defHash: string): Execution | undefined {
+  const verdicts = 'SELECT json FROM executions WHERE eval_id = ? AND def_hash = ? AND used_at IS NOT NULL';
+  return (
+    store.first(`${verdicts} AND root = ? ORDER BY seq DESC LIMIT 1`, evalId, defHash, root) ??
+    store.first(`${verdicts} ORDER BY seq DESC LIMIT 1`, evalId, defHash)
+  );
+}

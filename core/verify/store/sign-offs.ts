@@ -1,0 +1,68 @@
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Eval } from '../declarations/model.ts';
+import type { Outcome } from '../execution/outcome.ts';
+import { type Execution, type ExecutionInputs, type ExecutionStart, recordExecution } from './executions.ts';
+import type { Store } from './store.ts';
+
+/** Why a workflow session asks for a sign-off. */
+export interface SessionNote {
+  sessionId: string;
+  /** The mount files that the session changed. */
+  changedFiles: string[];
+}
+
+export interface Asker {
+  requestId: string;
+  runId: string;
+  deferred: boolean;
+  note?: SessionNote;
+}
+
+/** A Human execution that has yet to be settled. It belongs to no process, so it outlives the Runs that ask for it. */
+export interface OpenSignOff {
+  start: ExecutionStart;
+  inputs: ExecutionInputs;
+  scopeHash: string;
+  target: string;
+  title: string;
+  payload: Eval['payload'];
+  passSchema?: JsonObject;
+  failSchema?: JsonObject;
+  /** The original request, then its followers. */
+  askers: Asker[];
+  claim?: { reviewer: string; claimedAt: string };
+}
+
+/** Oldest first. */
+export function openSignOffs(store: Store, root: string): OpenSignOff[] {
+  return store.all('SELECT json FROM sign_offs WHERE root = ? ORDER BY rowid', root);
+}
+
+export function signOffsUnder(store: Store, key: string | null): OpenSignOff[] {
+  return store.all('SELECT json FROM sign_offs WHERE key = ? ORDER BY rowid', key);
+}
+
+export function findSignOff(store: Store, id: string | null): OpenSignOff | undefined {
+  return store.first('SELECT json FROM sign_offs WHERE id = ?', id);
+}
+
+export function saveSignOff(store: Store, signOff: OpenSignOff): void {
+  const { id, repoPath, key } = signOff.start;
+  store
+    .sql('INSERT INTO sign_offs VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json')
+    .run(id, repoPath, key, JSON.stringify(signOff));
+}
+
+export function closeSignOff(store: Store, { start, inputs }: OpenSignOff, outcome: Outcome): Execution {
+  store.sql('DELETE FROM sign_offs WHERE id = ?').run(start.id);
+  return recordExecution(store, start, outcome, inputs);
+}
+
+/** Takes a request off a sign-off, which goes away with its last asker. */
+export function withdrawFrom(store: Store, id: string | null, requestId: string): void {
+  const signOff = findSignOff(store, id);
+  if (!signOff) return;
+  const askers = signOff.askers.filter((asker) => asker.requestId !== requestId);
+  if (askers.length > 0) saveSignOff(store, { ...signOff, askers });
+  else store.sql('DELETE FROM sign_offs WHERE id = ?').run(id);
+}

@@ -1,0 +1,135 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
+import type { Statement } from 'better-sqlite3';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { Emitter } from '#core/platform/events.ts';
+import { service } from '#core/platform/scope.ts';
+import { type Database, explainStorageError, openDatabase } from '#core/platform/storage/database.ts';
+import { Owner } from '#core/platform/storage/owner.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
+import { SESSIONS_FOLDER } from '../project/ignore-rules.ts';
+
+const MIGRATIONS = [
+  `
+  CREATE TABLE definitions (hash TEXT PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE runs (
+    id TEXT PRIMARY KEY, root TEXT NOT NULL, status TEXT NOT NULL, owner TEXT NOT NULL,
+    cancelling INTEGER NOT NULL DEFAULT 0, request_key TEXT, session_id TEXT,
+    definitions TEXT NOT NULL, json TEXT NOT NULL, UNIQUE (root, request_key));
+  CREATE INDEX runs_by_root ON runs (root);
+  CREATE INDEX runs_running ON runs (owner) WHERE status = 'RUNNING';
+  CREATE INDEX runs_by_session ON runs (session_id) WHERE session_id IS NOT NULL;
+  CREATE TABLE run_details (run_id TEXT PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE requests (run_id TEXT NOT NULL, number INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (run_id, number));
+
+  -- An execution is in holds while a process runs it, in sign_offs while it waits for a person, then in executions.
+  CREATE TABLE holds (id TEXT PRIMARY KEY, run_id TEXT NOT NULL, owner TEXT NOT NULL, json TEXT NOT NULL);
+  CREATE TABLE sign_offs (id TEXT PRIMARY KEY, root TEXT NOT NULL, key TEXT, json TEXT NOT NULL);
+  -- used_at is set for as long as the result may be reused.
+  CREATE TABLE executions (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, root TEXT NOT NULL, eval_id TEXT NOT NULL, def_hash TEXT NOT NULL,
+    key TEXT, used_at INTEGER, bytes INTEGER NOT NULL, json TEXT NOT NULL, inputs TEXT NOT NULL, result TEXT);
+  CREATE INDEX executions_by_key ON executions (key) WHERE used_at IS NOT NULL;
+  CREATE INDEX executions_by_use ON executions (used_at, seq, bytes) WHERE used_at IS NOT NULL;
+  CREATE INDEX executions_by_eval ON executions (eval_id, root);
+
+  -- Caches, which cost only time when lost.
+  CREATE TABLE snapshots (
+    root TEXT NOT NULL, declaration TEXT NOT NULL, value TEXT NOT NULL, paths TEXT NOT NULL,
+    stamps BLOB NOT NULL, digests BLOB NOT NULL, verdicts TEXT NOT NULL, PRIMARY KEY (root, declaration));
+  CREATE TABLE declarations (root TEXT PRIMARY KEY, build TEXT NOT NULL, json TEXT NOT NULL);
+  `,
+];
+
+/** The verification database of the state directory, which every project and process on the machine shares. */
+export class Store implements Disposable {
+  readonly db: Database;
+  readonly owner: Owner;
+  /** Emits after this process has committed a change to Runs, results or sign-offs. */
+  readonly changes: Emitter<void> = new Emitter();
+  readonly home: string;
+  readonly #statements = new Map<string, Statement>();
+
+  constructor(home: string) {
+    this.home = home;
+    try {
+      mkdirSync(home, { recursive: true, mode: 0o700 });
+    } catch (error) {
+      throw explainStorageError(error, home);
+    }
+    this.db = openDatabase(join(home, 'verification.sqlite'), MIGRATIONS);
+    this.owner = new Owner(join(home, 'owners'));
+  }
+
+  sql<Row = unknown>(text: string): Statement<unknown[], Row> {
+    const statement = this.#statements.get(text) ?? this.db.prepare(text);
+    this.#statements.set(text, statement);
+    return statement as Statement<unknown[], Row>;
+  }
+
+  /** The documents in a query's one column. */
+  all<T>(query: string, ...parameters: unknown[]): T[] {
+    return this.sql<string>(query)
+      .pluck()
+      .all(...parameters)
+      .map((json) => JSON.parse(json));
+  }
+
+  first<T>(query: string, ...parameters: unknown[]): T | undefined {
+    const json = this.sql<string | null>(query)
+      .pluck()
+      .get(...parameters);
+    return json == null ? undefined : JSON.parse(json);
+  }
+
+  /** Runs `work` under the write lock, all or nothing. A call inside another joins it. */
+  write<T>(work: () => T, { quietly = false } = {}): T {
+    if (this.db.inTransaction) return work();
+    const changes = this.sql<number>('SELECT total_changes()').pluck();
+    try {
+      const before = changes.get();
+      const result = this.db.transaction(work).immediate();
+      if (!quietly && changes.get() !== before) this.changes.emit();
+      return result;
+    } catch (error) {
+      throw explainStorageError(error, this.db.name);
+    }
+  }
+
+  /** Where an execution keeps its logs and output. */
+  folderOf(requestId: string): string {
+    const [runId, number] = splitRequestId(requestId);
+    return join(this.home, 'runs', runId, String(number));
+  }
+
+  [Symbol.dispose](): void {
+    this.db.close();
+    this.owner[Symbol.dispose]();
+  }
+}
+
+export const storeOf = service((core: Core) => new Store(core.home));
+
+export function splitRequestId(id: string): [runId: string, number: number] {
+  const dash = id.lastIndexOf('-');
+  return [id.slice(0, dash), Number(id.slice(dash + 1))];
+}
+
+/** Refuses a state directory whose files would be discovered or hashed as a project's. */
+export function checkStateDirectory({ root, core }: Workspace): void {
+  const home = realPathOf(core.home);
+  if ((home + sep).startsWith(join(root, SESSIONS_FOLDER, sep))) return;
+  for (let folder = home, above = ''; folder !== above; above = folder, folder = dirname(folder)) {
+    if (folder === root || existsSync(join(folder, 'index.artf')) || existsSync(join(folder, '.artf'))) {
+      throw new SignalboxError(
+        'bad-state-directory',
+        `The state directory ${core.home} lies inside the project at ${folder}. Choose one outside it with --state-dir or SIGNALBOX_HOME.`,
+      );
+    }
+  }
+}
+
+function realPathOf(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
+}

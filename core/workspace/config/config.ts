@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { type Diagnostic, error, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
+import { service } from '#core/platform/scope.ts';
+import { watchedFile } from '#core/platform/watched-file.ts';
+import type { Workspace } from '../core.ts';
+import type { ConfigDocument } from './config-schema.ts';
+import { unreadable } from './unreadable.ts';
+
+export const CONFIG_FILE = 'signalbox.toml';
+
+/** `signalbox.toml`, under its own key names, with the defaults applied. */
+export interface Config extends ConfigDocument {
+  limits: { session_usd?: number; delegation_depth: number; parallel_children: number };
+}
+
+export interface ConfigReading {
+  /** The defaults when there is no file, or there are diagnostics. */
+  config: Config;
+  diagnostics: Diagnostic[];
+}
+
+const DEFAULTS: Config = {
+  mounts: {},
+  tools: {},
+  limits: { delegation_depth: 3, parallel_children: 4 },
+  workflows: {},
+  schedules: {},
+  watches: {},
+  webhooks: {},
+};
+
+const readerOf = service((workspace: Workspace) =>
+  watchedFile(join(workspace.root, CONFIG_FILE), read, async (problem) => ({
+    config: DEFAULTS,
+    diagnostics: [unreadable(CONFIG_FILE, problem)],
+  })),
+);
+
+/** The file as it is now, whether or not the folder is trusted. The same object until the file changes. */
+export function readConfig(workspace: Workspace): Promise<ConfigReading> {
+  return readerOf(workspace)();
+}
+
+/** Like `readConfig`, but a file with errors throws `invalid-config`. */
+export async function configOf(workspace: Workspace): Promise<Config> {
+  const { config, diagnostics } = await readConfig(workspace);
+  if (diagnostics.length > 0) throw new SignalboxError('invalid-config', diagnostics.map(formatDiagnostic).join('\n'));
+  return config;
+}
+
+async function read(text: string | undefined): Promise<ConfigReading> {
+  if (text === undefined) return { config: DEFAULTS, diagnostics: [] };
+  const { parseConfig } = await import('./config-schema.ts');
+  const parsed = parseConfig(CONFIG_FILE, text);
+  if (parsed.ok)
+    return { config: { ...parsed.value, limits: { ...DEFAULTS.limits, ...parsed.value.limits } }, diagnostics: [] };
+  const diagnostics = parsed.diagnostics.map(({ path, message, ...place }) => ({
+    ...error(path, message),
+    ...place,
+    endLine: place.line,
+    endColumn: place.column + 1,
+  }));
+  return { config: DEFAULTS, diagnostics };
+}

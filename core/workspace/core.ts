@@ -1,0 +1,108 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { type Environment, homeOf } from '#core/platform/environment.ts';
+import { type CoreEvent, Emitter, type Topic } from '#core/platform/events.ts';
+import { Scope } from '#core/platform/scope.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import type { Found } from '#core/verify/project/discovery.ts';
+
+/** What differs between the desktop app, `serve` and the command line. */
+export interface Host {
+  kind: 'desktop' | 'serve' | 'cli';
+  /** Whether the user lets this folder run commands and name endpoints and mounts. */
+  trusts(root: string): boolean;
+  /** Told the declarations that were just read in order to run them, before `trusts` is asked about them. */
+  onDeclarations?(workspace: Workspace, found: readonly Found[]): void;
+  /** The system keychain, where there is one. */
+  keychain?: { encrypt(secret: string): Promise<Uint8Array>; decrypt(sealed: Uint8Array): Promise<string> };
+}
+
+/** One per process: the user's state directory and the workspaces that are open. */
+export class Core extends Scope {
+  readonly events: Emitter<CoreEvent> = new Emitter();
+  readonly host: Host;
+  readonly env: Environment;
+  /** Settings, trust, drafts and verification records. */
+  readonly home: string;
+  /** The workspace that a request means when it names none. */
+  current?: Workspace;
+  readonly #workspaces = new Map<string, Workspace>();
+
+  constructor(host: Host, env: Environment = process.env) {
+    super();
+    this.host = host;
+    this.env = env;
+    this.home = homeOf(env);
+  }
+
+  get workspaces(): Workspace[] {
+    return [...this.#workspaces.values()];
+  }
+
+  /** Opens a folder, or finds it open already, and makes it the current workspace. */
+  open(folder: string): Workspace {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new SignalboxError('no-folder', `There is no folder at ${resolve(folder)}.`);
+    }
+    const fresh = new Workspace(this, realpathSync.native(folder));
+    this.current = this.#workspaces.get(fresh.id) ?? fresh;
+    this.#workspaces.set(fresh.id, this.current);
+    this.events.emit({ type: 'changed', topic: 'workspaces' });
+    return this.current;
+  }
+
+  workspace(id?: string): Workspace {
+    const workspace = id === undefined ? this.current : this.#workspaces.get(id);
+    if (!workspace) throw new SignalboxError('no-workspace', 'That workspace is not open. Open its folder first.');
+    return workspace;
+  }
+
+  async closeWorkspace(workspace: Workspace): Promise<void> {
+    this.#workspaces.delete(workspace.id);
+    if (this.current === workspace) this.current = this.workspaces.at(-1);
+    await workspace.close();
+    this.events.emit({ type: 'changed', topic: 'workspaces' });
+  }
+
+  override async close(): Promise<void> {
+    await Promise.all(this.workspaces.map((workspace) => this.closeWorkspace(workspace)));
+    await super.close();
+  }
+}
+
+/** An open folder. Its journal, watchers and servers are services in this scope. */
+export class Workspace extends Scope {
+  readonly core: Core;
+  /** The folder's real path. */
+  readonly root: string;
+  readonly id: string;
+  readonly name: string;
+
+  constructor(core: Core, root: string) {
+    super();
+    this.core = core;
+    this.root = root;
+    this.id = sha256(root).slice(0, 12);
+    this.name = basename(root);
+  }
+
+  get trusted(): boolean {
+    return this.core.host.trusts(this.root);
+  }
+
+  /** Call before running a command, or following an endpoint or mount, that the folder names. */
+  requireTrust(toDo: string): void {
+    if (!this.trusted) throw new SignalboxError('untrusted', `Trust the folder "${this.name}" to ${toDo}.`);
+  }
+
+  /** A folder that has gone would else pass for an empty one, and a save would make it anew. */
+  requireFolder(): void {
+    if (existsSync(this.root)) return;
+    throw new SignalboxError('no-folder', `The folder ${this.root} was moved or deleted. Open it where it is now.`);
+  }
+
+  changed(topic: Topic, key?: string): void {
+    this.core.events.emit({ type: 'changed', topic, workspace: this.id, key });
+  }
+}

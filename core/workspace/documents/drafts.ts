@@ -1,0 +1,55 @@
+import { globSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import * as z from 'zod';
+import { codeOf } from '#core/domain/basics/errors.ts';
+import { explainStorageError } from '#core/platform/storage/database.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import type { Workspace } from '../core.ts';
+
+const storedDraft = z.object({ format: z.literal(1), path: z.string(), text: z.string(), base: z.string().nullable() });
+
+/** Unsaved text, kept in the state directory. `base` is the version of the file that it was edited from. */
+export type Draft = Omit<z.infer<typeof storedDraft>, 'format'>;
+
+export type KeptDraft = Draft & { id: string; keptAt: number };
+
+const folderOf = ({ core, id }: Workspace): string => join(core.home, 'drafts', id);
+const fileOf = (workspace: Workspace, id: string): string => join(folderOf(workspace), `${id}.json`);
+
+/** Gives the draft's id. That depends on its text, so no window replaces or drops edits that it has not seen. */
+export function keepDraft(workspace: Workspace, draft: Draft, replaces?: string): string {
+  const content = JSON.stringify({ format: 1, ...draft });
+  const id = sha256(content);
+  const file = fileOf(workspace, id);
+  try {
+    mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
+    writeFileAtomic.sync(file, content, { mode: 0o600 });
+  } catch (error) {
+    throw explainStorageError(error, file);
+  }
+  if (replaces && replaces !== id) dropDraft(workspace, replaces);
+  return id;
+}
+
+export function dropDraft(workspace: Workspace, id: string): void {
+  rmSync(fileOf(workspace, id), { force: true });
+}
+
+/** The drafts, newest first, and the files of those that this release cannot read, which are left where they are. */
+export function listDrafts(workspace: Workspace): { drafts: KeptDraft[]; unreadable: string[] } {
+  const drafts: KeptDraft[] = [];
+  const unreadable: string[] = [];
+  for (const name of globSync('*.json', { cwd: folderOf(workspace) })) {
+    const id = basename(name, '.json');
+    const file = fileOf(workspace, id);
+    try {
+      const { path, text, base } = storedDraft.parse(JSON.parse(readFileSync(file, 'utf8')));
+      drafts.push({ path, text, base, id, keptAt: statSync(file).mtimeMs });
+    } catch (error) {
+      // Another process may have dropped it just now.
+      if (codeOf(error) !== 'ENOENT') unreadable.push(file);
+    }
+  }
+  return { drafts: drafts.sort((a, b) => b.keptAt - a.keptAt), unreadable };
+}

@@ -1,0 +1,63 @@
+import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { homedir, release } from 'node:os';
+import { dirname, join } from 'node:path';
+import { readRange } from '#core/platform/process/output.ts';
+import { redactor, secretsIn } from '#core/platform/secrets.ts';
+import manifest from '../../../package.json' with { type: 'json' };
+import { redactorOf } from '../config/environment.ts';
+import type { Core } from '../core.ts';
+import { keysOf } from '../settings/keys.ts';
+
+const MAX_LOG_BYTES = 1_000_000;
+const MAX_ENTRY_LENGTH = 8000;
+const LINES_IN_DIAGNOSTICS = 200;
+
+export function logFileOf(core: Core): string {
+  return join(core.home, 'logs', 'signalbox.log');
+}
+
+function redact(core: Core, text: string): string {
+  const [first] = core.workspaces;
+  const general = first ? text : redactor([...secretsIn(core.env), ...keysOf(core).all()])(text);
+  return core.workspaces.reduce((masked, workspace) => redactorOf(workspace)(masked), general);
+}
+
+/** Adds to the log file, with secrets masked. The last full file is kept beside it. */
+export function log(core: Core, level: 'info' | 'error', subject: unknown): void {
+  const file = logFileOf(core);
+  try {
+    const text = redact(core, subject instanceof Error ? (subject.stack ?? subject.message) : String(subject));
+    mkdirSync(dirname(file), { recursive: true });
+    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(file, `${file}.old`);
+    appendFileSync(file, `${new Date().toISOString()} ${level} ${text.slice(0, MAX_ENTRY_LENGTH)}\n`, { mode: 0o600 });
+  } catch {
+    // A full disk must not turn the report of one fault into another.
+  }
+}
+
+/** A long-lived host outlives a fault in one task: the journal holds all that matters. */
+export function logUncaughtErrors(core: Core): void {
+  process.on('uncaughtException', (error) => log(core, 'error', error));
+  process.on('unhandledRejection', (error) => log(core, 'error', error));
+}
+
+/** What a bug report needs, with no secret and no user name in it. */
+export function diagnosticsOf(core: Core): string {
+  const { node, electron } = process.versions;
+  const recent = readRange(logFileOf(core), 0, Infinity)
+    .bytes.toString()
+    .trimEnd()
+    .split('\n')
+    .slice(-LINES_IN_DIAGNOSTICS);
+  const lines = [
+    `Signalbox ${manifest.version} (${core.host.kind})`,
+    `${process.platform} ${release()} ${process.arch}, Node ${node}${electron ? `, Electron ${electron}` : ''}`,
+    `State directory: ${core.home}`,
+    `Keys are kept in: ${core.host.keychain ? 'the system keychain' : 'an owner-only file'}`,
+    ...core.workspaces.map(({ root, trusted }) => `Workspace: ${root} (${trusted ? 'trusted' : 'not trusted'})`),
+    '',
+    ...recent,
+  ];
+  const text = redact(core, lines.join('\n'));
+  return homedir().length > 1 ? text.replaceAll(homedir(), '~') : text;
+}

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { service } from '#core/platform/scope.ts';
+import type { Core } from '../core.ts';
+import { SettingsFile } from './settings-file.ts';
+
+/** What Settings offers in the desktop app. */
+export const desktopPreferences = z.object({
+  notifications: z.boolean(),
+  /** Closing the window leaves the app in the tray, so that schedules go on. */
+  tray: z.boolean(),
+  /** Off until the user turns it on: the app makes no request that they did not ask for. */
+  checkForUpdates: z.boolean(),
+});
+
+const schema = desktopPreferences.extend({
+  /** Folders, the last opened first. */
+  recent: z.array(z.string()),
+  /** The folders that the desktop app opens again at its next start, the current one last. */
+  reopen: z.array(z.string()),
+});
+
+type Preferences = z.output<typeof schema>;
+
+const DEFAULTS: Preferences = { notifications: true, tray: false, checkForUpdates: false, recent: [], reopen: [] };
+
+export const preferencesOf = service((core: Core) => new SettingsFile(core, 'app.json', DEFAULTS, () => schema));
+
+/** The defaults while the file is damaged, so that the app still starts and Settings can say what is wrong. */
+export function readPreferences(core: Core): Preferences {
+  try {
+    return preferencesOf(core).read();
+  } catch {
+    return DEFAULTS;
+  }
+}

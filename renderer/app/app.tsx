@@ -1,0 +1,102 @@
+import { Compass, Unplug } from 'lucide-react';
+import { type ReactNode, Suspense, useEffect } from 'react';
+import type { WorkspaceInfo } from '#core/api/areas/workspaces.ts';
+import { useConnection } from '#renderer/shared/api/transport.ts';
+import { Button } from '#renderer/shared/controls/button.tsx';
+import { ErrorBoundary } from '#renderer/shared/controls/error-boundary.tsx';
+import { Banner, EmptyState, Loading, QueryView } from '#renderer/shared/controls/states.tsx';
+import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
+import { useShownWorkspace, useWorkspaces, WorkspaceContext } from '#renderer/shared/navigation/workspace.ts';
+import { AppCommands } from './app-commands.tsx';
+import { Folders } from './folders.tsx';
+import { Rail } from './rail.tsx';
+import { TrustNotice } from './trust.tsx';
+import { VIEWS } from './views.ts';
+import { Welcome } from './welcome.tsx';
+import styles from './app.module.css';
+
+export function App(): ReactNode {
+  const workspaces = useWorkspaces();
+  const workspace = useShownWorkspace();
+  const isLost = useConnection((state) => state === 'lost');
+  const wantsWelcome = useRoute((route) => route.view === 'welcome');
+
+  if (isLost && !workspaces.data) {
+    return (
+      <main className={styles.whole}>
+        <EmptyState icon={Unplug} title="This page cannot reach Signalbox">
+          Open the whole address that <code>signalbox serve</code> printed. It ends in a token, which is new at each
+          start.
+        </EmptyState>
+      </main>
+    );
+  }
+  return (
+    <>
+      {workspace && !wantsWelcome ? (
+        <WorkspaceWindow key={workspace.id} workspace={workspace} isLost={isLost} />
+      ) : (
+        <main className={styles.whole}>
+          <QueryView query={workspaces}>
+            {({ open, recent }) => (wantsWelcome || open.length === 0 ? <Welcome recent={recent} /> : <Loading />)}
+          </QueryView>
+        </main>
+      )}
+      <Folders workspace={workspace} />
+      <AppCommands />
+    </>
+  );
+}
+
+function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLost: boolean }): ReactNode {
+  const viewId = useRoute((route) => route.view);
+  const view = VIEWS.find(({ id }) => id === viewId);
+  const title = view?.title ?? 'Not found';
+
+  useEffect(() => {
+    if (viewId === '') navigate('/workflows', { replace: true });
+  }, [viewId]);
+  useEffect(() => {
+    // Once the first view is up, so that the others open at once.
+    const timer = setTimeout(() => VIEWS.forEach(({ Component }) => Component.preload()), 1500);
+    return () => clearTimeout(timer);
+  }, []);
+
+  return (
+    <WorkspaceContext value={workspace}>
+      <title>{`${title} · ${workspace.name} · Signalbox`}</title>
+      <div className={styles.window}>
+        <Rail />
+        <main className={styles.stage}>
+          <h1 className={styles.unseen}>{title}</h1>
+          {isLost && (
+            <Banner flush tone="danger" icon={Unplug} title="Signalbox is not answering.">
+              Trying again. If you have restarted <code>signalbox serve</code>, open the new address that it printed.
+            </Banner>
+          )}
+          {workspace.watchProblem && (
+            <Banner flush tone="warning">
+              {workspace.watchProblem}
+            </Banner>
+          )}
+          {!workspace.trusted && <TrustNotice />}
+          <div className={styles.view}>
+            <ErrorBoundary key={viewId}>
+              <Suspense fallback={<Loading />}>{view ? <view.Component /> : viewId && <NotFound />}</Suspense>
+            </ErrorBoundary>
+          </div>
+        </main>
+      </div>
+    </WorkspaceContext>
+  );
+}
+
+function NotFound(): ReactNode {
+  return (
+    <EmptyState
+      icon={Compass}
+      title="There is nothing at this address"
+      action={<Button onClick={() => navigate('/workflows')}>Go to Workflows</Button>}
+    />
+  );
+}

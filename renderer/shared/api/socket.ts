@@ -1,0 +1,59 @@
+import type { SocketMessage } from '#core/api/bridge.ts';
+import type { ApiResponse, Transport } from '#core/api/contract.ts';
+import type { CoreEvent } from '#core/platform/events.ts';
+
+export type ConnectionState = 'connecting' | 'open' | 'lost';
+
+const RETRY_MS = { first: 250, longest: 5000 };
+
+const DISCONNECTED: ApiResponse = {
+  ok: false,
+  error: { code: 'disconnected', message: 'Signalbox is not answering. Check that "signalbox serve" is running.' },
+};
+
+/** The transport to `signalbox serve`. It reconnects, but never sends a request twice: one may have had its effect. */
+export function socketTransport(url: string, token: string, onState: (state: ConnectionState) => void): Transport {
+  const listeners = new Set<(event: CoreEvent) => void>();
+  const pending = new Map<number, (response: ApiResponse) => void>();
+  const firstAttempt = Promise.withResolvers<void>();
+  let socket: WebSocket;
+  let lastId = 0;
+
+  function connect(retryMs: number): void {
+    // A page can set no header on a WebSocket but this one, and unlike the URL it is never logged.
+    socket = new WebSocket(url, ['signalbox', token]);
+    socket.onopen = () => {
+      retryMs = RETRY_MS.first;
+      firstAttempt.resolve();
+      onState('open');
+    };
+    socket.onmessage = ({ data }: MessageEvent<string>) => {
+      const message: SocketMessage = JSON.parse(data);
+      if ('event' in message) return listeners.forEach((listener) => listener(message.event));
+      pending.get(message.id)?.(message.response);
+      pending.delete(message.id);
+    };
+    socket.onclose = () => {
+      firstAttempt.resolve();
+      onState('lost');
+      pending.forEach((answer) => answer(DISCONNECTED));
+      pending.clear();
+      setTimeout(() => connect(Math.min(retryMs * 2, RETRY_MS.longest)), retryMs);
+    };
+  }
+  connect(RETRY_MS.first);
+
+  return {
+    async call(request) {
+      await firstAttempt.promise;
+      if (socket.readyState !== WebSocket.OPEN) return DISCONNECTED;
+      const id = ++lastId;
+      socket.send(JSON.stringify({ id, request }));
+      return new Promise((resolve) => pending.set(id, resolve));
+    },
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}

@@ -1,0 +1,138 @@
+import { CircleDot, X } from 'lucide-react';
+import { type ReactNode, useMemo } from 'react';
+import { create } from 'zustand';
+import type { Workflow } from '#core/domain/workflow/spec.ts';
+import type { Breakpoints } from '#core/engine/session/breakpoints.ts';
+import { useWorkspaceId } from '../api/call.ts';
+import { Button, IconButton } from '../controls/button.tsx';
+import { Combobox } from '../controls/combobox.tsx';
+import { Field } from '../controls/field.tsx';
+import { Muted, Row, Stack } from '../controls/layout.tsx';
+import { Popover } from '../controls/popover.tsx';
+import { Checkbox } from '../controls/toggle.tsx';
+import { toggleStateBreakpoint, useStateBreakpoints } from '../diagram/overlay.ts';
+import styles from './debugger.module.css';
+
+type CallBreakpoints = Pick<Breakpoints, 'tools' | 'refusals'>;
+
+const NONE: CallBreakpoints = { tools: [], refusals: false };
+const USUAL_TOOLS = [
+  'archmax_advance',
+  'archmax_set_variables',
+  'archmax_eval',
+  'read_file',
+  'write_file',
+  'edit_file',
+];
+
+/** By workflow slug. Like those on states, they last as long as the window and are written nowhere. */
+const useCallBreakpoints = create<ReadonlyMap<string, CallBreakpoints>>(() => new Map());
+useWorkspaceId.subscribe(() => useCallBreakpoints.setState(new Map(), true));
+
+export function useBreakpoints(workflow: string): Breakpoints {
+  const states = useStateBreakpoints((all) => (Object.hasOwn(all, workflow) ? all[workflow] : undefined));
+  const calls = useCallBreakpoints((all) => all.get(workflow) ?? NONE);
+  return useMemo(() => ({ states: [...(states ?? [])], ...calls, stepping: false }), [states, calls]);
+}
+
+/** `toolsSeen` adds to the tools on offer those that a session has called. */
+export function BreakpointFields({
+  workflow,
+  toolsSeen = [],
+}: {
+  workflow: Workflow;
+  toolsSeen?: string[];
+}): ReactNode {
+  const { slug } = workflow;
+  const { states, tools, refusals } = useBreakpoints(slug);
+  const change = (part: Partial<CallBreakpoints>): void =>
+    useCallBreakpoints.setState((all) => new Map(all).set(slug, { tools, refusals, ...part }), true);
+  const granted = [workflow, ...workflow.states.values()].flatMap((scope) => scope.tools.allow.map(({ tool }) => tool));
+  return (
+    <Stack>
+      <Choices
+        label="Pause on entering a state"
+        noun="state"
+        chosen={states}
+        options={[...workflow.states.keys()]}
+        onToggle={(state) => toggleStateBreakpoint(slug, state)}
+      />
+      <Choices
+        label="Pause before a tool"
+        noun="tool"
+        allowCustom
+        chosen={tools}
+        options={[...new Set([...toolsSeen, ...granted, ...USUAL_TOOLS])].filter((tool) => !tool.includes('*'))}
+        onToggle={(tool) =>
+          change({ tools: tools.includes(tool) ? tools.filter((other) => other !== tool) : [...tools, tool] })
+        }
+      />
+      <Checkbox label="Pause when a call is refused" checked={refusals} onChange={(refusals) => change({ refusals })} />
+    </Stack>
+  );
+}
+
+interface ChoicesProps {
+  label: string;
+  noun: string;
+  chosen: readonly string[];
+  options: readonly string[];
+  allowCustom?: boolean;
+  onToggle: (value: string) => void;
+}
+
+function Choices({ label, noun, chosen, options, allowCustom, onToggle }: ChoicesProps): ReactNode {
+  return (
+    <Field label={label}>
+      <Combobox
+        placeholder={`Add a ${noun}…`}
+        allowCustom={allowCustom}
+        options={options.filter((option) => !chosen.includes(option))}
+        onChange={onToggle}
+      />
+      {chosen.length > 0 && (
+        <Row wrap gap={1}>
+          {chosen.map((value) => (
+            <Button
+              key={value}
+              size="sm"
+              icon={X}
+              aria-label={`Remove the breakpoint on ${value}`}
+              onClick={() => onToggle(value)}
+            >
+              {value}
+            </Button>
+          ))}
+        </Row>
+      )}
+    </Field>
+  );
+}
+
+export function countBreakpoints({ states, tools, refusals }: Breakpoints): number {
+  return states.length + tools.length + Number(refusals);
+}
+
+export function BreakpointsButton(props: { workflow: Workflow; toolsSeen: string[] }): ReactNode {
+  const count = countBreakpoints(useBreakpoints(props.workflow.slug));
+  return (
+    <Popover
+      label="Breakpoints"
+      align="end"
+      className={styles.breakpoints}
+      trigger={
+        <IconButton
+          size="sm"
+          icon={CircleDot}
+          label={count > 0 ? `Breakpoints (${count})` : 'Breakpoints'}
+          pressed={count > 0}
+        />
+      }
+    >
+      <Stack>
+        <BreakpointFields {...props} />
+        <Muted>Breakpoints are not saved in the workflow, and stop only sessions that you start here.</Muted>
+      </Stack>
+    </Popover>
+  );
+}

@@ -1,0 +1,57 @@
+import { useDeferredValue, useMemo } from 'react';
+import { fold } from '#core/domain/session/fold.ts';
+import { type Summary, summaryOf } from '#core/domain/session/outcome.ts';
+import type { Session } from '#core/domain/session/session.ts';
+import type { Overlay } from '../diagram/overlay.ts';
+import type { Journal } from './feed.ts';
+import { useStalled } from './stalled.ts';
+import { lookOfStatus } from './status.tsx';
+import { overlayOf } from './timeline/progress.ts';
+import type { Step } from './timeline/timeline.ts';
+
+/** What the parts of the debugger share, in the run panel and in the Sessions view. */
+export interface Debugging {
+  journal: Journal;
+  summary: Summary;
+  /** Set while the session shows as running though nothing runs it. */
+  stall?: { fault?: string };
+  /** The step being looked at. With none, it is the present. */
+  step?: Step;
+  select: (step: Step | undefined) => void;
+  /** The session as it was just after that step, and its path up to there. */
+  past: Session;
+  overlay: Overlay;
+  /** Shows another session of the same workflow in this one's place. */
+  open: (session: string) => void;
+}
+
+export function useDebugging(
+  journal: Journal,
+  stepId: string | undefined,
+  setStepId: (id: string | undefined) => void,
+  open: Debugging['open'],
+): Debugging {
+  const { session, entries, steps } = journal;
+  const summary = summaryOf(session);
+  const stall = useStalled(session.status === 'running').find(({ sessionId }) => sessionId === session.id);
+  const index = useMemo(
+    () => (stepId === undefined ? -1 : steps.findIndex(({ id }) => id === stepId)),
+    [steps, stepId],
+  );
+  const step = steps[index];
+  // A long session takes a frame or two to fold, which dragging the scrubber should not wait for.
+  const seq = useDeferredValue(step?.seq);
+  const past = useMemo(
+    () => (seq === undefined ? session : fold(session.id, entries.slice(0, seq))),
+    [session, entries, seq],
+  );
+  // A turn that stopped short has not succeeded, and is not painted as if it had.
+  const status = (stall ?? summary.stoppedShort) ? 'paused' : session.status;
+  const label = session.park && session.park.kind !== 'person' ? undefined : lookOfStatus(summary, !!stall).label;
+  const overlay = useMemo(
+    () =>
+      index < 0 ? overlayOf(steps, status, label) : overlayOf(steps.slice(0, index + 1), 'paused', `Step ${index + 1}`),
+    [steps, index, status, label],
+  );
+  return { journal, summary, stall, step, select: (next) => setStepId(next?.id), past, overlay, open };
+}

@@ -1,0 +1,224 @@
+import { useMutation } from '@tanstack/react-query';
+import { MessageCircleQuestion, SendHorizontal } from 'lucide-react';
+import { type ComponentProps, type ReactNode, useRef } from 'react';
+import { codeOf } from '#core/domain/basics/errors.ts';
+import type { Choice } from '#core/domain/session/parks.ts';
+import type { RequestDetail } from '#core/features/inbox/request.ts';
+import { call } from '../api/call.ts';
+import { queryClient } from '../api/query-client.ts';
+import { Button } from '../controls/button.tsx';
+import { TextArea } from '../controls/input.tsx';
+import { Row, Spacer, Stack } from '../controls/layout.tsx';
+import { Banner } from '../controls/states.tsx';
+import { toast } from '../controls/toast.tsx';
+import { useCommand } from '../navigation/commands.ts';
+import { Decider } from './decider.tsx';
+import { useDraft } from './draft.ts';
+import { EvidenceNotice, type Shown } from './evidence.tsx';
+import { looksOf } from './words.ts';
+import styles from './item.module.css';
+
+const MAX_COMMENT_CHARS = 100_000;
+
+export interface AnswerProps {
+  detail: RequestDetail;
+  /** Inside another view: there is little room, and the single keys of triage are not free. */
+  compact?: boolean;
+  /** This user's answer was accepted. `what` names it. */
+  onAnswered?: (what: string) => void;
+}
+
+/** A refusal may be the first that this window hears of someone else's answer. */
+function showWhoWon(): void {
+  for (const method of ['inbox.request', 'inbox.list']) void queryClient.invalidateQueries({ queryKey: [method] });
+}
+
+/** The comment box, and one button for each way to answer. */
+export function Choices({ detail, shown, compact = false, onAnswered }: AnswerProps & { shown: Shown }): ReactNode {
+  const { id: request, workspace, session, park, hasAgent } = detail;
+  const choices = 'transitions' in park ? park.transitions : [];
+  const [comment, setComment] = useDraft(detail);
+  const decide = useMutation({
+    mutationFn: ({ to }: Choice) => call('inbox.decide', { request, to, comment, evidence: shown.files }, workspace),
+    onSuccess(_, { description }) {
+      if (comment) setComment('');
+      onAnswered?.(`You chose: ${description}`);
+    },
+    onError(error) {
+      // Outside the inbox this form goes when its request does, and would take the message with it.
+      if (compact && codeOf(error) === 'already-decided') toast.error(error);
+      shown.recheck();
+      showWhoWon();
+    },
+  });
+  const ask = useMutation({
+    mutationFn: () => call('sessions.reply', { session, message: comment }, workspace),
+    onSuccess: () => setComment(''),
+  });
+  const isBusy = decide.isPending || decide.isSuccess;
+  const canDecide = shown.files !== undefined && shown.outdated.length === 0;
+  const canAsk = hasAgent && comment.trim() !== '' && !isBusy && !ask.isPending;
+  const error = ask.error ?? (codeOf(decide.error) === 'evidence-changed' ? null : decide.error);
+  // An unknown outcome has no right answer to lead anyone to.
+  const main = park.kind === 'decision' ? choices.find(({ type }) => type === 'approve') : undefined;
+
+  return (
+    <Stack gap={2}>
+      <EvidenceNotice shown={shown} />
+      {error && <Banner tone="danger">{error.message}</Banner>}
+      <Composer
+        label="Comment"
+        placeholder={
+          compact ? 'Comment…' : `Add a comment to your decision${hasAgent ? ', or a question for the agent' : ''}…`
+        }
+        {...{ compact, text: comment, onChange: setComment, onSend: () => canAsk && ask.mutate() }}
+      >
+        {hasAgent && (
+          <Button
+            title="Sends the text as a question, and decides nothing"
+            icon={MessageCircleQuestion}
+            disabled={!canAsk}
+            busy={ask.isPending}
+            onClick={() => ask.mutate()}
+          >
+            Ask the agent
+          </Button>
+        )}
+      </Composer>
+      <Row wrap>
+        {choices.map((choice, index) => (
+          <ChoiceButton
+            key={choice.to + index}
+            choice={choice}
+            index={compact ? undefined : index}
+            variant={choice === main ? 'primary' : 'secondary'}
+            size={compact ? 'md' : 'lg'}
+            disabled={!canDecide}
+            busy={isBusy && decide.variables === choice}
+            onChoose={() => isBusy || decide.mutate(choice)}
+          />
+        ))}
+        <Spacer />
+        <Decider approvers={'approvers' in park ? park.approvers : undefined} />
+      </Row>
+    </Stack>
+  );
+}
+
+/** The answer to a session that waits for input. */
+export function Reply({ detail, compact = false, onAnswered }: AnswerProps): ReactNode {
+  const { id: request, workspace, session } = detail;
+  const [message, setMessage] = useDraft(detail);
+  const send = useMutation({
+    mutationFn: () => call('sessions.deliver', { session, request, trigger: 'manual', message }, workspace),
+    onSuccess() {
+      setMessage('');
+      onAnswered?.('Your answer was sent');
+    },
+    onError: showWhoWon,
+  });
+  const canSend = message.trim() !== '' && !send.isPending;
+  return (
+    <Stack gap={2}>
+      {send.error && <Banner tone="danger">{send.error.message}</Banner>}
+      <Composer
+        label="Your answer"
+        placeholder="Write your answer…"
+        {...{ compact, text: message, onChange: setMessage, onSend: () => canSend && send.mutate() }}
+      >
+        <Button
+          variant="primary"
+          icon={SendHorizontal}
+          keys="mod+enter"
+          disabled={!canSend}
+          onClick={() => send.mutate()}
+        >
+          Send
+        </Button>
+      </Composer>
+    </Stack>
+  );
+}
+
+interface ComposerProps {
+  label: string;
+  placeholder: string;
+  text: string;
+  compact: boolean;
+  onChange: (text: string) => void;
+  onSend: () => void;
+  /** The button that sends it. */
+  children: ReactNode;
+}
+
+function Composer({ label, placeholder, text, compact, onChange, onSend, children }: ComposerProps): ReactNode {
+  const box = useRef<HTMLTextAreaElement>(null);
+  useCommand({
+    id: 'inbox.write',
+    title: 'Write a comment or an answer',
+    menu: 'Edit',
+    keys: compact ? [] : ['c', 'r'],
+    run: () => box.current?.focus(),
+  });
+  return (
+    <div className={styles.composer}>
+      <TextArea
+        ref={box}
+        rows={1}
+        aria-label={label}
+        placeholder={placeholder}
+        maxLength={MAX_COMMENT_CHARS}
+        value={text}
+        onChange={onChange}
+        onKeyDown={(event) => {
+          if (event.key === 'Escape') event.currentTarget.blur();
+          if (event.key !== 'Enter' || !(event.metaKey || event.ctrlKey)) return;
+          event.preventDefault();
+          onSend();
+        }}
+      />
+      {children}
+    </div>
+  );
+}
+
+interface ChoiceButtonProps extends Pick<ComponentProps<typeof Button>, 'variant' | 'size' | 'disabled' | 'busy'> {
+  choice: Choice;
+  /** Its place among the choices, which gives it a number key. */
+  index?: number;
+  onChoose: () => void;
+}
+
+/** Its key only moves the focus to it, and Enter then decides: a decision cannot be undone, so no single slip makes one. */
+export function ChoiceButton({ choice, index = Infinity, onChoose, ...look }: ChoiceButtonProps): ReactNode {
+  const shortcut = index < 9 ? String(index + 1) : undefined;
+  const button = useRef<HTMLButtonElement>(null);
+  return (
+    <>
+      {shortcut && <ChoiceKey {...{ choice, shortcut }} run={() => button.current?.focus({ focusVisible: true })} />}
+      <Button
+        ref={button}
+        size="lg"
+        className={styles.choice}
+        icon={looksOf(choice).icon}
+        keys={shortcut}
+        // By the second click of a double click, the next item's button may be under the pointer.
+        onClick={(event) => event.detail <= 1 && onChoose()}
+        {...look}
+      >
+        {choice.description}
+      </Button>
+    </>
+  );
+}
+
+function ChoiceKey({ choice, shortcut, run }: { choice: Choice; shortcut: string; run: () => void }): ReactNode {
+  useCommand({
+    id: `inbox.choose${shortcut}`,
+    title: `Pick “${choice.description}”, then press Enter`,
+    menu: 'Run',
+    keys: shortcut,
+    run,
+  });
+  return null;
+}

@@ -1,0 +1,51 @@
+import type { ReactNode } from 'react';
+import type { CallSubject, Park } from '#core/domain/session/parks.ts';
+import { Code, JsonView } from '../controls/code.tsx';
+import { formatDateTime } from '../controls/format.ts';
+import { Card, Facts, Muted, Stack } from '../controls/layout.tsx';
+import { Markdown } from '../controls/markdown.tsx';
+import styles from './item.module.css';
+
+const SHORT_CHARS = 200;
+
+/** What the person is asked, who is meant to answer, and the call that it is about. */
+export function Question({ park }: { park: Park }): ReactNode {
+  const text = 'reason' in park ? park.reason : 'instructions' in park && park.instructions;
+  const approvers = ('approvers' in park && park.approvers) || [];
+  return (
+    <>
+      {text && <Markdown>{text}</Markdown>}
+      {approvers.length > 0 && <Muted>Approvers: {approvers.join(', ')}</Muted>}
+      {park.kind === 'input' && park.resumeAt && (
+        <Muted>With no answer, it carries on by itself on {formatDateTime(park.resumeAt)}.</Muted>
+      )}
+      {'call' in park && park.call && <Call call={park.call} />}
+    </>
+  );
+}
+
+function Call({ call: { tool, args } }: { call: CallSubject }): ReactNode {
+  const values = Object.entries(args).map(([name, value]) => {
+    if (typeof value === 'object') return [name, <JsonView key={name} label={name} value={value} maxHeight={200} />];
+    const text = String(value);
+    const isShort = text.length <= SHORT_CHARS && !text.includes('\n');
+    return [
+      name,
+      isShort ? (
+        text
+      ) : (
+        <Code key={name} label={name} maxHeight={200}>
+          {text}
+        </Code>
+      ),
+    ];
+  });
+  return (
+    <Card className={styles.call} role="group" aria-label="The call">
+      <Stack gap={2}>
+        <strong>{tool}</strong>
+        <Facts facts={Object.fromEntries(values)} />
+      </Stack>
+    </Card>
+  );
+}

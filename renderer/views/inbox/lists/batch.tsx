@@ -1,0 +1,180 @@
+import { useMutation } from '@tanstack/react-query';
+import { X } from 'lucide-react';
+import { memo, type ReactNode, useRef, useState } from 'react';
+import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import type { Choice } from '#core/domain/session/parks.ts';
+import type { Item } from '#core/features/inbox/queue.ts';
+import { call } from '#renderer/shared/api/call.ts';
+import { Badge } from '#renderer/shared/controls/badge.tsx';
+import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
+import { Dialog } from '#renderer/shared/controls/dialog.tsx';
+import { Field } from '#renderer/shared/controls/field.tsx';
+import { formatCount } from '#renderer/shared/controls/format.ts';
+import { TextArea } from '#renderer/shared/controls/input.tsx';
+import { Muted, Row, Spacer, Stack } from '#renderer/shared/controls/layout.tsx';
+import { toast } from '#renderer/shared/controls/toast.tsx';
+import { ChoiceButton } from '#renderer/shared/decisions/answer.tsx';
+import { Decider } from '#renderer/shared/decisions/decider.tsx';
+import { evidenceSeen } from '#renderer/shared/decisions/evidence.tsx';
+import { headlineOf, keyOf, sourceOf } from '#renderer/shared/decisions/words.ts';
+import styles from './lists.module.css';
+
+interface BatchProps {
+  items: Item[];
+  onDecided: (keys: string[]) => void;
+  onClose: () => void;
+}
+
+/** The choices that lead to the same state, under the same words, in every item. */
+function sharedChoices([first, ...rest]: Item[]): Choice[] {
+  const offers = (item: Item, { to, description }: Choice): boolean =>
+    item.choices.some((other) => other.to === to && other.description === description);
+  return first?.choices.filter((choice) => rest.every((item) => offers(item, choice))) ?? [];
+}
+
+/** The bar that takes the place of one item's buttons while several are selected. */
+export function Batch({ items, onDecided, onClose }: BatchProps): ReactNode {
+  // Fixed when the choice is made: what is confirmed is what was listed.
+  const [plan, setPlan] = useState<{ items: Item[]; choice: Choice }>();
+  const choices = sharedChoices(items);
+  return (
+    <>
+      {items.length > 0 && (
+        <Stack gap={2} className={styles.batch} role="group" aria-label="Batch">
+          <Row>
+            <strong>{formatCount(items.length, 'decision')} selected</strong>
+            <Muted>
+              {choices.length > 0
+                ? 'Choose for all of them. You will be asked to confirm.'
+                : 'They have no choice in common. Filter by workflow to decide many at once.'}
+            </Muted>
+            <Spacer />
+            <IconButton size="sm" icon={X} label="Clear the selection" keys="escape" onClick={onClose} />
+          </Row>
+          <Row wrap>
+            {choices.map((choice, index) => (
+              <ChoiceButton
+                key={choice.to + index}
+                choice={choice}
+                index={index}
+                onChoose={() => setPlan({ items, choice })}
+              />
+            ))}
+          </Row>
+        </Stack>
+      )}
+      {plan && <Confirmation {...plan} onDecided={onDecided} onClose={() => setPlan(undefined)} />}
+    </>
+  );
+}
+
+interface Refusal {
+  item: Item;
+  reason: string;
+}
+
+function Confirmation({ items, choice, onDecided, onClose }: BatchProps & { choice: Choice }): ReactNode {
+  const [comment, setComment] = useState('');
+  const [progress, setProgress] = useState(0);
+  const isStopped = useRef(false);
+  const decide = useMutation({
+    async mutationFn() {
+      const decided: string[] = [];
+      const refusals: Refusal[] = [];
+      for (const item of items) {
+        if (isStopped.current) break;
+        const input = { request: item.id, to: choice.to, comment, evidence: evidenceSeen(item) };
+        await call('inbox.decide', input, item.workspace).then(
+          () => decided.push(keyOf(item)),
+          (error: unknown) => refusals.push({ item, reason: reasonOf(error) }),
+        );
+        setProgress(decided.length + refusals.length);
+      }
+      return { decided, refusals };
+    },
+    onSuccess({ decided, refusals }) {
+      onDecided(decided);
+      if (refusals.length > 0) return;
+      toast.success(`${decided.length} of ${formatCount(items.length, 'decision')} made`, {
+        description: choice.description,
+      });
+      onClose();
+    },
+  });
+
+  if (decide.data) {
+    const { decided, refusals } = decide.data;
+    return (
+      <Dialog
+        title={`${decided.length} of ${formatCount(items.length, 'decision')} made`}
+        description="You did not decide these:"
+        onClose={onClose}
+        footer={<Button onClick={onClose}>Done</Button>}
+      >
+        <ul className={styles.listed} tabIndex={0} aria-label="Not decided">
+          {refusals.map(({ item, reason }) => (
+            <li key={keyOf(item)}>
+              <Stack gap={0}>
+                <strong>{headlineOf(item)}</strong>
+                <Muted>{reason}</Muted>
+              </Stack>
+            </li>
+          ))}
+        </ul>
+      </Dialog>
+    );
+  }
+  const cancel = (): void => {
+    if (decide.isPending) isStopped.current = true;
+    else onClose();
+  };
+  return (
+    <Dialog
+      role="alertdialog"
+      title={`Decide ${formatCount(items.length, 'item')} at once?`}
+      description={
+        <>
+          Each gets <strong>{choice.description}</strong>, which cannot be undone. One whose evidence has changed since
+          you saw it, or since it was asked, stays in the inbox.
+        </>
+      }
+      onClose={cancel}
+      footer={
+        <>
+          <Decider />
+          <Spacer />
+          <Button onClick={cancel}>{decide.isPending ? 'Stop' : 'Cancel'}</Button>
+          <Button variant="primary" busy={decide.isPending} onClick={(event) => event.detail <= 1 && decide.mutate()}>
+            {decide.isPending ? `${progress} of ${items.length}` : `Decide ${formatCount(items.length, 'item')}`}
+          </Button>
+        </>
+      }
+    >
+      <Stack>
+        <Field label="Comment for each">
+          <TextArea rows={2} value={comment} onChange={setComment} />
+        </Field>
+        <Listed items={items} />
+      </Stack>
+    </Dialog>
+  );
+}
+
+const Listed = memo(function Listed({ items }: { items: Item[] }): ReactNode {
+  return (
+    <ul className={styles.listed} tabIndex={0} aria-label="To be decided">
+      {items.map((item) => (
+        <li key={keyOf(item)}>
+          <span>{headlineOf(item)}</span>
+          <Muted>{sourceOf(item)}</Muted>
+          <Spacer />
+          {!evidenceSeen(item) && <Badge>Not opened</Badge>}
+        </li>
+      ))}
+    </ul>
+  );
+});
+
+function reasonOf(error: unknown): string {
+  return codeOf(error) === 'evidence-changed' ? 'Its evidence has changed. Open it to decide.' : messageOf(error);
+}

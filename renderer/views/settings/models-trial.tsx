@@ -1,0 +1,22 @@
+import type { ReactNode } from 'react';
+import { useMutation } from '#renderer/shared/api/hooks.ts';
+import { Outcome } from './models-outcome.tsx';
+
+type Trial = ReturnType<typeof useMutation<'models.test'>>;
+
+/** A test of a model, whose failure `TrialOutcome` shows in place. */
+export function useTrial(): Trial {
+  return useMutation('models.test', { onError: () => {} });
+}
+
+export function TrialOutcome({ trial: { data, error, isPending } }: { trial: Trial }): ReactNode {
+  if (isPending)
+    return <Outcome tone="neutral">Asking the model to call a tool. A local one may need a minute to load.</Outcome>;
+  const message = error?.message ?? data?.message;
+  if (!message) return null;
+  return (
+    <Outcome key={message} tone={data?.ok ? 'success' : 'danger'} title={data?.ok ? 'It works.' : 'The test failed.'}>
+      {message}
+    </Outcome>
+  );
+}
