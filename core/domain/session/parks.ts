@@ -111,3 +111,22 @@ export const STATUS_OF_PARK: Record<Wait['kind'], ParkedStatus> = {
 export function isBetweenSteps(park: Wait): boolean {
   return park.kind === 'decision' || park.kind === 'input';
 }
+
+export function titleOf(park: Park): string {
+  switch (park.kind) {
+    case 'unknown-outcome':
+      return `Did ${actionOf(park.call)} happen?`;
+    case 'repeat-effect':
+      return `Let a fork do ${actionOf(park.call)}?`;
+    case 'reapproval':
+      return `Decide again before a fork does ${actionOf(park.call)}`;
+    default:
+      return park.title ?? park.state;
+  }
+}
+
+/** `mail__send_message` is "“send message” in mail". */
+function actionOf({ tool }: CallSubject): string {
+  const [, server, name = tool] = /^(.+?)__(.+)$/.exec(tool) ?? [];
+  return `“${name.replaceAll('_', ' ')}”${server ? ` in ${server}` : ''}`;
+}

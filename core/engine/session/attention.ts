@@ -1,5 +1,5 @@
 import type { Park } from '#core/domain/session/parks.ts';
-import { titleOf } from '#core/features/inbox/queue.ts';
+import { titleOf } from '#core/domain/session/parks.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 const HEADLINES: Partial<Record<Park['kind'], string>> = {

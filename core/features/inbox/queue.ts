@@ -1,6 +1,6 @@
 import { openRequests, type RequestRecord } from '#core/adapters/journal/requests.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
-import type { CallSubject, Choice, Park } from '#core/domain/session/parks.ts';
+import { type Choice, type Park, titleOf } from '#core/domain/session/parks.ts';
 import type { SignOff } from '#core/verify/run/sign-offs.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { waitingSignOffs } from './sign-offs.ts';
@@ -102,25 +102,6 @@ export function headingOf(workspace: Workspace, { park, session, sessionTitle }:
     session,
     askedAt: park.createdAt,
   };
-}
-
-export function titleOf(park: Park): string {
-  switch (park.kind) {
-    case 'unknown-outcome':
-      return `Did ${actionOf(park.call)} happen?`;
-    case 'repeat-effect':
-      return `Let a fork do ${actionOf(park.call)}?`;
-    case 'reapproval':
-      return `Decide again before a fork does ${actionOf(park.call)}`;
-    default:
-      return park.title ?? park.state;
-  }
-}
-
-/** `mail__send_message` is "“send message” in mail". */
-function actionOf({ tool }: CallSubject): string {
-  const [, server, name = tool] = /^(.+?)__(.+)$/.exec(tool) ?? [];
-  return `“${name.replaceAll('_', ' ')}”${server ? ` in ${server}` : ''}`;
 }
 
 function itemOf(workspace: Workspace, request: RequestRecord): Item {
