@@ -1,15 +1,15 @@
 import { ChevronsDown } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Button } from '../../controls/button.tsx';
-import { ScrollArea } from '../../controls/layout.tsx';
-import { Tabs } from '../../controls/tabs.tsx';
-import type { Debugging } from '../debugging.ts';
-import { Now } from '../now/now.tsx';
-import { Files } from './files.tsx';
-import { StateTotals } from './state-totals.tsx';
-import { StepDetails } from './step-details.tsx';
-import { Variables } from './variables.tsx';
-import styles from '../debugger.module.css';
+import { Button } from '../controls/button.tsx';
+import { ScrollArea } from '../controls/layout.tsx';
+import { Tabs } from '../controls/tabs.tsx';
+import type { Debugging } from './debugging.ts';
+import { Files } from './details/files.tsx';
+import { StateTotals } from './details/state-totals.tsx';
+import { StepDetails } from './details/step-details.tsx';
+import { Variables } from './details/variables.tsx';
+import { Now } from './now/now.tsx';
+import styles from './debugger.module.css';
 
 type Tab = 'step' | 'variables' | 'files' | 'states';
 
