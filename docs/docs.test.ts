@@ -17,7 +17,7 @@ import { signalbox } from '../cli/testing/signalbox.ts';
 import manifest from '../package.json' with { type: 'json' };
 
 const ROOT = join(import.meta.dirname, '..');
-const PAGES = ['README.md', ...globSync('docs/*.md', { cwd: ROOT })];
+const PAGES = ['README.md', 'AGENTS.md', 'CHANGELOG.md', ...globSync('docs/*.md', { cwd: ROOT })];
 
 function nodesOf(path, ...types) {
   const nodes = [];

@@ -11,6 +11,7 @@ it('copies the sample once, trusts the copy, and never overwrites it', async () 
   const { call } = tempHost();
   const { root, trusted } = await call('workspaces.openSample', {});
   expect(trusted).toBe(true);
+  expect(readFileSync(join(root, 'AGENTS.md'), 'utf8')).toMatch(/^You work in the back office/);
   writeFiles(root, { 'AGENTS.md': 'Mine.' });
   await call('workspaces.close', {});
   await call('workspaces.openSample', {});

@@ -19,7 +19,10 @@ import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { draftDeclarations } from '../workflow-artifacts/drafts.ts';
 
-const SAMPLE_PARTS = ['workflows', 'skills', 'data', 'AGENTS.md', 'signalbox.toml'];
+const SAMPLE_PARTS = ['workflows', 'skills', 'data', 'signalbox.toml'];
+
+/** It becomes the copy's AGENTS.md. The repository's own speaks to contributors. */
+const PERSONA = join('data', 'persona.md');
 
 /** These come declared as Artifacts. The others are left for the user to try that on. */
 const DECLARED = ['fix-delivery-fee', 'onboard-supplier'];
@@ -38,12 +41,15 @@ function findSample(slug: string): Workflow | undefined {
 
 /** Copies the samples into `folder`, and returns their paths. If any is there already, nothing is written. */
 export function copySamples(folder: string): string[] {
-  const contents = new Map<string, Buffer | string>([
-    ...SAMPLE_PARTS.flatMap(filesUnder).map((file) => [file, readFileSync(join(INSTALLATION, file))] as const),
-    ...draftDeclarations({ root: INSTALLATION, find: findSample }, DECLARED)
-      .entries()
-      .map(([file, text]) => [normalize(file), text] as const),
-  ]);
+  const contents = new Map<string, Buffer | string>(
+    SAMPLE_PARTS.flatMap(filesUnder).map((file) => [
+      file === PERSONA ? 'AGENTS.md' : file,
+      readFileSync(join(INSTALLATION, file)),
+    ]),
+  );
+  const has = (path: string): boolean => contents.has(path) || existsSync(join(INSTALLATION, path));
+  for (const [file, text] of draftDeclarations({ has, find: findSample }, DECLARED))
+    contents.set(normalize(file), text);
   const files = [...contents.keys()];
   const taken = files.find((file) => existsSync(join(folder, file)));
   if (taken)

@@ -1,4 +1,4 @@
-import { globSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, globSync, realpathSync, rmSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { formatTomlDiagnostic } from '#core/domain/basics/toml.ts';
@@ -80,7 +80,10 @@ export function dropCopiedDeclarations({ root }: Workspace, slug: string): void 
 }
 
 function placeOf(workspace: Workspace): Place {
-  return { root: workspace.root, find: (slug) => findWorkflow(workspace, slug)?.draft };
+  return {
+    has: (path) => existsSync(join(workspace.root, path)),
+    find: (slug) => findWorkflow(workspace, slug)?.draft,
+  };
 }
 
 /** An Artifact cannot be a link, so what the link leads to is declared in its place. */

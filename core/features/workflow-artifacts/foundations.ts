@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { SKILLS_MOUNT } from '#core/domain/resources/paths.ts';
 import { delegationsOf } from '#core/domain/validation/delegation.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
@@ -17,7 +15,7 @@ export interface Foundation {
 
 /** A workspace, as far as this module needs one. */
 export interface Place {
-  root: string;
+  has: (path: string) => boolean;
   find: (slug: string) => Workflow | undefined;
 }
 
@@ -40,7 +38,7 @@ export function declarationOf({ kind, path }: Foundation): string {
  * What exists outside a workflow's folder and shapes what it does. That includes whatever its sub-workflows rest on,
  * because a reuse key covers only the Artifacts that an eval itself names.
  */
-export function foundationsOf({ root, find }: Place, slug: string): Foundation[] {
+export function foundationsOf({ has, find }: Place, slug: string): Foundation[] {
   const slugs = new Set([slug]);
   const skills = new Set<string>();
   for (const next of slugs) {
@@ -60,5 +58,5 @@ export function foundationsOf({ root, find }: Place, slug: string): Foundation[]
     })),
     ...SHARED,
   ];
-  return foundations.filter(({ path }) => existsSync(join(root, path)));
+  return foundations.filter(({ path }) => has(path));
 }
