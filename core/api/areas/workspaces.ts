@@ -32,7 +32,7 @@ function describe(workspace: Workspace): WorkspaceInfo {
     name,
     root,
     trusted,
-    trustedByCommand: trustOf(workspace).byCommand,
+    trustedByCommand: trustOf(workspace).givenByCommand,
     watchProblem: watcherOf(workspace).problem,
   };
 }

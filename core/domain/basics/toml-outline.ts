@@ -1,7 +1,6 @@
 import { parse } from 'smol-toml';
 
-// Where things are in a TOML text, and how many there are. A parser that keeps positions takes a kilobyte of memory
-// for each character of a dense file, and the one that keeps none cannot be stopped at a limit.
+// The parser gives values and no positions. This finds where they are written: for errors, limits and edits alike.
 
 const TOKENS = /#[^\n]*|"""[^]*?(?:"{3,5}|$)|'''[^]*?(?:'{3,5}|$)|"[^"\n]*"?|'[^'\n]*'?|[^\s"'#.,=[\]{}]+|[,=[\]{}\n]/g;
 
@@ -10,6 +9,18 @@ export interface Place {
   offset: number;
   keys?: Map<string, Place>;
   items?: Place[];
+  /** Absent from a table that only dotted keys imply. */
+  entry?: Entry;
+}
+
+/** A `key = value`, or a header with the pairs below it. */
+export interface Entry {
+  start: number;
+  end: number;
+  /** Each part of its dotted key. */
+  keys: { start: number; end: number }[];
+  /** Where a pair's value starts. */
+  value?: number;
 }
 
 /** Told of each thing that takes memory to parse, before it is added. It may throw to stop the reading. */
@@ -23,6 +34,7 @@ export function outlineOf(text: string, tally: Tally = () => {}): Place {
   let [table, place] = [root, root];
   let expected: 'key' | 'header' | 'value' | 'nothing' = 'key';
   let headerOffset = 0;
+  let keys: Entry['keys'] = [];
 
   function addItem(array: Place, offset: number): Place {
     tally('item', offset);
@@ -31,7 +43,9 @@ export function outlineOf(text: string, tally: Tally = () => {}): Place {
     return item;
   }
 
-  function enter(key: string, offset: number): void {
+  function enter(offset: number, end: number): void {
+    const key = keyOf(text.slice(offset, end));
+    keys.push({ start: offset, end });
     // A key below an array of tables belongs to the last of them.
     const holder = place.items?.at(-1) ?? place;
     if (!holder.keys && holder !== open.at(-1) && holder !== table) tally('collection', offset);
@@ -44,12 +58,15 @@ export function outlineOf(text: string, tally: Tally = () => {}): Place {
   function closeHeader(): void {
     if (text[headerOffset + 1] === '[') place = addItem(place, headerOffset);
     if (!place.keys) tally('collection', headerOffset);
+    place.entry = { start: headerOffset, end: headerOffset, keys };
     [table, expected] = [place, 'nothing'];
   }
 
   function beginValue(token: string, offset: number): void {
     const holder = open.at(-1);
     if (holder?.items) place = addItem(holder, offset);
+    else place.entry = { start: keys[0]?.start ?? offset, end: offset, keys, value: offset };
+    keys = [];
     expected = token === '[' ? 'value' : token === '{' ? 'key' : 'nothing';
     if (expected === 'nothing') return;
     tally('collection', offset);
@@ -60,15 +77,17 @@ export function outlineOf(text: string, tally: Tally = () => {}): Place {
   // With these escapes blanked, each quote that is left opens or closes a string.
   for (const { 0: token, index } of text.replace(/\\[\\"]/g, '__').matchAll(TOKENS)) {
     if (token.startsWith('#') || (token === '\n' && open.length > 0)) continue;
+    const end = index + token.length;
     if (token === '\n' || token === ',') {
-      place = open.at(-1) ?? table;
+      [place, keys] = [open.at(-1) ?? table, []];
       expected = open.at(-1)?.items ? 'value' : 'key';
     } else if (token === '=') expected = 'value';
     else if (token === ']' && expected === 'header') closeHeader();
-    else if (token === ']' || token === '}') [, expected] = [open.pop(), 'nothing'];
+    else if (token === ']' || token === '}') [place, expected] = [open.pop() ?? table, 'nothing'];
     else if (token === '[' && expected === 'key') [place, expected, headerOffset] = [root, 'header', index];
     else if (expected === 'value') beginValue(token, index);
-    else if (expected !== 'nothing' && token !== '[') enter(keyOf(text.slice(index, index + token.length)), index);
+    else if (expected !== 'nothing' && token !== '[') enter(index, end);
+    if (expected === 'nothing') for (const { entry } of [place, table]) if (entry) entry.end = end;
   }
   return root;
 }

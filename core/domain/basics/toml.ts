@@ -45,8 +45,7 @@ export function parseToml<Schema extends z.ZodType>(
 ): TomlResult<z.output<Schema>> {
   let value: unknown;
   try {
-    if (text.length > SAFE_CHARS) checkLimits(text);
-    value = parse(normalised(text));
+    value = tomlValueOf(text);
   } catch (error) {
     return { ok: false, diagnostics: [{ file, path: '', ...faultOf(text, error) }] };
   }
@@ -55,14 +54,15 @@ export function parseToml<Schema extends z.ZodType>(
     const checked = schema.safeParse(value);
     if (checked.success) return { ok: true, value: checked.data };
     const issues = schema.safeParse(value, { error: wording }).error?.issues ?? [];
-    problems.push(
-      ...issues
-        .slice(0, MAX_PROBLEMS)
-        .flatMap((issue) => problemsOf(issue, []))
-        .slice(0, MAX_PROBLEMS),
-    );
+    problems.push(...issues.slice(0, MAX_PROBLEMS).flatMap((issue) => problemsOf(issue, [])));
   }
-  return { ok: false, diagnostics: locateProblems(file, text, problems) };
+  return { ok: false, diagnostics: locateProblems(file, text, problems.slice(0, MAX_PROBLEMS)) };
+}
+
+/** The unchecked value of a text. Throws when that is not TOML, or is over a limit. */
+export function tomlValueOf(text: string): unknown {
+  if (text.length > SAFE_CHARS) checkLimits(text);
+  return parse(normalised(text));
 }
 
 class OverLimit extends Error {

@@ -1,12 +1,11 @@
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
-import { formatTomlDiagnostic } from '#core/domain/basics/toml.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
-import { type ConfigDocument, parseConfig } from '#core/workspace/config/config-schema.ts';
+import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
+import { editConfig, editedConfig } from '#core/workspace/documents/edit-config.ts';
 import { spliceToml } from '#core/workspace/documents/toml-splice.ts';
 import { TABLES } from './firings.ts';
 import { folderProblem } from './folders.ts';
@@ -76,30 +75,16 @@ export function saveBinding(
       .filter((key) => canonicalJson(old?.[key]) !== canonicalJson(values[key]))
       .reduce((spliced, key) => spliceToml(spliced, [TABLES[kind], name, key], values[key]), text);
 
-    const binding = bindingsOf(parsed(edited, true)).find((other) => other.kind === kind && other.name === name);
+    const binding = bindingsOf(editedConfig(edited)).find((other) => other.kind === kind && other.name === name);
     const problem = binding ? bindingProblem(workspace, binding) : 'Name the workflow to start.';
     if (problem) throw new SignalboxError('invalid-binding', problem);
     return edited;
   });
+  workspace.changed('automation');
 }
 
 export function removeBinding(workspace: Workspace, kind: BindingKind, name: string): void {
   editConfig(workspace, (text) => spliceToml(text, [TABLES[kind], name], undefined));
   if (kind === 'webhook') forgetToken(workspace, name);
-}
-
-function editConfig(workspace: Workspace, edit: (text: string, config: ConfigDocument) => string): void {
-  const { text, version } = readDocument(workspace, CONFIG_FILE);
-  saveOrThrow(workspace, [{ path: CONFIG_FILE, text: edit(text, parsed(text)), replaces: version }]);
   workspace.changed('automation');
-}
-
-/** A fault in text that was never saved has no line to point to. */
-function parsed(text: string, unsaved = false): ConfigDocument {
-  const result = parseConfig(CONFIG_FILE, text);
-  if (result.ok) return result.value;
-  const faults = result.diagnostics.map((fault) =>
-    unsaved ? `${fault.path}: ${fault.message}` : formatTomlDiagnostic(fault),
-  );
-  throw new SignalboxError('invalid-config', faults.join('\n'));
 }

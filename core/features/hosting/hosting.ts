@@ -38,7 +38,7 @@ export async function hostWorkspace(
   { trusted = false }: { trusted?: boolean } = {},
 ): Promise<Workspace> {
   const workspace = core.open(folder);
-  trustOf(workspace).byCommand ||= trusted;
+  trustOf(workspace).givenByCommand ||= trusted;
   await Promise.all([watcherOf(workspace).ready, trustOf(workspace).ready]);
   // Both wait for trust by themselves.
   attendSessions(workspace);

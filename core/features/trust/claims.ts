@@ -4,6 +4,7 @@ import { canonicalJson, isObject, type Json, type JsonObject } from '#core/domai
 import { parseToml } from '#core/domain/basics/toml.ts';
 import { secretsIn, VARIABLE } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
 
 /** One thing that a folder would have the app run, reach or open. Trust is given to these, one by one. */
 export interface Claim {
@@ -62,25 +63,31 @@ function mcpClaims(text = ''): Claim[] {
   }
 }
 
-const CONFIG_SECTIONS = {
+/** What each key of `signalbox.toml` claims. `undefined` is for a key that can only narrow what the app does. */
+const CONFIG_CLAIMS: Record<keyof ConfigDocument, Claim['kind'] | undefined> = {
   mounts: 'mount',
   tools: 'mount',
+  limits: undefined,
+  workflows: undefined,
   schedules: 'automation',
   watches: 'automation',
   webhooks: 'automation',
-} as const;
+  webhook_port: 'port',
+};
 
 function configClaims(text = ''): Claim[] {
   const file = 'signalbox.toml';
   const config = new Map(entriesOf(tomlOf(file, text)));
-  const claims = Object.entries(CONFIG_SECTIONS).flatMap(([section, kind]) =>
-    entriesOf(config.get(section)).map(([name, table]) => {
-      const settings = entriesOf(table).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
-      return claim(file, kind, `${section}.${name}: ${settings.join(', ')}`, [section, name, table]);
-    }),
-  );
-  const port = config.get('webhook_port');
-  return port === undefined ? claims : [...claims, claim(file, 'port', `webhook_port = ${JSON.stringify(port)}`)];
+  const pair = ([key, value]: [string, Json]): string => `${key} = ${JSON.stringify(value)}`;
+  return Object.entries(CONFIG_CLAIMS).flatMap(([key, kind]) => {
+    const value = config.get(key);
+    if (!kind || value === undefined) return [];
+    if (!isObject(value)) return claim(file, kind, pair([key, value]));
+    return entriesOf(value).map(([name, table]) => {
+      const settings = isObject(table) ? entriesOf(table).map(pair).join(', ') : JSON.stringify(table);
+      return claim(file, kind, `${key}.${name}: ${settings}`, [key, name, table]);
+    });
+  });
 }
 
 const ENDPOINT_NAME = /(^|_)(URL|URI|ENDPOINT|HOST|PROXY)(_|$)/i;

@@ -10,18 +10,18 @@ import { type OwnEdit, ownEditsOf } from '#core/workspace/documents/files.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { SettingsFile } from '#core/workspace/settings/settings-file.ts';
 import { type Claim, claimsOf } from './claims.ts';
+import type { Consequences } from './consequences.ts';
 import { FolderClaims } from './folder-claims.ts';
-import type { Prospects } from './prospects.ts';
 
 /** By a folder's real path, the digests of the claims that the user has accepted. */
-const grantsOf = service(
+const trustedFoldersOf = service(
   (core: Core) =>
     new SettingsFile<{ folders: Record<string, string[]> }>(core, 'trust.json', { folders: {} }, () =>
       z.object({ folders: z.record(z.string(), z.array(z.string())) }),
     ),
 );
 
-export interface TrustReview extends Prospects {
+export interface TrustReview extends Consequences {
   /** The user has trusted this folder before, so only the new claims are in question. */
   trustedBefore: boolean;
   claims: (Omit<Claim, 'digest'> & { isNew: boolean })[];
@@ -34,7 +34,7 @@ class Trust implements Disposable {
   /** Until then the folder's declarations are unknown, and it is not trusted. */
   readonly ready: Promise<void>;
   /** Typing `serve` or `open --trust` is trust for as long as the folder stays open, whatever the folder claims. */
-  byCommand = false;
+  givenByCommand = false;
   readonly #workspace: Workspace;
   readonly #claims: FolderClaims;
   readonly #unsubscribe: () => void;
@@ -42,18 +42,18 @@ class Trust implements Disposable {
   readonly #unstored = new Set<string>();
   #scanned = false;
   #verdict?: { claims: readonly Claim[]; granted: string[] | undefined; holds: boolean };
-  #announced = false;
+  #heldWhenAnnounced = false;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#claims = new FolderClaims(workspace);
     this.#unsubscribe = workspace.core.events.subscribe((event) => {
       if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
-      if (!this.byCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
+      if (!this.givenByCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
     });
     ownEditsOf(workspace).subscribe((edit) => this.#accept(edit));
     this.ready = watcherOf(workspace).ready.then(async () => {
-      if (!this.byCommand) await this.#claims.rescan();
+      if (!this.givenByCommand) await this.#claims.rescan();
       this.#scanned = true;
       this.#announce();
     });
@@ -61,7 +61,7 @@ class Trust implements Disposable {
 
   /** Asked before every step of a session: while nothing changes it costs four `stat` calls. */
   get holds(): boolean {
-    if (this.byCommand) return true;
+    if (this.givenByCommand) return true;
     const granted = this.#granted;
     if (!granted || !this.#scanned) return false;
     const claims = this.#claims.read();
@@ -74,19 +74,19 @@ class Trust implements Disposable {
 
   /** Takes in the very texts that are about to be used, which the watcher may not have reported yet. */
   notice(declarations: readonly Found[]): void {
-    if (this.byCommand) return;
+    if (this.givenByCommand) return;
     for (const { declaration, text } of declarations) this.#claims.setDeclaration(declaration, text);
     this.#announce();
   }
 
   async review(): Promise<TrustReview> {
-    const { prospectsOf } = await import('./prospects.ts');
+    const { consequencesOf } = await import('./consequences.ts');
     await this.ready;
     const redact = redactorOf(this.#workspace);
     const accepted = this.#accepted;
     const claims = this.#claims.read();
     return {
-      ...prospectsOf(this.#workspace),
+      ...consequencesOf(this.#workspace),
       trustedBefore: this.#granted !== undefined,
       claims: claims.map(({ digest, summary, ...claim }) => ({
         ...claim,
@@ -139,7 +139,7 @@ class Trust implements Disposable {
 
   get #granted(): string[] | undefined {
     try {
-      return grantsOf(this.#workspace.core).read().folders[this.#workspace.root];
+      return trustedFoldersOf(this.#workspace.core).read().folders[this.#workspace.root];
     } catch {
       // A damaged record trusts nothing. Granting reports the damage.
       return undefined;
@@ -148,7 +148,7 @@ class Trust implements Disposable {
 
   async #store(change: (granted: string[] | undefined) => string[] | undefined): Promise<void> {
     const { core, root } = this.#workspace;
-    await grantsOf(core).update(({ folders: { [root]: granted, ...others } }) => {
+    await trustedFoldersOf(core).update(({ folders: { [root]: granted, ...others } }) => {
       const digests = change(granted);
       return { folders: digests ? { ...others, [root]: digests } : others };
     });
@@ -156,8 +156,8 @@ class Trust implements Disposable {
   }
 
   #announce(): void {
-    if (this.#announced === this.holds || this.#workspace.closing.aborted) return;
-    this.#announced = !this.#announced;
+    if (this.#heldWhenAnnounced === this.holds || this.#workspace.closing.aborted) return;
+    this.#heldWhenAnnounced = !this.#heldWhenAnnounced;
     this.#workspace.changed('workspaces');
   }
 }

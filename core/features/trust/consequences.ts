@@ -8,14 +8,14 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { pendingTimers } from '../automation/timers.ts';
 
 /** What else follows from trusting a folder. The question tells of it, but unlike a claim it never asks anew. */
-export interface Prospects {
+export interface Consequences {
   /** Where its workflows may send HTTP requests, with wildcards and references as they are written. */
   sites: string[];
   /** How many of its sessions go on with nobody asking. */
   sessions: number;
 }
 
-export function prospectsOf(workspace: Workspace): Prospects {
+export function consequencesOf(workspace: Workspace): Consequences {
   return { sites: grantedSites(workspace), sessions: unattendedSessions(workspace).length };
 }
 
