@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Call } from '#core/api/contract.ts';
+import type { ApiCaller } from '#core/api/contract.ts';
 import { Core, type Workspace } from '#core/workspace/core.ts';
 import { printable, printableResult } from './printable.ts';
 
@@ -48,7 +48,7 @@ export class CommandLine {
     return this.core.current ?? this.core.open(this.root ?? '.');
   }
 
-  readonly call: Call = async (method, input) => {
+  readonly call: ApiCaller = async (method, input) => {
     const { callerOf } = await import('#core/api/dispatcher.ts');
     return callerOf(this.core)(method, input, this.workspace.id);
   };

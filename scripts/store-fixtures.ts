@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Call } from '#core/api/contract.ts';
+import type { ApiCaller } from '#core/api/contract.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
 import { copySamples } from '#core/features/samples/samples.ts';
 import { exportText } from '#core/testing/transfers.ts';
@@ -54,7 +54,7 @@ for (const { id } of listSignOffs(workspace)) {
 await call('sessions.resume', { session: 'verified', wait: true });
 
 const answers: { method: string; input: unknown; output: unknown }[] = [];
-const ask: Call = async (method, input) => {
+const ask: ApiCaller = async (method, input) => {
   const output = await call(method, input);
   answers.push({ method, input, output });
   return output;

@@ -3,12 +3,12 @@ import { EventEmitter, once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { WebSocket } from 'ws';
-import type { Call } from '#core/api/contract.ts';
+import type { ApiCaller } from '#core/api/contract.ts';
 import { LAUNCHER, QUIET_ENV } from '../harness.ts';
 import type { Figures } from './workspaces.ts';
 
 export interface Served extends AsyncDisposable {
-  call: Call;
+  call: ApiCaller;
   /** How long `work` takes, and the longest that the server's main thread is busy without a break meanwhile. */
   time(work: () => Promise<unknown>): Promise<{ wallMs: number; stallMs: number }>;
   /** Does `work`, and adds its time and its longest stall to `figures`. */
@@ -54,7 +54,7 @@ export async function serve({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv 
   };
   const figures: Figures = {};
   return {
-    call: call as Call,
+    call: call as ApiCaller,
     time,
     figures,
     async record<T>(what: string, work: () => Promise<T>) {

@@ -43,7 +43,7 @@ export async function startServer(core: Core, port: number): Promise<AppServer> 
     socket.on('error', () => socket.destroy());
     if (!isLocal(request) || pathOf(request) !== '/api') socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
     else if (!carries(request, token)) socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
-    else sockets.handleUpgrade(request, socket, head, (client) => attend(core, client));
+    else sockets.handleUpgrade(request, socket, head, (client) => serveClient(core, client));
   });
 
   await once(server.listen(port, LOOPBACK), 'listening').catch((error: unknown) => {
@@ -76,7 +76,7 @@ function carries(request: IncomingMessage, token: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(offered)), Buffer.from(sha256(token)));
 }
 
-function attend(core: Core, client: WebSocket): void {
+function serveClient(core: Core, client: WebSocket): void {
   const send = (message: SocketMessage): void => client.send(JSON.stringify(message));
   client.on(
     'close',

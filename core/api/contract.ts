@@ -15,7 +15,7 @@ export type MethodName = { [A in Area]: `${A}.${keyof MethodsOf<A> & string}` }[
 export type InputOf<Name extends MethodName> = MethodAt<Name> extends { input: infer I } ? z.input<I> : never;
 export type OutputOf<Name extends MethodName> = MethodAt<Name> extends Method<z.ZodType, infer O> ? O : never;
 
-export type Call = <Name extends MethodName>(
+export type ApiCaller = <Name extends MethodName>(
   method: Name,
   input: InputOf<Name>,
   workspace?: string,

@@ -3,7 +3,7 @@ import { SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
 import { MAX_JSON_DEPTH, nestsTooDeep } from '#core/domain/basics/json.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { areas } from './areas.ts';
-import type { ApiResponse, Call } from './contract.ts';
+import type { ApiResponse, ApiCaller } from './contract.ts';
 import type { Method } from './requests/method.ts';
 
 const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
@@ -19,7 +19,7 @@ export async function dispatch(core: Core, request: unknown): Promise<ApiRespons
 }
 
 /** The typed API for callers in the core's own process. */
-export function callerOf(core: Core): Call {
+export function callerOf(core: Core): ApiCaller {
   return (method, input, workspace) => invoke(core, method, input, workspace) as never;
 }
 

@@ -1,9 +1,9 @@
-import type { Call } from '../api/contract.ts';
+import type { ApiCaller } from '../api/contract.ts';
 
 const PART_BYTES = 2 ** 20;
 
 /** Uploads as the window does, and gives the id. */
-export async function upload(call: Call, content: Buffer): Promise<string> {
+export async function upload(call: ApiCaller, content: Buffer): Promise<string> {
   const id = crypto.randomUUID();
   for (let offset = 0; offset === 0 || offset < content.length; offset += PART_BYTES) {
     const base64 = content.toString('base64', offset, offset + PART_BYTES);
@@ -12,7 +12,7 @@ export async function upload(call: Call, content: Buffer): Promise<string> {
   return id;
 }
 
-export async function exportText(call: Call, session: string): Promise<string> {
+export async function exportText(call: ApiCaller, session: string): Promise<string> {
   const { id, size } = await call('archive.export', { session });
   const file = Buffer.alloc(size);
   for (let offset = 0; offset < size;)
@@ -20,6 +20,6 @@ export async function exportText(call: Call, session: string): Promise<string> {
   return file.toString();
 }
 
-export async function importText(call: Call, text: string): Promise<{ sessionId: string }> {
+export async function importText(call: ApiCaller, text: string): Promise<{ sessionId: string }> {
   return call('archive.import', { upload: await upload(call, Buffer.from(text)) });
 }

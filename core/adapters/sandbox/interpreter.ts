@@ -10,13 +10,13 @@ import { type Compiled, compile } from './compile.ts';
 import { type Allocator, Heap, memoryFor } from './heap.ts';
 import { callsError, memoryError, STACK_BYTES, timeError } from './limits.ts';
 import { PRELUDE } from './prelude.ts';
-import type { Image, Script, ScriptError, ScriptOutcome, Step, StepResult, ToolRequest } from './types.ts';
+import type { Image, Script, ScriptError, ScriptOutcome, Slice, SliceResult, ToolRequest } from './types.ts';
 
 /** QuickJS's flags for a module, and for a global script that may use `await`. */
 const EVAL_MODULE = 1;
 const EVAL_ASYNC_SCRIPT = 128;
 
-interface Progress extends Pick<Step, 'limits' | 'used'> {
+interface Progress extends Pick<Slice, 'limits' | 'used'> {
   deadline: number;
   requests: ToolRequest[];
   requestBytes: number;
@@ -59,7 +59,10 @@ export class Interpreter {
     this.#fresh = heap.save();
   }
 
-  async step({ image, event, keepsScope, limits, used }: Step, onConsole: (line: string) => void): Promise<StepResult> {
+  async step(
+    { image, event, keepsScope, limits, used }: Slice,
+    onConsole: (line: string) => void,
+  ): Promise<SliceResult> {
     let advance: () => void;
     if (event.type === 'answer') {
       advance = () => this.#send('answer', event.answers);

@@ -10,8 +10,8 @@ import type {
   ScriptLimits,
   ScriptOutcome,
   ScriptResult,
-  Step,
-  StepResult,
+  Slice,
+  SliceResult,
   ToolAnswer,
 } from './types.ts';
 import { WorkerPool } from './worker-pool.ts';
@@ -50,7 +50,7 @@ export class ScriptScope implements Disposable {
  * interpreter comes back here as an image, and any worker can take it further.
  */
 class Sandbox implements Disposable {
-  readonly #pool = new WorkerPool<Step, StepResult>('adapters/sandbox/sandbox');
+  readonly #pool = new WorkerPool<Slice, SliceResult>('adapters/sandbox/sandbox');
 
   /** Never rejects, and never settles while a tool call that the script started is in flight. */
   run(run: ScriptRun): Promise<ScriptResult> {
@@ -75,7 +75,7 @@ class Sandbox implements Disposable {
       lines.push(line);
       run.onConsole?.(line);
     };
-    let step: Step = {
+    let step: Slice = {
       image: scope?.image,
       event: { type: 'start', script },
       keepsScope: scope !== undefined,

@@ -1,10 +1,10 @@
 import { Interpreter } from './interpreter.ts';
-import type { Step, StepResult } from './types.ts';
+import type { Slice, SliceResult } from './types.ts';
 import { serveJobs } from './worker-pool.ts';
 
 let interpreter: Interpreter | undefined;
 
-serveJobs<Step, StepResult>(async (step, job) => {
+serveJobs<Slice, SliceResult>(async (step, job) => {
   const { memoryLimitBytes } = step.limits;
   if (interpreter?.memoryLimitBytes !== memoryLimitBytes || interpreter.broken) {
     interpreter = await Interpreter.boot(memoryLimitBytes);

@@ -50,7 +50,7 @@ export interface ToolRequest {
 }
 
 /** Work for an interpreter: it runs until the script ends or can only wait for tools. */
-export interface Step {
+export interface Slice {
   /** Absent for a fresh interpreter. */
   image?: Image;
   event: { type: 'start'; script: Script } | { type: 'answer'; answers: ToolAnswer[] };
@@ -68,7 +68,7 @@ export interface Usage {
   consoleChars: number;
 }
 
-export interface StepResult {
+export interface SliceResult {
   /** Absent when nothing more will run on it, or a limit left it half way. */
   image?: Image;
   requests: ToolRequest[];

@@ -61,8 +61,8 @@ export const methods = {
     }),
     ({ session, wait, by, ...deciding }, { core, workspace }) =>
       receipt(
-        sessionsOf(workspace).enter(session, (run) =>
-          planDecision(run, { ...deciding, by: by?.trim() || deciderOf(core) }),
+        sessionsOf(workspace).enter(session, (runner) =>
+          planDecision(runner, { ...deciding, by: by?.trim() || deciderOf(core) }),
         ),
         wait,
       ),
@@ -70,7 +70,7 @@ export const methods = {
 
   reply: method(addressed.extend({ message: messageText }), ({ session, wait, message }, { workspace }) =>
     receipt(
-      sessionsOf(workspace).enter(session, (run) => planReply(run, message)),
+      sessionsOf(workspace).enter(session, (runner) => planReply(runner, message)),
       wait,
     ),
   ),
@@ -80,7 +80,7 @@ export const methods = {
     async ({ session, wait, files, ...rest }, { workspace }) => {
       const delivery = { ...rest, files: await filesOf(workspace, files) };
       return receipt(
-        sessionsOf(workspace).enter(session, (run) => planDelivery(run, delivery)),
+        sessionsOf(workspace).enter(session, (runner) => planDelivery(runner, delivery)),
         wait,
       );
     },

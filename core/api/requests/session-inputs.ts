@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
-import type { Accepted } from '#core/engine/inputs/sessions.ts';
+import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 
 /** Requests arrive as JSON, so any object in one is a JSON object. */
 export const jsonObject = z.record(z.string(), z.unknown()) as z.ZodType as z.ZodType<JsonObject, JsonObject>;
@@ -29,7 +29,7 @@ export const breakpoints = z.object({
 export const addressed = z.object({ session: z.string(), wait: z.boolean().default(false) });
 
 export async function receipt(
-  accepting: Promise<Accepted>,
+  accepting: Promise<AcceptedInput>,
   wait: boolean,
 ): Promise<{ sessionId: string; outcome?: Outcome }> {
   const { sessionId, outcome } = await accepting;

@@ -1,7 +1,7 @@
 import { isAlias, type ParsedNode } from 'yaml';
 import { codeOf } from '../basics/errors.ts';
 import type { JsonObject } from '../basics/json.ts';
-import { type Edit, type Path, perform, performEdits, refuse, sameValue, type Step, valueAt } from './edits.ts';
+import { type Edit, type Path, perform, performEdits, refuse, sameValue, type EntryChange, valueAt } from './edits.ts';
 import { excerptOf } from './excerpt.ts';
 import { anchoredWithin, Source } from './source.ts';
 import { type KeyOrder, type Splice, splice, Splicer } from './splices.ts';
@@ -11,8 +11,8 @@ import { Writer } from './writer.ts';
 /** One parse's worth of work: the splices, the steps that they perform, and the steps left for later. */
 interface Round {
   splices: Splice[];
-  done: Step[];
-  waiting: Step[];
+  done: EntryChange[];
+  waiting: EntryChange[];
 }
 
 /**
@@ -52,7 +52,7 @@ const nameOf = (path: Path): string => path.map((key) => `${key}\0`).join('');
 /** Plans as many steps together as come out right, down to one at a time. */
 function checkedRound(
   source: Source,
-  steps: Step[],
+  steps: EntryChange[],
   writers: Writer[],
   keyOrder?: KeyOrder,
 ): { round: Round; next: Source } {
@@ -67,7 +67,7 @@ function checkedRound(
       }
     }
   }
-  const [{ parent, key }] = steps as [Step];
+  const [{ parent, key }] = steps as [EntryChange];
   return refuse([...parent, key], 'the way it is written cannot be kept. Change it in the text.');
 }
 
@@ -81,7 +81,7 @@ function parseIfEqual(text: string, expected: JsonObject): Source | undefined {
   }
 }
 
-function plan(source: Source, steps: Step[], splicer: Splicer): Round {
+function plan(source: Source, steps: EntryChange[], splicer: Splicer): Round {
   const round: Round = { splices: [], done: [], waiting: [] };
   const claims = new Claims();
   const taken: { splice: Splice; parent: string }[] = [];
@@ -111,7 +111,7 @@ function plan(source: Source, steps: Step[], splicer: Splicer): Round {
 }
 
 /** When an anchor and all its aliases change alike, as on a rename, only the anchor needs to. */
-function sharedChange(source: Source, steps: Step[], writer: Writer, keyOrder?: KeyOrder): Splice[] | undefined {
+function sharedChange(source: Source, steps: EntryChange[], writer: Writer, keyOrder?: KeyOrder): Splice[] | undefined {
   const direct = steps.filter(({ parent, key, op }) => {
     const path = op === 'replace' ? [...parent, key] : parent;
     return !isAlias(source.trail(path).at(-1)?.node);
@@ -130,7 +130,7 @@ function collide(a: Splice, b: Splice, siblings: boolean): boolean {
 }
 
 /** The places whose meaning a step changes. In a list that is every entry, since they are renumbered. */
-function reachOf(source: Source, step: Step): Path[] {
+function reachOf(source: Source, step: EntryChange): Path[] {
   const { parent, key } = step;
   const trail = source.trail(parent);
   // Under an alias nothing is known about the parent, so the step takes all of it.
@@ -164,7 +164,7 @@ class Claims {
   }
 }
 
-function aliasesInTheWay(source: Source, { op, parent, key }: Step): Path[] {
+function aliasesInTheWay(source: Source, { op, parent, key }: EntryChange): Path[] {
   const trail = source.trail(parent);
   const last = trail.at(-1);
   if (isAlias(last?.node)) return [trail.map((entry) => entry.key)];

@@ -17,7 +17,7 @@ export type Edit =
   | { op: 'rename'; path: Path; to: string };
 
 /** One change to one entry of a collection that exists. Edits are broken down into these. */
-export type Step = { parent: Path; key: Key } & (
+export type EntryChange = { parent: Path; key: Key } & (
   | { op: 'replace' | 'add'; value: Json }
   | { op: 'delete' }
   | { op: 'move'; to: number }
@@ -50,7 +50,7 @@ export function copyOf<T extends Json>(value: T): T {
 }
 
 /** Performs a step in place. */
-export function perform(root: JsonObject, step: Step): void {
+export function perform(root: JsonObject, step: EntryChange): void {
   const parent = valueAt(root, step.parent);
   if (Array.isArray(parent)) {
     const index = Number(step.key);
@@ -72,9 +72,9 @@ function renameInPlace(map: JsonObject, from: string, to: string): void {
 }
 
 /** Performs `edits` on `root` in place, and returns the steps that they came to. */
-export function performEdits(root: JsonObject, edits: readonly Edit[]): Step[] {
-  const steps: Step[] = [];
-  const take = (step: Step): void => {
+export function performEdits(root: JsonObject, edits: readonly Edit[]): EntryChange[] {
+  const steps: EntryChange[] = [];
+  const take = (step: EntryChange): void => {
     if (step.key === '__proto__' || (step.op === 'rename' && step.to === '__proto__')) {
       refuse(step.parent, '"__proto__" cannot be used as a name.');
     }
@@ -89,7 +89,7 @@ const entryAt = (path: Path): { parent: Path; key: Key } => ({ parent: path.slic
 const sizeOf = (value: Json | undefined): number => Object.keys(value ?? {}).length;
 
 /** Lazy: each step is worked out after the one before it has been performed. */
-function* stepsOf(root: JsonObject, edit: Edit): Generator<Step> {
+function* stepsOf(root: JsonObject, edit: Edit): Generator<EntryChange> {
   const { path } = edit;
   const old = valueAt(root, path);
   switch (edit.op) {
@@ -122,7 +122,7 @@ function* stepsOf(root: JsonObject, edit: Edit): Generator<Step> {
   }
 }
 
-function* setting(root: JsonObject, path: Path, value: Json): Generator<Step> {
+function* setting(root: JsonObject, path: Path, value: Json): Generator<EntryChange> {
   const old = valueAt(root, path);
   if (sameValue(old, value)) return;
   const { parent, key } = entryAt(path);
@@ -144,7 +144,7 @@ function* setting(root: JsonObject, path: Path, value: Json): Generator<Step> {
 }
 
 /** Leaves the entries at both ends that already match alone, so that their comments stay with them. */
-function* settingList(root: JsonObject, parent: Path, old: Json[], list: Json[]): Generator<Step> {
+function* settingList(root: JsonObject, parent: Path, old: Json[], list: Json[]): Generator<EntryChange> {
   let kept = 0;
   while (kept < Math.min(old.length, list.length) && sameValue(old.at(-1 - kept), list.at(-1 - kept))) kept++;
   for (const [key, value] of list.slice(0, list.length - kept).entries()) {

@@ -1,6 +1,6 @@
 import { isCollection, isMap, isScalar, isSeq } from 'yaml';
 import type { Json } from '../basics/json.ts';
-import { type Path, refuse, type Step } from './edits.ts';
+import { type Path, refuse, type EntryChange } from './edits.ts';
 import { fold, inlineString } from './scalars.ts';
 import { type Entry, isBlockScalar, type Source } from './source.ts';
 import type { Precedent, Writer } from './writer.ts';
@@ -41,7 +41,7 @@ export class Splicer {
     this.#keyOrder = keyOrder;
   }
 
-  splicesOf(step: Step): Splice[] {
+  splicesOf(step: EntryChange): Splice[] {
     const source = this.#source;
     const holder = source.trail(step.parent).at(-1);
     const collection = holder ? holder.node : source.document.contents;

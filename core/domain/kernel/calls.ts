@@ -6,11 +6,11 @@ import type { Variables } from '../workflow/variables.ts';
 import { denialMatches, entryGranting, grantMatches, type GuardedCall, guardsOf, isBare } from './guards.ts';
 import { describeUse, PLACE_RULES, placesOf, refusalByPath, SCRIPT_RULES } from './path-rules.ts';
 import { type PathUse, pathUsesOf, valuesOf } from './path-uses.ts';
-import { type Cause, type Denial, type Policy, type Refusal, refuse, type Standpoint } from './policy.ts';
+import { type Cause, type Denial, type Policy, type Refusal, refuse, type CallerInState } from './policy.ts';
 import { reachOfMount } from './reach.ts';
 import { denialsOfTool, isOffered, refusalByName, refuseDeniedTool, type Tier, tierOf } from './surface.ts';
 
-export interface Call extends Standpoint {
+export interface ProposedCall extends CallerInState {
   /** Resolved already, by `resolveToolName`. */
   tool: string;
   /** With references substituted already. */
@@ -30,7 +30,7 @@ export interface Permission extends Cause {
 export type Verdict = Permission | Refusal;
 
 /** May this call happen? The first rule to answer wins. `tool.unresolved-variable` is also a failure of the state. */
-export function judgeCall(policy: Policy, call: Call): Verdict {
+export function judgeCall(policy: Policy, call: ProposedCall): Verdict {
   const { tool, args } = call;
   const uses = pathUsesOf(policy.catalog, tool, args);
   if (!Array.isArray(uses)) return call.replyOnly ? replyOnly(tool) : uses;
@@ -47,7 +47,7 @@ export function judgeCall(policy: Policy, call: Call): Verdict {
 }
 
 /** The arguments, with an omitted connection filled in when the state grants the tool on exactly one. */
-export function withConnection(policy: Policy, at: Standpoint, tool: string, args: JsonObject): JsonObject {
+export function withConnection(policy: Policy, at: CallerInState, tool: string, args: JsonObject): JsonObject {
   const argument = connectionArgumentOf(policy.catalog, tool);
   if (argument === undefined || valuesOf(args, argument).length > 0) return args;
   const tier = tierOf(policy, at, tool);
@@ -61,7 +61,7 @@ export function blockedText({ reason }: Cause): string {
 }
 
 /** The call that lists. A whole `Call` will do. */
-export type Listing = Standpoint & Pick<Call, 'variables'> & Partial<Pick<Call, 'tool' | 'args'>>;
+export type Listing = CallerInState & Pick<ProposedCall, 'variables'> & Partial<Pick<ProposedCall, 'tool' | 'args'>>;
 
 /**
  * Whether `ls`, `glob` or `grep` may show a normalised path that it meets below the one it was called on.
@@ -87,7 +87,7 @@ function denialOfPath(policy: Policy, at: Listing, tool: string, path: string): 
 }
 
 /** A copy or move may not take a file that `read_file` is denied to a place where it is not. */
-function uncovering(policy: Policy, call: Call, uses: readonly PathUse[]): Refusal | undefined {
+function uncovering(policy: Policy, call: ProposedCall, uses: readonly PathUse[]): Refusal | undefined {
   const [source, destination] = uses;
   if (!source || !destination || (call.tool !== 'copy_file' && call.tool !== 'move_file')) return undefined;
   const denial = denialOfPath(policy, call, 'read_file', source.path);
@@ -99,7 +99,11 @@ export function replyOnly(tool: string): Refusal {
   return refuse('tool.reply-only', `'${tool}' is refused: the session is parked, so this turn can only reply`);
 }
 
-function sessionFolder({ workflow }: Policy, { tool, sessionId }: Call, uses: readonly PathUse[]): Refusal | undefined {
+function sessionFolder(
+  { workflow }: Policy,
+  { tool, sessionId }: ProposedCall,
+  uses: readonly PathUse[],
+): Refusal | undefined {
   const use = workflow.contract === 3 && sessionId ? uses.find(({ path }) => isWithin(path, sessionId)) : undefined;
   return (
     use &&
@@ -110,7 +114,7 @@ function sessionFolder({ workflow }: Policy, { tool, sessionId }: Call, uses: re
   );
 }
 
-function denied(policy: Policy, at: Call, call: GuardedCall): Refusal | undefined {
+function denied(policy: Policy, at: ProposedCall, call: GuardedCall): Refusal | undefined {
   for (const denial of denialsOfTool(policy, at, call.tool)) {
     const matches = (uses: readonly PathUse[]): boolean =>
       denialMatches(policy.catalog, denial.entry, { ...call, uses }, denial.variables ?? at.variables);
@@ -122,7 +126,7 @@ function denied(policy: Policy, at: Call, call: GuardedCall): Refusal | undefine
   return undefined;
 }
 
-function granted(policy: Policy, call: Call, paths: PathUse[]): Verdict {
+function granted(policy: Policy, call: ProposedCall, paths: PathUse[]): Verdict {
   const { catalog, workflow } = policy;
   const guarded = { tool: call.tool, args: call.args, uses: paths };
   const tier = tierOf(policy, call, call.tool);

@@ -1,7 +1,7 @@
 import { foldPath, isWithin, mountOf, skillOf, type Zone, zoneOf } from '../resources/paths.ts';
 import type { Mount } from '../resources/resources.ts';
 import { changesFiles, type PathUse } from './path-uses.ts';
-import { grantsAnywhere, type Policy, type Refusal, refuse, type Standpoint } from './policy.ts';
+import { grantsAnywhere, type Policy, type Refusal, refuse, type CallerInState } from './policy.ts';
 import { type Reach, reachOfMount, reachOfSkill, writeToMount } from './reach.ts';
 
 /** A use of a path, with all that the rules ask about where it leads. */
@@ -11,7 +11,7 @@ interface Place extends PathUse {
   skill?: string;
 }
 
-type PathRule = (place: Place, policy: Policy, at: Standpoint) => Reach | false | undefined;
+type PathRule = (place: Place, policy: Policy, at: CallerInState) => Reach | false | undefined;
 
 /** The rules that come before `tool.reply-only`. */
 export const SCRIPT_RULES: readonly PathRule[] = [
@@ -66,7 +66,7 @@ export function placesOf({ catalog }: Policy, uses: readonly PathUse[]): Place[]
 export function refusalByPath(
   rules: readonly PathRule[],
   policy: Policy,
-  at: Standpoint & { tool?: string },
+  at: CallerInState & { tool?: string },
   places: readonly Place[],
 ): Refusal | undefined {
   for (const rule of rules) {

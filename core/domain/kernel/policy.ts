@@ -20,7 +20,7 @@ export interface Policy {
 export type Caller = 'agent' | 'script' | 'hook' | 'rubric' | 'code' | 'grader';
 
 /** Who asks, and in which state. */
-export interface Standpoint {
+export interface CallerInState {
   state: string;
   caller: Caller;
 }
@@ -106,7 +106,7 @@ export interface Denial<Entry> {
 /** Every denial in one kind of list that binds a caller in a state, in the order that they are applied. */
 export function denialsOf<L extends ListName>(
   policy: Policy,
-  { state, caller }: Standpoint,
+  { state, caller }: CallerInState,
   list: L,
 ): Denial<EntryOf<L>>[] {
   const denials: Denial<EntryOf<L>>[] = [];

@@ -2,7 +2,7 @@ import { fold, foldPath } from '../resources/paths.ts';
 import type { Mount } from '../resources/resources.ts';
 import type { Skill } from '../resources/resources.ts';
 import { type Cause, denialsOf, type Grant, grantsAnywhere, hasRuntimeAuthority, type Policy } from './policy.ts';
-import { type Refusal, refuse, refuseDenied, type Standpoint, stateOf } from './policy.ts';
+import { type Refusal, refuse, refuseDenied, type CallerInState, stateOf } from './policy.ts';
 
 /** Whether a skill or a mount is within reach, and why. */
 export type Reach = (Cause & { kind: 'allow' }) | Refusal;
@@ -15,7 +15,7 @@ export interface MountReach {
 }
 
 /** Every skill of the workspace, with whether the state has it. */
-export function skillsOf(policy: Policy, at: Standpoint): { skill: Skill; enabled: boolean; reach: Reach }[] {
+export function skillsOf(policy: Policy, at: CallerInState): { skill: Skill; enabled: boolean; reach: Reach }[] {
   return policy.catalog.skills.map((skill) => {
     const reach = reachOfSkill(policy, at, skill.slug);
     return { skill, enabled: reach.kind === 'allow', reach };
@@ -23,7 +23,7 @@ export function skillsOf(policy: Policy, at: Standpoint): { skill: Skill; enable
 }
 
 /** Every mount of the workspace, with what the state may do there. */
-export function mountsOf(policy: Policy, at: Standpoint): MountReach[] {
+export function mountsOf(policy: Policy, at: CallerInState): MountReach[] {
   return policy.catalog.mounts.map((mount) => {
     const read = reachOfMount(policy, at, mount);
     const write = read.kind === 'allow' ? writeToMount(policy, at, mount) : read;
@@ -36,7 +36,7 @@ export function mountsOf(policy: Policy, at: Standpoint): MountReach[] {
   });
 }
 
-export function reachOfSkill(policy: Policy, at: Standpoint, slug: string): Reach {
+export function reachOfSkill(policy: Policy, at: CallerInState, slug: string): Reach {
   const subject = `the skill '${slug}'`;
   const denial = denialsOf(policy, at, 'skills').find(
     ({ entry }) => fold(entry.name) === foldPath(slug) || entry.name === slug,
@@ -50,7 +50,7 @@ export function reachOfSkill(policy: Policy, at: Standpoint, slug: string): Reac
   );
 }
 
-export function reachOfMount(policy: Policy, at: Standpoint, { name, governed }: Mount): Reach {
+export function reachOfMount(policy: Policy, at: CallerInState, { name, governed }: Mount): Reach {
   const subject = `the mount '${name}'`;
   const denial = denialsOf(policy, at, 'mounts').find(({ entry }) => fold(entry.name) === fold(name));
   if (denial) return refuseDenied('mount.forbidden', subject, at.state, denial);
@@ -62,7 +62,7 @@ export function reachOfMount(policy: Policy, at: Standpoint, { name, governed }:
 }
 
 /** Whether a mount that is within reach may be written. */
-export function writeToMount(policy: Policy, at: Standpoint, { name, writable, governed }: Mount): Reach {
+export function writeToMount(policy: Policy, at: CallerInState, { name, writable, governed }: Mount): Reach {
   if (!writable) return refuse('zone.read-only', `the workspace serves the mount '${name}' read-only`);
   const { workflow } = policy;
   const local = hasRuntimeAuthority(at.caller) ? [] : stateOf(policy, at.state).mounts.allow;
@@ -91,7 +91,7 @@ export function writeToMount(policy: Policy, at: Standpoint, { name, writable, g
   });
 }
 
-function granted(policy: Policy, at: Standpoint, list: 'skills' | 'mounts', name: string): Reach | undefined {
+function granted(policy: Policy, at: CallerInState, list: 'skills' | 'mounts', name: string): Reach | undefined {
   const { workflow } = policy;
   const always = workflow[list].allow.find((entry) => entry.name === name);
   const entries = hasRuntimeAuthority(at.caller)
@@ -109,7 +109,7 @@ function granted(policy: Policy, at: Standpoint, list: 'skills' | 'mounts', name
   );
 }
 
-function ungranted(policy: Policy, at: Standpoint, rule: Refusal['rule'], subject: string, grant?: Grant): Refusal {
+function ungranted(policy: Policy, at: CallerInState, rule: Refusal['rule'], subject: string, grant?: Grant): Refusal {
   const holder = hasRuntimeAuthority(at.caller) ? `workflow '${policy.workflow.slug}'` : `state '${at.state}'`;
   return refuse(rule, `${holder} does not have ${subject}`, {
     workflow: policy.workflow.slug,

@@ -11,7 +11,7 @@ import { isTerminal, type ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { boundEntry, guardsOf, isBare, isUsableGrant } from './guards.ts';
 import { type Cause, type Denial, denialsOf, grantsAnywhere, hasRuntimeAuthority, type Policy } from './policy.ts';
-import { type Refusal, refuse, refuseDenied, type Standpoint, stateOf } from './policy.ts';
+import { type Refusal, refuse, refuseDenied, type CallerInState, stateOf } from './policy.ts';
 import type { Reach } from './reach.ts';
 
 /** The one tier of grants that decides a tool. With no `entries`, every call of it passes. */
@@ -31,7 +31,7 @@ export function refusalByName(tool: string): Refusal | undefined {
 }
 
 /** The denials that name a tool, or `*`. Under contract 3, `*` leaves the way out of a state open. */
-export function denialsOfTool(policy: Policy, at: Standpoint, tool: string): Denial<ToolEntry>[] {
+export function denialsOfTool(policy: Policy, at: CallerInState, tool: string): Denial<ToolEntry>[] {
   return denialsOf(policy, at, 'tools')
     .filter(
       ({ entry, workflow }) =>
@@ -40,12 +40,12 @@ export function denialsOfTool(policy: Policy, at: Standpoint, tool: string): Den
     .map((denial) => ({ ...denial, entry: boundEntry(policy.catalog, denial.entry, tool) }));
 }
 
-export function refuseDeniedTool(subject: string, at: Standpoint, denial: Denial<ToolEntry>): Refusal {
+export function refuseDeniedTool(subject: string, at: CallerInState, denial: Denial<ToolEntry>): Refusal {
   return refuseDenied(denial.local ? 'tool.forbidden-here' : 'tool.forbidden', subject, at.state, denial);
 }
 
 /** How a caller comes by a tool in a state, denials aside. */
-export function tierOf(policy: Policy, at: Standpoint, tool: string): Tier | Refusal {
+export function tierOf(policy: Policy, at: CallerInState, tool: string): Tier | Refusal {
   const { workflow } = policy;
   const state = stateOf(policy, at.state);
   if (!isOffered(at, tool)) return refuse('tool.not-allowed', `'${tool}' is never available to ${CALLERS[at.caller]}`);
@@ -84,7 +84,7 @@ export function tierOf(policy: Policy, at: Standpoint, tool: string): Tier | Ref
   return tier(workflow.tools.allow, 'the workflow grants it in every state') ?? ungranted(`state '${at.state}'`);
 }
 
-const CALLERS: Record<Standpoint['caller'], string> = {
+const CALLERS: Record<CallerInState['caller'], string> = {
   agent: 'the agent',
   script: 'a script',
   hook: 'a hook',
@@ -98,7 +98,7 @@ function isControl(tool: string): boolean {
 }
 
 /** Whether any grant could give this kind of caller the tool. */
-export function isOffered({ caller }: Pick<Standpoint, 'caller'>, tool: string): boolean {
+export function isOffered({ caller }: Pick<CallerInState, 'caller'>, tool: string): boolean {
   switch (caller) {
     case 'agent':
       return !AUTOMATED_TOOLS.includes(tool);
@@ -115,13 +115,13 @@ export function isOffered({ caller }: Pick<Standpoint, 'caller'>, tool: string):
 }
 
 /** Whether a caller has a tool at all in a state, and why. Guards may still refuse single calls. */
-export function reachOfTool(policy: Policy, at: Standpoint, tool: string): Reach & Pick<Tier, 'entries'> {
+export function reachOfTool(policy: Policy, at: CallerInState, tool: string): Reach & Pick<Tier, 'entries'> {
   const denial = denialsOfTool(policy, at, tool).find(({ entry }) => isBare(entry));
   return refusalByName(tool) ?? (denial ? refuseDeniedTool(`'${tool}'`, at, denial) : tierOf(policy, at, tool));
 }
 
 /** Those of the tools that exist that a caller is shown in a state, in the order given. */
-export function disclosedTools(policy: Policy, at: Standpoint, existing: readonly string[]): string[] {
+export function disclosedTools(policy: Policy, at: CallerInState, existing: readonly string[]): string[] {
   return existing.filter((tool) => reachOfTool(policy, at, tool).kind === 'allow');
 }
 
@@ -137,7 +137,7 @@ export interface ResolvedGuard {
 /** The guards on the given tools, which should be the disclosed ones, with the variables put in: for the prompt. */
 export function resolvedGuards(
   policy: Policy,
-  at: Standpoint & { variables: Variables },
+  at: CallerInState & { variables: Variables },
   tools: readonly string[],
 ): ResolvedGuard[] {
   const describe = (effect: ResolvedGuard['effect'], entry: ToolEntry, variables = at.variables): ResolvedGuard => ({

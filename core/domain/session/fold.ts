@@ -1,7 +1,7 @@
 import { canonicalJson } from '../basics/json.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
 import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
-import { callKey, Session, type Step } from './session.ts';
+import { callKey, Session, type StepRecord } from './session.ts';
 import { append, appendNote, closeBatch, replaceWithSummary, resultOf } from './transcript.ts';
 import { addUsage, NO_USAGE, usageOfCall } from './usage.ts';
 
@@ -84,7 +84,7 @@ const REDUCERS: Reducers = {
     }
     if (session.batch) session.batch.moved = true;
     beginVisit(session, state, gatePassed, evidence);
-    count(session.entriesAwake, state);
+    count(session.entriesSinceInput, state);
     session.trail.push({ to: state, kind: via, ...(reason && { reason }), ts: session.updatedAt });
   },
 
@@ -156,9 +156,9 @@ const REDUCERS: Reducers = {
     session.steps.clear();
     session.lastInputTokens = usage.inputTokens;
     session.visit.modelCalls++;
-    session.visit.modelCallsAwake++;
+    session.visit.modelCallsSinceInput++;
     const calls = message.toolCalls ?? [];
-    session.stepsAwake += calls.length > 0 ? 2 : 1;
+    session.stepsSinceInput += calls.length > 0 ? 2 : 1;
     if (calls.length === 0) session.finalReply = session.seq;
     else session.batch = { seq: session.seq, calls, results: [], moved: false, held: [] };
   },
@@ -194,7 +194,7 @@ const REDUCERS: Reducers = {
   },
 
   'automated.finished'(session) {
-    session.stepsAwake++;
+    session.stepsSinceInput++;
   },
 
   'artifact.verified'(session, { artifact, runId }) {
@@ -285,7 +285,7 @@ function decidesAgain(park: Park, to: string, copied: Park): boolean {
 
 function beginVisit(session: Session, state: string, gatePassed = false, evidence: readonly string[] = []): void {
   session.state = state;
-  session.visit = { seq: session.seq, gatePassed, modelCalls: 0, modelCallsAwake: 0, evidence };
+  session.visit = { seq: session.seq, gatePassed, modelCalls: 0, modelCallsSinceInput: 0, evidence };
   session.finalReply = undefined;
   session.waitRequest = undefined;
   session.failures = [];
@@ -293,9 +293,9 @@ function beginVisit(session: Session, state: string, gatePassed = false, evidenc
 
 /** Outside input restarts the limits that stop a session from spinning by itself. */
 function wake(session: Session): void {
-  session.stepsAwake = 0;
-  session.visit.modelCallsAwake = 0;
-  session.entriesAwake.clear();
+  session.stepsSinceInput = 0;
+  session.visit.modelCallsSinceInput = 0;
+  session.entriesSinceInput.clear();
   session.spokenFrom = session.spoken.length;
 }
 
@@ -327,7 +327,7 @@ function indexInBatch({ batch }: Session, key: string): number {
   return batch?.calls.findIndex((_, index) => callKey(batch.seq, index) === key) ?? -1;
 }
 
-function stepAt(session: Session, key: string): Step {
+function stepAt(session: Session, key: string): StepRecord {
   const step = session.steps.get(key) ?? {};
   session.steps.set(key, step);
   return step;

@@ -47,7 +47,7 @@ export interface Visit {
   gatePassed: boolean;
   modelCalls: number;
   /** The same, since the session last woke. */
-  modelCallsAwake: number;
+  modelCallsSinceInput: number;
   evidence: readonly string[];
   /** The turn completed in it. */
   completed?: boolean;
@@ -69,7 +69,7 @@ export interface Batch {
 }
 
 /** What the journal holds about one keyed step, so that running it again repeats nothing. */
-export interface Step {
+export interface StepRecord {
   started?: EventOf<'call.started'>;
   finished?: EventOf<'call.finished'>;
   hook?: EventOf<'hook.finished'>;
@@ -123,7 +123,7 @@ export class Session {
   entryState?: string;
   /** The trigger that opened the turn, whose `returns` are owed, and the state that it opened in. */
   turn: { trigger: string; state: string } = { trigger: '', state: '' };
-  visit: Visit = { seq: 0, gatePassed: false, modelCalls: 0, modelCallsAwake: 0, evidence: [] };
+  visit: Visit = { seq: 0, gatePassed: false, modelCalls: 0, modelCallsSinceInput: 0, evidence: [] };
   batch?: Batch;
   /** The entry in which the agent replied with no call, which ends the turn. */
   finalReply?: number;
@@ -140,7 +140,7 @@ export class Session {
   readonly trail: TrailStep[] = [];
   readonly decisions: Decision[] = [];
   readonly children: Map<string, Child> = new Map();
-  readonly steps: Map<string, Step> = new Map();
+  readonly steps: Map<string, StepRecord> = new Map();
 
   readonly messages: Message[] = [];
   readonly noteKinds: WeakMap<Message, NoteKind> = new WeakMap();
@@ -159,8 +159,8 @@ export class Session {
   /** Budgets. Corrections are counted by `state:phase:index`, parks and entries by state. */
   readonly corrections: Map<string, number> = new Map();
   readonly parks: Map<string, number> = new Map();
-  readonly entriesAwake: Map<string, number> = new Map();
-  stepsAwake = 0;
+  readonly entriesSinceInput: Map<string, number> = new Map();
+  stepsSinceInput = 0;
   decisionsAsked = 0;
 
   /** Replies so far by `purpose:state`, and the recording's results that were used: its cursor. */

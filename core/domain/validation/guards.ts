@@ -1,7 +1,7 @@
 import { denialMatches, type Guard, guardsOf, isBare } from '../kernel/guards.ts';
 import { PLACE_RULES, placesOf, refusalByPath } from '../kernel/path-rules.ts';
 import { changesFiles, type PathUse, pathUsesOf } from '../kernel/path-uses.ts';
-import type { Policy, Standpoint } from '../kernel/policy.ts';
+import type { Policy, CallerInState } from '../kernel/policy.ts';
 import { denialsOfTool } from '../kernel/surface.ts';
 import { resolveGlob } from '../resources/globs.ts';
 import { isWithin, normalisePath, SKILLS_MOUNT, zoneOf } from '../resources/paths.ts';
@@ -28,7 +28,7 @@ export function* guardFindings(workflow: Workflow, { catalog }: ValidationContex
     const { allow, forbid } = (state ?? workflow).tools;
     for (const entry of [...allow, ...forbid]) yield* referenceFindings(entry, guaranteed);
     // Runtime authority is all that any state has, which is what a workflow-wide grant can reach.
-    const at: Standpoint = state ? { state: state.slug, caller: 'agent' } : { state: '', caller: 'hook' };
+    const at: CallerInState = state ? { state: state.slug, caller: 'agent' } : { state: '', caller: 'hook' };
     for (const entry of allow) {
       const guards = guardsOf(catalog, entry);
       const findings = guards.flatMap((guard) => [
@@ -64,7 +64,12 @@ function urlFindings({ field }: ToolEntry, { kind, globs }: Guard): Finding[] {
   );
 }
 
-function pathFindings(policy: Policy, at: Standpoint, { tool, field: entryField }: ToolEntry, guard: Guard): Finding[] {
+function pathFindings(
+  policy: Policy,
+  at: CallerInState,
+  { tool, field: entryField }: ToolEntry,
+  guard: Guard,
+): Finding[] {
   if (guard.kind !== 'path') return [];
   const field = guard.argument === undefined ? `${entryField}.paths` : `${entryField}.args.${guard.argument}`;
   const declared = Object.entries(pathArgumentsOf(policy.catalog, tool));
@@ -97,7 +102,7 @@ function fixedPart(glob: string): { folder: string; open: boolean } | undefined 
 }
 
 /** Why no path that matches `glob` could be used in this way, if none could. */
-function deadGlob(policy: Policy, at: Standpoint, use: PathUse, glob: string, field: string): Finding | undefined {
+function deadGlob(policy: Policy, at: CallerInState, use: PathUse, glob: string, field: string): Finding | undefined {
   const fixed = fixedPart(glob);
   if (!fixed) return error(field, `"${glob}" leads out of the workspace.`);
   const { folder, open } = fixed;
@@ -117,7 +122,12 @@ function deadGlob(policy: Policy, at: Standpoint, use: PathUse, glob: string, fi
 }
 
 /** Tries a typical call of each of a grant's globs against the guarded denials. */
-function* deniedGrant(policy: Policy, at: Standpoint, entry: ToolEntry, guards: readonly Guard[]): Generator<Finding> {
+function* deniedGrant(
+  policy: Policy,
+  at: CallerInState,
+  entry: ToolEntry,
+  guards: readonly Guard[],
+): Generator<Finding> {
   const { catalog } = policy;
   const { tool } = entry;
   const fixedText = ({ args, paths = [] }: ToolEntry): boolean =>

@@ -6,31 +6,31 @@ import { STOPPED_SHORT } from '#core/domain/session/outcome.ts';
 import type { SignatureEntry, Trigger } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Done, failed, ok } from '../session/call.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { attachmentPath, fileChanged } from '../session/session-files.ts';
 import { checkSignature } from '../session/signatures.ts';
 
 /** Paths given to returned files. Siblings finish side by side, and one's file may not be committed yet. */
-const claimedOf = service((_run: Run) => new Set<string>());
+const claimedOf = service((_runner: Runner) => new Set<string>());
 
 /** What a finished child gives its caller. */
-export function childResult(run: Run, child: Run): Done {
+export function childResult(runner: Runner, child: Runner): Done {
   const { workflow, state, ending, spoken } = child.session;
   const { status, code, reason, raised } = ending ?? {};
   if (raised) return childFailed(workflow, 'raised', `it raised '${code}' in state '${state}': ${reason}`);
   if (status !== 'completed') return childFailed(workflow, code ?? 'rejected', reason ?? '');
   const remark = code === STOPPED_SHORT && `[The sub-workflow stopped short, in state '${state}'.]`;
   const message = [spoken.at(-1), remark].filter(Boolean).join('\n\n');
-  return handOver(run, child, message, child.workflow.triggers.get('manual')?.returns ?? [], child.variables);
+  return handOver(runner, child, message, child.workflow.triggers.get('manual')?.returns ?? [], child.variables);
 }
 
 /** A case's mock stands in for the child's run alone: its result is checked, and its files copied, as a real one's. */
-export async function mockedResult(run: Run, workflow: string, { returns }: Trigger, mock: Json): Promise<Done> {
+export async function mockedResult(runner: Runner, workflow: string, { returns }: Trigger, mock: Json): Promise<Done> {
   const { message = '', returns: given } = isObject(mock) ? mock : { message: mock, returns: undefined };
   const values = isObject(given) ? given : {};
-  const { invalid } = await checkSignature(run, returns, values);
+  const { invalid } = await checkSignature(runner, returns, values);
   if (invalid.length > 0) return childFailed(workflow, 'invalid-return', invalid.join('; '));
-  return handOver(run, run, typeof message === 'string' ? message : JSON.stringify(message), returns, values);
+  return handOver(runner, runner, typeof message === 'string' ? message : JSON.stringify(message), returns, values);
 }
 
 function childFailed(workflow: string, kind: string, why: string): Done {
@@ -38,8 +38,8 @@ function childFailed(workflow: string, kind: string, why: string): Done {
 }
 
 function handOver(
-  run: Run,
-  from: Run,
+  runner: Runner,
+  from: Runner,
   message: string,
   signature: readonly SignatureEntry[],
   values: JsonObject,
@@ -52,9 +52,9 @@ function handOver(
     returns[name] = value ?? null;
     const content = type === 'file' && typeof value === 'string' && from.files().read(normalisePath(value) ?? '');
     if (!content) continue;
-    const path = attachmentPath(run, basename(value), claimedOf(run));
-    claimedOf(run).add(path);
-    copies.push(fileChanged(run, path, content));
+    const path = attachmentPath(runner, basename(value), claimedOf(runner));
+    claimedOf(runner).add(path);
+    copies.push(fileChanged(runner, path, content));
     returns[name] = path;
   }
   const unset = signature.filter(({ name }) => !Object.hasOwn(values, name)).map(({ name }) => `'${name}'`);

@@ -8,12 +8,12 @@ import { variablesOf } from '#core/domain/session/outcome.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import { readPath, titleIssue, variableNameIssue } from '#core/domain/workflow/variables.ts';
 import { type Call, type Done, ok, rejected } from '../session/call.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { checkSignature } from '../session/signatures.ts';
 import { runHooks } from './hooks.ts';
 import { resumeTime } from './until.ts';
 
-type Control = (run: Run, call: Call, policy: Policy) => Done | Promise<Done>;
+type Control = (runner: Runner, call: Call, policy: Policy) => Done | Promise<Done>;
 
 /** The calls with which a code or grader state makes its decision. */
 export const DECIDING_TOOLS: readonly string[] = ['archmax_advance', 'archmax_raise', 'archmax_add_message'];
@@ -30,16 +30,16 @@ function control<Shape extends z.ZodRawShape>(
   shape: () => Shape,
   act: (
     args: z.output<z.ZodObject<Shape>>,
-    run: Run,
+    runner: Runner,
     call: Call,
     policy: Policy,
   ) => Done | string | Promise<Done | string>,
 ): Control {
   let schema: z.ZodObject<Shape> | undefined;
-  return async (run, call, policy) => {
+  return async (runner, call, policy) => {
     const args = (schema ??= z.object(shape())).safeParse(call.args);
     const problems = args.error?.issues.map(({ path, message }) => `'${path.join('.')}': ${message}`);
-    const done = args.success ? await act(args.data, run, call, policy) : `${problems?.join('; ')}`;
+    const done = args.success ? await act(args.data, runner, call, policy) : `${problems?.join('; ')}`;
     return typeof done === 'string' ? rejected(call.tool, done) : done;
   };
 }
@@ -52,7 +52,7 @@ function spoken(message?: string | null): SessionEvent[] {
 }
 
 /** Why the agent cannot move again in this message, if it cannot. */
-function settledMove({ session }: Run): string | undefined {
+function settledMove({ session }: Runner): string | undefined {
   if (session.batch?.moved) return `this message has already moved the session to '${session.state}'`;
   if (session.waitRequest) return 'this message has already chosen to wait';
   const parked = [...session.children.values()].find(({ status }) => status === 'parked');
@@ -61,11 +61,11 @@ function settledMove({ session }: Run): string | undefined {
 
 const advance = control(
   () => ({ to: filled(), reason: filled(), evidence: z.array(z.string()).nullish(), message: optionalText() }),
-  async ({ to, reason, evidence: attached, message }, run, { key, tool, intent }, policy) => {
-    const settled = intent?.decision ? 'this state has already decided' : settledMove(run);
+  async ({ to, reason, evidence: attached, message }, runner, { key, tool, intent }, policy) => {
+    const settled = intent?.decision ? 'this state has already decided' : settledMove(runner);
     if (settled) return settled;
-    const from = run.session.state;
-    const verdict = judgeMove(policy, { state: from, to, variables: run.variables, evidence: attached ?? [] });
+    const from = runner.session.state;
+    const verdict = judgeMove(policy, { state: from, to, variables: runner.variables, evidence: attached ?? [] });
     if (verdict.kind === 'deny') return rejected(tool, verdict);
     const { evidence } = verdict;
     const text = `Advanced to state '${to}'.`;
@@ -74,8 +74,8 @@ const advance = control(
       return ok(text);
     }
     const objection =
-      (await runHooks(run, key, run.state, 'after', { from, to, reason })) ??
-      (await runHooks(run, key, stateOf(policy, to), 'before'));
+      (await runHooks(runner, key, runner.state, 'after', { from, to, reason })) ??
+      (await runHooks(runner, key, stateOf(policy, to), 'before'));
     if (objection?.fails)
       return rejected(tool, objection.refusal, { type: 'failure.noted', reason: objection.refusal.reason });
     if (objection) return rejected(tool, objection.refusal);
@@ -89,24 +89,24 @@ const advance = control(
 
 const reset = control(
   () => ({ reason: filled() }),
-  ({ reason }, run) => {
-    const { session, workflow } = run;
+  ({ reason }, runner) => {
+    const { session, workflow } = runner;
     const remembered = workflow.states.has(session.entryState ?? '') ? session.entryState : undefined;
     const state = remembered ?? workflow.triggers.get(session.turn.trigger)?.entry ?? session.state;
     const events: SessionEvent[] = [{ type: 'state.entered', state, via: 'reset', reason }];
     const names = [...session.variables].filter(([, { locked, by }]) => locked && by === 'agent').map(([name]) => name);
     if (workflow.contract === 3 && names.length > 0) events.push({ type: 'locks.released', names });
-    return settledMove(run) ?? ok(`Reset to state '${state}'.`, ...events);
+    return settledMove(runner) ?? ok(`Reset to state '${state}'.`, ...events);
   },
 );
 
 const wait = control(
   () => ({ reason: filled(), until: optionalText(), message: optionalText() }),
-  ({ reason, until, message }, run, { tool }) => {
-    const { session, state } = run;
+  ({ reason, until, message }, runner, { tool }) => {
+    const { session, state } = runner;
     // Waiting in the state that this message has just entered is fine, as long as the agent works there.
     const settled =
-      session.batch?.moved && state.kind === 'agent' && !session.waitRequest ? undefined : settledMove(run);
+      session.batch?.moved && state.kind === 'agent' && !session.waitRequest ? undefined : settledMove(runner);
     if (settled) return settled;
     const resumeAt = until ? resumeTime(until, Date.now()) : undefined;
     if (until && !resumeAt)
@@ -129,14 +129,14 @@ const wait = control(
 
 const raise = control(
   () => ({ code: filled().max(64).regex(/^.*$/, 'must be one line'), reason: filled(), message: optionalText() }),
-  ({ code, reason, message }, run, { intent }) => {
+  ({ code, reason, message }, runner, { intent }) => {
     const text = `Raised '${code}': ${reason}`;
     if (intent?.decision) return 'this state has already decided';
     if (intent) {
       Object.assign(intent, { decision: { kind: 'raise', code, reason }, spoken: message ?? undefined });
       return ok(text);
     }
-    if (run.session.batch?.calls.length !== 1) return 'it must be the only tool call in its message';
+    if (runner.session.batch?.calls.length !== 1) return 'it must be the only tool call in its message';
     return ok(text, ...spoken(message), { type: 'turn.ended', status: 'failed', code, reason, raised: true });
   },
 );
@@ -158,14 +158,14 @@ const setVariables = control(
     variables: z.record(z.string(), z.unknown(), 'must be an object of names and values'),
     lock: z.boolean().nullish(),
   }),
-  async ({ lock }, run, { args }, policy) => {
-    const { session, workflow } = run;
+  async ({ lock }, runner, { args }, policy) => {
+    const { session, workflow } = runner;
     const values = { ...(args.variables as JsonObject) };
     const names = Object.keys(values);
     if (names.length === 0) return `'variables' names nothing to set`;
     if (values.title !== undefined && lock) return `'title' cannot be locked`;
     const returns = workflow.triggers.get(session.turn.trigger)?.returns ?? [];
-    const { invalid } = await checkSignature(run, returns, values);
+    const { invalid } = await checkSignature(runner, returns, values);
     // Looked up after the wait above, since a script's other calls may have run meanwhile.
     const locked = names.find((name) => session.variables.get(name)?.locked);
     const issue =
@@ -194,7 +194,7 @@ const writeTodos = control(
 
 const addMessage = control(
   () => ({ text: filled() }),
-  ({ text }, _run, { intent }) => {
+  ({ text }, _runner, { intent }) => {
     intent?.messages.push(text);
     return ok('Added the message.');
   },

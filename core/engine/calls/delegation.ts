@@ -21,7 +21,7 @@ import { blocked, type Call, type Done, ok } from '../session/call.ts';
 import { TURN_ENDING_CODES } from '../session/faults.ts';
 import { type Firing, openTurn, recordSpec } from '../session/firing.ts';
 import { parkOpened, presented, Suspension } from '../session/parking.ts';
-import { commitTogether, type Run } from '../session/run.ts';
+import { commitTogether, type Runner } from '../session/runner.ts';
 import { recoverFiles } from '../session/session-files.ts';
 import { checkSignature, quoted } from '../session/signatures.ts';
 import { currentSources, type Sources } from '../session/sources.ts';
@@ -29,58 +29,63 @@ import { childResult, mockedResult } from './child-results.ts';
 import { mockOf } from './mocks.ts';
 
 /** Children are numbered one at a time, in the order of the calls, and then run a few at a time. */
-const queuesOf = service((run: Run) => ({ starting: pLimit(1), running: pLimit(run.catalog.limits.parallelChildren) }));
+const queuesOf = service((runner: Runner) => ({
+  starting: pLimit(1),
+  running: pLimit(runner.catalog.limits.parallelChildren),
+}));
 
 /** A call of `archmax_workflow_<slug>`: starts a child session, or finds the one that it started, and runs it. */
-export async function callWorkflow(run: Run, call: Call, policy: Policy): Promise<Done> {
-  const { session } = run;
+export async function callWorkflow(runner: Runner, call: Call, policy: Policy): Promise<Done> {
+  const { session } = runner;
   const started = session.children.get(session.steps.get(call.key)?.child ?? '');
-  const outcome = started ? { child: started } : await queuesOf(run).starting(() => startChild(run, call, policy));
+  const outcome = started
+    ? { child: started }
+    : await queuesOf(runner).starting(() => startChild(runner, call, policy));
   if (!('child' in outcome)) return outcome;
 
   const { child } = outcome;
-  const childRun = await driveChild(run, child, 'run' in outcome ? outcome.run : undefined);
-  const { park } = childRun.session;
+  const childRunner = await driveChild(runner, child, 'runner' in outcome ? outcome.runner : undefined);
+  const { park } = childRunner.session;
   const isAgents = call.caller === 'agent';
-  if (!park) return resultOf(run, child, childRun, isAgents);
-  if (!isBetweenSteps(park)) throw new Suspension(presented(run, child.id, park));
+  if (!park) return resultOf(runner, child, childRunner, isAgents);
+  if (!isBetweenSteps(park)) throw new Suspension(presented(runner, child.id, park));
   if (isAgents) {
     const text = `Sub-workflow '${child.workflow}' is parked in state '${park.state}'. Its result will arrive as a note.`;
-    return ok(text, { type: 'child.parked', child: child.id, usage: totalUsage(childRun.session) });
+    return ok(text, { type: 'child.parked', child: child.id, usage: totalUsage(childRunner.session) });
   }
   const reason = `it parked in state '${park.state}', and a script cannot wait for that`;
-  commitTogether(endTree(childRun, { type: 'turn.ended', status: 'failed', code: 'parked', reason }));
-  return resultOf(run, child, childRun, false);
+  commitTogether(endTree(childRunner, { type: 'turn.ended', status: 'failed', code: 'parked', reason }));
+  return resultOf(runner, child, childRunner, false);
 }
 
 /** Carries on with the children that had parked, then presents the first that still waits, if any does. */
-export async function attendParkedChildren(run: Run): Promise<void> {
-  const parked = [...run.session.children.values()].filter(({ status }) => status === 'parked');
-  const statusOf = ({ id }: Child): string | undefined => findSummary(run.workspace, id)?.status;
+export async function continueParkedChildren(runner: Runner): Promise<void> {
+  const parked = [...runner.session.children.values()].filter(({ status }) => status === 'parked');
+  const statusOf = ({ id }: Child): string | undefined => findSummary(runner.workspace, id)?.status;
   const child = parked.find((child) => !statusOf(child)?.match(/^awaiting|^paused/)) ?? parked[0];
   if (!child) return;
-  const childRun = await driveChild(run, child);
-  const { park } = childRun.session;
-  if (park) return run.commit([parkOpened(run, presented(run, child.id, park), isBetweenSteps(park))]);
-  const { text, events = [] } = resultOf(run, child, childRun, true);
-  run.commit([
+  const childRunner = await driveChild(runner, child);
+  const { park } = childRunner.session;
+  if (park) return runner.commit([parkOpened(runner, presented(runner, child.id, park), isBetweenSteps(park))]);
+  const { text, events = [] } = resultOf(runner, child, childRunner, true);
+  runner.commit([
     ...events,
     { type: 'note.added', kind: 'sub-workflow', text: `[sub-workflow: ${child.workflow}] ${text}` },
   ]);
 }
 
-async function driveChild(run: Run, { id }: Child, fresh?: Run): Promise<Run> {
-  const childRun = fresh ?? run.child(await readSession(run.workspace, id));
-  const { session } = childRun;
-  if (!fresh) await childRun.prepare();
+async function driveChild(runner: Runner, { id }: Child, fresh?: Runner): Promise<Runner> {
+  const childRunner = fresh ?? runner.child(await readSession(runner.workspace, id));
+  const { session } = childRunner;
+  if (!fresh) await childRunner.prepare();
   // The caller was resumed after what stopped this child too.
-  if (turnEndingError(session)) childRun.commit([{ type: 'session.resumed' }]);
+  if (turnEndingError(session)) childRunner.commit([{ type: 'session.resumed' }]);
   // Also when it has finished: a file that it returns may not have reached the disk.
-  if (!fresh) await recoverFiles(childRun);
-  await queuesOf(run).running(() => run.engine.drive(childRun));
+  if (!fresh) await recoverFiles(childRunner);
+  await queuesOf(runner).running(() => runner.engine.drive(childRunner));
   const error = turnEndingError(session);
   if (error) throw error;
-  return childRun;
+  return childRunner;
 }
 
 /** What stopped a child, if that stops its callers too. */
@@ -90,13 +95,13 @@ function turnEndingError({ ending, workflow }: Session): SignalboxError | undefi
   return new SignalboxError(code, code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason);
 }
 
-function resultOf(run: Run, child: Child, childRun: Run, isAgents: boolean): Done {
-  return withBookkeeping(run, child, childResult(run, childRun), totalUsage(childRun.session), isAgents);
+function resultOf(runner: Runner, child: Child, childRunner: Runner, isAgents: boolean): Done {
+  return withBookkeeping(runner, child, childResult(runner, childRunner), totalUsage(childRunner.session), isAgents);
 }
 
 /** Adds the trail step and, for the agent's own call, the failure that it leaves pending or makes good. */
 function withBookkeeping(
-  run: Run,
+  runner: Runner,
   child: Pick<Child, 'id' | 'workflow' | 'args'>,
   done: Done,
   usage: Child['usage'],
@@ -119,66 +124,70 @@ function withBookkeeping(
   return { ...done, events };
 }
 
-async function startChild(run: Run, call: Call, policy: Policy): Promise<{ child: Child; run: Run } | Done> {
+async function startChild(
+  runner: Runner,
+  call: Call,
+  policy: Policy,
+): Promise<{ child: Child; runner: Runner } | Done> {
   // Children with nothing to wait for would otherwise all run in one turn of the event loop.
   await pace();
   const slug = delegationTarget(call.tool) ?? '';
-  await prepareWorkflow(run.workspace, slug);
-  run.signal.throwIfAborted();
-  const { session } = run;
+  await prepareWorkflow(runner.workspace, slug);
+  runner.signal.throwIfAborted();
+  const { session } = runner;
   const refuse = (kind: string, why: string): Done =>
     blocked({ rule: `sub-workflow.${kind}`, reason: `'${call.tool}' is refused (${kind}): ${why}` });
 
-  const chain = [...run.callers, run].map((caller) => caller.session.workflow);
-  const { delegationDepth } = run.catalog.limits;
+  const chain = [...runner.callers, runner].map((caller) => caller.session.workflow);
+  const { delegationDepth } = runner.catalog.limits;
   if (chain.includes(slug)) return refuse('cycle', `it would call itself, by ${[...chain, slug].join(' → ')}`);
   if (chain.length > delegationDepth)
     return refuse('depth-exceeded', `sub-workflows may be nested ${delegationDepth} deep`);
-  const sources = sourcesOrReason(run, slug);
+  const sources = sourcesOrReason(runner, slug);
   if (typeof sources === 'string') return refuse('unknown-workflow', sources);
   const trigger = sources.workflow.triggers.get('manual');
   if (!trigger) return refuse('not-delegatable', `workflow '${slug}' has no 'manual' trigger`);
   if (sources.workflow.disabled) return refuse('disabled', `workflow '${slug}' is disabled`);
 
-  const { missing, invalid } = await checkSignature(run, trigger.requires, { ...call.args, trigger: 'manual' });
+  const { missing, invalid } = await checkSignature(runner, trigger.requires, { ...call.args, trigger: 'manual' });
   if (missing.length > 0) return refuse('missing-param', `it requires ${quoted(missing)}`);
   if (invalid.length > 0) return refuse('invalid-param', invalid.join('; '));
-  const firing = firingOf(run, call, trigger, policy);
+  const firing = firingOf(runner, call, trigger, policy);
   if (typeof firing === 'string') return refuse('invalid-param', firing);
 
   const id = `${session.id}~${session.children.size + 1}`;
   const started = { type: 'child.started', key: call.key, child: id, workflow: slug, args: call.args } as const;
-  const mock = mockOf(run, call);
+  const mock = mockOf(runner, call);
   if (mock !== undefined) {
-    run.commit([{ ...started, key: `${call.key}/mock`, mocked: true }]);
+    runner.commit([{ ...started, key: `${call.key}/mock`, mocked: true }]);
     const done = withBookkeeping(
-      run,
+      runner,
       { id, ...started },
-      await mockedResult(run, slug, trigger, mock),
+      await mockedResult(runner, slug, trigger, mock),
       NO_USAGE,
       call.caller === 'agent',
     );
     return { ...done, outside: 'mock' };
   }
 
-  const childRun = run.child(new Session(id));
-  const { origin, replies } = run.root.session;
-  const opening = await openTurn(childRun, sources, firing).catch((error: unknown) => {
+  const childRunner = runner.child(new Session(id));
+  const { origin, replies } = runner.root.session;
+  const opening = await openTurn(childRunner, sources, firing).catch((error: unknown) => {
     if (codeOf(error) !== 'invalid-variable') throw error;
     return messageOf(error);
   });
   if (typeof opening === 'string') return refuse('invalid-param', opening);
   commitTogether([
-    [run, [started]],
-    [childRun, [{ type: 'session.created', workflow: slug, origin, replies, parent: session.id }, ...opening]],
+    [runner, [started]],
+    [childRunner, [{ type: 'session.created', workflow: slug, origin, replies, parent: session.id }, ...opening]],
   ]);
-  recordSpec(childRun);
-  return { child: session.children.get(id) as Child, run: childRun };
+  recordSpec(childRunner);
+  return { child: session.children.get(id) as Child, runner: childRunner };
 }
 
-function sourcesOrReason(run: Run, slug: string): Sources | string {
+function sourcesOrReason(runner: Runner, slug: string): Sources | string {
   try {
-    return currentSources(run.workspace, slug);
+    return currentSources(runner.workspace, slug);
   } catch (error) {
     if (!(error instanceof SignalboxError)) throw error;
     return error.code === 'unknown-workflow' ? `there is no workflow '${slug}'` : error.message;
@@ -186,23 +195,23 @@ function sourcesOrReason(run: Run, slug: string): Sources | string {
 }
 
 /** The call's arguments as the child's firing. Each `file` is read as the caller would read it, and copied. */
-function firingOf(run: Run, { args, caller }: Call, { requires }: Trigger, policy: Policy): Firing | string {
+function firingOf(runner: Runner, { args, caller }: Call, { requires }: Trigger, policy: Policy): Firing | string {
   const variables: JsonObject = { ...args };
   const files: Firing['files'] = {};
   for (const { name } of requires.filter(({ type }) => type === 'file')) {
     const path = args[name] as string;
     const verdict = judgeCall(policy, {
-      state: run.session.state,
+      state: runner.session.state,
       caller,
       tool: 'read_file',
       args: { file_path: path },
-      variables: run.variables,
+      variables: runner.variables,
     });
     // A state that has no `read_file` at all may still hand on what it was given.
     const isOwnScratch =
       verdict.kind === 'deny' && verdict.rule === 'tool.not-allowed' && normalisePath(path)?.startsWith('scratchpad/');
     if (verdict.kind === 'deny' && !isOwnScratch) return `'${name}': ${verdict.reason}`;
-    const content = run.files().read(normalisePath(path) ?? '');
+    const content = runner.files().read(normalisePath(path) ?? '');
     if (!content) return `'${name}': there is no file at '${path}'`;
     files[name] = { name: basename(path), content };
     delete variables[name];

@@ -2,7 +2,7 @@ import type { EventOf } from '#core/domain/session/events.ts';
 import type { Choice, Evidence } from '#core/domain/session/parks.ts';
 import { blocked, type Call, type Done, failed, ok } from '../session/call.ts';
 import { type Suspension, suspension } from '../session/parking.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { readEvidence, storeStagedAhead } from '../session/session-files.ts';
 
 const UNKNOWN_OUTCOME: Choice[] = [
@@ -18,12 +18,12 @@ const REPEAT_EFFECT: Choice[] = [
 
 /** Parks to ask a person whether a call took effect. */
 export function unknownOutcome(
-  run: Run,
+  runner: Runner,
   { key, tool, args }: Pick<Call, 'key' | 'tool' | 'args'>,
   why: string,
 ): Suspension {
   const instructions = `${why} Signalbox cannot tell whether it took effect, and will not repeat it unasked. Check where it would show, then choose.`;
-  return suspension(run, {
+  return suspension(runner, {
     kind: 'unknown-outcome',
     key,
     call: { tool, args },
@@ -36,8 +36,8 @@ export function unknownOutcome(
  * Settles a call that was begun before and has no result. Gives its result when a person has supplied one, gives
  * nothing when it may run (again), and otherwise parks to ask.
  */
-export function settleEarlierAttempt(run: Run, call: Call, isSafeToRepeat: boolean): Done | undefined {
-  const { started, answers } = run.session.steps.get(call.key) ?? {};
+export function settleEarlierAttempt(runner: Runner, call: Call, isSafeToRepeat: boolean): Done | undefined {
+  const { started, answers } = runner.session.steps.get(call.key) ?? {};
   if (!started) return undefined;
   const answer = answers?.['unknown-outcome'];
   const remark = answer?.comment ? ` They said: ${answer.comment}` : '';
@@ -46,7 +46,7 @@ export function settleEarlierAttempt(run: Run, call: Call, isSafeToRepeat: boole
   if (answer?.to === 'fail')
     return failed(`Error: the call was interrupted, and a person marked it as failed.${remark}`);
   if (answer || isSafeToRepeat) return undefined;
-  throw unknownOutcome(run, started, `The call to '${started.tool}' was interrupted.`);
+  throw unknownOutcome(runner, started, `The call to '${started.tool}' was interrupted.`);
 }
 
 /**
@@ -54,23 +54,23 @@ export function settleEarlierAttempt(run: Run, call: Call, isSafeToRepeat: boole
  * that the effect may have happened. Gives a result instead when a person has told a fork not to cause it.
  */
 export async function beginEffect(
-  run: Run,
+  runner: Runner,
   call: Call,
   intent: Pick<EventOf<'call.started'>, 'repeatable' | 'changes' | 'text'>,
 ): Promise<Done | undefined> {
   const { key, tool, args } = call;
-  const refusal = await askForFork(run, call, intent.repeatable);
+  const refusal = await askForFork(runner, call, intent.repeatable);
   if (refusal) return refusal;
-  run.signal.throwIfAborted();
-  run.commit([{ type: 'call.started', key, tool, args, ...intent }], { sync: true });
+  runner.signal.throwIfAborted();
+  runner.commit([{ type: 'call.started', key, tool, args, ...intent }], { sync: true });
   return undefined;
 }
 
-async function askForFork(run: Run, { key, tool, args }: Call, repeatable: boolean): Promise<Done | undefined> {
-  const { root } = run;
+async function askForFork(runner: Runner, { key, tool, args }: Call, repeatable: boolean): Promise<Done | undefined> {
+  const { root } = runner;
   const { fork } = root.session;
   if (!fork) return undefined;
-  const answers = run.session.steps.get(key)?.answers;
+  const answers = runner.session.steps.get(key)?.answers;
   const call = { tool, args };
   if (answers?.reapproval?.to === 'refuse' || answers?.['repeat-effect']?.to === 'skip') {
     return blocked({ rule: 'fork.declined', reason: `'${tool}' was not run: a person declined it for this fork` });
@@ -79,7 +79,7 @@ async function askForFork(run: Run, { key, tool, args }: Call, repeatable: boole
   if (copied) {
     const { park, answer } = copied;
     const choice = park.transitions.find(({ to }) => to === answer.to)?.description ?? answer.to;
-    throw suspension(run, {
+    throw suspension(runner, {
       kind: 'reapproval',
       key,
       call,
@@ -93,20 +93,20 @@ async function askForFork(run: Run, { key, tool, args }: Call, repeatable: boole
       evidence: park.delegation
         ? (answer.evidence ?? [])
         : await evidenceOfRoot(
-            run,
+            runner,
             park.evidence.map(({ path }) => path),
           ),
     });
   }
   if (repeatable || answers?.['repeat-effect']) return undefined;
   const instructions = `This is a fork of ${fork.from}, which may have made this call to '${tool}' already. What happened outside, and in mounts, is not rewound.`;
-  throw suspension(run, { kind: 'repeat-effect', key, call, instructions, transitions: REPEAT_EFFECT });
+  throw suspension(runner, { kind: 'repeat-effect', key, call, instructions, transitions: REPEAT_EFFECT });
 }
 
 /** The contents must be stored with the park, which `run` commits first. */
-async function evidenceOfRoot(run: Run, paths: string[]): Promise<Evidence[]> {
-  const evidence = await readEvidence(run.root, paths);
-  await storeStagedAhead(run.root);
-  for (const [hash, content] of run.root.blobs) run.blobs.set(hash, content);
+async function evidenceOfRoot(runner: Runner, paths: string[]): Promise<Evidence[]> {
+  const evidence = await readEvidence(runner.root, paths);
+  await storeStagedAhead(runner.root);
+  for (const [hash, content] of runner.root.blobs) runner.blobs.set(hash, content);
   return evidence;
 }

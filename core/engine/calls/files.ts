@@ -11,33 +11,33 @@ import { isVisible } from '#core/domain/kernel/calls.ts';
 import type { Policy } from '#core/domain/kernel/policy.ts';
 import type { PlannedChange } from '#core/domain/session/events.ts';
 import { type Call, type Done, failed, ok } from '../session/call.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { filesChanged, isLarge, readContent, storeStagedAhead } from '../session/session-files.ts';
 import { beginEffect, settleEarlierAttempt } from './effects.ts';
 
 /** Runs a file tool. Its changes to session files are journal events; those to a mount are an outside effect. */
-export async function callFileTool(run: Run, call: Call, policy: Policy): Promise<Done> {
-  const files = run.files();
-  const recovered = await recoverMountChange(run, call, files);
+export async function callFileTool(runner: Runner, call: Call, policy: Policy): Promise<Done> {
+  const files = runner.files();
+  const recovered = await recoverMountChange(runner, call, files);
   if (recovered) return recovered;
 
   const { caller, tool, args } = call;
-  const standpoint = { state: run.session.state, caller, variables: run.variables, tool };
+  const asker = { state: runner.session.state, caller, variables: runner.variables, tool };
   const {
     text,
     isError,
     changes = [],
   } = await runFileTool(tool, args, {
     files,
-    isVisible: (path) => isVisible(policy, standpoint, path),
+    isVisible: (path) => isVisible(policy, asker, path),
     forScript: caller === 'script' || caller === 'hook' || caller === 'code',
-    signal: run.signal,
+    signal: runner.signal,
   });
   if (isError) return failed(text);
 
   const inMounts = changes.filter(({ path }) => files.mountOf(path));
   const writes = changes.filter((change) => !inMounts.includes(change));
-  if (inMounts.length === 0) return ok(text, ...(await filesChanged(run, writes)));
+  if (inMounts.length === 0) return ok(text, ...(await filesChanged(runner, writes)));
 
   // A large file takes a while to hash and write. What others write meanwhile is neither replaced nor removed.
   const paths = changes.map(({ path }) => path);
@@ -47,10 +47,10 @@ export async function callFileTool(run: Run, call: Call, policy: Policy): Promis
     const after = content && (await hashAhead(content));
     planned.push({ path, before: await hashAt(files, path), after });
     // A move out of a mount must not lose the only copy, so the journal gets the content along with the intent.
-    if (after && !files.mountOf(path)) run.blobs.add(content, after);
+    if (after && !files.mountOf(path)) runner.blobs.add(content, after);
   }
-  await storeStagedAhead(run);
-  const refusal = await beginEffect(run, call, { repeatable: false, changes: planned, text });
+  await storeStagedAhead(runner);
+  const refusal = await beginEffect(runner, call, { repeatable: false, changes: planned, text });
   if (refusal) return refusal;
   try {
     for (const [index, change] of inMounts.entries()) {
@@ -63,7 +63,7 @@ export async function callFileTool(run: Run, call: Call, policy: Policy): Promis
   } catch (error) {
     return failed(`Error: '${tool}' could not change the mount (${messageOf(error).split(',')[0]}).`);
   }
-  return ok(text, ...(await filesChanged(run, writes)));
+  return ok(text, ...(await filesChanged(runner, writes)));
 }
 
 /** `files.apply`, with the thread kept free while a large file is written and synced. */
@@ -75,8 +75,8 @@ async function changeMount(files: AgentFiles, { path, content }: FileChange): Pr
 }
 
 /** A file tool can check its own effect: each file is as it was before the call, as the call left it, or neither. */
-async function recoverMountChange(run: Run, call: Call, files: AgentFiles): Promise<Done | undefined> {
-  const { changes, text = '' } = run.session.steps.get(call.key)?.started ?? {};
+async function recoverMountChange(runner: Runner, call: Call, files: AgentFiles): Promise<Done | undefined> {
+  const { changes, text = '' } = runner.session.steps.get(call.key)?.started ?? {};
   if (!changes) return undefined;
   const inMounts = changes.filter(({ path }) => files.mountOf(path));
   const now = new Map<PlannedChange, string | null>();
@@ -88,14 +88,14 @@ async function recoverMountChange(run: Run, call: Call, files: AgentFiles): Prom
   // A move writes before it removes, so one that is half done has only its removal left.
   const left = inMounts.filter((change) => !is('after')(change));
   if (left.length === inMounts.length || !left.every((change) => change.after === null && is('before')(change))) {
-    return settleEarlierAttempt(run, call, inMounts.every(is('before')));
+    return settleEarlierAttempt(runner, call, inMounts.every(is('before')));
   }
   for (const { path } of left) files.apply({ path, content: null });
   const writes: FileChange[] = [];
   for (const { path, after } of changes.filter((change) => !inMounts.includes(change))) {
-    writes.push({ path, content: after === null ? null : await loadBlob(run.workspace, after) });
+    writes.push({ path, content: after === null ? null : await loadBlob(runner.workspace, after) });
   }
-  return ok(text, ...(await filesChanged(run, writes)));
+  return ok(text, ...(await filesChanged(runner, writes)));
 }
 
 async function hashAt(files: AgentFiles, path: string): Promise<string | null> {

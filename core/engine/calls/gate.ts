@@ -10,7 +10,7 @@ import { redactorOf } from '#core/workspace/config/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { checkpoint } from '../session/breakpoints.ts';
 import { blocked, type Call, type CallResult, type Done, failed } from '../session/call.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
 import { controlTool, DECIDING_TOOLS } from './controls.ts';
 import { callWorkflow } from './delegation.ts';
@@ -30,33 +30,39 @@ const changesOf = service((_workspace: Workspace) => pLimit(1));
  * The one way to a tool, whoever calls: the kernel judges the call, the tool runs, and the result is committed with
  * all that it changed. A call that the journal shows as finished is answered from there.
  */
-export function callTool(run: Run, call: Call): Promise<CallResult> {
-  return CHANGING_TOOLS.includes(call.tool) ? changesOf(run.workspace)(() => pass(run, call)) : pass(run, call);
+export function callTool(runner: Runner, call: Call): Promise<CallResult> {
+  return CHANGING_TOOLS.includes(call.tool)
+    ? changesOf(runner.workspace)(() => pass(runner, call))
+    : pass(runner, call);
 }
 
-async function pass(run: Run, asked: Call): Promise<CallResult> {
+async function pass(runner: Runner, asked: Call): Promise<CallResult> {
   const { key, caller } = asked;
-  const step = run.session.steps.get(key);
-  // An automated state's decision is no effect until its run ends, so each run makes it anew.
+  const step = runner.session.steps.get(key);
+  // A code or grader state's decision is no effect until its run ends, so each run makes it anew.
   const decided = asked.intent && step?.finished?.status === 'ok' && DECIDING_TOOLS.includes(step.finished.tool);
   if (step?.finished && !decided) return step.finished;
-  run.signal.throwIfAborted();
+  runner.signal.throwIfAborted();
 
   const startedAt = performance.now();
-  const policy = await run.refresh();
+  const policy = await runner.refresh();
   const subject = ({ tool, args }: Call): Pick<Call, 'tool' | 'args'> => ({ tool, args });
-  const named = { ...asked, tool: resolveToolName(asked.tool, knownToolNames(run)) };
-  let edit = checkpoint(run, key, { at: 'call', call: subject(named) })?.call;
-  let { call, stopped } = judge(run, policy, edit ? { ...named, ...edit, malformedArgs: undefined } : named);
+  const named = { ...asked, tool: resolveToolName(asked.tool, knownToolNames(runner)) };
+  let edit = checkpoint(runner, key, { at: 'call', call: subject(named) })?.call;
+  let { call, stopped } = judge(runner, policy, edit ? { ...named, ...edit, malformedArgs: undefined } : named);
   if (stopped?.refusal) {
-    const second = checkpoint(run, key, { at: 'refusal', call: subject(call), refusal: stopped.refusal.reason })?.call;
-    if (second) ({ call, stopped } = judge(run, policy, { ...named, ...second }));
+    const second = checkpoint(runner, key, {
+      at: 'refusal',
+      call: subject(call),
+      refusal: stopped.refusal.reason,
+    })?.call;
+    if (second) ({ call, stopped } = judge(runner, policy, { ...named, ...second }));
     edit = second ?? edit;
   }
   // A refusal that comes after the call began cannot say that nothing happened.
   if (stopped && step?.started) stopped.text += ' An earlier attempt was interrupted, and may have taken effect.';
 
-  const { events = [], ...done } = stopped ?? (await perform(run, policy, call));
+  const { events = [], ...done } = stopped ?? (await perform(runner, policy, call));
   if (edit) done.text = `[A person changed this call to ${edit.tool} ${JSON.stringify(edit.args)}]\n${done.text}`;
   const isAsWritten = caller === 'agent' && call.args === asked.args;
   const result: CallResult = {
@@ -69,20 +75,20 @@ async function pass(run: Run, asked: Call): Promise<CallResult> {
     durationMs: Math.round(performance.now() - startedAt),
   };
   if (caller === 'agent' && result.text.length > MAX_RESULT_CHARS && !isFileTool(call.tool)) {
-    events.push(offload(run, result));
+    events.push(offload(runner, result));
   }
-  run.commit([...events, result]);
-  return run.session.steps.get(key)?.finished ?? result;
+  runner.commit([...events, result]);
+  return runner.session.steps.get(key)?.finished ?? result;
 }
 
 /** The call as its tool would get it, and what stops it, if anything does. */
-function judge(run: Run, policy: Policy, asked: Call): { call: Call; stopped?: Done } {
+function judge(runner: Runner, policy: Policy, asked: Call): { call: Call; stopped?: Done } {
   const { tool, caller, malformedArgs } = asked;
   if (malformedArgs !== undefined) {
     const text = `Error: the arguments of '${tool}' are not a JSON object, so it was not run: ${malformedArgs.slice(0, 200)}`;
     return { call: asked, stopped: failed(text) };
   }
-  const { variables, session } = run;
+  const { variables, session } = runner;
   const delegates = delegationTarget(tool) !== undefined;
   let call = asked;
   if ((delegates || caller === 'agent' || caller === 'grader') && JSON.stringify(asked.args).includes('${{')) {
@@ -102,26 +108,26 @@ function judge(run: Run, policy: Policy, asked: Call): { call: Call; stopped?: D
   };
 }
 
-function perform(run: Run, policy: Policy, call: Call): Done | Promise<Done> {
+function perform(runner: Runner, policy: Policy, call: Call): Done | Promise<Done> {
   const control = controlTool(call.tool);
-  if (control) return control(run, call, policy);
-  if (delegationTarget(call.tool) !== undefined) return callWorkflow(run, call, policy);
-  const mock = mockOf(run, call);
+  if (control) return control(runner, call, policy);
+  if (delegationTarget(call.tool) !== undefined) return callWorkflow(runner, call, policy);
+  const mock = mockOf(runner, call);
   if (mock !== undefined) {
     return { status: 'ok', text: typeof mock === 'string' ? mock : JSON.stringify(mock), outside: 'mock' };
   }
-  if (isFileTool(call.tool)) return callFileTool(run, call, policy);
-  return SANDBOX_TOOLS.includes(call.tool) ? callSandbox(run, call) : callOutsideTool(run, call);
+  if (isFileTool(call.tool)) return callFileTool(runner, call, policy);
+  return SANDBOX_TOOLS.includes(call.tool) ? callSandbox(runner, call) : callOutsideTool(runner, call);
 }
 
 /** Moves a long result to a file that the agent can read in parts, and leaves it the two ends. */
-function offload(run: Run, result: CallResult): SessionEvent {
-  const { batch } = run.session;
+function offload(runner: Runner, result: CallResult): SessionEvent {
+  const { batch } = runner.session;
   const id = batch?.calls[Number(result.key.split('.')[1])]?.id ?? result.key;
   const path = `large_tool_results/${id.replaceAll(/[^\w-]/g, '_').slice(0, 100)}.txt`;
   // Masked before it is cut, since half a secret would not be recognised.
-  const text = redactorOf(run.workspace)(result.text);
+  const text = redactorOf(runner.workspace)(result.text);
   const [head, tail] = [text.slice(0, PREVIEW_CHARS), text.slice(-PREVIEW_CHARS)].map((part) => part.toWellFormed());
   result.text = `The result has ${text.length} characters, and was saved to ${path}. Read it in parts with read_file, or search it with grep.\n\n${head}\n…\n${tail}`;
-  return fileChanged(run, path, text);
+  return fileChanged(runner, path, text);
 }

@@ -6,7 +6,7 @@ import { correctionKey } from '#core/domain/session/fold.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import { type Hook, type HookPhase, type State, workflowFile } from '#core/domain/workflow/spec.ts';
 import { isOwnFailure } from '../session/faults.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { grade, HOOK_HISTORY } from './rubric.ts';
 import { runScript } from './scripts.ts';
 import { VERIFY_TOOL } from './verification.ts';
@@ -23,7 +23,7 @@ export type HookResult = HookVerdict & Pick<Finished, 'console' | 'runId'>;
 
 /** Runs a state's hooks in order, as part of the step `stepKey`, and stops at the first that does not pass. */
 export async function runHooks(
-  run: Run,
+  runner: Runner,
   stepKey: string,
   state: State,
   phase: HookPhase,
@@ -31,8 +31,8 @@ export async function runHooks(
 ): Promise<Objection | undefined> {
   for (const hook of state[phase]) {
     const key = `${stepKey}/${phase}.${hook.index}`;
-    const finished = run.session.steps.get(key)?.hook ?? (await runHook(run, key, state, hook, move));
-    if (finished.verdict !== 'ok') return objectionOf(run, hook, finished);
+    const finished = runner.session.steps.get(key)?.hook ?? (await runHook(runner, key, state, hook, move));
+    if (finished.verdict !== 'ok') return objectionOf(runner, hook, finished);
   }
   return undefined;
 }
@@ -43,14 +43,14 @@ export function labelOf(hook: Hook): string {
   return hook.kind === 'script' ? hook.script : `${hook.name}: ${hook.value}`;
 }
 
-async function runHook(run: Run, key: string, state: State, hook: Hook, move?: Move): Promise<Finished> {
+async function runHook(runner: Runner, key: string, state: State, hook: Hook, move?: Move): Promise<Finished> {
   const startedAt = performance.now();
-  const result = await judge(run, key, state, hook, move).catch((error: unknown): HookResult => {
-    if (!isOwnFailure(run, error)) throw error;
+  const result = await judge(runner, key, state, hook, move).catch((error: unknown): HookResult => {
+    if (!isOwnFailure(runner, error)) throw error;
     return { verdict: 'error', reason: messageOf(error) };
   });
   const place = { state: state.slug, phase: hook.phase, index: hook.index };
-  const attemptsLeft = hook.maxIterations - (run.session.corrections.get(correctionKey(place)) ?? 0) - 1;
+  const attemptsLeft = hook.maxIterations - (runner.session.corrections.get(correctionKey(place)) ?? 0) - 1;
   const isCorrection = result.verdict === 'correct' && hook.phase === 'after' && attemptsLeft >= 0;
   const finished: Finished = {
     type: 'hook.finished',
@@ -61,22 +61,22 @@ async function runHook(run: Run, key: string, state: State, hook: Hook, move?: M
     ...(isCorrection && { attemptsLeft }),
     durationMs: Math.round(performance.now() - startedAt),
   };
-  run.commit([finished]);
+  runner.commit([finished]);
   return finished;
 }
 
-async function judge(run: Run, key: string, state: State, hook: Hook, move?: Move): Promise<HookResult> {
+async function judge(runner: Runner, key: string, state: State, hook: Hook, move?: Move): Promise<HookResult> {
   switch (hook.kind) {
     case 'rubric':
-      return grade(run, key, state, hook);
+      return grade(runner, key, state, hook);
     case 'custom':
-      if (hook.name === 'verify') return verify(run, key, hook.value);
+      if (hook.name === 'verify') return verify(runner, key, hook.value);
       return { verdict: 'error', reason: `No executor is registered for the hook kind '${hook.name}'.` };
     case 'script': {
-      const filename = workflowFile(run.session.workflow, hook.script);
-      const source = run.sources.files[filename];
+      const filename = workflowFile(runner.session.workflow, hook.script);
+      const source = runner.sources.files[filename];
       if (source === undefined) return { verdict: 'error', reason: `There is no file ${filename}.` };
-      const { variables, session } = run;
+      const { variables, session } = runner;
       const messages = historyOf(session, HOOK_HISTORY);
       const input = {
         state: state.slug,
@@ -86,31 +86,31 @@ async function judge(run: Run, key: string, state: State, hook: Hook, move?: Mov
         messages,
         ...move,
       };
-      const result = await runScript(run, { key, caller: 'hook', filename, source, input });
+      const result = await runScript(runner, { key, caller: 'hook', filename, source, input });
       return { ...verdictOf(result), ...(result.console.length > 0 && { console: result.console }) };
     }
   }
 }
 
 /** Passes only on a satisfied Artifact. A pending sign-off parks inside the call, so the hook runs again on any resume. */
-async function verify(run: Run, key: string, artifact: string): Promise<HookResult> {
+async function verify(runner: Runner, key: string, artifact: string): Promise<HookResult> {
   const call = { key: `${key}/${VERIFY_TOOL}`, caller: 'hook', tool: VERIFY_TOOL, args: { artifact } } as const;
-  const { status, text } = await run.engine.call(run, call);
+  const { status, text } = await runner.engine.call(runner, call);
   const { satisfied, message } = jsonWithin(text) ?? {};
   const verdict = status !== 'ok' ? 'error' : satisfied === true ? 'ok' : 'veto';
   return {
     verdict,
     reason: typeof message === 'string' ? message : text,
-    runId: run.session.verifications.get(artifact),
+    runId: runner.session.verifications.get(artifact),
   };
 }
 
-function objectionOf(run: Run, hook: Hook, { state, label, verdict, reason, attemptsLeft }: Finished): Objection {
+function objectionOf(runner: Runner, hook: Hook, { state, label, verdict, reason, attemptsLeft }: Finished): Objection {
   const objection = (rule: string, what: string, fails: boolean): Objection => ({
     refusal: {
       rule,
       reason: `the ${hook.phase} hook '${label}' of '${state}' ${what}: ${reason}`,
-      workflow: run.session.workflow,
+      workflow: runner.session.workflow,
       field: hook.field,
     },
     fails,

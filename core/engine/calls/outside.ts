@@ -7,21 +7,21 @@ import { nextResult } from '#core/domain/session/recording.ts';
 import { type Call, type Done, failed } from '../session/call.ts';
 import { isOwnFailure } from '../session/faults.ts';
 import { recordingOf } from '../session/recordings.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { beginEffect, settleEarlierAttempt, unknownOutcome } from './effects.ts';
 import { findOutsideTool, knownToolNames } from './toolbox.ts';
 import { verificationTool } from './verification.ts';
 
 /** Runs a tool that reaches outside, at most once. In a replay the recording answers, and the tool is never reached. */
-export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
+export async function callOutsideTool(runner: Runner, call: Call): Promise<Done> {
   const { tool: name, args, caller } = call;
-  const { session, signal } = run;
-  const settled = settleEarlierAttempt(run, call, session.steps.get(call.key)?.started?.repeatable ?? true);
+  const { session, signal } = runner;
+  const settled = settleEarlierAttempt(runner, call, session.steps.get(call.key)?.started?.repeatable ?? true);
   if (settled) return { ...settled, outside: 'real' };
 
   // Only a case replays verification too: it works on copies of the mounts, which the project's checks do not see.
-  const recording = recordingOf(run);
-  if (recording && (session.origin === 'case' || !verificationTool(run, name))) {
+  const recording = recordingOf(runner);
+  if (recording && (session.origin === 'case' || !verificationTool(runner, name))) {
     const index = nextResult(recording, session, name, args);
     // Taken at once, or a script's parallel calls with the same arguments would all get this result.
     session.recordedResultsUsed.add(index);
@@ -30,25 +30,26 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
   }
 
   const failure = (error: unknown): Done => {
-    if (!isOwnFailure(run, error)) throw error;
+    if (!isOwnFailure(runner, error)) throw error;
     return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
   };
-  if (name === HTTP_TOOL && !run.workspace.trusted)
-    return failure(new Error(`Trust the folder "${run.workspace.name}" to let its workflows make HTTP requests.`));
-  const tool = await findOutsideTool(run, name).catch(failure);
-  if (!tool) return failure(new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(run))}`));
+  if (name === HTTP_TOOL && !runner.workspace.trusted)
+    return failure(new Error(`Trust the folder "${runner.workspace.name}" to let its workflows make HTTP requests.`));
+  const tool = await findOutsideTool(runner, name).catch(failure);
+  if (!tool)
+    return failure(new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(runner))}`));
   if ('status' in tool) return tool;
   const repeatable = tool.repeatable(args);
-  const refusal = await beginEffect(run, call, { repeatable });
+  const refusal = await beginEffect(runner, call, { repeatable });
   if (refusal) return refusal;
 
   const refusalOf = (other: JsonObject): string | undefined => {
-    const verdict = judgeCall(run.policy, {
+    const verdict = judgeCall(runner.policy, {
       state: session.state,
       caller,
       tool: name,
       args: other,
-      variables: run.variables,
+      variables: runner.variables,
     });
     return verdict.kind === 'deny' ? verdict.reason : undefined;
   };
@@ -59,6 +60,6 @@ export async function callOutsideTool(run: Run, call: Call): Promise<Done> {
     const code = codeOf(error);
     const needsPerson = code === 'timed-out' || (code === 'outcome-unknown' && !repeatable);
     if (!needsPerson || signal.aborted) return failure(error);
-    throw unknownOutcome(run, call, messageOf(error));
+    throw unknownOutcome(runner, call, messageOf(error));
   }
 }

@@ -3,7 +3,7 @@ import { isObject, jsonWithin } from '#core/domain/basics/json.ts';
 import type { AssistantMessage, ToolDefinition } from '#core/domain/session/model.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import type { Hook, State } from '#core/domain/workflow/spec.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { converse } from './side-conversation.ts';
 
 export const HOOK_HISTORY = 24;
@@ -22,13 +22,13 @@ const VERDICT_TOOL: ToolDefinition = {
 };
 
 export async function grade(
-  run: Run,
+  runner: Runner,
   key: string,
   state: State,
   hook: Extract<Hook, { kind: 'rubric' }>,
 ): Promise<HookVerdict> {
-  const { session } = run;
-  const reply = await converse(run, {
+  const { session } = runner;
+  const reply = await converse(runner, {
     key,
     caller: 'rubric',
     model: hook.model,

@@ -7,28 +7,28 @@ import { service } from '#core/platform/scope.ts';
 import { decode } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Call, type Done, failed } from '../session/call.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { runScript, type ScriptJob } from './scripts.ts';
 
 /** The global scope of each session's own scripts. */
 const scriptScopesOf = service((_workspace: Workspace) => new Map<string, ScriptScope>());
 
 /** Ends the scopes of a session and its descendants, unless it is parked inside a step, which may need them again. */
-export function releaseScriptScopes({ workspace, session }: Run): void {
+export function releaseScriptScopes({ workspace, session }: Runner): void {
   if (session.park && !isBetweenSteps(session.park)) return;
   const scopes = scriptScopesOf(workspace);
   for (const id of scopes.keys()) if (`${id}~`.startsWith(`${session.id}~`)) scopes.delete(id);
 }
 
 /** `archmax_eval` and `archmax_run`. */
-export async function callSandbox(run: Run, call: Call): Promise<Done> {
-  const script = call.tool === 'archmax_eval' ? inlineScript(call) : fileScript(run, call);
+export async function callSandbox(runner: Runner, call: Call): Promise<Done> {
+  const script = call.tool === 'archmax_eval' ? inlineScript(call) : fileScript(runner, call);
   if (typeof script === 'string') return failed(`Error: ${script}`);
   const { ScriptScope } = await import('#core/adapters/sandbox/sandbox.ts');
-  const scopes = scriptScopesOf(run.workspace);
-  const scope = scopes.get(run.session.id) ?? new ScriptScope();
-  scopes.set(run.session.id, scope);
-  const result = await runScript(run, { key: call.key, caller: 'script', scope, ...script });
+  const scopes = scriptScopesOf(runner.workspace);
+  const scope = scopes.get(runner.session.id) ?? new ScriptScope();
+  scopes.set(runner.session.id, scope);
+  const result = await runScript(runner, { key: call.key, caller: 'script', scope, ...script });
   const remark =
     result.unreached.length > 0 &&
     `[This script was interrupted and ran again from its start. Its first run had also begun these calls. Do not repeat them unasked:\n${result.unreached.join('\n')}]`;
@@ -44,10 +44,10 @@ function inlineScript({ args: { code } }: Call): Script | string {
   return typeof code === 'string' ? { filename: 'eval.js', source: code } : `'code' is required, as text.`;
 }
 
-function fileScript(run: Run, { args: { file_path: path, args } }: Call): Script | string {
+function fileScript(runner: Runner, { args: { file_path: path, args } }: Call): Script | string {
   if (typeof path !== 'string') return `'file_path' is required, as text.`;
   if (args != null && !isObject(args)) return `'args' must be an object.`;
-  const content = run.files().read(normalisePath(path) ?? '');
+  const content = runner.files().read(normalisePath(path) ?? '');
   if (!content) return `there is no script at '${path}'.`;
-  return { filename: path, source: decode(content), input: { ...args, variables: run.variables } };
+  return { filename: path, source: decode(content), input: { ...args, variables: runner.variables } };
 }

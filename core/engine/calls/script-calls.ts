@@ -1,6 +1,6 @@
 import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
 import { CHANGING_TOOLS } from '#core/domain/resources/tool-names.ts';
-import type { Session, Step } from '#core/domain/session/session.ts';
+import type { Session, StepRecord } from '#core/domain/session/session.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 
 const SHOWN_CHARS = 300;
@@ -60,7 +60,7 @@ export class ScriptCalls {
 }
 
 /** Whether a step changed something, may have, or was put to a person. */
-function mustNotRecur({ started, finished, child, answers }: Step): boolean {
+function mustNotRecur({ started, finished, child, answers }: StepRecord): boolean {
   const changed = finished?.status === 'ok' && [...CHANGING_TOOLS, 'archmax_set_variables'].includes(finished.tool);
   return changed || started?.repeatable === false || child !== undefined || answers !== undefined;
 }

@@ -5,7 +5,7 @@ import type { Caller } from '#core/domain/kernel/policy.ts';
 import { disclosedTools, isOffered } from '#core/domain/kernel/surface.ts';
 import type { Intent } from '../session/call.ts';
 import { recordingOf } from '../session/recordings.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { ScriptCalls } from './script-calls.ts';
 import { knownToolNames, serverTools } from './toolbox.ts';
 
@@ -25,49 +25,49 @@ export interface ScriptJob {
  * stopped where it cannot catch that, and the cause is thrown from here. `unreached` describes the effects of an earlier
  * attempt that this one did not come to.
  */
-export async function runScript(run: Run, job: ScriptJob): Promise<ScriptResult & { unreached: string[] }> {
+export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptResult & { unreached: string[] }> {
   const { key, caller, intent, ...script } = job;
   const { sandboxOf } = await import('#core/adapters/sandbox/sandbox.ts');
-  const { workflow, session } = run;
+  const { workflow, session } = runner;
   const known = [
-    ...new Set([...knownToolNames(run), ...(caller === 'hook' ? await toolsMentioned(run, job.source) : [])]),
+    ...new Set([...knownToolNames(runner), ...(caller === 'hook' ? await toolsMentioned(runner, job.source) : [])]),
   ];
-  const toolNames = disclosedTools(run.policy, { state: session.state, caller }, known);
+  const toolNames = disclosedTools(runner.policy, { state: session.state, caller }, known);
   const unlisted = known.filter((tool) => !toolNames.includes(tool) && isOffered({ caller }, tool));
   const calls = new ScriptCalls(session, key);
   const stop = new AbortController();
 
-  const result = await sandboxOf(run.workspace.core).run({
+  const result = await sandboxOf(runner.workspace.core).run({
     ...script,
     kind: caller,
     contractVersion: String(workflow.contract),
     toolNames,
     unlistedToolNames: workflow.contract === 3 && caller === 'script' ? [] : unlisted,
     limits: workflow.settings,
-    signal: AbortSignal.any([run.signal, stop.signal]),
+    signal: AbortSignal.any([runner.signal, stop.signal]),
     onWait: (open) => calls.onWait(open),
     async callTool(tool, args) {
       const key = await calls.keyOf(tool, args);
       stop.signal.throwIfAborted();
-      const call = run.engine.call(run, { key, caller, tool, args, intent });
+      const call = runner.engine.call(runner, { key, caller, tool, args, intent });
       call.catch((cause: unknown) => stop.abort(cause));
       const { status, text } = await call;
       if (status === 'ok') return text;
       throw new Error(`Tool '${tool}' failed: ${text}`);
     },
   });
-  run.signal.throwIfAborted();
+  runner.signal.throwIfAborted();
   stop.signal.throwIfAborted();
   return { ...result, unreached: calls.unreached() };
 }
 
 /** A hook may call any server's tools without a grant. Only the servers that it names are started to find them. */
-async function toolsMentioned(run: Run, source: string): Promise<string[]> {
-  if (recordingOf(run)) return [];
+async function toolsMentioned(runner: Runner, source: string): Promise<string[]> {
+  if (recordingOf(runner)) return [];
   const letters = (text: string): string => text.toLowerCase().replaceAll(/[-_]/g, '');
-  const servers = run.catalog.mcpServers.filter((server) =>
+  const servers = runner.catalog.mcpServers.filter((server) =>
     new RegExp(`[.'"\`{,]\\s*${RegExp.escape(letters(server))}`).test(letters(source)),
   );
-  const listed = await Promise.allSettled(servers.map((server) => serverTools(run.workspace, server)));
+  const listed = await Promise.allSettled(servers.map((server) => serverTools(runner.workspace, server)));
   return listed.flatMap((tools) => (tools.status === 'fulfilled' ? tools.value.map(({ name }) => name) : []));
 }

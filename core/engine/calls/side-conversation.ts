@@ -2,7 +2,7 @@ import type { AssistantMessage, Message, ToolDefinition } from '#core/domain/ses
 import { resultOf } from '#core/domain/session/transcript.ts';
 import { askAside } from '../conversation/replies.ts';
 import type { Intent } from '../session/call.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { toolDefinitions } from './toolbox.ts';
 
 export interface SideConversation {
@@ -21,17 +21,17 @@ export interface SideConversation {
  * A model loop apart from the agent's, whose calls pass the same gate. Gives the reply that ended it: one with no
  * call, one that calls `answerTool`, or one that decided. Gives nothing when `maxCalls` ran out first.
  */
-export async function converse(run: Run, conversation: SideConversation): Promise<AssistantMessage | undefined> {
+export async function converse(runner: Runner, conversation: SideConversation): Promise<AssistantMessage | undefined> {
   const { caller, model, system, intent, answerTool } = conversation;
-  const offered = await toolDefinitions(run, await run.refresh(), { state: run.session.state, caller });
+  const offered = await toolDefinitions(runner, await runner.refresh(), { state: runner.session.state, caller });
   const tools = answerTool ? [...offered, answerTool] : offered;
-  const { promptCache } = run.workflow.settings;
+  const { promptCache } = runner.workflow.settings;
   const messages: Message[] = [{ role: 'user', text: conversation.opening }];
 
   for (let turn = 0; turn < conversation.maxCalls; turn++) {
-    run.signal.throwIfAborted();
+    runner.signal.throwIfAborted();
     const key = `${conversation.key}/${turn}`;
-    const reply = await askAside(run, {
+    const reply = await askAside(runner, {
       purpose: caller,
       key,
       model,
@@ -42,7 +42,14 @@ export async function converse(run: Run, conversation: SideConversation): Promis
     messages.push(reply);
     for (const [index, call] of calls.entries()) {
       const { name: tool, args, malformedArgs } = call;
-      const result = await run.engine.call(run, { key: `${key}.${index}`, caller, tool, args, malformedArgs, intent });
+      const result = await runner.engine.call(runner, {
+        key: `${key}.${index}`,
+        caller,
+        tool,
+        args,
+        malformedArgs,
+        intent,
+      });
       if (intent?.decision) return reply;
       messages.push(resultOf(call, result.text, result.status !== 'ok'));
     }

@@ -1,6 +1,6 @@
 import { FILE_TOOLS } from '#core/adapters/tools/files/definitions.ts';
 import type { OutsideTool } from '#core/adapters/tools/tool.ts';
-import type { Policy, Standpoint } from '#core/domain/kernel/policy.ts';
+import type { Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { disclosedTools } from '#core/domain/kernel/surface.ts';
 import { BUILT_IN_TOOLS, delegationTarget, HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
@@ -11,7 +11,7 @@ import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/wo
 import { checkMcpFile } from '#core/workspace/config/mcp-config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { recordingOf } from '../session/recordings.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { RUNTIME_TOOLS } from './definitions.ts';
 import { VERIFICATION_TOOLS, verificationTool } from './verification.ts';
 
@@ -24,13 +24,13 @@ export function toolNamesOf(workflow: Workflow): string[] {
 }
 
 /** The tools that a case mocks or a recording answers. They exist whether or not anything here serves them. */
-function standInNames(run: Run): string[] {
-  const answered = [...(run.root.session.rehearsal?.mocks ?? []), ...(recordingOf(run)?.results ?? [])];
+function standInNames(runner: Runner): string[] {
+  const answered = [...(runner.root.session.rehearsal?.mocks ?? []), ...(recordingOf(runner)?.results ?? [])];
   return answered.map(({ tool }) => tool);
 }
 
-export const knownToolNames: (run: Run) => string[] = service((run: Run) => [
-  ...new Set([...toolNamesOf(run.workflow), ...standInNames(run)]),
+export const knownToolNames: (runner: Runner) => string[] = service((runner: Runner) => [
+  ...new Set([...toolNamesOf(runner.workflow), ...standInNames(runner)]),
 ]);
 
 /** The tools of an MCP server, which starts if it is not running. */
@@ -39,14 +39,14 @@ export async function serverTools(workspace: Workspace, server: string): Promise
   return mcpOf(workspace).tools(server);
 }
 
-export async function findOutsideTool(run: Run, name: string): Promise<OutsideTool | undefined> {
+export async function findOutsideTool(runner: Runner, name: string): Promise<OutsideTool | undefined> {
   if (name === HTTP_TOOL) return (await import('#core/adapters/tools/http.ts')).httpRequestTool;
-  if (name.includes('__') && run.catalog.mcpServers.length === 0) checkMcpFile(run.workspace);
-  for (const server of run.catalog.mcpServers.filter((server) => name.startsWith(`${server}__`))) {
-    const tool = (await serverTools(run.workspace, server)).find((tool) => tool.name === name);
+  if (name.includes('__') && runner.catalog.mcpServers.length === 0) checkMcpFile(runner.workspace);
+  for (const server of runner.catalog.mcpServers.filter((server) => name.startsWith(`${server}__`))) {
+    const tool = (await serverTools(runner.workspace, server)).find((tool) => tool.name === name);
     if (tool) return tool;
   }
-  return verificationTool(run, name);
+  return verificationTool(runner, name);
 }
 
 /** The definition of a tool that needs no server. */
@@ -68,22 +68,22 @@ export function placeholderDefinition(name: string): ToolDefinition {
 }
 
 /** What a model is offered in a state. A tool that is granted but that nothing serves is left out. */
-export async function toolDefinitions(run: Run, policy: Policy, at: Standpoint): Promise<ToolDefinition[]> {
+export async function toolDefinitions(runner: Runner, policy: Policy, at: CallerInState): Promise<ToolDefinition[]> {
   const definitions: ToolDefinition[] = [];
-  for (const name of disclosedTools(policy, at, knownToolNames(run))) {
+  for (const name of disclosedTools(policy, at, knownToolNames(runner))) {
     const target = delegationTarget(name);
-    if (target !== undefined) await prepareWorkflow(run.workspace, target);
-    const definition = localDefinition(run.workspace, name) ?? (await outsideDefinition(run, name));
+    if (target !== undefined) await prepareWorkflow(runner.workspace, target);
+    const definition = localDefinition(runner.workspace, name) ?? (await outsideDefinition(runner, name));
     if (definition) definitions.push(definition);
   }
   return definitions;
 }
 
-async function outsideDefinition(run: Run, name: string): Promise<ToolDefinition | undefined> {
-  if (recordingOf(run)) return placeholderDefinition(name);
-  const isMocked = standInNames(run).includes(name);
+async function outsideDefinition(runner: Runner, name: string): Promise<ToolDefinition | undefined> {
+  if (recordingOf(runner)) return placeholderDefinition(name);
+  const isMocked = standInNames(runner).includes(name);
   // A mocked tool works without its server, though the model is better served by the real description.
-  const tool = await findOutsideTool(run, name).catch((error: unknown) =>
+  const tool = await findOutsideTool(runner, name).catch((error: unknown) =>
     isMocked ? undefined : Promise.reject(error),
   );
   if (tool) return { name, description: tool.description, inputSchema: tool.inputSchema };

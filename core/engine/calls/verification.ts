@@ -5,7 +5,7 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import type { Session } from '#core/domain/session/session.ts';
 import { suspension } from '../session/parking.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 
 export const VERIFY_TOOL = 'artifacts_verify';
 
@@ -26,13 +26,13 @@ export const VERIFICATION_TOOLS: readonly ToolDefinition[] = [
 ];
 
 /** The tools that tie a session to the project's Artifacts. Checks change nothing, so they may always run again. */
-export function verificationTool(run: Run, name: string): OutsideTool | undefined {
+export function verificationTool(runner: Runner, name: string): OutsideTool | undefined {
   const definition = VERIFICATION_TOOLS.find((tool) => tool.name === name);
   const act = name === VERIFY_TOOL ? verify : status;
-  return definition && { ...definition, paths: {}, repeatable: () => true, run: (args) => act(run, args) };
+  return definition && { ...definition, paths: {}, repeatable: () => true, run: (args) => act(runner, args) };
 }
 
-async function status({ workspace }: Run, { artifact }: JsonObject): Promise<ToolResult> {
+async function status({ workspace }: Runner, { artifact }: JsonObject): Promise<ToolResult> {
   const { currentStatus } = await import('#core/verify/status/status.ts');
   const selection =
     typeof artifact === 'string' && artifact
@@ -48,23 +48,23 @@ async function status({ workspace }: Run, { artifact }: JsonObject): Promise<Too
   };
 }
 
-async function verify(run: Run, { artifact }: JsonObject): Promise<ToolResult> {
+async function verify(runner: Runner, { artifact }: JsonObject): Promise<ToolResult> {
   if (typeof artifact !== 'string') throw new SignalboxError('invalid-arguments', `'artifact' is required, as text.`);
   const { verifyForSession } = await import('#core/verify/run/session-verify.ts');
   const note = {
-    sessionId: run.root.session.id,
-    changedFiles: [...new Set(mountFilesChanged(run, run.root.session))].sort(),
+    sessionId: runner.root.session.id,
+    changedFiles: [...new Set(mountFilesChanged(runner, runner.root.session))].sort(),
   };
   const { outcome, runId, message, failures, signOffs } = await verifyForSession(
-    run.workspace,
+    runner.workspace,
     artifact,
     note,
-    run.signal,
+    runner.signal,
   );
-  run.signal.throwIfAborted();
-  run.commit([{ type: 'artifact.verified', artifact, runId, outcome }]);
+  runner.signal.throwIfAborted();
+  runner.commit([{ type: 'artifact.verified', artifact, runId, outcome }]);
   if (outcome === 'sign-off') {
-    throw suspension(run, {
+    throw suspension(runner, {
       kind: 'sign-off',
       reason: message,
       runId,
@@ -79,10 +79,12 @@ async function verify(run: Run, { artifact }: JsonObject): Promise<ToolResult> {
 }
 
 /** By a session and all its descendants. */
-function mountFilesChanged(run: Run, session: Session): string[] {
-  const children = [...session.children.values()].filter(({ id, mocked }) => !mocked && findSummary(run.workspace, id));
+function mountFilesChanged(runner: Runner, session: Session): string[] {
+  const children = [...session.children.values()].filter(
+    ({ id, mocked }) => !mocked && findSummary(runner.workspace, id),
+  );
   return [
     ...session.mountFilesChanged,
-    ...children.flatMap(({ id }) => mountFilesChanged(run, loadSession(run.workspace, id))),
+    ...children.flatMap(({ id }) => mountFilesChanged(runner, loadSession(runner.workspace, id))),
   ];
 }

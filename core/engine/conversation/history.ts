@@ -1,6 +1,6 @@
 import type { Message } from '#core/domain/session/model.ts';
 import { charsOf } from '#core/domain/session/transcript.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
 import { askAside } from './replies.ts';
 
@@ -10,7 +10,7 @@ const CHARS_PER_TOKEN = 4;
 const SUMMARY_PROMPT = `Summarise this conversation for the agent who will continue it and can no longer read it. Keep the person's requests in their own words, the decisions, the facts and figures found, the files written, every action already taken outside, and what remains to do. Write only the summary.`;
 
 /** Whether the next request would fill 85% of the model's context. `promptChars` is all of it but the messages. */
-export function isNearlyFull({ session }: Run, promptChars: number, contextTokens?: number): boolean {
+export function isNearlyFull({ session }: Runner, promptChars: number, contextTokens?: number): boolean {
   const estimate = Math.max(session.lastInputTokens ?? 0, (session.contextChars + promptChars) / CHARS_PER_TOKEN);
   return estimate > (contextTokens ? 0.85 * contextTokens : DEFAULT_LIMIT_TOKENS);
 }
@@ -19,8 +19,8 @@ export function isNearlyFull({ session }: Run, promptChars: number, contextToken
  * Has the older messages summarised, and saves them whole under `conversation_history/`. Gives false when there is
  * too little to gain from that.
  */
-export async function summarise(run: Run, model?: string): Promise<boolean> {
-  const { messages, context, contextChars, summarisedUpTo } = run.session;
+export async function summarise(runner: Runner, model?: string): Promise<boolean> {
+  const { messages, context, contextChars, summarisedUpTo } = runner.session;
   let upTo = messages.length;
   // Keeps the last fifth, and never parts a result from its call.
   for (let at = messages.length - 1, kept = 0; at > summarisedUpTo; at--) {
@@ -36,12 +36,12 @@ export async function summarise(run: Run, model?: string): Promise<boolean> {
     tools: [],
     messages: [{ role: 'user', text: fitted(older, contextChars / 2) } as const],
   };
-  const { text } = await askAside(run, { purpose: 'summary', key: `${upTo}/summary`, model, request });
+  const { text } = await askAside(runner, { purpose: 'summary', key: `${upTo}/summary`, model, request });
   // With no summary at all, the agent would do again what it has done.
   const summary = text.trim() || fitted(older, contextChars / 10);
   const path = `conversation_history/messages-${summarisedUpTo + 1}-${upTo}.md`;
-  run.commit([
-    fileChanged(run, path, older.join('\n\n')),
+  runner.commit([
+    fileChanged(runner, path, older.join('\n\n')),
     {
       type: 'history.summarised',
       upTo,

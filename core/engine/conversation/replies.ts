@@ -10,7 +10,7 @@ import { pieceRedactor } from '#core/platform/secrets.ts';
 import { configuredSecretsOf } from '#core/workspace/config/environment.ts';
 import { suspension } from '../session/parking.ts';
 import { recordingOf } from '../session/recordings.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 
 export interface Question {
   purpose: Purpose;
@@ -28,26 +28,26 @@ export function deadlineOf({ budget: { timeoutMs } }: State): AbortSignal | unde
   return timeoutMs === undefined ? undefined : AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1));
 }
 
-const modelsOf = service((_run: Run) => new Map<string | undefined, Model>());
+const modelsOf = service((_runner: Runner) => new Map<string | undefined, Model>());
 
-export async function providerModel(run: Run, named?: string): Promise<Model> {
-  const { replies } = run.root.session;
+export async function providerModel(runner: Runner, named?: string): Promise<Model> {
+  const { replies } = runner.root.session;
   const id = (replies.kind === 'provider' && replies.model) || named;
-  const models = modelsOf(run);
-  const model = models.get(id) ?? (await import('#core/adapters/models/resolve.ts')).resolveModel(run.workspace, id);
+  const models = modelsOf(runner);
+  const model = models.get(id) ?? (await import('#core/adapters/models/resolve.ts')).resolveModel(runner.workspace, id);
   models.set(id, model);
   return model;
 }
 
 /** Gets a reply from the session's source: a provider, a recording or a person. The caller commits the event. */
-export async function ask(run: Run, question: Question): Promise<EventOf<'model.replied'>> {
-  const { workspace, session } = run;
+export async function ask(runner: Runner, question: Question): Promise<EventOf<'model.replied'>> {
+  const { workspace, session } = runner;
   const { purpose } = question;
   const { events } = workspace.core;
   const about = { workspace: workspace.id, session: session.id };
   let masks: Record<string, (piece: string) => string> = {};
   const options: ReplyOptions = {
-    signal: question.signal ? AbortSignal.any([run.signal, question.signal]) : run.signal,
+    signal: question.signal ? AbortSignal.any([runner.signal, question.signal]) : runner.signal,
     onRetry: ({ message, waitMs }) => {
       // What they hold back belongs to the failed attempt.
       masks = {};
@@ -61,30 +61,30 @@ export async function ask(run: Run, question: Question): Promise<EventOf<'model.
     };
   }
   const startedAt = performance.now();
-  const reply = await replyTo(run, question, options);
+  const reply = await replyTo(runner, question, options);
   return { type: 'model.replied', purpose, ...reply, durationMs: Math.round(performance.now() - startedAt) };
 }
 
-async function replyTo(run: Run, question: Question, options: ReplyOptions): Promise<ModelReply> {
-  const recording = recordingOf(run);
-  if (recording) return replay(run, recording, question, options);
-  if (run.root.session.replies.kind === 'person') {
+async function replyTo(runner: Runner, question: Question, options: ReplyOptions): Promise<ModelReply> {
+  const recording = recordingOf(runner);
+  if (recording) return replay(runner, recording, question, options);
+  if (runner.root.session.replies.kind === 'person') {
     const { key } = question;
-    const message = run.session.steps.get(key)?.answers?.person?.reply;
-    if (!message) throw suspension(run, { kind: 'person', key });
+    const message = runner.session.steps.get(key)?.answers?.person?.reply;
+    if (!message) throw suspension(runner, { kind: 'person', key });
     return { message, model: 'person', usage: {} };
   }
-  checkSpendingCap(run);
-  return (await providerModel(run, question.model)).reply(question.request, options);
+  checkSpendingCap(runner);
+  return (await providerModel(runner, question.model)).reply(question.request, options);
 }
 
 async function replay(
-  run: Run,
+  runner: Runner,
   recording: Recording,
   { purpose }: Question,
   options: ReplyOptions,
 ): Promise<ModelReply> {
-  const { session } = run;
+  const { session } = runner;
   const { text, calls } = nextReply(recording, session, purpose);
   const toolCalls = calls.map(({ tool, args }, index) => ({
     id: `call_${session.seq + 1}_${index}`,
@@ -92,26 +92,26 @@ async function replay(
     args,
   }));
   const message: AssistantMessage = { role: 'assistant', text, ...(calls.length > 0 && { toolCalls }) };
-  const { replies } = run.root.session;
+  const { replies } = runner.root.session;
   options.onDelta?.('text', text);
   if (replies.kind === 'recording' && replies.paceMs)
     await sleep(replies.paceMs, undefined, { signal: options.signal });
   return { message, model: 'recording', usage: {} };
 }
 
-function checkSpendingCap(run: Run): void {
-  const { root, catalog } = run;
+function checkSpendingCap(runner: Runner): void {
+  const { root, catalog } = runner;
   const { workflowUsd, sessionUsd } = catalog.limits;
   const capUsd = Object.hasOwn(workflowUsd, root.session.workflow) ? workflowUsd[root.session.workflow] : sessionUsd;
   if (capUsd === undefined) return;
-  const spentUsd = costOfTree(run.workspace, root.session.id);
+  const spentUsd = costOfTree(runner.workspace, root.session.id);
   if (spentUsd >= capUsd) {
     throw new SignalboxError(
       'spending-cap',
       `The session has spent $${spentUsd.toFixed(4)}, which reaches its cap of $${capUsd}. Raise session_usd in signalbox.toml, then resume it.`,
     );
   }
-  if (run.session.lastCallUnpriced) {
+  if (runner.session.lastCallUnpriced) {
     throw new SignalboxError(
       'spending-cap',
       `signalbox.toml caps a session at $${capUsd}, but the last model call has no known cost, so the cap cannot hold. Set the model's prices, or remove the cap, then resume the session.`,
@@ -119,15 +119,15 @@ function checkSpendingCap(run: Run): void {
   }
 }
 
-const hashesOf = service((_run: Run) => new Map<keyof PromptRecord, { source: unknown; hash: string }>());
+const hashesOf = service((_runner: Runner) => new Map<keyof PromptRecord, { source: unknown; hash: string }>());
 
 /** A request's prompt by hash, with its parts staged for the next commit. A part that has not changed costs nothing. */
-export function recordPrompt(run: Run, { system, volatile, tools, promptCache }: ModelRequest): PromptRecord {
-  const hashes = hashesOf(run);
+export function recordPrompt(runner: Runner, { system, volatile, tools, promptCache }: ModelRequest): PromptRecord {
+  const hashes = hashesOf(runner);
   const hashOf = (part: keyof PromptRecord, source: unknown): string => {
     const known = hashes.get(part);
     if (known && known.source === source) return known.hash;
-    const hash = run.blobs.add(typeof source === 'string' ? source : JSON.stringify(source));
+    const hash = runner.blobs.add(typeof source === 'string' ? source : JSON.stringify(source));
     hashes.set(part, { source, hash });
     return hash;
   };
@@ -140,16 +140,16 @@ export function recordPrompt(run: Run, { system, volatile, tools, promptCache }:
 }
 
 /** One call of a side conversation (rubric, grader, summary), which the journal answers if it has been made before. */
-export async function askAside(run: Run, question: Question): Promise<AssistantMessage> {
+export async function askAside(runner: Runner, question: Question): Promise<AssistantMessage> {
   const { key, purpose, request } = question;
-  const step = run.session.steps.get(key);
+  const step = runner.session.steps.get(key);
   if (step?.reply) return step.reply.message;
   if (!step?.answers) {
-    run.commit([
-      { type: 'model.asked', key, purpose, prompt: recordPrompt(run, request), messages: [...request.messages] },
+    runner.commit([
+      { type: 'model.asked', key, purpose, prompt: recordPrompt(runner, request), messages: [...request.messages] },
     ]);
   }
-  const reply = { ...(await ask(run, question)), key };
-  run.commit([reply]);
-  return run.session.steps.get(key)?.reply?.message ?? reply.message;
+  const reply = { ...(await ask(runner, question)), key };
+  runner.commit([reply]);
+  return runner.session.steps.get(key)?.reply?.message ?? reply.message;
 }

@@ -9,9 +9,9 @@ import type { Session } from '#core/domain/session/session.ts';
 import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Firing, seedEvents, unpack } from '../session/firing.ts';
-import type { Change, Run } from '../session/run.ts';
+import type { Change, Runner } from '../session/runner.ts';
 import { readEvidence, reconcileFiles, storeStagedAhead } from '../session/session-files.ts';
-import type { Plan } from './sessions.ts';
+import type { InputPlan } from './sessions.ts';
 
 export interface Deciding {
   to: string;
@@ -25,8 +25,8 @@ export interface Deciding {
   evidence?: Evidence[];
 }
 
-/** The runs from a root down to the session whose park it presents. */
-export function chainTo(root: Run, park: Park): { chain: Run[]; leaf: Run } {
+/** The runners from a root down to the session whose park it presents. */
+export function chainTo(root: Runner, park: Park): { chain: Runner[]; leaf: Runner } {
   const chain = [root];
   let leaf = root;
   for (const number of park.session.split('~').slice(1)) {
@@ -38,21 +38,21 @@ export function chainTo(root: Run, park: Park): { chain: Run[]; leaf: Run } {
 
 /** Ends a park in every session of its chain. `more` is what the answer does in the session that asked. */
 export async function answering(
-  chain: readonly Run[],
+  chain: readonly Runner[],
   park: Park,
   answer: Answer,
   more: SessionEvent[] = [],
 ): Promise<Change[]> {
   const changes: Change[] = [];
-  for (const run of chain) {
+  for (const runner of chain) {
     const answered: SessionEvent = { type: 'park.answered', request: park.id, answer };
-    changes.push([run, [...(await reconcileFiles(run)), answered, ...(run === chain.at(-1) ? more : [])]]);
+    changes.push([runner, [...(await reconcileFiles(runner)), answered, ...(runner === chain.at(-1) ? more : [])]]);
   }
   return changes;
 }
 
 /** A decision's evidence as it is now. That of a fork's second asking is fixed when it is asked. */
-export async function currentEvidence(leaf: Run, park: Park): Promise<Evidence[] | undefined> {
+export async function currentEvidence(leaf: Runner, park: Park): Promise<Evidence[] | undefined> {
   if (park.kind === 'decision')
     return readEvidence(
       leaf,
@@ -61,12 +61,12 @@ export async function currentEvidence(leaf: Run, park: Park): Promise<Evidence[]
   return park.kind === 'reapproval' ? park.evidence : undefined;
 }
 
-export async function planDecision(run: Run, deciding: Deciding, isSecondLook = false): Promise<Plan> {
+export async function planDecision(runner: Runner, deciding: Deciding, isSecondLook = false): Promise<InputPlan> {
   const { to, request, asOf = Infinity } = deciding;
-  const { park, stoppedAt } = run.session;
+  const { park, stoppedAt } = runner.session;
   // Not the park's own time: a child's request is made long before its turn comes to be presented.
   const isMeant = park && (request === undefined ? stoppedAt <= asOf : park.id === request);
-  if (!isMeant || !('transitions' in park)) throw notPending(run.workspace, run.session, request);
+  if (!isMeant || !('transitions' in park)) throw notPending(runner.workspace, runner.session, request);
 
   const choices = park.transitions.map((choice) => choice.to);
   const choice = park.transitions.find((choice) => choice.to === to);
@@ -76,7 +76,7 @@ export async function planDecision(run: Run, deciding: Deciding, isSecondLook = 
       `"${to}" is not a choice at '${park.state}'.${didYouMean(to, choices)} Choose ${listOf(choices, 'or')}.`,
     );
   }
-  const { chain, leaf } = chainTo(run, park);
+  const { chain, leaf } = chainTo(runner, park);
   const bound = (park.kind === 'decision' && deciding.evidence && park.evidence) || [];
   const paths = bound.map(({ path }) => normalisePath(path) ?? '');
   const isTouched = leaf.files().watch(paths);
@@ -87,7 +87,7 @@ export async function planDecision(run: Run, deciding: Deciding, isSecondLook = 
   if (changed?.length) throw evidenceChanged(changed.map(({ path }) => path));
   await storeStagedAhead(leaf);
   // The root's entry is written first, and its decision record needs the contents to be there.
-  for (const [hash, content] of leaf.blobs) run.blobs.set(hash, content);
+  for (const [hash, content] of leaf.blobs) runner.blobs.set(hash, content);
 
   const { by } = deciding;
   const approvers = ('approvers' in park && park.approvers) || [];
@@ -105,7 +105,7 @@ export async function planDecision(run: Run, deciding: Deciding, isSecondLook = 
   const touched = paths.filter(isTouched);
   if (touched.length === 0) return { disposition: 'decide', changes, sync: true };
   if (isSecondLook) throw evidenceChanged(touched);
-  return planDecision(run, deciding, true);
+  return planDecision(runner, deciding, true);
 }
 
 function evidenceChanged(paths: string[]): SignalboxError {
@@ -136,27 +136,27 @@ function describeDecision({ park, answer, answeredAt = 0 }: RequestRecord): stri
 }
 
 /** A message to a session that waits for a decision. It is answered, and moves nothing. */
-export function planReply(run: Run, message: string): Plan {
-  const { id, status } = run.session;
+export function planReply(runner: Runner, message: string): InputPlan {
+  const { id, status } = runner.session;
   if (status !== 'awaiting_decision') {
     throw new SignalboxError('session-not-parked', `Session ${id} is not waiting for a decision: it is ${status}.`);
   }
   if (message.trim() === '') throw new SignalboxError('usage', 'The message is empty.');
-  return { disposition: 'reply', changes: [[run, [{ type: 'message.added', role: 'user', text: message }]]] };
+  return { disposition: 'reply', changes: [[runner, [{ type: 'message.added', role: 'user', text: message }]]] };
 }
 
 const MAX_EVENT_VALUE_CHARS = 2000;
 
 /** An event for a session that waits for one. With `request`, for that wait only. */
-export async function planDelivery(run: Run, firing: Firing & { request?: string }): Promise<Plan> {
-  const { id, status, park } = run.session;
+export async function planDelivery(runner: Runner, firing: Firing & { request?: string }): Promise<InputPlan> {
+  const { id, status, park } = runner.session;
   const { trigger, message, request } = firing;
   if (!park || status !== 'awaiting_input' || (request !== undefined && park.id !== request)) {
     const now = status === 'awaiting_input' ? 'that wait has ended' : `it is ${status}`;
     throw new SignalboxError('session-not-awaiting-input', `Session ${id} is not waiting for this input: ${now}.`);
   }
   if (trigger.trim() === '') throw new SignalboxError('usage', 'A delivery needs a trigger id.');
-  const { chain, leaf } = chainTo(run, park);
+  const { chain, leaf } = chainTo(runner, park);
   const { values, arriving } = unpack(leaf, firing);
   const shown = Object.entries(values).map(([name, value]) => {
     const json = JSON.stringify(value);

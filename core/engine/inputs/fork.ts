@@ -9,12 +9,12 @@ import { catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { recordSpec } from '../session/firing.ts';
-import { Run } from '../session/run.ts';
+import { Runner } from '../session/runner.ts';
 import { recoverFiles } from '../session/session-files.ts';
 import { engine } from '../turn/loop.ts';
 import { repin } from './lifecycle.ts';
 import { type ReplyChoice, replySource } from './send.ts';
-import { type Accepted, sessionsOf } from './sessions.ts';
+import { type AcceptedInput, sessionsOf } from './sessions.ts';
 
 export interface Forking {
   session: string;
@@ -28,7 +28,7 @@ export interface Forking {
 }
 
 /** Starts a new session from a past step of another. No earlier step runs again, and mounts are not rewound. */
-export async function fork(workspace: Workspace, forking: Forking): Promise<Accepted> {
+export async function fork(workspace: Workspace, forking: Forking): Promise<AcceptedInput> {
   const { session: from, seq } = forking;
   const id = `session-${randomUUID()}`;
   const session = await readSession(workspace, from, { upTo: seq, as: id });
@@ -40,15 +40,21 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
     throw refuse('a sub-workflow is under way. Fork before it starts, or after it ends');
   }
 
-  const run = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
-  const replies = forking.replies ? await replySource(run, session.workflow, forking.replies) : session.replies;
+  const runner = new Runner({
+    workspace,
+    session,
+    engine,
+    catalog: await catalogOf(workspace),
+    signal: workspace.closing,
+  });
+  const replies = forking.replies ? await replySource(runner, session.workflow, forking.replies) : session.replies;
   const events: SessionEvent[] = [{ type: 'session.forked', from, seq, replies }];
   await prepareWorkflow(workspace, session.workflow);
-  if (forking.currentVersion) events.push(repin(run));
+  if (forking.currentVersion) events.push(repin(runner));
   await pace();
   if (isResumable(session.ending)) events.push({ type: 'session.resumed' });
   forking.onSession?.(id);
-  withCopy(workspace, { from, to: id, upTo: seq }, () => run.commit(events));
+  withCopy(workspace, { from, to: id, upTo: seq }, () => runner.commit(events));
 
   return sessionsOf(workspace).enter(id, (forked) => ({
     disposition: 'turn',

@@ -5,54 +5,54 @@ import { isFinished } from '#core/domain/session/session.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { cancellation, endTree } from '../session/abandon.ts';
 import { recordSpec } from '../session/firing.ts';
-import type { Change, Run } from '../session/run.ts';
+import type { Change, Runner } from '../session/runner.ts';
 import { reconcileFiles, recoverFiles } from '../session/session-files.ts';
 import { currentSources, pin } from '../session/sources.ts';
 import { answering, chainTo } from './answers.ts';
-import { type Accepted, type Plan, sessionsOf } from './sessions.ts';
+import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
 /** Continues a session that was interrupted, whose turn ended in an error, or that waits to check a sign-off again. */
-export function resume(workspace: Workspace, id: string): Promise<Accepted> {
+export function resume(workspace: Workspace, id: string): Promise<AcceptedInput> {
   const sessions = sessionsOf(workspace);
-  return sessions.enter(id, async (run): Promise<Plan> => {
-    const { status, ending, park } = run.session;
+  return sessions.enter(id, async (runner): Promise<InputPlan> => {
+    const { status, ending, park } = runner.session;
     if (park?.kind === 'sign-off') {
-      return { disposition: 'resume', changes: await answering(chainTo(run, park).chain, park, { to: 'check' }) };
+      return { disposition: 'resume', changes: await answering(chainTo(runner, park).chain, park, { to: 'check' }) };
     }
     if (sessions.running.includes(id)) throw new SignalboxError('session-busy', `Session ${id} is running already.`);
     if (status !== 'running' && !isResumable(ending)) {
       throw new SignalboxError('session-not-resumable', `Session ${id} was not interrupted: it is ${status}.`);
     }
     // The files are put right only once the commit has taken the lease.
-    const onCommitted = (): Promise<void> => recoverFiles(run);
-    const edits = status === 'running' ? [] : await reconcileFiles(run);
-    return { disposition: 'resume', changes: [[run, [...edits, { type: 'session.resumed' }]]], onCommitted };
+    const onCommitted = (): Promise<void> => recoverFiles(runner);
+    const edits = status === 'running' ? [] : await reconcileFiles(runner);
+    return { disposition: 'resume', changes: [[runner, [...edits, { type: 'session.resumed' }]]], onCommitted };
   });
 }
 
 /** Ends a session's open turn, wherever it is running. The session can then take a new one. */
-export async function cancel(workspace: Workspace, id: string): Promise<Accepted> {
+export async function cancel(workspace: Workspace, id: string): Promise<AcceptedInput> {
   const sessions = sessionsOf(workspace);
   const reason = 'A person cancelled the turn.';
   await sessions.stop(id, new SignalboxError('cancelled', reason));
   return sessions.enter(
     id,
-    (run): Plan => {
-      const { status } = run.session;
+    (runner): InputPlan => {
+      const { status } = runner.session;
       if (isFinished(status))
         throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
-      return { disposition: 'turn', changes: endTree(run, cancellation(reason)), seize: true };
+      return { disposition: 'turn', changes: endTree(runner, cancellation(reason)), seize: true };
     },
     { ending: true },
   );
 }
 
 /** Moves a parked session, and the children whose park it presents, to the sources on disk. It then parks afresh. */
-export function moveToCurrentVersion(workspace: Workspace, id: string): Promise<Accepted> {
-  return sessionsOf(workspace).enter(id, async (run): Promise<Plan> => {
-    const { park } = run.session;
+export function moveToCurrentVersion(workspace: Workspace, id: string): Promise<AcceptedInput> {
+  return sessionsOf(workspace).enter(id, async (runner): Promise<InputPlan> => {
+    const { park } = runner.session;
     if (!park) throw new SignalboxError('session-not-parked', `Only a parked session can change its version.`);
-    const { chain } = chainTo(run, park);
+    const { chain } = chainTo(runner, park);
     const changes: Change[] = [];
     for (const link of chain) {
       changes.push([link, [...(await reconcileFiles(link)), repin(link), { type: 'park.withdrawn' }]]);
@@ -62,15 +62,15 @@ export function moveToCurrentVersion(workspace: Workspace, id: string): Promise<
 }
 
 /** The event that pins a session, in the middle of a turn, to the workflow on disk. */
-export function repin(run: Run): SessionEvent {
-  const { workflow, state } = run.session;
-  const sources = currentSources(run.workspace, workflow);
+export function repin(runner: Runner): SessionEvent {
+  const { workflow, state } = runner.session;
+  const sources = currentSources(runner.workspace, workflow);
   if (!sources.workflow.states.has(state)) {
     throw new SignalboxError(
       'state-removed',
       `The current version of '${workflow}' has no state '${state}', which is where the session is.`,
     );
   }
-  run.sources = sources;
-  return pin(sources, run.blobs);
+  runner.sources = sources;
+  return pin(sources, runner.blobs);
 }

@@ -9,11 +9,11 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { abandonChildren, cancellation } from '../session/abandon.ts';
 import { disabledReason, type Firing, openTurn, recordSpec, triggerOf } from '../session/firing.ts';
 import { loadRecording } from '../session/recordings.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 import { reconcileFiles } from '../session/session-files.ts';
 import { currentSources, type Sources } from '../session/sources.ts';
 import { planDelivery, planReply } from './answers.ts';
-import { type Accepted, type Plan, sessionsOf } from './sessions.ts';
+import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
 /** A source of replies as a caller names it. A recording is named by its path below the workflow's `tests/`. */
 export type ReplyChoice =
@@ -36,7 +36,7 @@ export interface Sending extends Firing {
 }
 
 /** A message or firing. It opens a turn, or goes to a parked session as a delivery or a question. */
-export async function send(workspace: Workspace, sending: Sending): Promise<Accepted> {
+export async function send(workspace: Workspace, sending: Sending): Promise<AcceptedInput> {
   await prepareWorkflow(workspace, sending.workflow);
   // A parked session runs on its pinned sources, so it must stay reachable while the file is broken.
   let sources: Sources | undefined;
@@ -46,14 +46,14 @@ export async function send(workspace: Workspace, sending: Sending): Promise<Acce
   if (id.includes('~')) throw unusable(id, 'only the ids of sub-workflow sessions have a "~"');
   sending.onSession?.(id, warning);
 
-  const plan = (run: Run): Plan | Promise<Plan> => {
-    const { seq, status, workflow } = run.session;
-    if (seq === 0) return planTurn(run, current(), sending);
+  const plan = (runner: Runner): InputPlan | Promise<InputPlan> => {
+    const { seq, status, workflow } = runner.session;
+    if (seq === 0) return planTurn(runner, current(), sending);
     if (sending.onlyNew) throw new SignalboxError('session-exists', `Session ${id} exists already.`);
     if (workflow !== sending.workflow) throw unusable(id, `it is a session of workflow '${workflow}'`);
-    if (isFinished(status)) return planTurn(run, current(), sending);
-    if (status === 'awaiting_input') return planDelivery(run, sending);
-    if (status === 'awaiting_decision') return planReply(run, sending.message ?? '');
+    if (isFinished(status)) return planTurn(runner, current(), sending);
+    if (status === 'awaiting_input') return planDelivery(runner, sending);
+    if (status === 'awaiting_decision') return planReply(runner, sending.message ?? '');
     const state =
       status === 'paused' ? 'is paused in the debugger' : 'is running, or was interrupted and needs resuming';
     throw new SignalboxError('session-not-resumable', `Session ${id} ${state}, so it cannot take a message.`);
@@ -78,15 +78,15 @@ function sessionIdOf(
   return { id: `session-${randomUUID()}`, warning };
 }
 
-async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<Plan> {
-  const { session } = run;
+async function planTurn(runner: Runner, sources: Sources, sending: Sending): Promise<InputPlan> {
+  const { session } = runner;
   const { origin, rehearsal } = sending;
   triggerOf(sources.workflow, sending.trigger);
   // Someone who is there is told at once. An unattended firing leaves a rejected turn as its trace.
   if (sources.workflow.disabled && (origin === 'cli' || origin === 'app')) {
     throw new SignalboxError('disabled', disabledReason(sources.workflow));
   }
-  if (session.seq === 0) checkNewId(run);
+  if (session.seq === 0) checkNewId(runner);
   const before: SessionEvent[] =
     session.seq === 0
       ? [
@@ -94,30 +94,30 @@ async function planTurn(run: Run, sources: Sources, sending: Sending): Promise<P
             type: 'session.created',
             workflow: sending.workflow,
             origin,
-            replies: await replySource(run, sending.workflow, sending.replies),
+            replies: await replySource(runner, sending.workflow, sending.replies),
             rehearsal,
           },
         ]
-      : await reconcileFiles(run);
+      : await reconcileFiles(runner);
   // The stand-ins for mounts are needed to check the firing, before the event that holds them is applied.
   if (session.seq === 0) session.rehearsal = rehearsal;
   // A turn that ended in an error kept its children for a resume, which is now not to come.
-  const left = abandonChildren(run, cancellation('Its caller began another turn.'));
-  const events = [...before, ...left.events, ...(await openTurn(run, sources, sending))];
-  return { disposition: 'turn', changes: [[run, events], ...left.changes], onCommitted: () => recordSpec(run) };
+  const left = abandonChildren(runner, cancellation('Its caller began another turn.'));
+  const events = [...before, ...left.events, ...(await openTurn(runner, sources, sending))];
+  return { disposition: 'turn', changes: [[runner, events], ...left.changes], onCommitted: () => recordSpec(runner) };
 }
 
 export async function replySource(
-  run: Run,
+  runner: Runner,
   workflow: string,
   choice: ReplyChoice = { kind: 'provider' },
 ): Promise<ReplySource> {
   if (choice.kind !== 'recording') return choice;
-  const { text, recording } = await loadRecording(run.workspace, workflow, choice.name);
-  return { ...choice, hash: run.blobs.add(text), scripted: recording.scripted };
+  const { text, recording } = await loadRecording(runner.workspace, workflow, choice.name);
+  return { ...choice, hash: runner.blobs.add(text), scripted: recording.scripted };
 }
 
-function checkNewId({ session: { id }, catalog }: Run): void {
+function checkNewId({ session: { id }, catalog }: Runner): void {
   const [first = '', ...rest] = id.replace(/^\/+/, '').split('/');
   if (id.trim() === '' || id.length > 1000 || /\p{Cc}/u.test(id))
     throw unusable(id, 'an id is one line of 1 to 1,000 characters');

@@ -10,11 +10,11 @@ import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { breakpointsOf } from '../session/breakpoints.ts';
 import { noticeOf } from '../session/parking.ts';
-import { type Change, commitTogether, Run } from '../session/run.ts';
+import { type Change, commitTogether, Runner } from '../session/runner.ts';
 import { engine } from '../turn/loop.ts';
 
 /** What an input does to a session, worked out against the session as it was just read. */
-export interface Plan extends AppendOptions {
+export interface InputPlan extends AppendOptions {
   disposition: Disposition;
   changes: Change[];
   /** Runs once the changes are committed, before the session goes on. */
@@ -22,13 +22,13 @@ export interface Plan extends AppendOptions {
 }
 
 /** An input that is in the journal. `outcome` settles when the session next parks or finishes. */
-export interface Accepted {
+export interface AcceptedInput {
   sessionId: string;
   outcome: Promise<Outcome>;
 }
 
 interface Active {
-  run: Run;
+  runner: Runner;
   stop: AbortController;
   done: Promise<unknown>;
 }
@@ -43,7 +43,7 @@ class Sessions implements AsyncDisposable {
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     appendsOf(workspace).subscribe(({ session, entry }) => this.#report(session, entry));
-    // At once, and not on disposal: the servers and models that the runs use may be closed before this is.
+    // At once, and not on disposal: the servers and models that the runners use may be closed before this is.
     workspace.closing.addEventListener('abort', () => {
       for (const { stop } of this.#active.values()) stop.abort(interruption());
     });
@@ -51,7 +51,7 @@ class Sessions implements AsyncDisposable {
 
   /** The ids of the root sessions with work under way. */
   get running(): string[] {
-    return [...this.#active].filter(([, { run }]) => run.session.status === 'running').map(([id]) => id);
+    return [...this.#active].filter(([, { runner }]) => runner.session.status === 'running').map(([id]) => id);
   }
 
   /**
@@ -61,9 +61,9 @@ class Sessions implements AsyncDisposable {
    */
   async enter(
     id: string,
-    plan: (run: Run) => Plan | Promise<Plan>,
+    plan: (runner: Runner) => InputPlan | Promise<InputPlan>,
     { create = false, ending = false } = {},
-  ): Promise<Accepted> {
+  ): Promise<AcceptedInput> {
     const workspace = this.#workspace;
     if (rootOf(id) !== id) {
       throw new SignalboxError(
@@ -75,11 +75,11 @@ class Sessions implements AsyncDisposable {
       const catalog = await (ending ? inspectCatalog : catalogOf)(workspace);
       const session = create && !findSummary(workspace, id) ? new Session(id) : await readSession(workspace, id);
       const stop = new AbortController();
-      const run = new Run({ workspace, session, engine, catalog, signal: stop.signal });
-      if (!ending) await run.prepare();
+      const runner = new Runner({ workspace, session, engine, catalog, signal: stop.signal });
+      if (!ending) await runner.prepare();
       await pace();
       if (workspace.closing.aborted) throw interruption();
-      const [planned] = await Promise.allSettled([Promise.try(plan, run)]);
+      const [planned] = await Promise.allSettled([Promise.try(plan, runner)]);
       if (workspace.closing.aborted) throw interruption();
       if (planned.status === 'rejected') {
         // What made it refuse may be the work of an input that has ended the park meanwhile.
@@ -93,7 +93,7 @@ class Sessions implements AsyncDisposable {
         if (codeOf(error) === 'conflict') continue;
         throw error;
       }
-      return this.#launch(run, stop, disposition, onCommitted);
+      return this.#launch(runner, stop, disposition, onCommitted);
     }
   }
 
@@ -113,38 +113,43 @@ class Sessions implements AsyncDisposable {
     await Promise.all([...this.#active.values()].map(({ done }) => done));
   }
 
-  #launch(run: Run, stop: AbortController, disposition: Disposition, onCommitted: Plan['onCommitted']): Accepted {
-    const { id } = run.session;
-    // An earlier run can only be writing its message about the park that this input has just ended.
+  #launch(
+    runner: Runner,
+    stop: AbortController,
+    disposition: Disposition,
+    onCommitted: InputPlan['onCommitted'],
+  ): AcceptedInput {
+    const { id } = runner.session;
+    // An earlier runner can only be writing its message about the park that this input has just ended.
     this.#active.get(id)?.stop.abort(interruption());
     this.faults.delete(id);
-    const outcome = Promise.resolve().then(() => this.#drive(run, disposition, onCommitted));
+    const outcome = Promise.resolve().then(() => this.#drive(runner, disposition, onCommitted));
     const done = outcome.then(
-      () => this.#release(run, { settled: true }),
-      () => this.#release(run, { settled: false }),
+      () => this.#release(runner, { settled: true }),
+      () => this.#release(runner, { settled: false }),
     );
-    this.#active.set(id, { run, stop, done });
+    this.#active.set(id, { runner, stop, done });
     return { sessionId: id, outcome };
   }
 
-  async #drive(run: Run, disposition: Disposition, onCommitted: Plan['onCommitted']): Promise<Outcome> {
-    const { session } = run;
+  async #drive(runner: Runner, disposition: Disposition, onCommitted: InputPlan['onCommitted']): Promise<Outcome> {
+    const { session } = runner;
     try {
       await onCommitted?.();
-      await engine.drive(run);
+      await engine.drive(runner);
       const outcome = outcomeOf(session, disposition);
       return session.park && session.owesReply ? { ...outcome, reply: noticeOf(session.park) } : outcome;
     } catch (error) {
-      run.signal.throwIfAborted();
+      runner.signal.throwIfAborted();
       // A session that another process has taken over, or that is gone, is not stuck.
       if (codeOf(error) !== 'conflict') this.faults.set(session.id, messageOf(error));
       throw error;
     }
   }
 
-  #release(run: Run, { settled }: { settled: boolean }): void {
-    const { id, status } = run.session;
-    if (this.#active.get(id)?.run !== run) return;
+  #release(runner: Runner, { settled }: { settled: boolean }): void {
+    const { id, status } = runner.session;
+    if (this.#active.get(id)?.runner !== runner) return;
     this.#active.delete(id);
     if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
     // Not judged by the status, which is ahead of the journal after a commit that failed.

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { NO_DAMAGE, ordeal } from '../testing/ordeal.ts';
+import { NO_DAMAGE, crashScenario } from '../testing/crash-scenario.ts';
 
 it(
   'repeats no effect and loses no step when a real process is killed at each kind of commit',
   { timeout: 600_000 },
   async () => {
-    const whole = await ordeal();
+    const whole = await crashScenario();
     await whole.finish();
     expect(whole.damage()).toEqual(NO_DAMAGE);
 
@@ -21,7 +21,7 @@ it(
 
     const lane = async () => {
       for (let killAt; (killAt = points.shift());) {
-        const run = await ordeal();
+        const run = await crashScenario();
         expect({ killAt, deaths: await run.finish({ killAt }), ...run.damage() }).toEqual({
           killAt,
           deaths: 1,

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { openRequests } from '#core/adapters/journal/requests.ts';
 import { countedCalls, countingServer } from '#core/adapters/tools/testing/counting.ts';
 import { openFolder, writeFiles } from '#core/testing/folders.ts';
-import { attendSessions } from '../inputs/attend.ts';
+import { monitorSessions } from '../inputs/monitor.ts';
 import {
   advance,
   calls,
@@ -125,7 +125,7 @@ describe('a session that was interrupted', () => {
     const path = s.path('a.txt');
     await s.core.close();
     writeFileSync(path, 'b');
-    attendSessions(next.workspace);
+    monitorSessions(next.workspace);
     expect(await next.call('sessions.stalled', {})).toEqual([{ sessionId: 's' }]);
     trusted = true;
     await expect.poll(async () => (await next.call('sessions.get', { session: 's' })).status).toBe('completed');
@@ -150,7 +150,7 @@ describe('a session that was interrupted', () => {
     const s = await scenario({ states: { work: START } }, [() => release.promise]);
     const running = s.send();
     await expect.poll(() => s.model.requests.length).toBe(1);
-    attendSessions(s.workspace);
+    monitorSessions(s.workspace);
     const heard = [];
     s.core.events.subscribe(({ topic }) => heard.push(topic));
     await openFolder(s.root).call('sessions.cancel', { session: 's' });

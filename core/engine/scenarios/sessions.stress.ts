@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { signalbox } from '../../../cli/testing/signalbox.ts';
 import { approvals, idsUpTo, sent } from '../testing/approvals.ts';
-import { NO_DAMAGE, ordeal } from '../testing/ordeal.ts';
+import { NO_DAMAGE, crashScenario } from '../testing/crash-scenario.ts';
 
 const KILLS = 500;
 
@@ -10,12 +10,12 @@ it(`repeats no effect and loses no step over ${KILLS} kills at random moments`, 
   // A process is killed within a little more than the longest that one has needed to finish.
   let lifeMs = 0;
   const time = (process) => void process.then(({ durationMs }) => (lifeMs = Math.max(lifeMs, durationMs)));
-  await (await ordeal()).finish({ watch: time });
+  await (await crashScenario()).finish({ watch: time });
   const shares = fc.sample(fc.noBias(fc.integer({ min: 150, max: 1100 })), { seed: 11, numRuns: 20 * KILLS });
 
   let [kills, sessions] = [0, 0];
   while (kills < KILLS) {
-    const run = await ordeal();
+    const run = await crashScenario();
     const watch = (process) => {
       const timer = setTimeout(() => process.kill('SIGKILL'), (shares.pop() * lifeMs) / 1000);
       void process.then(() => clearTimeout(timer));

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { sign } from '#core/features/workflow-artifacts/testing/declared.ts';
 import { listSignOffs } from '#core/verify/run/sign-offs.ts';
 import { artf, human, runtime } from '#core/verify/testing/declare.ts';
-import { attendSessions } from '../inputs/attend.ts';
+import { monitorSessions } from '../inputs/monitor.ts';
 import { advance, calls, edges, scenario, START, together, write } from '../testing/scenario.ts';
 
 const CHECK = `console.log('key: ' + process.env.ARCHMAX_API_KEY); process.exit(require('fs').readFileSync('price.txt', 'utf8') === '10' ? 0 : 1)`;
@@ -71,7 +71,7 @@ describe('a verify hook', () => {
     });
     expect(listSignOffs(s.workspace)).toHaveLength(1);
 
-    attendSessions(s.workspace);
+    monitorSessions(s.workspace);
     await sign(s.workspace, 'GREEN');
     await expect
       .poll(() => s.call('sessions.get', { session: 's' }))

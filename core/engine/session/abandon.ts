@@ -2,10 +2,10 @@ import { loadSession } from '#core/adapters/journal/read.ts';
 import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import { addUsage, type UsageTotal } from '#core/domain/session/usage.ts';
-import type { Change, Run } from './run.ts';
+import type { Change, Runner } from './runner.ts';
 
 interface Abandoned {
-  /** For the run itself: the end of each child that it had no result from. */
+  /** For the runner itself: the end of each child that it had no result from. */
   events: SessionEvent[];
   /** For its descendants. */
   changes: Change[];
@@ -13,15 +13,15 @@ interface Abandoned {
   usage: UsageTotal;
 }
 
-/** Gives up on a run's children, so that none is left open and what they used is counted. */
-export function abandonChildren(run: Run, ended: EventOf<'turn.ended'>): Abandoned {
-  const all: Abandoned = { events: [], changes: [], usage: run.session.usage };
-  for (const { id, status, mocked, usage } of run.session.children.values()) {
+/** Gives up on a runner's children, so that none is left open and what they used is counted. */
+export function abandonChildren(runner: Runner, ended: EventOf<'turn.ended'>): Abandoned {
+  const all: Abandoned = { events: [], changes: [], usage: runner.session.usage };
+  for (const { id, status, mocked, usage } of runner.session.children.values()) {
     if (status === 'finished' || mocked) {
       all.usage = addUsage(all.usage, usage);
       continue;
     }
-    const child = run.child(loadSession(run.workspace, id));
+    const child = runner.child(loadSession(runner.workspace, id));
     const below = abandonChildren(child, ended);
     const events = isFinished(child.session.status) ? below.events : [...below.events, ended];
     if (events.length > 0) all.changes.push([child, events]);
@@ -32,10 +32,10 @@ export function abandonChildren(run: Run, ended: EventOf<'turn.ended'>): Abandon
   return all;
 }
 
-/** What ends a run's turn, and those of its descendants. */
-export function endTree(run: Run, ended: EventOf<'turn.ended'>): Change[] {
-  const { events, changes } = abandonChildren(run, ended);
-  return [[run, [...events, ended]], ...changes];
+/** What ends a runner's turn, and those of its descendants. */
+export function endTree(runner: Runner, ended: EventOf<'turn.ended'>): Change[] {
+  const { events, changes } = abandonChildren(runner, ended);
+  return [[runner, [...events, ended]], ...changes];
 }
 
 export function cancellation(reason: string): EventOf<'turn.ended'> {

@@ -2,7 +2,7 @@ import type { Answer, CallSubject } from '#core/domain/session/parks.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { suspension } from './parking.ts';
-import type { Run } from './run.ts';
+import type { Runner } from './runner.ts';
 
 export interface Breakpoints {
   states: string[];
@@ -21,21 +21,21 @@ type Point =
   | { at: 'refusal'; call: CallSubject; refusal: string };
 
 /** Pauses at this point of the step `stepKey` if asked to. After a pause, gives what the person answered. */
-export function checkpoint(run: Run, stepKey: string, point: Point): Answer | undefined {
+export function checkpoint(runner: Runner, stepKey: string, point: Point): Answer | undefined {
   const key = `${stepKey}@${point.at}`;
-  const answer = run.session.steps.get(key)?.answers?.breakpoint;
-  const breakpoints = breakpointsOf(run.workspace).get(run.root.session.id);
-  if (!answer && breakpoints && isHit(run, breakpoints, point)) {
-    throw suspension(run, { kind: 'breakpoint', key, ...point });
+  const answer = runner.session.steps.get(key)?.answers?.breakpoint;
+  const breakpoints = breakpointsOf(runner.workspace).get(runner.root.session.id);
+  if (!answer && breakpoints && isHit(runner, breakpoints, point)) {
+    throw suspension(runner, { kind: 'breakpoint', key, ...point });
   }
   return answer;
 }
 
-function isHit(run: Run, { states, tools, refusals, stepping }: Breakpoints, point: Point): boolean {
+function isHit(runner: Runner, { states, tools, refusals, stepping }: Breakpoints, point: Point): boolean {
   switch (point.at) {
     case 'state':
       // A step into an agent state stops at its model call, which comes next.
-      return (!run.parent && states.includes(run.session.state)) || (stepping && run.state.kind !== 'agent');
+      return (!runner.parent && states.includes(runner.session.state)) || (stepping && runner.state.kind !== 'agent');
     case 'model':
       return stepping;
     case 'call':

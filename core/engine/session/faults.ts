@@ -1,6 +1,6 @@
 import { codeOf } from '#core/domain/basics/errors.ts';
 import { Suspension } from './parking.ts';
-import type { Run } from './run.ts';
+import type { Runner } from './runner.ts';
 
 /** The journal cannot be written, or is no longer this process's to write. */
 const JOURNAL_CODES = ['storage', 'conflict', 'session-busy', 'ENOSPC', 'EDQUOT'];
@@ -11,15 +11,15 @@ const JOURNAL_CODES = ['storage', 'conflict', 'session-busy', 'ENOSPC', 'EDQUOT'
  */
 export const TURN_ENDING_CODES: readonly string[] = ['spending-cap', 'replay-diverged', 'turn-error'];
 
-/** Whether nothing more may be committed: the run was stopped, or the journal refuses it. */
-export function stopsRun(run: Run, error: unknown): boolean {
-  return run.signal.aborted || JOURNAL_CODES.includes(codeOf(error) ?? '');
+/** Whether nothing more may be committed: the runner was stopped, or the journal refuses it. */
+export function stopsRunner(runner: Runner, error: unknown): boolean {
+  return runner.signal.aborted || JOURNAL_CODES.includes(codeOf(error) ?? '');
 }
 
 /** Whether an error is the failure of the hook or state that met it, and not something that must pass through. */
-export function isOwnFailure(run: Run, error: unknown): boolean {
+export function isOwnFailure(runner: Runner, error: unknown): boolean {
   const code = codeOf(error) ?? '';
   // A half-edited signalbox.toml says nothing about the hook that happened to be running.
   const endsTurn = TURN_ENDING_CODES.includes(code) || code === 'invalid-config';
-  return !(error instanceof Suspension || stopsRun(run, error) || endsTurn);
+  return !(error instanceof Suspension || stopsRunner(runner, error) || endsTurn);
 }

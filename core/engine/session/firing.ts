@@ -6,7 +6,7 @@ import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import type { Trigger, Workflow } from '#core/domain/workflow/spec.ts';
 import { titleIssue, variableNameIssue } from '#core/domain/workflow/variables.ts';
-import type { Run } from './run.ts';
+import type { Runner } from './runner.ts';
 import { attachmentPath, filesChanged } from './session-files.ts';
 import { checkSignature, quoted } from './signatures.ts';
 import { pin, saveSnapshot, type Sources } from './sources.ts';
@@ -38,7 +38,7 @@ export function disabledReason(workflow: Workflow): string {
 
 /** A firing's variables, with its files given their paths, and the files themselves. Nothing is committed. */
 export function unpack(
-  run: Run,
+  runner: Runner,
   { variables = {}, files = {}, seedFiles = {} }: Firing,
 ): { values: JsonObject; arriving: Map<string, Uint8Array> } {
   const issue =
@@ -55,7 +55,7 @@ export function unpack(
         `${name} is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB for a file.`,
       );
     }
-    const path = attachmentPath(run, name, arriving);
+    const path = attachmentPath(runner, name, arriving);
     arriving.set(path, content);
     values[variable] = path;
   }
@@ -64,14 +64,14 @@ export function unpack(
 
 /** The events that store what a firing brought. The host's values are locked, but for those that the session may change. */
 export async function seedEvents(
-  run: Run,
+  runner: Runner,
   opened: Trigger | undefined,
   values: JsonObject,
   arriving: ReadonlyMap<string, Uint8Array>,
 ): Promise<SessionEvent[]> {
   const locked = Object.keys(values).filter((name) => !isSessionsOwn(opened, name));
   const files = [...arriving].map(([path, content]) => ({ path, content }));
-  return [...(await filesChanged(run, files)), { type: 'variables.set', values, locked, by: 'host' }];
+  return [...(await filesChanged(runner, files)), { type: 'variables.set', values, locked, by: 'host' }];
 }
 
 function isSessionsOwn(trigger: Trigger | undefined, name: string): boolean {
@@ -79,16 +79,16 @@ function isSessionsOwn(trigger: Trigger | undefined, name: string): boolean {
 }
 
 /** The events that open a turn on `sources`, or that reject it when the firing cannot start one. */
-export async function openTurn(run: Run, sources: Sources, firing: Firing): Promise<SessionEvent[]> {
-  const { session } = run;
+export async function openTurn(runner: Runner, sources: Sources, firing: Firing): Promise<SessionEvent[]> {
+  const { session } = runner;
   const { workflow } = sources;
   const trigger = triggerOf(workflow, firing.trigger);
-  run.sources = sources;
-  const { values, arriving } = unpack(run, firing);
-  const pinned = pin(sources, run.blobs);
+  runner.sources = sources;
+  const { values, arriving } = unpack(runner, firing);
+  const pinned = pin(sources, runner.blobs);
 
   const { missing, invalid } = await checkSignature(
-    run,
+    runner,
     trigger.requires,
     { ...values, trigger: trigger.id },
     arriving,
@@ -110,7 +110,7 @@ export async function openTurn(run: Run, sources: Sources, firing: Firing): Prom
   return [
     pinned,
     { type: 'turn.opened', trigger: trigger.id, state },
-    ...(await seedEvents(run, trigger, { ...Object.fromEntries(seeds), trigger: trigger.id }, arriving)),
+    ...(await seedEvents(runner, trigger, { ...Object.fromEntries(seeds), trigger: trigger.id }, arriving)),
     text === undefined
       ? { type: 'note.added', kind: 'opening', text: openingNote(trigger, values) }
       : { type: 'message.added', role: 'user', text },
@@ -118,7 +118,7 @@ export async function openTurn(run: Run, sources: Sources, firing: Firing): Prom
 }
 
 /** Keeps the audit copy of the spec. Call it once the turn is committed, which also makes `sessions/`. */
-export function recordSpec({ workspace, workflow, session }: Run): void {
+export function recordSpec({ workspace, workflow, session }: Runner): void {
   if (session.pinned) saveSnapshot(workspace, workflow, session.pinned.specHash);
 }
 

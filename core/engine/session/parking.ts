@@ -3,7 +3,7 @@ import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Park, Wait } from '#core/domain/session/parks.ts';
 import { dispatchIdOf } from '#core/domain/session/session.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
-import type { Run } from './run.ts';
+import type { Runner } from './runner.ts';
 import { readEvidence, storeStagedAhead } from './session-files.ts';
 
 /**
@@ -19,44 +19,47 @@ export class Suspension extends Error {
   }
 }
 
-export function parkOf(run: Run, wait: Wait): Park {
-  const { id, workflow, state } = run.session;
+export function parkOf(runner: Runner, wait: Wait): Park {
+  const { id, workflow, state } = runner.session;
   const createdAt = new Date().toISOString();
   return {
     id: randomBytes(8).toString('hex'),
     session: id,
     workflow,
     state,
-    title: run.state.title,
+    title: runner.state.title,
     createdAt,
     ...wait,
   };
 }
 
-export function suspension(run: Run, wait: Wait): Suspension {
-  return new Suspension(parkOf(run, wait));
+export function suspension(runner: Runner, wait: Wait): Suspension {
+  return new Suspension(parkOf(runner, wait));
 }
 
 /** A child's park as its caller presents it: the same request, marked with the way down to it. */
-export function presented(run: Run, child: string, park: Park): Park {
+export function presented(runner: Runner, child: string, park: Park): Park {
   const dispatchId = dispatchIdOf(park.session);
-  const { toolCallId } = run.session.children.get(child) ?? {};
+  const { toolCallId } = runner.session.children.get(child) ?? {};
   const { workflow, session: sessionId } = park;
   const identity = `${workflow}~${dispatchId}`;
-  return { ...park, delegation: { workflow, sessionId, identity, dispatchId, toolCallId, state: run.session.state } };
+  return {
+    ...park,
+    delegation: { workflow, sessionId, identity, dispatchId, toolCallId, state: runner.session.state },
+  };
 }
 
 /** Only a root has a person to tell. */
-export function parkOpened(run: Run, park: Park, handoff: boolean): SessionEvent {
-  return { type: 'park.opened', park, ...(handoff && !run.parent && { handoff }) };
+export function parkOpened(runner: Runner, park: Park, handoff: boolean): SessionEvent {
+  return { type: 'park.opened', park, ...(handoff && !runner.parent && { handoff }) };
 }
 
-export async function requestDecision(run: Run, state: Extract<State, { kind: 'human' }>): Promise<void> {
-  const { visit, decisionsAsked, verifications } = run.session;
-  const evidence = await readEvidence(run, [...new Set([...state.evidence, ...visit.evidence])]);
-  await storeStagedAhead(run);
-  run.signal.throwIfAborted();
-  const park = parkOf(run, {
+export async function requestDecision(runner: Runner, state: Extract<State, { kind: 'human' }>): Promise<void> {
+  const { visit, decisionsAsked, verifications } = runner.session;
+  const evidence = await readEvidence(runner, [...new Set([...state.evidence, ...visit.evidence])]);
+  await storeStagedAhead(runner);
+  runner.signal.throwIfAborted();
+  const park = parkOf(runner, {
     kind: 'decision',
     seq: decisionsAsked + 1,
     instructions: state.instructions,
@@ -65,7 +68,7 @@ export async function requestDecision(run: Run, state: Extract<State, { kind: 'h
     evidence,
     ...(verifications.size > 0 && { verificationRuns: [...verifications.values()] }),
   });
-  run.commit([parkOpened(run, park, !visit.announced)]);
+  runner.commit([parkOpened(runner, park, !visit.announced)]);
 }
 
 /** What is said about a park when no model says it. */

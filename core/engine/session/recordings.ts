@@ -10,7 +10,7 @@ import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import { inBackground } from '#core/workspace/background/background.ts';
 import { ParsedTexts } from '#core/workspace/catalog/parsed-texts.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import type { Run } from './run.ts';
+import type { Runner } from './runner.ts';
 
 const SUFFIX = '.recording.yaml';
 
@@ -59,21 +59,21 @@ function textOf(workspace: Workspace, workflow: string, name: string): string {
 }
 
 const playedOf = service(
-  ({ workspace, session: { workflow, replies } }: Run): { text?: string; file: string; recording?: Recording } =>
+  ({ workspace, session: { workflow, replies } }: Runner): { text?: string; file: string; recording?: Recording } =>
     replies.kind === 'recording'
       ? { text: readBlob(workspace, replies.hash).toString(), file: recordingFile(workflow, replies.name) }
       : { file: '' },
 );
 
 /** The recording that a session plays, as it was when the session began. */
-export function recordingOf(run: Run): Recording | undefined {
-  const played = playedOf(run.root);
+export function recordingOf(runner: Runner): Recording | undefined {
+  const played = playedOf(runner.root);
   if (played.text === undefined) return undefined;
-  return (played.recording ??= parsedOf(run.workspace).get(played.text, played.file));
+  return (played.recording ??= parsedOf(runner.workspace).get(played.text, played.file));
 }
 
 /** Does the parsing that `recordingOf` needs, with the thread kept free. */
-export async function prepareRecording(run: Run): Promise<void> {
-  const { text, file, recording } = playedOf(run.root);
-  if (text !== undefined && !recording) await parsedOf(run.workspace).prepare(text, file);
+export async function prepareRecording(runner: Runner): Promise<void> {
+  const { text, file, recording } = playedOf(runner.root);
+  if (text !== undefined && !recording) await parsedOf(runner.workspace).prepare(text, file);
 }

@@ -14,13 +14,13 @@ import { maskedBytes } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { redactorOf } from '#core/workspace/config/environment.ts';
 import { pendingWrites, placeFile, writeDraft } from './file-drafts.ts';
-import type { Run } from './run.ts';
+import type { Runner } from './runner.ts';
 
 /** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
-export function fileChanged(run: Run, path: string, content: Content | null): EventOf<'file.changed'> {
+export function fileChanged(runner: Runner, path: string, content: Content | null): EventOf<'file.changed'> {
   if (content === null) return { type: 'file.changed', path };
   // Masked here, and not only in the journal, so that the folder holds what the journal would restore.
-  const bytes = maskedBytes(content, redactorOf(run.workspace));
+  const bytes = maskedBytes(content, redactorOf(runner.workspace));
   return written(path, bytes, sha256(bytes));
 }
 
@@ -32,25 +32,25 @@ function written(path: string, content: Uint8Array, hash: string, draft?: string
 
 /** `fileChanged` for each file. A large one is masked, hashed, stored and written first, so that the commit stays short. */
 export async function filesChanged(
-  run: Run,
+  runner: Runner,
   changes: readonly { path: string; content: Content | null }[],
 ): Promise<EventOf<'file.changed'>[]> {
   const events: EventOf<'file.changed'>[] = [];
   for (const { path, content } of changes) {
-    events.push(isLarge(content) ? await largeFileChanged(run, path, content) : fileChanged(run, path, content));
+    events.push(isLarge(content) ? await largeFileChanged(runner, path, content) : fileChanged(runner, path, content));
   }
   return events;
 }
 
-async function largeFileChanged(run: Run, path: string, content: Uint8Array): Promise<EventOf<'file.changed'>> {
-  const bytes = await maskAhead(run.workspace, content);
+async function largeFileChanged(runner: Runner, path: string, content: Uint8Array): Promise<EventOf<'file.changed'>> {
+  const bytes = await maskAhead(runner.workspace, content);
   const hash = await hashAhead(bytes);
-  await storeAhead(run.workspace, hash, () => bytes);
-  return written(path, bytes, hash, await writeDraft(run.workspace, bytes));
+  await storeAhead(runner.workspace, hash, () => bytes);
+  return written(path, bytes, hash, await writeDraft(runner.workspace, bytes));
 }
 
 /** A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. `taken` holds those not yet committed. */
-export function attachmentPath(run: Run, name: string, taken: { has(path: string): boolean }): string {
+export function attachmentPath(runner: Runner, name: string, taken: { has(path: string): boolean }): string {
   const plain = basename(name.replaceAll('\\', '/'))
     .replaceAll(/[\p{C}\p{Default_Ignorable_Code_Point}:*?"<>|]/gu, '_')
     .replace(/[.\s]+$/, '')
@@ -59,7 +59,7 @@ export function attachmentPath(run: Run, name: string, taken: { has(path: string
   const stem = basename(plain, extname(plain)).slice(0, 64).toWellFormed().trim() || 'file';
   for (let copy = 0; ; copy++) {
     const path = `scratchpad/attachments/${stem}${copy > 0 ? `-${copy}` : ''}${extension}`;
-    if (!taken.has(path) && !run.session.files.get(path) && !run.files().find(path)) return path;
+    if (!taken.has(path) && !runner.session.files.get(path) && !runner.files().find(path)) return path;
   }
 }
 
@@ -71,12 +71,12 @@ const WRITE_MS = 10_000;
  * person edited is taken into the journal; any other difference is a write that a crash lost, and is made again.
  * Only an interrupted session can have lost a write that kept the file's size.
  */
-export async function reconcileFiles(run: Run): Promise<EventOf<'file.changed'>[]> {
-  const { status, stoppedAt, filesChangedAt } = run.session;
+export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.changed'>[]> {
+  const { status, stoppedAt, filesChangedAt } = runner.session;
   const interrupted = status === 'running';
-  const files = run.files();
+  const files = runner.files();
   const edits: EventOf<'file.changed'>[] = [];
-  for (const [path, version] of run.session.files) {
+  for (const [path, version] of runner.session.files) {
     if (files.mountOf(path)) continue;
     await pace();
     const found = files.find(path);
@@ -87,42 +87,42 @@ export async function reconcileFiles(run: Run): Promise<EventOf<'file.changed'>[
     if (!interrupted && !edited && stats?.size === version?.bytes) continue;
     const content = found && stats && (await readContent(found.real, stats.size));
     if ((content && (await hashAhead(content))) === version?.hash) continue;
-    if (content && edited) edits.push(...(await filesChanged(run, [{ path, content }])));
-    else if (found?.kind !== 'folder') await restoreFile(run, path, version?.hash);
+    if (content && edited) edits.push(...(await filesChanged(runner, [{ path, content }])));
+    else if (found?.kind !== 'folder') await restoreFile(runner, path, version?.hash);
   }
   return edits;
 }
 
-async function restoreFile(run: Run, path: string, hash?: string): Promise<void> {
-  const { workspace, session } = run;
+async function restoreFile(runner: Runner, path: string, hash?: string): Promise<void> {
+  const { workspace, session } = runner;
   const content = hash ? await loadBlob(workspace, hash) : null;
   const draft = isLarge(content) ? await writeDraft(workspace, content) : undefined;
   workspace.closing.throwIfAborted();
-  // If another input has taken the session on meanwhile, the files are its to write, and this run will commit nothing.
-  if (lastSeq(workspace, session.id) === session.seq) placeFile(run.files(), { path, content }, draft);
+  // If another input has taken the session on meanwhile, the files are its to write, and this runner will commit nothing.
+  if (lastSeq(workspace, session.id) === session.seq) placeFile(runner.files(), { path, content }, draft);
 }
 
-/** `reconcileFiles` as a step of its own, for a run that holds the lease. */
-export async function recoverFiles(run: Run): Promise<void> {
-  const edits = await reconcileFiles(run);
-  if (edits.length > 0) run.commit(edits);
+/** `reconcileFiles` as a step of its own, for a runner that holds the lease. */
+export async function recoverFiles(runner: Runner): Promise<void> {
+  const edits = await reconcileFiles(runner);
+  if (edits.length > 0) runner.commit(edits);
 }
 
-/** Evidence as it is now, with its contents staged for the run's next commit. A file too large to keep is only hashed. */
-export async function readEvidence(run: Run, paths: readonly string[]): Promise<Evidence[]> {
+/** Evidence as it is now, with its contents staged for the runner's next commit. A file too large to keep is only hashed. */
+export async function readEvidence(runner: Runner, paths: readonly string[]): Promise<Evidence[]> {
   const read: Evidence[] = [];
-  for (const path of paths) read.push({ path, ...(await versionOf(run, normalisePath(path) ?? '')) });
+  for (const path of paths) read.push({ path, ...(await versionOf(runner, normalisePath(path) ?? '')) });
   return read;
 }
 
-async function versionOf(run: Run, path: string): Promise<Omit<Evidence, 'path'> | undefined> {
-  const found = run.files().find(path);
+async function versionOf(runner: Runner, path: string): Promise<Omit<Evidence, 'path'> | undefined> {
+  const found = runner.files().find(path);
   // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
-  if (found?.kind !== 'file' || !found.stats) return run.session.files.get(path);
+  if (found?.kind !== 'file' || !found.stats) return runner.session.files.get(path);
   const bytes = found.stats.size;
-  if (bytes > MAX_FILE_BYTES) return { hash: await hashFile(found.real, run.signal), bytes };
+  if (bytes > MAX_FILE_BYTES) return { hash: await hashFile(found.real, runner.signal), bytes };
   const content = await readContent(found.real, bytes);
-  return { hash: run.blobs.add(content, await hashAhead(content)), bytes: content.length };
+  return { hash: runner.blobs.add(content, await hashAhead(content)), bytes: content.length };
 }
 
 async function hashFile(real: string, signal: AbortSignal): Promise<string> {
@@ -131,8 +131,8 @@ async function hashFile(real: string, signal: AbortSignal): Promise<string> {
   return hash.digest('hex');
 }
 
-/** Spares the run's next commit the storing of the large files that are staged for it. */
-export async function storeStagedAhead({ workspace, blobs }: Run): Promise<void> {
+/** Spares the runner's next commit the storing of the large files that are staged for it. */
+export async function storeStagedAhead({ workspace, blobs }: Runner): Promise<void> {
   for (const [hash, content] of blobs) {
     if (isLarge(content)) await storeAhead(workspace, hash, () => maskAhead(workspace, content));
   }

@@ -18,9 +18,9 @@ import { clockOf, parkedPrompt, statePrompt } from '../prompt/state.ts';
 import { systemPrompt } from '../prompt/system.ts';
 import { checkpoint } from '../session/breakpoints.ts';
 import { blocked } from '../session/call.ts';
-import { stopsRun } from '../session/faults.ts';
+import { stopsRunner } from '../session/faults.ts';
 import { noticeOf, Suspension } from '../session/parking.ts';
-import type { Run } from '../session/run.ts';
+import type { Runner } from '../session/runner.ts';
 
 const DEFAULT_MAX_TURNS = 50;
 
@@ -39,47 +39,49 @@ const CUT_OFF: SessionEvent[] = [
 type Prompt = Omit<ModelRequest, 'messages'>;
 
 /** Asks the agent for its next reply, or fails the state when its budget is spent. */
-export async function callAgent(run: Run): Promise<void> {
-  const { session, state, workflow } = run;
+export async function callAgent(runner: Runner): Promise<void> {
+  const { session, state, workflow } = runner;
   const { visit } = session;
   const { maxTurns, timeoutMs } = state.budget;
   // The default is there to stop a spin, so it starts afresh when the session wakes. Contract 3 caps the turn instead.
   const limit = maxTurns ?? (workflow.contract === 3 ? Infinity : DEFAULT_MAX_TURNS);
-  if ((maxTurns ? visit.modelCalls : visit.modelCallsAwake) >= limit) {
-    return run.commit(failure(run, `state '${state.slug}' has used its budget of ${limit} model calls (maxTurns)`));
+  if ((maxTurns ? visit.modelCalls : visit.modelCallsSinceInput) >= limit) {
+    return runner.commit(
+      failure(runner, `state '${state.slug}' has used its budget of ${limit} model calls (maxTurns)`),
+    );
   }
 
   // After an answer given while parked. A provider would take that answer for the start of its reply, or refuse it.
   if (session.messages.at(-1)?.role === 'assistant') {
-    return run.commit([{ type: 'note.added', kind: 'event', text: '[event] The session goes on.' }]);
+    return runner.commit([{ type: 'note.added', kind: 'event', text: '[event] The session goes on.' }]);
   }
 
-  const { prompt, chars } = await promptOf(run);
+  const { prompt, chars } = await promptOf(runner);
   const model = state.model ?? workflow.settings.model;
-  if (run.root.session.replies.kind === 'provider') {
-    const { contextTokens } = await providerModel(run, model);
-    if (isNearlyFull(run, chars, contextTokens)) await summarise(run, model);
+  if (runner.root.session.replies.kind === 'provider') {
+    const { contextTokens } = await providerModel(runner, model);
+    if (isNearlyFull(runner, chars, contextTokens)) await summarise(runner, model);
   }
   const key = `${visit.seq}.${visit.modelCalls}/reply`;
-  const request = recorded(run, prompt);
-  checkpoint(run, key, { at: 'model' });
+  const request = recorded(runner, prompt);
+  checkpoint(runner, key, { at: 'model' });
 
   const signal = deadlineOf(state);
   try {
-    const reply = await ask(run, { purpose: 'agent', key, model, request, signal });
-    run.commit(reply.truncated && !reply.message.toolCalls?.length ? [reply, ...CUT_OFF] : [reply]);
+    const reply = await ask(runner, { purpose: 'agent', key, model, request, signal });
+    runner.commit(reply.truncated && !reply.message.toolCalls?.length ? [reply, ...CUT_OFF] : [reply]);
   } catch (error) {
-    if (stopsRun(run, error) || error instanceof Suspension) throw error;
+    if (stopsRunner(runner, error) || error instanceof Suspension) throw error;
     if (signal?.aborted)
-      return run.commit(
-        failure(run, `state '${state.slug}' ran past its budget of ${timeoutMs} ms for a model call (timeoutMs)`),
+      return runner.commit(
+        failure(runner, `state '${state.slug}' ran past its budget of ${timeoutMs} ms for a model call (timeoutMs)`),
       );
-    if (codeOf(error) !== 'context-overflow' || !(await summarise(run, model))) throw error;
+    if (codeOf(error) !== 'context-overflow' || !(await summarise(runner, model))) throw error;
   }
 }
 
 /** Runs the calls of the agent's reply in order, with the moves last. Neighbouring sub-workflows run side by side. */
-export async function runBatch(run: Run, { seq, calls, results }: Batch): Promise<void> {
+export async function runBatch(runner: Runner, { seq, calls, results }: Batch): Promise<void> {
   const open = [...calls.entries()].filter(([index]) => !results[index]);
   const ordered = open.toSorted(
     ([, a], [, b]) => Number(MOVING_TOOLS.includes(a.name)) - Number(MOVING_TOOLS.includes(b.name)),
@@ -87,7 +89,7 @@ export async function runBatch(run: Run, { seq, calls, results }: Batch): Promis
   const together: Promise<PromiseSettledResult<unknown>[]>[] = [];
   for (const [position, [index, { name: tool, args, malformedArgs }]] of ordered.entries()) {
     await pace();
-    const call = run.engine.call(run, { key: callKey(seq, index), caller: 'agent', tool, args, malformedArgs });
+    const call = runner.engine.call(runner, { key: callKey(seq, index), caller: 'agent', tool, args, malformedArgs });
     together.push(Promise.allSettled([call]));
     if ([tool, ordered[position + 1]?.[1].name ?? ''].every((name) => delegationTarget(name) !== undefined)) continue;
     // Siblings finish before one of them parks the session.
@@ -97,28 +99,28 @@ export async function runBatch(run: Run, { seq, calls, results }: Batch): Promis
 }
 
 /** Tells the person about a park, or answers what they have asked, without moving. The park is committed already. */
-export async function replyWhileParked(run: Run, park: Park): Promise<void> {
+export async function replyWhileParked(runner: Runner, park: Park): Promise<void> {
   const notice: SessionEvent = { type: 'message.added', role: 'assistant', text: noticeOf(park) };
-  const { session, workflow } = run;
-  if (!hasModelState(workflow) || session.replies.kind === 'person') return run.commit([notice]);
+  const { session, workflow } = runner;
+  if (!hasModelState(workflow) || session.replies.kind === 'person') return runner.commit([notice]);
 
-  const events = await parkedReply(run, park).catch((error: unknown): SessionEvent[] => {
-    if (stopsRun(run, error)) throw error;
+  const events = await parkedReply(runner, park).catch((error: unknown): SessionEvent[] => {
+    if (stopsRunner(runner, error)) throw error;
     return [];
   });
   const hasText = events.some((event) => event.type === 'model.replied' && event.message.text.trim());
-  run.commit(hasText ? events : [...events, notice]);
+  runner.commit(hasText ? events : [...events, notice]);
 }
 
 /** The reply-only call, and the refusal of each call in it. */
-async function parkedReply(run: Run, park: Park): Promise<SessionEvent[]> {
-  const { session, state, workflow } = run;
+async function parkedReply(runner: Runner, park: Park): Promise<SessionEvent[]> {
+  const { session, state, workflow } = runner;
   const model = state.model ?? workflow.settings.model;
-  if (session.replies.kind === 'provider') await providerModel(run, model);
+  if (session.replies.kind === 'provider') await providerModel(runner, model);
   // The tools are listed though none may run: some providers refuse earlier calls without their definitions.
-  const request = recorded(run, { ...(await promptOf(run)).prompt, volatile: parkedPrompt(park, nowOf(run)) });
+  const request = recorded(runner, { ...(await promptOf(runner)).prompt, volatile: parkedPrompt(park, nowOf(runner)) });
   const signal = deadlineOf(state);
-  const reply = await ask(run, { purpose: 'parked', key: `${session.seq}/parked`, model, request, signal });
+  const reply = await ask(runner, { purpose: 'parked', key: `${session.seq}/parked`, model, request, signal });
   const refusals = (reply.message.toolCalls ?? []).map(({ name: tool, args }, index): SessionEvent => {
     const { status, text, refusal } = blocked(replyOnly(tool));
     const key = callKey(session.seq + 1, index);
@@ -127,28 +129,28 @@ async function parkedReply(run: Run, park: Park): Promise<SessionEvent[]> {
   return [reply, ...refusals];
 }
 
-function nowOf(run: Run): number {
-  const clock = run.root.session.rehearsal?.clock;
+function nowOf(runner: Runner): number {
+  const clock = runner.root.session.rehearsal?.clock;
   return clock === undefined ? Date.now() : Date.parse(clock);
 }
 
-const promptsOf = service((_run: Run): { last?: { inputs: unknown[]; prompt: Prompt; chars: number } } => ({}));
+const promptsOf = service((_runner: Runner): { last?: { inputs: unknown[]; prompt: Prompt; chars: number } } => ({}));
 
 /** The prompt for the current state: the same objects for as long as all that it is made from stays the same. */
-async function promptOf(run: Run): Promise<{ prompt: Prompt; chars: number }> {
-  const policy = await run.refresh();
-  const { session, state, variables, workflow } = run;
-  const nowMs = nowOf(run);
+async function promptOf(runner: Runner): Promise<{ prompt: Prompt; chars: number }> {
+  const policy = await runner.refresh();
+  const { session, state, variables, workflow } = runner;
+  const nowMs = nowOf(runner);
   const inputs = [session.visit, policy.catalog, policy.latest, clockOf(nowMs), ...session.variables.values()];
   inputs.push(...(policy.callers ?? []).map((caller) => caller.workflow));
-  const cache = promptsOf(run);
+  const cache = promptsOf(runner);
   if (cache.last?.inputs.length === inputs.length && cache.last.inputs.every((input, at) => input === inputs[at]))
     return cache.last;
 
-  const tools = await toolDefinitions(run, policy, { state: state.slug, caller: 'agent' });
+  const tools = await toolDefinitions(runner, policy, { state: state.slug, caller: 'agent' });
   const hasMoved = session.trail.at(-1)?.kind !== 'trigger';
   const prompt: Prompt = {
-    system: systemPrompt(run.sources, policy.catalog.mounts, run.parent !== undefined),
+    system: systemPrompt(runner.sources, policy.catalog.mounts, runner.parent !== undefined),
     volatile: statePrompt({
       policy,
       state: state.slug,
@@ -167,12 +169,12 @@ async function promptOf(run: Run): Promise<{ prompt: Prompt; chars: number }> {
 }
 
 /** The request, after committing its prompt if that is new, so that the journal can always rebuild it. */
-function recorded(run: Run, prompt: Prompt): ModelRequest {
-  const request = { ...prompt, messages: requestMessages(run.session) };
-  const record = recordPrompt(run, request);
-  const last = run.session.prompt;
+function recorded(runner: Runner, prompt: Prompt): ModelRequest {
+  const request = { ...prompt, messages: requestMessages(runner.session) };
+  const record = recordPrompt(runner, request);
+  const last = runner.session.prompt;
   if (record.system !== last?.system || record.volatile !== last.volatile || record.tools !== last.tools) {
-    run.commit([{ type: 'prompt.changed', prompt: record }]);
+    runner.commit([{ type: 'prompt.changed', prompt: record }]);
   }
   return request;
 }

@@ -1,17 +1,17 @@
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { pace } from '#core/platform/pace.ts';
-import { attendParkedChildren } from '../calls/delegation.ts';
+import { continueParkedChildren } from '../calls/delegation.ts';
 import { failure, finishTurn } from '../calls/endings.ts';
 import { callTool } from '../calls/gate.ts';
 import { runHooks } from '../calls/hooks.ts';
 import { releaseScriptScopes } from '../calls/sandbox.ts';
 import { checkpoint } from '../session/breakpoints.ts';
-import { stopsRun, TURN_ENDING_CODES } from '../session/faults.ts';
+import { stopsRunner, TURN_ENDING_CODES } from '../session/faults.ts';
 import { parkOf, parkOpened, requestDecision, Suspension } from '../session/parking.ts';
-import type { Engine, Run } from '../session/run.ts';
+import type { Engine, Runner } from '../session/runner.ts';
 import { callAgent, replyWhileParked, runBatch } from './agent.ts';
-import { runAutomated } from './automated.ts';
+import { runCodeOrGrader } from './code-or-grader.ts';
 
 /** Contract 3's cap on the steps between one input and the next. */
 const MAX_STEPS = 400;
@@ -24,77 +24,77 @@ export const engine: Engine = { drive, call: callTool };
  * Takes a session forward until it parks or finishes. Each step is chosen from the journal's fold alone, so resuming
  * after a crash is nothing but calling this again. Throws only when nothing more may be committed.
  */
-async function drive(run: Run): Promise<void> {
-  const { session } = run;
+async function drive(runner: Runner): Promise<void> {
+  const { session } = runner;
   try {
     while (session.status === 'running') {
       // Recorded replies and session files never wait for anything, and would keep the thread to themselves.
       await pace();
-      await step(run).catch((error: unknown) => settle(run, error));
+      await step(runner).catch((error: unknown) => settle(runner, error));
     }
   } finally {
-    releaseScriptScopes(run);
+    releaseScriptScopes(runner);
   }
   // The park stands, even if the message about it is overtaken or cannot be committed.
-  if (session.park && session.owesReply) await replyWhileParked(run, session.park).catch(() => {});
+  if (session.park && session.owesReply) await replyWhileParked(runner, session.park).catch(() => {});
 }
 
-async function step(run: Run): Promise<void> {
-  run.signal.throwIfAborted();
-  const { session, state } = run;
+async function step(runner: Runner): Promise<void> {
+  runner.signal.throwIfAborted();
+  const { session, state } = runner;
   const { visit, batch, waitRequest, finalReply } = session;
-  if (batch) return runBatch(run, batch);
-  if (session.children.values().some(({ status }) => status === 'parked')) return attendParkedChildren(run);
+  if (batch) return runBatch(runner, batch);
+  if (session.children.values().some(({ status }) => status === 'parked')) return continueParkedChildren(runner);
 
-  const spin = spinOf(run);
-  if (spin) return run.commit([{ type: 'turn.ended', status: 'failed', code: 'recursion-limit', reason: spin }]);
-  if (visit.modelCalls === 0) checkpoint(run, String(visit.seq), { at: 'state' });
-  if (!visit.gatePassed && state.before.length > 0) return passGate(run);
-  if (waitRequest) return parkForInput(run, waitRequest);
+  const spin = spinOf(runner);
+  if (spin) return runner.commit([{ type: 'turn.ended', status: 'failed', code: 'recursion-limit', reason: spin }]);
+  if (visit.modelCalls === 0) checkpoint(runner, String(visit.seq), { at: 'state' });
+  if (!visit.gatePassed && state.before.length > 0) return passGate(runner);
+  if (waitRequest) return parkForInput(runner, waitRequest);
 
   switch (state.kind) {
     case 'human':
-      if (state.transitions.length > 0) return requestDecision(run, state);
-      return run.commit(failure(run, `human state '${state.slug}' has no transition for a person to choose`));
+      if (state.transitions.length > 0) return requestDecision(runner, state);
+      return runner.commit(failure(runner, `human state '${state.slug}' has no transition for a person to choose`));
     case 'code':
     case 'grader':
-      return runAutomated(run, state);
+      return runCodeOrGrader(runner, state);
     case 'agent':
-      return finalReply === undefined ? callAgent(run) : finishTurn(run, finalReply);
+      return finalReply === undefined ? callAgent(runner) : finishTurn(runner, finalReply);
   }
 }
 
-function spinOf({ session, workflow, state }: Run): string | undefined {
+function spinOf({ session, workflow, state }: Runner): string | undefined {
   if (state.kind === 'human' || session.finalReply !== undefined || session.waitRequest) return undefined;
   if (workflow.contract === 3) {
-    return session.stepsAwake >= MAX_STEPS
+    return session.stepsSinceInput >= MAX_STEPS
       ? `The turn reached its limit of ${MAX_STEPS} steps, in state '${state.slug}'.`
       : undefined;
   }
-  const entries = session.entriesAwake.get(state.slug) ?? 0;
+  const entries = session.entriesSinceInput.get(state.slug) ?? 0;
   return entries > MAX_ENTRIES
     ? `State '${state.slug}' was entered more than ${MAX_ENTRIES} times with no input from outside.`
     : undefined;
 }
 
 /** The `before` hooks of a state that was entered by any way but an advance, which runs them itself. */
-async function passGate(run: Run): Promise<void> {
-  const { state, session } = run;
-  const objection = await runHooks(run, String(session.visit.seq), state, 'before');
-  if (!objection) return run.commit([{ type: 'gate.passed' }]);
+async function passGate(runner: Runner): Promise<void> {
+  const { state, session } = runner;
+  const objection = await runHooks(runner, String(session.visit.seq), state, 'before');
+  if (!objection) return runner.commit([{ type: 'gate.passed' }]);
   const { reason } = objection.refusal;
   const text = `Request rejected before the '${state.slug}' state could run: ${reason}`;
-  run.commit([{ type: 'message.added', role: 'assistant', text }, ...failure(run, reason)]);
+  runner.commit([{ type: 'message.added', role: 'assistant', text }, ...failure(runner, reason)]);
 }
 
-function parkForInput(run: Run, { reason, resumeAt }: EventOf<'wait.requested'>): void {
-  run.commit([parkOpened(run, parkOf(run, { kind: 'input', reason, resumeAt }), !run.session.hasSpoken)]);
+function parkForInput(runner: Runner, { reason, resumeAt }: EventOf<'wait.requested'>): void {
+  runner.commit([parkOpened(runner, parkOf(runner, { kind: 'input', reason, resumeAt }), !runner.session.hasSpoken)]);
 }
 
 /** Commits what a step's throw means: a park, or the end of the turn. */
-function settle(run: Run, error: unknown): void {
-  if (stopsRun(run, error)) throw error;
-  if (error instanceof Suspension) return run.commit([parkOpened(run, error.park, false)]);
+function settle(runner: Runner, error: unknown): void {
+  if (stopsRunner(runner, error)) throw error;
+  if (error instanceof Suspension) return runner.commit([parkOpened(runner, error.park, false)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
-  run.commit([{ type: 'turn.ended', status: 'failed', code, reason: messageOf(error) }]);
+  runner.commit([{ type: 'turn.ended', status: 'failed', code, reason: messageOf(error) }]);
 }

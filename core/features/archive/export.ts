@@ -33,7 +33,7 @@ function textOf(workspace: Workspace, id: string, secrets: ReadonlySet<string>):
   const rehashed = new Map<string, string>();
   let bytes = 0;
   /** Takes in the content that a text names, and gives the text with the hash of each as it is once masked. */
-  const carry = (text: string): string => text.replaceAll(HASHES, (hash) => (held.has(hash) ? take(hash) : hash));
+  const withContent = (text: string): string => text.replaceAll(HASHES, (hash) => (held.has(hash) ? take(hash) : hash));
   function take(hash: string): string {
     const known = rehashed.get(hash);
     if (known) return known;
@@ -42,7 +42,7 @@ function textOf(workspace: Workspace, id: string, secrets: ReadonlySet<string>):
     // Latin-1 keeps all the other bytes of a file that is not text.
     const encoding = isUtf8(stored) ? 'utf8' : 'latin1';
     const masked = redact(stored.toString(encoding));
-    const text = manifests.has(hash) ? carry(masked) : masked;
+    const text = manifests.has(hash) ? withContent(masked) : masked;
     const content = Buffer.from(text, encoding);
     const fresh = sha256(content);
     contents[fresh] = encoding === 'utf8' ? { text } : { base64: content.toString('base64') };
@@ -50,7 +50,7 @@ function textOf(workspace: Workspace, id: string, secrets: ReadonlySet<string>):
     return fresh;
   }
 
-  const carried: SessionFile['sessions'] = JSON.parse(carry(redact(JSON.stringify(sessions))));
+  const carried: SessionFile['sessions'] = JSON.parse(withContent(redact(JSON.stringify(sessions))));
   const file = JSON.stringify({ format: FORMAT, version: VERSION, sessions: carried, contents } satisfies SessionFile);
   checkSize(id, Buffer.byteLength(file));
   return file;

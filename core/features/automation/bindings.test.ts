@@ -5,7 +5,7 @@ import { callerOf } from '#core/api/dispatcher.ts';
 import { tempFolder, tempWorkspace } from '#core/testing/folders.ts';
 import { hostCore } from '../hosting/hosting.ts';
 import { trustOf } from '../trust/trust.ts';
-import { automatedFolder, WORKFLOW } from './testing/automated.ts';
+import { folderWithAutomation, WORKFLOW } from './testing/folder.ts';
 
 const TOML = "# Ours\r\n[schedules.daily]\r\nworkflow = 'job' # the one\r\ncron = '0 9 * * *'\r\n";
 const daily = { workflow: 'job', trigger: 'manual', cron: '0 9 * * *' };
@@ -54,7 +54,7 @@ it('keeps the trust of a folder when the app itself adds a binding', async () =>
 });
 
 it('leaves nothing in a folder that has no bindings', async () => {
-  const { start, root } = await automatedFolder('');
+  const { start, root } = await folderWithAutomation('');
   expect(await (await start()).call('automation.status', {})).toMatchObject({ bindings: [], problems: [] });
   expect(existsSync(join(root, 'sessions'))).toBe(false);
 });

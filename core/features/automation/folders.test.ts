@@ -5,7 +5,7 @@ import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { tempWorkspace, writeFiles } from '#core/testing/folders.ts';
 import { recentFirings } from './firings.ts';
 import { WatchedFolder } from './folders.ts';
-import { automatedFolder, setClock } from './testing/automated.ts';
+import { folderWithAutomation, setClock } from './testing/folder.ts';
 
 /** A watch that a test scans by hand. `settle` scans until new files have been still for long enough. */
 async function watching(files, watch = {}) {
@@ -27,7 +27,7 @@ async function watching(files, watch = {}) {
 
 it('gives a file that arrived while nothing ran to one session, late', async () => {
   const toml = '[watches.inbox]\nworkflow = "job"\npath = "in box"\nvariable = "invoice"\n';
-  const { start, root } = await automatedFolder(toml, { files: { 'in box/.keep': '' } });
+  const { start, root } = await folderWithAutomation(toml, { files: { 'in box/.keep': '' } });
   await (await start()).core.close();
   setClock(Date.now() + 60_000);
   writeFiles(root, { 'in box/счёт 1.csv': 'total,12' });

@@ -3,7 +3,7 @@ import { findSummary, readEntries } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { summaryOf } from '#core/domain/session/outcome.ts';
-import type { Accepted } from '#core/engine/inputs/sessions.ts';
+import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 import { redactorOf } from '#core/workspace/config/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { FiringKind, FiringRequest } from './firings.ts';
@@ -43,15 +43,18 @@ export function hasArrived(workspace: Workspace, { id, session, request, seq }: 
 }
 
 /** Throws `wait-ended` for a timer whose session has moved on. The runtime is loaded by the first firing. */
-export async function enter(workspace: Workspace, { id, kind, session, request, content }: Claimed): Promise<Accepted> {
+export async function enter(
+  workspace: Workspace,
+  { id, kind, session, request, content }: Claimed,
+): Promise<AcceptedInput> {
   if (kind === 'timer') {
     const [{ sessionsOf }, { planDelivery }] = await Promise.all([
       import('#core/engine/inputs/sessions.ts'),
       import('#core/engine/inputs/answers.ts'),
     ]);
-    return sessionsOf(workspace).enter(session, (run) => {
-      if (timerOf(summaryOf(run.session))?.id !== id) throw new SignalboxError('wait-ended', 'That wait has ended.');
-      return planDelivery(run, { trigger: 'timer' });
+    return sessionsOf(workspace).enter(session, (runner) => {
+      if (timerOf(summaryOf(runner.session))?.id !== id) throw new SignalboxError('wait-ended', 'That wait has ended.');
+      return planDelivery(runner, { trigger: 'timer' });
     });
   }
   const { send } = await import('#core/engine/inputs/send.ts');

@@ -1,6 +1,6 @@
 import { findSummary } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import type { Accepted } from '#core/engine/inputs/sessions.ts';
+import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -102,7 +102,7 @@ export class Launcher {
     }
   }
 
-  async #start(firing: Claimed, isBound: boolean): Promise<Accepted | undefined> {
+  async #start(firing: Claimed, isBound: boolean): Promise<AcceptedInput | undefined> {
     const workspace = this.#workspace;
     try {
       // A process may have died between the journal's commit and the store's.

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { writeFiles } from '#core/testing/folders.ts';
 import { fireDueSchedules } from './schedules.ts';
 import { storeOf } from './store.ts';
-import { automatedFolder, setClock, WORKFLOW } from './testing/automated.ts';
+import { folderWithAutomation, setClock, WORKFLOW } from './testing/folder.ts';
 
 const daily = (cron = '0 9 * * *') =>
   `[schedules.daily]\nworkflow = "job"\ncron = "${cron}"\ntimezone = "Europe/Paris"\nmessage = "Report."\nvariables = { region = "north" }\n`;
@@ -10,7 +10,7 @@ const daily = (cron = '0 9 * * *') =>
 describe('a schedule', () => {
   it('fires at its time in its zone, once, though two processes run it', async () => {
     setClock('2027-01-04T07:59:59Z');
-    const { start, mock } = await automatedFolder(daily());
+    const { start, mock } = await folderWithAutomation(daily());
     const [one, two] = [await start(), await start()];
     expect(await one.binding()).toMatchObject({ nextAt: Date.parse('2027-01-04T08:00Z'), firings: [] });
 
@@ -23,7 +23,7 @@ describe('a schedule', () => {
 
   it.each(['a restart', 'sleep'])('fires once, late, for all that it missed during %s', async (gap) => {
     setClock('2027-01-04T07:00Z');
-    const { start } = await automatedFolder(daily());
+    const { start } = await folderWithAutomation(daily());
     let app = await start();
     if (gap === 'a restart') await app.core.close();
     setClock('2027-01-09T12:00Z');
@@ -35,7 +35,7 @@ describe('a schedule', () => {
 
   it('neither repeats nor stalls when the clock is set back', async () => {
     setClock('2027-01-04T07:00Z');
-    const app = await (await automatedFolder(daily())).start();
+    const app = await (await folderWithAutomation(daily())).start();
     for (const time of ['2027-01-04T08:00Z', '2027-01-04T07:30Z', '2027-01-04T08:00Z']) {
       setClock(time);
       await app.settled('completed');
@@ -53,7 +53,7 @@ describe('a schedule', () => {
     ['comes twice', '2027-10-31'],
   ])('fires once on the night when its time %s', async (_, day) => {
     const midnight = Date.parse(`${day}T00:00Z`) - 3_600_000;
-    const { workspace } = await (await automatedFolder('')).start({ trusts: () => false });
+    const { workspace } = await (await folderWithAutomation('')).start({ trusts: () => false });
     const schedules = { nightly: { workflow: 'job', trigger: 'manual', cron: '30 2 * * *', timezone: 'Europe/Paris' } };
     let fired = 0;
     for (let minutes = 0; minutes < 300; minutes += 10) {
@@ -68,7 +68,7 @@ describe('a schedule', () => {
   it('does nothing until the folder is trusted, and starts from now when it is changed', async () => {
     setClock('2027-01-04T07:00Z');
     let trusted = false;
-    const { start, root } = await automatedFolder(daily());
+    const { start, root } = await folderWithAutomation(daily());
     const app = await start({ trusts: () => trusted });
     setClock('2027-01-04T09:00Z');
     await app.look();
@@ -84,7 +84,9 @@ describe('a schedule', () => {
 
   it('keeps its firing while the workflow has errors, and says so once', async () => {
     setClock('2027-01-04T07:00Z');
-    const { start, root } = await automatedFolder(daily(), { files: { 'workflows/job/workflow.yaml': 'states: [' } });
+    const { start, root } = await folderWithAutomation(daily(), {
+      files: { 'workflows/job/workflow.yaml': 'states: [' },
+    });
     const app = await start();
     const alerts = [];
     app.core.events.subscribe((event) => event.type === 'attention' && alerts.push(event.title));
@@ -109,7 +111,7 @@ describe('a timer', () => {
 
   it('wakes its session once after a restart, and is recorded as late', async () => {
     setClock('2027-01-04T07:00Z');
-    const { start, mock } = await automatedFolder('', { script: [waitFor('2h'), 'Awake.'] });
+    const { start, mock } = await folderWithAutomation('', { script: [waitFor('2h'), 'Awake.'] });
     const first = await start();
     await first.call('sessions.send', { workflow: 'job', message: 'Go', wait: true });
     expect((await first.call('automation.status', {})).timers).toMatchObject([
@@ -128,7 +130,7 @@ describe('a timer', () => {
 
   it('ends with its wait, and does not wake the next one', async () => {
     setClock('2027-01-04T07:00Z');
-    const app = await (await automatedFolder('', { script: [waitFor('1h'), waitFor('3d')] })).start();
+    const app = await (await folderWithAutomation('', { script: [waitFor('1h'), waitFor('3d')] })).start();
     await app.call('sessions.send', { workflow: 'job', session: 's', message: 'Go', wait: true });
     await app.look();
     await app.call('sessions.deliver', { session: 's', trigger: 'early', wait: true });

@@ -5,12 +5,12 @@ import { expect, it } from 'vitest';
 import { loadSession } from '#core/adapters/journal/read.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { storeOf } from './store.ts';
-import { automatedFolder } from './testing/automated.ts';
+import { folderWithAutomation } from './testing/folder.ts';
 
 const TOKEN = 'token-0123456789abcdef';
 const HOOK = '[webhooks."new order"]\nworkflow = "job"\nmax_bytes = 500\n';
 const hooked = (more = '', options = {}) =>
-  automatedFolder(`${HOOK}token_env = "HOOK"\n${more}`, { env: { HOOK: TOKEN }, ...options });
+  folderWithAutomation(`${HOOK}token_env = "HOOK"\n${more}`, { env: { HOOK: TOKEN }, ...options });
 
 async function post(url, body, headers = {}, method = 'POST') {
   const sent = request(url, { method, agent: false, headers: { authorization: `Bearer ${TOKEN}`, ...headers } });
@@ -61,7 +61,7 @@ it('refuses what is not a proper request, and starts nothing', async () => {
 });
 
 it('accepts no token until one is made, and then only the latest', async () => {
-  const app = await (await automatedFolder(HOOK)).start();
+  const app = await (await folderWithAutomation(HOOK)).start();
   const { url, problem } = await app.binding();
   expect(problem).toContain('no token');
   const statusWith = async (token) => (await post(url, {}, { authorization: `Bearer ${token}` })).status;

@@ -3,7 +3,7 @@ import { matches, regexOf } from '#core/domain/basics/matchers.ts';
 import { outcomeOf } from '#core/domain/session/outcome.ts';
 import type { Session, TrailStep } from '#core/domain/session/session.ts';
 import { readPath } from '#core/domain/workflow/variables.ts';
-import type { Assertion, Step, ValueOf } from './format.ts';
+import type { Assertion, CaseStep, ValueOf } from './format.ts';
 import { agentCalls, type Trace, type TracedCall } from './trace.ts';
 
 /** One thing that an assertion checked. */
@@ -144,7 +144,7 @@ const ASSERTIONS: { [K in Kind]: (value: ValueOf<K>, trace: Trace) => Check | Ch
   },
 };
 
-export function evaluate<K extends Kind>({ kind, value }: Step<K>, trace: Trace): Check[] {
+export function evaluate<K extends Kind>({ kind, value }: CaseStep<K>, trace: Trace): Check[] {
   return [ASSERTIONS[kind](value, trace)].flat();
 }
 

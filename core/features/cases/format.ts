@@ -91,11 +91,11 @@ const STEPS = {
 
 export type StepKind = keyof typeof STEPS;
 export type ValueOf<Kind extends StepKind> = z.output<(typeof STEPS)[Kind]>;
-export type Step<Kind extends StepKind = StepKind> = { [K in Kind]: { kind: K; value: ValueOf<K> } }[Kind];
-export type Action = Step<'send' | 'decide' | 'deliver'>;
-export type Assertion = Exclude<Step, Action>;
+export type CaseStep<Kind extends StepKind = StepKind> = { [K in Kind]: { kind: K; value: ValueOf<K> } }[Kind];
+export type Action = CaseStep<'send' | 'decide' | 'deliver'>;
+export type Assertion = Exclude<CaseStep, Action>;
 
-export function isAction(step: Step): step is Action {
+export function isAction(step: CaseStep): step is Action {
   return ACTIONS.includes(step.kind);
 }
 
@@ -134,14 +134,14 @@ const caseSchema = z.strictObject({
 
 /** A case as it is written. */
 export type CaseDocument = z.output<typeof caseSchema>;
-export type Case = Omit<CaseDocument, 'steps'> & { steps: Step[] };
+export type Case = Omit<CaseDocument, 'steps'> & { steps: CaseStep[] };
 
 export function parseCase(source: YamlSource): { case?: Case; diagnostics: Diagnostic[] } {
   const { value: document, diagnostics } = checkShape(source, caseSchema);
   if (!document) return { diagnostics };
   const steps = document.steps
     .flatMap((written) => Object.entries(written))
-    .map(([key, value]) => ({ kind: key === 'judge' ? 'grade' : key, value }) as Step);
+    .map(([key, value]) => ({ kind: key === 'judge' ? 'grade' : key, value }) as CaseStep);
   const [first] = steps;
   if (first && !isAction(first)) {
     const message = `"${first.kind}" has no action above it. Begin with ${listOf(ACTIONS, 'or')}.`;

@@ -6,7 +6,7 @@ import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { planDecision, planDelivery } from '#core/engine/inputs/answers.ts';
 import { cancel } from '#core/engine/inputs/lifecycle.ts';
 import { send, type Sending } from '#core/engine/inputs/send.ts';
-import { type Accepted, sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { type AcceptedInput, sessionsOf } from '#core/engine/inputs/sessions.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Check, evaluate, STRUCTURAL } from './assertions.ts';
 import { NO_JUDGE } from './check.ts';
@@ -48,7 +48,7 @@ export async function rehearse(workspace: Workspace, staging: Staging): Promise<
   const done: Performance = { records: [], grades: [] };
   let leftover: string | undefined;
 
-  function start({ kind, value }: Action): Promise<Accepted> {
+  function start({ kind, value }: Action): Promise<AcceptedInput> {
     if (kind === 'send') {
       const { trigger, variables } = subject;
       const firing = { trigger: trigger?.id ?? 'manual', variables, message: value };
@@ -56,8 +56,8 @@ export async function rehearse(workspace: Workspace, staging: Staging): Promise<
       return send(workspace, { workflow: workflow.slug, session, origin: 'case', ...firing, ...opening });
     }
     if (!done.trace) throw new SignalboxError('no-session', 'There is no session yet. Begin with "send".');
-    return sessionsOf(workspace).enter(session, (run) =>
-      kind === 'decide' ? planDecision(run, { ...value, by: 'case' }) : planDelivery(run, value),
+    return sessionsOf(workspace).enter(session, (runner) =>
+      kind === 'decide' ? planDecision(runner, { ...value, by: 'case' }) : planDelivery(runner, value),
     );
   }
 
@@ -138,7 +138,11 @@ function recordOf({ kind, value }: Assertion, step: number): CaseRecord {
 }
 
 /** Waits for the session to park or finish. An abort cancels its turn. */
-async function settled(workspace: Workspace, { sessionId, outcome }: Accepted, signal: AbortSignal): Promise<void> {
+async function settled(
+  workspace: Workspace,
+  { sessionId, outcome }: AcceptedInput,
+  signal: AbortSignal,
+): Promise<void> {
   let cancelled: Promise<unknown> | undefined;
   const stop = (): void => {
     // The turn may finish first, and then there is nothing to cancel.

@@ -3,10 +3,10 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { AssistantMessage } from '#core/domain/session/model.ts';
 import type { CallSubject, Park } from '#core/domain/session/parks.ts';
 import { answering, chainTo } from '#core/engine/inputs/answers.ts';
-import { type Accepted, sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { type AcceptedInput, sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { breakpointsOf } from '#core/engine/session/breakpoints.ts';
 import { unpack } from '#core/engine/session/firing.ts';
-import type { Run } from '#core/engine/session/run.ts';
+import type { Runner } from '#core/engine/session/runner.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** A paused session and the pause that is meant, so that a double click never passes two. */
@@ -15,7 +15,7 @@ interface Pause {
   request: string;
 }
 
-function pauseOf({ session }: Run, request: string, kind?: Park['kind']): Park {
+function pauseOf({ session }: Runner, request: string, kind?: Park['kind']): Park {
   const { park, status, id } = session;
   if (park?.id === request && status === 'paused' && park.kind === (kind ?? park.kind)) return park;
   throw new SignalboxError('not-paused', `Session ${id} is no longer paused there.`);
@@ -25,13 +25,13 @@ function pauseOf({ session }: Run, request: string, kind?: Park['kind']): Park {
 export function proceed(
   workspace: Workspace,
   { session, request, step, call }: Pause & { step: boolean; call?: CallSubject },
-): Promise<Accepted> {
-  return sessionsOf(workspace).enter(session, async (run) => {
-    const park = pauseOf(run, request, 'breakpoint');
+): Promise<AcceptedInput> {
+  return sessionsOf(workspace).enter(session, async (runner) => {
+    const park = pauseOf(runner, request, 'breakpoint');
     const all = breakpointsOf(workspace);
     return {
       disposition: 'resume',
-      changes: await answering(chainTo(run, park).chain, park, { to: step ? 'step' : 'continue', call }),
+      changes: await answering(chainTo(runner, park).chain, park, { to: step ? 'step' : 'continue', call }),
       onCommitted: () =>
         void all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: step }),
     };
@@ -42,12 +42,15 @@ export function proceed(
 export function play(
   workspace: Workspace,
   { session, request, text, calls }: Pause & { text: string; calls: CallSubject[] },
-): Promise<Accepted> {
-  return sessionsOf(workspace).enter(session, async (run) => {
-    const park = pauseOf(run, request, 'person');
+): Promise<AcceptedInput> {
+  return sessionsOf(workspace).enter(session, async (runner) => {
+    const park = pauseOf(runner, request, 'person');
     const toolCalls = calls.map(({ tool, args }, index) => ({ id: `call_${request}_${index}`, name: tool, args }));
     const reply: AssistantMessage = { role: 'assistant', text, ...(calls.length > 0 && { toolCalls }) };
-    return { disposition: 'resume', changes: await answering(chainTo(run, park).chain, park, { to: 'reply', reply }) };
+    return {
+      disposition: 'resume',
+      changes: await answering(chainTo(runner, park).chain, park, { to: 'reply', reply }),
+    };
   });
 }
 
@@ -55,9 +58,9 @@ export function play(
 export function editVariables(
   workspace: Workspace,
   { session, request, variables }: Pause & { variables: JsonObject },
-): Promise<Accepted> {
-  return sessionsOf(workspace).enter(session, (run) => {
-    const { leaf } = chainTo(run, pauseOf(run, request));
+): Promise<AcceptedInput> {
+  return sessionsOf(workspace).enter(session, (runner) => {
+    const { leaf } = chainTo(runner, pauseOf(runner, request));
     const { values } = unpack(leaf, { trigger: '', variables });
     const locked = Object.keys(values).filter((name) => leaf.session.variables.get(name)?.locked);
     return { disposition: 'resume', changes: [[leaf, [{ type: 'variables.set', values, locked, by: 'person' }]]] };

@@ -11,7 +11,7 @@ import { localDefinition, placeholderDefinition, toolNamesOf } from '#core/engin
 import { chainTo, currentEvidence } from '#core/engine/inputs/answers.ts';
 import { statePrompt } from '#core/engine/prompt/state.ts';
 import { systemPrompt } from '#core/engine/prompt/system.ts';
-import { Run } from '#core/engine/session/run.ts';
+import { Runner } from '#core/engine/session/runner.ts';
 import { sourcesOf } from '#core/engine/session/sources.ts';
 import { engine } from '#core/engine/turn/loop.ts';
 import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
@@ -85,7 +85,13 @@ export async function pendingEvidence(
 ): Promise<(Evidence & { content?: Uint8Array })[]> {
   const session = await readSession(workspace, id);
   if (!session.park) return [];
-  const root = new Run({ workspace, session, engine, catalog: await catalogOf(workspace), signal: workspace.closing });
+  const root = new Runner({
+    workspace,
+    session,
+    engine,
+    catalog: await catalogOf(workspace),
+    signal: workspace.closing,
+  });
   const { leaf } = chainTo(root, session.park);
   return ((await currentEvidence(leaf, session.park)) ?? []).map((evidence) => {
     const content = evidence.hash && leaf.blobs.get(evidence.hash);

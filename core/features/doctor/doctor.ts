@@ -22,21 +22,21 @@ export interface Finding {
   message: string;
 }
 
-type Verdict = Omit<Finding, 'check'>;
-type Check = (workspace: Workspace) => Verdict | Promise<Verdict>;
+type Diagnosis = Omit<Finding, 'check'>;
+type Check = (workspace: Workspace) => Diagnosis | Promise<Diagnosis>;
 
-const ok = (message: string): Verdict => ({ status: 'ok', message });
-const warning = (message: string): Verdict => ({ status: 'warning', message });
-const error = (problems: string[]): Verdict => ({ status: 'error', message: problems.join('\n') });
+const ok = (message: string): Diagnosis => ({ status: 'ok', message });
+const warning = (message: string): Diagnosis => ({ status: 'warning', message });
+const error = (problems: string[]): Diagnosis => ({ status: 'error', message: problems.join('\n') });
 
-function stateDirectory(core: Core): Verdict {
+function stateDirectory(core: Core): Diagnosis {
   storeOf(core);
   accessSync(core.home, constants.W_OK);
   preferencesOf(core).read();
   return ok(core.home);
 }
 
-function model(workspace: Workspace): Verdict {
+function model(workspace: Workspace): Diagnosis {
   const status = modelStatus(workspace);
   if (status.ready) return ok(`${status.model} at ${status.baseUrl}. "signalbox models test" tries it.`);
   return status.code === 'no-model'
@@ -44,7 +44,7 @@ function model(workspace: Workspace): Verdict {
     : error([status.problem]);
 }
 
-async function workflows(workspace: Workspace): Promise<Verdict> {
+async function workflows(workspace: Workspace): Promise<Diagnosis> {
   const all = await summariseWorkflows(workspace);
   const invalid = all.filter(({ errors }) => errors > 0);
   if (invalid.length > 0)
@@ -52,7 +52,7 @@ async function workflows(workspace: Workspace): Promise<Verdict> {
   return ok(all.length > 0 ? `${all.length} valid` : 'none here. "signalbox init" copies the samples.');
 }
 
-async function config(workspace: Workspace): Promise<Verdict> {
+async function config(workspace: Workspace): Promise<Diagnosis> {
   const settings = await configOf(workspace);
   const declared = resolveMounts(workspace, settings).mounts.filter(({ name }) => Object.hasOwn(settings.mounts, name));
   const missing = declared.filter(({ source }) => !existsSync(source));
@@ -61,7 +61,7 @@ async function config(workspace: Workspace): Promise<Verdict> {
   return ok(`${declared.length} mount(s)`);
 }
 
-function servers(workspace: Workspace): Verdict {
+function servers(workspace: Workspace): Diagnosis {
   const entries = Object.entries(entriesOf(readTextIfPresent(join(workspace.root, MCP_FILE))));
   const enabled = entries.filter(([, entry]) => !(isObject(entry) && entry.disabled === true));
   const missing = enabled.flatMap(([name, entry]) => {
@@ -77,7 +77,7 @@ function servers(workspace: Workspace): Verdict {
   return missing.length > 0 ? error(missing) : ok(`${enabled.length} set up, none started`);
 }
 
-async function declarations(workspace: Workspace): Promise<Verdict> {
+async function declarations(workspace: Workspace): Promise<Diagnosis> {
   checkStateDirectory(workspace);
   const checked = await checkProject(workspace.root);
   return checked.ok

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { attendSessions } from '#core/engine/inputs/attend.ts';
+import { monitorSessions } from '#core/engine/inputs/monitor.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
@@ -41,7 +41,7 @@ export async function hostWorkspace(
   trustOf(workspace).givenByCommand ||= trusted;
   await Promise.all([watcherOf(workspace).ready, trustOf(workspace).ready]);
   // Both wait for trust by themselves.
-  attendSessions(workspace);
+  monitorSessions(workspace);
   startAutomation(workspace);
   await remember(core, workspace.root);
   return workspace;

@@ -5,7 +5,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Evidence, Park } from '#core/domain/session/parks.ts';
 import { hasModelState } from '#core/domain/workflow/spec.ts';
 import { type Deciding, planDecision } from '#core/engine/inputs/answers.ts';
-import { type Accepted, sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { type AcceptedInput, sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
@@ -87,7 +87,7 @@ function earlierRounds(workspace: Workspace, { session, park }: RequestRecord): 
 export async function decideRequest(
   workspace: Workspace,
   { request: id, evidence, ...choice }: Pick<Deciding, 'to' | 'comment' | 'evidence'> & { request: string },
-): Promise<Accepted> {
+): Promise<AcceptedInput> {
   const { session, park } = findRequest(workspace, id) ?? {};
   if (!session || !park) {
     throw new SignalboxError('session-not-parked', 'This is no longer waiting: its session has moved on or has ended.');
@@ -99,7 +99,7 @@ export async function decideRequest(
     evidence: evidence ?? ('evidence' in park ? park.evidence : []),
   };
   try {
-    return await sessionsOf(workspace).enter(session, (run) => planDecision(run, deciding));
+    return await sessionsOf(workspace).enter(session, (runner) => planDecision(runner, deciding));
   } finally {
     shownEvidenceOf(workspace).forget(id);
   }

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Call } from '#core/api/contract.ts';
+import type { ApiCaller } from '#core/api/contract.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { transport } from './transport.ts';
 
@@ -7,7 +7,7 @@ import { transport } from './transport.ts';
 export const useWorkspaceId = create<string | undefined>(() => undefined);
 
 /** Calls the core, in this window's workspace unless another is named. A failure throws a `SignalboxError`. */
-export const call: Call = async (method, input, workspace = useWorkspaceId.getState()) => {
+export const call: ApiCaller = async (method, input, workspace = useWorkspaceId.getState()) => {
   const response = await transport.call({ method, input, workspace });
   if (!response.ok) throw new SignalboxError(response.error.code, response.error.message);
   return response.output as never;

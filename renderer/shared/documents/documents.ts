@@ -1,5 +1,5 @@
 import { createStore, type StoreApi } from 'zustand';
-import type { Call } from '#core/api/contract.ts';
+import type { ApiCaller } from '#core/api/contract.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isWithin } from '#core/domain/resources/paths.ts';
 import type { KeptDraft } from '#core/workspace/documents/drafts.ts';
@@ -39,7 +39,7 @@ export const isMissing = (file: OpenFile): boolean => file.base.version === null
 export class Documents {
   readonly store: StoreApi<DocumentsState> = createStore(() => ({ files: new Map(), canUndo: false, canRedo: false }));
   readonly history: History = new History();
-  readonly call: Call;
+  readonly call: ApiCaller;
   /** The files and folders on screen, which undo acts on. */
   readonly #shown: string[] = [];
   readonly #staleDrafts = new Set<string>();
@@ -51,7 +51,7 @@ export class Documents {
   /** Reads and writes take turns, so that a reload never judges a file in the middle of its save. */
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(call: Call) {
+  constructor(call: ApiCaller) {
     this.call = call;
     this.#inTurn(async () => {
       const { drafts, unreadable } = await call('documents.drafts', {});

@@ -9,7 +9,7 @@ interface Change {
 }
 
 /** What one gesture changed, by file. */
-type Step = Map<string, Change>;
+type UndoGroup = Map<string, Change>;
 
 export type Texts = ReadonlyMap<string, string>;
 export type Direction = 'undo' | 'redo';
@@ -26,7 +26,7 @@ function changeOf(before: string, after: string): Change {
 
 /** The undo stack of a workspace. Steps in files that are out of sight are passed over, not lost. */
 export class History {
-  readonly #steps: Record<Direction, Step[]> = { undo: [], redo: [] };
+  readonly #steps: Record<Direction, UndoGroup[]> = { undo: [], redo: [] };
   /** The last step, while more typing may still join it. */
   #open?: { key: string; before: Texts };
 
@@ -35,7 +35,7 @@ export class History {
     const open = key !== undefined && this.#open?.key === key ? this.#open : undefined;
     if (open) this.#steps.undo.pop();
     const origin = new Map([...before, ...(open?.before ?? [])]);
-    const step: Step = new Map([...after].map(([path, text]) => [path, changeOf(origin.get(path) ?? '', text)]));
+    const step: UndoGroup = new Map([...after].map(([path, text]) => [path, changeOf(origin.get(path) ?? '', text)]));
     const empty = [...step.values()].every(({ removed, inserted }) => removed === inserted);
     if (!empty) this.#steps.undo = [...this.#steps.undo.slice(1 - MAX_STEPS), step];
     this.#open = key === undefined || empty ? undefined : { key, before: origin };
@@ -79,7 +79,7 @@ export class History {
   }
 
   /** The latest step in sight that no later step builds on. */
-  #next(direction: Direction, inSight: (path: string) => boolean): Step | undefined {
+  #next(direction: Direction, inSight: (path: string) => boolean): UndoGroup | undefined {
     const builtOn = new Set<string>();
     for (const step of this.#steps[direction].toReversed()) {
       const paths = [...step.keys()];

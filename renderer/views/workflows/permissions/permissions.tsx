@@ -1,7 +1,7 @@
 import { Ban, Check, Funnel } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isBare } from '#core/domain/kernel/guards.ts';
-import type { Cause, Policy, Standpoint } from '#core/domain/kernel/policy.ts';
+import type { Cause, Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { mountsOf, skillsOf } from '#core/domain/kernel/reach.ts';
 import { reachOfTool, resolvedGuards } from '#core/domain/kernel/surface.ts';
 import { AUTOMATED_TOOLS } from '#core/domain/resources/tool-names.ts';
@@ -78,7 +78,7 @@ function Capabilities({ title, items, none }: { title: string; items: Capability
   );
 }
 
-function limitsOf(policy: Policy, at: Standpoint, tool: string): string[] {
+function limitsOf(policy: Policy, at: CallerInState, tool: string): string[] {
   const { entries = [] } = reachOfTool(policy, at, tool);
   const guards = resolvedGuards(policy, { ...at, variables: {} }, [tool]);
   return guards

@@ -6,7 +6,7 @@ import { judgeCall } from '#core/domain/kernel/calls.ts';
 import type { Verdict } from '#core/domain/kernel/calls.ts';
 import { judgeMove } from '#core/domain/kernel/moves.ts';
 import { stateOf } from '#core/domain/kernel/policy.ts';
-import type { Grant, Policy, Standpoint } from '#core/domain/kernel/policy.ts';
+import type { Grant, Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { denialsOfTool, reachOfTool } from '#core/domain/kernel/surface.ts';
 import { canonicalArgument, HTTP_TOOL, pathArgumentsOf } from '#core/domain/resources/tool-names.ts';
 import { substituteArguments } from '#core/domain/workflow/references.ts';
@@ -27,7 +27,7 @@ const USUAL_ARGUMENTS = new Map([
 ]);
 
 /** The arguments that a verdict on this tool can depend on. */
-function decisiveArguments(policy: Policy, at: Standpoint, tool: string): string[] {
+function decisiveArguments(policy: Policy, at: CallerInState, tool: string): string[] {
   const entries = [
     ...(reachOfTool(policy, at, tool).entries ?? []),
     ...denialsOfTool(policy, at, tool).map(({ entry }) => entry),
@@ -44,7 +44,7 @@ function objectOf(text: string): JsonObject | undefined {
   return isObject(value) ? value : undefined;
 }
 
-function judge(policy: Policy, at: Standpoint, tool: string, args: JsonObject, variables: JsonObject): Verdict {
+function judge(policy: Policy, at: CallerInState, tool: string, args: JsonObject, variables: JsonObject): Verdict {
   const verdict = judgeCall(policy, { ...at, tool, args, variables });
   if (verdict.kind === 'deny' || tool !== 'archmax_advance') return verdict;
   const move = judgeMove(policy, { state: at.state, to: typeof args.to === 'string' ? args.to : '', variables });
@@ -82,7 +82,7 @@ export function TryCall({
   tools,
 }: {
   policy: Policy;
-  at: Standpoint;
+  at: CallerInState;
   tools: readonly Choice[];
 }): ReactNode {
   const [tool, setTool] = useState<string>();

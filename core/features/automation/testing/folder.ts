@@ -18,7 +18,7 @@ export function setClock(time) {
 }
 
 /** A folder with the workflow `job` and this `signalbox.toml`. Each `start()` is like another process on it. */
-export async function automatedFolder(toml, { files = {}, script = () => 'Done.', env = {} } = {}) {
+export async function folderWithAutomation(toml, { files = {}, script = () => 'Done.', env = {} } = {}) {
   const mock = await mockModel(script);
   const root = tempFolder({ 'workflows/job/workflow.yaml': WORKFLOW, 'signalbox.toml': toml, ...files });
 

@@ -4,14 +4,14 @@ import { openRequests, type RequestRecord } from '#core/adapters/journal/request
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { announce } from '../session/attention.ts';
+import { announce } from '../session/announce.ts';
 import { resume } from './lifecycle.ts';
 import { sessionsOf } from './sessions.ts';
 
 const POLL_MS = 200;
 
 /** What a long-lived host does for a workspace's sessions unasked. */
-class Attendant implements Disposable {
+class SessionMonitor implements Disposable {
   readonly #workspace: Workspace;
   readonly #unsubscribe: () => void;
   #timer?: NodeJS.Timeout;
@@ -106,6 +106,6 @@ class Attendant implements Disposable {
  * Reports what other processes commit, and announces each new request. Once the folder is trusted, it also resumes
  * the sessions that were interrupted, and those whose sign-off has come.
  */
-export const attendSessions: (workspace: Workspace) => void = service(
-  (workspace: Workspace) => new Attendant(workspace),
+export const monitorSessions: (workspace: Workspace) => void = service(
+  (workspace: Workspace) => new SessionMonitor(workspace),
 );

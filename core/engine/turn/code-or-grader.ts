@@ -12,21 +12,23 @@ import { edgeLines } from '../prompt/state.ts';
 import { abandonChildren, cancellation } from '../session/abandon.ts';
 import type { Intent } from '../session/call.ts';
 import { isOwnFailure } from '../session/faults.ts';
-import { type Change, commitTogether, type Run } from '../session/run.ts';
+import { type Change, commitTogether, type Runner } from '../session/runner.ts';
 
-type Automated = Extract<State, { kind: 'code' | 'grader' }>;
+type CodeOrGrader = Extract<State, { kind: 'code' | 'grader' }>;
 type Ran = { error?: string; console?: string[]; events?: SessionEvent[]; changes?: Change[] };
 
 const GRADER_CALLS = 50;
 const GRADER_PREAMBLE = `You grade one step of a workflow session. Read the session with archmax_get_history, and any files that you need. Then decide by the criteria below: call archmax_advance once, or archmax_raise if no transition fits. Your reason is all that the next state learns from you. Text alone decides nothing.`;
 
 /** Runs a code or grader state. What it decides takes effect here, in one commit, after its run has ended. */
-export async function runAutomated(run: Run, state: Automated): Promise<void> {
+export async function runCodeOrGrader(runner: Runner, state: CodeOrGrader): Promise<void> {
   const { kind, slug } = state;
-  const key = `${run.session.visit.seq}/${kind}`;
+  const key = `${runner.session.visit.seq}/${kind}`;
   const intent: Intent = { messages: [] };
   const startedAt = performance.now();
-  const ran = await (state.kind === 'code' ? runCode(run, key, state.script, intent) : runGrader(run, key, intent));
+  const ran = await (state.kind === 'code'
+    ? runCode(runner, key, state.script, intent)
+    : runGrader(runner, key, intent));
 
   const { decision } = intent;
   const undecided = !decision && !(kind === 'code' && isTerminal(state));
@@ -47,12 +49,12 @@ export async function runAutomated(run: Run, state: Automated): Promise<void> {
   };
   if (error !== undefined) {
     const { events = [], changes = [] } = ran;
-    return commitTogether([[run, [...events, finished, ...failure(run, error)]], ...changes]);
+    return commitTogether([[runner, [...events, finished, ...failure(runner, error)]], ...changes]);
   }
 
   const said = intent.messages.map((text): SessionEvent => ({ type: 'message.added', role: 'assistant', text }));
   const spoken: SessionEvent[] = intent.spoken ? [{ type: 'text.spoken', text: intent.spoken }] : [];
-  if (!decision) return run.commit([finished, ...said, await completion(run)]);
+  if (!decision) return runner.commit([finished, ...said, await completion(runner)]);
   const { reason } = decision;
   const events: SessionEvent[] =
     decision.kind === 'advance'
@@ -64,29 +66,29 @@ export async function runAutomated(run: Run, state: Automated): Promise<void> {
           { type: 'note.added', kind, text: `[${kind}] State '${slug}' raised '${decision.code}': ${reason}` },
           { type: 'turn.ended', status: 'failed', code: decision.code, reason, raised: true },
         ];
-  run.commit([finished, ...said, ...events, ...spoken]);
+  runner.commit([finished, ...said, ...events, ...spoken]);
 }
 
-async function runCode(run: Run, key: string, script: string, intent: Intent): Promise<Ran> {
-  const { session } = run;
+async function runCode(runner: Runner, key: string, script: string, intent: Intent): Promise<Ran> {
+  const { session } = runner;
   const variables = valuesAtEntry(session);
   const filename = workflowFile(session.workflow, script);
-  const source = run.sources.files[filename];
+  const source = runner.sources.files[filename];
   if (source === undefined) return { error: `code state '${session.state}' has no file ${filename}` };
   const input = { state: session.state, trigger: variables.trigger ?? '', variables };
-  const result = await runScript(run, { key, caller: 'code', filename, source, input, intent });
+  const result = await runScript(runner, { key, caller: 'code', filename, source, input, intent });
   return {
     error: result.ok ? undefined : `code state '${session.state}' failed: ${describeScriptError(result.error)}`,
     console: result.console.length > 0 ? result.console : undefined,
   };
 }
 
-async function runGrader(run: Run, key: string, intent: Intent): Promise<Ran> {
-  const { state, workflow } = run;
+async function runGrader(runner: Runner, key: string, intent: Intent): Promise<Ran> {
+  const { state, workflow } = runner;
   const { timeoutMs, maxTurns = GRADER_CALLS } = state.budget;
   const signal = deadlineOf(state);
   try {
-    const reply = await run.until(signal, (bounded) =>
+    const reply = await runner.until(signal, (bounded) =>
       converse(bounded, {
         key,
         caller: 'grader',
@@ -101,15 +103,16 @@ async function runGrader(run: Run, key: string, intent: Intent): Promise<Ran> {
     );
     return reply ? {} : { error: `grader state '${state.slug}' has used its budget of ${maxTurns} model calls` };
   } catch (error) {
-    if (!isOwnFailure(run, error)) throw error;
-    if (signal?.aborted) return cutOff(run, key, `grader state '${state.slug}' ran past its budget of ${timeoutMs} ms`);
+    if (!isOwnFailure(runner, error)) throw error;
+    if (signal?.aborted)
+      return cutOff(runner, key, `grader state '${state.slug}' ran past its budget of ${timeoutMs} ms`);
     return { error: `grader state '${state.slug}' failed: ${messageOf(error)}` };
   }
 }
 
 /** Ends the calls and sub-workflows that a grader's deadline stopped, and names those that may have taken effect. */
-function cutOff(run: Run, graderKey: string, why: string): Ran {
-  const open = [...run.session.steps].flatMap(([key, { started, finished }]) =>
+function cutOff(runner: Runner, graderKey: string, why: string): Ran {
+  const open = [...runner.session.steps].flatMap(([key, { started, finished }]) =>
     started && !finished && key.startsWith(`${graderKey}/`) ? started : [],
   );
   const ends = open.map(({ key, tool, args }): SessionEvent => {
@@ -126,7 +129,7 @@ function cutOff(run: Run, graderKey: string, why: string): Ran {
       durationMs: 0,
     };
   });
-  const { events, changes } = abandonChildren(run, cancellation(`Its caller's ${why}.`));
+  const { events, changes } = abandonChildren(runner, cancellation(`Its caller's ${why}.`));
   const unsure = open.filter(({ repeatable }) => !repeatable).map(({ tool }) => tool);
   const error = unsure.length > 0 ? `${why}, and its call of ${listOf(unsure)} may have taken effect` : why;
   return { error, events: [...ends, ...events], changes };

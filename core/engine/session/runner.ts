@@ -20,36 +20,36 @@ import { pinnedSources, preparePinned, type Sources } from './sources.ts';
 
 /** The two things that a step can start again from the top: hooks make calls, and calls run sessions. */
 export interface Engine {
-  drive(run: Run): Promise<void>;
-  call(run: Run, call: Call): Promise<CallResult>;
+  drive(runner: Runner): Promise<void>;
+  call(runner: Runner, call: Call): Promise<CallResult>;
 }
 
-export interface RunOptions {
+export interface RunnerOptions {
   workspace: Workspace;
   session: Session;
   engine: Engine;
   signal: AbortSignal;
   catalog: Catalog;
-  parent?: Run;
+  parent?: Runner;
 }
 
 /**
  * One process's hold on one session, from an input until the session parks or finishes. It keeps only what can be
  * made again, as services of its scope: all that must survive is committed to the journal.
  */
-export class Run extends Scope {
+export class Runner extends Scope {
   readonly workspace: Workspace;
   readonly session: Session;
   readonly engine: Engine;
   readonly signal: AbortSignal;
-  readonly parent?: Run;
+  readonly parent?: Runner;
   /** Content for the next commit. */
   blobs: Blobs = new Blobs();
   catalog: Catalog;
   #sources?: Sources;
   #files?: { catalog: Catalog; files: AgentFiles };
 
-  constructor({ workspace, session, engine, signal, catalog, parent }: RunOptions) {
+  constructor({ workspace, session, engine, signal, catalog, parent }: RunnerOptions) {
     super();
     this.workspace = workspace;
     this.session = session;
@@ -59,32 +59,32 @@ export class Run extends Scope {
     this.parent = parent;
   }
 
-  child(session: Session): Run {
+  child(session: Session): Runner {
     const { workspace, engine, signal, catalog } = this;
-    return new Run({ workspace, session, engine, signal, catalog, parent: this });
+    return new Runner({ workspace, session, engine, signal, catalog, parent: this });
   }
 
-  /** Does `work` on this session with a run that also stops at `deadline`. This run is left free to commit the outcome. */
-  async until<T>(deadline: AbortSignal | undefined, work: (run: Run) => Promise<T>): Promise<T> {
+  /** Does `work` on this session with a runner that also stops at `deadline`. This runner is left free to commit the outcome. */
+  async until<T>(deadline: AbortSignal | undefined, work: (runner: Runner) => Promise<T>): Promise<T> {
     if (!deadline) return work(this);
     const { workspace, session, engine, catalog, parent } = this;
     const signal = AbortSignal.any([this.signal, deadline]);
-    const bounded = new Run({ workspace, session, engine, catalog, parent, signal });
+    const bounded = new Runner({ workspace, session, engine, catalog, parent, signal });
     bounded.sources = this.sources;
     try {
       return await work(bounded);
     } finally {
-      // A park that it asks for is this run's to commit.
+      // A park that it asks for is this runner's to commit.
       for (const [hash, content] of bounded.blobs) this.blobs.set(hash, content);
     }
   }
 
-  get root(): Run {
+  get root(): Runner {
     return this.parent?.root ?? this;
   }
 
-  /** The runs that delegated to this one, the root first. */
-  get callers(): Run[] {
+  /** The runners that delegated to this one, the root first. */
+  get callers(): Runner[] {
     return this.parent ? [...this.parent.callers, this.parent] : [];
   }
 
@@ -127,15 +127,15 @@ export class Run extends Scope {
   }
 
   get policy(): Policy {
-    const versionsOf = ({ workflow }: Run): Workflow[] => [
+    const versionsOf = ({ workflow }: Runner): Workflow[] => [
       ...new Set([workflow, latestValidWorkflow(this.workspace, workflow.slug) ?? workflow]),
     ];
     return {
       workflow: this.workflow,
       latest: versionsOf(this)[1],
       catalog: this.catalog,
-      callers: this.callers.flatMap((run) =>
-        versionsOf(run).map((workflow) => ({ workflow, variables: run.variables })),
+      callers: this.callers.flatMap((runner) =>
+        versionsOf(runner).map((workflow) => ({ workflow, variables: runner.variables })),
       ),
     };
   }
@@ -162,15 +162,15 @@ export class Run extends Scope {
 }
 
 /** What to append to which session. */
-export type Change = [run: Run, events: SessionEvent[]];
+export type Change = [runner: Runner, events: SessionEvent[]];
 
 /** Commits to several sessions of a workspace at once, then writes the session files that the events change. */
 export function commitTogether(changes: Change[], options?: AppendOptions): void {
   const [first] = changes;
   if (!first) return;
-  const commits = changes.map(([run, events]): Required<Omit<Commit, 'at'>> => {
-    const { session, blobs } = run;
-    run.blobs = new Blobs();
+  const commits = changes.map(([runner, events]): Required<Omit<Commit, 'at'>> => {
+    const { session, blobs } = runner;
+    runner.blobs = new Blobs();
     for (const event of events) {
       const write = pendingWrites.get(event);
       if (write && event.type === 'file.changed') blobs.add(write.content, event.content?.hash);
@@ -180,11 +180,11 @@ export function commitTogether(changes: Change[], options?: AppendOptions): void
   append(first[0].workspace, commits, options);
 
   // The journal goes first, so a file on disk can be behind it after a crash but never ahead.
-  for (const [run, events] of changes) {
+  for (const [runner, events] of changes) {
     for (const event of events) {
       if (event.type !== 'file.changed') continue;
       const write = event.content ? pendingWrites.get(event) : { content: null, draft: undefined };
-      if (write) placeFile(run.files(), { path: event.path, content: write.content }, write.draft);
+      if (write) placeFile(runner.files(), { path: event.path, content: write.content }, write.draft);
     }
   }
 }

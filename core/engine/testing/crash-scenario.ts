@@ -45,7 +45,7 @@ function reply(request) {
 }
 
 /** A session with every kind of effect in it, to be run by real processes that get killed. */
-export async function ordeal() {
+export async function crashScenario() {
   const s = await scenario(MAIN, reply, {
     workflows: { kid: { tools: MAIL, states: { job: START } } },
     files: {
