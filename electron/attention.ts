@@ -1,6 +1,7 @@
 import { app, type NativeImage, nativeImage, Notification } from 'electron';
 import * as z from 'zod';
 import { dispatch } from '#core/api/dispatcher.ts';
+import { OWNER } from '#core/domain/access/principal.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import type { MainWindow } from './window.ts';
@@ -30,7 +31,7 @@ export function showWaitingCount(core: Core, window: MainWindow): void {
   let timer: NodeJS.Timeout | undefined;
   async function recount(): Promise<void> {
     timer = undefined;
-    const response = await dispatch(core, { method: 'inbox.count', input: {} });
+    const response = await dispatch(core, OWNER, { method: 'inbox.count', input: {} });
     if (!response.ok) return;
     const { total } = z.object({ total: z.number() }).parse(response.output);
     if (process.platform === 'win32') window.current?.setOverlayIcon(total > 0 ? dot() : null, `${total} waiting`);

@@ -39,7 +39,9 @@ states:
 
 const home = mkdtempSync(join(tmpdir(), 'signalbox-'));
 const window = () => BrowserWindow.all.at(-1);
-const call = async (method, input) => (await globalThis.signalbox.call({ method, input })).output;
+const request = (method, input, workspace) => globalThis.signalbox.call({ method, input, workspace });
+const call = async (method, input) =>
+  (await request(method, input, (await request('workspaces.list', {})).output.current)).output;
 
 function requestsToPage() {
   const requests = [];
@@ -57,9 +59,7 @@ async function startSession(replies) {
   await expect
     .poll(() => requests)
     .toEqual([{ type: 'navigate', route: expect.stringMatching(/^\/workflows\?workspace=/) }]);
-  expect(
-    await globalThis.signalbox.call({ method: 'sessions.send', input: { workflow: 'note', message: 'Go.' } }),
-  ).toMatchObject({ ok: true });
+  expect(await call('sessions.send', { workflow: 'note', message: 'Go.' })).toHaveProperty('sessionId');
   return requests;
 }
 

@@ -35,13 +35,15 @@ export async function serve({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv 
   await once(socket, 'open');
 
   let requests = 0;
+  let workspace: string | undefined;
   const call = async (method: string, input: unknown): Promise<unknown> => {
     const id = ++requests;
-    socket.send(JSON.stringify({ id, request: { method, input } }));
+    socket.send(JSON.stringify({ id, request: { method, input, workspace } }));
     const [{ error, output }] = await once(responses, String(id));
     if (error) throw new Error(`${method}: ${error.message}`);
     return output;
   };
+  workspace = (await (call as ApiCaller)('workspaces.list', {})).current;
   const longestStall = async (): Promise<number> => {
     server.send('stall');
     return (await once(server, 'message'))[0];

@@ -6,6 +6,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import * as z from 'zod';
 import type { SocketMessage } from '#core/api/bridge.ts';
 import { dispatch } from '#core/api/dispatcher.ts';
+import { OWNER } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { readAsset } from '#core/platform/assets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
@@ -86,7 +87,7 @@ function serveClient(core: Core, client: WebSocket): void {
   client.on('message', (data: Buffer) => {
     try {
       const { id, request } = frame.parse(JSON.parse(data.toString()));
-      void dispatch(core, request).then((response) => send({ id, response }));
+      void dispatch(core, OWNER, request).then((response) => send({ id, response }));
     } catch {
       client.close(1007, 'Expected { id, request } as JSON.');
     }

@@ -24,6 +24,7 @@ export type ApiCaller = <Name extends MethodName>(
 export interface ApiRequest {
   method: string;
   input: unknown;
+  /** A workspace id. Every method that works on a workspace needs it. */
   workspace?: string;
 }
 

@@ -1,9 +1,12 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { OWNER } from '#core/domain/access/principal.ts';
 import { calls, scenario, START } from '#core/engine/testing/scenario.ts';
 import { tempHost } from '#core/features/hosting/testing/hosts.ts';
-import { tempFolder } from '../testing/folders.ts';
+import { tempFolder, tempWorkspace } from '../testing/folders.ts';
+import { areas } from './areas.ts';
+import { callerOf, dispatch } from './dispatcher.ts';
 
 const nested = (levels) => '['.repeat(levels) + ']'.repeat(levels);
 
@@ -32,4 +35,24 @@ it('says that an open folder was moved, makes no new one in its place, and can s
   expect(existsSync(root)).toBe(false);
   await call('workspaces.close', {});
   expect((await call('workspaces.list', {})).open).toEqual([]);
+});
+
+it.each([
+  ['approver', ['connect', 'decide']],
+  ['operator', ['connect', 'decide', 'read', 'operate']],
+  ['author', ['connect', 'decide', 'read', 'operate', 'edit']],
+  ['admin', ['connect', 'decide', 'read', 'operate', 'edit', 'administer']],
+])('lets the role %s as far as its input only in the methods that need %j', async (role, permissions) => {
+  const call = callerOf(tempWorkspace().core, { ...OWNER, role });
+  for (const [area, load] of Object.entries(areas)) {
+    for (const [key, { permission }] of Object.entries((await load()).methods)) {
+      const code = permissions.includes(permission) ? 'invalid-request' : 'forbidden';
+      await expect(call(`${area}.${key}`, 'no input'), `${area}.${key}`).rejects.toMatchObject({ code });
+    }
+  }
+});
+
+it('takes no workspace for granted when a request names none', async () => {
+  const response = await dispatch(tempWorkspace().core, OWNER, { method: 'sessions.list', input: {} });
+  expect(response).toMatchObject({ error: { code: 'no-workspace' } });
 });

@@ -1,37 +1,43 @@
 import * as z from 'zod';
+import { may, OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
 import { MAX_JSON_DEPTH, nestsTooDeep } from '#core/domain/basics/json.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { areas } from './areas.ts';
-import type { ApiResponse, ApiCaller } from './contract.ts';
+import type { ApiRequest, ApiResponse, ApiCaller } from './contract.ts';
 import type { Method } from './requests/method.ts';
 
 const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
 
 /** Answers a request from any transport. It never throws: failures travel as data. */
-export async function dispatch(core: Core, request: unknown): Promise<ApiResponse> {
+export async function dispatch(core: Core, principal: Principal, request: unknown): Promise<ApiResponse> {
   try {
-    const { method, input, workspace } = check(envelope, request, 'request');
-    return { ok: true, output: await invoke(core, method, input, workspace) };
+    return { ok: true, output: await invoke(core, principal, check(envelope, request, 'request')) };
   } catch (error) {
     return { ok: false, error: toErrorData(error) };
   }
 }
 
-/** The typed API for callers in the core's own process. */
-export function callerOf(core: Core): ApiCaller {
-  return (method, input, workspace) => invoke(core, method, input, workspace) as never;
+/** The typed API for callers in the core's own process. It names the current workspace for a call that names none. */
+export function callerOf(core: Core, principal: Principal = OWNER): ApiCaller {
+  return (method, input, workspace = core.current?.id) =>
+    invoke(core, principal, { method, input, workspace }) as never;
 }
 
-async function invoke(core: Core, name: string, input: unknown, workspaceId?: string): Promise<unknown> {
-  // Read before any await: another request may change the current workspace meanwhile.
-  const id = workspaceId ?? core.current?.id;
+async function invoke(core: Core, principal: Principal, request: ApiRequest): Promise<unknown> {
+  const { method: name, input, workspace: id } = request;
   const method = await find(name);
+  if (!may(principal, method.permission))
+    throw new SignalboxError(
+      'forbidden',
+      `${name} needs the permission to ${method.permission}, which the role "${principal.role}" lacks.`,
+    );
   // The request and its field are two levels around a value.
   if (nestsTooDeep(input, MAX_JSON_DEPTH + 2))
     throw new SignalboxError('invalid-request', `A value nests more than ${MAX_JSON_DEPTH} levels deep.`);
   return method.handle(check(method.input, input, name), {
     core,
+    principal,
     get workspace() {
       const workspace = core.workspace(id);
       if (name !== 'workspaces.close') workspace.requireFolder();

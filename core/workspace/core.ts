@@ -25,7 +25,7 @@ export class Core extends Scope {
   readonly env: Environment;
   /** Settings, trust, drafts and verification records. */
   readonly home: string;
-  /** The workspace that a request means when it names none. */
+  /** The workspace that was opened last, which a route means when it names none. */
   current?: Workspace;
   readonly #workspaces = new Map<string, Workspace>();
 
@@ -53,7 +53,7 @@ export class Core extends Scope {
   }
 
   workspace(id?: string): Workspace {
-    const workspace = id === undefined ? this.current : this.#workspaces.get(id);
+    const workspace = id === undefined ? undefined : this.#workspaces.get(id);
     if (!workspace) throw new SignalboxError('no-workspace', 'That workspace is not open. Open its folder first.');
     return workspace;
   }

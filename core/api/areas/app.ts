@@ -5,21 +5,25 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { method } from '../requests/method.ts';
 
 export const methods = {
-  info: method(z.object({}), (_, { core }) => ({
+  info: method('administer', z.object({}), (_, { core }) => ({
     version: manifest.version,
     host: core.host.kind,
     home: core.home,
     logFile: logFileOf(core),
   })),
 
-  preferences: method(z.object({}), (_, { core }) => desktopPreferences.parse(preferencesOf(core).read())),
+  preferences: method('administer', z.object({}), (_, { core }) =>
+    desktopPreferences.parse(preferencesOf(core).read()),
+  ),
 
-  setPreferences: method(desktopPreferences.partial(), (changes, { core }) =>
+  setPreferences: method('administer', desktopPreferences.partial(), (changes, { core }) =>
     preferencesOf(core).update((preferences) => ({ ...preferences, ...changes })),
   ),
 
-  diagnostics: method(z.object({}), (_, { core }) => diagnosticsOf(core)),
+  diagnostics: method('administer', z.object({}), (_, { core }) => diagnosticsOf(core)),
 
   /** Logs a fault of the window. */
-  reportFault: method(z.object({ text: z.string() }), ({ text }, { core }) => log(core, 'error', `window: ${text}`)),
+  reportFault: method('connect', z.object({ text: z.string() }), ({ text }, { core }) =>
+    log(core, 'error', `window: ${text}`),
+  ),
 };

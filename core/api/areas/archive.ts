@@ -18,29 +18,32 @@ async function thenShrink(workspace: Workspace, deleting: Promise<string[]>): Pr
 
 export const methods = {
   /** Gives the ids that were deleted, which leaves out any session that is open. */
-  delete: method(z.object({ sessions: z.array(z.string()) }), ({ sessions }, { workspace }) =>
+  delete: method('administer', z.object({ sessions: z.array(z.string()) }), ({ sessions }, { workspace }) =>
     thenShrink(workspace, deleteSessions(workspace, sessions)),
   ),
 
   /** How many sessions `prune` would delete. */
-  prunable: method(pruning, (input, { workspace }) => prunableSessions(workspace, input).length),
+  prunable: method('read', pruning, (input, { workspace }) => prunableSessions(workspace, input).length),
 
   prune: method(
+    'administer',
     pruning,
     async (input, { workspace }) => (await thenShrink(workspace, pruneSessions(workspace, input))).length,
   ),
 
-  export: method(z.object({ session: z.string() }), async ({ session }, { workspace }) =>
+  export: method('read', z.object({ session: z.string() }), async ({ session }, { workspace }) =>
     offer(workspace, await inBackground(workspace, 'exportSession', session, configuredSecretsOf(workspace)())),
   ),
 
-  import: method(z.object({ upload: z.string() }), async ({ upload }, { workspace }) => {
+  import: method('edit', z.object({ upload: z.string() }), async ({ upload }, { workspace }) => {
     const sessionId = await inBackground(workspace, 'importSession', takeUpload(workspace, upload));
     workspace.changed('sessions');
     return { sessionId };
   }),
 
-  spending: method(z.object({ since: z.number() }), ({ since }, { workspace }) => spendingSince(workspace, since)),
+  spending: method('read', z.object({ since: z.number() }), ({ since }, { workspace }) =>
+    spendingSince(workspace, since),
+  ),
 
-  diskUse: method(z.object({}), (_, { workspace }) => diskUse(workspace)),
+  diskUse: method('read', z.object({}), (_, { workspace }) => diskUse(workspace)),
 };

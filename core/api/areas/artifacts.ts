@@ -17,6 +17,7 @@ const byKey = z.object({ key: z.string().regex(/^[0-9a-f]{64}$/, 'a reuse key is
 export const methods = {
   /** Checks every declaration. `drafts` is unsaved text by workspace-relative file, which need not exist yet. */
   check: method(
+    'edit',
     z.object({ drafts: z.record(z.string(), z.string()).default({}) }),
     async ({ drafts }, { workspace }) => {
       const checked = await checkProject(workspace.root, new Map(Object.entries(drafts)));
@@ -32,6 +33,7 @@ export const methods = {
 
   /** The project, or one Artifact and all that it needs; with `impact`, all that needs it too. */
   graph: method(
+    'read',
     z.object({ artifact: z.string().optional(), impact: z.boolean().optional() }),
     async ({ artifact, impact }, { workspace }) => {
       const project = await loadProject(workspace.root);
@@ -43,23 +45,34 @@ export const methods = {
   ),
 
   /** Reads everything afresh. An Artifact whose fingerprint cannot be had, as without trust, has a `problem`. */
-  status: method(planInput, (options, { workspace }) => currentStatus(workspace, { ...options, withSecrets: true })),
+  status: method('operate', planInput, (options, { workspace }) =>
+    currentStatus(workspace, { ...options, withSecrets: true }),
+  ),
 
   /** The latest reusable record of each key, from every project; with `history`, the earlier ones too. */
-  cacheList: method(z.object({ history: z.boolean().default(false) }), ({ history }, { core }) =>
+  cacheList: method('administer', z.object({ history: z.boolean().default(false) }), ({ history }, { core }) =>
     listRecords(storeOf(core), history),
   ),
 
   /** A key's records with their results, newest first. */
-  cacheShow: method(byKey.extend({ history: z.boolean().default(false) }), ({ key, history }, { core }) => {
-    const store = storeOf(core);
-    const records = historyOf(store, key).slice(0, history ? undefined : 1);
-    return records.map((record) => ({ ...record, ...inputsOf(store, record.id), result: resultOf(store, record.id) }));
-  }),
+  cacheShow: method(
+    'administer',
+    byKey.extend({ history: z.boolean().default(false) }),
+    ({ key, history }, { core }) => {
+      const store = storeOf(core);
+      const records = historyOf(store, key).slice(0, history ? undefined : 1);
+      return records.map((record) => ({
+        ...record,
+        ...inputsOf(store, record.id),
+        result: resultOf(store, record.id),
+      }));
+    },
+  ),
 
-  cacheRemove: method(byKey, ({ key }, { core }) => ({ key, removed: forgetKey(storeOf(core), key) })),
+  cacheRemove: method('administer', byKey, ({ key }, { core }) => ({ key, removed: forgetKey(storeOf(core), key) })),
 
   prune: method(
+    'administer',
     z.object({ olderThanMs: z.number().min(0).optional(), dryRun: z.boolean().optional() }),
     (options, { core }) => prune(core, options),
   ),

@@ -21,10 +21,13 @@ const id = z.string().regex(/^[\w-]{1,64}$/);
 const draftingOf = service(() => new Map<string, AbortController>());
 
 export const methods = {
-  templates: method(z.object({}), () => TEMPLATES.map(({ id, title, description }) => ({ id, title, description }))),
+  templates: method('edit', z.object({}), () =>
+    TEMPLATES.map(({ id, title, description }) => ({ id, title, description })),
+  ),
 
   /** With `text`, that is the new `workflow.yaml`. */
   create: method(
+    'edit',
     z.object({ workflow, title, template: z.string().default('blank'), text: z.string().optional() }),
     ({ workflow, title, template, text }, { workspace }) =>
       createWorkflow(
@@ -34,26 +37,29 @@ export const methods = {
       ),
   ),
 
-  duplicate: method(z.object({ workflow, to: workflow, title }), ({ workflow, to, title }, { workspace }) => {
+  duplicate: method('edit', z.object({ workflow, to: workflow, title }), ({ workflow, to, title }, { workspace }) => {
     duplicateWorkflow(workspace, workflow, to, title);
     dropCopiedDeclarations(workspace, to);
   }),
 
-  rename: method(z.object({ workflow, to: workflow }), ({ workflow, to }, { workspace }) =>
+  rename: method('edit', z.object({ workflow, to: workflow }), ({ workflow, to }, { workspace }) =>
     renameWorkflow(workspace, workflow, to),
   ),
 
   /** Declares a workflow as an Artifact, unless it is one already. */
-  declare: method(z.object({ workflow }), ({ workflow }, { workspace }) => declareWorkflow(workspace, workflow)),
+  declare: method('edit', z.object({ workflow }), ({ workflow }, { workspace }) =>
+    declareWorkflow(workspace, workflow),
+  ),
 
-  delete: method(z.object({ workflow }), ({ workflow }, { workspace }) => trashWorkflow(workspace, workflow)),
+  delete: method('edit', z.object({ workflow }), ({ workflow }, { workspace }) => trashWorkflow(workspace, workflow)),
 
-  restore: method(z.object({ ticket: id }), ({ ticket }, { workspace }) => restoreWorkflow(workspace, ticket)),
+  restore: method('edit', z.object({ ticket: id }), ({ ticket }, { workspace }) => restoreWorkflow(workspace, ticket)),
 
-  canDescribe: method(z.object({}), (_, { workspace }) => hasModel(workspace)),
+  canDescribe: method('edit', z.object({}), (_, { workspace }) => hasModel(workspace)),
 
   /** Changes `from.text`, or drafts a new workflow called `from.title`. The caller makes up `id`, to cancel by. */
   describe: method(
+    'edit',
     z.object({
       id,
       workflow,
@@ -77,5 +83,5 @@ export const methods = {
     },
   ),
 
-  cancel: method(z.object({ id }), ({ id }, { workspace }) => draftingOf(workspace).get(id)?.abort()),
+  cancel: method('edit', z.object({ id }), ({ id }, { workspace }) => draftingOf(workspace).get(id)?.abort()),
 };

@@ -9,20 +9,23 @@ const binding = z.object({ kind: z.enum(['schedule', 'watch', 'webhook']), name:
 
 export const methods = {
   /** Refetch on `automation`, `sessions` and `files`. */
-  status: method(z.object({}), (_, { workspace }) => automationStatus(workspace)),
+  status: method('read', z.object({}), (_, { workspace }) => automationStatus(workspace)),
 
   /** `values` are all of the binding's keys in `signalbox.toml`. */
   save: method(
+    'edit',
     binding.extend({ values: z.record(z.string(), z.json()), replace: z.boolean().optional() }),
     ({ kind, name, values, replace }, { workspace }) => saveBinding(workspace, kind, name, values, replace),
   ),
 
-  remove: method(binding, ({ kind, name }, { workspace }) => removeBinding(workspace, kind, name)),
+  remove: method('edit', binding, ({ kind, name }, { workspace }) => removeBinding(workspace, kind, name)),
 
   /** A cron expression in words, with its next three times. */
-  preview: method(z.object({ cron: z.string(), timezone: z.string().optional() }), (timing) =>
+  preview: method('read', z.object({ cron: z.string(), timezone: z.string().optional() }), (timing) =>
     readTiming(timing, Date.now(), 3),
   ),
 
-  newToken: method(z.object({ name: z.string() }), ({ name }, { workspace }) => makeToken(workspace, name)),
+  newToken: method('administer', z.object({ name: z.string() }), ({ name }, { workspace }) =>
+    makeToken(workspace, name),
+  ),
 };

@@ -9,13 +9,14 @@ import { method } from '../requests/method.ts';
 const named = z.object({ workflow: z.string() });
 
 export const methods = {
-  list: method(named, async ({ workflow }, { workspace }) => {
+  list: method('read', named, async ({ workflow }, { workspace }) => {
     await prepareWorkflow(workspace, workflow);
     return listCases(workspace, workflow);
   }),
 
   /** Answers when the last case has run. Meanwhile `progress` changes, under the topic `cases`. */
   run: method(
+    'edit',
     named.extend({ mode: z.enum(MODES), filter: z.string().optional(), ids: z.array(z.string()).optional() }),
     async (request, { workspace }) => {
       await prepareWorkflow(workspace, request.workflow);
@@ -23,12 +24,13 @@ export const methods = {
     },
   ),
 
-  cancel: method(named, ({ workflow }, { workspace }) => boardOf(workspace).cancel(workflow)),
+  cancel: method('edit', named, ({ workflow }, { workspace }) => boardOf(workspace).cancel(workflow)),
 
   /** The run under way, each case's latest result, and what those cover. */
-  progress: method(named, ({ workflow }, { workspace }) => boardOf(workspace).progress(workflow)),
+  progress: method('read', named, ({ workflow }, { workspace }) => boardOf(workspace).progress(workflow)),
 
   save: method(
+    'edit',
     z.object({
       session: z.string(),
       title: z.string().trim().min(1).max(MAX_TITLE_CHARS),

@@ -23,6 +23,7 @@ const hash = z.string().regex(/^[0-9a-f]{64}$/);
 export const methods = {
   /** The prompt of a state, from the saved workflow or from `text`, with its size as JSON in bytes. */
   prompt: method(
+    'edit',
     z.object({ workflow: z.string(), state: z.string(), text: z.string().optional() }),
     async ({ workflow, state, text }, { workspace }) => {
       const prompt = await previewPrompt(workspace, workflow, state, text);
@@ -30,40 +31,50 @@ export const methods = {
     },
   ),
 
-  request: method(z.object({ session: z.string(), seq: z.int() }), ({ session, seq }, { workspace }) =>
+  request: method('read', z.object({ session: z.string(), seq: z.int() }), ({ session, seq }, { workspace }) =>
     requestAt(workspace, session, seq),
   ),
 
   /** The files of a `sources.pinned` event. */
-  sources: method(z.object({ workflow: z.string(), hash }), ({ hash }, { workspace }) => pinnedFiles(workspace, hash)),
+  sources: method('read', z.object({ workflow: z.string(), hash }), ({ hash }, { workspace }) =>
+    pinnedFiles(workspace, hash),
+  ),
 
   /** Which of the files of a `sources.pinned` event are different on disk now. */
-  changedSources: method(z.object({ workflow: z.string(), hash }), async ({ workflow, hash }, { workspace }) => {
-    await prepareWorkflow(workspace, workflow);
-    const pinned = pinnedFiles(workspace, hash);
-    const current = currentSources(workspace, workflow).files;
-    return Object.keys({ ...pinned, ...current })
-      .filter((file) => pinned[file] !== current[file])
-      .map((file) => ({ file, before: pinned[file] ?? '', after: current[file] ?? '' }));
-  }),
+  changedSources: method(
+    'read',
+    z.object({ workflow: z.string(), hash }),
+    async ({ workflow, hash }, { workspace }) => {
+      await prepareWorkflow(workspace, workflow);
+      const pinned = pinnedFiles(workspace, hash);
+      const current = currentSources(workspace, workflow).files;
+      return Object.keys({ ...pinned, ...current })
+        .filter((file) => pinned[file] !== current[file])
+        .map((file) => ({ file, before: pinned[file] ?? '', after: current[file] ?? '' }));
+    },
+  ),
 
-  lastInputs: method(z.object({ workflow: z.string() }), ({ workflow }, { workspace }) =>
+  lastInputs: method('read', z.object({ workflow: z.string() }), ({ workflow }, { workspace }) =>
     lastInputs(workspace, workflow),
   ),
 
   /** A session file's version, or a piece of evidence, by its hash. */
-  content: method(z.object({ hash, maxBytes: z.int().positive() }), ({ hash, maxBytes }, { workspace }) => ({
+  content: method('read', z.object({ hash, maxBytes: z.int().positive() }), ({ hash, maxBytes }, { workspace }) => ({
     base64: readBlob(workspace, hash, { offset: 0, length: maxBytes }).toString('base64'),
   })),
 
   /** Replaces a session's breakpoints. A pause that was asked for still happens. */
-  setBreakpoints: method(z.object({ session: z.string(), breakpoints }), ({ session, breakpoints }, { workspace }) => {
-    const all = breakpointsOf(workspace);
-    all.set(session, { ...breakpoints, stepping: breakpoints.stepping || (all.get(session)?.stepping ?? false) });
-  }),
+  setBreakpoints: method(
+    'edit',
+    z.object({ session: z.string(), breakpoints }),
+    ({ session, breakpoints }, { workspace }) => {
+      const all = breakpointsOf(workspace);
+      all.set(session, { ...breakpoints, stepping: breakpoints.stepping || (all.get(session)?.stepping ?? false) });
+    },
+  ),
 
   /** Pauses a running session at its next step, and leaves its breakpoints as they are. */
-  pause: method(z.object({ session: z.string() }), ({ session }, { workspace }) => {
+  pause: method('edit', z.object({ session: z.string() }), ({ session }, { workspace }) => {
     if (!sessionsOf(workspace).running.includes(session)) {
       throw new SignalboxError(
         'not-running',
@@ -75,6 +86,7 @@ export const methods = {
   }),
 
   followUp: method(
+    'operate',
     addressed.extend({ message: messageText, breakpoints }),
     async ({ session, wait, message, breakpoints }, { workspace }) => {
       await prepareWorkflow(workspace, findSummary(workspace, session)?.workflow ?? '');
@@ -86,24 +98,28 @@ export const methods = {
     },
   ),
 
-  move: method(z.object({ session: z.string(), request: z.string() }), ({ session, request }, { workspace }) =>
+  move: method('edit', z.object({ session: z.string(), request: z.string() }), ({ session, request }, { workspace }) =>
     moveAt(workspace, session, request),
   ),
 
-  proceed: method(pause.extend({ step: z.boolean().default(false), call: call.optional() }), (input, { workspace }) =>
-    receipt(proceed(workspace, input), input.wait),
+  proceed: method(
+    'edit',
+    pause.extend({ step: z.boolean().default(false), call: call.optional() }),
+    (input, { workspace }) => receipt(proceed(workspace, input), input.wait),
   ),
 
   play: method(
+    'edit',
     pause.extend({ text: z.string().default(''), calls: z.array(call).default([]) }),
     (input, { workspace }) => receipt(play(workspace, input), input.wait),
   ),
 
-  editVariables: method(pause.extend({ variables: jsonObject }), (input, { workspace }) =>
+  editVariables: method('edit', pause.extend({ variables: jsonObject }), (input, { workspace }) =>
     receipt(editVariables(workspace, input), input.wait),
   ),
 
   fork: method(
+    'edit',
     addressed.extend({
       seq: z.int().positive(),
       currentVersion: z.boolean().optional(),

@@ -16,23 +16,26 @@ const file = z.object({ path, text: z.string(), replaces: version });
 const draftId = z.hash('sha256');
 
 export const methods = {
-  list: method(z.object({ folder: z.string() }), ({ folder }, { workspace }) => listDocuments(workspace, folder)),
+  list: method('edit', z.object({ folder: z.string() }), ({ folder }, { workspace }) =>
+    listDocuments(workspace, folder),
+  ),
 
-  read: method(z.object({ path }), (input, { workspace }) => readDocument(workspace, input.path)),
+  read: method('edit', z.object({ path }), (input, { workspace }) => readDocument(workspace, input.path)),
 
-  save: method(file, (input, { workspace }) => saveDocument(workspace, input.path, input.text, input.replaces)),
+  save: method('edit', file, (input, { workspace }) => saveDocument(workspace, input.path, input.text, input.replaces)),
 
   /** Saves all of the files or none. */
-  saveTogether: method(z.object({ files: z.array(file) }), ({ files }, { workspace }) =>
+  saveTogether: method('edit', z.object({ files: z.array(file) }), ({ files }, { workspace }) =>
     saveTogether(workspace, files),
   ),
 
-  drafts: method(z.object({}), (_, { workspace }) => listDrafts(workspace)),
+  drafts: method('edit', z.object({}), (_, { workspace }) => listDrafts(workspace)),
 
   keepDraft: method(
+    'edit',
     z.object({ path, text: z.string().max(MAX_DOCUMENT_BYTES), base: version, replaces: draftId.optional() }),
     ({ replaces, ...draft }, { workspace }) => keepDraft(workspace, draft, replaces),
   ),
 
-  dropDraft: method(z.object({ id: draftId }), ({ id }, { workspace }) => dropDraft(workspace, id)),
+  dropDraft: method('edit', z.object({ id: draftId }), ({ id }, { workspace }) => dropDraft(workspace, id)),
 };

@@ -19,28 +19,37 @@ const drafts = () => import('#core/features/inbox/drafts.ts');
 
 export const methods = {
   /** These four span every open workspace. Refetch on `inbox` and `workspaces`. */
-  list: method(z.object({}), (_, { core }) => queueOf(core)),
+  list: method('decide', z.object({}), (_, { core }) => queueOf(core)),
 
-  count: method(z.object({}), async (_, { core }) => ({
+  count: method('decide', z.object({}), async (_, { core }) => ({
     total: (await queueOf(core)).items.filter(needsPerson).length,
   })),
 
-  history: method(z.object({ search, limit: z.int().positive() }), (filter, { core }) => decisionHistory(core, filter)),
+  history: method('decide', z.object({ search, limit: z.int().positive() }), (filter, { core }) =>
+    decisionHistory(core, filter),
+  ),
 
-  export: method(z.object({ search, format: z.enum(['csv', 'json']) }), async ({ search, format }, { core }) => {
-    const { csvOf, exportedHistory } = await import('#core/features/inbox/export.ts');
-    const records = await exportedHistory(core, search);
-    return { text: format === 'csv' ? csvOf(records) : `${JSON.stringify(records, null, 2)}\n` };
-  }),
+  export: method(
+    'read',
+    z.object({ search, format: z.enum(['csv', 'json']) }),
+    async ({ search, format }, { core }) => {
+      const { csvOf, exportedHistory } = await import('#core/features/inbox/export.ts');
+      const records = await exportedHistory(core, search);
+      return { text: format === 'csv' ? csvOf(records) : `${JSON.stringify(records, null, 2)}\n` };
+    },
+  ),
 
-  request: method(request, async ({ request }, { workspace }) => (await requests()).requestDetail(workspace, request)),
+  request: method('decide', request, async ({ request }, { workspace }) =>
+    (await requests()).requestDetail(workspace, request),
+  ),
 
   /** Nothing announces an edit to a session's file, so a view asks for this again while it shows it. */
-  evidence: method(request, async ({ request }, { workspace }) =>
+  evidence: method('decide', request, async ({ request }, { workspace }) =>
     (await evidence()).shownEvidenceOf(workspace).current(request),
   ),
 
   content: method(
+    'decide',
     z.object({
       hash: z.string().regex(/^[0-9a-f]{64}$/),
       offset: z.int().min(0),
@@ -52,6 +61,7 @@ export const methods = {
   ),
 
   decide: method(
+    'decide',
     request.extend({
       to: z.string(),
       comment: comment.optional(),
@@ -62,15 +72,18 @@ export const methods = {
       receipt((await requests()).decideRequest(workspace, deciding), wait),
   ),
 
-  draft: method(request, async ({ request }, { workspace }) => (await drafts()).readDraft(workspace, request)),
+  draft: method('decide', request, async ({ request }, { workspace }) =>
+    (await drafts()).readDraft(workspace, request),
+  ),
 
-  keepDraft: method(request.extend({ text: comment }), async ({ request, text }, { workspace }) =>
+  keepDraft: method('decide', request.extend({ text: comment }), async ({ request, text }, { workspace }) =>
     (await drafts()).keepDraft(workspace, request, text),
   ),
 
-  decider: method(z.object({}), (_, { core }) => deciderOf(core)),
+  decider: method('decide', z.object({}), (_, { core }) => deciderOf(core)),
 
   setDecider: method(
+    'administer',
     z.object({
       name: z
         .string()

@@ -7,17 +7,20 @@ const named = z.object({ name: z.string() });
 
 export const methods = {
   /** Starts nothing. */
-  list: method(z.object({}), (_, { workspace }) => ({ servers: mcpOf(workspace).list(), trusted: workspace.trusted })),
+  list: method('edit', z.object({}), (_, { workspace }) => ({
+    servers: mcpOf(workspace).list(),
+    trusted: workspace.trusted,
+  })),
 
-  start: method(named, ({ name }, { workspace }) => mcpOf(workspace).start(name)),
+  start: method('edit', named, ({ name }, { workspace }) => mcpOf(workspace).start(name)),
 
-  stop: method(named, ({ name }, { workspace }) => mcpOf(workspace).stop(name)),
+  stop: method('edit', named, ({ name }, { workspace }) => mcpOf(workspace).stop(name)),
 
-  add: method(z.object({ config: z.string().max(100_000) }), ({ config }, { workspace }) => ({
+  add: method('edit', z.object({ config: z.string().max(100_000) }), ({ config }, { workspace }) => ({
     names: addServers(workspace, config),
   })),
 
-  remove: method(named, async ({ name }, { workspace }) => {
+  remove: method('edit', named, async ({ name }, { workspace }) => {
     removeServer(workspace, name);
     await mcpOf(workspace).stop(name);
   }),

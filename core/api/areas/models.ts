@@ -34,33 +34,36 @@ function endpointFor(wanted: z.output<typeof target>, context: MethodContext, mo
 }
 
 export const methods = {
-  presets: method(z.object({}), () => Object.entries(PRESETS).map(([name, preset]) => ({ name, ...preset }))),
+  presets: method('read', z.object({}), () => Object.entries(PRESETS).map(([name, preset]) => ({ name, ...preset }))),
 
-  providers: method(z.object({}), (_, { core }) => ({
+  providers: method('administer', z.object({}), (_, { core }) => ({
     providers: listProviders(core),
     hasKeychain: core.host.keychain !== undefined,
   })),
 
-  save: method(z.object({ provider, apiKey, replace: z.boolean().optional() }), ({ provider, ...options }, { core }) =>
-    saveProvider(core, provider, options),
+  save: method(
+    'administer',
+    z.object({ provider, apiKey, replace: z.boolean().optional() }),
+    ({ provider, ...options }, { core }) => saveProvider(core, provider, options),
   ),
 
-  remove: method(named, ({ name }, { core }) => removeProvider(core, name)),
+  remove: method('administer', named, ({ name }, { core }) => removeProvider(core, name)),
 
-  setDefault: method(named, ({ name }, { core }) => setDefaultProvider(core, name)),
+  setDefault: method('administer', named, ({ name }, { core }) => setDefaultProvider(core, name)),
 
   /** What a session in this workspace would use. Refetch on `settings` and `files`. */
-  status: method(z.object({ model: z.string().optional() }), ({ model }, { workspace }) =>
+  status: method('read', z.object({ model: z.string().optional() }), ({ model }, { workspace }) =>
     modelStatus(workspace, model),
   ),
 
   /** Asks the provider. Only the endpoint matters here, so any id stands in for a model that is not named yet. */
-  list: method(z.object({ provider: target }), ({ provider }, context) =>
+  list: method('administer', z.object({ provider: target }), ({ provider }, context) =>
     listModels(context.core, endpointFor(provider, context, 'any')),
   ),
 
   /** Makes two small model calls. A model that fails them is a result, not an error. */
   test: method(
+    'administer',
     z.object({ provider: target, model: z.string().trim().min(1).optional() }),
     ({ provider, model }, context) => {
       const { core } = context;

@@ -18,39 +18,44 @@ const lineNumber = z.int().min(1).optional();
 export const methods = {
   /** The whole project's state for the Artifacts view. Refetch on `artifacts`. */
   board: method(
+    'read',
     z.object({ since: z.object({ graph: z.string(), rows: z.int() }).optional() }),
     async ({ since }, { workspace }) => (await import('#core/verify/review/board.ts')).boardOf(workspace, since),
   ),
 
-  run: method(z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
+  run: method('read', z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
 
   /** The declaration files, valid or not, in project order. */
-  declarations: method(z.object({}), async (_, { workspace }) =>
+  declarations: method('read', z.object({}), async (_, { workspace }) =>
     (await discover(workspace.root, new Map())).found.map(({ declaration }) => declaration),
   ),
 
   /** The sign-offs that wait for a person, oldest first. */
-  waiting: method(z.object({ runId: id.optional() }), ({ runId }, { workspace }) => listSignOffs(workspace, runId)),
+  waiting: method('decide', z.object({ runId: id.optional() }), ({ runId }, { workspace }) =>
+    listSignOffs(workspace, runId),
+  ),
 
   /** The verdicts that people gave, newest first. */
   past: method(
+    'read',
     z.object({ evalId: id.optional(), limit: z.int().min(1).optional(), offset: z.int().min(0).optional() }),
     (input, { workspace }) => pastSignOffs(workspace, input),
   ),
 
-  briefing: method(request, async ({ requestId }, { workspace }) =>
+  briefing: method('decide', request, async ({ requestId }, { workspace }) =>
     (await import('#core/verify/review/briefing.ts')).briefingFor(workspace, requestId),
   ),
 
-  askAgain: method(request, async ({ requestId }, { workspace }) =>
+  askAgain: method('decide', request, async ({ requestId }, { workspace }) =>
     (await import('#core/verify/review/briefing.ts')).askAgain(workspace, requestId),
   ),
 
-  claim: method(act, (input, { workspace }) => claim(workspace, input)),
-  unclaim: method(act, (input, { workspace }) => unclaim(workspace, input)),
-  runTool: method(act.extend({ tool: id }), (input, { workspace }) => runTool(workspace, input, input.tool)),
+  claim: method('decide', act, (input, { workspace }) => claim(workspace, input)),
+  unclaim: method('decide', act, (input, { workspace }) => unclaim(workspace, input)),
+  runTool: method('decide', act.extend({ tool: id }), (input, { workspace }) => runTool(workspace, input, input.tool)),
 
   submit: method(
+    'decide',
     act.extend({ verdict: z.enum(['GREEN', 'RED']), fields: object.default({}) }),
     async (input, { workspace }) => {
       const settled = await submit(workspace, input, input.verdict, input.fields);
@@ -59,11 +64,12 @@ export const methods = {
     },
   ),
 
-  keepDraft: method(z.object({ evalId: id, draft: draftSchema }), ({ evalId, draft }, { workspace }) =>
+  keepDraft: method('decide', z.object({ evalId: id, draft: draftSchema }), ({ evalId, draft }, { workspace }) =>
     keepDraft(workspace, evalId, draft),
   ),
 
   excerpt: method(
+    'read',
     request.extend({
       stream: z.enum(STREAMS),
       tail: z.int().min(1).max(MAX_LINES).optional(),
@@ -75,15 +81,20 @@ export const methods = {
   ),
 
   /** `ref` is the id of a request or of a conversation. */
-  conversation: method(z.object({ ref: id }), ({ ref }, { workspace }) => findConversation(workspace, ref)),
+  conversation: method('read', z.object({ ref: id }), ({ ref }, { workspace }) => findConversation(workspace, ref)),
 
-  ask: method(z.object({ ref: id, question: z.string().trim().min(1).max(100_000) }), async (input, { workspace }) => {
-    const conversation = await findConversation(workspace, input.ref);
-    const { askFollowUp } = await import('#core/verify/review/follow-up.ts');
-    return { sessionId: conversation.id, ...(await askFollowUp(workspace, conversation, input.question)) };
-  }),
+  ask: method(
+    'operate',
+    z.object({ ref: id, question: z.string().trim().min(1).max(100_000) }),
+    async (input, { workspace }) => {
+      const conversation = await findConversation(workspace, input.ref);
+      const { askFollowUp } = await import('#core/verify/review/follow-up.ts');
+      return { sessionId: conversation.id, ...(await askFollowUp(workspace, conversation, input.question)) };
+    },
+  ),
 
   checkTools: method(
+    'edit',
     z.object({
       evalId: id.optional(),
       artifactId: id.optional(),
@@ -96,6 +107,7 @@ export const methods = {
   ),
 
   runBuiltin: method(
+    'edit',
     z.object({
       builtin: z.enum(['read', 'list', 'glob', 'grep', 'view_image', 'section', 'help', 'open']),
       args: z.array(z.string()).optional(),

@@ -10,6 +10,7 @@ const byId = z.object({ id: z.string() });
 export const methods = {
   /** Accepts a Run, which goes on in this process. */
   start: method(
+    'operate',
     planInput.extend({
       jobs: z.int().min(1).optional(),
       maxExecutions: z.int().min(0).optional(),
@@ -23,29 +24,32 @@ export const methods = {
 
   /** Newest first, each with its totals. `all` adds other projects' Runs. */
   list: method(
+    'read',
     z.object({ all: z.boolean().optional(), limit: z.int().min(1).optional(), offset: z.int().min(0).optional() }),
     (page, { workspace }) => listRuns(workspace, page),
   ),
 
   /** A Run and its requests, light enough to fetch on every change. */
-  overview: method(byId, ({ id }, { workspace }) => runOverview(workspace, id)),
+  overview: method('read', byId, ({ id }, { workspace }) => runOverview(workspace, id)),
 
   /** A Run with every result, and the definitions that it was accepted with. */
-  show: method(byId, ({ id }, { workspace }) => showRun(workspace, id)),
+  show: method('read', byId, ({ id }, { workspace }) => showRun(workspace, id)),
 
   /** One request with its result. */
-  request: method(byId, ({ id }, { workspace }) => showRequest(workspace, id)),
+  request: method('read', byId, ({ id }, { workspace }) => showRequest(workspace, id)),
 
   /** The Run once it has ended, or still RUNNING after `timeoutMs`. */
   wait: method(
+    'read',
     byId.extend({ timeoutMs: z.int().min(0).max(2_147_483_647).default(600_000) }),
     ({ id, timeoutMs }, { workspace }) => waitForRun(workspace, id, AbortSignal.timeout(timeoutMs)),
   ),
 
-  cancel: method(byId, ({ id }, { workspace }) => cancelRun(workspace, id)),
+  cancel: method('operate', byId, ({ id }, { workspace }) => cancelRun(workspace, id)),
 
   /** A request's log from `offset`, or its end. Output raises no event: while `live`, ask again from `nextOffset`. */
   logs: method(
+    'read',
     byId.extend({
       stream: z.enum(['stdout', 'stderr']),
       offset: z.int().min(0).optional(),

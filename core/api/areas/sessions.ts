@@ -30,6 +30,7 @@ const firing = {
 export const methods = {
   /** Starts a session, or gives a message to the one named: as a new turn, a delivery or a question. */
   send: method(
+    'operate',
     addressed.partial({ session: true }).extend({
       ...firing,
       workflow: z.string(),
@@ -51,6 +52,7 @@ export const methods = {
   ),
 
   decide: method(
+    'administer',
     addressed.extend({
       to: z.string(),
       comment: messageText.optional(),
@@ -68,7 +70,7 @@ export const methods = {
       ),
   ),
 
-  reply: method(addressed.extend({ message: messageText }), ({ session, wait, message }, { workspace }) =>
+  reply: method('decide', addressed.extend({ message: messageText }), ({ session, wait, message }, { workspace }) =>
     receipt(
       sessionsOf(workspace).enter(session, (runner) => planReply(runner, message)),
       wait,
@@ -76,6 +78,7 @@ export const methods = {
   ),
 
   deliver: method(
+    'operate',
     addressed.extend({ ...firing, trigger: z.string(), request: z.string().optional() }),
     async ({ session, wait, files, ...rest }, { workspace }) => {
       const delivery = { ...rest, files: await filesOf(workspace, files) };
@@ -86,15 +89,16 @@ export const methods = {
     },
   ),
 
-  resume: method(addressed, ({ session, wait }, { workspace }) => receipt(resume(workspace, session), wait)),
+  resume: method('operate', addressed, ({ session, wait }, { workspace }) => receipt(resume(workspace, session), wait)),
 
-  cancel: method(addressed, ({ session, wait }, { workspace }) => receipt(cancel(workspace, session), wait)),
+  cancel: method('operate', addressed, ({ session, wait }, { workspace }) => receipt(cancel(workspace, session), wait)),
 
-  moveToCurrentVersion: method(addressed, ({ session, wait }, { workspace }) =>
+  moveToCurrentVersion: method('operate', addressed, ({ session, wait }, { workspace }) =>
     receipt(moveToCurrentVersion(workspace, session), wait),
   ),
 
   list: method(
+    'read',
     z.object({
       workflow: z.string().optional(),
       statuses: z.array(z.enum(STATUSES)).optional(),
@@ -106,13 +110,14 @@ export const methods = {
     (filter, { workspace }) => listSessions(workspace, filter),
   ),
 
-  get: method(z.object({ session: z.string() }), async ({ session: id }, { workspace }) => {
+  get: method('read', z.object({ session: z.string() }), async ({ session: id }, { workspace }) => {
     const session = await readSession(workspace, id);
     return { ...summaryOf(session), variables: variablesOf(session), pending: session.park };
   }),
 
   /** The journal, for `core/domain/session/fold.ts`. Long texts are clipped unless `whole` is set. */
   entries: method(
+    'read',
     z.object({
       session: z.string(),
       after: z.int().min(0).optional(),
@@ -123,13 +128,13 @@ export const methods = {
   ),
 
   /** The sessions that show as running though nothing runs them, with the fault that stopped each, if one did. */
-  stalled: method(z.object({}), (_, { workspace }) => {
+  stalled: method('read', z.object({}), (_, { workspace }) => {
     const { faults } = sessionsOf(workspace);
     const ids = new Set([...interruptedSessions(workspace), ...faults.keys()]);
     return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
   }),
 
-  recordings: method(z.object({ workflow: z.string() }), async ({ workflow }, { workspace }) => {
+  recordings: method('read', z.object({ workflow: z.string() }), async ({ workflow }, { workspace }) => {
     const described = [];
     for (const name of recordingNames(workspace, workflow)) {
       try {

@@ -11,10 +11,10 @@ const size = z
 
 export const methods = {
   /** Takes the next part of a file, under an id of the caller's choosing. `size` is the whole file's. */
-  upload: method(place.extend({ size, base64: z.string() }), ({ offset, base64, ...file }, { workspace }) =>
+  upload: method('operate', place.extend({ size, base64: z.string() }), ({ offset, base64, ...file }, { workspace }) =>
     receivePart(workspace, file, offset, base64),
   ),
 
   /** The next part of a file that another method has offered. */
-  download: method(place, ({ id, offset }, { workspace }) => ({ base64: sendPart(workspace, id, offset) })),
+  download: method('read', place, ({ id, offset }, { workspace }) => ({ base64: sendPart(workspace, id, offset) })),
 };

@@ -45,7 +45,7 @@ const folder = z.object({
 });
 
 export const methods = {
-  list: method(z.object({}), (_, { core }) => ({
+  list: method('administer', z.object({}), (_, { core }) => ({
     current: core.current?.id,
     open: core.workspaces.map(describe),
     recent: readPreferences(core)
@@ -54,12 +54,18 @@ export const methods = {
   })),
 
   /** Also makes a folder that is open already the current one. */
-  open: method(folder, async ({ path }, { core }) => describe(await hostWorkspace(core, typedFolder(path)))),
-  openSample: method(z.object({}), async (_, { core }) => describe(await hostSample(core))),
-  create: method(folder, async ({ path }, { core }) => describe(await hostNewWorkspace(core, typedFolder(path)))),
-  close: method(z.object({}), (_, { workspace }) => leaveWorkspace(workspace)),
+  open: method('administer', folder, async ({ path }, { core }) =>
+    describe(await hostWorkspace(core, typedFolder(path))),
+  ),
+  openSample: method('administer', z.object({}), async (_, { core }) => describe(await hostSample(core))),
+  create: method('administer', folder, async ({ path }, { core }) =>
+    describe(await hostNewWorkspace(core, typedFolder(path))),
+  ),
+  close: method('administer', z.object({}), (_, { workspace }) => leaveWorkspace(workspace)),
 
-  reviewTrust: method(z.object({}), (_, { workspace }) => trustOf(workspace).review()),
-  trust: method(z.object({ version: z.string() }), ({ version }, { workspace }) => trustOf(workspace).grant(version)),
-  revokeTrust: method(z.object({}), (_, { workspace }) => trustOf(workspace).revoke()),
+  reviewTrust: method('administer', z.object({}), (_, { workspace }) => trustOf(workspace).review()),
+  trust: method('administer', z.object({ version: z.string() }), ({ version }, { workspace }) =>
+    trustOf(workspace).grant(version),
+  ),
+  revokeTrust: method('administer', z.object({}), (_, { workspace }) => trustOf(workspace).revoke()),
 };

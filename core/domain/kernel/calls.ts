@@ -20,14 +20,14 @@ export interface ProposedCall extends CallerInState {
   sessionId?: string;
 }
 
-export interface Permission extends Cause {
+export interface Allowance extends Cause {
   kind: 'allow';
   rule: 'tool.allowed' | 'tool.scratchpad' | 'tool.offload-read';
   /** The paths that were judged, normalised. */
   paths: PathUse[];
 }
 
-export type Verdict = Permission | Refusal;
+export type Verdict = Allowance | Refusal;
 
 /** May this call happen? The first rule to answer wins. `tool.unresolved-variable` is also a failure of the state. */
 export function judgeCall(policy: Policy, call: ProposedCall): Verdict {
