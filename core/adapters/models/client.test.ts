@@ -198,3 +198,12 @@ it('asks OpenAI to keep nothing, and passes the effort for a model that is new t
   await ask({ reasoning: 'high' });
   expect(mock.requests[0]).toMatchObject({ store: false, reasoning: { effort: 'high' }, tools: [{ strict: false }] });
 });
+
+it('waits for a slow reply on a connection whose server allows it little idle time', async () => {
+  const slow = () => new Promise((resolve) => setTimeout(resolve, 1300, 'Two'));
+  const { ask, mock } = await clientOf(['One', slow]);
+  mock.server.keepAliveTimeout = 2000;
+  await ask();
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  expect((await ask()).message.text).toBe('Two');
+});

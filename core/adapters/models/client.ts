@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Model, ModelReply, ModelRequest, ReplyOptions } from '#core/domain/session/model.ts';
+import type { Model, ModelLimits, ModelReply, ModelRequest, ReplyOptions } from '#core/domain/session/model.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { checkKey, type Endpoint, type ModelFacts, type Protocol } from '#core/workspace/settings/endpoint.ts';
+import { type PublishedFacts, publishedFacts, USUAL_IMAGE_LIMITS } from './catalogue.ts';
 import { exchange, providerFetch } from './exchange.ts';
 import { cutShort, explainFailure, ModelFailure } from './failures.ts';
+import { hasImages, withImagesLoaded } from './images.ts';
 import { PromptWatch } from './prompt-watch.ts';
 import type { Connection, Dialect } from './providers/dialect.ts';
 import { ReplyDraft } from './reply-draft.ts';
@@ -27,7 +29,6 @@ const DIALECTS: Record<Protocol, (connection: Connection) => Promise<Dialect>> =
 /** One model at one endpoint, reached through the AI SDK's provider for it. */
 export class ModelClient implements Model {
   readonly id: string;
-  readonly contextTokens?: number;
   readonly #core: Core;
   readonly #endpoint: Endpoint;
   readonly #tuning: Tuning;
@@ -35,6 +36,8 @@ export class ModelClient implements Model {
   readonly #provider: string;
   readonly #watch?: PromptWatch;
   #dialect?: Promise<Dialect>;
+  #published?: Promise<PublishedFacts | undefined>;
+  #refusedImages = false;
 
   constructor(core: Core, endpoint: Endpoint, id: string, tuning: Tuning) {
     checkKey(endpoint);
@@ -43,12 +46,31 @@ export class ModelClient implements Model {
     this.#endpoint = endpoint;
     this.#tuning = tuning;
     this.#provider = sha256(`${endpoint.protocol} ${endpoint.baseUrl} ${id}`).slice(0, 12);
-    this.contextTokens = tuning.contextTokens ?? this.#factsOf(id)?.contextTokens;
     // Hosted APIs refuse a prompt that is too long; servers that people run themselves may not.
     if (endpoint.protocol === 'compatible' && endpoint.baseUrl.startsWith('http:')) this.#watch = new PromptWatch();
   }
 
-  async reply(request: ModelRequest, { signal, onDelta, onRetry }: ReplyOptions): Promise<ModelReply> {
+  /** A model that the catalogue does not know is taken to read images until it refuses one. */
+  async limits(): Promise<ModelLimits> {
+    const published = await this.#lookUp();
+    return {
+      contextTokens: this.#tuning.contextTokens ?? this.#factsOf(this.id)?.contextTokens ?? published?.contextTokens,
+      images: this.#refusedImages ? undefined : published ? published.images : USUAL_IMAGE_LIMITS,
+    };
+  }
+
+  async reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply> {
+    const messages = await withImagesLoaded(request.messages, (await this.limits()).images, options.readImage);
+    try {
+      return await this.#send({ ...request, messages }, options);
+    } catch (error) {
+      if (!(error instanceof ModelFailure && error.refusesImages && messages.some(hasImages))) throw error;
+      this.#refusedImages = true;
+      return this.reply(request, options);
+    }
+  }
+
+  async #send(request: ModelRequest, { signal, onDelta, onRetry }: ReplyOptions): Promise<ModelReply> {
     const { protocol, baseUrl: baseURL, apiKey = '' } = this.#endpoint;
     // An empty key, unlike an absent one, keeps the SDK from taking another from the process's environment.
     const settings = { baseURL, apiKey, fetch: providerFetch };
@@ -65,7 +87,7 @@ export class ModelClient implements Model {
       try {
         signal.throwIfAborted();
         await exchange(this.#core, dialect.sdk, call, this.#tuning.streaming, draft);
-        return this.#finish(request, draft, dialect);
+        return this.#finish(request, draft, dialect, await this.#lookUp());
       } catch (error) {
         signal.throwIfAborted();
         const failure = explainFailure(error, this.#endpoint);
@@ -91,7 +113,7 @@ export class ModelClient implements Model {
     };
   }
 
-  #finish(request: ModelRequest, draft: ReplyDraft, dialect: Dialect): ModelReply {
+  #finish(request: ModelRequest, draft: ReplyDraft, dialect: Dialect, published?: PublishedFacts): ModelReply {
     const { baseUrl } = this.#endpoint;
     if (!draft.finish || draft.finish.finishReason.unified === 'interrupted') throw cutShort(this.#endpoint);
     const { unified, raw } = draft.finish.finishReason;
@@ -103,9 +125,13 @@ export class ModelClient implements Model {
     dialect.amend?.(draft);
 
     const model = draft.modelId || this.id;
+    const promptTokens = draft.finish.usage.inputTokens.total ?? 0;
     const usage = usageOf(
       draft.finish.usage,
-      this.#tuning.prices ?? this.#factsOf(model)?.prices ?? this.#factsOf(this.id)?.prices,
+      this.#tuning.prices ??
+        this.#factsOf(model)?.prices ??
+        this.#factsOf(this.id)?.prices ??
+        published?.priceTiers.findLast(({ aboveTokens }) => promptTokens > aboveTokens),
     );
     if (this.#watch?.wasCut(request, usage.inputTokens)) {
       throw new ModelFailure(
@@ -119,6 +145,10 @@ export class ModelClient implements Model {
       usage,
       ...(draft.truncated && { truncated: true }),
     };
+  }
+
+  #lookUp(): Promise<PublishedFacts | undefined> {
+    return (this.#published ??= publishedFacts(this.#endpoint.baseUrl, this.id));
   }
 
   #factsOf(id: string): ModelFacts | undefined {

@@ -18,6 +18,11 @@ export class ModelFailure extends SignalboxError {
     this.retryable = retry !== undefined;
     this.retryAfterMs = retry?.afterMs;
   }
+
+  /** Whether the model would take the request without its images. */
+  get refusesImages(): boolean {
+    return NO_IMAGES.test(this.message);
+  }
 }
 
 const QUOTA =
@@ -25,6 +30,8 @@ const QUOTA =
 const BAD_KEY = /API[_ ]key[_ ](not valid|invalid|expired)|invalid[_ ]api[_ ]key|authentication_error/i;
 const OVERFLOW =
   /context[_ ](length|window|size)|prompt is too long|too many (input )?tokens|exceeds the maximum number of tokens|maximum (model|prompt) length/i;
+const NO_IMAGES =
+  /image\w*( input)? (is |are )?(not |only |un)supported|support (image|vision|multimodal)|not a multimodal|required for image input|unknown variant .image_url/i;
 const NO_TOOLS = /not support (tool|function)|support tool use|enable-auto-tool-choice|--jinja/i;
 
 /** What a failure inside a stream would have been as an HTTP status, when it gives none. */
@@ -118,7 +125,7 @@ function explainAnswer(
       `The model at ${baseUrl} cannot call tools${said}. Choose one that can, or turn tool calling on in the server.`,
     );
   }
-  if (status === 408 || (status >= 500 && status !== 501)) {
+  if (status === 408 || (status >= 500 && status !== 501 && !NO_IMAGES.test(body))) {
     return new ModelFailure(
       'transient',
       `${baseUrl} is having trouble (HTTP ${status})${said}. Try again later.`,

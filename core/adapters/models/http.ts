@@ -56,7 +56,8 @@ class Connections implements Disposable {
     const request = http.request(url, { method: body ? 'POST' : 'GET', agent, headers, signal });
     let response: IncomingMessage | undefined;
     const giveUp = (code: string): unknown => (response ?? request).destroy(Object.assign(new Error(code), { code }));
-    request.on('timeout', () => giveUp('SILENCE'));
+    // Set for each request: a socket that is used again still has the short time that its server allowed it to idle.
+    request.setTimeout(SILENCE_LIMIT_MS, () => giveUp('SILENCE'));
     request.on('socket', (socket) => {
       // The system would try an unreachable address for minutes.
       if (socket.connecting) setTimeout(() => socket.connecting && giveUp('ETIMEDOUT'), CONNECT_LIMIT_MS).unref();

@@ -1,5 +1,6 @@
 import type {
   LanguageModelV4CallOptions,
+  LanguageModelV4FilePart,
   LanguageModelV4FunctionTool,
   LanguageModelV4Message,
   LanguageModelV4Prompt,
@@ -11,6 +12,7 @@ import type {
   ModelRequest,
   ToolDefinition,
   ToolMessage,
+  UserMessage,
 } from '#core/domain/session/model.ts';
 
 type AssistantContent = Extract<LanguageModelV4Message, { role: 'assistant' }>['content'];
@@ -40,10 +42,8 @@ export function toPrompt(messages: readonly Message[], style: PromptStyle): Lang
   for (const [index, message] of messages.entries()) {
     const last = prompt.at(-1);
     if (message.role === 'user') {
-      prompt.push({
-        role: 'user',
-        content: [{ type: 'text', text: message.text.trim() ? message.text : NO_MESSAGE.text }],
-      });
+      const text = message.text.trim() ? message.text : NO_MESSAGE.text;
+      prompt.push({ role: 'user', content: [{ type: 'text', text }, ...imagesOf(message)] });
     } else if (message.role === 'assistant') {
       if (!message.text.trim() && !message.toolCalls?.length) continue;
       const own = message.provider === style.provider;
@@ -99,10 +99,11 @@ function outputOf(message: ToolMessage, style: PromptStyle): LanguageModelV4Tool
   return { type: 'content', value: [...(text ? [{ type: 'text', text } as const] : []), ...imagesOf(message)] };
 }
 
-function imagesOf({
-  images = [],
-}: ToolMessage): { type: 'file'; mediaType: string; data: { type: 'data'; data: string } }[] {
-  return images.map(({ mediaType, base64 }) => ({ type: 'file', mediaType, data: { type: 'data', data: base64 } }));
+/** The client has loaded the bytes of every image by now. */
+function imagesOf({ images = [] }: ToolMessage | UserMessage): LanguageModelV4FilePart[] {
+  return images
+    .filter((image) => 'base64' in image)
+    .map(({ mediaType, base64 }) => ({ type: 'file', mediaType, data: { type: 'data', data: base64 } }));
 }
 
 /** The whole system prompt as one message, since many servers accept only one, at the start. */

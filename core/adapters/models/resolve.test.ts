@@ -33,7 +33,7 @@ describe('the model of a session', () => {
       ['llama3:8b', `Bearer ${KEY}-two`],
       ['other', `Bearer ${KEY}-two`],
     ]);
-    expect(resolveModel(workspace, 'llama3:8b').contextTokens).toBe(8192);
+    expect((await resolveModel(workspace, 'llama3:8b').limits()).contextTokens).toBe(8192);
     expect((await call('models.status', {})).known).toEqual(['one-usual', 'two:two-usual', 'two:llama3:8b']);
   });
 

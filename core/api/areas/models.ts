@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { listModels } from '#core/adapters/models/catalog.ts';
+import { listModels } from '#core/adapters/models/model-list.ts';
 import { PRESETS } from '#core/adapters/models/presets.ts';
 import { chooseModel, endpointOf } from '#core/adapters/models/resolve.ts';
 import { modelStatus } from '#core/adapters/models/status.ts';

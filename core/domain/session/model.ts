@@ -13,9 +13,20 @@ export interface ToolCall {
   providerData?: ProviderData;
 }
 
+/** A PNG, JPEG, GIF or WebP: its bytes, or their hash for `ReplyOptions.readImage`. */
+export type Image = { mediaType: string; base64: string } | { mediaType: string; hash: string };
+
+export interface ImageLimits {
+  maxSidePx: number;
+  maxBytes: number;
+  /** In one request. */
+  maxCount: number;
+}
+
 export interface UserMessage {
   role: 'user';
   text: string;
+  images?: Image[];
 }
 
 export interface AssistantMessage {
@@ -34,7 +45,7 @@ export interface ToolMessage {
   name: string;
   text: string;
   isError?: boolean;
-  images?: { mediaType: string; base64: string }[];
+  images?: Image[];
 }
 
 /** Messages are never changed once sent, so a client may cache work by their identity. */
@@ -80,6 +91,8 @@ export interface ModelReply {
 
 export interface ReplyOptions {
   signal: AbortSignal;
+  /** Needed when an image is given by its hash. */
+  readImage?: (hash: string) => Uint8Array | Promise<Uint8Array>;
   onDelta?: (channel: 'text' | 'reasoning', text: string) => void;
   /** An attempt failed and another follows. Deltas of the failed one are no part of the reply. */
   onRetry?: (failure: { code: string; message: string; waitMs: number }) => void;
@@ -95,13 +108,19 @@ export type ModelFailureCode =
   | 'prompt-cut-short'
   | 'provider-error';
 
+export interface ModelLimits {
+  /** The context window, when known. */
+  contextTokens?: number;
+  /** Absent when the model is known to read only text. */
+  images?: ImageLimits;
+}
+
 /**
  * A source of replies. A failure is a `SignalboxError` in plain words, with no key in it. An abort closes the
  * connection and rejects with the signal's reason.
  */
 export interface Model {
   id: string;
-  /** The context window in tokens, when known. */
-  contextTokens?: number;
+  limits(): Promise<ModelLimits>;
   reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply>;
 }

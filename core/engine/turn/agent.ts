@@ -59,7 +59,7 @@ export async function callAgent(runner: Runner): Promise<void> {
   const { prompt, chars } = await promptOf(runner);
   const model = state.model ?? workflow.settings.model;
   if (runner.root.session.replies.kind === 'provider') {
-    const { contextTokens } = await providerModel(runner, model);
+    const { contextTokens } = await (await providerModel(runner, model)).limits();
     if (isNearlyFull(runner, chars, contextTokens)) await summarise(runner, model);
   }
   const key = `${visit.seq}.${visit.modelCalls}/reply`;

@@ -84,6 +84,7 @@ export async function startMockModel(
   };
   return {
     url,
+    server,
     env: { ARCHMAX_API_BASE_URL: url, ARCHMAX_API_KEY: key, ARCHMAX_MODEL: 'mock' },
     requests,
     push: (...replies) => void queue.push(...replies),

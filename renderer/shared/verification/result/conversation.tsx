@@ -144,11 +144,13 @@ function Call({ call, answer }: { call: ToolCall; answer?: Said }): ReactNode {
   const data = result && parsed(result.text);
   const blocks: Block[] = [
     data ? { type: 'json', data } : { type: 'text', text: result?.text ?? 'This call has no answer.' },
-    ...(result?.images ?? []).map(({ mediaType, base64 }) => ({
-      type: 'image' as const,
-      mimeType: mediaType,
-      data: base64,
-    })),
+    ...(result?.images ?? [])
+      .filter((image) => 'base64' in image)
+      .map(({ mediaType, base64 }) => ({
+        type: 'image' as const,
+        mimeType: mediaType,
+        data: base64,
+      })),
   ];
   return (
     <Disclosure

@@ -1,0 +1,41 @@
+import type { Image, ImageLimits, Message, ReplyOptions } from '#core/domain/session/model.ts';
+
+/** Under the 20 MB that the strictest vendor takes for a whole request. */
+const MOST_BASE64_CHARS = 16_000_000;
+
+/**
+ * The messages with the bytes of each image that the model can take, the newest first. The model is told of each
+ * that it does not get.
+ */
+export async function withImagesLoaded(
+  messages: readonly Message[],
+  limits: ImageLimits | undefined,
+  readImage: ReplyOptions['readImage'],
+): Promise<readonly Message[]> {
+  if (!messages.some(hasImages)) return messages;
+  const load = async (image: Image): Promise<string> =>
+    'base64' in image ? image.base64 : Buffer.from(await readImage!(image.hash)).toString('base64');
+  const reason = limits ? 'newer images fill the request. Read it again to see it' : 'this model does not take images';
+
+  const loaded = [...messages];
+  let count = limits?.maxCount ?? 0;
+  let chars = MOST_BASE64_CHARS;
+  for (let at = messages.length - 1; at >= 0; at--) {
+    const message = messages[at]!;
+    if (!hasImages(message)) continue;
+    const images: Image[] = [];
+    for (const image of message.images) {
+      if (count-- <= 0 || chars <= 0) break;
+      const base64 = await load(image);
+      if ((chars -= base64.length) > 0) images.push({ mediaType: image.mediaType, base64 });
+    }
+    const missing = message.images.length - images.length;
+    const notice = missing > 0 && `[${missing === 1 ? 'An image is' : `${missing} images are`} not shown: ${reason}.]`;
+    loaded[at] = { ...message, images, text: [message.text, notice].filter(Boolean).join('\n') };
+  }
+  return loaded;
+}
+
+export function hasImages(message: Message): message is Exclude<Message, { role: 'assistant' }> & { images: Image[] } {
+  return message.role !== 'assistant' && Boolean(message.images?.length);
+}
