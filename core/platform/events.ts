@@ -4,6 +4,7 @@ export type Topic =
   | 'settings'
   | 'files'
   | 'sessions'
+  | 'breakpoints'
   | 'inbox'
   | 'cases'
   | 'mcp'

@@ -5,13 +5,14 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { fork } from '#core/engine/inputs/fork.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
-import { breakpointsOf } from '#core/engine/session/breakpoints.ts';
 import { currentSources, pinnedFiles } from '#core/engine/session/sources.ts';
 import { isImportedAt } from '#core/features/archive/imported.ts';
+import { breakpointsAt, setBreakpoints } from '#core/features/debugger/breakpoints.ts';
 import { editVariables, play, proceed } from '#core/features/debugger/debugging.ts';
-import { followUpOf, lastInputs } from '#core/features/debugger/inputs.ts';
+import { followUpOf, isRecordingOver, lastInputs } from '#core/features/debugger/inputs.ts';
 import { previewPrompt, requestAt } from '#core/features/debugger/inspect.ts';
 import { moveAt } from '#core/features/debugger/move.ts';
+import { repliesSoFarOf } from '#core/features/debugger/replies-so-far.ts';
 import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { method } from '../requests/method.ts';
 import { addressed, breakpoints, jsonObject, messageText, receipt, replyChoice } from '../requests/session-inputs.ts';
@@ -68,9 +69,22 @@ export const methods = {
     'edit',
     z.object({ session: z.string(), breakpoints }),
     ({ session, breakpoints }, { workspace }) => {
-      const all = breakpointsOf(workspace);
-      all.set(session, { ...breakpoints, stepping: breakpoints.stepping || (all.get(session)?.stepping ?? false) });
+      const stepping = breakpoints.stepping || breakpointsAt(workspace, session).stepping;
+      setBreakpoints(workspace, session, { ...breakpoints, stepping });
     },
+  ),
+
+  breakpoints: method('read', z.object({ session: z.string() }), ({ session }, { workspace }) =>
+    breakpointsAt(workspace, session),
+  ),
+
+  replySoFar: method('read', z.object({ session: z.string() }), ({ session }, { workspace }) =>
+    repliesSoFarOf(workspace).get(session),
+  ),
+
+  /** Whether the session plays a recording that has no reply for a follow-up. */
+  isRecordingOver: method('read', z.object({ session: z.string() }), ({ session }, { workspace }) =>
+    isRecordingOver(workspace, session),
   ),
 
   /** Pauses a running session at its next step, and leaves its breakpoints as they are. */
@@ -81,8 +95,7 @@ export const methods = {
         `Session ${session} is not running in this app, so it cannot be paused here.`,
       );
     }
-    const all = breakpointsOf(workspace);
-    all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: true });
+    setBreakpoints(workspace, session, { stepping: true });
   }),
 
   followUp: method(
@@ -90,7 +103,13 @@ export const methods = {
     addressed.extend({ message: messageText, breakpoints }),
     async ({ session, wait, message, breakpoints }, { workspace }) => {
       await prepareWorkflow(workspace, findSummary(workspace, session)?.workflow ?? '');
-      const onSession = (): void => void breakpointsOf(workspace).set(session, breakpoints);
+      if (await isRecordingOver(workspace, session)) {
+        throw new SignalboxError(
+          'recording-over',
+          'The recording has no reply to a follow-up. Go on in a fork, with a model or as the agent.',
+        );
+      }
+      const onSession = (): void => setBreakpoints(workspace, session, breakpoints);
       return receipt(
         send(workspace, { ...followUpOf(workspace, session, message), session, origin: 'app', onSession }),
         wait,
@@ -128,7 +147,7 @@ export const methods = {
     }),
     ({ wait, breakpoints, ...forking }, { workspace }) => {
       const onSession = (id: string): void => {
-        if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
+        if (breakpoints) setBreakpoints(workspace, id, breakpoints);
       };
       // The workflow inside an imported session is anyone's, and never runs.
       const currentVersion = forking.currentVersion || isImportedAt(workspace, forking.session, forking.seq);

@@ -7,8 +7,8 @@ import { planDecision, planDelivery, planReply } from '#core/engine/inputs/answe
 import { cancel, moveToCurrentVersion, resume } from '#core/engine/inputs/lifecycle.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
-import { breakpointsOf } from '#core/engine/session/breakpoints.ts';
 import { loadRecording, recordingNames } from '#core/engine/session/recordings.ts';
+import { setBreakpoints } from '#core/features/debugger/breakpoints.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { attachment, filesOf } from '../requests/attachments.ts';
 import { method } from '../requests/method.ts';
@@ -43,7 +43,7 @@ export const methods = {
       let warning: string | undefined;
       const onSession = (id: string, about?: string): void => {
         warning = about;
-        if (breakpoints) breakpointsOf(workspace).set(id, breakpoints);
+        if (breakpoints) setBreakpoints(workspace, id, breakpoints);
       };
       const origin = core.host.kind === 'cli' ? 'cli' : 'app';
       const sent = send(workspace, { ...sending, files: await filesOf(workspace, files), origin, onSession });
@@ -89,7 +89,12 @@ export const methods = {
     },
   ),
 
-  resume: method('operate', addressed, ({ session, wait }, { workspace }) => receipt(resume(workspace, session), wait)),
+  /** `model` replaces every model id that the workflow names, from here on. An empty one goes back to those. */
+  resume: method(
+    'operate',
+    addressed.extend({ model: z.string().trim().optional() }),
+    ({ session, wait, model }, { workspace }) => receipt(resume(workspace, session, model), wait),
+  ),
 
   cancel: method('operate', addressed, ({ session, wait }, { workspace }) => receipt(cancel(workspace, session), wait)),
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
 import * as z from 'zod';
+import { distinctName } from '#core/domain/basics/names.ts';
 import {
   hostNewWorkspace,
   hostSample,
@@ -45,13 +45,15 @@ const folder = z.object({
 });
 
 export const methods = {
-  list: method('administer', z.object({}), (_, { core }) => ({
-    current: core.current?.id,
-    open: core.workspaces.map(describe),
-    recent: readPreferences(core)
-      .recent.filter((root) => existsSync(root))
-      .map((root) => ({ root, name: basename(root) })),
-  })),
+  list: method('administer', z.object({}), (_, { core }) => {
+    const recent = readPreferences(core).recent.filter((root) => existsSync(root));
+    const open = core.workspaces.map(({ root }) => root);
+    return {
+      current: core.current?.id,
+      open: core.workspaces.map((workspace) => ({ ...describe(workspace), name: distinctName(workspace.root, open) })),
+      recent: recent.map((root) => ({ root, name: distinctName(root, [...open, ...recent]) })),
+    };
+  }),
 
   /** Also makes a folder that is open already the current one. */
   open: method('administer', folder, async ({ path }, { core }) =>

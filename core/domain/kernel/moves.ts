@@ -79,14 +79,15 @@ function evidenceIssue({ workflow }: Policy, to: string, evidence: readonly stri
   if ((workflow.states.get(to)?.kind ?? 'human') !== 'human')
     return `evidence goes only to a human state, and '${to}' is not one`;
   if (evidence.length > MAX_EVIDENCE) return `evidence holds at most ${MAX_EVIDENCE} paths`;
-  for (const written of evidence) {
-    const path = normalisePath(written);
-    if (path === undefined) return `the evidence path '${written}' leads out of the workspace`;
-    if (path.trim() === '') return 'an evidence path is empty';
-    const issue = zoneOf(path) === 'internal' ? "is in an area that is the runtime's own" : pathFormIssue(written);
-    if (issue) return `the evidence path ${JSON.stringify(written)} ${issue}`;
-  }
-  return undefined;
+  return evidence.map(evidencePathIssue).find(Boolean);
+}
+
+export function evidencePathIssue(written: string): string | undefined {
+  const path = normalisePath(written);
+  if (path === undefined) return `the evidence path '${written}' leads out of the workspace`;
+  if (path.trim() === '') return 'an evidence path is empty';
+  const issue = zoneOf(path) === 'internal' ? "is in an area that is the runtime's own" : pathFormIssue(written);
+  return issue && `the evidence path ${JSON.stringify(written)} ${issue}`;
 }
 
 function quoted(names: readonly string[]): string {

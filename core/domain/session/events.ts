@@ -78,8 +78,8 @@ export type SessionEvent =
       parent?: string;
     }
   | { type: 'session.forked'; from: string; seq: number; replies: ReplySource }
-  /** A process takes up a session that was interrupted, or whose turn ended in an error. */
-  | { type: 'session.resumed' }
+  /** A process takes up a session that was interrupted, or whose turn ended in an error, perhaps on another model. */
+  | { type: 'session.resumed'; model?: string }
   /** The workflow's files, as a hash of their paths and hashes. The turn runs on these whatever happens on disk. */
   | { type: 'sources.pinned'; sources: string; specHash: string; contract: number }
   | { type: 'turn.opened'; trigger: string; state: string }

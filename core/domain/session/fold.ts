@@ -39,7 +39,9 @@ const REDUCERS: Reducers = {
     if (session.park) withdrawPark(session);
   },
 
-  'session.resumed'(session) {
+  'session.resumed'(session, { model }) {
+    if (model !== undefined && session.replies.kind === 'provider')
+      session.replies = { kind: 'provider', model: model || undefined };
     Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false });
   },
 
@@ -117,7 +119,7 @@ const REDUCERS: Reducers = {
     append(session, { role, text });
     if (role === 'assistant') return say(session, text);
     // A question about a park leaves the step that parked as it is, or the step would not find its earlier work.
-    if (session.park) Object.assign(session, { owesReply: true, spokenFrom: session.spoken.length });
+    if (session.park) Object.assign(session, { owesReply: 'answer', spokenFrom: session.spoken.length });
     else hear(session);
   },
 
@@ -224,7 +226,7 @@ const REDUCERS: Reducers = {
     Object.assign(session, {
       park,
       status: STATUS_OF_PARK[park.kind],
-      owesReply: handoff,
+      owesReply: handoff && 'handoff',
       stoppedAt: session.updatedAt,
     });
     if (park.delegation) return;

@@ -23,6 +23,8 @@ export interface CallSubject {
 export interface Question {
   /** What the person is asked. */
   instructions?: string;
+  /** Where `instructions` has variables filled in: the author's Markdown, and the values, which are plain text. */
+  template?: { text: string; values: Record<string, string> };
   transitions: Choice[];
 }
 

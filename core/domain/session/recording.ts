@@ -78,19 +78,25 @@ function isFor({ id, workflow }: Session, item: Partial<Player>): boolean {
   return belongsTo({ child: dispatchIdOf(id), workflow }, item);
 }
 
+/** The session's replies of one kind in a state that the recording still holds. */
+export function repliesLeft(
+  recording: Recording,
+  session: Session,
+  purpose: Purpose,
+  state: string,
+): Recording['replies'] {
+  return recording.replies
+    .filter((reply) => reply.state === state && reply.as === purpose && isFor(session, reply))
+    .slice(session.replyCounts.get(`${purpose}:${state}`));
+}
+
 /** The reply that is next in the session's state. Throws `replay-diverged` when there is none. */
 export function nextReply(recording: Recording, session: Session, purpose: Purpose): Recording['replies'][number] {
   const { state } = session;
-  const queue = recording.replies.filter(
-    (reply) => reply.state === state && reply.as === purpose && isFor(session, reply),
-  );
-  const used = session.replyCounts.get(`${purpose}:${state}`) ?? 0;
-  const reply = queue[used];
+  const [reply] = repliesLeft(recording, session, purpose, state);
   if (reply) return reply;
-  throw diverged(
-    session,
-    `needs reply ${used + 1} of the ${purpose} in state '${state}', and the recording has ${queue.length}`,
-  );
+  const used = session.replyCounts.get(`${purpose}:${state}`) ?? 0;
+  throw diverged(session, `needs reply ${used + 1} of the ${purpose} there, and the recording has ${used}`);
 }
 
 /** The index of the recording's first unused result for this call. Throws `replay-diverged` when there is none. */
@@ -104,15 +110,12 @@ export function nextResult(recording: Recording, session: Session, tool: string,
       canonicalJson(result.args) === wanted,
   );
   if (index >= 0) return index;
-  throw diverged(
-    session,
-    `calls '${tool}' in state '${session.state}' with ${wanted.slice(0, 300)}, and the recording has no result for that`,
-  );
+  throw diverged(session, `calls '${tool}' with ${wanted.slice(0, 300)}, and the recording has no result for that`);
 }
 
 function diverged(session: Session, how: string): SignalboxError {
   return new SignalboxError(
     'replay-diverged',
-    `The replay diverged at step ${session.seq}: workflow '${session.workflow}' ${how}.`,
+    `The replay diverged at state '${session.state}': workflow '${session.workflow}' ${how}.`,
   );
 }

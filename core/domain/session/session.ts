@@ -116,8 +116,8 @@ export class Session {
   park?: Park;
   /** When the session last parked or finished. */
   stoppedAt = 0;
-  /** Someone is owed a reply-only answer about the park. */
-  owesReply = false;
+  /** Someone is owed a reply-only message about the park: its announcement, or the answer to their question. */
+  owesReply: false | 'handoff' | 'answer' = false;
 
   state = '';
   entryState?: string;

@@ -10,6 +10,7 @@ export type Resolved<T> = { ok: true; value: T } | { ok: false; reference: strin
 
 /** A few bytes that name a long value many times over could fill the memory. */
 const MAX_CHARACTERS = 50_000_000;
+const MAX_SHOWN_CHARACTERS = 10_000;
 const REFERENCE = /(\$?)\$\{\{([^{}]*)\}\}/g;
 
 /** Text as its literal pieces and references, in order. `$${{x}}` is the literal `${{x}}`. No piece is empty. */
@@ -56,6 +57,26 @@ export function resolveReference(reference: Reference, variables: Variables): Re
   if (!found.ok) return found;
   if (typeof found.value === 'object') return unresolved(reference, 'its value is not a string, number or boolean');
   return { ok: true, value: String(found.value) };
+}
+
+/** What a person is shown for each reference in `text`, by path. A value that is missing or cut short says so. */
+export function shownValues(text: string, variables: Variables): Record<string, string> {
+  const entries = referencesIn(text).flatMap(({ path }) => {
+    if (!DOTTED_PATH.test(path)) return [];
+    const value = readPath(variables, path);
+    const shown = typeof value === 'string' ? value : (JSON.stringify(value) ?? `(${path} is not set)`);
+    const rest = shown.length - MAX_SHOWN_CHARACTERS;
+    return [[path, rest > 0 ? `${shown.slice(0, MAX_SHOWN_CHARACTERS)}… (and ${rest} more characters)` : shown]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Puts in the texts that `shownValues` gave. Any other reference stays as it is written. */
+export function fillIn(text: string, values: Readonly<Record<string, string>>): string {
+  return text.replaceAll(REFERENCE, (whole, escape: string, path: string) => {
+    if (escape) return whole.slice(1);
+    return Object.hasOwn(values, path.trim()) ? values[path.trim()]! : whole;
+  });
 }
 
 function tooLong(reference: Reference): Resolved<never> {

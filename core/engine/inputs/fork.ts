@@ -33,7 +33,7 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
   const id = `session-${randomUUID()}`;
   const session = await readSession(workspace, from, { upTo: seq, as: id });
   const refuse = (why: string): SignalboxError =>
-    new SignalboxError('cannot-fork', `Session ${from} cannot be forked at step ${seq}: ${why}.`);
+    new SignalboxError('cannot-fork', `Session ${from} cannot be forked there: ${why}.`);
   if (session.seq !== seq || session.state === '') throw refuse('it had not started by then');
   if (session.parent) throw refuse("it is a sub-workflow's session. Fork its caller instead");
   if (session.children.values().some(({ status }) => status !== 'finished')) {

@@ -12,7 +12,7 @@ import { answering, chainTo } from './answers.ts';
 import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
 /** Continues a session that was interrupted, whose turn ended in an error, or that waits to check a sign-off again. */
-export function resume(workspace: Workspace, id: string): Promise<AcceptedInput> {
+export function resume(workspace: Workspace, id: string, model?: string): Promise<AcceptedInput> {
   const sessions = sessionsOf(workspace);
   return sessions.enter(id, async (runner): Promise<InputPlan> => {
     const { status, ending, park } = runner.session;
@@ -26,7 +26,7 @@ export function resume(workspace: Workspace, id: string): Promise<AcceptedInput>
     // The files are put right only once the commit has taken the lease.
     const onCommitted = (): Promise<void> => recoverFiles(runner);
     const edits = status === 'running' ? [] : await reconcileFiles(runner);
-    return { disposition: 'resume', changes: [[runner, [...edits, { type: 'session.resumed' }]]], onCommitted };
+    return { disposition: 'resume', changes: [[runner, [...edits, { type: 'session.resumed', model }]]], onCommitted };
   });
 }
 

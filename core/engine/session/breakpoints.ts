@@ -12,7 +12,7 @@ export interface Breakpoints {
   stepping: boolean;
 }
 
-/** By root session. They live in this process's memory alone, so they never stop an unattended session. */
+/** By root session. Only a window sets them, so they never stop an unattended session. */
 export const breakpointsOf = service((_workspace: Workspace) => new Map<string, Breakpoints>());
 
 type Point =

@@ -3,6 +3,7 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
+import type { Session } from '#core/domain/session/session.ts';
 import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import type { Trigger, Workflow } from '#core/domain/workflow/spec.ts';
 import { titleIssue, variableNameIssue } from '#core/domain/workflow/variables.ts';
@@ -100,9 +101,7 @@ export async function openTurn(runner: Runner, sources: Sources, firing: Firing)
     (invalid.length > 0 && `Refusing to start: for trigger '${trigger.id}', ${invalid.join('; ')}.`);
   if (refusal) return [pinned, { type: 'turn.ended', status: 'rejected', code: 'refused', reason: refusal }];
 
-  const kept = workflow.states.get(session.state);
-  // A terminal code state that has done its work has nothing to say to a follow-up.
-  const state = kept && !(kept.kind === 'code' && session.visit.completed) ? kept.slug : trigger.entry;
+  const state = openingState(session, workflow, trigger);
   const seeds = Object.entries(values).filter(
     ([name]) => !(isSessionsOwn(trigger, name) && session.variables.has(name)),
   );
@@ -115,6 +114,12 @@ export async function openTurn(runner: Runner, sources: Sources, firing: Firing)
       ? { type: 'note.added', kind: 'opening', text: openingNote(trigger, values) }
       : { type: 'message.added', role: 'user', text },
   ];
+}
+
+export function openingState(session: Session, workflow: Workflow, trigger: Trigger): string {
+  const kept = workflow.states.get(session.state);
+  // A terminal code state that has done its work has nothing to say to a follow-up.
+  return kept && !(kept.kind === 'code' && session.visit.completed) ? kept.slug : trigger.entry;
 }
 
 /** Keeps the audit copy of the spec. Call it once the turn is committed, which also makes `sessions/`. */

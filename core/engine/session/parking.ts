@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Park, Wait } from '#core/domain/session/parks.ts';
+import { evidencePaths, instructionsOf } from '#core/domain/session/question.ts';
 import { dispatchIdOf } from '#core/domain/session/session.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import type { Runner } from './runner.ts';
@@ -56,13 +57,14 @@ export function parkOpened(runner: Runner, park: Park, handoff: boolean): Sessio
 
 export async function requestDecision(runner: Runner, state: Extract<State, { kind: 'human' }>): Promise<void> {
   const { visit, decisionsAsked, verifications } = runner.session;
-  const evidence = await readEvidence(runner, [...new Set([...state.evidence, ...visit.evidence])]);
+  const paths = new Set([...evidencePaths(state.evidence, runner.variables), ...visit.evidence]);
+  const evidence = await readEvidence(runner, [...paths]);
   await storeStagedAhead(runner);
   runner.signal.throwIfAborted();
   const park = parkOf(runner, {
     kind: 'decision',
     seq: decisionsAsked + 1,
-    instructions: state.instructions,
+    ...instructionsOf(state.instructions, runner.variables),
     approvers: [...state.approvers],
     transitions: state.transitions.map(({ to, type, description }) => ({ to, type, description })),
     evidence,

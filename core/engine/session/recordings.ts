@@ -4,6 +4,7 @@ import { readBlob } from '#core/adapters/journal/blobs.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
+import type { Session } from '#core/domain/session/session.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
@@ -70,6 +71,17 @@ export function recordingOf(runner: Runner): Recording | undefined {
   const played = playedOf(runner.root);
   if (played.text === undefined) return undefined;
   return (played.recording ??= parsedOf(runner.workspace).get(played.text, played.file));
+}
+
+/** `recordingOf`, for a session that is not running. */
+export async function playedRecording(
+  workspace: Workspace,
+  { workflow, replies }: Session,
+): Promise<Recording | undefined> {
+  if (replies.kind !== 'recording') return undefined;
+  const [text, file] = [readBlob(workspace, replies.hash).toString(), recordingFile(workflow, replies.name)];
+  await parsedOf(workspace).prepare(text, file);
+  return parsedOf(workspace).get(text, file);
 }
 
 /** Does the parsing that `recordingOf` needs, with the thread kept free. */

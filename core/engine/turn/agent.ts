@@ -1,7 +1,7 @@
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { replyOnly } from '#core/domain/kernel/calls.ts';
 import { delegationTarget } from '#core/domain/resources/tool-names.ts';
-import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import type { ModelRequest } from '#core/domain/session/model.ts';
 import type { Park } from '#core/domain/session/parks.ts';
 import { type Batch, callKey } from '#core/domain/session/session.ts';
@@ -100,12 +100,14 @@ export async function runBatch(runner: Runner, { seq, calls, results }: Batch): 
 
 /** Tells the person about a park, or answers what they have asked, without moving. The park is committed already. */
 export async function replyWhileParked(runner: Runner, park: Park): Promise<void> {
-  const notice: SessionEvent = { type: 'message.added', role: 'assistant', text: noticeOf(park) };
+  const notice: EventOf<'message.added'> = { type: 'message.added', role: 'assistant', text: noticeOf(park) };
   const { session, workflow } = runner;
   if (!hasModelState(workflow) || session.replies.kind === 'person') return runner.commit([notice]);
 
   const events = await parkedReply(runner, park).catch((error: unknown): SessionEvent[] => {
     if (stopsRunner(runner, error)) throw error;
+    const cause = codeOf(error) === 'replay-diverged' ? 'The recording has no answer to that.' : messageOf(error);
+    if (session.owesReply === 'answer') notice.text += `\n\nThe agent could not answer. ${cause}`;
     return [];
   });
   const hasText = events.some((event) => event.type === 'model.replied' && event.message.text.trim());

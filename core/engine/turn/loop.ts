@@ -1,15 +1,17 @@
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
+import { isResumable } from '#core/domain/session/outcome.ts';
 import { pace } from '#core/platform/pace.ts';
 import { continueParkedChildren } from '../calls/delegation.ts';
 import { failure, finishTurn } from '../calls/endings.ts';
 import { callTool } from '../calls/gate.ts';
 import { runHooks } from '../calls/hooks.ts';
 import { releaseScriptScopes } from '../calls/sandbox.ts';
+import { endTree } from '../session/abandon.ts';
 import { checkpoint } from '../session/breakpoints.ts';
 import { stopsRunner, TURN_ENDING_CODES } from '../session/faults.ts';
 import { parkOf, parkOpened, requestDecision, Suspension } from '../session/parking.ts';
-import type { Engine, Runner } from '../session/runner.ts';
+import { commitTogether, type Engine, type Runner } from '../session/runner.ts';
 import { callAgent, replyWhileParked, runBatch } from './agent.ts';
 import { runCodeOrGrader } from './code-or-grader.ts';
 
@@ -96,5 +98,7 @@ function settle(runner: Runner, error: unknown): void {
   if (stopsRunner(runner, error)) throw error;
   if (error instanceof Suspension) return runner.commit([parkOpened(runner, error.park, false)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
-  runner.commit([{ type: 'turn.ended', status: 'failed', code, reason: messageOf(error) }]);
+  const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error) } as const;
+  // Children are kept only for a turn that can go on.
+  commitTogether(isResumable(ended) ? [[runner, [ended]]] : endTree(runner, ended));
 }

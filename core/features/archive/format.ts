@@ -82,6 +82,7 @@ const park = z.looseObject({
   state: text,
   createdAt: instant,
   ...z.object({ title: text, reason: text, instructions: text, evidence }).partial().shape,
+  template: z.object({ text, values: z.record(text, text) }).optional(),
   transitions: z.array(z.looseObject({ to: text, description: text })).optional(),
 });
 const answer = z.looseObject({
@@ -96,7 +97,7 @@ const ran = { console: texts.optional(), durationMs: count };
 const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'session.created': { workflow, replies },
   'session.forked': { from: text, seq: count, replies },
-  'session.resumed': {},
+  'session.resumed': { model: text.optional() },
   'sources.pinned': { sources: hash, specHash: text, contract: count },
   'turn.opened': { trigger: text, state: text },
   'turn.ended': {

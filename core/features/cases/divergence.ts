@@ -6,7 +6,7 @@ type Reply = Recording['replies'][number];
 
 export interface Fit {
   /** The first place where the session did something else than was recorded. */
-  divergence?: string;
+  divergence?: { place: Place; message: string };
   /** Something recorded that has not happened, or not yet. A script may hold branches that are never taken. */
   leftover?: string;
 }
@@ -79,14 +79,14 @@ export function fitOf(recording: Recording, steps: readonly TraceStep[]): Fit {
 
   for (const step of steps) {
     const how = divergenceAt(step);
-    if (how) return { divergence: diverged(placeOf(step), how) };
+    if (how) return { divergence: { place: step, message: diverged(placeOf(step), how) } };
   }
   const rest = leftover();
   return { leftover: rest && diverged('its end', rest) };
 }
 
-function placeOf({ seq, child, workflow }: Place): string {
-  return child ? `step ${seq} of sub-workflow '${workflow}'` : `step ${seq}`;
+function placeOf({ state, child, workflow }: Place): string {
+  return child ? `state '${state}' of sub-workflow '${workflow}'` : `state '${state}'`;
 }
 
 export function diverged(place: string, how: string): string {

@@ -8,8 +8,7 @@ import { isBetweenSteps } from '#core/domain/session/parks.ts';
 import { isFinished, Session } from '#core/domain/session/session.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { CaseDocument } from './format.ts';
-import { brokeDown } from './rehearse.ts';
-import { agentCalls, type Trace, traceOf } from './trace.ts';
+import { agentCalls, brokeDown, type Trace, traceOf } from './trace.ts';
 
 type Steps = CaseDocument['steps'];
 
@@ -47,8 +46,16 @@ export function draftOf(workspace: Workspace, id: string): Draft {
     draft.steps.push(...standingOf(session), ...movesOf(session, trailChecked));
     trailChecked = session.trail.length;
   };
+  let waitedForInput = false;
   for (const entry of entries) {
-    const action = actionOf(draft, session, entry);
+    // After a turn that broke down, a replay is still at work, and has nothing to take a message with.
+    const isRestart = brokeDown(session.ending) && !waitedForInput && find(entry, 'turn.opened');
+    if (isRestart)
+      draft.caveats.push(
+        'A turn was stopped, and a later message went on with it. The case runs the two as one turn, without that message.',
+      );
+    if (!session.ending) waitedForInput = session.park?.kind === 'input';
+    const action = isRestart || isRefusedFiring(entry) ? undefined : actionOf(draft, session, entry);
     if (action) {
       if (draft.steps.length > 0) assertStanding();
       draft.steps.push(action);
@@ -64,12 +71,11 @@ export function draftOf(workspace: Workspace, id: string): Draft {
   return { ...draft, mocks: mocks.length > 0 ? mocks : undefined, caveats: [...new Set(draft.caveats)] };
 }
 
-/** The last entry after which the session waited for outside input, short of any turn that broke down for good. */
+/** The last entry after which the session waited for outside input. */
 function lastRestingPoint(id: string, entries: readonly Entry[]): number {
   const session = new Session(id);
   let rested = 0;
   for (const entry of entries) {
-    if (brokeDown(session.ending) && find(entry, 'turn.opened')) break;
     apply(session, entry);
     const { park, status, ending, owesReply } = session;
     const hasEnded = isFinished(status) && !brokeDown(ending) && !isRefusedFiring(entry);

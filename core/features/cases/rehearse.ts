@@ -1,7 +1,6 @@
 import { readEntries } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
-import type { Session } from '#core/domain/session/session.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { planDecision, planDelivery } from '#core/engine/inputs/answers.ts';
 import { cancel } from '#core/engine/inputs/lifecycle.ts';
@@ -13,11 +12,8 @@ import { NO_JUDGE } from './check.ts';
 import { diverged, fitOf } from './divergence.ts';
 import { type Action, type Assertion, type Case, isAction, type ValueOf } from './format.ts';
 import { askJudge, type Grade } from './judge.ts';
-import type { CaseRecord } from './results.ts';
-import { type Trace, traceOf } from './trace.ts';
-
-/** A turn that ends with one of these broke down. That says nothing about the workflow, so no assertion may read it. */
-const BREAKDOWNS = ['turn-error', 'turn-cancelled', 'spending-cap', 'replay-diverged'];
+import type { CaseRecord, CaseResult } from './results.ts';
+import { brokeDown, type Trace, traceOf } from './trace.ts';
 
 export interface Staging {
   workflow: Workflow;
@@ -30,16 +26,12 @@ export interface Staging {
   signal: AbortSignal;
 }
 
-export interface Performance {
+export interface Performance extends Pick<CaseResult, 'divergedAt'> {
   records: CaseRecord[];
   /** The session as the last action left it. Absent when none started. */
   trace?: Trace;
   grades: Grade[];
   error?: string;
-}
-
-export function brokeDown(ending: Session['ending']): boolean {
-  return !ending?.raised && BREAKDOWNS.includes(ending?.code ?? '');
 }
 
 /** Takes a case through its steps on a new session. Whatever kills the case is its `error`: this never throws. */
@@ -73,7 +65,11 @@ export async function rehearse(workspace: Workspace, staging: Staging): Promise<
     const fit = recording && fitOf(recording, done.trace.steps);
     leftover = fit?.leftover;
     const { ending } = done.trace.session;
-    const fault = fit?.divergence ?? (brokeDown(ending) ? ending?.reason : undefined);
+    if (fit?.divergence) {
+      const { child, seq } = fit.divergence.place;
+      done.divergedAt = { session: child ? `${session}~${child}` : session, seq };
+    } else if (ending?.code === 'replay-diverged') done.divergedAt = { session, seq: done.trace.session.seq };
+    const fault = fit?.divergence?.message ?? (brokeDown(ending) ? ending?.reason : undefined);
     if (fault !== undefined) throw new SignalboxError('case-failed', fault);
     return done.trace;
   }

@@ -104,7 +104,7 @@ describe('a replay that no longer fits', () => {
   it.each([
     [
       change({ ...spec, tools: forbid('**') }),
-      /step \d+: the call of 'write_file' in 'draft' is now refused by tool.forbidden/,
+      /at state 'draft': the call of 'write_file' in 'draft' is now refused by tool.forbidden/,
     ],
     [change({ ...spec, tools: undefined }), /is now allowed; tool.forbidden used to refuse it/],
     [edit('AGENTS.md', 'GONE.md'), /'read_file' in 'draft' now fails: Error/],
@@ -115,7 +115,10 @@ describe('a replay that no longer fits', () => {
     [retell([SEND, { decide: { to: 'draft' } }]), /it went to 'draft', and the recording goes to 'done'/],
     [retell([SEND, { parked: true }]), /at its end: the recording goes on to 'done'/],
     [retell([SEND, { send: 'Why?' }]), /no message about the park in 'review'/],
-    [edit(/ {2}- state: done\n.*\n/, ''), /needs reply 1 of the agent in state 'done', and the recording has 0/],
+    [
+      edit(/ {2}- state: done\n.*\n/, ''),
+      /at state 'done': workflow 'main' needs reply 1 of the agent there, and the recording has 0/,
+    ],
     [edit(/$/, '  - { state: done, text: More. }\n'), /a reply is left over, from state 'done'/],
     [edit(/$/, 'results: [{ tool: a__b, args: {}, text: x }]\n'), /a result of 'a__b' is left over/],
     [
@@ -130,6 +133,14 @@ describe('a replay that no longer fits', () => {
     expect(error).toMatch(/^The replay diverged at /);
     expect(error).toMatch(message);
     expect(verdict.status).toBe('failed');
+  });
+
+  it('names the entry at which it left the recording', async () => {
+    const opened = await suite(spec, { a: steps }, replies, { files: { 'AGENTS.md': 'Be brief.' } });
+    await opened.run('record');
+    opened.respecify({ ...spec, tools: forbid('**') });
+    const { divergedAt, sessionId } = await opened.run('replay');
+    expect(divergedAt).toEqual({ session: sessionId, seq: opened.events('call.finished', sessionId)[0].seq });
   });
 
   it('never reaches a tool whose result it lacks', async () => {

@@ -31,6 +31,8 @@ export interface CaseResult {
   skipReason?: string;
   /** Why the case died. It leads `failures`. */
   error?: string;
+  /** The entry, of the case's session or a sub-workflow's, at which the replay left its recording. */
+  divergedAt?: { session: string; seq: number };
   durationMs: number;
   covered?: Covered;
   /** The file that `record` wrote. */

@@ -172,6 +172,45 @@ describe('a saved session replays', () => {
     expect((await save('t')).steps).toEqual([{ send: 'Go.' }, { noTraversal: true }]);
   });
 
+  it('when it was stopped, and a follow-up finished it', async () => {
+    const { call, model, send, decide, settle, save } = await open(REVIEW, [write('a.md', 'x'), { hang: true }]);
+    await call('sessions.send', { workflow: 'main', session: 's', message: 'Go.' });
+    await expect.poll(() => model.requests.length).toBe(2);
+    await settle('sessions.cancel');
+    model.push(advance('review'), 'Parked.', 'Parked again.', 'Closed.');
+    await send({ message: 'Go on.' });
+    await settle('sessions.cancel');
+    await send({ message: 'Ask again.' });
+    await decide('done');
+    const { caveats, steps } = await save();
+    expect(caveats).toEqual([expect.stringContaining('as one turn')]);
+    expect(steps.filter((step) => step.send ?? step.succeeded)).toEqual([{ send: 'Go.' }, { succeeded: true }]);
+  });
+
+  it('when it was stopped at a call, or while it waited', async () => {
+    const wait = calls('archmax_wait', { reason: 'payment' });
+    const { send, settle, save } = await open(ONE_STATE, [write('a.md', 'x'), wait, 'Waiting.', 'Done.']);
+    await send({ breakpoints: { tools: ['write_file'] } });
+    await settle('sessions.cancel');
+    await send({ message: 'Wait instead.' });
+    await settle('sessions.cancel');
+    await send({ message: 'It is paid.' });
+    expect((await save()).steps.flatMap(({ send }) => send ?? [])).toEqual(['Go.', 'It is paid.']);
+  });
+
+  it('when it was resumed after an output limit', async () => {
+    const { send, decide, settle, save } = await open(REVIEW, [
+      { text: 'Half a', truncated: true },
+      advance('review'),
+      'Parked.',
+      'Closed.',
+    ]);
+    expect((await send()).status).toBe('failed');
+    await settle('sessions.resume');
+    await decide('done');
+    expect((await save()).caveats).toEqual([]);
+  });
+
   it('up to a turn that broke down, and says so', async () => {
     const { send, decide, save } = await open(REVIEW, [advance('review'), 'Parked.']);
     await send();

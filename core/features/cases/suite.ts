@@ -125,7 +125,7 @@ async function runCase(suite: Suite, loaded: LoadedCase): Promise<CaseResult> {
     grades: [],
     error: messageOf(error),
   }));
-  const { records, error, trace, recorded } = done;
+  const { records, error, trace, recorded, divergedAt } = done;
   const failures = failuresOf(done);
   return {
     ...about,
@@ -133,6 +133,7 @@ async function runCase(suite: Suite, loaded: LoadedCase): Promise<CaseResult> {
     verdict: { status: failures.length > 0 ? 'failed' : 'passed', failures },
     records,
     error,
+    divergedAt,
     durationMs: Math.round(performance.now() - startedAt),
     covered: trace && coveredBy(trace.steps),
     recorded,

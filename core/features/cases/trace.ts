@@ -45,6 +45,13 @@ export interface Trace {
   mountFilesChanged: Set<string>;
 }
 
+/** A turn that ends with one of these broke down. That says nothing about the workflow, so no assertion may read it. */
+const BREAKDOWNS = ['turn-error', 'turn-cancelled', 'spending-cap', 'replay-diverged'];
+
+export function brokeDown(ending: Session['ending']): boolean {
+  return !ending?.raised && BREAKDOWNS.includes(ending?.code ?? '');
+}
+
 /** What a session and its descendants did, as recordings and assertions see it. `read` gives a session's journal. */
 export function traceOf(id: string, read: (id: string) => Entry[]): Trace {
   const tree: Tree = { steps: [], mountFilesChanged: new Set() };
@@ -66,22 +73,33 @@ function follow(id: string, read: (id: string) => Entry[], tree: Tree): Session 
       if (reply.as !== 'parked' || !isRepeatedHandoff) steps.push(reply);
     };
     switch (event.type) {
-      case 'turn.opened':
-        return void steps.push({ ...place, kind: 'move', state: event.state });
+      case 'turn.ended':
+        isRepeatedHandoff ||= session.park?.kind === 'decision' && !session.owesReply;
+        return;
+      case 'turn.opened': {
+        if (!brokeDown(session.ending)) return void steps.push({ ...place, kind: 'move', state: event.state });
+        // A replay never breaks down, so there this is still the turn before, less the calls that it never finished.
+        const cutShort = origins.get(`${session.batch?.seq}.0`)?.reply;
+        if (!cutShort) return;
+        cutShort.calls = cutShort.calls.filter(({ finished }) => finished);
+        if (cutShort.calls.length === 0) steps.splice(steps.indexOf(cutShort), 1);
+        return;
+      }
       case 'state.entered': {
         const from = event.via === 'reset' ? undefined : session.state;
         return void steps.push({ ...place, kind: 'move', state: event.state, from });
       }
       case 'model.replied': {
         const { purpose, key = seq, message } = event;
-        if (purpose === 'summary') return;
+        // A reply that was cut off at the output limit is asked for again, and only the second counts.
+        if (purpose === 'summary' || (purpose === 'agent' && event.truncated && !message.toolCalls?.length)) return;
         const calls = (message.toolCalls ?? []).map((call): TracedCall => ({ ...call }));
         const reply: TracedReply = { ...place, kind: 'reply', as: purpose, text: message.text, calls };
         for (const index of calls.keys()) origins.set(`${key}.${index}`, { reply, index });
         return addReply(reply);
       }
       case 'message.added':
-        if (event.role === 'user') isRepeatedHandoff = false;
+        if (event.role === 'user') isRepeatedHandoff &&= !session.park;
         else if (session.park && events.length === 1)
           addReply({ ...place, kind: 'reply', as: 'parked', text: '', calls: [], isNotice: true });
         return;

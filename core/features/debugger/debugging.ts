@@ -4,10 +4,10 @@ import type { AssistantMessage } from '#core/domain/session/model.ts';
 import type { CallSubject, Park } from '#core/domain/session/parks.ts';
 import { answering, chainTo } from '#core/engine/inputs/answers.ts';
 import { type AcceptedInput, sessionsOf } from '#core/engine/inputs/sessions.ts';
-import { breakpointsOf } from '#core/engine/session/breakpoints.ts';
 import { unpack } from '#core/engine/session/firing.ts';
 import type { Runner } from '#core/engine/session/runner.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { setBreakpoints } from './breakpoints.ts';
 
 /** A paused session and the pause that is meant, so that a double click never passes two. */
 interface Pause {
@@ -28,12 +28,10 @@ export function proceed(
 ): Promise<AcceptedInput> {
   return sessionsOf(workspace).enter(session, async (runner) => {
     const park = pauseOf(runner, request, 'breakpoint');
-    const all = breakpointsOf(workspace);
     return {
       disposition: 'resume',
       changes: await answering(chainTo(runner, park).chain, park, { to: step ? 'step' : 'continue', call }),
-      onCommitted: () =>
-        void all.set(session, { states: [], tools: [], refusals: false, ...all.get(session), stepping: step }),
+      onCommitted: () => setBreakpoints(workspace, session, { stepping: step }),
     };
   });
 }

@@ -1,11 +1,14 @@
 import { basename } from 'node:path/posix';
 import { journalFileOf } from '#core/adapters/journal/connection.ts';
-import { loadSession, readEntries } from '#core/adapters/journal/read.ts';
+import { loadSession, readEntries, readSession } from '#core/adapters/journal/read.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { FileVersion, ReplySource } from '#core/domain/session/events.ts';
-import { valuesOf } from '#core/domain/session/session.ts';
-import type { Firing } from '#core/engine/session/firing.ts';
-import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { repliesLeft } from '#core/domain/session/recording.ts';
+import { type Session, valuesOf } from '#core/domain/session/session.ts';
+import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { type Firing, openingState, triggerOf } from '#core/engine/session/firing.ts';
+import { playedRecording } from '#core/engine/session/recordings.ts';
+import { loadWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** What a session was started with. */
@@ -53,8 +56,27 @@ export function lastInputs(workspace: Workspace, workflow: string): Inputs | und
 export function followUpOf(workspace: Workspace, id: string, message: string): Firing & { workflow: string } {
   const session = loadSession(workspace, id);
   const { triggers } = loadWorkflow(workspace, session.workflow).workflow;
-  const trigger = triggers.has('manual') ? 'manual' : session.turn.trigger;
+  const trigger = chatTrigger(session, triggers);
   const required = triggers.get(trigger)?.requires.map(({ name }) => name) ?? [];
   const variables = Object.entries(valuesOf(session)).filter(([name]) => name !== 'trigger' && required.includes(name));
   return { workflow: session.workflow, trigger, message, variables: Object.fromEntries(variables) };
+}
+
+function chatTrigger(session: Session, triggers: Workflow['triggers']): string {
+  return triggers.has('manual') ? 'manual' : session.turn.trigger;
+}
+
+/** Whether a follow-up could only fail, because the session plays a recording that ends where it stands. */
+export async function isRecordingOver(workspace: Workspace, id: string): Promise<boolean> {
+  const session = await readSession(workspace, id);
+  const recording = await playedRecording(workspace, session);
+  if (!recording) return false;
+  await prepareWorkflow(workspace, session.workflow);
+  const { workflow } = loadWorkflow(workspace, session.workflow);
+  const state = openingState(session, workflow, triggerOf(workflow, chatTrigger(session, workflow.triggers)));
+  const hasReply = (slug: string): boolean => repliesLeft(recording, session, 'agent', slug).length > 0;
+  if (workflow.states.get(state)?.kind === 'agent') return !hasReply(state);
+  // A script or a person goes first, and may lead to any of the agents.
+  const agents = [...workflow.states.values()].filter(({ kind }) => kind === 'agent');
+  return agents.length > 0 && !agents.some(({ slug }) => hasReply(slug));
 }

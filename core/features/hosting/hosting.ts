@@ -10,6 +10,8 @@ import { Core, type Host, type Workspace } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { preferencesOf } from '#core/workspace/settings/preferences.ts';
 import { startAutomation } from '../automation/start.ts';
+import { restoreBreakpoints } from '../debugger/breakpoints.ts';
+import { repliesSoFarOf } from '../debugger/replies-so-far.ts';
 import { sampleWorkspace } from '../samples/samples.ts';
 import { trustOf } from '../trust/trust.ts';
 
@@ -40,6 +42,8 @@ export async function hostWorkspace(
   const workspace = core.open(folder);
   trustOf(workspace).givenByCommand ||= trusted;
   await Promise.all([watcherOf(workspace).ready, trustOf(workspace).ready]);
+  restoreBreakpoints(workspace);
+  repliesSoFarOf(workspace);
   // Both wait for trust by themselves.
   monitorSessions(workspace);
   startAutomation(workspace);

@@ -1,10 +1,12 @@
 import {
+  hashKey,
   useMutation as useLibraryMutation,
   useQuery as useLibraryQuery,
+  type UseMutationOptions,
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { useEffect, useEffectEvent } from 'react';
+import { useEffect, useEffectEvent, useState } from 'react';
 import type { InputOf, MethodName, OutputOf } from '#core/api/contract.ts';
 import type { CoreEvent, Topic } from '#core/platform/events.ts';
 import { toast } from '../controls/toast.tsx';
@@ -45,6 +47,24 @@ export function useQuery<Name extends MethodName>(
   });
 }
 
+/**
+ * The library's mutation, except that it drops a repeat of what is still under way. `isPending` reaches the screen a
+ * moment after the first click, which is too late for the second click of a double click.
+ */
+export function useAction<Output, Input = void>(
+  options: UseMutationOptions<Output, Error, Input>,
+): UseMutationResult<Output, Error, Input> {
+  const [underWay] = useState(() => new Set<string>());
+  const mutation = useLibraryMutation({ ...options, onSettled: (_, __, input) => underWay.delete(hashKey([input])) });
+  const mutate: typeof mutation.mutate = (...given) => {
+    const key = hashKey([given[0]]);
+    if (underWay.has(key)) return;
+    underWay.add(key);
+    mutation.mutate(...given);
+  };
+  return { ...mutation, mutate };
+}
+
 interface MutationOptions<Name extends MethodName> {
   workspace?: string;
   onSuccess?: (output: OutputOf<Name>, input: InputOf<Name>) => void;
@@ -57,7 +77,7 @@ export function useMutation<Name extends MethodName>(
   method: Name,
   { workspace, onSuccess, onError = toast.error }: MutationOptions<Name> = {},
 ): UseMutationResult<OutputOf<Name>, Error, InputOf<Name>> {
-  return useLibraryMutation({
+  return useAction({
     mutationFn: (input: InputOf<Name>) => call(method, input, workspace),
     onSuccess,
     onError: (error) => onError(error),

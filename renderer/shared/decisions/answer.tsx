@@ -1,17 +1,17 @@
-import { useMutation } from '@tanstack/react-query';
 import { MessageCircleQuestion, SendHorizontal } from 'lucide-react';
-import { type ComponentProps, type ReactNode, useRef } from 'react';
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useRef } from 'react';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import type { RequestDetail } from '#core/features/inbox/request.ts';
 import { call } from '../api/call.ts';
+import { useAction } from '../api/hooks.ts';
 import { queryClient } from '../api/query-client.ts';
 import { Button } from '../controls/button.tsx';
 import { TextArea } from '../controls/input.tsx';
 import { Row, Spacer, Stack } from '../controls/layout.tsx';
 import { Banner } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
-import { useCommand } from '../navigation/commands.ts';
+import { runCommand, useCommand } from '../navigation/commands.ts';
 import { Decider } from './decider.tsx';
 import { useDraft } from './draft.ts';
 import { EvidenceNotice, type Shown } from './evidence.tsx';
@@ -38,7 +38,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
   const { id: request, workspace, session, park, hasAgent } = detail;
   const choices = 'transitions' in park ? park.transitions : [];
   const [comment, setComment] = useDraft(detail);
-  const decide = useMutation({
+  const decide = useAction({
     mutationFn: ({ to }: Choice) => call('inbox.decide', { request, to, comment, evidence: shown.files }, workspace),
     onSuccess(_, { description }) {
       if (comment) setComment('');
@@ -51,7 +51,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
       showWhoWon();
     },
   });
-  const ask = useMutation({
+  const ask = useAction({
     mutationFn: () => call('sessions.reply', { session, message: comment }, workspace),
     onSuccess: () => setComment(''),
   });
@@ -109,7 +109,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
 export function Reply({ detail, compact = false, onAnswered }: AnswerProps): ReactNode {
   const { id: request, workspace, session } = detail;
   const [message, setMessage] = useDraft(detail);
-  const send = useMutation({
+  const send = useAction({
     mutationFn: () => call('sessions.deliver', { session, request, trigger: 'manual', message }, workspace),
     onSuccess() {
       setMessage('');
@@ -202,6 +202,8 @@ export function ChoiceButton({ choice, index = Infinity, onChoose, ...look }: Ch
         className={styles.choice}
         icon={looksOf(choice).icon}
         keys={shortcut}
+        onKeyDown={guardChoice}
+        onKeyUp={(event) => event.key === ' ' && event.preventDefault()}
         // By the second click of a double click, the next item's button may be under the pointer.
         onClick={(event) => event.detail <= 1 && onChoose()}
         {...look}
@@ -210,6 +212,13 @@ export function ChoiceButton({ choice, index = Infinity, onChoose, ...look }: Ch
       </Button>
     </>
   );
+}
+
+/** Only a fresh Enter presses a choice. Space scrolls, as it does everywhere else in the inbox, and Esc takes the pick back. */
+function guardChoice(event: KeyboardEvent<HTMLElement>): void {
+  if (event.key === 'Escape') event.currentTarget.blur();
+  if (event.key === ' ') runCommand(event.shiftKey ? 'inbox.pageUp' : 'inbox.pageDown');
+  if (event.key === ' ' || (event.key === 'Enter' && event.repeat)) event.preventDefault();
 }
 
 function ChoiceKey({ choice, shortcut, run }: { choice: Choice; shortcut: string; run: () => void }): ReactNode {

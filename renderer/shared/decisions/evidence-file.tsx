@@ -38,6 +38,8 @@ export interface Baseline {
 interface EvidenceFileProps {
   workspace: string;
   file: Evidence;
+  /** As much of its path as tells it from the other files. */
+  name: string;
   baseline?: Baseline;
   defaultOpen: boolean;
 }
@@ -46,7 +48,7 @@ function storedOf(workspace: string, { hash, bytes = 0 }: Partial<Evidence> = {}
   return hash && bytes <= MAX_FILE_BYTES ? { workspace, hash, bytes } : undefined;
 }
 
-export function EvidenceFile({ workspace, file, baseline, defaultOpen }: EvidenceFileProps): ReactNode {
+export function EvidenceFile({ workspace, file, name, baseline, defaultOpen }: EvidenceFileProps): ReactNode {
   const { path } = file;
   const now = storedOf(workspace, file);
   const before = storedOf(
@@ -61,7 +63,7 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
     mutationFn: async (stored: Stored) => download(nameOf(path), await readContent(stored)),
     onError: (error) => toast.error(error),
   });
-  if (!now) return <Absent file={file} wasThere={isChanged} />;
+  if (!now) return <Absent file={file} name={name} wasThere={isChanged} />;
 
   const compares = isChanged && view === 'changes';
   const actions = (
@@ -74,7 +76,7 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
       )}
       {isChanged && isOpen && (
         <SegmentedControl
-          label={`View of ${nameOf(path)}`}
+          label={`View of ${name}`}
           value={view}
           onChange={setView}
           options={[
@@ -104,7 +106,7 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
   return (
     <section className={styles.file} aria-label={path} data-evidence={path}>
       <Disclosure
-        title={<Name path={path} />}
+        title={<Name path={path} name={name} />}
         detail={formatBytes(now.bytes)}
         action={actions}
         open={isOpen}
@@ -120,20 +122,28 @@ export function EvidenceFile({ workspace, file, baseline, defaultOpen }: Evidenc
   );
 }
 
-function Name({ path }: { path: string }): ReactNode {
+function Name({ path, name }: { path: string; name: string }): ReactNode {
   return (
     <span className={styles.name} title={path}>
-      {nameOf(path)}
+      {name}
     </span>
   );
 }
 
-function Absent({ file: { path, bytes }, wasThere }: { file: Evidence; wasThere: boolean }): ReactNode {
+function Absent({
+  file: { path, bytes },
+  name,
+  wasThere,
+}: {
+  file: Evidence;
+  name: string;
+  wasThere: boolean;
+}): ReactNode {
   return (
     <section className={styles.file} aria-label={path} data-evidence={path}>
       <Row className={styles.absent}>
         <FileX size={14} />
-        <Name path={path} />
+        <Name path={path} name={name} />
         <Muted>
           {bytes === undefined
             ? `There is no file at ${path}${wasThere ? ' any more' : ''}.`

@@ -1,5 +1,6 @@
 import { FileText, FileX, RefreshCw } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
+import { distinctName } from '#core/domain/basics/names.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import type { RequestDetail } from '#core/features/inbox/request.ts';
 import { useQuery } from '../api/hooks.ts';
@@ -7,7 +8,6 @@ import { Button } from '../controls/button.tsx';
 import { deferred } from '../controls/deferred.tsx';
 import { Stack } from '../controls/layout.tsx';
 import { Banner, Loading } from '../controls/states.tsx';
-import { nameOf } from '../evidence/formats.ts';
 import { type Baseline, EvidenceFile } from './evidence-file.tsx';
 import { type ItemKey, keyOf } from './words.ts';
 
@@ -34,6 +34,13 @@ export interface Shown {
   error?: Error;
   recheck: () => void;
   showLatest: () => void;
+}
+
+function nameAmong(files: Evidence[], path: string): string {
+  return distinctName(
+    path,
+    files.map((file) => file.path),
+  );
 }
 
 function differences(files: Evidence[], from: Evidence[]): string[] {
@@ -83,7 +90,7 @@ export function EvidenceNotice({ shown: { files, outdated, error, showLatest } }
         </Button>
       }
     >
-      Look at {outdated.map(nameOf).join(', ')} again before you decide.
+      Look at {outdated.map((path) => nameAmong(files ?? [], path)).join(', ')} again before you decide.
     </Banner>
   );
 }
@@ -112,6 +119,7 @@ export function EvidenceList({ detail, files, folded = false }: EvidenceListProp
         <EvidenceFile
           key={file.path}
           {...{ workspace, file, baseline }}
+          name={nameAmong(files, file.path)}
           defaultOpen={!folded && index < OPEN_AT_FIRST}
         />
       ))}
@@ -131,10 +139,10 @@ export function EvidenceIndex({ files = [] }: { files?: Evidence[] }): ReactNode
       size="sm"
       variant="ghost"
       icon={bytes === undefined ? FileX : FileText}
-      aria-label={`Go to ${nameOf(path)}`}
+      aria-label={`Go to ${nameAmong(files, path)}`}
       onClick={() => document.querySelector(`[data-evidence="${CSS.escape(path)}"]`)?.scrollIntoView()}
     >
-      {nameOf(path)}
+      {nameAmong(files, path)}
       {bytes === undefined && ' (missing)'}
     </Button>
   ));

@@ -10,11 +10,10 @@ const SHORT_CHARS = 200;
 
 /** What the person is asked, who is meant to answer, and the call that it is about. */
 export function Question({ park }: { park: Park }): ReactNode {
-  const text = 'reason' in park ? park.reason : 'instructions' in park && park.instructions;
   const approvers = ('approvers' in park && park.approvers) || [];
   return (
     <>
-      {text && <Markdown>{text}</Markdown>}
+      <Instructions park={park} />
       {approvers.length > 0 && <Muted>Approvers: {approvers.join(', ')}</Muted>}
       {park.kind === 'input' && park.resumeAt && (
         <Muted>With no answer, it carries on by itself on {formatDateTime(park.resumeAt)}.</Muted>
@@ -22,6 +21,12 @@ export function Question({ park }: { park: Park }): ReactNode {
       {'call' in park && park.call && <Call call={park.call} />}
     </>
   );
+}
+
+export function Instructions({ park }: { park: Park }): ReactNode {
+  const { instructions, template } = 'transitions' in park ? park : {};
+  const text = 'reason' in park ? park.reason : (template?.text ?? instructions);
+  return text && <Markdown values={template?.values}>{text}</Markdown>;
 }
 
 function Call({ call: { tool, args } }: { call: CallSubject }): ReactNode {

@@ -53,12 +53,12 @@ function Words({ before, after }: TextChangesProps): ReactNode {
     <Pair
       before={
         <div ref={earlier} className={styles.document}>
-          <Markdown>{before}</Markdown>
+          <Markdown showAddresses>{before}</Markdown>
         </div>
       }
       after={
         <div ref={later} className={styles.document}>
-          <Markdown>{after}</Markdown>
+          <Markdown showAddresses>{after}</Markdown>
         </div>
       }
     />

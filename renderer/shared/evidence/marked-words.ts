@@ -15,9 +15,15 @@ function textsIn(element: Element): Node[] {
   return nodes;
 }
 
+/** Words that have been struck out, or made bold, have changed. */
+function isSetAlike(a: Node, b: Node): boolean {
+  const [first, second] = [a, b].map((node) => node.parentElement?.closest('del, strong, em, code')?.tagName);
+  return first === second;
+}
+
 /** The words of the texts that the other side does not have whole. Leaving the rest out keeps a mark in its own paragraph. */
 function changedWords(before: Element, after: Element): [Word[], Word[]] {
-  const runs = compare(textsIn(before), textsIn(after), (a, b) => a.nodeValue === b.nodeValue);
+  const runs = compare(textsIn(before), textsIn(after), (a, b) => a.nodeValue === b.nodeValue && isSetAlike(a, b));
   const wordsOf = (side: 'removed' | 'added'): Word[] =>
     runs
       .flatMap((run) => (run[side] ? run.value : []))
@@ -48,10 +54,10 @@ function highlight(name: string): Highlight {
 
 /**
  * Highlights the words that differ between two rendered texts, until the function that it returns is called. It
- * compares what the reader sees, so it knows no markup and can break none.
+ * compares what the reader sees, so it can break no markup.
  */
 export function markDifferences(before: Element, after: Element): () => void {
-  const runs = compare(...changedWords(before, after), (a, b) => a.text === b.text);
+  const runs = compare(...changedWords(before, after), (a, b) => a.text === b.text && isSetAlike(a.node, b.node));
   const marks = runs.flatMap(({ added, removed, value }) =>
     [...Map.groupBy(added || removed ? value : [], ({ node }) => node)].map(([node, words]) => {
       const range = new Range();

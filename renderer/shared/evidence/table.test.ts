@@ -19,6 +19,14 @@ describe('a sheet', () => {
     });
   });
 
+  it('takes a header with unnamed columns for the header', () => {
+    expect(sheetOf('March,2027,,,\nname,,,,total\nTape,1,2,3,6\n', false)).toMatchObject({
+      captions: ['March · 2027'],
+      header: ['name', '', '', '', 'total'],
+      rows: [['Tape', '1', '2', '3', '6']],
+    });
+  });
+
   it('loses no cell of a row that is longer than the header, and warns of it', () => {
     expect(sheetOf('a,b\n1,2\n3,4,5\n', false)).toMatchObject({
       header: ['a', 'b', ''],

@@ -25,7 +25,9 @@ export function sheetOf(source: string, isPartial: boolean): Sheet {
   if (isPartial) data.pop();
   const lines = data.filter((cells) => cells.some(isFilled));
   const width = lines.reduce((widest, cells) => Math.max(widest, cells.findLastIndex(isFilled) + 1), 0);
-  const isWide = (cells: string[]): boolean => cells.filter(isFilled).length > Math.max(1, width / 2);
+  // A header may leave columns unnamed, but a caption stays at the left.
+  const isWide = (cells: string[]): boolean =>
+    cells.filter(isFilled).length > 1 && cells.findLastIndex(isFilled) + 1 > width / 2;
   const start = Math.max(0, lines.slice(0, SAMPLE_ROWS).findIndex(isWide));
   const [header = [], ...rows] = lines.slice(start);
   const columns = Array.from({ length: width }, (_, column) => column);

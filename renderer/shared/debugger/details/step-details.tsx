@@ -9,6 +9,7 @@ import { formatCount, formatDateTime, formatDuration, formatTokens } from '../..
 import { Disclosure, Facts, Muted, Row } from '../../controls/layout.tsx';
 import { Markdown } from '../../controls/markdown.tsx';
 import { Banner } from '../../controls/states.tsx';
+import { Instructions } from '../../decisions/question.tsx';
 import { revealInText } from '../../documents/text-pane.ts';
 import { hrefOf } from '../../navigation/route.ts';
 import { useWorkspace } from '../../navigation/workspace.ts';
@@ -150,7 +151,7 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
       const { park } = event;
       return (
         <>
-          <Markdown>{('reason' in park ? park.reason : 'instructions' in park && park.instructions) || ''}</Markdown>
+          <Instructions park={park} />
           {'evidence' in park && <FileList files={park.evidence} />}
         </>
       );

@@ -1,10 +1,12 @@
-import { useMutation } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { X } from 'lucide-react';
 import { memo, type ReactNode, useRef, useState } from 'react';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import type { Item } from '#core/features/inbox/queue.ts';
 import { call } from '#renderer/shared/api/call.ts';
+import { useAction } from '#renderer/shared/api/hooks.ts';
+import { useConnection } from '#renderer/shared/api/transport.ts';
 import { Badge } from '#renderer/shared/controls/badge.tsx';
 import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
@@ -12,10 +14,14 @@ import { Field } from '#renderer/shared/controls/field.tsx';
 import { formatCount } from '#renderer/shared/controls/format.ts';
 import { TextArea } from '#renderer/shared/controls/input.tsx';
 import { Muted, Row, Spacer, Stack } from '#renderer/shared/controls/layout.tsx';
+import { RelativeTime } from '#renderer/shared/controls/relative-time.tsx';
+import { Banner } from '#renderer/shared/controls/states.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
 import { ChoiceButton } from '#renderer/shared/decisions/answer.tsx';
 import { Decider } from '#renderer/shared/decisions/decider.tsx';
+import { loadDraft, setDraft } from '#renderer/shared/decisions/draft.ts';
 import { evidenceSeen } from '#renderer/shared/decisions/evidence.tsx';
+import { usePlaces } from '#renderer/shared/decisions/places.ts';
 import { headlineOf, keyOf, sourceOf } from '#renderer/shared/decisions/words.ts';
 import styles from './lists.module.css';
 
@@ -71,23 +77,36 @@ export function Batch({ items, onDecided, onClose }: BatchProps): ReactNode {
 interface Refusal {
   item: Item;
   reason: string;
+  /** The connection broke while it was being sent, so it may have been decided. */
+  isUnknown?: boolean;
 }
 
 function Confirmation({ items, choice, onDecided, onClose }: BatchProps & { choice: Choice }): ReactNode {
   const [comment, setComment] = useState('');
   const [progress, setProgress] = useState(0);
   const isStopped = useRef(false);
-  const decide = useMutation({
+  const drafts = useQuery({
+    queryKey: ['batch drafts', items.map(keyOf)],
+    queryFn: () => Promise.all(items.map(loadDraft)),
+    gcTime: 0,
+  });
+  const decide = useAction({
     async mutationFn() {
       const decided: string[] = [];
       const refusals: Refusal[] = [];
-      for (const item of items) {
+      for (const [index, item] of items.entries()) {
         if (isStopped.current) break;
-        const input = { request: item.id, to: choice.to, comment, evidence: evidenceSeen(item) };
-        await call('inbox.decide', input, item.workspace).then(
-          () => decided.push(keyOf(item)),
-          (error: unknown) => refusals.push({ item, reason: reasonOf(error) }),
-        );
+        const own = drafts.data?.[index]?.trim();
+        const both = [own, comment.trim()].filter(Boolean).join('\n\n');
+        const input = { request: item.id, to: choice.to, comment: both, evidence: evidenceSeen(item) };
+        const isSent = useConnection.getState() === 'open';
+        try {
+          await call('inbox.decide', input, item.workspace);
+          decided.push(keyOf(item));
+          if (own) setDraft(item, '');
+        } catch (error) {
+          refusals.push({ item, ...refusalOf(error, isSent) });
+        }
         setProgress(decided.length + refusals.length);
       }
       return { decided, refusals };
@@ -104,10 +123,13 @@ function Confirmation({ items, choice, onDecided, onClose }: BatchProps & { choi
 
   if (decide.data) {
     const { decided, refusals } = decide.data;
+    const isUnknown = refusals.some((refusal) => refusal.isUnknown);
     return (
       <Dialog
-        title={`${decided.length} of ${formatCount(items.length, 'decision')} made`}
-        description="You did not decide these:"
+        title={`${decided.length} of ${formatCount(items.length, 'decision')} made${isUnknown ? ', and perhaps one more' : ''}`}
+        description={
+          isUnknown ? 'Signalbox stopped answering before these were confirmed:' : 'You did not decide these:'
+        }
         onClose={onClose}
         footer={<Button onClick={onClose}>Done</Button>}
       >
@@ -144,29 +166,44 @@ function Confirmation({ items, choice, onDecided, onClose }: BatchProps & { choi
           <Decider />
           <Spacer />
           <Button onClick={cancel}>{decide.isPending ? 'Stop' : 'Cancel'}</Button>
-          <Button variant="primary" busy={decide.isPending} onClick={(event) => event.detail <= 1 && decide.mutate()}>
+          <Button
+            variant="primary"
+            busy={decide.isPending}
+            disabled={!drafts.data}
+            onClick={(event) => event.detail <= 1 && decide.mutate()}
+          >
             {decide.isPending ? `${progress} of ${items.length}` : `Decide ${formatCount(items.length, 'item')}`}
           </Button>
         </>
       }
     >
       <Stack>
-        <Field label="Comment for each">
+        {drafts.error && <Banner tone="danger">{drafts.error.message}</Banner>}
+        <Field
+          label="Comment for each"
+          hint={drafts.data?.some(Boolean) ? 'It is added after the comment that an item already has.' : undefined}
+        >
           <TextArea rows={2} value={comment} onChange={setComment} />
         </Field>
-        <Listed items={items} />
+        <Listed items={items} comments={drafts.data} />
       </Stack>
     </Dialog>
   );
 }
 
-const Listed = memo(function Listed({ items }: { items: Item[] }): ReactNode {
+const Listed = memo(function Listed({ items, comments }: { items: Item[]; comments?: string[] }): ReactNode {
+  const placeOf = usePlaces();
   return (
     <ul className={styles.listed} tabIndex={0} aria-label="To be decided">
-      {items.map((item) => (
+      {items.map((item, index) => (
         <li key={keyOf(item)}>
-          <span>{headlineOf(item)}</span>
-          <Muted>{sourceOf(item)}</Muted>
+          <Stack gap={0}>
+            <span>{headlineOf(item)}</span>
+            <Muted>
+              {[sourceOf(item), placeOf(item)].filter(Boolean).join(' · ')} · <RelativeTime time={item.askedAt} />
+            </Muted>
+            {comments?.[index]?.trim() && <q>{comments[index]}</q>}
+          </Stack>
           <Spacer />
           {!evidenceSeen(item) && <Badge>Not opened</Badge>}
         </li>
@@ -175,6 +212,11 @@ const Listed = memo(function Listed({ items }: { items: Item[] }): ReactNode {
   );
 });
 
-function reasonOf(error: unknown): string {
-  return codeOf(error) === 'evidence-changed' ? 'Its evidence has changed. Open it to decide.' : messageOf(error);
+function refusalOf(error: unknown, isSent: boolean): Omit<Refusal, 'item'> {
+  const code = codeOf(error);
+  if (code === 'evidence-changed') return { reason: 'Its evidence has changed. Open it to decide.' };
+  if (code !== 'disconnected') return { reason: messageOf(error) };
+  return isSent
+    ? { reason: 'It may have been decided. If it still waits once Signalbox is back, it was not.', isUnknown: true }
+    : { reason: 'It was not sent.' };
 }

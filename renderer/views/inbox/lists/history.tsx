@@ -14,6 +14,7 @@ import { LIVE, useQueue } from '#renderer/shared/decisions/use-queue.ts';
 import { headlineOf, keyOf, looksOf } from '#renderer/shared/decisions/words.ts';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate } from '#renderer/shared/navigation/route.ts';
+import { useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
 import { ItemPane } from '../item-pane.tsx';
 import { Frame } from './frame.tsx';
 import { useSelection } from './selection.ts';
@@ -94,6 +95,7 @@ function ExportMenu({ search }: { search: string }): ReactNode {
   const save = useMutation('inbox.export', {
     onSuccess: ({ text }, { format }) => download(`decisions.${format}`, text),
   });
+  const places = useWorkspaces().data?.open.map(({ name }) => name) ?? [];
   const asCsv = (): void => save.mutate({ search, format: 'csv' });
   const asJson = (): void => save.mutate({ search, format: 'json' });
   useCommand({ id: 'inbox.exportCsv', title: 'Export the history as CSV', menu: 'File', run: asCsv });
@@ -107,7 +109,7 @@ function ExportMenu({ search }: { search: string }): ReactNode {
         </Button>
       }
       items={[
-        { heading: search.trim() ? 'All that match the search' : 'The whole history' },
+        { heading: `${search.trim() ? 'All that match, in' : 'The history of'} ${places.join(', ')}` },
         { label: 'CSV', description: 'For a spreadsheet', onSelect: asCsv },
         { label: 'JSON', description: 'For a program', onSelect: asJson },
       ]}

@@ -88,6 +88,11 @@ export function Queue(): ReactNode {
     remove([keyOf(done)]);
   }
 
+  function finishBatch(keys: string[]): void {
+    if (keys.length > 0) setLast(undefined);
+    remove(keys);
+  }
+
   const list = (
     <QueryView query={query}>
       {() => (
@@ -151,7 +156,7 @@ export function Queue(): ReactNode {
       ) : (
         all?.length === 0 && isWhole && <AllDone />
       )}
-      <Batch items={ticked} onDecided={remove} onClose={() => tickAll(false)} />
+      <Batch items={ticked} onDecided={finishBatch} onClose={() => tickAll(false)} />
     </Frame>
   );
 }

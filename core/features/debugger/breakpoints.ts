@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import { findSummary } from '#core/adapters/journal/read.ts';
+import { type Breakpoints, breakpointsOf } from '#core/engine/session/breakpoints.ts';
+import { service } from '#core/platform/scope.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import { SettingsFile } from '#core/workspace/settings/settings-file.ts';
+
+const NONE: Breakpoints = { states: [], tools: [], refusals: false, stepping: false };
+
+const names = z.array(z.string());
+const schema = z.object({
+  sessions: z.array(
+    z.object({ workspace: z.string(), session: z.string(), states: names, tools: names, refusals: z.boolean() }),
+  ),
+});
+
+/** A restart must not let a paused session run past the places where it was to stop. */
+const keptOf = service((core: Core) => new SettingsFile(core, 'breakpoints.json', { sessions: [] }, () => schema));
+
+export function breakpointsAt(workspace: Workspace, session: string): Breakpoints {
+  return breakpointsOf(workspace).get(session) ?? NONE;
+}
+
+/** Changes a session's breakpoints at once, and tells every window. */
+export function setBreakpoints(workspace: Workspace, session: string, change: Partial<Breakpoints>): void {
+  const before = breakpointsAt(workspace, session);
+  const after = { ...before, ...change };
+  breakpointsOf(workspace).set(session, after);
+  if (placesOf(before) === placesOf(after)) return;
+  workspace.changed('breakpoints', session);
+  const { states, tools, refusals } = after;
+  keptOf(workspace.core)
+    .update(({ sessions }) => ({
+      sessions: [
+        ...sessions.filter(
+          (kept) => kept.workspace !== workspace.id || (kept.session !== session && mayGoOn(workspace, kept.session)),
+        ),
+        { workspace: workspace.id, session, states, tools, refusals },
+      ],
+    }))
+    .catch((error: unknown) => log(workspace.core, 'error', error));
+}
+
+/** For the app and `serve`. The command line has nobody to pause for. */
+export function restoreBreakpoints(workspace: Workspace): void {
+  const all = breakpointsOf(workspace);
+  try {
+    for (const { workspace: id, session, ...places } of keptOf(workspace.core).read().sessions) {
+      if (id === workspace.id && !all.has(session) && mayGoOn(workspace, session))
+        all.set(session, { ...NONE, ...places });
+    }
+  } catch (error) {
+    log(workspace.core, 'error', error);
+  }
+}
+
+function placesOf({ states, tools, refusals }: Breakpoints): string {
+  return JSON.stringify([states, tools, refusals]);
+}
+
+function mayGoOn(workspace: Workspace, session: string): boolean {
+  const status = findSummary(workspace, session)?.status;
+  return status !== undefined && status !== 'completed' && status !== 'rejected';
+}
