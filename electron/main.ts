@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { app, dialog } from 'electron';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { hostCore } from '#core/features/hosting/hosting.ts';
+import type { Environment } from '#core/platform/environment.ts';
 import { log, logUncaughtErrors } from '#core/workspace/logging/log.ts';
 import { keysOf } from '#core/workspace/settings/keys.ts';
 import { readPreferences } from '#core/workspace/settings/preferences.ts';
@@ -11,14 +12,15 @@ import { connectBridge } from './bridge.ts';
 import { hardenApp, hardenSession } from './hardening.ts';
 import { systemKeychain } from './keychain.ts';
 import { type Launch, launchSchema, openLaunch, parseLaunch, reopenWorkspaces } from './launch.ts';
-import { loginPath } from './login-path.ts';
+import { loginVariables } from './login-variables.ts';
 import { installMenu } from './menu.ts';
+import { systemProxyFor } from './proxy.ts';
 import { Quitter } from './quit.ts';
 import { followTrayPreference } from './tray.ts';
 import { checkForUpdates } from './updates.ts';
 import { MainWindow } from './window.ts';
 
-const core = hostCore({ kind: 'desktop' }, process.env);
+const core = hostCore({ kind: 'desktop', systemProxyFor }, process.env);
 const window = new MainWindow(core);
 const firstLaunch = parseLaunch(process.argv, app.isPackaged);
 
@@ -36,7 +38,7 @@ function start(): void {
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.signalbox.desktop' : process.execPath);
 
   // Never awaited at the top level: Electron is not ready until this module has finished loading.
-  const started = Promise.all([loginPath(process.env), app.whenReady()]).then(([path]) => openWorkspaces(path));
+  const started = Promise.all([loginVariables(process.env), app.whenReady()]).then(([login]) => openWorkspaces(login));
   const openLater = (launch: Launch): void =>
     void started.then(() => open(launch)).then((id) => window.show(id && `/workflows?workspace=${id}`));
 
@@ -48,8 +50,8 @@ function start(): void {
   void app.whenReady().then(() => openWindow(started));
 }
 
-async function openWorkspaces(path: string | undefined): Promise<void> {
-  if (path) process.env.PATH = path;
+async function openWorkspaces(login: Environment): Promise<void> {
+  Object.assign(process.env, login);
   core.host.keychain = await systemKeychain();
   // A damaged file of keys is reported where one is needed.
   await keysOf(core)

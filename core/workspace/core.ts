@@ -14,6 +14,8 @@ export interface Host {
   trusts(root: string): boolean;
   /** Told the declarations that were just read in order to run them, before `trusts` is asked about them. */
   onDeclarations?(workspace: Workspace, found: readonly Found[]): void;
+  /** The proxy that the system's settings give for an address, where they can be read. */
+  systemProxyFor?(url: string): Promise<string | undefined>;
   /** The system keychain, where there is one. */
   keychain?: { encrypt(secret: string): Promise<Uint8Array>; decrypt(sealed: Uint8Array): Promise<string> };
 }

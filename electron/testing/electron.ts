@@ -85,6 +85,7 @@ export const session = {
       'setSpellCheckerEnabled',
       'setSpellCheckerLanguages',
     ),
+    resolveProxy: async () => 'DIRECT',
     webRequest: stubs('onBeforeRequest'),
   },
 };

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { IncomingMessage } from 'node:http';
 import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
 import type { Core } from '#core/workspace/core.ts';
-import { connectionsOf, HttpFailure, readText } from './http.ts';
+import { HttpFailure, readText, sendToModel } from './http.ts';
 import type { ReplyDraft } from './reply-draft.ts';
 
 const REPLY_LIMIT_BYTES = 128 * 1024 * 1024;
@@ -39,7 +39,7 @@ export async function exchange(
   draft: ReplyDraft,
 ): Promise<void> {
   const send: Fetch = async (url, init) => {
-    const response = await connectionsOf(core).send(url, {
+    const response = await sendToModel(core, url, {
       headers: init.headers as Record<string, string>,
       body: completeBody?.(init.body as string) ?? [Buffer.from(init.body as string)],
       signal: options.abortSignal,

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { tempWorkspace } from '#core/testing/folders.ts';
-import { connectionsOf } from './http.ts';
+import { sendToModel } from './http.ts';
 import { clientOf, KEY, mockModel } from './testing/clients.ts';
 
 describe('a failed call', () => {
@@ -97,7 +97,7 @@ it("goes through the process's proxy, except to this machine", async () => {
 
   // The test's own server under a spelling that does not count as loopback, so that no other host is ever named.
   const remote = `${mock.url.replace('127.0.0.1', '[::ffff:7f00:1]')}/models`;
-  for (const url of [remote, `${mock.url}/models`]) (await connectionsOf(core).send(url, { headers: {} })).resume();
+  for (const url of [remote, `${mock.url}/models`]) (await sendToModel(core, url, { headers: {} })).resume();
   expect(proxied).toEqual([remote]);
   expect(mock.requests).toHaveLength(1);
 });

@@ -1,8 +1,10 @@
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject } from '#core/domain/basics/json.ts';
+import { isLoopback } from '#core/domain/resources/urls.ts';
 import type { ModelFailureCode } from '#core/domain/session/model.ts';
+import { retryAfterMs, TRUST_ADVICE } from '#core/platform/network/failures.ts';
 import { redactor } from '#core/platform/secrets.ts';
-import { type Endpoint, isLoopback } from '#core/workspace/settings/endpoint.ts';
+import type { Endpoint } from '#core/workspace/settings/endpoint.ts';
 import { HttpFailure, SILENCE_LIMIT_MS } from './http.ts';
 import { StreamFailure } from './reply-draft.ts';
 
@@ -47,6 +49,7 @@ export function explainFailure(error: unknown, endpoint: Endpoint): ModelFailure
   const http = causes.find((cause) => cause instanceof HttpFailure);
   if (http) return explainAnswer(endpoint, http.status, http.body, http.headers);
   const fault = causes.map(codeOf).findLast((code) => code !== undefined);
+  if (fault === 'network-settings') return new ModelFailure('provider-error', messageOf(causes.at(-1)));
   if (fault) return explainConnection(endpoint, fault);
 
   const reported = error instanceof StreamFailure ? error.cause : error;
@@ -93,7 +96,7 @@ function explainAnswer(
 ): ModelFailure {
   const { baseUrl, keySource, apiKey } = endpoint;
   const said = quote(endpoint, messageIn(body));
-  const retry = { afterMs: retryAfterMs(headers, body) };
+  const retry = { afterMs: delayAskedFor(headers, body) };
 
   if (status === 402 || (status < 500 && QUOTA.test(body)) || /insufficient_quota/.test(body)) {
     return new ModelFailure(
@@ -162,9 +165,7 @@ function explainConnection(endpoint: Endpoint, fault: string): ModelFailure {
   if (fault === 'EPROTO' || fault.startsWith('ERR_SSL'))
     return unreachable('it does not speak HTTPS. Check whether the address should start with http://');
   if (/CERT|SIGNATURE/.test(fault)) {
-    return unreachable(
-      `its certificate is not trusted (${fault}). To trust a private authority, set NODE_EXTRA_CA_CERTS`,
-    );
+    return unreachable(`its certificate is not trusted (${fault}). ${TRUST_ADVICE}`);
   }
   return unreachable(`the connection failed (${fault}). Check the network and any proxy`, {});
 }
@@ -192,10 +193,8 @@ function quote({ apiKey = '' }: Endpoint, text: string): string {
   return line && `: "${line.length > 300 ? `${line.slice(0, 300)}…` : line}"`;
 }
 
-function retryAfterMs(headers: HttpFailure['headers'], body: string): number | undefined {
+function delayAskedFor(headers: HttpFailure['headers'], body: string): number | undefined {
+  const exact = Number(headers['retry-after-ms']);
   // Gemini puts the delay in the body.
-  const after = headers['retry-after'] ?? /"retryDelay": ?"([\d.]+)s"/.exec(body)?.[1];
-  const candidates = [Number(headers['retry-after-ms']), Number(after) * 1000, Date.parse(after ?? '') - Date.now()];
-  const delay = candidates.find(Number.isFinite);
-  return delay === undefined ? undefined : Math.max(0, delay);
+  return exact >= 0 ? exact : retryAfterMs(headers['retry-after'] ?? /"retryDelay": ?"([\d.]+)s"/.exec(body)?.[1]);
 }

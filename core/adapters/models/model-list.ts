@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Core } from '#core/workspace/core.ts';
 import { checkKey, type Endpoint, type ModelFacts, type Prices } from '#core/workspace/settings/endpoint.ts';
 import { explainFailure, ModelFailure } from './failures.ts';
-import { connectionsOf, readText } from './http.ts';
+import { readText, sendToModel } from './http.ts';
 
 const TIMEOUT_MS = 20_000;
 const LIST_LIMIT = 16 * 1024 * 1024;
@@ -13,7 +13,7 @@ export async function listModels(core: Core, endpoint: Endpoint): Promise<ModelF
   const { query, headers } = requestFor(endpoint);
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const response = await connectionsOf(core).send(`${endpoint.baseUrl}/models${query}`, { headers, signal });
+    const response = await sendToModel(core, `${endpoint.baseUrl}/models${query}`, { headers, signal });
     const models = parseList(await readText(response, LIST_LIMIT));
     if (models) return models.sort((a, b) => a.id.localeCompare(b.id));
     throw new ModelFailure(

@@ -1,9 +1,10 @@
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { isLoopback } from '#core/domain/resources/urls.ts';
 import type { Model } from '#core/domain/session/model.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
-import { type Endpoint, isLoopback, parseBaseUrl, type Protocol } from '#core/workspace/settings/endpoint.ts';
+import { type Endpoint, parseBaseUrl, type Protocol } from '#core/workspace/settings/endpoint.ts';
 import { keysOf } from '#core/workspace/settings/keys.ts';
 import { defaultProviderOf, type Provider, providerSettingsOf } from '#core/workspace/settings/providers.ts';
 import { ModelClient } from './client.ts';

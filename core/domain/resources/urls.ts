@@ -17,6 +17,10 @@ export const URL_GUARD_FORM = 'https://host/path, where the host is a name, *.na
 const PARTS = /^(https?|\*):\/\/([^/?#@\\]+)(\/[^?#]*)?(?:\?([^#]*))?$/i;
 const AUTHORITY = /^(?:(\*\*?)|(\*\*?\.)?([^*:[\]{}]+|\[[\da-f:.]+\]))(?::(\d+|\*))?$/i;
 
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
 export function isUrlGuard(glob: Glob): boolean {
   return parseGuard(glob) !== undefined;
 }

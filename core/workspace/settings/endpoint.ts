@@ -43,10 +43,6 @@ export function parseBaseUrl(text: string, place: string): string {
   return url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, '');
 }
 
-export function isLoopback(url: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
-}
-
 /** Refuses a key that cannot go in a header, before a library's error could repeat it. */
 export function checkKey({ apiKey = '', keySource }: Pick<Endpoint, 'apiKey' | 'keySource'>): void {
   if (/[^ -~]/.test(apiKey)) {
