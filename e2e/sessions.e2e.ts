@@ -46,7 +46,7 @@ test('sessions are listed live, found, compared, exported, deleted and pruned, a
   await page.keyboard.press('Escape');
 
   await page.getByLabel('Status').selectOption('Any status');
-  await page.getByLabel('Search by title or id').fill('example');
+  await page.getByLabel('Search names and messages').fill('example');
   await expect(rows).toHaveText([/Example Foods/]);
   await rows.click();
   await button('Compare with another session').click();
@@ -64,7 +64,7 @@ test('sessions are listed live, found, compared, exported, deleted and pruned, a
   await button('Delete session').click();
   await expect(page.getByText('No session matches')).toBeVisible();
 
-  await page.getByLabel('Search by title or id').clear();
+  await page.getByLabel('Search names and messages').clear();
   await button('Prune…').click();
   await expect(button('Nothing to delete')).toBeDisabled();
   await dialog.getByLabel('Finished for at least').selectOption('Any time at all');

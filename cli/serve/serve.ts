@@ -1,5 +1,5 @@
 import { codeOf } from '#core/domain/basics/errors.ts';
-import { hostCore, hostSample, hostWorkspace } from '#core/features/hosting/hosting.ts';
+import { hostCore, hostSample, hostWorkspace, withCompanions } from '#core/features/hosting/hosting.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { log, logUncaughtErrors } from '#core/workspace/logging/log.ts';
 import { startServer } from './server.ts';
@@ -27,7 +27,7 @@ export async function serve({ folder, trusted, port, env }: ServeOptions): Promi
       if (port === undefined && codeOf(error) === 'port-in-use') return startServer(core, 0);
       throw error;
     });
-    const workspace = await (folder === undefined ? hostSample(core) : hostWorkspace(core, folder, { trusted }));
+    const workspace = await withCompanions(core, () => folder === undefined ? hostSample(core) : hostWorkspace(core, folder, { trusted }));
     logUncaughtErrors(core);
     log(core, 'info', `Serving ${workspace.root}`);
     console.log(server.url);

@@ -42,6 +42,21 @@ it('fails a call that a dropped connection cut off, and connects again', async (
   expect(await info()).toMatchObject({ ok: true });
 });
 
+it('has a new token at each start, which a tab that was open works out', async () => {
+  const { core } = tempHost();
+  const first = await startServer(core, 0);
+  const { host, port, searchParams } = new URL(first.url);
+  const [api, token] = [`ws://${host}/api`, searchParams.get('token')];
+  const transport = transportTo({ api, token });
+  const info = () => transport.call({ method: 'app.info', input: {} });
+  await info();
+  await first[Symbol.asyncDispose]();
+  await using _second = await startServer(core, Number(port));
+  await expect.poll(info, { timeout: 10_000 }).toMatchObject({ ok: true });
+  const [error] = await once(new WebSocket(api, ['signalbox', token]), 'error');
+  expect(error.message).toContain('401');
+});
+
 it.each([
   ['no token', () => [[], {}], 401],
   ['a wrong token', () => [['signalbox', 'wrong'], {}], 401],

@@ -1,4 +1,4 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -11,6 +11,7 @@ import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts
 import { readAsset } from '#core/platform/assets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
+import { credentialsFor } from './token.ts';
 
 const LOOPBACK = '127.0.0.1';
 const MAX_MESSAGE_BYTES = 100_000_000;
@@ -26,7 +27,6 @@ export interface AppServer extends AsyncDisposable {
  * `Host` is checked against DNS rebinding, and `Origin` against other pages in the user's browser.
  */
 export async function startServer(core: Core, port: number): Promise<AppServer> {
-  const token = randomBytes(32).toString('base64url');
   const sockets = new WebSocketServer({
     noServer: true,
     maxPayload: MAX_MESSAGE_BYTES,
@@ -37,6 +37,7 @@ export async function startServer(core: Core, port: number): Promise<AppServer> 
     if (!isLocal(request)) return void response.writeHead(403).end('Forbidden');
     if (request.method !== 'GET' && request.method !== 'HEAD')
       return void response.writeHead(405, { allow: 'GET, HEAD' }).end();
+    if (pathOf(request) === '/nonce') return void response.writeHead(200, { 'content-type': 'text/plain', 'cache-control': 'no-store' }).end(nonce);
     void readAsset(pathOf(request)).then(({ status, headers, body }) => response.writeHead(status, headers).end(body));
   });
 
@@ -44,7 +45,7 @@ export async function startServer(core: Core, port: number): Promise<AppServer> 
     socket.on('error', () => socket.destroy());
     if (!isLocal(request) || pathOf(request) !== '/api') socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
     else if (!carries(request, token)) socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
-    else sockets.handleUpgrade(request, socket, head, (client) => serveClient(core, client));
+    else sockets.handleUpgrade(request, socket, head, (client) => serveClient(core, client, key));
   });
 
   await once(server.listen(port, LOOPBACK), 'listening').catch((error: unknown) => {
@@ -53,8 +54,11 @@ export async function startServer(core: Core, port: number): Promise<AppServer> 
     throw new SignalboxError('listen', `Cannot listen on port ${port}: ${messageOf(error)}.`);
   });
 
+  const address = server.address() as AddressInfo;
+  const { key, nonce, token } = credentialsFor(core.home, address.port);
+
   return {
-    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
+    url: `http://${LOOPBACK}:${address.port}/?token=${token}`,
     async [Symbol.asyncDispose]() {
       for (const client of sockets.clients) client.terminate();
       server.closeAllConnections();
@@ -77,8 +81,9 @@ function carries(request: IncomingMessage, token: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(offered)), Buffer.from(sha256(token)));
 }
 
-function serveClient(core: Core, client: WebSocket): void {
+function serveClient(core: Core, client: WebSocket, key: string): void {
   const send = (message: SocketMessage): void => client.send(JSON.stringify(message));
+  send({ key });
   client.on(
     'close',
     core.events.subscribe((event) => send({ event })),

@@ -32,4 +32,4 @@ export interface Bridge extends Transport {
 }
 
 /** What `serve` sends over its WebSocket. The window sends `{ id, request }`. */
-export type SocketMessage = { id: number; response: ApiResponse } | { event: CoreEvent };
+export type SocketMessage = { id: number; response: ApiResponse } | { event: CoreEvent } | { key: string };

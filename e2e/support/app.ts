@@ -98,6 +98,11 @@ class App {
     return this.page;
   }
 
+  /** Starts `serve` on the port that it had, and leaves the page to find it. */
+  async serveAgain() {
+    this.#host = await startServe({ root: this.root, env: this.#env, page: this.page, port: new URL(this.url).port });
+  }
+
   #watch(page) {
     if (this.#watched.has(page)) return;
     this.#watched.add(page);

@@ -8,8 +8,8 @@ export const REPOSITORY = fileURLToPath(new URL('../../', import.meta.url));
 export const LAUNCHER = `${REPOSITORY}bin/signalbox.js`;
 
 /** A host gives `{ page, url, show, openFolder, stop }`. This one is the built `signalbox serve`, shown in `page`. */
-export async function startServe({ root, env, page, route }) {
-  const server = execa(process.execPath, [LAUNCHER, 'serve', '--port', '0'], {
+export async function startServe({ root, env, page, route, port = '0' }) {
+  const server = execa(process.execPath, [LAUNCHER, 'serve', '--port', port], {
     cwd: root,
     env,
     extendEnv: false,

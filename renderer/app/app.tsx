@@ -71,7 +71,7 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
           <h1 className={styles.unseen}>{title}</h1>
           {isLost && (
             <Banner flush tone="danger" icon={Unplug} title="Signalbox is not answering.">
-              Trying again. If you have restarted <code>signalbox serve</code>, open the new address that it printed.
+              Keep this tab open: it carries on, with all that you have typed, once <code>signalbox serve</code> is back on this port.
             </Banner>
           )}
           {workspace.watchProblem && (

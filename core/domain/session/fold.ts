@@ -1,4 +1,5 @@
 import { canonicalJson } from '../basics/json.ts';
+import { aboutOf } from './about.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
 import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
 import { callKey, Session, type StepRecord } from './session.ts';
@@ -15,6 +16,7 @@ export function fold(id: string, entries: Iterable<Entry>): Session {
 export function apply(session: Session, entry: Entry): void {
   session.seq = entry.seq;
   session.updatedAt = entry.at;
+  if (entry.seq === 1) session.about = aboutOf(entry.events);
   for (const event of entry.events) {
     (REDUCERS[event.type] as (session: Session, event: SessionEvent) => void)(session, event);
   }

@@ -13,6 +13,8 @@ export interface Summary {
   sessionId: string;
   workflow: string;
   title?: string;
+  /** What it was started with, in one line. It names a session that has no title. */
+  about?: string;
   status: Status;
   classification: 'open' | 'finished';
   workflowState: string;
@@ -99,6 +101,7 @@ export function summaryOf(session: Session): Summary {
     sessionId: session.id,
     workflow: session.workflow,
     title: titleOf(session),
+    about: session.about,
     status,
     classification: isFinished(status) ? 'finished' : 'open',
     workflowState: session.state,

@@ -103,6 +103,8 @@ export class Session {
   createdAt = 0;
   updatedAt = 0;
   workflow = '';
+  /** What it was started with, in one line. */
+  about?: string;
   origin: Origin = 'cli';
   replies: ReplySource = { kind: 'provider' };
   rehearsal?: Rehearsal;

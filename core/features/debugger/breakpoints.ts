@@ -27,8 +27,8 @@ export function setBreakpoints(workspace: Workspace, session: string, change: Pa
   const before = breakpointsAt(workspace, session);
   const after = { ...before, ...change };
   breakpointsOf(workspace).set(session, after);
-  if (placesOf(before) === placesOf(after)) return;
   workspace.changed('breakpoints', session);
+  if (placesOf(before) === placesOf(after)) return;
   const { states, tools, refusals } = after;
   keptOf(workspace.core)
     .update(({ sessions }) => ({

@@ -8,7 +8,7 @@ import { explainStorageError } from '#core/platform/storage/database.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
 import { Core, type Host, type Workspace } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
-import { preferencesOf } from '#core/workspace/settings/preferences.ts';
+import { preferencesOf, readPreferences } from '#core/workspace/settings/preferences.ts';
 import { startAutomation } from '../automation/start.ts';
 import { restoreBreakpoints } from '../debugger/breakpoints.ts';
 import { repliesSoFarOf } from '../debugger/replies-so-far.ts';
@@ -74,6 +74,16 @@ export async function hostNewWorkspace(core: Core, folder: string): Promise<Work
   return workspace;
 }
 
+/** Opens the folder that `serve` is started in, and again those that were open beside it. They ask for trust as usual. */
+export async function withCompanions(core: Core, open: () => Promise<Workspace>): Promise<Workspace> {
+  const { companions } = readPreferences(core);
+  const { root } = await open();
+  for (const folder of companions[root] ?? []) {
+    await hostWorkspace(core, folder).catch((error: unknown) => log(core, 'error', error));
+  }
+  return core.open(root);
+}
+
 export async function leaveWorkspace(workspace: Workspace): Promise<void> {
   await workspace.core.closeWorkspace(workspace);
   await remember(workspace.core);
@@ -92,11 +102,13 @@ export function typedFolder(text: string): string {
 /** A folder opens even when the state directory cannot be written. */
 async function remember(core: Core, opened?: string): Promise<void> {
   const open = core.workspaces.map(({ root }) => root).sort((a, b) => Number(a === opened) - Number(b === opened));
+  const [first, ...others] = core.host.kind === 'serve' ? core.workspaces.map(({ root }) => root) : [];
   await preferencesOf(core)
     .update((preferences) => ({
       ...preferences,
       recent: opened ? [...new Set([opened, ...preferences.recent])].slice(0, MAX_RECENT) : preferences.recent,
       reopen: core.host.kind === 'desktop' ? open : preferences.reopen,
+      companions: Object.fromEntries(Object.entries({ ...preferences.companions, ...(first && { [first]: others }) }).filter(([, roots]) => roots.length > 0)),
     }))
     .catch((error: unknown) => log(core, 'error', error));
 }

@@ -17,11 +17,13 @@ const schema = desktopPreferences.extend({
   recent: z.array(z.string()),
   /** The folders that the desktop app opens again at its next start, the current one last. */
   reopen: z.array(z.string()),
+  /** By the folder that `serve` was started in: the others that it had open. */
+  companions: z.record(z.string(), z.array(z.string())).default({}),
 });
 
 type Preferences = z.output<typeof schema>;
 
-const DEFAULTS: Preferences = { notifications: true, tray: false, checkForUpdates: false, recent: [], reopen: [] };
+const DEFAULTS: Preferences = { notifications: true, tray: false, checkForUpdates: false, recent: [], reopen: [], companions: {} };
 
 export const preferencesOf = service((core: Core) => new SettingsFile(core, 'app.json', DEFAULTS, () => schema));
 

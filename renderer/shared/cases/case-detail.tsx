@@ -25,7 +25,7 @@ export function StandingBadge({ standing }: Pick<CaseItem, 'standing'>): ReactNo
 
 export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () => void }): ReactNode {
   const { id, file, title, description, skip, problems, lines, lacksRecording, result } = item;
-  const session = result?.sessionId;
+  const session = result?.divergedAt?.session ?? result?.sessionId;
   const failedFirst = result?.records.toSorted((a, b) => Number(b.status === 'failed') - Number(a.status === 'failed'));
   return (
     <ScrollArea padded role="region" aria-label="Case" className={styles.detail}>
@@ -33,7 +33,7 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
         <Row gap={1}>
           <strong className={styles.title}>{title ?? id}</strong>
           {session && (
-            <Button size="sm" icon={History} onClick={() => navigate(['sessions', session])}>
+            <Button size="sm" icon={History} onClick={() => navigate(['sessions', session], { params: { step: result?.divergedAt?.seq } })}>
               Timeline
             </Button>
           )}

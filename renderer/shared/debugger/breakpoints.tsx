@@ -1,14 +1,18 @@
 import { CircleDot, X } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
+import { type ReactNode, useEffect, useMemo } from 'react';
 import { create } from 'zustand';
+import { isResumable } from '#core/domain/session/outcome.ts';
+import { isFinished, type Session } from '#core/domain/session/session.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import type { Breakpoints } from '#core/engine/session/breakpoints.ts';
-import { useWorkspaceId } from '../api/call.ts';
+import { call, useWorkspaceId } from '../api/call.ts';
+import { useQuery } from '../api/hooks.ts';
 import { Button, IconButton } from '../controls/button.tsx';
 import { Combobox } from '../controls/combobox.tsx';
 import { Field } from '../controls/field.tsx';
 import { Muted, Row, Stack } from '../controls/layout.tsx';
 import { Popover } from '../controls/popover.tsx';
+import { toast } from '../controls/toast.tsx';
 import { Checkbox } from '../controls/toggle.tsx';
 import { toggleStateBreakpoint, useStateBreakpoints } from '../diagram/overlay.ts';
 import styles from './debugger.module.css';
@@ -25,7 +29,7 @@ const USUAL_TOOLS = [
   'edit_file',
 ];
 
-/** By workflow slug. Like those on states, they last as long as the window and are written nowhere. */
+/** By workflow slug. With those on states, they are the shown session's, and what the next one starts with. */
 const useCallBreakpoints = create<ReadonlyMap<string, CallBreakpoints>>(() => new Map());
 useWorkspaceId.subscribe(() => useCallBreakpoints.setState(new Map(), true));
 
@@ -33,6 +37,36 @@ export function useBreakpoints(workflow: string): Breakpoints {
   const states = useStateBreakpoints((all) => (Object.hasOwn(all, workflow) ? all[workflow] : undefined));
   const calls = useCallBreakpoints((all) => all.get(workflow) ?? NONE);
   return useMemo(() => ({ states: [...(states ?? [])], ...calls, stepping: false }), [states, calls]);
+}
+
+/** Shows an open session's own breakpoints, and gives it each change that the user makes. Looking changes nothing. */
+export function useSessionBreakpoints({ id, workflow, origin, status, ending }: Session): void {
+  // A session that a schedule or the CLI started must never be stopped by a mark that was meant for the next run.
+  const enabled = origin === 'app' && (!isFinished(status) || isResumable(ending));
+  const { data } = useQuery('debug.breakpoints', { session: id }, { topics: ['breakpoints'], key: id, enabled });
+  useEffect(() => {
+    if (!enabled || !data) return undefined;
+    const workspace = useWorkspaceId.getState();
+    let isShowing = false;
+    function show({ states, tools, refusals }: Breakpoints): void {
+      isShowing = true;
+      useStateBreakpoints.setState({ [workflow]: states });
+      useCallBreakpoints.setState((all) => new Map(all).set(workflow, { tools, refusals }), true);
+      isShowing = false;
+    }
+    const send = (): void => {
+      if (isShowing || useWorkspaceId.getState() !== workspace) return;
+      const states = [...(useStateBreakpoints.getState()[workflow] ?? [])];
+      const breakpoints = { states, ...useCallBreakpoints.getState().get(workflow) };
+      call('debug.setBreakpoints', { session: id, breakpoints }).catch((error: unknown) => {
+        show(data);
+        toast.error(error);
+      });
+    };
+    show(data);
+    const stops = [useStateBreakpoints.subscribe(send), useCallBreakpoints.subscribe(send)];
+    return () => stops.forEach((stop) => stop());
+  }, [enabled, data, id, workflow]);
 }
 
 /** `toolsSeen` adds to the tools on offer those that a session has called. */
@@ -131,7 +165,7 @@ export function BreakpointsButton(props: { workflow: Workflow; toolsSeen: string
     >
       <Stack>
         <BreakpointFields {...props} />
-        <Muted>Breakpoints are not saved in the workflow, and stop only sessions that you start here.</Muted>
+        <Muted>Breakpoints belong to the session, and your next run starts with them. They are not saved in the workflow.</Muted>
       </Stack>
     </Popover>
   );

@@ -1,12 +1,11 @@
 import { Pause, Play, RedoDot, Square } from 'lucide-react';
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { isFinished } from '#core/domain/session/session.ts';
 import { call } from '../api/call.ts';
 import { IconButton } from '../controls/button.tsx';
 import { confirm } from '../controls/confirm.tsx';
-import { toast } from '../controls/toast.tsx';
 import { runCommand, useCommand } from '../navigation/commands.ts';
-import { BreakpointsButton, useBreakpoints } from './breakpoints.tsx';
+import { BreakpointsButton, useSessionBreakpoints } from './breakpoints.tsx';
 import type { Debugging } from './debugging.ts';
 import { usePinnedWorkflow } from './pinned.ts';
 import { isStep } from './timeline/timeline.ts';
@@ -20,7 +19,7 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
   const { session, steps } = journal;
   const { id, status, park } = session;
   const { workflow } = usePinnedWorkflow(session);
-  const breakpoints = useBreakpoints(session.workflow);
+  useSessionBreakpoints(session);
   const isOpen = !isFinished(status);
   const isRunning = status === 'running' && !stall;
   const pause = park?.kind === 'breakpoint' ? park.id : undefined;
@@ -28,12 +27,6 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
     () => [...new Set(steps.flatMap((step) => (isStep(step, 'call.finished') ? step.event.tool : [])))],
     [steps],
   );
-
-  // Looking at a session that a schedule or the CLI started must never stop it.
-  const isAttended = isOpen && session.origin === 'app';
-  useEffect(() => {
-    if (isAttended) call('debug.setBreakpoints', { session: id, breakpoints }).catch(toast.error);
-  }, [isAttended, id, breakpoints]);
 
   // A model call or a tool that is under way finishes first, which can take a while.
   const [pausing, setPausing] = useState(false);
@@ -83,7 +76,7 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
 
   return (
     <>
-      {workflow && <BreakpointsButton workflow={workflow} toolsSeen={toolsSeen} />}
+      {workflow && (session.origin === 'app' || status === 'completed') && <BreakpointsButton workflow={workflow} toolsSeen={toolsSeen} />}
       {(pause ?? isRunning) && (
         <IconButton
           size="sm"

@@ -1,7 +1,8 @@
 import { useDeferredValue, useMemo } from 'react';
 import { fold } from '#core/domain/session/fold.ts';
 import { type Summary, summaryOf } from '#core/domain/session/outcome.ts';
-import type { Session } from '#core/domain/session/session.ts';
+import { rootOf, type Session } from '#core/domain/session/session.ts';
+import { useQuery } from '../api/hooks.ts';
 import type { Overlay } from '../diagram/overlay.ts';
 import type { Journal } from './feed.ts';
 import { useStalled } from './stalled.ts';
@@ -21,6 +22,8 @@ export interface Debugging {
   /** The session as it was just after that step, and its path up to there. */
   past: Session;
   overlay: Overlay;
+  /** For a case's latest replay: where it left its recording, and how. */
+  divergence?: { step?: Step; message?: string };
   /** Shows another session of the same workflow in this one's place. */
   open: (session: string) => void;
 }
@@ -33,9 +36,9 @@ export function useDebugging(
 ): Debugging {
   const { session, entries, steps } = journal;
   const summary = summaryOf(session);
-  const stall = useStalled(session.status === 'running').find(({ sessionId }) => sessionId === session.id);
+  const stall = useStalled(session.status === 'running').find(({ sessionId }) => sessionId === rootOf(session.id));
   const index = useMemo(
-    () => (stepId === undefined ? -1 : steps.findIndex(({ id }) => id === stepId)),
+    () => (stepId === undefined ? -1 : indexOf(steps, stepId)),
     [steps, stepId],
   );
   const step = steps[index];
@@ -53,5 +56,21 @@ export function useDebugging(
       index < 0 ? overlayOf(steps, status, label) : overlayOf(steps.slice(0, index + 1), 'paused', `Step ${index + 1}`),
     [steps, index, status, label],
   );
-  return { journal, summary, stall, step, select: (next) => setStepId(next?.id), past, overlay, open };
+  const divergence = useDivergence(journal);
+  return { journal, summary, stall, step, select: (next) => setStepId(next?.id), past, overlay, divergence, open };
+}
+
+/** An entry's number alone stands for the last step up to that entry. */
+function indexOf(steps: readonly Step[], stepId: string): number {
+  return /^\d+$/.test(stepId)
+    ? steps.findLastIndex(({ seq }) => seq <= Number(stepId))
+    : steps.findIndex(({ id }) => id === stepId);
+}
+
+function useDivergence({ session, steps }: Journal): Debugging['divergence'] {
+  const options = { topics: ['cases'], enabled: session.origin === 'case' } as const;
+  const root = useQuery('sessions.get', { session: rootOf(session.id) }, options).data;
+  const { data } = useQuery('cases.progress', { workflow: root?.workflow ?? '' }, { ...options, enabled: !!root });
+  const result = data?.results.find(({ divergedAt }) => divergedAt?.session === session.id);
+  return result && { step: steps[indexOf(steps, String(result.divergedAt?.seq))], message: result.error };
 }

@@ -60,10 +60,21 @@ class Feed {
   follow(): () => void {
     const stops = [
       transport.subscribe((event) => this.#hear(event)),
-      useConnection.subscribe((state) => state === 'open' && this.refresh()),
+      useConnection.subscribe((state) => this.#connected(state === 'open')),
     ];
-    this.refresh();
+    this.#connected(true);
     return () => stops.forEach((stop) => stop());
+  }
+
+  /** The words of a reply that began before this window listened come from the core. */
+  #connected(isOpen: boolean): void {
+    if (!isOpen) return;
+    this.refresh();
+    call('debug.replySoFar', { session: this.#id }, this.#workspace).then(
+      (draft) => this.store.setState({ draft: draft ?? undefined }),
+      // The entries fail likewise, and say why.
+      () => {},
+    );
   }
 
   refresh(): void {

@@ -21,10 +21,12 @@ import { isStep, type Step } from './timeline/timeline.ts';
 interface ForkDialogProps {
   debugging: Debugging;
   step: Step;
+  /** The session's recording has ended, so the fork starts on a model, or else on the user. */
+  live?: boolean;
   onClose: () => void;
 }
 
-export function ForkDialog({ debugging: { journal, past, open }, step, onClose }: ForkDialogProps): ReactNode {
+export function ForkDialog({ debugging: { journal, past, open }, step, live, onClose }: ForkDialogProps): ReactNode {
   const { id, workflow, origin, mountFilesChanged } = journal.session;
   const canRedo = isStep(
     step,
@@ -41,10 +43,11 @@ export function ForkDialog({ debugging: { journal, past, open }, step, onClose }
   const [chosenVersion, setVersion] = useState<'pinned' | 'current'>();
   const version = origin === 'import' ? 'current' : (chosenVersion ?? (isEdited ? 'current' : 'pinned'));
   // Left alone, a fork keeps its source, even a recording that is no longer on disk.
-  const [replies, setReplies] = useState<ReplyChoice>();
+  const [chosenReplies, setReplies] = useState<ReplyChoice>();
   const [stepping, setStepping] = useState(false);
   const pinned = usePinnedWorkflow(past).workflow;
   const { offer } = useOffer(workflow, pinned?.settings.model);
+  const replies = chosenReplies ?? (live ? { kind: offer?.model.ready ? 'provider' : 'person' } : undefined);
   const isAsked = !pinned || needsReplies(pinned) || isEdited;
   const breakpoints = { ...useBreakpoints(workflow), stepping };
 

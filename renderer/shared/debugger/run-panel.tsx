@@ -2,7 +2,6 @@ import { ChevronDown, Maximize2, Play, X } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
-import { titleOf } from '#core/domain/session/session.ts';
 import { useQuery } from '../api/hooks.ts';
 import { SaveAsTestButton } from '../cases/save-as-test.tsx';
 import { Button, IconButton } from '../controls/button.tsx';
@@ -58,11 +57,11 @@ export function RunPanel({ workflow }: { workflow: string }): ReactNode {
 }
 
 function choiceOf(summary: Summary, shown?: string | null): MenuItem {
-  const { sessionId, workflow, title, forkedFrom, createdAt } = summary;
+  const { sessionId, workflow, title, about, forkedFrom, createdAt } = summary;
   const { icon, label } = lookOfStatus(summary);
   return {
     icon,
-    label: `${title ?? 'Untitled session'}${forkedFrom ? ' (fork)' : ''}`,
+    label: `${title ?? about ?? 'Untitled session'}${forkedFrom ? ' (fork)' : ''}`,
     description: `${label} · ${formatDateTime(createdAt)}`,
     checked: sessionId === shown,
     onSelect: () => showSession(workflow, sessionId),
@@ -118,7 +117,7 @@ function Shown({ workflow, journal, choices }: FollowedProps & { journal: Journa
           ]}
           trigger={
             <Button size="sm" variant="ghost" className={styles.picker} title="Show another session">
-              <span>{titleOf(session) ?? 'Untitled session'}</span>
+              <span>{summary.title ?? summary.about ?? 'Untitled session'}</span>
               <ChevronDown size={14} />
             </Button>
           }
@@ -138,7 +137,7 @@ function Shown({ workflow, journal, choices }: FollowedProps & { journal: Journa
       </div>
       <Panes id="run-panel">
         <Pane id="timeline" min={220}>
-          <TimelinePane journal={journal} selected={debugging.step} onSelect={debugging.select} stalled={!!stall} />
+          <TimelinePane debugging={debugging} />
         </Pane>
         <Pane id="details" min={260}>
           <SidePane debugging={debugging} />

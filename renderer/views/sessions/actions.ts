@@ -12,8 +12,8 @@ import { toast } from '#renderer/shared/controls/toast.tsx';
 import { forgetSession } from '#renderer/shared/debugger/shown.ts';
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
 
-export function nameOf({ title, workflow }: Summary): string {
-  return title ?? workflow;
+export function nameOf({ title, about, workflow }: Summary): string {
+  return title ?? about ?? workflow;
 }
 
 async function exportSession(summary: Summary): Promise<void> {

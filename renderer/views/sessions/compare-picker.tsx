@@ -14,9 +14,10 @@ import styles from './sessions.module.css';
 export function ComparePicker({ summary, onClose }: { summary: Summary; onClose: () => void }): ReactNode {
   const { sessionId: id, workflow, forkedFrom, parentSessionId } = summary;
   const [search, setSearch] = useState('');
-  const [chosen, setChosen] = useState(forkedFrom);
+  const [picked, setChosen] = useState(forkedFrom);
   const filter = { workflow, search, children: parentSessionId !== undefined, limit: 200 };
   const sessions = useQuery('sessions.list', filter, { topics: ['sessions'], keepPrevious: true });
+  const chosen = sessions.data?.find(({ sessionId }) => sessionId === picked)?.sessionId;
   const compare = (other?: string): void => navigate(['sessions', id], { params: { compare: other } });
   return (
     <Dialog
@@ -29,7 +30,7 @@ export function ComparePicker({ summary, onClose }: { summary: Summary; onClose:
       }
     >
       <Stack gap={2} className={styles.picker}>
-        <SearchInput label="Search by title or id" value={search} onChange={setSearch} />
+        <SearchInput label="Search names and messages" value={search} onChange={setSearch} />
         <QueryView query={sessions}>
           {(all) => (
             <List

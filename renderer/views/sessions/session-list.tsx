@@ -91,7 +91,7 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
         }}
       />
       <Toolbar className={styles.filters}>
-        <SearchInput ref={box} label="Search by title or id" value={search} onChange={setSearch} />
+        <SearchInput ref={box} label="Search names and messages" value={search} onChange={setSearch} />
         <Select
           aria-label="Workflow"
           value={workflow}
@@ -162,8 +162,9 @@ interface SessionRowProps {
 }
 
 export function SessionRow({ summary, workflow = summary.workflow, stalled }: SessionRowProps): ReactNode {
-  const { title, updatedAt, forkedFrom, origin, replies, usage } = summary;
+  const { updatedAt, forkedFrom, origin, replies, usage } = summary;
   const { icon: Icon, label, tone } = lookOfStatus(summary, stalled);
+  const title = summary.title ?? summary.about;
   const facts = [
     label,
     forkedFrom && 'Fork',

@@ -1,6 +1,8 @@
 import { Columns2, Copy, Ellipsis, Workflow } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { codeOf } from '#core/domain/basics/errors.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
+import { useQuery } from '#renderer/shared/api/hooks.ts';
 import { SaveAsTestButton } from '#renderer/shared/cases/save-as-test.tsx';
 import { IconButton } from '#renderer/shared/controls/button.tsx';
 import { formatDateTime } from '#renderer/shared/controls/format.ts';
@@ -50,7 +52,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
   return (
     <section className={styles.page} aria-label="Session">
       <ViewHeader
-        title={summary.title ?? workflowTitle}
+        title={summary.title ?? summary.about ?? workflowTitle}
         detail={
           <>
             <SessionStatus summary={summary} stalled={!!stall} />
@@ -80,7 +82,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
       <Panes id="session">
         <Pane id="timeline" min={260}>
           <Provenance summary={summary} workflow={workflowTitle} />
-          <TimelinePane journal={journal} selected={debugging.step} onSelect={debugging.select} stalled={!!stall} />
+          <TimelinePane debugging={debugging} />
         </Pane>
         <Pane id="side" min={280}>
           <Panes id="session-side" direction="vertical">
@@ -102,15 +104,19 @@ function Provenance({ summary, workflow }: { summary: Summary; workflow: string 
   return (
     <p className={styles.provenance}>
       {parentSessionId && <a href={hrefOf(['sessions', parentSessionId])}>Back to the caller</a>}
-      {summary.title && <span>{workflow}</span>}
+      {(summary.title ?? summary.about) && <span>{workflow}</span>}
       {origin !== 'app' && <span>{ORIGINS[origin]}</span>}
       <span>{formatDateTime(createdAt)}</span>
       {usage && replies === 'provider' && <span>{describeUsage(usage)}</span>}
-      {forkedFrom && origin !== 'import' && (
-        <a href={hrefOf(['sessions', forkedFrom], { compare: sessionId })}>Compare with the original</a>
-      )}
+      {forkedFrom && origin !== 'import' && <Original id={forkedFrom} fork={sessionId} />}
     </p>
   );
+}
+
+function Original({ id, fork }: { id: string; fork: string }): ReactNode {
+  const { error, isSuccess } = useQuery('sessions.entries', { session: id, upTo: 0 }, { topics: ['sessions'], key: id });
+  if (codeOf(error) === 'unknown-session') return <span>A fork of a session that has been deleted</span>;
+  return isSuccess && <a href={hrefOf(['sessions', id], { compare: fork })}>Compare with the original</a>;
 }
 
 /** The workflow as the session had it. A click on a state goes to its next visit. */

@@ -1,9 +1,9 @@
 import { FileDiff, Play } from 'lucide-react';
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { isResumable } from '#core/domain/session/outcome.ts';
 import { isFinished, rootOf, type Session } from '#core/domain/session/session.ts';
 import { call } from '../../api/call.ts';
-import { useMutation } from '../../api/hooks.ts';
+import { useMutation, useQuery } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
 import { confirm } from '../../controls/confirm.tsx';
 import { DiffView } from '../../controls/diff-view.tsx';
@@ -15,7 +15,8 @@ import { hrefOf } from '../../navigation/route.ts';
 import type { Debugging } from '../debugging.ts';
 import { Results } from '../details/files.tsx';
 import { followEnd } from '../follow-end.ts';
-import { useChangedSources } from '../pinned.ts';
+import { useChangedSources, usePinnedWorkflow } from '../pinned.ts';
+import { ModelPicker } from '../start/replies.tsx';
 import { wordsOfEnding } from '../timeline/words.ts';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
@@ -59,7 +60,7 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
         )}
         {park && isSteered && <NewerVersion session={session} />}
       </AtEnd>
-      {isSteered && (isFinished(status) || park?.kind === 'input') && <Composer session={session} />}
+      {isSteered && (isFinished(status) || park?.kind === 'input') && <Composer debugging={debugging} />}
     </>
   );
 }
@@ -78,8 +79,9 @@ function AtEnd({ children }: { children: ReactNode }): ReactNode {
 function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): ReactNode {
   const { id, park, ending, state } = journal.session;
   const resume = useMutation('sessions.resume');
+  const [model, setModel] = useState<string>();
   const resumeButton = (label: string): ReactNode => (
-    <Button size="sm" icon={Play} busy={resume.isPending} onClick={() => resume.mutate({ session: id })}>
+    <Button size="sm" icon={Play} busy={resume.isPending} onClick={() => resume.mutate({ session: id, model })}>
       {label}
     </Button>
   );
@@ -109,8 +111,22 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
         action={isResumable(ending) && resumeButton('Resume')}
       >
         {words.note}
+        {isResumable(ending) && <OtherModel session={journal.session} value={model} onChange={setModel} />}
       </Banner>
     )
+  );
+}
+
+/** The error may be the model's own: a mistyped id, or one that is down. */
+function OtherModel({ session, value, onChange }: { session: Session; value?: string; onChange: (id: string) => void }): ReactNode {
+  const model = usePinnedWorkflow(session).workflow?.settings.model;
+  const status = useQuery('models.status', { model }, { topics: ['settings', 'files'] }).data;
+  const { replies } = session;
+  if (!status || replies.kind !== 'provider') return null;
+  return (
+    <div className={styles.otherModel}>
+      <ModelPicker status={status} value={value ?? replies.model ?? ''} onChange={onChange} />
+    </div>
   );
 }
 

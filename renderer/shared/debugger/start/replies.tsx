@@ -68,7 +68,6 @@ interface RepliesFieldProps {
 export function RepliesField({ offer, value, onChange }: RepliesFieldProps): ReactNode {
   const { model, recordings } = offer;
   const obstacle = obstacleTo(value, offer);
-  const usual = `As the workflow says${model.ready ? ` (${model.model})` : ''}`;
   const recording = recordings.find(({ name }) => value.kind === 'recording' && name === value.name);
   return (
     <Field label="Replies come from" group>
@@ -81,15 +80,8 @@ export function RepliesField({ offer, value, onChange }: RepliesFieldProps): Rea
             onChange(kind === 'recording' ? recordingChoice(showpiece(offer) ?? recordings[0]?.name ?? '') : { kind })
           }
         />
-        {value.kind === 'provider' && model.ready && (
-          <Combobox
-            aria-label="Model"
-            placeholder={usual}
-            allowCustom
-            value={value.model ?? ''}
-            options={[{ value: '', label: usual }, ...model.known]}
-            onChange={(id) => onChange({ kind: 'provider', model: id || undefined })}
-          />
+        {value.kind === 'provider' && (
+          <ModelPicker status={model} value={value.model ?? ''} onChange={(id) => onChange({ kind: 'provider', model: id || undefined })} />
         )}
         {value.kind === 'recording' && recordings.length > 0 && (
           <Select
@@ -118,4 +110,17 @@ export function RepliesField({ offer, value, onChange }: RepliesFieldProps): Rea
       )}
     </Field>
   );
+}
+
+interface ModelPickerProps {
+  status: Offer['model'];
+  /** Empty for the models that the workflow names. */
+  value: string;
+  onChange: (id: string) => void;
+}
+
+export function ModelPicker({ status, value, onChange }: ModelPickerProps): ReactNode {
+  if (!status.ready) return null;
+  const usual = `As the workflow says (${status.model})`;
+  return <Combobox aria-label="Model" placeholder={usual} allowCustom options={[{ value: '', label: usual }, ...status.known]} {...{ value, onChange }} />;
 }

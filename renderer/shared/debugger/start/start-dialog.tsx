@@ -35,7 +35,7 @@ interface Start {
   replies: ReplyChoice;
 }
 
-/** What was last sent from this window, by workspace and workflow. The journal lacks it when the start was refused. */
+/** What this window last sent and no session has kept, by workspace and workflow: the start was refused. */
 const lastSent = new Map<string, Start>();
 
 interface StartDialogProps {
@@ -90,6 +90,8 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
       return firingOf(workflow, last ?? recordedStart(offer, replies) ?? recordedStart(offer, recordingChoice(DEMO)));
     return { ...sent.firing, values: variablesFor(triggers.get(sent.firing.trigger), sent.firing.values).values };
   });
+  const [isTyped, setTyped] = useState(sent !== undefined);
+  const recorded = recordedStart(offer, replies);
   const [tried, setTried] = useState(false);
   const breakpoints = useBreakpoints(slug);
   const trigger = triggers.get(firing.trigger);
@@ -99,7 +101,10 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
     async mutationFn() {
       lastSent.set(memory, { firing, replies });
       await saveAll();
-      return call('sessions.send', { workflow: slug, ...(await sendable(firing)), replies, breakpoints });
+      const receipt = await call('sessions.send', { workflow: slug, ...(await sendable(firing)), replies, breakpoints });
+      const [first] = await call('sessions.entries', { session: receipt.sessionId, upTo: 1 });
+      if (first?.events.some(({ type }) => type === 'turn.opened')) lastSent.delete(memory);
+      return receipt;
     },
     onSuccess({ sessionId, warning }) {
       if (warning) toast.info(warning);
@@ -116,9 +121,18 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
 
   function chooseReplies(choice: ReplyChoice): void {
     setReplies(choice);
-    // A recording answers the input that it was made with.
-    const recorded = recordedStart(offer, choice);
-    if (recorded) setFiring(firingOf(workflow, recorded));
+    // A recording answers the input that it was made with, but what the user has typed is theirs.
+    if (!isTyped) takeInput(recordedStart(offer, choice));
+  }
+
+  function takeInput(inputs?: Partial<Inputs>): void {
+    if (inputs) setFiring(firingOf(workflow, inputs));
+    setTyped(false);
+  }
+
+  function type(change: (firing: Firing) => Firing): void {
+    setFiring(change);
+    setTyped(true);
   }
 
   return (
@@ -137,6 +151,11 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
     >
       <Stack>
         {isAsked && <RepliesField offer={offer} value={replies} onChange={chooseReplies} />}
+        {recorded && isTyped && (
+          <Banner tone="neutral" action={<Button size="sm" onClick={() => takeInput(recorded)}>Use its input</Button>}>
+            The recording’s replies stay the same, whatever you enter.
+          </Banner>
+        )}
         {triggers.size > 1 && (
           <Field label="Trigger">
             <Select
@@ -148,7 +167,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
             />
           </Field>
         )}
-        <FiringFields trigger={trigger} firing={firing} onChange={setFiring} issues={tried ? issues : undefined} />
+        <FiringFields trigger={trigger} firing={firing} onChange={type} issues={tried ? issues : undefined} />
         <Disclosure title="Breakpoints" detail={countBreakpoints(breakpoints) || undefined}>
           <BreakpointFields workflow={workflow} />
         </Disclosure>

@@ -6,11 +6,12 @@ import { depthOf, isVisit, type Step } from './timeline.ts';
 import { type Words, wordsOf } from './words.ts';
 import styles from './timeline.module.css';
 
-/** `ahead` marks a step that lies after the one being looked at. */
-export function StepRow({ step, ahead }: { step: Step; ahead?: boolean }): ReactNode {
+/** `ahead` marks a step that lies after the one being looked at. `fault` is what went wrong at it, which its entry does not say. */
+export function StepRow({ step, ahead, fault }: { step: Step; ahead?: boolean; fault?: string }): ReactNode {
   const { usage, durationMs } = step;
+  const words: Words = { ...wordsOf(step), ...(fault && { tone: 'danger', note: fault, rule: undefined }) };
   return (
-    <Line words={wordsOf(step)} depth={depthOf(step)} heading={isVisit(step)} ahead={ahead}>
+    <Line words={words} depth={depthOf(step)} heading={isVisit(step)} ahead={ahead}>
       {usage?.inputTokens !== undefined && <span className={styles.usage}>{tokensOf(usage)} tok</span>}
       {usage?.costUsd !== undefined && <span className={styles.usage}>{costOf(usage)}</span>}
       {durationMs !== undefined && <span>{formatDuration(durationMs)}</span>}

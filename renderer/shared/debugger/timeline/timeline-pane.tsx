@@ -9,6 +9,7 @@ import { Popover } from '../../controls/popover.tsx';
 import { EmptyState } from '../../controls/states.tsx';
 import { SegmentedControl } from '../../controls/toggle.tsx';
 import { useCommand } from '../../navigation/commands.ts';
+import type { Debugging } from '../debugging.ts';
 import { type Draft, type Journal, useDraft } from '../feed.ts';
 import { followEnd } from '../follow-end.ts';
 import { PendingRow, StepRow } from './step-row.tsx';
@@ -52,15 +53,10 @@ function pendingRows({ session: { batch, status, ending } }: Journal, draft: Dra
   );
 }
 
-interface TimelinePaneProps {
-  journal: Journal;
-  /** The step being looked at. With none, the timeline follows the session. */
-  selected?: Step;
-  onSelect: (step: Step | undefined) => void;
-  stalled: boolean;
-}
-
-export function TimelinePane({ journal, selected, onSelect, stalled }: TimelinePaneProps): ReactNode {
+/** With no step selected, the timeline follows the session. */
+export function TimelinePane({ debugging }: { debugging: Debugging }): ReactNode {
+  const { journal, step: selected, select: onSelect, divergence } = debugging;
+  const stalled = debugging.stall !== undefined;
   const { steps, session } = journal;
   const [filter, setFilter] = useState<Filter>('all');
   const [search, setSearch] = useState('');
@@ -75,7 +71,7 @@ export function TimelinePane({ journal, selected, onSelect, stalled }: TimelineP
     (): Row[] => (isFiltered || stalled ? shown : [...shown, ...pendingRows(journal, draft)]),
     [shown, isFiltered, stalled, journal, draft],
   );
-  const problems = useMemo(() => steps.filter(isProblem), [steps]);
+  const problems = useMemo(() => steps.filter((step) => isProblem(step) || step === divergence?.step), [steps, divergence?.step]);
   const position = selected ? steps.indexOf(selected) : steps.length - 1;
   const frame = useRef<HTMLDivElement>(null);
   const isLive = !selected && rows.length > 0;
@@ -109,7 +105,7 @@ export function TimelinePane({ journal, selected, onSelect, stalled }: TimelineP
         >
           {(row) =>
             'event' in row ? (
-              <StepRow step={row} ahead={selected && row.seq > selected.seq && row.firstSeq > selected.seq} />
+              <StepRow step={row} ahead={selected && row.seq > selected.seq && row.firstSeq > selected.seq} fault={row === divergence?.step ? divergence.message : undefined} />
             ) : (
               <PendingRow words={row.pending} busy={session.status === 'running' || draft !== undefined} />
             )

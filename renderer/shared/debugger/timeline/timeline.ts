@@ -32,6 +32,8 @@ export interface Step<Event extends SessionEvent = SessionEvent> {
   park?: Park;
   /** For a sub-workflow that has ended: how. */
   result?: EventOf<'child.finished'>;
+  /** For one that has not: its caller's turn has ended, so nothing is taking it forward. */
+  isStopped?: boolean;
 }
 
 export type StepOf<Type extends SessionEvent['type']> = Step<EventOf<Type>>;
@@ -145,8 +147,10 @@ export class Timeline {
       case 'failure.noted':
       case 'history.summarised':
       case 'session.forked':
+        return this.#list(step);
       case 'session.resumed':
       case 'turn.ended':
+        for (const child of this.#children.values()) child.isStopped = event.type === 'turn.ended';
         return this.#list(step);
       default:
     }

@@ -140,8 +140,9 @@ export function wordsOf(step: Step): Words {
       };
     }
     case 'child.started': {
-      const { result } = step;
-      const outcome = event.mocked ? 'mocked' : !result ? 'under way' : result.status === 'ok' ? 'completed' : 'failed';
+      const { result, isStopped } = step;
+      const unfinished = isStopped ? 'stopped with this session' : 'under way';
+      const outcome = event.mocked ? 'mocked' : !result ? unfinished : result.status === 'ok' ? 'completed' : 'failed';
       const tone = result?.status === 'error' ? 'danger' : undefined;
       return { icon: Workflow, tone, title: event.workflow, text: `sub-workflow, ${outcome}`, note: result?.reason };
     }
@@ -193,7 +194,7 @@ export function wordsOf(step: Step): Words {
         text: 'The steps above were copied, not run again',
       };
     case 'session.resumed':
-      return { icon: Play, title: 'Resumed' };
+      return { icon: Play, title: 'Resumed', text: event.model && `on ${event.model}` };
     case 'turn.ended':
       return wordsOfEnding(event, step.state);
     default:
