@@ -27,7 +27,9 @@ export async function serve({ folder, trusted, port, env }: ServeOptions): Promi
       if (port === undefined && codeOf(error) === 'port-in-use') return startServer(core, 0);
       throw error;
     });
-    const workspace = await withCompanions(core, () => folder === undefined ? hostSample(core) : hostWorkspace(core, folder, { trusted }));
+    const workspace = await withCompanions(core, () =>
+      folder === undefined ? hostSample(core) : hostWorkspace(core, folder, { trusted }),
+    );
     logUncaughtErrors(core);
     log(core, 'info', `Serving ${workspace.root}`);
     console.log(server.url);

@@ -37,7 +37,8 @@ export async function startServer(core: Core, port: number): Promise<AppServer> 
     if (!isLocal(request)) return void response.writeHead(403).end('Forbidden');
     if (request.method !== 'GET' && request.method !== 'HEAD')
       return void response.writeHead(405, { allow: 'GET, HEAD' }).end();
-    if (pathOf(request) === '/nonce') return void response.writeHead(200, { 'content-type': 'text/plain', 'cache-control': 'no-store' }).end(nonce);
+    if (pathOf(request) === '/nonce')
+      return void response.writeHead(200, { 'content-type': 'text/plain', 'cache-control': 'no-store' }).end(nonce);
     void readAsset(pathOf(request)).then(({ status, headers, body }) => response.writeHead(status, headers).end(body));
   });
 

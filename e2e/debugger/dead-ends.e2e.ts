@@ -4,7 +4,8 @@ import { screenshots } from '../support/looks.ts';
 import { TWO_STATES, write } from './notes.ts';
 
 test('a recording keeps the typed message, and where it ends a fork goes on', async ({ debug }) => {
-  const recording = 'version: 1\nscripted: true\nstart: { message: Recorded. }\nreplies: [{ state: chat, text: Played. }]\n';
+  const recording =
+    'version: 1\nscripted: true\nstart: { message: Recorded. }\nreplies: [{ state: chat, text: Played. }]\n';
   const { app, page, session, dialog, details, button, run, expectStatus } = await debug(
     'states:\n  chat:\n    triggers: { manual: null }\n',
     ['Live.'],
@@ -48,12 +49,12 @@ test('a reload keeps the breakpoints, the words of a reply so far, and an unsent
   await expect(details).toContainText('Paused before write_file');
   await page.reload();
   await expect(button('Breakpoints (1)')).toBeVisible();
-  await button('Continue').click();
+  await button('Continue', details).click();
   await expect(details.getByLabel('Arguments')).toHaveValue(/b\.md/);
   await button('Breakpoints (1)').click();
   await button('Remove the breakpoint on write_file').click();
   await page.reload();
-  await button('Continue').click();
+  await button('Continue', details).click();
   await expect(button('Breakpoints')).toBeVisible();
 
   await expect(details).toContainText('So far');
@@ -67,7 +68,9 @@ test('a reload keeps the breakpoints, the words of a reply so far, and an unsent
   expect(model.requests).toHaveLength(3);
 });
 
-test('a mistyped model is changed for Resume, its sub-workflow stops meanwhile, and Start works after a prune', async ({ debug }) => {
+test('a mistyped model is changed for Resume, its sub-workflow stops meanwhile, and Start works after a prune', async ({
+  debug,
+}) => {
   const yaml = `runtime: { engine: archmax-harness, version: '3' }
 states:
   read:
@@ -76,8 +79,12 @@ states:
 `;
   const child = 'settings: { model: mokc }\nstates:\n  work:\n    triggers: { manual: null }\n';
   const reply = ({ model }, index) =>
-    model === 'mokc' ? { status: 404, message: 'No such model.' } : index === 0 ? calls('archmax_workflow_child') : 'Read.';
-  const { app, page, dialog, button, run, step, expectStatus } = await debug(yaml, reply, {
+    model === 'mokc'
+      ? { status: 404, message: 'No such model.' }
+      : index === 0
+        ? calls('archmax_workflow_child')
+        : 'Read.';
+  const { app, page, dialog, details, button, run, step, expectStatus } = await debug(yaml, reply, {
     files: { 'workflows/child/workflow.yaml': child },
   });
   const plan = { name: 'plan.txt', mimeType: 'text/plain', buffer: Buffer.from('Row A') };
@@ -85,7 +92,7 @@ states:
   await expectStatus('Failed');
   await expect(step('sub-workflow')).toContainText(['stopped with this session']);
   await screenshots(page, 'debugger-resume');
-  await page.getByRole('combobox', { name: 'Model' }).click();
+  await details.getByRole('combobox', { name: 'Model' }).click();
   await page.keyboard.type('better');
   await page.keyboard.press('Enter');
   await button('Resume').click();
@@ -107,7 +114,11 @@ states:
 });
 
 test('the timeline marks the step at which a replay left its recording', async ({ debug }) => {
-  const { app, page, button, dialog, run, expectStatus } = await debug(TWO_STATES, [write('out/a.md', 'A'), advance('done'), 'Done.']);
+  const { app, page, button, dialog, run, expectStatus } = await debug(TWO_STATES, [
+    write('out/a.md', 'A'),
+    advance('done'),
+    'Done.',
+  ]);
   await run();
   await expectStatus('Completed');
   await button('Save as test').click();

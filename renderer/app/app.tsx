@@ -71,7 +71,8 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
           <h1 className={styles.unseen}>{title}</h1>
           {isLost && (
             <Banner flush tone="danger" icon={Unplug} title="Signalbox is not answering.">
-              Keep this tab open: it carries on, with all that you have typed, once <code>signalbox serve</code> is back on this port.
+              Keep this tab open: it carries on, with all that you have typed, once <code>signalbox serve</code> is back
+              on this port.
             </Banner>
           )}
           {workspace.watchProblem && (

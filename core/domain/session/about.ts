@@ -19,6 +19,9 @@ export function aboutOf(events: readonly SessionEvent[]): string | undefined {
 }
 
 function clipped(text: string, length: number): string {
-  const line = text.slice(0, 2 * length).replaceAll(/[\s\p{Cc}]+/gu, ' ').trim();
+  const line = text
+    .slice(0, 2 * length)
+    .replaceAll(/[\s\p{Cc}]+/gu, ' ')
+    .trim();
   return line.length > length ? `${line.slice(0, length).replace(/\p{Cs}$/u, '')}…` : line;
 }

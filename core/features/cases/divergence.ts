@@ -43,7 +43,7 @@ export function fitOf(recording: Recording, steps: readonly TraceStep[]): Fit {
           refused ? 'refused' : failed ? 'failed' : 'ok',
         );
         if (before === now) return undefined;
-        const call = `the call of '${finished.tool}' in '${origin.reply.state}'`;
+        const call = `the call of '${finished.tool}'`;
         if (now === 'refused')
           return `${call} is now refused by ${finished.refusal?.rule}: ${finished.refusal?.reason}`;
         if (before === 'refused') return `${call} is now allowed; ${recorded.refused} used to refuse it`;

@@ -104,13 +104,13 @@ describe('a replay that no longer fits', () => {
   it.each([
     [
       change({ ...spec, tools: forbid('**') }),
-      /at state 'draft': the call of 'write_file' in 'draft' is now refused by tool.forbidden/,
+      /at state 'draft': the call of 'write_file' is now refused by tool.forbidden/,
     ],
     [change({ ...spec, tools: undefined }), /is now allowed; tool.forbidden used to refuse it/],
-    [edit('AGENTS.md', 'GONE.md'), /'read_file' in 'draft' now fails: Error/],
+    [edit('AGENTS.md', 'GONE.md'), /'read_file' now fails: Error/],
     [
       change(states({ draft: { ...START, transitions: edges('done') } })),
-      /'archmax_advance' in 'draft' is now refused by transition.no-edge/,
+      /'archmax_advance' is now refused by transition.no-edge/,
     ],
     [retell([SEND, { decide: { to: 'draft' } }]), /it went to 'draft', and the recording goes to 'done'/],
     [retell([SEND, { parked: true }]), /at its end: the recording goes on to 'done'/],

@@ -108,7 +108,11 @@ async function remember(core: Core, opened?: string): Promise<void> {
       ...preferences,
       recent: opened ? [...new Set([opened, ...preferences.recent])].slice(0, MAX_RECENT) : preferences.recent,
       reopen: core.host.kind === 'desktop' ? open : preferences.reopen,
-      companions: Object.fromEntries(Object.entries({ ...preferences.companions, ...(first && { [first]: others }) }).filter(([, roots]) => roots.length > 0)),
+      companions: Object.fromEntries(
+        Object.entries({ ...preferences.companions, ...(first && { [first]: others }) }).filter(
+          ([, roots]) => roots.length > 0,
+        ),
+      ),
     }))
     .catch((error: unknown) => log(core, 'error', error));
 }

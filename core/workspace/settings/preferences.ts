@@ -23,7 +23,14 @@ const schema = desktopPreferences.extend({
 
 type Preferences = z.output<typeof schema>;
 
-const DEFAULTS: Preferences = { notifications: true, tray: false, checkForUpdates: false, recent: [], reopen: [], companions: {} };
+const DEFAULTS: Preferences = {
+  notifications: true,
+  tray: false,
+  checkForUpdates: false,
+  recent: [],
+  reopen: [],
+  companions: {},
+};
 
 export const preferencesOf = service((core: Core) => new SettingsFile(core, 'app.json', DEFAULTS, () => schema));
 

@@ -12,7 +12,11 @@ const DISCONNECTED: ApiResponse = {
 };
 
 /** The transport to `signalbox serve`. It reconnects, but never sends a request twice: one may have had its effect. */
-export function socketTransport(url: string, token: string, onState: (state: ConnectionState, token: string) => void): Transport {
+export function socketTransport(
+  url: string,
+  token: string,
+  onState: (state: ConnectionState, token: string) => void,
+): Transport {
   const listeners = new Set<(event: CoreEvent) => void>();
   const pending = new Map<number, (response: ApiResponse) => void>();
   const firstAttempt = Promise.withResolvers<void>();

@@ -18,9 +18,9 @@ export const desktop: Desktop | undefined = window.signalbox?.desktop;
 export const transport: Transport = yieldingToDrags(
   window.signalbox ??
     socketTransport(`ws://${location.host}/api`, takeToken(), (state, token) => {
- if (state === 'open') localStorage.setItem('token', token);
- useConnection.setState(state, true);
- }),
+      if (state === 'open') localStorage.setItem('token', token);
+      useConnection.setState(state, true);
+    }),
   window,
 );
 

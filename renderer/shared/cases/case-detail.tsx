@@ -33,7 +33,11 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
         <Row gap={1}>
           <strong className={styles.title}>{title ?? id}</strong>
           {session && (
-            <Button size="sm" icon={History} onClick={() => navigate(['sessions', session], { params: { step: result?.divergedAt?.seq } })}>
+            <Button
+              size="sm"
+              icon={History}
+              onClick={() => navigate(['sessions', session], { params: { step: result?.divergedAt?.seq } })}
+            >
               Timeline
             </Button>
           )}

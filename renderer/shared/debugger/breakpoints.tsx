@@ -165,7 +165,9 @@ export function BreakpointsButton(props: { workflow: Workflow; toolsSeen: string
     >
       <Stack>
         <BreakpointFields {...props} />
-        <Muted>Breakpoints belong to the session, and your next run starts with them. They are not saved in the workflow.</Muted>
+        <Muted>
+          Breakpoints belong to the session, and your next run starts with them. They are not saved in the workflow.
+        </Muted>
       </Stack>
     </Popover>
   );

@@ -76,7 +76,9 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
 
   return (
     <>
-      {workflow && (session.origin === 'app' || status === 'completed') && <BreakpointsButton workflow={workflow} toolsSeen={toolsSeen} />}
+      {workflow && (session.origin === 'app' || status === 'completed') && (
+        <BreakpointsButton workflow={workflow} toolsSeen={toolsSeen} />
+      )}
       {(pause ?? isRunning) && (
         <IconButton
           size="sm"

@@ -37,10 +37,7 @@ export function useDebugging(
   const { session, entries, steps } = journal;
   const summary = summaryOf(session);
   const stall = useStalled(session.status === 'running').find(({ sessionId }) => sessionId === rootOf(session.id));
-  const index = useMemo(
-    () => (stepId === undefined ? -1 : indexOf(steps, stepId)),
-    [steps, stepId],
-  );
+  const index = useMemo(() => (stepId === undefined ? -1 : indexOf(steps, stepId)), [steps, stepId]);
   const step = steps[index];
   // A long session takes a frame or two to fold, which dragging the scrubber should not wait for.
   const seq = useDeferredValue(step?.seq);

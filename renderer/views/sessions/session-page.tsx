@@ -114,7 +114,11 @@ function Provenance({ summary, workflow }: { summary: Summary; workflow: string 
 }
 
 function Original({ id, fork }: { id: string; fork: string }): ReactNode {
-  const { error, isSuccess } = useQuery('sessions.entries', { session: id, upTo: 0 }, { topics: ['sessions'], key: id });
+  const { error, isSuccess } = useQuery(
+    'sessions.entries',
+    { session: id, upTo: 0 },
+    { topics: ['sessions'], key: id },
+  );
   if (codeOf(error) === 'unknown-session') return <span>A fork of a session that has been deleted</span>;
   return isSuccess && <a href={hrefOf(['sessions', id], { compare: fork })}>Compare with the original</a>;
 }

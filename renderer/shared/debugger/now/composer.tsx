@@ -20,13 +20,25 @@ import styles from '../debugger.module.css';
 export function Composer({ debugging }: { debugging: Debugging }): ReactNode {
   const { session, steps } = debugging.journal;
   const enabled = session.replies.kind === 'recording' && !session.park;
-  const isOver = useQuery('debug.isRecordingOver', { session: session.id }, { topics: ['sessions'], key: session.id, enabled });
+  const isOver = useQuery(
+    'debug.isRecordingOver',
+    { session: session.id },
+    { topics: ['sessions'], key: session.id, enabled },
+  );
   const [isForking, setForking] = useState(false);
   const step = steps.at(-1);
   if (enabled && isOver.isPending) return null;
   if (!enabled || !isOver.data || !step) return <MessageBox session={session} />;
   return (
-    <Banner flush tone="neutral" action={<Button size="sm" icon={GitFork} onClick={() => setForking(true)}>Go on in a fork…</Button>}>
+    <Banner
+      flush
+      tone="neutral"
+      action={
+        <Button size="sm" icon={GitFork} onClick={() => setForking(true)}>
+          Go on in a fork…
+        </Button>
+      }
+    >
       The recording ends here.
       {isForking && <ForkDialog live debugging={debugging} step={step} onClose={() => setForking(false)} />}
     </Banner>
@@ -35,7 +47,10 @@ export function Composer({ debugging }: { debugging: Debugging }): ReactNode {
 
 function MessageBox({ session }: { session: Session }): ReactNode {
   const { id, workflow, park } = session;
-  const [message, setMessage] = useDraft({ id: park?.id ?? `session ${id}`.slice(0, 300), workspace: useWorkspace().id });
+  const [message, setMessage] = useDraft({
+    id: park?.id ?? `session ${id}`.slice(0, 300),
+    workspace: useWorkspace().id,
+  });
   const [delivering, setDelivering] = useState(false);
   const breakpoints = useBreakpoints(workflow);
   const send = useAction({

@@ -118,7 +118,15 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
 }
 
 /** The error may be the model's own: a mistyped id, or one that is down. */
-function OtherModel({ session, value, onChange }: { session: Session; value?: string; onChange: (id: string) => void }): ReactNode {
+function OtherModel({
+  session,
+  value,
+  onChange,
+}: {
+  session: Session;
+  value?: string;
+  onChange: (id: string) => void;
+}): ReactNode {
   const model = usePinnedWorkflow(session).workflow?.settings.model;
   const status = useQuery('models.status', { model }, { topics: ['settings', 'files'] }).data;
   const { replies } = session;

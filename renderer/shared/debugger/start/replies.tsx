@@ -81,7 +81,11 @@ export function RepliesField({ offer, value, onChange }: RepliesFieldProps): Rea
           }
         />
         {value.kind === 'provider' && (
-          <ModelPicker status={model} value={value.model ?? ''} onChange={(id) => onChange({ kind: 'provider', model: id || undefined })} />
+          <ModelPicker
+            status={model}
+            value={value.model ?? ''}
+            onChange={(id) => onChange({ kind: 'provider', model: id || undefined })}
+          />
         )}
         {value.kind === 'recording' && recordings.length > 0 && (
           <Select
@@ -122,5 +126,13 @@ interface ModelPickerProps {
 export function ModelPicker({ status, value, onChange }: ModelPickerProps): ReactNode {
   if (!status.ready) return null;
   const usual = `As the workflow says (${status.model})`;
-  return <Combobox aria-label="Model" placeholder={usual} allowCustom options={[{ value: '', label: usual }, ...status.known]} {...{ value, onChange }} />;
+  return (
+    <Combobox
+      aria-label="Model"
+      placeholder={usual}
+      allowCustom
+      options={[{ value: '', label: usual }, ...status.known]}
+      {...{ value, onChange }}
+    />
+  );
 }

@@ -101,7 +101,12 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
     async mutationFn() {
       lastSent.set(memory, { firing, replies });
       await saveAll();
-      const receipt = await call('sessions.send', { workflow: slug, ...(await sendable(firing)), replies, breakpoints });
+      const receipt = await call('sessions.send', {
+        workflow: slug,
+        ...(await sendable(firing)),
+        replies,
+        breakpoints,
+      });
       const [first] = await call('sessions.entries', { session: receipt.sessionId, upTo: 1 });
       if (first?.events.some(({ type }) => type === 'turn.opened')) lastSent.delete(memory);
       return receipt;
@@ -152,7 +157,14 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
       <Stack>
         {isAsked && <RepliesField offer={offer} value={replies} onChange={chooseReplies} />}
         {recorded && isTyped && (
-          <Banner tone="neutral" action={<Button size="sm" onClick={() => takeInput(recorded)}>Use its input</Button>}>
+          <Banner
+            tone="neutral"
+            action={
+              <Button size="sm" onClick={() => takeInput(recorded)}>
+                Use its input
+              </Button>
+            }
+          >
             The recording’s replies stay the same, whatever you enter.
           </Banner>
         )}

@@ -71,7 +71,10 @@ export function TimelinePane({ debugging }: { debugging: Debugging }): ReactNode
     (): Row[] => (isFiltered || stalled ? shown : [...shown, ...pendingRows(journal, draft)]),
     [shown, isFiltered, stalled, journal, draft],
   );
-  const problems = useMemo(() => steps.filter((step) => isProblem(step) || step === divergence?.step), [steps, divergence?.step]);
+  const problems = useMemo(
+    () => steps.filter((step) => isProblem(step) || step === divergence?.step),
+    [steps, divergence?.step],
+  );
   const position = selected ? steps.indexOf(selected) : steps.length - 1;
   const frame = useRef<HTMLDivElement>(null);
   const isLive = !selected && rows.length > 0;
@@ -105,7 +108,11 @@ export function TimelinePane({ debugging }: { debugging: Debugging }): ReactNode
         >
           {(row) =>
             'event' in row ? (
-              <StepRow step={row} ahead={selected && row.seq > selected.seq && row.firstSeq > selected.seq} fault={row === divergence?.step ? divergence.message : undefined} />
+              <StepRow
+                step={row}
+                ahead={selected && row.seq > selected.seq && row.firstSeq > selected.seq}
+                fault={row === divergence?.step ? divergence.message : undefined}
+              />
             ) : (
               <PendingRow words={row.pending} busy={session.status === 'running' || draft !== undefined} />
             )
