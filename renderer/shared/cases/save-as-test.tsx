@@ -40,7 +40,7 @@ function SaveDialog({ session, workflow, onClose }: SaveAsTestProps & { onClose:
   const save = useMutation('cases.save', { onError() {} });
   if (save.data) return <SavedDialog saved={save.data} onClose={onClose} />;
 
-  const title = typed ?? root?.title?.slice(0, MAX_TITLE_CHARS) ?? '';
+  const title = typed ?? (root?.title ?? root?.about)?.slice(0, MAX_TITLE_CHARS) ?? '';
   const isNamed = title.trim() !== '';
   return (
     <Dialog

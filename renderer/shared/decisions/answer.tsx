@@ -95,7 +95,10 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
             size={compact ? 'md' : 'lg'}
             disabled={!canDecide}
             busy={isBusy && decide.variables === choice}
-            onChoose={() => isBusy || decide.mutate(choice)}
+            onChoose={() => {
+              ask.reset();
+              if (!isBusy) decide.mutate(choice);
+            }}
           />
         ))}
         <Spacer />

@@ -5,6 +5,7 @@ import type { Heading } from '#core/features/inbox/queue.ts';
 import { Badge } from '../controls/badge.tsx';
 import { Button } from '../controls/button.tsx';
 import { Row, ScrollArea, Stack, ViewHeader } from '../controls/layout.tsx';
+import { useIsNarrow } from '../controls/narrow.ts';
 import { RelativeTime } from '../controls/relative-time.tsx';
 import { useCommand } from '../navigation/commands.ts';
 import { navigate } from '../navigation/route.ts';
@@ -24,6 +25,7 @@ export function Header({
 }): ReactNode {
   const { kind, subject, session = '', workspace, askedAt } = heading;
   const place = usePlaces()(heading);
+  const isNarrow = useIsNarrow();
   const openSession = (): void => navigate(['sessions', session], { params: { workspace } });
   useCommand({
     id: 'inbox.session',
@@ -36,7 +38,7 @@ export function Header({
   return (
     <ViewHeader
       icon={KINDS[kind].icon}
-      title={subject ?? KINDS[kind].label}
+      title={subject && !isNarrow ? <span title={subject}>{subject}</span> : KINDS[kind].label}
       detail={
         <>
           {round > 1 && <Badge tone="accent">Round {round}</Badge>}
@@ -46,7 +48,7 @@ export function Header({
         </>
       }
     >
-      {canOpenSession && (
+      {canOpenSession && !isNarrow && (
         <Button variant="ghost" icon={ExternalLink} onClick={openSession}>
           Open session
         </Button>
@@ -55,8 +57,17 @@ export function Header({
   );
 }
 
-export function Page({ title, children }: { title?: string; children: ReactNode }): ReactNode {
+export function Page({
+  title,
+  subject,
+  children,
+}: {
+  title?: string;
+  subject?: string;
+  children: ReactNode;
+}): ReactNode {
   const area = useRef<HTMLDivElement>(null);
+  const isNarrow = useIsNarrow();
   const turn = (pages: number): void => area.current?.scrollBy(0, pages * 0.85 * area.current.clientHeight);
   useCommand({ id: 'inbox.pageDown', title: 'Scroll the item down', menu: 'View', keys: 'space', run: () => turn(1) });
   useCommand({
@@ -69,6 +80,7 @@ export function Page({ title, children }: { title?: string; children: ReactNode 
   return (
     <ScrollArea ref={area} role="region" aria-label="Request">
       <div className={styles.page}>
+        {isNarrow && subject && <strong className={styles.subject}>{subject}</strong>}
         {title && <h3 className={styles.title}>{title}</h3>}
         {children}
       </div>

@@ -50,7 +50,7 @@ function SignOffPane({ item, heading, onAnswered }: ItemPaneProps): ReactNode {
   return (
     <>
       {heading ? <Header heading={heading} /> : <ViewHeader title="Sign-off" />}
-      <Page title={heading?.title}>
+      <Page title={heading?.title} subject={heading?.subject}>
         <SignOff
           workspace={item.workspace}
           requestId={item.id}
@@ -103,7 +103,7 @@ function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { deta
   return (
     <>
       <Untrusted item={detail} />
-      <Page title={title}>
+      <Page title={title} subject={detail.subject}>
         <Stack gap={2} className={styles.question}>
           <Question park={park} />
         </Stack>
@@ -170,7 +170,7 @@ function Decision({ decided, note }: { decided: Decided; note?: ReactNode }): Re
 function Record({ detail, decided }: { detail: RequestDetail; decided: Decided }): ReactNode {
   const { title, park, conversation } = detail;
   return (
-    <Page title={title}>
+    <Page title={title} subject={detail.subject}>
       <Stack gap={2} className={styles.question}>
         <Question park={park} />
       </Stack>

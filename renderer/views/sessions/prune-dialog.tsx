@@ -7,6 +7,7 @@ import { formatCount } from '#renderer/shared/controls/format.ts';
 import { Stack } from '#renderer/shared/controls/layout.tsx';
 import { Select } from '#renderer/shared/controls/select.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
+import { useWorkflowTitles } from './workflow-titles.ts';
 
 const DAY_MS = 86_400_000;
 const AGES = [
@@ -24,7 +25,7 @@ export function PruneDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [workflow, setWorkflow] = useState('');
   const pruning = { before: openedAt - Number(days) * DAY_MS, workflow: workflow || undefined };
   const { data: count } = useQuery('archive.prunable', pruning, { topics: ['sessions'] });
-  const workflows = useQuery('workflows.list', {}, { topics: ['files'] }).data ?? [];
+  const titles = useWorkflowTitles();
   const prune = useMutation('archive.prune', {
     onSuccess(deleted) {
       toast.success(`Deleted ${formatCount(deleted, 'session')}.`);
@@ -54,7 +55,7 @@ export function PruneDialog({ onClose }: { onClose: () => void }): ReactNode {
           <Select
             value={workflow}
             onChange={setWorkflow}
-            options={[{ value: '', label: 'Any' }, ...workflows.map(({ slug }) => slug)]}
+            options={[{ value: '', label: 'Any' }, ...titles.entries().map(([value, label]) => ({ value, label }))]}
           />
         </Field>
       </Stack>

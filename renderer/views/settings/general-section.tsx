@@ -47,7 +47,7 @@ export function GeneralSection(): ReactNode {
           />
         }
       />
-      {desktop ? <DesktopPreferences /> : <BrowserNotifications />}
+      {desktop ? <DesktopPreferences /> : 'Notification' in window && <BrowserNotifications />}
       <WorkspaceTrust />
       <About />
     </>

@@ -8,6 +8,8 @@ import { TextArea } from '../../controls/input.tsx';
 import { Row, ScrollArea } from '../../controls/layout.tsx';
 import { Markdown } from '../../controls/markdown.tsx';
 import { QueryView } from '../../controls/states.tsx';
+import { useDraft } from '../../decisions/draft.ts';
+import { useWorkspace } from '../../navigation/workspace.ts';
 import { LabelledValue } from '../details/labelled.tsx';
 import { RequestDialog } from '../details/request.tsx';
 import { ToolDialog } from './tool-dialog.tsx';
@@ -31,10 +33,10 @@ export function PlayAgent(props: PlayProps): ReactNode {
 }
 
 function MoveForm({ session, park, notice, request, role, instructions, edges }: PlayProps & Move): ReactNode {
-  const [text, setText] = useState('');
+  const [text, setText] = useDraft({ id: park.id, workspace: useWorkspace().id });
   const [dialog, setDialog] = useState<'prompt' | 'tool'>();
   const close = (): void => setDialog(undefined);
-  const playing = useMutation('debug.play');
+  const playing = useMutation('debug.play', { onSuccess: () => text && setText('') });
   const isAgent = role === 'agent';
   const play = (...calls: CallSubject[]): void => {
     if (playing.isIdle || playing.isError)

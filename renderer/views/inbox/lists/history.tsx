@@ -35,6 +35,7 @@ export function History(): ReactNode {
       onSearch={setSearch}
       tools={<ExportMenu search={search} />}
       problems={query.data?.problems}
+      isOpen={item !== undefined}
       list={
         <QueryView query={query}>
           {({ records }) => (

@@ -5,6 +5,7 @@ import { Button } from '#renderer/shared/controls/button.tsx';
 import { formatCount } from '#renderer/shared/controls/format.ts';
 import { Muted, Spacer } from '#renderer/shared/controls/layout.tsx';
 import { List, ListRow } from '#renderer/shared/controls/list.tsx';
+import { useIsNarrow } from '#renderer/shared/controls/narrow.ts';
 import { RelativeTime } from '#renderer/shared/controls/relative-time.tsx';
 import { EmptyState, QueryView } from '#renderer/shared/controls/states.tsx';
 import { Checkbox } from '#renderer/shared/controls/toggle.tsx';
@@ -79,6 +80,8 @@ export function Queue(): ReactNode {
     setAnswered((before) => before.union(gone));
     // The user may have moved on while the answer was on its way.
     if (!item || !gone.has(keyOf(item)) || useRoute.getState().id !== item.id) return;
+    // On a phone the next item's buttons would come up under the finger, with no word of this one.
+    if (useIsNarrow.getState()) return select(undefined);
     const isLeft = (each: Item): boolean => !gone.has(keyOf(each));
     select(rows?.slice(row ? rows.indexOf(row) : 0).find(isLeft) ?? rows?.findLast(isLeft));
   }
@@ -143,6 +146,8 @@ export function Queue(): ReactNode {
       tools={<FilterMenu items={all ?? []} />}
       problems={query.data?.problems}
       list={list}
+      isOpen={item !== undefined}
+      footer={<Batch items={ticked} onDecided={finishBatch} onClose={() => tickAll(false)} />}
     >
       {item ? (
         <ItemPane
@@ -156,7 +161,6 @@ export function Queue(): ReactNode {
       ) : (
         all?.length === 0 && isWhole && <AllDone />
       )}
-      <Batch items={ticked} onDecided={finishBatch} onClose={() => tickAll(false)} />
     </Frame>
   );
 }

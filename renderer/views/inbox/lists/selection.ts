@@ -1,5 +1,6 @@
 import { useEffect } from 'react';
 import type { Heading } from '#core/features/inbox/queue.ts';
+import { useIsNarrow } from '#renderer/shared/controls/narrow.ts';
 import type { ItemKey } from '#renderer/shared/decisions/words.ts';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
@@ -13,11 +14,13 @@ export interface Selection<Row> {
 }
 
 /**
- * The item that the address names under `base`, else the first. An item of another workspace is named with `in`:
+ * The item that the address names under `base`, else the first, where there is room for it beside the list.
+ * An item of another workspace is named with `in`:
  * `workspace` would move the whole window there.
  */
 export function useSelection<Row extends Heading>(base: string[], rows: readonly Row[] | undefined): Selection<Row> {
   const here = useWorkspace().id;
+  const isNarrow = useIsNarrow();
   const { path, params } = useRoute();
   const id = path[base.length - 1];
   const named = params.in ?? params.workspace;
@@ -26,10 +29,11 @@ export function useSelection<Row extends Heading>(base: string[], rows: readonly
 
   function select(item: ItemKey | undefined): void {
     const params = { in: item?.workspace === here ? undefined : item?.workspace };
-    navigate(item ? [...base, item.id] : base, { params, replace: true });
+    navigate(item ? [...base, item.id] : base, { params, replace: !isNarrow || id !== undefined });
   }
   // Put in the address, so that an item which arrives later never takes the place of the one being read.
-  const unnamed = id === undefined ? rows?.[0] : row && row.workspace !== (named ?? here) ? row : undefined;
+  const unnamed =
+    id === undefined ? (isNarrow ? undefined : rows?.[0]) : row && row.workspace !== (named ?? here) ? row : undefined;
   useEffect(() => {
     if (unnamed) select(unnamed);
   });
