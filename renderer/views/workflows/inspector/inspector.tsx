@@ -17,7 +17,7 @@ import { NOTHING } from '#renderer/shared/documents/selection.ts';
 import type { Selection } from '#renderer/shared/documents/selection.ts';
 import { runCommand } from '#renderer/shared/navigation/commands.ts';
 import { edit, useNewcomer } from '../actions.ts';
-import { Permissions } from '../permissions/permissions.tsx';
+import { Permissions } from './permissions/permissions.tsx';
 import { useOwnProblems } from '../use-problems.ts';
 import { Problems } from './groups.tsx';
 import { StateForm } from './state-form.tsx';

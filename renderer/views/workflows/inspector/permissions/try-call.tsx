@@ -16,9 +16,9 @@ import { Field } from '#renderer/shared/controls/field.tsx';
 import { TextArea, TextInput } from '#renderer/shared/controls/input.tsx';
 import { Disclosure } from '#renderer/shared/controls/layout.tsx';
 import { Banner } from '#renderer/shared/controls/states.tsx';
-import { edit } from '../actions.ts';
-import type { Choice } from '../inspector/choices.ts';
-import { jsonOrText } from '../inspector/values.ts';
+import { edit } from '../../actions.ts';
+import type { Choice } from '../choices.ts';
+import { jsonOrText } from '../values.ts';
 import { Reason } from './reason.tsx';
 
 const USUAL_ARGUMENTS = new Map([
