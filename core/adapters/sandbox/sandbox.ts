@@ -1,6 +1,7 @@
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { service } from '#core/platform/scope.ts';
+import { WorkerPool } from '#core/platform/worker-pool.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { timeError, withDefaults } from './limits.ts';
 import type {
@@ -14,7 +15,6 @@ import type {
   SliceResult,
   ToolAnswer,
 } from './types.ts';
-import { WorkerPool } from './worker-pool.ts';
 
 /** How long past its limit a script may sit in a native call before its worker is terminated. */
 const GRACE_MS = 1000;
@@ -49,7 +49,7 @@ export class ScriptScope implements Disposable {
  * Runs scripts in QuickJS. A script holds a worker only while it computes: whenever it waits for a tool, its
  * interpreter comes back here as an image, and any worker can take it further.
  */
-class Sandbox implements Disposable {
+class Sandbox implements AsyncDisposable {
   readonly #pool = new WorkerPool<Slice, SliceResult>('adapters/sandbox/sandbox');
 
   /** Never rejects, and never settles while a tool call that the script started is in flight. */
@@ -61,8 +61,8 @@ class Sandbox implements Disposable {
     return result;
   }
 
-  [Symbol.dispose](): void {
-    this.#pool[Symbol.dispose]();
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#pool[Symbol.asyncDispose]();
   }
 
   async #run(run: ScriptRun): Promise<ScriptResult> {

@@ -1,6 +1,6 @@
+import { serveJobs } from '#core/platform/worker-pool.ts';
 import { Interpreter } from './interpreter.ts';
 import type { Slice, SliceResult } from './types.ts';
-import { serveJobs } from './worker-pool.ts';
 
 let interpreter: Interpreter | undefined;
 

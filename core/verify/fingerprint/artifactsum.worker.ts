@@ -1,8 +1,8 @@
-import { parentPort } from 'node:worker_threads';
+import { serveJobs } from '#core/platform/worker-pool.ts';
 import { artifactsum, type SumTask } from './artifactsum.ts';
 import { Gitignores } from './exclusions.ts';
 
-parentPort?.on('message', (tasks: SumTask[]) => {
+serveJobs((tasks: SumTask[]) => {
   const gitignores = new Gitignores();
-  parentPort?.postMessage(tasks.map((task) => artifactsum(task, Infinity, gitignores)));
+  return tasks.map((task) => artifactsum(task, Infinity, gitignores));
 });

@@ -1,9 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import type { Worker } from 'node:worker_threads';
 import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
-import { startWorker } from '#core/platform/workers.ts';
+import { WorkerPool } from '#core/platform/worker-pool.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { artifactsum, type SumResult, type SumTask } from './artifactsum.ts';
 import { Gitignores } from './exclusions.ts';
@@ -17,51 +16,28 @@ const BULK = 32;
 /** Once this many Artifacts have needed reading, the rest are taken to need it too. */
 const SAMPLE = 4;
 
-/** A worker, which answers in the order that it was asked. It keeps the process alive only while it has work. */
-class Thread {
-  readonly waiting: PromiseWithResolvers<SumResult[]>[] = [];
-  readonly worker: Worker = startWorker('verify/fingerprint/artifactsum', { trackUnmanagedFds: false });
-  /** Resolves once it can answer at once, or has failed. */
-  readonly ready: Promise<unknown>;
-  isReady = false;
-
-  constructor(onFailure: () => void) {
-    this.worker.on('message', (results: SumResult[]) => {
-      this.waiting.shift()?.resolve(results);
-      if (this.waiting.length === 0) this.worker.unref();
-    });
-    this.worker.on('error', (error) => {
-      onFailure();
-      for (const { reject } of this.waiting.splice(0)) reject(error);
-    });
-    this.ready = Promise.allSettled([this.sum([])]).then(() => (this.isReady = true));
-  }
-
-  sum(tasks: SumTask[]): Promise<SumResult[]> {
-    const reply = Promise.withResolvers<SumResult[]>();
-    this.waiting.push(reply);
-    this.worker.ref();
-    this.worker.postMessage(tasks);
-    return reply.promise;
-  }
-}
-
 /** Shares artifactsums out among threads. Under the command line, where starting one shows, the main thread helps. */
 class Hasher implements AsyncDisposable {
-  readonly #threads = new Set<Thread>();
+  readonly #pool: WorkerPool<SumTask[], SumResult[]>;
+  /** Each resolves once its thread can answer at once, or has failed. */
+  readonly #started: Promise<unknown>[] = [];
+  #hasSpare = false;
   readonly #inline: boolean;
   readonly #maxThreads: number;
 
   constructor(core: Core) {
     this.#inline = core.host.kind === 'cli';
     this.#maxThreads = Math.max(1, Math.min(MAX_THREADS, availableParallelism()) - Number(this.#inline));
+    this.#pool = new WorkerPool('verify/fingerprint/artifactsum', { size: this.#maxThreads });
   }
 
-  /** Starts the threads that would help the main one to read this many Artifacts, and gives them. */
-  expect(artifacts: number, jobs = Infinity): Thread[] {
+  /** Starts the threads that would help the main one to read this many Artifacts. */
+  expect(artifacts: number, jobs = Infinity): Promise<unknown>[] {
     const wanted = artifacts < BULK ? 0 : Math.min(this.#maxThreads, jobs - 1, availableParallelism() - 1);
-    while (this.#threads.size < wanted) this.#start();
-    return [...this.#threads].slice(0, wanted);
+    while (this.#started.length < wanted) {
+      this.#started.push(Promise.allSettled([this.#pool.run([])]).then(() => (this.#hasSpare = true)));
+    }
+    return this.#started.slice(0, wanted);
   }
 
   async sumAll(tasks: SumTask[], jobs: number, signal: AbortSignal): Promise<SumResult[]> {
@@ -69,8 +45,8 @@ class Hasher implements AsyncDisposable {
     const replies: Promise<unknown>[] = [];
     let next = 0;
     const send = (from: number, to: number): Promise<unknown> => {
-      const reply = this.#thread()
-        .sum(tasks.slice(from, to))
+      const reply = this.#pool
+        .run(tasks.slice(from, to))
         .then((batch) => batch.forEach((result, offset) => (results[from + offset] = result)));
       replies.push(reply);
       return Promise.allSettled([reply]);
@@ -80,13 +56,13 @@ class Hasher implements AsyncDisposable {
     };
 
     // A Run's rechecks come one by one, while the main thread is busy starting commands.
-    const spare = tasks.length <= BATCH && [...this.#threads].some(({ isReady }) => isReady);
+    const spare = tasks.length <= BATCH && this.#hasSpare;
     if (this.#inline && !spare) {
       // Smaller toward the end, so that all threads finish together.
       const dwindling = (): number => Math.min(BATCH, Math.ceil((tasks.length - next) / 4));
       const enlist = (): void => {
         // A thread takes no work until it is ready, and then has a second batch in hand while the main thread is busy.
-        for (const { ready } of this.expect(tasks.length - next, jobs))
+        for (const ready of this.expect(tasks.length - next, jobs))
           void ready.then(() => Promise.all([offload(dwindling), offload(dwindling)]));
       };
       let read = 0;
@@ -106,19 +82,8 @@ class Hasher implements AsyncDisposable {
     return results;
   }
 
-  #thread(): Thread {
-    const [idlest] = [...this.#threads].sort((a, b) => a.waiting.length - b.waiting.length);
-    return idlest && (idlest.waiting.length === 0 || this.#threads.size >= this.#maxThreads) ? idlest : this.#start();
-  }
-
-  #start(): Thread {
-    const thread: Thread = new Thread(() => this.#threads.delete(thread));
-    this.#threads.add(thread);
-    return thread;
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await Promise.all([...this.#threads].map(({ worker }) => worker.terminate()));
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#pool[Symbol.asyncDispose]();
   }
 }
 

@@ -1,7 +1,7 @@
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
+import { WorkerPool } from '#core/platform/worker-pool.ts';
 import type { Core } from '#core/workspace/core.ts';
-import { WorkerPool } from '../../sandbox/worker-pool.ts';
 import { fileError } from './agent-files.ts';
 import type { FileToolContext } from './context.ts';
 import type { scans } from './scans.ts';

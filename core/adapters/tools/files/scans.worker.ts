@@ -1,4 +1,4 @@
-import { serveJobs } from '../../sandbox/worker-pool.ts';
+import { serveJobs } from '#core/platform/worker-pool.ts';
 import { scans } from './scans.ts';
 
 serveJobs(({ name, input }: { name: keyof typeof scans; input: never }, job) => {

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { parentPort, type Worker } from 'node:worker_threads';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { startWorker } from '#core/platform/workers.ts';
+import { startWorker } from './workers.ts';
 
 const MAX_WORKERS = 16;
 /** A job that runs longer no longer holds others back: they get a worker of their own. */
@@ -15,15 +15,27 @@ type Reply =
   | { type: 'done'; output: unknown }
   | { type: 'failed'; message: string; code?: string };
 
+interface PoolOptions {
+  /** How many workers share the quick jobs. By default, up to four of the cores that the main thread leaves. */
+  size?: number;
+  /**
+   * One worker takes every job, in order, and is never ended in the middle of one: inside a native call, such as
+   * SQLite's, that can end the process.
+   */
+  keepsState?: boolean;
+  workerData?: unknown;
+}
+
 interface JobOptions {
   /** From when the job begins. Past it, the job fails with the code `timeout`. */
-  timeoutMs: number;
-  signal: AbortSignal;
+  timeoutMs?: number;
+  signal?: AbortSignal;
   onReport?: (text: string) => void;
 }
 
 interface Job extends JobOptions {
   input: unknown;
+  promise: Promise<unknown>;
   resolve(output: unknown): void;
   reject(error: unknown): void;
 }
@@ -36,51 +48,57 @@ interface Slot {
 }
 
 /**
- * Runs jobs on workers that keep no state, one job to a worker, so that terminating one harms nothing else.
- * Workers start when needed, and an idle one does not keep the process alive.
+ * Runs one job to a worker, so that terminating one harms nothing else. Workers start when needed, and an idle one
+ * does not keep the process alive.
  */
-export class WorkerPool<Input, Output> implements Disposable {
+export class WorkerPool<Input, Output> implements AsyncDisposable {
   readonly #path: string;
-  readonly #size = Math.min(4, Math.max(1, availableParallelism() - 1));
+  readonly #options: PoolOptions;
   readonly #slots = new Set<Slot>();
   readonly #queue = new Set<Job>();
 
   /** `path` is as for `startWorker`. That worker calls `serveJobs`. */
-  constructor(path: string) {
+  constructor(path: string, options: PoolOptions = {}) {
     this.#path = path;
+    this.#options = options;
   }
 
-  async run(input: Input, options: JobOptions): Promise<Output> {
+  async run(input: Input, options: JobOptions = {}): Promise<Output> {
     const { signal } = options;
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
-    const job: Job = { ...options, input, resolve, reject };
+    const job: Job = { ...options, input, promise, resolve, reject };
     const cancel = (): void => {
       this.#queue.delete(job);
-      reject(signal.reason);
-      for (const slot of this.#slots) if (slot.job === job) this.#retire(slot, signal.reason);
+      if (this.#options.keepsState && [...this.#slots].some((slot) => slot.job === job)) return;
+      reject(signal?.reason);
+      for (const slot of this.#slots) if (slot.job === job) void this.#retire(slot, signal?.reason);
     };
-    signal.addEventListener('abort', cancel);
+    signal?.addEventListener('abort', cancel);
     this.#queue.add(job);
     this.#assign();
     try {
       return (await promise) as Output;
     } finally {
-      signal.removeEventListener('abort', cancel);
+      signal?.removeEventListener('abort', cancel);
     }
   }
 
-  [Symbol.dispose](): void {
+  async [Symbol.asyncDispose](): Promise<void> {
     const closed = new SignalboxError('closed', 'Signalbox is closing.');
     for (const job of this.#queue) job.reject(closed);
     this.#queue.clear();
-    for (const slot of this.#slots) this.#retire(slot, closed);
+    const slots = [...this.#slots];
+    if (this.#options.keepsState) await slots[0]?.job?.promise.catch(() => {});
+    await Promise.all(slots.map((slot) => this.#retire(slot, closed)));
   }
 
   #assign(): void {
+    const { size = Math.min(4, Math.max(1, availableParallelism() - 1)), keepsState } = this.#options;
     for (const job of this.#queue) {
       const slots = [...this.#slots];
-      const mayGrow = slots.length < MAX_WORKERS && slots.filter(({ isSlow }) => !isSlow).length < this.#size;
+      const mayGrow =
+        slots.length < (keepsState ? 1 : MAX_WORKERS) && slots.filter(({ isSlow }) => !isSlow).length < size;
       const slot = slots.find((candidate) => !candidate.job) ?? (mayGrow ? this.#start() : undefined);
       if (!slot) return;
       this.#queue.delete(job);
@@ -89,13 +107,14 @@ export class WorkerPool<Input, Output> implements Disposable {
       try {
         slot.worker.postMessage(job.input);
       } catch (error) {
-        this.#retire(slot, error);
+        void this.#retire(slot, error);
       }
     }
   }
 
   #start(): Slot {
-    const worker = startWorker(this.#path, { env: {}, execArgv: [], resourceLimits: { stackSizeMb: 16 } });
+    const { workerData } = this.#options;
+    const worker = startWorker(this.#path, { workerData, env: {}, execArgv: [], resourceLimits: { stackSizeMb: 16 } });
     const slot: Slot = { worker, isSlow: false, timers: [] };
     worker.on('message', (reply: Reply) => this.#receive(slot, reply));
     worker.on('error', (error) => this.#retire(slot, error));
@@ -113,25 +132,28 @@ export class WorkerPool<Input, Output> implements Disposable {
     if (reply.type === 'report') {
       job.onReport?.(reply.text);
     } else if (reply.type === 'began') {
-      after(job.timeoutMs, () => this.#retire(slot, new SignalboxError('timeout', 'The job took too long.')));
+      after(job.timeoutMs ?? Infinity, () =>
+        this.#retire(slot, new SignalboxError('timeout', 'The job took too long.')),
+      );
       after(SLOW_MS, () => {
         slot.isSlow = true;
         this.#assign();
       });
     } else {
       if (reply.type === 'done') job.resolve(reply.output);
-      else job.reject(Object.assign(new Error(reply.message), { code: reply.code }));
+      else job.reject(reply.code ? new SignalboxError(reply.code, reply.message) : new Error(reply.message));
       clear(slot).worker.unref();
-      after(IDLE_MS, () => this.#retire(slot));
+      if (!this.#options.keepsState) after(IDLE_MS, () => this.#retire(slot));
       this.#assign();
     }
   }
 
-  #retire(slot: Slot, reason?: unknown): void {
+  async #retire(slot: Slot, reason?: unknown): Promise<void> {
     if (!this.#slots.delete(slot)) return;
     slot.job?.reject(reason);
-    void clear(slot).worker.terminate();
+    const ended = clear(slot).worker.terminate();
     this.#assign();
+    await ended;
   }
 }
 
@@ -143,7 +165,7 @@ function clear(slot: Slot): Slot {
 }
 
 interface RunningJob {
-  /** Starts the job's clock, once any setting up is done. */
+  /** Starts the job's clock, once any setting up is done. From then on it can count as slow. */
   begin: () => void;
   report: (text: string) => void;
   /** Buffers of the output to hand over rather than copy. */
