@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { messageOf } from '#core/domain/basics/errors.ts';
-import { isObject, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import type { CallOutput } from '#core/verify/review/toolbox.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
@@ -8,7 +8,7 @@ import { printable } from './printable.ts';
 export function jsonObjectOption(text: string): JsonObject {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseJson(text);
   } catch (error) {
     throw new InvalidArgumentError(`It is not JSON: ${messageOf(error)}.`);
   }

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { appendsOf } from '#core/adapters/journal/append.ts';
 import { findSummary, unknownSession } from '#core/adapters/journal/read.ts';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { isObject, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { isResumable, type Outcome } from '#core/domain/session/outcome.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import type { CommandLine } from './command-line.ts';
@@ -24,7 +24,7 @@ export function sessionCommand(command: Command): Command {
 
 export function parseVariables(text: string): JsonObject {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = parseJson(text);
     if (isObject(value)) return value;
   } catch {
     // Reported below, along with JSON that is not an object.

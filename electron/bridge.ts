@@ -2,6 +2,7 @@ import { dialog, ipcMain, nativeTheme } from 'electron';
 import * as z from 'zod';
 import { dispatch } from '#core/api/dispatcher.ts';
 import { OWNER } from '#core/domain/access/principal.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { CHANNELS } from './channels.ts';
 import { isAppUrl } from './hardening.ts';
@@ -31,7 +32,7 @@ export function connectBridge(core: Core, window: MainWindow, { started, checkFo
 
   handle(CHANNELS.call, z.string(), async (json) => {
     await started;
-    return JSON.stringify(await dispatch(core, OWNER, JSON.parse(json)));
+    return JSON.stringify(await dispatch(core, OWNER, parseJson(json)));
   });
   handle(CHANNELS.chooseFolder, z.undefined(), async () => {
     const { filePaths } = await dialog.showOpenDialog(window.show(), {

@@ -1,10 +1,11 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
 import type { Bridge } from '#core/api/bridge.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import { CHANNELS } from './channels.ts';
 
 /** The page gets the payload alone: the event object would hand it `ipcRenderer`. */
 function listen<T>(channel: string, listener: (payload: T) => void): () => void {
-  const hear = (_event: unknown, json: string): void => listener(JSON.parse(json));
+  const hear = (_event: unknown, json: string): void => listener(parseJson(json));
   ipcRenderer.on(channel, hear);
   return () => void ipcRenderer.off(channel, hear);
 }
@@ -13,7 +14,7 @@ function listen<T>(channel: string, listener: (payload: T) => void): () => void 
 ipcRenderer.setMaxListeners(0);
 
 const bridge: Bridge = {
-  call: async (request) => JSON.parse(await ipcRenderer.invoke(CHANNELS.call, JSON.stringify(request))),
+  call: async (request) => parseJson(await ipcRenderer.invoke(CHANNELS.call, JSON.stringify(request))),
   subscribe: (listener) => listen(CHANNELS.event, listener),
   desktop: {
     chooseFolder: () => ipcRenderer.invoke(CHANNELS.chooseFolder),

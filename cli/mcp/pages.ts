@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, type Json, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 
 /** A page travels twice, as data and as text, and escaping can double the text: three of these stay under 64 KiB. */
 const PAGE_BYTES = 20 * 1024;
@@ -43,7 +43,7 @@ export class Pager {
 
 /** The value as JSON, with its longest texts and lists cut short as far as it takes to fit a page. */
 export function fitted(value: unknown): Json {
-  const whole: Json = JSON.parse(JSON.stringify(value));
+  const whole: Json = parseJson(JSON.stringify(value));
   let json = whole;
   for (let most = PART_BYTES; sizeOf(json) > PART_BYTES; most = Math.floor(most / 2)) json = cut(whole, most);
   return json;

@@ -8,6 +8,7 @@ import type { SocketMessage } from '#core/api/bridge.ts';
 import { dispatch } from '#core/api/dispatcher.ts';
 import { OWNER } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import { readAsset } from '#core/platform/assets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
@@ -92,7 +93,7 @@ function serveClient(core: Core, client: WebSocket, key: string): void {
   client.on('error', () => client.terminate());
   client.on('message', (data: Buffer) => {
     try {
-      const { id, request } = frame.parse(JSON.parse(data.toString()));
+      const { id, request } = frame.parse(parseJson(data.toString()));
       void dispatch(core, OWNER, request).then((response) => send({ id, response }));
     } catch {
       client.close(1007, 'Expected { id, request } as JSON.');

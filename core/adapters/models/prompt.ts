@@ -5,6 +5,7 @@ import type {
   LanguageModelV4Message,
   LanguageModelV4Prompt,
   LanguageModelV4ToolResultOutput,
+  SharedV4ProviderOptions,
 } from '@ai-sdk/provider';
 import type {
   AssistantMessage,
@@ -72,7 +73,7 @@ function dataOf(
   part: Pick<AssistantMessage, 'providerData'>,
   own: boolean,
 ): Pick<LanguageModelV4Message, 'providerOptions'> {
-  return own && part.providerData ? { providerOptions: part.providerData } : {};
+  return own && part.providerData ? { providerOptions: part.providerData as SharedV4ProviderOptions } : {};
 }
 
 function assistantContent(message: AssistantMessage, own: boolean): AssistantContent {

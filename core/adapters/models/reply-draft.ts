@@ -3,7 +3,7 @@ import type {
   LanguageModelV4StreamPart,
   SharedV4ProviderMetadata,
 } from '@ai-sdk/provider';
-import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep } from '#core/domain/basics/json.ts';
+import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep, parseJson } from '#core/domain/basics/json.ts';
 import type { AssistantMessage, Message, ProviderData, ReplyOptions, ToolCall } from '#core/domain/session/model.ts';
 
 /** What every provider accepts back, and what is safe in a file name. */
@@ -145,7 +145,7 @@ function merged<T extends { providerData?: ProviderData }>(part: T, metadata?: S
 function parseArgs(input: string, cutOff: boolean): Pick<ToolCall, 'args' | 'malformedArgs'> {
   if (input.trim() === '') return cutOff ? { args: {}, malformedArgs: '(cut off at the output limit)' } : { args: {} };
   try {
-    const args: unknown = JSON.parse(input) ?? {};
+    const args: unknown = parseJson(input) ?? {};
     if (nestsTooDeep(args)) return { args: {}, malformedArgs: `(nested more than ${MAX_JSON_DEPTH} levels deep)` };
     if (isObject(args)) return { args };
   } catch {

@@ -5,7 +5,7 @@ import {
   type QuickJSHandle,
 } from 'quickjs-emscripten-core';
 import { messageOf } from '#core/domain/basics/errors.ts';
-import type { Json, JsonObject } from '#core/domain/basics/json.ts';
+import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { type Compiled, compile } from './compile.ts';
 import { type Allocator, Heap, memoryFor } from './heap.ts';
 import { callsError, memoryError, STACK_BYTES, timeError } from './limits.ts';
@@ -158,11 +158,11 @@ export class Interpreter {
       this.#progress.requestBytes += json.length;
       if (this.#isOverLimit()) return;
       const request = { id: context.getNumber(id), name: context.getString(name) };
-      this.#progress.requests.push({ ...request, args: JSON.parse(json) as JsonObject });
+      this.#progress.requests.push({ ...request, args: parseJson<JsonObject>(json) });
     });
     define('succeed', (value) => {
       const json = context.getString(value);
-      this.#progress.outcome = { ok: true, value: json === '' ? undefined : (JSON.parse(json) as Json) };
+      this.#progress.outcome = { ok: true, value: json === '' ? undefined : parseJson(json) };
     });
     define('fail', (name, message, stack) => {
       const line = /^\s+at (?!.*\bprelude:).*?:(\d+)(?::\d+)?\)?$/m.exec(textOf(stack).slice(0, 2000))?.[1];

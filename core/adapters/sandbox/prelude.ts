@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+
 /**
  * The part of the sandbox that runs inside QuickJS. It is given the host's functions and returns the one
  * function that the host calls. Only JSON text crosses, in both directions; the host enforces every limit.
@@ -5,14 +7,42 @@
 export const PRELUDE = `(host) => {
   'use strict';
   // A script's own top-level names replace globals.
-  const { Error, Map, Number, Object, Promise, RegExp, Set, String, TypeError } = globalThis;
-  const { parse, stringify } = JSON;
+  const { BigInt, Error, Map, Number, Object, Promise, RegExp, Set, String, TypeError } = globalThis;
+  const { parse: roundingParse, stringify: plainStringify } = JSON;
+
+  // A long integer is a BigInt here too. QuickJS has no JSON.rawJSON, so one passes its JSON as a marked string.
+  const MARK = '${randomUUID()}';
+  const MARKED = new RegExp('"' + MARK + '(-?[0-9]+)"', 'g');
+  const STRING_OR_NUMBER = /"[^"\\\\]*(?:\\\\.[^"\\\\]*)*"|[-0-9][-+.0-9eE]*/g;
+  const marked = (token) => (/^-?[0-9]+$/.test(token) && !Number.isSafeInteger(+token) ? '"' + MARK + token + '"' : token);
+  const parse = (JSON.parse = (text, reviver) => {
+    if (!/(^|[\\s:,[])-?[0-9]{16}/.test(text)) return roundingParse(text, reviver);
+    // Marking could make JSON of a text that is none.
+    roundingParse(text);
+    return roundingParse(String(text).replace(STRING_OR_NUMBER, marked), function (key, value) {
+      if (typeof value === 'string' && value.startsWith(MARK)) value = BigInt(value.slice(MARK.length));
+      return typeof reviver === 'function' ? reviver.call(this, key, value) : value;
+    });
+  });
+  let marks = 0;
+  Object.defineProperty(BigInt.prototype, 'toJSON', { writable: true, value() { marks++; return MARK + this; } });
+  const stringify = (JSON.stringify = (value, replacer, space) => {
+    const before = marks;
+    const seesBigInts = function (key, member) {
+      const isMarked = marks > before && typeof member === 'string' && member.startsWith(MARK);
+      const replaced = replacer.call(this, key, isMarked ? BigInt(member.slice(MARK.length)) : member);
+      return typeof replaced === 'bigint' ? replaced.toJSON() : replaced;
+    };
+    const json = plainStringify(value, typeof replacer === 'function' ? seesBigInts : replacer, space);
+    return marks > before ? json?.replace(MARKED, '$1') : json;
+  });
+
   let waiting = new Map();
   let lastId = 0;
   let current;
 
   const plain = (value) =>
-    typeof value === 'bigint' || typeof value === 'symbol' || value instanceof Error || value instanceof RegExp
+    typeof value === 'symbol' || value instanceof Error || value instanceof RegExp
       ? String(value)
       : value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
   const toJson = (value) => stringify(value, (_, member) => plain(member));

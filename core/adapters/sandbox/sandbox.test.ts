@@ -33,6 +33,15 @@ describe('an agent script', () => {
     ['null', '→ null'],
     ['0 / 0', '→ NaN'],
     ['2n ** 64n', '→ 18446744073709551616'],
+    [
+      `JSON.stringify(JSON.parse('[9007199254740993,"a\\\\" 9007199254740993",0.5]'))`,
+      '→ [9007199254740993,"a\\" 9007199254740993",0.5]',
+    ],
+    [
+      `JSON.stringify([2n ** 64n], (_, value) => (typeof value === 'bigint' ? 'id ' + value : value))`,
+      '→ ["id 18446744073709551616"]',
+    ],
+    [`JSON.parse('[9007199254740993]', (key, value) => (key ? typeof value : value[0]))`, '→ bigint'],
     ['await Promise.resolve(3)', '→ 3'],
     ['(async () => 4)()', '→ 4'],
     ['if (true) { 5 } else { 6 }', '→ 5'],

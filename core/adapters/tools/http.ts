@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { jsonValue } from '#core/domain/basics/json-shapes.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
 import { describeFailure, wasNeverSent } from '#core/platform/network.ts';
@@ -21,7 +22,7 @@ const requestArguments = z.object({
   url: z.string(),
   method: z.enum(METHODS).default('GET'),
   headers: z.record(z.string(), z.coerce.string()).default({}),
-  body: z.json().optional(),
+  body: jsonValue.optional(),
 });
 
 interface Hop {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { removeBinding, saveBinding } from '#core/features/automation/bindings.ts';
 import { readTiming } from '#core/features/automation/schedules.ts';
 import { automationStatus } from '#core/features/automation/status.ts';
@@ -14,7 +15,7 @@ export const methods = {
   /** `values` are all of the binding's keys in `signalbox.toml`. */
   save: method(
     'edit',
-    binding.extend({ values: z.record(z.string(), z.json()), replace: z.boolean().optional() }),
+    binding.extend({ values: jsonObject, replace: z.boolean().optional() }),
     ({ kind, name, values, replace }, { workspace }) => saveBinding(workspace, kind, name, values, replace),
   ),
 

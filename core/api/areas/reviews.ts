@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
 import { draftSchema, dropDraft, keepDraft } from '#core/verify/review/drafts.ts';
@@ -12,7 +13,6 @@ import { method } from '../requests/method.ts';
 const id = z.string().min(1).max(300);
 const request = z.object({ requestId: id });
 const act = request.extend({ reviewer: z.string().optional(), claim: z.boolean().optional() });
-const object = z.record(z.string(), z.json());
 const lineNumber = z.int().min(1).optional();
 
 export const methods = {
@@ -56,7 +56,7 @@ export const methods = {
 
   submit: method(
     'decide',
-    act.extend({ verdict: z.enum(['GREEN', 'RED']), fields: object.default({}) }),
+    act.extend({ verdict: z.enum(['GREEN', 'RED']), fields: jsonObject.default({}) }),
     async (input, { workspace }) => {
       const settled = await submit(workspace, input, input.verdict, input.fields);
       dropDraft(workspace, settled.evalId);
@@ -101,7 +101,7 @@ export const methods = {
       audience: z.enum(['agent', 'human']).optional(),
       tool: id.optional(),
       execute: z.boolean().optional(),
-      args: object.optional(),
+      args: jsonObject.optional(),
     }),
     async (input, { workspace }) => (await import('#core/verify/review/tool-check.ts')).checkTools(workspace, input),
   ),
@@ -111,7 +111,7 @@ export const methods = {
     z.object({
       builtin: z.enum(['read', 'list', 'glob', 'grep', 'view_image', 'section', 'help', 'open']),
       args: z.array(z.string()).optional(),
-      input: object.default({}),
+      input: jsonObject.default({}),
     }),
     async ({ input, ...tool }, { workspace }) =>
       (await import('#core/verify/review/folder-tools.ts')).runOnFolder(workspace, tool, input),

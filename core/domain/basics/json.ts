@@ -1,5 +1,35 @@
-export type Json = string | number | boolean | null | Json[] | JsonObject;
+/** An integer that a `number` would round, such as a 64-bit id, is a `bigint`. */
+export type Json = string | number | bigint | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
+
+// With this, `JSON.stringify` writes a `bigint` as its digits wherever it is called, in a library too.
+// oxlint-disable-next-line no-extend-native
+Object.defineProperty(BigInt.prototype, 'toJSON', {
+  configurable: true,
+  value(this: bigint): unknown {
+    return (JSON as JSON & { rawJSON(source: string): unknown }).rawJSON(String(this));
+  },
+});
+
+const MAY_HOLD_LONG_INTEGER = /(?:^|[\s:,[])-?\d{16}/;
+
+/** `JSON.parse` that keeps every digit of an integer. Use it for all that a user, a model or a tool may have written. */
+export function parseJson<T = Json>(text: string): T {
+  if (!MAY_HOLD_LONG_INTEGER.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) =>
+    typeof value === 'number' && context?.source ? numberFrom(context.source) : value,
+  );
+}
+
+/** The number that a text spells. Past 1,000 digits it is no id, and converting it would be slow. */
+export function numberFrom(text: string): number | bigint {
+  const number = Number(text);
+  return Number.isSafeInteger(number) || !/^[-+]?\d{1,1000}$/.test(text) ? number : BigInt(text);
+}
+
+export function isNumber(value: unknown): value is number | bigint {
+  return typeof value === 'number' || typeof value === 'bigint';
+}
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -18,7 +48,7 @@ export function canonicalJson(value: unknown): string {
 /** The JSON object in a model's answer, which may have prose or a code fence around it. */
 export function jsonWithin(text: string): JsonObject | undefined {
   try {
-    return JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
+    return parseJson<JsonObject>(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
   } catch {
     return undefined;
   }

@@ -62,7 +62,7 @@ export function parseToml<Schema extends z.ZodType>(
 /** The unchecked value of a text. Throws when that is not TOML, or is over a limit. */
 export function tomlValueOf(text: string): unknown {
   if (text.length > SAFE_CHARS) checkLimits(text);
-  return parse(normalised(text));
+  return parse(normalised(text), { integersAsBigInt: 'asNeeded' });
 }
 
 class OverLimit extends Error {

@@ -14,6 +14,7 @@ import {
 } from 'yaml';
 import { messageOf } from '../basics/errors.ts';
 import { isObject, type Json, type JsonObject } from '../basics/json.ts';
+import { withLongIntegers } from '../workflow/yaml.ts';
 import { copyOf, type Key, type Path, refuse } from './edits.ts';
 
 export type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
@@ -60,6 +61,7 @@ export class Source {
       stringKeys: true,
       schema: 'core',
       resolveKnownTags: false,
+      customTags: withLongIntegers,
     });
   }
 

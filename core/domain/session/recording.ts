@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { SignalboxError } from '../basics/errors.ts';
+import { jsonObject } from '../basics/json-shapes.ts';
 import { canonicalJson, type JsonObject } from '../basics/json.ts';
 import { formatDiagnostic } from '../workflow/diagnostics.ts';
 import { checkShape } from '../workflow/shape.ts';
@@ -7,15 +8,13 @@ import { readYaml } from '../workflow/yaml.ts';
 import type { Purpose } from './events.ts';
 import { dispatchIdOf, type Session } from './session.ts';
 
-const args = z.record(z.string(), z.json());
-
 /** With neither key, an item is the root session's. `child` is one child (`2`, `2~1`); `workflow` is any of its children. */
 const owner = { child: z.string().optional(), workflow: z.string().optional() };
 
 /** `refused` (by that rule) and `failed` say what came of the call. A replayed case checks that it still does. */
 const call = z.strictObject({
   tool: z.string(),
-  args: args.default({}),
+  args: jsonObject.default({}),
   refused: z.string().min(1).optional(),
   failed: z.literal(true).optional(),
 });
@@ -27,7 +26,7 @@ export const recordingSchema = z.strictObject({
   title: z.string().optional(),
   /** The input that the replies answer, which the app offers when it plays the recording. */
   start: z
-    .strictObject({ trigger: z.string().optional(), message: z.string().optional(), variables: args.optional() })
+    .strictObject({ trigger: z.string().optional(), message: z.string().optional(), variables: jsonObject.optional() })
     .optional(),
   replies: z
     .array(
@@ -41,7 +40,15 @@ export const recordingSchema = z.strictObject({
     )
     .default([]),
   results: z
-    .array(z.strictObject({ ...owner, tool: z.string(), args, text: z.string(), error: z.boolean().default(false) }))
+    .array(
+      z.strictObject({
+        ...owner,
+        tool: z.string(),
+        args: jsonObject,
+        text: z.string(),
+        error: z.boolean().default(false),
+      }),
+    )
     .default([]),
   /** The states that each session went through, in order. */
   paths: z.array(z.strictObject({ child: owner.child, states: z.array(z.string()) })).default([]),

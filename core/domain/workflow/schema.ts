@@ -26,6 +26,7 @@ function oneOrList<S extends z.ZodType>(schema: S, least: number) {
 
 const text = z.string();
 const filled = z.string().regex(/\S/, 'The text must not be empty.');
+const longInteger = z.bigint().meta({ type: 'number' });
 const positive = z.int().min(1);
 const count = z.int().min(0);
 const variableName = z.string().regex(VARIABLE_NAME, `A variable name must ${VARIABLE_NAME_RULE}.`);
@@ -49,7 +50,7 @@ const toolEntry = z.union([
   z.strictObject({
     tool: filled.describe('The name of the tool. In a denial, "*" means every tool.'),
     args: key(
-      z.record(z.string(), oneOrList(z.union([text, z.number(), z.boolean()]), 1)),
+      z.record(z.string(), oneOrList(z.union([text, z.number(), longInteger, z.boolean()]), 1)),
       'Globs by argument. Each argument named must match one of its globs; a dotted name reads a nested argument.',
     ),
     paths: key(oneOrList(text, 1), 'Globs for the path arguments. A grant needs every path to match, a denial any.'),
@@ -106,7 +107,7 @@ const hook = z
     'A hook is a single-key tagged object: one of "script", "rubric" or a custom kind, and optionally "max_iterations".',
   );
 
-const bound = z.union([z.number(), text]);
+const bound = z.union([z.number(), longInteger, text]);
 
 const signatureRules = {
   format: key(z.enum(['email', 'url', 'phone']), 'What a string must be. Contract 3.'),
@@ -264,5 +265,8 @@ export const SIGNATURE_RULES = Object.keys(signatureRules) as SignatureRule[];
 
 /** The JSON Schema of `workflow.yaml`, as published in `schema/workflow.schema.json`. */
 export function workflowJsonSchema(): Record<string, unknown> {
-  return { ...z.toJSONSchema(workflowSchema, { target: 'draft-7', io: 'input' }), title: 'workflow.yaml' };
+  return {
+    ...z.toJSONSchema(workflowSchema, { target: 'draft-7', io: 'input', unrepresentable: 'any' }),
+    title: 'workflow.yaml',
+  };
 }

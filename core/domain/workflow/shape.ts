@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { isObject } from '../basics/json.ts';
+import { isNumber, isObject } from '../basics/json.ts';
 import { type Diagnostic, error, type FieldPath, type Finding, listOf, suggesting } from './diagnostics.ts';
 import type { YamlSource } from './yaml.ts';
 
@@ -17,6 +17,7 @@ export type KeyAdvice = (field: string) => string | undefined;
 const KINDS: Record<string, string> = {
   string: 'text',
   number: 'a number',
+  bigint: 'a number',
   int: 'a whole number',
   boolean: 'true or false',
   array: 'a list',
@@ -116,7 +117,7 @@ function word(issue: Issue, path: FieldPath): Finding {
   if (issue.code === 'invalid_value' && typeof input === 'string') {
     return suggesting(finding, input, issue.values.map(String), 'set-value', path);
   }
-  if (expected(issue).includes('text') && (typeof input === 'number' || typeof input === 'boolean')) {
+  if (expected(issue).includes('text') && (isNumber(input) || typeof input === 'boolean')) {
     return { ...finding, fix: { kind: 'set-value', title: 'Put it in quotes', path, value: String(input) } };
   }
   return finding;

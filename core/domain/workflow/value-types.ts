@@ -17,8 +17,8 @@ function isFilePath(value: unknown): boolean {
 /** The nine types: what conforms to each, and how a message names it. Nothing is coerced. */
 export const TYPES: Record<ValueType, { noun: string; conforms: (value: unknown) => boolean }> = {
   string: { noun: 'a string', conforms: (value) => typeof value === 'string' },
-  integer: { noun: 'an integer', conforms: Number.isInteger },
-  number: { noun: 'a number', conforms: Number.isFinite },
+  integer: { noun: 'an integer', conforms: (value) => typeof value === 'bigint' || Number.isInteger(value) },
+  number: { noun: 'a number', conforms: (value) => typeof value === 'bigint' || Number.isFinite(value) },
   boolean: { noun: 'a boolean', conforms: (value) => typeof value === 'boolean' },
   date: { noun: 'a date (YYYY-MM-DD)', conforms: isDate },
   'date-time': {
@@ -31,8 +31,8 @@ export const TYPES: Record<ValueType, { noun: string; conforms: (value: unknown)
 };
 
 /** A number, date or date-time, or `today` or `now`, as a number to compare. */
-export function magnitude(value: number | string, nowMs: number): number {
-  if (typeof value === 'number') return value;
+export function magnitude(value: number | bigint | string, nowMs: number): number | bigint {
+  if (typeof value !== 'string') return value;
   if (value === 'now') return nowMs;
   if (value === 'today') return nowMs - (nowMs % 86_400_000);
   // `Date` knows no leap second.

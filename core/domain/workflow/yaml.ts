@@ -1,9 +1,19 @@
 import { Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from 'yaml';
-import type { Document, ParsedNode, YAMLMap } from 'yaml';
-import type { Json, JsonObject } from '../basics/json.ts';
+import type { Document, ParsedNode, ScalarTag, Tags, YAMLMap } from 'yaml';
+import { type Json, type JsonObject, numberFrom } from '../basics/json.ts';
 import { type Diagnostic, error, type FieldPath, type Finding, type Position } from './diagnostics.ts';
 
 export const YAML_LIMITS = { characters: 8_000_000, tokens: 1_250_000, depth: 64, aliasedCharacters: 4_000_000 };
+
+const LONG_INTEGER: ScalarTag = {
+  tag: 'tag:yaml.org,2002:int',
+  default: true,
+  test: /^[-+]?\d{16,}$/,
+  resolve: numberFrom,
+};
+
+/** For the library's `customTags`: an integer keeps every digit, as in `parseJson`. */
+export const withLongIntegers = (tags: Tags): Tags => [LONG_INTEGER, ...tags];
 
 /** What a value counts for against the alias limit, besides its text. */
 const NODE_WEIGHT = 16;
@@ -123,7 +133,12 @@ function compose(text: string, lines: LineCounter, problems: Problem[]): Documen
   }
   tokens.push(...parser.end());
   // The library's own check for repeated keys is quadratic, so `toJson` makes it.
-  const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
+  const composer = new Composer({
+    uniqueKeys: false,
+    schema: 'core',
+    resolveKnownTags: false,
+    customTags: withLongIntegers,
+  });
   const [document, second] = composer.compose(tokens, true, text.length);
   // Later syntax errors mostly follow from the first.
   const [first] = document!.errors;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { isObject } from '#core/domain/basics/json.ts';
+import { isObject, parseJson } from '#core/domain/basics/json.ts';
 import { normalisePath, pathFormIssue } from '#core/domain/resources/paths.ts';
 import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
 import { MAX_SESSION_FILE_BYTES } from '#core/domain/session/limits.ts';
@@ -178,7 +178,7 @@ export function unreadable(why: string): SignalboxError {
 export function parseSessionFile(source: string): SessionFile {
   if (Buffer.byteLength(source) > MAX_SESSION_FILE_BYTES)
     throw unreadable(`it is over the limit of ${MAX_SESSION_FILE_BYTES / 1e6} MB`);
-  const data = parseJson(source);
+  const data = jsonOf(source);
   if (!isObject(data) || data.format !== FORMAT) throw unreadable('it is not a session that Signalbox exported');
   if (isDeeperThan(MAX_DEPTH, data)) throw unreadable(`it nests more than ${MAX_DEPTH} levels deep`);
   if (data.version !== VERSION) {
@@ -191,9 +191,9 @@ export function parseSessionFile(source: string): SessionFile {
   return data as unknown as SessionFile;
 }
 
-function parseJson(source: string): unknown {
+function jsonOf(source: string): unknown {
   try {
-    return JSON.parse(source);
+    return parseJson(source);
   } catch {
     throw unreadable('it is not JSON, or was cut short');
   }

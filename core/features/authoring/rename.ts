@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
-import * as z from 'zod';
 import { listSessions } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { isObject } from '#core/domain/basics/json.ts';
 import { formatTomlDiagnostic, parseToml } from '#core/domain/basics/toml.ts';
 import { applyEdits } from '#core/domain/editing/apply.ts';
@@ -104,7 +104,7 @@ function renameIn(path: string, text: string, from: string, to: string): string 
 /** Follows `workflow = "…"` in each schedule, watch and webhook, and the key of `[workflows.<slug>]`. */
 function renameInConfig(text: string, from: string, to: string): string {
   let renamed = renameTomlKey(text, ['workflows', from], to);
-  const config = parseToml(CONFIG_FILE, renamed, z.record(z.string(), z.json()));
+  const config = parseToml(CONFIG_FILE, renamed, jsonObject);
   if (!config.ok) throw new Error(config.diagnostics.map(formatTomlDiagnostic).join('\n'));
   for (const table of Object.values(TABLES)) {
     for (const [name, binding] of Object.entries(config.value[table] ?? {})) {

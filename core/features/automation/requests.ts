@@ -1,3 +1,4 @@
+import { isNumber } from '#core/domain/basics/json.ts';
 import { readPath } from '#core/domain/workflow/variables.ts';
 import { latestValidWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -15,7 +16,7 @@ export function addressed(
   const trigger = latestValidWorkflow(workspace, request.workflow)?.triggers.get(request.trigger);
   const textAt = (path?: string | false): string | undefined => {
     const value = path ? readPath(request.variables, path) : undefined;
-    return typeof value === 'number' || (typeof value === 'string' && value.trim()) ? String(value) : undefined;
+    return isNumber(value) || (typeof value === 'string' && value.trim()) ? String(value) : undefined;
   };
   return {
     session: textAt(trigger?.session) ?? id,

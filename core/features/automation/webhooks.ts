@@ -2,7 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '#core/domain/basics/errors.ts';
-import { isObject, type Json, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep } from '#core/domain/basics/json.ts';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  MAX_JSON_DEPTH,
+  nestsTooDeep,
+  parseJson,
+} from '#core/domain/basics/json.ts';
 import { variableNameIssue } from '#core/domain/workflow/variables.ts';
 import { decode, sha256 } from '#core/platform/storage/files.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
@@ -122,7 +129,7 @@ function variablesIn(body: Buffer, { variable }: Webhook): JsonObject {
   if (!isUtf8(body)) throw new Refusal(400, 'The body is not UTF-8 text.');
   let value: Json;
   try {
-    value = JSON.parse(decode(body).trim() || '{}');
+    value = parseJson(decode(body).trim() || '{}');
   } catch (error) {
     throw new Refusal(400, `The body is not JSON: ${messageOf(error)}`);
   }

@@ -1,4 +1,5 @@
 import { Document, isScalar, visit } from 'yaml';
+import { parseJson } from '#core/domain/basics/json.ts';
 import { redactorOf } from '#core/workspace/config/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
@@ -6,7 +7,7 @@ const MAX_INLINE_CHARS = 80;
 
 /** The text of a case or a recording, with its secrets masked. */
 export function maskedYaml(workspace: Workspace, value: object): string {
-  return readableYaml(JSON.parse(redactorOf(workspace)(JSON.stringify(value))));
+  return readableYaml(parseJson(redactorOf(workspace)(JSON.stringify(value))));
 }
 
 /** YAML as a person would write it: what is short on one line, and text of several lines as a block. */

@@ -24,9 +24,14 @@ export function compileSchema({ $schema, ...schema }: JsonObject): ValidateFunct
   compilers.set(Compiler, ajv);
   try {
     // An `$async` schema would answer with a promise, which reads as "valid".
-    return ajv.compile({ ...schema, $async: false });
+    return ajv.compile({ ...forAjv(schema), $async: false });
   } finally {
     // Forget it, so that no other schema can refer to it and an `$id` can be used again.
     ajv.removeSchema();
   }
+}
+
+/** Ajv knows no `bigint`, so it judges a copy with the nearest numbers. */
+export function forAjv<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value));
 }

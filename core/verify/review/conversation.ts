@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import type { Message } from '#core/domain/session/model.ts';
 import { redactorOf } from '#core/workspace/config/environment.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
@@ -69,11 +70,11 @@ export async function readConversation(core: Core, id: string): Promise<Conversa
     .slice(0, -1)
     .map((line, index) => {
       try {
-        return JSON.parse(line);
+        return parseJson<unknown>(line);
       } catch (error) {
         throw new SignalboxError('storage', `${path}:${index + 1}: the conversation is damaged.`, { cause: error });
       }
-    });
+    }) as [Omit<Conversation, 'entries'>?, ...Conversation['entries']];
   if (header && header.version !== 1) {
     throw new SignalboxError('storage', `${path} was written by a newer Signalbox. Update Signalbox to read it.`);
   }

@@ -1,15 +1,15 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import { jsonObject } from '#core/domain/basics/json-shapes.ts';
+import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-
-const fields = z.record(z.string(), z.json());
 
 /** A sign-off's form as it was left: the verdict chosen, and what was typed under each. */
 export const draftSchema = z.object({
   verdict: z.enum(['GREEN', 'RED']).optional(),
-  fields: z.object({ GREEN: fields.optional(), RED: fields.optional() }),
+  fields: z.object({ GREEN: jsonObject.optional(), RED: jsonObject.optional() }),
 });
 export type Draft = z.output<typeof draftSchema>;
 
@@ -21,7 +21,7 @@ function pathOf({ core, id }: Workspace, evalId: string): string {
 /** A draft that this release cannot read never keeps a sign-off from opening. */
 export function readDraft(workspace: Workspace, evalId: string): Draft | undefined {
   try {
-    const { version, ...draft } = JSON.parse(readTextIfPresent(pathOf(workspace, evalId)) ?? '{}');
+    const { version, ...draft } = parseJson<JsonObject>(readTextIfPresent(pathOf(workspace, evalId)) ?? '{}');
     return version === 1 ? draftSchema.parse(draft) : undefined;
   } catch {
     return undefined;

@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
-import { isObject, type JsonObject } from '#core/domain/basics/json.ts';
-import { compileSchema } from '../declarations/json-schema.ts';
+import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
+import { compileSchema, forAjv } from '../declarations/json-schema.ts';
 import type { DeclaredEval } from '../declarations/model.ts';
 import type { EvalResult, Verdict } from '../execution/outcome.ts';
 
@@ -20,7 +20,7 @@ export function fieldsSchema({ passSchema, failSchema }: Schemas, verdict: Verdi
 /** The first few places where a value breaks a schema, each as `/path: cause`. */
 export function problemsWith(schema: JsonObject, value: unknown): string[] {
   const validate = compileSchema(schema);
-  return validate(value) ? [] : [...new Set(validate.errors?.map(describe))].slice(0, MAX_PROBLEMS);
+  return validate(forAjv(value)) ? [] : [...new Set(validate.errors?.map(describe))].slice(0, MAX_PROBLEMS);
 }
 
 function describe({ instancePath, keyword, params, message }: ErrorObject): string {
@@ -50,7 +50,7 @@ export function checkResult(schemas: Schemas, verdict: Verdict, fields: JsonObje
 export function checkAnswer(schemas: Schemas, answer: string): CheckedResult {
   if (Buffer.byteLength(answer) > MAX_ANSWER_BYTES) return { problems: ['/: the answer is larger than 1 MiB'] };
   try {
-    const value: unknown = JSON.parse(answer.trim().replace(/^```(?:json)?\r?\n([^]*)```$/, '$1'));
+    const value: unknown = parseJson(answer.trim().replace(/^```(?:json)?\r?\n([^]*)```$/, '$1'));
     if (!isObject(value)) return { problems: ['/: must be a JSON object'] };
     const { verdict, ...fields } = value;
     if (verdict !== 'GREEN' && verdict !== 'RED') return { problems: ['/verdict: must be "GREEN" or "RED"'] };

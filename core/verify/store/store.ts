@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import type { Statement } from 'better-sqlite3';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import { Emitter } from '#core/platform/events.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Database, explainStorageError, openDatabase } from '#core/platform/storage/database.ts';
@@ -72,14 +73,14 @@ export class Store implements Disposable {
     return this.sql<string>(query)
       .pluck()
       .all(...parameters)
-      .map((json) => JSON.parse(json));
+      .map((json) => parseJson(json));
   }
 
   first<T>(query: string, ...parameters: unknown[]): T | undefined {
     const json = this.sql<string | null>(query)
       .pluck()
       .get(...parameters);
-    return json == null ? undefined : JSON.parse(json);
+    return json == null ? undefined : parseJson(json);
   }
 
   /** Runs `work` under the write lock, all or nothing. A call inside another joins it. */

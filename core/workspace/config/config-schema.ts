@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { jsonValue } from '#core/domain/basics/json-shapes.ts';
 import { parseToml, type TomlResult } from '#core/domain/basics/toml.ts';
 import { foldPath, isWithin, normalisePath, pathFormIssue, zoneOf } from '#core/domain/resources/paths.ts';
 import { BUILT_IN_TOOLS } from '#core/domain/resources/tool-names.ts';
@@ -71,7 +72,7 @@ const schema = z.strictObject({
       cron: filled,
       timezone: filled.optional(),
       message: filled.optional(),
-      variables: z.record(variable, z.json()).optional(),
+      variables: z.record(variable, jsonValue).optional(),
     }),
   ),
   watches: tables(

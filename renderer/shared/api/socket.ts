@@ -1,5 +1,6 @@
 import type { SocketMessage } from '#core/api/bridge.ts';
 import type { ApiResponse, Transport } from '#core/api/contract.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import type { CoreEvent } from '#core/platform/events.ts';
 
 export type ConnectionState = 'connecting' | 'open' | 'lost';
@@ -34,7 +35,7 @@ export function socketTransport(
       onState('open', token);
     };
     socket.onmessage = ({ data }: MessageEvent<string>) => {
-      const message: SocketMessage = JSON.parse(data);
+      const message: SocketMessage = parseJson(data);
       if ('key' in message) return void (key = message.key);
       if ('event' in message) return listeners.forEach((listener) => listener(message.event));
       pending.get(message.id)?.(message.response);

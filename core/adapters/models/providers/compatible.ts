@@ -1,5 +1,10 @@
 import { type MetadataExtractor, OpenAICompatibleChatLanguageModel } from '@ai-sdk/openai-compatible';
-import type { LanguageModelV4Message, LanguageModelV4Prompt, SharedV4ProviderMetadata } from '@ai-sdk/provider';
+import type {
+  LanguageModelV4Message,
+  LanguageModelV4Prompt,
+  SharedV4ProviderMetadata,
+  JSONObject,
+} from '@ai-sdk/provider';
 import type { Json, JsonObject } from '#core/domain/basics/json.ts';
 import type { ModelRequest, ToolDefinition } from '#core/domain/session/model.ts';
 import { cacheMarkerOf, conversationOf, samplingOf, systemPrompt, toPrompt, toTools } from '../prompt.ts';
@@ -83,7 +88,7 @@ function hasSameHead(a: ModelRequest, b: ModelRequest): boolean {
 
 function markedSystemPrompt(request: ModelRequest, marker: Json | undefined): LanguageModelV4Prompt {
   if (!marker || !request.system) return systemPrompt(request);
-  const content: JsonObject[] = [{ type: 'text', text: request.system, cache_control: marker }];
+  const content: JSONObject[] = [{ type: 'text', text: request.system, cache_control: marker as JSONObject }];
   if (request.volatile) content.push({ type: 'text', text: request.volatile });
   return [{ role: 'system', content: '', providerOptions: { openaiCompatible: { content } } }];
 }
@@ -114,7 +119,7 @@ function findingsOf({ calls, reasoningField, reasoningDetails }: ChatChunks): Sh
     ...(reasoningField && { reasoningField }),
     ...(reasoningDetails.length > 0 && { reasoningDetails }),
   };
-  return { chunks: { calls: calls as unknown as Json[], reasoning } };
+  return { chunks: { calls, reasoning } as unknown as JSONObject };
 }
 
 const metadataExtractor: MetadataExtractor = {

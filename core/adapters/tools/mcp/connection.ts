@@ -17,6 +17,7 @@ import { describeFailure, wasNeverSent } from '#core/platform/network.ts';
 import type { ServerSettings } from '#core/workspace/config/mcp-config.ts';
 import manifest from '../../../../package.json' with { type: 'json' };
 import type { ToolResult } from '../tool.ts';
+import { withResultTexts } from './exact-results.ts';
 import { ProcessTransport } from './process-transport.ts';
 import { PostError, SseTransport } from './sse-transport.ts';
 
@@ -129,7 +130,7 @@ function transportFor(settings: ServerSettings, onStderr: ConnectionEvents['onSt
   const { type, url, headers } = settings;
   return type === 'sse'
     ? new SseTransport(new URL(url), headers, START_TIMEOUT_MS)
-    : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+    : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: withResultTexts(fetch) });
 }
 
 /** The HTTP status behind a failure, or 0. */

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
+import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { spawn } from 'cross-spawn';
@@ -10,9 +10,11 @@ import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { Invocation } from '#core/platform/process/run.ts';
 import { stopTree } from '#core/platform/process/tree.ts';
 import { stopOnExit } from '#core/platform/process/watchdog.ts';
+import { withResultText } from './exact-results.ts';
 
 /** How long a server gets to end by itself once its input closes, and its last output to arrive. */
 const PARTING_MS = 250;
+const MAX_MESSAGE_CHARS = 10 * 2 ** 20;
 
 /** The SDK's stdio transport stops only the process that it started, which is often just `npx` or a shell. */
 export class ProcessTransport implements Transport {
@@ -23,7 +25,7 @@ export class ProcessTransport implements Transport {
   ending?: string;
   readonly #invocation: Invocation;
   readonly #onStderr: (text: string) => void;
-  readonly #incoming = new ReadBuffer();
+  #unfinishedLine = '';
   #running?: { child: ChildProcess; watchdog?: Disposable; closed: Promise<unknown> };
   #closing?: Promise<void>;
 
@@ -40,7 +42,7 @@ export class ProcessTransport implements Transport {
     this.#running = { child, watchdog, closed: new Promise((resolve) => child.once('close', resolve)) };
 
     child.stdin.on('error', (error) => this.onerror?.(error));
-    child.stdout.on('data', (chunk: Buffer) => this.#receive(chunk));
+    child.stdout.setEncoding('utf8').on('data', (piece: string) => this.#receive(piece));
     child.stderr.setEncoding('utf8').on('data', this.#onStderr);
     child.once('exit', (code, signal) =>
       this.#end(code === null ? `it was ended by ${signal}` : `it exited with code ${code}`),
@@ -65,17 +67,14 @@ export class ProcessTransport implements Transport {
     void this.close();
   }
 
-  #receive(chunk: Buffer): void {
-    try {
-      this.#incoming.append(chunk);
-    } catch {
-      return this.#end('it sent a message of over 10 MB');
-    }
-    for (;;) {
+  #receive(piece: string): void {
+    const lines = piece.split('\n');
+    lines[0] = this.#unfinishedLine + lines[0];
+    if (lines[0].length > MAX_MESSAGE_CHARS) return this.#end('it sent a message of over 10 MB');
+    this.#unfinishedLine = lines.pop() ?? '';
+    for (const line of lines) {
       try {
-        const message = this.#incoming.readMessage();
-        if (!message) return;
-        this.onmessage?.(message);
+        this.onmessage?.(deserializeMessage(withResultText(line)));
       } catch {
         this.#onStderr('[A line on standard output was not an MCP message, and was skipped.]\n');
       }

@@ -1,4 +1,5 @@
 import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js';
+import { withResultTexts } from './exact-results.ts';
 
 /** The older transport, in which a connection lasts as long as one stream of events. */
 export class SseTransport extends SSEClientTransport {
@@ -6,7 +7,7 @@ export class SseTransport extends SSEClientTransport {
   #giveUp?: (error: Error) => void;
 
   constructor(url: URL, headers: Record<string, string>, startTimeoutMs: number) {
-    super(url, { requestInit: { headers }, fetch: fetchWithStatus });
+    super(url, { requestInit: { headers }, fetch: withResultTexts(fetchWithStatus) });
     this.#startTimeoutMs = startTimeoutMs;
     // Left alone, a broken stream reopens as a new session, which is not initialized and answers no earlier call.
     this.onerror = (error) => {

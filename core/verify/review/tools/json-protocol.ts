@@ -1,6 +1,8 @@
 import { realpath } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
 import * as z from 'zod';
+import { jsonValue } from '#core/domain/basics/json-shapes.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import { decode } from '#core/platform/storage/files.ts';
 import { imageBlock, readImage } from './image.ts';
 import { type Block, KIB, MIB, TEXT_BYTES, toolError, type ToolOutput } from './output.ts';
@@ -14,7 +16,7 @@ const block = z.union([
   }),
   z.strictObject({
     type: z.literal('json'),
-    data: z.json().refine((data) => jsonBytes(data) <= 512 * KIB, 'a json block is over 512 KiB'),
+    data: jsonValue.refine((data) => jsonBytes(data) <= 512 * KIB, 'a json block is over 512 KiB'),
   }),
   z.strictObject({ type: z.literal('image'), mimeType: z.string(), data: z.base64() }),
   z.strictObject({ type: z.literal('image'), mimeType: z.string(), path: z.string() }),
@@ -30,7 +32,7 @@ const response = z
 
 /** Checks what a `json` tool printed, and loads the images that it left in `outputDir`. Throws what is wrong. */
 export async function parseResponse(stdout: Buffer, outputDir: string): Promise<ToolOutput> {
-  const parsed = response.safeParse(JSON.parse(decode(stdout)));
+  const parsed = response.safeParse(parseJson(decode(stdout)));
   if (!parsed.success) throw toolError(z.prettifyError(parsed.error));
   const content: Block[] = [];
   for (const each of parsed.data.content) {

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isNumber, isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import { magnitude, TYPES } from '#core/domain/workflow/value-types.ts';
 import { formatCount } from '../format.ts';
 
@@ -77,10 +77,10 @@ function unmet(schema: Schema, value: Json): string | undefined {
   }
   if (schema.enum && !schema.enum.includes(value as string)) return 'Choose one of the options.';
   if (Array.isArray(value)) return outside(value.length, schema.minItems, schema.maxItems, 'Give', 'item');
-  if (typeof value === 'number') return unmetByNumber(schema, value);
+  if (isNumber(value)) return unmetByNumber(schema, Number(value));
   if (typeof value !== 'string') return undefined;
   const { formatMinimum: earliest, formatMaximum: latest, 'x-accept': accept } = schema;
-  const time = (text: string): number => magnitude(text, Date.now());
+  const time = (text: string): number | bigint => magnitude(text, Date.now());
   if (earliest && time(value) < time(earliest)) return `Choose ${earliest} or later.`;
   if (latest && time(value) > time(latest)) return `Choose ${latest} or earlier.`;
   if (accept && !accept.some((end) => value.toLowerCase().endsWith(end.toLowerCase())))

@@ -1,9 +1,9 @@
 import { Paperclip } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
-import type { Json } from '#core/domain/basics/json.ts';
+import { isNumber, type Json, numberFrom, parseJson } from '#core/domain/basics/json.ts';
 import { Button } from '../button.tsx';
 import { formatBytes } from '../format.ts';
-import { NumberInput, TextArea, TextInput } from '../input.tsx';
+import { TextArea, TextInput } from '../input.tsx';
 import { Row } from '../layout.tsx';
 import { Select } from '../select.tsx';
 import { toast } from '../toast.tsx';
@@ -38,7 +38,17 @@ export function ValueInput(props: ValueProps): ReactNode {
     return <Select options={TRUTHS} value={truth} onChange={(next) => onChange(next ? next === 'true' : undefined)} />;
   }
   if (schema.type === 'number' || schema.type === 'integer') {
-    return <NumberInput value={typeof value === 'number' ? value : undefined} onChange={onChange} />;
+    const change = (typed: string): void => onChange(typed === '' ? undefined : numberFrom(typed));
+    // With `onCommit`, text such as "1.0" stays as typed until the box is left.
+    return (
+      <TextInput
+        type="number"
+        step="any"
+        value={isNumber(value) ? String(value) : ''}
+        onChange={change}
+        onCommit={change}
+      />
+    );
   }
   if (schema.type !== 'string') return <JsonInput {...props} />;
   if (schema.format === 'file') return <FileInput {...props} />;
@@ -63,8 +73,8 @@ function localTime(instant: string): string {
 /** Text that is not JSON is taken as a string: an untyped entry accepts that, and a typed one reports it. */
 function fromJson(text: string): Json | undefined {
   try {
-    const parsed: Json = JSON.parse(text);
-    // An id such as 1e5 or one of twenty digits would not survive as a number.
+    const parsed: Json = parseJson(text);
+    // An id such as 1e5 would not survive as a number.
     return typeof parsed === 'number' && String(parsed) !== text.trim() ? text : parsed;
   } catch {
     return text || undefined;

@@ -11,7 +11,7 @@ import { Banner } from '../../controls/states.tsx';
 import { hrefOf } from '../../navigation/route.ts';
 import type { Debugging } from '../debugging.ts';
 import { lastSeqWith, useWholeTexts } from '../feed.ts';
-import { parseJson } from '../start/firing.tsx';
+import { typedJson } from '../start/firing.tsx';
 import { inOneLine } from '../timeline/words.ts';
 import { Value } from './labelled.tsx';
 import styles from '../debugger.module.css';
@@ -85,7 +85,7 @@ function EditDialog({ session, request, onClose, ...before }: EditDialogProps): 
   const [text, setText] = useState(JSON.stringify(before.value, null, 2) ?? '');
   const [tried, setTried] = useState(false);
   const edit = useMutation('debug.editVariables', { onSuccess: onClose, onError: () => {} });
-  const value = parseJson(text);
+  const value = typedJson(text);
   function submit(): void {
     setTried(true);
     if (value !== undefined) edit.mutate({ session, request, variables: { [name.trim()]: value } });

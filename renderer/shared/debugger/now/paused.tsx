@@ -10,7 +10,7 @@ import { Muted, Row } from '../../controls/layout.tsx';
 import { Banner, Loading } from '../../controls/states.tsx';
 import { useCommand } from '../../navigation/commands.ts';
 import { type Journal, lastSeqWith, useWholeTexts } from '../feed.ts';
-import { parseJson } from '../start/firing.tsx';
+import { typedJson } from '../start/firing.tsx';
 import { sentence } from '../timeline/words.ts';
 import styles from '../debugger.module.css';
 
@@ -35,7 +35,7 @@ function PausedForm({ session, park }: { session: string; park: Breakpoint }): R
   const { call, refusal } = park;
   const [tool, setTool] = useState(call?.tool ?? '');
   const [text, setText] = useState(JSON.stringify(call?.args ?? {}, null, 2));
-  const args = parseJson(text);
+  const args = typedJson(text);
   const edited = isObject(args) && tool.trim() !== '' ? { tool: tool.trim(), args } : undefined;
   const isEdited = call !== undefined && canonicalJson(edited) !== canonicalJson(call);
   const enabled = !isEdited || edited !== undefined;

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from 'react';
 import type { InputOf } from '#core/api/contract.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, type Json, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { signatureJsonSchema } from '#core/domain/workflow/signature.ts';
 import type { Trigger } from '#core/domain/workflow/spec.ts';
@@ -42,16 +42,16 @@ export function variablesFor(trigger: Trigger | undefined, variables: JsonObject
   };
 }
 
-export function parseJson(text: string): Json | undefined {
+export function typedJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return undefined;
   }
 }
 
 function othersOf({ others }: Firing): JsonObject | undefined {
-  const parsed = others.trim() === '' ? {} : parseJson(others);
+  const parsed = others.trim() === '' ? {} : typedJson(others);
   return isObject(parsed) ? parsed : undefined;
 }
 

@@ -1,7 +1,7 @@
 import { MessagesSquare, SendHorizontal } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { codeOf } from '#core/domain/basics/errors.ts';
-import type { Json } from '#core/domain/basics/json.ts';
+import { type Json, parseJson } from '#core/domain/basics/json.ts';
 import type { ToolCall } from '#core/domain/session/model.ts';
 import type { ConversationEntry } from '#core/verify/review/conversation.ts';
 import type { Block } from '#core/verify/review/tools/output.ts';
@@ -176,7 +176,7 @@ function Call({ call, answer }: { call: ToolCall; answer?: Said }): ReactNode {
 
 function parsed(text: string): Json | undefined {
   try {
-    return text.startsWith('{') ? JSON.parse(text) : undefined;
+    return text.startsWith('{') ? parseJson(text) : undefined;
   } catch {
     return undefined;
   }

@@ -45,7 +45,7 @@ function inner(value: Json): ReactNode {
   return typeof value === 'object' && value !== null ? <JsonView value={value} maxHeight={200} /> : scalar(value);
 }
 
-function scalar(value: string | number | boolean | null): string {
+function scalar(value: string | number | bigint | boolean | null): string {
   return typeof value === 'boolean' ? (value ? 'Yes' : 'No') : String(value ?? '—');
 }
 

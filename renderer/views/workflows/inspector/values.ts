@@ -1,4 +1,4 @@
-import { isObject } from '#core/domain/basics/json.ts';
+import { isObject, parseJson } from '#core/domain/basics/json.ts';
 import type { Json, JsonObject } from '#core/domain/basics/json.ts';
 import { copyOf, performEdits, valueAt } from '#core/domain/editing/edits.ts';
 import type { Edit, Path } from '#core/domain/editing/edits.ts';
@@ -59,7 +59,7 @@ export function shapeProblem({ document }: Workflow, edit: Edit): string | undef
 
 export function jsonOrText(text: string): Json {
   try {
-    return JSON.parse(text) as Json;
+    return parseJson(text);
   } catch {
     return text;
   }
