@@ -1,138 +1,114 @@
 import { isObject, type Json, jsonWithin } from '#core/domain/basics/json.ts';
 import type { Environment } from './environment.ts';
 
-const MASK = '[redacted]';
-const MIN_SECRET_LENGTH = 8;
+// Recognises credentials. `masks.ts` hides them.
+
+/** `name` is the variable, header or flag that holds it. */
+export interface Secret {
+  name: string;
+  value: string;
+}
 
 const SECRET_NAME =
   /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|AUTHORIZATION|COOKIE$|(^|_)(PASS|PAT|AUTH))(_|$)/i;
+/** These name a secret only inside a value or a command line: the variable `PWD` is a folder. */
+const INNER_SECRET_NAME = /^(-k|pwd|sig|signature|bearer|basic)$/i;
 /** A name that says where a secret is, or which one, rather than holding it. */
 const POINTER_NAME = /_(FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|NAME|ID|TYPE)$|^(GIT_CONFIG_KEY|GOOGLE_APPLICATION)_/i;
-const KEY_SHAPE = /^(sk-|sk_live_|gh[pousr]_|github_pat_|xox[abp]-|AIza|glpat-)[\w-]{16,}$/;
-const URL_PASSWORD = /^[a-z][\w+.-]*:\/\/[^/:@\s]*:([^/@\s]+)@/i;
-/** What people type for a server that wants no key: one ordinary word, or a well-known stand-in. */
-const PLACEHOLDER = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|lm-studio|not[-_ ](needed|required|used))$/;
 const AUTH_SCHEME = /^(Bearer|Basic|Token) +/i;
 /** `${NAME}` or `${NAME:-fallback}`, as `.mcp.json` writes a variable. */
 export const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
-const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
-/** The values among variables or headers that look like credentials. */
-export function secretsIn(environment: Environment): string[] {
+/** A key with a well-known prefix, or the password in a URL. */
+const SELF_EVIDENT =
+  /(?<![\w-])(?:sk-|sk_live_|gh[pousr]_|github_pat_|xox[abp]-|AIza|glpat-)[\w-]{16,}|(?<=:\/\/[^/:@\s]{0,200}:)[^/@\s]+(?=@)/g;
+/** What comes before a value, as in `key=`, `"key": ` and `--key `. */
+const LEAD = /(?<![\w-])([\w-]{1,64})(\\*["']? ?[=:] ?| )/g;
+/** Neither form takes in what a shell would run, so hiding one hides no command. */
+const VALUE =
+  /\\*(["'])(?:(?:Bearer|Basic|Token) )?([^"'`\\\n()]+)\\*\1|(?:(?:Bearer|Basic|Token) )?((?:\$\{[^}\s]*\}|[^\s"'`\\&;,|<>(){}])+)/diy;
+
+function isSecretName(written: string): boolean {
+  const name = written.replaceAll('-', '_');
+  return SECRET_NAME.test(name) && !POINTER_NAME.test(name);
+}
+
+/** Where a text spells out credentials: in a URL, a connection string, JSON, a command line or a script. */
+function* placesOfKeys(text: string): Generator<[start: number, end: number]> {
+  for (const { 0: key, index } of text.matchAll(SELF_EVIDENT)) yield [index, index + key.length];
+  for (const { 0: lead, 1: name = '', 2: sign, index } of text.matchAll(LEAD)) {
+    const isFlag = sign === ' ' && name.startsWith('-');
+    if (!(INNER_SECRET_NAME.test(name) || (isSecretName(name) && (isFlag || sign !== ' ')))) continue;
+    VALUE.lastIndex = index + lead.length;
+    const value = VALUE.exec(text);
+    if (!value?.indices) continue;
+    const { 2: quoted, 3: bare = '', indices } = value;
+    if (isFlag && isOperand(quoted ?? bare)) continue;
+    // A bare word after `token = ` or `Basic ` is code or prose.
+    if (quoted || isFlag || sign === '=' || /\d/.test(bare)) yield indices[2] ?? indices[3]!;
+  }
+}
+
+/** Another flag, a path or an address, which may follow a flag that takes no value. */
+function isOperand(word: string): boolean {
+  return /^([-./~]|\w+:\/\/)/.test(word);
+}
+
+/** For showing a setting or a script: `…` stands for whatever it spells out as a credential, however short. */
+export function withoutKeys(text: string): string {
+  let [shown, at] = ['', 0];
+  for (const [start, end] of [...placesOfKeys(text)].sort(([a], [b]) => a - b)) {
+    if (/^\$\{(env:)?\w+\}$|^\$\{\{/.test(text.slice(start, end))) continue;
+    if (start >= at) shown += `${text.slice(at, start)}…`;
+    at = Math.max(at, end);
+  }
+  return shown + text.slice(at);
+}
+
+/** The credentials among variables or headers, and inside their values. */
+export function secretsIn(environment: Environment): Secret[] {
   return Object.entries(environment).flatMap(([name, value = '']) => secretsNamed(name, value));
 }
 
-function secretsNamed(written: string, value: string): string[] {
-  const name = written.replaceAll('-', '_');
-  if (KEY_SHAPE.test(value) || (SECRET_NAME.test(name) && !POINTER_NAME.test(name)))
-    return [value.trim().replace(AUTH_SCHEME, '')];
-  return URL_PASSWORD.exec(value)?.slice(1) ?? [];
+function secretsNamed(name: string, value: string, isWhole = isSecretName(name)): Secret[] {
+  const inner = Array.from(placesOfKeys(value), (place) => value.slice(...place));
+  return [...(isWhole ? [value.trim().replace(AUTH_SCHEME, '')] : []), ...inner].map((value) => ({ name, value }));
 }
 
 /** The credentials in a `.mcp.json`, as written in `env`, `headers`, `args` or a `url`. They may hold `${NAME}`. */
-export function secretsInServers(text = ''): string[] {
+export function secretsInServers(text = ''): Secret[] {
   const servers = jsonWithin(text)?.mcpServers;
-  return Object.values(isObject(servers) ? servers : {})
-    .filter(isObject)
-    .flatMap(({ env, headers, args, url }) => [
-      ...[env, headers].filter(isObject).flatMap(Object.entries<Json>),
-      ...(Array.isArray(args) ? args.map((arg, index) => namedArgument(arg, args[index - 1])) : []),
-      ...(typeof url === 'string' ? [['', url] as const, ...(URL.parse(url)?.searchParams ?? [])] : []),
-    ])
-    .flatMap(([name, value]) => (typeof value === 'string' ? secretsNamed(name, value) : []));
-}
-
-/** `${NAME}` for each `token_env` of a `signalbox.toml`. Not parsed, so that a mistake elsewhere in it unmasks nothing. */
-export function webhookTokensIn(text = ''): string[] {
-  return Array.from(text.matchAll(/\btoken_env\s*=\s*["'](\w+)/g), ([, name]) => `\${${name}}`);
-}
-
-/** Whatever its name, a variable that stands for a credential is one. */
-export function filledIn(written: readonly string[], environment: Environment): string[] {
-  return written.flatMap((secret) => {
-    const variables = [...secret.matchAll(VARIABLE)];
-    if (variables.length === 0) return secret;
-    return variables.flatMap(([, name = '', fallback = '']) => [environment[name]?.trim() ?? '', fallback]);
+  return Object.entries(isObject(servers) ? servers : {}).flatMap(([server, entry]) => {
+    const { env, headers, args, url } = isObject(entry) ? entry : {};
+    const named = [env, headers].filter(isObject).flatMap(Object.entries<Json>);
+    const words = [args, url].flat().filter((word) => typeof word === 'string');
+    return [
+      ...named.flatMap(([name, value]) => (typeof value === 'string' ? secretsNamed(name, value) : [])),
+      ...words.flatMap((word, index) => secretsNamed(server, word, followsKeyFlag(word, words[index - 1]))),
+    ];
   });
 }
 
-/** `--api-key=x`, `API_KEY=x` and `Authorization: x` name themselves. Any other is named by a flag before it. */
-function namedArgument(arg: Json, before: Json | undefined): readonly [string, Json] {
-  const [, name, value] = (typeof arg === 'string' && /^([\w-]+)(?:=|:(?!\/\/))(.+)$/.exec(arg)) || [];
-  if (name && value) return [name, value];
-  const isValue =
-    typeof before === 'string' && /^--[\w-]+$/.test(before) && typeof arg === 'string' && !/^[-./~]/.test(arg);
-  return [isValue ? before : '', arg];
+function followsKeyFlag(word: string, before = ''): boolean {
+  return /^-[\w-]+$/.test(before) && (isSecretName(before) || INNER_SECRET_NAME.test(before)) && !isOperand(word);
 }
 
-/** Each way in which the secrets that are worth masking can be written. */
-function spellingsOf(secrets: Iterable<string>): { all: string[]; quoted: string[] } {
-  const plain = [...secrets]
-    .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !PLACEHOLDER.test(secret))
-    // A file of any kind is searched as Latin-1.
-    .flatMap((secret) => [secret, Buffer.from(secret).toString('latin1')]);
-  const quoted = plain.flatMap((secret) => [escaped(secret), escaped(escaped(secret))]);
-  return { all: [...new Set([...plain, ...quoted])], quoted };
+/**
+ * The variables that a `signalbox.toml` names as holding credentials, as with `token_env` or `client_secret_env`.
+ * Not parsed, so that a mistake elsewhere in it unmasks nothing.
+ */
+export function secretVariablesIn(text = ''): Secret[] {
+  const named = text.matchAll(/\b(\w+)_env\s*=\s*["'](\w+)/g).filter(([, key = '']) => isSecretName(key));
+  return Array.from(named, ([, , name = '']) => ({ name, value: `\${${name}}` }));
 }
 
-/** Masks a text that arrives in pieces. An ending that may be the start of a secret waits for the next piece. */
-export function pieceRedactor(secrets: Iterable<string>): (piece: string) => string {
-  const { all } = spellingsOf(secrets);
-  if (all.length === 0) return (piece) => piece;
-  const pattern = new RegExp(anyOf(all), 'g');
-  const longest = Math.max(...all.map(({ length }) => length));
-  let held = '';
-  return (piece) => {
-    const text = held + piece;
-    const isUnfinished = (rest: string): boolean => all.some((secret) => secret !== rest && secret.startsWith(rest));
-    const found = [...text.matchAll(pattern)];
-    const isInsideOne = (at: number): boolean =>
-      found.some(({ 0: { length }, index }) => index < at && at < index + length);
-    let end = Math.max(0, text.length - longest);
-    while (end < text.length && (!isUnfinished(text.slice(end)) || isInsideOne(end))) end++;
-    held = text.slice(end);
-    return text.slice(0, end).replace(pattern, MASK);
-  };
-}
-
-/** A function that masks `secrets` in a text. In JSON only the inside of strings changes, so it stays valid. */
-export function redactor(secrets: Iterable<string>): (text: string) => string {
-  const { all: spellings, quoted } = spellingsOf(secrets);
-  return (text) => {
-    if (!spellings.some((secret) => text.includes(secret))) return text;
-    if (!isJson(text)) return text.replace(new RegExp(anyOf(spellings), 'g'), MASK);
-    // Escapes are matched too, so that no secret is found starting in the middle of one.
-    const secretOrEscape = new RegExp(String.raw`(${anyOf(quoted)})|\\u.{4}|\\.`, 'g');
-    return text.replace(JSON_STRING, (literal) =>
-      literal.replace(secretOrEscape, (match, secret) => (secret ? MASK : match)),
+/** Whatever its name, a variable that stands for a credential is one. */
+export function filledIn(written: readonly Secret[], environment: Environment): Secret[] {
+  return written.flatMap((secret) => {
+    const variables = [...secret.value.matchAll(VARIABLE)];
+    if (variables.length === 0) return secret;
+    return variables.flatMap(([, name = '', fallback = '']) =>
+      [environment[name]?.trim() ?? '', fallback].map((value) => ({ name, value })),
     );
-  };
-}
-
-export function maskedBytes(content: string | Uint8Array, redact: (text: string) => string): Uint8Array {
-  if (typeof content === 'string') return Buffer.from(redact(content));
-  // Latin-1 maps each byte to one character and back, so a file of any kind keeps all its other bytes.
-  const text = Buffer.from(content.buffer, content.byteOffset, content.length).toString('latin1');
-  const masked = redact(text);
-  return masked === text ? content : Buffer.from(masked, 'latin1');
-}
-
-/** Longest first, so that a secret which contains another leaves no remainder. */
-function anyOf(texts: string[]): string {
-  return texts
-    .toSorted((a, b) => b.length - a.length)
-    .map((text) => RegExp.escape(text))
-    .join('|');
-}
-
-function escaped(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
-}
-
-function isJson(text: string): boolean {
-  try {
-    return typeof JSON.parse(text) !== 'number';
-  } catch {
-    return false;
-  }
+  });
 }

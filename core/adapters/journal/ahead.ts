@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { pace } from '#core/platform/pace.ts';
 import { startWorker } from '#core/platform/workers.ts';
-import { configuredSecretsOf } from '#core/workspace/config/environment.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { readBlob } from './blobs.ts';
 import { type Connection, journalFileOf } from './connection.ts';
@@ -30,7 +30,7 @@ export async function hashAhead(content: Uint8Array): Promise<string> {
 
 /** The content without the workspace's secrets. It is masked whole, so that no chunk's edge can hide one. */
 export async function maskAhead(workspace: Workspace, content: Uint8Array): Promise<Uint8Array> {
-  const secrets = configuredSecretsOf(workspace)();
+  const secrets = new Set(secretsOf(workspace).all.map(({ value }) => value));
   if (secrets.size === 0) return content;
   const copy = new Uint8Array(content.length);
   for await (const [start, chunk] of chunksOf(content)) copy.set(chunk, start);

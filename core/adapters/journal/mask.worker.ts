@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { maskedBytes, redactor } from '#core/platform/secrets.ts';
+import { maskedBytes, redactor } from '#core/platform/masks.ts';
 
 export interface Masking {
   content: Uint8Array;

@@ -2,8 +2,8 @@ import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts
 import { isObject } from '#core/domain/basics/json.ts';
 import { isLoopback } from '#core/domain/resources/urls.ts';
 import type { ModelFailureCode } from '#core/domain/session/model.ts';
+import { redactor } from '#core/platform/masks.ts';
 import { retryAfterMs, TRUST_ADVICE } from '#core/platform/network/failures.ts';
-import { redactor } from '#core/platform/secrets.ts';
 import type { Endpoint } from '#core/workspace/settings/endpoint.ts';
 import { HttpFailure, SILENCE_LIMIT_MS } from './http.ts';
 import { StreamFailure } from './reply-draft.ts';

@@ -3,7 +3,7 @@ import { shrinkJournal } from '#core/adapters/journal/shrink.ts';
 import { deleteSessions, prunableSessions, pruneSessions } from '#core/features/archive/delete.ts';
 import { diskUse, spendingSince } from '#core/features/archive/statistics.ts';
 import { inBackground } from '#core/workspace/background/background.ts';
-import { configuredSecretsOf } from '#core/workspace/config/environment.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { method } from '../requests/method.ts';
 import { offer, takeUpload } from '../requests/transfers.ts';
@@ -32,7 +32,7 @@ export const methods = {
   ),
 
   export: method('read', z.object({ session: z.string() }), async ({ session }, { workspace }) =>
-    offer(workspace, await inBackground(workspace, 'exportSession', session, configuredSecretsOf(workspace)())),
+    offer(workspace, await inBackground(workspace, 'exportSession', session, secretsOf(workspace).all)),
   ),
 
   import: method('edit', z.object({ upload: z.string() }), async ({ upload }, { workspace }) => {

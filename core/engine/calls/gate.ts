@@ -6,7 +6,7 @@ import { CHANGING_TOOLS, delegationTarget, resolveToolName, SANDBOX_TOOLS } from
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { substituteArguments } from '#core/domain/workflow/references.ts';
 import { service } from '#core/platform/scope.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { checkpoint } from '../session/breakpoints.ts';
 import { blocked, type Call, type CallResult, type Done, failed } from '../session/call.ts';

@@ -6,8 +6,7 @@ import type { AssistantMessage, Model, ModelReply, ModelRequest, ReplyOptions } 
 import { nextReply, type Recording } from '#core/domain/session/recording.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
-import { pieceRedactor } from '#core/platform/secrets.ts';
-import { configuredSecretsOf } from '#core/workspace/config/environment.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import { suspension } from '../session/parking.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
@@ -56,7 +55,7 @@ export async function ask(runner: Runner, question: Question): Promise<EventOf<'
   };
   if (purpose === 'agent' || purpose === 'parked') {
     options.onDelta = (channel, piece) => {
-      const text = (masks[channel] ??= pieceRedactor(configuredSecretsOf(workspace)()))(piece);
+      const text = (masks[channel] ??= secretsOf(workspace).masks.inPieces())(piece);
       if (text) events.emit({ type: 'delta', ...about, channel, text });
     };
   }

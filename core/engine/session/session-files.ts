@@ -9,10 +9,10 @@ import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
+import { maskedBytes } from '#core/platform/masks.ts';
 import { pace } from '#core/platform/pace.ts';
-import { maskedBytes } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import { pendingWrites, placeFile, writeDraft } from './file-drafts.ts';
 import type { Runner } from './runner.ts';
 

@@ -5,18 +5,21 @@ import { findSummary, readEntries } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { MAX_SESSION_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { rootOf } from '#core/domain/session/session.ts';
-import { redactor } from '#core/platform/secrets.ts';
+import { type Secret } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { FORMAT, HASHES, type SessionFile, VERSION } from './format.ts';
 
 /** A session, its sub-workflows' sessions and their contents as one file, with `secrets` masked. */
-export function exportSession(workspace: Workspace, id: string, secrets: ReadonlySet<string>): Uint8Array {
+export function exportSession(workspace: Workspace, id: string, secrets: readonly Secret[]): Uint8Array {
+  // This thread cannot open the keychain.
+  for (const { name, value } of secrets) secretsOf(workspace).add(value, name);
   // One snapshot, since the session may be running on another thread.
-  return Buffer.from(journalFileOf(workspace).read(({ db }) => db.transaction(textOf)(workspace, id, secrets)));
+  return Buffer.from(journalFileOf(workspace).read(({ db }) => db.transaction(textOf)(workspace, id)));
 }
 
-function textOf(workspace: Workspace, id: string, secrets: ReadonlySet<string>): string {
+function textOf(workspace: Workspace, id: string): string {
   const sessions = treeOf(workspace, rootOf(id));
   const events = sessions.flatMap(({ entries }) => entries.flatMap((entry) => entry.events));
   // Its folders are this machine's, and mean nothing elsewhere.
@@ -26,8 +29,7 @@ function textOf(workspace: Workspace, id: string, secrets: ReadonlySet<string>):
     workspace,
     sessions.map((session) => session.id),
   );
-  // The journal masked the secrets that it knew then. One may have been added since.
-  const redact = redactor(secrets);
+  const { redact } = secretsOf(workspace).masks;
 
   const contents: SessionFile['contents'] = {};
   const rehashed = new Map<string, string>();

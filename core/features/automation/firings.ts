@@ -1,8 +1,8 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
-import { maskedBytes } from '#core/platform/secrets.ts';
+import { maskedBytes } from '#core/platform/masks.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { storeOf } from './store.ts';
 

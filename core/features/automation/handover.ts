@@ -4,7 +4,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { summaryOf } from '#core/domain/session/outcome.ts';
 import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { FiringKind, FiringRequest } from './firings.ts';
 import { timerOf } from './timers.ts';

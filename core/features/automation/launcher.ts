@@ -2,7 +2,7 @@ import { findSummary } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 import type { Config } from '#core/workspace/config/config.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { TABLES } from './firings.ts';
 import { type Claimed, enter, hasArrived, lastStep, type Waiting } from './handover.ts';

@@ -1,6 +1,6 @@
 import { Document, isScalar, visit } from 'yaml';
 import { parseJson } from '#core/domain/basics/json.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 const MAX_INLINE_CHARS = 80;

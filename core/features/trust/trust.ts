@@ -4,7 +4,7 @@ import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Found } from '#core/verify/project/discovery.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { type OwnEdit, ownEditsOf } from '#core/workspace/documents/files.ts';
 import { log } from '#core/workspace/logging/log.ts';

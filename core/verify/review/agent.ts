@@ -1,7 +1,7 @@
 import { resolveBackend } from '#core/adapters/models/resolve.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { AgentProfile, Eval } from '../declarations/model.ts';
 import { type ErrorCode, type EvalResult, failure, type Job, type Outcome } from '../execution/outcome.ts';
 import { evalScope } from '../project/scope.ts';

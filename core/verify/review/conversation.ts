@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { Message } from '#core/domain/session/model.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import type { AgentProfile } from '../declarations/model.ts';
 import type { Outcome, TokenUsage } from '../execution/outcome.ts';

@@ -1,7 +1,7 @@
 import { resolveBackend } from '#core/adapters/models/resolve.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Message } from '#core/domain/session/model.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { TokenUsage } from '../execution/outcome.ts';
 import { evalScope } from '../project/scope.ts';

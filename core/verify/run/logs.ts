@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { cleanOutput, logsIn, readRange, type Stream } from '#core/platform/process/output.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { storeFor } from '../store/announcer.ts';
 import { showRequest } from './views.ts';

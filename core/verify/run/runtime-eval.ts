@@ -57,7 +57,7 @@ export async function runCommand(job: Job<RuntimeProfile>): Promise<Outcome> {
     const { bytes, size } = readRange(logs[stream], 0, AUDIT_BYTES);
     if (size === 0) return { text: '', size };
     // Masked again, since a colour code may have stood in the middle of a secret.
-    const { redactorOf } = await import('#core/workspace/config/environment.ts');
+    const { redactorOf } = await import('#core/workspace/config/secrets.ts');
     return { text: redactorOf(workspace)(cleanOutput(bytes)), size };
   };
   const [stdout, stderr] = [await auditOf('stdout'), await auditOf('stderr')];

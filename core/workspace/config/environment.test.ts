@@ -2,10 +2,12 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { pieceRedactor, redactor } from '#core/platform/secrets.ts';
+import { Masks, redactor } from '#core/platform/masks.ts';
+import { withoutKeys } from '#core/platform/secrets.ts';
 import { tempFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
 import { keysOf } from '../settings/keys.ts';
-import { environmentOf, redactorOf } from './environment.ts';
+import { environmentOf } from './environment.ts';
+import { redactorOf } from './secrets.ts';
 
 describe('the environment of a workspace', () => {
   it.each([
@@ -100,10 +102,39 @@ describe('redaction', () => {
       .map((parts) => `${parts.join('')}.`);
     const property = fc.property(text, fc.integer({ min: 1, max: 12 }), (whole, size) => {
       const pieces = whole.match(new RegExp(`.{1,${size}}`, 'g'));
-      expect(pieces.map(pieceRedactor(secrets)).join('')).toBe(redactor(secrets)(whole));
+      const mask = new Masks(secrets.map((value) => ({ name: 'KEY', value }))).inPieces();
+      expect(pieces.map((piece) => mask(piece)).join('')).toBe(redactor(secrets)(whole));
     });
     fc.assert(property, { seed: 4, numRuns: 1000 });
   });
+
+  it.each([
+    'https://depot.example/v1?region=eu&api_key=$&page=2',
+    'https://depot.example/file?sig=$',
+    'Server=db;User Id=app;Password=$;Encrypt=true',
+    '{"region": "eu", "apiKey": "$"}',
+    String.raw`{"inner":"{\"token\":\"$\"}"}`,
+    'depot serve -k $ --verbose',
+    'depot serve --api-key $',
+    'curl -H "Authorization: Bearer $"',
+    'redis://:$@cache:6379',
+  ])('finds the key in %s, as a variable or an argument', (form) => {
+    const [inVariable, inArgument] = ['inner-secret-1', 'inner-secret-2'].map((key) => form.replace('$', key));
+    const mcpServers = { depot: { command: 'depot', args: [inArgument] } };
+    const { workspace } = tempWorkspace(
+      { '.mcp.json': JSON.stringify({ mcpServers }) },
+      { env: { DEPOT: inVariable } },
+    );
+    expect(redactorOf(workspace)('inner-secret-1 inner-secret-2')).toBe('[redacted] [redacted]');
+    expect(withoutKeys(form.replace('$', 'x1'))).toBe(form.replace('$', '…'));
+  });
+
+  it.each([
+    'const token = args.token; // Basic usage: pass the key as text',
+    'curl -k https://depot.example --key ./depot.pem --token ${DEPOT_TOKEN}',
+    'sh -c "KEY=`curl depot.example`"',
+    'max_tokens: 4096',
+  ])('hides nothing of %s', (text) => expect(withoutKeys(text)).toBe(text));
 
   it('leaves placeholders and ordinary settings alone', () => {
     const env = {

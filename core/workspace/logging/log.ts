@@ -1,10 +1,11 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { homedir, release } from 'node:os';
 import { dirname, join } from 'node:path';
+import { Masks } from '#core/platform/masks.ts';
 import { readRange } from '#core/platform/process/output.ts';
-import { redactor, secretsIn } from '#core/platform/secrets.ts';
+import { secretsIn } from '#core/platform/secrets.ts';
 import manifest from '../../../package.json' with { type: 'json' };
-import { redactorOf } from '../config/environment.ts';
+import { redactorOf } from '../config/secrets.ts';
 import type { Core } from '../core.ts';
 import { keysOf } from '../settings/keys.ts';
 
@@ -18,7 +19,7 @@ export function logFileOf(core: Core): string {
 
 function redact(core: Core, text: string): string {
   const [first] = core.workspaces;
-  const general = first ? text : redactor([...secretsIn(core.env), ...keysOf(core).all()])(text);
+  const general = first ? text : new Masks([...secretsIn(core.env), ...keysOf(core).all()]).redact(text);
   return core.workspaces.reduce((masked, workspace) => redactorOf(workspace)(masked), general);
 }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
+import { type Secret } from '#core/platform/secrets.ts';
 import type { Core } from '../core.ts';
 import { SettingsFile } from './settings-file.ts';
 
@@ -18,7 +19,7 @@ class Keys {
   readonly #file: SettingsFile<{ keys: SavedKey[] }>;
   /** What the keychain has opened, by its sealed form, so that using or masking a key never waits. */
   readonly #unsealed = new Map<string, string>();
-  #readable?: { of: SavedKey[]; secrets: string[] };
+  #readable?: { of: SavedKey[]; secrets: Secret[] };
 
   constructor(core: Core) {
     this.#core = core;
@@ -58,10 +59,11 @@ class Keys {
   }
 
   /** Every key that this process can open. The list keeps its identity until a key changes. */
-  all(): readonly string[] {
+  all(): readonly Secret[] {
     const { keys } = this.#file.read();
-    if (this.#readable?.of !== keys)
-      this.#readable = { of: keys, secrets: keys.flatMap((key) => this.#open(key) ?? []) };
+    const opened = (key: SavedKey): Secret[] =>
+      [this.#open(key) ?? []].flat().map((value) => ({ name: key.name, value }));
+    if (this.#readable?.of !== keys) this.#readable = { of: keys, secrets: keys.flatMap(opened) };
     return this.#readable.secrets;
   }
 

@@ -44,7 +44,10 @@ describe('a saved key', () => {
     const restarted = tempWorkspace({}, { env: { SIGNALBOX_HOME: core.home }, host: { keychain } });
     expect(keysOf(restarted.core).all()).toEqual([]);
     await keysOf(restarted.core).unseal();
-    expect([keysOf(restarted.core).get('mine', mock.url), keysOf(restarted.core).all()]).toEqual([KEY, [KEY]]);
+    expect([keysOf(restarted.core).get('mine', mock.url), keysOf(restarted.core).all()]).toEqual([
+      KEY,
+      [{ name: 'mine', value: KEY }],
+    ]);
 
     const terminal = tempWorkspace({}, { env: { SIGNALBOX_HOME: core.home } });
     await expect(terminal.call('models.list', { provider: 'mine' })).rejects.toThrow('in the system keychain');

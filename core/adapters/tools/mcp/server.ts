@@ -3,9 +3,9 @@ import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { cleanOutput } from '#core/platform/process/output.ts';
-import { redactor, secretsIn } from '#core/platform/secrets.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
+import { secretsIn } from '#core/platform/secrets.ts';
 import type { ServerSettings } from '#core/workspace/config/mcp-config.ts';
+import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { ToolResult } from '../tool.ts';
 import type { Connection } from './connection.ts';
@@ -34,7 +34,6 @@ export class McpServer {
   #life?: Life;
   #stopping: Promise<unknown> = Promise.resolve();
   #stderr = '';
-  #maskOwnSecrets: (text: string) => string = String;
   #notifying?: NodeJS.Timeout;
 
   constructor(workspace: Workspace, name: string) {
@@ -82,7 +81,7 @@ export class McpServer {
     const life: Life = { key, connection, opened: open() };
     this.#life = life;
     const given = settings.type === 'stdio' ? settings.env : settings.headers;
-    this.#maskOwnSecrets = redactor(secretsIn(given));
+    for (const { name, value } of secretsIn(given)) secretsOf(this.#workspace).add(value, name);
     this.#show('starting');
     return life.opened;
   }
@@ -92,8 +91,7 @@ export class McpServer {
       const opened = this.connect(settings);
       const connection = await unlessAborted(opened, signal);
       try {
-        const result = await connection.call(tool, args, signal);
-        return { ...result, text: this.#maskOwnSecrets(result.text) };
+        return await connection.call(tool, args, signal);
       } catch (error) {
         const code = codeOf(error);
         if (code === 'outcome-unknown' || code === 'timed-out') {
@@ -151,7 +149,7 @@ export class McpServer {
   }
 
   #mask(text: string): string {
-    return redactorOf(this.#workspace)(this.#maskOwnSecrets(text));
+    return redactorOf(this.#workspace)(text);
   }
 }
 

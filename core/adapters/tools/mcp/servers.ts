@@ -3,11 +3,13 @@ import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { maskedValue } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
+import { withoutKeys } from '#core/platform/secrets.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
-import { redactorOf } from '#core/workspace/config/environment.ts';
 import { checkEntry, entriesOf, MCP_FILE, type ServerSettings, settingsOf } from '#core/workspace/config/mcp-config.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { OutsideTool } from '../tool.ts';
 import { protectedPathIn } from './path-arguments.ts';
@@ -83,15 +85,15 @@ class McpServers implements AsyncDisposable {
   }
 
   list(): ServerSummary[] {
+    const { redact } = secretsOf(this.#workspace).masks;
+    const shown = (text: string): string => redact(withoutKeys(text));
     return Object.entries(this.#entries()).map(([name, written]) => {
       const { status, problem, stderr, tools: listed } = this.#server(name);
       const tools = [...named(name, listed)].map(([toolName, tool]) => describe(toolName, tool));
-      const summary = { name, target: '', status, problem, stderr, tools };
+      const summary = { name, target: '', status, problem, stderr, tools: maskedValue(tools, shown) };
       try {
         const entry = checkEntry(name, written);
-        summary.target = redactorOf(this.#workspace)(
-          'url' in entry ? entry.url : [entry.command, ...entry.args].join(' '),
-        );
+        summary.target = shown('url' in entry ? entry.url : [entry.command, ...entry.args].join(' '));
         // An untrusted folder's .env is not read, so a variable cannot be called missing yet.
         if (this.#workspace.trusted) settingsOf(this.#workspace, name, written);
         return summary;

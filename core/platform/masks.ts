@@ -1,0 +1,185 @@
+import { scryptSync } from 'node:crypto';
+import type { Secret } from './secrets.ts';
+
+const MASK = '[redacted]';
+const MIN_SECRET_LENGTH = 8;
+/** What people type for a server that wants no key: one ordinary word, or a well-known stand-in. */
+const PLACEHOLDER = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|lm-studio|not[-_ ](needed|required|used))$/;
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
+/** A reference is `[redacted:NAME:tag]`. In sealed text, a colon more marks these characters as mere text. */
+const OPENING = '[redacted:';
+const REFERENCE = /\[redacted:(\w+):[\da-f]{8}\]/g;
+const SEALED = /\[redacted:(?::|(\w+):[\da-f]{8}\])/g;
+
+/** The name in the first reference that a text holds. */
+export function firstReferenceIn(text: string): string | undefined {
+  return text.includes(OPENING) ? text.matchAll(REFERENCE).next().value?.[1] : undefined;
+}
+
+/**
+ * Hides a set of secrets in texts, in three ways: for good (`redact`), from a model (`refer`), and in storage (`seal`).
+ * In JSON only the inside of strings changes, so it stays valid.
+ */
+export class Masks {
+  /** Each way in which a secret can be written, and the names that hold it. */
+  readonly #spellings = new Map<string, Set<string>>();
+  readonly #quoted = new Set<string>();
+  readonly #isPublic: (value: string) => boolean;
+
+  /** `isPublic` is asked each time that a secret is found. One that it accepts is left as it is. */
+  constructor(secrets: Iterable<Secret>, isPublic: (value: string) => boolean = () => false) {
+    this.#isPublic = isPublic;
+    for (const { name, value } of secrets) {
+      // A numbered listing parts the lines of a private key.
+      const lines = value.split(/\r?\n/).filter((line) => /^[\w+/=]{32,}$/.test(line));
+      const plain = [value, ...lines]
+        .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !PLACEHOLDER.test(secret))
+        // A file of any kind is searched as Latin-1.
+        .flatMap((secret) => [
+          secret,
+          Buffer.from(secret).toString('latin1'),
+          encodeURIComponent(secret.toWellFormed()),
+        ]);
+      const quoted = plain.flatMap((secret) => [escaped(secret), escaped(escaped(secret))]);
+      for (const spelling of quoted) this.#quoted.add(spelling);
+      for (const spelling of [...plain, ...quoted])
+        this.#spellings.set(
+          spelling,
+          (this.#spellings.get(spelling) ?? new Set()).add(name.replaceAll(/\W/g, '_') || '_'),
+        );
+    }
+  }
+
+  get isEmpty(): boolean {
+    return this.#spellings.size === 0;
+  }
+
+  /** For a log or an export: nothing of a secret is left, not even a reference. */
+  readonly redact = (text: string): string =>
+    this.#replace(text.includes(OPENING) ? text.replace(REFERENCE, MASK) : text, () => MASK);
+
+  /** Puts a reference in the place of each secret. */
+  readonly refer = (text: string): string => this.#replace(text, (spelling) => this.#referenceTo(spelling));
+
+  /** Puts the secret back in the place of each reference that is known here, if `mayResolve` allows that secret. */
+  resolve(text: string, mayResolve: (spelling: string) => boolean): string {
+    return text.replace(REFERENCE, (reference, name: string) => {
+      const spelling = this.#spellingOf(reference, name);
+      return spelling !== undefined && mayResolve(spelling) ? spelling : reference;
+    });
+  }
+
+  /** As `refer`, but `unseal` gives back exactly this text: a reference that someone wrote in it stays a reference. */
+  readonly seal = (text: string): string =>
+    this.#replace(text, (found) => (found === OPENING ? `${OPENING}:` : this.#referenceTo(found)), [OPENING]);
+
+  /** A reference to a secret that is no longer configured stays as it is. */
+  readonly unseal = (text: string): string =>
+    text.includes(OPENING)
+      ? text.replace(SEALED, (found, name?: string) => (name ? (this.#spellingOf(found, name) ?? found) : OPENING))
+      : text;
+
+  /**
+   * Redacts a text that arrives in pieces. An ending that may be the start of a secret waits for the next piece, or for
+   * one that `isLast`.
+   */
+  inPieces(): (piece: string, isLast?: boolean) => string {
+    const all = [...this.#spellings.keys()];
+    if (all.length === 0) return (piece) => piece;
+    const pattern = new RegExp(anyOf(all), 'g');
+    const longest = Math.max(...all.map(({ length }) => length));
+    let held = '';
+    return (piece, isLast) => {
+      const text = held + piece;
+      const isUnfinished = (rest: string): boolean => all.some((secret) => secret !== rest && secret.startsWith(rest));
+      const found = [...text.matchAll(pattern)];
+      const isInsideOne = (at: number): boolean =>
+        found.some(({ 0: { length }, index }) => index < at && at < index + length);
+      let end = isLast ? text.length : Math.max(0, text.length - longest);
+      while (end < text.length && (!isUnfinished(text.slice(end)) || isInsideOne(end))) end++;
+      held = text.slice(end);
+      return text.slice(0, end).replace(pattern, MASK);
+    };
+  }
+
+  #replace(text: string, replacement: (found: string) => string, alsoFind: string[] = []): string {
+    const present = [...this.#spellings.keys(), ...alsoFind].filter(
+      (spelling) => text.includes(spelling) && !this.#isPublic(spelling),
+    );
+    if (present.length === 0) return text;
+    if (!isJson(text)) return text.replace(new RegExp(anyOf(present), 'g'), replacement);
+    const quoted = present.filter((spelling) => this.#quoted.has(spelling) || alsoFind.includes(spelling));
+    // Escapes are matched too, so that no secret is found starting in the middle of one.
+    const secretOrEscape = new RegExp(String.raw`(${anyOf(quoted)})|\\u.{4}|\\.`, 'g');
+    return text.replace(JSON_STRING, (literal) =>
+      literal.replace(secretOrEscape, (match, secret?: string) => (secret ? replacement(secret) : match)),
+    );
+  }
+
+  #referenceTo(spelling: string): string {
+    const [name = ''] = this.#spellings.get(spelling) ?? [];
+    return referenceTo(spelling, name);
+  }
+
+  #spellingOf(reference: string, name: string): string | undefined {
+    for (const [spelling, names] of this.#spellings)
+      if (names.has(name) && referenceTo(spelling, name) === reference) return spelling;
+    return undefined;
+  }
+}
+
+const references = new Map<string, string>();
+
+/** The tag tells a secret from the one that replaced it. It is short and slow to make, so that it helps no guessing. */
+function referenceTo(spelling: string, name: string): string {
+  const key = `${name}:${spelling}`;
+  if (!references.has(key))
+    references.set(key, `${OPENING}${name}:${scryptSync(spelling, name, 4, { N: 4096 }).toString('hex')}]`);
+  return references.get(key)!;
+}
+
+/** A function that redacts these values. */
+export function redactor(values: Iterable<string>): (text: string) => string {
+  return new Masks(Array.from(values, (value) => ({ name: '', value }))).redact;
+}
+
+/** Applies a mask to content of any kind. Gives the same array when nothing changes. */
+export function maskedBytes(content: string | Uint8Array, mask: (text: string) => string): Uint8Array {
+  const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+  // Latin-1 maps each byte to one character and back, so a file of any kind keeps all its other bytes.
+  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
+  const masked = mask(text);
+  return masked === text ? bytes : Buffer.from(masked, 'latin1');
+}
+
+/** Applies a mask to each string and key of plain data. What does not change keeps its identity. */
+export function maskedValue<T>(value: T, mask: (text: string) => string): T {
+  if (typeof value === 'string') return mask(value) as T;
+  if (Array.isArray(value)) {
+    const items = value.map((item: unknown) => maskedValue(item, mask));
+    return items.every((item, index) => item === value[index]) ? value : (items as T);
+  }
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  const entries = Object.entries(value);
+  const masked = maskedValue(entries, mask);
+  return masked === entries ? value : (Object.fromEntries(masked) as T);
+}
+
+/** Longest first, so that a secret which contains another leaves no remainder. */
+function anyOf(texts: string[]): string {
+  const sorted = texts.toSorted((a, b) => b.length - a.length);
+  return sorted.map((text) => RegExp.escape(text)).join('|') || '(?!)';
+}
+
+function escaped(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+function isJson(text: string): boolean {
+  try {
+    return typeof JSON.parse(text) !== 'number';
+  } catch {
+    return false;
+  }
+}
