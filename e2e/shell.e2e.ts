@@ -59,7 +59,7 @@ test('another folder asks for trust, and again when its commands change from out
   await app.openFolder(other);
   const question = page.getByRole('dialog', { name: 'Trust “cloned”?' });
   await expect(question).toContainText('notes-server --folder "my notes"');
-  await expect(question).toContainText('http://127.0.0.1:9/v1');
+  await expect(question).toContainText('ARCHMAX_API_BASE_URL (127.0.0.1:9)');
   await expect(question.getByRole('row', { name: 'Sends requests to' })).toContainText('https://orders.example');
   await expect(question).not.toContainText('sk-0123');
   await expectAccessible(page);

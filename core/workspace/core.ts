@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { type Workflow } from '#core/domain/workflow/spec.ts';
 import { type Environment, homeOf } from '#core/platform/environment.ts';
 import { type CoreEvent, Emitter, type Topic } from '#core/platform/events.ts';
 import { Scope } from '#core/platform/scope.ts';
@@ -16,6 +17,8 @@ export interface Host {
   onDeclarations?(workspace: Workspace, found: readonly Found[]): void;
   /** The proxy that the system's settings give for an address, where they can be read. */
   systemProxyFor?(url: string): Promise<string | undefined>;
+  /** Told the workflow that is about to send an HTTP request, before `trusts` is asked. */
+  onRequest?(workspace: Workspace, workflow: Workflow): void;
   /** The system keychain, where there is one. */
   keychain?: { encrypt(secret: string): Promise<Uint8Array>; decrypt(sealed: Uint8Array): Promise<string> };
 }

@@ -13,6 +13,7 @@ import styles from './trust.module.css';
 const KINDS = {
   command: 'Runs',
   endpoint: 'Connects to',
+  site: 'Sends requests to',
   mount: 'Opens',
   automation: 'Starts by itself',
   port: 'Listens on',
@@ -46,7 +47,7 @@ export function TrustNotice(): ReactNode {
           </Button>
         }
       >
-        You can browse and edit it, but its commands, servers, endpoints and mounts are off.
+        You can browse and edit it, but its scripts, commands, servers, requests and mounts are off.
       </Banner>
       <Dialog
         open={wanted ?? changed === false}
@@ -69,10 +70,10 @@ export function TrustNotice(): ReactNode {
         }
       >
         <QueryView query={review}>
-          {({ claims, sites, sessions }) => (
+          {({ claims, sessions }) => (
             <Stack gap={2}>
               <Muted>{workspace.root}</Muted>
-              <Claims claims={claims.filter((claim) => claim.isNew)} sites={sites} />
+              <Claims claims={claims.filter((claim) => claim.isNew)} />
               {sessions > 0 && (
                 <Banner
                   tone="warning"
@@ -90,12 +91,8 @@ export function TrustNotice(): ReactNode {
   );
 }
 
-function Claims({ claims, sites }: Pick<TrustReview, 'claims' | 'sites'>): ReactNode {
-  const rows = [
-    ...claims.map(({ kind, summary, file }) => ({ action: KINDS[kind], summary, file })),
-    ...sites.map((site) => ({ action: 'Sends requests to', summary: site, file: 'workflows/' })),
-  ];
-  if (rows.length === 0)
+function Claims({ claims }: Pick<TrustReview, 'claims'>): ReactNode {
+  if (claims.length === 0)
     return <p>It names no command, endpoint or mount now. If it gains one, you are asked again.</p>;
   return (
     <div className={styles.claims} role="region" aria-label="What the folder asks for" tabIndex={0}>
@@ -108,9 +105,9 @@ function Claims({ claims, sites }: Pick<TrustReview, 'claims' | 'sites'>): React
           </tr>
         </thead>
         <tbody>
-          {rows.map(({ action, summary, file }, index) => (
+          {claims.map(({ kind, summary, file }, index) => (
             <tr key={index}>
-              <td>{action}</td>
+              <td>{KINDS[kind]}</td>
               <td>
                 <code>{summary}</code>
               </td>

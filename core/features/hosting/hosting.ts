@@ -27,6 +27,7 @@ export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
         return workspace !== undefined && trustOf(workspace).holds;
       },
       onDeclarations: (workspace, found) => trustOf(workspace).notice(found),
+      onRequest: (workspace, workflow) => trustOf(workspace).noticeSites(workflow),
     },
     env,
   );

@@ -2,15 +2,20 @@ import { parseEnv } from 'node:util';
 import * as z from 'zod';
 import { canonicalJson, isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import { parseToml } from '#core/domain/basics/toml.ts';
+import { grantsAnywhere } from '#core/domain/kernel/policy.ts';
+import { HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
+import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { secretsIn, VARIABLE } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import { parsedWorkflowsOf } from '#core/workspace/catalog/workflows.ts';
 import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
+import { type Workspace } from '#core/workspace/core.ts';
 
 /** One thing that a folder would have the app run, reach or open. Trust is given to these, one by one. */
 export interface Claim {
   file: string;
-  kind: 'command' | 'endpoint' | 'mount' | 'automation' | 'port';
-  /** For the user to read. It may hold a secret. */
+  kind: 'command' | 'endpoint' | 'site' | 'mount' | 'automation' | 'port';
+  /** For the user to read. It names variables without their values, but an argument may hold a secret. */
   summary: string;
   digest: string;
 }
@@ -23,8 +28,9 @@ function entriesOf(table: unknown): [string, Json][] {
   return isObject(table) ? Object.entries(table) : [];
 }
 
-function isSecret(name: string, value: Json): boolean {
-  return typeof value === 'string' && secretsIn({ [name]: value }).length > 0;
+/** A value that is a key and nothing more. One that only holds a key may say where to connect, too. */
+function isKey(name: string, value: string): boolean {
+  return secretsIn({ [name]: value }).some((secret) => value.trim().replace(/^\w+ +/, '') === secret.value);
 }
 
 function commandLine(...words: (Json | undefined)[]): string {
@@ -45,10 +51,8 @@ function mcpClaims(text = ''): Claim[] {
   try {
     return entriesOf(JSON.parse(text.trim() || '{}').mcpServers).map(([name, server]) => {
       const { command, args, url, env, cwd } = isObject(server) ? server : {};
-      const variables = entriesOf(env).map(
-        ([variable, value]) => `${variable}=${isSecret(variable, value) ? '…' : commandLine(value)}`,
-      );
-      // Headers and keys are not shown, so which of the user's variables they take must be said apart.
+      const variables = entriesOf(env).map(([variable]) => `${variable}=…`);
+      // Headers and values are not shown, so which of the user's variables they take must be said apart.
       const taken = variablesIn(server);
       const notes = [
         cwd !== undefined && `in ${commandLine(cwd)}`,
@@ -111,14 +115,38 @@ export function environmentClaims(text = '', mcpText = ''): Claim[] {
   const used = variablesIn(servers);
   const programs = variablesIn(servers.map(({ command, cwd }) => [command, cwd]));
   return Object.entries(parseEnv(text)).flatMap(([name, value = '']) => {
-    if (ENDPOINT_NAME.test(name) || value.includes('://')) return claim('.env', 'endpoint', `${name}=${value}`);
-    const shapesServer = programs.has(name) || (used.has(name) && !isSecret(name, value));
-    return shapesServer || LOADER_NAME.test(name) ? claim('.env', 'command', `${name}=${value}`) : [];
+    const setting = `${name}=${value}`;
+    if (ENDPOINT_NAME.test(name) || value.includes('://'))
+      return claim('.env', 'endpoint', name + hostIn(value), setting);
+    const shapesServer = programs.has(name) || (used.has(name) && !isKey(name, value));
+    return shapesServer || LOADER_NAME.test(name) ? claim('.env', 'command', name, setting) : [];
   });
 }
 
+/** All that is shown of an address in `.env`: any other part of it may be a key. */
+function hostIn(value: string): string {
+  const url = URL.parse(value.includes('://') ? value : `//${value}`, 'any://base');
+  return url?.host && url.host !== 'base' && /[.:]|^localhost$/.test(url.host) ? ` (${url.host})` : '';
+}
+
+/** Where a workflow may send HTTP requests, with wildcards and references as written. A site is trusted for all workflows. */
+export function siteClaims(workflow: Workflow): Claim[] {
+  return grantsAnywhere(workflow, 'tools', HTTP_TOOL)
+    .flatMap(({ args }) => args.find(({ name }) => name === 'url')?.globs ?? [])
+    .map((glob) => ({
+      ...claim('workflows', 'site', glob.split('/', 3).join('/')),
+      file: workflowFile(workflow.slug),
+    }));
+}
+
 /** What a file claims by itself. That leaves out `.env`, whose claims depend on `.mcp.json`. */
-export function claimsOf(file: string, text: string | undefined): Claim[] {
+export function claimsOf(workspace: Workspace, file: string, text: string | undefined): Claim[] {
+  const slug = /^workflows\/([^/]+)\/workflow\.yaml$/.exec(file)?.[1];
+  // Most workflows need no parsing for this. An escape could spell the tool's name.
+  if (slug && text && /http_request|\\[xuU\r\n]/.test(text)) {
+    const { draft } = parsedWorkflowsOf(workspace).get(text.replace(/^\uFEFF/, ''), slug);
+    return draft ? siteClaims(draft) : [];
+  }
   if (file === '.mcp.json') return mcpClaims(text);
   if (file === 'signalbox.toml') return configClaims(text);
   return file.endsWith('.artf') ? declarationClaims(file, text) : [];

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { mockModel } from '#core/adapters/models/testing/clients.ts';
 import { countingServer } from '#core/adapters/tools/testing/counting.ts';
 import { calls, scenario, START, workflowFiles } from '#core/engine/testing/scenario.ts';
@@ -52,9 +52,9 @@ it('lists what a folder would run, reach and open, without its keys', async () =
     '.mcp.json': servers({ command: 'a b', env: { API_KEY: 'private', MODE: 'x' } }),
   });
   expect((await call('workspaces.reviewTrust', {})).claims.map(({ file, summary }) => `${file} ${summary}`)).toEqual([
-    '.mcp.json notes: API_KEY=… MODE=x "a b"',
+    '.mcp.json notes: API_KEY=… MODE=… "a b"',
     'signalbox.toml mounts.data: path = "data"',
-    '.env ARCHMAX_API_BASE_URL=http://127.0.0.1:1/v1',
+    '.env ARCHMAX_API_BASE_URL (127.0.0.1:1)',
     'lib/index.artf node test.js',
   ]);
 });
@@ -195,16 +195,19 @@ it('refuses to trust a list that changed while it was read', async () => {
   expect(workspace.trusted).toBe(false);
 });
 
-it('stops the MCP servers of a folder whose trust is taken back', async () => {
-  const { call, trust } = await opened({ '.mcp.json': servers(countingServer()) });
+it.each([
+  ['taken back', ({ call }) => call('workspaces.revokeTrust', {})],
+  ['lost to a change from outside', ({ write }) => write({ 'lib/index.artf': declaration('theirs.js') })],
+])('stops the MCP servers of a folder whose trust is %s', async (_, end) => {
+  const { call, trust, write } = await opened({ '.mcp.json': servers(countingServer()) });
   await trust();
   await call('mcp.start', { name: 'notes' });
   const notes = async () => (await call('mcp.list', {})).servers[0];
   await expect.poll(async () => (await notes()).stderr).toMatch(/\d+/);
   const pid = Number(/\d+/.exec((await notes()).stderr)[0]);
-  await call('workspaces.revokeTrust', {});
+  await end({ call, write });
+  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'), 5000);
   expect((await notes()).status).toBe('stopped');
-  expect(() => process.kill(pid, 0)).toThrow('ESRCH');
 });
 
 it('makes no HTTP request for a workflow until its folder is trusted', async () => {
@@ -237,7 +240,42 @@ it('lists the sites that its workflows may send requests to', async () => {
       },
     }),
   );
-  expect((await call('workspaces.reviewTrust', {})).sites).toEqual(['https://*.b.example:8443', 'https://a.example']);
+  const { claims } = await call('workspaces.reviewTrust', {});
+  expect(claims.map(({ summary }) => summary).sort()).toEqual(['https://*.b.example:8443', 'https://a.example']);
+});
+
+it('asks about a site that a workflow gains from outside, and not about a path or an edit in the app', async () => {
+  const FILE = 'workflows/one/workflow.yaml';
+  const granting = (...url) =>
+    workflowFiles({
+      one: { states: { work: { ...START, tools: { allow: [{ tool: 'http_request', args: { url } }] } } } },
+    });
+  const { workspace, write, save, news } = await trusted(granting('https://a.example/x'));
+  await save(FILE, granting('https://a.example/x', 'https://mine.example/')[FILE]);
+  expect(workspace.trusted).toBe(true);
+  const pulled = granting('https://a.example/**', 'https://theirs.example/')[FILE];
+  write({ [FILE]: pulled.replace('http_request', String.raw`"http\x5frequest"`) });
+  await expect.poll(news).toEqual(['https://theirs.example']);
+  expect(workspace.trusted).toBe(false);
+  write(granting('https://a.example/**'));
+  await expect.poll(() => workspace.trusted).toBe(true);
+});
+
+it('shows no key in the question or in Settings, wherever it is written', async () => {
+  const notes = {
+    command: 'notes',
+    args: ['-k', 'k3y-a', '--config', '{"auth":{"token":"k3y-b"}}', 'Host=db;Password=k3y-c;', '${DSN}'],
+    env: { SETTINGS: '{"anything":"k3y-d"}' },
+  };
+  const { call } = await opened({
+    '.mcp.json': JSON.stringify({ mcpServers: { notes, far: { url: 'https://far.example/mcp?apikey=k3y-e' } } }),
+    '.env': 'HOOK_URL=https://me:k3y-f@hooks.example/k3y-g?code=k3y-h\nDSN="Host=db;Password=k3y-i"\n',
+    'signalbox.toml': '[schedules.a]\nworkflow = "w"\ncron = "* * * * *"\nvariables = { api_key = "k3y-j" }',
+    'lib/index.artf': declaration('--token=k3y-k'),
+  });
+  const shown = JSON.stringify([await call('workspaces.reviewTrust', {}), await call('mcp.list', {})]);
+  expect(shown.match(/k3y-./g)).toBeNull();
+  expect(shown).toContain('HOOK_URL (hooks.example)');
 });
 
 it('lets the sessions that a folder brings go on only once it is trusted, and says that they will', async () => {

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { type Workflow } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
+import { withoutKeys } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Found } from '#core/verify/project/discovery.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
@@ -9,8 +11,7 @@ import type { Core, Workspace } from '#core/workspace/core.ts';
 import { type OwnEdit, ownEditsOf } from '#core/workspace/documents/files.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { SettingsFile } from '#core/workspace/settings/settings-file.ts';
-import { type Claim, claimsOf } from './claims.ts';
-import type { Consequences } from './consequences.ts';
+import { type Claim, claimsOf, siteClaims } from './claims.ts';
 import { FolderClaims } from './folder-claims.ts';
 
 /** By a folder's real path, the digests of the claims that the user has accepted. */
@@ -21,7 +22,9 @@ const trustedFoldersOf = service(
     ),
 );
 
-export interface TrustReview extends Consequences {
+export interface TrustReview {
+  /** How many of its sessions go on with nobody asking. */
+  sessions: number;
   /** The user has trusted this folder before, so only the new claims are in question. */
   trustedBefore: boolean;
   claims: (Omit<Claim, 'digest'> & { isNew: boolean })[];
@@ -41,6 +44,7 @@ class Trust implements Disposable {
   /** The digests of what the user has written in the app, until they are stored with the others. */
   readonly #unstored = new Set<string>();
   #scanned = false;
+  #stopping?: Promise<void>;
   #verdict?: { claims: readonly Claim[]; granted: string[] | undefined; holds: boolean };
   #heldWhenAnnounced = false;
 
@@ -75,22 +79,29 @@ class Trust implements Disposable {
   /** Takes in the very texts that are about to be used, which the watcher may not have reported yet. */
   notice(declarations: readonly Found[]): void {
     if (this.givenByCommand) return;
-    for (const { declaration, text } of declarations) this.#claims.setDeclaration(declaration, text);
+    for (const { declaration, text } of declarations) this.#claims.setFile(declaration, text);
+    this.#announce();
+  }
+
+  /** Takes in the workflow that is about to send a request, whichever version its session runs. */
+  noticeSites(workflow: Workflow): void {
+    if (this.givenByCommand) return;
+    this.#claims.addInUse(siteClaims(workflow));
     this.#announce();
   }
 
   async review(): Promise<TrustReview> {
-    const { consequencesOf } = await import('./consequences.ts');
+    const { unattendedSessions } = await import('./unattended-sessions.ts');
     await this.ready;
     const redact = redactorOf(this.#workspace);
     const accepted = this.#accepted;
     const claims = this.#claims.read();
     return {
-      ...consequencesOf(this.#workspace),
+      sessions: unattendedSessions(this.#workspace).length,
       trustedBefore: this.#granted !== undefined,
       claims: claims.map(({ digest, summary, ...claim }) => ({
         ...claim,
-        summary: redact(summary),
+        summary: redact(withoutKeys(summary)),
         isNew: !accepted.has(digest),
       })),
       version: versionOf(claims),
@@ -108,11 +119,9 @@ class Trust implements Disposable {
     await this.#store(() => claims.map(({ digest }) => digest));
   }
 
-  /** Also stops the folder's MCP servers, which would else run on until the folder closes. */
   async revoke(): Promise<void> {
     await this.#store(() => undefined);
-    const { mcpOf } = await import('#core/adapters/tools/mcp/servers.ts');
-    if (!this.holds) await mcpOf(this.#workspace).stopAll();
+    await this.#stopping;
   }
 
   [Symbol.dispose](): void {
@@ -121,7 +130,8 @@ class Trust implements Disposable {
 
   /** An edit that the user makes in the app asks nothing, unless the file held something that they had not accepted. */
   #accept({ before, after }: OwnEdit): void {
-    const digestsOf = ({ path, text }: OwnEdit['after']): string[] => claimsOf(path, text).map(({ digest }) => digest);
+    const digestsOf = ({ path, text }: OwnEdit['after']): string[] =>
+      claimsOf(this.#workspace, path, text).map(({ digest }) => digest);
     const accepted = this.#accepted;
     const added = digestsOf(after).filter((digest) => !accepted.has(digest));
     if (added.length === 0 || !this.#granted || !digestsOf(before).every((digest) => accepted.has(digest))) return;
@@ -159,6 +169,14 @@ class Trust implements Disposable {
     if (this.#heldWhenAnnounced === this.holds || this.#workspace.closing.aborted) return;
     this.#heldWhenAnnounced = !this.#heldWhenAnnounced;
     this.#workspace.changed('workspaces');
+    if (!this.holds)
+      this.#stopping = this.#stopServers().catch((error: unknown) => log(this.#workspace.core, 'error', error));
+  }
+
+  /** They would else run on until the folder closes. A call that is under way is let finish, so that its outcome is known. */
+  async #stopServers(): Promise<void> {
+    const { mcpOf } = await import('#core/adapters/tools/mcp/servers.ts');
+    if (!this.#workspace.closing.aborted) await mcpOf(this.#workspace).stopAfterCalls();
   }
 }
 

@@ -33,6 +33,7 @@ class McpServers implements AsyncDisposable {
   readonly #workspace: Workspace;
   readonly #entries: () => JsonObject;
   readonly #servers = new Map<string, McpServer>();
+  readonly #calls = new Set<Promise<unknown>>();
   readonly #built = new WeakMap<Tool[], { config: Config; tools: OutsideTool[] }>();
 
   constructor(workspace: Workspace) {
@@ -67,7 +68,9 @@ class McpServers implements AsyncDisposable {
           const current = this.#settings(name);
           const refusal = protectedPathIn(this.#workspace, current, paths, args);
           if (refusal) return { text: `Error: ${refusal}`, isError: true };
-          return this.#server(name).call(current, tool.name, args, signal);
+          const call = this.#server(name).call(current, tool.name, args, signal);
+          this.#calls.add(call);
+          return call.finally(() => this.#calls.delete(call));
         },
       };
     });
@@ -101,6 +104,11 @@ class McpServers implements AsyncDisposable {
         return { ...summary, status: status === 'running' ? status : 'failed', problem: messageOf(error) };
       }
     });
+  }
+
+  async stopAfterCalls(): Promise<void> {
+    await Promise.allSettled(this.#calls);
+    if (!this.#workspace.trusted) await this.stopAll();
   }
 
   async stopAll(): Promise<void> {
