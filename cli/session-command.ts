@@ -55,10 +55,9 @@ export async function follow(
     if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
   });
   workspace.core.events.subscribe((event) => {
-    if (event.type !== 'retry') return;
-    console.error(
-      paint('yellow', `  ↻ trying again in ${Math.ceil(event.waitMs / 1000)} s: ${oneLine(event.message)}`),
-    );
+    if (event.type !== 'retry' || event.isReminder) return;
+    const waiting = event.waitMs > 0 ? `trying again in ${Math.ceil(event.waitMs / 1000)} s` : 'waiting for a turn';
+    console.error(paint('yellow', `  ↻ ${waiting}: ${oneLine(event.message)}`));
   });
   if (verbose) await (await import('./session-events.ts')).printEvents(workspace);
 

@@ -40,7 +40,7 @@ export async function printEvents(workspace: Workspace): Promise<void> {
   });
 
   workspace.core.events.subscribe((event) => {
-    if (event.type === 'retry') {
+    if (event.type === 'retry' && !event.isReminder) {
       abandonDraft(event.session);
       print(event.session, [{ type: 'warning', level: 'warn', scope: 'model', message: event.message }]);
     }

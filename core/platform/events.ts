@@ -19,7 +19,7 @@ export type CoreEvent =
   /** Part of a model's reply, ahead of the journal entry that holds all of it. */
   | { type: 'delta'; workspace: string; session: string; channel: 'text' | 'reasoning'; text: string }
   /** A model call failed, and is tried again after `waitMs`. The deltas so far are no part of the reply. */
-  | { type: 'retry'; workspace: string; session: string; message: string; waitMs: number }
+  | { type: 'retry'; workspace: string; session: string; message: string; waitMs: number; isReminder?: boolean }
   /** Something has begun to wait for a person. `route` opens it. */
   | { type: 'attention'; workspace: string; title: string; body: string; route: string };
 

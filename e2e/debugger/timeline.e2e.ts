@@ -59,7 +59,7 @@ test('a model call that is tried again says why, and drops the words that had st
   const busy = { status: 503, message: 'Too busy', headers: { 'retry-after': '20' } };
   const { session, run, step } = await debug(TWO_STATES, [{ text: 'Half a thought', cut: true }, busy]);
   await run();
-  await expect(step('Trying again in 20')).toContainText('Too busy');
+  await expect(step('Trying again in 1')).toContainText('Too busy');
   await expect(session).not.toContainText('Half');
 });
 

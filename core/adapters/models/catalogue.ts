@@ -40,8 +40,17 @@ const BY_NAME: [RegExp, Listing][] = [
   [/^gemini-/, google],
 ];
 
+export function isClaude(id: string): boolean {
+  return /claude|anthropic/i.test(id);
+}
+
+/** Whether a provider that was asked for one id and answered with another gave a snapshot of that same model. */
+export function isSameModel(asked: string, answered: string): boolean {
+  return asked === answered || asked.replace(/-latest$/, '') === undated(answered);
+}
+
 /** A model's id without the date of its snapshot, as in `gpt-5-2025-08-07` or `claude-haiku-4-5-20251001`. */
-export function undated(id: string): string {
+function undated(id: string): string {
   return id.replace(/[-@](\d{4}-?\d\d-?\d\d|\d\d-\d{2,4}|\d{3,4}|latest)$/, '');
 }
 

@@ -155,9 +155,9 @@ describe('prompt caching', () => {
   });
 
   it.each([
-    ['anthropic/claude-sonnet-4.5', {}, undefined, 1],
+    ['anthropic/claude-sonnet-4.5', {}, undefined, 2],
     ['anthropic/claude-sonnet-4.5', { ARCHMAX_PROMPT_CACHE: '0' }, undefined, 0],
-    ['anthropic/claude-sonnet-4.5', { ARCHMAX_PROMPT_CACHE: '0' }, { enabled: true }, 1],
+    ['anthropic/claude-sonnet-4.5', { ARCHMAX_PROMPT_CACHE: '0' }, { enabled: true }, 2],
     ['anthropic/claude-sonnet-4.5', {}, { enabled: false }, 0],
     ['llama3', {}, undefined, 0],
   ])('for %s with %o and the setting %o sends %i markers', async (id, env, promptCache, count) => {

@@ -1,21 +1,19 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Model, ModelLimits, ModelReply, ModelRequest, ReplyOptions } from '#core/domain/session/model.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { checkKey, type Endpoint, type ModelFacts, type Protocol } from '#core/workspace/settings/endpoint.ts';
-import { type PublishedFacts, publishedFacts, USUAL_IMAGE_LIMITS } from './catalogue.ts';
-import { exchange, providerFetch } from './exchange.ts';
-import { cutShort, explainFailure, ModelFailure } from './failures.ts';
+import { hasThinking, withBoundThinking } from './bound-thinking.ts';
+import { isClaude, type PublishedFacts, publishedFacts, USUAL_IMAGE_LIMITS } from './catalogue.ts';
+import { checkEnding, isCutOff } from './endings.ts';
+import { cutShort, explainFailure, ModelFailure, promptCutShort } from './failures.ts';
 import { hasImages, withImagesLoaded } from './images.ts';
+import { limiterOf } from './limiter.ts';
+import { ollamasOf, ollamaWindow } from './ollama.ts';
 import { PromptWatch } from './prompt-watch.ts';
 import type { Connection, Dialect } from './providers/dialect.ts';
 import { ReplyDraft } from './reply-draft.ts';
 import type { Tuning } from './tuning.ts';
 import { usageOf } from './usage.ts';
-
-const FIRST_BACKOFF_MS = 400;
-/** A server that asks for a longer wait is reported instead. */
-const LONGEST_WAIT_MS = 120_000;
 
 /** Each provider's package is loaded only when it is used. */
 const DIALECTS: Record<Protocol, (connection: Connection) => Promise<Dialect>> = {
@@ -26,7 +24,7 @@ const DIALECTS: Record<Protocol, (connection: Connection) => Promise<Dialect>> =
   gemini: async (connection) => (await import('./providers/gemini.ts')).connect(connection),
 };
 
-/** One model at one endpoint, reached through the AI SDK's provider for it. */
+/** One model at one endpoint. */
 export class ModelClient implements Model {
   readonly id: string;
   readonly #core: Core;
@@ -37,7 +35,10 @@ export class ModelClient implements Model {
   readonly #watch?: PromptWatch;
   #dialect?: Promise<Dialect>;
   #published?: Promise<PublishedFacts | undefined>;
+  /** What the server itself says its window is. */
+  #servedTokens?: number;
   #refusedImages = false;
+  readonly #refusedThinking = new Set<string>();
 
   constructor(core: Core, endpoint: Endpoint, id: string, tuning: Tuning) {
     checkKey(endpoint);
@@ -53,51 +54,63 @@ export class ModelClient implements Model {
   /** A model that the catalogue does not know is taken to read images until it refuses one. */
   async limits(): Promise<ModelLimits> {
     const published = await this.#lookUp();
+    const stated = this.#tuning.contextTokens ?? this.#factsOf(this.id)?.contextTokens ?? published?.contextTokens;
+    const served = await this.#servedWindow();
     return {
-      contextTokens: this.#tuning.contextTokens ?? this.#factsOf(this.id)?.contextTokens ?? published?.contextTokens,
+      contextTokens: served ? Math.min(served, stated ?? served) : stated,
       images: this.#refusedImages ? undefined : published ? published.images : USUAL_IMAGE_LIMITS,
     };
   }
 
-  async reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply> {
-    const messages = await withImagesLoaded(request.messages, (await this.limits()).images, options.readImage);
+  async reply(asked: ModelRequest, options: ReplyOptions): Promise<ModelReply> {
+    const request = this.#tuned(asked);
+    const binds = this.#endpoint.protocol === 'anthropic' || isClaude(this.id);
+    const bound = binds ? withBoundThinking(request, this.#refusedThinking) : undefined;
+    request.messages = bound?.messages ?? request.messages;
+    if (request.messages.some(hasImages)) {
+      request.messages = await withImagesLoaded(request.messages, (await this.limits()).images, options.readImage);
+    }
     try {
-      return await this.#send({ ...request, messages }, options);
+      const reply = await this.#send(request, options);
+      if (bound && hasThinking(reply.message)) reply.message.boundTo = bound.boundTo;
+      return reply;
     } catch (error) {
-      if (!(error instanceof ModelFailure && error.refusesImages && messages.some(hasImages))) throw error;
-      this.#refusedImages = true;
-      return this.reply(request, options);
+      if (error instanceof ModelFailure && this.#learnFrom(error, request)) return this.reply(asked, options);
+      throw error;
     }
   }
 
-  async #send(request: ModelRequest, { signal, onDelta, onRetry }: ReplyOptions): Promise<ModelReply> {
-    const { protocol, baseUrl: baseURL, apiKey = '' } = this.#endpoint;
-    // An empty key, unlike an absent one, keeps the SDK from taking another from the process's environment.
-    const settings = { baseURL, apiKey, fetch: providerFetch };
-    const dialect = await (this.#dialect ??= DIALECTS[protocol]({
-      modelId: this.id,
-      provider: this.#provider,
-      settings,
-    }));
-    const call = await dialect.prepare(this.#tuned(request));
-    call.options.abortSignal = signal;
-
-    for (let retries = 0; ; retries++) {
-      const draft = new ReplyDraft(onDelta);
-      try {
-        signal.throwIfAborted();
-        await exchange(this.#core, dialect.sdk, call, this.#tuning.streaming, draft);
-        return this.#finish(request, draft, dialect, await this.#lookUp());
-      } catch (error) {
-        signal.throwIfAborted();
-        const failure = explainFailure(error, this.#endpoint);
-        const waitMs = failure.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** retries * (1 + Math.random() / 2);
-        const mayRetry = retries < this.#tuning.retries && (!draft.begun || this.#tuning.retriesAfterOutput);
-        if (!failure.retryable || !mayRetry || waitMs > LONGEST_WAIT_MS) throw failure;
-        onRetry?.({ code: failure.code, message: failure.message, waitMs });
-        await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
-      }
+  /** Gives true when the request would pass without something that it held, which is left out from now on. */
+  #learnFrom(failure: ModelFailure, { messages }: ModelRequest): boolean {
+    this.#servedTokens ??= failure.contextTokens;
+    if (failure.refusesImages && messages.some(hasImages)) return (this.#refusedImages = true);
+    const known = this.#refusedThinking.size;
+    for (const { boundTo } of failure.refusesThinking ? messages.filter(hasThinking) : []) {
+      if (boundTo) this.#refusedThinking.add(boundTo);
     }
+    return this.#refusedThinking.size > known;
+  }
+
+  async #send(request: ModelRequest, { signal, onDelta, onRetry }: ReplyOptions): Promise<ModelReply> {
+    const { protocol, baseUrl, apiKey = '' } = this.#endpoint;
+    const { streaming, retries, retriesAfterOutput, patienceMs } = this.#tuning;
+    const connection = { core: this.#core, baseUrl, apiKey, modelId: this.id, provider: this.#provider, streaming };
+    const dialect = await (this.#dialect ??= DIALECTS[protocol](connection));
+    return limiterOf(this.#core, baseUrl).run<ModelReply>(
+      async () => {
+        const draft = new ReplyDraft(onDelta);
+        try {
+          await dialect(request, draft, signal);
+          return { value: await this.#finish(request, draft) };
+        } catch (error) {
+          signal.throwIfAborted();
+          const failure = explainFailure(error, this.#endpoint);
+          if (draft.begun && !retriesAfterOutput) throw failure;
+          return { failure, billed: draft.begun || draft.finish !== undefined };
+        }
+      },
+      { signal, onRetry, retries, patienceMs },
+    );
   }
 
   #tuned(request: ModelRequest): ModelRequest {
@@ -113,38 +126,36 @@ export class ModelClient implements Model {
     };
   }
 
-  #finish(request: ModelRequest, draft: ReplyDraft, dialect: Dialect, published?: PublishedFacts): ModelReply {
+  async #finish(request: ModelRequest, draft: ReplyDraft): Promise<ModelReply> {
     const { baseUrl } = this.#endpoint;
-    if (!draft.finish || draft.finish.finishReason.unified === 'interrupted') throw cutShort(this.#endpoint);
-    const { unified, raw } = draft.finish.finishReason;
-    if (unified === 'error')
-      throw new ModelFailure('provider-error', `The model at ${baseUrl} failed to write its reply (${raw}).`, {});
-    if (unified === 'content-filter' && !draft.text) {
-      throw new ModelFailure('provider-error', `${baseUrl} withheld the reply under its content policy (${raw}).`);
-    }
-    dialect.amend?.(draft);
+    if (!draft.finish) throw cutShort(this.#endpoint);
+    const { reason, counts } = draft.finish;
+    checkEnding(draft.finish, baseUrl);
 
-    const model = draft.modelId || this.id;
-    const promptTokens = draft.finish.usage.inputTokens.total ?? 0;
-    const usage = usageOf(
-      draft.finish.usage,
-      this.#tuning.prices ??
-        this.#factsOf(model)?.prices ??
-        this.#factsOf(this.id)?.prices ??
-        published?.priceTiers.findLast(({ aboveTokens }) => promptTokens > aboveTokens),
-    );
-    if (this.#watch?.wasCut(request, usage.inputTokens)) {
-      throw new ModelFailure(
-        'prompt-cut-short',
-        `The server at ${baseUrl} is cutting the prompt short: it read only ${usage.inputTokens} tokens, so the model missed part of its instructions. Raise the server's context length to 16,384 or more (in Ollama, OLLAMA_CONTEXT_LENGTH).`,
-      );
+    if (draft.isFromOllama) ollamasOf(this.#core).add(baseUrl);
+    if (this.#watch?.wasCut(request, counts.input, await this.#servedWindow())) {
+      throw promptCutShort(this.#endpoint, counts.input!, this.#servedTokens);
     }
+    const model = draft.modelId || this.id;
+    const published = (await this.#lookUp())?.priceTiers.findLast(
+      ({ aboveTokens }) => (counts.input ?? 0) > aboveTokens,
+    );
+    const usage = usageOf(counts, {
+      fixed: this.#tuning.prices,
+      listed: this.#factsOf(model)?.prices ?? this.#factsOf(this.id)?.prices ?? published,
+      cachesForAnHour: isClaude(this.id) && request.promptCache?.ttl === '1h',
+    });
+    const truncated = isCutOff(reason);
     return {
-      message: draft.toMessage(request.messages, this.#provider),
+      message: draft.toMessage(request, this.#provider, truncated),
       model,
       usage,
-      ...(draft.truncated && { truncated: true }),
+      ...(truncated && { truncated }),
     };
+  }
+
+  async #servedWindow(): Promise<number | undefined> {
+    return (this.#servedTokens ??= await ollamaWindow(this.#core, this.#endpoint.baseUrl, this.id));
   }
 
   #lookUp(): Promise<PublishedFacts | undefined> {

@@ -6,7 +6,7 @@ import { redactor } from '#core/platform/masks.ts';
 import { retryAfterMs, TRUST_ADVICE } from '#core/platform/network/failures.ts';
 import type { Endpoint } from '#core/workspace/settings/endpoint.ts';
 import { HttpFailure, SILENCE_LIMIT_MS } from './http.ts';
-import { StreamFailure } from './reply-draft.ts';
+import { EndlessReply, StreamFailure } from './reply-draft.ts';
 
 /** A failed call in plain words. */
 export class ModelFailure extends SignalboxError {
@@ -14,16 +14,32 @@ export class ModelFailure extends SignalboxError {
   readonly retryable: boolean;
   /** How long the server asked to be left alone. */
   readonly retryAfterMs?: number;
+  /** Whether the provider has too much to do, so that other calls would fail as well. */
+  readonly busy: boolean;
 
-  constructor(code: ModelFailureCode, message: string, retry?: { afterMs?: number }) {
+  constructor(code: ModelFailureCode, message: string, retry?: { afterMs?: number; busy?: boolean }) {
     super(code, message);
     this.retryable = retry !== undefined;
     this.retryAfterMs = retry?.afterMs;
+    this.busy = retry?.busy ?? false;
   }
 
   /** Whether the model would take the request without its images. */
   get refusesImages(): boolean {
     return NO_IMAGES.test(this.message);
+  }
+
+  /** Whether it would take the request without its earlier thinking. */
+  get refusesThinking(): boolean {
+    return /bound to a different conversation|signature.? in .?thinking|thinking.? blocks .* cannot be modified/i.test(
+      this.message,
+    );
+  }
+
+  /** The model's window, when a refusal for length names it. */
+  get contextTokens(): number | undefined {
+    const named = /(?:context (?:length|size|window) (?:is |of |\()|tokens > )(\d{4,})/i.exec(this.message);
+    return this.code === 'context-overflow' && named ? Number(named[1]) : undefined;
   }
 }
 
@@ -31,7 +47,9 @@ const QUOTA =
   /insufficient[_ ](quota|credits?|balance|funds)|credit balance|billing_|usage[_ ]limit|PerDay|out of credits/i;
 const BAD_KEY = /API[_ ]key[_ ](not valid|invalid|expired)|invalid[_ ]api[_ ]key|authentication_error/i;
 const OVERFLOW =
-  /context[_ ](length|window|size)|prompt is too long|too many (input )?tokens|exceeds the maximum number of tokens|maximum (model|prompt) length/i;
+  /context[_ ](length|window|size)|(prompt|input) (is )?too long|too many (input )?tokens|exceeds the maximum (number of tokens|allowed input)|maximum (model|prompt) length|reduce the length of the messages|token limit exceeded|exceeded model token limit|range of input length/i;
+/** OpenAI's 429 for a single request above the account's limit for a minute, which no wait will help. */
+const NEVER_FITS = /request too large for/i;
 const NO_IMAGES =
   /image\w*( input)? (is |are )?(not |only |un)supported|support (image|vision|multimodal)|not a multimodal|required for image input|unknown variant .image_url/i;
 const NO_TOOLS = /not support (tool|function)|support tool use|enable-auto-tool-choice|--jinja/i;
@@ -46,6 +64,13 @@ const STREAM_STATUSES: [RegExp, number][] = [
 export function explainFailure(error: unknown, endpoint: Endpoint): ModelFailure {
   if (error instanceof ModelFailure) return error;
   const causes = causesOf(error);
+  const endless = causes.find((cause) => cause instanceof EndlessReply);
+  if (endless) {
+    return new ModelFailure(
+      'provider-error',
+      `The reply from ${endpoint.baseUrl} did not end, and was stopped at ${endless.message}. Set an output limit with ARCHMAX_MAX_TOKENS, or choose another model.`,
+    );
+  }
   const http = causes.find((cause) => cause instanceof HttpFailure);
   if (http) return explainAnswer(endpoint, http.status, http.body, http.headers);
   const fault = causes.map(codeOf).findLast((code) => code !== undefined);
@@ -76,6 +101,14 @@ export function cutShort({ baseUrl }: Endpoint): ModelFailure {
   );
 }
 
+export function promptCutShort({ baseUrl }: Endpoint, readTokens: number, contextTokens?: number): ModelFailure {
+  const window = contextTokens ? ` with a window of ${contextTokens}` : '';
+  return new ModelFailure(
+    'prompt-cut-short',
+    `The server at ${baseUrl} is cutting the prompt short: it read only ${readTokens} tokens${window}, so the model missed part of the conversation. Raise the server's context length to 16,384 or more (in Ollama, OLLAMA_CONTEXT_LENGTH).`,
+  );
+}
+
 function causesOf(error: unknown): unknown[] {
   return error instanceof Error && error.cause instanceof Error ? [error, ...causesOf(error.cause)] : [error];
 }
@@ -96,9 +129,13 @@ function explainAnswer(
 ): ModelFailure {
   const { baseUrl, keySource, apiKey } = endpoint;
   const said = quote(endpoint, messageIn(body));
-  const retry = { afterMs: delayAskedFor(headers, body) };
+  const afterMs = delayAskedFor(headers, body);
+  // OpenRouter answers 402 with a time when calls that are still running have reserved the credit.
+  const isLimited = (status === 429 && !NEVER_FITS.test(body)) || (status === 402 && 'retry-after' in headers);
+  const retry = { afterMs, busy: isLimited || status === 503 || status === 529 || /overloaded/i.test(body) };
+  const isUnpaid = status === 402 ? !isLimited : (status < 500 && QUOTA.test(body)) || /insufficient_quota/.test(body);
 
-  if (status === 402 || (status < 500 && QUOTA.test(body)) || /insufficient_quota/.test(body)) {
+  if (isUnpaid) {
     return new ModelFailure(
       'quota',
       `The account at ${baseUrl} is out of credit or over its limit${said}. Check its plan and billing.`,
@@ -108,15 +145,15 @@ function explainAnswer(
     const problem = apiKey ? 'refused the key' : 'needs a key';
     return new ModelFailure('authentication', `${baseUrl} ${problem} (HTTP ${status})${said}. Check ${keySource}.`);
   }
-  if (status === 429) {
-    const when = retry.afterMs ? `in ${Math.ceil(retry.afterMs / 1000)} s` : 'later';
+  if (isLimited) {
+    const when = afterMs ? `in ${Math.ceil(afterMs / 1000)} s` : 'later';
     return new ModelFailure(
       'rate-limit',
-      `${baseUrl} is limiting the rate of requests (HTTP 429)${said}. Try again ${when}.`,
+      `${baseUrl} is limiting the rate of requests (HTTP ${status})${said}. Try again ${when}.`,
       retry,
     );
   }
-  if (status === 413 || OVERFLOW.test(body)) {
+  if (status === 413 || status === 429 || OVERFLOW.test(body)) {
     return new ModelFailure(
       'context-overflow',
       `The conversation does not fit the model at ${baseUrl}${said}. Use a larger context window, or give its size in Settings or SIGNALBOX_CONTEXT_TOKENS so that older messages are summarised in time.`,
@@ -174,8 +211,11 @@ function explainConnection(endpoint: Endpoint, fault: string): ModelFailure {
 function messageIn(body: string): string {
   const find = (value: unknown): string => {
     if (Array.isArray(value)) return find(value[0]);
-    if (isObject(value)) return find(value.error ?? value.message ?? value.detail ?? value.msg ?? value.response);
-    return typeof value === 'string' ? value : '';
+    if (!isObject(value)) return typeof value === 'string' ? value : '';
+    // OpenRouter's own message only says that the vendor failed.
+    const raw = isObject(value.metadata) ? value.metadata.raw : undefined;
+    const vendors = typeof raw === 'string' ? messageIn(raw) : find(raw);
+    return vendors || find(value.error ?? value.message ?? value.detail ?? value.msg ?? value.response);
   };
   try {
     return find(JSON.parse(body));

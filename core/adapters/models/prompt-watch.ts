@@ -7,16 +7,21 @@ const MOST_CHARACTERS_PER_TOKEN = 5;
 
 /**
  * Notices a server that drops part of a prompt without saying so, as Ollama does past its context length.
- * The sign is a token count too small for the prompt, from a server whose counts mean something: mocks and some
- * proxies report one figure for everything.
+ * The sign is a token count that is too small for the prompt, or has not grown with it, from a server whose counts
+ * mean something: mocks and some proxies report one figure for everything.
  */
 export class PromptWatch {
   /** Counts that fitted their prompt. Two different ones show that the server does count. */
   readonly #credible = new Set<number>();
+  #last?: { request: ModelRequest; length: number; end?: Message; tokens: number };
 
-  /** Whether a server that read `tokens` of this request must have left some of it out. */
-  wasCut(request: ModelRequest, tokens = 0): boolean {
+  /** Whether a server that read `tokens` of this request must have left some of it out. `window` is its own word. */
+  wasCut(request: ModelRequest, tokens = 0, window?: number): boolean {
     if (tokens < SMALLEST_WINDOW / 2) return false;
+    const counts = window !== undefined || this.#credible.size === 2;
+    if (counts && this.#hasStalled(request, tokens, window)) return true;
+    this.#last = { request, length: request.messages.length, end: request.messages.at(-1), tokens };
+
     const texts = textsOf(request);
     const characters = texts.reduce((total, text) => total + text.length, 0);
     if (tokens * MOST_CHARACTERS_PER_TOKEN >= characters) {
@@ -24,7 +29,20 @@ export class PromptWatch {
       return false;
     }
     // A word is at least one token, however well long runs of one character compress.
-    return (fillsWindow(tokens) || this.#credible.size === 2) && hasMoreWords(texts, tokens * 1.1);
+    return (counts || fillsWindow(tokens)) && wordsIn(texts) > tokens * 1.1;
+  }
+
+  /** Whether the request extends the last one, and the count did not follow. */
+  #hasStalled({ system, volatile, tools, messages }: ModelRequest, tokens: number, window?: number): boolean {
+    if (!this.#last) return false;
+    const { request, length, end, tokens: before } = this.#last;
+    const sameHead = request.system === system && request.volatile === volatile && request.tools === tools;
+    if (!sameHead || messages[length - 1] !== end) return false;
+    const added = messages.slice(length);
+    const words = wordsIn(added.map(({ text }) => text));
+    // Chat templates drop earlier reasoning once the user speaks, which also lowers the count.
+    const mayShrink = added.some(({ role }) => role === 'user') && messages.some((message) => 'reasoning' in message);
+    return tokens < before + words * 0.9 && (!mayShrink || before + words > (window ?? Infinity));
   }
 }
 
@@ -35,19 +53,12 @@ function fillsWindow(tokens: number): boolean {
 
 /** Reasoning and the arguments of calls are left out: chat templates differ in what they keep of them. */
 function textsOf({ system, volatile = '', tools, messages }: ModelRequest): string[] {
-  return [
-    system,
-    volatile,
-    ...tools.map((tool) => tool.description),
-    ...messages.map((message: Message) => message.text),
-  ];
+  return [system, volatile, ...tools.map((tool) => tool.description), ...messages.map(({ text }) => text)];
 }
 
-function hasMoreWords(texts: string[], limit: number): boolean {
+function wordsIn(texts: string[]): number {
   const word = /[\p{L}\p{N}]+/gu;
   let count = 0;
-  for (const text of texts) {
-    while (word.test(text)) if (++count > limit) return true;
-  }
-  return false;
+  for (const text of texts) while (word.test(text)) count++;
+  return count;
 }

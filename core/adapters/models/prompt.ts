@@ -1,20 +1,12 @@
 import type {
-  LanguageModelV4CallOptions,
   LanguageModelV4FilePart,
-  LanguageModelV4FunctionTool,
   LanguageModelV4Message,
   LanguageModelV4Prompt,
   LanguageModelV4ToolResultOutput,
   SharedV4ProviderOptions,
 } from '@ai-sdk/provider';
-import type {
-  AssistantMessage,
-  Message,
-  ModelRequest,
-  ToolDefinition,
-  ToolMessage,
-  UserMessage,
-} from '#core/domain/session/model.ts';
+import type { AssistantMessage, Message, ModelRequest, ToolMessage, UserMessage } from '#core/domain/session/model.ts';
+import { portableName } from './tool-forms.ts';
 
 type AssistantContent = Extract<LanguageModelV4Message, { role: 'assistant' }>['content'];
 
@@ -26,11 +18,12 @@ export interface PromptStyle {
 }
 
 /** Providers refuse a blank message, and a conversation that the user did not open. */
-const NO_MESSAGE: Message = { role: 'user', text: '(no message)' };
+const NO_MESSAGE = '(no message)';
+const NO_OUTPUT = '(no output)';
 
 /** The messages of a request, opened by the user. */
 export function conversationOf({ messages }: ModelRequest): readonly Message[] {
-  return messages[0]?.role === 'user' ? messages : [NO_MESSAGE, ...messages];
+  return messages[0]?.role === 'user' ? messages : [{ role: 'user', text: NO_MESSAGE }, ...messages];
 }
 
 /**
@@ -39,11 +32,11 @@ export function conversationOf({ messages }: ModelRequest): readonly Message[] {
  */
 export function toPrompt(messages: readonly Message[], style: PromptStyle): LanguageModelV4Prompt {
   const prompt: LanguageModelV4Prompt = [];
-  let images: ReturnType<typeof imagesOf> = [];
+  let images: LanguageModelV4FilePart[] = [];
   for (const [index, message] of messages.entries()) {
     const last = prompt.at(-1);
     if (message.role === 'user') {
-      const text = message.text.trim() ? message.text : NO_MESSAGE.text;
+      const text = textOr(message.text, NO_MESSAGE);
       prompt.push({ role: 'user', content: [{ type: 'text', text }, ...imagesOf(message)] });
     } else if (message.role === 'assistant') {
       if (!message.text.trim() && !message.toolCalls?.length) continue;
@@ -51,8 +44,8 @@ export function toPrompt(messages: readonly Message[], style: PromptStyle): Lang
       if (last?.role === 'assistant') last.content.push(...assistantContent(message, own));
       else prompt.push({ role: 'assistant', content: assistantContent(message, own), ...dataOf(message, own) });
     } else {
-      const output = outputOf(message, style);
-      const result = { type: 'tool-result', toolCallId: message.callId, toolName: message.name, output } as const;
+      const [toolName, output] = [portableName(message.name), outputOf(message, style)];
+      const result = { type: 'tool-result', toolCallId: message.callId, toolName, output } as const;
       if (last?.role === 'tool') last.content.push(result);
       else prompt.push({ role: 'tool', content: [result] });
 
@@ -69,6 +62,11 @@ export function toPrompt(messages: readonly Message[], style: PromptStyle): Lang
   return prompt;
 }
 
+/** Half of a surrogate pair, which cutting a text can leave, is invalid JSON to Anthropic. */
+function textOr(text: string, whenBlank: string): string {
+  return text.trim() ? text.toWellFormed() : whenBlank;
+}
+
 function dataOf(
   part: Pick<AssistantMessage, 'providerData'>,
   own: boolean,
@@ -76,28 +74,33 @@ function dataOf(
   return own && part.providerData ? { providerOptions: part.providerData as SharedV4ProviderOptions } : {};
 }
 
+/** The parts in the order in which the model wrote them, since a signature holds only in its place. */
 function assistantContent(message: AssistantMessage, own: boolean): AssistantContent {
+  const { text, toolCalls = [] } = message;
   const content: AssistantContent = [];
+  let done = { chars: 0, calls: 0 };
+  const addUpTo = (place: typeof done): void => {
+    const piece = textOr(text.slice(done.chars, place.chars), '');
+    if (piece) content.push({ type: 'text', text: piece, ...dataOf(message, own && place.chars >= text.length) });
+    for (const call of toolCalls.slice(done.calls, place.calls)) {
+      const toolName = portableName(call.name);
+      content.push({ type: 'tool-call', toolCallId: call.id, toolName, input: call.args, ...dataOf(call, own) });
+    }
+    done = place;
+  };
   for (const thought of (own && message.reasoning) || []) {
+    addUpTo(thought.after ?? done);
     content.push({ type: 'reasoning', text: thought.text, ...dataOf(thought, own) });
   }
-  if (message.text.trim()) content.push({ type: 'text', text: message.text, ...dataOf(message, own) });
-  for (const call of message.toolCalls ?? []) {
-    content.push({
-      type: 'tool-call',
-      toolCallId: call.id,
-      toolName: call.name,
-      input: call.args,
-      ...dataOf(call, own),
-    });
-  }
+  addUpTo({ chars: text.length, calls: toolCalls.length });
   return content;
 }
 
 function outputOf(message: ToolMessage, style: PromptStyle): LanguageModelV4ToolResultOutput {
-  const { text, isError, images } = message;
-  if (!style.imagesInResults || !images?.length) return { type: isError ? 'error-text' : 'text', value: text };
-  return { type: 'content', value: [...(text ? [{ type: 'text', text } as const] : []), ...imagesOf(message)] };
+  const text = textOr(message.text, NO_OUTPUT);
+  const images = style.imagesInResults ? imagesOf(message) : [];
+  if (images.length === 0) return { type: message.isError ? 'error-text' : 'text', value: text };
+  return { type: 'content', value: [{ type: 'text', text }, ...images] };
 }
 
 /** The client has loaded the bytes of every image by now. */
@@ -109,24 +112,6 @@ function imagesOf({ images = [] }: ToolMessage | UserMessage): LanguageModelV4Fi
 
 /** The whole system prompt as one message, since many servers accept only one, at the start. */
 export function systemPrompt({ system, volatile }: Pick<ModelRequest, 'system' | 'volatile'>): LanguageModelV4Prompt {
-  const content = [system, volatile].filter(Boolean).join('\n\n');
+  const content = [system, volatile].filter(Boolean).join('\n\n').toWellFormed();
   return content ? [{ role: 'system', content }] : [];
-}
-
-export function toTools(tools: readonly ToolDefinition[]): LanguageModelV4FunctionTool[] {
-  return tools.map(({ name, description, inputSchema }) => ({ type: 'function', name, description, inputSchema }));
-}
-
-export function samplingOf(request: ModelRequest): Omit<LanguageModelV4CallOptions, 'prompt'> {
-  return {
-    temperature: request.temperature,
-    maxOutputTokens: request.maxTokens,
-    reasoning: request.reasoning as LanguageModelV4CallOptions['reasoning'],
-  };
-}
-
-/** Anthropic's marker for the end of a prefix to cache, or none when caching is off. */
-export function cacheMarkerOf({ promptCache }: ModelRequest): { type: 'ephemeral'; ttl?: '1h' } | undefined {
-  if (promptCache?.enabled === false) return undefined;
-  return promptCache?.ttl === '1h' ? { type: 'ephemeral', ttl: '1h' } : { type: 'ephemeral' };
 }

@@ -9,7 +9,7 @@ import { keysOf } from '#core/workspace/settings/keys.ts';
 import { defaultProviderOf, type Provider, providerSettingsOf } from '#core/workspace/settings/providers.ts';
 import { ModelClient } from './client.ts';
 import { PRESETS } from './presets.ts';
-import { DEFAULT_TUNING, tuningFrom } from './tuning.ts';
+import { tuningFrom } from './tuning.ts';
 
 /** A model id and who serves it. */
 export interface Choice {
@@ -116,8 +116,8 @@ export function resolveBackend(workspace: Workspace, backend: string, model: str
   const apiKey = keyVariable && env[keyVariable]?.trim();
   const override = known && testAddress(env, backend);
   const baseUrl = override ?? known?.baseUrl;
-  const client = (endpoint: Endpoint): Model =>
-    new ModelClient(core, endpoint, model, { ...DEFAULT_TUNING, retriesAfterOutput: false });
+  const tuning = { ...tuningFrom({ SIGNALBOX_RETRY_SECONDS: env.SIGNALBOX_RETRY_SECONDS }), retriesAfterOutput: false };
+  const client = (endpoint: Endpoint): Model => new ModelClient(core, endpoint, model, tuning);
 
   if (known && baseUrl && (apiKey || !keyVariable)) {
     return client({

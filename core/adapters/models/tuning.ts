@@ -7,7 +7,9 @@ export interface Tuning {
   streaming: boolean;
   /** How many more attempts a passing failure gets. */
   retries: number;
-  /** Whether that holds once part of the reply has arrived. Nothing of that part is used. */
+  /** For how long it gets more after those, while nothing of a reply arrives. */
+  patienceMs: number;
+  /** Whether there is any retry once part of the reply has arrived. Nothing of that part is used. */
   retriesAfterOutput: boolean;
   temperature?: number;
   maxTokens?: number;
@@ -22,6 +24,7 @@ export interface Tuning {
 export const DEFAULT_TUNING: Tuning = {
   streaming: true,
   retries: 3,
+  patienceMs: 120_000,
   retriesAfterOutput: true,
   promptCache: true,
   promptCacheTtl: '5m',
@@ -51,6 +54,7 @@ export function tuningFrom(env: Environment): Tuning {
   return {
     ...DEFAULT_TUNING,
     streaming: isOn('ARCHMAX_STREAMING'),
+    patienceMs: (amount('SIGNALBOX_RETRY_SECONDS') ?? DEFAULT_TUNING.patienceMs / 1000) * 1000,
     temperature: amount('ARCHMAX_TEMPERATURE'),
     maxTokens: count('ARCHMAX_MAX_TOKENS'),
     promptCache: isOn('ARCHMAX_PROMPT_CACHE'),

@@ -69,7 +69,7 @@ export const methods = {
       const { core } = context;
       if (provider === undefined) {
         const choice = chooseModel(context.workspace, model);
-        return tryModel(core, choice.endpoint(), choice.id, tuningFrom(environmentOf(context.workspace)).streaming);
+        return tryModel(core, choice.endpoint(), choice.id, tuningFrom(environmentOf(context.workspace)));
       }
       const name = typeof provider === 'string' ? provider : provider.name;
       return tryModel(core, endpointFor(provider, context), model ?? findProvider(core, name).model);

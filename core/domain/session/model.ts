@@ -29,14 +29,23 @@ export interface UserMessage {
   images?: Image[];
 }
 
+export interface Thought {
+  text: string;
+  providerData?: ProviderData;
+  /** How much of the message's text, and how many of its calls, came before it. Absent when it opened the message. */
+  after?: { chars: number; calls: number };
+}
+
 export interface AssistantMessage {
   role: 'assistant';
   text: string;
   toolCalls?: ToolCall[];
-  reasoning?: { text: string; providerData?: ProviderData }[];
+  reasoning?: Thought[];
   providerData?: ProviderData;
   /** The provider that wrote it. Reasoning and provider data go back to that provider only. */
   provider?: string;
+  /** A digest of the request that it answered, for a model that accepts its reasoning only after that same request. */
+  boundTo?: string;
 }
 
 export interface ToolMessage {
@@ -94,8 +103,11 @@ export interface ReplyOptions {
   /** Needed when an image is given by its hash. */
   readImage?: (hash: string) => Uint8Array | Promise<Uint8Array>;
   onDelta?: (channel: 'text' | 'reasoning', text: string) => void;
-  /** An attempt failed and another follows. Deltas of the failed one are no part of the reply. */
-  onRetry?: (failure: { code: string; message: string; waitMs: number }) => void;
+  /**
+   * The call waits, because an attempt failed or the provider is busy. Deltas so far are no part of the reply.
+   * It is told again every few seconds, as a reminder. A `waitMs` of 0 means that it waits its turn behind others.
+   */
+  onRetry?: (wait: { code: string; message: string; waitMs: number; isReminder?: boolean }) => void;
 }
 
 /** The codes with which a provider's model fails. `rate-limit` and `transient` mean that retries did not help. */

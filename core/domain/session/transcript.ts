@@ -17,15 +17,16 @@ export function append(session: Session, message: Message): void {
 }
 
 /** A note is a call and its result, because a model takes a user message for a new request. */
+export function noteMessages(id: string, text: string): Message[] {
+  return [
+    { role: 'assistant', text: '', toolCalls: [{ id, name: NOTE_TOOL, args: {} }] },
+    { role: 'tool', callId: id, name: NOTE_TOOL, text },
+  ];
+}
+
 export function appendNote(session: Session, kind: NoteKind, text: string): void {
   const id = `note_${session.seq}_${session.messages.length + (session.batch?.held.length ?? 0)}`;
-  const messages: Message[] =
-    kind === 'opening'
-      ? [{ role: 'user', text }]
-      : [
-          { role: 'assistant', text: '', toolCalls: [{ id, name: NOTE_TOOL, args: {} }] },
-          { role: 'tool', callId: id, name: NOTE_TOOL, text },
-        ];
+  const messages: Message[] = kind === 'opening' ? [{ role: 'user', text }] : noteMessages(id, text);
   for (const message of messages) {
     session.noteKinds.set(message, kind);
     append(session, message);

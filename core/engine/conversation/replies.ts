@@ -47,10 +47,10 @@ export async function ask(runner: Runner, question: Question): Promise<EventOf<'
   let masks: Record<string, (piece: string) => string> = {};
   const options: ReplyOptions = {
     signal: question.signal ? AbortSignal.any([runner.signal, question.signal]) : runner.signal,
-    onRetry: ({ message, waitMs }) => {
+    onRetry: ({ message, waitMs, isReminder }) => {
       // What they hold back belongs to the failed attempt.
       masks = {};
-      events.emit({ type: 'retry', ...about, message, waitMs });
+      events.emit({ type: 'retry', ...about, message, waitMs, isReminder });
     },
   };
   if (purpose === 'agent' || purpose === 'parked') {

@@ -1,3 +1,4 @@
+import { isSameModel } from '#core/adapters/models/catalogue.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Message, Model, ModelReply, ToolCall, Usage } from '#core/domain/session/model.ts';
 import type { AgentProfile } from '../declarations/model.ts';
@@ -58,7 +59,7 @@ export class Dialogue {
   #check({ model, truncated, message }: ModelReply): void {
     const { maxTokens = Infinity, model: declared } = this.#setting.profile;
     const spent = this.usage.totalTokens ?? 0;
-    if (model !== declared) {
+    if (!isSameModel(declared, model)) {
       throw new SignalboxError(
         'provider-error',
         `The provider answered as "${model}", but the eval declares "${declared}". Declare the exact model id.`,

@@ -124,11 +124,7 @@ it.each([
 });
 
 it.each([
-  [
-    [{ calls: [{ name: 'set_signal', args: { colour: 'green' } }] }, 'Done.'],
-    true,
-    'called a tool and accepted its result',
-  ],
+  [[{ calls: [{ name: 'set_signal', args: { colour: 'green' } }] }, 'Done.'], true, 'went on in another state'],
   [
     [{ calls: [{ name: 'set_signal', args: { colour: 'green' } }] }, { status: 400, message: 'Bad role' }],
     false,

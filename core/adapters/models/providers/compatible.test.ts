@@ -167,7 +167,7 @@ it('sends the same request as a new client would, however conversations grow, fo
       for (const round of rounds) {
         const requests = round.map(({ from, keep, added, ...rest }) => ({
           ...rest,
-          messages: [...histories[from % histories.length].slice(0, keep ?? undefined), ...added],
+          messages: [...histories[from % histories.length].slice(0, keep ?? undefined), ...added, user('And?')],
         }));
         histories.push(...requests.map(({ messages }) => messages));
         await Promise.all(requests.map((request) => ask(request)));

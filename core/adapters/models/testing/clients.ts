@@ -23,7 +23,7 @@ export async function mockModel(script, options) {
 export async function clientOf(script, { protocol = 'compatible', id = 'mock', env = {}, models = [], baseUrl } = {}) {
   const mock = await mockModel(script);
   const endpoint = { protocol, baseUrl: baseUrl ?? mock.url, apiKey: KEY, keySource: 'the key', models };
-  const model = new ModelClient(tempWorkspace().core, endpoint, id, tuningFrom(env));
+  const model = new ModelClient(tempWorkspace().core, endpoint, id, tuningFrom({ ...mock.env, ...env }));
   return { mock, model, ask: (request, options) => ask(model, request, options) };
 }
 

@@ -1,16 +1,19 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { wireFormatOf } from './wire-formats.ts';
+import { RULES } from './provider-rules.ts';
+import { apiOf, WIRE_FORMATS } from './wire-formats.ts';
 
 /**
- * A model server on loopback. By its path, a request is answered as Chat Completions, Responses, Anthropic or Gemini.
+ * A model server on loopback. By its path, a request is answered as Chat Completions, Responses, Anthropic or Gemini,
+ * and refused if that API would refuse it (`provider-rules.ts`). A model named as a current Claude thinks in every reply.
  *
  * `script` is a list of replies, used in order, or a function `(request, index) => reply`, which may be async.
  * A reply is one of:
  *
  * - `'text'`
  * - `{ text?, calls?: [{ name, args?, id?, signature? }], reasoning?, signature?, usage?, model?, truncated? }`.
+ *   `finish` replaces the reason for the end, and `interleaved: true` has Claude think again before each call.
  *   `args` given as a string are sent as they are. `usage` is `{ inputTokens, outputTokens, cacheReadTokens? }`, or
  *   `null` for none. Add `cut: true` to drop the connection before the end, `endEarly: true` to end the stream there,
  *   `hang: true` to keep it open there, or `stream: false` to answer with plain JSON whatever was asked.
@@ -20,7 +23,7 @@ import { wireFormatOf } from './wire-formats.ts';
  * - a function of the request that gives one of these
  *
  * `requests` holds each parsed body, with `path`, `headers` and `aborted` added. A list that runs out answers 400.
- * `models` is what `GET /models` lists.
+ * `models` is what `GET /models` lists. `env` has a failure tried again three times, and not for two minutes.
  */
 export async function startMockModel(
   script = [],
@@ -30,6 +33,12 @@ export async function startMockModel(
   const otherwise = Array.isArray(script) ? { status: 400, message: 'The mock model has no reply left.' } : script;
   const requests = [];
   let callCount = 0;
+  /** What each signature that was given out is bound to. */
+  const signed = new Map();
+  const sign = (prefix, signature = `signature-${signed.size}`) => {
+    signed.set(signature, [...(signed.get(signature) ?? []), prefix]);
+    return signature;
+  };
 
   async function answer(incoming, response) {
     const { pathname: path } = new URL(incoming.url, 'http://mock');
@@ -40,22 +49,25 @@ export async function startMockModel(
 
     if (path.endsWith('/models') && models)
       return sendJson(response, 200, Array.isArray(models) ? { data: models } : models);
+    const api = apiOf(path);
+    RULES[api]?.(body, signed, path);
     let reply = queue.shift() ?? otherwise;
     if (typeof reply === 'function') reply = await reply(request, index);
     if (typeof reply === 'string') reply = { text: reply };
     if (reply.status) {
       const { status, message, headers } = reply;
       const body = reply.body ?? { error: { message: message ?? `Mock failure ${status}` } };
-      return sendJson(response, status, body, headers ?? { 'retry-after': '0' });
+      return sendJson(response, status, body, headers ?? (status === 402 ? {} : { 'retry-after': '0' }));
     }
     if (reply.events) return sendEvents(response, reply.events, reply);
     if (reply.hang && !reply.text) return undefined;
 
-    const format = wireFormatOf(path);
-    if (!format) return sendJson(response, 404, 'Not found');
-    const { whole, events } = format({
+    if (!api) return sendJson(response, 404, 'Not found');
+    const { whole, events } = WIRE_FORMATS[api]({
+      request: body,
+      sign,
       text: '',
-      signature: 'mock-signature',
+      reasoning: /claude-[a-z]+-5/.test(body.model) || body.thinking?.type === 'enabled' ? 'Let me think.' : undefined,
       usage: { inputTokens: 10, outputTokens: 5 },
       model: body.model,
       ...reply,
@@ -85,7 +97,7 @@ export async function startMockModel(
   return {
     url,
     server,
-    env: { ARCHMAX_API_BASE_URL: url, ARCHMAX_API_KEY: key, ARCHMAX_MODEL: 'mock' },
+    env: { ARCHMAX_API_BASE_URL: url, ARCHMAX_API_KEY: key, ARCHMAX_MODEL: 'mock', SIGNALBOX_RETRY_SECONDS: '0' },
     requests,
     push: (...replies) => void queue.push(...replies),
     close,

@@ -1,6 +1,7 @@
 // A scripted reply as each API sends it: `whole` is the JSON answer, `events` the streamed one.
+import { anthropicPrefix, chatPrefix } from './provider-rules.ts';
 
-function chat({ text, reasoning, calls, usage, model, truncated }) {
+function chat({ request, sign, text, reasoning, calls, usage, model, truncated, finish }) {
   const tool_calls = calls.map(({ id, name, input, signature }, index) => ({
     index,
     id,
@@ -8,19 +9,24 @@ function chat({ text, reasoning, calls, usage, model, truncated }) {
     function: { name, arguments: input },
     ...(signature && { extra_content: { google: { thought_signature: signature } } }),
   }));
-  const finish_reason = truncated ? 'length' : calls.length > 0 ? 'tool_calls' : 'stop';
+  const finish_reason = finish ?? (truncated ? 'length' : calls.length > 0 ? 'tool_calls' : 'stop');
+  // Claude's thinking as OpenRouter passes it on.
+  const details = () => [{ type: 'reasoning.text', index: 0, text: reasoning, signature: sign(chatPrefix(request)) }];
+  const thought =
+    reasoning && /claude/.test(model) ? { reasoning, reasoning_details: details() } : { reasoning_content: reasoning };
   const counts = usage && {
     prompt_tokens: usage.inputTokens,
     completion_tokens: usage.outputTokens,
     prompt_tokens_details: { cached_tokens: usage.cacheReadTokens },
+    cost: usage.cost,
   };
   const base = { id: 'chatcmpl-1', created: 1, model };
   const chunk = (delta, finish_reason = null) => ({ ...base, choices: [{ index: 0, delta, finish_reason }] });
-  const message = { role: 'assistant', content: text || null, reasoning_content: reasoning, tool_calls };
+  const message = { role: 'assistant', content: text || null, ...thought, tool_calls };
   return {
     whole: { ...base, choices: [{ index: 0, message, finish_reason }], usage: counts },
     events: [
-      ...(reasoning ? [chunk({ reasoning_content: reasoning })] : []),
+      ...(reasoning ? [chunk(thought)] : []),
       ...words(text).map((content) => chunk({ content })),
       ...tool_calls.map((call) => chunk({ tool_calls: [call] })),
       { ...chunk({}, finish_reason), usage: counts },
@@ -29,7 +35,8 @@ function chat({ text, reasoning, calls, usage, model, truncated }) {
   };
 }
 
-function responses({ text, reasoning, signature, calls, usage, model, truncated }) {
+function responses({ text, reasoning, signature = 'encrypted', calls, usage, model, truncated, finish }) {
+  const reason = finish ?? (truncated && 'max_output_tokens');
   const summary = [{ type: 'summary_text', text: reasoning }];
   const content = [{ type: 'output_text', text, annotations: [] }];
   const output = [
@@ -49,7 +56,7 @@ function responses({ text, reasoning, signature, calls, usage, model, truncated 
     created_at: 1,
     model,
     output,
-    incomplete_details: truncated ? { reason: 'max_output_tokens' } : null,
+    incomplete_details: reason ? { reason } : null,
     usage: usage && {
       input_tokens: usage.inputTokens,
       output_tokens: usage.outputTokens,
@@ -70,12 +77,12 @@ function responses({ text, reasoning, signature, calls, usage, model, truncated 
         ...deltas[item.type](item).map((event) => ({ ...event, item_id: item.id, output_index })),
         { type: 'response.output_item.done', output_index, item },
       ]),
-      { type: truncated ? 'response.incomplete' : 'response.completed', response },
+      { type: reason ? 'response.incomplete' : 'response.completed', response },
     ],
   };
 }
 
-function anthropic({ text, reasoning, signature, calls, usage, model, truncated }) {
+function anthropic({ request, sign, text, reasoning, signature, interleaved, calls, usage, model, truncated, finish }) {
   const { inputTokens = 0, outputTokens = 0, cacheReadTokens, cacheCreationTokens } = usage ?? {};
   const counts = {
     input_tokens: inputTokens - (cacheReadTokens ?? 0) - (cacheCreationTokens ?? 0),
@@ -83,27 +90,33 @@ function anthropic({ text, reasoning, signature, calls, usage, model, truncated 
     cache_read_input_tokens: cacheReadTokens,
     cache_creation_input_tokens: cacheCreationTokens,
   };
-  const blocks = [
-    reasoning && {
-      whole: { type: 'thinking', thinking: reasoning, signature },
+  const blocks = [];
+  const think = () => {
+    const before = blocks.map(({ whole }) => whole);
+    const signed = sign(anthropicPrefix(request, before), signature);
+    blocks.push({
+      whole: { type: 'thinking', thinking: reasoning, signature: signed },
       start: { type: 'thinking', thinking: '' },
       deltas: [
         { type: 'thinking_delta', thinking: reasoning },
-        { type: 'signature_delta', signature },
+        { type: 'signature_delta', signature: signed },
       ],
-    },
-    text && {
-      whole: { type: 'text', text },
-      start: { type: 'text', text: '' },
-      deltas: words(text).map((word) => ({ type: 'text_delta', text: word })),
-    },
-    ...calls.map(({ id, name, args, input }) => ({
+    });
+  };
+  if (reasoning) think();
+  if (text) {
+    const deltas = words(text).map((word) => ({ type: 'text_delta', text: word }));
+    blocks.push({ whole: { type: 'text', text }, start: { type: 'text', text: '' }, deltas });
+  }
+  for (const { id, name, args, input } of calls) {
+    if (interleaved) think();
+    blocks.push({
       whole: { type: 'tool_use', id, name, input: args },
       start: { type: 'tool_use', id, name, input: {} },
       deltas: [{ type: 'input_json_delta', partial_json: input }],
-    })),
-  ].filter(Boolean);
-  const stop_reason = truncated ? 'max_tokens' : calls.length > 0 ? 'tool_use' : 'end_turn';
+    });
+  }
+  const stop_reason = finish ?? (truncated ? 'max_tokens' : calls.length > 0 ? 'tool_use' : 'end_turn');
   const message = { type: 'message', id: 'msg_1', role: 'assistant', model, usage: counts };
   return {
     whole: { ...message, content: blocks.map((block) => block.whole), stop_reason },
@@ -120,7 +133,7 @@ function anthropic({ text, reasoning, signature, calls, usage, model, truncated 
   };
 }
 
-function gemini({ text, reasoning, calls, usage, model, truncated }) {
+function gemini({ text, reasoning, calls, usage, model, truncated, finish }) {
   const parts = [
     reasoning && { text: reasoning, thought: true },
     text && { text },
@@ -131,7 +144,7 @@ function gemini({ text, reasoning, calls, usage, model, truncated }) {
     candidates: [{ content: { role: 'model', parts }, finishReason }],
   });
   const last = (parts) => ({
-    ...chunk(parts, truncated ? 'MAX_TOKENS' : 'STOP'),
+    ...chunk(parts, finish ?? (truncated ? 'MAX_TOKENS' : 'STOP')),
     usageMetadata: usage && {
       promptTokenCount: usage.inputTokens,
       candidatesTokenCount: usage.outputTokens,
@@ -145,9 +158,11 @@ function words(text) {
   return text.length > 2000 ? [text] : (text.match(/\s*\S+|\s+/g) ?? []);
 }
 
-export function wireFormatOf(path) {
-  if (path.endsWith('/chat/completions')) return chat;
-  if (path.endsWith('/responses')) return responses;
-  if (path.endsWith('/messages')) return anthropic;
-  return /generateContent$/i.test(path) ? gemini : undefined;
+export const WIRE_FORMATS = { chat, responses, anthropic, gemini };
+
+export function apiOf(path) {
+  if (path.endsWith('/chat/completions')) return 'chat';
+  if (path.endsWith('/responses')) return 'responses';
+  if (path.endsWith('/messages')) return 'anthropic';
+  return /generateContent$/i.test(path) ? 'gemini' : undefined;
 }

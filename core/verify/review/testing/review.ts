@@ -30,6 +30,7 @@ async function withModel(files, replies) {
   const model = await startMockModel(replies);
   onTestFinished(() => model.close());
   const settings = {
+    SIGNALBOX_RETRY_SECONDS: '0',
     OPENAI_API_KEY: KEY,
     ARTIFACTIZE_OPENAI_BASE_URL: model.url,
     ANTHROPIC_API_KEY: KEY,

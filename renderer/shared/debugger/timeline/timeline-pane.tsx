@@ -1,7 +1,7 @@
 import { Bot, ListFilter, RotateCw, SearchX, TriangleAlert, Wrench } from 'lucide-react';
 import { type ReactNode, useDeferredValue, useEffect, useMemo, useRef, useState } from 'react';
 import { Button, IconButton } from '../../controls/button.tsx';
-import { formatCount, formatDuration } from '../../controls/format.ts';
+import { formatCount } from '../../controls/format.ts';
 import { SearchInput } from '../../controls/input.tsx';
 import { Stack } from '../../controls/layout.tsx';
 import { List } from '../../controls/list.tsx';
@@ -37,7 +37,8 @@ function mentions(step: Step, sought: string): boolean {
 
 function pendingRows({ session: { batch, status, ending } }: Journal, draft: Draft | undefined): Row[] {
   if (draft?.retry) {
-    const title = `Trying again in ${formatDuration(draft.retry.waitMs)}`;
+    const seconds = Math.ceil(draft.retry.waitMs / 1000);
+    const title = seconds > 0 ? `Trying again in ${seconds} s` : 'Waiting for a turn at the model';
     return [{ id: 'draft', pending: { icon: RotateCw, tone: 'warning', title, note: draft.retry.message } }];
   }
   if (draft) {
