@@ -1,6 +1,7 @@
 import { create } from 'zustand';
 import type { Bridge, Desktop } from '#core/api/bridge.ts';
 import type { Transport } from '#core/api/contract.ts';
+import { useCanLoadCode } from '../controls/deferred.tsx';
 import { yieldingToDrags } from './pacing.ts';
 import { type ConnectionState, socketTransport } from './socket.ts';
 
@@ -19,6 +20,7 @@ export const transport: Transport = yieldingToDrags(
   window.signalbox ??
     socketTransport(`ws://${location.host}/api`, takeToken(), (state, token) => {
       if (state === 'open') localStorage.setItem('token', token);
+      useCanLoadCode.setState(state !== 'lost', true);
       useConnection.setState(state, true);
     }),
   window,
