@@ -12,6 +12,7 @@ import { queryClient } from './shared/api/query-client.ts';
 import { desktop } from './shared/api/transport.ts';
 import { Confirmations } from './shared/controls/confirm.tsx';
 import { ErrorBoundary } from './shared/controls/error-boundary.tsx';
+import { dropRepeatedPress } from './shared/controls/repeats.ts';
 import { type Theme, useThemeChoice } from './shared/controls/theme.ts';
 import { Toasts } from './shared/controls/toast.tsx';
 import { runShortcut } from './shared/navigation/commands.ts';
@@ -34,6 +35,7 @@ function reportFault(error: unknown): void {
 addEventListener('error', (event) => event.error && reportFault(event.error));
 addEventListener('unhandledrejection', (event) => reportFault(event.reason));
 addEventListener('keydown', runShortcut);
+for (const type of ['click', 'keydown'] as const) addEventListener(type, dropRepeatedPress, { capture: true });
 
 // Fetched alongside the first request, not after it.
 const firstView = useRoute.getState().view || 'workflows';

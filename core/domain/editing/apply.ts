@@ -71,7 +71,7 @@ function checkedRound(
   return refuse([...parent, key], 'the way it is written cannot be kept. Change it in the text.');
 }
 
-function parseIfEqual(text: string, expected: JsonObject): Source | undefined {
+export function parseIfEqual(text: string, expected: JsonObject): Source | undefined {
   try {
     const source = new Source(text);
     return sameValue(source.value(), expected) ? source : undefined;

@@ -4,14 +4,17 @@ import { canonicalJson, isObject, type Json, type JsonObject } from '../basics/j
 export type Key = string | number;
 export type Path = readonly Key[];
 
-/** A change to a YAML document. Each edit of a list sees the document as those before it left it. */
+/**
+ * A change to a YAML document. Each edit of a list sees the document as those before it left it.
+ * `movedFrom` names the entry that a value was, before any of the edits, so that it stays written as it is.
+ */
 export type Edit =
   /** Creates missing parents, and rewrites only the parts of the old value that differ. */
-  | { op: 'set'; path: Path; value: Json }
+  | { op: 'set'; path: Path; value: Json; movedFrom?: Path }
   /** Also removes up to `prune` parents that this leaves empty. Removing what is absent does nothing. */
   | { op: 'remove'; path: Path; prune?: number }
   /** `path` names a list, which is created when missing. Without `index` the value goes last. */
-  | { op: 'insert'; path: Path; value: Json; index?: number }
+  | { op: 'insert'; path: Path; value: Json; index?: number; movedFrom?: Path }
   | { op: 'move'; path: Path; from: number; to: number }
   /** Renames the key that `path` ends in. */
   | { op: 'rename'; path: Path; to: string };

@@ -111,10 +111,39 @@ it('keeps a trigger whose last key is cleared', () => {
 });
 
 it('adds the grant that the kernel proposes', () => {
-  expect(diff(addGrant({ list: 'skills', state: 'done', entry: 'rates' }))).toEqual([
+  expect(diff(addGrant(loans, { list: 'skills', state: 'done', entry: 'rates' }))).toEqual([
     '+    skills:',
     '+      allow: [rates]',
   ]);
+});
+
+it('lets only the state that tried write a mount that others have bare', () => {
+  const text = 'states:\n  a: { mounts: { allow: [out] } }\n  b: { mounts: { allow: [out] } }\n';
+  const entry = { mount: 'out', access: 'read_write' };
+  const edits = addGrant(draftOf(text), { list: 'mounts', state: 'a', entry });
+  expect(draftOf(editWorkflowText(text, edits)).document.states).toEqual({
+    a: { mounts: { allow: [entry] } },
+    b: { mounts: { allow: [{ mount: 'out', access: 'read' }] } },
+  });
+});
+
+it('moves an edge to another source as it is written, with its comments', () => {
+  const edge = '# why\n- to: c # where\n  description: >-\n    Folded\n    early.\n\n    Twice.\n';
+  const indented = (by) => edge.replaceAll(/^(?=.)/gm, ' '.repeat(by));
+  const stays = '      - { to: b, description: Stays. }\n';
+  const [a, b] = ['states:\n  a:\n    transitions:\n', '  b:\n    transitions:\n    - to: a\n'];
+  const move = (text, index) =>
+    editWorkflowText(text, reconnect(draftOf(text), { from: 'a', index }, { from: 'b', to: 'c' }));
+  for (const eol of ['\n', '\r\n']) {
+    const text = (...parts) => `${parts.join('')}  c:\n`.replaceAll('\n', eol);
+    expect(move(text(a, stays, indented(6), b), 1)).toBe(text(a, stays, b, indented(4)));
+    expect(move(text(a, indented(6), stays, b), 0)).toBe(text(a, stays, b, indented(4)));
+  }
+  expect(diff(reconnect(loans, { from: 'ask', index: 'on_error' }, { from: 'done', to: 'review' }))).toContain(
+    '+    on_error: review # a person sorts it out',
+  );
+  const inBrackets = `${a}${indented(6)}  b:\n    transitions: [{ to: a }]\n`;
+  expect(() => move(inBrackets, 0)).toThrow('comments would be lost');
 });
 
 describe('copy and paste', () => {

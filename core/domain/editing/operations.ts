@@ -1,10 +1,11 @@
 import type { Json, JsonObject } from '../basics/json.ts';
-import type { Grant } from '../kernel/policy.ts';
+import { type Grant, grantsAnywhere } from '../kernel/policy.ts';
 import { contractOf } from '../workflow/contract.ts';
-import type { Fix } from '../workflow/diagnostics.ts';
-import { type Contract, SLUG, type Transition, type Workflow } from '../workflow/spec.ts';
+import { type Fix, pathOf } from '../workflow/diagnostics.ts';
+import { type Contract, type MountEntry, SLUG, type Transition, type Workflow } from '../workflow/spec.ts';
 import { applyEdits } from './apply.ts';
-import { type Edit, type Path, refuse } from './edits.ts';
+import { keepingMovedText } from './carry.ts';
+import { type Edit, type Path, refuse, valueAt } from './edits.ts';
 
 export interface Point {
   x: number;
@@ -28,7 +29,7 @@ function keyOrder(path: Path): string[] | undefined {
 
 /** Applies edits to the text of a `workflow.yaml`, and puts new keys where authors expect them. */
 export function editWorkflowText(text: string, edits: readonly Edit[]): string {
-  return applyEdits(text, edits, keyOrder);
+  return keepingMovedText(text, edits, (current) => applyEdits(current, edits, keyOrder));
 }
 
 /** Sets a value or, given `undefined`, removes it along with the blocks that this empties, short of the state. */
@@ -88,17 +89,18 @@ function edgePath({ from, index }: EdgeRef): Path {
   return index === 'on_error' ? ['states', from, 'on_error'] : ['states', from, 'transitions', index];
 }
 
-/** Gives an edge other ends. It keeps its description and type. */
+/** Gives an edge other ends. It keeps its description, type and comments. */
 export function reconnect(workflow: Workflow, edge: EdgeRef, { from, to }: { from: string; to: string }): Edit[] {
   const leaving = from === edge.from ? [] : setField(edgePath(edge), undefined);
+  const origin = from === edge.from ? {} : { movedFrom: edgePath(edge) };
   if (edge.index === 'on_error') {
     if (from !== edge.from && workflow.states.get(from)?.onError)
       refuse(['states', from, 'on_error'], 'it is set already.');
-    return [...leaving, ...setField(['states', from, 'on_error'], to)];
+    return [...leaving, { op: 'set', path: ['states', from, 'on_error'], value: to, ...origin }];
   }
   if (from === edge.from) return setField([...edgePath(edge), 'to'], to);
   const transition = workflow.document.states[edge.from]?.transitions?.[edge.index];
-  return [...leaving, { op: 'insert', path: ['states', from, 'transitions'], value: { ...transition, to } }];
+  return [...leaving, { op: 'insert', path: ['states', from, 'transitions'], value: { ...transition, to }, ...origin }];
 }
 
 /** Deletes edges and states, and every edge that leads to one of those states. */
@@ -137,14 +139,24 @@ export function contractToPin(before: Workflow, after: Workflow): Contract | und
 }
 
 /** Adds the grant that the kernel proposes with a refusal. */
-export function addGrant({ list, state, entry }: Grant): Edit[] {
-  return [
-    {
-      op: 'insert',
-      path: state === undefined ? [list, 'allow_always'] : ['states', state, list, 'allow'],
-      value: entry,
-    },
-  ];
+export function addGrant(workflow: Workflow, { list, state, entry }: Grant): Edit[] {
+  const path = state === undefined ? [list, 'allow_always'] : ['states', state, list, 'allow'];
+  const insertion: Edit = { op: 'insert', path, value: entry };
+  const mount = valueAt(entry, ['mount']);
+  if (typeof mount !== 'string' || valueAt(entry, ['access']) !== 'read_write') return [insertion];
+
+  // Once one grant asks to write a mount, every bare grant of it may write too. Those stay as they were: read only.
+  const grants = grantsAnywhere(workflow, 'mounts', mount);
+  if (grants.some(({ access }) => access === 'read_write')) return [insertion];
+  const isOwn = ({ field }: MountEntry): boolean => field.startsWith(`${path.join('.')}.`);
+  const spelledOut = grants
+    .filter(({ access }) => access === undefined)
+    .map((bare): Edit => ({
+      op: 'set',
+      path: pathOf(bare.field),
+      value: isOwn(bare) ? entry : { mount, access: 'read' },
+    }));
+  return grants.some(isOwn) ? spelledOut : [...spelledOut, insertion];
 }
 
 /** The edit that a diagnostic offers. */

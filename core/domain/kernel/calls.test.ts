@@ -271,7 +271,9 @@ describe('explanations', () => {
       { list: 'tools', state: 'start', entry: { tool: 'http_request', args: { url: ['https://x.example/a%2a'] } } },
     ],
     [{}, read('skills/rates/a'), { list: 'skills', state: 'start', entry: 'rates' }],
-    [mounts({ allow_always: ['shared'] }), write('shared/a'), { list: 'mounts', state: 'start', entry: RW }],
+    [{}, read('shared/a'), { list: 'mounts', state: 'start', entry: { mount: 'shared', access: 'read' } }],
+    [{}, write('shared/a'), { list: 'mounts', state: 'start', entry: RW }],
+    [mounts({ allow_always: ['shared'] }), write('shared/a'), undefined],
     [never('send'), send(), undefined],
   ])('offers under %j for %j the grant %j', (spec, call, grant) => {
     expect(judge(policyOf(spec), ...call).grant).toEqual(grant);

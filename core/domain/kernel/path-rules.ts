@@ -35,7 +35,7 @@ export const PLACE_RULES: readonly PathRule[] = [
     changesFiles(place) &&
     refuse('zone.runtime-managed', 'only the runtime writes in that area'),
   ({ skill }, policy, at) => skill !== undefined && reachOfSkill(policy, at, skill),
-  ({ mount }, policy, at) => mount && reachOfMount(policy, at, mount),
+  (place, policy, at) => place.mount && reachOfMount(policy, at, place.mount, changesFiles(place)),
   (place, policy, at) => changesFiles(place) && place.mount && writeToMount(policy, at, place.mount),
   (place, policy) => changesFiles(place) && !place.mount && unservedMount(policy, place.path),
   // Another spelling was judged as the mount, but a file tool would look for it somewhere else.

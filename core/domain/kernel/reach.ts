@@ -50,14 +50,21 @@ export function reachOfSkill(policy: Policy, at: CallerInState, slug: string): R
   );
 }
 
-export function reachOfMount(policy: Policy, at: CallerInState, { name, governed }: Mount): Reach {
+/** `toWrite` decides only what the refusal proposes: no more access than was tried. */
+export function reachOfMount(policy: Policy, at: CallerInState, { name, governed }: Mount, toWrite = false): Reach {
   const subject = `the mount '${name}'`;
   const denial = denialsOf(policy, at, 'mounts').find(({ entry }) => fold(entry.name) === fold(name));
   if (denial) return refuseDenied('mount.forbidden', subject, at.state, denial);
   if (!governed) return { kind: 'allow', reason: 'it is not governed, so every state has it' };
   return (
     granted(policy, at, 'mounts', name) ??
-    ungranted(policy, at, 'mount.not-allowed', subject, { list: 'mounts', entry: name })
+    ungranted(
+      policy,
+      at,
+      'mount.not-allowed',
+      subject,
+      toWrite ? writeGrant(policy, at, name) : { list: 'mounts', entry: { mount: name, access: 'read' } },
+    )
   );
 }
 
@@ -87,8 +94,14 @@ export function writeToMount(policy: Policy, at: CallerInState, { name, writable
   return refuse('mount.read-only', `no grant of this workflow asks to write the mount '${name}'`, {
     workflow: workflow.slug,
     field: grantsAnywhere(workflow, 'mounts', name)[0]?.field,
-    grant: { list: 'mounts', state: at.state, entry: { mount: name, access: 'read_write' } },
+    grant: writeGrant(policy, at, name),
   });
+}
+
+/** None where the mount is granted bare in every state: asking to write it in one would open it in all. */
+function writeGrant({ workflow }: Policy, { state }: CallerInState, mount: string): Grant | undefined {
+  const isEverywhere = workflow.mounts.allow.some(({ name }) => name === mount);
+  return isEverywhere ? undefined : { list: 'mounts', state, entry: { mount, access: 'read_write' } };
 }
 
 function granted(policy: Policy, at: CallerInState, list: 'skills' | 'mounts', name: string): Reach | undefined {

@@ -63,7 +63,7 @@ export function suggesting(
 }
 
 /** In a workflow, a number is a list index everywhere but as a state's slug. */
-function pathOf(field: string): FieldPath {
+export function pathOf(field: string): FieldPath {
   return field.split('.').map((key, depth) => (depth !== 1 && /^\d+$/.test(key) ? Number(key) : key));
 }
 

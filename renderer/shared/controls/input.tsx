@@ -17,6 +17,13 @@ type TextProps<Tag extends 'input' | 'textarea'> = Omit<ComponentProps<Tag>, 'va
 
 type TextElement = HTMLInputElement & HTMLTextAreaElement;
 
+/** Enter, or a command that saves, runs or leaves the view, which takes in the edit that is still being typed. */
+export function endsTyping({ key, metaKey, ctrlKey, altKey, target, nativeEvent }: KeyboardEvent): boolean {
+  const mod = metaKey || ctrlKey;
+  if (nativeEvent.isComposing) return false;
+  return key === 'Enter' ? mod || target instanceof HTMLInputElement : mod && !altKey && /^[^acvxyz]$/i.test(key);
+}
+
 function useText<Tag extends 'input' | 'textarea'>(tag: Tag, all: TextProps<Tag>): ComponentProps<Tag> {
   const { value, onChange, onCommit, mono, className, ...props } = all as TextProps<'input'>;
   const [draft, setDraft] = useState<string>();
@@ -41,10 +48,7 @@ function useText<Tag extends 'input' | 'textarea'>(tag: Tag, all: TextProps<Tag>
     },
     onKeyDown(event: KeyboardEvent<TextElement>) {
       if (event.nativeEvent.isComposing) return;
-      const mod = event.metaKey || event.ctrlKey;
-      // A command that saves, runs or leaves the view takes in the edit that is still being typed.
-      const isCommand = mod && !event.altKey && /^[^acvxyz]$/i.test(event.key);
-      if ((event.key === 'Enter' && (tag === 'input' || mod)) || isCommand) commit();
+      if (endsTyping(event)) commit();
       if (event.key === 'Escape') setDraft(undefined);
       props.onKeyDown?.(event);
     },
@@ -75,6 +79,8 @@ export function NumberInput({ value, onChange, onCommit, ...props }: NumberInput
       onChange={(text) => onChange?.(numberOf(text))}
       // Always given, so that text such as "1.0" stays as typed until the box is left.
       onCommit={(text) => onCommit?.(numberOf(text))}
+      // The browser goes on showing text such as "1e", though it reports an empty box.
+      onBlur={({ target }) => target.validity.badInput && (target.value = '')}
     />
   );
 }

@@ -94,6 +94,7 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
           icon={RedoDot}
           label="Step"
           keys="f10"
+          data-repeats
           disabled={!pause}
           onClick={() => runCommand('debug.step')}
         />

@@ -19,9 +19,9 @@ function ZoomLevel(): ReactNode {
 export function ViewControls({ zoomBy, fit, snap, children }: ViewControlsProps): ReactNode {
   return (
     <div className="graph-controls">
-      <IconButton size="sm" icon={Minus} label="Zoom out" keys="-" onClick={() => zoomBy(1 / ZOOM_STEP)} />
+      <IconButton size="sm" icon={Minus} label="Zoom out" keys="-" data-repeats onClick={() => zoomBy(1 / ZOOM_STEP)} />
       <ZoomLevel />
-      <IconButton size="sm" icon={Plus} label="Zoom in" keys="+" onClick={() => zoomBy(ZOOM_STEP)} />
+      <IconButton size="sm" icon={Plus} label="Zoom in" keys="+" data-repeats onClick={() => zoomBy(ZOOM_STEP)} />
       <IconButton size="sm" icon={Maximize} label="Show everything" keys="0" onClick={fit} />
       {snap && (
         <IconButton size="sm" icon={Magnet} label="Snap to grid" pressed={snap.on} onClick={() => snap.set(!snap.on)} />

@@ -59,6 +59,13 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
     save.reset();
   }
 
+  /** What was filled in for one trigger's inputs means nothing to another's. */
+  function retarget(slug: string | undefined, id: string | undefined): void {
+    const { variables: _, variable, ...kept } = typed;
+    setTyped({ ...kept, ...(kind === 'webhook' && { variable }), workflow: slug, trigger: id });
+    save.reset();
+  }
+
   function submit(): void {
     setChecked(true);
     if ([...Object.values(problems), ...Object.values(variableIssues)].some(Boolean)) return;
@@ -90,9 +97,7 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
         <Select
           value={workflow}
           options={workflows.map(({ slug, title }) => ({ value: slug, label: title }))}
-          onChange={(slug) =>
-            change({ workflow: slug, trigger: workflows.find((other) => other.slug === slug)?.triggers[0]?.id })
-          }
+          onChange={(slug) => retarget(slug, workflows.find((other) => other.slug === slug)?.triggers[0]?.id)}
         />
       </Field>
       {(triggers.length > 1 || (workflow && !trigger)) && (
@@ -100,7 +105,7 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
           <Select
             value={values.trigger}
             options={triggers.map(({ id }) => id)}
-            onChange={(id) => change({ trigger: id })}
+            onChange={(id) => retarget(workflow, id)}
           />
         </Field>
       )}

@@ -14,9 +14,22 @@ import { navigate } from '#renderer/shared/navigation/route.ts';
 import { NewWorkflowButton } from './authoring/new-workflow.tsx';
 import { ProblemBadges } from './problem-badges.tsx';
 
-function WorkflowRow({ slug, title, disabled, contract, states, errors, warnings }: WorkflowSummary): ReactNode {
+function WorkflowRow({
+  slug,
+  title,
+  disabled,
+  contract,
+  states,
+  errors,
+  warnings,
+  hasTwin,
+}: WorkflowSummary & { hasTwin: boolean }): ReactNode {
   const unsaved = useUnsaved(workflowFolder(slug));
-  const facts = [contract === undefined ? 'Cannot be read' : formatCount(states, 'state'), unsaved && 'unsaved'];
+  const facts = [
+    hasTwin && slug,
+    contract === undefined ? 'Cannot be read' : formatCount(states, 'state'),
+    unsaved && 'unsaved',
+  ];
   return (
     <ListRow
       title={title ?? slug}
@@ -59,7 +72,12 @@ export function WorkflowList({
         onSelect={({ slug }) => navigate(['workflows', slug])}
         empty={<EmptyState icon={wanted ? Search : Workflow} title={wanted ? 'Nothing matches' : 'None yet'} />}
       >
-        {(workflow) => <WorkflowRow {...workflow} />}
+        {(workflow) => (
+          <WorkflowRow
+            {...workflow}
+            hasTwin={workflows.some(({ slug, title }) => title && title === workflow.title && slug !== workflow.slug)}
+          />
+        )}
       </List>
     </>
   );

@@ -1,7 +1,8 @@
 import { Workflow } from 'lucide-react';
-import { useEffect } from 'react';
+import { useEffect, useMemo } from 'react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
+import type { WorkflowSummary } from '#core/features/checks/summaries.ts';
 import { useWorkspaceId } from '#renderer/shared/api/call.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
 import { Pane, Panes } from '#renderer/shared/controls/panes.tsx';
@@ -12,6 +13,9 @@ import { NewWorkflowButton } from './authoring/new-workflow.tsx';
 import { usePreferences, useSidePane } from './layout.ts';
 import { Workbench } from './workbench.tsx';
 import { WorkflowList } from './workflow-list.tsx';
+
+const byName = (a: WorkflowSummary, b: WorkflowSummary): number =>
+  (a.title ?? a.slug).localeCompare(b.title ?? b.slug, undefined, { numeric: true });
 
 export function WorkflowsView(): ReactNode {
   const workspace = useWorkspaceId() ?? '';
@@ -24,22 +28,23 @@ export function WorkflowsView(): ReactNode {
     (all) => slug !== undefined && (all.get(slug)?.status ?? 'loading') === 'loading',
   );
   const list = useQuery('workflows.list', {}, { topics: ['files'], enabled: !opening });
+  const sorted = useMemo(() => list.data?.toSorted(byName), [list.data]);
   const listed = useSidePane('list') || slug === undefined;
 
   // The bare route opens the workflow that was open last, else the first.
   useEffect(() => {
     const { lastOpened } = usePreferences.getState();
     if (slug !== undefined) return void usePreferences.setState({ lastOpened: { ...lastOpened, [workspace]: slug } });
-    const wanted = list.data?.find((each) => each.slug === lastOpened[workspace]) ?? list.data?.[0];
+    const wanted = sorted?.find((each) => each.slug === lastOpened[workspace]) ?? sorted?.[0];
     if (wanted && !list.isFetching && useRoute.getState().view === 'workflows')
       navigate(['workflows', wanted.slug], { replace: true });
-  }, [list.data, list.isFetching, slug, workspace]);
+  }, [sorted, list.isFetching, slug, workspace]);
 
   return (
     <Panes id="workflows">
       {listed && (
         <Pane id="list" size={210} max={400} subtle>
-          <QueryView query={list}>{(workflows) => <WorkflowList workflows={workflows} selected={slug} />}</QueryView>
+          <QueryView query={list}>{() => <WorkflowList workflows={sorted!} selected={slug} />}</QueryView>
         </Pane>
       )}
       <Pane id="workbench" min={480}>

@@ -78,7 +78,7 @@ function GrantDialog({ slug, grant, retry, onClose }: GrantDialogProps): ReactNo
       return { problem: `${workflowFile(slug)} no longer has the state that this grant belongs in.` };
     }
     try {
-      return { text: editWorkflowText(text, addGrant(grant)) };
+      return { text: editWorkflowText(text, addGrant(workflow, grant)) };
     } catch (error) {
       return { problem: messageOf(error) };
     }
@@ -86,7 +86,7 @@ function GrantDialog({ slug, grant, retry, onClose }: GrantDialogProps): ReactNo
 
   async function apply(andThen?: () => Promise<void>): Promise<void> {
     onClose();
-    if (!(await editWorkflow(slug, addGrant(grant)))) return;
+    if (!(await editWorkflow(slug, (current) => addGrant(current, grant)))) return;
     await saveAll();
     if (andThen) await andThen();
     else toast.success(`The grant is saved in ${workflowFile(slug)}.`);

@@ -13,7 +13,7 @@ import { endUndoStep } from '#renderer/shared/documents/actions.ts';
 import { runCommand } from '#renderer/shared/navigation/commands.ts';
 import { useField } from './use-field.ts';
 import type { BoundField } from './use-field.ts';
-import { jsonOrText } from './values.ts';
+import { jsonOrText, millisecondsOrText, numberOrText } from './values.ts';
 import styles from './inspector.module.css';
 
 export interface FieldProps {
@@ -66,7 +66,19 @@ interface TextFieldProps extends FieldProps, Pick<ComponentProps<typeof TextInpu
   write?: (text: string | undefined) => void;
 }
 
-/** Writes each keystroke to the file, as long as the text is a value that the key can take. */
+interface Typed {
+  text: string;
+  /** How the value in the file shows. Once it shows otherwise, as after an undo, the typed text is out of date. */
+  written: string;
+  /** The value before the first keystroke. */
+  original: Json | undefined;
+  refusal?: string;
+}
+
+/**
+ * Writes each keystroke to the file. While the text is no value that the key can take, the file has the value that it
+ * had before, never the part that was typed on the way.
+ */
 export function TextField({
   rows,
   required,
@@ -78,21 +90,25 @@ export function TextField({
   ...props
 }: TextFieldProps): ReactNode {
   const field = useField(props.path);
-  // What is typed outlives what it is written as, until the file changes from elsewhere, as on undo.
-  const [typed, setTyped] = useState<{ text: string; written: string }>();
   const saved = show(field.value);
+  const [lastTyped, setTyped] = useState<Typed>();
+  const typed = lastTyped?.written === saved ? lastTyped : undefined;
   const control = {
     mono,
     inputMode,
     placeholder: props.placeholder,
-    value: typed?.written === saved ? typed.text : saved,
+    value: typed?.text ?? saved,
     onChange(text: string) {
       const value = text.trim() === '' ? (required ? '' : undefined) : read ? read(text) : text;
+      const original = typed ? typed.original : field.value;
       write?.(value === undefined ? undefined : text);
-      setTyped({ text, written: write || field.set(value, true) ? show(value) : saved });
+      const refusal = write ? undefined : field.type(value);
+      if (refusal) field.type(original);
+      setTyped({ text, original, refusal, written: show(refusal ? original : value) });
     },
     // The box's own undo would be a second history beside the document's.
     onKeyDown(event: KeyboardEvent) {
+      if (event.key === 'Escape' && typed?.refusal) setTyped(undefined);
       const direction = ['mod+shift+z', 'mod+y'].some((keys) => matchesKeys(event, keys))
         ? 'redo'
         : matchesKeys(event, 'mod+z') && 'undo';
@@ -101,24 +117,26 @@ export function TextField({
       runCommand(`documents.${direction}`);
     },
     onBlur() {
-      setTyped(undefined);
-      field.reset();
+      if (!typed?.refusal) setTyped(undefined);
       endUndoStep();
     },
   };
   return (
-    <Frame field={field} {...props}>
+    <Frame
+      field={typed?.refusal ? { ...field, problem: { severity: 'error', message: typed.refusal } } : field}
+      {...props}
+    >
       {rows ? <TextArea rows={rows} {...control} /> : <TextInput {...control} />}
     </Frame>
   );
 }
 
-export function numberOrText(text: string): Json {
-  return Number.isFinite(Number(text)) ? Number(text) : text;
-}
-
 export function NumberField(props: TextFieldProps): ReactNode {
   return <TextField inputMode="decimal" read={numberOrText} {...props} />;
+}
+
+export function TimeField(props: TextFieldProps): ReactNode {
+  return <TextField read={millisecondsOrText} hint="In milliseconds, or as 30s or 2 min." {...props} />;
 }
 
 interface ChoiceFieldProps extends FieldProps {

@@ -1,14 +1,13 @@
-import { Plus } from 'lucide-react';
 import { useState } from 'react';
-import type { ReactNode, SubmitEvent } from 'react';
+import type { ReactNode } from 'react';
 import type { Path } from '#core/domain/editing/edits.ts';
 import { setField } from '#core/domain/editing/operations.ts';
 import type { State, ToolEntry, Workflow } from '#core/domain/workflow/spec.ts';
-import { IconButton } from '#renderer/shared/controls/button.tsx';
 import { Combobox } from '#renderer/shared/controls/combobox.tsx';
-import { TextInput } from '#renderer/shared/controls/input.tsx';
+import { endsTyping, TextInput } from '#renderer/shared/controls/input.tsx';
 import { Row } from '#renderer/shared/controls/layout.tsx';
 import type { Option } from '#renderer/shared/controls/select.tsx';
+import { Banner } from '#renderer/shared/controls/states.tsx';
 import { Switch } from '#renderer/shared/controls/toggle.tsx';
 import { addAndShow, edit } from '../actions.ts';
 import { useChoices } from './choices.ts';
@@ -36,14 +35,16 @@ function summaryOf({ allow, forbid }: Level['tools' | 'skills' | 'mounts']): str
     .join(', ');
 }
 
+/** Like any other field, a condition is written when it is left, with no button to forget. */
 function ArgumentGuards({ path, entry }: { path: Path; entry: ToolEntry }): ReactNode {
   const field = useField(path);
-  const [draft, setDraft] = useState({ name: '', glob: '' });
+  const [draft, setDraft] = useState({ name: '', glob: '', left: false });
   const [name, glob] = [draft.name.trim(), draft.glob.trim()];
-  function add(event: SubmitEvent): void {
-    event.preventDefault();
+  function add(): void {
     const globs = entry.args.find((guard) => guard.name === name)?.globs ?? [];
-    if (field.apply({ op: 'set', path: [...path, name], value: [...globs, glob] })) setDraft({ name: '', glob: '' });
+    const added =
+      name && glob && field.apply({ op: 'set', path: [...path, name], value: [...new Set([...globs, glob])] });
+    setDraft(added ? { name: '', glob: '', left: false } : { ...draft, left: true });
   }
   return (
     <ListOf path={path} label="Only with these arguments">
@@ -55,23 +56,30 @@ function ArgumentGuards({ path, entry }: { path: Path; entry: ToolEntry }): Reac
           placeholder="Add a pattern"
         />
       ))}
-      <form onSubmit={add}>
+      <div
+        onBlur={({ currentTarget, relatedTarget }) => currentTarget.contains(relatedTarget) || add()}
+        onKeyDown={(event) => endsTyping(event) && add()}
+      >
         <Row gap={1}>
           <TextInput
             aria-label="Argument"
             placeholder="Argument"
             value={draft.name}
-            onChange={(text) => setDraft({ ...draft, name: text })}
+            onChange={(text) => setDraft({ ...draft, name: text, left: false })}
           />
           <TextInput
             aria-label="Pattern"
             placeholder="Pattern"
             value={draft.glob}
-            onChange={(text) => setDraft({ ...draft, glob: text })}
+            onChange={(text) => setDraft({ ...draft, glob: text, left: false })}
           />
-          <IconButton type="submit" icon={Plus} label="Add this condition" disabled={!name || !glob} />
         </Row>
-      </form>
+      </div>
+      {draft.left && (name || glob) && (
+        <Banner tone="danger">
+          {name && glob ? field.problem?.message : 'Not saved. A condition needs both an argument and a pattern.'}
+        </Banner>
+      )}
     </ListOf>
   );
 }

@@ -2,7 +2,7 @@ import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Edit, Path } from '#core/domain/editing/edits.ts';
 import { REGISTERED_HOOK_KINDS } from '#core/domain/workflow/spec.ts';
-import type { Hook, HookPhase, State } from '#core/domain/workflow/spec.ts';
+import type { Hook, HookPhase, State, Workflow } from '#core/domain/workflow/spec.ts';
 import { Button } from '#renderer/shared/controls/button.tsx';
 import { Row } from '#renderer/shared/controls/layout.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
@@ -21,6 +21,8 @@ const PHASES: Readonly<Record<HookPhase, { label: string; hint: string }>> = {
   before: { label: 'Before entering', hint: 'Can keep the session out.' },
   after: { label: 'Before leaving', hint: 'Can refuse the move, or send the agent back.' },
 };
+
+const canHaveHooks = ({ contract }: Workflow, { kind }: State): boolean => contract < 3 && kind !== 'human';
 
 function ArtifactField({ path }: { path: Path }): ReactNode {
   const artifacts = useBoard().data?.artifacts ?? [];
@@ -107,30 +109,32 @@ function HookList({ state, phase }: { state: State; phase: HookPhase }): ReactNo
       {state[phase].map((hook) => (
         <HookEntry key={hook.field} path={pathOfEntry(path, hook)} hook={hook} />
       ))}
-      <Row gap={1} wrap>
-        {adder('Script', 'Code decides.', () => void addScript().catch(toast.error))}
-        {adder('Rubric', 'A second model decides, by your criteria.', () =>
-          addAndShow(workflow, path, { rubric: { instructions: STARTER_RUBRIC } }, 'rubric.instructions'),
-        )}
-        {[...kinds].map((kind) =>
-          kind === 'verify'
-            ? adder('Verify', "An Artifact's tests and reviews decide.", () => addCustom(kind))
-            : adder(kind, 'A kind that this workflow declares.', () => addCustom(kind)),
-        )}
-      </Row>
+      {canHaveHooks(workflow, state) && (
+        <Row gap={1} wrap>
+          {adder('Script', 'Code decides.', () => void addScript().catch(toast.error))}
+          {adder('Rubric', 'A second model decides, by your criteria.', () =>
+            addAndShow(workflow, path, { rubric: { instructions: STARTER_RUBRIC } }, 'rubric.instructions'),
+          )}
+          {[...kinds].map((kind) =>
+            kind === 'verify'
+              ? adder('Verify', "An Artifact's tests and reviews decide.", () => addCustom(kind))
+              : adder(kind, 'A kind that this workflow declares.', () => addCustom(kind)),
+          )}
+        </Row>
+      )}
     </ListOf>
   );
 }
 
 export function HooksGroup({ state }: { state: State }): ReactNode {
-  const { contract } = useInspected().workflow;
+  const { workflow } = useInspected();
   return (
     <Group
       title="Checks (hooks)"
       path={['states', state.slug]}
       keys={['before', 'after']}
       detail={state.before.length + state.after.length}
-      applies={contract < 3}
+      applies={canHaveHooks(workflow, state)}
     >
       <HookList state={state} phase="before" />
       <HookList state={state} phase="after" />

@@ -10,7 +10,7 @@ import { SegmentedControl } from '#renderer/shared/controls/toggle.tsx';
 import { ROLES } from '#renderer/shared/diagram/words.ts';
 import { createScript, renameWorkflowState } from '#renderer/shared/documents/actions.ts';
 import { edit, retitleState } from '../actions.ts';
-import { Frame, MetadataField, NumberField, TextField } from './fields.tsx';
+import { Frame, MetadataField, NumberField, TextField, TimeField } from './fields.tsx';
 import { GrantGroups } from './grants.tsx';
 import { Group, Problems } from './groups.tsx';
 import { HooksGroup } from './hooks.tsx';
@@ -135,7 +135,7 @@ export function StateForm({ state }: { state: State }): ReactNode {
       >
         <ModelField path={[...path, 'model']} label="Model" inherited={workflow.settings.model} />
         <NumberField path={[...path, 'budget', 'maxTurns']} label="Model calls in one visit" placeholder="50" />
-        <NumberField path={[...path, 'budget', 'timeoutMs']} label="Time for a call, in ms" placeholder="No limit" />
+        <TimeField path={[...path, 'budget', 'timeoutMs']} label="Time for a call" placeholder="No limit" />
         <NumberField
           path={[...path, 'budget', 'maxParks']}
           label="Times it may wait"

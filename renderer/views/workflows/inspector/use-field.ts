@@ -6,6 +6,7 @@ import type { Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { isWithin } from '#renderer/shared/diagram/workflow-graph.ts';
 import type { Selection } from '#renderer/shared/documents/selection.ts';
+import type { EditOptions } from '#renderer/shared/documents/workflows.ts';
 import { edit } from '../actions.ts';
 import { fieldValue, shapeProblem, withShorthand } from './values.ts';
 
@@ -27,11 +28,11 @@ export interface BoundField {
   value: Json | undefined;
   /** Why the last change was held back, or else what is wrong with the value in the file. */
   problem: Pick<Diagnostic, 'message' | 'severity'> | undefined;
-  /** `undefined` removes the key. Keystrokes pass `typing`, and become one undo step. */
-  set: (value: Json | undefined, typing?: boolean) => boolean;
+  /** `undefined` removes the key. */
+  set: (value: Json | undefined) => boolean;
   apply: (change: Edit) => boolean;
-  /** Forgets a change that was held back. */
-  reset: () => void;
+  /** `set` for a keystroke: those in a row are one undo step. Gives the reason, if the value is held back. */
+  type: (value: Json | undefined) => string | undefined;
 }
 
 /** Ties a control to one key of the workflow that is being inspected. */
@@ -40,11 +41,16 @@ export function useField(path: Path): BoundField {
   const [refusal, setRefusal] = useState<string>();
   const name = path.join('.');
 
-  function apply(change: Edit, typing = false): boolean {
+  function attempt(change: Edit, options?: EditOptions): string | undefined {
     const written = withShorthand(workflow, change);
     const problem = shapeProblem(workflow, written);
+    if (!problem) edit(workflow.slug, [written], options);
+    return problem && `Not saved. ${problem}`;
+  }
+
+  function apply(change: Edit): boolean {
+    const problem = attempt(change);
     setRefusal(problem);
-    if (!problem) edit(workflow.slug, [written], typing ? { coalesce: name } : {});
     return !problem;
   }
 
@@ -52,8 +58,8 @@ export function useField(path: Path): BoundField {
     name,
     value: fieldValue(workflow, path),
     problem: refusal ? { severity: 'error', message: refusal } : diagnostics.find(({ field }) => isWithin(field, name)),
-    set: (value, typing) => apply(setField(path, value)[0]!, typing),
+    set: (value) => apply(setField(path, value)[0]!),
     apply,
-    reset: () => setRefusal(undefined),
+    type: (value) => attempt(setField(path, value)[0]!, { coalesce: name }),
   };
 }

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { editWorkflowText, setField } from '#core/domain/editing/operations.ts';
 import { parseWorkflow } from '#core/domain/workflow/parse.ts';
-import { fieldValue, shapeProblem, withShorthand } from './values.ts';
+import { fieldValue, millisecondsOrText, numberOrText, shapeProblem, withShorthand } from './values.ts';
 
 const TEXT = `mounts: { allow_always: [docs] }
 states:
@@ -36,4 +36,13 @@ it('holds back only the values that the schema refuses, whatever else is wrong i
   expect(problem(['on_error'], 'nowhere')).toBeUndefined();
   expect(problem(['budget', 'maxTurns'], 0)).toMatch(/1/);
   expect(problem(['requires'], ['Not a name'])).toMatch(/variable name/);
+});
+
+it('reads numbers and times as people write them, and guesses at none', () => {
+  const grouped = ['1,000', '1 000', '1\u202F000', '1_000', ' 1000 ', '1,000.0'];
+  expect(grouped.map(numberOrText)).toEqual(grouped.map(() => 1000));
+  const times = { '30s': 30_000, '1.5 min': 90_000, '2H': 7_200_000, '1,500 ms': 1500, 250: 250 };
+  expect(Object.keys(times).map(millisecondsOrText)).toEqual(Object.values(times));
+  const doubtful = ['1,5', '0,500', '1,00', '1.000', '1,5s', '30 days', 's'];
+  expect(doubtful.map(millisecondsOrText)).toEqual(doubtful);
 });

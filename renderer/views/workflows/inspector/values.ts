@@ -64,3 +64,27 @@ export function jsonOrText(text: string): Json {
     return text;
   }
 }
+
+/** `1,000`, `1 000` and `1_000` are a thousand. Text that could be read in two ways, such as `1,5`, stays text. */
+export function numberOrText(text: string): Json {
+  const written = text.trim();
+  if (/^-?[1-9]\d{0,2}\.000$/.test(written)) return text;
+  const isGrouped = /^-?[1-9]\d{0,2}([,_'\s]\d{3})+(\.\d+)?$/.test(written);
+  const number = Number(isGrouped ? written.replaceAll(/[,_'\s]/g, '') : written);
+  return Number.isFinite(number) ? number : text;
+}
+
+const TIME_UNITS: [name: RegExp, ms: number][] = [
+  [/^(ms|millisecond|msec)s?$/i, 1],
+  [/^(s|secs?|seconds?)$/i, 1000],
+  [/^(m|mins?|minutes?)$/i, 60_000],
+  [/^(h|hrs?|hours?)$/i, 3_600_000],
+];
+
+/** A number of milliseconds, or a time such as `30s` or `1.5 min`. */
+export function millisecondsOrText(text: string): Json {
+  const [, written = '', unit = ''] = /^(.*\d)\s*([a-z]+)$/i.exec(text.trim()) ?? [];
+  const amount = numberOrText(written);
+  const factor = TIME_UNITS.find(([name]) => name.test(unit))?.[1];
+  return factor && typeof amount === 'number' ? Math.round(amount * factor) : numberOrText(text);
+}

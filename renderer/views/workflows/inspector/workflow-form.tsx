@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import { REGISTERED_HOOK_KINDS } from '#core/domain/workflow/spec.ts';
 import { Switch } from '#renderer/shared/controls/toggle.tsx';
-import { ChoiceField, MetadataField, NumberField, numberOrText, TextField } from './fields.tsx';
+import { ChoiceField, MetadataField, NumberField, TextField, TimeField } from './fields.tsx';
 import { GrantGroups } from './grants.tsx';
 import { Group, Problems } from './groups.tsx';
 import { ListField } from './list-field.tsx';
 import { ModelField } from './model-field.tsx';
 import { useField, useInspected } from './use-field.ts';
+import { numberOrText } from './values.ts';
 import styles from './inspector.module.css';
 
 const CONTRACTS = {
@@ -78,7 +79,7 @@ export function WorkflowForm(): ReactNode {
         path={['settings']}
         keys={['timeoutMs', 'memoryLimitBytes', 'maxPtcCalls', 'maxResultChars', 'prompt_cache']}
       >
-        <NumberField path={['settings', 'timeoutMs']} label="Time for a script, in ms" placeholder="15000" />
+        <TimeField path={['settings', 'timeoutMs']} label="Time for a script" placeholder="15000" />
         <NumberField path={['settings', 'memoryLimitBytes']} label="Memory, in bytes" placeholder="67108864" />
         <NumberField
           path={['settings', 'maxPtcCalls']}
@@ -102,7 +103,7 @@ export function WorkflowForm(): ReactNode {
         />
       </Group>
       <Group title="Test cases" path={[]} keys={['tests']}>
-        <NumberField path={['tests', 'caseTimeoutMs']} label="Time for a case, in ms" placeholder="120000" />
+        <TimeField path={['tests', 'caseTimeoutMs']} label="Time for a case" placeholder="120000" />
         <NumberField
           path={['tests', 'maxConcurrency']}
           label="Cases at once"

@@ -2,11 +2,12 @@ import { useState } from 'react';
 import type { ReactNode } from 'react';
 import { isObject } from '#core/domain/basics/json.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { addGrant } from '#core/domain/editing/operations.ts';
 import { judgeCall } from '#core/domain/kernel/calls.ts';
 import type { Verdict } from '#core/domain/kernel/calls.ts';
 import { judgeMove } from '#core/domain/kernel/moves.ts';
 import { stateOf } from '#core/domain/kernel/policy.ts';
-import type { Grant, Policy, CallerInState } from '#core/domain/kernel/policy.ts';
+import type { Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { denialsOfTool, reachOfTool } from '#core/domain/kernel/surface.ts';
 import { canonicalArgument, HTTP_TOOL, pathArgumentsOf } from '#core/domain/resources/tool-names.ts';
 import { substituteArguments } from '#core/domain/workflow/references.ts';
@@ -55,10 +56,6 @@ function judge(policy: Policy, at: CallerInState, tool: string, args: JsonObject
 
 function Outcome({ verdict, workflow }: { verdict: Verdict; workflow: string }): ReactNode {
   const grant = verdict.kind === 'deny' && verdict.grant;
-  function apply({ list, state, entry }: Grant): void {
-    const path = state === undefined ? [list, 'allow_always'] : ['states', state, list, 'allow'];
-    edit(workflow, [{ op: 'insert', path, value: entry }]);
-  }
   return (
     <Banner
       tone={verdict.kind === 'allow' ? 'success' : 'danger'}
@@ -67,7 +64,7 @@ function Outcome({ verdict, workflow }: { verdict: Verdict; workflow: string }):
       <code>{verdict.rule}</code>
       <Reason {...verdict} />
       {grant && (
-        <Button size="sm" onClick={() => apply(grant)}>
+        <Button size="sm" onClick={() => edit(workflow, (current) => addGrant(current, grant))}>
           Grant this
         </Button>
       )}
