@@ -3,6 +3,7 @@ export type Topic =
   | 'workspaces'
   | 'settings'
   | 'files'
+  | 'drafts'
   | 'sessions'
   | 'breakpoints'
   | 'inbox'

@@ -7,9 +7,15 @@ import { explainStorageError } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '../core.ts';
 
-const storedDraft = z.object({ format: z.literal(1), path: z.string(), text: z.string(), base: z.string().nullable() });
+const storedDraft = z.object({
+  format: z.literal(1),
+  path: z.string(),
+  text: z.string(),
+  base: z.string().nullable(),
+  baseText: z.string().optional(),
+});
 
-/** Unsaved text, kept in the state directory. `base` is the version of the file that it was edited from. */
+/** Unsaved text, kept in the state directory. `base` is the version of the file that it was edited from, and `baseText` what that said. */
 export type Draft = Omit<z.infer<typeof storedDraft>, 'format'>;
 
 export type KeptDraft = Draft & { id: string; keptAt: number };
@@ -34,6 +40,7 @@ export function keepDraft(workspace: Workspace, draft: Draft, replaces?: string)
 
 export function dropDraft(workspace: Workspace, id: string): void {
   rmSync(fileOf(workspace, id), { force: true });
+  workspace.changed('drafts', id);
 }
 
 /** The drafts, newest first, and the files of those that this release cannot read, which are left where they are. */
@@ -44,8 +51,8 @@ export function listDrafts(workspace: Workspace): { drafts: KeptDraft[]; unreada
     const id = basename(name, '.json');
     const file = fileOf(workspace, id);
     try {
-      const { path, text, base } = storedDraft.parse(JSON.parse(readFileSync(file, 'utf8')));
-      drafts.push({ path, text, base, id, keptAt: statSync(file).mtimeMs });
+      const { format: _, ...draft } = storedDraft.parse(JSON.parse(readFileSync(file, 'utf8')));
+      drafts.push({ ...draft, id, keptAt: statSync(file).mtimeMs });
     } catch (error) {
       // Another process may have dropped it just now.
       if (codeOf(error) !== 'ENOENT') unreadable.push(file);

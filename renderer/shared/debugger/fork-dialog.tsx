@@ -9,7 +9,7 @@ import { Field } from '../controls/field.tsx';
 import { Row, Stack } from '../controls/layout.tsx';
 import { Banner } from '../controls/states.tsx';
 import { Checkbox, SegmentedControl } from '../controls/toggle.tsx';
-import { saveAll } from '../documents/actions.ts';
+import { saveWorkflow } from '../documents/actions.ts';
 import { useUnsaved } from '../documents/hooks.ts';
 import { useBreakpoints } from './breakpoints.tsx';
 import type { Debugging } from './debugging.ts';
@@ -54,7 +54,7 @@ export function ForkDialog({ debugging: { journal, past, open }, step, live, onC
   const fork = useMutation({
     async mutationFn() {
       const currentVersion = version === 'current';
-      if (currentVersion) await saveAll();
+      if (currentVersion) await saveWorkflow(workflow);
       const seq = when === 'redo' ? step.firstSeq - 1 : step.seq;
       return call('debug.fork', { session: id, seq, currentVersion, replies: replies ?? changedSince(), breakpoints });
     },

@@ -1,10 +1,11 @@
 import { uniqueSlug } from '#core/domain/editing/operations.ts';
+import { isWithin } from '#core/domain/resources/paths.ts';
 import { type HookPhase, workflowFile } from '#core/domain/workflow/spec.ts';
 import { toast } from '../controls/toast.tsx';
 import { currentStores } from './current.ts';
 import { showMentions } from './mentions.ts';
 import { type Selection, selectionAt } from './selection.ts';
-import type { EditOptions, WorkflowEdit } from './workflows.ts';
+import { type EditOptions, goesWith, type WorkflowEdit, workflowFolder } from './workflows.ts';
 
 function refused(error: unknown): false {
   toast.error(error);
@@ -43,9 +44,15 @@ export function selectField(slug: string, field: string): void {
   select(slug, selectionAt(field));
 }
 
-/** Saves every edited file. Rejects, with a message for the user, when one could not be saved. */
-export function saveAll(): Promise<void> {
-  return currentStores().documents.save();
+/** Saves a workflow's files and those that all share, which it names. Rejects when one could not be saved. */
+export async function saveWorkflow(slug: string): Promise<void> {
+  const { documents } = currentStores();
+  const scope = (path: string): boolean => goesWith(slug, path);
+  const unseen = documents
+    .edited(scope)
+    .filter(({ path }) => !isWithin(path, workflowFolder(slug)) && !documents.inSight(path));
+  await documents.save(scope);
+  if (unseen.length > 0) toast.info(`Also saved ${unseen.map(({ path }) => path).join(', ')}`);
 }
 
 const STARTERS: Record<HookPhase | 'code', string> = {

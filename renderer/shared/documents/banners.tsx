@@ -1,21 +1,20 @@
 import { ChevronDown, History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/shallow';
-import type { DiskFile } from '#core/workspace/documents/files.ts';
 import { Button } from '../controls/button.tsx';
-import { Dialog } from '../controls/dialog.tsx';
-import { DiffView } from '../controls/diff-view.tsx';
+import { download } from '../controls/download.ts';
 import { Row } from '../controls/layout.tsx';
 import { Menu } from '../controls/menu.tsx';
 import { Banner } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
 import { ChangesDialog } from './changes.tsx';
+import { Conflict } from './conflict.tsx';
 import { useStores } from './current.ts';
 import { isDirty, type OpenFile } from './documents.ts';
 import { useDocumentCommands, useDocuments } from './hooks.ts';
 import { showMentions, useMentions } from './mentions.ts';
 import { revealInText } from './text-pane.ts';
-import { goesWith, workflowFolder } from './workflows.ts';
+import { goesWith, isDeclaration, workflowFolder } from './workflows.ts';
 
 const MAX_MENTIONS_SHOWN = 20;
 
@@ -24,33 +23,52 @@ const MAX_MENTIONS_SHOWN = 20;
  * header of a view that edits files. It also offers Save, Undo and Redo.
  */
 export function DocumentBanners({ slug }: { slug?: string }): ReactNode {
-  useDocumentCommands();
-  const draftError = useDocuments((state) => state.draftError);
-  // A conflict anywhere stops a save, so all are shown. A restored draft waits until its workflow is opened.
+  useDocumentCommands(slug);
+  // A conflict may stop the save of files that were edited with it, so all are shown. The rest wait for their page.
   const files = useDocuments(
     useShallow((state) =>
       [...state.files.values()].filter(
-        (file) => file.conflict ?? (file.restored && isDirty(file) && goesWith(slug ?? '', file.path)),
+        ({ path, conflict, restored, merged }) =>
+          conflict ?? ((restored || merged) && (slug === undefined ? isDeclaration(path) : goesWith(slug, path))),
       ),
     ),
   );
   return (
     <>
-      {draftError && (
-        <Banner flush tone="danger" title="Unsaved edits would not survive a crash.">
-          {draftError}
-        </Banner>
-      )}
+      <UnkeptDrafts />
       <UnreadableDrafts />
       {files.map((file) =>
         file.conflict ? (
           <Conflict key={file.path} file={file} disk={file.conflict} />
         ) : (
-          <Restored key={file.path} file={file} />
+          isDirty(file) && <Unsaved key={file.path} file={file} />
         ),
       )}
       <Mentions slug={slug} />
     </>
+  );
+}
+
+function UnkeptDrafts(): ReactNode {
+  const { documents } = useStores();
+  const cause = useDocuments((state) => state.draftError);
+  const isEdited = useDocuments(({ files }) => files.values().some(isDirty));
+  if (!cause || !isEdited) return null;
+  const downloadAll = (): void =>
+    documents.files.filter(isDirty).forEach(({ path, text }) => download(path.replaceAll('/', '_'), text));
+  return (
+    <Banner
+      flush
+      tone="warning"
+      title="Your latest edits are only in this browser."
+      action={
+        <Button size="sm" onClick={downloadAll}>
+          Download them
+        </Button>
+      }
+    >
+      {cause}
+    </Banner>
   );
 }
 
@@ -74,54 +92,8 @@ function UnreadableDrafts(): ReactNode {
   );
 }
 
-function Conflict({ file: { path, text }, disk }: { file: OpenFile; disk: DiskFile }): ReactNode {
-  const { documents } = useStores();
-  const [comparing, setComparing] = useState(false);
-  const deleted = disk.version === null;
-  const keepMine = (): void => {
-    documents.keepMine(path, disk);
-    documents.save(path).catch(toast.error);
-  };
-  return (
-    <>
-      <Banner
-        flush
-        tone="warning"
-        title={`${path} ${deleted ? 'was deleted' : 'changed'} on disk.`}
-        action={
-          <Button size="sm" onClick={() => setComparing(true)}>
-            Compare…
-          </Button>
-        }
-      >
-        You have unsaved edits to it. Neither is overwritten until you choose.
-      </Banner>
-      {comparing && (
-        <Dialog
-          size="lg"
-          title="Which version should stay?"
-          description={`In ${path}, lines marked - are only on disk, and lines marked + are only in your version.`}
-          onClose={() => setComparing(false)}
-          footer={
-            <>
-              <Button onClick={() => setComparing(false)}>Decide later</Button>
-              <Button onClick={() => documents.discard(path)}>
-                {deleted ? 'Leave it deleted' : 'Use the version on disk'}
-              </Button>
-              <Button variant="primary" onClick={keepMine}>
-                Save my version
-              </Button>
-            </>
-          }
-        >
-          <DiffView label="Differences" before={disk.text} after={text} />
-        </Dialog>
-      )}
-    </>
-  );
-}
-
-function Restored({ file }: { file: OpenFile }): ReactNode {
+/** Edits that are not just as the user left them in this window. */
+function Unsaved({ file }: { file: OpenFile }): ReactNode {
   const { path } = file;
   const { documents } = useStores();
   const [reviewing, setReviewing] = useState(false);
@@ -130,9 +102,11 @@ function Restored({ file }: { file: OpenFile }): ReactNode {
       <Button size={size} onClick={() => documents.discard(path)}>
         Discard
       </Button>
-      <Button size={size} onClick={() => void documents.save(path).catch(toast.error)}>
-        Save
-      </Button>
+      {file.restored && (
+        <Button size={size} onClick={() => void documents.save(path).catch(toast.error)}>
+          Save
+        </Button>
+      )}
     </>
   );
   return (
@@ -149,7 +123,8 @@ function Restored({ file }: { file: OpenFile }): ReactNode {
           </Row>
         }
       >
-        Your unsaved edits to {path} were restored.
+        {file.restored ? `Your unsaved edits to ${path} were restored.` : `${path} changed on disk.`}
+        {file.merged && ' The change on disk is merged with your edits.'}
       </Banner>
       {reviewing && <ChangesDialog files={[file]} footer={actions('md')} onClose={() => setReviewing(false)} />}
     </>

@@ -1,4 +1,4 @@
-import { FileDiff } from 'lucide-react';
+import { FileDiff, Redo2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/shallow';
 import { Button, IconButton } from '../controls/button.tsx';
@@ -6,10 +6,11 @@ import { Dialog } from '../controls/dialog.tsx';
 import { DiffView } from '../controls/diff-view.tsx';
 import { Stack } from '../controls/layout.tsx';
 import { toast } from '../controls/toast.tsx';
-import { useCommand } from '../navigation/commands.ts';
-import { saveAll } from './actions.ts';
+import { runCommand, useCommand } from '../navigation/commands.ts';
+import { saveWorkflow } from './actions.ts';
 import { isDirty, type OpenFile } from './documents.ts';
 import { useDocuments } from './hooks.ts';
+import { goesWith } from './workflows.ts';
 
 interface ChangesDialogProps {
   files: readonly OpenFile[];
@@ -30,14 +31,18 @@ export function ChangesDialog({ files, ...props }: ChangesDialogProps): ReactNod
 }
 
 /** Shows what a save would write. Mount it only while there are unsaved edits. */
-export function ChangesButton(): ReactNode {
+export function ChangesButton({ slug }: { slug: string }): ReactNode {
   const [open, setOpen] = useState(false);
-  const files = useDocuments(useShallow((state) => (open ? [...state.files.values()].filter(isDirty) : [])));
+  const files = useDocuments(
+    useShallow((state) =>
+      open ? [...state.files.values()].filter((file) => isDirty(file) && goesWith(slug, file.path)) : [],
+    ),
+  );
   const show = (): void => setOpen(true);
   const close = (): void => setOpen(false);
   function save(): void {
     close();
-    saveAll().catch(toast.error);
+    saveWorkflow(slug).catch(toast.error);
   }
   useCommand({ id: 'documents.changes', title: 'Show the unsaved edits', menu: 'File', run: show });
   return (
@@ -57,6 +62,34 @@ export function ChangesButton(): ReactNode {
           }
         />
       )}
+    </>
+  );
+}
+
+/** For the header of a view that mounts `DocumentBanners`. */
+export function UndoButtons(): ReactNode {
+  const canUndo = useDocuments((state) => state.canUndo);
+  const canRedo = useDocuments((state) => state.canRedo);
+  return (
+    <>
+      <IconButton
+        size="sm"
+        icon={Undo2}
+        label="Undo"
+        keys="mod+z"
+        data-repeats
+        disabled={!canUndo}
+        onClick={() => runCommand('documents.undo')}
+      />
+      <IconButton
+        size="sm"
+        icon={Redo2}
+        label="Redo"
+        keys="mod+shift+z"
+        data-repeats
+        disabled={!canRedo}
+        onClick={() => runCommand('documents.redo')}
+      />
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { call, useWorkspaceId } from '../api/call.ts';
 import { transport, useConnection } from '../api/transport.ts';
 import { confirm } from '../controls/confirm.tsx';
-import { Documents } from './documents.ts';
+import { Documents, isDirty } from './documents.ts';
 import { type AskToPin, WorkflowDocuments } from './workflows.ts';
 
 interface Stores {
@@ -32,15 +32,20 @@ export function useStores(): Stores {
 }
 
 function createStores(workspace: string | undefined): Stores {
-  const documents = new Documents((method, input) => call(method, input, workspace));
+  const documents = new Documents((method, input) => call(method, input, workspace), {
+    storage: localStorage,
+    prefix: `unsent-draft ${workspace} `,
+  });
   const workflows = new WorkflowDocuments(documents, askToPin);
   const catchUp = (place?: string): void => {
     void documents.refresh(place);
     if (place === undefined || AFFECTS_VALIDATION.test(place)) workflows.revalidate();
   };
   transport.subscribe((event) => {
-    if (event.type === 'changed' && event.topic === 'files' && (!workspace || event.workspace === workspace))
-      catchUp(event.key);
+    if (event.type !== 'changed' || (workspace && event.workspace !== workspace)) return;
+    if (event.topic === 'files') catchUp(event.key);
+    if (event.topic === 'mcp') workflows.revalidate();
+    if (event.topic === 'drafts' && event.key) void documents.draftDropped(event.key);
   });
   useConnection.subscribe((state, before) => {
     if (state !== 'open' || before !== 'lost') return;
@@ -49,6 +54,10 @@ function createStores(workspace: string | undefined): Stores {
   });
   // A watcher can miss a change, as on a network drive.
   addEventListener('focus', () => void documents.refresh());
-  addEventListener('beforeunload', () => void documents.flushDrafts());
+  addEventListener('beforeunload', (event) => {
+    void documents.flushDrafts();
+    // What the browser keeps is out of reach from another port.
+    if (useConnection.getState() === 'lost' && documents.files.some(isDirty)) event.preventDefault();
+  });
   return { documents, workflows };
 }

@@ -47,11 +47,11 @@ describe('undo', () => {
     await workflows.edit('a', moveStates([['two', { x: 1, y: 2 }]]));
     const moved = text();
     type(`# hi\n${moved}`);
-    documents.travel('undo');
+    await documents.travel('undo');
     expect(text()).toBe(moved);
-    documents.travel('undo');
+    await documents.travel('undo');
     expect(workflows.get('a')).toMatchObject({ text: TEXT, dirty: false });
-    documents.travel('redo');
+    await documents.travel('redo');
     expect(workflows.get('a').workflow.states.get('two').position).toEqual({ x: 1, y: 2 });
   });
 
@@ -61,7 +61,7 @@ describe('undo', () => {
       await workflows.edit('a', setField(['states', 'one', 'instructions'], value), { coalesce: 'instructions' });
     }
     expect(text()).toBe(TEXT.replace('Go on to two.', 'Go now.'));
-    documents.travel('undo');
+    await documents.travel('undo');
     expect(text()).toBe(TEXT);
   });
 
@@ -70,8 +70,39 @@ describe('undo', () => {
     const { documents, workflows, text } = await start({ [testCase]: 'steps:\n  - reachedState: two\n' });
     expect(await workflows.renameState('a', 'two', 'end')).toEqual([{ file: SPEC, line: 6, text: 'Go on to two.' }]);
     expect(text(testCase)).toContain('reachedState: end');
-    documents.travel('undo');
+    await documents.travel('undo');
     expect(documents.files.filter(isDirty)).toEqual([]);
+  });
+
+  it("takes back the user's edits, and never a change from outside", async () => {
+    const { documents, text, type, changeOnDisk } = await start();
+    const theirs = (mine) => `# theirs\n${mine.replace('Always.', 'Often.')}`;
+    const [first, second] = [TEXT.replace('short', 'long'), TEXT.replace('short', 'long').replace('one:', 'uno:')];
+    type(first);
+    type(second);
+    await documents.save(SPEC);
+    await changeOnDisk(theirs(second));
+    for (const [direction, mine] of [
+      ['undo', first],
+      ['undo', TEXT],
+      ['undo', TEXT],
+      ['redo', first],
+      ['redo', second],
+    ]) {
+      await documents.travel(direction);
+      expect(text()).toBe(theirs(mine));
+    }
+  });
+
+  it('passes over an edit whose line was changed outside, and says so', async () => {
+    const { documents, text, type, changeOnDisk } = await start();
+    type(TEXT.replace('brief', 'kind'));
+    type(text().replace('Always', 'Mine'));
+    await documents.save(SPEC);
+    await changeOnDisk(text().replace('Mine', 'Theirs'));
+    await expect(documents.travel('undo')).rejects.toThrow('changed outside');
+    await documents.travel('undo');
+    expect(text()).toBe(TEXT.replace('Always', 'Theirs'));
   });
 
   it('leaves files that are out of sight alone', async () => {
@@ -79,7 +110,7 @@ describe('undo', () => {
     await documents.open('other.md');
     type('title: x');
     type('b', 'other.md');
-    documents.travel('undo');
+    await documents.travel('undo');
     expect([text(), text('other.md')]).toEqual([TEXT, 'b']);
   });
 });
@@ -113,17 +144,43 @@ describe('a change on disk', () => {
     expect(workflows.get('a')).toMatchObject({ text: 'title: Theirs', dirty: false });
   });
 
+  it.each([
+    ['far from the edit', (text) => text.replace('Always', 'Often')],
+    ['on the next line', (text) => text.replace('states:', 'states: # all')],
+    ['to every line ending', (text) => text.replaceAll('\n', '\r\n')],
+  ])('%s is merged, also by a save that is the first to meet it', async (_, theirs) => {
+    const { documents, root, onDisk, type } = await start();
+    const mine = TEXT.replace('brief', 'kind');
+    type(mine);
+    writeFiles(root, { [SPEC]: theirs(TEXT) });
+    await documents.save(SPEC);
+    expect(onDisk()).toBe(theirs(mine));
+  });
+
+  it('asks only about the lines that collide, and Undo gives each side back', async () => {
+    const { documents, text, type, changeOnDisk } = await start();
+    const version = (word) => TEXT.replace('brief', word).replace('short', 'mine').replace('Always', 'Theirs');
+    type(TEXT.replace('brief', 'kind').replace('short', 'mine'));
+    await changeOnDisk(TEXT.replace('brief', 'blunt').replace('Always', 'Theirs'));
+    documents.resolve(SPEC, documents.get(SPEC).conflict, () => 'mine');
+    await documents.save(SPEC);
+    for (const word of ['kind', 'blunt', 'kind']) {
+      expect(text()).toBe(version(word));
+      await documents.travel('undo');
+    }
+  });
+
   it('stops the save of an edited file until the user has chosen', async () => {
     const { documents, root, onDisk, type, changeOnDisk } = await start();
     type('title: Mine');
     writeFiles(root, { [SPEC]: 'title: Theirs' });
-    await expect(documents.save()).rejects.toThrow('changed on disk');
-    documents.keepMine(SPEC, documents.get(SPEC).conflict);
+    await expect(documents.save(() => true)).rejects.toThrow('changed on disk');
+    documents.resolve(SPEC, documents.get(SPEC).conflict, () => 'mine');
     await changeOnDisk('title: Theirs again');
-    await expect(documents.save()).rejects.toThrow('changed on disk');
+    await expect(documents.save(() => true)).rejects.toThrow('changed on disk');
     expect(onDisk()).toBe('title: Theirs again');
-    documents.keepMine(SPEC, documents.get(SPEC).conflict);
-    await documents.save();
+    documents.resolve(SPEC, documents.get(SPEC).conflict, () => 'mine');
+    await documents.save(() => true);
     expect(onDisk()).toBe('title: Mine');
   });
 
@@ -135,9 +192,9 @@ describe('a change on disk', () => {
     type('Notes', 'notes.md');
     writeFiles(root, { [CASE]: 'title: Theirs' });
     await expect(documents.save(SPEC)).rejects.toThrow(`${CASE} has changed on disk`);
-    await expect(documents.save()).rejects.toThrow('changed on disk');
+    await expect(documents.save(() => true)).rejects.toThrow('changed on disk');
     expect([onDisk(), documents.files.filter(isDirty).map(({ path }) => path)]).toEqual([TEXT, [SPEC, CASE]]);
-    documents.keepMine(CASE, documents.get(CASE).conflict);
+    documents.resolve(CASE, documents.get(CASE).conflict, () => 'mine');
     await documents.save(CASE);
     expect(onDisk()).toContain('last:');
   });
@@ -148,7 +205,7 @@ describe('a change on disk', () => {
     await changeOnDisk('title: Theirs');
     documents.discard(SPEC);
     expect(text()).toBe('title: Theirs');
-    documents.travel('undo');
+    await documents.travel('undo');
     expect(text()).toBe('title: Mine');
   });
 
@@ -173,7 +230,7 @@ describe('a draft', () => {
     const folder = await leaveDraft();
     const { documents } = await launch(folder);
     expect(documents.get(SPEC)).toMatchObject({ text: 'states: [', restored: true });
-    await documents.save();
+    await documents.save(() => true);
     expect(await folder.call('documents.drafts', {})).toEqual({ drafts: [], unreadable: [] });
   });
 

@@ -2,9 +2,10 @@ import { useEffect } from 'react';
 import { useStore } from 'zustand';
 import { isWithin } from '#core/domain/resources/paths.ts';
 import { useCommand } from '../navigation/commands.ts';
+import { saveWorkflow } from './actions.ts';
 import { useStores } from './current.ts';
 import { type DocumentsState, isDirty, type OpenFile } from './documents.ts';
-import { LOADING, type WorkflowDocument, workflowFolder } from './workflows.ts';
+import { isDeclaration, LOADING, type WorkflowDocument, workflowFolder } from './workflows.ts';
 
 /**
  * A workflow as it is being edited: its text, last good graph, problems and selection. Pick a part to redraw less:
@@ -35,17 +36,21 @@ export function useDocuments<Part>(pick: (state: DocumentsState) => Part): Part 
   return useStore(useStores().documents.store, pick);
 }
 
-/** Whether there are unsaved edits at or below a workspace-relative path, or anywhere. It opens nothing. */
-export function useUnsaved(place?: string): boolean {
-  return useDocuments(({ files }) =>
-    files.values().some((file) => isDirty(file) && (place === undefined || isWithin(file.path, place))),
-  );
+/** Whether there are unsaved edits at or below a workspace-relative path. It opens nothing. */
+export function useUnsaved(place: string): boolean {
+  return useDocuments(({ files }) => files.values().some((file) => isDirty(file) && isWithin(file.path, place)));
 }
 
-/** Offers Save, Undo and Redo. `DocumentBanners` does, so a view that mounts it need not. */
-export function useDocumentCommands(): void {
+/** Offers Save, Undo and Redo, for a workflow or else for the declarations. */
+export function useDocumentCommands(slug?: string): void {
   const { documents } = useStores();
-  useCommand({ id: 'documents.save', title: 'Save', keys: 'mod+s', menu: 'File', run: () => documents.save() });
+  useCommand({
+    id: 'documents.save',
+    title: 'Save',
+    keys: 'mod+s',
+    menu: 'File',
+    run: () => (slug === undefined ? documents.save(isDeclaration) : saveWorkflow(slug)),
+  });
   useCommand({
     id: 'documents.undo',
     title: 'Undo',

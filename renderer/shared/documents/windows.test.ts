@@ -45,6 +45,20 @@ it('keeps a draft when another window discards an older copy of it', async () =>
   expect(await call('documents.drafts', {})).toMatchObject({ drafts: [{ text: 'early, and more' }] });
 });
 
+it('keeps a draft that another window restored and discarded, and drops the copy of one that was continued', async () => {
+  const { call, core } = tempWorkspace({ [PATH]: 'base' });
+  const a = await windowOn(call);
+  await type(a, 'typed');
+  const [b, c] = [await windowOn(call), await windowOn(call)];
+  core.events.subscribe(
+    ({ topic, key }) => topic === 'drafts' && [a, b, c].forEach((each) => void each.draftDropped(key)),
+  );
+  b.discard(PATH);
+  await b.flushDrafts();
+  await expect.poll(() => call('documents.drafts', {})).toMatchObject({ drafts: [{ text: 'typed' }] });
+  expect([a, b, c].map((each) => each.get(PATH).text)).toEqual(['typed', 'base', 'base']);
+});
+
 it('tells of a damaged draft, keeps its file, and restores the others', async () => {
   const { call, core, workspace } = tempWorkspace({ [PATH]: 'base' });
   await type(await windowOn(call), 'draft');
@@ -52,7 +66,7 @@ it('tells of a damaged draft, keeps its file, and restores the others', async ()
   writeFiles(core.home, { [damaged]: '{"format":1,"text":"My lo' });
   const documents = await windowOn(call);
   expect(documents.get(PATH).text).toBe('draft');
-  await documents.save();
+  await documents.save(() => true);
   expect(documents.store.getState().unreadableDrafts).toEqual([join(core.home, damaged)]);
   expect(readFileSync(join(core.home, damaged), 'utf8')).toContain('My lo');
 });
@@ -67,6 +81,6 @@ it('shows the disk again after a draft was discarded while its file was unreadab
   writeFiles(root, { [PATH]: 'base' });
   await documents.refresh();
   await type(documents, `${documents.get(PATH).text}!`);
-  await documents.save();
+  await documents.save(() => true);
   expect(readFileSync(join(root, PATH), 'utf8')).toBe('base!');
 });

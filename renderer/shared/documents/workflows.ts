@@ -64,9 +64,11 @@ interface Tracked {
 
 export const workflowFolder = (slug: string): string => `workflows/${slug}`;
 
-/** Whether a file is the workflow's own, or one that all workflows share. */
+export const isDeclaration = (path: string): boolean => path.endsWith('.artf');
+
+/** Whether a file is the workflow's own, or one that all workflows share. Other declarations have their own page. */
 export function goesWith(slug: string, path: string): boolean {
-  return !isWithin(path, 'workflows') || isWithin(path, workflowFolder(slug));
+  return isWithin(path, workflowFolder(slug)) || !(isWithin(path, 'workflows') || isDeclaration(path));
 }
 
 /** The open workflows of one workspace, each read from its text in `Documents`. */

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import type { Diagnostic } from '#core/domain/workflow/diagnostics.ts';
-import { useDocumentCommands } from '../documents/hooks.ts';
 import { FileEditor } from './file-editor.tsx';
 import styles from './editor.module.css';
 
@@ -13,9 +12,8 @@ interface CodeEditorProps {
   height?: number;
 }
 
-/** Edits any one text file, with Save and Undo. Mount `DocumentBanners` in the same view, for changes on disk. */
+/** Edits any one text file. Mount `DocumentBanners` in the same view, for Save, Undo and changes on disk. */
 export function CodeEditor({ height, ...props }: CodeEditorProps): ReactNode {
-  useDocumentCommands();
   if (height === undefined) return <FileEditor {...props} />;
   return (
     <div className={styles.boxed} style={{ height }}>

@@ -5,6 +5,7 @@ import { changedRange } from '#core/domain/editing/scalars.ts';
 import type { Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { useWorkspaceId } from '../api/call.ts';
 import { useColorScheme } from '../controls/theme.ts';
+import { toast } from '../controls/toast.tsx';
 import { useStores } from '../documents/current.ts';
 import type { Direction } from '../documents/history.ts';
 import { type Place, useTextPane } from '../documents/text-pane.ts';
@@ -147,7 +148,7 @@ export function MonacoView({ path, diagnostics, marked, onCursor, reveals }: Mon
 /** Undo and redo use the stack that canvas and forms share, in place of Monaco's own. */
 function travel({ code, binding }: View, direction: Direction): void {
   const before = binding.model.getValue();
-  binding.documents.travel(direction);
+  binding.documents.travel(direction).catch(toast.error);
   const after = binding.model.getValue();
   if (after === before) return;
   const position = binding.model.getPositionAt(changedRange(before, after).end + after.length - before.length);

@@ -5,7 +5,7 @@ import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
 import { ViewHeader } from '#renderer/shared/controls/layout.tsx';
 import { SegmentedControl } from '#renderer/shared/controls/toggle.tsx';
 import { RunButton } from '#renderer/shared/debugger/run-button.tsx';
-import { ChangesButton } from '#renderer/shared/documents/changes.tsx';
+import { ChangesButton, UndoButtons } from '#renderer/shared/documents/changes.tsx';
 import { useWorkflowDocument } from '#renderer/shared/documents/hooks.ts';
 import { runCommand, useCommand } from '#renderer/shared/navigation/commands.ts';
 import { WorkflowActionsMenu } from './authoring/actions-menu.tsx';
@@ -68,10 +68,11 @@ export function WorkflowHeader({ slug }: { slug: string }): ReactNode {
         <>
           {disabled && <Badge>Disabled</Badge>}
           {saveState}
-          {dirty && <ChangesButton />}
+          {dirty && <ChangesButton slug={slug} />}
         </>
       }
     >
+      <UndoButtons />
       <SegmentedControl label="View" value={mode} options={MODES} onChange={setMode} />
       <IconButton icon={PanelLeft} label="Workflow list" keys="mod+b" pressed={list} onClick={toggleList} />
       <IconButton icon={PanelRight} label="Inspector" keys="mod+i" pressed={inspector} onClick={toggleInspector} />

@@ -11,7 +11,7 @@ import { DiffView } from '../../controls/diff-view.tsx';
 import { Row, Stack } from '../../controls/layout.tsx';
 import { Banner, Loading } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
-import { editWorkflow, saveAll } from '../../documents/actions.ts';
+import { editWorkflow, saveWorkflow } from '../../documents/actions.ts';
 import { useWorkflowDocument } from '../../documents/hooks.ts';
 import { revealInText } from '../../documents/text-pane.ts';
 import { sentence } from '../timeline/words.ts';
@@ -87,7 +87,7 @@ function GrantDialog({ slug, grant, retry, onClose }: GrantDialogProps): ReactNo
   async function apply(andThen?: () => Promise<void>): Promise<void> {
     onClose();
     if (!(await editWorkflow(slug, (current) => addGrant(current, grant)))) return;
-    await saveAll();
+    await saveWorkflow(slug);
     if (andThen) await andThen();
     else toast.success(`The grant is saved in ${workflowFile(slug)}.`);
   }

@@ -8,7 +8,7 @@ import { TextArea } from '../../controls/input.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { useDraft } from '../../decisions/draft.ts';
-import { saveAll } from '../../documents/actions.ts';
+import { saveWorkflow } from '../../documents/actions.ts';
 import { useWorkspace } from '../../navigation/workspace.ts';
 import { useBreakpoints } from '../breakpoints.tsx';
 import type { Debugging } from '../debugging.ts';
@@ -56,7 +56,7 @@ function MessageBox({ session }: { session: Session }): ReactNode {
   const send = useAction({
     async mutationFn() {
       if (park) return call('sessions.deliver', { session: id, request: park.id, trigger: 'manual', message });
-      await saveAll();
+      await saveWorkflow(workflow);
       return call('debug.followUp', { session: id, message, breakpoints });
     },
     onSuccess: () => setMessage(''),

@@ -13,7 +13,7 @@ import { Disclosure, Stack } from '../../controls/layout.tsx';
 import { Select } from '../../controls/select.tsx';
 import { Banner, ErrorState } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
-import { saveAll } from '../../documents/actions.ts';
+import { saveWorkflow } from '../../documents/actions.ts';
 import { useWorkspace } from '../../navigation/workspace.ts';
 import { BreakpointFields, countBreakpoints, useBreakpoints } from '../breakpoints.tsx';
 import { showSession } from '../shown.ts';
@@ -100,7 +100,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
   const start = useMutation({
     async mutationFn() {
       lastSent.set(memory, { firing, replies });
-      await saveAll();
+      await saveWorkflow(slug);
       const receipt = await call('sessions.send', {
         workflow: slug,
         ...(await sendable(firing)),

@@ -14,9 +14,11 @@ import { Pane, Panes } from '#renderer/shared/controls/panes.tsx';
 import { EmptyState } from '#renderer/shared/controls/states.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
 import { DocumentBanners } from '#renderer/shared/documents/banners.tsx';
+import { UndoButtons } from '#renderer/shared/documents/changes.tsx';
 import { useStores } from '#renderer/shared/documents/current.ts';
 import { isDirty } from '#renderer/shared/documents/documents.ts';
 import { useDocuments } from '#renderer/shared/documents/hooks.ts';
+import { isDeclaration } from '#renderer/shared/documents/workflows.ts';
 import { FileEditor } from '#renderer/shared/editor/file-editor.tsx';
 import { setParams, useRoute } from '#renderer/shared/navigation/route.ts';
 import { StateIcon } from '#renderer/shared/verification/words.tsx';
@@ -35,9 +37,7 @@ export function EditorPage(): ReactNode {
   const drafts = useDocuments(
     useShallow(({ files }) =>
       Object.fromEntries(
-        files
-          .values()
-          .flatMap((file) => (isDirty(file) && file.path.endsWith('.artf') ? [[file.path, file.text]] : [])),
+        files.values().flatMap((file) => (isDirty(file) && isDeclaration(file.path) ? [[file.path, file.text]] : [])),
       ),
     ),
   );
@@ -98,13 +98,14 @@ export function EditorPage(): ReactNode {
                 </>
               }
             >
+              <UndoButtons />
               <Button icon={Plus} onClick={() => setAdding(true)}>
                 Add an eval
               </Button>
               <Button
                 keys="mod+s"
                 disabled={Object.keys(drafts).length === 0}
-                onClick={() => void documents.save().catch(toast.error)}
+                onClick={() => void documents.save(isDeclaration).catch(toast.error)}
               >
                 Save
               </Button>

@@ -13,7 +13,7 @@ import { Stack } from '#renderer/shared/controls/layout.tsx';
 import { Menu, type MenuItem } from '#renderer/shared/controls/menu.tsx';
 import { Banner } from '#renderer/shared/controls/states.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
-import { editWorkflow, saveAll } from '#renderer/shared/documents/actions.ts';
+import { editWorkflow } from '#renderer/shared/documents/actions.ts';
 import { currentStores } from '#renderer/shared/documents/current.ts';
 import { useUnsaved, useWorkflowDocument } from '#renderer/shared/documents/hooks.ts';
 import { showMentions } from '#renderer/shared/documents/mentions.ts';
@@ -101,20 +101,19 @@ interface DialogProps {
   onClose: () => void;
 }
 
-interface ActionDialogProps {
+interface ActionDialogProps extends DialogProps {
   title: string;
   description: string;
   verb: string;
   check?: () => boolean;
-  /** Runs once everything is saved, since it works on the files. */
+  /** Runs once the workflow is saved, since it works on the files. */
   run: () => Promise<void>;
-  onClose: () => void;
   children: ReactNode;
 }
 
-function ActionDialog({ verb, check = () => true, run, children, ...dialog }: ActionDialogProps): ReactNode {
-  const unsaved = useUnsaved();
-  const action = useAction(() => saveAll().then(run).then(dialog.onClose));
+function ActionDialog({ slug, verb, check = () => true, run, children, ...dialog }: ActionDialogProps): ReactNode {
+  const unsaved = useUnsaved(workflowFolder(slug));
+  const action = useAction(() => currentStores().documents.save(workflowFolder(slug)).then(run).then(dialog.onClose));
   return (
     <Dialog
       {...dialog}
@@ -153,7 +152,7 @@ function DeclareDialog({ slug, onClose }: DialogProps): ReactNode {
       title={`Declare ${slug} as an Artifact`}
       description="It must be valid, pass its cases on replay, and be signed off by a person."
       verb="Declare"
-      {...{ run, onClose }}
+      {...{ slug, run, onClose }}
     >
       <p>
         All three lapse when anything that it rests on changes: its own folder, its skills and sub-workflows, AGENTS.md
@@ -176,11 +175,22 @@ function DuplicateDialog({ slug: from, onClose }: DialogProps): ReactNode {
       title={`Duplicate ${from}`}
       description="The copy gets its hooks and cases too. It is not declared as an Artifact."
       verb="Duplicate"
+      slug={from}
       {...{ check, run, onClose }}
     >
       {fields}
     </ActionDialog>
   );
+}
+
+async function renameWorkflow(from: string, to: string): Promise<void> {
+  await currentStores().documents.save(workflowFolder(from));
+  const { changed, mentions } = await call('authoring.rename', { workflow: from, to });
+  await openWorkflow(to);
+  showMentions(from, mentions, to);
+  toast.success(`Renamed ${from} to ${to}`, {
+    description: changed.length > 0 ? `Also changed: ${changed.join(', ')}` : undefined,
+  });
 }
 
 function RenameDialog({ slug: from, onClose }: DialogProps): ReactNode {
@@ -193,18 +203,17 @@ function RenameDialog({ slug: from, onClose }: DialogProps): ReactNode {
     return found === undefined;
   };
   const run = async (): Promise<void> => {
-    const { changed, mentions } = await call('authoring.rename', { workflow: from, to });
-    await openWorkflow(to);
-    showMentions(from, mentions, to);
-    toast.success(`Renamed ${from} to ${to}`, {
-      description: changed.length > 0 ? `Also changed: ${changed.join(', ')}` : undefined,
-    });
+    await renameWorkflow(from, to);
+    currentStores().documents.recordAct([workflowFile(from), workflowFile(to)], (direction) =>
+      direction === 'undo' ? renameWorkflow(to, from) : renameWorkflow(from, to),
+    );
   };
   return (
     <ActionDialog
       title={`Rename ${from}`}
       description="Its folder moves. Workflows that call it, their cases and signalbox.toml follow."
       verb="Rename"
+      slug={from}
       {...{ check, run, onClose }}
     >
       <Field label="Slug" hint="To change only the name that people see, edit the workflow's title." error={problem}>
