@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ApiCaller } from '#core/api/contract.ts';
 import { Core, type Workspace } from '#core/workspace/core.ts';
+import { completeInterruptedSaves } from '#core/workspace/documents/intents.ts';
 import { printable, printableResult } from './printable.ts';
 
 /** What each file in `commands/` exports. */
@@ -45,7 +46,8 @@ export class CommandLine {
   }
 
   get workspace(): Workspace {
-    return this.core.current ?? this.core.open(this.root ?? '.');
+    if (!this.core.current) completeInterruptedSaves(this.core.open(this.root ?? '.'));
+    return this.core.workspace();
   }
 
   readonly call: ApiCaller = async (method, input) => {

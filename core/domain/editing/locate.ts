@@ -1,5 +1,6 @@
 import { isCollection } from 'yaml';
-import type { Key, Path } from './edits.ts';
+import { isObject, type Json } from '../basics/json.ts';
+import { type Key, type Path, sameValue, valueAt } from './edits.ts';
 import { excerptOf, sectionsOf } from './excerpt.ts';
 import { Source } from './source.ts';
 
@@ -28,4 +29,25 @@ export function pathAt(text: string, offset: number): Path {
     node = entry.node;
   }
   return path;
+}
+
+/**
+ * Where a field of one version of a document is in a later one, whose lists may have been edited. An entry is known by
+ * its value or, failing that, by the one tool, folder, script or state that it alone names. Nothing if it is gone.
+ */
+export function followField(before: Json | undefined, after: Json | undefined, [key, ...rest]: Path): Path | undefined {
+  const entry = key === undefined ? undefined : valueAt(before, [key]);
+  if (key === undefined || entry === undefined) return key === undefined ? [] : [key, ...rest];
+  const next = Array.isArray(before) ? indexOf(entry, before, Array.isArray(after) ? after : [], Number(key)) : key;
+  const inner = next === undefined ? undefined : valueAt(after, [next]);
+  const tail = inner === undefined ? undefined : followField(entry, inner, rest);
+  return tail && [next!, ...tail];
+}
+
+function indexOf(entry: Json, before: Json[], after: Json[], was: number): number | undefined {
+  const same = sameValue(after[was], entry) ? was : after.findIndex((other) => sameValue(other, entry));
+  if (same >= 0) return same;
+  const nameOf = (each: Json): Json => (isObject(each) ? (each.tool ?? each.mount ?? each.script ?? each.to ?? each.name ?? null) : each);
+  const isChanged = (other: Json): boolean => nameOf(other) === nameOf(entry) && !before.some((old) => sameValue(old, other));
+  return after.filter(isChanged).length === 1 ? after.findIndex(isChanged) : undefined;
 }

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { parseWorkflow } from '../workflow/parse.ts';
 import { applyEdits } from './apply.ts';
 import { copyStates, duplicateStates, pasteStates } from './clipboard.ts';
-import { pathAt, rangeOf } from './locate.ts';
+import { followField, pathAt, rangeOf } from './locate.ts';
 import {
   addGrant,
   addState,
@@ -144,6 +144,14 @@ it('moves an edge to another source as it is written, with its comments', () => 
   );
   const inBrackets = `${a}${indented(6)}  b:\n    transitions: [{ to: a }]\n`;
   expect(() => move(inBrackets, 0)).toThrow('comments would be lost');
+});
+
+it('follows a field through edits to its list', () => {
+  const guarded = (path) => ({ tool: 'ls', paths: [path] });
+  const follow = (...list) => followField({ list: ['grep', guarded('a')] }, { list }, ['list', '1', 'paths']);
+  expect(follow(guarded('b'), 'x', guarded('a'))).toEqual(['list', 2, 'paths']);
+  expect(follow(guarded('b'), 'grep')).toEqual(['list', 0, 'paths']);
+  expect(follow('grep', 'glob')).toBeUndefined();
 });
 
 describe('copy and paste', () => {

@@ -10,7 +10,7 @@ type Chain = { slugs: string[]; cyclic: boolean };
 
 export function* delegationFindings(
   workflow: Workflow,
-  { slugs, sibling, catalog }: ValidationContext,
+  { slugs, sibling, catalog, lacksConfig }: ValidationContext,
 ): Generator<Finding> {
   const { delegationDepth } = catalog.limits;
   const chains = new Map<string, Chain>();
@@ -52,7 +52,7 @@ export function* delegationFindings(
     const chain = chainFrom(target);
     const route = [workflow.slug, ...chain.slugs].join(' → ');
     if (chain.cyclic) yield error(field, `Delegation runs in a cycle: ${route}.`);
-    else if (chain.slugs.length > delegationDepth) {
+    else if (chain.slugs.length > delegationDepth && !lacksConfig) {
       yield error(
         field,
         `Delegation reaches a depth of ${chain.slugs.length}, past the limit of ${delegationDepth}: ${route}.`,

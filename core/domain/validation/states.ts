@@ -37,8 +37,24 @@ export function* stateFindings(workflow: Workflow): Generator<Finding> {
       if (required.has(name)) yield warning(`${field}.requires.${index}`, `"${name}" is listed twice.`);
       required.add(name);
     }
+    yield* idleKeys(state);
     yield* kindFindings(state);
     yield* hookFindings(workflow, state);
+  }
+}
+
+/** Keys that the format allows on a state, though they do nothing there. */
+function* idleKeys({ kind, field, budget, requires, tools, skills, mounts }: State): Generator<Finding> {
+  if (kind !== 'human') return;
+  for (const key of ['maxTurns', 'maxParks'] as const) {
+    if (budget[key] !== undefined) yield warning(`${field}.budget.${key}`, `"${key}" has no effect in a human state.`);
+  }
+  if (budget.timeoutMs !== undefined) {
+    yield warning(`${field}.budget.timeoutMs`, '"timeoutMs" does not limit how long a person may take. It bounds only a model call.');
+  }
+  if (requires.length > 0) yield warning(`${field}.requires`, '"requires" is not checked when a person decides.');
+  for (const [key, { allow, forbid }] of Object.entries({ tools, skills, mounts })) {
+    if (allow.length + forbid.length > 0) yield warning(`${field}.${key}`, `The agent calls no tool in a human state, so it has no use for "${key}".`);
   }
 }
 

@@ -14,6 +14,7 @@ export function* toolFindings(workflow: Workflow, { catalog }: ValidationContext
     const { allow, forbid } = (state ?? workflow).tools;
     const denials = (state ? [...workflow.tools.forbid, ...forbid] : forbid).filter(isBare);
     for (const entry of allow) yield* grantFindings(entry, denials, state);
+    yield* cancelledGuards(workflow, state);
     for (const entry of [...allow, ...forbid]) yield* unknownTool(entry, catalog.mcpServers);
     const moves = state ? state.kind !== 'human' && !isTerminal(state) : !states.every(isTerminal);
     for (const entry of moves && workflow.contract !== 3 ? forbid : []) {
@@ -42,6 +43,16 @@ function* grantFindings(entry: ToolEntry, denials: readonly ToolEntry[], state?:
     );
   } else if (state && state.kind !== 'human' && !isOffered({ caller: state.kind }, tool)) {
     yield error(field, `"${tool}" is never available in a state of type ${state.kind}.`);
+  }
+}
+
+/** Any one grant lets a call through, and a state's grants of a tool take the place of the workflow's. */
+function* cancelledGuards(workflow: Workflow, state?: State): Generator<Finding> {
+  const { allow } = (state ?? workflow).tools;
+  const guarded = [...allow, ...(state ? workflow.tools.allow : [])].filter((entry) => !isBare(entry));
+  for (const { tool, field } of allow.filter((entry) => isBare(entry) && isUsableGrant(entry))) {
+    const cancelled = guarded.find((other) => other.tool === tool);
+    if (cancelled) yield warning(field, `This grants "${tool}" with no guard, which cancels the guard of ${cancelled.field}.`);
   }
 }
 

@@ -22,6 +22,7 @@ const context = {
     ['hooks/a.js', []],
     ['scripts/a.js', []],
   ]),
+  listings: new Map([['mail', { mail__send: ['to', 'headers'], mail__any: null }]]),
 };
 const validate = (spec, slug = 'demo') =>
   validateWorkflow(parseWorkflow(specText({ skills: {}, mounts: {}, ...spec }), slug), context);
@@ -72,7 +73,8 @@ it.each([
     },
   ),
   both('mounts', { allow_always: ['manuals'] }, { forbid: ['manuals', 'outbox'] }),
-  { ...V3, tools: { allow_always: ['read_file'], forbid_always: [{ tool: 'archmax_advance', args: { to: 'x' } }] } },
+  { ...V3, tools: { allow_always: ['read_file'], forbid_always: [{ tool: 'archmax_advance', args: { to: 'x*' } }] } },
+  allow({ tool: 'mail__send', args: { to: 'a', 'headers.x': 'b' } }, { tool: 'mail__any', args: { x: 'y' } }),
   { ...V2, tools: { allow_always: ['lookup'] } },
   { tools: { allow_always: ['lookup'] }, start: { after: { script } } },
 ])('finds nothing in %j', (spec) => {
@@ -176,6 +178,17 @@ const WARNINGS = [
   [{ mounts: { allow_always: ['outbox'] } }, 'mounts.allow_always.0', 'not governed'],
   [{ mounts: { allow_always: [{ mount: 'manuals', access: 'read_write' }] } }, 'mounts.allow_always.0.access', 'inert'],
   [calls('off'), T, 'disabled'],
+  [allow('mail__snd'), T, 'Did you mean "mail__send"'],
+  [{ tools: { forbid_always: ['mail__sned'] } }, 'tools.forbid_always.0', 'has no tool'],
+  [{ tools: { forbid_always: [{ tool: 'mail__send', args: { too: 'a' } }] } }, 'tools.forbid_always.0.args.too', 'Did you mean "to"'],
+  [{ tools: { forbid_always: ['archmax_workflow_gone'] } }, 'tools.forbid_always.0', 'denies nothing'],
+  [allow({ tool: 'archmax_advance', args: { to: ['done', 'gone'] } }), `${T}.args.to`, 'no state "gone"'],
+  [allow('send', { tool: 'send', args: { to: 'a' } }), T, 'cancels the guard'],
+  [{ ...V2, ...allow('send'), tools: { allow_always: [{ tool: 'send', args: { to: 'a' } }] } }, T, 'tools.allow_always.0'],
+  [human({ budget: { timeoutMs: 5 } }), `${S}.budget.timeoutMs`, 'how long a person'],
+  [human({ budget: { maxTurns: 5 } }), `${S}.budget.maxTurns`, 'no effect'],
+  [human({ requires: ['a'] }), `${S}.requires`, 'not checked'],
+  [human({ tools: { allow: ['send'] } }), `${S}.tools`, 'no tool'],
 ];
 
 it.each([...ERRORS.map((row) => ['error', ...row]), ...WARNINGS.map((row) => ['warning', ...row])])(

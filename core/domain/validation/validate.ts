@@ -5,6 +5,7 @@ import type { ValidationContext } from './context.ts';
 import { delegationFindings } from './delegation.ts';
 import { graphFindings } from './graph.ts';
 import { guardFindings } from './guards.ts';
+import { nameFindings } from './names.ts';
 import { mountFindings, skillFindings } from './resources.ts';
 import { stateFindings } from './states.ts';
 import { toolFindings } from './tools.ts';
@@ -20,9 +21,9 @@ export function validateWorkflow(
     ...rootFindings(draft),
     ...stateFindings(draft),
     ...toolFindings(draft, context),
-    ...guardFindings(draft, context),
+    ...nameFindings(draft, context),
     ...skillFindings(draft, context),
-    ...mountFindings(draft, context),
+    ...(context.lacksConfig ? [] : [...guardFindings(draft, context), ...mountFindings(draft, context)]),
     ...delegationFindings(draft, context),
     ...missingScripts(draft, context),
     ...verifyFindings(draft, context),
@@ -32,7 +33,7 @@ export function validateWorkflow(
   const reported = new Set(diagnostics.map(({ field }) => field));
   const added = findings.filter(({ field }) => field === '' || !reported.has(field)).map((finding) => place(finding));
   const own = [...diagnostics, ...added].sort((a, b) => a.line - b.line || a.column - b.column);
-  return [...own, ...importDiagnostics(draft, context)];
+  return [...own, ...scriptDiagnostics(draft, context)];
 }
 
 /** The hook and code-state scripts that a workflow names, with their paths in its folder. */
@@ -66,18 +67,14 @@ function missingScripts(workflow: Workflow, { scripts }: ValidationContext): Fin
   return missing.map(({ path, field }) => error(field, `There is no file ${workflowFile(workflow.slug, path)}.`));
 }
 
-function importDiagnostics({ slug }: Workflow, { scripts }: ValidationContext): Diagnostic[] {
-  return [...scripts].flatMap(([path, imports]) =>
-    imports.map(({ specifier, line, column }) => ({
-      ...error(
-        '',
-        `Cannot import "${specifier}": the sandbox loads no modules. Only "@archmax-ai/harness/*" may be named.`,
-      ),
+function scriptDiagnostics({ slug }: Workflow, { scripts }: ValidationContext): Diagnostic[] {
+  return [...scripts].flatMap(([path, faults]) =>
+    faults.map((fault) => ({
+      ...fault,
+      field: '',
       file: workflowFile(slug, path),
-      line,
-      column,
-      endLine: line,
-      endColumn: column + 'import'.length,
+      endLine: fault.line,
+      endColumn: fault.column + 1,
     })),
   );
 }

@@ -142,7 +142,12 @@ function compose(text: string, lines: LineCounter, problems: Problem[]): Documen
   const [document, second] = composer.compose(tokens, true, text.length);
   // Later syntax errors mostly follow from the first.
   const [first] = document!.errors;
-  if (first) {
+  const opening = first && unclosedBefore(tokens, first.pos[0]);
+  if (opening) {
+    const { offset, source } = opening;
+    const message = `Invalid YAML: the ${source.charAt(0)} here is never closed.`;
+    problems.push({ message, start: offset, end: offset + 1 });
+  } else if (first) {
     const [start, end] = first.pos;
     const line = text.slice(text.lastIndexOf('\n', start) + 1).split('\n', 1)[0]!;
     const hint = HINTS.find(([sign]) => sign.test(line))?.[1];
@@ -150,6 +155,24 @@ function compose(text: string, lines: LineCounter, problems: Problem[]): Documen
   } else if (second)
     throw new Refusal('The file must hold one YAML document, but a second starts here.', second.range[0]);
   return document!;
+}
+
+/** The quote or bracket that is still open at `offset`, where the parser gave up. */
+function unclosedBefore(tokens: CST.Token[], offset: number): { offset: number; source: string } | undefined {
+  const open: { offset: number; source: string }[] = [];
+  function note(token: CST.Token | null | undefined): void {
+    if (!token || token.offset > offset) return;
+    if (token.type === 'flow-collection') {
+      const closer = token.start.source === '{' ? '}' : ']';
+      if (token.end[0]?.source !== closer) open.push(token.start);
+    } else if (token.type === 'double-quoted-scalar' || token.type === 'single-quoted-scalar') {
+      if (token.source.length < 2 || token.source.at(-1) !== token.source[0]) open.push(token);
+    }
+    if ('items' in token) for (const { key, value } of token.items) [key, value].forEach(note);
+    if (token.type === 'document') note(token.value);
+  }
+  tokens.forEach(note);
+  return open.at(-1);
 }
 
 function tooDeep(offset: number): Refusal {

@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { editWorkflowText, setField, slugProblem } from '#core/domain/editing/operations.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
+import { readText, sha256 } from '#core/platform/storage/files.ts';
 import { chooseWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { confine, readDocument } from '#core/workspace/documents/files.ts';
+import { confine, type FileToSave, readDocument, saveOrThrow, saveTogether } from '#core/workspace/documents/files.ts';
+import { referencesTo, withoutReferences } from './dependents.ts';
 import { TEMPLATES } from './templates.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 
 /** The folder of a workflow that exists. */
 export function existingFolder(workspace: Workspace, slug: string): string {
@@ -67,7 +70,7 @@ export function duplicateWorkflow(workspace: Workspace, from: string, slug: stri
 function move(from: string, to: string): void {
   mkdirSync(dirname(to), { recursive: true });
   try {
-    renameSync(from, to);
+    rename(from, to);
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error;
     cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
@@ -77,13 +80,41 @@ function move(from: string, to: string): void {
 
 const trashOf = ({ core, id }: Workspace, ticket: string): string => join(core.home, 'trash', id, ticket);
 
-/** Moves a workflow to the trash in the state directory. The ticket brings it back. */
-export function trashWorkflow(workspace: Workspace, slug: string): { ticket: string; folder: string } {
-  const ticket = `${new Date().toISOString().slice(0, 10)}-${randomUUID().slice(0, 8)}`;
-  const folder = join(trashOf(workspace, ticket), slug);
-  move(existingFolder(workspace, slug), folder);
+const newTicket = (): string => `${new Date().toISOString().slice(0, 10)}-${randomUUID().slice(0, 8)}`;
+
+/** Beside a deleted workflow: the saves that give other declarations their references back. */
+const REFERENCES = '.references.json';
+
+/** Moves a workflow to the trash in the state directory, and takes it out of other declarations. The ticket undoes both. */
+export async function trashWorkflow(workspace: Workspace, slug: string): Promise<{ ticket: string; folder: string }> {
+  const { names, declarations } = await referencesTo(workspace, slug);
+  const ticket = newTicket();
+  const bin = trashOf(workspace, ticket);
+  const source = existingFolder(workspace, slug);
+  const edits = declarations.map((path) => {
+    const { text, version } = readDocument(workspace, path);
+    return { path, before: text, text: withoutReferences(text, names), replaces: version };
+  });
+  const reverse = edits.map(({ path, before, text }) => ({ path, text: before, replaces: sha256(text) }));
+  mkdirSync(bin, { recursive: true });
+  writeFileSync(join(bin, REFERENCES), JSON.stringify(reverse));
+  saveOrThrow(workspace, edits);
+  try {
+    move(source, join(bin, slug));
+  } catch (error) {
+    saveTogether(workspace, reverse);
+    throw error;
+  }
   workspace.changed('files', `workflows/${slug}`);
-  return { ticket, folder };
+  return { ticket, folder: join(bin, slug) };
+}
+
+/** Copies both versions of a file to the trash before a merge leaves parts of them out. Gives their folder. */
+export function trashVersions(workspace: Workspace, path: string, versions: Record<'yours' | 'on-disk', string>): string {
+  const bin = trashOf(workspace, newTicket());
+  mkdirSync(bin, { recursive: true });
+  for (const [side, text] of Object.entries(versions)) writeFileSync(join(bin, `${side}.${basename(path)}`), text);
+  return bin;
 }
 
 export function restoreWorkflow(workspace: Workspace, ticket: string): string {
@@ -95,6 +126,8 @@ export function restoreWorkflow(workspace: Workspace, ticket: string): string {
     throw new SignalboxError('invalid-slug', `workflows/${slug} exists again. The deleted one stays in ${bin}.`);
   }
   move(join(bin, slug), folder);
+  // A declaration that was edited meanwhile stays as it is.
+  for (const file of JSON.parse(readText(join(bin, REFERENCES)).text ?? '[]') as FileToSave[]) saveTogether(workspace, [file]);
   rmSync(bin, { recursive: true });
   workspace.changed('files', `workflows/${slug}`);
   return slug;

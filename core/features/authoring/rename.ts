@@ -1,25 +1,25 @@
-import { renameSync } from 'node:fs';
-import { listSessions } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { isObject } from '#core/domain/basics/json.ts';
 import { formatTomlDiagnostic, parseToml } from '#core/domain/basics/toml.ts';
 import { applyEdits } from '#core/domain/editing/apply.ts';
-import { type Mention, mentionsOf, renameWorkflowIn } from '#core/domain/editing/rename.ts';
-import { DELEGATION_PREFIX } from '#core/domain/resources/tool-names.ts';
+import { type Mention, renameWorkflowIn } from '#core/domain/editing/rename.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { listDocuments, ownEditsOf, readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
+import { recordIntent } from '#core/workspace/documents/intents.ts';
 import { renameTomlKey, spliceToml } from '#core/workspace/documents/toml-splice.ts';
 import { TABLES } from '../automation/firings.ts';
 import { retargeted } from '../workflow-artifacts/drafts.ts';
 import { declarationOf, folderOf } from '../workflow-artifacts/foundations.ts';
+import { mentionsOfWorkflow, openSessionsOf } from './dependents.ts';
 import { existingFolder, freeFolder } from './folders.ts';
 
 export interface Renamed {
   /** The other files that were changed to follow. */
   changed: string[];
-  /** Prose and scripts that still name the old tool. */
+  /** Prose and scripts that still use the old name. */
   mentions: Mention[];
 }
 
@@ -39,34 +39,31 @@ export async function renameWorkflow(workspace: Workspace, from: string, to: str
   requireNoOpenSessions(workspace, from);
   const rewrites = [...paths, CONFIG_FILE].flatMap((path) => rewriteOf(workspace, path, from, to) ?? []);
 
-  renameSync(oldFolder, newFolder);
+  const changed = rewrites.filter(({ before, after }) => before !== after);
+  using _intent = recordIntent(workspace, {
+    move: { from: folderOf(from).path, to: folderOf(to).path },
+    files: changed.map(({ path, after, version }) => ({ path, content: after, replaces: version })),
+  });
+  rename(oldFolder, newFolder);
   for (const { oldPath, path, before: text } of rewrites) {
     if (path !== oldPath) ownEditsOf(workspace).emit({ before: { path: oldPath, text }, after: { path, text } });
   }
-  const changed = rewrites.filter(({ before, after }) => before !== after);
   try {
     saveOrThrow(
       workspace,
       changed.map(({ path, after, version }) => ({ path, text: after, replaces: version })),
     );
   } catch (error) {
-    renameSync(newFolder, oldFolder);
+    rename(newFolder, oldFolder);
     throw error;
   } finally {
     workspace.changed('files', 'workflows');
   }
-  const tool = DELEGATION_PREFIX + from;
-  const inScripts = tool.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
-  return {
-    changed: changed.map(({ path }) => path),
-    mentions: rewrites.flatMap(({ path, after }) => [tool, inScripts].flatMap((name) => mentionsOf(name, path, after))),
-  };
+  return { changed: changed.map(({ path }) => path), mentions: await mentionsOfWorkflow(workspace, from) };
 }
 
 function requireNoOpenSessions(workspace: Workspace, slug: string): void {
-  const open = listSessions(workspace, { workflow: slug, children: true }).filter(
-    (session) => session.classification === 'open',
-  );
+  const open = openSessionsOf(workspace, slug);
   if (open.length === 0) return;
   const count = open.length === 1 ? 'a session that has' : `${open.length} sessions that have`;
   throw new SignalboxError(

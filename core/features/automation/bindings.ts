@@ -4,11 +4,13 @@ import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
+import { resolveMounts } from '#core/workspace/config/mounts.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { editConfig, editedConfig } from '#core/workspace/documents/edit-config.ts';
 import { spliceToml } from '#core/workspace/documents/toml-splice.ts';
 import { TABLES } from './firings.ts';
 import { folderProblem } from './folders.ts';
+import { inputFilesOf } from './input-files.ts';
 import { readTiming } from './schedules.ts';
 import { forgetToken } from './tokens.ts';
 
@@ -26,16 +28,27 @@ export function bindingsOf(config: ConfigDocument): Binding[] {
 }
 
 /** Why a binding cannot fire, or why its firings would be refused. */
-export function bindingProblem(workspace: Workspace, binding: Binding): string | undefined {
+export function bindingProblem(workspace: Workspace, binding: Binding, config: ConfigDocument): string | undefined {
   if (binding.kind === 'schedule')
     return (
       readTiming(binding.values, Date.now()).problem ??
-      triggerProblem(workspace, binding, Object.keys(binding.values.variables ?? {}))
+      triggerProblem(workspace, binding, Object.keys(binding.values.variables ?? {})) ??
+      inputFileProblem(workspace, binding.values, config)
     );
   if (binding.kind === 'watch')
     return folderProblem(workspace, binding.values) ?? triggerProblem(workspace, binding, [binding.values.variable]);
   const { variable } = binding.values;
   return triggerProblem(workspace, binding, variable ? [variable] : undefined);
+}
+
+function inputFileProblem(workspace: Workspace, schedule: ConfigDocument['schedules'][string], config: ConfigDocument): string | undefined {
+  const { mounts, withheld } = resolveMounts(workspace, config);
+  try {
+    inputFilesOf(workspace, schedule, [...mounts, ...withheld]);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 /** `supplied` names the variables that each firing brings, where that is known beforehand. */
@@ -76,7 +89,7 @@ export function saveBinding(
       .reduce((spliced, key) => spliceToml(spliced, [TABLES[kind], name, key], values[key]), text);
 
     const binding = bindingsOf(editedConfig(edited)).find((other) => other.kind === kind && other.name === name);
-    const problem = binding ? bindingProblem(workspace, binding) : 'Name the workflow to start.';
+    const problem = binding ? bindingProblem(workspace, binding, config) : 'Name the workflow to start.';
     if (problem) throw new SignalboxError('invalid-binding', problem);
     return edited;
   });

@@ -4,6 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { journalFileOf } from '#core/adapters/journal/connection.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { expandHome } from '#core/platform/home-paths.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Config } from '#core/workspace/config/config.ts';
@@ -31,8 +32,13 @@ interface FoundFile {
 }
 
 export function folderProblem({ root }: Workspace, { path }: Watch): string | undefined {
-  const folder = resolve(root, path);
+  const folder = resolve(root, expandHome(path));
   return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? undefined : `There is no folder at ${folder}.`;
+}
+
+/** `*.csv, *.tsv` is a list. A comma inside brackets belongs to its pattern. */
+function patternsOf(glob: string): string[] {
+  return glob.split(/[,;](?![^{[(]*[}\])])/).map((pattern) => pattern.trim()).filter(Boolean);
 }
 
 /** Forgets the files of watches that are gone. */
@@ -115,7 +121,7 @@ export class WatchedFolder {
     const name = this.#name;
     const { workflow, trigger, variable, message = `The file ${basename(path)} has arrived.` } = this.#watch;
     const content =
-      bytes <= MAX_FILE_BYTES ? await readFile(resolve(this.#workspace.root, this.#watch.path, path)) : undefined;
+      bytes <= MAX_FILE_BYTES ? await readFile(resolve(this.#workspace.root, expandHome(this.#watch.path), path)) : undefined;
     const hash = content ? sha256(content) : String(bytes);
     if (content && content.length !== bytes) return;
     this.#workspace.closing.throwIfAborted();
@@ -146,8 +152,8 @@ export class WatchedFolder {
   async #list(): Promise<FoundFile[]> {
     const { root, core } = this.#workspace;
     const { glob = '*' } = this.#watch;
-    const matches = picomatch(glob, { nocase: true });
-    const top = await realpath(resolve(root, this.#watch.path)).catch((error: unknown) => {
+    const matches = picomatch(patternsOf(glob), { nocase: true });
+    const top = await realpath(resolve(root, expandHome(this.#watch.path))).catch((error: unknown) => {
       throw new SignalboxError('no-folder', folderProblem(this.#workspace, this.#watch) ?? messageOf(error));
     });
     // A session's own files must never start another, nor may saved keys reach one.

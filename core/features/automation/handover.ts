@@ -7,6 +7,7 @@ import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { FiringKind, FiringRequest } from './firings.ts';
+import { readInputFiles } from './input-files.ts';
 import { timerOf } from './timers.ts';
 
 export interface Waiting {
@@ -59,6 +60,6 @@ export async function enter(
   }
   const { send } = await import('#core/engine/inputs/send.ts');
   const { file, ...firing }: FiringRequest = JSON.parse(request!);
-  const files = file && { [file.variable]: { name: file.name, content: content! } };
+  const files = kind === 'schedule' ? await readInputFiles(workspace, firing) : file && { [file.variable]: { name: file.name, content: content! } };
   return send(workspace, { ...firing, files, session, onlyNew: session === id, origin: kind });
 }

@@ -65,7 +65,7 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
       return {
         ...binding,
         ...rest,
-        problem: bindingProblem(workspace, binding) ?? problem,
+        problem: bindingProblem(workspace, binding, config) ?? problem,
         firings: firingsOf(binding.kind, binding.name),
       };
     }),

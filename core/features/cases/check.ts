@@ -1,10 +1,13 @@
-import { AUTOMATED_TOOLS, CONTROL_TOOLS } from '#core/domain/resources/tool-names.ts';
+import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { AUTOMATED_TOOLS, CONTROL_TOOLS, delegationTarget } from '#core/domain/resources/tool-names.ts';
 import { recordingSchema } from '#core/domain/session/recording.ts';
+import { delegationsOf } from '#core/domain/validation/delegation.ts';
 import { type Diagnostic, type Finding, suggesting, warning } from '#core/domain/workflow/diagnostics.ts';
 import { checkShape } from '#core/domain/workflow/shape.ts';
-import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { SLUG, type Workflow } from '#core/domain/workflow/spec.ts';
 import { recordingFile, recordingNames } from '#core/engine/session/recordings.ts';
 import type { Catalog } from '#core/workspace/catalog/catalog.ts';
+import { workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { findCases, loadCase, readYamlFile, withIndexes } from './files.ts';
 import { type Case, isAction } from './format.ts';
@@ -18,9 +21,10 @@ export function checkCases(
   workflow: Workflow | undefined,
   catalog: Catalog,
 ): Diagnostic[] {
+  const slugs = workflowSlugs(workspace);
   const ofCases = findCases(workspace, slug).flatMap((found) => {
     const loaded = loadCase(workspace, found, catalog, workflow);
-    const warnings = loaded.case && workflow ? [...doubts(loaded.case, workflow)] : [];
+    const warnings = loaded.case && workflow ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, slugs)] : [];
     return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
   });
   const ofRecordings = recordingNames(workspace, slug).flatMap((name) => {
@@ -45,8 +49,6 @@ function* doubts({ steps, mocks = [], skip }: Case, workflow: Workflow): Generat
   }
   for (const [index, { kind, value }] of steps.entries()) {
     const field = `steps.${index}.${kind}`;
-    if (kind === 'reachedState') yield* unknownState(workflow, field, value);
-    if (kind === 'trail' && value.to !== undefined) yield* unknownState(workflow, `${field}.to`, value.to);
     if (kind === 'grade' && !workflow.tests.judge) yield warning(field, NO_JUDGE);
     if (kind !== 'variables') continue;
     for (const key of ['path', 'locked'] as const) {
@@ -56,8 +58,29 @@ function* doubts({ steps, mocks = [], skip }: Case, workflow: Workflow): Generat
   }
 }
 
-function unknownState({ slug, states }: Workflow, field: string, state: string): Finding[] {
-  if (states.has(state)) return [];
+/** The states and workflows that a case names, and that are not there. */
+function* strayNames({ steps, mocks = [] }: Case, workflow: Workflow, slugs: string[]): Generator<Finding> {
+  const unknownWorkflow = (field: string, slug?: string): Finding[] =>
+    slug === undefined || slugs.includes(slug) ? [] : [warning(field, `There is no workflow "${slug}".${didYouMean(slug, slugs)}`)];
+  // A decision or a park may be a sub-workflow's.
+  const parksAlone = delegationsOf(workflow).length === 0;
+  for (const [index, { tool }] of mocks.entries()) yield* unknownWorkflow(`mocks.${index}.tool`, delegationTarget(tool));
+  for (const [index, { kind, value }] of steps.entries()) {
+    const field = `steps.${index}.${kind}`;
+    if (kind === 'reachedState') yield* unknownState(workflow, field, value);
+    if (kind === 'trail' || (kind === 'decide' && parksAlone)) yield* unknownState(workflow, `${field}.to`, value.to);
+    if (kind === 'parked' && typeof value === 'object' && parksAlone) yield* unknownState(workflow, `${field}.state`, value.state);
+    if (kind === 'ranWorkflow') yield* unknownWorkflow(`${field}.workflow`, value.workflow);
+    if (kind === 'calledTool' || kind === 'notCalledTool' || kind === 'blockedTool') {
+      yield* unknownWorkflow(`${field}.name`, delegationTarget(value.name));
+      const to = value.name === 'archmax_advance' && kind !== 'blockedTool' ? value.input?.to : undefined;
+      if (typeof to === 'string' && SLUG.test(to)) yield* unknownState(workflow, `${field}.input.to`, to);
+    }
+  }
+}
+
+function unknownState({ slug, states }: Workflow, field: string, state?: string): Finding[] {
+  if (state === undefined || states.has(state)) return [];
   const finding = warning(field, `Workflow '${slug}' has no state "${state}".`);
   const path = field.split('.').map((key, depth) => (depth === 1 ? Number(key) : key));
   return [suggesting(finding, state, states.keys(), 'set-value', path)];

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { expect, it } from 'vitest';
 import { openFolder, tempFolder, writeFiles } from '#core/testing/folders.ts';
 import { findWorkflow } from '#core/workspace/catalog/workflows.ts';
@@ -36,4 +37,50 @@ it('runs a large workflow that was parsed in the background, on its pinned versi
   const restarted = openFolder(root, { host: { kind: 'serve' } });
   await expect(restarted.call('sessions.send', { workflow: 'big' })).rejects.toThrow(/workflow.yaml:6:\d+.*nowhere/);
   expect((await restarted.call('sessions.decide', { ...session, to: 'last' })).outcome.state).toBe('last');
+});
+
+const SMALL = 'instructions: Be brief.\nstates:\n  first:\n    triggers: { manual: }\n';
+const caseOf = (step) => `title: A\ndescription: B\nsteps:\n  - send: Hello\n  - ${step}\n`;
+
+it.each([
+  ['workflows/big/a.js', { [FILE]: `${SMALL}    after: { script: a.js }\n` }, 'const a = 1;\nif (a { ok(); }\n', 2, 'syntax error'],
+  [FILE, {}, `${SMALL}    title: "Open\n  last:\n    title: Last\n`, 5, 'the " here is never closed'],
+  [FILE, {}, `${SMALL}    metadata: { x: 1,\n      y: 2\n\n\n  last:\n`, 5, 'the { here is never closed'],
+  [FILE, {}, `${SMALL}    metadata: { x: [1, y: 2 }\n  last:\n`, 5, 'the [ here is never closed'],
+  ['.mcp.json', {}, '{\n  "mcpServers": {\n    "a": { "command": "a" }\n    "b": {}\n  }\n}', 4, 'not valid JSON'],
+  ['.mcp.json', {}, '{\n  "mcpServers": {\n    "a": { "command": "a" },\n    "b": {}\n  }\n}', 4, 'command'],
+  ['signalbox.toml', {}, '[schedules.a]\ncron = "0 9 * * *"\nworkflow = "gone"\n', 3, 'no workflow "gone"'],
+  ['signalbox.toml', {}, '[webhooks.a]\nworkflow = "big"\ntrigger = "gone"\n', 3, 'no trigger "gone"'],
+  ...['decide: { to: gone }', 'parked: { state: gone }', 'ranWorkflow: { workflow: gone }', 'notCalledTool: { name: archmax_workflow_gone }'].map(
+    (step) => ['workflows/big/tests/a.test.yaml', {}, `${caseOf(step)}  - succeeded: true\n`, 5, '"gone"'],
+  ),
+])('places a mistake in %s, saved or not (%#)', async (file, others, content, line, words) => {
+  const files = { [FILE]: SMALL, ...others, [file]: content };
+  const { call } = openFolder(tempFolder(files));
+  for (const text of [undefined, files[FILE]]) {
+    const { diagnostics } = await call('workflows.validate', { workflow: 'big', text });
+    expect(diagnostics).toMatchObject([{ file, line, message: expect.stringContaining(words) }]);
+  }
+});
+
+it('blames no workflow for a mount that an invalid signalbox.toml declares', async () => {
+  const files = { [FILE]: `${SMALL}mounts: { allow_always: [docs] }\n`, 'signalbox.toml': '[mounts.docs]\npth = "."\n' };
+  expect(await openFolder(tempFolder(files)).call('workflows.list', {})).toMatchObject([{ errors: 0 }]);
+});
+
+it("knows an MCP server's tools once it has run, in any process", async () => {
+  const server = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'));
+  const { call, core, root } = openFolder(
+    tempFolder({
+      [FILE]: `${SMALL}    tools: { forbid: [demo__eco, { tool: demo__echo, args: { mesage: x } }] }\n`,
+      '.mcp.json': JSON.stringify({ mcpServers: { demo: { command: process.execPath, args: [server, 'stdio'] } } }),
+    }),
+  );
+  expect((await call('workflows.validate', { workflow: 'big' })).diagnostics).toEqual([]);
+  await call('mcp.start', { name: 'demo' });
+  const other = openFolder(root, { env: { SIGNALBOX_HOME: core.home } });
+  expect((await other.call('workflows.validate', { workflow: 'big' })).diagnostics).toMatchObject([
+    { suggestion: 'demo__echo' },
+    { suggestion: 'message' },
+  ]);
 });

@@ -1,22 +1,21 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '#core/domain/basics/errors.ts';
 import type { ValidationContext } from '#core/domain/validation/context.ts';
 import { scriptsOf, validateWorkflow } from '#core/domain/validation/validate.ts';
 import { verifyHooksOf } from '#core/domain/validation/verify-hooks.ts';
-import { type Diagnostic, FILE_START, hasErrors, warning } from '#core/domain/workflow/diagnostics.ts';
+import { type Diagnostic, hasErrors } from '#core/domain/workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { type Reading, readText } from '#core/platform/storage/files.ts';
 import type { ProjectCheck } from '#core/verify/project/project.ts';
 import { type Catalog, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
+import { listingsOf } from '#core/workspace/catalog/listings.ts';
 import { findWorkflow, proseOf, unknownWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
-import { DEFAULT_MOUNTS } from '#core/workspace/config/default-mounts.ts';
-import { checkMcpFile, MCP_FILE } from '#core/workspace/config/mcp-config.ts';
 import { unreadable } from '#core/workspace/config/unreadable.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { checkCases } from '../cases/check.ts';
+import { configWarnings, mcpFileWarnings } from './settings-files.ts';
 
 export interface Validation {
   workflow: string;
@@ -24,18 +23,18 @@ export interface Validation {
   diagnostics: Diagnostic[];
 }
 
-/** Checks a workflow, or unsaved `text` for it, with its scripts, its workspace and, if saved, its cases and Artifact. */
+/** Checks a workflow, or unsaved `text` for it, with its scripts, cases and workspace and, if saved, its Artifact. */
 export async function validateInWorkspace(workspace: Workspace, slug: string, text?: string): Promise<Validation> {
   const parsed = text === undefined ? findWorkflow(workspace, slug) : parseWorkflow(text, slug);
   if (!parsed) throw unknownWorkflow(workspace, slug);
   const catalog = await inspectCatalog(workspace);
   const diagnostics = [
     ...(await ownDiagnostics(workspace, slug, parsed, catalog, workflowSlugs(workspace))),
-    ...(text === undefined ? checkCases(workspace, slug, parsed.draft, catalog) : []),
+    ...checkCases(workspace, slug, parsed.draft, catalog),
     ...(text === undefined ? await checkDeclaration(workspace, slug) : []),
     ...catalog.diagnostics,
-    ...absentMounts(catalog),
-    ...mcpFileProblems(workspace),
+    ...(await configWarnings(workspace, catalog, parsed.draft)),
+    ...(await mcpFileWarnings(workspace)),
   ];
   return { workflow: slug, valid: !hasErrors(diagnostics), diagnostics };
 }
@@ -53,9 +52,11 @@ export async function ownDiagnostics(
   const context: ValidationContext = {
     // Editing needs no trust, so a mount that awaits it is no mistake.
     catalog: { ...catalog, mounts: [...catalog.mounts, ...catalog.withheldMounts] },
+    lacksConfig: catalog.diagnostics.some(({ file }) => file === CONFIG_FILE),
     slugs,
     sibling: (other) => (slugs.includes(other) ? findWorkflow(workspace, other)?.workflow : undefined),
-    scripts: await importsOf(scripts),
+    scripts: await faultsOf(scripts),
+    listings: listingsOf(workspace),
     artifacts: parsed.draft && verifyHooksOf(parsed.draft).length > 0 ? await readArtifacts(workspace) : undefined,
   };
   return [
@@ -65,11 +66,11 @@ export async function ownDiagnostics(
   ];
 }
 
-async function importsOf(scripts: (Reading & { path: string })[]): Promise<ValidationContext['scripts']> {
+async function faultsOf(scripts: (Reading & { path: string })[]): Promise<ValidationContext['scripts']> {
   const present = scripts.filter(({ text, problem }) => (text ?? problem) !== undefined);
   if (present.length === 0) return new Map();
-  const { foreignImports } = await import('#core/adapters/sandbox/imports.ts');
-  return new Map(present.map(({ path, text = '' }) => [path, foreignImports(text)]));
+  const { scriptFaults } = await import('./scripts.ts');
+  return new Map(await Promise.all(present.map(async ({ path, text = '' }) => [path, await scriptFaults(text)] as const)));
 }
 
 async function readProject({ root }: Workspace): Promise<ProjectCheck> {
@@ -89,23 +90,4 @@ async function checkDeclaration(workspace: Workspace, slug: string): Promise<Dia
   const checked = await readProject(workspace);
   const { uncoveredFoundations } = await import('../workflow-artifacts/declare.ts');
   return checked.ok ? uncoveredFoundations(workspace, checked.project, slug) : [];
-}
-
-function mcpFileProblems(workspace: Workspace): Diagnostic[] {
-  try {
-    checkMcpFile(workspace);
-    return [];
-  } catch (problem) {
-    return [{ ...warning('', messageOf(problem)), file: MCP_FILE, ...FILE_START }];
-  }
-}
-
-function absentMounts({ mounts }: Catalog): Diagnostic[] {
-  return mounts
-    .filter(({ name, source }) => !DEFAULT_MOUNTS.some((mount) => mount.name === name) && !existsSync(source))
-    .map(({ name, source }) => ({
-      ...warning(`mounts.${name}.path`, `There is nothing at ${source}.`),
-      file: CONFIG_FILE,
-      ...FILE_START,
-    }));
 }

@@ -7,6 +7,7 @@ import type { Environment } from '#core/platform/environment.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
 import { Core, type Host, type Workspace } from '#core/workspace/core.ts';
+import { completeInterruptedSaves } from '#core/workspace/documents/intents.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { preferencesOf, readPreferences } from '#core/workspace/settings/preferences.ts';
 import { startAutomation } from '../automation/start.ts';
@@ -41,6 +42,7 @@ export async function hostWorkspace(
   { trusted = false }: { trusted?: boolean } = {},
 ): Promise<Workspace> {
   const workspace = core.open(folder);
+  completeInterruptedSaves(workspace);
   trustOf(workspace).givenByCommand ||= trusted;
   await Promise.all([watcherOf(workspace).ready, trustOf(workspace).ready]);
   restoreBreakpoints(workspace);

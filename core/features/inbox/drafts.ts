@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 
 /** Each is a file of plain text in the state directory, so there is no format to go wrong. */
 function pathOf({ core, id }: Workspace, request: string): string {
@@ -21,7 +21,7 @@ export function keepDraft(workspace: Workspace, request: string, text: string): 
   try {
     if (text === '') return rmSync(path, { force: true });
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(path, text, { mode: 0o600, fsync: false });
+    replaceFile(path, text, { mode: 0o600, fsync: false });
   } catch (error) {
     throw explainStorageError(error, path);
   }

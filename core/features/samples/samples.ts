@@ -4,7 +4,6 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -18,6 +17,7 @@ import { explainStorageError } from '#core/platform/storage/database.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { draftDeclarations } from '../workflow-artifacts/drafts.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 
 const SAMPLE_PARTS = ['workflows', 'skills', 'data', 'signalbox.toml'];
 
@@ -76,7 +76,7 @@ export function sampleWorkspace(core: Core): { folder: string; created: boolean 
   const partial = mkdtempSync(`${folder}-`);
   try {
     copySamples(partial);
-    renameSync(partial, folder);
+    rename(partial, folder);
   } finally {
     rmSync(partial, { recursive: true, force: true });
   }

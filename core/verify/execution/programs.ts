@@ -1,9 +1,10 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { type Environment, homeOf } from '#core/platform/environment.ts';
 import { INSTALLATION } from '#core/platform/installation.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import packaging from '../../../electron-builder.config.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 
 // The paths come from the environment, so one copy serves every installation and nothing needs quoting.
 const LAUNCHERS: Readonly<Record<string, string>> =
@@ -45,5 +46,5 @@ function install(folder: string, name: string, text: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const partial = `${file}.${process.pid}`;
   writeFileSync(partial, text, { mode: 0o700, flush: true });
-  renameSync(partial, file);
+  rename(partial, file);
 }

@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { type Diagnostic, formatDiagnostic, listOf } from '#core/domain/workflow/diagnostics.ts';
@@ -15,6 +14,7 @@ import { inBackground } from '../background/background.ts';
 import { unreadable } from '../config/unreadable.ts';
 import type { Workspace } from '../core.ts';
 import { ParsedTexts } from './parsed-texts.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 
 export interface WorkflowSource extends ParsedWorkflow {
   /** The text of `workflow.yaml`, without a byte order mark. */
@@ -169,7 +169,7 @@ function remember({ root }: Workspace, copy: string, text: string): void {
     const kept = readText(copy).text;
     if (kept === text || (kept === undefined && !existsSync(join(root, 'sessions')))) return;
     mkdirSync(dirname(copy), { recursive: true });
-    writeFileAtomic.sync(copy, text, { fsync: false });
+    replaceFile(copy, text, { fsync: false });
   } catch (error) {
     // Workflows still run where the state directory cannot be written, and this process remembers by itself.
     if (codeOf(error) === undefined) throw error;

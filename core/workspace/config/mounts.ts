@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import type { Mount } from '#core/domain/resources/resources.ts';
+import { expandHome } from '#core/platform/home-paths.ts';
 import type { Workspace } from '../core.ts';
 import type { Config } from './config.ts';
 import { DEFAULT_MOUNTS } from './default-mounts.ts';
@@ -10,7 +10,7 @@ import { DEFAULT_MOUNTS } from './default-mounts.ts';
  * The default mounts and those of `signalbox.toml`. Until the folder is trusted, the latter are withheld without a
  * look at the disk, and so is a default one that is a link out of the folder.
  */
-export function resolveMounts(workspace: Workspace, config: Config): { mounts: Mount[]; withheld: Mount[] } {
+export function resolveMounts(workspace: Workspace, config: Pick<Config, 'mounts'>): { mounts: Mount[]; withheld: Mount[] } {
   const { root, trusted } = workspace;
   const defaults = DEFAULT_MOUNTS.map((mount) => ({
     ...mount,
@@ -20,7 +20,7 @@ export function resolveMounts(workspace: Workspace, config: Config): { mounts: M
     searchable: true,
   }));
   const declared = Object.entries(config.mounts).map(([name, { path, ...posture }]): Mount => {
-    const written = resolve(root, path.replace(/^~(?=$|[/\\])/, homedir));
+    const written = resolve(root, expandHome(path));
     const source = trusted ? realPath(written) : written;
     return {
       name,

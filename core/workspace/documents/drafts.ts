@@ -1,11 +1,11 @@
 import { globSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '../core.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 
 const storedDraft = z.object({
   format: z.literal(1),
@@ -30,7 +30,7 @@ export function keepDraft(workspace: Workspace, draft: Draft, replaces?: string)
   const file = fileOf(workspace, id);
   try {
     mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(file, content, { mode: 0o600 });
+    replaceFile(file, content, { mode: 0o600 });
   } catch (error) {
     throw explainStorageError(error, file);
   }

@@ -12,12 +12,13 @@ import {
 } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { Emitter } from '#core/platform/events.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '../core.ts';
+import { recordIntent } from './intents.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 
 export const MAX_DOCUMENT_BYTES = 8_000_000;
 const MAX_LISTED = 5000;
@@ -123,6 +124,7 @@ export function saveTogether(workspace: Workspace, files: readonly FileToSave[])
   const conflicts = changes.filter(({ disk, replaces }) => disk.version !== replaces);
   if (conflicts.length > 0) return { saved: false, conflicts: conflicts.map(({ path, disk }) => ({ path, disk })) };
 
+  using _intent = changes.length > 1 ? recordIntent(workspace, { files: changes }) : undefined;
   using undo = new DisposableStack();
   for (const { path, content, disk } of changes) {
     const file = confine(workspace, path);
@@ -131,8 +133,8 @@ export function saveTogether(workspace: Workspace, files: readonly FileToSave[])
       if (existsSync(file)) accessSync(file, constants.W_OK);
       const made = mkdirSync(dirname(file), { recursive: true });
       if (made) undo.defer(() => rmSync(made, { recursive: true }));
-      writeFileAtomic.sync(file, content);
-      undo.defer(() => (disk.version === null ? rmSync(file) : writeFileAtomic.sync(file, disk.text)));
+      replaceFile(file, content);
+      undo.defer(() => (disk.version === null ? rmSync(file) : replaceFile(file, disk.text)));
     });
   }
   undo.move();

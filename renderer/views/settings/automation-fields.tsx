@@ -75,12 +75,12 @@ function WatchFields(props: FieldsProps): ReactNode {
     <>
       <Field
         label="Folder"
-        hint="From this workspace, or a full path. Files that are there already start nothing."
+        hint="From this workspace, from ~/, or a full path. Files that are there already start nothing."
         error={props.errors?.path}
       >
         <TextInput mono placeholder="incoming" {...bind(props, 'path')} />
       </Field>
-      <Field label="Files" hint="A pattern such as *.pdf. Begin it with **/ to include subfolders.">
+      <Field label="Files" hint="Patterns such as *.csv, *.tsv. Begin one with **/ to include subfolders.">
         <TextInput mono placeholder="*" {...bind(props, 'glob')} />
       </Field>
       <Field label="Variable" hint="The file is copied into the session, and this variable gets its path.">

@@ -14,7 +14,8 @@ function lookOf({ state, outcome }: FiringView): { label: string; tone: Tone; ic
 }
 
 export function FiringOutcome({ firing }: { firing: FiringView }): ReactNode {
-  const { late, detail, session, outcome, error } = firing;
+  const { late, detail, session, outcome } = firing;
+  const reason = firing.error ?? outcome?.rejected ?? (outcome?.exit?.success === false && outcome.exit.reason);
   const { label, ...look } = lookOf(firing);
   return (
     <>
@@ -22,7 +23,7 @@ export function FiringOutcome({ firing }: { firing: FiringView }): ReactNode {
       {late && <Badge tone="warning">Late</Badge>}
       {detail && <Muted>{detail}</Muted>}
       {outcome && <a href={hrefOf(['sessions', session])}>Open session</a>}
-      {error && <Muted>{error}</Muted>}
+      {reason && <Muted>{reason}</Muted>}
     </>
   );
 }

@@ -7,6 +7,7 @@ import { maskedValue } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
+import { keepListing } from '#core/workspace/catalog/listings.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
 import { checkEntry, entriesOf, MCP_FILE, type ServerSettings, settingsOf } from '#core/workspace/config/mcp-config.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
@@ -75,12 +76,14 @@ class McpServers implements AsyncDisposable {
       };
     });
     this.#built.set(listed, { config, tools });
+    keepListing(this.#workspace, name, tools);
     return tools;
   }
 
   async start(name: string): Promise<void> {
     const settings = this.#settings(name);
-    await this.#server(name).connect(settings);
+    const { tools } = await this.#server(name).connect(settings);
+    keepListing(this.#workspace, name, [...named(name, tools)].map(([toolName, tool]) => describe(toolName, tool)));
   }
 
   async stop(name: string): Promise<void> {

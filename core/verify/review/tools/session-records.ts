@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '#core/domain/basics/errors.ts';
@@ -8,6 +8,7 @@ import { service } from '#core/platform/scope.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { privateFolders } from '../../execution/environment.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 
 // Each live tool session has a folder here, holding `<owner>.json`: all that another process needs to clean up after it.
 
@@ -49,7 +50,7 @@ export function stepFolders(
 export function saveRecord(core: Core, folder: string, record: SessionRecord): void {
   const draft = join(folder, 'draft');
   writeFileSync(draft, JSON.stringify(record));
-  renameSync(draft, recordPath(core, folder));
+  rename(draft, recordPath(core, folder));
 }
 
 export async function runStop(folder: string, { root, stop }: SessionRecord, env: Environment): Promise<Ending> {
@@ -80,7 +81,7 @@ function adopt(core: Core, folder: string, root: string): SessionRecord | undefi
     if (!file || ownerOf(core).isAlive(file.slice(0, -'.json'.length))) return undefined;
     const record: SessionRecord = JSON.parse(readFileSync(join(folder, file), 'utf8'));
     if (record.version !== 1 || record.root !== root) return undefined;
-    renameSync(join(folder, file), recordPath(core, folder));
+    rename(join(folder, file), recordPath(core, folder));
     return record;
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return undefined;

@@ -10,7 +10,9 @@ import { Disclosure, Facts, Muted, Row } from '../../controls/layout.tsx';
 import { Markdown } from '../../controls/markdown.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { Instructions } from '../../decisions/question.tsx';
-import { revealInText } from '../../documents/text-pane.ts';
+import { toast } from '../../controls/toast.tsx';
+import type { revealInText } from '../../documents/text-pane.ts';
+import { revealAsEdited } from '../reveal.ts';
 import { hrefOf } from '../../navigation/route.ts';
 import { useWorkspace } from '../../navigation/workspace.ts';
 import { RunSummary } from '../../verification/run-summary.tsx';
@@ -72,7 +74,7 @@ export function StepDetails({ debugging, step }: StepProps): ReactNode {
 function revealerOf({ journal: { session } }: Debugging): typeof revealInText {
   return (file, place) => {
     showSession(session.workflow, session.id);
-    revealInText(file, place);
+    revealAsEdited(session, file, place).catch(toast.error);
   };
 }
 

@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '#core/domain/basics/errors.ts';
+import { didYouMean } from '#core/domain/basics/suggest.ts';
+import type { TomlProblem } from '#core/domain/basics/toml.ts';
+import { type Diagnostic, warning } from '#core/domain/workflow/diagnostics.ts';
+import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { readText } from '#core/platform/storage/files.ts';
+import type { Catalog } from '#core/workspace/catalog/catalog.ts';
+import { workflowSlugs } from '#core/workspace/catalog/workflows.ts';
+import { type Config, CONFIG_FILE, readConfig } from '#core/workspace/config/config.ts';
+import { DEFAULT_MOUNTS } from '#core/workspace/config/default-mounts.ts';
+import { checkEntry, entriesOf, MCP_FILE } from '#core/workspace/config/mcp-config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+
+function warningAt(file: string, field: string, message: string, line: number, column: number): Diagnostic {
+  return { ...warning(field, message), file, line, column, endLine: line, endColumn: column + 1 };
+}
+
+/** What `signalbox.toml` names that is not there: a folder, a workflow, or a trigger of the workflow being checked. */
+export async function configWarnings(workspace: Workspace, { mounts }: Catalog, workflow?: Workflow): Promise<Diagnostic[]> {
+  const { config } = await readConfig(workspace);
+  const problems = [
+    ...mounts
+      .filter(({ name, source }) => !DEFAULT_MOUNTS.some((mount) => mount.name === name) && !existsSync(source))
+      .map(({ name, source }) => ({ path: ['mounts', name, 'path'], message: `There is nothing at ${source}.` })),
+    ...danglingNames(config, workflowSlugs(workspace), workflow),
+  ];
+  if (problems.length === 0) return [];
+  const { locateProblems } = await import('#core/domain/basics/toml.ts');
+  return locateProblems(CONFIG_FILE, readText(join(workspace.root, CONFIG_FILE)).text ?? '', problems).map(
+    ({ file, path, message, line, column }) => warningAt(file, path, message, line, column),
+  );
+}
+
+function* danglingNames(config: Config, slugs: string[], workflow?: Workflow): Generator<TomlProblem> {
+  const missing = (slug: string): string => `There is no workflow "${slug}".${didYouMean(slug, slugs)}`;
+  for (const slug of Object.keys(config.workflows)) {
+    if (!slugs.includes(slug)) yield { path: ['workflows', slug], message: missing(slug) };
+  }
+  for (const table of ['schedules', 'watches', 'webhooks'] as const) {
+    for (const [name, { workflow: slug, trigger }] of Object.entries(config[table])) {
+      if (!slugs.includes(slug)) yield { path: [table, name, 'workflow'], message: missing(slug) };
+      else if (workflow && slug === workflow.slug && !workflow.triggers.has(trigger)) {
+        const message = `The workflow ${slug} has no trigger "${trigger}".${didYouMean(trigger, workflow.triggers.keys())}`;
+        yield { path: [table, name, 'trigger'], message };
+      }
+    }
+  }
+}
+
+/** The mistakes in `.mcp.json`, each at its line. */
+export async function mcpFileWarnings({ root }: Workspace): Promise<Diagnostic[]> {
+  const { text = '', problem } = readText(join(root, MCP_FILE));
+  if (problem) return [warningAt(MCP_FILE, '', problem, 1, 1)];
+  const faults: { path: string[]; message: string }[] = [];
+  function attempt(path: string[], check: () => unknown): void {
+    try {
+      check();
+    } catch (error) {
+      faults.push({ path, message: messageOf(error) });
+    }
+  }
+  attempt(['mcpServers'], () => {
+    for (const [name, entry] of Object.entries(entriesOf(text))) attempt(['mcpServers', name], () => checkEntry(name, entry));
+  });
+  if (faults.length === 0) return [];
+
+  const { findNodeAtLocation, parseTree } = await import('jsonc-parser');
+  const errors: Parameters<typeof parseTree>[1] = [];
+  const tree = parseTree(text, errors, { disallowComments: true });
+  return faults.map(({ path, message }) => {
+    const offset = errors[0]?.offset ?? (tree && findNodeAtLocation(tree, path)?.parent?.offset) ?? 0;
+    const lines = text.slice(0, offset).split('\n');
+    return warningAt(MCP_FILE, '', message, lines.length, lines.at(-1)!.length + 1);
+  });
+}
