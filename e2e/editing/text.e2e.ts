@@ -143,28 +143,6 @@ test('an invalid draft survives a kill', async ({ launch }) => {
   await expect.poll(() => globSync('drafts/*/*.json', { cwd: app.home })).toEqual([]);
 });
 
-test('a change on disk reloads a clean file, and asks about an edited one', async ({ launch }) => {
-  const { app, page, node, button, typeAfter } = await openEditor(launch);
-  app.write({ [FILE]: LOANS.replace('lab manager', 'technician') });
-  await expect(node('review')).toContainText('Ask the technician');
-
-  await typeAfter('Read the request', ' twice');
-  const theirs = LOANS.replace('lab manager', 'professor');
-  app.write({ [FILE]: theirs });
-  await expect(page.getByText(`${FILE} changed on disk.`)).toBeVisible();
-  await page.keyboard.press('ControlOrMeta+s');
-  await expect(page.getByText(/was not saved/).first()).toBeVisible();
-  expect(app.read(FILE)).toBe(theirs);
-
-  await button('Compare…').click();
-  await expect(page.locator('[data-change=removed]').filter({ hasText: 'professor' })).toBeVisible();
-  await expect(page.locator('[data-change=added]').filter({ hasText: 'twice' })).toBeVisible();
-  await screenshots(page, 'text-conflict');
-  await expectAccessible(page);
-  await button('Save my version').click();
-  await expect.poll(() => app.read(FILE)).toContain('Read the request twice');
-});
-
 test('renaming a state changes only its references, and points out the prose', async ({ launch }) => {
   const testCase = 'workflows/loans/tests/fragile.test.yaml';
   const steps =

@@ -1,8 +1,8 @@
 import { readFileSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { sessionFolder } from '#core/adapters/journal/read.ts';
-import { tempWorkspace, writeFiles } from '#core/testing/folders.ts';
+import { tempFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
 import { recentFirings } from './firings.ts';
 import { WatchedFolder } from './folders.ts';
 import { folderWithAutomation, setClock } from './testing/folder.ts';
@@ -79,4 +79,13 @@ it('records a file past the size limit as not started', async () => {
   truncateSync(join(root, 'in/huge.bin'), 20_000_001);
   await settle();
   expect(fired()).toMatchObject([{ state: 'failed', error: expect.stringContaining('20 MB') }]);
+});
+
+it('takes a list of patterns, and a folder from ~/', async () => {
+  const home = tempFolder({ 'in/.keep': '' });
+  for (const name of ['HOME', 'USERPROFILE']) vi.stubEnv(name, home);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { settle } = await watching({}, { path: '~/in', glob: '*.csv, *.{tsv,txt}' });
+  writeFiles(home, { 'in/a.csv': '1', 'in/b.tsv': '2', 'in/c.pdf': '3' });
+  expect(await settle()).toEqual(['a.csv', 'b.tsv']);
 });

@@ -1,3 +1,5 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { writeFiles } from '#core/testing/folders.ts';
 import { fireDueSchedules } from './schedules.ts';
@@ -31,6 +33,20 @@ describe('a schedule', () => {
 
     expect(await app.settled('completed')).toMatchObject([{ late: true, dueAt: Date.parse('2027-01-04T08:00Z') }]);
     expect((await app.binding()).nextAt).toBe(Date.parse('2027-01-10T08:00Z'));
+  });
+
+  it("brings a copy of a workspace's file that is an input, and says when that is gone", async () => {
+    setClock('2027-01-04T07:00Z');
+    const workflow = 'states:\n  work:\n    triggers: { manual: { requires: [{ name: sheet, type: file }] } }\n';
+    const toml = daily().replace('region = "north"', 'sheet = "exports/day.csv"');
+    const files = { 'workflows/job/workflow.yaml': workflow, 'exports/day.csv': 'total,12' };
+    const { start, root } = await folderWithAutomation(toml, { files });
+    const app = await start();
+    setClock('2027-01-04T08:00Z');
+    const [{ session }] = await app.settled('completed');
+    expect(readFileSync(join(root, 'sessions', session, 'scratchpad/attachments/day.csv'), 'utf8')).toBe('total,12');
+    rmSync(join(root, 'exports/day.csv'));
+    expect((await app.binding()).problem).toContain('there is no file exports/day.csv');
   });
 
   it('neither repeats nor stalls when the clock is set back', async () => {

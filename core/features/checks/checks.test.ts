@@ -43,7 +43,7 @@ const SMALL = 'instructions: Be brief.\nstates:\n  first:\n    triggers: { manua
 const caseOf = (step) => `title: A\ndescription: B\nsteps:\n  - send: Hello\n  - ${step}\n`;
 
 it.each([
-  ['workflows/big/a.js', { [FILE]: `${SMALL}    after: { script: a.js }\n` }, 'const a = 1;\nif (a { ok(); }\n', 2, 'syntax error'],
+  ['workflows/big/hooks/a.js', { [FILE]: `${SMALL}    after: { script: hooks/a.js }\n` }, 'const a = 1;\nif (a { ok(); }\n', 2, 'syntax error'],
   [FILE, {}, `${SMALL}    title: "Open\n  last:\n    title: Last\n`, 5, 'the " here is never closed'],
   [FILE, {}, `${SMALL}    metadata: { x: 1,\n      y: 2\n\n\n  last:\n`, 5, 'the { here is never closed'],
   [FILE, {}, `${SMALL}    metadata: { x: [1, y: 2 }\n  last:\n`, 5, 'the [ here is never closed'],
