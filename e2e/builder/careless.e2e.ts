@@ -3,7 +3,10 @@ import { screenshots } from '../support/looks.ts';
 import { CLAIMS, openBuilder } from './canvas.ts';
 
 test('a form saves the whole of what it shows, or none of it', async ({ launch }) => {
-  const text = CLAIMS.replace('manual: }', 'manual: { requires: [claim] } }').replace('allow:\n', 'allow:\n        - send\n');
+  const text = CLAIMS.replace('manual: }', 'manual: { requires: [claim] } }').replace(
+    'allow:\n',
+    'allow:\n        - send\n',
+  );
   const { page, node, inspector, unfold, saved } = await openBuilder(launch, text);
   const type = async (label, typed) => {
     await inspector.getByLabel(label, { exact: true }).selectText();
@@ -28,6 +31,7 @@ test('a form saves the whole of what it shows, or none of it', async ({ launch }
   expect(triage.tools.allow[0]).toEqual({ tool: 'send', args: { to: ['*@acme.com'] } });
   await expect(inspector.getByLabel('Variable', { exact: true })).toHaveValue('invoiceId');
   await expect(inspector.getByRole('alert')).toContainText(['Not saved', 'Not saved']);
+  await expect(page.getByText('2 fields to fix')).toBeVisible();
   await screenshots(page, 'builder-refused');
 
   await type('Argument', 'cc');
@@ -40,7 +44,10 @@ test('a form saves the whole of what it shows, or none of it', async ({ launch }
 test('a double click acts once, and Problems finds a broken script', async ({ launch }) => {
   const { app, page, node, inspector, saved } = await openBuilder(launch);
   await node('draft').click();
-  await inspector.getByRole('group', { name: 'Before entering' }).getByRole('button', { name: 'Add script hook' }).dblclick();
+  await inspector
+    .getByRole('group', { name: 'Before entering' })
+    .getByRole('button', { name: 'Add script hook' })
+    .dblclick();
   await inspector.locator('.monaco-editor').waitFor();
   expect((await saved()).states.draft.before).toEqual([{ script: 'hooks/before-draft.js' }]);
 

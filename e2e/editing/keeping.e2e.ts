@@ -22,7 +22,10 @@ test('a change on disk is merged, only colliding lines are asked about, and Undo
   await expect(page.getByText(/was not saved/).first()).toBeVisible();
   expect(app.read(FILE)).toBe(colliding);
   await button('Compare…').click();
-  await page.getByRole('group', { name: 'Line 8' }).getByRole('radio', { name: /^Yours/ }).check();
+  await page
+    .getByRole('group', { name: 'Line 8' })
+    .getByRole('radio', { name: /^Yours/ })
+    .check();
   await screenshots(page, 'text-conflict');
   await expectAccessible(page);
   await button('Merge and save').click();
@@ -51,13 +54,16 @@ test("Discard in a second tab, or a server that is down, loses no tab's text", a
   await typeAfter('Ask the lab manager', ' kindly');
   await expect(page.getByText('Your latest edits are only in this browser.')).toBeVisible();
   await screenshots(page, 'text-offline');
-  await app.reopen('/workflows/loans', { port: new URL(app.url).port });
+  await page.goto('about:blank');
+  await app.serveAgain();
+  await page.goto(`${app.url}#/workflows/loans`);
   await expect(editorOf(app).node('review')).toContainText('kindly');
 });
 
 test("a save writes no other workflow's edits, and Undo takes back a whole rename", async ({ launch }) => {
   const caller = 'workflows/a-desk/workflow.yaml';
-  const text = 'title: Zoo desk\nstates:\n  ask:\n    triggers: { manual: }\n    tools: { allow: [archmax_workflow_loans] }\n';
+  const text =
+    'title: Zoo desk\nstates:\n  ask:\n    triggers: { manual: }\n    tools: { allow: [archmax_workflow_loans] }\n';
   const { app, page, line, button, choose, typeAfter, save } = await openEditor(launch, { files: { [caller]: text } });
   await app.goto('/workflows/a-desk');
   await typeAfter('Zoo desk', ' unfinished');
@@ -76,5 +82,8 @@ test("a save writes no other workflow's edits, and Undo takes back a whole renam
   await app.goto('/workflows/a-desk');
   await expect(line('Zoo desk unfinished')).toBeVisible();
   await button('Workflow list').click();
-  await expect(page.getByRole('listbox', { name: 'Workflows' }).getByRole('option')).toContainText(['Equipment', 'Zoo']);
+  await expect(page.getByRole('listbox', { name: 'Workflows' }).getByRole('option')).toContainText([
+    'Equipment',
+    'Zoo',
+  ]);
 });

@@ -20,8 +20,7 @@ export async function compile(source: string): Promise<Compiled> {
   let code = stripImports(source).replace(/^#!/, '//');
   let program = tryParse(code);
   if (!program) {
-    const { transform } = await import('sucrase');
-    code = transform(code, { transforms: ['typescript'], disableESTransforms: true }).code;
+    code = await withoutTypes(code);
     program = tryParse(code);
   }
   if (!program) {
@@ -30,6 +29,22 @@ export async function compile(source: string): Promise<Compiled> {
     return { code: `(async () => {${code}\n})()`, isModule: false };
   }
   return hasDefaultExport(program) ? { code, isModule: true } : { code: asScript(code, program), isModule: false };
+}
+
+/** Of the two parsers' errors, the one that got further is the mistake. The other only met what it does not know. */
+async function withoutTypes(code: string): Promise<string> {
+  const { transform } = await import('sucrase');
+  try {
+    return transform(code, { transforms: ['typescript'], disableESTransforms: true }).code;
+  } catch (asTypeScript) {
+    const offsetOf = (error: unknown): number => (error as { pos?: number }).pos ?? 0;
+    try {
+      parse(code, { ...SYNTAX, allowReturnOutsideFunction: true });
+    } catch (asJavaScript) {
+      if (offsetOf(asJavaScript) > offsetOf(asTypeScript)) throw asJavaScript;
+    }
+    throw asTypeScript;
+  }
 }
 
 function tryParse(code: string): Program | undefined {

@@ -47,7 +47,9 @@ export function followField(before: Json | undefined, after: Json | undefined, [
 function indexOf(entry: Json, before: Json[], after: Json[], was: number): number | undefined {
   const same = sameValue(after[was], entry) ? was : after.findIndex((other) => sameValue(other, entry));
   if (same >= 0) return same;
-  const nameOf = (each: Json): Json => (isObject(each) ? (each.tool ?? each.mount ?? each.script ?? each.to ?? each.name ?? null) : each);
-  const isChanged = (other: Json): boolean => nameOf(other) === nameOf(entry) && !before.some((old) => sameValue(old, other));
+  const nameOf = (each: Json): Json =>
+    isObject(each) ? (each.tool ?? each.mount ?? each.script ?? each.to ?? each.name ?? null) : each;
+  const isChanged = (other: Json): boolean =>
+    nameOf(other) === nameOf(entry) && !before.some((old) => sameValue(old, other));
   return after.filter(isChanged).length === 1 ? after.findIndex(isChanged) : undefined;
 }

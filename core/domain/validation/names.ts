@@ -6,7 +6,10 @@ import { SLUG, type ToolEntry, type Workflow } from '../workflow/spec.ts';
 import type { ToolListing, ValidationContext } from './context.ts';
 
 /** Grants and denials that name a tool, argument, state or workflow that is not there, and so never apply. */
-export function* nameFindings(workflow: Workflow, { listings = new Map(), slugs }: ValidationContext): Generator<Finding> {
+export function* nameFindings(
+  workflow: Workflow,
+  { listings = new Map(), slugs }: ValidationContext,
+): Generator<Finding> {
   for (const { tools } of [workflow, ...workflow.states.values()]) {
     for (const entry of [...tools.allow, ...tools.forbid]) {
       for (const [server, listing] of listings) {
@@ -19,7 +22,11 @@ export function* nameFindings(workflow: Workflow, { listings = new Map(), slugs 
       const target = delegationTarget(entry.tool);
       if (target === undefined || slugs.includes(target)) continue;
       const finding = warning(toolField(entry), `There is no workflow "${target}", so this denies nothing.`);
-      yield suggesting(finding, entry.tool, slugs.filter((slug) => nearest(target, [slug])).map((slug) => DELEGATION_PREFIX + slug));
+      yield suggesting(
+        finding,
+        entry.tool,
+        slugs.filter((slug) => nearest(target, [slug])).map((slug) => DELEGATION_PREFIX + slug),
+      );
     }
   }
 }

@@ -50,11 +50,15 @@ function* idleKeys({ kind, field, budget, requires, tools, skills, mounts }: Sta
     if (budget[key] !== undefined) yield warning(`${field}.budget.${key}`, `"${key}" has no effect in a human state.`);
   }
   if (budget.timeoutMs !== undefined) {
-    yield warning(`${field}.budget.timeoutMs`, '"timeoutMs" does not limit how long a person may take. It bounds only a model call.');
+    yield warning(
+      `${field}.budget.timeoutMs`,
+      '"timeoutMs" does not limit how long a person may take. It bounds only a model call.',
+    );
   }
   if (requires.length > 0) yield warning(`${field}.requires`, '"requires" is not checked when a person decides.');
   for (const [key, { allow, forbid }] of Object.entries({ tools, skills, mounts })) {
-    if (allow.length + forbid.length > 0) yield warning(`${field}.${key}`, `The agent calls no tool in a human state, so it has no use for "${key}".`);
+    if (allow.length + forbid.length > 0)
+      yield warning(`${field}.${key}`, `The agent calls no tool in a human state, so it has no use for "${key}".`);
   }
 }
 

@@ -52,7 +52,8 @@ function* cancelledGuards(workflow: Workflow, state?: State): Generator<Finding>
   const guarded = [...allow, ...(state ? workflow.tools.allow : [])].filter((entry) => !isBare(entry));
   for (const { tool, field } of allow.filter((entry) => isBare(entry) && isUsableGrant(entry))) {
     const cancelled = guarded.find((other) => other.tool === tool);
-    if (cancelled) yield warning(field, `This grants "${tool}" with no guard, which cancels the guard of ${cancelled.field}.`);
+    if (cancelled)
+      yield warning(field, `This grants "${tool}" with no guard, which cancels the guard of ${cancelled.field}.`);
   }
 }
 

@@ -47,11 +47,16 @@ export async function dependentsOf(workspace: Workspace, slug: string): Promise<
 }
 
 export function openSessionsOf(workspace: Workspace, workflow: string): Summary[] {
-  return listSessions(workspace, { workflow, children: true }).filter(({ classification }) => classification === 'open');
+  return listSessions(workspace, { workflow, children: true }).filter(
+    ({ classification }) => classification === 'open',
+  );
 }
 
 /** The Artifacts in a workflow's folder, and the declarations outside it that name one of them. */
-export async function referencesTo({ root }: Workspace, slug: string): Promise<{ names: string[]; declarations: string[] }> {
+export async function referencesTo(
+  { root }: Workspace,
+  slug: string,
+): Promise<{ names: string[]; declarations: string[] }> {
   const checked = await checkProject(root);
   if (!checked.ok) return { names: [], declarations: [] };
   const all = [...checked.project.artifacts.values()];
@@ -61,7 +66,13 @@ export async function referencesTo({ root }: Workspace, slug: string): Promise<{
     const { text = '' } = readText(join(root, file));
     return withoutReferences(text, names) !== text;
   };
-  return { names, declarations: all.filter((each) => !isOwn(each)).map(({ declaration }) => declaration).filter(refers) };
+  return {
+    names,
+    declarations: all
+      .filter((each) => !isOwn(each))
+      .map(({ declaration }) => declaration)
+      .filter(refers),
+  };
 }
 
 /** A declaration's text with each `{name}` as a plain word. A reference to nothing would make the whole project invalid. */
@@ -73,10 +84,14 @@ export function withoutReferences(text: string, names: readonly string[]): strin
 export async function mentionsOfWorkflow(workspace: Workspace, slug: string): Promise<Mention[]> {
   const tool = DELEGATION_PREFIX + slug;
   const inScripts = tool.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
-  const listed = await Promise.all(['workflows', 'skills'].map((folder) => listDocuments(workspace, folder).catch(() => [])));
+  const listed = await Promise.all(
+    ['workflows', 'skills'].map((folder) => listDocuments(workspace, folder).catch(() => [])),
+  );
   return [...listed.flat().filter((file) => /\.(ya?ml|m?js|md)$/.test(file)), 'AGENTS.md'].flatMap((file) => {
     const { text = '' } = readText(join(workspace.root, file));
-    const words = [tool, inScripts, ...(isWithin(file, 'workflows') ? [] : [slug])].filter((word) => text.includes(word));
+    const words = [tool, inScripts, ...(isWithin(file, 'workflows') ? [] : [slug])].filter((word) =>
+      text.includes(word),
+    );
     const found = words.flatMap((word) => mentionsOf(word, file, text));
     return [...new Map(found.map((mention) => [mention.line, mention])).values()];
   });

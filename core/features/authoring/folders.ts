@@ -5,12 +5,12 @@ import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { editWorkflowText, setField, slugProblem } from '#core/domain/editing/operations.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { readText, sha256 } from '#core/platform/storage/files.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 import { chooseWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { confine, type FileToSave, readDocument, saveOrThrow, saveTogether } from '#core/workspace/documents/files.ts';
 import { referencesTo, withoutReferences } from './dependents.ts';
 import { TEMPLATES } from './templates.ts';
-import { rename } from '#core/platform/storage/renames.ts';
 
 /** The folder of a workflow that exists. */
 export function existingFolder(workspace: Workspace, slug: string): string {
@@ -110,7 +110,11 @@ export async function trashWorkflow(workspace: Workspace, slug: string): Promise
 }
 
 /** Copies both versions of a file to the trash before a merge leaves parts of them out. Gives their folder. */
-export function trashVersions(workspace: Workspace, path: string, versions: Record<'yours' | 'on-disk', string>): string {
+export function trashVersions(
+  workspace: Workspace,
+  path: string,
+  versions: Record<'yours' | 'on-disk', string>,
+): string {
   const bin = trashOf(workspace, newTicket());
   mkdirSync(bin, { recursive: true });
   for (const [side, text] of Object.entries(versions)) writeFileSync(join(bin, `${side}.${basename(path)}`), text);
@@ -127,7 +131,8 @@ export function restoreWorkflow(workspace: Workspace, ticket: string): string {
   }
   move(join(bin, slug), folder);
   // A declaration that was edited meanwhile stays as it is.
-  for (const file of JSON.parse(readText(join(bin, REFERENCES)).text ?? '[]') as FileToSave[]) saveTogether(workspace, [file]);
+  for (const file of JSON.parse(readText(join(bin, REFERENCES)).text ?? '[]') as FileToSave[])
+    saveTogether(workspace, [file]);
   rmSync(bin, { recursive: true });
   workspace.changed('files', `workflows/${slug}`);
   return slug;

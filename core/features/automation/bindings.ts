@@ -41,7 +41,11 @@ export function bindingProblem(workspace: Workspace, binding: Binding, config: C
   return triggerProblem(workspace, binding, variable ? [variable] : undefined);
 }
 
-function inputFileProblem(workspace: Workspace, schedule: ConfigDocument['schedules'][string], config: ConfigDocument): string | undefined {
+function inputFileProblem(
+  workspace: Workspace,
+  schedule: ConfigDocument['schedules'][string],
+  config: ConfigDocument,
+): string | undefined {
   const { mounts, withheld } = resolveMounts(workspace, config);
   try {
     inputFilesOf(workspace, schedule, [...mounts, ...withheld]);

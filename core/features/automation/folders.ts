@@ -38,7 +38,10 @@ export function folderProblem({ root }: Workspace, { path }: Watch): string | un
 
 /** `*.csv, *.tsv` is a list. A comma inside brackets belongs to its pattern. */
 function patternsOf(glob: string): string[] {
-  return glob.split(/[,;](?![^{[(]*[}\])])/).map((pattern) => pattern.trim()).filter(Boolean);
+  return glob
+    .split(/[,;](?![^{[(]*[}\])])/)
+    .map((pattern) => pattern.trim())
+    .filter(Boolean);
 }
 
 /** Forgets the files of watches that are gone. */
@@ -121,7 +124,9 @@ export class WatchedFolder {
     const name = this.#name;
     const { workflow, trigger, variable, message = `The file ${basename(path)} has arrived.` } = this.#watch;
     const content =
-      bytes <= MAX_FILE_BYTES ? await readFile(resolve(this.#workspace.root, expandHome(this.#watch.path), path)) : undefined;
+      bytes <= MAX_FILE_BYTES
+        ? await readFile(resolve(this.#workspace.root, expandHome(this.#watch.path), path))
+        : undefined;
     const hash = content ? sha256(content) : String(bytes);
     if (content && content.length !== bytes) return;
     this.#workspace.closing.throwIfAborted();

@@ -60,6 +60,9 @@ export async function enter(
   }
   const { send } = await import('#core/engine/inputs/send.ts');
   const { file, ...firing }: FiringRequest = JSON.parse(request!);
-  const files = kind === 'schedule' ? await readInputFiles(workspace, firing) : file && { [file.variable]: { name: file.name, content: content! } };
+  const files =
+    kind === 'schedule'
+      ? await readInputFiles(workspace, firing)
+      : file && { [file.variable]: { name: file.name, content: content! } };
   return send(workspace, { ...firing, files, session, onlyNew: session === id, origin: kind });
 }

@@ -21,7 +21,11 @@ interface Start {
  * By variable, the workspace's files that a schedule gives as inputs. A session cannot reach those, so each firing
  * brings a copy. One in a mount is read where it is. Throws when a file cannot be brought.
  */
-export function inputFilesOf(workspace: Workspace, { workflow, trigger, variables = {} }: Start, mounts: readonly Mount[]): [variable: string, file: string][] {
+export function inputFilesOf(
+  workspace: Workspace,
+  { workflow, trigger, variables = {} }: Start,
+  mounts: readonly Mount[],
+): [variable: string, file: string][] {
   const requires = loadWorkflow(workspace, workflow).workflow.triggers.get(trigger)?.requires ?? [];
   return requires.flatMap(({ name, type }): [string, string][] => {
     const path = variables[name];
@@ -29,13 +33,20 @@ export function inputFilesOf(workspace: Workspace, { workflow, trigger, variable
     const file = confine(workspace, path);
     const stats = statSync(file, { throwIfNoEntry: false });
     if (stats?.isFile() && stats.size <= MAX_FILE_BYTES) return [[name, file]];
-    const cause = stats?.isFile() ? `${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB` : `there is no file ${path} in the workspace`;
+    const cause = stats?.isFile()
+      ? `${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`
+      : `there is no file ${path} in the workspace`;
     throw new SignalboxError('invalid-variable', `The input "${name}" needs a file, but ${cause}.`);
   });
 }
 
-export async function readInputFiles(workspace: Workspace, start: Start): Promise<Record<string, { name: string; content: Uint8Array }>> {
+export async function readInputFiles(
+  workspace: Workspace,
+  start: Start,
+): Promise<Record<string, { name: string; content: Uint8Array }>> {
   const files = inputFilesOf(workspace, start, (await catalogOf(workspace)).mounts);
-  const read = files.map(async ([variable, file]) => [variable, { name: basename(file), content: await readFile(file) }] as const);
+  const read = files.map(
+    async ([variable, file]) => [variable, { name: basename(file), content: await readFile(file) }] as const,
+  );
   return Object.fromEntries(await Promise.all(read));
 }

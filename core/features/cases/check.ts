@@ -24,7 +24,8 @@ export function checkCases(
   const slugs = workflowSlugs(workspace);
   const ofCases = findCases(workspace, slug).flatMap((found) => {
     const loaded = loadCase(workspace, found, catalog, workflow);
-    const warnings = loaded.case && workflow ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, slugs)] : [];
+    const warnings =
+      loaded.case && workflow ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, slugs)] : [];
     return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
   });
   const ofRecordings = recordingNames(workspace, slug).flatMap((name) => {
@@ -61,15 +62,19 @@ function* doubts({ steps, mocks = [], skip }: Case, workflow: Workflow): Generat
 /** The states and workflows that a case names, and that are not there. */
 function* strayNames({ steps, mocks = [] }: Case, workflow: Workflow, slugs: string[]): Generator<Finding> {
   const unknownWorkflow = (field: string, slug?: string): Finding[] =>
-    slug === undefined || slugs.includes(slug) ? [] : [warning(field, `There is no workflow "${slug}".${didYouMean(slug, slugs)}`)];
+    slug === undefined || slugs.includes(slug)
+      ? []
+      : [warning(field, `There is no workflow "${slug}".${didYouMean(slug, slugs)}`)];
   // A decision or a park may be a sub-workflow's.
   const parksAlone = delegationsOf(workflow).length === 0;
-  for (const [index, { tool }] of mocks.entries()) yield* unknownWorkflow(`mocks.${index}.tool`, delegationTarget(tool));
+  for (const [index, { tool }] of mocks.entries())
+    yield* unknownWorkflow(`mocks.${index}.tool`, delegationTarget(tool));
   for (const [index, { kind, value }] of steps.entries()) {
     const field = `steps.${index}.${kind}`;
     if (kind === 'reachedState') yield* unknownState(workflow, field, value);
     if (kind === 'trail' || (kind === 'decide' && parksAlone)) yield* unknownState(workflow, `${field}.to`, value.to);
-    if (kind === 'parked' && typeof value === 'object' && parksAlone) yield* unknownState(workflow, `${field}.state`, value.state);
+    if (kind === 'parked' && typeof value === 'object' && parksAlone)
+      yield* unknownState(workflow, `${field}.state`, value.state);
     if (kind === 'ranWorkflow') yield* unknownWorkflow(`${field}.workflow`, value.workflow);
     if (kind === 'calledTool' || kind === 'notCalledTool' || kind === 'blockedTool') {
       yield* unknownWorkflow(`${field}.name`, delegationTarget(value.name));

@@ -43,7 +43,13 @@ const SMALL = 'instructions: Be brief.\nstates:\n  first:\n    triggers: { manua
 const caseOf = (step) => `title: A\ndescription: B\nsteps:\n  - send: Hello\n  - ${step}\n`;
 
 it.each([
-  ['workflows/big/hooks/a.js', { [FILE]: `${SMALL}    after: { script: hooks/a.js }\n` }, 'const a = 1;\nif (a { ok(); }\n', 2, 'syntax error'],
+  [
+    'workflows/big/hooks/a.js',
+    { [FILE]: `${SMALL}    after: { script: hooks/a.js }\n` },
+    'const a = 1;\nif (a { ok(); }\n',
+    2,
+    'syntax error',
+  ],
   [FILE, {}, `${SMALL}    title: "Open\n  last:\n    title: Last\n`, 5, 'the " here is never closed'],
   [FILE, {}, `${SMALL}    metadata: { x: 1,\n      y: 2\n\n\n  last:\n`, 5, 'the { here is never closed'],
   [FILE, {}, `${SMALL}    metadata: { x: [1, y: 2 }\n  last:\n`, 5, 'the [ here is never closed'],
@@ -51,9 +57,12 @@ it.each([
   ['.mcp.json', {}, '{\n  "mcpServers": {\n    "a": { "command": "a" },\n    "b": {}\n  }\n}', 4, 'command'],
   ['signalbox.toml', {}, '[schedules.a]\ncron = "0 9 * * *"\nworkflow = "gone"\n', 3, 'no workflow "gone"'],
   ['signalbox.toml', {}, '[webhooks.a]\nworkflow = "big"\ntrigger = "gone"\n', 3, 'no trigger "gone"'],
-  ...['decide: { to: gone }', 'parked: { state: gone }', 'ranWorkflow: { workflow: gone }', 'notCalledTool: { name: archmax_workflow_gone }'].map(
-    (step) => ['workflows/big/tests/a.test.yaml', {}, `${caseOf(step)}  - succeeded: true\n`, 5, '"gone"'],
-  ),
+  ...[
+    'decide: { to: gone }',
+    'parked: { state: gone }',
+    'ranWorkflow: { workflow: gone }',
+    'notCalledTool: { name: archmax_workflow_gone }',
+  ].map((step) => ['workflows/big/tests/a.test.yaml', {}, `${caseOf(step)}  - succeeded: true\n`, 5, '"gone"']),
 ])('places a mistake in %s, saved or not (%#)', async (file, others, content, line, words) => {
   const files = { [FILE]: SMALL, ...others, [file]: content };
   const { call } = openFolder(tempFolder(files));
@@ -64,7 +73,10 @@ it.each([
 });
 
 it('blames no workflow for a mount that an invalid signalbox.toml declares', async () => {
-  const files = { [FILE]: `${SMALL}mounts: { allow_always: [docs] }\n`, 'signalbox.toml': '[mounts.docs]\npth = "."\n' };
+  const files = {
+    [FILE]: `${SMALL}mounts: { allow_always: [docs] }\n`,
+    'signalbox.toml': '[mounts.docs]\npth = "."\n',
+  };
   expect(await openFolder(tempFolder(files)).call('workflows.list', {})).toMatchObject([{ errors: 0 }]);
 });
 

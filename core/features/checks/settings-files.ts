@@ -18,7 +18,11 @@ function warningAt(file: string, field: string, message: string, line: number, c
 }
 
 /** What `signalbox.toml` names that is not there: a folder, a workflow, or a trigger of the workflow being checked. */
-export async function configWarnings(workspace: Workspace, { mounts }: Catalog, workflow?: Workflow): Promise<Diagnostic[]> {
+export async function configWarnings(
+  workspace: Workspace,
+  { mounts }: Catalog,
+  workflow?: Workflow,
+): Promise<Diagnostic[]> {
   const { config } = await readConfig(workspace);
   const problems = [
     ...mounts
@@ -62,7 +66,8 @@ export async function mcpFileWarnings({ root }: Workspace): Promise<Diagnostic[]
     }
   }
   attempt(['mcpServers'], () => {
-    for (const [name, entry] of Object.entries(entriesOf(text))) attempt(['mcpServers', name], () => checkEntry(name, entry));
+    for (const [name, entry] of Object.entries(entriesOf(text)))
+      attempt(['mcpServers', name], () => checkEntry(name, entry));
   });
   if (faults.length === 0) return [];
 

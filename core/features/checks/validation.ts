@@ -70,7 +70,9 @@ async function faultsOf(scripts: (Reading & { path: string })[]): Promise<Valida
   const present = scripts.filter(({ text, problem }) => (text ?? problem) !== undefined);
   if (present.length === 0) return new Map();
   const { scriptFaults } = await import('./scripts.ts');
-  return new Map(await Promise.all(present.map(async ({ path, text = '' }) => [path, await scriptFaults(text)] as const)));
+  return new Map(
+    await Promise.all(present.map(async ({ path, text = '' }) => [path, await scriptFaults(text)] as const)),
+  );
 }
 
 async function readProject({ root }: Workspace): Promise<ProjectCheck> {

@@ -2,8 +2,8 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
-import type { Workspace } from '#core/workspace/core.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
+import type { Workspace } from '#core/workspace/core.ts';
 
 /** Each is a file of plain text in the state directory, so there is no format to go wrong. */
 function pathOf({ core, id }: Workspace, request: string): string {

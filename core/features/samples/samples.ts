@@ -15,9 +15,9 @@ import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { INSTALLATION } from '#core/platform/installation.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { draftDeclarations } from '../workflow-artifacts/drafts.ts';
-import { rename } from '#core/platform/storage/renames.ts';
 
 const SAMPLE_PARTS = ['workflows', 'skills', 'data', 'signalbox.toml'];
 

@@ -3,8 +3,8 @@ import { delimiter, join } from 'node:path';
 import { type Environment, homeOf } from '#core/platform/environment.ts';
 import { INSTALLATION } from '#core/platform/installation.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
-import packaging from '../../../electron-builder.config.ts';
 import { rename } from '#core/platform/storage/renames.ts';
+import packaging from '../../../electron-builder.config.ts';
 
 // The paths come from the environment, so one copy serves every installation and nothing needs quoting.
 const LAUNCHERS: Readonly<Record<string, string>> =

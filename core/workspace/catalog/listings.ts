@@ -11,11 +11,17 @@ import type { Workspace } from '../core.ts';
 /** By server, where its listing is kept. An entry that changes may be another program, so it starts afresh. */
 function filesOf({ core, root, id }: Workspace): Map<string, string> {
   const entries = Object.entries(entriesOf(readText(join(root, MCP_FILE)).text));
-  return new Map(entries.map((entry) => [entry[0], join(core.home, 'mcp-tools', id, `${sha256(canonicalJson(entry))}.json`)]));
+  return new Map(
+    entries.map((entry) => [entry[0], join(core.home, 'mcp-tools', id, `${sha256(canonicalJson(entry))}.json`)]),
+  );
 }
 
 /** Keeps the names that a server listed, so that validation knows them without starting it. */
-export function keepListing(workspace: Workspace, server: string, tools: { name: string; inputSchema: JsonObject }[]): void {
+export function keepListing(
+  workspace: Workspace,
+  server: string,
+  tools: { name: string; inputSchema: JsonObject }[],
+): void {
   const listing: ToolListing = Object.fromEntries(
     tools.map(({ name, inputSchema: { properties, additionalProperties } }) => [
       name,

@@ -9,12 +9,12 @@ import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { readYaml, type YamlSource } from '#core/domain/workflow/yaml.ts';
 import { service } from '#core/platform/scope.ts';
 import { readText } from '#core/platform/storage/files.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import { inBackground } from '../background/background.ts';
 import { unreadable } from '../config/unreadable.ts';
 import type { Workspace } from '../core.ts';
 import { ParsedTexts } from './parsed-texts.ts';
-import { replaceFile } from '#core/platform/storage/renames.ts';
 
 export interface WorkflowSource extends ParsedWorkflow {
   /** The text of `workflow.yaml`, without a byte order mark. */

@@ -10,7 +10,10 @@ import { DEFAULT_MOUNTS } from './default-mounts.ts';
  * The default mounts and those of `signalbox.toml`. Until the folder is trusted, the latter are withheld without a
  * look at the disk, and so is a default one that is a link out of the folder.
  */
-export function resolveMounts(workspace: Workspace, config: Pick<Config, 'mounts'>): { mounts: Mount[]; withheld: Mount[] } {
+export function resolveMounts(
+  workspace: Workspace,
+  config: Pick<Config, 'mounts'>,
+): { mounts: Mount[]; withheld: Mount[] } {
   const { root, trusted } = workspace;
   const defaults = DEFAULT_MOUNTS.map((mount) => ({
     ...mount,

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import type { Workspace } from '../core.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
+import type { Workspace } from '../core.ts';
 
 const storedDraft = z.object({
   format: z.literal(1),

@@ -16,9 +16,9 @@ import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts
 import { Emitter } from '#core/platform/events.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 import type { Workspace } from '../core.ts';
 import { recordIntent } from './intents.ts';
-import { replaceFile } from '#core/platform/storage/renames.ts';
 
 export const MAX_DOCUMENT_BYTES = 8_000_000;
 const MAX_LISTED = 5000;

@@ -20,7 +20,11 @@ const folderOf = ({ core, id }: Workspace): string => join(core.home, 'saves', i
 export function recordIntent(workspace: Workspace, { move, files }: Intent<string | Buffer>): Disposable {
   // Nothing is awaited during a change, so a process has one at a time.
   const file = join(folderOf(workspace), `${process.pid}.json`);
-  const encoded = files.map(({ path, content, replaces }) => ({ path, replaces, content: Buffer.from(content).toString('base64') }));
+  const encoded = files.map(({ path, content, replaces }) => ({
+    path,
+    replaces,
+    content: Buffer.from(content).toString('base64'),
+  }));
   try {
     mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
     replaceFile(file, JSON.stringify({ move, files: encoded }), { mode: 0o600 });

@@ -2,6 +2,7 @@ import { Check, Download, FlaskConical, PanelLeft, PanelRight } from 'lucide-rea
 import type { ReactNode } from 'react';
 import { Badge, StatusBadge } from '#renderer/shared/controls/badge.tsx';
 import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
+import { formatCount } from '#renderer/shared/controls/format.ts';
 import { ViewHeader } from '#renderer/shared/controls/layout.tsx';
 import { SegmentedControl } from '#renderer/shared/controls/toggle.tsx';
 import { RunButton } from '#renderer/shared/debugger/run-button.tsx';
@@ -11,6 +12,7 @@ import { runCommand, useCommand } from '#renderer/shared/navigation/commands.ts'
 import { WorkflowActionsMenu } from './authoring/actions-menu.tsx';
 import { DescribeButton } from './authoring/describe.tsx';
 import { EXPORT_FORMATS, exportCommandId } from './export/use-export-commands.ts';
+import { useHeldBack } from './held-back.ts';
 import { openBottomPane, setMode, showSidePane, useMode, useSidePane } from './layout.ts';
 import type { Mode } from './layout.ts';
 import styles from './workflows.module.css';
@@ -25,6 +27,7 @@ export function WorkflowHeader({ slug }: { slug: string }): ReactNode {
   const title = useWorkflowDocument(slug, ({ workflow }) => workflow?.title ?? slug);
   const disabled = useWorkflowDocument(slug, ({ workflow }) => workflow?.disabled);
   const dirty = useWorkflowDocument(slug, (document) => document.dirty);
+  const heldBack = useHeldBack().map(({ label }) => label);
   const mode = useMode();
   const [list, inspector] = [useSidePane('list'), useSidePane('inspector')];
   const toggleList = (): void => showSidePane('list', !list);
@@ -68,6 +71,11 @@ export function WorkflowHeader({ slug }: { slug: string }): ReactNode {
         <>
           {disabled && <Badge>Disabled</Badge>}
           {saveState}
+          {heldBack.length > 0 && (
+            <StatusBadge tone="danger" title={`Not saved: ${heldBack.join(', ')}`}>
+              {formatCount(heldBack.length, 'field')} to fix
+            </StatusBadge>
+          )}
           {dirty && <ChangesButton slug={slug} />}
         </>
       }

@@ -83,7 +83,11 @@ class McpServers implements AsyncDisposable {
   async start(name: string): Promise<void> {
     const settings = this.#settings(name);
     const { tools } = await this.#server(name).connect(settings);
-    keepListing(this.#workspace, name, [...named(name, tools)].map(([toolName, tool]) => describe(toolName, tool)));
+    keepListing(
+      this.#workspace,
+      name,
+      [...named(name, tools)].map(([toolName, tool]) => describe(toolName, tool)),
+    );
   }
 
   async stop(name: string): Promise<void> {

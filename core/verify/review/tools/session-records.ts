@@ -6,9 +6,9 @@ import type { Environment } from '#core/platform/environment.ts';
 import { type Ending, type Invocation, runProcess } from '#core/platform/process/run.ts';
 import { service } from '#core/platform/scope.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { privateFolders } from '../../execution/environment.ts';
-import { rename } from '#core/platform/storage/renames.ts';
 
 // Each live tool session has a folder here, holding `<owner>.json`: all that another process needs to clean up after it.
 

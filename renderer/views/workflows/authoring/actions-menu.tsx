@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { setField, slugProblem } from '#core/domain/editing/operations.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { call, useWorkspaceId } from '#renderer/shared/api/call.ts';
+import { useAction } from '#renderer/shared/api/hooks.ts';
 import { queryClient } from '#renderer/shared/api/query-client.ts';
 import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
 import { confirm } from '#renderer/shared/controls/confirm.tsx';
@@ -24,7 +25,6 @@ import { artifactHref } from '#renderer/shared/verification/routes.ts';
 import { useNaming, useWorkflowSlugs } from './name-fields.tsx';
 import { useNewWorkflow } from './new-workflow.tsx';
 import { openWorkflow } from './open-workflow.ts';
-import { useAction } from './use-action.ts';
 
 /** The "…" menu of the open workflow: declare, duplicate, rename, disable, delete. `items`, such as exports, come first. */
 export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?: readonly MenuItem[] }): ReactNode {
@@ -113,7 +113,9 @@ interface ActionDialogProps extends DialogProps {
 
 function ActionDialog({ slug, verb, check = () => true, run, children, ...dialog }: ActionDialogProps): ReactNode {
   const unsaved = useUnsaved(workflowFolder(slug));
-  const action = useAction(() => currentStores().documents.save(workflowFolder(slug)).then(run).then(dialog.onClose));
+  const action = useAction({
+    mutationFn: () => currentStores().documents.save(workflowFolder(slug)).then(run).then(dialog.onClose),
+  });
   return (
     <Dialog
       {...dialog}

@@ -1,7 +1,7 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { call } from '#renderer/shared/api/call.ts';
-import { useQuery } from '#renderer/shared/api/hooks.ts';
+import { useAction, useQuery } from '#renderer/shared/api/hooks.ts';
 import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
@@ -11,7 +11,6 @@ import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { ProposalDialog, RequestField, useDrafting } from './describe.tsx';
 import { useNaming } from './name-fields.tsx';
 import { openWorkflow } from './open-workflow.ts';
-import { useAction } from './use-action.ts';
 import styles from './authoring.module.css';
 
 const DESCRIBE = {
@@ -51,14 +50,16 @@ function NewWorkflowDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [template, setTemplate] = useState('blank');
   const describing = template === DESCRIBE.id;
   const drafting = useDrafting();
-  const create = useAction(async () => {
-    await call('authoring.create', {
-      workflow: slug,
-      title,
-      ...(describing ? { text: drafting.proposal?.text } : { template }),
-    });
-    onClose();
-    await openWorkflow(slug);
+  const create = useAction({
+    async mutationFn() {
+      await call('authoring.create', {
+        workflow: slug,
+        title,
+        ...(describing ? { text: drafting.proposal?.text } : { template }),
+      });
+      onClose();
+      await openWorkflow(slug);
+    },
   });
   const error = create.error ?? (describing && drafting.error);
   const submit = (): void => {
@@ -73,7 +74,7 @@ function NewWorkflowDialog({ onClose }: { onClose: () => void }): ReactNode {
         before=""
         proposal={drafting.proposal}
         accept="Create workflow"
-        onAccept={create.mutate}
+        onAccept={() => create.mutate()}
         onBack={drafting.reset}
         onClose={onClose}
       />

@@ -11,6 +11,7 @@ import { Select } from '#renderer/shared/controls/select.tsx';
 import type { Option } from '#renderer/shared/controls/select.tsx';
 import { endUndoStep } from '#renderer/shared/documents/actions.ts';
 import { runCommand } from '#renderer/shared/navigation/commands.ts';
+import { useNoteHeldBack } from '../held-back.ts';
 import { useField } from './use-field.ts';
 import type { BoundField } from './use-field.ts';
 import { jsonOrText, millisecondsOrText, numberOrText } from './values.ts';
@@ -93,6 +94,7 @@ export function TextField({
   const saved = show(field.value);
   const [lastTyped, setTyped] = useState<Typed>();
   const typed = lastTyped?.written === saved ? lastTyped : undefined;
+  useNoteHeldBack(props.label, typed?.refusal !== undefined);
   const control = {
     mono,
     inputMode,

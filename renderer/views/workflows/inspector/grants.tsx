@@ -10,6 +10,7 @@ import type { Option } from '#renderer/shared/controls/select.tsx';
 import { Banner } from '#renderer/shared/controls/states.tsx';
 import { Switch } from '#renderer/shared/controls/toggle.tsx';
 import { addAndShow, edit } from '../actions.ts';
+import { useNoteHeldBack } from '../held-back.ts';
 import { useChoices } from './choices.ts';
 import { ChoiceField, Columns, PickField, TextField } from './fields.tsx';
 import { Entry, Group, ListOf, pathOfEntry } from './groups.tsx';
@@ -40,6 +41,8 @@ function ArgumentGuards({ path, entry }: { path: Path; entry: ToolEntry }): Reac
   const field = useField(path);
   const [draft, setDraft] = useState({ name: '', glob: '', left: false });
   const [name, glob] = [draft.name.trim(), draft.glob.trim()];
+  const isHeldBack = draft.left && name + glob !== '';
+  useNoteHeldBack('Only with these arguments', isHeldBack);
   function add(): void {
     const globs = entry.args.find((guard) => guard.name === name)?.globs ?? [];
     const added =
@@ -75,7 +78,7 @@ function ArgumentGuards({ path, entry }: { path: Path; entry: ToolEntry }): Reac
           />
         </Row>
       </div>
-      {draft.left && (name || glob) && (
+      {isHeldBack && (
         <Banner tone="danger">
           {name && glob ? field.problem?.message : 'Not saved. A condition needs both an argument and a pattern.'}
         </Banner>
