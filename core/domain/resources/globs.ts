@@ -17,8 +17,9 @@ const FIRST_SLOT = 0xe000;
 const SLOTS = /[\uE000-\uE0FF]/g;
 /** Characters that mean themselves. Picomatch's own reading of a backslash depends on the rest of the glob. */
 const LITERALS = /\\[^]?|[\uE000-\uE0FF]/g;
-/** The syntax by which a glob offers choices, besides its stars. */
-const CHOICES = /[({[+|]/;
+/** The syntax by which a glob can repeat its choices. */
+const REPEATS = /[(+|]/;
+const ASTRAL = /[\u{10000}-\u{10FFFF}]/gu;
 const MAX_BACKTRACKING_STEPS = 100_000;
 const MAX_COMPILED = 5000;
 
@@ -71,6 +72,36 @@ export function matchesGlobLoosely(glob: Glob, text: string): boolean {
   return matchesGlob(folded, plain) || matchesGlob(folded, plain.replace(/(?<=^|\/)\.(?=\.?(\/|$))/g, '\uF8FF'));
 }
 
+export interface FileGlobOptions {
+  /** Parentheses, `+` and `|` mean themselves, as in a shell. */
+  isPlain?: boolean;
+  ignoresCase?: boolean;
+  /** A leading `!` means all other names. Otherwise it is part of the name. */
+  negates?: boolean;
+}
+
+/** Matches file names in any Unicode form. `[!a]` is `[^a]`. */
+export function fileMatcher(pattern: string, { isPlain, ignoresCase, negates }: FileGlobOptions = {}): Matcher {
+  const values: string[] = [];
+  const astral: string[] = pattern.match(ASTRAL) ?? [];
+  // One code unit for each character, so that `?` takes an emoji.
+  const spell = (text: string): string =>
+    (ignoresCase ? text.toLowerCase() : text)
+      .normalize()
+      .replace(ASTRAL, (char) => String.fromCharCode(0xe101 + astral.indexOf(char)));
+  const template = spell(pattern)
+    .replace(LITERALS, (literal) => slotFor(literal.at(-1)!, values))
+    .replaceAll('[!', '[^')
+    .replace(isPlain ? /[()!+|]/g : /^!(?!\()/, (sign) => (negates ? sign : slotFor(sign, values)));
+  const matches = matcherOf({ template, values });
+  return (path) => path === pattern || matches(spell(path));
+}
+
+/** The folders that everything a glob matches is in: `a/b/` for `a/b/*.md`, and nothing for `*.md`. */
+export function fixedFoldersOf(pattern: string): string {
+  return /^(?:[^/\\*?[\]{}()!+@|"]+\/)*/.exec(pattern)![0];
+}
+
 /** The glob that matches `text` and nothing else. */
 export function exactGlob(text: string): string {
   return text.replace(/[\\*?[\]{}()!+@|$^"]/g, '\\$&');
@@ -95,7 +126,9 @@ function matcherOf(glob: Glob): Matcher {
   // An empty or malformed glob matches only its own text.
   if (!pattern) return () => false;
   const stars = glob.template.match(/\*+/g)?.length ?? 0;
-  const quickUpTo = CHOICES.test(glob.template) ? 0 : stars < 2 ? Infinity : MAX_BACKTRACKING_STEPS ** (1 / stars);
+  const choices = glob.template.match(/[[,]/g)?.length ?? 0;
+  const longest = stars < 2 && choices === 0 ? Infinity : (MAX_BACKTRACKING_STEPS / 2 ** choices) ** (1 / (stars || 1));
+  const quickUpTo = REPEATS.test(glob.template) ? 0 : longest;
   let linear: Matcher | undefined;
   return (text) => (text.length < quickUpTo ? pattern.test(text) : (linear ??= linearMatcher(pattern.source))(text));
 }

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { lstat, readdir, readFile, realpath } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import picomatch from 'picomatch';
 import { journalFileOf } from '#core/adapters/journal/connection.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { fileMatcher } from '#core/domain/resources/globs.ts';
 import { expandHome } from '#core/platform/home-paths.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
@@ -157,7 +157,7 @@ export class WatchedFolder {
   async #list(): Promise<FoundFile[]> {
     const { root, core } = this.#workspace;
     const { glob = '*' } = this.#watch;
-    const matches = picomatch(patternsOf(glob), { nocase: true });
+    const matchers = patternsOf(glob).map((pattern) => fileMatcher(pattern, { ignoresCase: true, negates: true }));
     const top = await realpath(resolve(root, expandHome(this.#watch.path))).catch((error: unknown) => {
       throw new SignalboxError('no-folder', folderProblem(this.#workspace, this.#watch) ?? messageOf(error));
     });
@@ -177,7 +177,7 @@ export class WatchedFolder {
         if (PASSING.test(entry.name)) continue;
         const path = folder + entry.name;
         if (entry.isDirectory() && /\/|\*\*/.test(glob)) folders.push(`${path}/`);
-        else if (entry.isFile() && matches(path.normalize())) paths.push(path);
+        else if (entry.isFile() && matchers.some((matches) => matches(path))) paths.push(path);
       }
     }
 

@@ -18,6 +18,7 @@ export function scratchContext(
   mkdirSync(parent, { recursive: true, mode: 0o700 });
   const scratchDir = mkdtempSync(join(parent, 'tools-'));
   return {
+    core: workspace.core,
     project,
     scope,
     env: commandEnvironment(workspace.core.env),

@@ -20,14 +20,12 @@ export type CallOutput = ToolOutput & { detail?: string };
 /** The Agent tools of one review, and their sessions. Call one tool at a time, and `close` at the end. */
 export class Toolbox {
   readonly offered: Offered<AgentTool>[];
-  readonly #core: Core;
   readonly #context: ToolContext;
   readonly #tools = new Map<string, BoundTool>();
   readonly #sessions = new Map<string, ToolSession>();
 
-  constructor(core: Core, context: ToolContext) {
-    this.#core = core;
-    this.#context = context;
+  constructor(core: Core, context: Omit<ToolContext, 'core'>) {
+    this.#context = { ...context, core };
     this.offered = offeredTools(context.scope, (artifact) => artifact.agentTools);
     for (const offered of this.offered) this.#tools.set(offered.name, this.#bind(offered));
   }
@@ -38,7 +36,7 @@ export class Toolbox {
 
   /** Stops the sessions that a crashed review left, which may hold what this one needs. */
   recover(): Promise<void> {
-    return recoverSessions(this.#core, this.#context.project.root, this.#context.env);
+    return recoverSessions(this.#context.core, this.#context.project.root, this.#context.env);
   }
 
   /** The digest of each tool's `execution_paths`, those of its session included. */
@@ -87,7 +85,7 @@ export class Toolbox {
     }
     const key = `${owner.name}/${tool.session}`;
     if (tool.session && !this.#sessions.has(key)) {
-      this.#sessions.set(key, new ToolSession(this.#core, context, owner, tool.session));
+      this.#sessions.set(key, new ToolSession(context.core, context, owner, tool.session));
     }
     const session = tool.session ? this.#sessions.get(key) : undefined;
     return {
@@ -110,8 +108,8 @@ export async function callChecked(tool: BoundTool, args: JsonObject): Promise<To
 
 export function failedCall(error: unknown): CallOutput {
   if (!(error instanceof Error)) throw error;
-  // By name, since an error from a worker loses its class. The system's own messages hold absolute paths.
-  if (error.name !== 'SignalboxError') {
+  // The system's own messages hold absolute paths.
+  if (error.name !== 'SignalboxError' || /^E[A-Z0-9]+$/.test(codeOf(error) ?? '')) {
     return { ...textOutput(`The tool failed (${codeOf(error) ?? error.name}).`, true), detail: error.message };
   }
   const detail = typeof error.cause === 'string' && error.cause;

@@ -281,12 +281,8 @@ describe('listing and searching', () => {
     expect((await call('grep', { pattern: 'x' }, { forScript: true })).split('\n')).toHaveLength(901);
   });
 
-  it('goes on serving while a pattern backtracks for ever, and stops it on abort', async () => {
+  it('answers a pattern that would backtrack for ever', async () => {
     const { call } = setUp({ [`data/${'a'.repeat(100)}`]: '' });
-    const controller = new AbortController();
-    const endless = call('glob', { pattern: `data/${'*a'.repeat(20)}b` }, { signal: controller.signal });
-    expect(await call('glob', { pattern: 'data/a*' })).toContain('/data/aaa');
-    controller.abort(new Error('stopped'));
-    await expect(endless).rejects.toThrow('stopped');
+    expect(await call('glob', { pattern: `data/${'*a'.repeat(20)}b` })).toContain('No files found');
   });
 });

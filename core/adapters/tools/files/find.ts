@@ -75,7 +75,8 @@ export async function grep(args: JsonObject, context: FileToolContext): Promise<
   let room = max_count;
   search: for await (const files of filesMatching(locate(context.files, path, 'search'), filter, context)) {
     // One more than there is room for, to tell a full result from a cut one.
-    for (const hit of await scan('search', { files, needle: pattern, keep, max: room + 1 }, context)) {
+    const search = { files, needle: pattern, keep, max: room + 1 };
+    for (const hit of await scan(context.files.workspace.core, 'search', search, context.signal)) {
       const heading = `/${hit.path}${{ all: ':', first: '', count: `: ${hit.count}` }[keep]}`;
       const rows = hit.matches.map(({ line, text }) => `  ${line}: ${text}`);
       for (const row of [[heading, ...rows.slice(0, 1)].join('\n'), ...rows.slice(1)]) {
@@ -108,10 +109,10 @@ async function* filesMatching(
       isFile: root.kind === 'file',
       shadowed: mounts.map(({ name }) => name),
       secrets: root.mount && secretsOf(files.workspace),
-      pattern: relative.normalize(),
+      pattern: relative,
       base,
     };
-    const found = await scan('walk', walk, context);
+    const { paths: found } = await scan(files.workspace.core, 'walk', walk, context.signal);
     const paths = found === '' ? [] : found.split('\0');
     for (let index = 0; index < paths.length; index += BATCH) {
       const visible = paths.slice(index, index + BATCH).filter((path) => isVisible(path));

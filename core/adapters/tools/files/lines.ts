@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { closeSync, openSync, readSync } from 'node:fs';
 import { decode } from '#core/platform/storage/files.ts';
 
@@ -52,6 +53,9 @@ export interface Lines {
   text: string;
   /** The range is longer than `maxBytes`. */
   isCut: boolean;
+  isUtf8: boolean;
+  /** Whether the file goes on after the range. */
+  hasMore: boolean;
   total: number;
 }
 
@@ -61,6 +65,7 @@ export function readLines({ file, offset, limit, maxBytes, needsTotal }: LineRan
   let wanted = 0;
   let line = 0;
   let lastByte: number | undefined;
+  let hasMore = false;
   for (const { chunk } of chunksOf(file)) {
     if (lastByte === undefined && chunk.includes(0)) return undefined;
     lastByte = chunk.at(-1);
@@ -76,11 +81,20 @@ export function readLines({ file, offset, limit, maxBytes, needsTotal }: LineRan
     const piece = chunk.subarray(skipTo(offset), skipTo(offset + limit));
     if (wanted < maxBytes && piece.length > 0) pieces.push(Buffer.from(piece.subarray(0, maxBytes - wanted)));
     wanted += piece.length;
-    if (!needsTotal && (line >= offset + limit || wanted > maxBytes)) break;
+    hasMore ||= at < chunk.length || wanted > maxBytes;
+    if (hasMore && !needsTotal) break;
     skipTo(Infinity);
   }
   const total = lastByte === undefined || lastByte === NEWLINE ? line : line + 1;
-  return { text: decode(Buffer.concat(pieces)), isCut: wanted > maxBytes, total };
+  const bytes = Buffer.concat(pieces);
+  const isCut = wanted > maxBytes;
+  const whole = isCut
+    ? bytes.subarray(
+        0,
+        bytes.findLastIndex((byte) => byte >> 6 !== 0b10),
+      )
+    : bytes;
+  return { text: decode(whole), isCut, isUtf8: isUtf8(whole), hasMore, total };
 }
 
 export interface Match {
@@ -109,5 +123,18 @@ export function* matchesIn(file: string, needle: Buffer): Generator<Match> {
       at = chunk.indexOf(needle, end + 1);
     }
     if (!isLast) line += countNewlines(chunk.subarray(counted));
+  }
+}
+
+export function* linesMatching(file: string, test: (line: string) => boolean): Generator<Match> {
+  let line = 0;
+  for (const { chunk } of chunksOf(file)) {
+    if (chunk.includes(0) || !isUtf8(chunk)) return;
+    for (const text of decode(chunk)
+      .replace(/\r?\n$/, '')
+      .split(/\r?\n/)) {
+      line++;
+      if (test(text)) yield { line, text };
+    }
   }
 }

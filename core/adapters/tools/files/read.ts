@@ -28,7 +28,8 @@ export async function readFile(args: JsonObject, context: FileToolContext): Prom
     needsTotal: !forScript,
   };
   if (hasBinaryExtension(real)) throw await binaryError(path, size);
-  const lines = size > MAX_INLINE_BYTES ? await scan('readLines', range, context) : readLines(range);
+  const lines =
+    size > MAX_INLINE_BYTES ? await scan(files.workspace.core, 'readLines', range, context.signal) : readLines(range);
   if (!lines) throw await binaryError(path, size);
 
   if (forScript) {

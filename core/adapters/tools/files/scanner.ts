@@ -3,7 +3,6 @@ import { service } from '#core/platform/scope.ts';
 import { WorkerPool } from '#core/platform/worker-pool.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { fileError } from './agent-files.ts';
-import type { FileToolContext } from './context.ts';
 import type { scans } from './scans.ts';
 
 type Scans = typeof scans;
@@ -14,13 +13,14 @@ const poolOf = service<Core, WorkerPool<unknown, unknown>>(() => new WorkerPool(
 
 /** Runs one of `scans` in a worker. */
 export async function scan<Name extends keyof Scans>(
+  core: Core,
   name: Name,
   input: Parameters<Scans[Name]>[0],
-  { files, signal }: FileToolContext,
-): Promise<ReturnType<Scans[Name]>> {
+  signal: AbortSignal,
+): Promise<Awaited<ReturnType<Scans[Name]>>> {
   try {
-    const output = await poolOf(files.workspace.core).run({ name, input }, { timeoutMs: TIMEOUT_MS, signal });
-    return output as ReturnType<Scans[Name]>;
+    const output = await poolOf(core).run({ name, input }, { timeoutMs: TIMEOUT_MS, signal });
+    return output as never;
   } catch (error) {
     signal.throwIfAborted();
     if (codeOf(error) !== 'timeout') throw codeOf(error) === undefined ? fileError(messageOf(error)) : error;

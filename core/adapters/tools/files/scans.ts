@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { sep } from 'node:path';
-import picomatch from 'picomatch';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { fileMatcher, fixedFoldersOf } from '#core/domain/resources/globs.ts';
 import { hasBinaryExtension } from './binary.ts';
-import { type Match, matchesIn, readLines } from './lines.ts';
+import { linesMatching, type Match, matchesIn, readLines } from './lines.ts';
 import { isSecretEntry, type Secrets } from './protection.ts';
 
 const MAX_WALKED_ENTRIES = 1_000_000;
@@ -13,45 +13,46 @@ interface Walk {
   path: string;
   real: string;
   isFile: boolean;
-  /** Agent paths that belong to a mount, which has its own walk or none. */
+  /** Paths to pass over, such as a mount, which has its own walk or none. */
   shadowed: string[];
   /** Absent in the session's own folder. */
   secrets?: Secrets;
   /** Matched against what follows `base` in a file's agent path. */
   pattern: string;
   base: string;
+  /** For a review: a shell's globs, `.git` like any folder, and a stop after this many entries that is no error. */
+  upTo?: number;
 }
 
 /** The agent paths of the regular files that match, in order. One string, which crosses threads much faster. */
-function walk({ path, real, isFile, shadowed, secrets, pattern, base }: Walk): string {
-  const matches = picomatch(pattern, { dot: true, nonegate: true, windows: false });
-  const fixed = `${base}${picomatch.scan(pattern, { unescape: true, nonegate: true }).base}`;
+function walk({ path, real, isFile, shadowed, secrets, pattern, base, upTo }: Walk): { paths: string; isCut: boolean } {
+  const matches = fileMatcher(pattern, { isPlain: upTo !== undefined });
+  const fixed = `${base}${fixedFoldersOf(pattern)}`.normalize();
   const maxDepth = /\*\*|\(/.test(pattern) ? Infinity : `${base}${pattern}`.split('/').length;
   const found: string[] = [];
   let walked = 0;
 
   const add = (file: string): void => {
-    if (matches(file.slice(base.length).normalize())) found.push(file);
+    if (matches(file.slice(base.length))) found.push(file);
   };
   const enter = (folder: string, realFolder: string): void => {
     const prefix = folder === '' ? '' : `${folder}/`;
     const composed = prefix.normalize();
     if (prefix.split('/').length > maxDepth || !(composed.startsWith(fixed) || fixed.startsWith(composed))) return;
-    const entries = entriesOf(realFolder);
-    walked += entries.length;
-    if (walked > MAX_WALKED_ENTRIES)
-      throw new Error(`There are over ${MAX_WALKED_ENTRIES} files. Give a narrower path.`);
-    for (const entry of entries) {
+    for (const entry of entriesOf(realFolder)) {
+      if (++walked > (upTo ?? Infinity)) return;
+      if (walked > MAX_WALKED_ENTRIES)
+        throw new Error(`There are over ${MAX_WALKED_ENTRIES} files. Give a narrower path.`);
       const child = prefix + entry.name;
       const realChild = realFolder + (realFolder.endsWith(sep) ? '' : sep) + entry.name;
       if (shadowed.includes(child) || (secrets && isSecretEntry(secrets, realChild, entry.name))) continue;
       if (entry.isFile()) add(child);
-      else if (entry.isDirectory() && entry.name !== '.git') enter(child, realChild);
+      else if (entry.isDirectory() && (upTo || entry.name !== '.git')) enter(child, realChild);
     }
   };
   if (isFile) add(path);
   else enter(path, real);
-  return found.join('\0');
+  return { paths: found.join('\0'), isCut: walked > (upTo ?? Infinity) };
 }
 
 function entriesOf(folder: string): Dirent[] {
@@ -63,6 +64,8 @@ function entriesOf(folder: string): Dirent[] {
 interface Search {
   files: { path: string; real: string }[];
   needle: string;
+  /** For a review: `needle` is a regular expression, and lines are given whole. */
+  regex?: { ignoresCase: boolean };
   /** `first` looks no further than a file's first match, and `count` keeps no text. */
   keep: 'all' | 'first' | 'count';
   /** Of matches for `all`, and of files otherwise. */
@@ -75,16 +78,17 @@ export interface Hit {
   matches: Match[];
 }
 
-function search({ files, needle, keep, max }: Search): Hit[] {
+async function search({ files, needle, regex, keep, max }: Search): Promise<Hit[]> {
   const bytes = Buffer.from(needle);
+  const test = regex && (await regexMatcher(needle, regex.ignoresCase));
   const hits: Hit[] = [];
   let room = max;
   for (const { path, real } of files) {
     if (room === 0) break;
-    if (hasBinaryExtension(path)) continue;
+    if (!test && hasBinaryExtension(path)) continue;
     const hit: Hit = { path, count: 0, matches: [] };
     unlessUnreadable(() => {
-      for (const match of matchesIn(real, bytes)) {
+      for (const match of test ? linesMatching(real, test) : matchesIn(real, bytes)) {
         hit.count++;
         if (keep === 'all') hit.matches.push(match);
         if (keep === 'first' || hit.matches.length === room) break;
@@ -97,6 +101,17 @@ function search({ files, needle, keep, max }: Search): Hit[] {
   return hits;
 }
 
+/** A model writes the pattern, so it goes to an engine that takes linear time whatever it says. */
+async function regexMatcher(pattern: string, ignoresCase: boolean): Promise<(line: string) => boolean> {
+  const { RE2JS } = await import('re2js');
+  try {
+    const compiled = RE2JS.compile(pattern, ignoresCase ? RE2JS.CASE_INSENSITIVE : 0);
+    return (line) => compiled.test(line);
+  } catch (error) {
+    throw new Error(`The pattern is not a valid regular expression: ${messageOf(error)}`);
+  }
+}
+
 /** A search passes over what the user may not read, and what was deleted under it. */
 function unlessUnreadable<T>(read: () => T, otherwise: T): T {
   try {
@@ -107,5 +122,5 @@ function unlessUnreadable<T>(read: () => T, otherwise: T): T {
   }
 }
 
-/** The file work that can take long, or never end on a bad pattern, and so runs in a worker. */
+/** The file work that can take long, and so runs in a worker. */
 export const scans = { walk, search, readLines };

@@ -2,10 +2,10 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { fileMatcher } from '#core/domain/resources/globs.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { agent, artf } from '../../testing/declare.ts';
 import { PNG, toolsOf } from '../testing/review.ts';
-import { globMatcher } from './patterns.ts';
 
 const builtins = Object.fromEntries(
   ['read', 'list', 'glob', 'grep', 'view_image'].map((name) => [name, { builtin: name }]),
@@ -134,7 +134,7 @@ describe('searches', () => {
     ['[!a]?.(x)', 'b😀.(x)', true],
     ['a.b', 'axb', false],
   ])('match the glob %s against %s: %s', (glob, path, matches) => {
-    expect(globMatcher(glob)(path)).toBe(matches);
+    expect(fileMatcher(glob, { isPlain: true })(path)).toBe(matches);
   });
 
   it('give at most 200 sorted files, from the folder asked for', async () => {

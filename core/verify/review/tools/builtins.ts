@@ -21,7 +21,7 @@ const paging = {
 
 /** A built-in, with its usual description. Its paths start at `owner`. */
 export function bindBuiltin(context: ToolContext, owner: Artifact, { builtin, args }: AgentBuiltinTool): BoundTool {
-  const files = new ArtifactFiles(context.project, owner, context.signal);
+  const files = new ArtifactFiles(context.core, context.project, owner, context.signal);
   const [fixed, heading] = args ?? [];
   const where = fixed === undefined || fixed === '' ? owner.name : `${fixed} in ${owner.name}`;
   switch (builtin) {
@@ -46,7 +46,7 @@ export function bindBuiltin(context: ToolContext, owner: Artifact, { builtin, ar
       return tool(
         `Find files in ${where} by path. * stays within a folder, and ** crosses folders.`,
         { pattern, path: start },
-        (input) => files.search(input.path, { glob: input.pattern }),
+        (input) => files.glob(input.path, input.pattern),
       );
     case 'grep':
       return tool(
@@ -58,8 +58,7 @@ export function bindBuiltin(context: ToolContext, owner: Artifact, { builtin, ar
           caseInsensitive: z.boolean().optional(),
           maxResults: upTo(200, 'Default: 200.'),
         },
-        ({ path: from, glob, maxResults = 200, ...grep }) =>
-          files.search(from, { glob, grep: { ...grep, maxResults } }),
+        (input) => files.grep(input),
       );
     case 'view_image':
       return tool(`Look at a PNG, JPEG or WebP image in ${where}.`, { path }, (input) => files.image(input.path));

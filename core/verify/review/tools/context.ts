@@ -2,6 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Environment } from '#core/platform/environment.ts';
+import type { Core } from '#core/workspace/core.ts';
 import type { Artifact, Project } from '../../declarations/model.ts';
 import { type PrivateFolders, privateFolders } from '../../execution/environment.ts';
 import type { ArtifactScope } from '../../project/scope.ts';
@@ -9,6 +10,7 @@ import type { ToolOutput } from './output.ts';
 
 /** What the tools of one review work within. */
 export interface ToolContext {
+  core: Core;
   project: Project;
   scope: ArtifactScope;
   env: Environment;

@@ -1,27 +1,38 @@
-import { type Dirent, readdirSync, statSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { join, posix, sep } from 'node:path';
-import { readRange } from '#core/platform/process/output.ts';
+import { type Dirent, readdirSync } from 'node:fs';
+import { join, posix, relative, sep } from 'node:path';
+import type { Lines } from '#core/adapters/tools/files/lines.ts';
+import { scan } from '#core/adapters/tools/files/scanner.ts';
+import type { Core } from '#core/workspace/core.ts';
 import type { Artifact, Project } from '../../declarations/model.ts';
 import { SESSIONS_FOLDER } from '../../project/ignore-rules.ts';
 import { resolveInput, workingDirectory } from '../../project/scope.ts';
 import { readImage } from './image.ts';
-import { bounded, jsonOutput, MIB, TEXT_BYTES, textOutput, toolError, type ToolOutput } from './output.ts';
-import { readLines, requireText } from './read.ts';
-import { type Search, searchFiles } from './search.ts';
+import { bounded, jsonOutput, KIB, MIB, TEXT_BYTES, textOutput, toolError, type ToolOutput } from './output.ts';
 import { sectionOf } from './section.ts';
 
 type Artifacts = Pick<Project, 'root' | 'artifacts'>;
 
+const MAX_ENTRIES = 10_000;
+
+interface Grep {
+  pattern: string;
+  path?: string;
+  glob?: string;
+  caseInsensitive?: boolean;
+  maxResults?: number;
+}
+
 /** One Artifact's files and its children's, by logical path, as the built-in tools show them. */
 export class ArtifactFiles {
+  readonly #core: Core;
   readonly #project: Artifacts;
   readonly #owner: Artifact;
   readonly #signal: AbortSignal;
   /** No fingerprint covers the workflow sessions, so no verdict may rest on them. */
   readonly #hidden: string;
 
-  constructor(project: Artifacts, owner: Artifact, signal: AbortSignal) {
+  constructor(core: Core, project: Artifacts, owner: Artifact, signal: AbortSignal) {
+    this.#core = core;
     this.#project = project;
     this.#owner = owner;
     this.#signal = signal;
@@ -29,23 +40,33 @@ export class ArtifactFiles {
   }
 
   async read(path: string, offset = 1, limit = 80): Promise<ToolOutput> {
-    const { absolute, artifact } = this.#file(path);
-    const page = await readLines(absolute, offset, limit, this.#signal);
-    return jsonOutput({ artifactId: this.#owner.name, resolvedArtifactId: artifact.name, path, ...page });
+    const { text, isCut, hasMore, total } = await this.#lines(path, TEXT_BYTES, offset - 1, limit);
+    const texts = text.match(isCut ? /[^\n]*\n/gy : /[^\n]*\n|[^\n]+/g) ?? [];
+    if (isCut && texts.length === 0) throw toolError(`Line ${offset} is longer than 64 KiB.`);
+    return jsonOutput({
+      artifactId: this.#owner.name,
+      resolvedArtifactId: this.#file(path).artifact.name,
+      path,
+      lines: texts.map((line, index) => ({ number: offset + index, text: line })),
+      startLine: offset,
+      endLine: texts.length > 0 ? offset + texts.length - 1 : null,
+      lineCount: texts.length,
+      ...(!hasMore && { totalLines: total }),
+      truncated: hasMore,
+      nextOffset: hasMore ? offset + texts.length : null,
+    });
   }
 
   /** The start of a file, as plain text. */
-  text(path: string): ToolOutput {
-    const { bytes, size } = readRange(this.#file(path).absolute, 0, TEXT_BYTES + 4);
-    // A cut may fall inside a character, so it goes before the last one.
-    const end = size > bytes.length ? bytes.findLastIndex((byte) => byte >> 6 !== 0b10) : size;
-    return textOutput(bounded(requireText(bytes.subarray(0, end)), end < size));
+  async text(path: string): Promise<ToolOutput> {
+    const { text, isCut } = await this.#lines(path, TEXT_BYTES);
+    return textOutput(bounded(text, isCut));
   }
 
   async section(path: string, heading: string): Promise<ToolOutput> {
-    const { absolute } = this.#file(path);
-    if (statSync(absolute).size > 8 * MIB) throw toolError(`"${path}" is larger than 8 MiB.`);
-    return textOutput(sectionOf(requireText(await readFile(absolute)), heading));
+    const { text, isCut } = await this.#lines(path, 8 * MIB);
+    if (isCut) throw toolError(`"${path}" is larger than 8 MiB.`);
+    return textOutput(sectionOf(text, heading));
   }
 
   async image(path: string): Promise<ToolOutput> {
@@ -62,12 +83,52 @@ export class ArtifactFiles {
     return jsonOutput({ artifactId: this.#owner.name, path, entries, totalEntries: all.length, truncated, nextOffset });
   }
 
-  async search(path = '', query: Pick<Search, 'glob' | 'grep'>): Promise<ToolOutput> {
-    this.#find(path);
-    const start = this.#owner.kind === 'file' ? posix.basename(this.#owner.path) : path || '.';
+  async glob(path = '', pattern: string): Promise<ToolOutput> {
+    const { files, isCut } = await this.#walk(path, pattern);
+    const shown = firstOf(
+      files.map((file) => file.path),
+      200,
+    );
+    return jsonOutput({ path, files: shown, truncated: isCut || shown.length < files.length });
+  }
+
+  async grep({ pattern, path = '', glob = '*', caseInsensitive = false, maxResults = 200 }: Grep): Promise<ToolOutput> {
+    // As in ripgrep, a filter with no slash in it applies at every depth.
+    const { files, isCut } = await this.#walk(path, glob.includes('/') ? glob : `**/${glob}`);
+    const regex = { ignoresCase: caseInsensitive };
+    const search = { files, needle: pattern, regex, keep: 'all', max: maxResults + 1 } as const;
+    const hits = await scan(this.#core, 'search', search, this.#signal);
+    const all = hits.flatMap((hit) => hit.matches.map(({ line, text }) => ({ path: hit.path, line, text })));
+    const matches = firstOf(all, maxResults);
+    return jsonOutput({ path, matches, truncated: isCut || matches.length < all.length });
+  }
+
+  async #lines(path: string, maxBytes: number, offset = 0, limit = Infinity): Promise<Lines> {
+    const range = { file: this.#file(path).absolute, offset, limit, maxBytes, needsTotal: false };
+    const lines = await scan(this.#core, 'readLines', range, this.#signal);
+    if (!lines?.isUtf8) throw toolError('The file is not UTF-8 text.');
+    return lines;
+  }
+
+  async #walk(from: string, pattern: string): Promise<{ files: { path: string; real: string }[]; isCut: boolean }> {
+    const isFile = this.#find(from).type === 'file' || this.#owner.kind === 'file';
+    const path =
+      this.#owner.kind === 'file' ? posix.basename(this.#owner.path) : posix.join(from, '.').replace(/^\.$|\/$/, '');
     const folder = workingDirectory(this.#project, this.#owner);
-    const found = await searchFiles({ ...query, folder, path: start, hidden: this.#hidden }, this.#signal);
-    return jsonOutput({ path, ...found });
+    const base = isFile ? path.replace(/[^/]*$/, '') : path && `${path}/`;
+    const shadowed = [relative(folder, this.#hidden).replaceAll(sep, '/')];
+    const walk = {
+      path,
+      real: join(folder, path),
+      isFile,
+      shadowed,
+      pattern: pattern.replace(/^\.\//, ''),
+      base,
+      upTo: MAX_ENTRIES,
+    };
+    const { paths, isCut } = await scan(this.#core, 'walk', walk, this.#signal);
+    const found = paths === '' ? [] : paths.split('\0').sort();
+    return { files: found.map((file) => ({ path: file, real: join(folder, file) })), isCut };
   }
 
   #entries(path: string): { name: string; kind: string }[] {
@@ -76,7 +137,7 @@ export class ArtifactFiles {
       return [{ name: posix.basename(this.#owner.path), kind: 'file' }];
     if (found.type !== 'directory') throw toolError(`"${path}" is a file, not a folder.`);
     const entries = readdirSync(found.absolute, { withFileTypes: true });
-    if (entries.length > 10_000) throw toolError(`The folder "${path || '.'}" has more than 10,000 entries.`);
+    if (entries.length > MAX_ENTRIES) throw toolError(`The folder "${path || '.'}" has more than 10,000 entries.`);
     return entries
       .filter(({ name }) => join(found.absolute, name) !== this.#hidden)
       .map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
@@ -96,6 +157,12 @@ export class ArtifactFiles {
     }
     return found;
   }
+}
+
+/** As many items as fit in a result, up to `limit`. */
+function firstOf<T>(items: T[], limit: number): T[] {
+  let room = 504 * KIB;
+  return items.slice(0, limit).filter((item) => (room -= Buffer.byteLength(JSON.stringify(item)) + 1) >= 0);
 }
 
 function kindOf(entry: Dirent): string {
