@@ -1,4 +1,4 @@
-import { globSync } from 'node:fs';
+import { cpSync, globSync } from 'node:fs';
 import { basename } from 'node:path';
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
@@ -7,6 +7,15 @@ const workers = Object.fromEntries(globSync('core/**/*.worker.ts').map((file) =>
 
 export default defineConfig({
   main: {
+    plugins: [
+      {
+        name: 'pdfjs-resources',
+        writeBundle({ dir }) {
+          for (const folder of ['cmaps', 'standard_fonts', 'wasm'])
+            cpSync(`node_modules/pdfjs-dist/${folder}`, `${dir}/pdfjs/${folder}`, { recursive: true });
+        },
+      },
+    ],
     build: {
       rolldownOptions: {
         input: { index: 'electron/main.ts', cli: 'cli/main.ts', ...workers },

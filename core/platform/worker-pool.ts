@@ -23,6 +23,8 @@ interface PoolOptions {
    * SQLite's, that can end the process.
    */
   keepsState?: boolean;
+  /** Of one worker, buffers included. Past it, the job fails with the code `too-large`. */
+  maxMemoryMb?: number;
   workerData?: unknown;
 }
 
@@ -135,6 +137,8 @@ export class WorkerPool<Input, Output> implements AsyncDisposable {
       after(job.timeoutMs ?? Infinity, () =>
         this.#retire(slot, new SignalboxError('timeout', 'The job took too long.')),
       );
+      const { maxMemoryMb } = this.#options;
+      if (maxMemoryMb) slot.timers.push(setInterval(() => void this.#checkMemory(slot, maxMemoryMb), SLOW_MS).unref());
       after(SLOW_MS, () => {
         slot.isSlow = true;
         this.#assign();
@@ -146,6 +150,14 @@ export class WorkerPool<Input, Output> implements AsyncDisposable {
       if (!this.#options.keepsState) after(IDLE_MS, () => this.#retire(slot));
       this.#assign();
     }
+  }
+
+  /** A limit on the heap would leave buffers out, and can end the whole process. */
+  async #checkMemory(slot: Slot, maxMb: number): Promise<void> {
+    const { job } = slot;
+    const heap = await slot.worker.getHeapStatistics().catch(() => undefined);
+    if (!heap || slot.job !== job || heap.used_heap_size + heap.external_memory <= maxMb * 2 ** 20) return;
+    await this.#retire(slot, new SignalboxError('too-large', 'The job took too much memory.'));
   }
 
   async #retire(slot: Slot, reason?: unknown): Promise<void> {

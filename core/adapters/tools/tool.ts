@@ -1,10 +1,13 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
+import type { Picture } from '../documents/images.ts';
 
 export interface ToolResult {
   text: string;
   isError?: boolean;
+  /** For the model to look at, scaled already. */
+  pictures?: Picture[];
 }
 
 /** A write, or with `content: null` a removal, at a normalised agent path. */

@@ -13,6 +13,9 @@ const ZONES = new Map<string, Zone>([
   ['workflows', 'governance'],
 ]);
 
+/** The invisible characters that emoji and scripts such as Persian are spelled with, where they follow such a character. */
+const SPELLING = /(?<=[^\0-\u036F])[\u200C\u200D\p{Variation_Selector}\u{E0020}-\u{E007F}]|(?<=[©®])\uFE0F|\uFE0F(?=\u20E3)/gu;
+
 export const SKILLS_MOUNT = 'skills';
 
 /** Drops a leading `/`, `.` and empty segments, and applies `..`. The root is `''`; above it is `undefined`. */
@@ -29,15 +32,23 @@ export function normalisePath(path: string): string | undefined {
 /** Why a path, as written, could be read in two ways, if it could. */
 export function pathFormIssue(path: string): string | undefined {
   if (path.includes('\\')) return 'has a backslash; separate folders with "/"';
-  if (/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/u.test(path))
+  if (/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/u.test(path.replace(SPELLING, '')))
     return 'has a control or invisible character';
   return /(^|\/)\s|\s($|\/)/.test(path) ? 'has a segment that starts or ends with a space' : undefined;
 }
 
-/** One spelling for all the letter cases and Unicode forms of a text. */
+/** Why Windows could not hold a file or folder of this name, if it could not. */
+export function portabilityIssue(name: string): string | undefined {
+  if (/[:*?"<>|]/.test(name)) return 'Windows allows none of : * ? " < > |';
+  if (/[. ]$/.test(name)) return 'Windows drops a dot or space at the end';
+  const [device] = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³])(?= *(\.|$))/i.exec(name) ?? [];
+  return device && `Windows keeps "${device}" for a device`;
+}
+
+/** One spelling for all the letter cases and Unicode forms of a text. Some disks ignore invisible characters too. */
 export function fold(text: string): string {
   if (!/[^ -~]/.test(text)) return text.toLowerCase();
-  return text.normalize('NFKD').toLowerCase().toUpperCase().toLowerCase().replaceAll('ς', 'σ').normalize('NFKC');
+  return text.replace(/\p{Default_Ignorable_Code_Point}/gu, '').normalize('NFKD').toLowerCase().toUpperCase().toLowerCase().replaceAll('ς', 'σ').normalize('NFKC');
 }
 
 /** One spelling for all that a file system may take for this path. Windows ignores trailing dots and `:stream`. */

@@ -1,8 +1,8 @@
-import { accessSync, constants, lstatSync, mkdirSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { accessSync, constants, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { fold, mountOf } from '#core/domain/resources/paths.ts';
+import { fold, mountOf, portabilityIssue } from '#core/domain/resources/paths.ts';
 import type { Mount } from '#core/domain/resources/resources.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
@@ -12,8 +12,8 @@ import { protectionOf, realPathOf } from './protection.ts';
 
 const MAX_NAME_BYTES = 255;
 const MAX_PATH_BYTES = 700;
-/** A backslash separates names on Windows, where a colon also names a drive or a hidden stream. */
-const UNSAFE_NAME = process.platform === 'win32' ? /^\.{0,2}$|[\p{Cc}\\:*?"<>|]|[. ]$/u : /^\.{0,2}$|[\p{Cc}\\]/u;
+/** A backslash separates names on Windows. */
+const UNSAFE_NAME = /^\.{0,2}$|[\p{Cc}\\]/u;
 /** Folders of every session, whether or not they are on disk yet. */
 const SESSION_FOLDERS = ['scratchpad', 'scratchpad/attachments'];
 
@@ -32,6 +32,10 @@ export interface Location {
 /** A refusal or failure in words for the agent, which never learns a real path. */
 export function fileError(message: string): SignalboxError {
   return new SignalboxError('file-refused', message);
+}
+
+export function confusable(path: string, twin: string): SignalboxError {
+  return fileError(`'${path}' would be taken for '${twin}' on a disk that ignores letter case or Unicode form. Use that spelling, or another name.`);
 }
 
 /** What an agent sees as its file system: its session folder, with the mounts laid over it. Takes normalised paths. */
@@ -82,6 +86,7 @@ export class AgentFiles {
       if (isChange && !mount.writable) throw fileError(`'${path}' is in the read-only mount '${mount.name}'.`);
     }
 
+    const isExact = isChange || !mount;
     let deepest = stats && real;
     for (const name of names) {
       if (stats && !stats.isDirectory()) {
@@ -91,6 +96,10 @@ export class AgentFiles {
       real += sep + name;
       stats = isAbsent ? undefined : lstatSync(real, { throwIfNoEntry: false });
       if (stats?.isSymbolicLink()) throw fileError(`'${path}' goes through a symbolic link, which is never followed.`);
+      // As on a disk that tells them apart, another spelling is not this file.
+      const onDisk = stats && isExact ? basename(realpathSync.native(real)) : name;
+      if (onDisk !== name && isChange) throw confusable(path, onDisk);
+      if (onDisk !== name) stats = undefined;
       if (stats) deepest = real;
       else isAbsent = true;
     }
@@ -150,10 +159,17 @@ export class AgentFiles {
   }
 }
 
+export function checkPortable(path: string, names: string[]): void {
+  const issue = names.map(portabilityIssue).find(Boolean);
+  if (issue) throw fileError(`'${path}' is not a name that every system takes: ${issue}.`);
+}
+
 function checkForm(path: string): void {
   if (path === '') return;
   const names = path.split('/');
   if (names.some((name) => UNSAFE_NAME.test(name))) throw fileError(`'${path}' is not a valid path.`);
+  // A colon names a drive or a hidden stream there.
+  if (process.platform === 'win32') checkPortable(path, names);
   if (Buffer.byteLength(path) > MAX_PATH_BYTES || names.some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES)) {
     throw fileError(`The path is too long: it may have ${MAX_PATH_BYTES} bytes, and each name ${MAX_NAME_BYTES}.`);
   }

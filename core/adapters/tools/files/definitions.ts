@@ -20,16 +20,16 @@ export const FILE_TOOLS: readonly ToolDefinition[] = [
   define('ls', 'List a folder (default /).', {}, { path: string }),
   define(
     'read_file',
-    'Read numbered lines of a text file: skips offset lines, gives limit (default 100).',
+    'Read text, PDF, Office, email or an image. Skips offset lines, gives limit (default 100).',
     { file_path: string },
-    { offset: integer, limit: integer },
+    { offset: integer, limit: integer, column: integer, encoding: string },
   ),
   define('write_file', 'Create or overwrite a file. Binary types take base64.', { file_path: string, content: string }),
   define(
     'edit_file',
     'Replace exact text (no line numbers). It must be unique unless replace_all.',
     { file_path: string, old_string: string, new_string: string },
-    { replace_all: boolean },
+    { replace_all: boolean, encoding: string },
   ),
   define('glob', 'Find files by pattern, like **/*.md.', { pattern: string }, { path: string }),
   define(
@@ -40,6 +40,7 @@ export const FILE_TOOLS: readonly ToolDefinition[] = [
       path: string,
       glob: string,
       max_count: integer,
+      encoding: string,
       output_mode: { ...string, enum: ['content', 'files_with_matches', 'count'] },
     },
   ),

@@ -62,18 +62,18 @@ describe('read_file', () => {
       ['   1.2', 1],
     ]);
     const cut = await call('read_file', { file_path: 'data/b' });
-    expect([cut.length < 80_000, cut.split('\n').at(-1)]).toEqual([true, '[Line 1 is too long to show in full.]']);
+    expect([cut.length < 80_000, cut.split('\n').at(-1)]).toEqual([true, '[Line 1 goes on. Continue with offset 0 and column 150000.]']);
     expect(await call('read_file', { file_path: 'data/c' })).toMatch(/61 lines remaining from offset 39\.\]$/);
   });
 
   it('names empty, missing and binary files and folders', async () => {
-    const { call } = setUp({ 'data/empty': '', 'data/a.pdf': '%PDF', 'data/nul': 'a\0', 'data/a.ts': 'let a' });
+    const { call } = setUp({ 'data/empty': '', 'data/a.zip': 'PK..', 'data/nul': 'a\0', 'data/a.ts': 'let a' });
     const read = (name) => call('read_file', { file_path: `data/${name}` });
     expect(await read('empty')).toBe('System reminder: File exists but has empty contents');
     expect(await read('none')).toBe("Error: File 'data/none' not found.");
     expect(await read('')).toContain('is a folder');
-    expect(await read('a.pdf')).toBe(
-      "Error: 'data/a.pdf' is a binary file (application/pdf, 4 B) and was not read; read_file returns text files only.",
+    expect(await read('a.zip')).toBe(
+      "Error: 'data/a.zip' is a binary file (application/zip, 4 B) and was not read.",
     );
     expect(await read('nul')).toContain('binary file (application/octet-stream, 2 B)');
     expect(await read('a.ts')).toBe('     1\tlet a');

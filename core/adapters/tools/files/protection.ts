@@ -93,6 +93,6 @@ function isEnvFile(name: string): boolean {
   return name.startsWith('.env');
 }
 
-function entriesOf(folder: string): string[] {
+export function entriesOf(folder: string): string[] {
   return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
 }

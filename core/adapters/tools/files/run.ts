@@ -38,7 +38,7 @@ export async function runFileTool(name: string, args: JsonObject, context: FileT
     const message = /^E[A-Z0-9]+$/.test(code)
       ? `${name} failed (${messageOf(error).split(',')[0]}).`
       : messageOf(error);
-    const isPlainText = context.forScript && code !== 'invalid-arguments' && code !== 'too-large';
+    const isPlainText = context.forScript && !['invalid-arguments', 'too-large', 'unreadable-file'].includes(code);
     return { text: `Error: ${message}`, ...(!isPlainText && { isError: true }) };
   }
 }

@@ -3,12 +3,12 @@ import { sep } from 'node:path';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { fileMatcher, fixedFoldersOf } from '#core/domain/resources/globs.ts';
 import { hasBinaryExtension } from './binary.ts';
-import { linesMatching, type Match, matchesIn, readLines } from './lines.ts';
+import { linesMatching, type Match, matchesIn, readLines, type Source } from './lines.ts';
 import { isSecretEntry, type Secrets } from './protection.ts';
 
 const MAX_WALKED_ENTRIES = 1_000_000;
 
-interface Walk {
+export interface Walk {
   /** The agent path and the real path of a folder, or of one file. */
   path: string;
   real: string;
@@ -25,7 +25,7 @@ interface Walk {
 }
 
 /** The agent paths of the regular files that match, in order. One string, which crosses threads much faster. */
-function walk({ path, real, isFile, shadowed, secrets, pattern, base, upTo }: Walk): { paths: string; isCut: boolean } {
+export function walk({ path, real, isFile, shadowed, secrets, pattern, base, upTo }: Walk): { paths: string; isCut: boolean } {
   const matches = fileMatcher(pattern, { isPlain: upTo !== undefined });
   const fixed = `${base}${fixedFoldersOf(pattern)}`.normalize();
   const maxDepth = /\*\*|\(/.test(pattern) ? Infinity : `${base}${pattern}`.split('/').length;
@@ -62,12 +62,14 @@ function entriesOf(folder: string): Dirent[] {
 }
 
 interface Search {
-  files: { path: string; real: string }[];
+  files: (Source & { path: string })[];
   needle: string;
   /** For a review: `needle` is a regular expression, and lines are given whole. */
   regex?: { ignoresCase: boolean };
   /** `first` looks no further than a file's first match, and `count` keeps no text. */
   keep: 'all' | 'first' | 'count';
+  /** What the files are that are not UTF-8. */
+  encoding?: string;
   /** Of matches for `all`, and of files otherwise. */
   max: number;
 }
@@ -76,27 +78,38 @@ export interface Hit {
   path: string;
   count: number;
   matches: Match[];
+  /** Why it was not searched in full. It goes on from the file's name. */
+  problem?: string;
 }
 
-async function search({ files, needle, regex, keep, max }: Search): Promise<Hit[]> {
+async function search({ files, needle, regex, encoding, keep, max }: Search): Promise<Hit[]> {
   const bytes = Buffer.from(needle);
   const test = regex && (await regexMatcher(needle, regex.ignoresCase));
   const hits: Hit[] = [];
   let room = max;
-  for (const { path, real } of files) {
-    if (room === 0) break;
-    if (!test && hasBinaryExtension(path)) continue;
+  const searchOne = ({ path, ...source }: Search['files'][number]): Hit => {
     const hit: Hit = { path, count: 0, matches: [] };
-    unlessUnreadable(() => {
-      for (const match of test ? linesMatching(real, test) : matchesIn(real, bytes)) {
+    try {
+      for (const match of test ? linesMatching(source, test) : matchesIn(source, bytes)) {
         hit.count++;
         if (keep === 'all') hit.matches.push(match);
         if (keep === 'first' || hit.matches.length === room) break;
       }
-    }, undefined);
-    if (hit.count === 0) continue;
+    } catch (error) {
+      if (codeOf(error) !== 'not-text') throw error;
+      if (encoding && !source.encoding) return searchOne({ path, ...source, encoding });
+      hit.problem = messageOf(error);
+    }
+    return hit;
+  };
+  for (const file of files) {
+    if (room === 0) break;
+    if (!test && file.text === undefined && hasBinaryExtension(file.path)) continue;
+    // Without a byte order mark, UTF-16 would pass for binary rather than fail as UTF-8.
+    const hit = unlessUnreadable(() => searchOne(encoding?.startsWith('utf-16') ? { ...file, encoding } : file), undefined);
+    if (!hit || (hit.count === 0 && !hit.problem)) continue;
     hits.push(hit);
-    room -= hit.matches.length || 1;
+    if (hit.count > 0) room -= hit.matches.length || 1;
   }
   return hits;
 }
@@ -113,7 +126,7 @@ async function regexMatcher(pattern: string, ignoresCase: boolean): Promise<(lin
 }
 
 /** A search passes over what the user may not read, and what was deleted under it. */
-function unlessUnreadable<T>(read: () => T, otherwise: T): T {
+export function unlessUnreadable<T>(read: () => T, otherwise: T): T {
   try {
     return read();
   } catch (error) {

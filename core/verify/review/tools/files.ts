@@ -2,6 +2,7 @@ import { type Dirent, readdirSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import type { Lines } from '#core/adapters/tools/files/lines.ts';
 import { scan } from '#core/adapters/tools/files/scanner.ts';
+import { codeOf } from '#core/domain/basics/errors.ts';
 import type { Core } from '#core/workspace/core.ts';
 import type { Artifact, Project } from '../../declarations/model.ts';
 import { SESSIONS_FOLDER } from '../../project/ignore-rules.ts';
@@ -41,7 +42,7 @@ export class ArtifactFiles {
 
   async read(path: string, offset = 1, limit = 80): Promise<ToolOutput> {
     const { text, isCut, hasMore, total } = await this.#lines(path, TEXT_BYTES, offset - 1, limit);
-    const texts = text.match(isCut ? /[^\n]*\n/gy : /[^\n]*\n|[^\n]+/g) ?? [];
+    const texts = text.match(isCut ? /[^\r\n]*(?:\r?\n|\r(?!$))/gy : /[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
     if (isCut && texts.length === 0) throw toolError(`Line ${offset} is longer than 64 KiB.`);
     return jsonOutput({
       artifactId: this.#owner.name,
@@ -100,13 +101,16 @@ export class ArtifactFiles {
     const hits = await scan(this.#core, 'search', search, this.#signal);
     const all = hits.flatMap((hit) => hit.matches.map(({ line, text }) => ({ path: hit.path, line, text })));
     const matches = firstOf(all, maxResults);
-    return jsonOutput({ path, matches, truncated: isCut || matches.length < all.length });
+    const notUtf8 = hits.filter((hit) => hit.problem).map((hit) => hit.path).slice(0, 20);
+    return jsonOutput({ path, matches, truncated: isCut || matches.length < all.length, ...(notUtf8.length > 0 && { notUtf8 }) });
   }
 
   async #lines(path: string, maxBytes: number, offset = 0, limit = Infinity): Promise<Lines> {
-    const range = { file: this.#file(path).absolute, offset, limit, maxBytes, needsTotal: false };
-    const lines = await scan(this.#core, 'readLines', range, this.#signal);
-    if (!lines?.isUtf8) throw toolError('The file is not UTF-8 text.');
+    const range = { real: this.#file(path).absolute, offset, limit, maxBytes, needsTotal: false };
+    const lines = await scan(this.#core, 'readLines', range, this.#signal).catch((error: unknown) =>
+      codeOf(error) === 'not-text' ? undefined : Promise.reject(error),
+    );
+    if (!lines) throw toolError('The file is not UTF-8 text.');
     return lines;
   }
 

@@ -1,0 +1,93 @@
+import { fileURLToPath } from 'node:url';
+import { createCanvas } from '@napi-rs/canvas';
+import { getDocument, OPS, type PDFDocumentProxy, type PDFPageProxy, Util } from 'pdfjs-dist/legacy/build/pdf.mjs';
+// Once this is loaded, the library parses in the thread that it is in.
+import 'pdfjs-dist/legacy/build/pdf.worker.mjs';
+import type { Section } from '#core/domain/resources/documents.ts';
+import { MAX_SIDE_PX, type Picture, pictureOf } from './images.ts';
+import { encrypted } from './limits.ts';
+import { layOut, type Phrase } from './page-layout.ts';
+
+/** Character maps, fonts and image decoders. The build copies them beside the bundle. */
+const RESOURCES = fileURLToPath(
+  new URL(import.meta.url.endsWith('.ts') ? '../../../node_modules/pdfjs-dist/' : 'pdfjs/', import.meta.url),
+).replaceAll('\\', '/');
+/** A scanner's stamp or a page number is not the page's text. */
+const MOST_CHARS_OF_A_SCAN = 120;
+const PICTURES = new Set([OPS.paintImageXObject, OPS.paintImageMaskXObject, OPS.paintInlineImageXObject]);
+
+export function readPdf(bytes: Uint8Array): Promise<Section[]> {
+  return withPdf(bytes, async (pdf) => {
+    const sections: Section[] = [];
+    for (let number = 1; number <= pdf.numPages; number++) {
+      const page = await pdf.getPage(number);
+      const text = layOut(await phrasesOf(page));
+      const isScan = await isPicture(page, text.replaceAll(/\s/g, '').length);
+      const title = `Page ${number} of ${pdf.numPages}${isScan ? ': a scan or picture' : ''}`;
+      sections.push({ title, text, ...(isScan && { scannedPage: number }) });
+      page.cleanup();
+    }
+    return sections;
+  });
+}
+
+export function drawPages(bytes: Uint8Array, numbers: number[]): Promise<Picture[]> {
+  return withPdf(bytes, async (pdf) => {
+    const pictures: Picture[] = [];
+    for (const number of numbers) {
+      const page = await pdf.getPage(number);
+      const { width, height } = page.getViewport({ scale: 1 });
+      const viewport = page.getViewport({ scale: MAX_SIDE_PX / Math.max(width, height) });
+      const canvas = createCanvas(Math.round(viewport.width) || 1, Math.round(viewport.height) || 1);
+      await page.render({ canvas: canvas as never, viewport }).promise;
+      pictures.push(pictureOf(canvas));
+      page.cleanup();
+    }
+    return pictures;
+  });
+}
+
+async function withPdf<T>(bytes: Uint8Array, use: (pdf: PDFDocumentProxy) => Promise<T>): Promise<T> {
+  const task = getDocument({
+    data: new Uint8Array(bytes),
+    cMapUrl: `${RESOURCES}cmaps/`,
+    standardFontDataUrl: `${RESOURCES}standard_fonts/`,
+    wasmUrl: `${RESOURCES}wasm/`,
+    verbosity: 0,
+    // Otherwise a damaged page reads as a shorter one.
+    stopAtErrors: true,
+  });
+  try {
+    return await use(await task.promise);
+  } catch (error) {
+    throw (error as Error).name === 'PasswordException' ? encrypted() : error;
+  } finally {
+    await task.destroy();
+  }
+}
+
+/** The page's text and what was typed into its form or onto it, placed as a reader sees them. */
+async function phrasesOf(page: PDFPageProxy): Promise<Phrase[]> {
+  const viewport = page.getViewport({ scale: 1 });
+  const printed = (await page.getTextContent()).items.flatMap((item): Phrase[] => {
+    if (!('str' in item) || item.str.trim() === '') return [];
+    const [a = 0, b = 0, c = 0, d = 0, x = 0, y = 0] = Util.transform(viewport.transform, item.transform);
+    return [{ text: item.str, x, y, width: item.width, size: Math.hypot(c, d), angle: Math.atan2(b, a) }];
+  });
+  const typed = (await page.getAnnotations()).flatMap((field): Phrase[] => {
+    const isTicked = field.fieldValue === (field.exportValue ?? field.buttonValue);
+    const value = field.checkBox || field.radioButton ? (isTicked ? '☒' : '☐') : field.fieldValue;
+    const text = [value ?? field.contentsObj?.str ?? []].flat().join(', ').replaceAll(/\s+/g, ' ');
+    if (text === '' || field.hidden || ['Link', 'Popup'].includes(field.subtype)) return [];
+    const [x, y] = viewport.convertToViewportPoint(field.rect[0], field.rect[1] + 3);
+    return [{ text, x, y, width: text.length * 5, size: 10, angle: 0 }];
+  });
+  return [...printed, ...typed];
+}
+
+async function isPicture(page: PDFPageProxy, chars: number): Promise<boolean> {
+  if (chars > MOST_CHARS_OF_A_SCAN) return false;
+  const { fnArray } = await page.getOperatorList();
+  // Letters that were turned into outlines are a picture too.
+  return fnArray.some((operator) => PICTURES.has(operator) || (chars === 0 && operator === OPS.constructPath));
+}

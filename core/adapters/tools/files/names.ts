@@ -1,0 +1,21 @@
+import { dirname } from 'node:path';
+import { fold } from '#core/domain/resources/paths.ts';
+import { entriesOf } from './protection.ts';
+import { checkPortable, confusable, type Location } from './agent-files.ts';
+
+/**
+ * Refuses to make a file that one system would take for another file, or, in a session, that one system cannot hold.
+ * So a workflow does the same everywhere, and an export opens anywhere.
+ */
+export function checkNewName({ path, real, mount }: Location): void {
+  const names = path.slice(mount ? mount.name.length + 1 : 0).split('/');
+  if (!mount) checkPortable(path, names);
+  let place = real;
+  for (const name of names.reverse()) {
+    const entries = entriesOf((place = dirname(place)));
+    if (entries.includes(name)) return;
+    const folded = fold(name);
+    const twin = entries.find((entry) => fold(entry) === folded);
+    if (twin) throw confusable(path, twin);
+  }
+}
