@@ -10,7 +10,9 @@ import type { readers } from './readers.ts';
 
 type Readers = typeof readers;
 
-const poolOf = service((_: Scope) => new WorkerPool('adapters/documents/documents', { maxMemoryMb: MAX_MEMORY_MB }));
+const poolOf = service(
+  (_scope: Scope) => new WorkerPool('adapters/documents/documents', { maxMemoryMb: MAX_MEMORY_MB }),
+);
 
 /**
  * Runs one of `readers` in a worker, within limits of time and memory. Whatever is wrong with the file throws
@@ -42,7 +44,7 @@ export function bytesOf(file: string): Promise<Buffer> {
 }
 
 /** The documents read last, oldest first, so that reading on or searching again converts nothing. */
-const recentOf = service((_: Scope) => ({ chars: 0, byVersion: new Map<string, Section[]>() }));
+const recentOf = service((_scope: Scope) => ({ chars: 0, byVersion: new Map<string, Section[]>() }));
 
 export async function readDocument(
   scope: Scope,
@@ -53,7 +55,8 @@ export async function readDocument(
   const recent = recentOf(scope);
   const version = `${stampOf(statSync(file))} ${file}`;
   const sections =
-    recent.byVersion.get(version) ?? (await readWith(scope, 'sections', { format, bytes: await bytesOf(file) }, signal));
+    recent.byVersion.get(version) ??
+    (await readWith(scope, 'sections', { format, bytes: await bytesOf(file) }, signal));
   if (!recent.byVersion.delete(version)) recent.chars += charsOf(sections);
   recent.byVersion.set(version, sections);
   for (const [oldest, dropped] of recent.byVersion) {

@@ -40,12 +40,19 @@ async function sectionsOf({ filename, mimeType, content }: Attachment, read: Rea
   try {
     if (format) {
       const parts = await read(format, bytes);
-      return parts.map(({ title: part, text, isSheet }) => ({ title: part ? `${title}, ${part}` : title, text, isSheet }));
+      return parts.map(({ title: part, text, isSheet }) => ({
+        title: part ? `${title}, ${part}` : title,
+        text,
+        isSheet,
+      }));
     }
     if (/^text\/|[/+](xml|json)$/.test(mimeType)) return [{ title, text: decodeText(bytes) }];
     return [{ title: `${title} (${mimeType}) is not shown`, text: '' }];
   } catch (error) {
-    const cause = codeOf(error) === 'unreadable-document' ? messageOf(error).split('. ')[0] : 'is damaged, or is text that is not UTF-8';
+    const cause =
+      codeOf(error) === 'unreadable-document'
+        ? messageOf(error).split('. ')[0]
+        : 'is damaged, or is text that is not UTF-8';
     return [{ title: `${title} ${cause}`, text: '' }];
   }
 }

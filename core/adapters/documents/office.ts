@@ -56,8 +56,14 @@ export class Part {
     const { dir, base } = posix.parse(this.#name);
     this.#links ??= findAll(rootOf(this.#files[posix.join(dir, '_rels', `${base}.rels`)]), 'Relationship');
     return this.#links
-      .filter(({ attribs: { Id, Type, TargetMode } }) => TargetMode !== 'External' && (Id === typeOrId || Type?.endsWith(`/${typeOrId}`)))
-      .map(({ attribs: { Target = '' } }) => new Part(this.#files, posix.join(Target.startsWith('/') ? '/' : `/${dir}`, Target).slice(1)));
+      .filter(
+        ({ attribs: { Id, Type, TargetMode } }) =>
+          TargetMode !== 'External' && (Id === typeOrId || Type?.endsWith(`/${typeOrId}`)),
+      )
+      .map(
+        ({ attribs: { Target = '' } }) =>
+          new Part(this.#files, posix.join(Target.startsWith('/') ? '/' : `/${dir}`, Target).slice(1)),
+      );
   }
 
   /** A line for each paragraph and each row of a table. `markOf` gives what goes before a paragraph or in place of an empty element. */
@@ -75,21 +81,29 @@ export class Part {
           return `|${inner(element)}\n`;
         case 'tc': {
           const span = Math.min(64, Number(valueAt(element, 'tcPr', 'gridSpan')) || 1);
-          return ` ${inner(element).trim().replaceAll(/\s*\n\s*/g, ' / ')}${' |'.repeat(span)}`;
+          return ` ${inner(element)
+            .trim()
+            .replaceAll(/\s*\n\s*/g, ' / ')}${' |'.repeat(span)}`;
         }
         case 'docPr':
         case 'cNvPr':
           // Word describes a picture twice.
-          return element.attribs.descr && element.name !== 'pic:cNvPr' ? `[Image: ${element.attribs.descr.replaceAll(/\s+/g, ' ')}]\n` : '';
+          return element.attribs.descr && element.name !== 'pic:cNvPr'
+            ? `[Image: ${element.attribs.descr.replaceAll(/\s+/g, ' ')}]\n`
+            : '';
         case 'chart':
           return this.linked(element.attribs['r:id']).map(chartOf).join('');
         case 'relIds':
-          return this.linked(element.attribs['r:dm']).map((diagram) => `${diagram.text()}\n`).join('');
+          return this.linked(element.attribs['r:dm'])
+            .map((diagram) => `${diagram.text()}\n`)
+            .join('');
         default:
           return SIGNS[name] ?? markOf(element) + inner(element);
       }
     };
-    return inner(from).replaceAll(/\n{3,}/g, '\n\n').trim();
+    return inner(from)
+      .replaceAll(/\n{3,}/g, '\n\n')
+      .trim();
   }
 }
 
@@ -110,7 +124,7 @@ function rootOf(xml: Uint8Array = new Uint8Array()): Element {
   return childrenOf(document)[0] ?? document;
 }
 
-export function nameOf({ name = '' }: Element): string {
+export function nameOf({ name = '' }: { name?: string }): string {
   return name.slice(name.indexOf(':') + 1);
 }
 

@@ -47,7 +47,7 @@ export function drawPages(bytes: Uint8Array, numbers: number[]): Promise<Picture
   });
 }
 
-async function withPdf<T>(bytes: Uint8Array, use: (pdf: PDFDocumentProxy) => Promise<T>): Promise<T> {
+async function withPdf<T>(bytes: Uint8Array, read: (pdf: PDFDocumentProxy) => Promise<T>): Promise<T> {
   const task = getDocument({
     data: new Uint8Array(bytes),
     cMapUrl: `${RESOURCES}cmaps/`,
@@ -58,7 +58,7 @@ async function withPdf<T>(bytes: Uint8Array, use: (pdf: PDFDocumentProxy) => Pro
     stopAtErrors: true,
   });
   try {
-    return await use(await task.promise);
+    return await read(await task.promise);
   } catch (error) {
     throw (error as Error).name === 'PasswordException' ? encrypted() : error;
   } finally {

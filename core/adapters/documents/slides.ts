@@ -4,7 +4,9 @@ import { childAt, findAll, Part } from './office.ts';
 /** The slides in the order in which they are shown, each with its speaker's notes. */
 export function readSlides(bytes: Uint8Array): Section[] {
   const main = Part.mainOf(bytes, 'presentation');
-  const slides = findAll(childAt(main.root, 'sldIdLst'), 'sldId').flatMap(({ attribs }) => main.linked(attribs['r:id']));
+  const slides = findAll(childAt(main.root, 'sldIdLst'), 'sldId').flatMap(({ attribs }) =>
+    main.linked(attribs['r:id']),
+  );
   return slides.map((slide, index) => {
     const notes = slide.linked('notesSlide').flatMap((part) =>
       findAll(part.root, 'sp')

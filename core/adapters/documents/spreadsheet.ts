@@ -33,7 +33,11 @@ export function sheetsAsSections(bytes: Uint8Array, format: 'xls' | 'xlsx'): Sec
     const filled = rows.filter((row, index) => row.length > 0 || rows[index - 1]?.length);
     if (filled.length * width > MAX_TEXT_CHARS) throw tooMuchText();
     const even = filled.map((row) => (row.length > 0 ? row.concat(Array(width - row.length).fill('')) : row));
-    return { title: `Sheet "${name}"${isHidden ? ', hidden' : ''}`, text: Papa.unparse(even, { newline: '\n' }), isSheet: true };
+    return {
+      title: `Sheet "${name}"${isHidden ? ', hidden' : ''}`,
+      text: Papa.unparse(even, { newline: '\n' }),
+      isSheet: true,
+    };
   });
 }
 
@@ -42,7 +46,8 @@ function open(bytes: Uint8Array, format: 'xls' | 'xlsx'): WorkBook {
   try {
     if (isCompoundFile(bytes)) return read(bytes, options);
     // Packed again as it is, since the library would unpack without a limit.
-    if (format === 'xlsx' || (bytes[0] === 0x50 && bytes[1] === 0x4b)) return read(zipSync(unpack(bytes), { level: 0 }), options);
+    if (format === 'xlsx' || (bytes[0] === 0x50 && bytes[1] === 0x4b))
+      return read(zipSync(unpack(bytes), { level: 0 }), options);
   } catch (error) {
     throw /password|encrypt/i.test(messageOf(error)) ? encrypted() : error;
   }
@@ -62,7 +67,8 @@ function rowsOf(sheet: WorkSheet): string[][] {
     const text = address.startsWith('!') ? '' : shown(sheet[address]);
     if (text === '') continue;
     const { r, c } = utils.decode_cell(address);
-    if ((room -= text.length + Math.max(0, r - rows.length) + Math.max(0, c - (rows[r]?.length ?? 0))) < 0) throw tooMuchText();
+    if ((room -= text.length + Math.max(0, r - rows.length) + Math.max(0, c - (rows[r]?.length ?? 0))) < 0)
+      throw tooMuchText();
     while (rows.length <= r) rows.push([]);
     const row = rows[r]!;
     while (row.length < c) row.push('');
@@ -75,6 +81,7 @@ function shown({ t: type, v: value, w: text, z: format = 'General', f: formula }
   // Written by a program that works no formulas out.
   if (type === 'z' || value === undefined) return formula ? `=${formula}` : '';
   // A narrow column would show an account number as 1.23457E+11.
-  if (type === 'n' && format === 'General') return String(Number(Number(value).toPrecision(Number.isInteger(value) ? 17 : 15)));
+  if (type === 'n' && format === 'General')
+    return String(Number(Number(value).toPrecision(Number.isInteger(value) ? 17 : 15)));
   return type === 'n' ? (text ?? String(value)).trim() : (text ?? String(value));
 }

@@ -1,7 +1,21 @@
 import type { Section } from '#core/domain/resources/documents.ts';
 import { childAt, type Element, findAll, nameOf, Part, valueAt } from './office.ts';
 
-const ROMAN = Object.entries({ m: 1000, cm: 900, d: 500, cd: 400, c: 100, xc: 90, l: 50, xl: 40, x: 10, ix: 9, v: 5, iv: 4, i: 1 });
+const ROMAN = Object.entries({
+  m: 1000,
+  cm: 900,
+  d: 500,
+  cd: 400,
+  c: 100,
+  xc: 90,
+  l: 50,
+  xl: 40,
+  x: 10,
+  ix: 9,
+  v: 5,
+  iv: 4,
+  i: 1,
+});
 
 /** The body with tracked changes accepted, then what stands around it. An invoice's bank details are often in a footer. */
 export function readWord(bytes: Uint8Array): Section[] {
@@ -58,7 +72,9 @@ function marksOf(main: Part): (element: Element) => string {
     const style = styles.get(valueAt(element, 'pPr', 'pStyle') ?? '');
     const numbering = childAt(element, 'pPr', 'numPr') ?? childAt(style, 'pPr', 'numPr');
     const rank = /^heading (\d)$/i.exec(valueAt(style, 'name') ?? '')?.[1];
-    const number = numbering ? numberOf(lists.get(valueAt(numbering, 'numId')), Number(valueAt(numbering, 'ilvl') ?? 0)) : '';
+    const number = numbering
+      ? numberOf(lists.get(valueAt(numbering, 'numId')), Number(valueAt(numbering, 'ilvl') ?? 0))
+      : '';
     return (rank ? `${'#'.repeat(Number(rank))} ` : '') + number;
   };
 }

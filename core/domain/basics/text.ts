@@ -8,7 +8,11 @@ export function encodingOf([first, second, third]: Uint8Array, given = 'utf-8'):
 }
 
 /** Never replaces a letter: bytes that do not fit the encoding throw `not-text`. */
-export function decodeText(bytes: Uint8Array, encoding: string = encodingOf(bytes), { keepsMark = false } = {}): string {
+export function decodeText(
+  bytes: Uint8Array,
+  encoding: string = encodingOf(bytes),
+  { keepsMark = false } = {},
+): string {
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: keepsMark });
   try {
     return decoder.decode(bytes);

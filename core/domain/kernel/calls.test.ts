@@ -337,6 +337,36 @@ describe('what is shown', () => {
     expect([...shown, ...hidden].filter((path) => isVisible(policy, { ...START, tool: 'grep' }, path))).toEqual(shown);
   });
 
+  describe('with read_file granted for some files', () => {
+    const READ = { tool: 'read_file', paths: ['a/b/one.md', 'c/*/**'] };
+    const FILES = ['a/b/one.md', 'c/d/e/f', 'scratchpad/x', 'a/b/two.md', 'c/x', 'e'];
+    const shown = (policy, tool) => FILES.filter((path) => isVisible(policy, { ...START, tool }, path));
+
+    it('lists and searches only those, unless the tool has a grant of its own', () => {
+      for (const tool of ['ls', 'glob', 'grep', 'search']) {
+        expect(shown(policyOf(allow(READ, 'search')), tool)).toEqual(FILES.slice(0, 3));
+        expect(shown(policyOf(forbid('read_file')), tool)).toEqual([]);
+      }
+      expect(shown(policyOf(allow(READ, 'grep')), 'grep')).toEqual(FILES);
+      const folders = ['a', 'a/b', 'c', 'c/d/e', 'a/c', 'a/b/c', 'e'];
+      expect(folders.filter((path) => isVisible(policyOf(allow(READ)), START, path, 'folder'))).toEqual(
+        folders.slice(0, 4),
+      );
+    });
+
+    it('lets no other file be copied into sight or probed by an edit', () => {
+      const calls = [
+        copy('e', 'scratchpad/e'),
+        ['edit_file', { file_path: 'e' }],
+        copy('a/b/one.md', 'scratchpad/e'),
+        copy('e', 'f'),
+      ];
+      const kinds = (policy) => calls.map(([tool, args]) => judge(policy, tool, args).kind);
+      expect(kinds(policyOf(allow(READ)))).toEqual(['deny', 'deny', 'allow', 'allow']);
+      expect(kinds(policyOf(allow(READ, 'copy_file', 'edit_file')))).not.toContain('deny');
+    });
+  });
+
   it('keeps grep out of a file that a denial names along with another argument', () => {
     const policy = policyOf(forbid({ tool: 'grep', paths: 'b/**', args: { pattern: 'key*' } }));
     expect(

@@ -1,14 +1,23 @@
 import type { JsonObject } from '../basics/json.ts';
+import { couldMatchBelow, exactGlob, resolveGlob } from '../resources/globs.ts';
 import { isWithin, mountOf, zoneOf } from '../resources/paths.ts';
-import { connectionArgumentOf, CONTROL_TOOLS, DEFAULT_TOOLS } from '../resources/tool-names.ts';
+import { connectionArgumentOf, CONTROL_TOOLS, DEFAULT_TOOLS, SEARCH_TOOL } from '../resources/tool-names.ts';
 import type { ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { denialMatches, entryGranting, grantMatches, type GuardedCall, guardsOf, isBare } from './guards.ts';
 import { describeUse, PLACE_RULES, placesOf, refusalByPath, SCRIPT_RULES } from './path-rules.ts';
 import { type PathUse, pathUsesOf, valuesOf } from './path-uses.ts';
-import { type Cause, type Denial, type Policy, type Refusal, refuse, type CallerInState } from './policy.ts';
+import { type Cause, type Denial, type Policy, type Refusal, refuse, stateOf, type CallerInState } from './policy.ts';
 import { reachOfMount } from './reach.ts';
-import { denialsOfTool, isOffered, refusalByName, refuseDeniedTool, type Tier, tierOf } from './surface.ts';
+import {
+  denialsOfTool,
+  isOffered,
+  reachOfTool,
+  refusalByName,
+  refuseDeniedTool,
+  type Tier,
+  tierOf,
+} from './surface.ts';
 
 export interface ProposedCall extends CallerInState {
   /** Resolved already, by `resolveToolName`. */
@@ -42,6 +51,7 @@ export function judgeCall(policy: Policy, call: ProposedCall): Verdict {
     refusalByPath(PLACE_RULES, policy, call, places) ??
     denied(policy, call, { tool, args, uses }) ??
     uncovering(policy, call, uses) ??
+    readingUngranted(policy, call, uses) ??
     granted(policy, call, uses)
   );
 }
@@ -64,17 +74,63 @@ export function blockedText({ reason }: Cause): string {
 export type Listing = CallerInState & Pick<ProposedCall, 'variables'> & Partial<Pick<ProposedCall, 'tool' | 'args'>>;
 
 /**
- * Whether `ls`, `glob` or `grep` may show a normalised path that it meets below the one it was called on.
+ * Whether a listing or search may show a normalised path that it meets below the one it was called on.
  * What a zone, skill, mount or denial keeps from being read is hidden, as is a folder that leads only to such mounts.
+ * So is what `read_file` is not granted, unless the tool has a grant of its own.
  */
-export function isVisible(policy: Policy, at: Listing, path: string): boolean {
+export function isVisible(policy: Policy, at: Listing, path: string, kind: 'file' | 'folder' = 'file'): boolean {
   const { catalog } = policy;
   const places = placesOf(policy, [{ argument: 'path', access: 'read', path }]);
   if (refusalByPath(SCRIPT_RULES, policy, at, places) ?? refusalByPath(PLACE_RULES, policy, at, places)) return false;
   const below =
     path === '' || mountOf(catalog.mounts, path) ? [] : catalog.mounts.filter(({ name }) => isWithin(name, path));
   if (below.length > 0 && below.every((mount) => reachOfMount(policy, at, mount).kind === 'deny')) return false;
-  return ['read_file', at.tool ?? 'ls'].every((tool) => !denialOfPath(policy, at, tool, path));
+  const { tool = 'ls' } = at;
+  if (denialOfPath(policy, at, 'read_file', path) ?? denialOfPath(policy, at, tool, path)) return false;
+  return hasOwnGrant(policy, at, tool) || isReadGranted(policy, at, path, kind);
+}
+
+/** `search` is never had without a grant, so its grant says nothing of which files it may show. */
+function hasOwnGrant(policy: Policy, at: Listing, tool: string): boolean {
+  const names = (entry: ToolEntry): boolean => entry.tool === tool;
+  return (
+    tool !== SEARCH_TOOL &&
+    (stateOf(policy, at.state).tools.allow.some(names) || policy.workflow.tools.allow.some(names))
+  );
+}
+
+/** Whether the caller has `read_file` for this file, or could have it for a file in this folder. */
+function isReadGranted(policy: Policy, at: Listing, path: string, kind: 'file' | 'folder' = 'file'): boolean {
+  const reach = reachOfTool(policy, at, 'read_file');
+  if (reach.kind === 'deny') return false;
+  if (!reach.entries || ['scratchpad', 'offload'].includes(zoneOf(path))) return true;
+  const leadsTo = (pattern: string): boolean => {
+    const glob = resolveGlob(pattern, at.variables, true);
+    return glob.ok && couldMatchBelow(glob.value, path);
+  };
+  const uses: PathUse[] = [{ argument: 'file_path', access: 'read', path }];
+  return reach.entries.some((entry) => {
+    if (kind === 'folder')
+      return guardsOf(policy.catalog, entry).every(({ kind, globs }) => kind === 'path' && globs.some(leadsTo));
+    const match = grantMatches(policy.catalog, entry, { tool: 'read_file', args: {}, uses }, at.variables);
+    return match.ok && match.value;
+  });
+}
+
+/** A default tool may not bring out what `read_file` is not granted: by a copy, or by what an edit finds. */
+function readingUngranted(policy: Policy, call: ProposedCall, uses: readonly PathUse[]): Refusal | undefined {
+  const [source, destination] = uses;
+  if (!source || !['copy_file', 'move_file', 'edit_file'].includes(call.tool)) return undefined;
+  if (tierOf(policy, call, call.tool).kind === 'deny') return undefined;
+  if (hasOwnGrant(policy, call, call.tool) || isReadGranted(policy, call, source.path)) return undefined;
+  if (destination && !isReadGranted(policy, call, destination.path)) return undefined;
+  const reason = `${describeUse(call.tool, source)} is refused: state '${call.state}' may not read that file, and has no grant of '${call.tool}' itself`;
+  const field = `${stateOf(policy, call.state).field}.tools.allow`;
+  const entry = { tool: 'read_file', paths: [exactGlob(source.path)] };
+  return {
+    ...refuse('tool.not-allowed', reason, { workflow: policy.workflow.slug, field }),
+    grant: { list: 'tools', state: call.state, entry },
+  };
 }
 
 /** The denial that keeps a reading tool from a path. Denying the tool outright is about the tool, not about any path. */

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from '../basics/json.ts';
 import { normalisePath, pathFormIssue } from '../resources/paths.ts';
 import type { PathAccess } from '../resources/resources.ts';
 import type { Resources } from '../resources/resources.ts';
-import { canonicalArgument, DEFAULT_TOOLS, pathArgumentsOf } from '../resources/tool-names.ts';
+import { canonicalArgument, DEFAULT_TOOLS, pathArgumentsOf, SEARCH_TOOL } from '../resources/tool-names.ts';
 import { readPath } from '../workflow/variables.ts';
 import { type Refusal, refuse } from './policy.ts';
 
@@ -33,7 +33,8 @@ export function pathUsesOf(catalog: Resources, tool: string, args: JsonObject): 
     const values = valuesOf(args, argument);
     if (canonicalArgument(tool, 'path') === argument && argument !== 'path') values.push(...valuesOf(args, 'path'));
     // With no path, a built-in listing or search starts at the root.
-    if (values.length === 0 && argument === 'path' && DEFAULT_TOOLS.includes(tool)) values.push('');
+    if (values.length === 0 && argument === 'path' && (DEFAULT_TOOLS.includes(tool) || tool === SEARCH_TOOL))
+      values.push('');
     for (const value of values) {
       if (typeof value !== 'string') {
         const found = isObject(value) ? 'an object' : JSON.stringify(value).slice(0, 60);

@@ -6,7 +6,7 @@ import {
   DEFAULT_TOOLS,
   delegationTarget,
 } from '../resources/tool-names.ts';
-import { HTTP_TOOL, READING_TOOLS, SANDBOX_TOOLS } from '../resources/tool-names.ts';
+import { HTTP_TOOL, READING_TOOLS, SANDBOX_TOOLS, SEARCH_TOOL } from '../resources/tool-names.ts';
 import { isTerminal, type ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { boundEntry, guardsOf, isBare, isUsableGrant } from './guards.ts';
@@ -70,8 +70,8 @@ export function tierOf(policy: Policy, at: CallerInState, tool: string): Tier | 
     });
 
   if (hasRuntimeAuthority(at.caller)) {
-    // The network and other workflows are reached only where the workflow says so, even by a hook.
-    const bound = tool === HTTP_TOOL || delegationTarget(tool) !== undefined;
+    // The network, the index and other workflows are reached only where the workflow says so, even by a hook.
+    const bound = tool === HTTP_TOOL || tool === SEARCH_TOOL || delegationTarget(tool) !== undefined;
     const found = bound && tier(grantsAnywhere(workflow, 'tools', tool), 'the workflow grants it');
     if (bound && !found) return ungranted(`workflow '${workflow.slug}'`);
     return found && tool === HTTP_TOOL ? found : { kind: 'allow', reason: 'hooks need no grant' };

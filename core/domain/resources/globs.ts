@@ -64,6 +64,22 @@ export function matchesGlob(glob: Glob, text: string): boolean {
   return compile(glob)(text) || text === fillSlots(glob);
 }
 
+/** Whether a glob could match something inside a folder. Where its choices span folders, it is taken to. */
+export function couldMatchBelow({ template, values }: Glob, folder: string): boolean {
+  const spans = /\*\*|^!|[{(][^})]*\//.exec(template)?.index;
+  const parts = template.slice(0, spans).split('/').slice(0, -1);
+  const fixed = parts.flatMap((part) => {
+    const text = fillSlots({ template: part, values });
+    // A value may be several names.
+    return text.includes('/')
+      ? text.split('/').map((name) => ({ template: '\uE000', values: [name] }))
+      : { template: part, values };
+  });
+  return folder
+    .split('/')
+    .every((name, depth) => (fixed[depth] ? matchesGlob(fixed[depth], name) : spans !== undefined));
+}
+
 /** For a denial: also matches another letter case or Unicode form, and text in which wildcards would stop at `..`. */
 export function matchesGlobLoosely(glob: Glob, text: string): boolean {
   if (matchesGlob(glob, text)) return true;

@@ -14,7 +14,8 @@ const ZONES = new Map<string, Zone>([
 ]);
 
 /** The invisible characters that emoji and scripts such as Persian are spelled with, where they follow such a character. */
-const SPELLING = /(?<=[^\0-\u036F])[\u200C\u200D\p{Variation_Selector}\u{E0020}-\u{E007F}]|(?<=[©®])\uFE0F|\uFE0F(?=\u20E3)/gu;
+const SPELLING =
+  /(?<=[^\0-\u036F])[\u200C\u200D\p{Variation_Selector}\u{E0020}-\u{E007F}]|(?<=[©®])\uFE0F|\uFE0F(?=\u20E3)/gu;
 
 export const SKILLS_MOUNT = 'skills';
 
@@ -48,7 +49,14 @@ export function portabilityIssue(name: string): string | undefined {
 /** One spelling for all the letter cases and Unicode forms of a text. Some disks ignore invisible characters too. */
 export function fold(text: string): string {
   if (!/[^ -~]/.test(text)) return text.toLowerCase();
-  return text.replace(/\p{Default_Ignorable_Code_Point}/gu, '').normalize('NFKD').toLowerCase().toUpperCase().toLowerCase().replaceAll('ς', 'σ').normalize('NFKC');
+  return text
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+    .normalize('NFKD')
+    .toLowerCase()
+    .toUpperCase()
+    .toLowerCase()
+    .replaceAll('ς', 'σ')
+    .normalize('NFKC');
 }
 
 /** One spelling for all that a file system may take for this path. Windows ignores trailing dots and `:stream`. */

@@ -44,8 +44,10 @@ export const CHANGING_TOOLS: readonly string[] = ['write_file', 'edit_file', 'co
 
 export const HTTP_TOOL = 'http_request';
 
+export const SEARCH_TOOL = 'search';
+
 /** Built in, but closed until a workflow grants them. */
-const GRANTABLE_TOOLS: readonly string[] = [HTTP_TOOL, 'artifacts_status', 'artifacts_verify'];
+const GRANTABLE_TOOLS: readonly string[] = [HTTP_TOOL, SEARCH_TOOL, 'artifacts_status', 'artifacts_verify'];
 
 export const BUILT_IN_TOOLS: readonly string[] = [
   ...DEFAULT_TOOLS,
@@ -62,6 +64,7 @@ export function delegationTarget(tool: string): string | undefined {
 }
 
 export function pathArgumentsOf({ toolPaths }: Pick<Resources, 'toolPaths'>, tool: string): PathArguments {
+  if (tool === SEARCH_TOOL) return { path: 'search' };
   return BUILT_IN_PATHS.get(tool) ?? (Object.hasOwn(toolPaths, tool) ? toolPaths[tool]! : {});
 }
 

@@ -29,7 +29,7 @@ export async function callFileTool(runner: Runner, call: Call, policy: Policy): 
     changes = [],
   } = await runFileTool(tool, args, {
     files,
-    isVisible: (path) => isVisible(policy, asker, path),
+    isVisible: (path, kind) => isVisible(policy, asker, path, kind),
     forScript: caller === 'script' || caller === 'hook' || caller === 'code',
     signal: runner.signal,
   });

@@ -2,7 +2,7 @@ import { FILE_TOOLS } from '#core/adapters/tools/files/definitions.ts';
 import type { OutsideTool } from '#core/adapters/tools/tool.ts';
 import type { Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { disclosedTools } from '#core/domain/kernel/surface.ts';
-import { BUILT_IN_TOOLS, delegationTarget, HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
+import { BUILT_IN_TOOLS, delegationTarget, HTTP_TOOL, SEARCH_TOOL } from '#core/domain/resources/tool-names.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import { renderSignatureEntry, signatureJsonSchema } from '#core/domain/workflow/signature.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
@@ -20,7 +20,8 @@ const OWN_TOOLS = new Map([...FILE_TOOLS, ...RUNTIME_TOOLS, ...VERIFICATION_TOOL
 /** The built-in tools and those that the workflow grants anywhere. No server needs to start for this. */
 export function toolNamesOf(workflow: Workflow): string[] {
   const granted = [workflow, ...workflow.states.values()].flatMap(({ tools }) => tools.allow.map(({ tool }) => tool));
-  return [...new Set([...BUILT_IN_TOOLS, ...granted])];
+  // Until it is granted, `search` stays short for a server's tool of that name.
+  return [...new Set([...BUILT_IN_TOOLS.filter((tool) => tool !== SEARCH_TOOL), ...granted])];
 }
 
 /** The tools that a case mocks or a recording answers. They exist whether or not anything here serves them. */

@@ -51,7 +51,7 @@ describe('the clean-csv sample', () => {
     const { clean } = open();
     for (const [content, reason] of [
       [Buffer.from('a\nZoë', 'latin1'), 'CSV UTF-8'],
-      [Buffer.from('\uFEFFa\tb', 'utf16le'), 'CSV UTF-8'],
+      [Buffer.from('a\tb', 'utf16le'), 'CSV UTF-8'],
       ['a\n"b"c', 'Row 2'],
       [' \n', 'empty'],
     ])

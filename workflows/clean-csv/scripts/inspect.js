@@ -5,7 +5,7 @@
  * two clean copies, one with the flagged rows and one without.
  */
 export default async function inspect({ variables, tools }) {
-  const text = await tools.readFile({ file_path: variables.table });
+  const text = await tools.readFile({ file_path: variables.table }).catch((error) => `Error: ${error.message}`);
   const table = read(text);
   if (table.problem) return tools.archmax_raise({ code: 'unreadable', reason: table.problem });
 
@@ -39,7 +39,7 @@ export default async function inspect({ variables, tools }) {
 
 /** The rows and their separator, or the problem that keeps the text from being read. */
 function read(text) {
-  if (/^Error: .* is a binary file|\uFFFD/.test(text)) {
+  if (/^Error: |^\[(Page|Sheet|Slide) /.test(text)) {
     return { problem: 'The file is not UTF-8 text. In your spreadsheet, save it as "CSV UTF-8".' };
   }
   // Excel may name the separator on a line of its own.

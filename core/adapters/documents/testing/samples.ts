@@ -2,13 +2,19 @@ import { createCanvas } from '@napi-rs/canvas';
 import { strToU8, zipSync } from 'fflate';
 
 /** A PDF with a page for each content stream. `/F` is Helvetica and `/Scan` is `jpeg`. */
-export function pdfOf(pages, { jpeg = imageOf(8, 8, 'jpeg'), size = [8, 8], trailer = '', page = '', filter = '' } = {}) {
+export function pdfOf(
+  pages,
+  { jpeg = imageOf(8, 8, 'jpeg'), size = [8, 8], trailer = '', page = '', filter = '' } = {},
+) {
   const stream = (head, data) => `<<${head}/Length ${data.length}>>stream\n${data.toString('latin1')}\nendstream`;
   const objects = [
     '<</Type/Catalog/Pages 2 0 R>>',
     `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, index) => `${5 + 2 * index} 0 R`).join(' ')}]>>`,
     '<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>',
-    stream(`/Subtype/Image/Width ${size[0]}/Height ${size[1]}/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode`, jpeg),
+    stream(
+      `/Subtype/Image/Width ${size[0]}/Height ${size[1]}/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode`,
+      jpeg,
+    ),
     ...pages.flatMap((content, index) => [
       `<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]${page}/Resources<</Font<</F 3 0 R>>/XObject<</Scan 4 0 R>>>>/Contents ${6 + 2 * index} 0 R>>`,
       stream(filter, content),
@@ -48,6 +54,11 @@ export const paragraph = (text, settings = '') => `<w:p><w:pPr>${settings}</w:pP
 
 export const wordOf = (body, parts = {}) =>
   officeOf(
-    { 'word/document.xml': `<?xml version="1.0"?><w:document><w:body>${body}</w:body></w:document>`, ...Object.fromEntries(Object.entries(parts).map(([type, xml]) => [`word/${type}.xml`, `<w:part>${xml}</w:part>`])) },
+    {
+      'word/document.xml': `<?xml version="1.0"?><w:document><w:body>${body}</w:body></w:document>`,
+      ...Object.fromEntries(
+        Object.entries(parts).map(([type, xml]) => [`word/${type}.xml`, `<w:part>${String(xml)}</w:part>`]),
+      ),
+    },
     { 'word/document.xml': Object.keys(parts).map((type) => [`r-${type}`, type, `${type}.xml`]) },
   );

@@ -1,10 +1,21 @@
-import { accessSync, constants, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { fold, mountOf, portabilityIssue } from '#core/domain/resources/paths.ts';
 import type { Mount } from '#core/domain/resources/resources.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
+import { service } from '#core/platform/scope.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { FileChange } from '../tool.ts';
@@ -35,8 +46,13 @@ export function fileError(message: string): SignalboxError {
 }
 
 export function confusable(path: string, twin: string): SignalboxError {
-  return fileError(`'${path}' would be taken for '${twin}' on a disk that ignores letter case or Unicode form. Use that spelling, or another name.`);
+  return fileError(
+    `'${path}' would be taken for '${twin}' on a disk that ignores letter case or Unicode form. Use that spelling, or another name.`,
+  );
 }
+
+/** Counts the changes that agents have set out to make in mounts, for whoever keeps something derived from them. */
+export const mountWritesOf = service((_workspace: Workspace) => ({ count: 0 }));
 
 /** What an agent sees as its file system: its session folder, with the mounts laid over it. Takes normalised paths. */
 export class AgentFiles {
@@ -84,6 +100,7 @@ export class AgentFiles {
       const protection = protectionOf(this.workspace, join(source, ...names), access);
       if (protection) throw fileError(`'${path}' is protected: ${protection}.`);
       if (isChange && !mount.writable) throw fileError(`'${path}' is in the read-only mount '${mount.name}'.`);
+      if (isChange) mountWritesOf(this.workspace).count++;
     }
 
     const isExact = isChange || !mount;

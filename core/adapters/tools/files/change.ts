@@ -27,25 +27,40 @@ const transferArguments = z.object({ source: z.string(), destination: z.string()
 const removeArguments = z.object({ file_path: z.string() });
 
 export async function writeFile(args: JsonObject, { files }: FileToolContext): Promise<FileToolResult> {
-  const { file_path: given, content: text, encoding: label = 'utf-8' } = parseArguments('write_file', writeArguments, args);
+  const {
+    file_path: given,
+    content: text,
+    encoding: label = 'utf-8',
+  } = parseArguments('write_file', writeArguments, args);
   const { path } = locateTarget(files, given);
   const isBinary = hasBinaryExtension(path);
   if (isBinary && !isBase64(text)) throw fileError(`'${given}' is a binary type, so its content must be base64.`);
-  const content = isBinary ? Buffer.from(text, 'base64') : await encode(given, label.startsWith('utf-16') ? text.replace(/^\uFEFF?/, '\uFEFF') : text, label);
+  const content = isBinary
+    ? Buffer.from(text, 'base64')
+    : await encode(given, label.startsWith('utf-16') ? text.replace(/^\uFEFF?/, '\uFEFF') : text, label);
   checkSize(given, content.length, MAX_FILE_BYTES);
   return { text: `Successfully wrote to '${given}'`, changes: [{ path, content }] };
 }
 
 export async function editFile(args: JsonObject, { files }: FileToolContext): Promise<FileToolResult> {
-  const { file_path: given, old_string, new_string, replace_all, ...asked } = parseArguments('edit_file', editArguments, args);
+  const {
+    file_path: given,
+    old_string,
+    new_string,
+    replace_all,
+    ...asked
+  } = parseArguments('edit_file', editArguments, args);
   const { path, real, size } = locateFile(files, given, 'write');
   checkSize(given, size, MAX_EDIT_BYTES);
   const bytes = await readFile(real);
   const label = encodingOf(bytes, asked.encoding);
-  const text = hasBinaryExtension(path) ? '\0' : await naming(given, async () => decodeText(bytes, label, { keepsMark: true }));
+  const text = hasBinaryExtension(path)
+    ? '\0'
+    : await naming(given, async () => decodeText(bytes, label, { keepsMark: true }));
   if (text.includes('\0')) throw fileError(`'${given}' is not a text file, so it cannot be edited.`);
   const parts = partsAround(text, old_string);
-  if (parts.length === 1) throw fileError(`old_string was not found in '${given}'. It must match exactly, without line numbers.`);
+  if (parts.length === 1)
+    throw fileError(`old_string was not found in '${given}'. It must match exactly, without line numbers.`);
   const count = parts.length - 1;
   if (count > 1 && !replace_all) {
     throw fileError(`old_string appears ${count} times in '${given}'. Add the text around it, or set replace_all.`);
@@ -101,15 +116,18 @@ function locateTarget(files: AgentFiles, given: string): Location {
 }
 
 /** Refuses a letter that the encoding lacks. A script that went on would think the file written. */
-async function encode(path: string, text: string, label: string): Promise<Buffer> {
+async function encode(path: string, text: string, label: string): Promise<Uint8Array> {
   const refuse = (char: string): never => {
-    throw new SignalboxError('unreadable-file', `'${path}' was not written: ${label} cannot hold ${JSON.stringify(char)}.`);
+    throw new SignalboxError(
+      'unreadable-file',
+      `'${path}' was not written: ${label} cannot hold ${JSON.stringify(char)}.`,
+    );
   };
   if (!text.isWellFormed()) refuse(/\p{Cs}/u.exec(text)![0]);
   if (label === 'utf-8') return Buffer.from(text);
   const { default: iconv } = await import('iconv-lite');
   if (!iconv.encodingExists(label)) refuse(text.slice(0, 1));
-  return iconv.encode(text, label, { addBOM: false, invalidCharHandler: refuse });
+  return iconv.encode(text, label, { addBOM: false, invalidCharHandler: refuse })!;
 }
 
 function checkSize(path: string, bytes: number, maxBytes: number): void {

@@ -37,9 +37,9 @@ export function isContentError(error: unknown): boolean {
   return codeOf(error) === 'not-text' || codeOf(error) === 'unreadable-document';
 }
 
-export async function naming<T>(path: string, use: () => Promise<T>): Promise<T> {
+export async function naming<T>(path: string, read: () => Promise<T>): Promise<T> {
   try {
-    return await use();
+    return await read();
   } catch (error) {
     throw isContentError(error) ? new SignalboxError('unreadable-file', `'${path}' ${messageOf(error)}`) : error;
   }

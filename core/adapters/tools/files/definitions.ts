@@ -47,6 +47,12 @@ export const FILE_TOOLS: readonly ToolDefinition[] = [
   define('copy_file', 'Copy one file.', { source: string, destination: string }, { overwrite: boolean }),
   define('move_file', 'Move one file.', { source: string, destination: string }, { overwrite: boolean }),
   define('remove_file', 'Delete one file.', { file_path: string }),
+  define(
+    'search',
+    'Find the passages in files and documents that best match some words, in any order or form. Gives each with its file and line.',
+    { query: string },
+    { path: string, limit: integer },
+  ),
 ];
 
 export function isFileTool(name: string): boolean {

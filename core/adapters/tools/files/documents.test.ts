@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { utils, write } from '@e965/xlsx';
@@ -30,7 +31,13 @@ function workbookOf(bookType) {
   const book = utils.book_new();
   const cells = [
     ['Due', 'Net', 'Rate', 'Account', 'Note'],
-    [{ t: 'n', v: 46112, z: 'm/d/yy' }, { t: 'n', v: 1234.5, z: '#,##0.00' }, { t: 'n', v: 0.19, z: '0%' }, 123456789012345, 'Müller'],
+    [
+      { t: 'n', v: 46112, z: 'm/d/yy' },
+      { t: 'n', v: 1234.5, z: '#,##0.00' },
+      { t: 'n', v: 0.19, z: '0%' },
+      123456789012345,
+      'Müller',
+    ],
     [{ t: 'n', v: 46112, z: 'd mmm yyyy' }, 0.1 + 0.2, null, { t: 'n', v: 42, z: '00000' }],
   ];
   utils.book_append_sheet(book, utils.aoa_to_sheet(cells), 'Open');
@@ -42,7 +49,8 @@ function workbookOf(bookType) {
 describe('a PDF', () => {
   it('is read by page, with the rows of a table together in whatever order it was drawn', async () => {
     const column = (x, ...cells) => cells.map((cell, row) => textAt(x, 700 - 14 * row, cell)).join('');
-    const table = column(300, 'Total', '12.00', '7.50') + column(200, 'Qty', '', '3') + column(50, 'Item', 'Tape', 'M\xFCsli');
+    const table =
+      column(300, 'Total', '12.00', '7.50') + column(200, 'Qty', '', '3') + column(50, 'Item', 'Tape', 'M\xFCsli');
     const stamp = 'BT /F 30 Tf 0.7 0.7 -0.7 0.7 100 690 Tm (COPY) Tj ET';
     const field = '/Annots[<</Subtype/Widget/FT/Tx/T(iban)/V(DE02)/Rect[100 597 200 610]>>]';
     const { text, call, root } = setUp({
@@ -62,7 +70,9 @@ describe('a PDF', () => {
   it('gives its scanned pages as images, four at a time, and grep says that it cannot search them', async () => {
     const { read, call } = setUp({ 'a.pdf': pdfOf([textAt(50, 700, 'Cover'), ...Array(5).fill(SCAN)]) });
     const first = await read('a.pdf');
-    expect(first.text).toMatch(/\[Page 2 of 6: a scan or picture\][^]*from offset 6\.\]\n\n\[The images are these pages: 2, 3, 4, 5\.\]$/);
+    expect(first.text).toMatch(
+      /\[Page 2 of 6: a scan or picture\][^]*from offset 6\.\]\n\n\[The images are these pages: 2, 3, 4, 5\.\]$/,
+    );
     expect(await lookAt(first.pictures[0])).toEqual([1413, 2000, 'red']);
     expect((await read('a.pdf', { offset: 6 })).pictures).toHaveLength(1);
     expect(await call('grep', { pattern: 'x' })).toContain("'/data/a.pdf' has scanned pages");
@@ -73,7 +83,8 @@ it('reads Word, PowerPoint, Excel and email as people see them', async () => {
   const item = (text, depth) => paragraph(text, `<w:numPr><w:ilvl w:val="${depth}"/><w:numId w:val="1"/></w:numPr>`);
   const level = (format, label) => `<w:lvl><w:numFmt w:val="${format}"/><w:lvlText w:val="${label}"/></w:lvl>`;
   const cell = (text) => `<w:tc>${paragraph(text)}</w:tc>`;
-  const changed = '<w:p><w:del><w:r><w:delText>90</w:delText></w:r></w:del><w:ins><w:r><w:t>30</w:t><w:tab/><w:t>days &amp; more</w:t></w:r></w:ins></w:p>';
+  const changed =
+    '<w:p><w:del><w:r><w:delText>90</w:delText></w:r></w:del><w:ins><w:r><w:t>30</w:t><w:tab/><w:t>days &amp; more</w:t></w:r></w:ins></w:p>';
   const word = wordOf(
     `${paragraph('Terms', '<w:pStyle w:val="Titel1"/>')}${item('Pay', 0)}${item('soon', 1)}${item('fully', 1)}${item('Ship', 0)}${changed}<w:tbl><w:tr>${cell('a')}${cell('')}${cell('c')}</w:tr></w:tbl>`,
     {
@@ -85,13 +96,17 @@ it('reads Word, PowerPoint, Excel and email as people see them', async () => {
   const slide = (text) => `<p:sld><p:sp><p:ph type="body"/><a:p><a:r><a:t>${text}</a:t></a:r></a:p></p:sp></p:sld>`;
   const slides = officeOf(
     {
-      'ppt/presentation.xml': '<p:presentation><p:sldIdLst><p:sldId r:id="b"/><p:sldId r:id="a"/></p:sldIdLst></p:presentation>',
+      'ppt/presentation.xml':
+        '<p:presentation><p:sldIdLst><p:sldId r:id="b"/><p:sldId r:id="a"/></p:sldIdLst></p:presentation>',
       'ppt/slides/1.xml': slide('Last'),
       'ppt/slides/2.xml': slide('First'),
       'ppt/notes.xml': slide('Smile'),
     },
     {
-      'ppt/presentation.xml': [['a', 'slide', 'slides/1.xml'], ['b', 'slide', '/ppt/slides/2.xml']],
+      'ppt/presentation.xml': [
+        ['a', 'slide', 'slides/1.xml'],
+        ['b', 'slide', '/ppt/slides/2.xml'],
+      ],
       'ppt/slides/2.xml': [['n', 'notesSlide', '../notes.xml']],
     },
   );
@@ -108,7 +123,9 @@ it('reads Word, PowerPoint, Excel and email as people see them', async () => {
     'web.xls': '<table><tr><td>007</td><td>1.10</td></tr></table>',
     'a.eml': `${email}\r\n--b--\r\n`,
   });
-  expect(await text('a.docx')).toBe('# Terms\n1. Pay\n1(i) soon\n1(ii) fully\n2. Ship\n30\tdays & more\n| a |  | c |\n[Footer]\nIBAN DE02\n');
+  expect(await text('a.docx')).toBe(
+    '# Terms\n1. Pay\n1(i) soon\n1(ii) fully\n2. Ship\n30\tdays & more\n| a |  | c |\n[Footer]\nIBAN DE02\n',
+  );
   expect(await text('a.pptx')).toBe('[Slide 1 of 2]\nFirst\nNotes: Smile\n[Slide 2 of 2]\nLast\n');
   for (const name of ['a.xlsx', 'a.xls']) {
     expect(await text(name)).toBe(
@@ -116,9 +133,18 @@ it('reads Word, PowerPoint, Excel and email as people see them', async () => {
     );
   }
   expect(await text('web.xls')).toContain('\n007,1.10\n');
-  expect((await readWith(core, 'sheets', { format: 'xlsx', bytes: workbookOf('xlsx') }))[0].rows[2]).toEqual(['31 Mar 2026', '0.3', '', '00042']);
-  expect(await text('a.eml')).toMatch(/^From: Müller <m@example.com>\nSubject: Bill\n\nSum +9 €\n\[Attachment "bill.pdf", Page 1 of 1\]\nNine\n$/);
-  expect(await call('grep', { pattern: 'Müller', output_mode: 'files_with_matches' })).toBe('/data/a.eml\n/data/a.xls\n/data/a.xlsx');
+  expect((await readWith(core, 'sheets', { format: 'xlsx', bytes: workbookOf('xlsx') }))[0].rows[2]).toEqual([
+    '31 Mar 2026',
+    '0.3',
+    '',
+    '00042',
+  ]);
+  expect(await text('a.eml')).toMatch(
+    /^From: Müller <m@example.com>\nSubject: Bill\n\nSum +9 €\n\[Attachment "bill.pdf", Page 1 of 1\]\nNine\n$/,
+  );
+  expect(await call('grep', { pattern: 'Müller', output_mode: 'files_with_matches' })).toBe(
+    '/data/a.eml\n/data/a.xls\n/data/a.xlsx',
+  );
 });
 
 it('scales an image to what models take, upright, and leaves a small one as it is', async () => {
@@ -140,11 +166,17 @@ it('names the cause when a file is encrypted, damaged or too large, to the agent
   const key = `<${'ab'.repeat(32)}>`;
   const huge = imageOf(1, 1, 'png');
   for (const at of [16, 20]) huge.writeUInt32BE(30_000, at);
-  const bomb = wordOf('');
-  bomb.writeUInt32LE(2 ** 30, bomb.indexOf('PK\x01\x02') + 24);
+  const bomb = officeOf({ 'a.xml': randomBytes(400_000).toString('hex') });
+  bomb.writeUInt32LE(2 ** 28, bomb.lastIndexOf('PK\x01\x02') + 24);
   const causes = {
-    'locked.pdf': [pdfOf([''], { trailer: `/Encrypt<</Filter/Standard/V 1/R 2/P -4/O${key}/U${key}>>/ID[<01><01>]` }), 'is encrypted'],
-    'locked.docx': [Buffer.concat([Buffer.from('d0cf11e0', 'hex'), Buffer.from('EncryptedPackage', 'utf16le')]), 'is encrypted'],
+    'locked.pdf': [
+      pdfOf([''], { trailer: `/Encrypt<</Filter/Standard/V 1/R 2/P -4/O${key}/U${key}>>/ID[<01><01>]` }),
+      'is encrypted',
+    ],
+    'locked.docx': [
+      Buffer.concat([Buffer.from('d0cf11e0', 'hex'), Buffer.from('EncryptedPackage', 'utf16le')]),
+      'is encrypted',
+    ],
     'cut.pdf': [pdfOf(['']).subarray(0, 90), 'is damaged'],
     'cut.docx': [wordOf('').subarray(0, 90), 'is damaged'],
     'text.xlsx': ['a,b', 'is damaged'],
@@ -157,14 +189,24 @@ it('names the cause when a file is encrypted, damaged or too large, to the agent
     'bomb.xlsx': [bomb, 'unpacks to over 200 MB'],
     'long.pdf': ['', 'over 100 MB'],
   };
-  const { root, read, plan, call } = setUp(Object.fromEntries(Object.entries(causes).map(([name, [bytes]]) => [name, bytes])));
+  const { root, read, plan, call } = setUp(
+    Object.fromEntries(Object.entries(causes).map(([name, [bytes]]) => [name, bytes])),
+  );
   truncateSync(join(root, 'data/long.pdf'), 101 * 2 ** 20);
   for (const [name, [, cause]] of Object.entries(causes)) {
     const { text, isError } = await read(name);
-    expect([isError, text.startsWith(`Error: 'data/${name}' `), text]).toEqual([true, true, expect.stringContaining(cause)]);
+    expect([isError, text.startsWith(`Error: 'data/${name}' `), text]).toEqual([
+      true,
+      true,
+      expect.stringContaining(cause),
+    ]);
   }
-  expect(await plan('read_file', { file_path: 'data/locked.pdf' }, { forScript: true })).toMatchObject({ isError: true });
-  expect(await call('grep', { pattern: 'a', glob: 'locked.pdf' })).toContain("[Not searched in full: '/data/locked.pdf' is encrypted.");
+  expect(await plan('read_file', { file_path: 'data/locked.pdf' }, { forScript: true })).toMatchObject({
+    isError: true,
+  });
+  expect(await call('grep', { pattern: 'a', glob: 'locked.pdf' })).toContain(
+    "[Not searched in full: '/data/locked.pdf' is encrypted.",
+  );
 });
 
 it('ends a reader that takes too much memory, and goes on with another', async () => {

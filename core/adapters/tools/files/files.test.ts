@@ -13,8 +13,8 @@ function setUp(files = {}, mounts = { data: 'data' }, defaults = {}) {
 
 const lines = (count, text = 'line') => Array.from({ length: count }, (_, index) => `${text} ${index + 1}\n`).join('');
 
-it('defines the nine tools in at most 2,700 bytes', () => {
-  const wire = FILE_TOOLS.map(({ inputSchema, ...rest }) => ({
+it('defines the nine default tools in at most 2,700 bytes', () => {
+  const wire = FILE_TOOLS.filter(({ name }) => name !== 'search').map(({ inputSchema, ...rest }) => ({
     type: 'function',
     function: { ...rest, parameters: inputSchema },
   }));
@@ -62,7 +62,10 @@ describe('read_file', () => {
       ['   1.2', 1],
     ]);
     const cut = await call('read_file', { file_path: 'data/b' });
-    expect([cut.length < 80_000, cut.split('\n').at(-1)]).toEqual([true, '[Line 1 goes on. Continue with offset 0 and column 150000.]']);
+    expect([cut.length < 80_000, cut.split('\n').at(-1)]).toEqual([
+      true,
+      '[Line 1 goes on. Continue with offset 0 and column 150000.]',
+    ]);
     expect(await call('read_file', { file_path: 'data/c' })).toMatch(/61 lines remaining from offset 39\.\]$/);
   });
 
@@ -72,9 +75,7 @@ describe('read_file', () => {
     expect(await read('empty')).toBe('System reminder: File exists but has empty contents');
     expect(await read('none')).toBe("Error: File 'data/none' not found.");
     expect(await read('')).toContain('is a folder');
-    expect(await read('a.zip')).toBe(
-      "Error: 'data/a.zip' is a binary file (application/zip, 4 B) and was not read.",
-    );
+    expect(await read('a.zip')).toBe("Error: 'data/a.zip' is a binary file (application/zip, 4 B) and was not read.");
     expect(await read('nul')).toContain('binary file (application/octet-stream, 2 B)');
     expect(await read('a.ts')).toBe('     1\tlet a');
   });

@@ -38,7 +38,8 @@ export async function ls(args: JsonObject, context: FileToolContext): Promise<Fi
   const { files, isVisible } = context;
   const start = locate(files, path, 'list');
   const none = `No files found in ${path}`;
-  if (start.kind === 'file') return { text: isVisible(start.path) ? `/${start.path} (${start.stats?.size} bytes)` : none };
+  if (start.kind === 'file')
+    return { text: isVisible(start.path) ? `/${start.path} (${start.stats?.size} bytes)` : none };
 
   const prefix = start.path === '' ? '' : `${start.path}/`;
   const mounted = files.mountsBelow(start.path).filter(({ name, kind }) => isVisible(name, kind) && files.find(name));
@@ -93,7 +94,9 @@ export async function grep(args: JsonObject, context: FileToolContext): Promise<
         if (hit.problem) output.miss(hit.path, hit.problem);
         if (hit.count === 0) continue;
         const heading = `/${hit.path}${{ all: ':', first: '', count: `: ${hit.count}` }[keep]}`;
-        const rows = hit.matches.map(({ line, column, text }) => `  ${line}: ${column ? `[column ${column}] ` : ''}${text}`);
+        const rows = hit.matches.map(
+          ({ line, column, text }) => `  ${line}: ${column ? `[column ${column}] ` : ''}${text}`,
+        );
         for (const row of [[heading, ...rows.slice(0, 1)].join('\n'), ...rows.slice(1)]) {
           if (room-- === 0) output.cut(`max_count is ${max_count}`);
           if (!output.add(row)) break search;
@@ -105,13 +108,18 @@ export async function grep(args: JsonObject, context: FileToolContext): Promise<
 }
 
 /** The files in order, in groups of so few documents that their text is held briefly, and a full result reads no more. */
-async function* withDocumentsRead(batch: Found[], output: Output, { files, signal }: FileToolContext): AsyncGenerator<Found[]> {
+async function* withDocumentsRead(
+  batch: Found[],
+  output: Output,
+  { files, signal }: FileToolContext,
+): AsyncGenerator<Found[]> {
   const read = async (file: Found): Promise<Found | []> => {
     const format = documentFormatOf(file.path);
     if (!format) return file;
     try {
       const sections = await readDocument(files.workspace.core, file.real, format, signal);
-      if (sections.some(({ scannedPage }) => scannedPage)) output.miss(file.path, 'has scanned pages, which hold no text.');
+      if (sections.some(({ scannedPage }) => scannedPage))
+        output.miss(file.path, 'has scanned pages, which hold no text.');
       return { ...file, text: textOfDocument(sections) };
     } catch (error) {
       if (isContentError(error)) output.miss(file.path, messageOf(error));
@@ -137,7 +145,15 @@ export function walksFrom(start: Location, given: string, { files, isVisible }: 
   return [start, ...searched.map(({ name }) => files.find(name))].flatMap((root) => {
     if (!root?.stats || pattern === '') return [];
     const { path, real, kind, mount } = root;
-    return { path, real, isFile: kind === 'file', shadowed, secrets: mount && secretsOf(files.workspace), pattern, base };
+    return {
+      path,
+      real,
+      isFile: kind === 'file',
+      shadowed,
+      secrets: mount && secretsOf(files.workspace),
+      pattern,
+      base,
+    };
   });
 }
 
@@ -149,7 +165,8 @@ async function* filesMatching(start: Location, given: string, context: FileToolC
     const paths = found === '' ? [] : found.split('\0');
     for (let index = 0; index < paths.length; index += BATCH) {
       const visible = paths.slice(index, index + BATCH).filter((path) => isVisible(path));
-      if (visible.length > 0) yield visible.map((path) => ({ path, real: join(walk.real, path.slice(walk.path.length)) }));
+      if (visible.length > 0)
+        yield visible.map((path) => ({ path, real: join(walk.real, path.slice(walk.path.length)) }));
       await breathe();
     }
   }

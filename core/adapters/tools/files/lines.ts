@@ -22,8 +22,8 @@ export interface Source {
 let scratch: Buffer | undefined;
 
 /** The source as UTF-8 without a byte order mark, in pieces that end with a line, each valid until the next. */
-function* chunksOf({ real, text, encoding: given }: Source): Generator<{ chunk: Buffer; isLast: boolean }> {
-  if (text !== undefined) return void (yield { chunk: Buffer.from(text), isLast: true });
+function* chunksOf({ real, text, encoding: given }: Source): Generator<{ chunk: Buffer; isLast: boolean }, void, void> {
+  if (text !== undefined) return yield { chunk: Buffer.from(text), isLast: true };
   const descriptor = openSync(real, 'r');
   try {
     let buffer = (scratch ??= Buffer.allocUnsafe(CHUNK_BYTES));
@@ -32,13 +32,13 @@ function* chunksOf({ real, text, encoding: given }: Source): Generator<{ chunk: 
     if (encoding !== 'utf-8') {
       if (fstatSync(descriptor).size > MAX_HELD_BYTES)
         throw new SignalboxError('not-text', `is over 64 MB of ${encoding}. Save it as UTF-8.`);
-      return void (yield { chunk: Buffer.from(decodeText(readFileSync(real), encoding)), isLast: true });
+      return yield { chunk: Buffer.from(decodeText(readFileSync(real), encoding)), isLast: true };
     }
     if (filled >= 3 && buffer.readUIntBE(0, 3) === 0xefbbbf) filled = buffer.copy(buffer, 0, 3, filled);
     for (let read = 1; read > 0; filled += read = readSync(descriptor, buffer, filled, buffer.length - filled, null)) {
       if (filled < buffer.length) continue;
       // A CR at the very end may be half of a CRLF.
-      const end = (buffer.lastIndexOf(LF) + 1) || buffer.lastIndexOf(CR, -2) + 1;
+      const end = buffer.lastIndexOf(LF) + 1 || buffer.lastIndexOf(CR, -2) + 1;
       if (end === 0 && buffer.length < MAX_HELD_BYTES) {
         buffer = Buffer.concat([buffer], buffer.length * 2);
         continue;
@@ -99,7 +99,14 @@ export interface Lines {
  * Reads a range of lines in memory that does not grow with the file. Gives `undefined` for a binary file, and throws
  * `not-text` rather than replace a letter.
  */
-export function readLines({ offset, column = 0, limit, maxBytes, needsTotal, ...source }: LineRange): Lines | undefined {
+export function readLines({
+  offset,
+  column = 0,
+  limit,
+  maxBytes,
+  needsTotal,
+  ...source
+}: LineRange): Lines | undefined {
   const pieces: Buffer[] = [];
   let toSkip = column;
   let wanted = 0;
@@ -170,7 +177,11 @@ export function* matchesIn(source: Source, needle: Buffer): Generator<Match> {
       const isLong = end - start > EXCERPT_BYTES;
       line += countLineFeeds(chunk.subarray(counted, start));
       counted = start;
-      for (let shown = start; at >= 0 && at < end; at = chunk.indexOf(needle, Math.max(at + 1, shown - needle.length + 1))) {
+      for (
+        let shown = start;
+        at >= 0 && at < end;
+        at = chunk.indexOf(needle, Math.max(at + 1, shown - needle.length + 1))
+      ) {
         const from = isLong ? letterStart(chunk, Math.max(Math.min(shown, at), at - EXCERPT_BYTES / 2)) : start;
         shown = Math.min(end, letterStart(chunk, Math.max(from + EXCERPT_BYTES, at + needle.length)));
         const excerpt = chunk.subarray(from, shown);

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { fold } from '#core/domain/resources/paths.ts';
-import { entriesOf } from './protection.ts';
 import { checkPortable, confusable, type Location } from './agent-files.ts';
+import { entriesOf } from './protection.ts';
 
 /**
  * Refuses to make a file that one system would take for another file, or, in a session, that one system cannot hold.

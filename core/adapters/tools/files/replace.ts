@@ -21,8 +21,14 @@ export function replaceIn(text: string, parts: string[], old: string, fresh: str
     const own = ends.slice(next, (next += before.length - 1));
     // Lines are taken to come or go where the two texts part.
     const at = Math.min(firstChanged, own.length, after.length - 1);
-    const kept = [...own.slice(0, at), ...Array(Math.max(0, added)).fill(ends[0]), ...own.slice(at + Math.max(0, -added))];
+    const kept = [
+      ...own.slice(0, at),
+      ...Array(Math.max(0, added)).fill(ends[0]),
+      ...own.slice(at + Math.max(0, -added)),
+    ];
     return after.map((line, index) => line + (kept[index] ?? '')).join('');
   };
-  return parts.map((part, index) => (index > 0 ? replacement() : '') + part.replaceAll('\n', () => ends[next++]!)).join('');
+  return parts
+    .map((part, index) => (index > 0 ? replacement() : '') + part.replaceAll('\n', () => ends[next++]!))
+    .join('');
 }

@@ -15,6 +15,7 @@ const TOOLS: Record<string, FileTool> = {
   edit_file: (args, context) => editFile(withFilePath(args), context),
   glob,
   grep,
+  search: async (args, context) => (await import('./search/search.ts')).search(args, context),
   copy_file: (args, context) => transferFile('copy_file', args, context),
   move_file: (args, context) => transferFile('move_file', args, context),
   remove_file: removeFile,

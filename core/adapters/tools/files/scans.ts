@@ -25,7 +25,10 @@ export interface Walk {
 }
 
 /** The agent paths of the regular files that match, in order. One string, which crosses threads much faster. */
-export function walk({ path, real, isFile, shadowed, secrets, pattern, base, upTo }: Walk): { paths: string; isCut: boolean } {
+export function walk(
+  { path, real, isFile, shadowed, secrets, pattern, base, upTo }: Walk,
+  onFolder?: (real: string) => void,
+): { paths: string; isCut: boolean } {
   const matches = fileMatcher(pattern, { isPlain: upTo !== undefined });
   const fixed = `${base}${fixedFoldersOf(pattern)}`.normalize();
   const maxDepth = /\*\*|\(/.test(pattern) ? Infinity : `${base}${pattern}`.split('/').length;
@@ -39,6 +42,7 @@ export function walk({ path, real, isFile, shadowed, secrets, pattern, base, upT
     const prefix = folder === '' ? '' : `${folder}/`;
     const composed = prefix.normalize();
     if (prefix.split('/').length > maxDepth || !(composed.startsWith(fixed) || fixed.startsWith(composed))) return;
+    onFolder?.(realFolder);
     for (const entry of entriesOf(realFolder)) {
       if (++walked > (upTo ?? Infinity)) return;
       if (walked > MAX_WALKED_ENTRIES)
@@ -106,7 +110,10 @@ async function search({ files, needle, regex, encoding, keep, max }: Search): Pr
     if (room === 0) break;
     if (!test && file.text === undefined && hasBinaryExtension(file.path)) continue;
     // Without a byte order mark, UTF-16 would pass for binary rather than fail as UTF-8.
-    const hit = unlessUnreadable(() => searchOne(encoding?.startsWith('utf-16') ? { ...file, encoding } : file), undefined);
+    const hit = unlessUnreadable(
+      () => searchOne(encoding?.startsWith('utf-16') ? { ...file, encoding } : file),
+      undefined,
+    );
     if (!hit || (hit.count === 0 && !hit.problem)) continue;
     hits.push(hit);
     if (hit.count > 0) room -= hit.matches.length || 1;

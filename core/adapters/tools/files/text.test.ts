@@ -23,12 +23,21 @@ describe('encodings', () => {
     expect(await plan('read_file', file)).toEqual(refusal);
     expect(await plan('read_file', file, SCRIPT)).toEqual(refusal);
     expect(await call('read_file', { ...file, encoding: 'klingon' })).toContain('expected a name such as');
-    for (const pattern of ['Müller', 'ller']) expect(await call('grep', { pattern })).toContain("'/data/a.csv' is not UTF-8");
+    for (const pattern of ['Müller', 'ller'])
+      expect(await call('grep', { pattern })).toContain("'/data/a.csv' is not UTF-8");
 
     const encoding = 'cp1252';
-    expect(await call('grep', { pattern: 'Müller', encoding })).toBe('/data/a.csv:\n  1: Müller €\n/data/b.csv:\n  1: Müller');
-    await call('write_file', { ...file, encoding, content: await call('read_file', { ...file, encoding }, SCRIPT) }, SCRIPT);
-    expect(await call('edit_file', { ...file, encoding, old_string: 'plain', new_string: 'ж' })).toContain('cannot hold "ж"');
+    expect(await call('grep', { pattern: 'Müller', encoding })).toBe(
+      '/data/a.csv:\n  1: Müller €\n/data/b.csv:\n  1: Müller',
+    );
+    await call(
+      'write_file',
+      { ...file, encoding, content: await call('read_file', { ...file, encoding }, SCRIPT) },
+      SCRIPT,
+    );
+    expect(await call('edit_file', { ...file, encoding, old_string: 'plain', new_string: 'ж' })).toContain(
+      'cannot hold "ж"',
+    );
     expect(onDisk('data/a.csv')).toEqual(WESTERN);
     await call('edit_file', { ...file, encoding, old_string: 'ü', new_string: 'ö' });
     expect(onDisk('data/a.csv').toString('latin1')).toBe('M\xF6ller \x80\nplain\n');
@@ -49,7 +58,7 @@ describe('lines', () => {
     const json = JSON.stringify(Array.from({ length: 8 }, (_, id) => ({ id: `key${id}`, pad: 'ж😀x'.repeat(9000) })));
     const { call } = setUp({ 'data/a.json': json });
     let seen = '';
-    for (let column = '0'; column; ) {
+    for (let column = '0'; column;) {
       const text = await call('read_file', { file_path: 'data/a.json', column });
       seen += [...text.matchAll(/\t(.*)/g)].map(([, row]) => row).join('');
       column = /Continue with offset 0 and column (\d+)/.exec(text)?.[1];
@@ -63,7 +72,9 @@ describe('lines', () => {
 
   it('ends a line at a CR alone, in a file of many chunks too', async () => {
     const { call } = setUp({ 'data/a': 'a\rb\r\nc\n\rd\r', 'data/big': `${'filler\r'.repeat(400_000)}end\r` });
-    expect(await call('read_file', { file_path: 'data/a' })).toBe('     1\ta\n     2\tb\n     3\tc\n     4\t\n     5\td');
+    expect(await call('read_file', { file_path: 'data/a' })).toBe(
+      '     1\ta\n     2\tb\n     3\tc\n     4\t\n     5\td',
+    );
     expect(await call('grep', { pattern: 'd' })).toBe('/data/a:\n  5: d\n/data/big:\n  400001: end');
     expect(await call('read_file', { file_path: 'data/big', offset: 400_000 }, SCRIPT)).toBe('end\r');
   });
@@ -76,12 +87,18 @@ describe('lines', () => {
 
   it('replaces the same text whatever the line ends, and changes no byte when the text is the same', () => {
     const textOf = (...ends) => fc.string({ unit: fc.constantFrom('a', 'b', ...ends), minLength: 1 });
-    const property = fc.property(textOf('\r\n', '\n', '\rc'), textOf('\n').map((old) => old.slice(0, 3)), textOf('\n'), (text, old, fresh) => {
-      const plain = (any) => any.replaceAll(/\r\n?/g, '\n');
-      const parts = partsAround(text, old);
-      expect(replaceIn(text, parts, old, old)).toBe(text);
-      if (!text.includes('c')) expect(plain(replaceIn(text, parts, old, fresh))).toBe(plain(text).replaceAll(old, fresh));
-    });
+    const property = fc.property(
+      textOf('\r\n', '\n', '\rc'),
+      textOf('\n').map((old) => old.slice(0, 3)),
+      textOf('\n'),
+      (text, old, fresh) => {
+        const plain = (any) => any.replaceAll(/\r\n?/g, '\n');
+        const parts = partsAround(text, old);
+        expect(replaceIn(text, parts, old, old)).toBe(text);
+        if (!text.includes('c'))
+          expect(plain(replaceIn(text, parts, old, fresh))).toBe(plain(text).replaceAll(old, fresh));
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 });
@@ -103,14 +120,17 @@ describe('names', () => {
     const { call, files } = setUp({ 'data/x': '' });
     await call('write_file', { file_path: first, content: '9000' });
     expect(await call('write_file', { file_path: second, content: '90' })).toContain('would be taken for');
-    expect(await call('copy_file', { source: 'data/x', destination: second, overwrite: true })).toContain('would be taken for');
+    expect(await call('copy_file', { source: 'data/x', destination: second, overwrite: true })).toContain(
+      'would be taken for',
+    );
     expect(String(files.read(first))).toBe('9000');
   });
 
   it('refuses a session file that Windows could not hold', async () => {
     const { call } = setUp();
     const write = (name) => call('write_file', { file_path: `scratchpad/${name}`, content: '' });
-    for (const name of ['con.txt', 'a:b?.txt', 'NUL/a', 'com1.tar.gz', 'end.']) expect(await write(name)).toContain('Windows');
+    for (const name of ['con.txt', 'a:b?.txt', 'NUL/a', 'com1.tar.gz', 'end.'])
+      expect(await write(name)).toContain('Windows');
     expect(await write('contract.txt')).toContain('Successfully');
   });
 });

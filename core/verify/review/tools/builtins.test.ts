@@ -38,8 +38,8 @@ describe('read', () => {
   it('gives back any text whole when its pages are joined', async () => {
     const { root, data } = await app();
     const line = fc
-      .tuple(fc.constantFrom('a', 'ж', '語', '\r'), fc.nat(9000))
-      .map(([char, count]) => char.repeat(count));
+      .tuple(fc.constantFrom('a', 'ж', '語'), fc.nat(9000), fc.constantFrom('', '\r', '\rb'))
+      .map(([char, count, end]) => char.repeat(count) + end);
     await fc.assert(
       fc.asyncProperty(
         fc.array(line, { maxLength: 40, size: 'max' }),

@@ -101,8 +101,16 @@ export class ArtifactFiles {
     const hits = await scan(this.#core, 'search', search, this.#signal);
     const all = hits.flatMap((hit) => hit.matches.map(({ line, text }) => ({ path: hit.path, line, text })));
     const matches = firstOf(all, maxResults);
-    const notUtf8 = hits.filter((hit) => hit.problem).map((hit) => hit.path).slice(0, 20);
-    return jsonOutput({ path, matches, truncated: isCut || matches.length < all.length, ...(notUtf8.length > 0 && { notUtf8 }) });
+    const notUtf8 = hits
+      .filter((hit) => hit.problem)
+      .map((hit) => hit.path)
+      .slice(0, 20);
+    return jsonOutput({
+      path,
+      matches,
+      truncated: isCut || matches.length < all.length,
+      ...(notUtf8.length > 0 && { notUtf8 }),
+    });
   }
 
   async #lines(path: string, maxBytes: number, offset = 0, limit = Infinity): Promise<Lines> {

@@ -29,6 +29,7 @@ const BUILT_IN_ABOUT: Readonly<Record<string, string>> = {
   archmax_get_variables: 'Read variables',
   archmax_set_variables: 'Set variables',
   http_request: 'Call a web address',
+  search: 'Search files and documents by their words',
   artifacts_status: 'See which Artifacts are verified',
   artifacts_verify: 'Verify Artifacts',
 };
