@@ -7,7 +7,7 @@ import type { ApiCaller } from '#core/api/contract.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
 import { copySamples } from '#core/features/samples/samples.ts';
 import { exportText } from '#core/testing/transfers.ts';
-import { claimSignOff, listSignOffs, settleSignOff } from '#core/verify/run/sign-offs.ts';
+import { claimSignOff, listSignOffs, settleSignOff } from '#core/verify/sign-off/sign-offs.ts';
 import { Core } from '#core/workspace/core.ts';
 
 const name = process.argv[2];

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Status } from '#core/verify/status/status.ts';
+import type { ProjectStatus } from '#core/verify/status/status.ts';
 import type { CommandLine } from '../command-line.ts';
 import { addPlanFlags, type PlanFlags, planOptions } from '../verification/options.ts';
 import { paint } from '../verification/report.ts';
@@ -18,7 +18,7 @@ export function define(command: Command, line: CommandLine): void {
     });
 }
 
-function report({ artifacts, evals, counts, satisfied }: Status): string {
+function report({ artifacts, evals, counts, satisfied }: ProjectStatus): string {
   const evalsOf = Map.groupBy(evals, ({ target }) => target);
   const lines = artifacts.flatMap(({ id, path, state, passed, total }) => [
     `${id} (${path}): ${paint(state)}${total > 0 ? ` ${passed}/${total}` : ''}`,

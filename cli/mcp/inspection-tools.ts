@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
-import { MAX_LINES } from '#core/verify/review/log-excerpt.ts';
+import { MAX_LINES } from '#core/verify/run/log-excerpt.ts';
 import { projectAnswer, runAnswer, selector } from './artifact-tools.ts';
 import { READS, tool, waitSeconds } from './tool.ts';
 import { sessionAnswer } from './workflow-tools.ts';

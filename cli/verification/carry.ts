@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { hasherOf } from '#core/verify/fingerprint/hasher.ts';
 import { adoptRun, driveRun, type Handover } from '#core/verify/run/drive.ts';
-import { storeOf } from '#core/verify/store/store.ts';
+import { storeOf } from '#core/verify/store/verification-store.ts';
 import type { CommandLine } from '../command-line.ts';
 
 /** What a `Successor` does. */

@@ -4,8 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
 import { adoptRun } from '#core/verify/run/drive.ts';
 import { submitRun } from '#core/verify/run/submit.ts';
-import { controlOf } from '#core/verify/store/runs.ts';
-import { storeOf } from '#core/verify/store/store.ts';
+import { storeOf } from '#core/verify/store/verification-store.ts';
 import { artf, human } from '#core/verify/testing/declare.ts';
 import { check, controls, held, project, statesOf } from '#core/verify/testing/project.ts';
 import { signalbox } from '../testing/signalbox.ts';
@@ -146,19 +145,19 @@ describe.skipIf(process.platform === 'win32')('a Run belongs to the product', ()
   });
 
   it('is handed over midway when the command was running a brief eval itself', async () => {
-    const { run, core, started, release, ended, latest, starts, verify, write } = terminal({
+    const { alterStore, run, core, started, release, ended, latest, starts, verify, write } = terminal({
       'a/index.artf': artf('a', { e: held('a') }),
       'b/index.artf': artf('b', { e: check('b', { needs: ['a'] }) }),
     });
     release('a');
     await verify();
-    storeOf(core).db.exec(`UPDATE executions SET json = json_set(json, '$.durationMs', 1)`);
+    alterStore(`UPDATE executions SET json = json_set(json, '$.durationMs', 1)`);
     release('a', '');
     write({ 'a/x': '' });
     const waiting = run('verify', '--all');
     await started('a', 'b', 'a');
     const id = await latest();
-    expect(controlOf(storeOf(core), id).owner).toMatch(`${waiting.pid}-`);
+    expect(storeOf(core).controlOf(id).owner).toMatch(`${waiting.pid}-`);
     waiting.kill('SIGINT');
     release('a');
     expect([(await waiting).exitCode, (await ended(id)).status, starts()]).toEqual([
@@ -179,7 +178,7 @@ describe.skipIf(process.platform === 'win32')('a Run belongs to the product', ()
     await reaches(id, { 'doc/sign': 'WAITING_HUMAN' });
     const waiter = await start({ selection: { kind: 'artifact', artifactId: 'app' }, force: true });
     await expect.poll(async () => (await show(waiter)).requests[0].blockedReason).toContain(id);
-    process.kill(Number.parseInt(controlOf(storeOf(core), id).owner), 'SIGKILL');
+    process.kill(Number.parseInt(storeOf(core).controlOf(id).owner), 'SIGKILL');
     await started('e', 'e');
     release('e');
     expect((await ended(waiter)).status).toBe('GREEN');

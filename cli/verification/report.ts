@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { RunOverview } from '#core/verify/run/views.ts';
-import type { RequestRecord, RunRecord, RunStatus, Summary } from '#core/verify/store/records.ts';
+import type { RequestRecord, RunRecord, RunStatus, RunTotals } from '#core/verify/store/records.ts';
 
 export const EXIT_CODES: Record<RunStatus, number> = {
   GREEN: 0,
@@ -51,7 +51,7 @@ export function requestLine({
 
 export function runReport(run: RunOverview): string {
   const { summary, usage, validation } = run;
-  const tally = ({ total, runtime, agent, human }: Summary['executed']): string =>
+  const tally = ({ total, runtime, agent, human }: RunTotals['executed']): string =>
     `${total} (runtime ${runtime}, agent ${agent}, human ${human})`;
   const saved = [
     summary.savedMs >= 1000 && duration(summary.savedMs),

@@ -1,7 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import type { Handover } from '#core/verify/run/drive.ts';
-import { abandonRun } from '#core/verify/store/runs.ts';
-import { storeOf } from '#core/verify/store/store.ts';
+import { storeOf } from '#core/verify/store/verification-store.ts';
 import type { CommandLine } from '../command-line.ts';
 
 /** A detached process that stands by to carry on a Run of this one's, and so lets the Run outlive it. */
@@ -32,7 +31,7 @@ export class Successor implements Disposable {
     const taken = new Promise<true>((resolve) => this.#process.once('message', () => resolve(true)));
     this.#process.send({ ...handover, owner: store.owner.id } satisfies Handover);
     if (!(await Promise.race([taken, this.gone.then(() => false)])))
-      abandonRun(store, handover.id, 'OWNER_DIED', 'The background process ended before it had taken the Run.');
+      store.abandonRun(handover.id, 'OWNER_DIED', 'The background process ended before it had taken the Run.');
   }
 
   /** One that was given no Run leaves. */

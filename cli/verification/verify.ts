@@ -1,7 +1,6 @@
-import type { Accepted } from '#core/verify/run/submit.ts';
+import type { OwnedRun } from '#core/verify/run/submit.ts';
 import type { RunOptions } from '#core/verify/store/records.ts';
-import { readRuns } from '#core/verify/store/runs.ts';
-import { checkStateDirectory, storeOf } from '#core/verify/store/store.ts';
+import { checkStateDirectory, storeOf } from '#core/verify/store/verification-store.ts';
 import type { CommandLine } from '../command-line.ts';
 import { Successor } from './successor.ts';
 import { Watcher } from './watcher.ts';
@@ -20,7 +19,7 @@ export async function verifyAndWatch(
   using open = new DisposableStack();
   const watcher = open.use(new Watcher(line, watch));
   // A folder's first Run knows no eval to be brief, so its successor starts while the declarations are read.
-  const isFirst = readRuns(storeOf(core), workspace.root, 1, 0).length === 0;
+  const isFirst = storeOf(core).readRuns(workspace.root, 1, 0).length === 0;
   let successor = isFirst ? open.use(new Successor(line, { hashing: options.fingerprintJobs !== 1 })) : undefined;
   const { submitRun } = await import('#core/verify/run/submit.ts');
   const submitted = await submitRun(workspace, options);
@@ -41,13 +40,13 @@ export async function verifyAndWatch(
 }
 
 /** Without the checks of the stamps, which are in memory that only this process has. */
-function readingOf({ plan, headStart = new Map() }: Accepted): Pick<Accepted, 'plan' | 'headStart'> {
-  return { plan, headStart: new Map(headStart.entries().map(([key, { listings }]) => [key, { listings }])) };
+function readingOf({ plan, hints = new Map() }: OwnedRun): Pick<OwnedRun, 'plan' | 'hints'> {
+  return { plan, hints: new Map(hints.entries().map(([key, { listings }]) => [key, { listings }])) };
 }
 
 async function driveWhileBrief(
   { workspace }: CommandLine,
-  accepted: Accepted,
+  accepted: OwnedRun,
   watcher: Watcher,
 ): Promise<'ended' | 'paused'> {
   const { driveRun } = await import('#core/verify/run/drive.ts');

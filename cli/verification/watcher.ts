@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { runOverview, showRequest, showRun, waitForRun } from '#core/verify/run/views.ts';
 import type { RequestRecord, RunRecord } from '#core/verify/store/records.ts';
-import { readRun } from '#core/verify/store/runs.ts';
-import { storeOf } from '#core/verify/store/store.ts';
+import { storeOf } from '#core/verify/store/verification-store.ts';
 import type { CommandLine } from '../command-line.ts';
 import { printable, printableResult } from '../printable.ts';
 import { duration, EXIT_CODES, requestLine, runReport } from './report.ts';
@@ -73,7 +72,7 @@ export class Watcher implements Disposable {
   #refresh(runId: string): void {
     const { workspace, json } = this.#line;
     const quiet = !this.#stream && !process.stderr.isTTY;
-    if (quiet && !readRun(storeOf(workspace.core), runId).summary.counts.WAITING_HUMAN) return;
+    if (quiet && !storeOf(workspace.core).readRun(runId).summary.counts.WAITING_HUMAN) return;
     const latest = runOverview(workspace, runId);
     this.#showProgress('');
     for (const request of latest.requests) {

@@ -6,7 +6,12 @@ import { type Environment, homeOf } from '#core/platform/environment.ts';
 import { type CoreEvent, Emitter, type Topic } from '#core/platform/events.ts';
 import { Scope } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import type { Found } from '#core/verify/project/discovery.ts';
+
+/** A `.artf` file, by its path from the workspace's root. */
+export interface DeclarationText {
+  declaration: string;
+  text: string;
+}
 
 /** What differs between the desktop app, `serve` and the command line. */
 export interface Host {
@@ -14,7 +19,7 @@ export interface Host {
   /** Whether the user lets this folder run commands and name endpoints and mounts. */
   trusts(root: string): boolean;
   /** Told the declarations that were just read in order to run them, before `trusts` is asked about them. */
-  onDeclarations?(workspace: Workspace, found: readonly Found[]): void;
+  onDeclarations?(workspace: Workspace, found: readonly DeclarationText[]): void;
   /** The proxy that the system's settings give for an address, where they can be read. */
   systemProxyFor?(url: string): Promise<string | undefined>;
   /** Told the workflow that is about to send an HTTP request, before `trusts` is asked. */

@@ -3,12 +3,11 @@ import { describeProject } from '#core/verify/project/describe.ts';
 import { reachable } from '#core/verify/project/graph.ts';
 import { checkProject, loadProject } from '#core/verify/project/project.ts';
 import { artifactNamed } from '#core/verify/project/scope.ts';
+import { consumersIn } from '#core/verify/project/states.ts';
 import { planInput } from '#core/verify/run/inputs.ts';
-import { consumersIn } from '#core/verify/status/states.ts';
+import { prune } from '#core/verify/run/prune.ts';
 import { currentStatus } from '#core/verify/status/status.ts';
-import { forgetKey, historyOf, inputsOf, listRecords, resultOf } from '#core/verify/store/executions.ts';
-import { prune } from '#core/verify/store/prune.ts';
-import { storeOf } from '#core/verify/store/store.ts';
+import { storeOf } from '#core/verify/store/verification-store.ts';
 import { method } from '../requests/method.ts';
 
 const byKey = z.object({ key: z.string().regex(/^[0-9a-f]{64}$/, 'a reuse key is 64 lowercase hex digits') });
@@ -51,7 +50,7 @@ export const methods = {
 
   /** The latest reusable record of each key, from every project; with `history`, the earlier ones too. */
   cacheList: method('administer', z.object({ history: z.boolean().default(false) }), ({ history }, { core }) =>
-    listRecords(storeOf(core), history),
+    storeOf(core).listRecords(history),
   ),
 
   /** A key's records with their results, newest first. */
@@ -60,16 +59,16 @@ export const methods = {
     byKey.extend({ history: z.boolean().default(false) }),
     ({ key, history }, { core }) => {
       const store = storeOf(core);
-      const records = historyOf(store, key).slice(0, history ? undefined : 1);
+      const records = store.historyOf(key).slice(0, history ? undefined : 1);
       return records.map((record) => ({
         ...record,
-        ...inputsOf(store, record.id),
-        result: resultOf(store, record.id),
+        ...store.inputsOf(record.id),
+        result: store.resultOf(record.id),
       }));
     },
   ),
 
-  cacheRemove: method('administer', byKey, ({ key }, { core }) => ({ key, removed: forgetKey(storeOf(core), key) })),
+  cacheRemove: method('administer', byKey, ({ key }, { core }) => ({ key, removed: storeOf(core).forgetKey(key) })),
 
   prune: method(
     'administer',

@@ -2,12 +2,12 @@ import * as z from 'zod';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
-import { draftSchema, dropDraft, keepDraft } from '#core/verify/review/drafts.ts';
-import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/review/human.ts';
-import { excerptOf, MAX_LINES } from '#core/verify/review/log-excerpt.ts';
-import { outlineOf } from '#core/verify/review/run-outline.ts';
-import { findConversation } from '#core/verify/review/saved-review.ts';
-import { listSignOffs } from '#core/verify/run/sign-offs.ts';
+import { excerptOf, MAX_LINES } from '#core/verify/run/log-excerpt.ts';
+import { outlineOf } from '#core/verify/run/outline.ts';
+import { findConversation } from '#core/verify/run/saved-review.ts';
+import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/sign-off/actions.ts';
+import { draftSchema, dropDraft, keepDraft } from '#core/verify/sign-off/drafts.ts';
+import { listSignOffs } from '#core/verify/sign-off/sign-offs.ts';
 import { method } from '../requests/method.ts';
 
 const id = z.string().min(1).max(300);
@@ -20,7 +20,7 @@ export const methods = {
   board: method(
     'read',
     z.object({ since: z.object({ graph: z.string(), rows: z.int() }).optional() }),
-    async ({ since }, { workspace }) => (await import('#core/verify/review/board.ts')).boardOf(workspace, since),
+    async ({ since }, { workspace }) => (await import('#core/verify/status/board.ts')).boardOf(workspace, since),
   ),
 
   run: method('read', z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
@@ -43,11 +43,11 @@ export const methods = {
   ),
 
   briefing: method('decide', request, async ({ requestId }, { workspace }) =>
-    (await import('#core/verify/review/briefing.ts')).briefingFor(workspace, requestId),
+    (await import('#core/verify/sign-off/briefing.ts')).briefingFor(workspace, requestId),
   ),
 
   askAgain: method('decide', request, async ({ requestId }, { workspace }) =>
-    (await import('#core/verify/review/briefing.ts')).askAgain(workspace, requestId),
+    (await import('#core/verify/sign-off/briefing.ts')).askAgain(workspace, requestId),
   ),
 
   claim: method('decide', act, (input, { workspace }) => claim(workspace, input)),

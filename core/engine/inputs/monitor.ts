@@ -82,7 +82,7 @@ class SessionMonitor implements Disposable {
       park.kind === 'sign-off' ? { session, park } : [],
     );
     if (waiting.length === 0) return;
-    const { listSignOffs } = await import('#core/verify/run/sign-offs.ts');
+    const { listSignOffs } = await import('#core/verify/sign-off/sign-offs.ts');
     if (this.#workspace.closing.aborted) return;
     const open = new Set(listSignOffs(this.#workspace).flatMap(({ id, followers }) => [id, ...followers]));
     for (const { session, park } of waiting) {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { sign } from '#core/features/workflow-artifacts/testing/declared.ts';
-import { listSignOffs } from '#core/verify/run/sign-offs.ts';
+import { listSignOffs } from '#core/verify/sign-off/sign-offs.ts';
 import { artf, human, runtime } from '#core/verify/testing/declare.ts';
 import { monitorSessions } from '../inputs/monitor.ts';
 import { advance, calls, edges, scenario, START, together, write } from '../testing/scenario.ts';

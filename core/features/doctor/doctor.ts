@@ -7,7 +7,7 @@ import { isObject } from '#core/domain/basics/json.ts';
 import { formatTomlDiagnostic } from '#core/domain/basics/toml.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import { checkProject } from '#core/verify/project/project.ts';
-import { checkStateDirectory, storeOf } from '#core/verify/store/store.ts';
+import { checkStateDirectory, storeOf } from '#core/verify/store/verification-store.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { entriesOf, MCP_FILE, settingsOf } from '#core/workspace/config/mcp-config.ts';
 import { resolveMounts } from '#core/workspace/config/mounts.ts';

@@ -1,5 +1,5 @@
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
-import { storeOf } from '#core/verify/store/store.ts';
+import { storeOf } from '#core/verify/store/verification-store.ts';
 import type { Core } from '#core/workspace/core.ts';
 
 /** What quitting now would interrupt, as a sentence for each workspace that has any. */
@@ -15,10 +15,7 @@ export function workUnderWay(core: Core): string[] {
 
 function ownRuns(core: Core, root: string): number {
   try {
-    const store = storeOf(core);
-    return store
-      .sql("SELECT id FROM runs WHERE status = 'RUNNING' AND owner = ? AND root = ?")
-      .all(store.owner.id, root).length;
+    return storeOf(core).countOwnRuns(root);
   } catch {
     // No Run can start without the store, and its fault must not keep the app from quitting.
     return 0;

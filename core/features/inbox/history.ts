@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { answeredRequestIds, findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
 import type { Choice, Evidence } from '#core/domain/session/parks.ts';
-import type { PastSignOff } from '#core/verify/review/human.ts';
+import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { choiceOf } from './conversation.ts';
 import { gather, type Heading, headingOf, type Problem } from './queue.ts';

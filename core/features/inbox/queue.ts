@@ -1,7 +1,7 @@
 import { openRequests, type RequestRecord } from '#core/adapters/journal/requests.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { type Choice, type Park, titleOf } from '#core/domain/session/parks.ts';
-import type { SignOff } from '#core/verify/run/sign-offs.ts';
+import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { waitingSignOffs } from './sign-offs.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { service } from '#core/platform/scope.ts';
-import type { PastSignOff } from '#core/verify/review/human.ts';
-import type { SignOff } from '#core/verify/run/sign-offs.ts';
+import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
+import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 
 // The verification engine loads, and its store is opened, only where something has been verified.
@@ -38,13 +38,12 @@ const lookoutOf = service((core: Core) => new StoreLookout(core));
 export async function waitingSignOffs(workspace: Workspace): Promise<SignOff[]> {
   if (!lookoutOf(workspace.core).exists) return [];
   const { storeFor } = await import('#core/verify/store/announcer.ts');
-  const { openSignOffs } = await import('#core/verify/store/sign-offs.ts');
-  if (workspace.closing.aborted || openSignOffs(storeFor(workspace), workspace.root).length === 0) return [];
-  return (await import('#core/verify/run/sign-offs.ts')).listSignOffs(workspace);
+  if (workspace.closing.aborted || storeFor(workspace).openSignOffs(workspace.root).length === 0) return [];
+  return (await import('#core/verify/sign-off/sign-offs.ts')).listSignOffs(workspace);
 }
 
 /** Newest first. */
 export async function givenSignOffs(workspace: Workspace): Promise<PastSignOff[]> {
   if (!lookoutOf(workspace.core).exists) return [];
-  return (await import('#core/verify/review/human.ts')).pastSignOffs(workspace, { limit: Number.MAX_SAFE_INTEGER });
+  return (await import('#core/verify/sign-off/actions.ts')).pastSignOffs(workspace, { limit: Number.MAX_SAFE_INTEGER });
 }

@@ -4,10 +4,9 @@ import { type Workflow } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import type { Found } from '#core/verify/project/discovery.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
-import type { Core, Workspace } from '#core/workspace/core.ts';
+import type { Core, DeclarationText, Workspace } from '#core/workspace/core.ts';
 import { type OwnEdit, ownEditsOf } from '#core/workspace/documents/files.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { SettingsFile } from '#core/workspace/settings/settings-file.ts';
@@ -77,7 +76,7 @@ class Trust implements Disposable {
   }
 
   /** Takes in the very texts that are about to be used, which the watcher may not have reported yet. */
-  notice(declarations: readonly Found[]): void {
+  notice(declarations: readonly DeclarationText[]): void {
     if (this.givenByCommand) return;
     for (const { declaration, text } of declarations) this.#claims.setFile(declaration, text);
     this.#announce();

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openFolder, tempFolder } from '#core/testing/folders.ts';
-import { listSignOffs } from '#core/verify/run/sign-offs.ts';
+import { listSignOffs } from '#core/verify/sign-off/sign-offs.ts';
 import { copySamples } from '../samples/samples.ts';
 import { sign } from './testing/declared.ts';
 

@@ -3,7 +3,7 @@ import type { Environment } from '#core/platform/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Eval, Profile, Project } from '../declarations/model.ts';
 
-export type Verdict = 'GREEN' | 'RED';
+export type EvalVerdict = 'GREEN' | 'RED';
 
 export type ErrorCode =
   | 'PREPARATION_FAILED'
@@ -43,10 +43,10 @@ export function addUsage(sum: TokenUsage, more?: TokenUsage | null): TokenUsage 
 }
 
 /** The verdict, with the owner's fields or a command's exit code and output beside it. */
-export type EvalResult = JsonObject & { verdict: Verdict };
+export type EvalResult = JsonObject & { verdict: EvalVerdict };
 
 /** How one execution of an eval ended: with a result, or with an error that is never reused. */
-export type Outcome = ({ result: EvalResult } | { result?: undefined; errorCode: ErrorCode; error: string }) & {
+export type EvalOutcome = ({ result: EvalResult } | { result?: undefined; errorCode: ErrorCode; error: string }) & {
   usage?: TokenUsage;
   /** How it was made: `argv` and `cwd`; the model, `executionPaths` and `sessionId`; or the `reviewer`. */
   provenance?: JsonObject;
@@ -70,6 +70,6 @@ export interface Job<P extends Profile = Profile> {
   signal: AbortSignal;
 }
 
-export function failure(errorCode: ErrorCode, error: string): Outcome {
+export function failure(errorCode: ErrorCode, error: string): EvalOutcome {
   return { errorCode, error };
 }

@@ -3,6 +3,7 @@ import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { Listings } from '../project/listing.ts';
+import type { Snapshot } from '../store/caches.ts';
 import type { Gitignores } from './exclusions.ts';
 import { CHECK, isSettled, lastWrite, sizeOf, splitPaths, stampsOf } from './stamps.ts';
 import { type Coverage, coveredFiles, refusal } from './walk.ts';
@@ -10,18 +11,6 @@ import { type Coverage, coveredFiles, refusal } from './walk.ts';
 const MAX_BYTES = 1024 ** 3;
 /** The width of a stamp, and of a digest. */
 const WIDTH = 32;
-
-/** An artifactsum, with what is needed to tell later, without reading them, which files are still the same. */
-export interface Snapshot {
-  value: string;
-  /** Separated by NUL. */
-  paths: string;
-  /** For each path. All zero if not to be trusted. */
-  stamps: Uint8Array;
-  digests: Uint8Array;
-  /** The walk's `Verdicts`, as JSON. */
-  verdicts: string;
-}
 
 export interface SumTask {
   coverage: Coverage;

@@ -14,7 +14,7 @@ export interface Layer {
 }
 
 /** Which of a directory's names were excluded, by a digest of the rules and the names. */
-export type Verdicts = Record<string, number[]>;
+export type Exclusions = Record<string, number[]>;
 
 /** The `.gitignore` files of a project, each read once. Keep one only for as long as one pass over the project. */
 export class Gitignores {
@@ -50,7 +50,7 @@ export class Gitignores {
  * The indexes of the `names` (a directory's end with `/`) that the layers exclude; the first layer with a match decides.
  * Matching costs more than all else in a walk, so an answer is taken from `known` when rules and names are the same.
  */
-export function excludedAmong(names: string[], layers: Layer[], known: Verdicts, found: Verdicts): number[] {
+export function excludedAmong(names: string[], layers: Layer[], known: Exclusions, found: Exclusions): number[] {
   if (layers.length === 0) return [];
   const digest = hash('sha256', JSON.stringify(layers) + names.join('\0'), 'base64url');
   return (found[digest] = known[digest] ?? match(names, layers));

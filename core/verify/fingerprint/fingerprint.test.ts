@@ -23,8 +23,8 @@ import { loadProject } from '../project/project.ts';
 import { agent, artf, runtime } from '../testing/declare.ts';
 import { project } from '../testing/project.ts';
 import { artifactsum } from './artifactsum.ts';
+import { checkStampsEarly } from './early-stamps.ts';
 import { Fingerprinter } from './fingerprinter.ts';
-import { lookAhead } from './look-ahead.ts';
 import { CHECK } from './stamps.ts';
 import { coveredFiles } from './walk.ts';
 
@@ -241,11 +241,11 @@ describe('the digest cache', () => {
     write({ 'edited/7': 'x', 'grown/new': '' });
     rmSync(join(root, 'shrunk/7'));
 
-    const headStart = lookAhead(workspace);
-    const checks = () => [...headStart.values()].map(({ check }) => Atomics.load(check, 0));
+    const hints = checkStampsEarly(workspace);
+    const checks = () => [...hints.values()].map(({ check }) => Atomics.load(check, 0));
     if (availableParallelism() > 1)
       await expect.poll(checks).toEqual([CHECK.taken, CHECK.unchanged, CHECK.unchanged, CHECK.taken]);
-    const after = await new Fingerprinter(workspace, loaded, { headStart }).require(names);
+    const after = await new Fingerprinter(workspace, loaded, { hints }).require(names);
     expect(names.filter((name) => after.get(name).value === before.get(name).value)).toEqual(['kept']);
   });
 

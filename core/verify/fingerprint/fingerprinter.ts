@@ -7,11 +7,12 @@ import type { Artifact, Project } from '../declarations/model.ts';
 import { commandEnvironment } from '../execution/environment.ts';
 import { graphFingerprint } from '../project/describe.ts';
 import { artifactNamed, checkFileTargets } from '../project/scope.ts';
-import { projectToVerify } from '../status/workspace-project.ts';
-import { snapshotsOf } from '../store/snapshots.ts';
-import type { Snapshot, SumTask } from './artifactsum.ts';
+import type { Snapshot } from '../store/caches.ts';
+import { storeOf } from '../store/verification-store.ts';
+import type { SumTask } from './artifactsum.ts';
+import type { SumHints } from './early-stamps.ts';
 import { hasherOf } from './hasher.ts';
-import type { HeadStart } from './look-ahead.ts';
+import { projectToVerify } from './read-project.ts';
 
 const SNAPSHOTS_PER_COMMIT = 100;
 
@@ -31,7 +32,7 @@ interface Options {
   jobs?: number;
   signal?: AbortSignal;
   /** One with listings or checks serves only a survey that follows at once. */
-  headStart?: HeadStart;
+  hints?: SumHints;
 }
 
 /** Computes a project's fingerprints as they are now, at most `jobs` at once however many callers ask. */
@@ -41,17 +42,17 @@ export class Fingerprinter {
   readonly env: Environment;
   readonly #jobs: number;
   readonly #signal: AbortSignal;
-  readonly #headStart?: HeadStart;
+  readonly #hints?: SumHints;
   readonly #queue: (() => void)[] = [];
   #busy = 0;
 
-  constructor(workspace: Workspace, project: Project, { env, jobs, signal, headStart }: Options = {}) {
+  constructor(workspace: Workspace, project: Project, { env, jobs, signal, hints }: Options = {}) {
     this.workspace = workspace;
     this.project = project;
     this.env = env ?? commandEnvironment(workspace.core.env);
     this.#jobs = jobs ?? availableParallelism();
     this.#signal = signal ?? workspace.closing;
-    this.#headStart = headStart;
+    this.#hints = hints;
   }
 
   /** Throws `fingerprint-failed` for the first Artifact, in name order, that has a problem. */
@@ -92,7 +93,7 @@ export class Fingerprinter {
   }
 
   async #sum(artifacts: Artifact[], fingerprints: Fingerprints): Promise<void> {
-    const snapshots = snapshotsOf(this.workspace);
+    const store = storeOf(this.workspace.core);
     const summed: Artifact[] = [];
     const tasks: SumTask[] = [];
     for (const artifact of artifacts) {
@@ -101,8 +102,12 @@ export class Fingerprinter {
       const { files = ['.'], ignore = [] } = fingerprint;
       const coverage = { root: this.project.root, folder, files, ignore, children: [...children.keys()] };
       summed.push(artifact);
-      const known = this.#headStart?.get(declaration);
-      tasks.push({ ...known, coverage, previous: known?.previous ?? snapshots.get(declaration) });
+      const known = this.#hints?.get(declaration);
+      tasks.push({
+        ...known,
+        coverage,
+        previous: known?.previous ?? store.readSnapshot(this.workspace.root, declaration),
+      });
       await pace();
     }
     const results = await hasherOf(this.workspace.core).sumAll(tasks, this.#jobs, this.#signal);
@@ -118,7 +123,7 @@ export class Fingerprinter {
       fingerprints.set(artifact.name, problem ? { problem } : { value: snapshot?.value, snapshot, writtenAt });
     }
     while (fresh.length > 0) {
-      snapshots.save(fresh.splice(0, SNAPSHOTS_PER_COMMIT));
+      store.saveSnapshots(this.workspace.root, fresh.splice(0, SNAPSHOTS_PER_COMMIT));
       await pace();
     }
   }

@@ -2,17 +2,8 @@ import { canonicalJson } from '#core/domain/basics/json.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Eval, Project } from '../declarations/model.ts';
 import { evalScope } from '../project/scope.ts';
+import type { Subject } from '../store/records.ts';
 import type { Fingerprints } from './fingerprinter.ts';
-
-/** What an eval would be judging now. */
-export interface Subject {
-  /** The target's. */
-  fingerprint: string | null;
-  /** Of each Artifact in the eval's scope that has one. */
-  fingerprints: Record<string, string>;
-  /** The reuse key, unless an Artifact in scope has no fingerprint. */
-  key: string | null;
-}
 
 export function evalDefHash({ profile, payload, passSchema, failSchema }: Eval): string {
   const invocation = profile.kind === 'runtime' ? { command: profile.command, args: profile.args } : {};

@@ -4,7 +4,7 @@ import { isLogicalPath } from '../declarations/references.ts';
 import { childPath, SESSIONS_FOLDER } from '../project/ignore-rules.ts';
 import { list, type Listings } from '../project/listing.ts';
 import { inspect } from '../project/scope.ts';
-import { excludedAmong, Gitignores, type Layer, type Verdicts } from './exclusions.ts';
+import { excludedAmong, Gitignores, type Layer, type Exclusions } from './exclusions.ts';
 
 const MAX_ENTRIES = 10_000;
 const SKIPPED_FOLDERS = new Set(['__pycache__', 'target', 'node_modules']);
@@ -25,10 +25,10 @@ export interface Coverage {
  */
 export function coveredFiles(
   { root, folder, files, ignore, children }: Coverage,
-  known: Verdicts = {},
+  known: Exclusions = {},
   gitignores = new Gitignores(),
   listings?: Listings,
-): { files: string[]; verdicts: Verdicts } {
+): { files: string[]; verdicts: Exclusions } {
   const placeOf = (path: string): string => (path === '.' ? folder : childPath(folder, path));
   const directories = files.filter(
     (path) => listings?.has(placeOf(path)) || inspect(root, placeOf(path)) === 'directory',
@@ -37,7 +37,7 @@ export function coveredFiles(
   const skipped = new Set(folder === '.' ? [...children, SESSIONS_FOLDER] : children);
   const found = [...named];
   const walked = new Set<string>();
-  const verdicts: Verdicts = {};
+  const verdicts: Exclusions = {};
 
   function walk(directory: string, inherited: Layer[]): void {
     if (walked.has(directory)) return;

@@ -9,7 +9,7 @@ import { list, type Listing, type Listings } from './listing.ts';
 import { checkFileTargets } from './scope.ts';
 
 /** A declaration's text, and what its place says about its Artifact. */
-export interface Found extends Pick<Artifact, 'kind' | 'path' | 'folder' | 'declaration'> {
+export interface FoundDeclaration extends Pick<Artifact, 'kind' | 'path' | 'folder' | 'declaration'> {
   text: string;
 }
 
@@ -18,7 +18,7 @@ export type Drafts = ReadonlyMap<string, string>;
 
 export interface Discovery {
   /** In project order. */
-  found: Found[];
+  found: FoundDeclaration[];
   diagnostics: TomlDiagnostic[];
   /** The directories that were read, under the declaration of the nearest folder Artifact. */
   listings: Map<string, Listings>;

@@ -10,11 +10,11 @@ import type {
   Relation,
 } from '../declarations/model.ts';
 import { parseOperand, scanReferences } from '../declarations/references.ts';
-import type { Found } from './discovery.ts';
+import type { FoundDeclaration } from './discovery.ts';
 import { buildGraph } from './graph.ts';
 
 /** Turns declarations, in project order, into Artifacts that know their children. Evals get their inputs in `link`. */
-export function artifactsOf(declared: [Found, Declaration][]): Artifact[] {
+export function artifactsOf(declared: [FoundDeclaration, Declaration][]): Artifact[] {
   const folders = new Map<string, Artifact>();
   return declared.map(([{ kind, path, folder, declaration }, { evals, fingerprint, ...rest }]) => {
     const artifact: Artifact = {

@@ -3,7 +3,7 @@ import type { TomlDiagnostic, TomlProblem } from '#core/domain/basics/toml.ts';
 import { pace } from '#core/platform/pace.ts';
 import type { Artifact, Declaration, Project } from '../declarations/model.ts';
 import { checkArtifact, checkToolNames, type Complain } from './cross-checks.ts';
-import { discover, type Discovery, type Drafts, type Found } from './discovery.ts';
+import { discover, type Discovery, type Drafts, type FoundDeclaration } from './discovery.ts';
 import { artifactsOf, link } from './link.ts';
 
 const MAX_DIAGNOSTICS = 100;
@@ -24,7 +24,7 @@ export async function checkProject(root: string, drafts: Drafts = new Map(), rea
   const discovery = await discover(root, drafts);
   reading?.onDiscovered(discovery);
   const { found, diagnostics } = discovery;
-  const declared: [Found, Declaration][] = [];
+  const declared: [FoundDeclaration, Declaration][] = [];
   let parser: Promise<typeof import('../declarations/parse.ts')> | undefined;
   for (const source of found) {
     const known = reading?.known.get(source.text);

@@ -3,7 +3,7 @@ import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { AgentProfile, Eval } from '../declarations/model.ts';
-import { type ErrorCode, type EvalResult, failure, type Job, type Outcome } from '../execution/outcome.ts';
+import { type ErrorCode, type EvalResult, failure, type Job, type EvalOutcome } from '../execution/outcome.ts';
 import { evalScope } from '../project/scope.ts';
 import { appendEvents, beginConversation, type ConversationHeader, conversationIdOf } from './conversation.ts';
 import { Dialogue } from './dialogue.ts';
@@ -25,7 +25,7 @@ const ERROR_CODES: Record<string, ErrorCode> = {
 };
 
 /** Has a model review an eval's target. Its tool sessions are cleaned up before the outcome is given. */
-export async function reviewWithAgent(job: Job<AgentProfile>): Promise<Outcome> {
+export async function reviewWithAgent(job: Job<AgentProfile>): Promise<EvalOutcome> {
   const { workspace, project, evaluation, profile, runId, requestId } = job;
   const deadline = AbortSignal.timeout(profile.timeoutMs);
   const signal = AbortSignal.any([job.signal, deadline]);
@@ -44,7 +44,7 @@ export async function reviewWithAgent(job: Job<AgentProfile>): Promise<Outcome> 
   };
   const provenance: JsonObject = { backend: profile.backend, model: profile.model };
   let dialogue: Dialogue | undefined;
-  let outcome: Outcome;
+  let outcome: EvalOutcome;
   try {
     await toolbox.recover();
     const executionPaths = await toolbox.pins();

@@ -7,7 +7,7 @@ import type { Message } from '#core/domain/session/model.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import type { AgentProfile } from '../declarations/model.ts';
-import type { Outcome, TokenUsage } from '../execution/outcome.ts';
+import type { EvalOutcome, TokenUsage } from '../execution/outcome.ts';
 
 const ID = /^agent-[\w-]+$/;
 
@@ -26,7 +26,7 @@ export interface ConversationHeader {
 type Event =
   | { type: 'message'; message: Message; usage?: TokenUsage; detail?: string }
   /** The end of the review. What comes after it is follow-up questions. */
-  | { type: 'outcome'; outcome: Outcome };
+  | { type: 'outcome'; outcome: EvalOutcome };
 
 export type ConversationEntry = Event & { at: string };
 

@@ -2,7 +2,7 @@ import type { ErrorObject } from 'ajv';
 import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { compileSchema, forAjv } from '../declarations/json-schema.ts';
 import type { DeclaredEval } from '../declarations/model.ts';
-import type { EvalResult, Verdict } from '../execution/outcome.ts';
+import type { EvalResult, EvalVerdict } from '../execution/outcome.ts';
 
 const MAX_PROBLEMS = 5;
 const MAX_ANSWER_BYTES = 1024 * 1024;
@@ -12,7 +12,7 @@ type Schemas = Pick<DeclaredEval, 'passSchema' | 'failSchema'>;
 export type CheckedResult = { result: EvalResult; problems?: undefined } | { result?: undefined; problems: string[] };
 
 /** The owner's fields for a verdict, as the closed object that they always form. */
-export function fieldsSchema({ passSchema, failSchema }: Schemas, verdict: Verdict): JsonObject {
+export function fieldsSchema({ passSchema, failSchema }: Schemas, verdict: EvalVerdict): JsonObject {
   const declared = verdict === 'GREEN' ? passSchema : failSchema;
   return { properties: {}, ...declared, type: 'object', additionalProperties: false };
 }
@@ -34,7 +34,7 @@ function undeclared(path: string): string {
   return `${path.slice(0, 200)}: is not a declared field`;
 }
 
-export function checkResult(schemas: Schemas, verdict: Verdict, fields: JsonObject): CheckedResult {
+export function checkResult(schemas: Schemas, verdict: EvalVerdict, fields: JsonObject): CheckedResult {
   const schema = fieldsSchema(schemas, verdict);
   // Checked apart from the schema, where `patternProperties` would let a field in.
   const declared = isObject(schema.properties) ? schema.properties : {};

@@ -1,8 +1,7 @@
 import { canonicalJson } from '#core/domain/basics/json.ts';
-import { findExecution } from '../store/executions.ts';
-import { type Hold, liveHolds, takeHold, tagsConflict } from '../store/holds.ts';
+import type { Hold } from '../store/holds.ts';
 import { askPerson, isDeferred } from './asking.ts';
-import type { Ledger, Task } from './ledger.ts';
+import type { RunLedger, Task } from './ledger.ts';
 
 /** Few, so that results come in, and release what waits for them, while a large Run is still starting. */
 const STARTS_PER_PASS = 8;
@@ -26,7 +25,7 @@ export interface Admitted {
 }
 
 /** Orders tasks by the longest chain that waits behind them, then as selected. */
-export function byUrgency({ states, tasks }: Ledger): Task[] {
+export function byUrgency({ states, tasks }: RunLedger): Task[] {
   const chains = new Map<string, number>();
   for (const evaluation of states.evals.toReversed()) {
     chains.set(
@@ -42,17 +41,17 @@ export function byUrgency({ states, tasks }: Ledger): Task[] {
  * the store's write lock, so that all of an eval's tags and its slot are taken at once or not at all.
  */
 export class Admission {
-  readonly #ledger: Ledger;
+  readonly #ledger: RunLedger;
   readonly #rules: AdmissionRules;
   readonly #running: Task[];
   readonly #holds: Hold[];
   readonly #admitted: Admitted = { start: [], preempt: new Set(), more: false, declined: false };
 
-  constructor(ledger: Ledger, rules: AdmissionRules, running: Task[]) {
+  constructor(ledger: RunLedger, rules: AdmissionRules, running: Task[]) {
     this.#ledger = ledger;
     this.#rules = rules;
     this.#running = running;
-    this.#holds = liveHolds(ledger.store);
+    this.#holds = ledger.store.liveHolds();
   }
 
   admit(queue: Task[]): Admitted {
@@ -97,7 +96,7 @@ export class Admission {
     const ledger = this.#ledger;
     const id = task.request.executionId ?? '';
     if (this.#holds.some((hold) => hold.id === id)) return;
-    const execution = findExecution(ledger.store, id);
+    const execution = ledger.store.findExecution(id);
     if (execution && execution.errorCode !== 'CANCELLED' && !execution.lackedSecrets) ledger.answer(task, execution);
     else ledger.release(task);
   }
@@ -158,7 +157,7 @@ export class Admission {
     return maxExecutions !== null && executionsStarted >= maxExecutions;
   }
 
-  #stopOf(task: Task): Ledger['run']['stoppedBackends'][number] | undefined {
+  #stopOf(task: Task): RunLedger['run']['stoppedBackends'][number] | undefined {
     return this.#ledger.run.stoppedBackends.find(({ backend }) => backend === backendOf(task));
   }
 
@@ -200,7 +199,7 @@ export class Admission {
       mutex: task.evaluation.mutex,
       backend: backendOf(task),
     };
-    takeHold(ledger.store, hold);
+    ledger.store.takeHold(hold);
     this.#holds.push(hold);
     ledger.run.executionsStarted++;
     ledger.attach(task, hold);
@@ -217,4 +216,9 @@ export class Admission {
 
 export function backendOf({ evaluation: { profile } }: Task): string | undefined {
   return profile.kind === 'agent' ? profile.backend : undefined;
+}
+
+/** Two tags conflict when they are equal, or one is an ancestor of the other. */
+function tagsConflict(ours: string[], theirs: string[]): boolean {
+  return ours.some((a) => theirs.some((b) => `${a}:`.startsWith(`${b}:`) || `${b}:`.startsWith(`${a}:`)));
 }

@@ -4,21 +4,19 @@ import type { Workspace } from '#core/workspace/core.ts';
 import type { Eval, Project } from '../declarations/model.ts';
 import { commandEnvironment } from '../execution/environment.ts';
 import { type ErrorCode, failure } from '../execution/outcome.ts';
+import type { SumHints } from '../fingerprint/early-stamps.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
-import type { HeadStart } from '../fingerprint/look-ahead.ts';
+import { projectToVerify } from '../fingerprint/read-project.ts';
+import { definitionsOf } from '../project/describe.ts';
 import { artifactNamed, evalScope } from '../project/scope.ts';
 import { planOf } from '../project/selection.ts';
-import { projectToVerify } from '../status/workspace-project.ts';
 import { storeFor, unattended } from '../store/announcer.ts';
-import { lastAttempt } from '../store/executions.ts';
 import type { RunOptions, RunRecord } from '../store/records.ts';
-import { abandonRun, controlOf, readDetails, readRequests, readRun, takeRun } from '../store/runs.ts';
-import { snapshotsOf } from '../store/snapshots.ts';
-import type { Store } from '../store/store.ts';
+import type { Store } from '../store/verification-store.ts';
 import { supersedeSignOffs } from './asking.ts';
-import { Ledger, type Task } from './ledger.ts';
+import { RunLedger, type Task } from './ledger.ts';
 import { Scheduler } from './scheduler.ts';
-import { type Accepted, definitionsOf, submitRun } from './submit.ts';
+import { type OwnedRun, submitRun } from './submit.ts';
 
 const CANCEL_POLL_MS = 50;
 const RETRY_MS = 500;
@@ -50,7 +48,7 @@ export async function startRun(workspace: Workspace, options: RunOptions): Promi
 /** A Run could not even be ended, as on a full disk. Its owner lives, so nobody else would ever end it. */
 function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void {
   const retry = setInterval(unattended, RETRY_MS, () => {
-    if (!workspace.closing.aborted) abandonRun(storeFor(workspace), id, 'RUNTIME_ERROR', messageOf(fault));
+    if (!workspace.closing.aborted) storeFor(workspace).abandonRun(id, 'RUNTIME_ERROR', messageOf(fault));
     clearInterval(retry);
   }).unref();
 }
@@ -60,29 +58,29 @@ export interface Handover {
   id: string;
   owner: string;
   /** The project, if the owner has only just read it. */
-  read?: Pick<Accepted, 'plan' | 'headStart'>;
+  read?: Pick<OwnedRun, 'plan' | 'hints'>;
 }
 
 /** Takes over a Run, and gives it for this process to drive if it can go on. */
-export async function adoptRun(workspace: Workspace, { id, owner, read }: Handover): Promise<Accepted | undefined> {
+export async function adoptRun(workspace: Workspace, { id, owner, read }: Handover): Promise<OwnedRun | undefined> {
   const store = storeFor(workspace);
-  if (!takeRun(store, id, owner)) return undefined;
-  const saved = { run: readRun(store, id), requests: readRequests(store, id) };
+  if (!store.takeRun(id, owner)) return undefined;
+  const saved = { run: store.readRun(id), requests: store.readRequests(id) };
   if (read) return { ...saved, ...read };
   const plan = await projectToVerify(workspace)
     .then((project) => planOf(project, saved.run))
     .catch(messageOf);
-  if (typeof plan !== 'string' && definitionsOf(plan).hash === controlOf(store, id)?.definitions)
+  if (typeof plan !== 'string' && definitionsOf(plan).hash === store.controlOf(id)?.definitions)
     return { ...saved, plan };
   const cause = typeof plan === 'string' ? plan : 'Verify again.';
-  abandonRun(store, id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
+  store.abandonRun(id, 'INPUT_CHANGED', `The declarations changed after the Run was accepted. ${cause}`);
   return undefined;
 }
 
 /** A Run that comes back `paused` is still this process's, until another adopts it. */
 export function driveRun(
   workspace: Workspace,
-  accepted: Accepted,
+  accepted: OwnedRun,
   options: DriveOptions = {},
 ): Promise<'ended' | 'paused'> {
   const { drives } = drivesOf(workspace);
@@ -91,12 +89,12 @@ export function driveRun(
   return driving;
 }
 
-async function drive(workspace: Workspace, accepted: Accepted, { leaving }: DriveOptions): Promise<'ended' | 'paused'> {
+async function drive(workspace: Workspace, accepted: OwnedRun, { leaving }: DriveOptions): Promise<'ended' | 'paused'> {
   const store = storeFor(workspace);
   const { run, plan } = accepted;
   const cancel = new AbortController();
   const lookForCancel = (): void => {
-    if (controlOf(store, run.id)?.cancelling) cancel.abort();
+    if (store.controlOf(run.id)?.cancelling) cancel.abort();
   };
   using _poll = setInterval(unattended, CANCEL_POLL_MS, lookForCancel);
   lookForCancel();
@@ -107,13 +105,13 @@ async function drive(workspace: Workspace, accepted: Accepted, { leaving }: Driv
     const whole = commandEnvironment(workspace.core.env);
     const env = run.session ? (await import('../execution/secrets.ts')).environmentWithoutSecrets(workspace) : whole;
     const secretsWithheld = Object.keys(env).length < Object.keys(whole).length;
-    const fingerprinterUntil = (signal: AbortSignal, headStart?: HeadStart): Fingerprinter =>
-      new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal, headStart });
-    const preparer = fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop, accepted.headStart);
+    const fingerprinterUntil = (signal: AbortSignal, hints?: SumHints): Fingerprinter =>
+      new Fingerprinter(workspace, plan.project, { env, jobs: run.fingerprintJobs, signal, hints });
+    const preparer = fingerprinterUntil(leaving ? AbortSignal.any([stop, leaving]) : stop, accepted.hints);
     const prepared = savedFingerprints(workspace, accepted) ?? (await preparer.require(plan.closure));
-    const backends = await backendLimits(store, accepted);
+    const backends = await backendLimits(workspace.core.home, accepted);
     failing = 'RUNTIME_ERROR';
-    const ledger = new Ledger(store, accepted, prepared);
+    const ledger = new RunLedger(store, accepted, prepared);
     await ledger.open();
     supersedeSignOffs(ledger);
 
@@ -154,26 +152,27 @@ async function drive(workspace: Workspace, accepted: Accepted, { leaving }: Driv
     if (leaving?.aborted && !stop.aborted && failing === 'PREPARATION_FAILED') return 'paused';
     cause = messageOf(error);
   }
-  if (cancel.signal.aborted) abandonRun(store, run.id, 'CANCELLED', 'The Run was cancelled.');
+  if (cancel.signal.aborted) store.abandonRun(run.id, 'CANCELLED', 'The Run was cancelled.');
   else if (stop.aborted)
-    abandonRun(store, run.id, 'OWNER_DIED', 'Signalbox closed before the Run had finished. Verify again.');
-  else abandonRun(store, run.id, failing, cause);
+    store.abandonRun(run.id, 'OWNER_DIED', 'Signalbox closed before the Run had finished. Verify again.');
+  else store.abandonRun(run.id, failing, cause);
   return 'ended';
 }
 
 /** What an earlier owner prepared. */
-function savedFingerprints(workspace: Workspace, { run, plan }: Accepted): Fingerprints | undefined {
-  const { fingerprints } = readDetails(storeFor(workspace), run.id);
+function savedFingerprints(workspace: Workspace, { run, plan }: OwnedRun): Fingerprints | undefined {
+  const store = storeFor(workspace);
+  const { fingerprints } = store.readDetails(run.id);
   if (!fingerprints) return undefined;
   return new Map(
     Object.entries(fingerprints).map(([name, value]) => {
-      const snapshot = snapshotsOf(workspace).get(artifactNamed(plan.project, name).declaration);
+      const snapshot = store.readSnapshot(workspace.root, artifactNamed(plan.project, name).declaration);
       return [name, { value: value ?? undefined, snapshot: snapshot?.value === value ? snapshot : undefined }];
     }),
   );
 }
 
-function snapshotsIn(project: Project, fingerprints: Fingerprints): HeadStart {
+function snapshotsIn(project: Project, fingerprints: Fingerprints): SumHints {
   return new Map(
     fingerprints
       .entries()
@@ -186,7 +185,7 @@ function runsCommands(project: Project, evaluation: Eval): boolean {
   return evaluation.profile.kind === 'runtime' || tools.some(({ builtin }) => !builtin);
 }
 
-async function backendLimits({ home }: Store, { plan }: Accepted): Promise<Map<string, number>> {
+async function backendLimits(home: string, { plan }: OwnedRun): Promise<Map<string, number>> {
   if (!plan.included.some(({ profile }) => profile.kind === 'agent')) return new Map();
   const { readLimits } = await import('../execution/limits.ts');
   return new Map(Object.entries(readLimits(home).backends));
@@ -194,6 +193,6 @@ async function backendLimits({ home }: Store, { plan }: Accepted): Promise<Map<s
 
 function isBrief(store: Store, { repoPath }: RunRecord, { evaluation, request }: Task): boolean {
   if (evaluation.profile.kind !== 'runtime') return false;
-  const last = lastAttempt(store, repoPath, evaluation.id);
+  const last = store.lastAttempt(repoPath, evaluation.id);
   return last?.evalDefHash === request.evalDefHash && last.status === 'GREEN' && last.durationMs < BRIEF_MS;
 }

@@ -1,13 +1,13 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { messageOf } from '#core/domain/basics/errors.ts';
-import { addUsage, type ErrorCode, failure, type Job, type Outcome } from '../execution/outcome.ts';
+import { addUsage, type ErrorCode, failure, type Job, type EvalOutcome } from '../execution/outcome.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
+import { differences, listBriefly } from '../fingerprint/differences.ts';
 import type { Fingerprinter, Fingerprints } from '../fingerprint/fingerprinter.ts';
-import { changedSince, type Subject } from '../fingerprint/keys.ts';
+import { changedSince } from '../fingerprint/keys.ts';
 import { checkFileTargets, evalScope } from '../project/scope.ts';
-import { differences, listBriefly } from '../status/changes.ts';
-import { lastAttempt } from '../store/executions.ts';
-import { storeOf } from '../store/store.ts';
+import type { Subject } from '../store/records.ts';
+import { storeOf } from '../store/verification-store.ts';
 import { runCommand } from './runtime-eval.ts';
 
 /** What a verdict is checked against before it is accepted. */
@@ -24,21 +24,21 @@ interface Recheck {
  * in its other state, so the eval executes once more. If that happens again, the writer is a formatter or the like among
  * the evals: the verdict stands, with `inputsRewritten`, which spares the next execution its repeat.
  */
-export async function execute(job: Job, recheck: Recheck): Promise<Outcome> {
+export async function execute(job: Job, recheck: Recheck): Promise<EvalOutcome> {
   const first = await executeOnce(job, recheck);
   if (!first.provenance?.inputsRewritten) return first;
-  const earlier = lastAttempt(storeOf(job.workspace.core), job.project.root, job.evaluation.id);
+  const earlier = storeOf(job.workspace.core).lastAttempt(job.project.root, job.evaluation.id);
   if (earlier?.provenance?.inputsRewritten) return first;
   const second = await executeOnce(job, recheck);
   return first.usage ? { ...second, usage: addUsage(first.usage, second.usage) } : second;
 }
 
-async function executeOnce(job: Job, recheck: Recheck): Promise<Outcome> {
+async function executeOnce(job: Job, recheck: Recheck): Promise<EvalOutcome> {
   const { project, evaluation, profile, signal } = job;
   const scope = [...evalScope(project, evaluation).values()];
   const beganAt = Date.now();
   let failing: ErrorCode = 'PREPARATION_FAILED';
-  let outcome: Outcome | undefined;
+  let outcome: EvalOutcome | undefined;
   try {
     checkFileTargets(project, scope);
     makeEmpty(job.outputDir);
@@ -70,7 +70,7 @@ function makeEmpty(folder: string): void {
   mkdirSync(folder, { mode: 0o700 });
 }
 
-async function judge({ profile, ...job }: Job): Promise<Outcome> {
+async function judge({ profile, ...job }: Job): Promise<EvalOutcome> {
   if (profile.kind === 'runtime') return runCommand({ ...job, profile });
   if (profile.kind === 'human') throw new Error('A Human eval is not executed.');
   const { reviewWithAgent } = await import('../review/agent.ts');

@@ -7,17 +7,8 @@ import { manifestOf } from '../fingerprint/artifactsum.ts';
 import type { Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { evalDefHash, subjectOf } from '../fingerprint/keys.ts';
 import type { Plan } from '../project/selection.ts';
-import { type Standing, States } from '../status/states.ts';
-import {
-  evictRecords,
-  type Execution,
-  type ExecutionInputs,
-  type ExecutionStart,
-  findExecution,
-  findRecord,
-  lastAttempt,
-  noteReuse,
-} from '../store/executions.ts';
+import { type Standing, States } from '../project/states.ts';
+import type { Execution, ExecutionInputs, ExecutionStart } from '../store/executions.ts';
 import {
   answerFrom,
   awaitsPerson,
@@ -26,11 +17,10 @@ import {
   type RunRecord,
   type RunStatus,
   totalsOf,
-  type Validation,
+  type RunValidation,
 } from '../store/records.ts';
-import { roundsOf, saveDetails, saveRequest, saveRun } from '../store/runs.ts';
-import type { Store } from '../store/store.ts';
-import type { Accepted } from './submit.ts';
+import type { Store } from '../store/verification-store.ts';
+import type { OwnedRun } from './submit.ts';
 
 type Activity = 'QUEUED' | 'RUNNING' | 'WAITING_HUMAN' | 'BUDGET_EXHAUSTED';
 
@@ -49,7 +39,7 @@ export interface Task {
 }
 
 /** The books of one Run: what each request has come to, and the states and outcome that follow. It decides nothing. */
-export class Ledger {
+export class RunLedger {
   readonly store: Store;
   readonly run: RunRecord;
   readonly plan: Plan;
@@ -61,7 +51,7 @@ export class Ledger {
   readonly #skipped: Eval[] = [];
   readonly #reused: string[] = [];
 
-  constructor(store: Store, { run, requests, plan }: Accepted, fingerprints: Fingerprints) {
+  constructor(store: Store, { run, requests, plan }: OwnedRun, fingerprints: Fingerprints) {
     this.store = store;
     this.run = run;
     this.plan = plan;
@@ -101,14 +91,13 @@ export class Ledger {
     }
     const requested = new Set(plan.included);
     for (const evaluation of this.states.evals.filter((other) => !requested.has(other))) {
-      const record = findRecord(
-        store,
+      const record = store.findRecord(
         subjectOf(plan.project, evaluation, evalDefHash(evaluation), this.#fingerprints).key,
       );
       if (record) this.#evidence[evaluation.id] = { status: record.status, runId: record.runId, requestId: record.id };
       this.states.record(
         evaluation,
-        record?.status ?? (lastAttempt(store, run.repoPath, evaluation.id) ? 'STALE' : 'UNREVIEWED'),
+        record?.status ?? (store.lastAttempt(run.repoPath, evaluation.id) ? 'STALE' : 'UNREVIEWED'),
       );
       await pace();
     }
@@ -121,7 +110,7 @@ export class Ledger {
   #sessionKey({ evaluation, request }: Task): string | null {
     const { session, sessionDigest, repoPath } = this.run;
     if (!session || evaluation.profile.kind !== 'human') return null;
-    const round = roundsOf(this.store, repoPath, session.sessionId);
+    const round = this.store.roundsOf(repoPath, session.sessionId);
     const subject = [evaluation.id, request.evalDefHash, request.fingerprints];
     return sha256(canonicalJson([repoPath, session, sessionDigest, round, subject]));
   }
@@ -133,7 +122,7 @@ export class Ledger {
     } else if (request.completedAt === null) {
       this.release(task);
     } else {
-      const execution = findExecution(this.store, request.executionId ?? '');
+      const execution = this.store.findExecution(request.executionId ?? '');
       this.states.record(task.evaluation, execution?.status ?? 'ERROR');
       this.show(task, 'done');
     }
@@ -142,7 +131,7 @@ export class Ledger {
 
   /** Answers the request from the store, if it may be and can be. */
   reuse(task: Task): boolean {
-    const record = task.fresh ? undefined : findRecord(this.store, task.request.key);
+    const record = task.fresh ? undefined : this.store.findRecord(task.request.key);
     if (!record) return false;
     this.#reused.push(record.id);
     task.request.source = { runId: record.runId, requestId: record.id, kind: 'cache' };
@@ -218,9 +207,9 @@ export class Ledger {
         request.status = activity?.status ?? standing.state;
         request.blockedBy = activity ? [] : standing.blockedBy;
         request.blockedReason = activity ? (activity.reason ?? null) : standing.reason;
-        saveRequest(this.store, request);
+        this.store.saveRequest(request);
       }
-      noteReuse(this.store, this.#reused.splice(0));
+      this.store.noteReuse(this.#reused.splice(0));
       if (tasks === this.tasks) this.#saveRun();
     });
   }
@@ -231,7 +220,7 @@ export class Ledger {
     this.store.write(() => {
       this.save();
       this.#saveRun();
-      saveDetails(this.store, this.run.id, { fingerprints });
+      this.store.saveDetails(this.run.id, { fingerprints });
     });
   }
 
@@ -243,17 +232,17 @@ export class Ledger {
       run.status = this.#outcome(validation);
       run.completedAt = new Date().toISOString();
       this.#saveRun();
-      saveDetails(store, run.id, { evidence: this.#evidence, validation });
-      if (run.summary.executed.total > 0) evictRecords(store);
+      store.saveDetails(run.id, { evidence: this.#evidence, validation });
+      if (run.summary.executed.total > 0) store.evictRecords();
     });
   }
 
   #saveRun(): void {
     const requests = this.tasks.map(({ request }) => request);
-    saveRun(this.store, Object.assign(this.run, totalsOf(this.run.createdAt, requests)));
+    this.store.saveRun(Object.assign(this.run, totalsOf(this.run.createdAt, requests)));
   }
 
-  #validation(): Validation {
+  #validation(): RunValidation {
     const artifacts = this.states.artifacts();
     return {
       satisfied: artifacts.every(({ satisfied }) => satisfied),
@@ -275,7 +264,7 @@ export class Ledger {
     };
   }
 
-  #outcome({ satisfied, evals }: Validation): RunStatus {
+  #outcome({ satisfied, evals }: RunValidation): RunStatus {
     const any = (status: Activity): boolean => this.tasks.some(({ activity }) => activity?.status === status);
     const states = new Set(evals.map(({ status }) => status));
     if (any('BUDGET_EXHAUSTED') || this.#skipped.some((skipped) => this.states.of(skipped).state === 'STALE'))

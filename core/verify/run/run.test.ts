@@ -2,9 +2,9 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { writeFiles } from '#core/testing/folders.ts';
-import { evictRecords } from '../store/executions.ts';
-import { storeOf } from '../store/store.ts';
+import { storeOf } from '../store/verification-store.ts';
 import { agent, artf, human, runtime } from '../testing/declare.ts';
 import { check, held, only, project, statesOf } from '../testing/project.ts';
 import { waitForRun } from './views.ts';
@@ -214,30 +214,30 @@ describe('reuse', () => {
     const stored = async () => (await call('artifacts.cacheList', {})).map(({ evalId }) => evalId);
     await call('artifacts.cacheRemove', { key: run.requests[0].key });
     expect(await stored()).toEqual(['top/e', 'lib/e']);
-    evictRecords(storeOf(core), 1);
+    storeOf(core).evictRecords(1);
     expect(await stored()).toEqual(['top/e']);
-    evictRecords(storeOf(core), 1, 10);
+    storeOf(core).evictRecords(1, 10);
     expect(await stored()).toEqual([]);
     expect(await show(run.id)).toEqual(run);
   });
 
   it('evicts what was least recently used, not what is oldest', async () => {
-    const { verify, call, core } = project(chain());
+    const { alterStore, verify, call, core } = project(chain());
     await verify();
-    storeOf(core).db.exec('UPDATE executions SET used_at = seq');
+    alterStore('UPDATE executions SET used_at = seq');
     await verify(only('lib'));
-    evictRecords(storeOf(core), 1);
+    storeOf(core).evictRecords(1);
     expect(await call('artifacts.cacheList', {})).toMatchObject([{ evalId: 'lib/e' }]);
   });
 
   it('never brings back an overruled verdict by eviction, even after the clock was set back', async () => {
-    const { verify, core, status, release } = single(held('e'));
+    const { alterStore, verify, core, status, release } = single(held('e'));
     release('e', 0);
     await verify();
-    storeOf(core).sql('UPDATE executions SET used_at = used_at + 1e9').run();
+    alterStore('UPDATE executions SET used_at = used_at + 1e9');
     release('e', 1);
     await verify({ force: true });
-    evictRecords(storeOf(core), 1);
+    storeOf(core).evictRecords(1);
     expect((await status())['app/e'].state).toBe('STALE');
   });
 
@@ -552,12 +552,14 @@ describe('the state directory', () => {
     const { start, started, release, core, ended, call } = single(held('e'));
     const id = await start();
     await started('e');
-    const { db } = storeOf(core);
-    db.pragma('query_only = ON');
+    const writes = ['write', 'abandonRun'].map((name) =>
+      vi.spyOn(storeOf(core), name).mockImplementation(() => {
+        throw new SignalboxError('storage', 'The folder is read-only.');
+      }),
+    );
     release('e');
-    const write = vi.spyOn(storeOf(core), 'write');
-    await expect.poll(() => write.mock.results.filter(({ type }) => type === 'throw').length).toBeGreaterThan(3);
-    db.pragma('query_only = OFF');
+    await expect.poll(() => writes[1].mock.calls.length).toBeGreaterThan(1);
+    for (const write of writes) write.mockRestore();
     expect(await ended(id)).toMatchObject({ status: 'ERROR', error: expect.stringContaining('read-only') });
     expect(await call('artifacts.cacheList', {})).toEqual([]);
   });

@@ -11,7 +11,7 @@ import { explainStorageError } from '#core/platform/storage/database.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { RuntimeProfile } from '../declarations/model.ts';
 import { privateFolders } from '../execution/environment.ts';
-import { type ErrorCode, failure, type Job, type Outcome } from '../execution/outcome.ts';
+import { type ErrorCode, failure, type Job, type EvalOutcome } from '../execution/outcome.ts';
 import type { MaskedLog } from '../execution/secrets.ts';
 import { artifactNamed, evalScope, resolveArgv, resolveCommand, workingDirectory } from '../project/scope.ts';
 
@@ -26,7 +26,7 @@ const ERROR_OF_ENDING: Record<Exclude<Ending['kind'], 'exited'>, ErrorCode> = {
 };
 
 /** Runs a runtime eval's command. It throws when the logs cannot be written. */
-export async function runCommand(job: Job<RuntimeProfile>): Promise<Outcome> {
+export async function runCommand(job: Job<RuntimeProfile>): Promise<EvalOutcome> {
   const { workspace, project, evaluation, profile, outputDir, signal } = job;
   const target = artifactNamed(project, evaluation.target);
   let command: string;

@@ -1,11 +1,8 @@
 import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { failure, type Outcome } from '../execution/outcome.ts';
-import { findExecution, recordExecution } from '../store/executions.ts';
-import { releaseHold } from '../store/holds.ts';
-import { withdrawFrom } from '../store/sign-offs.ts';
+import { failure, type EvalOutcome } from '../execution/outcome.ts';
 import { Admission, type AdmissionRules, backendOf, byUrgency } from './admission.ts';
-import type { Ledger, Task } from './ledger.ts';
+import type { RunLedger, Task } from './ledger.ts';
 
 /** How often progress is saved, and other processes' results and holds are looked at. */
 const TICK_MS = 50;
@@ -13,7 +10,7 @@ const TICK_MS = 50;
 const DRAIN_MS = 3000;
 
 export interface SchedulerOptions extends AdmissionRules {
-  execute(task: Task, signal: AbortSignal): Promise<Outcome>;
+  execute(task: Task, signal: AbortSignal): Promise<EvalOutcome>;
   /** Stops all work. */
   stop: AbortSignal;
   /** Asks for the Run to be left in a state that another process can take over. */
@@ -22,16 +19,16 @@ export interface SchedulerOptions extends AdmissionRules {
 
 /** Carries a prepared Run as far as it can go. */
 export class Scheduler {
-  readonly #ledger: Ledger;
+  readonly #ledger: RunLedger;
   readonly #options: SchedulerOptions;
   readonly #running = new Map<Task, AbortController>();
-  readonly #ended: [Task, Outcome][] = [];
+  readonly #ended: [Task, EvalOutcome][] = [];
   #queue: Task[];
   #wake = (): void => {};
   #starting = Promise.resolve();
   #nextSaveAt = performance.now() + TICK_MS;
 
-  constructor(ledger: Ledger, options: SchedulerOptions) {
+  constructor(ledger: RunLedger, options: SchedulerOptions) {
     this.#ledger = ledger;
     this.#options = options;
     this.#queue = byUrgency(ledger);
@@ -90,14 +87,14 @@ export class Scheduler {
     for (const [task, outcome] of this.#ended.splice(0)) {
       const interrupted = this.#running.get(task)?.signal.aborted;
       this.#running.delete(task);
-      releaseHold(store, task.request.id);
+      store.releaseHold(task.request.id);
       if (interrupted && !stop.aborted && (!outcome.result || ledger.states.of(task.evaluation).state === 'BLOCKED')) {
         // Withdrawn or preempted. It leaves no record, so whoever joined it takes over.
         ledger.release(task);
         continue;
       }
       if (interrupted && !outcome.result) Object.assign(outcome, failure('CANCELLED', 'The Run was stopped.'));
-      ledger.answer(task, recordExecution(store, ledger.startOf(task), outcome, ledger.inputsOf(task)));
+      ledger.answer(task, store.recordExecution(ledger.startOf(task), outcome, ledger.inputsOf(task)));
       const backend = backendOf(task);
       const refused = !outcome.result && (outcome.errorCode === 'AUTHENTICATION' || outcome.errorCode === 'QUOTA');
       if (backend && refused && !run.stoppedBackends.some((stopped) => stopped.backend === backend)) {
@@ -111,11 +108,11 @@ export class Scheduler {
     if (task.phase === 'idle' || task.phase === 'gated') return true;
     const ledger = this.#ledger;
     const { executionId, id } = task.request;
-    const settled = task.phase === 'sign-off' && findExecution(ledger.store, executionId ?? '');
+    const settled = task.phase === 'sign-off' && ledger.store.findExecution(executionId ?? '');
     if (settled) ledger.answer(task, settled);
     if (task.phase === 'done') return false;
     if (ledger.states.of(task.evaluation).state !== 'BLOCKED') return true;
-    if (task.phase === 'sign-off') withdrawFrom(ledger.store, executionId, id);
+    if (task.phase === 'sign-off') ledger.store.withdrawFrom(executionId, id);
     if (task.phase === 'running') this.#running.get(task)?.abort();
     else ledger.release(task);
     return true;
@@ -131,7 +128,7 @@ export class Scheduler {
     const began = performance.now();
     if (began < this.#nextSaveAt) return;
     // Nobody could ever answer or cancel such a Run, so it would wait for ever.
-    const gone = [run.repoPath, store.db.name].find((path) => !existsSync(path));
+    const gone = [run.repoPath, store.path].find((path) => !existsSync(path));
     if (gone) throw new Error(`${gone} was moved or deleted during the Run.`);
     this.#ledger.save();
     // A large Run saves less often, so that saving never takes more than a small share of its time.

@@ -1,29 +1,27 @@
 import { randomBytes } from 'node:crypto';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { pace } from '#core/platform/pace.ts';
-import { sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Eval } from '../declarations/model.ts';
+import type { SumHints } from '../fingerprint/early-stamps.ts';
 import { evalDefHash } from '../fingerprint/keys.ts';
-import type { HeadStart } from '../fingerprint/look-ahead.ts';
-import { describeProject } from '../project/describe.ts';
+import { projectToFingerprint } from '../fingerprint/read-project.ts';
+import { definitionsOf } from '../project/describe.ts';
 import { type Plan, planOf } from '../project/selection.ts';
-import { projectToFingerprint } from '../status/workspace-project.ts';
 import { storeFor } from '../store/announcer.ts';
 import { type RequestRecord, type RunOptions, type RunRecord, totalsOf } from '../store/records.ts';
-import { insertRun, runWithKey, saveRequest } from '../store/runs.ts';
-import { checkStateDirectory } from '../store/store.ts';
+import { checkStateDirectory } from '../store/verification-store.ts';
 
 /** A Run that this process owns, with what is needed to carry it out. */
-export interface Accepted {
+export interface OwnedRun {
   run: RunRecord;
   requests: RequestRecord[];
   plan: Plan;
-  headStart?: HeadStart;
+  hints?: SumHints;
 }
 
 /** With no plan, the Run is not this process's to carry out. */
-type Submitted = Accepted | { run: RunRecord; plan?: undefined };
+type Submitted = OwnedRun | { run: RunRecord; plan?: undefined };
 
 /** Saves a new Run, which this process must then drive or hand over. A request key that was used before gives its Run. */
 export async function submitRun(workspace: Workspace, options: RunOptions): Promise<Submitted> {
@@ -33,10 +31,10 @@ export async function submitRun(workspace: Workspace, options: RunOptions): Prom
     throw new SignalboxError('usage', 'A request key is 1 to 128 ASCII letters, digits, ".", "_", ":" or "-".');
   }
   const store = storeFor(workspace);
-  const earlier = runWithKey(store, root, options.requestKey);
+  const earlier = store.runWithKey(root, options.requestKey);
   if (earlier) return { run: earlier };
 
-  const { project, headStart } = await projectToFingerprint(workspace, options.fingerprintJobs);
+  const { project, hints } = await projectToFingerprint(workspace, options.fingerprintJobs);
   workspace.requireTrust('run its evals');
   await pace();
   const plan = planOf(project, options);
@@ -72,17 +70,12 @@ export async function submitRun(workspace: Workspace, options: RunOptions): Prom
   };
   await pace();
   return store.write(() => {
-    const rival = runWithKey(store, root, options.requestKey);
+    const rival = store.runWithKey(root, options.requestKey);
     if (rival) return { run: rival };
-    insertRun(store, run, definitions);
-    for (const request of requests) saveRequest(store, request);
-    return { run, requests, plan, headStart };
+    store.insertRun(run, definitions);
+    for (const request of requests) store.saveRequest(request);
+    return { run, requests, plan, hints };
   });
-}
-
-export function definitionsOf({ project, closure }: Plan): { hash: string; json: string } {
-  const json = JSON.stringify(describeProject(project, closure));
-  return { hash: sha256(json), json };
 }
 
 function newRequest(runId: string, number: number, evaluation: Eval, createdAt: string): RequestRecord {

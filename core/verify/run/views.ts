@@ -4,27 +4,16 @@ import type { Workspace } from '#core/workspace/core.ts';
 import type { EvalResult } from '../execution/outcome.ts';
 import type { GraphDescription } from '../project/describe.ts';
 import { storeFor } from '../store/announcer.ts';
-import { findExecution, resultOf } from '../store/executions.ts';
 import {
   answerFrom,
   awaitsPerson,
   type RequestRecord,
   type RunDetails,
   type RunRecord,
-  type Validation,
+  type RunValidation,
 } from '../store/records.ts';
-import {
-  askToCancel,
-  controlOf,
-  readDetails,
-  readRequest,
-  readRequests,
-  readRun,
-  readRuns,
-  reapRuns,
-} from '../store/runs.ts';
-import { findSignOff, type OpenSignOff } from '../store/sign-offs.ts';
-import type { Store } from '../store/store.ts';
+import type { OpenSignOff } from '../store/sign-offs.ts';
+import type { Store } from '../store/verification-store.ts';
 
 export interface RequestView extends RequestRecord {
   result: EvalResult | null;
@@ -41,7 +30,7 @@ export interface RequestView extends RequestRecord {
 export interface RunOverview extends RunRecord {
   requests: RequestRecord[];
   /** Empty until the Run has an outcome. */
-  validation: Validation;
+  validation: RunValidation;
   evidence?: RunDetails['evidence'];
 }
 
@@ -52,66 +41,60 @@ export interface RunView extends RunOverview {
 
 function current(workspace: Workspace): Store {
   const store = storeFor(workspace);
-  reapRuns(store);
+  store.reapRuns();
   return store;
 }
 
 /** Newest first. */
 export function listRuns(workspace: Workspace, { all = false, limit = 50, offset = 0 } = {}): RunRecord[] {
-  return readRuns(current(workspace), all ? undefined : workspace.root, limit, offset);
+  return current(workspace).readRuns(all ? undefined : workspace.root, limit, offset);
 }
 
 export function runOverview(workspace: Workspace, id: string): RunOverview {
   const store = current(workspace);
-  // One transaction, so that the Run and its requests are of the same moment.
-  return store.db.transaction(() => {
-    const run = readRun(store, id);
-    const { evidence, validation = { satisfied: false, obligations: [], artifacts: [], evals: [] } } = readDetails(
-      store,
-      id,
-    );
+  return store.atOneMoment(() => {
+    const run = store.readRun(id);
+    const { evidence, validation = { satisfied: false, obligations: [], artifacts: [], evals: [] } } =
+      store.readDetails(id);
     return {
       ...run,
       evidence,
-      requests: readRequests(store, id).map((request) => withSignOff(store, request)),
+      requests: store.readRequests(id).map((request) => withSignOff(store, request)),
       validation,
     };
-  })();
+  });
 }
 
 export function showRun(workspace: Workspace, id: string): RunView {
   const store = storeFor(workspace);
   const run = runOverview(workspace, id);
-  const definitions = store.first<GraphDescription>(
-    'SELECT json FROM definitions WHERE hash = ?',
-    controlOf(store, id)?.definitions,
-  );
+  const definitions = store.readDefinitions(id);
   return { ...run, definitions, requests: run.requests.map((request) => withResult(store, request)) };
 }
 
 export function showRequest(workspace: Workspace, id: string): RequestView {
   const store = current(workspace);
-  return withResult(store, withSignOff(store, readRequest(store, id)));
+  return withResult(store, withSignOff(store, store.readRequest(id)));
 }
 
 /** A sign-off can be settled after its Run has ended, when nothing writes the request any more. */
 function withSignOff(store: Store, request: RequestRecord): RequestRecord {
-  const settled = awaitsPerson(request) && findExecution(store, request.executionId ?? '');
+  const settled = awaitsPerson(request) && store.findExecution(request.executionId ?? '');
   if (!settled) return request;
   return { ...request, ...answerFrom(settled), status: settled.status, completedAt: settled.completedAt };
 }
 
 function withResult(store: Store, request: RequestRecord): RequestView {
-  const execution = request.completedAt === null ? undefined : findExecution(store, request.executionId ?? '');
+  const execution = request.completedAt === null ? undefined : store.findExecution(request.executionId ?? '');
   const { argv = null, cwd = null } = (execution?.provenance ?? {}) as { argv?: string[]; cwd?: string };
   return {
     ...request,
-    result: (execution && resultOf(store, execution.id)) ?? null,
+    result: (execution && store.resultOf(execution.id)) ?? null,
     provenance: execution?.provenance ?? null,
     producedAt: execution?.completedAt ?? null,
     argv,
     cwd,
-    claim: (awaitsPerson(request) ? findSignOff(store, request.executionId)?.claim : null) ?? null,
+    claim: (awaitsPerson(request) ? store.findSignOff(request.executionId)?.claim : null) ?? null,
   };
 }
 
@@ -120,7 +103,7 @@ export async function waitForRun(workspace: Workspace, id: string, signal?: Abor
   const began = performance.now();
   for (let round = 0; ; round++) {
     // Looking for dead owners costs ten times as much as reading the Run.
-    const run = readRun(round % 10 === 0 ? current(workspace) : storeFor(workspace), id);
+    const run = (round % 10 === 0 ? current(workspace) : storeFor(workspace)).readRun(id);
     if (run.status !== 'RUNNING' || signal?.aborted) return run;
     // Never adds more than a few percent to the wait.
     await sleep(Math.min(100, 5 + (performance.now() - began) / 50), undefined, { signal: workspace.closing });
@@ -129,6 +112,6 @@ export async function waitForRun(workspace: Workspace, id: string, signal?: Abor
 
 /** Stops a Run's own work, in whichever process it runs, and resolves once it has ended. An ended Run is left as it is. */
 export function cancelRun(workspace: Workspace, id: string): Promise<RunRecord> {
-  askToCancel(storeFor(workspace), id);
+  storeFor(workspace).askToCancel(id);
   return waitForRun(workspace, id, AbortSignal.timeout(60_000));
 }

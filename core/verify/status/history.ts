@@ -1,20 +1,12 @@
 import type { Eval, Project } from '../declarations/model.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
+import { differences, listBriefly } from '../fingerprint/differences.ts';
 import type { Fingerprint, Fingerprints } from '../fingerprint/fingerprinter.ts';
-import { evalDefHash, type Subject, subjectOf } from '../fingerprint/keys.ts';
+import { evalDefHash, subjectOf } from '../fingerprint/keys.ts';
 import { evalScope } from '../project/scope.ts';
-import {
-  baselineOf,
-  executedBetween,
-  type Execution,
-  findRecord,
-  inputsOf,
-  lastAttempt,
-  markRecords,
-  type RecordsMark,
-} from '../store/executions.ts';
-import type { Store } from '../store/store.ts';
-import { differences, listBriefly } from './changes.ts';
+import type { Execution, RecordsMark } from '../store/executions.ts';
+import type { Subject } from '../store/records.ts';
+import type { Store } from '../store/verification-store.ts';
 
 /** What differs from the newest verdict on an eval: `x` changed, `+x` was added, `-x` was removed. */
 export interface Changes {
@@ -42,13 +34,13 @@ export class History {
   readonly #project: Project;
   readonly #current: Fingerprints;
   readonly #mark: RecordsMark;
-  readonly #executedSince = new Map<RecordsMark, ReturnType<typeof executedBetween>>();
+  readonly #executedSince = new Map<RecordsMark, ReturnType<Store['executedBetween']>>();
 
   constructor(store: Store, project: Project, current: Fingerprints) {
     this.#store = store;
     this.#project = project;
     this.#current = current;
-    this.#mark = markRecords(store);
+    this.#mark = store.markRecords();
   }
 
   of(evaluation: Eval): Known {
@@ -64,7 +56,7 @@ export class History {
   }
 
   #isUntouchedSince(mark: RecordsMark, evalId: string, key: string | null): boolean {
-    if (!this.#executedSince.has(mark)) this.#executedSince.set(mark, executedBetween(this.#store, mark, this.#mark));
+    if (!this.#executedSince.has(mark)) this.#executedSince.set(mark, this.#store.executedBetween(mark, this.#mark));
     const executed = this.#executedSince.get(mark);
     return executed !== undefined && !executed.has(evalId) && !executed.has(key);
   }
@@ -73,9 +65,9 @@ export class History {
     const store = this.#store;
     const { root } = this.#project;
     const subject = subjectOf(this.#project, evaluation, defHash, this.#current);
-    const record = findRecord(store, subject.key);
-    const last = record ?? lastAttempt(store, root, evaluation.id);
-    const baseline = record ? undefined : baselineOf(store, root, evaluation.id, defHash);
+    const record = store.findRecord(subject.key);
+    const last = record ?? store.lastAttempt(root, evaluation.id);
+    const baseline = record ? undefined : store.baselineOf(root, evaluation.id, defHash);
     const own = this.#current.get(evaluation.target);
     return {
       defHash,
@@ -94,7 +86,7 @@ function changesSince(
   subject: Subject,
   own?: Fingerprint,
 ): Changes | undefined {
-  const inputs = inputsOf(store, baseline.id);
+  const inputs = store.inputsOf(baseline.id);
   if (!inputs || subject.key === null) return undefined;
   const changed = differences(inputs.fingerprints, subject.fingerprints);
   const dependencies = changed.filter((name) => name !== target);

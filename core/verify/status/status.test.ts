@@ -1,8 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { forgetKey } from '../store/executions.ts';
-import { storeOf } from '../store/store.ts';
+import { storeOf } from '../store/verification-store.ts';
 import { artf } from '../testing/declare.ts';
 import { check, only, project } from '../testing/project.ts';
 import { watchedStatusOf } from './watched-status.ts';
@@ -94,7 +93,7 @@ describe('the watched status', () => {
     copy.write({ 'app/old.md': '3' });
     await copy.verify();
     expect(await states()).toEqual(['PASS', 'PASS']);
-    forgetKey(storeOf(core), (await status())['app/e'].key);
+    storeOf(core).forgetKey((await status())['app/e'].key);
     expect(await states()).toEqual(['STALE', 'PASS']);
   });
 

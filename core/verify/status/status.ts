@@ -2,16 +2,14 @@ import { pace } from '#core/platform/pace.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { ArtifactKind, Eval, EvalKind } from '../declarations/model.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
-import type { Subject } from '../fingerprint/keys.ts';
+import { projectToFingerprint } from '../fingerprint/read-project.ts';
 import { type Plan, planOf, type PlanOptions } from '../project/selection.ts';
+import { type ArtifactState, type EvalState, States } from '../project/states.ts';
 import { storeFor } from '../store/announcer.ts';
 import type { Execution } from '../store/executions.ts';
-import { liveHolds } from '../store/holds.ts';
-import { openSignOffs } from '../store/sign-offs.ts';
-import type { Store } from '../store/store.ts';
+import type { Subject } from '../store/records.ts';
+import type { Store } from '../store/verification-store.ts';
 import { type Changes, History, type Known } from './history.ts';
-import { type ArtifactState, type EvalState, States } from './states.ts';
-import { projectToFingerprint } from './workspace-project.ts';
 
 /** `status` says PASS for GREEN. */
 type Shown<State> = Exclude<State, 'GREEN'> | 'PASS';
@@ -52,7 +50,7 @@ export interface ArtifactStatus {
   problem?: string;
 }
 
-export interface Status {
+export interface ProjectStatus {
   satisfied: boolean;
   /** The Artifacts that do not meet their own obligation. */
   obligations: string[];
@@ -72,13 +70,13 @@ export interface StatusOptions extends PlanOptions {
 }
 
 /** Reads the declarations and the files as they are now. It runs fingerprint scripts but no eval, and records no Run. */
-export async function currentStatus(workspace: Workspace, options: StatusOptions): Promise<Status> {
-  const { project, headStart } = await projectToFingerprint(workspace, options.fingerprintJobs);
+export async function currentStatus(workspace: Workspace, options: StatusOptions): Promise<ProjectStatus> {
+  const { project, hints } = await projectToFingerprint(workspace, options.fingerprintJobs);
   const plan = planOf(project, options);
   const env = options.withSecrets
     ? undefined
     : (await import('../execution/secrets.ts')).environmentWithoutSecrets(workspace);
-  const fingerprinter = new Fingerprinter(workspace, plan.project, { env, jobs: options.fingerprintJobs, headStart });
+  const fingerprinter = new Fingerprinter(workspace, plan.project, { env, jobs: options.fingerprintJobs, hints });
   const fingerprints = await (options.strict
     ? fingerprinter.require(plan.closure)
     : fingerprinter.survey(plan.closure));
@@ -90,7 +88,7 @@ export async function statusOf(
   plan: Plan,
   fingerprints: Fingerprints,
   force = false,
-): Promise<Status> {
+): Promise<ProjectStatus> {
   const store = storeFor(workspace);
   const { project, selected } = plan;
   const states = new States(project, plan.closure);
@@ -168,11 +166,11 @@ interface Finding extends Omit<Known, 'record'> {
 /** What is under way, by key or, where there is none, by eval id. */
 function pendingIn(store: Store, root: string): Map<string, EvalStatus['pending']> {
   const pending = new Map<string, EvalStatus['pending']>();
-  for (const { key, id, runId } of liveHolds(store)) if (key !== null) pending.set(key, { runId, requestId: id });
+  for (const { key, id, runId } of store.liveHolds()) if (key !== null) pending.set(key, { runId, requestId: id });
   for (const {
     start,
     askers: [asker],
-  } of openSignOffs(store, root)) {
+  } of store.openSignOffs(root)) {
     const request = asker && { runId: asker.runId, requestId: asker.requestId };
     pending.set(start.key ?? start.evalId, request).set(start.evalId, request);
   }

@@ -6,11 +6,11 @@ import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Project } from '../declarations/model.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
+import { projectToVerify } from '../fingerprint/read-project.ts';
+import { definitionsOf } from '../project/describe.ts';
 import { SESSIONS_FOLDER } from '../project/ignore-rules.ts';
 import { type Plan, planOf } from '../project/selection.ts';
-import { definitionsOf } from '../run/submit.ts';
-import { type Status, statusOf } from './status.ts';
-import { projectToVerify } from './workspace-project.ts';
+import { type ProjectStatus, statusOf } from './status.ts';
 
 /** After an answer from memory, everything is read again: ten times as much later as that takes, within these bounds. */
 const SWEEP_DELAY_MS = { least: 1000, most: 3000 };
@@ -49,7 +49,7 @@ class WatchedStatus implements Disposable {
     });
   }
 
-  async current(): Promise<Status & { project: Project }> {
+  async current(): Promise<ProjectStatus & { project: Project }> {
     const touched = this.#touched;
     this.#touched = new Set();
     const anew = (): Promise<Survey> => this.#surveyAll();

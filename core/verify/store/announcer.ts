@@ -1,8 +1,6 @@
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { reapRuns } from './runs.ts';
-import { openSignOffs } from './sign-offs.ts';
-import { type Store, storeOf } from './store.ts';
+import { type Store, storeOf } from './verification-store.ts';
 
 const THROTTLE_MS = 50;
 const POLL_MS = 250;
@@ -23,14 +21,14 @@ class Announcer implements Disposable {
     this.store = storeOf(workspace.core);
     this.#unsubscribe = this.store.changes.subscribe(() => this.#schedule());
     this.#compareSignOffs(false);
-    this.#dataVersion = this.store.db.pragma('data_version', { simple: true });
+    this.#dataVersion = this.store.dataVersion();
     if (workspace.core.host.kind !== 'cli')
       this.#poll = setInterval(() => unattended(() => this.#look()), POLL_MS).unref();
   }
 
   #look(): void {
-    reapRuns(this.store);
-    const version = this.store.db.pragma('data_version', { simple: true });
+    this.store.reapRuns();
+    const version = this.store.dataVersion();
     if (version !== this.#dataVersion) this.#schedule();
     this.#dataVersion = version;
   }
@@ -47,7 +45,7 @@ class Announcer implements Disposable {
   #compareSignOffs(announce: boolean): void {
     const workspace = this.#workspace;
     const before = this.#signOffs;
-    const open = openSignOffs(this.store, workspace.root);
+    const open = this.store.openSignOffs(workspace.root);
     this.#signOffs = new Map(open.map(({ start, claim, askers }) => [start.id, JSON.stringify([claim, askers])]));
     if (!announce || String([...before]) === String([...this.#signOffs])) return;
     workspace.changed('inbox');

@@ -1,7 +1,7 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Profile } from '../declarations/model.ts';
-import type { ErrorCode, EvalResult, Outcome, TokenUsage, Verdict } from '../execution/outcome.ts';
-import type { Store } from './store.ts';
+import type { ErrorCode, EvalResult, EvalOutcome, TokenUsage, EvalVerdict } from '../execution/outcome.ts';
+import type { Connection } from './connection.ts';
 
 const MAX_RECORDS = 10_000;
 const MAX_TOTAL_BYTES = 1024 ** 3;
@@ -24,7 +24,7 @@ export interface ExecutionStart {
 
 /** An ended execution, without its bulky result and inputs. */
 export interface Execution extends ExecutionStart {
-  status: Verdict | 'ERROR';
+  status: EvalVerdict | 'ERROR';
   errorCode?: ErrorCode;
   error?: string;
   usage?: TokenUsage;
@@ -42,9 +42,9 @@ export interface ExecutionInputs {
 
 /** Saves how an execution ended. A verdict under a key becomes that key's reusable record; an error never does. */
 export function recordExecution(
-  store: Store,
+  connection: Connection,
   start: ExecutionStart,
-  outcome: Outcome,
+  outcome: EvalOutcome,
   inputs: ExecutionInputs,
 ): Execution {
   const { result, ...about } = outcome;
@@ -59,7 +59,7 @@ export function recordExecution(
   const documents = [JSON.stringify(execution), boundedJson(inputs), result ? JSON.stringify(result) : null];
   const bytes = documents.reduce((sum, json) => sum + Buffer.byteLength(json ?? ''), 0);
   const usedAt = result && !outcome.lackedSecrets && start.key !== null && bytes <= MAX_RECORD_BYTES ? now : null;
-  store
+  connection
     .sql('INSERT INTO executions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)')
     .run(start.id, start.repoPath, start.evalId, start.evalDefHash, start.key, usedAt, bytes, ...documents);
   return execution;
@@ -72,59 +72,61 @@ function boundedJson(inputs: ExecutionInputs): string {
   return manifestBytes > MAX_MANIFEST_BYTES ? bare : whole;
 }
 
-export function findExecution(store: Store, id: string): Execution | undefined {
-  return store.first('SELECT json FROM executions WHERE id = ?', id);
+export function findExecution(connection: Connection, id: string): Execution | undefined {
+  return connection.first('SELECT json FROM executions WHERE id = ?', id);
 }
 
-export function resultOf(store: Store, id: string): EvalResult | undefined {
-  return store.first('SELECT result FROM executions WHERE id = ?', id);
+export function resultOf(connection: Connection, id: string): EvalResult | undefined {
+  return connection.first('SELECT result FROM executions WHERE id = ?', id);
 }
 
-export function inputsOf(store: Store, id: string): ExecutionInputs | undefined {
-  return store.first('SELECT inputs FROM executions WHERE id = ?', id);
+export function inputsOf(connection: Connection, id: string): ExecutionInputs | undefined {
+  return connection.first('SELECT inputs FROM executions WHERE id = ?', id);
 }
 
 const RECORDS_OF_KEY = 'SELECT json FROM executions WHERE key = ? AND used_at IS NOT NULL ORDER BY seq DESC';
 
 /** The key's last completed verdict. */
-export function findRecord(store: Store, key: string | null): Execution | undefined {
-  return key === null ? undefined : store.first(`${RECORDS_OF_KEY} LIMIT 1`, key);
+export function findRecord(connection: Connection, key: string | null): Execution | undefined {
+  return key === null ? undefined : connection.first(`${RECORDS_OF_KEY} LIMIT 1`, key);
 }
 
 /** Newest first. */
-export function historyOf(store: Store, key: string): Execution[] {
-  return store.all(RECORDS_OF_KEY, key);
+export function historyOf(connection: Connection, key: string): Execution[] {
+  return connection.all(RECORDS_OF_KEY, key);
 }
 
-export function listRecords(store: Store, history: boolean): Execution[] {
+export function listRecords(connection: Connection, history: boolean): Execution[] {
   const latest = history ? '' : 'AND seq IN (SELECT max(seq) FROM executions WHERE used_at IS NOT NULL GROUP BY key)';
-  return store.all(`SELECT json FROM executions WHERE used_at IS NOT NULL ${latest} ORDER BY seq DESC`);
+  return connection.all(`SELECT json FROM executions WHERE used_at IS NOT NULL ${latest} ORDER BY seq DESC`);
 }
 
 /** Stops a key's records from being reused, and says how many there were. Runs keep their results. */
-export function forgetKey(store: Store, key: string): number {
-  return store.write(
-    () => store.sql('UPDATE executions SET used_at = NULL WHERE key = ? AND used_at IS NOT NULL').run(key).changes,
+export function forgetKey(connection: Connection, key: string): number {
+  return connection.write(
+    () => connection.sql('UPDATE executions SET used_at = NULL WHERE key = ? AND used_at IS NOT NULL').run(key).changes,
   );
 }
 
-export function noteReuse(store: Store, ids: string[]): void {
+export function noteReuse(connection: Connection, ids: string[]): void {
   const now = Date.now();
-  store
+  connection
     .sql('UPDATE executions SET used_at = ? WHERE id IN (SELECT value FROM json_each(?)) AND +used_at < ?')
     .run(now, JSON.stringify(ids), now - USE_RESOLUTION_MS);
 }
 
 /** A record takes its key's earlier ones with it, or a verdict that it had overruled would hold again. */
-export function evictRecords(store: Store, maxRecords = MAX_RECORDS, maxBytes = MAX_TOTAL_BYTES): void {
-  const excess = store.sql<{ seq: number; key: string }>(
+export function evictRecords(connection: Connection, maxRecords = MAX_RECORDS, maxBytes = MAX_TOTAL_BYTES): void {
+  const excess = connection.sql<{ seq: number; key: string }>(
     `SELECT seq, key FROM executions WHERE seq IN (
        SELECT seq FROM (
          SELECT seq, count(*) OVER recent AS place, sum(bytes) OVER recent AS total FROM executions
          WHERE used_at IS NOT NULL WINDOW recent AS (ORDER BY used_at DESC, seq DESC))
        WHERE place > ? OR total > ?)`,
   );
-  const evict = store.sql('UPDATE executions SET used_at = NULL WHERE key = ? AND seq <= ? AND used_at IS NOT NULL');
+  const evict = connection.sql(
+    'UPDATE executions SET used_at = NULL WHERE key = ? AND seq <= ? AND used_at IS NOT NULL',
+  );
   for (const { seq, key } of excess.all(maxRecords, maxBytes)) evict.run(key, seq);
 }
 
@@ -134,15 +136,19 @@ export interface RecordsMark {
   reusable: number;
 }
 
-export function markRecords(store: Store): RecordsMark {
+export function markRecords(connection: Connection): RecordsMark {
   const query = `SELECT (SELECT max(seq) FROM executions) AS seq, count(*) AS reusable FROM executions WHERE used_at IS NOT NULL`;
-  const mark = store.sql<RecordsMark>(query).get();
+  const mark = connection.sql<RecordsMark>(query).get();
   return { seq: mark?.seq ?? 0, reusable: mark?.reusable ?? 0 };
 }
 
 /** The keys and eval ids of the executions between two marks. Nothing, if a record was dropped: that may be any. */
-export function executedBetween(store: Store, from: RecordsMark, to: RecordsMark): Set<string | null> | undefined {
-  const added = store
+export function executedBetween(
+  connection: Connection,
+  from: RecordsMark,
+  to: RecordsMark,
+): Set<string | null> | undefined {
+  const added = connection
     .sql<{ key: string | null; evalId: string; usedAt: number | null }>(
       'SELECT key, eval_id AS evalId, used_at AS usedAt FROM executions WHERE seq > ? AND seq <= ?',
     )
@@ -153,8 +159,8 @@ export function executedBetween(store: Store, from: RecordsMark, to: RecordsMark
 }
 
 /** An eval's latest execution in this project, however it ended. */
-export function lastAttempt(store: Store, root: string, evalId: string): Execution | undefined {
-  return store.first(
+export function lastAttempt(connection: Connection, root: string, evalId: string): Execution | undefined {
+  return connection.first(
     'SELECT json FROM executions WHERE eval_id = ? AND root = ? ORDER BY seq DESC LIMIT 1',
     evalId,
     root,
@@ -162,10 +168,29 @@ export function lastAttempt(store: Store, root: string, evalId: string): Executi
 }
 
 /** The newest verdict on the same definition of an eval, to explain what has changed since. This project's comes first. */
-export function baselineOf(store: Store, root: string, evalId: string, defHash: string): Execution | undefined {
+export function baselineOf(
+  connection: Connection,
+  root: string,
+  evalId: string,
+  defHash: string,
+): Execution | undefined {
   const verdicts = 'SELECT json FROM executions WHERE eval_id = ? AND def_hash = ? AND used_at IS NOT NULL';
   return (
-    store.first(`${verdicts} AND root = ? ORDER BY seq DESC LIMIT 1`, evalId, defHash, root) ??
-    store.first(`${verdicts} ORDER BY seq DESC LIMIT 1`, evalId, defHash)
+    connection.first(`${verdicts} AND root = ? ORDER BY seq DESC LIMIT 1`, evalId, defHash, root) ??
+    connection.first(`${verdicts} ORDER BY seq DESC LIMIT 1`, evalId, defHash)
+  );
+}
+
+/** The verdicts that people gave in a project, newest first. */
+export function humanVerdicts(
+  connection: Connection,
+  page: { root: string; evalId?: string; limit: number; offset: number },
+): [Execution, EvalResult][] {
+  return connection.all(
+    `SELECT '[' || json || ',' || result || ']' FROM executions
+     WHERE root = @root ${page.evalId === undefined ? '' : 'AND eval_id = @evalId'}
+       AND json ->> '$.profile.kind' = 'human' AND result IS NOT NULL
+     ORDER BY seq DESC LIMIT @limit OFFSET @offset`,
+    page,
   );
 }

@@ -1,8 +1,7 @@
 import type { Eval, EvalKind, Profile } from '../declarations/model.ts';
 import { addUsage, type ErrorCode, type TokenUsage } from '../execution/outcome.ts';
-import type { Subject } from '../fingerprint/keys.ts';
 import type { PlanOptions } from '../project/selection.ts';
-import type { ArtifactState, EvalState } from '../status/states.ts';
+import type { ArtifactState, EvalState } from '../project/states.ts';
 import type { Execution } from './executions.ts';
 import type { SessionNote } from './sign-offs.ts';
 
@@ -26,7 +25,7 @@ export interface RunOptions extends PlanOptions {
 
 type Tally = Record<EvalKind | 'total', number>;
 
-export interface Summary {
+export interface RunTotals {
   counts: Partial<Record<RequestStatus, number>>;
   executed: Tally;
   reused: Tally & { otherProfile: number };
@@ -52,11 +51,11 @@ export interface RunRecord extends Omit<
   error: string | null;
   errorCode: ErrorCode | null;
   stoppedBackends: { backend: string; errorCode: ErrorCode; requestId: string }[];
-  summary: Summary;
+  summary: RunTotals;
   usage: { spent: TokenUsage; saved: TokenUsage };
 }
 
-export interface Validation {
+export interface RunValidation {
   satisfied: boolean;
   /** The Artifacts that do not meet their own obligation. */
   obligations: string[];
@@ -77,7 +76,17 @@ export interface RunDetails {
   fingerprints?: Record<string, string | null>;
   /** Stored verdicts that were used for evals without a request. */
   evidence?: Record<string, { status: string; runId: string; requestId: string }>;
-  validation?: Validation;
+  validation?: RunValidation;
+}
+
+/** What an eval would be judging now. */
+export interface Subject {
+  /** The target's. */
+  fingerprint: string | null;
+  /** Of each Artifact in the eval's scope that has one. */
+  fingerprints: Record<string, string>;
+  /** The reuse key, unless an Artifact in scope has no fingerprint. */
+  key: string | null;
 }
 
 export interface RequestRecord extends Subject {
@@ -122,7 +131,7 @@ export function awaitsPerson({ status }: RequestRecord): boolean {
 export function totalsOf(createdAt: string, requests: Iterable<RequestRecord>): Pick<RunRecord, 'summary' | 'usage'> {
   const none = { total: 0, runtime: 0, agent: 0, human: 0 };
   const wallMs = Math.max(0, Date.now() - Date.parse(createdAt));
-  const summary: Summary = {
+  const summary: RunTotals = {
     counts: {},
     executed: { ...none },
     reused: { ...none, otherProfile: 0 },

@@ -1,8 +1,8 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Eval } from '../declarations/model.ts';
-import type { Outcome } from '../execution/outcome.ts';
+import type { EvalOutcome } from '../execution/outcome.ts';
+import type { Connection } from './connection.ts';
 import { type Execution, type ExecutionInputs, type ExecutionStart, recordExecution } from './executions.ts';
-import type { Store } from './store.ts';
 
 /** Why a workflow session asks for a sign-off. */
 export interface SessionNote {
@@ -34,35 +34,35 @@ export interface OpenSignOff {
 }
 
 /** Oldest first. */
-export function openSignOffs(store: Store, root: string): OpenSignOff[] {
-  return store.all('SELECT json FROM sign_offs WHERE root = ? ORDER BY rowid', root);
+export function openSignOffs(connection: Connection, root: string): OpenSignOff[] {
+  return connection.all('SELECT json FROM sign_offs WHERE root = ? ORDER BY rowid', root);
 }
 
-export function signOffsUnder(store: Store, key: string | null): OpenSignOff[] {
-  return store.all('SELECT json FROM sign_offs WHERE key = ? ORDER BY rowid', key);
+export function signOffsUnder(connection: Connection, key: string | null): OpenSignOff[] {
+  return connection.all('SELECT json FROM sign_offs WHERE key = ? ORDER BY rowid', key);
 }
 
-export function findSignOff(store: Store, id: string | null): OpenSignOff | undefined {
-  return store.first('SELECT json FROM sign_offs WHERE id = ?', id);
+export function findSignOff(connection: Connection, id: string | null): OpenSignOff | undefined {
+  return connection.first('SELECT json FROM sign_offs WHERE id = ?', id);
 }
 
-export function saveSignOff(store: Store, signOff: OpenSignOff): void {
+export function saveSignOff(connection: Connection, signOff: OpenSignOff): void {
   const { id, repoPath, key } = signOff.start;
-  store
+  connection
     .sql('INSERT INTO sign_offs VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json')
     .run(id, repoPath, key, JSON.stringify(signOff));
 }
 
-export function closeSignOff(store: Store, { start, inputs }: OpenSignOff, outcome: Outcome): Execution {
-  store.sql('DELETE FROM sign_offs WHERE id = ?').run(start.id);
-  return recordExecution(store, start, outcome, inputs);
+export function closeSignOff(connection: Connection, { start, inputs }: OpenSignOff, outcome: EvalOutcome): Execution {
+  connection.sql('DELETE FROM sign_offs WHERE id = ?').run(start.id);
+  return recordExecution(connection, start, outcome, inputs);
 }
 
 /** Takes a request off a sign-off, which goes away with its last asker. */
-export function withdrawFrom(store: Store, id: string | null, requestId: string): void {
-  const signOff = findSignOff(store, id);
+export function withdrawFrom(connection: Connection, id: string | null, requestId: string): void {
+  const signOff = findSignOff(connection, id);
   if (!signOff) return;
   const askers = signOff.askers.filter((asker) => asker.requestId !== requestId);
-  if (askers.length > 0) saveSignOff(store, { ...signOff, askers });
-  else store.sql('DELETE FROM sign_offs WHERE id = ?').run(id);
+  if (askers.length > 0) saveSignOff(connection, { ...signOff, askers });
+  else connection.sql('DELETE FROM sign_offs WHERE id = ?').run(id);
 }

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { expect } from 'vitest';
 import { openFolder, tempFolder, writeFiles } from '#core/testing/folders.ts';
-import { claimSignOff, listSignOffs, settleSignOff } from '../run/sign-offs.ts';
+import { claimSignOff, listSignOffs, settleSignOff } from '../sign-off/sign-offs.ts';
 import { runtime } from './declare.ts';
 
 const noteStart = (name) => `fs.appendFileSync(path.join(process.env.CONTROL, 'starts'), '${name}\\n');`;
@@ -56,6 +57,8 @@ export function project(files, options = {}, control = controls(), root = tempFo
     write: (changed) => writeFiles(root, changed),
     again: ({ copy = false, ...others } = {}) =>
       project(files, { ...options, ...others }, control, copy ? undefined : root),
+    /** Changes the store behind the product's back, as time would. */
+    alterStore: (sql) => new Sqlite(join(control.env.SIGNALBOX_HOME, 'verification.sqlite')).exec(sql).close(),
     signOffs: () => listSignOffs(workspace),
     sign: (id, verdict = 'GREEN', fields = {}) => {
       claimSignOff(workspace, id, 'reviewer');

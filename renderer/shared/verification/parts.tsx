@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Change } from '#core/verify/review/briefing.ts';
+import type { Change } from '#core/verify/fingerprint/differences.ts';
 import type { Tone } from '../controls/badge.tsx';
 import { Button } from '../controls/button.tsx';
 import { Row, Stack } from '../controls/layout.tsx';

@@ -1,7 +1,7 @@
 import { RefreshCw, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { OpenBriefing } from '#core/verify/review/briefing.ts';
 import type { RequestView } from '#core/verify/run/views.ts';
+import type { OpenBriefing } from '#core/verify/sign-off/briefing.ts';
 import { useMutation, useQuery } from '../api/hooks.ts';
 import { Button } from '../controls/button.tsx';
 import { JsonView } from '../controls/code.tsx';

@@ -1,5 +1,5 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { Board } from '#core/verify/review/board.ts';
+import type { Board } from '#core/verify/status/board.ts';
 import { call, useWorkspaceId } from '../api/call.ts';
 import { usePacing } from './paced-query.ts';
 

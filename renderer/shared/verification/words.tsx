@@ -20,7 +20,7 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ArtifactKind, EvalKind } from '#core/verify/declarations/model.ts';
-import type { ArtifactState } from '#core/verify/status/states.ts';
+import type { ArtifactState } from '#core/verify/project/states.ts';
 import type { RequestStatus, RunStatus } from '#core/verify/store/records.ts';
 import { Spinner, StatusBadge, type Tone } from '../controls/badge.tsx';
 import { formatCount } from '../controls/format.ts';

@@ -1,4 +1,4 @@
-import { claimSignOff, listSignOffs, settleSignOff } from '#core/verify/run/sign-offs.ts';
+import { claimSignOff, listSignOffs, settleSignOff } from '#core/verify/sign-off/sign-offs.ts';
 
 export function workflowText({ skills, tools = [], before }) {
   return JSON.stringify({

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Covered, OpenBriefing } from '#core/verify/review/briefing.ts';
+import type { Covered, OpenBriefing } from '#core/verify/sign-off/briefing.ts';
 import { useQuery } from '../../api/hooks.ts';
 import { Badge } from '../../controls/badge.tsx';
 import { formatCount } from '../../controls/format.ts';

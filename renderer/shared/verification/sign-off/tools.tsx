@@ -1,6 +1,6 @@
 import { ExternalLink, Network, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { OpenBriefing } from '#core/verify/review/briefing.ts';
+import type { OpenBriefing } from '#core/verify/sign-off/briefing.ts';
 import { useMutation } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
 import { Muted, Row, Spacer, Stack } from '../../controls/layout.tsx';

@@ -1,9 +1,9 @@
 import { Check, X } from 'lucide-react';
 import { type ReactNode, type SubmitEvent, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
-import type { Verdict } from '#core/verify/execution/outcome.ts';
-import type { OpenBriefing } from '#core/verify/review/briefing.ts';
-import type { Draft } from '#core/verify/review/drafts.ts';
+import type { EvalVerdict } from '#core/verify/execution/outcome.ts';
+import type { OpenBriefing } from '#core/verify/sign-off/briefing.ts';
+import type { SignOffDraft } from '#core/verify/sign-off/drafts.ts';
 import { call } from '../../api/call.ts';
 import { useMutation } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
@@ -22,7 +22,7 @@ const VERDICTS = [
 ] as const;
 
 /** Newer than the draft in a cached briefing, for a form that is left and opened again. */
-const typed = new Map<string, Draft>();
+const typed = new Map<string, SignOffDraft>();
 
 interface VerdictFormProps {
   workspace: string;
@@ -35,7 +35,7 @@ interface VerdictFormProps {
 export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }: VerdictFormProps): ReactNode {
   const { schemas, signOff, reviewer } = briefing;
   const key = `${workspace}/${signOff.evalId}`;
-  const [draft, setDraft] = useState<Draft>(typed.get(key) ?? briefing.draft ?? { fields: {} });
+  const [draft, setDraft] = useState<SignOffDraft>(typed.get(key) ?? briefing.draft ?? { fields: {} });
   const [tried, setTried] = useState(false);
   const unsaved = useRef(false);
   const form = useRef<HTMLFormElement>(null);
@@ -65,7 +65,7 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
     requestAnimationFrame(() => form.current && look(form.current));
   }
 
-  function edit(next: Draft): void {
+  function edit(next: SignOffDraft): void {
     unsaved.current = true;
     typed.set(key, next);
     setDraft(next);
@@ -106,7 +106,7 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
     >
       <Part title="Your verdict">
         <Row>
-          <SegmentedControl<Verdict>
+          <SegmentedControl<EvalVerdict>
             label="Verdict"
             options={VERDICTS}
             value={verdict}

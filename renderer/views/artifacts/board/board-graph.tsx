@@ -1,6 +1,6 @@
 import { Focus } from 'lucide-react';
 import { createContext, memo, type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
-import type { Board, BoardArtifact } from '#core/verify/review/board.ts';
+import type { Board, BoardArtifact } from '#core/verify/status/board.ts';
 import { IconButton } from '#renderer/shared/controls/button.tsx';
 import { Graph, type GraphHandle } from '#renderer/shared/graph/graph.tsx';
 import type { GraphEdge, GraphNode, Marks } from '#renderer/shared/graph/model.ts';

@@ -1,6 +1,6 @@
 import { Maximize2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
-import type { Board } from '#core/verify/review/board.ts';
+import type { Board } from '#core/verify/status/board.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
 import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
 import { SearchInput } from '#renderer/shared/controls/input.tsx';

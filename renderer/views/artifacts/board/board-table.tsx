@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { SearchX } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
-import type { BoardArtifact } from '#core/verify/review/board.ts';
+import type { BoardArtifact } from '#core/verify/status/board.ts';
 import { Muted, Row, Table } from '#renderer/shared/controls/layout.tsx';
 import { RelativeTime } from '#renderer/shared/controls/relative-time.tsx';
 import { EmptyState } from '#renderer/shared/controls/states.tsx';

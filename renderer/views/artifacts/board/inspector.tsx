@@ -1,7 +1,7 @@
 import { Pencil, Play, RotateCw, Signature, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Relation } from '#core/verify/declarations/model.ts';
-import type { BoardArtifact, BoardEval } from '#core/verify/review/board.ts';
+import type { BoardArtifact, BoardEval } from '#core/verify/status/board.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
 import { Badge } from '#renderer/shared/controls/badge.tsx';
 import { Button, IconButton } from '#renderer/shared/controls/button.tsx';

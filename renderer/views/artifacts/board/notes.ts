@@ -1,4 +1,4 @@
-import type { BoardArtifact } from '#core/verify/review/board.ts';
+import type { BoardArtifact } from '#core/verify/status/board.ts';
 import { formatCount } from '#renderer/shared/controls/format.ts';
 import { targetOf } from '#renderer/shared/verification/routes.ts';
 import { fewOf } from '#renderer/shared/verification/words.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Board, BoardArtifact } from '#core/verify/review/board.ts';
+import type { Board, BoardArtifact } from '#core/verify/status/board.ts';
 import { formatCount } from '#renderer/shared/controls/format.ts';
 import { Muted, ScrollArea, Stack, ViewHeader } from '#renderer/shared/controls/layout.tsx';
 import { Part, ShortList, StateBar } from '#renderer/shared/verification/parts.tsx';

@@ -1,6 +1,6 @@
 import { CircleStop, History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { RequestOutline, RunOutline } from '#core/verify/review/run-outline.ts';
+import type { RequestOutline, RunOutline } from '#core/verify/run/outline.ts';
 import { useMutation, useQuery } from '#renderer/shared/api/hooks.ts';
 import { Button } from '#renderer/shared/controls/button.tsx';
 import { formatDuration } from '#renderer/shared/controls/format.ts';

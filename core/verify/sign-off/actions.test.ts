@@ -2,9 +2,9 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openFolder, tempFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
+import { node } from '../review/testing/review.ts';
+import { textOf } from '../review/tools/output.ts';
 import { artf, human, runtime } from '../testing/declare.ts';
-import { node } from './testing/review.ts';
-import { textOf } from './tools/output.ts';
 
 const fail_schema = { required: ['reason'], properties: { reason: { type: 'string', minLength: 1 } } };
 const declare = (human_tools = {}, evaluation = {}) =>

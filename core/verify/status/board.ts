@@ -5,12 +5,11 @@ import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Project, Relation } from '../declarations/model.ts';
-import type { ArtifactState } from '../status/states.ts';
-import type { ArtifactStatus, EvalStatus, Status } from '../status/status.ts';
-import { watchedStatusOf } from '../status/watched-status.ts';
+import type { FileChange } from '../fingerprint/differences.ts';
+import type { ArtifactState } from '../project/states.ts';
 import { storeFor } from '../store/announcer.ts';
-import { findExecution } from '../store/executions.ts';
-import type { FileChange } from './briefing.ts';
+import type { ArtifactStatus, EvalStatus, ProjectStatus } from './status.ts';
+import { watchedStatusOf } from './watched-status.ts';
 
 const MAX_FILES = 100;
 
@@ -33,7 +32,7 @@ export interface BoardArtifact extends Omit<ArtifactStatus, 'state'> {
 
 export interface Board {
   artifacts: BoardArtifact[];
-  counts: Status['counts'];
+  counts: ProjectStatus['counts'];
   /** What the results that still hold took to make, and so what verifying everything would not spend again. */
   saved: { ms: number; tokens: number };
   graph: { names: string[]; relations: Relation[]; variants: string[] };
@@ -119,7 +118,7 @@ function evalOf(workspace: Workspace, status: EvalStatus): BoardEval {
   let state: BoardState = status.state === 'PASS' ? 'GREEN' : status.state;
   // `status` calls an earlier error stale, but while nothing has changed it is what the user has to fix.
   const failed = last?.errorCode && !['CANCELLED', 'SUPERSEDED', 'INPUT_CHANGED'].includes(last.errorCode);
-  if (state === 'STALE' && failed && findExecution(storeFor(workspace), last.requestId)?.key === key) state = 'ERROR';
+  if (state === 'STALE' && failed && storeFor(workspace).findExecution(last.requestId)?.key === key) state = 'ERROR';
   if (pending && kind !== 'human') state = 'RUNNING';
   const reason = state === 'STALE' && !changes ? status.reason : undefined;
   return { id, title, kind, state, blockedBy, last, pending, current: status.action === 'reuse', reason };

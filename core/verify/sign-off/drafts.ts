@@ -11,7 +11,7 @@ export const draftSchema = z.object({
   verdict: z.enum(['GREEN', 'RED']).optional(),
   fields: z.object({ GREEN: jsonObject.optional(), RED: jsonObject.optional() }),
 });
-export type Draft = z.output<typeof draftSchema>;
+export type SignOffDraft = z.output<typeof draftSchema>;
 
 /** A draft belongs to the eval, not the request, so that it survives being asked again after a file changed. */
 function pathOf({ core, id }: Workspace, evalId: string): string {
@@ -19,7 +19,7 @@ function pathOf({ core, id }: Workspace, evalId: string): string {
 }
 
 /** A draft that this release cannot read never keeps a sign-off from opening. */
-export function readDraft(workspace: Workspace, evalId: string): Draft | undefined {
+export function readDraft(workspace: Workspace, evalId: string): SignOffDraft | undefined {
   try {
     const { version, ...draft } = parseJson<JsonObject>(readTextIfPresent(pathOf(workspace, evalId)) ?? '{}');
     return version === 1 ? draftSchema.parse(draft) : undefined;
@@ -28,7 +28,7 @@ export function readDraft(workspace: Workspace, evalId: string): Draft | undefin
   }
 }
 
-export async function keepDraft(workspace: Workspace, evalId: string, draft: Draft): Promise<void> {
+export async function keepDraft(workspace: Workspace, evalId: string, draft: SignOffDraft): Promise<void> {
   const { default: writeAtomically } = await import('write-file-atomic');
   const path = pathOf(workspace, evalId);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

@@ -3,31 +3,25 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import type { Artifact, ArtifactKind } from '../declarations/model.ts';
-import { failure, type Verdict } from '../execution/outcome.ts';
+import { failure, type EvalVerdict } from '../execution/outcome.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
+import type { Change } from '../fingerprint/differences.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { changedSince, scopeHash } from '../fingerprint/keys.ts';
 import { loadProject } from '../project/project.ts';
 import { evalScope } from '../project/scope.ts';
-import { showSignOff, type SignOff } from '../run/sign-offs.ts';
+import { describeHumanTool, humanTools } from '../review/human-tools.ts';
+import { plainInstruction } from '../review/prompt.ts';
+import { fieldsSchema } from '../review/validation.ts';
 import { type RequestView, showRequest } from '../run/views.ts';
 import { storeFor } from '../store/announcer.ts';
-import { type ExecutionInputs, inputsOf } from '../store/executions.ts';
-import { closeSignOff, findSignOff, type OpenSignOff } from '../store/sign-offs.ts';
-import { type Draft, readDraft } from './drafts.ts';
-import { describeHumanTool, humanTools } from './human-tools.ts';
-import { type PastSignOff, pastSignOffs } from './human.ts';
-import { plainInstruction } from './prompt.ts';
-import { fieldsSchema } from './validation.ts';
+import type { ExecutionInputs } from '../store/executions.ts';
+import type { OpenSignOff } from '../store/sign-offs.ts';
+import { type PastSignOff, pastSignOffs } from './actions.ts';
+import { type SignOffDraft, readDraft } from './drafts.ts';
+import { showSignOff, type SignOff } from './sign-offs.ts';
 
 const MAX_FILES = 200;
-
-export type Change = 'added' | 'changed' | 'removed';
-
-export interface FileChange {
-  path: string;
-  change: Change;
-}
 
 /** One Artifact that a sign-off covers. Changes are since the eval was last answered. */
 export interface Covered {
@@ -41,7 +35,7 @@ export interface Covered {
   totalFiles: number;
 }
 
-interface Subject {
+interface Material {
   /** The target first. */
   covered: Covered[];
   tools: { name: string; description: string; kind: 'launch' | 'output'; builtin?: string }[];
@@ -51,15 +45,15 @@ interface Subject {
   obstacle?: { kind: 'outdated' | 'redeclared' | 'unreadable'; message: string };
 }
 
-export interface OpenBriefing extends Subject {
+export interface OpenBriefing extends Material {
   open: true;
   signOff: SignOff;
   instruction: string;
-  schemas: Record<Verdict, JsonObject>;
+  schemas: Record<EvalVerdict, JsonObject>;
   /** The name under which this user acts. */
   reviewer: string;
   previous?: PastSignOff;
-  draft?: Draft;
+  draft?: SignOffDraft;
 }
 
 /** All that a person needs to answer a sign-off, or how it ended. Looking claims and settles nothing. */
@@ -68,11 +62,11 @@ export async function briefingFor(
   requestId: string,
 ): Promise<OpenBriefing | { open: false; request: RequestView }> {
   const request = showRequest(workspace, requestId);
-  const stored = findSignOff(storeFor(workspace), request.executionId);
+  const stored = storeFor(workspace).findSignOff(request.executionId);
   if (!stored) return { open: false, request };
   const signOff = showSignOff(workspace, requestId);
   const [previous] = pastSignOffs(workspace, { evalId: signOff.evalId, limit: 1 });
-  const before = previous && inputsOf(storeFor(workspace), previous.requestId);
+  const before = previous && storeFor(workspace).inputsOf(previous.requestId);
   return {
     open: true,
     signOff,
@@ -81,7 +75,7 @@ export async function briefingFor(
     reviewer: deciderOf(workspace.core),
     previous,
     draft: readDraft(workspace, signOff.evalId),
-    ...(await subjectOf(workspace, stored, before).catch((error: unknown) => {
+    ...(await materialOf(workspace, stored, before).catch((error: unknown) => {
       if (codeOf(error) === undefined) throw error;
       return obstructed('unreadable', messageOf(error));
     })),
@@ -100,19 +94,19 @@ export async function askAgain(workspace: Workspace, requestId: string): Promise
   const { evalId } = briefing.signOff;
   const { evals } = await loadProject(workspace.root);
   store.write(() => {
-    const stored = findSignOff(store, showRequest(workspace, requestId).executionId);
-    if (stored) closeSignOff(store, stored, failure('SUPERSEDED', obstacle.message));
+    const stored = store.findSignOff(showRequest(workspace, requestId).executionId);
+    if (stored) store.closeSignOff(stored, failure('SUPERSEDED', obstacle.message));
   });
   if (!evals.has(evalId)) return {};
   const { startRun } = await import('../run/drive.ts');
   return { runId: (await startRun(workspace, { selection: { kind: 'eval', evalId }, recursive: true })).id };
 }
 
-function obstructed(kind: NonNullable<Subject['obstacle']>['kind'], message: string): Subject {
+function obstructed(kind: NonNullable<Material['obstacle']>['kind'], message: string): Material {
   return { covered: [], tools: [], passed: [], obstacle: { kind, message } };
 }
 
-async function subjectOf(workspace: Workspace, stored: OpenSignOff, before?: ExecutionInputs): Promise<Subject> {
+async function materialOf(workspace: Workspace, stored: OpenSignOff, before?: ExecutionInputs): Promise<Material> {
   const project = await loadProject(workspace.root);
   const evaluation = project.evals.get(stored.start.evalId);
   if (!evaluation || scopeHash(project, evaluation) !== stored.scopeHash) {

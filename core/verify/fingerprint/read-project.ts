@@ -1,20 +1,20 @@
 import type { Workspace } from '#core/workspace/core.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Declaration, Project } from '../declarations/model.ts';
-import { type HeadStart, lookAhead } from '../fingerprint/look-ahead.ts';
 import { loadProject } from '../project/project.ts';
-import { checkStateDirectory, storeOf } from '../store/store.ts';
+import { checkStateDirectory, storeOf } from '../store/verification-store.ts';
+import { type SumHints, checkStampsEarly } from './early-stamps.ts';
 
 /** A project that has just been read, and what that spares its first fingerprints. */
 interface FreshProject {
   project: Project;
-  headStart: HeadStart;
+  hints: SumHints;
 }
 
 /** As `projectToVerify`, for a caller that goes straight on to fingerprint the project. */
 export function projectToFingerprint(workspace: Workspace, jobs?: number): Promise<FreshProject> {
   checkStateDirectory(workspace);
-  return read(workspace, jobs === 1 ? new Map() : lookAhead(workspace));
+  return read(workspace, jobs === 1 ? new Map() : checkStampsEarly(workspace));
 }
 
 /**
@@ -27,26 +27,22 @@ export async function projectToVerify(workspace: Workspace): Promise<Project> {
   return (await read(workspace, new Map())).project;
 }
 
-async function read(workspace: Workspace, headStart: HeadStart): Promise<FreshProject> {
+async function read(workspace: Workspace, hints: SumHints): Promise<FreshProject> {
   const { root, core } = workspace;
   const store = storeOf(core);
   const build = `${manifest.version} ${import.meta.url}`;
-  const known = new Map(
-    store.first<[string, Declaration][]>('SELECT json FROM declarations WHERE root = ? AND build = ?', root, build),
-  );
+  const known = store.readParsed(root, build);
   const parsed = new Map<string, Declaration>();
   const project = await loadProject(root, {
     known,
     parsed,
     onDiscovered({ found, listings: all }) {
-      for (const [declaration, listings] of all)
-        headStart.set(declaration, { ...headStart.get(declaration), listings });
+      for (const [declaration, listings] of all) hints.set(declaration, { ...hints.get(declaration), listings });
       core.host.onDeclarations?.(workspace, found);
     },
   });
   if (parsed.size !== known.size || parsed.keys().some((text) => !known.has(text))) {
-    const save = store.sql('INSERT OR REPLACE INTO declarations VALUES (?, ?, ?)');
-    store.write(() => save.run(root, build, JSON.stringify([...parsed])), { quietly: true });
+    store.saveParsed(root, build, parsed);
   }
-  return { project, headStart };
+  return { project, hints };
 }

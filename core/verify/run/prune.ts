@@ -3,8 +3,7 @@ import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Core } from '#core/workspace/core.ts';
 import { readLimits } from '../execution/limits.ts';
-import { readRuns, reapRuns } from './runs.ts';
-import { type Store, storeOf } from './store.ts';
+import { storeOf } from '../store/verification-store.ts';
 
 export interface Pruned {
   dryRun: boolean;
@@ -18,17 +17,17 @@ export async function prune(
   { olderThanMs = 0, dryRun = false }: { olderThanMs?: number; dryRun?: boolean },
 ): Promise<Pruned> {
   const store = storeOf(core);
-  reapRuns(store);
+  store.reapRuns();
   const before = Date.now() - olderThanMs;
   const removed: string[] = [];
-  for (const { id, status, completedAt } of readRuns(store, undefined, -1, 0)) {
+  for (const { id, status, completedAt } of store.readRuns(undefined, -1, 0)) {
     if (completedAt === null || status === 'SIGNOFFS_PENDING' || Date.parse(completedAt) > before) continue;
     for (const execution of foldersIn(join(core.home, 'runs', id))) removed.push(...foldersIn(execution));
   }
   removed.push(...(await excessConversations(core.home)));
   if (dryRun) return { dryRun, removed };
   for (const path of removed) await rm(path, { recursive: true, force: true });
-  forgetVanishedProjects(store);
+  store.forgetCaches((root) => !existsSync(root));
   return { dryRun, removed };
 }
 
@@ -48,13 +47,4 @@ async function excessConversations(home: string): Promise<string[]> {
     .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)
     .filter(({ stats }) => (room -= stats.size) < 0)
     .map(({ path }) => path);
-}
-
-function forgetVanishedProjects(store: Store): void {
-  const roots = store.sql<string>('SELECT root FROM declarations').pluck().all();
-  store.write(() => {
-    for (const root of roots.filter((path) => !existsSync(path))) {
-      for (const cache of ['snapshots', 'declarations']) store.sql(`DELETE FROM ${cache} WHERE root = ?`).run(root);
-    }
-  });
 }

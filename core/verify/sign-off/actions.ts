@@ -2,14 +2,12 @@ import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
-import type { Verdict } from '../execution/outcome.ts';
+import type { EvalVerdict } from '../execution/outcome.ts';
 import { evalScope } from '../project/scope.ts';
-import { claimSignOff, reconnect, settleSignOff, showSignOff, type SignOff, unclaimSignOff } from '../run/sign-offs.ts';
+import type { CallOutput } from '../review/toolbox.ts';
 import { type RequestView, showRequest } from '../run/views.ts';
 import { storeFor } from '../store/announcer.ts';
-import type { Execution } from '../store/executions.ts';
-import { readRequest } from '../store/runs.ts';
-import type { CallOutput } from './toolbox.ts';
+import { claimSignOff, reconnect, settleSignOff, showSignOff, type SignOff, unclaimSignOff } from './sign-offs.ts';
 
 const MAX_FIELDS_BYTES = 256_000;
 
@@ -29,7 +27,7 @@ export interface PastSignOff {
   target: string;
   title: string;
   reviewer: string;
-  verdict: Verdict;
+  verdict: EvalVerdict;
   /** What the reviewer entered in the form. */
   fields: JsonObject;
   askedAt: string;
@@ -50,8 +48,8 @@ export function runTool(workspace: Workspace, act: Act, name: string): Promise<C
   return acting(workspace, act, async (reviewer) => {
     if (act.claim) claimSignOff(workspace, act.requestId, reviewer);
     const { project, evaluation } = await reconnect(workspace, act.requestId, reviewer);
-    const { humanTools, runHumanTool } = await import('./human-tools.ts');
-    const { scratchContext } = await import('./scratch.ts');
+    const { humanTools, runHumanTool } = await import('../review/human-tools.ts');
+    const { scratchContext } = await import('../review/scratch.ts');
     const scope = evalScope(project, evaluation);
     const tools = humanTools(scope);
     const offered = tools.find((tool) => tool.name === name);
@@ -65,9 +63,9 @@ export function runTool(workspace: Workspace, act: Act, name: string): Promise<C
 }
 
 /** Records a verdict. Invalid fields throw `invalid-result`, and leave the request as it was. */
-export function submit(workspace: Workspace, act: Act, verdict: Verdict, fields: JsonObject): Promise<RequestView> {
+export function submit(workspace: Workspace, act: Act, verdict: EvalVerdict, fields: JsonObject): Promise<RequestView> {
   return acting(workspace, act, async (reviewer) => {
-    const { checkResult } = await import('./validation.ts');
+    const { checkResult } = await import('../review/validation.ts');
     const signOff = showSignOff(workspace, act.requestId);
     const { problems } =
       Buffer.byteLength(JSON.stringify(fields)) > MAX_FIELDS_BYTES
@@ -102,15 +100,9 @@ export function pastSignOffs(
   { evalId, limit = 100, offset = 0 }: { evalId?: string; limit?: number; offset?: number } = {},
 ): PastSignOff[] {
   const store = storeFor(workspace);
-  const rows = store.all<[Execution, JsonObject & { verdict: Verdict }]>(
-    `SELECT '[' || json || ',' || result || ']' FROM executions
-     WHERE root = @root ${evalId === undefined ? '' : 'AND eval_id = @evalId'}
-       AND json ->> '$.profile.kind' = 'human' AND result IS NOT NULL
-     ORDER BY seq DESC LIMIT @limit OFFSET @offset`,
-    { root: workspace.root, evalId, limit, offset },
-  );
+  const rows = store.humanVerdicts({ root: workspace.root, evalId, limit, offset });
   return rows.map(([execution, { verdict, ...fields }]) => {
-    const { target, title } = readRequest(store, execution.id);
+    const { target, title } = store.readRequest(execution.id);
     return {
       requestId: execution.id,
       runId: execution.runId,

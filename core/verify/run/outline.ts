@@ -1,7 +1,7 @@
 import type { Workspace } from '#core/workspace/core.ts';
 import type { EvalKind } from '../declarations/model.ts';
-import { runOverview } from '../run/views.ts';
 import type { RequestRecord, RunRecord } from '../store/records.ts';
+import { runOverview } from './views.ts';
 
 export interface RequestOutline extends Pick<
   RequestRecord,

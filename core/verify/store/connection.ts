@@ -1,14 +1,10 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Statement } from 'better-sqlite3';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import { Emitter } from '#core/platform/events.ts';
-import { service } from '#core/platform/scope.ts';
 import { type Database, explainStorageError, openDatabase } from '#core/platform/storage/database.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
-import type { Core, Workspace } from '#core/workspace/core.ts';
-import { SESSIONS_FOLDER } from '../project/ignore-rules.ts';
 
 const MIGRATIONS = [
   `
@@ -43,16 +39,14 @@ const MIGRATIONS = [
 ];
 
 /** The verification database of the state directory, which every project and process on the machine shares. */
-export class Store implements Disposable {
+export class Connection implements Disposable {
   readonly db: Database;
   readonly owner: Owner;
   /** Emits after this process has committed a change to Runs, results or sign-offs. */
   readonly changes: Emitter<void> = new Emitter();
-  readonly home: string;
   readonly #statements = new Map<string, Statement>();
 
   constructor(home: string) {
-    this.home = home;
     try {
       mkdirSync(home, { recursive: true, mode: 0o700 });
     } catch (error) {
@@ -97,40 +91,13 @@ export class Store implements Disposable {
     }
   }
 
-  /** Where an execution keeps its logs and output. */
-  folderOf(requestId: string): string {
-    const [runId, number] = splitRequestId(requestId);
-    return join(this.home, 'runs', runId, String(number));
-  }
-
   [Symbol.dispose](): void {
     this.db.close();
     this.owner[Symbol.dispose]();
   }
 }
 
-export const storeOf = service((core: Core) => new Store(core.home));
-
 export function splitRequestId(id: string): [runId: string, number: number] {
   const dash = id.lastIndexOf('-');
   return [id.slice(0, dash), Number(id.slice(dash + 1))];
-}
-
-/** Refuses a state directory whose files would be discovered or hashed as a project's. */
-export function checkStateDirectory({ root, core }: Workspace): void {
-  const home = realPathOf(core.home);
-  if ((home + sep).startsWith(join(root, SESSIONS_FOLDER, sep))) return;
-  for (let folder = home, above = ''; folder !== above; above = folder, folder = dirname(folder)) {
-    if (folder === root || existsSync(join(folder, 'index.artf')) || existsSync(join(folder, '.artf'))) {
-      throw new SignalboxError(
-        'bad-state-directory',
-        `The state directory ${core.home} lies inside the project at ${folder}. Choose one outside it with --state-dir or SIGNALBOX_HOME.`,
-      );
-    }
-  }
-}
-
-function realPathOf(path: string): string {
-  if (existsSync(path)) return realpathSync.native(path);
-  return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
 }

@@ -1,3 +1,10 @@
+export type Change = 'added' | 'changed' | 'removed';
+
+export interface FileChange {
+  path: string;
+  change: Change;
+}
+
 /** How one map of digests differs from an earlier one: `x` changed, `+x` was added, `-x` was removed. */
 export function differences(before: Record<string, string>, after: Record<string, string>): string[] {
   return [...new Set([...Object.keys(before), ...Object.keys(after)])].sort().flatMap((name) => {

@@ -1,8 +1,8 @@
 import { parentPort } from 'node:worker_threads';
-import type { Lookout } from './look-ahead.ts';
+import type { StampsToCheck } from './early-stamps.ts';
 import { CHECK, splitPaths, stampsOf } from './stamps.ts';
 
-parentPort?.once('message', ({ watched, checks }: Lookout) => {
+parentPort?.once('message', ({ watched, checks }: StampsToCheck) => {
   // Backwards, to meet the main thread as late as possible.
   for (const [index, { base, paths, stamps }] of [...watched.entries()].reverse()) {
     if (Atomics.compareExchange(checks, index, CHECK.open, CHECK.taken) !== CHECK.open) continue;

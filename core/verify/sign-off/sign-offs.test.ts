@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { verifyForSession } from '../run/session-verify.ts';
 import { currentStatus } from '../status/status.ts';
 import { artf, human, runtime } from '../testing/declare.ts';
 import { check, held, only, project, statesOf } from '../testing/project.ts';
-import { verifyForSession } from './session-verify.ts';
 import { claimSignOff, settleSignOff, unclaimSignOff } from './sign-offs.ts';
 
 const files = (sign = human(), rest = {}) => ({

@@ -1,25 +1,15 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
-import { synced } from '#core/platform/storage/database.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Eval, Project } from '../declarations/model.ts';
 import { hasControl } from '../declarations/references.ts';
-import { failure, type Verdict } from '../execution/outcome.ts';
+import { failure, type EvalVerdict } from '../execution/outcome.ts';
 import { Fingerprinter } from '../fingerprint/fingerprinter.ts';
 import { changedSince, scopeHash } from '../fingerprint/keys.ts';
 import { loadProject } from '../project/project.ts';
+import { type RequestView, showRequest } from '../run/views.ts';
 import { storeFor } from '../store/announcer.ts';
-import { readRequest } from '../store/runs.ts';
-import {
-  closeSignOff,
-  findSignOff,
-  type OpenSignOff,
-  openSignOffs,
-  saveSignOff,
-  type SessionNote,
-  signOffsUnder,
-} from '../store/sign-offs.ts';
-import { type RequestView, showRequest } from './views.ts';
+import type { OpenSignOff, SessionNote } from '../store/sign-offs.ts';
 
 // Every `requestId` here may be the original request's or a follower's.
 
@@ -60,7 +50,8 @@ function present({ start, askers, claim, target, title, payload, passSchema, fai
 
 /** The workspace's open sign-offs, oldest first; with `runId`, those which that Run asks for. */
 export function listSignOffs(workspace: Workspace, runId?: string): SignOff[] {
-  return openSignOffs(storeFor(workspace), workspace.root)
+  return storeFor(workspace)
+    .openSignOffs(workspace.root)
     .filter(({ askers }) => runId === undefined || askers.some((asker) => asker.runId === runId))
     .map(present);
 }
@@ -79,7 +70,7 @@ export function claimSignOff(workspace: Workspace, requestId: string, reviewer: 
   return store.write(() => {
     const signOff = requireOpen(workspace, requestId);
     signOff.claim ??= { reviewer, claimedAt: new Date().toISOString() };
-    saveSignOff(store, requireClaim(signOff, requestId, reviewer));
+    store.saveSignOff(requireClaim(signOff, requestId, reviewer));
     return present(signOff);
   });
 }
@@ -88,7 +79,7 @@ export function unclaimSignOff(workspace: Workspace, requestId: string, reviewer
   const store = storeFor(workspace);
   return store.write(() => {
     const signOff = { ...requireClaim(requireOpen(workspace, requestId), requestId, reviewer), claim: undefined };
-    saveSignOff(store, signOff);
+    store.saveSignOff(signOff);
     return present(signOff);
   });
 }
@@ -120,7 +111,7 @@ export async function reconnect(
 
   const message = `${changed.join(', ')} changed after this sign-off was asked for. Verify again to review what is there now.`;
   const store = storeFor(workspace);
-  store.write(() => findSignOff(store, id) && closeSignOff(store, signOff, failure('INPUT_CHANGED', message)));
+  store.write(() => store.findSignOff(id) && store.closeSignOff(signOff, failure('INPUT_CHANGED', message)));
   throw new SignalboxError('input-changed', message);
 }
 
@@ -131,23 +122,23 @@ export async function reconnect(
 export async function settleSignOff(
   workspace: Workspace,
   requestId: string,
-  { reviewer, verdict, fields }: { reviewer: string; verdict: Verdict; fields: JsonObject },
+  { reviewer, verdict, fields }: { reviewer: string; verdict: EvalVerdict; fields: JsonObject },
 ): Promise<RequestView> {
   await reconnect(workspace, requestId, reviewer);
   const store = storeFor(workspace);
   const settle = (): void => {
     const signOff = requireClaim(requireOpen(workspace, requestId), requestId, reviewer);
     const outcome = { result: { ...fields, verdict }, provenance: { reviewer } };
-    closeSignOff(store, signOff, outcome);
-    for (const twin of signOffsUnder(store, signOff.start.key)) closeSignOff(store, twin, outcome);
+    store.closeSignOff(signOff, outcome);
+    for (const twin of store.signOffsUnder(signOff.start.key)) store.closeSignOff(twin, outcome);
   };
-  synced(store.db, () => store.write(settle));
+  store.writeDurably(settle);
   return showRequest(workspace, requestId);
 }
 
 function requireOpen(workspace: Workspace, requestId: string): OpenSignOff {
   const store = storeFor(workspace);
-  const signOff = findSignOff(store, readRequest(store, requestId).executionId);
+  const signOff = store.findSignOff(store.readRequest(requestId).executionId);
   if (!signOff) {
     const { status, error } = showRequest(workspace, requestId);
     throw new SignalboxError(

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Stream } from '#core/platform/process/output.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { type LogPage, readLog } from '../run/logs.ts';
+import { type LogPage, readLog } from './logs.ts';
 
 export const MAX_LINES = 200;
 const MAX_LINE_LENGTH = 2000;

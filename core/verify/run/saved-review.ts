@@ -1,7 +1,7 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { showRequest } from '../run/views.ts';
-import { type Conversation, conversationIdOf, readConversation } from './conversation.ts';
+import { type Conversation, conversationIdOf, readConversation } from '../review/conversation.ts';
+import { showRequest } from './views.ts';
 
 /** The conversation with that id, or the one that answers a request: for a reused result, the original's. */
 export async function findConversation(workspace: Workspace, ref: string): Promise<Conversation> {
