@@ -9,7 +9,7 @@ export async function carry(line: CommandLine, { hashing = false }: { hashing?: 
   // Closing stops the Run's commands, which a plain exit would leave behind.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void line.close());
   const { workspace, core } = line;
-  if (hashing) hasherOf(core).expect(Infinity);
+  if (hashing) void hasherOf(core).expect(Infinity);
   storeOf(core);
   const [handover] = (await once(process, 'message')) as [Handover];
   const accepted = await adoptRun(workspace, handover);

@@ -89,6 +89,10 @@ describe.each(['as on this system', 'by Node.js alone'])('a command started %s',
       expect(endings.map(({ ending }) => ending.signal ?? ending.exitCode)).toEqual(['SIGTERM', 143, 255]);
     });
 
+    it.runIf(process.platform === 'linux')('takes death by a real-time signal for no exit code', async () => {
+      expect((await runProcess(shell('kill -35 $$'))).ending).toMatchObject({ kind: 'signalled' });
+    });
+
     it('passes on exactly the environment, in any script, and no signal as ignored', async () => {
       const env = { 'a.b-c': '日本 "x" 😀', UNSET: undefined };
       expect(String((await runProcess(node('', { command: 'env', args: [], env }))).stdout)).toBe(

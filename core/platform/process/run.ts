@@ -142,9 +142,10 @@ type Starter = (options: RunOptions) => Child;
 let starter: Promise<Starter> | undefined;
 
 async function chooseStarter(): Promise<Starter> {
+  if (process.platform !== 'linux') return startWithNode;
   // It cannot load where its native part was not installed, or the C library is from before 2019.
-  const linux = process.platform === 'linux' ? await import('./linux-child.ts').catch(() => undefined) : undefined;
-  return linux ? (options) => new linux.LinuxChild(options) : startWithNode;
+  const linux = await import('./linux-child.ts').catch(() => undefined);
+  return linux ? (options) => new linux.LinuxChild(options) : (await import('./relayed-child.ts')).startRelayed;
 }
 
 function startWithNode({ command, args, cwd, env, stdin }: RunOptions): Child {

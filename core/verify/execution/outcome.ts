@@ -52,6 +52,8 @@ export type EvalOutcome = ({ result: EvalResult } | { result?: undefined; errorC
   provenance?: JsonObject;
   /** A RED from commands that were denied secrets, which it may owe to that. It counts in its own Run only. */
   lackedSecrets?: true;
+  /** Files that the command line names, and that changed while it ran. Such a verdict too counts in its own Run only. */
+  rewrote?: string[];
 };
 
 /** What a Run hands to whatever executes a machine eval. File targets and fingerprints are checked around it. */
@@ -68,6 +70,13 @@ export interface Job<P extends Profile = Profile> {
   env: Environment;
   /** Aborts on cancel. The profile's own `timeoutMs` is the executor's to enforce. */
   signal: AbortSignal;
+}
+
+export function countsInOwnRunOnly({
+  lackedSecrets,
+  rewrote,
+}: Pick<EvalOutcome, 'lackedSecrets' | 'rewrote'>): boolean {
+  return (lackedSecrets ?? rewrote) !== undefined;
 }
 
 export function failure(errorCode: ErrorCode, error: string): EvalOutcome {

@@ -23,8 +23,8 @@ export interface SumTask {
 
 /** `writtenAt` is the latest change time among the files, in milliseconds, unless `check` spared looking. */
 export type SumResult =
-  | { kind: 'same'; writtenAt?: number }
-  | { kind: 'new'; writtenAt: number; snapshot: Snapshot }
+  | { kind: 'same'; allLeftOut: boolean; writtenAt?: number }
+  | { kind: 'new'; allLeftOut: boolean; writtenAt: number; snapshot: Snapshot }
   | { kind: 'failed'; message: string }
   | { kind: 'over-budget' };
 
@@ -44,15 +44,16 @@ function compute(task: SumTask, budgetBytes: number, gitignores?: Gitignores): S
   const nowNs = BigInt(Date.now()) * 1_000_000n;
   const base = join(coverage.root, coverage.folder, '/');
   const walk = coveredFiles(coverage, previous && JSON.parse(previous.verdicts), gitignores, listings);
-  const { files } = walk;
+  const { files, allLeftOut } = walk;
   const paths = files.join('\0');
   const verdicts = JSON.stringify(walk.verdicts);
   const sameFiles = previous?.paths === paths && previous.verdicts === verdicts;
-  if (check && Atomics.exchange(check, 0, CHECK.taken) === CHECK.unchanged && sameFiles) return { kind: 'same' };
+  if (check && Atomics.exchange(check, 0, CHECK.taken) === CHECK.unchanged && sameFiles)
+    return { kind: 'same', allLeftOut };
   const fields = stampsOf(base, files);
   const stamps = Buffer.from(fields.buffer);
   const writtenAt = lastWrite(fields);
-  if (sameFiles && stamps.equals(previous.stamps)) return { kind: 'same', writtenAt };
+  if (sameFiles && stamps.equals(previous.stamps)) return { kind: 'same', allLeftOut, writtenAt };
 
   const digests = Buffer.alloc(files.length * WIDTH);
   const offsets = new Map(splitPaths(previous?.paths).map((path, index) => [path, index * WIDTH]));
@@ -77,12 +78,13 @@ function compute(task: SumTask, budgetBytes: number, gitignores?: Gitignores): S
   // Opening a file costs about as much as hashing 8 KiB of it.
   if (unread.reduce((cost, { size }) => cost + size + 8192, 0) > budgetBytes) return { kind: 'over-budget' };
   for (const { path, offset, size } of unread) digests.write(digestOf(base + path, size), offset, 'hex');
-  return { kind: 'new', writtenAt, snapshot: { value: valueOf(paths, digests), paths, stamps, digests, verdicts } };
+  const snapshot = { value: valueOf(paths, digests), paths, stamps, digests, verdicts };
+  return { kind: 'new', allLeftOut, writtenAt, snapshot };
 }
 
 let chunk: Buffer | undefined;
 
-function digestOf(path: string, size: number): string {
+export function digestOf(path: string, size: number): string {
   chunk ??= Buffer.allocUnsafeSlow(1024 * 1024);
   const file = openToHash(path);
   try {

@@ -56,6 +56,16 @@ export function excludedAmong(names: string[], layers: Layer[], known: Exclusion
   return (found[digest] = known[digest] ?? match(names, layers));
 }
 
+/** The layers without rules such as `*` and `/gen/*`, which exclude whatever is in their directory. */
+export function withoutCatchAlls(layers: Layer[]): Layer[] {
+  const anyName = '\u0001';
+  return layers.map(({ text, prefix }) => {
+    if (match([anyName], [{ text, prefix }]).length === 0) return { text, prefix };
+    const others = text.split('\n').filter((rule) => !ignoreRules(rule).ignores(prefix + anyName));
+    return { text: others.join('\n'), prefix };
+  });
+}
+
 function match(names: string[], layers: Layer[]): number[] {
   const matchers = layers.map((layer) => ({ rules: rulesForEntries(layer), prefix: layer.prefix }));
   return [...names.keys()].filter((index) => {

@@ -96,10 +96,14 @@ describe('artifactsum', () => {
       'sessions/a',
       'out/a',
     ];
-    const files = { ...empty(...skipped, '.env', 'x/target', 'x/sessions/a', 'OUT.txt'), '.gitignore': '!*\nout.txt' };
+    const files = {
+      ...empty(...skipped, '.env', 'Cargo.toml', 'x/target', 'x/sessions/a', 'OUT.txt'),
+      '.gitignore': '!*\nout.txt',
+    };
     expect(covered(files, { children: ['kid'], ignore: ['out/'] })).toEqual([
       '.env',
       '.gitignore',
+      'Cargo.toml',
       'OUT.txt',
       'x/sessions/a',
       'x/target',

@@ -22,6 +22,8 @@ export interface Fingerprint {
   snapshot?: Snapshot;
   /** When any of the snapshot's files was last written, by its change time. */
   writtenAt?: number;
+  /** It holds files, but none of them is hashed, so its value says nothing about them. */
+  allLeftOut?: boolean;
   problem?: string;
 }
 
@@ -119,8 +121,11 @@ export class Fingerprinter {
       if (result.kind === 'new') fresh.push([artifact.declaration, result.snapshot]);
       const snapshot = result.kind === 'new' ? result.snapshot : tasks[index]?.previous;
       const problem = this.#problemWithTarget(artifact);
-      const { writtenAt } = result;
-      fingerprints.set(artifact.name, problem ? { problem } : { value: snapshot?.value, snapshot, writtenAt });
+      const { writtenAt, allLeftOut } = result;
+      fingerprints.set(
+        artifact.name,
+        problem ? { problem } : { value: snapshot?.value, snapshot, writtenAt, allLeftOut },
+      );
     }
     while (fresh.length > 0) {
       store.saveSnapshots(this.workspace.root, fresh.splice(0, SNAPSHOTS_PER_COMMIT));

@@ -4,10 +4,13 @@ import { isLogicalPath } from '../declarations/references.ts';
 import { childPath, SESSIONS_FOLDER } from '../project/ignore-rules.ts';
 import { list, type Listings } from '../project/listing.ts';
 import { inspect } from '../project/scope.ts';
-import { excludedAmong, Gitignores, type Layer, type Exclusions } from './exclusions.ts';
+import { excludedAmong, Gitignores, type Layer, type Exclusions, withoutCatchAlls } from './exclusions.ts';
 
 const MAX_ENTRIES = 10_000;
-const SKIPPED_FOLDERS = new Set(['__pycache__', 'target', 'node_modules']);
+/** Beside one of these, `target/` is what the build writes. Anywhere else it may well be source. */
+const BUILD_FILES = ['Cargo.toml', 'pom.xml', 'build.sbt', 'project.clj'];
+/** What is there only to keep a folder in git. */
+const PLACEHOLDER = /(^|\/)\.(gitignore|gitkeep|keep)$/;
 
 /** Which files an artifactsum covers. `folder` is relative to `root`, and the rest to `folder`. */
 export interface Coverage {
@@ -28,7 +31,7 @@ export function coveredFiles(
   known: Exclusions = {},
   gitignores = new Gitignores(),
   listings?: Listings,
-): { files: string[]; verdicts: Exclusions } {
+): { files: string[]; verdicts: Exclusions; allLeftOut: boolean } {
   const placeOf = (path: string): string => (path === '.' ? folder : childPath(folder, path));
   const directories = files.filter(
     (path) => listings?.has(placeOf(path)) || inspect(root, placeOf(path)) === 'directory',
@@ -38,15 +41,17 @@ export function coveredFiles(
   const found = [...named];
   const walked = new Set<string>();
   const verdicts: Exclusions = {};
+  let leftOut = false;
 
-  function walk(directory: string, inherited: Layer[]): void {
+  /** `obeyed` picks, of the `.gitignore` rules that reach a directory, those that hold there. */
+  function walk(directory: string, inherited: Layer[], obeyed: (layers: Layer[]) => Layer[]): void {
     if (walked.has(directory)) return;
     walked.add(directory);
     const place = placeOf(directory);
     const listing = listings?.get(place) ?? list(`${root}/${place}`);
     const names = [...listing.files, ...listing.others, ...listing.folders.map((name) => `${name}/`)];
     const hasRules = names.includes('.gitignore') || names.includes('.gitignore/');
-    const layers = hasRules ? [...gitignores.in(root, place), ...inherited] : inherited;
+    const layers = obeyed(hasRules ? [...gitignores.in(root, place), ...inherited] : inherited);
     // The declaration's own patterns go first and cannot negate, so nothing re-includes what they exclude.
     const own =
       ignore.length > 0 ? [{ text: ignore.join('\n'), prefix: directory === '.' ? '' : `${directory}/` }] : [];
@@ -55,9 +60,10 @@ export function coveredFiles(
     names.forEach((marked, index) => {
       const isDirectory = marked.endsWith('/');
       const name = isDirectory ? marked.slice(0, -1) : marked;
-      if (excluded.has(index) || name === '.git' || name.endsWith('.pyc')) return;
+      if (name === '.git' || name.endsWith('.pyc')) return;
       const path = childPath(directory, name);
-      if (isDirectory ? SKIPPED_FOLDERS.has(name) || skipped.has(path) : name.endsWith('.artf')) return;
+      if (isDirectory ? name === '__pycache__' || skipped.has(path) : name.endsWith('.artf')) return;
+      if (excluded.has(index) || (isDirectory && isBuilt(name, names))) return void (leftOut = true);
       if (!isLogicalPath(path)) throw refusal(placeOf(path), 'has a name that not every system can read');
       if (
         name.includes('\uFFFD') &&
@@ -67,7 +73,7 @@ export function coveredFiles(
       }
       if (isDirectory) {
         const below = layers.map(({ text, prefix }) => ({ text, prefix: `${prefix}${marked}` }));
-        walk(path, below);
+        walk(path, below, obeyed === none ? none : all);
       } else if (index >= listing.files.length) {
         const isLink = lstatSync(`${root}/${placeOf(path)}`).isSymbolicLink();
         throw refusal(placeOf(path), `is a ${isLink ? 'symbolic link' : 'special file'}`);
@@ -79,8 +85,26 @@ export function coveredFiles(
     });
   }
 
-  for (const directory of directories) walk(directory, gitignores.above(root, placeOf(directory)));
-  return { files: found, verdicts };
+  // Deepest first, so that a directory is walked as a named one even where another that is named holds it.
+  for (const directory of directories.sort((a, b) => Number(a === '.') - Number(b === '.') || b.length - a.length)) {
+    const [filesBefore, foldersBefore] = [found.length, walked.size];
+    walk(directory, gitignores.above(root, placeOf(directory)), directory === '.' ? all : withoutCatchAlls);
+    const isInside = (path: string): boolean => path.startsWith(`${directory}/`) && !PLACEHOLDER.test(path);
+    if (directory === '.' || found.some(isInside)) continue;
+    // To name a directory in which git ignores everything can only mean to have that hashed.
+    found.length = filesBefore;
+    for (const visited of [...walked].slice(foldersBefore)) walked.delete(visited);
+    walk(directory, [], none);
+  }
+  const isEmpty = found.every((path) => children.length === 0 && PLACEHOLDER.test(path) && !named.has(path));
+  return { files: found, verdicts, allLeftOut: leftOut && isEmpty };
+}
+
+const all = (layers: Layer[]): Layer[] => layers;
+const none = (): Layer[] => [];
+
+function isBuilt(folder: string, siblings: string[]): boolean {
+  return folder === 'node_modules' || (folder === 'target' && BUILD_FILES.some((file) => siblings.includes(file)));
 }
 
 export function refusal(path: string, cause: string): Error {

@@ -19,7 +19,7 @@ export interface ResolvedPath {
   absolute: string;
 }
 
-export function artifactNamed({ artifacts }: Artifacts, name: string): Artifact {
+export function artifactNamed({ artifacts }: Pick<Project, 'artifacts'>, name: string): Artifact {
   const artifact = artifacts.get(name);
   if (artifact) return artifact;
   throw new SignalboxError(
@@ -35,7 +35,7 @@ export function evalNamed({ evals }: Project, id: string): Eval {
 }
 
 /** The named Artifacts and all their descendants. */
-export function scopeOf(project: Artifacts, names: Iterable<string>): ArtifactScope {
+export function scopeOf(project: Pick<Project, 'artifacts'>, names: Iterable<string>): ArtifactScope {
   const scope: ArtifactScope = new Map();
   for (const name of names) scope.set(name, artifactNamed(project, name));
   for (const artifact of scope.values()) {

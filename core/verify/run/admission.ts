@@ -1,4 +1,5 @@
 import { canonicalJson } from '#core/domain/basics/json.ts';
+import { countsInOwnRunOnly } from '../execution/outcome.ts';
 import type { Hold } from '../store/holds.ts';
 import { askPerson, isDeferred } from './asking.ts';
 import type { RunLedger, Task } from './ledger.ts';
@@ -97,7 +98,8 @@ export class Admission {
     const id = task.request.executionId ?? '';
     if (this.#holds.some((hold) => hold.id === id)) return;
     const execution = ledger.store.findExecution(id);
-    if (execution && execution.errorCode !== 'CANCELLED' && !execution.lackedSecrets) ledger.answer(task, execution);
+    if (execution && execution.errorCode !== 'CANCELLED' && !countsInOwnRunOnly(execution))
+      ledger.answer(task, execution);
     else ledger.release(task);
   }
 

@@ -5,6 +5,7 @@ import { manifestOf } from '../fingerprint/artifactsum.ts';
 import { differences, listBriefly } from '../fingerprint/differences.ts';
 import type { Fingerprinter, Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { changedSince } from '../fingerprint/keys.ts';
+import { namedFilesOf } from '../fingerprint/named-files.ts';
 import { checkFileTargets, evalScope } from '../project/scope.ts';
 import type { Subject } from '../store/records.ts';
 import { storeOf } from '../store/verification-store.ts';
@@ -53,6 +54,8 @@ async function executeOnce(job: Job, recheck: Recheck): Promise<EvalOutcome> {
     const current = await recheck.fingerprinter.require(Object.keys(recheck.subject.fingerprints));
     failing = 'INPUT_CHANGED';
     requireUnchanged(recheck, current);
+    const rewrote = differences(recheck.subject.namedFiles ?? {}, namedFilesOf(project, evaluation, current) ?? {});
+    if (rewrote.length > 0) return { ...outcome, rewrote };
     const rewritten = current.values().some(({ writtenAt = 0 }) => writtenAt > beganAt);
     return rewritten ? { ...outcome, provenance: { ...outcome.provenance, inputsRewritten: true } } : outcome;
   } catch (error) {

@@ -8,6 +8,7 @@ import type { Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { evalDefHash, subjectOf } from '../fingerprint/keys.ts';
 import type { Plan } from '../project/selection.ts';
 import { type Standing, States } from '../project/states.ts';
+import type { Snapshot } from '../store/caches.ts';
 import type { Execution, ExecutionInputs, ExecutionStart } from '../store/executions.ts';
 import {
   answerFrom,
@@ -191,9 +192,15 @@ export class RunLedger {
     };
   }
 
-  inputsOf({ request }: Task): ExecutionInputs {
-    const snapshot = this.#fingerprints.get(request.target)?.snapshot;
-    return { fingerprints: request.fingerprints, files: snapshot && manifestOf(snapshot) };
+  inputsOf({ request: { target, fingerprints, namedFiles } }: Task): ExecutionInputs {
+    const snapshotOf = (name: string): Snapshot | undefined => this.#fingerprints.get(name)?.snapshot;
+    const own = snapshotOf(target);
+    // Any other input tells of its changes itself, through its own evals.
+    const bases = Object.keys(fingerprints).flatMap((name) => {
+      const snapshot = this.plan.project.artifacts.get(name)?.evals.length === 0 && snapshotOf(name);
+      return snapshot ? [[name, manifestOf(snapshot)]] : [];
+    });
+    return { fingerprints, namedFiles, files: own && manifestOf(own), inputFiles: Object.fromEntries(bases) };
   }
 
   /** Saves the requests that have changed. */

@@ -32,7 +32,7 @@ it('says which file made an Artifact stale, even while it waits for another', as
       ],
     },
   });
-  expect(app).toMatchObject({ state: 'WAIT_DEPENDENCY', changes: { own: false, inputs: ['lib'] } });
+  expect(app).toMatchObject({ state: 'WAIT_DEPENDENCY', changes: { own: false, inputs: [{ name: 'lib' }] } });
   save({ 'app/main.js': '' });
   expect((await rows()).app.state).toBe('STALE');
 });

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Project, Relation } from '../declarations/model.ts';
 import type { FileChange } from '../fingerprint/differences.ts';
+import { artifactNamed } from '../project/scope.ts';
 import type { ArtifactState } from '../project/states.ts';
 import { storeFor } from '../store/announcer.ts';
 import type { ArtifactStatus, EvalStatus, ProjectStatus } from './status.ts';
@@ -27,7 +28,7 @@ export interface BoardArtifact extends Omit<ArtifactStatus, 'state'> {
   state: BoardState;
   evals: BoardEval[];
   /** Since its evals last gave a verdict. `files` may be only the first of `totalFiles`. */
-  changes?: { files: FileChange[]; totalFiles: number; own: boolean; inputs: string[] };
+  changes?: { files: FileChange[]; totalFiles: number; own: boolean; inputs: { name: string; files: FileChange[] }[] };
 }
 
 export interface Board {
@@ -88,7 +89,7 @@ export async function boardOf(workspace: Workspace, since?: Board['version']): P
   const reused = evals.flatMap(({ action, kind, last }) => (action === 'reuse' && kind !== 'human' && last) || []);
   const rows: BoardArtifact[] = [];
   for (const artifact of artifacts) {
-    rows.push(rowOf(workspace, artifact, evalsOf.get(artifact.id) ?? []));
+    rows.push(rowOf(workspace, project, artifact, evalsOf.get(artifact.id) ?? []));
     await pace();
   }
   const sent = sentOf(workspace);
@@ -104,9 +105,14 @@ export async function boardOf(workspace: Workspace, since?: Board['version']): P
   };
 }
 
-function rowOf(workspace: Workspace, artifact: ArtifactStatus, statuses: EvalStatus[]): BoardArtifact {
+function rowOf(
+  workspace: Workspace,
+  project: Project,
+  artifact: ArtifactStatus,
+  statuses: EvalStatus[],
+): BoardArtifact {
   const evals = statuses.map((status) => evalOf(workspace, status));
-  const changes = changesOf(workspace, artifact, statuses);
+  const changes = changesOf(project, artifact, statuses);
   // An edit shows as stale at once, even where the evals must first wait for others.
   const states = [...evals.map(({ state }) => state), changes?.own && 'STALE'];
   const state = URGENCY.find((each) => states.includes(each)) ?? (artifact.state === 'PASS' ? 'GREEN' : artifact.state);
@@ -120,29 +126,35 @@ function evalOf(workspace: Workspace, status: EvalStatus): BoardEval {
   const failed = last?.errorCode && !['CANCELLED', 'SUPERSEDED', 'INPUT_CHANGED'].includes(last.errorCode);
   if (state === 'STALE' && failed && storeFor(workspace).findExecution(last.requestId)?.key === key) state = 'ERROR';
   if (pending && kind !== 'human') state = 'RUNNING';
-  const reason = state === 'STALE' && !changes ? status.reason : undefined;
+  const reason = state === 'STALE' && !changes?.files && !changes?.dependencies ? status.reason : undefined;
   return { id, title, kind, state, blockedBy, last, pending, current: status.action === 'reuse', reason };
 }
 
-function changesOf({ root }: Workspace, artifact: ArtifactStatus, statuses: EvalStatus[]): BoardArtifact['changes'] {
+function changesOf(project: Project, { id }: ArtifactStatus, statuses: EvalStatus[]): BoardArtifact['changes'] {
   // A sign-off that is being asked for lists its own changes.
   const all = statuses.flatMap(({ changes, pending }) => (pending ? [] : (changes ?? [])));
   if (all.length === 0) return undefined;
-  const folder = posix.dirname(artifact.declaration);
+  const filesIn = (name: string, entries: string[]): FileChange[] =>
+    entries.slice(0, MAX_FILES).map((entry) => {
+      // A file's own name can begin with a mark, as `+page.svelte` does.
+      const marked = /^[+-]/.test(entry) && !existsSync(join(project.root, artifactNamed(project, name).folder, entry));
+      return marked
+        ? { path: entry.slice(1), change: entry[0] === '+' ? 'added' : 'removed' }
+        : { path: entry, change: 'changed' };
+    });
   const entries = [...new Set(all.flatMap(({ files }) => files ?? []))];
-  const files = entries.slice(0, MAX_FILES).map((entry): FileChange => {
-    // A file's own name can begin with a mark, as `+page.svelte` does.
-    const marked = /^[+-]/.test(entry) && !existsSync(join(root, folder, entry));
-    return marked
-      ? { path: entry.slice(1), change: entry[0] === '+' ? 'added' : 'removed' }
-      : { path: entry, change: 'changed' };
-  });
+  const inputs = new Set(
+    all.flatMap(({ dependencies }) => dependencies ?? []).map((name) => name.replace(/^[+-]/, '')),
+  );
+  const own = entries.length > 0 || all.some(({ summary }) => summary.startsWith('fingerprint changed'));
+  if (!own && inputs.size === 0) return undefined;
   return {
-    files,
+    files: filesIn(id, entries),
     totalFiles: entries.length,
-    own: entries.length > 0 || all.some(({ summary }) => summary.startsWith('fingerprint changed')),
-    inputs: [
-      ...new Set(all.flatMap(({ dependencies }) => dependencies ?? []).map((name) => name.replace(/^[+-]/, ''))),
-    ],
+    own,
+    inputs: [...inputs].map((name) => ({
+      name,
+      files: filesIn(name, [...new Set(all.flatMap(({ dependencyFiles }) => dependencyFiles?.[name] ?? []))]),
+    })),
   };
 }

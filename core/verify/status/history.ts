@@ -1,18 +1,22 @@
+import { canonicalJson } from '#core/domain/basics/json.ts';
 import type { Eval, Project } from '../declarations/model.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
 import { differences, listBriefly } from '../fingerprint/differences.ts';
-import type { Fingerprint, Fingerprints } from '../fingerprint/fingerprinter.ts';
+import type { Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { evalDefHash, subjectOf } from '../fingerprint/keys.ts';
+import { namedFilesOf } from '../fingerprint/named-files.ts';
 import { evalScope } from '../project/scope.ts';
 import type { Execution, RecordsMark } from '../store/executions.ts';
 import type { Subject } from '../store/records.ts';
 import type { Store } from '../store/verification-store.ts';
 
-/** What differs from the newest verdict on an eval: `x` changed, `+x` was added, `-x` was removed. */
+/** What differs from the nearest of an eval's recent verdicts: `x` changed, `+x` was added, `-x` was removed. */
 export interface Changes {
   sinceRunId: string;
   files?: string[];
   dependencies?: string[];
+  /** The files that changed in those dependencies that have no evals. */
+  dependencyFiles?: Record<string, string[]>;
   summary: string;
 }
 
@@ -48,6 +52,11 @@ export class History {
     const covered = before?.covered ?? [...evalScope(this.#project, evaluation).keys()];
     const holds =
       before &&
+      canonicalJson(before.known.subject.namedFiles ?? {}) ===
+        canonicalJson(namedFilesOf(this.#project, evaluation, this.#current) ?? {}) &&
+      // A file that is left out can come or go with no change of any fingerprint.
+      before.known.subject.key !== null &&
+      !covered.some((name) => this.#current.get(name)?.allLeftOut) &&
       covered.every((name) => before.known.subject.fingerprints[name] === this.#current.get(name)?.value) &&
       this.#isUntouchedSince(before.mark, evaluation.id, before.known.subject.key);
     const known = holds ? before.known : this.#lookUp(evaluation, before?.known.defHash ?? evalDefHash(evaluation));
@@ -67,16 +76,16 @@ export class History {
     const subject = subjectOf(this.#project, evaluation, defHash, this.#current);
     const record = store.findRecord(subject.key);
     const last = record ?? store.lastAttempt(root, evaluation.id);
-    const baseline = record ? undefined : store.baselineOf(root, evaluation.id, defHash);
-    const own = this.#current.get(evaluation.target);
-    return {
-      defHash,
-      subject,
-      record,
-      last,
-      changes: baseline && changesSince(store, baseline, evaluation, subject, own),
-    };
+    // After an undo, the verdict that held until now is not the newest, but the one that the files are nearest to.
+    const [changes] = (record ? [] : store.recentVerdicts(root, evaluation.id, defHash))
+      .flatMap((verdict) => changesSince(store, verdict, evaluation, subject, this.#current) ?? [])
+      .sort((a, b) => sizeOf(a) - sizeOf(b));
+    return { defHash, subject, record, last, changes };
   }
+}
+
+function sizeOf({ files = [], dependencies = [], dependencyFiles }: Changes): number {
+  return dependencies.reduce((size, name) => size + (dependencyFiles?.[name]?.length || 1), files.length);
 }
 
 function changesSince(
@@ -84,26 +93,33 @@ function changesSince(
   baseline: Execution,
   { target }: Eval,
   subject: Subject,
-  own?: Fingerprint,
+  current: Fingerprints,
 ): Changes | undefined {
   const inputs = store.inputsOf(baseline.id);
   if (!inputs || subject.key === null) return undefined;
   const changed = differences(inputs.fingerprints, subject.fingerprints);
   const dependencies = changed.filter((name) => name !== target);
   const ownChanged = changed.includes(target);
-  const files = ownChanged && inputs.files && own?.snapshot ? differences(inputs.files, manifestOf(own.snapshot)) : [];
+  const filesOf = (name: string, before?: Record<string, string>): string[] => {
+    const snapshot = changed.includes(name) && current.get(name)?.snapshot;
+    return before && snapshot ? differences(before, manifestOf(snapshot)) : [];
+  };
+  const files = [...filesOf(target, inputs.files), ...differences(inputs.namedFiles ?? {}, subject.namedFiles ?? {})];
+  const inBases = new Map(Object.entries(inputs.inputFiles ?? {}).map(([name, then]) => [name, filesOf(name, then)]));
   const described = dependencies.map((entry) => {
     const verb = { '+': 'added', '-': 'removed' }[entry.charAt(0)];
-    return `dependency ${verb ? entry.slice(1) : entry} ${verb ?? 'changed'}`;
+    const which = listBriefly(inBases.get(entry) ?? []);
+    return `dependency ${verb ? entry.slice(1) : entry} ${verb ?? 'changed'}${which && ` (${which})`}`;
   });
   const parts = [
-    ownChanged && (files.length > 0 ? `changed: ${listBriefly(files)}` : 'fingerprint changed'),
+    files.length > 0 ? `changed: ${listBriefly(files)}` : ownChanged && 'fingerprint changed',
     listBriefly(described),
   ];
   return {
     sinceRunId: baseline.runId,
     files: files.length > 0 ? files : undefined,
     dependencies: dependencies.length > 0 ? dependencies : undefined,
-    summary: parts.filter(Boolean).join('; ') || 'The kind of an Artifact in its scope changed.',
+    dependencyFiles: inputs.inputFiles && Object.fromEntries(inBases),
+    summary: parts.filter(Boolean).join('; ') || 'No file changed, but the declarations in its scope did.',
   };
 }

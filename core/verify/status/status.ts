@@ -1,6 +1,7 @@
 import { pace } from '#core/platform/pace.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { ArtifactKind, Eval, EvalKind } from '../declarations/model.ts';
+import { listBriefly } from '../fingerprint/differences.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { projectToFingerprint } from '../fingerprint/read-project.ts';
 import { type Plan, planOf, type PlanOptions } from '../project/selection.ts';
@@ -48,6 +49,8 @@ export interface ArtifactStatus {
   satisfied: boolean;
   /** Why it has no fingerprint just now. Nothing that covers it can be reused. */
   problem?: string;
+  /** All of its files are left out of its fingerprint. Nothing that covers it is reused. */
+  allLeftOut?: true;
 }
 
 export interface ProjectStatus {
@@ -132,7 +135,7 @@ export async function statusOf(
         included: included.has(evaluation),
         state: waiting && profile.kind === 'human' && reason === null ? 'WAITING_HUMAN' : shown(state),
         action,
-        reason: reason ?? explain(finding, profile.kind),
+        reason: reason ?? explain(finding, profile.kind, fingerprints),
         blockedBy,
         evalDefHash: finding.defHash,
         ...subject,
@@ -148,8 +151,9 @@ export async function statusOf(
     obligations: standings.filter(({ met }) => !met).map(({ artifact }) => artifact.name),
     artifacts: standings.map(
       ({ artifact: { name, kind, path, declaration, tags }, state, passed, total, satisfied }) => {
-        const problem = fingerprints.get(name)?.problem;
-        return { id: name, kind, path, declaration, tags, state: shown(state), passed, total, satisfied, problem };
+        const { problem, allLeftOut } = fingerprints.get(name) ?? {};
+        const lacks = { problem, allLeftOut: allLeftOut || undefined };
+        return { id: name, kind, path, declaration, tags, state: shown(state), passed, total, satisfied, ...lacks };
       },
     ),
     evals,
@@ -191,11 +195,20 @@ function actionOf({ verdict, waiting, forced, subject }: Finding, state: EvalSta
   return state === 'WAIT_DEPENDENCY' || (waiting && !forced && subject.key !== null) ? 'wait' : 'execute';
 }
 
-function explain({ verdict, forced, waiting, subject, last, changes, defHash }: Finding, kind: EvalKind): string {
+function explain(
+  { verdict, forced, waiting, subject, last, changes, defHash }: Finding,
+  kind: EvalKind,
+  current: Fingerprints,
+): string {
   if (verdict) return `${verdict.status} in ${verdict.runId} still holds.`;
   if (forced) return 'Forced to execute again.';
   if (waiting)
     return kind === 'human' ? `Waiting for a person in ${waiting.requestId}.` : `Running in ${waiting.runId}.`;
+  const unhashed = Object.keys(subject.fingerprints).find((name) => current.get(name)?.allLeftOut);
+  if (unhashed)
+    return `Every file of ${unhashed} is ignored, so no result is reused. Name those that count in its fingerprint.files.`;
+  if (last?.rewrote)
+    return `Its command names a file that changed while it ran (${listBriefly(last.rewrote)}), so that result is not reused.`;
   if (subject.key === null) return 'An Artifact in its scope has no fingerprint, so no result is reused.';
   if (last?.errorCode && last.key === subject.key) return `The last attempt gave ${last.errorCode}: ${last.error}`;
   if (last?.lackedSecrets && last.key === subject.key)

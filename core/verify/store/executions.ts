@@ -1,6 +1,13 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Profile } from '../declarations/model.ts';
-import type { ErrorCode, EvalResult, EvalOutcome, TokenUsage, EvalVerdict } from '../execution/outcome.ts';
+import {
+  countsInOwnRunOnly,
+  type ErrorCode,
+  type EvalOutcome,
+  type EvalResult,
+  type EvalVerdict,
+  type TokenUsage,
+} from '../execution/outcome.ts';
 import type { Connection } from './connection.ts';
 
 const MAX_RECORDS = 10_000;
@@ -30,14 +37,17 @@ export interface Execution extends ExecutionStart {
   usage?: TokenUsage;
   provenance?: JsonObject;
   lackedSecrets?: true;
+  rewrote?: string[];
   completedAt: string;
   durationMs: number;
 }
 
-/** What an execution judged. `files` is the manifest of its target. */
+/** What an execution judged. `files` is the manifest of its target, and `inputFiles` those of the rest. */
 export interface ExecutionInputs {
   fingerprints: Record<string, string>;
   files?: Record<string, string>;
+  inputFiles?: Record<string, Record<string, string>>;
+  namedFiles?: Record<string, string>;
 }
 
 /** Saves how an execution ended. A verdict under a key becomes that key's reusable record; an error never does. */
@@ -58,18 +68,26 @@ export function recordExecution(
   };
   const documents = [JSON.stringify(execution), boundedJson(inputs), result ? JSON.stringify(result) : null];
   const bytes = documents.reduce((sum, json) => sum + Buffer.byteLength(json ?? ''), 0);
-  const usedAt = result && !outcome.lackedSecrets && start.key !== null && bytes <= MAX_RECORD_BYTES ? now : null;
+  const usedAt = result && !countsInOwnRunOnly(outcome) && start.key !== null && bytes <= MAX_RECORD_BYTES ? now : null;
   connection
     .sql('INSERT INTO executions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)')
     .run(start.id, start.repoPath, start.evalId, start.evalDefHash, start.key, usedAt, bytes, ...documents);
   return execution;
 }
 
+/** The target's manifest has a limit, and those of the inputs share another. What does not fit is left out. */
 function boundedJson(inputs: ExecutionInputs): string {
-  const whole = JSON.stringify(inputs);
-  const bare = JSON.stringify({ ...inputs, files: undefined });
-  const manifestBytes = Buffer.byteLength(whole) - Buffer.byteLength(bare) - ',"files":'.length;
-  return manifestBytes > MAX_MANIFEST_BYTES ? bare : whole;
+  const fits = (manifest: unknown): boolean => Buffer.byteLength(JSON.stringify(manifest ?? {})) <= MAX_MANIFEST_BYTES;
+  const { files, inputFiles = {} } = inputs;
+  let room = MAX_MANIFEST_BYTES;
+  const kept = Object.entries(inputFiles).filter(
+    ([, each]) => fits(each) && (room -= JSON.stringify(each).length) >= 0,
+  );
+  return JSON.stringify({
+    ...inputs,
+    files: fits(files) ? files : undefined,
+    inputFiles: kept.length > 0 ? Object.fromEntries(kept) : undefined,
+  });
 }
 
 export function findExecution(connection: Connection, id: string): Execution | undefined {
@@ -167,18 +185,11 @@ export function lastAttempt(connection: Connection, root: string, evalId: string
   );
 }
 
-/** The newest verdict on the same definition of an eval, to explain what has changed since. This project's comes first. */
-export function baselineOf(
-  connection: Connection,
-  root: string,
-  evalId: string,
-  defHash: string,
-): Execution | undefined {
+/** The last few verdicts on the same definition of an eval, newest first: this project's, or else another's. */
+export function recentVerdicts(connection: Connection, root: string, evalId: string, defHash: string): Execution[] {
   const verdicts = 'SELECT json FROM executions WHERE eval_id = ? AND def_hash = ? AND used_at IS NOT NULL';
-  return (
-    connection.first(`${verdicts} AND root = ? ORDER BY seq DESC LIMIT 1`, evalId, defHash, root) ??
-    connection.first(`${verdicts} ORDER BY seq DESC LIMIT 1`, evalId, defHash)
-  );
+  const own = connection.all<Execution>(`${verdicts} AND root = ? ORDER BY seq DESC LIMIT 5`, evalId, defHash, root);
+  return own.length > 0 ? own : connection.all(`${verdicts} ORDER BY seq DESC LIMIT 1`, evalId, defHash);
 }
 
 /** The verdicts that people gave in a project, newest first. */

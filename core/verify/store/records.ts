@@ -85,7 +85,9 @@ export interface Subject {
   fingerprint: string | null;
   /** Of each Artifact in the eval's scope that has one. */
   fingerprints: Record<string, string>;
-  /** The reuse key, unless an Artifact in scope has no fingerprint. */
+  /** The digests of the other files that its command line names, by their paths from its working folder. */
+  namedFiles?: Record<string, string>;
+  /** The reuse key, unless an Artifact in scope has no fingerprint, or one that covers none of its files. */
   key: string | null;
 }
 

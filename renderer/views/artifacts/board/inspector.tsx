@@ -19,6 +19,7 @@ import { useVerify, VerifyButton } from '#renderer/shared/verification/verifying
 import {
   ARTIFACT_ICONS,
   EVAL_KINDS,
+  fewOf,
   StateBadge,
   StateIcon,
   stateOf,
@@ -79,7 +80,12 @@ export function Inspector({ artifact, all, relations, onClose }: InspectorProps)
             {problem}
           </Banner>
         )}
-        {changes && <Changes changes={changes} inputs={named(changes.inputs)} />}
+        {artifact.allLeftOut && (
+          <Banner tone="warning" title="None of its files is hashed.">
+            They are all ignored, so no result on it is reused. Name those that count in <code>fingerprint.files</code>.
+          </Banner>
+        )}
+        {changes && <Changes changes={changes} all={all} />}
         <Part title="Evals">
           {evals.map((evaluation) => (
             <EvalCard key={evaluation.id} evaluation={evaluation} />
@@ -114,12 +120,14 @@ export function Inspector({ artifact, all, relations, onClose }: InspectorProps)
 
 function Changes({
   changes,
-  inputs,
+  all,
 }: {
   changes: NonNullable<BoardArtifact['changes']>;
-  inputs: BoardArtifact[];
+  all: InspectorProps['all'];
 }): ReactNode {
-  const { files, totalFiles, own } = changes;
+  const { files, totalFiles, own, inputs } = changes;
+  const pathsIn = (input: (typeof inputs)[number]): string[] =>
+    (all.get(input.name)?.changes?.files ?? input.files).map(({ path }) => path);
   return (
     <Part title="Changed since it was verified">
       {files.length > 0 && (
@@ -136,12 +144,12 @@ function Changes({
       {own && totalFiles === 0 && <Muted>Its fingerprint, which does not say which file it was.</Muted>}
       {inputs.length > 0 && (
         <ShortList items={inputs}>
-          {({ id, changes: theirs }) => (
+          {(input) => (
             <Row>
               <ChangeMark change="changed" />
-              <span className={shared.clipped}>
-                <a href={artifactHref(id)}>{id}</a>{' '}
-                <Muted>{theirs?.files.map(({ path }) => path).join(', ') || 'which it needs'}</Muted>
+              <span className={shared.wrapped}>
+                <a href={artifactHref(input.name)}>{input.name}</a>{' '}
+                <Muted>{fewOf(pathsIn(input), 5) || 'which it needs'}</Muted>
               </span>
             </Row>
           )}

@@ -38,6 +38,7 @@ export function noteOn({ id, state, evals, changes, problem, total }: BoardArtif
 }
 
 function describeChanges({ files: [file], totalFiles, own, inputs }: NonNullable<BoardArtifact['changes']>): string {
-  if (!file) return own ? 'Its fingerprint changed' : `${fewOf(inputs)} changed`;
+  const named = inputs.map(({ name, files }) => (files.length === 1 ? `${files[0]?.path} in ${name}` : name));
+  if (!file) return own ? 'Its fingerprint changed' : `${fewOf(named)} changed`;
   return totalFiles === 1 ? `${file.path} ${file.change}` : `${file.path} and ${totalFiles - 1} more changed`;
 }
