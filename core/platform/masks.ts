@@ -1,10 +1,13 @@
 import { scryptSync } from 'node:crypto';
+import { pace } from './pace.ts';
 import type { Secret } from './secrets.ts';
 
 const MASK = '[redacted]';
 const MIN_SECRET_LENGTH = 8;
 /** What people type for a server that wants no key: one ordinary word, or a well-known stand-in. */
 const PLACEHOLDER = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|lm-studio|not[-_ ](needed|required|used))$/;
+const SHORT_CHARS = 1000;
+const SEARCHED_AT_ONCE = 2 ** 20;
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** A reference is `[redacted:NAME:tag]`. In sealed text, a colon more marks these characters as mere text. */
@@ -25,6 +28,7 @@ export class Masks {
   /** Each way in which a secret can be written, and the names that hold it. */
   readonly #spellings = new Map<string, Set<string>>();
   readonly #quoted = new Set<string>();
+  readonly #anything: RegExp;
   readonly #isPublic: (value: string) => boolean;
 
   /** `isPublic` is asked each time that a secret is found. One that it accepts is left as it is. */
@@ -32,7 +36,7 @@ export class Masks {
     this.#isPublic = isPublic;
     for (const { name, value } of secrets) {
       // A numbered listing parts the lines of a private key.
-      const lines = value.split(/\r?\n/).filter((line) => /^[\w+/=]{32,}$/.test(line));
+      const lines = value.split(/\r?\n|\\+n/).filter((line) => /^[\w+/=]{32,}$/.test(line));
       const plain = [value, ...lines]
         .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !PLACEHOLDER.test(secret))
         // A file of any kind is searched as Latin-1.
@@ -49,10 +53,7 @@ export class Masks {
           (this.#spellings.get(spelling) ?? new Set()).add(name.replaceAll(/\W/g, '_') || '_'),
         );
     }
-  }
-
-  get isEmpty(): boolean {
-    return this.#spellings.size === 0;
+    this.#anything = new RegExp(anyOf([...this.#spellings.keys(), OPENING]));
   }
 
   /** For a log or an export: nothing of a secret is left, not even a reference. */
@@ -103,12 +104,26 @@ export class Masks {
     };
   }
 
+  /** Whether `seal` might change these bytes. Other work goes on while a large content is searched. */
+  async mayBeIn(content: Uint8Array): Promise<boolean> {
+    const sought = [...this.#spellings.keys(), OPENING].map((spelling) => Buffer.from(spelling, 'latin1'));
+    const overlap = Math.max(...sought.map(({ length }) => length));
+    for (let start = 0; start < content.length; start += SEARCHED_AT_ONCE) {
+      if (start > 0) await pace();
+      const part = bufferOf(content).subarray(start, start + SEARCHED_AT_ONCE + overlap);
+      if (sought.some((spelling) => part.includes(spelling))) return true;
+    }
+    return false;
+  }
+
   #replace(text: string, replacement: (found: string) => string, alsoFind: string[] = []): string {
-    const present = [...this.#spellings.keys(), ...alsoFind].filter(
-      (spelling) => text.includes(spelling) && !this.#isPublic(spelling),
-    );
+    // One pattern is the quicker way to pass over a short text, and a search for each spelling a long one.
+    if (text.length < SHORT_CHARS && !this.#anything.test(text)) return text;
+    const sought = [...this.#spellings.keys(), ...alsoFind];
+    const present = sought.filter((spelling) => text.includes(spelling) && !this.#isPublic(spelling));
     if (present.length === 0) return text;
-    if (!isJson(text)) return text.replace(new RegExp(anyOf(present), 'g'), replacement);
+    // A secret that is JSON itself, such as a service account, lies inside no one string.
+    if (!isJson(text) || present.some(isJson)) return text.replace(new RegExp(anyOf(present), 'g'), replacement);
     const quoted = present.filter((spelling) => this.#quoted.has(spelling) || alsoFind.includes(spelling));
     // Escapes are matched too, so that no secret is found starting in the middle of one.
     const secretOrEscape = new RegExp(String.raw`(${anyOf(quoted)})|\\u.{4}|\\.`, 'g');
@@ -148,7 +163,7 @@ export function redactor(values: Iterable<string>): (text: string) => string {
 export function maskedBytes(content: string | Uint8Array, mask: (text: string) => string): Uint8Array {
   const bytes = typeof content === 'string' ? Buffer.from(content) : content;
   // Latin-1 maps each byte to one character and back, so a file of any kind keeps all its other bytes.
-  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
+  const text = bufferOf(bytes).toString('latin1');
   const masked = mask(text);
   return masked === text ? bytes : Buffer.from(masked, 'latin1');
 }
@@ -156,14 +171,20 @@ export function maskedBytes(content: string | Uint8Array, mask: (text: string) =
 /** Applies a mask to each string and key of plain data. What does not change keeps its identity. */
 export function maskedValue<T>(value: T, mask: (text: string) => string): T {
   if (typeof value === 'string') return mask(value) as T;
-  if (Array.isArray(value)) {
-    const items = value.map((item: unknown) => maskedValue(item, mask));
-    return items.every((item, index) => item === value[index]) ? value : (items as T);
-  }
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
-  const entries = Object.entries(value);
-  const masked = maskedValue(entries, mask);
-  return masked === entries ? value : (Object.fromEntries(masked) as T);
+  let entries: [string, unknown][] | undefined;
+  for (const [index, key] of Object.keys(value).entries()) {
+    const member = (value as Record<string, unknown>)[key];
+    const [maskedKey, masked] = [mask(key), maskedValue(member, mask)];
+    if (maskedKey !== key || !Object.is(masked, member))
+      (entries ??= Object.entries(value))[index] = [maskedKey, masked];
+  }
+  if (!entries) return value;
+  return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
+}
+
+function bufferOf(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** Longest first, so that a secret which contains another leaves no remainder. */

@@ -26,7 +26,7 @@ const SELF_EVIDENT =
 const LEAD = /(?<![\w-])([\w-]{1,64})(\\*["']? ?[=:] ?| )/g;
 /** Neither form takes in what a shell would run, so hiding one hides no command. */
 const VALUE =
-  /\\*(["'])(?:(?:Bearer|Basic|Token) )?([^"'`\\\n()]+)\\*\1|(?:(?:Bearer|Basic|Token) )?((?:\$\{[^}\s]*\}|[^\s"'`\\&;,|<>(){}])+)/diy;
+  /\\*(["'])(?:(?:Bearer|Basic|Token) )?((?:[^"'`\\\n()]|\\+[n/])+)\\*\1|(?:(?:Bearer|Basic|Token) )?((?:\$\{[^}\s]*\}|[^\s"'`\\&;,|<>(){}])+)/diy;
 
 function isSecretName(written: string): boolean {
   const name = written.replaceAll('-', '_');

@@ -10,6 +10,7 @@ import { defaultProviderOf, type Provider, providerSettingsOf } from '#core/work
 import { ModelClient } from './client.ts';
 import { PRESETS } from './presets.ts';
 import { tuningFrom } from './tuning.ts';
+import { withoutSecrets } from './without-secrets.ts';
 
 /** A model id and who serves it. */
 export interface Choice {
@@ -27,7 +28,10 @@ export interface Choice {
  */
 export function resolveModel(workspace: Workspace, id?: string): Model {
   const choice = chooseModel(workspace, id);
-  return new ModelClient(workspace.core, choice.endpoint(), choice.id, tuningFrom(environmentOf(workspace)));
+  return withoutSecrets(
+    workspace,
+    new ModelClient(workspace.core, choice.endpoint(), choice.id, tuningFrom(environmentOf(workspace))),
+  );
 }
 
 /** Whether a model is set up. It may still be set up wrongly, which `resolveModel` then explains. */
@@ -117,7 +121,8 @@ export function resolveBackend(workspace: Workspace, backend: string, model: str
   const override = known && testAddress(env, backend);
   const baseUrl = override ?? known?.baseUrl;
   const tuning = { ...tuningFrom({ SIGNALBOX_RETRY_SECONDS: env.SIGNALBOX_RETRY_SECONDS }), retriesAfterOutput: false };
-  const client = (endpoint: Endpoint): Model => new ModelClient(core, endpoint, model, tuning);
+  const client = (endpoint: Endpoint): Model =>
+    withoutSecrets(workspace, new ModelClient(core, endpoint, model, tuning));
 
   if (known && baseUrl && (apiKey || !keyVariable)) {
     return client({

@@ -36,11 +36,11 @@ export function protectionOf(
   workspace: Workspace,
   path: string,
   access: PathAccess,
-  { wholeFolder = false } = {},
+  { wholeFolder = false, known = placesOf(workspace) } = {},
 ): string | undefined {
   const realPath = realPathOf(path);
   const real = folded(realPath);
-  const { root, home, places } = secretsOf(workspace);
+  const { root, home, places } = known;
   const inWorkspace = isWithin(real, root);
   const names = (inWorkspace ? real.slice(root.length) : real).split('/');
   const reaches = (place: string): boolean => isWithin(real, place) || (wholeFolder && isWithin(place, real));
@@ -51,10 +51,16 @@ export function protectionOf(
   }
   if (access !== 'write' && access !== 'remove') return undefined;
   const isVerification = inWorkspace && names.some((name) => VERIFICATION_FILE.test(name));
-  if (isVerification || names.includes('.git') || rulesOf(workspace).some(reaches)) {
+  if (isVerification || names.includes('.git') || known.rules().some(reaches)) {
     return "no agent may change the workspace's own rules and settings";
   }
   return undefined;
+}
+
+/** What `protectionOf` looks up on disk, for a caller with many paths to look up once. */
+export function placesOf(workspace: Workspace): Secrets & { rules: () => string[] } {
+  let rules: string[] | undefined;
+  return { ...secretsOf(workspace), rules: () => (rules ??= rulesOf(workspace)) };
 }
 
 /** Where the rules really are: any of them, and any one workflow or skill, may be a link. */
