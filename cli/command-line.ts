@@ -47,7 +47,7 @@ export class CommandLine {
 
   get workspace(): Workspace {
     if (!this.core.current) completeInterruptedSaves(this.core.open(this.root ?? '.'));
-    return this.core.workspace();
+    return this.core.workspace(this.core.current?.id);
   }
 
   readonly call: ApiCaller = async (method, input) => {
