@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { appendsOf } from '#core/adapters/journal/append.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { appendsOf } from '#core/engine/session/commit.ts';
 import { boardOf } from '#core/features/cases/board.ts';
 import { junitReport } from '#core/features/cases/junit.ts';
 import { type CaseResult, countOf, type Mode, type SuiteResult } from '#core/features/cases/results.ts';

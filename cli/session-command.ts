@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { appendsOf } from '#core/adapters/journal/append.ts';
-import { findSummary, unknownSession } from '#core/adapters/journal/read.ts';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { isResumable, type Outcome } from '#core/domain/session/outcome.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { appendsOf } from '#core/engine/session/commit.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { flowLines, oneLine, paint, usageFooter } from './session-text.ts';
@@ -32,9 +31,8 @@ export function parseVariables(text: string): JsonObject {
   throw new InvalidArgumentError(`It must be a JSON object, such as '{"order_id": "A-17"}'.`);
 }
 
-export function checkWorkflow(line: CommandLine, session: string, workflow?: string): void {
-  const summary = findSummary(line.workspace, session);
-  if (!summary) throw unknownSession(session);
+export async function checkWorkflow(line: CommandLine, session: string, workflow?: string): Promise<void> {
+  const summary = await line.call('sessions.summary', { session });
   if (workflow !== undefined && summary.workflow !== workflow) {
     throw new SignalboxError(
       'unknown-session',

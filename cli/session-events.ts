@@ -1,8 +1,8 @@
-import { appendsOf } from '#core/adapters/journal/append.ts';
 import { eventStream, type StreamEvent } from '#core/domain/session/event-stream.ts';
 import { dispatchIdOf, type Session } from '#core/domain/session/session.ts';
 import { labelOf } from '#core/engine/calls/hooks.ts';
-import { pinnedSources, type Sources } from '#core/engine/session/sources.ts';
+import { appendsOf } from '#core/engine/session/commit.ts';
+import type { Sources } from '#core/engine/session/sources.ts';
 import { type Catalog, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
@@ -27,12 +27,12 @@ export async function printEvents(workspace: Workspace): Promise<void> {
     drafts.delete(id);
   }
 
-  appendsOf(workspace).subscribe(({ session, entry }) => {
-    const { id, workflow, pinned } = session;
+  appendsOf(workspace).subscribe(({ runner, session, entry }) => {
+    const { id, pinned } = session;
     sessions.set(id, session);
-    if (pinned && !loaded.has(pinned.sources)) {
+    if (pinned && runner.hasSources && !loaded.has(pinned.sources)) {
       loaded.add(pinned.sources);
-      print(id, loadEvents(pinnedSources(workspace, workflow, pinned.sources), catalog), entry.at);
+      print(id, loadEvents(runner.sources, catalog), entry.at);
     }
     if (entry.events.some(({ type }) => type === 'model.replied')) drafts.delete(id);
     else abandonDraft(id);

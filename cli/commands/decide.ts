@@ -18,7 +18,7 @@ export function define(command: Command, line: CommandLine): void {
     .option('--by <name>', 'who decides (default: the name set in the inbox, else your user name)')
     .action(async (session: string, options: Options) => {
       const { to, comment, request, by } = options;
-      checkWorkflow(line, session, options.workflow);
+      await checkWorkflow(line, session, options.workflow);
       const asOf = performance.timeOrigin;
       await follow(line, options, () =>
         line.call('sessions.decide', { session, to, comment, request, by, asOf, wait: true }),

@@ -17,7 +17,7 @@ export function define(command: Command, line: CommandLine): void {
     .option('--message <text>', 'a message to go with it')
     .action(async (session: string, options: Options) => {
       const { trigger, variables, message } = options;
-      checkWorkflow(line, session, options.workflow);
+      await checkWorkflow(line, session, options.workflow);
       await follow(line, options, () =>
         line.call('sessions.deliver', { session, trigger, variables, message, wait: true }),
       );

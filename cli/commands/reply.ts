@@ -7,7 +7,7 @@ export function define(command: Command, line: CommandLine): void {
     .description('ask a session about its pending decision, which stays pending')
     .argument('<message...>', 'what to ask')
     .action(async (session: string, words: string[], options: FollowOptions) => {
-      checkWorkflow(line, session, options.workflow);
+      await checkWorkflow(line, session, options.workflow);
       await follow(line, options, () => line.call('sessions.reply', { session, message: words.join(' '), wait: true }));
     });
 }

@@ -7,7 +7,7 @@ export function define(command: Command, line: CommandLine): void {
     .description('continue a session that was interrupted, or whose model failed')
     .addHelpText('after', '\nNo finished call is repeated. One that may have taken effect becomes a decision instead.')
     .action(async (session: string, options: FollowOptions) => {
-      checkWorkflow(line, session, options.workflow);
+      await checkWorkflow(line, session, options.workflow);
       await follow(line, options, () => line.call('sessions.resume', { session, wait: true }));
     });
 }

@@ -16,7 +16,7 @@ export function define(command: Command, line: CommandLine): void {
         if (summaries.length === 0) console.error('No sessions yet. Start one with `signalbox run`.');
         return line.print(summaries, () => summaries.map(row).join('\n'));
       }
-      checkWorkflow(line, session, workflow);
+      await checkWorkflow(line, session, workflow);
       const details = await line.call('sessions.get', { session });
       const variables = Object.entries(details.variables).map(
         ([name, { value, locked }]) => `  ${name} = ${JSON.stringify(value)}${locked ? ' (locked)' : ''}`,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { findSummary, loadSession } from '#core/adapters/journal/read.ts';
+import { findSummary, readSession } from '#core/adapters/journal/read.ts';
 import { jsonObject } from '#core/api/requests/session-inputs.ts';
 import { outcomeOf } from '#core/domain/session/outcome.ts';
 import { countProblems } from '#core/domain/workflow/diagnostics.ts';
@@ -106,8 +106,8 @@ export async function sessionAnswer(
   seconds: number,
   signal: AbortSignal,
 ): Promise<Answer> {
-  await waitUntil(async () => findSummary(workspace, id)?.status !== 'running', seconds, signal);
-  const outcome = outcomeOf(loadSession(workspace, id), 'turn');
+  await waitUntil(async () => (await findSummary(workspace, id))?.status !== 'running', seconds, signal);
+  const outcome = outcomeOf(await readSession(workspace, id), 'turn');
   const { sessionId, status, state, pending, exit, rejected, stoppedShort, variables, usage, reply } = outcome;
   return {
     facts: { sessionId, status, state, pending, exit, rejected, stoppedShort, variables, usage },

@@ -1,3 +1,5 @@
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+
 /** Owns services that are opened on first use, and closes them in reverse order. */
 export class Scope {
   readonly #services = new Map<unknown, object>();
@@ -15,7 +17,7 @@ export class Scope {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
+    this.#closing.abort(new SignalboxError('closed', 'The workspace was closed.'));
     const stack = new AsyncDisposableStack();
     for (const service of this.#services.values()) {
       if (Symbol.dispose in service || Symbol.asyncDispose in service) stack.use(service as Disposable);

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { shrinkJournal } from '#core/adapters/journal/shrink.ts';
-import { deleteSessions, prunableSessions, pruneSessions } from '#core/features/archive/delete.ts';
-import { diskUse, spendingSince } from '#core/features/archive/statistics.ts';
+import type { Deletion } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { deleteSessions, shrinkJournal } from '#core/features/archive/delete.ts';
+import { diskUse } from '#core/features/archive/disk-use.ts';
 import { inBackground } from '#core/workspace/background/background.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -10,8 +11,8 @@ import { offer, takeUpload } from '../requests/transfers.ts';
 
 const pruning = z.object({ before: z.number(), workflow: z.string().optional() });
 
-async function thenShrink(workspace: Workspace, deleting: Promise<string[]>): Promise<string[]> {
-  const deleted = await deleting;
+async function deleteAndShrink(workspace: Workspace, choice: Deletion): Promise<string[]> {
+  const deleted = await deleteSessions(workspace, choice);
   await shrinkJournal(workspace);
   return deleted;
 }
@@ -19,16 +20,20 @@ async function thenShrink(workspace: Workspace, deleting: Promise<string[]>): Pr
 export const methods = {
   /** Gives the ids that were deleted, which leaves out any session that is open. */
   delete: method('administer', z.object({ sessions: z.array(z.string()) }), ({ sessions }, { workspace }) =>
-    thenShrink(workspace, deleteSessions(workspace, sessions)),
+    deleteAndShrink(workspace, { ids: sessions }),
   ),
 
   /** How many sessions `prune` would delete. */
-  prunable: method('read', pruning, (input, { workspace }) => prunableSessions(workspace, input).length),
+  prunable: method(
+    'read',
+    pruning,
+    async (input, { workspace }) => (await journalOf(workspace).deletable(input)).length,
+  ),
 
   prune: method(
     'administer',
     pruning,
-    async (input, { workspace }) => (await thenShrink(workspace, pruneSessions(workspace, input))).length,
+    async (input, { workspace }) => (await deleteAndShrink(workspace, input)).length,
   ),
 
   export: method('read', z.object({ session: z.string() }), async ({ session }, { workspace }) =>
@@ -42,7 +47,7 @@ export const methods = {
   }),
 
   spending: method('read', z.object({ since: z.number() }), ({ since }, { workspace }) =>
-    spendingSince(workspace, since),
+    journalOf(workspace).spendingSince(since),
   ),
 
   diskUse: method('read', z.object({}), (_, { workspace }) => diskUse(workspace)),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { readBlob } from '#core/adapters/journal/blobs.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { fork } from '#core/engine/inputs/fork.ts';
@@ -47,7 +47,7 @@ export const methods = {
     z.object({ workflow: z.string(), hash }),
     async ({ workflow, hash }, { workspace }) => {
       await prepareWorkflow(workspace, workflow);
-      const pinned = pinnedFiles(workspace, hash);
+      const pinned = await pinnedFiles(workspace, hash);
       const current = currentSources(workspace, workflow).files;
       return Object.keys({ ...pinned, ...current })
         .filter((file) => pinned[file] !== current[file])
@@ -60,9 +60,13 @@ export const methods = {
   ),
 
   /** A session file's version, or a piece of evidence, by its hash. */
-  content: method('read', z.object({ hash, maxBytes: z.int().positive() }), ({ hash, maxBytes }, { workspace }) => ({
-    base64: readBlob(workspace, hash, { offset: 0, length: maxBytes }).toString('base64'),
-  })),
+  content: method(
+    'read',
+    z.object({ hash, maxBytes: z.int().positive() }),
+    async ({ hash, maxBytes }, { workspace }) => ({
+      base64: (await journalOf(workspace).blob(hash, { offset: 0, length: maxBytes })).toString('base64'),
+    }),
+  ),
 
   /** Replaces a session's breakpoints. A pause that was asked for still happens. */
   setBreakpoints: method(
@@ -102,7 +106,7 @@ export const methods = {
     'operate',
     addressed.extend({ message: messageText, breakpoints }),
     async ({ session, wait, message, breakpoints }, { workspace }) => {
-      await prepareWorkflow(workspace, findSummary(workspace, session)?.workflow ?? '');
+      await prepareWorkflow(workspace, (await findSummary(workspace, session))?.workflow ?? '');
       if (await isRecordingOver(workspace, session)) {
         throw new SignalboxError(
           'recording-over',
@@ -111,7 +115,7 @@ export const methods = {
       }
       const onSession = (): void => setBreakpoints(workspace, session, breakpoints);
       return receipt(
-        send(workspace, { ...followUpOf(workspace, session, message), session, origin: 'app', onSession }),
+        send(workspace, { ...(await followUpOf(workspace, session, message)), session, origin: 'app', onSession }),
         wait,
       );
     },
@@ -145,12 +149,12 @@ export const methods = {
       replies: replyChoice.optional(),
       breakpoints: breakpoints.optional(),
     }),
-    ({ wait, breakpoints, ...forking }, { workspace }) => {
+    async ({ wait, breakpoints, ...forking }, { workspace }) => {
       const onSession = (id: string): void => {
         if (breakpoints) setBreakpoints(workspace, id, breakpoints);
       };
       // The workflow inside an imported session is anyone's, and never runs.
-      const currentVersion = forking.currentVersion || isImportedAt(workspace, forking.session, forking.seq);
+      const currentVersion = forking.currentVersion || (await isImportedAt(workspace, forking.session, forking.seq));
       return receipt(fork(workspace, { ...forking, currentVersion, onSession }), wait);
     },
   ),

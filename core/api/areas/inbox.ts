@@ -56,7 +56,7 @@ export const methods = {
       length: z.int().positive().max(MAX_PART_BYTES),
     }),
     async ({ hash, offset, length }, { workspace }) => ({
-      base64: (await evidence()).shownEvidenceOf(workspace).read(hash, offset, length).toString('base64'),
+      base64: (await (await evidence()).shownEvidenceOf(workspace).read(hash, offset, length)).toString('base64'),
     }),
   ),
 

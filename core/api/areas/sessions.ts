@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { interruptedSessions, listSessions, readEntries, readSession } from '#core/adapters/journal/read.ts';
+import { unknownSession } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readSession } from '#core/adapters/journal/read.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { summaryOf, variablesOf } from '#core/domain/session/outcome.ts';
 import { STATUSES } from '#core/domain/session/session.ts';
@@ -112,8 +114,14 @@ export const methods = {
       cases: z.boolean().optional(),
       limit: z.int().positive().optional(),
     }),
-    (filter, { workspace }) => listSessions(workspace, filter),
+    (filter, { workspace }) => journalOf(workspace).list(filter),
   ),
+
+  summary: method('read', z.object({ session: z.string() }), async ({ session }, { workspace }) => {
+    const stored = await journalOf(workspace).session(session);
+    if (!stored) throw unknownSession(session);
+    return stored.summary;
+  }),
 
   get: method('read', z.object({ session: z.string() }), async ({ session: id }, { workspace }) => {
     const session = await readSession(workspace, id);
@@ -129,13 +137,13 @@ export const methods = {
       upTo: z.int().optional(),
       whole: z.boolean().optional(),
     }),
-    ({ session, whole, ...range }, { workspace }) => readEntries(workspace, session, { ...range, clip: !whole }),
+    ({ session, whole, ...range }, { workspace }) => journalOf(workspace).entries(session, { ...range, clip: !whole }),
   ),
 
   /** The sessions that show as running though nothing runs them, with the fault that stopped each, if one did. */
-  stalled: method('read', z.object({}), (_, { workspace }) => {
+  stalled: method('read', z.object({}), async (_, { workspace }) => {
     const { faults } = sessionsOf(workspace);
-    const ids = new Set([...interruptedSessions(workspace), ...faults.keys()]);
+    const ids = new Set([...(await journalOf(workspace).interrupted()), ...faults.keys()]);
     return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
   }),
 

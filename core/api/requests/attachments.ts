@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { loadBlob } from '#core/adapters/journal/ahead.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Firing } from '#core/engine/session/firing.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -21,13 +21,15 @@ export async function filesOf(
   const contentOf = (file: z.output<typeof attachment>): Buffer | Promise<Buffer> => {
     if ('base64' in file) return Buffer.from(file.base64, 'base64');
     if ('upload' in file) return takeUpload(workspace, file.upload);
-    return loadBlob(workspace, file.hash).catch((cause: unknown) => {
-      if (!messageOf(cause).includes(file.hash)) throw cause;
-      throw new SignalboxError(
-        'usage',
-        `${file.name} was deleted with the session that had it. Choose the file again.`,
-      );
-    });
+    return journalOf(workspace)
+      .blob(file.hash)
+      .catch((cause: unknown) => {
+        if (!messageOf(cause).includes(file.hash)) throw cause;
+        throw new SignalboxError(
+          'usage',
+          `${file.name} was deleted with the session that had it. Choose the file again.`,
+        );
+      });
   };
   const entries = Object.entries(files).map(async ([variable, file]) => [
     variable,

@@ -68,7 +68,13 @@ export interface PlannedChange {
   after: string | null;
 }
 
-export type SessionEvent =
+/** Content by its hash. */
+export type Blobs = ReadonlyMap<string, string | Uint8Array>;
+
+/** `blobs` is the content that the event names by hash. It is stored with the event, and is no part of its entry. */
+export type SessionEvent = Happening & { blobs?: Blobs };
+
+type Happening =
   | {
       type: 'session.created';
       workflow: string;
@@ -86,6 +92,8 @@ export type SessionEvent =
   /** `code` and `reason` are a failure's; a rejection has only `reason`. `raised` means that the agent chose it. */
   | { type: 'turn.ended'; status: EndStatus; reason?: string; code?: string; raised?: boolean }
   | { type: 'event.delivered'; trigger: string }
+  /** The input in this entry is the stored firing with this id, which can so never arrive twice. */
+  | { type: 'firing.received'; firing: string }
   /** `gatePassed` says that the state's `before` hooks have run. `evidence` is what the advance attached. */
   | { type: 'state.entered'; state: string; via: MoveKind; reason?: string; gatePassed?: boolean; evidence?: string[] }
   | { type: 'gate.passed' }

@@ -79,6 +79,10 @@ const REDUCERS: Reducers = {
     session.trail.push({ to: session.state, kind: 'trigger', reason: trigger, ts: session.updatedAt });
   },
 
+  'firing.received'(session, { firing }) {
+    session.firings.add(firing);
+  },
+
   'state.entered'(session, { state, via, reason, gatePassed, evidence }) {
     if (via === 'reset') session.corrections.clear();
     if (via === 'on_error') {

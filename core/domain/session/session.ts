@@ -139,6 +139,7 @@ export class Session {
   readonly mountFilesChanged: Set<string> = new Set();
   /** The latest verification Run of each Artifact that the session has verified. */
   readonly verifications: Map<string, string> = new Map();
+  readonly firings: Set<string> = new Set();
   readonly trail: TrailStep[] = [];
   readonly decisions: Decision[] = [];
   readonly children: Map<string, Child> = new Map();

@@ -14,7 +14,7 @@ import { checkSignature } from '../session/signatures.ts';
 const claimedOf = service((_runner: Runner) => new Set<string>());
 
 /** What a finished child gives its caller. */
-export function childResult(runner: Runner, child: Runner): Done {
+export async function childResult(runner: Runner, child: Runner): Promise<Done> {
   const { workflow, state, ending, spoken } = child.session;
   const { status, code, reason, raised } = ending ?? {};
   if (raised) return childFailed(workflow, 'raised', `it raised '${code}' in state '${state}': ${reason}`);
@@ -37,13 +37,13 @@ function childFailed(workflow: string, kind: string, why: string): Done {
   return failed(`Sub-workflow '${workflow}' failed (${kind}): ${why}`);
 }
 
-function handOver(
+async function handOver(
   runner: Runner,
   from: Runner,
   message: string,
   signature: readonly SignatureEntry[],
   values: JsonObject,
-): Done {
+): Promise<Done> {
   if (signature.length === 0) return ok(message);
   const returns: JsonObject = {};
   const copies: SessionEvent[] = [];
@@ -54,7 +54,7 @@ function handOver(
     if (!content) continue;
     const path = attachmentPath(runner, basename(value), claimedOf(runner));
     claimedOf(runner).add(path);
-    copies.push(fileChanged(runner, path, content));
+    copies.push(await fileChanged(runner, path, content));
     returns[name] = path;
   }
   const unset = signature.filter(({ name }) => !Object.hasOwn(values, name)).map(({ name }) => `'${name}'`);

@@ -166,7 +166,7 @@ const setVariables = control(
     if (values.title !== undefined && lock) return `'title' cannot be locked`;
     const returns = workflow.triggers.get(session.turn.trigger)?.returns ?? [];
     const { invalid } = await checkSignature(runner, returns, values);
-    // Looked up after the wait above, since a script's other calls may have run meanwhile.
+
     const locked = names.find((name) => session.variables.get(name)?.locked);
     const issue =
       names.map(variableNameIssue).find(Boolean) ??

@@ -1,6 +1,6 @@
 import { basename } from 'node:path/posix';
 import pLimit from 'p-limit';
-import { findSummary, readSession } from '#core/adapters/journal/read.ts';
+import { findSummary } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { judgeCall } from '#core/domain/kernel/calls.ts';
@@ -18,10 +18,11 @@ import { service } from '#core/platform/scope.ts';
 import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { endTree } from '../session/abandon.ts';
 import { blocked, type Call, type Done, ok } from '../session/call.ts';
+import { commitTogether } from '../session/commit.ts';
 import { TURN_ENDING_CODES } from '../session/faults.ts';
 import { type Firing, openTurn, recordSpec } from '../session/firing.ts';
 import { parkOpened, presented, Suspension } from '../session/parking.ts';
-import { commitTogether, type Runner } from '../session/runner.ts';
+import type { Runner } from '../session/runner.ts';
 import { recoverFiles } from '../session/session-files.ts';
 import { checkSignature, quoted } from '../session/signatures.ts';
 import { currentSources, type Sources } from '../session/sources.ts';
@@ -54,32 +55,32 @@ export async function callWorkflow(runner: Runner, call: Call, policy: Policy): 
     return ok(text, { type: 'child.parked', child: child.id, usage: totalUsage(childRunner.session) });
   }
   const reason = `it parked in state '${park.state}', and a script cannot wait for that`;
-  commitTogether(endTree(childRunner, { type: 'turn.ended', status: 'failed', code: 'parked', reason }));
+  await commitTogether(await endTree(childRunner, { type: 'turn.ended', status: 'failed', code: 'parked', reason }));
   return resultOf(runner, child, childRunner, false);
 }
 
 /** Carries on with the children that had parked, then presents the first that still waits, if any does. */
 export async function continueParkedChildren(runner: Runner): Promise<void> {
   const parked = [...runner.session.children.values()].filter(({ status }) => status === 'parked');
-  const statusOf = ({ id }: Child): string | undefined => findSummary(runner.workspace, id)?.status;
-  const child = parked.find((child) => !statusOf(child)?.match(/^awaiting|^paused/)) ?? parked[0];
+  const summaries = await Promise.all(parked.map(({ id }) => findSummary(runner.workspace, id)));
+  const child = parked.find((_, index) => !summaries[index]?.status.match(/^awaiting|^paused/)) ?? parked[0];
   if (!child) return;
   const childRunner = await driveChild(runner, child);
   const { park } = childRunner.session;
   if (park) return runner.commit([parkOpened(runner, presented(runner, child.id, park), isBetweenSteps(park))]);
-  const { text, events = [] } = resultOf(runner, child, childRunner, true);
-  runner.commit([
+  const { text, events = [] } = await resultOf(runner, child, childRunner, true);
+  await runner.commit([
     ...events,
     { type: 'note.added', kind: 'sub-workflow', text: `[sub-workflow: ${child.workflow}] ${text}` },
   ]);
 }
 
 async function driveChild(runner: Runner, { id }: Child, fresh?: Runner): Promise<Runner> {
-  const childRunner = fresh ?? runner.child(await readSession(runner.workspace, id));
+  const childRunner = fresh ?? (await runner.storedChild(id));
   const { session } = childRunner;
-  if (!fresh) await childRunner.prepare();
+
   // The caller was resumed after what stopped this child too.
-  if (turnEndingError(session)) childRunner.commit([{ type: 'session.resumed' }]);
+  if (turnEndingError(session)) await childRunner.commit([{ type: 'session.resumed' }]);
   // Also when it has finished: a file that it returns may not have reached the disk.
   if (!fresh) await recoverFiles(childRunner);
   await queuesOf(runner).running(() => runner.engine.drive(childRunner));
@@ -95,8 +96,14 @@ function turnEndingError({ ending, workflow }: Session): SignalboxError | undefi
   return new SignalboxError(code, code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason);
 }
 
-function resultOf(runner: Runner, child: Child, childRunner: Runner, isAgents: boolean): Done {
-  return withBookkeeping(runner, child, childResult(runner, childRunner), totalUsage(childRunner.session), isAgents);
+async function resultOf(runner: Runner, child: Child, childRunner: Runner, isAgents: boolean): Promise<Done> {
+  return withBookkeeping(
+    runner,
+    child,
+    await childResult(runner, childRunner),
+    totalUsage(childRunner.session),
+    isAgents,
+  );
 }
 
 /** Adds the trail step and, for the agent's own call, the failure that it leaves pending or makes good. */
@@ -159,7 +166,7 @@ async function startChild(
   const started = { type: 'child.started', key: call.key, child: id, workflow: slug, args: call.args } as const;
   const mock = mockOf(runner, call);
   if (mock !== undefined) {
-    runner.commit([{ ...started, key: `${call.key}/mock`, mocked: true }]);
+    await runner.commit([{ ...started, key: `${call.key}/mock`, mocked: true }]);
     const done = withBookkeeping(
       runner,
       { id, ...started },
@@ -177,7 +184,7 @@ async function startChild(
     return messageOf(error);
   });
   if (typeof opening === 'string') return refuse('invalid-param', opening);
-  commitTogether([
+  await commitTogether([
     [runner, [started]],
     [childRunner, [{ type: 'session.created', workflow: slug, origin, replies, parent: session.id }, ...opening]],
   ]);

@@ -1,9 +1,9 @@
 import type { EventOf } from '#core/domain/session/events.ts';
-import type { Choice, Evidence } from '#core/domain/session/parks.ts';
+import type { Choice } from '#core/domain/session/parks.ts';
 import { blocked, type Call, type Done, failed, ok } from '../session/call.ts';
 import { type Suspension, suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
-import { readEvidence, storeStagedAhead } from '../session/session-files.ts';
+import { readEvidence } from '../session/session-files.ts';
 
 const UNKNOWN_OUTCOME: Choice[] = [
   { to: 'happened', type: 'approve', description: 'It happened. Carry on without repeating it.' },
@@ -56,13 +56,13 @@ export function settleEarlierAttempt(runner: Runner, call: Call, isSafeToRepeat:
 export async function beginEffect(
   runner: Runner,
   call: Call,
-  intent: Pick<EventOf<'call.started'>, 'repeatable' | 'changes' | 'text'>,
+  intent: Pick<EventOf<'call.started'>, 'repeatable' | 'changes' | 'text' | 'blobs'>,
 ): Promise<Done | undefined> {
   const { key, tool, args } = call;
   const refusal = await askForFork(runner, call, intent.repeatable);
   if (refusal) return refusal;
   runner.signal.throwIfAborted();
-  runner.commit([{ type: 'call.started', key, tool, args, ...intent }], { sync: true });
+  await runner.commit([{ type: 'call.started', key, tool, args, ...intent }], { sync: true });
   return undefined;
 }
 
@@ -79,34 +79,29 @@ async function askForFork(runner: Runner, { key, tool, args }: Call, repeatable:
   if (copied) {
     const { park, answer } = copied;
     const choice = park.transitions.find(({ to }) => to === answer.to)?.description ?? answer.to;
-    throw suspension(runner, {
-      kind: 'reapproval',
-      key,
-      call,
-      decision: park.id,
-      approvers: park.approvers,
-      instructions: `This is a fork of ${fork.from}, and it is about to call '${tool}'. It only copied the decision made at "${park.title ?? park.state}", so that decision is needed again.\n\n${park.instructions ?? ''}`,
-      transitions: [
-        { to: 'confirm', type: 'approve', description: `Decide the same again: ${choice}` },
-        { to: 'refuse', type: 'reject', description: 'Do not make the call, and tell the agent.' },
-      ],
-      evidence: park.delegation
-        ? (answer.evidence ?? [])
-        : await evidenceOfRoot(
-            runner,
-            park.evidence.map(({ path }) => path),
-          ),
-    });
+    const paths = park.evidence.map(({ path }) => path);
+    const { evidence, blobs } = park.delegation
+      ? { evidence: answer.evidence ?? [], blobs: undefined }
+      : await readEvidence(root, paths);
+    throw suspension(
+      runner,
+      {
+        kind: 'reapproval',
+        key,
+        call,
+        decision: park.id,
+        approvers: park.approvers,
+        instructions: `This is a fork of ${fork.from}, and it is about to call '${tool}'. It only copied the decision made at "${park.title ?? park.state}", so that decision is needed again.\n\n${park.instructions ?? ''}`,
+        transitions: [
+          { to: 'confirm', type: 'approve', description: `Decide the same again: ${choice}` },
+          { to: 'refuse', type: 'reject', description: 'Do not make the call, and tell the agent.' },
+        ],
+        evidence,
+      },
+      blobs,
+    );
   }
   if (repeatable || answers?.['repeat-effect']) return undefined;
   const instructions = `This is a fork of ${fork.from}, which may have made this call to '${tool}' already. What happened outside, and in mounts, is not rewound.`;
   throw suspension(runner, { kind: 'repeat-effect', key, call, instructions, transitions: REPEAT_EFFECT });
-}
-
-/** The contents must be stored with the park, which `run` commits first. */
-async function evidenceOfRoot(runner: Runner, paths: string[]): Promise<Evidence[]> {
-  const evidence = await readEvidence(runner.root, paths);
-  await storeStagedAhead(runner.root);
-  for (const [hash, content] of runner.root.blobs) runner.blobs.set(hash, content);
-  return evidence;
 }

@@ -31,7 +31,7 @@ export async function finishTurn(runner: Runner, replySeq: number): Promise<void
     const text = `[after] You cannot finish yet: ${objection.refusal.reason}`;
     return runner.commit([{ type: 'note.added', kind: 'after', text }]);
   }
-  runner.commit([await completion(runner)]);
+  await runner.commit([await completion(runner)]);
 }
 
 /** The end of a turn that has done its work, once the trigger's `returns` are checked. */

@@ -1,22 +1,46 @@
 import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { hashAhead, loadBlob } from '#core/adapters/journal/ahead.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import type { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import { overtaken } from '#core/adapters/tools/files/change.ts';
+import { realPathOf } from '#core/adapters/tools/files/protection.ts';
 import { runFileTool } from '#core/adapters/tools/files/run.ts';
 import type { FileChange } from '#core/adapters/tools/tool.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { isVisible } from '#core/domain/kernel/calls.ts';
+import { pathUsesOf } from '#core/domain/kernel/path-uses.ts';
 import type { Policy } from '#core/domain/kernel/policy.ts';
+import { CHANGING_TOOLS } from '#core/domain/resources/tool-names.ts';
 import type { PlannedChange } from '#core/domain/session/events.ts';
+import { hashInChunks, isLarge } from '#core/platform/large-content.ts';
+import { Queues } from '#core/platform/queues.ts';
+import { service } from '#core/platform/scope.ts';
+import type { Core } from '#core/workspace/core.ts';
 import { type Call, type Done, failed, ok } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
-import { filesChanged, isLarge, readContent, storeStagedAhead } from '../session/session-files.ts';
+import { filesChanged, readContent } from '../session/session-files.ts';
 import { beginEffect, settleEarlierAttempt } from './effects.ts';
 
+/** By file. Sessions share mounts, and two edits that planned from the same bytes would lose one. */
+const mountQueuesOf = service((_core: Core) => new Queues());
+
 /** Runs a file tool. Its changes to session files are journal events; those to a mount are an outside effect. */
-export async function callFileTool(runner: Runner, call: Call, policy: Policy): Promise<Done> {
+export function callFileTool(runner: Runner, call: Call, policy: Policy): Promise<Done> {
+  const uses = CHANGING_TOOLS.includes(call.tool) ? pathUsesOf(policy.catalog, call.tool, call.args) : [];
+  const shared = (Array.isArray(uses) ? uses : []).flatMap(({ path }) => {
+    const mount = runner.files().mountOf(path);
+    return mount ? join(realPathOf(mount.source), path.slice(mount.name.length)).normalize().toLowerCase() : [];
+  });
+  // Taken in one order, so that two moves never wait for each other.
+  const inQueues = ([file, ...rest]: string[]): Promise<Done> =>
+    file === undefined
+      ? runInTurn(runner, call, policy)
+      : mountQueuesOf(runner.workspace.core).run(file, () => inQueues(rest));
+  return inQueues(shared.sort());
+}
+
+async function runInTurn(runner: Runner, call: Call, policy: Policy): Promise<Done> {
   const files = runner.files();
   const recovered = await recoverMountChange(runner, call, files);
   if (recovered) return recovered;
@@ -43,14 +67,15 @@ export async function callFileTool(runner: Runner, call: Call, policy: Policy): 
   const paths = changes.map(({ path }) => path);
   const isTouched = files.watch(paths);
   const planned: PlannedChange[] = [];
+  const blobs = new Map<string, Uint8Array>();
   for (const { path, content } of changes) {
-    const after = content && (await hashAhead(content));
+    const after = content && (await hashInChunks(content));
     planned.push({ path, before: await hashAt(files, path), after });
     // A move out of a mount must not lose the only copy, so the journal gets the content along with the intent.
-    if (after && !files.mountOf(path)) runner.blobs.add(content, after);
+    if (after && !files.mountOf(path)) blobs.set(after, content);
   }
-  await storeStagedAhead(runner);
-  const refusal = await beginEffect(runner, call, { repeatable: false, changes: planned, text });
+
+  const refusal = await beginEffect(runner, call, { repeatable: false, changes: planned, text, blobs });
   if (refusal) return refusal;
   try {
     for (const [index, change] of inMounts.entries()) {
@@ -93,12 +118,12 @@ async function recoverMountChange(runner: Runner, call: Call, files: AgentFiles)
   for (const { path } of left) files.apply({ path, content: null });
   const writes: FileChange[] = [];
   for (const { path, after } of changes.filter((change) => !inMounts.includes(change))) {
-    writes.push({ path, content: after === null ? null : await loadBlob(runner.workspace, after) });
+    writes.push({ path, content: after === null ? null : await journalOf(runner.workspace).blob(after) });
   }
   return ok(text, ...(await filesChanged(runner, writes)));
 }
 
 async function hashAt(files: AgentFiles, path: string): Promise<string | null> {
   const found = files.find(path);
-  return found?.kind === 'file' ? hashAhead(await readContent(found.real, found.stats?.size ?? 0)) : null;
+  return found?.kind === 'file' ? hashInChunks(await readContent(found.real, found.stats?.size ?? 0)) : null;
 }

@@ -1,14 +1,11 @@
-import pLimit from 'p-limit';
 import { isFileTool } from '#core/adapters/tools/files/definitions.ts';
 import { judgeCall, withConnection } from '#core/domain/kernel/calls.ts';
 import type { Policy } from '#core/domain/kernel/policy.ts';
 import { CHANGING_TOOLS, delegationTarget, resolveToolName, SANDBOX_TOOLS } from '#core/domain/resources/tool-names.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { substituteArguments } from '#core/domain/workflow/references.ts';
-import { service } from '#core/platform/scope.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
-import type { Workspace } from '#core/workspace/core.ts';
-import { checkpoint } from '../session/breakpoints.ts';
+import { checkpoint, editedCall } from '../session/breakpoints.ts';
 import { blocked, type Call, type CallResult, type Done, failed } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
@@ -23,17 +20,16 @@ import { knownToolNames } from './toolbox.ts';
 const MAX_RESULT_CHARS = 80_000;
 const PREVIEW_CHARS = 2000;
 
-/** One change at a time, from plan to commit: two edits that planned from the same bytes would lose one. */
-const changesOf = service((_workspace: Workspace) => pLimit(1));
+/** These change what they have just read, so nothing else may change the session between their check and their commit. */
+const READ_THEN_WRITE = [...CHANGING_TOOLS, 'archmax_set_variables', 'archmax_reset'];
 
 /**
  * The one way to a tool, whoever calls: the kernel judges the call, the tool runs, and the result is committed with
  * all that it changed. A call that the journal shows as finished is answered from there.
  */
-export function callTool(runner: Runner, call: Call): Promise<CallResult> {
-  return CHANGING_TOOLS.includes(call.tool)
-    ? changesOf(runner.workspace)(() => pass(runner, call))
-    : pass(runner, call);
+export async function callTool(runner: Runner, call: Call): Promise<CallResult> {
+  const tool = editedCall(runner, call.key)?.tool ?? resolveToolName(call.tool, knownToolNames(runner));
+  return READ_THEN_WRITE.includes(tool) ? runner.inQueue(() => pass(runner, call)) : pass(runner, call);
 }
 
 async function pass(runner: Runner, asked: Call): Promise<CallResult> {
@@ -75,9 +71,9 @@ async function pass(runner: Runner, asked: Call): Promise<CallResult> {
     durationMs: Math.round(performance.now() - startedAt),
   };
   if (caller === 'agent' && result.text.length > MAX_RESULT_CHARS && !isFileTool(call.tool)) {
-    events.push(offload(runner, result));
+    events.push(await offload(runner, result));
   }
-  runner.commit([...events, result]);
+  await runner.commit([...events, result]);
   return runner.session.steps.get(key)?.finished ?? result;
 }
 
@@ -121,7 +117,7 @@ function perform(runner: Runner, policy: Policy, call: Call): Done | Promise<Don
 }
 
 /** Moves a long result to a file that the agent can read in parts, and leaves it the two ends. */
-function offload(runner: Runner, result: CallResult): SessionEvent {
+function offload(runner: Runner, result: CallResult): Promise<SessionEvent> {
   const { batch } = runner.session;
   const id = batch?.calls[Number(result.key.split('.')[1])]?.id ?? result.key;
   const path = `large_tool_results/${id.replaceAll(/[^\w-]/g, '_').slice(0, 100)}.txt`;

@@ -61,7 +61,7 @@ async function runHook(runner: Runner, key: string, state: State, hook: Hook, mo
     ...(isCorrection && { attemptsLeft }),
     durationMs: Math.round(performance.now() - startedAt),
   };
-  runner.commit([finished]);
+  await runner.commit([finished]);
   return finished;
 }
 

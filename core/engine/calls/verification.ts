@@ -1,9 +1,8 @@
-import { findSummary, loadSession } from '#core/adapters/journal/read.ts';
+import { readTree } from '#core/adapters/journal/read.ts';
 import type { OutsideTool, ToolResult } from '#core/adapters/tools/tool.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
-import type { Session } from '#core/domain/session/session.ts';
 import { suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
 
@@ -53,7 +52,7 @@ async function verify(runner: Runner, { artifact }: JsonObject): Promise<ToolRes
   const { verifyForSession } = await import('#core/verify/run/session-verify.ts');
   const note = {
     sessionId: runner.root.session.id,
-    changedFiles: [...new Set(mountFilesChanged(runner, runner.root.session))].sort(),
+    changedFiles: await mountFilesChanged(runner.root),
   };
   const { outcome, runId, message, failures, signOffs } = await verifyForSession(
     runner.workspace,
@@ -62,7 +61,7 @@ async function verify(runner: Runner, { artifact }: JsonObject): Promise<ToolRes
     runner.signal,
   );
   runner.signal.throwIfAborted();
-  runner.commit([{ type: 'artifact.verified', artifact, runId, outcome }]);
+  await runner.commit([{ type: 'artifact.verified', artifact, runId, outcome }]);
   if (outcome === 'sign-off') {
     throw suspension(runner, {
       kind: 'sign-off',
@@ -79,12 +78,8 @@ async function verify(runner: Runner, { artifact }: JsonObject): Promise<ToolRes
 }
 
 /** By a session and all its descendants. */
-function mountFilesChanged(runner: Runner, session: Session): string[] {
-  const children = [...session.children.values()].filter(
-    ({ id, mocked }) => !mocked && findSummary(runner.workspace, id),
-  );
-  return [
-    ...session.mountFilesChanged,
-    ...children.flatMap(({ id }) => mountFilesChanged(runner, loadSession(runner.workspace, id))),
-  ];
+async function mountFilesChanged({ workspace, session }: Runner): Promise<string[]> {
+  const events = [...(await readTree(workspace, session.id)).values()].flat().flatMap(({ events }) => events);
+  const changes = events.flatMap((event) => (event.type === 'call.started' && event.changes) || []);
+  return [...new Set(changes.map(({ path }) => path))].sort();
 }

@@ -40,8 +40,8 @@ export async function summarise(runner: Runner, model?: string): Promise<boolean
   // With no summary at all, the agent would do again what it has done.
   const summary = text.trim() || fitted(older, contextChars / 10);
   const path = `conversation_history/messages-${summarisedUpTo + 1}-${upTo}.md`;
-  runner.commit([
-    fileChanged(runner, path, older.join('\n\n')),
+  await runner.commit([
+    await fileChanged(runner, path, older.join('\n\n')),
     {
       type: 'history.summarised',
       upTo,

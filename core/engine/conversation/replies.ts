@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { costOfTree } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import type { EventOf, PromptRecord, Purpose } from '#core/domain/session/events.ts';
+import type { Blobs, EventOf, PromptRecord, Purpose } from '#core/domain/session/events.ts';
 import type { AssistantMessage, Model, ModelReply, ModelRequest, ReplyOptions } from '#core/domain/session/model.ts';
 import { nextReply, type Recording } from '#core/domain/session/recording.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import { suspension } from '../session/parking.ts';
 import { recordingOf } from '../session/recordings.ts';
@@ -73,7 +74,7 @@ async function replyTo(runner: Runner, question: Question, options: ReplyOptions
     if (!message) throw suspension(runner, { kind: 'person', key });
     return { message, model: 'person', usage: {} };
   }
-  checkSpendingCap(runner);
+  await checkSpendingCap(runner);
   return (await providerModel(runner, question.model)).reply(question.request, options);
 }
 
@@ -98,12 +99,12 @@ async function replay(
   return { message, model: 'recording', usage: {} };
 }
 
-function checkSpendingCap(runner: Runner): void {
+async function checkSpendingCap(runner: Runner): Promise<void> {
   const { root, catalog } = runner;
   const { workflowUsd, sessionUsd } = catalog.limits;
   const capUsd = Object.hasOwn(workflowUsd, root.session.workflow) ? workflowUsd[root.session.workflow] : sessionUsd;
   if (capUsd === undefined) return;
-  const spentUsd = costOfTree(runner.workspace, root.session.id);
+  const spentUsd = await journalOf(runner.workspace).costOfTree(root.session.id);
   if (spentUsd >= capUsd) {
     throw new SignalboxError(
       'spending-cap',
@@ -118,24 +119,33 @@ function checkSpendingCap(runner: Runner): void {
   }
 }
 
-const hashesOf = service((_runner: Runner) => new Map<keyof PromptRecord, { source: unknown; hash: string }>());
+const hashesOf = service(
+  (_runner: Runner) => new Map<keyof PromptRecord, { source: unknown; text: string; hash: string }>(),
+);
 
-/** A request's prompt by hash, with its parts staged for the next commit. A part that has not changed costs nothing. */
-export function recordPrompt(runner: Runner, { system, volatile, tools, promptCache }: ModelRequest): PromptRecord {
+/** A request's prompt by hash, with its parts, for the event that records it. A part that has not changed is not hashed again. */
+export function recordPrompt(
+  runner: Runner,
+  { system, volatile, tools, promptCache }: ModelRequest,
+): { prompt: PromptRecord; blobs: Blobs } {
   const hashes = hashesOf(runner);
+  const blobs = new Map<string, string>();
   const hashOf = (part: keyof PromptRecord, source: unknown): string => {
-    const known = hashes.get(part);
-    if (known && known.source === source) return known.hash;
-    const hash = runner.blobs.add(typeof source === 'string' ? source : JSON.stringify(source));
-    hashes.set(part, { source, hash });
-    return hash;
+    let known = hashes.get(part);
+    if (!known || known.source !== source) {
+      const text = typeof source === 'string' ? source : JSON.stringify(source);
+      hashes.set(part, (known = { source, text, hash: sha256(text) }));
+    }
+    blobs.set(known.hash, known.text);
+    return known.hash;
   };
-  return {
+  const prompt = {
     system: hashOf('system', system),
     volatile: volatile === undefined ? undefined : hashOf('volatile', volatile),
     tools: hashOf('tools', tools),
     promptCache,
   };
+  return { prompt, blobs };
 }
 
 /** One call of a side conversation (rubric, grader, summary), which the journal answers if it has been made before. */
@@ -144,11 +154,11 @@ export async function askAside(runner: Runner, question: Question): Promise<Assi
   const step = runner.session.steps.get(key);
   if (step?.reply) return step.reply.message;
   if (!step?.answers) {
-    runner.commit([
-      { type: 'model.asked', key, purpose, prompt: recordPrompt(runner, request), messages: [...request.messages] },
+    await runner.commit([
+      { type: 'model.asked', key, purpose, ...recordPrompt(runner, request), messages: [...request.messages] },
     ]);
   }
   const reply = { ...(await ask(runner, question)), key };
-  runner.commit([reply]);
+  await runner.commit([reply]);
   return runner.session.steps.get(key)?.reply?.message ?? reply.message;
 }

@@ -1,16 +1,18 @@
-import { loadSession } from '#core/adapters/journal/read.ts';
-import { answeredRequests, findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
+import type { RequestRecord } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
-import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
 import type { Answer, Evidence, Park } from '#core/domain/session/parks.ts';
 import type { Session } from '#core/domain/session/session.ts';
 import { listOf } from '#core/domain/workflow/diagnostics.ts';
+import { faultPoint } from '#core/platform/fault-points.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import type { Change } from '../session/commit.ts';
 import { type Firing, seedEvents, unpack } from '../session/firing.ts';
-import type { Change, Runner } from '../session/runner.ts';
-import { readEvidence, reconcileFiles, storeStagedAhead } from '../session/session-files.ts';
+import type { Runner } from '../session/runner.ts';
+import { type EvidenceRead, readEvidence, reconcileFiles } from '../session/session-files.ts';
 import type { InputPlan } from './sessions.ts';
 
 export interface Deciding {
@@ -26,11 +28,11 @@ export interface Deciding {
 }
 
 /** The runners from a root down to the session whose park it presents. */
-export function chainTo(root: Runner, park: Park): { chain: Runner[]; leaf: Runner } {
+export async function chainTo(root: Runner, park: Park): Promise<{ chain: Runner[]; leaf: Runner }> {
   const chain = [root];
   let leaf = root;
   for (const number of park.session.split('~').slice(1)) {
-    leaf = leaf.child(loadSession(root.workspace, `${leaf.session.id}~${number}`));
+    leaf = await leaf.storedChild(`${leaf.session.id}~${number}`);
     chain.push(leaf);
   }
   return { chain, leaf };
@@ -42,23 +44,24 @@ export async function answering(
   park: Park,
   answer: Answer,
   more: SessionEvent[] = [],
+  blobs?: Blobs,
 ): Promise<Change[]> {
   const changes: Change[] = [];
   for (const runner of chain) {
-    const answered: SessionEvent = { type: 'park.answered', request: park.id, answer };
+    const answered: SessionEvent = { type: 'park.answered', request: park.id, answer, blobs };
     changes.push([runner, [...(await reconcileFiles(runner)), answered, ...(runner === chain.at(-1) ? more : [])]]);
   }
   return changes;
 }
 
 /** A decision's evidence as it is now. That of a fork's second asking is fixed when it is asked. */
-export async function currentEvidence(leaf: Runner, park: Park): Promise<Evidence[] | undefined> {
+export async function currentEvidence(leaf: Runner, park: Park): Promise<Partial<EvidenceRead>> {
   if (park.kind === 'decision')
     return readEvidence(
       leaf,
       park.evidence.map(({ path }) => path),
     );
-  return park.kind === 'reapproval' ? park.evidence : undefined;
+  return park.kind === 'reapproval' ? { evidence: park.evidence } : {};
 }
 
 export async function planDecision(runner: Runner, deciding: Deciding, isSecondLook = false): Promise<InputPlan> {
@@ -66,7 +69,7 @@ export async function planDecision(runner: Runner, deciding: Deciding, isSecondL
   const { park, stoppedAt } = runner.session;
   // Not the park's own time: a child's request is made long before its turn comes to be presented.
   const isMeant = park && (request === undefined ? stoppedAt <= asOf : park.id === request);
-  if (!isMeant || !('transitions' in park)) throw notPending(runner.workspace, runner.session, request);
+  if (!isMeant || !('transitions' in park)) throw await notPending(runner.workspace, runner.session, request);
 
   const choices = park.transitions.map((choice) => choice.to);
   const choice = park.transitions.find((choice) => choice.to === to);
@@ -76,18 +79,16 @@ export async function planDecision(runner: Runner, deciding: Deciding, isSecondL
       `"${to}" is not a choice at '${park.state}'.${didYouMean(to, choices)} Choose ${listOf(choices, 'or')}.`,
     );
   }
-  const { chain, leaf } = chainTo(runner, park);
+  const { chain, leaf } = await chainTo(runner, park);
   const bound = (park.kind === 'decision' && deciding.evidence && park.evidence) || [];
   const paths = bound.map(({ path }) => normalisePath(path) ?? '');
   const isTouched = leaf.files().watch(paths);
-  const evidence = await currentEvidence(leaf, park);
+  const { evidence, blobs } = await currentEvidence(leaf, park);
+  await faultPoint('evidence-read');
   const changed =
     deciding.evidence &&
     evidence?.filter(({ path, hash }) => !deciding.evidence?.some((seen) => seen.path === path && seen.hash === hash));
   if (changed?.length) throw evidenceChanged(changed.map(({ path }) => path));
-  await storeStagedAhead(leaf);
-  // The root's entry is written first, and its decision record needs the contents to be there.
-  for (const [hash, content] of leaf.blobs) runner.blobs.set(hash, content);
 
   const { by } = deciding;
   const approvers = ('approvers' in park && park.approvers) || [];
@@ -100,7 +101,7 @@ export async function planDecision(runner: Runner, deciding: Deciding, isSecondL
     { type: 'state.entered', state: to, via: 'human', reason: comment },
     { type: 'note.added', kind: 'decision', text },
   ];
-  const changes = await answering(chain, park, answer, park.kind === 'decision' ? move : []);
+  const changes = await answering(chain, park, answer, park.kind === 'decision' ? move : [], blobs);
   // Large files take a while to get here. A touch may also have changed nothing, as when a lost file was restored.
   const touched = paths.filter(isTouched);
   if (touched.length === 0) return { disposition: 'decide', changes, sync: true };
@@ -115,8 +116,12 @@ function evidenceChanged(paths: string[]): SignalboxError {
   );
 }
 
-function notPending(workspace: Workspace, session: Session, request?: string): SignalboxError {
-  const record = request === undefined ? answeredRequests(workspace, session.id)[0] : findRequest(workspace, request);
+async function notPending(workspace: Workspace, session: Session, request?: string): Promise<SignalboxError> {
+  const journal = journalOf(workspace);
+  const [record] =
+    request === undefined
+      ? await Array.fromAsync(journal.answeredRequests(session.id))
+      : [await journal.request(request)];
   if (record?.answer && record.session === session.id && request !== undefined) {
     return new SignalboxError('already-decided', `This was already decided: ${describeDecision(record)}.`);
   }
@@ -156,7 +161,7 @@ export async function planDelivery(runner: Runner, firing: Firing & { request?: 
     throw new SignalboxError('session-not-awaiting-input', `Session ${id} is not waiting for this input: ${now}.`);
   }
   if (trigger.trim() === '') throw new SignalboxError('usage', 'A delivery needs a trigger id.');
-  const { chain, leaf } = chainTo(runner, park);
+  const { chain, leaf } = await chainTo(runner, park);
   const { values, arriving } = unpack(leaf, firing);
   const shown = Object.entries(values).map(([name, value]) => {
     const json = JSON.stringify(value);

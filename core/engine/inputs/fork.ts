@@ -1,20 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { withCopy } from '#core/adapters/journal/copy.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
-import { pace } from '#core/platform/pace.ts';
-import { catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { recordSpec } from '../session/firing.ts';
-import { Runner } from '../session/runner.ts';
+import type { Runner } from '../session/runner.ts';
 import { recoverFiles } from '../session/session-files.ts';
-import { engine } from '../turn/loop.ts';
+import { pinnedSources } from '../session/sources.ts';
 import { repin } from './lifecycle.ts';
 import { type ReplyChoice, replySource } from './send.ts';
-import { type AcceptedInput, sessionsOf } from './sessions.ts';
+import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
 export interface Forking {
   session: string;
@@ -40,28 +37,22 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
     throw refuse('a sub-workflow is under way. Fork before it starts, or after it ends');
   }
 
-  const runner = new Runner({
-    workspace,
-    session,
-    engine,
-    catalog: await catalogOf(workspace),
-    signal: workspace.closing,
-  });
-  const replies = forking.replies ? await replySource(runner, session.workflow, forking.replies) : session.replies;
-  const events: SessionEvent[] = [{ type: 'session.forked', from, seq, replies }];
+  const source = forking.replies
+    ? await replySource(workspace, session.workflow, forking.replies)
+    : { replies: session.replies };
   await prepareWorkflow(workspace, session.workflow);
-  if (forking.currentVersion) events.push(repin(runner));
-  await pace();
-  if (isResumable(session.ending)) events.push({ type: 'session.resumed' });
   forking.onSession?.(id);
-  withCopy(workspace, { from, to: id, upTo: seq }, () => runner.commit(events));
 
-  return sessionsOf(workspace).enter(id, (forked) => ({
-    disposition: 'turn',
-    changes: [],
-    onCommitted() {
-      recordSpec(forked);
-      return recoverFiles(forked);
-    },
-  }));
+  const plan = async (runner: Runner): Promise<InputPlan> => {
+    const events: SessionEvent[] = [{ type: 'session.forked', from, seq, ...source }];
+    if (forking.currentVersion) events.push(repin(runner));
+    else if (session.pinned) runner.sources = await pinnedSources(workspace, session.workflow, session.pinned.sources);
+    if (isResumable(session.ending)) events.push({ type: 'session.resumed' });
+    const onCommitted = (): Promise<void> => {
+      recordSpec(runner);
+      return recoverFiles(runner);
+    };
+    return { disposition: 'turn', changes: [[runner, events]], copyOf: from, onCommitted };
+  };
+  return sessionsOf(workspace).enter(id, plan, { create: session });
 }

@@ -4,8 +4,9 @@ import { isResumable } from '#core/domain/session/outcome.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { cancellation, endTree } from '../session/abandon.ts';
+import type { Change } from '../session/commit.ts';
 import { recordSpec } from '../session/firing.ts';
-import type { Change, Runner } from '../session/runner.ts';
+import type { Runner } from '../session/runner.ts';
 import { reconcileFiles, recoverFiles } from '../session/session-files.ts';
 import { currentSources, pin } from '../session/sources.ts';
 import { answering, chainTo } from './answers.ts';
@@ -17,7 +18,10 @@ export function resume(workspace: Workspace, id: string, model?: string): Promis
   return sessions.enter(id, async (runner): Promise<InputPlan> => {
     const { status, ending, park } = runner.session;
     if (park?.kind === 'sign-off') {
-      return { disposition: 'resume', changes: await answering(chainTo(runner, park).chain, park, { to: 'check' }) };
+      return {
+        disposition: 'resume',
+        changes: await answering((await chainTo(runner, park)).chain, park, { to: 'check' }),
+      };
     }
     if (sessions.running.includes(id)) throw new SignalboxError('session-busy', `Session ${id} is running already.`);
     if (status !== 'running' && !isResumable(ending)) {
@@ -37,13 +41,13 @@ export async function cancel(workspace: Workspace, id: string): Promise<Accepted
   await sessions.stop(id, new SignalboxError('cancelled', reason));
   return sessions.enter(
     id,
-    (runner): InputPlan => {
+    async (runner): Promise<InputPlan> => {
       const { status } = runner.session;
       if (isFinished(status))
         throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
-      return { disposition: 'turn', changes: endTree(runner, cancellation(reason)), seize: true };
+      return { disposition: 'turn', changes: await endTree(runner, cancellation(reason)) };
     },
-    { ending: true },
+    { cancelling: true },
   );
 }
 
@@ -52,7 +56,7 @@ export function moveToCurrentVersion(workspace: Workspace, id: string): Promise<
   return sessionsOf(workspace).enter(id, async (runner): Promise<InputPlan> => {
     const { park } = runner.session;
     if (!park) throw new SignalboxError('session-not-parked', `Only a parked session can change its version.`);
-    const { chain } = chainTo(runner, park);
+    const { chain } = await chainTo(runner, park);
     const changes: Change[] = [];
     for (const link of chain) {
       changes.push([link, [...(await reconcileFiles(link)), repin(link), { type: 'park.withdrawn' }]]);
@@ -72,5 +76,5 @@ export function repin(runner: Runner): SessionEvent {
     );
   }
   runner.sources = sources;
-  return pin(sources, runner.blobs);
+  return pin(sources);
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { zoneOf } from '#core/domain/resources/paths.ts';
-import type { Origin, Rehearsal, ReplySource, SessionEvent } from '#core/domain/session/events.ts';
+import type { Blobs, Origin, Rehearsal, ReplySource, SessionEvent } from '#core/domain/session/events.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import { DOTTED_PATH, readPath } from '#core/domain/workflow/variables.ts';
 import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
@@ -11,7 +11,7 @@ import { disabledReason, type Firing, openTurn, recordSpec, triggerOf } from '..
 import { loadRecording } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
 import { reconcileFiles } from '../session/session-files.ts';
-import { currentSources, type Sources } from '../session/sources.ts';
+import { addBlob, currentSources, type Sources } from '../session/sources.ts';
 import { planDelivery, planReply } from './answers.ts';
 import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
@@ -25,8 +25,8 @@ export interface Sending extends Firing {
   session?: string;
   /** Where in the variables the session's id is. It outranks the trigger's own `session`. */
   sessionPath?: string;
-  /** Refuse with `session-exists` unless this starts the session: a firing that is tried twice then counts once. */
-  onlyNew?: boolean;
+  /** The id of the stored firing that this is. */
+  firing?: string;
   /** These three are fixed when the session is created. */
   origin: Origin;
   replies?: ReplyChoice;
@@ -49,7 +49,7 @@ export async function send(workspace: Workspace, sending: Sending): Promise<Acce
   const plan = (runner: Runner): InputPlan | Promise<InputPlan> => {
     const { seq, status, workflow } = runner.session;
     if (seq === 0) return planTurn(runner, current(), sending);
-    if (sending.onlyNew) throw new SignalboxError('session-exists', `Session ${id} exists already.`);
+
     if (workflow !== sending.workflow) throw unusable(id, `it is a session of workflow '${workflow}'`);
     if (isFinished(status)) return planTurn(runner, current(), sending);
     if (status === 'awaiting_input') return planDelivery(runner, sending);
@@ -58,7 +58,7 @@ export async function send(workspace: Workspace, sending: Sending): Promise<Acce
       status === 'paused' ? 'is paused in the debugger' : 'is running, or was interrupted and needs resuming';
     throw new SignalboxError('session-not-resumable', `Session ${id} ${state}, so it cannot take a message.`);
   };
-  return sessionsOf(workspace).enter(id, plan, { create: true });
+  return sessionsOf(workspace).enter(id, plan, { create: true, firing: sending.firing });
 }
 
 function sessionIdOf(
@@ -94,7 +94,7 @@ async function planTurn(runner: Runner, sources: Sources, sending: Sending): Pro
             type: 'session.created',
             workflow: sending.workflow,
             origin,
-            replies: await replySource(runner, sending.workflow, sending.replies),
+            ...(await replySource(runner.workspace, sending.workflow, sending.replies)),
             rehearsal,
           },
         ]
@@ -102,19 +102,21 @@ async function planTurn(runner: Runner, sources: Sources, sending: Sending): Pro
   // The stand-ins for mounts are needed to check the firing, before the event that holds them is applied.
   if (session.seq === 0) session.rehearsal = rehearsal;
   // A turn that ended in an error kept its children for a resume, which is now not to come.
-  const left = abandonChildren(runner, cancellation('Its caller began another turn.'));
+  const left = await abandonChildren(runner, cancellation('Its caller began another turn.'));
   const events = [...before, ...left.events, ...(await openTurn(runner, sources, sending))];
   return { disposition: 'turn', changes: [[runner, events], ...left.changes], onCommitted: () => recordSpec(runner) };
 }
 
+/** The fields that set a session's source of replies, for the event that makes the session. */
 export async function replySource(
-  runner: Runner,
+  workspace: Workspace,
   workflow: string,
   choice: ReplyChoice = { kind: 'provider' },
-): Promise<ReplySource> {
-  if (choice.kind !== 'recording') return choice;
-  const { text, recording } = await loadRecording(runner.workspace, workflow, choice.name);
-  return { ...choice, hash: runner.blobs.add(text), scripted: recording.scripted };
+): Promise<{ replies: ReplySource; blobs?: Blobs }> {
+  if (choice.kind !== 'recording') return { replies: choice };
+  const { text, recording } = await loadRecording(workspace, workflow, choice.name);
+  const blobs = new Map<string, string>();
+  return { replies: { ...choice, hash: addBlob(blobs, text), scripted: recording.scripted }, blobs };
 }
 
 function checkNewId({ session: { id }, catalog }: Runner): void {

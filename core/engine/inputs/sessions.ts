@@ -1,20 +1,24 @@
-import { type AppendOptions, appendsOf, releaseLease } from '#core/adapters/journal/append.ts';
-import { findSummary, lastSeq, readSession } from '#core/adapters/journal/read.ts';
+import type { Journal } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readSession } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Entry } from '#core/domain/session/events.ts';
 import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
 import { rootOf, Session } from '#core/domain/session/session.ts';
 import { pace } from '#core/platform/pace.ts';
+import { outsideQueues } from '#core/platform/queues.ts';
 import { service } from '#core/platform/scope.ts';
 import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { breakpointsOf } from '../session/breakpoints.ts';
+import { appendsOf, type Change, type CommitOptions, commitTogether } from '../session/commit.ts';
 import { noticeOf } from '../session/parking.ts';
-import { type Change, commitTogether, Runner } from '../session/runner.ts';
+import { playedRecording } from '../session/recordings.ts';
+import { Runner, sessionQueuesOf } from '../session/runner.ts';
 import { engine } from '../turn/loop.ts';
 
 /** What an input does to a session, worked out against the session as it was just read. */
-export interface InputPlan extends AppendOptions {
+export interface InputPlan extends CommitOptions {
   disposition: Disposition;
   changes: Change[];
   /** Runs once the changes are committed, before the session goes on. */
@@ -25,6 +29,17 @@ export interface InputPlan extends AppendOptions {
 export interface AcceptedInput {
   sessionId: string;
   outcome: Promise<Outcome>;
+}
+
+type Planner = (runner: Runner) => InputPlan | Promise<InputPlan>;
+
+interface InputOptions {
+  /** The input may make the session: empty, or as this fold of another's entries. */
+  create?: true | Session;
+  /** It takes the lease from any process, and runs nothing, so a broken `signalbox.toml` does not stand in its way. */
+  cancelling?: boolean;
+  /** The id of the stored firing that it is. One that the session has had is refused with `firing-repeated`. */
+  firing?: string;
 }
 
 interface Active {
@@ -38,10 +53,13 @@ class Sessions implements AsyncDisposable {
   /** Why a session is stuck, when its journal could not take that news. */
   readonly faults: Map<string, string> = new Map();
   readonly #workspace: Workspace;
+  readonly #journal: Journal;
   readonly #active = new Map<string, Active>();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
+    // Opened first, so that it is closed last.
+    this.#journal = journalOf(workspace);
     appendsOf(workspace).subscribe(({ session, entry }) => this.#report(session, entry));
     // At once, and not on disposal: the servers and models that the runners use may be closed before this is.
     workspace.closing.addEventListener('abort', () => {
@@ -55,46 +73,52 @@ class Sessions implements AsyncDisposable {
   }
 
   /**
-   * Gives an input to a root session. `plan` reads the session and throws to refuse; nothing is changed then. If
-   * anyone else writes to the session first, it is read and planned again, so of two rival inputs one sees the other.
-   * An input that is `ending` the turn runs nothing, so a broken `signalbox.toml` does not stand in its way.
+   * Gives an input to a root session, in its queue. `plan` reads the session and throws to refuse; nothing is changed
+   * then. If another process writes to the session first, it is read and planned again, so one rival sees the other.
    */
-  async enter(
-    id: string,
-    plan: (runner: Runner) => InputPlan | Promise<InputPlan>,
-    { create = false, ending = false } = {},
-  ): Promise<AcceptedInput> {
-    const workspace = this.#workspace;
+  async enter(id: string, plan: Planner, options: InputOptions = {}): Promise<AcceptedInput> {
     if (rootOf(id) !== id) {
       throw new SignalboxError(
         'child-session',
         `${id} is a sub-workflow's session. Use the id of its root, ${rootOf(id)}.`,
       );
     }
-    for (;;) {
-      const catalog = await (ending ? inspectCatalog : catalogOf)(workspace);
-      const session = create && !findSummary(workspace, id) ? new Session(id) : await readSession(workspace, id);
-      const stop = new AbortController();
-      const runner = new Runner({ workspace, session, engine, catalog, signal: stop.signal });
-      if (!ending) await runner.prepare();
-      await pace();
-      if (workspace.closing.aborted) throw interruption();
-      const [planned] = await Promise.allSettled([Promise.try(plan, runner)]);
-      if (workspace.closing.aborted) throw interruption();
-      if (planned.status === 'rejected') {
-        // What made it refuse may be the work of an input that has ended the park meanwhile.
-        if (session.park && lastSeq(workspace, id) !== session.seq) continue;
-        throw planned.reason;
+    return sessionQueuesOf(this.#workspace).run(id, async () => {
+      for (;;) {
+        try {
+          return await this.#attempt(id, plan, options);
+        } catch (error) {
+          if (this.#workspace.closing.aborted) throw interruption();
+          if (codeOf(error) !== 'conflict') throw error;
+        }
       }
-      const { disposition, changes, onCommitted, ...options } = planned.value;
-      try {
-        commitTogether(changes, options);
-      } catch (error) {
-        if (codeOf(error) === 'conflict') continue;
-        throw error;
-      }
-      return this.#launch(runner, stop, disposition, onCommitted);
-    }
+    });
+  }
+
+  async #attempt(id: string, plan: Planner, { create, cancelling, firing }: InputOptions): Promise<AcceptedInput> {
+    const workspace = this.#workspace;
+    const catalog = await (cancelling ? inspectCatalog : catalogOf)(workspace);
+    const isNew = create && !(await this.#journal.session(id));
+    const session = !isNew ? await readSession(workspace, id) : create === true ? new Session(id) : create;
+    if (firing && session.firings.has(firing))
+      throw new SignalboxError('firing-repeated', `Session ${id} has had the firing ${firing} already.`);
+    const stop = new AbortController();
+    const tree = { lease: cancelling ? 'seize' : 'take' } as const;
+    const runner = new Runner({ workspace, session, engine, catalog, tree, signal: stop.signal });
+    if (!isNew && !cancelling) await runner.prepare();
+    await pace();
+
+    const { disposition, changes, onCommitted, ...options } = await Promise.try(plan, runner).catch(
+      async (refusal: unknown) => {
+        // What made it refuse may be the work of another process, which has ended the park meanwhile.
+        const isStale = !isNew && session.park && (await this.#journal.session(id))?.seq !== session.seq;
+        throw isStale ? new SignalboxError('conflict', `Session ${id} was changed by another process.`) : refusal;
+      },
+    );
+    if (firing) changes[0]?.[1].push({ type: 'firing.received', firing });
+    workspace.closing.throwIfAborted();
+    await commitTogether(changes, options);
+    return outsideQueues(() => this.#launch(runner, stop, disposition, onCommitted));
   }
 
   /** Stops this process's work on a session, if it has any, and waits until nothing more can be committed. */
@@ -122,6 +146,7 @@ class Sessions implements AsyncDisposable {
     const { id } = runner.session;
     // An earlier runner can only be writing its message about the park that this input has just ended.
     this.#active.get(id)?.stop.abort(interruption());
+    if (this.#workspace.closing.aborted) stop.abort(interruption());
     this.faults.delete(id);
     const outcome = Promise.resolve().then(() => this.#drive(runner, disposition, onCommitted));
     const done = outcome.then(
@@ -136,6 +161,7 @@ class Sessions implements AsyncDisposable {
     const { session } = runner;
     try {
       await onCommitted?.();
+      runner.tree.recording = await playedRecording(this.#workspace, session);
       await engine.drive(runner);
       const outcome = outcomeOf(session, disposition);
       return session.park && session.owesReply ? { ...outcome, reply: noticeOf(session.park) } : outcome;
@@ -147,19 +173,16 @@ class Sessions implements AsyncDisposable {
     }
   }
 
-  #release(runner: Runner, { settled }: { settled: boolean }): void {
+  async #release(runner: Runner, { settled }: { settled: boolean }): Promise<void> {
     const { id, status } = runner.session;
+    const { lease } = runner.tree;
+    // Not judged by the status, which is ahead of the journal after a commit that failed. If the journal cannot be
+    // written, the lease lapses with this process, which can itself still resume.
+    if (!settled && typeof lease === 'number') await this.#journal.release(id, lease).catch(() => {});
     if (this.#active.get(id)?.runner !== runner) return;
     this.#active.delete(id);
     if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
-    // Not judged by the status, which is ahead of the journal after a commit that failed.
-    if (settled) return;
-    this.#workspace.changed('sessions', id);
-    try {
-      releaseLease(this.#workspace, id);
-    } catch {
-      // The journal cannot be written. The lease then lapses with this process, which can itself still resume.
-    }
+    if (!settled) this.#workspace.changed('sessions', id);
   }
 
   #report(session: Session, { events }: Entry): void {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readEntries } from '#core/adapters/journal/read.ts';
+import { readEntries } from '#core/adapters/journal/testing/stored.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { advance, calls, edges, evaluate, scenario, START, systemOf } from '../testing/scenario.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { openRequests } from '#core/adapters/journal/requests.ts';
+import { openRequests } from '#core/adapters/journal/testing/stored.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import {
   advance,

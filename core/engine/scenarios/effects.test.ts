@@ -1,7 +1,7 @@
 import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { openRequests } from '#core/adapters/journal/requests.ts';
+import { openRequests } from '#core/adapters/journal/testing/stored.ts';
 import { countedCalls, countingServer } from '#core/adapters/tools/testing/counting.ts';
 import { openFolder, writeFiles } from '#core/testing/folders.ts';
 import { monitorSessions } from '../inputs/monitor.ts';
@@ -305,7 +305,7 @@ results:
     expect([s.outcome.reply, s.results(), s.sent(), s.model.requests]).toEqual(['Sent.', ['Recorded.'], [], []]);
     expect((await s.send()).exit).toMatchObject({
       code: 'replay-diverged',
-      reason: expect.stringContaining("reply 3 of the agent in state 'work'"),
+      reason: expect.stringContaining('reply 3 of the agent'),
     });
   });
 

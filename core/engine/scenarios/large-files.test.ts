@@ -1,14 +1,14 @@
 import { readdirSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { CHUNK_BYTES, storeAhead } from '#core/adapters/journal/ahead.ts';
-import { readBlob } from '#core/adapters/journal/blobs.ts';
-import { journalFileOf } from '#core/adapters/journal/connection.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { storeInChunks } from '#core/adapters/journal/sqlite/blobs.ts';
+import { readBlob, databaseOf } from '#core/adapters/journal/testing/stored.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { deleteSessions } from '#core/features/archive/delete.ts';
+import { CHUNK_BYTES } from '#core/platform/large-content.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import { writeDraft } from '../session/file-drafts.ts';
 import { calls, edges, scenario, START } from '../testing/scenario.ts';
 
 const SECRET = 'key-0123456789-abcdef';
@@ -21,8 +21,7 @@ const REVIEW = {
 const large = (word, fill = 0xe9) =>
   Buffer.concat([Buffer.alloc(CHUNK_BYTES - 5, fill), Buffer.from(word), Buffer.alloc(CHUNK_BYTES + 99, 7)]);
 const attached = (content) => ({ files: { sheet: { name: 'big.bin', base64: content.toString('base64') } } });
-const chunks = ({ workspace }) =>
-  journalFileOf(workspace).read(({ sql }) => sql('SELECT count(*) FROM chunks').pluck().get());
+const chunks = ({ workspace }) => databaseOf(workspace).sql('SELECT count(*) FROM chunks').pluck().get();
 
 it('stores a large attachment and edited evidence in chunks, masking a secret that straddles two', async () => {
   const s = await scenario(REVIEW, () => 'Ok.', { env: { SERVICE_TOKEN: SECRET } });
@@ -40,14 +39,14 @@ it('stores a large attachment and edited evidence in chunks, masking a secret th
   writeFileSync(s.path(PATH), large(SECRET, 1));
   await s.decide('end');
   const [decided] = s.events('park.answered')[0].answer.evidence;
-  await deleteSessions(s.workspace, ['s']);
+  await deleteSessions(s.workspace, { ids: ['s'] });
   expect(sha256(readBlob(s.workspace, decided.hash))).toBe(sha256(large('[redacted]', 1)));
   expect(chunks(s)).toBe(3);
 });
 
 it('keeps one copy of what is stored twice at once, and later collects only what no commit named', async () => {
   const s = await scenario(REVIEW, () => 'Ok.');
-  const store = (content) => storeAhead(s.workspace, sha256(content), () => content);
+  const store = (content) => storeInChunks(journalOf(s.workspace).file, sha256(content), content);
   await s.send(attached(large('held')));
   await Promise.all([store(large('left')), store(large('left'))]);
   expect(chunks(s)).toBe(6);
@@ -73,7 +72,8 @@ it('restores a large file that is gone, and attaches it again by its hash', asyn
 it('leaves no draft of a file that was committed, and later collects one that never was', async () => {
   const s = await scenario(REVIEW, () => 'Ok.');
   await s.send(attached(large('first')));
-  const folder = dirname(await writeDraft(s.workspace, large('left')));
+  const folder = join(s.root, 'sessions/.journal/drafts');
+  writeFileSync(join(folder, `${Date.now()}-left`), 'left');
   expect(readdirSync(folder)).toHaveLength(1);
   const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 86_400_000);
   onTestFinished(() => clock.mockRestore());

@@ -1,8 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { readBlob } from '#core/adapters/journal/blobs.ts';
-import { answeredRequests, openRequests } from '#core/adapters/journal/requests.ts';
+import { readBlob, answeredRequests, openRequests } from '#core/adapters/journal/testing/stored.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { openFolder, writeFiles } from '#core/testing/folders.ts';
 import { resumeTime } from '../calls/until.ts';

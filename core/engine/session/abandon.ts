@@ -1,8 +1,9 @@
-import { loadSession } from '#core/adapters/journal/read.ts';
+import { readSession } from '#core/adapters/journal/read.ts';
 import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import { addUsage, type UsageTotal } from '#core/domain/session/usage.ts';
-import type { Change, Runner } from './runner.ts';
+import type { Change } from './commit.ts';
+import type { Runner } from './runner.ts';
 
 interface Abandoned {
   /** For the runner itself: the end of each child that it had no result from. */
@@ -14,15 +15,15 @@ interface Abandoned {
 }
 
 /** Gives up on a runner's children, so that none is left open and what they used is counted. */
-export function abandonChildren(runner: Runner, ended: EventOf<'turn.ended'>): Abandoned {
+export async function abandonChildren(runner: Runner, ended: EventOf<'turn.ended'>): Promise<Abandoned> {
   const all: Abandoned = { events: [], changes: [], usage: runner.session.usage };
   for (const { id, status, mocked, usage } of runner.session.children.values()) {
     if (status === 'finished' || mocked) {
       all.usage = addUsage(all.usage, usage);
       continue;
     }
-    const child = runner.child(loadSession(runner.workspace, id));
-    const below = abandonChildren(child, ended);
+    const child = runner.child(await readSession(runner.workspace, id));
+    const below = await abandonChildren(child, ended);
     const events = isFinished(child.session.status) ? below.events : [...below.events, ended];
     if (events.length > 0) all.changes.push([child, events]);
     all.changes.push(...below.changes);
@@ -33,8 +34,8 @@ export function abandonChildren(runner: Runner, ended: EventOf<'turn.ended'>): A
 }
 
 /** What ends a runner's turn, and those of its descendants. */
-export function endTree(runner: Runner, ended: EventOf<'turn.ended'>): Change[] {
-  const { events, changes } = abandonChildren(runner, ended);
+export async function endTree(runner: Runner, ended: EventOf<'turn.ended'>): Promise<Change[]> {
+  const { events, changes } = await abandonChildren(runner, ended);
   return [[runner, [...events, ended]], ...changes];
 }
 

@@ -31,6 +31,13 @@ export function checkpoint(runner: Runner, stepKey: string, point: Point): Answe
   return answer;
 }
 
+/** The call that a person has put in the place of the step's own, at its latest breakpoint. */
+export function editedCall({ session: { steps } }: Runner, stepKey: string): CallSubject | undefined {
+  const at = (point: Point['at']): CallSubject | undefined =>
+    steps.get(`${stepKey}@${point}`)?.answers?.breakpoint?.call;
+  return at('refusal') ?? at('call');
+}
+
 function isHit(runner: Runner, { states, tools, refusals, stepping }: Breakpoints, point: Point): boolean {
   switch (point.at) {
     case 'state':

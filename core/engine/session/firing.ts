@@ -86,7 +86,7 @@ export async function openTurn(runner: Runner, sources: Sources, firing: Firing)
   const trigger = triggerOf(workflow, firing.trigger);
   runner.sources = sources;
   const { values, arriving } = unpack(runner, firing);
-  const pinned = pin(sources, runner.blobs);
+  const pinned = pin(sources);
 
   const { missing, invalid } = await checkSignature(
     runner,

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
 import type { Park, Wait } from '#core/domain/session/parks.ts';
 import { evidencePaths, instructionsOf } from '#core/domain/session/question.ts';
 import { dispatchIdOf } from '#core/domain/session/session.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import type { Runner } from './runner.ts';
-import { readEvidence, storeStagedAhead } from './session-files.ts';
+import { readEvidence } from './session-files.ts';
 
 /**
  * Thrown to park from inside a step. Nothing catches it but the loop, which commits the park; when that is answered
@@ -13,10 +13,13 @@ import { readEvidence, storeStagedAhead } from './session-files.ts';
  */
 export class Suspension extends Error {
   readonly park: Park;
+  /** The content of its evidence. */
+  readonly blobs?: Blobs;
 
-  constructor(park: Park) {
+  constructor(park: Park, blobs?: Blobs) {
     super(`The session stops for ${park.kind}.`);
     this.park = park;
+    this.blobs = blobs;
   }
 }
 
@@ -34,8 +37,8 @@ export function parkOf(runner: Runner, wait: Wait): Park {
   };
 }
 
-export function suspension(runner: Runner, wait: Wait): Suspension {
-  return new Suspension(parkOf(runner, wait));
+export function suspension(runner: Runner, wait: Wait, blobs?: Blobs): Suspension {
+  return new Suspension(parkOf(runner, wait), blobs);
 }
 
 /** A child's park as its caller presents it: the same request, marked with the way down to it. */
@@ -51,15 +54,15 @@ export function presented(runner: Runner, child: string, park: Park): Park {
 }
 
 /** Only a root has a person to tell. */
-export function parkOpened(runner: Runner, park: Park, handoff: boolean): SessionEvent {
-  return { type: 'park.opened', park, ...(handoff && !runner.parent && { handoff }) };
+export function parkOpened(runner: Runner, park: Park, handoff: boolean, blobs?: Blobs): SessionEvent {
+  return { type: 'park.opened', park, blobs, ...(handoff && !runner.parent && { handoff }) };
 }
 
 export async function requestDecision(runner: Runner, state: Extract<State, { kind: 'human' }>): Promise<void> {
   const { visit, decisionsAsked, verifications } = runner.session;
   const paths = new Set([...evidencePaths(state.evidence, runner.variables), ...visit.evidence]);
-  const evidence = await readEvidence(runner, [...paths]);
-  await storeStagedAhead(runner);
+  const { evidence, blobs } = await readEvidence(runner, [...paths]);
+
   runner.signal.throwIfAborted();
   const park = parkOf(runner, {
     kind: 'decision',
@@ -70,7 +73,7 @@ export async function requestDecision(runner: Runner, state: Extract<State, { ki
     evidence,
     ...(verifications.size > 0 && { verificationRuns: [...verifications.values()] }),
   });
-  runner.commit([parkOpened(runner, park, !visit.announced)]);
+  await runner.commit([parkOpened(runner, park, !visit.announced, blobs)]);
 }
 
 /** What is said about a park when no model says it. */

@@ -1,6 +1,6 @@
 import { globSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { readBlob } from '#core/adapters/journal/blobs.ts';
+import { readBlobText } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
@@ -59,33 +59,19 @@ function textOf(workspace: Workspace, workflow: string, name: string): string {
   throw new SignalboxError('no-recording', `There is no recording at ${file}.${hint}`);
 }
 
-const playedOf = service(
-  ({ workspace, session: { workflow, replies } }: Runner): { text?: string; file: string; recording?: Recording } =>
-    replies.kind === 'recording'
-      ? { text: readBlob(workspace, replies.hash).toString(), file: recordingFile(workflow, replies.name) }
-      : { file: '' },
-);
-
-/** The recording that a session plays, as it was when the session began. */
+/** The recording that a runner's session plays, as it was when the session began. */
 export function recordingOf(runner: Runner): Recording | undefined {
-  const played = playedOf(runner.root);
-  if (played.text === undefined) return undefined;
-  return (played.recording ??= parsedOf(runner.workspace).get(played.text, played.file));
+  return runner.tree.recording?.();
 }
 
-/** `recordingOf`, for a session that is not running. */
+/** Loads a session's recording, if it plays one. What is wrong with its text is thrown when it is first asked for. */
 export async function playedRecording(
   workspace: Workspace,
   { workflow, replies }: Session,
-): Promise<Recording | undefined> {
+): Promise<(() => Recording) | undefined> {
   if (replies.kind !== 'recording') return undefined;
-  const [text, file] = [readBlob(workspace, replies.hash).toString(), recordingFile(workflow, replies.name)];
+  const [text, file] = [await readBlobText(workspace, replies.hash), recordingFile(workflow, replies.name)];
   await parsedOf(workspace).prepare(text, file);
-  return parsedOf(workspace).get(text, file);
-}
-
-/** Does the parsing that `recordingOf` needs, with the thread kept free. */
-export async function prepareRecording(runner: Runner): Promise<void> {
-  const { text, file, recording } = playedOf(runner.root);
-  if (text !== undefined && !recording) await parsedOf(runner.workspace).prepare(text, file);
+  let recording: Recording | undefined;
+  return () => (recording ??= parsedOf(workspace).get(text, file));
 }

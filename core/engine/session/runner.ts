@@ -1,28 +1,38 @@
 import { join } from 'node:path';
-import { append, type AppendOptions, type Commit } from '#core/adapters/journal/append.ts';
-import { Blobs } from '#core/adapters/journal/blobs.ts';
-import { sessionFolder } from '#core/adapters/journal/read.ts';
+import type { AppendOptions } from '#core/adapters/journal/journal.ts';
+import { readSession, sessionFolder } from '#core/adapters/journal/read.ts';
 import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { type Policy, stateOf } from '#core/domain/kernel/policy.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
+import type { Recording } from '#core/domain/session/recording.ts';
 import { isFinished, type Session, valuesOf } from '#core/domain/session/session.ts';
 import type { State, Workflow } from '#core/domain/workflow/spec.ts';
-import { Scope } from '#core/platform/scope.ts';
+import { Queues } from '#core/platform/queues.ts';
+import { Scope, service } from '#core/platform/scope.ts';
 import { type Catalog, catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Call, CallResult } from './call.ts';
-import { pendingWrites, placeFile } from './file-drafts.ts';
-import { prepareRecording } from './recordings.ts';
-import { pinnedSources, preparePinned, type Sources } from './sources.ts';
+import { type CommitOptions, commitTogether } from './commit.ts';
+import { pinnedSources, type Sources } from './sources.ts';
 
 /** The two things that a step can start again from the top: hooks make calls, and calls run sessions. */
 export interface Engine {
   drive(runner: Runner): Promise<void>;
   call(runner: Runner, call: Call): Promise<CallResult>;
 }
+
+/** What the runners of a root session and its descendants share. */
+interface Tree {
+  /** The epoch of the lease once the input is committed, and until then how that is to get it. */
+  lease: AppendOptions['lease'];
+  recording?: () => Recording;
+}
+
+/** By session id. Every change to a session waits its turn here, and keeps it from its check to its commit. */
+export const sessionQueuesOf = service((_workspace: Workspace) => new Queues());
 
 export interface RunnerOptions {
   workspace: Workspace;
@@ -31,6 +41,7 @@ export interface RunnerOptions {
   signal: AbortSignal;
   catalog: Catalog;
   parent?: Runner;
+  tree?: Tree;
 }
 
 /**
@@ -43,13 +54,13 @@ export class Runner extends Scope {
   readonly engine: Engine;
   readonly signal: AbortSignal;
   readonly parent?: Runner;
-  /** Content for the next commit. */
-  blobs: Blobs = new Blobs();
+  readonly tree: Tree;
   catalog: Catalog;
+  #folder?: string;
   #sources?: Sources;
   #files?: { catalog: Catalog; files: AgentFiles };
 
-  constructor({ workspace, session, engine, signal, catalog, parent }: RunnerOptions) {
+  constructor({ workspace, session, engine, signal, catalog, parent, tree = { lease: 'take' } }: RunnerOptions) {
     super();
     this.workspace = workspace;
     this.session = session;
@@ -57,26 +68,30 @@ export class Runner extends Scope {
     this.signal = signal;
     this.catalog = catalog;
     this.parent = parent;
+    this.tree = tree;
   }
 
   child(session: Session): Runner {
-    const { workspace, engine, signal, catalog } = this;
-    return new Runner({ workspace, session, engine, signal, catalog, parent: this });
+    const { workspace, engine, signal, catalog, tree } = this;
+    return new Runner({ workspace, session, engine, signal, catalog, tree, parent: this });
+  }
+
+  /** The runner of a child that is in the journal, ready to go on. */
+  async storedChild(id: string): Promise<Runner> {
+    const child = this.child(await readSession(this.workspace, id));
+    await child.prepare();
+    return child;
   }
 
   /** Does `work` on this session with a runner that also stops at `deadline`. This runner is left free to commit the outcome. */
   async until<T>(deadline: AbortSignal | undefined, work: (runner: Runner) => Promise<T>): Promise<T> {
     if (!deadline) return work(this);
-    const { workspace, session, engine, catalog, parent } = this;
+    const { workspace, session, engine, catalog, parent, tree } = this;
     const signal = AbortSignal.any([this.signal, deadline]);
-    const bounded = new Runner({ workspace, session, engine, catalog, parent, signal });
-    bounded.sources = this.sources;
-    try {
-      return await work(bounded);
-    } finally {
-      // A park that it asks for is this runner's to commit.
-      for (const [hash, content] of bounded.blobs) this.blobs.set(hash, content);
-    }
+    const bounded = new Runner({ workspace, session, engine, catalog, parent, tree, signal });
+    bounded.#folder = this.#folder;
+    bounded.#sources = this.#sources;
+    return work(bounded);
   }
 
   get root(): Runner {
@@ -88,9 +103,13 @@ export class Runner extends Scope {
     return this.parent ? [...this.parent.callers, this.parent] : [];
   }
 
+  get hasSources(): boolean {
+    return this.#sources !== undefined;
+  }
+
   get sources(): Sources {
-    const { workflow, pinned } = this.session;
-    return (this.#sources ??= pinnedSources(this.workspace, workflow, pinned?.sources ?? ''));
+    if (!this.#sources) throw new Error(`The sources of session ${this.session.id} were not loaded.`);
+    return this.#sources;
   }
 
   /** Set it along with the commit that pins the session to these. */
@@ -110,13 +129,19 @@ export class Runner extends Scope {
     return valuesOf(this.session);
   }
 
-  /** Parses what a session from the journal runs on, which would otherwise stall the thread where it is first used. */
+  /** Loads what a session from the journal runs on. */
   async prepare(): Promise<void> {
     const { workflow, pinned, status, ending } = this.session;
     if (!pinned) return;
-    // The next turn of a finished session pins sources of its own.
-    if (!isFinished(status) || isResumable(ending)) await preparePinned(this.workspace, workflow, pinned.sources);
-    await prepareRecording(this);
+    await this.findFolder();
+    // The next turn of a finished root pins sources of its own.
+    if (this.parent || !isFinished(status) || isResumable(ending))
+      this.#sources = await pinnedSources(this.workspace, workflow, pinned.sources);
+  }
+
+  /** The journal names a session's folder when it makes the session. */
+  async findFolder(): Promise<void> {
+    this.#folder ??= await sessionFolder(this.workspace, this.session.id);
   }
 
   /** Each step begins with this, so that a denial added on disk, or a mount taken away, binds at once. */
@@ -142,49 +167,22 @@ export class Runner extends Scope {
 
   /** The file system that the agent sees. */
   files(): AgentFiles {
-    const { workspace, session, catalog } = this;
+    const { workspace, catalog } = this;
     if (this.#files?.catalog === catalog) return this.#files.files;
-    const standIns = this.root.session.rehearsal?.mounts;
-    const { mounts } = catalog;
     // A session that is not in the journal yet has no folder, and so no files but the mounts'.
-    if (session.seq === 0)
-      return new AgentFiles({ workspace, mounts, standIns, sessionFolder: join(workspace.root, 'sessions', '_none') });
-    this.#files = {
-      catalog,
-      files: new AgentFiles({ workspace, mounts, standIns, sessionFolder: sessionFolder(workspace, session.id) }),
-    };
-    return this.#files.files;
+    const sessionFolder = this.#folder ?? join(workspace.root, 'sessions', '_none');
+    const standIns = this.root.session.rehearsal?.mounts;
+    const files = new AgentFiles({ workspace, mounts: catalog.mounts, standIns, sessionFolder });
+    if (this.#folder) this.#files = { catalog, files };
+    return files;
   }
 
-  commit(events: SessionEvent[], options?: AppendOptions): void {
-    commitTogether([[this, events]], options);
+  /** Does `work` with no other change to this session in between. Its own commits go straight through. */
+  inQueue<T>(work: () => T | Promise<T>): Promise<T> {
+    return sessionQueuesOf(this.workspace).run(this.session.id, work);
   }
-}
 
-/** What to append to which session. */
-export type Change = [runner: Runner, events: SessionEvent[]];
-
-/** Commits to several sessions of a workspace at once, then writes the session files that the events change. */
-export function commitTogether(changes: Change[], options?: AppendOptions): void {
-  const [first] = changes;
-  if (!first) return;
-  const commits = changes.map(([runner, events]): Required<Omit<Commit, 'at'>> => {
-    const { session, blobs } = runner;
-    runner.blobs = new Blobs();
-    for (const event of events) {
-      const write = pendingWrites.get(event);
-      if (write && event.type === 'file.changed') blobs.add(write.content, event.content?.hash);
-    }
-    return { session, events, blobs };
-  });
-  append(first[0].workspace, commits, options);
-
-  // The journal goes first, so a file on disk can be behind it after a crash but never ahead.
-  for (const [runner, events] of changes) {
-    for (const event of events) {
-      if (event.type !== 'file.changed') continue;
-      const write = event.content ? pendingWrites.get(event) : { content: null, draft: undefined };
-      if (write) placeFile(runner.files(), { path: event.path, content: write.content }, write.draft);
-    }
+  commit(events: SessionEvent[], options?: CommitOptions): Promise<void> {
+    return commitTogether([[this, events]], options);
   }
 }

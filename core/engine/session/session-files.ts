@@ -2,51 +2,36 @@ import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, extname } from 'node:path/posix';
-import { CHUNK_BYTES, hashAhead, loadBlob, maskAhead, storeAhead } from '#core/adapters/journal/ahead.ts';
-import type { Content } from '#core/adapters/journal/blobs.ts';
-import { lastSeq } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
-import type { EventOf } from '#core/domain/session/events.ts';
+import type { Blobs, EventOf } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
-import { maskedBytes } from '#core/platform/masks.ts';
+import { CHUNK_BYTES, hashInChunks } from '#core/platform/large-content.ts';
 import { pace } from '#core/platform/pace.ts';
-import { sha256 } from '#core/platform/storage/files.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
-import { pendingWrites, placeFile, writeDraft } from './file-drafts.ts';
+import { masked, writeSessionFile } from './commit.ts';
 import type { Runner } from './runner.ts';
 
 /** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
-export function fileChanged(runner: Runner, path: string, content: Content | null): EventOf<'file.changed'> {
+export async function fileChanged(
+  runner: Runner,
+  path: string,
+  content: string | Uint8Array | null,
+): Promise<EventOf<'file.changed'>> {
   if (content === null) return { type: 'file.changed', path };
   // Masked here, and not only in the journal, so that the folder holds what the journal would restore.
-  const bytes = maskedBytes(content, redactorOf(runner.workspace));
-  return written(path, bytes, sha256(bytes));
+  const bytes = await masked(runner.workspace, content);
+  const hash = await hashInChunks(bytes);
+  return { type: 'file.changed', path, content: { hash, bytes: bytes.length }, blobs: new Map([[hash, bytes]]) };
 }
 
-function written(path: string, content: Uint8Array, hash: string, draft?: string): EventOf<'file.changed'> {
-  const event = { type: 'file.changed', path, content: { hash, bytes: content.length } } as const;
-  pendingWrites.set(event, { content, draft });
-  return event;
-}
-
-/** `fileChanged` for each file. A large one is masked, hashed, stored and written first, so that the commit stays short. */
 export async function filesChanged(
   runner: Runner,
-  changes: readonly { path: string; content: Content | null }[],
+  changes: readonly { path: string; content: Uint8Array | null }[],
 ): Promise<EventOf<'file.changed'>[]> {
   const events: EventOf<'file.changed'>[] = [];
-  for (const { path, content } of changes) {
-    events.push(isLarge(content) ? await largeFileChanged(runner, path, content) : fileChanged(runner, path, content));
-  }
+  for (const { path, content } of changes) events.push(await fileChanged(runner, path, content));
   return events;
-}
-
-async function largeFileChanged(runner: Runner, path: string, content: Uint8Array): Promise<EventOf<'file.changed'>> {
-  const bytes = await maskAhead(runner.workspace, content);
-  const hash = await hashAhead(bytes);
-  await storeAhead(runner.workspace, hash, () => bytes);
-  return written(path, bytes, hash, await writeDraft(runner.workspace, bytes));
 }
 
 /** A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. `taken` holds those not yet committed. */
@@ -86,8 +71,8 @@ export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.chan
     const edited = stats !== undefined && Math.max(stats.mtimeMs, stats.ctimeMs) > writtenBy;
     if (!interrupted && !edited && stats?.size === version?.bytes) continue;
     const content = found && stats && (await readContent(found.real, stats.size));
-    if ((content && (await hashAhead(content))) === version?.hash) continue;
-    if (content && edited) edits.push(...(await filesChanged(runner, [{ path, content }])));
+    if ((content && (await hashInChunks(content))) === version?.hash) continue;
+    if (content && edited) edits.push(await fileChanged(runner, path, content));
     else if (found?.kind !== 'folder') await restoreFile(runner, path, version?.hash);
   }
   return edits;
@@ -95,34 +80,46 @@ export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.chan
 
 async function restoreFile(runner: Runner, path: string, hash?: string): Promise<void> {
   const { workspace, session } = runner;
-  const content = hash ? await loadBlob(workspace, hash) : null;
-  const draft = isLarge(content) ? await writeDraft(workspace, content) : undefined;
-  workspace.closing.throwIfAborted();
-  // If another input has taken the session on meanwhile, the files are its to write, and this runner will commit nothing.
-  if (lastSeq(workspace, session.id) === session.seq) placeFile(runner.files(), { path, content }, draft);
+  const journal = journalOf(workspace);
+  const content = hash ? await journal.blob(hash) : null;
+  // If another process has taken the session on meanwhile, the files are its to write, and this runner will commit nothing.
+  if ((await journal.session(session.id))?.seq === session.seq) await writeSessionFile(runner, path, content);
 }
 
 /** `reconcileFiles` as a step of its own, for a runner that holds the lease. */
 export async function recoverFiles(runner: Runner): Promise<void> {
   const edits = await reconcileFiles(runner);
-  if (edits.length > 0) runner.commit(edits);
+  if (edits.length > 0) await runner.commit(edits);
 }
 
-/** Evidence as it is now, with its contents staged for the runner's next commit. A file too large to keep is only hashed. */
-export async function readEvidence(runner: Runner, paths: readonly string[]): Promise<Evidence[]> {
-  const read: Evidence[] = [];
-  for (const path of paths) read.push({ path, ...(await versionOf(runner, normalisePath(path) ?? '')) });
-  return read;
+export interface EvidenceRead {
+  evidence: Evidence[];
+  /** For the event that names it. A file too large to keep is only hashed. */
+  blobs?: Blobs;
 }
 
-async function versionOf(runner: Runner, path: string): Promise<Omit<Evidence, 'path'> | undefined> {
+/** Evidence as it is now. */
+export async function readEvidence(runner: Runner, paths: readonly string[]): Promise<EvidenceRead> {
+  const evidence: Evidence[] = [];
+  const blobs = new Map<string, Uint8Array>();
+  for (const path of paths) evidence.push({ path, ...(await versionOf(runner, normalisePath(path) ?? '', blobs)) });
+  return { evidence, blobs };
+}
+
+async function versionOf(
+  runner: Runner,
+  path: string,
+  blobs: Map<string, Uint8Array>,
+): Promise<Omit<Evidence, 'path'> | undefined> {
   const found = runner.files().find(path);
   // A session file that is gone from the disk comes back before the session goes on, so that is what is decided on.
   if (found?.kind !== 'file' || !found.stats) return runner.session.files.get(path);
   const bytes = found.stats.size;
   if (bytes > MAX_FILE_BYTES) return { hash: await hashFile(found.real, runner.signal), bytes };
   const content = await readContent(found.real, bytes);
-  return { hash: runner.blobs.add(content, await hashAhead(content)), bytes: content.length };
+  const hash = await hashInChunks(content);
+  blobs.set(hash, content);
+  return { hash, bytes: content.length };
 }
 
 async function hashFile(real: string, signal: AbortSignal): Promise<string> {
@@ -131,18 +128,7 @@ async function hashFile(real: string, signal: AbortSignal): Promise<string> {
   return hash.digest('hex');
 }
 
-/** Spares the runner's next commit the storing of the large files that are staged for it. */
-export async function storeStagedAhead({ workspace, blobs }: Runner): Promise<void> {
-  for (const [hash, content] of blobs) {
-    if (isLarge(content)) await storeAhead(workspace, hash, () => maskAhead(workspace, content));
-  }
-}
-
 /** Reads a small file at once, which is the quicker, and a large one with the thread kept free. */
 export function readContent(real: string, bytes: number): Buffer | Promise<Buffer> {
   return bytes > CHUNK_BYTES ? readFile(real) : readFileSync(real);
-}
-
-export function isLarge(content: Content | null): content is Uint8Array {
-  return content instanceof Uint8Array && content.length > CHUNK_BYTES;
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { type Blobs, readBlob } from '#core/adapters/journal/blobs.ts';
+import { readBlobText } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
@@ -50,36 +50,35 @@ function runnable({ workflow, diagnostics }: ParsedWorkflow): Workflow {
   throw new SignalboxError('invalid-workflow', errors.map(formatDiagnostic).join('\n'));
 }
 
-/** The event that pins a session to `sources`, whose texts go into `blobs`. */
-export function pin({ workflow, files }: Sources, blobs: Blobs): EventOf<'sources.pinned'> {
-  const manifest = Object.fromEntries(Object.entries(files).map(([file, text]) => [file, blobs.add(text)]));
-  return {
-    type: 'sources.pinned',
-    sources: blobs.add(JSON.stringify(manifest)),
-    specHash: specHash(workflow, sha256),
-    contract: workflow.contract,
-  };
+/** The event that pins a session to `sources`. */
+export function pin({ workflow, files }: Sources): EventOf<'sources.pinned'> {
+  const blobs = new Map<string, string>();
+  const manifest = Object.entries(files).map(([file, text]) => [file, addBlob(blobs, text)]);
+  const sources = addBlob(blobs, JSON.stringify(Object.fromEntries(manifest)));
+  return { type: 'sources.pinned', sources, specHash: specHash(workflow, sha256), contract: workflow.contract, blobs };
 }
 
-export function pinnedFiles(workspace: Workspace, hash: string): Sources['files'] {
-  const manifest: Record<string, string> = JSON.parse(readBlob(workspace, hash).toString());
-  return Object.fromEntries(
-    Object.entries(manifest).map(([file, content]) => [file, readBlob(workspace, content).toString()]),
-  );
+/** Gives the hash under which it adds the text. */
+export function addBlob(blobs: Map<string, string>, text: string): string {
+  const hash = sha256(text);
+  blobs.set(hash, text);
+  return hash;
 }
 
-export function pinnedSources(workspace: Workspace, slug: string, hash: string): Sources {
-  const files = pinnedFiles(workspace, hash);
+export async function pinnedFiles(workspace: Workspace, hash: string): Promise<Sources['files']> {
+  const manifest: Record<string, string> = JSON.parse(await readBlobText(workspace, hash));
+  const texts = Object.entries(manifest).map(async ([file, content]) => [file, await readBlobText(workspace, content)]);
+  return Object.fromEntries(await Promise.all(texts));
+}
+
+export async function pinnedSources(workspace: Workspace, slug: string, hash: string): Promise<Sources> {
+  const files = await pinnedFiles(workspace, hash);
   const text = files[workflowFile(slug)] ?? '';
-  const current = findWorkflow(workspace, slug);
-  return { workflow: runnable(current?.text === text ? current : parsedWorkflowsOf(workspace).get(text, slug)), files };
-}
-
-/** Does the parsing that `pinnedSources` needs, with the thread kept free. */
-export async function preparePinned(workspace: Workspace, slug: string, hash: string): Promise<void> {
-  const text = pinnedFiles(workspace, hash)[workflowFile(slug)] ?? '';
   await prepareWorkflow(workspace, slug);
-  if (findWorkflow(workspace, slug)?.text !== text) await parsedWorkflowsOf(workspace).prepare(text, slug);
+  const current = findWorkflow(workspace, slug);
+  if (current?.text === text) return { workflow: runnable(current), files };
+  await parsedWorkflowsOf(workspace).prepare(text, slug);
+  return { workflow: runnable(parsedWorkflowsOf(workspace).get(text, slug)), files };
 }
 
 /** The audit copy of a spec that the workspace format keeps under `sessions/_specs`. */

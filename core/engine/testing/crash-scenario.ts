@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findSummary, readEntries } from '#core/adapters/journal/read.ts';
+import { findSummary, readEntries } from '#core/adapters/journal/testing/stored.ts';
 import { countedCalls, countingServer } from '#core/adapters/tools/testing/counting.ts';
 import { signalbox } from '../../../cli/testing/signalbox.ts';
 import { advance, calls, edges, evaluate, scenario, START, systemOf, together, write } from './scenario.ts';

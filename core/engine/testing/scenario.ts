@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { readEntries, sessionFolder } from '#core/adapters/journal/read.ts';
+import { readEntries, sessionFolder } from '#core/adapters/journal/testing/stored.ts';
 import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { tempWorkspace } from '#core/testing/folders.ts';
 

@@ -63,13 +63,13 @@ export async function callAgent(runner: Runner): Promise<void> {
     if (isNearlyFull(runner, chars, contextTokens)) await summarise(runner, model);
   }
   const key = `${visit.seq}.${visit.modelCalls}/reply`;
-  const request = recorded(runner, prompt);
+  const request = await recorded(runner, prompt);
   checkpoint(runner, key, { at: 'model' });
 
   const signal = deadlineOf(state);
   try {
     const reply = await ask(runner, { purpose: 'agent', key, model, request, signal });
-    runner.commit(reply.truncated && !reply.message.toolCalls?.length ? [reply, ...CUT_OFF] : [reply]);
+    await runner.commit(reply.truncated && !reply.message.toolCalls?.length ? [reply, ...CUT_OFF] : [reply]);
   } catch (error) {
     if (stopsRunner(runner, error) || error instanceof Suspension) throw error;
     if (signal?.aborted)
@@ -111,7 +111,7 @@ export async function replyWhileParked(runner: Runner, park: Park): Promise<void
     return [];
   });
   const hasText = events.some((event) => event.type === 'model.replied' && event.message.text.trim());
-  runner.commit(hasText ? events : [...events, notice]);
+  await runner.commit(hasText ? events : [...events, notice]);
 }
 
 /** The reply-only call, and the refusal of each call in it. */
@@ -120,7 +120,10 @@ async function parkedReply(runner: Runner, park: Park): Promise<SessionEvent[]> 
   const model = state.model ?? workflow.settings.model;
   if (session.replies.kind === 'provider') await providerModel(runner, model);
   // The tools are listed though none may run: some providers refuse earlier calls without their definitions.
-  const request = recorded(runner, { ...(await promptOf(runner)).prompt, volatile: parkedPrompt(park, nowOf(runner)) });
+  const request = await recorded(runner, {
+    ...(await promptOf(runner)).prompt,
+    volatile: parkedPrompt(park, nowOf(runner)),
+  });
   const signal = deadlineOf(state);
   const reply = await ask(runner, { purpose: 'parked', key: `${session.seq}/parked`, model, request, signal });
   const refusals = (reply.message.toolCalls ?? []).map(({ name: tool, args }, index): SessionEvent => {
@@ -171,12 +174,12 @@ async function promptOf(runner: Runner): Promise<{ prompt: Prompt; chars: number
 }
 
 /** The request, after committing its prompt if that is new, so that the journal can always rebuild it. */
-function recorded(runner: Runner, prompt: Prompt): ModelRequest {
+async function recorded(runner: Runner, prompt: Prompt): Promise<ModelRequest> {
   const request = { ...prompt, messages: requestMessages(runner.session) };
-  const record = recordPrompt(runner, request);
+  const { prompt: record, blobs } = recordPrompt(runner, request);
   const last = runner.session.prompt;
   if (record.system !== last?.system || record.volatile !== last.volatile || record.tools !== last.tools) {
-    runner.commit([{ type: 'prompt.changed', prompt: record }]);
+    await runner.commit([{ type: 'prompt.changed', prompt: record, blobs }]);
   }
   return request;
 }

@@ -11,8 +11,9 @@ import { deadlineOf } from '../conversation/replies.ts';
 import { edgeLines } from '../prompt/state.ts';
 import { abandonChildren, cancellation } from '../session/abandon.ts';
 import type { Intent } from '../session/call.ts';
+import { type Change, commitTogether } from '../session/commit.ts';
 import { isOwnFailure } from '../session/faults.ts';
-import { type Change, commitTogether, type Runner } from '../session/runner.ts';
+import type { Runner } from '../session/runner.ts';
 
 type CodeOrGrader = Extract<State, { kind: 'code' | 'grader' }>;
 type Ran = { error?: string; console?: string[]; events?: SessionEvent[]; changes?: Change[] };
@@ -66,7 +67,7 @@ export async function runCodeOrGrader(runner: Runner, state: CodeOrGrader): Prom
           { type: 'note.added', kind, text: `[${kind}] State '${slug}' raised '${decision.code}': ${reason}` },
           { type: 'turn.ended', status: 'failed', code: decision.code, reason, raised: true },
         ];
-  runner.commit([finished, ...said, ...events, ...spoken]);
+  await runner.commit([finished, ...said, ...events, ...spoken]);
 }
 
 async function runCode(runner: Runner, key: string, script: string, intent: Intent): Promise<Ran> {
@@ -111,7 +112,7 @@ async function runGrader(runner: Runner, key: string, intent: Intent): Promise<R
 }
 
 /** Ends the calls and sub-workflows that a grader's deadline stopped, and names those that may have taken effect. */
-function cutOff(runner: Runner, graderKey: string, why: string): Ran {
+async function cutOff(runner: Runner, graderKey: string, why: string): Promise<Ran> {
   const open = [...runner.session.steps].flatMap(([key, { started, finished }]) =>
     started && !finished && key.startsWith(`${graderKey}/`) ? started : [],
   );
@@ -129,7 +130,7 @@ function cutOff(runner: Runner, graderKey: string, why: string): Ran {
       durationMs: 0,
     };
   });
-  const { events, changes } = abandonChildren(runner, cancellation(`Its caller's ${why}.`));
+  const { events, changes } = await abandonChildren(runner, cancellation(`Its caller's ${why}.`));
   const unsure = open.filter(({ repeatable }) => !repeatable).map(({ tool }) => tool);
   const error = unsure.length > 0 ? `${why}, and its call of ${listOf(unsure)} may have taken effect` : why;
   return { error, events: [...ends, ...events], changes };

@@ -9,9 +9,10 @@ import { runHooks } from '../calls/hooks.ts';
 import { releaseScriptScopes } from '../calls/sandbox.ts';
 import { endTree } from '../session/abandon.ts';
 import { checkpoint } from '../session/breakpoints.ts';
+import { commitTogether } from '../session/commit.ts';
 import { stopsRunner, TURN_ENDING_CODES } from '../session/faults.ts';
 import { parkOf, parkOpened, requestDecision, Suspension } from '../session/parking.ts';
-import { commitTogether, type Engine, type Runner } from '../session/runner.ts';
+import { type Engine, type Runner } from '../session/runner.ts';
 import { callAgent, replyWhileParked, runBatch } from './agent.ts';
 import { runCodeOrGrader } from './code-or-grader.ts';
 
@@ -86,19 +87,21 @@ async function passGate(runner: Runner): Promise<void> {
   if (!objection) return runner.commit([{ type: 'gate.passed' }]);
   const { reason } = objection.refusal;
   const text = `Request rejected before the '${state.slug}' state could run: ${reason}`;
-  runner.commit([{ type: 'message.added', role: 'assistant', text }, ...failure(runner, reason)]);
+  await runner.commit([{ type: 'message.added', role: 'assistant', text }, ...failure(runner, reason)]);
 }
 
-function parkForInput(runner: Runner, { reason, resumeAt }: EventOf<'wait.requested'>): void {
-  runner.commit([parkOpened(runner, parkOf(runner, { kind: 'input', reason, resumeAt }), !runner.session.hasSpoken)]);
+async function parkForInput(runner: Runner, { reason, resumeAt }: EventOf<'wait.requested'>): Promise<void> {
+  await runner.commit([
+    parkOpened(runner, parkOf(runner, { kind: 'input', reason, resumeAt }), !runner.session.hasSpoken),
+  ]);
 }
 
 /** Commits what a step's throw means: a park, or the end of the turn. */
-function settle(runner: Runner, error: unknown): void {
+async function settle(runner: Runner, error: unknown): Promise<void> {
   if (stopsRunner(runner, error)) throw error;
-  if (error instanceof Suspension) return runner.commit([parkOpened(runner, error.park, false)]);
+  if (error instanceof Suspension) return runner.commit([parkOpened(runner, error.park, false, error.blobs)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
   const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error) } as const;
   // Children are kept only for a turn that can go on.
-  commitTogether(isResumable(ended) ? [[runner, [ended]]] : endTree(runner, ended));
+  await commitTogether(isResumable(ended) ? [[runner, [ended]]] : await endTree(runner, ended));
 }

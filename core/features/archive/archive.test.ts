@@ -1,10 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { readBlob } from '#core/adapters/journal/blobs.ts';
-import { journalFileOf } from '#core/adapters/journal/connection.ts';
-import { loadSession } from '#core/adapters/journal/read.ts';
-import { answeredRequests, openRequests } from '#core/adapters/journal/requests.ts';
+import {
+  readBlob,
+  databaseOf,
+  loadSession,
+  answeredRequests,
+  openRequests,
+} from '#core/adapters/journal/testing/stored.ts';
 import { advance, calls, edges, scenario, START, workflowFiles, write } from '#core/engine/testing/scenario.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { tempWorkspace, writeFiles } from '#core/testing/folders.ts';
@@ -35,8 +38,7 @@ async function parked(more = [], plan = 'The plan') {
   return story;
 }
 
-const count = (workspace, table) =>
-  journalFileOf(workspace).read(({ sql }) => sql(`SELECT count(*) FROM ${table}`).pluck().get());
+const count = (workspace, table) => databaseOf(workspace).sql(`SELECT count(*) FROM ${table}`).pluck().get();
 
 describe('deleting', () => {
   it('takes a finished session, its children, folders and content, and leaves the decision with its evidence', async () => {

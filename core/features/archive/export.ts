@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { readBlob } from '#core/adapters/journal/blobs.ts';
-import { journalFileOf } from '#core/adapters/journal/connection.ts';
-import { findSummary, readEntries } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readTree } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { MAX_SESSION_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { rootOf } from '#core/domain/session/session.ts';
@@ -12,72 +11,44 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { FORMAT, HASHES, type SessionFile, VERSION } from './format.ts';
 
 /** A session, its sub-workflows' sessions and their contents as one file, with `secrets` masked. */
-export function exportSession(workspace: Workspace, id: string, secrets: readonly Secret[]): Uint8Array {
+export async function exportSession(workspace: Workspace, id: string, secrets: readonly Secret[]): Promise<Uint8Array> {
   // This thread cannot open the keychain.
   for (const { name, value } of secrets) secretsOf(workspace).add(value, name);
-  // One snapshot, since the session may be running on another thread.
-  return Buffer.from(journalFileOf(workspace).read(({ db }) => db.transaction(textOf)(workspace, id)));
-}
-
-function textOf(workspace: Workspace, id: string): string {
-  const sessions = treeOf(workspace, rootOf(id));
+  const journal = journalOf(workspace);
+  const tree = await readTree(workspace, rootOf(id));
+  const sessions = [...tree].map(([id, entries]) => ({ id, entries }));
   const events = sessions.flatMap(({ entries }) => entries.flatMap((entry) => entry.events));
   // Its folders are this machine's, and mean nothing elsewhere.
   for (const event of events) if (event.type === 'session.created') delete event.rehearsal;
   const manifests = new Set(events.flatMap((event) => (event.type === 'sources.pinned' ? event.sources : [])));
-  const held = heldBy(
-    workspace,
-    sessions.map((session) => session.id),
-  );
+  const held = new Set(await journal.heldBy([...tree.keys()]));
   const { redact } = secretsOf(workspace).masks;
 
   const contents: SessionFile['contents'] = {};
   const rehashed = new Map<string, string>();
   let bytes = 0;
   /** Takes in the content that a text names, and gives the text with the hash of each as it is once masked. */
-  const withContent = (text: string): string => text.replaceAll(HASHES, (hash) => (held.has(hash) ? take(hash) : hash));
-  function take(hash: string): string {
-    const known = rehashed.get(hash);
-    if (known) return known;
-    const stored = readBlob(workspace, hash);
+  async function withContent(text: string): Promise<string> {
+    for (const [hash] of text.matchAll(HASHES)) if (held.has(hash) && !rehashed.has(hash)) await take(hash);
+    return text.replaceAll(HASHES, (hash) => rehashed.get(hash) ?? hash);
+  }
+  async function take(hash: string): Promise<void> {
+    const stored = await journal.blob(hash);
     checkSize(id, (bytes += stored.length));
     // Latin-1 keeps all the other bytes of a file that is not text.
     const encoding = isUtf8(stored) ? 'utf8' : 'latin1';
     const masked = redact(stored.toString(encoding));
-    const text = manifests.has(hash) ? withContent(masked) : masked;
+    const text = manifests.has(hash) ? await withContent(masked) : masked;
     const content = Buffer.from(text, encoding);
     const fresh = sha256(content);
     contents[fresh] = encoding === 'utf8' ? { text } : { base64: content.toString('base64') };
     rehashed.set(hash, fresh);
-    return fresh;
   }
 
-  const carried: SessionFile['sessions'] = JSON.parse(withContent(redact(JSON.stringify(sessions))));
+  const carried: SessionFile['sessions'] = JSON.parse(await withContent(redact(JSON.stringify(sessions))));
   const file = JSON.stringify({ format: FORMAT, version: VERSION, sessions: carried, contents } satisfies SessionFile);
   checkSize(id, Buffer.byteLength(file));
-  return file;
-}
-
-/** A fork's earlier children are still those of the session that it came from, which may be gone. */
-function treeOf(workspace: Workspace, id: string): SessionFile['sessions'] {
-  const entries = readEntries(workspace, id);
-  const children = entries.flatMap(({ events }) =>
-    events.flatMap((event) => (event.type === 'child.started' ? event.child : [])),
-  );
-  const present = [...new Set(children)].filter((child) => findSummary(workspace, child));
-  return [{ id, entries }, ...present.flatMap((child) => treeOf(workspace, child))];
-}
-
-function heldBy(workspace: Workspace, ids: string[]): Set<string> {
-  const hashes = journalFileOf(workspace).read(({ sql }) =>
-    sql<string>(
-      `SELECT lower(hex(hash)) FROM sessions JOIN holdings ON session = key JOIN blobs ON blobs.id = blob
-       WHERE sessions.id IN (SELECT value FROM json_each(?))`,
-    )
-      .pluck()
-      .all(JSON.stringify(ids)),
-  );
-  return new Set(hashes);
+  return Buffer.from(file);
 }
 
 function checkSize(id: string, bytes: number): void {

@@ -107,6 +107,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
     raised: flag,
   },
   'event.delivered': { trigger: text },
+  'firing.received': { firing: text },
   'state.entered': {
     state: text,
     via: z.enum(['agent', 'human', 'reset', 'on_error', 'code', 'grader']),

@@ -1,12 +1,10 @@
-import { CHUNK_BYTES, storeAhead } from '#core/adapters/journal/ahead.ts';
-import { insertSession } from '#core/adapters/journal/append.ts';
-import { Blobs, extractLargeTexts, storeBlob } from '#core/adapters/journal/blobs.ts';
-import { type Connection, journalFileOf } from '#core/adapters/journal/connection.ts';
-import { findSummary } from '#core/adapters/journal/read.ts';
+import type { Commit } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { codeOf } from '#core/domain/basics/errors.ts';
 import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
 import { apply, fold } from '#core/domain/session/fold.ts';
 import { isResumable, summaryOf } from '#core/domain/session/outcome.ts';
-import { isFinished, rootOf, type Session } from '#core/domain/session/session.ts';
+import { isFinished, rootOf } from '#core/domain/session/session.ts';
 import { decode, sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { parseSessionFile, type SessionFile, unreadable } from './format.ts';
@@ -22,19 +20,13 @@ export async function importSession(workspace: Workspace, file: Uint8Array): Pro
   const ids = sessions.map(({ id }) => renamed(id));
   if (ids[0] !== root || new Set(ids).size < ids.length) throw unreadable('its sessions do not form one tree');
   const records = sessions.map(({ id, entries }) => recordOf(renamed(id), entries, renamed));
-  const blobs = verified(contents);
-  for (const [hash, content] of blobs) {
-    if (content.length > CHUNK_BYTES) await storeAhead(workspace, hash, () => content);
-  }
-
-  journalFileOf(workspace).write((connection) =>
-    connection.transaction(() => {
-      if (findSummary(workspace, root)) return;
-      const [key = 0] = records.map((record) => store(connection, record));
-      // The root holds the contents for its whole tree, which is only ever deleted as one.
-      for (const [hash, content] of blobs) storeBlob(connection, key, hash, () => content);
-    }),
-  );
+  // The root holds the contents for its whole tree, which is only ever deleted as one.
+  const commits = records.map((record, index) => (index === 0 ? { ...record, blobs: verified(contents) } : record));
+  await journalOf(workspace)
+    .append(commits, { lease: 'take' })
+    .catch((error: unknown) => {
+      if (codeOf(error) !== 'conflict') throw error;
+    });
   return root;
 }
 
@@ -49,12 +41,8 @@ function verified(contents: SessionFile['contents']): Map<string, Buffer> {
   );
 }
 
-interface SessionRecord {
-  session: Session;
-  entries: Entry[];
-}
-
-function recordOf(id: string, written: Entry[], renamed: (id: string) => string): SessionRecord {
+/** Its cost was paid elsewhere, so none is recorded here. */
+function recordOf(id: string, written: Entry[], renamed: (id: string) => string): Commit {
   const first = written[0]?.events[0];
   if (first?.type !== 'session.created') throw unreadable('a session in it lacks its first step');
   const gap = written.findIndex(({ seq }, index) => seq !== index + 1);
@@ -82,22 +70,5 @@ function recordOf(id: string, written: Entry[], renamed: (id: string) => string)
     entries.push(closing);
     apply(session, closing);
   }
-  return { session, entries };
-}
-
-/** Its cost was paid elsewhere, so none is recorded here. */
-function store(connection: Connection, { session, entries }: SessionRecord): number {
-  const key = insertSession(connection, session.id);
-  const blobs = new Blobs();
-  for (const { seq, at, events } of entries) {
-    const { json, large } = extractLargeTexts(JSON.stringify(events), blobs);
-    connection
-      .sql('INSERT INTO entries VALUES (?, ?, ?, ?, ?)')
-      .run(key, seq, at, json, large && JSON.stringify(large));
-  }
-  for (const [hash, text] of blobs) storeBlob(connection, key, hash, () => Buffer.from(text));
-  connection
-    .sql('UPDATE sessions SET workflow = ?, status = ?, seq = ?, updated_at = ?, summary = ? WHERE key = ?')
-    .run(session.workflow, session.status, session.seq, session.updatedAt, JSON.stringify(summaryOf(session)), key);
-  return key;
+  return { summary: summaryOf(session), entries };
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { listSessions } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { type Mention, mentionsOf } from '#core/domain/editing/rename.ts';
 import { isWithin } from '#core/domain/resources/paths.ts';
 import { DELEGATION_PREFIX } from '#core/domain/resources/tool-names.ts';
@@ -40,14 +40,14 @@ export async function dependentsOf(workspace: Workspace, slug: string): Promise<
     starts: bindingsOf((await readConfig(workspace)).config)
       .filter(({ values }) => values.workflow === slug)
       .map(({ kind, name }) => `${kind} ${name}`),
-    sessions: openSessionsOf(workspace, slug),
+    sessions: await openSessionsOf(workspace, slug),
     declarations: (await referencesTo(workspace, slug)).declarations,
     mentions: (await mentionsOfWorkflow(workspace, slug)).filter(({ file }) => !isListed(file)),
   };
 }
 
-export function openSessionsOf(workspace: Workspace, workflow: string): Summary[] {
-  return listSessions(workspace, { workflow, children: true }).filter(
+export async function openSessionsOf(workspace: Workspace, workflow: string): Promise<Summary[]> {
+  return (await journalOf(workspace).list({ workflow, children: true })).filter(
     ({ classification }) => classification === 'open',
   );
 }

@@ -34,9 +34,10 @@ interface Rewrite {
 /** Renames a workflow's folder, and what refers to it: its evals, callers' grants, denials and cases, and `signalbox.toml`. */
 export async function renameWorkflow(workspace: Workspace, from: string, to: string): Promise<Renamed> {
   const paths = (await listDocuments(workspace, 'workflows')).filter((path) => /\.(ya?ml|m?js|md|artf)$/.test(path));
+  await requireNoOpenSessions(workspace, from);
   // From here on nothing is awaited, and every change is worked out before the first is made.
   const [oldFolder, newFolder] = [existingFolder(workspace, from), freeFolder(workspace, to)];
-  requireNoOpenSessions(workspace, from);
+
   const rewrites = [...paths, CONFIG_FILE].flatMap((path) => rewriteOf(workspace, path, from, to) ?? []);
 
   const changed = rewrites.filter(({ before, after }) => before !== after);
@@ -62,8 +63,8 @@ export async function renameWorkflow(workspace: Workspace, from: string, to: str
   return { changed: changed.map(({ path }) => path), mentions: await mentionsOfWorkflow(workspace, from) };
 }
 
-function requireNoOpenSessions(workspace: Workspace, slug: string): void {
-  const open = openSessionsOf(workspace, slug);
+async function requireNoOpenSessions(workspace: Workspace, slug: string): Promise<void> {
+  const open = await openSessionsOf(workspace, slug);
   if (open.length === 0) return;
   const count = open.length === 1 ? 'a session that has' : `${open.length} sessions that have`;
   throw new SignalboxError(

@@ -65,7 +65,7 @@ export function isLate(dueAt: number, now: number, runningSince: number): boolea
 export function addFiring(workspace: Workspace, db: Database, firing: NewFiring): void {
   const redact = redactorOf(workspace);
   const { id, kind, name, detail, dueAt, late, digest, session, error, request, content } = firing;
-  db.prepare(
+  db.sql(
     `INSERT OR IGNORE INTO firings (id, kind, name, detail, due_at, late, digest, session, state, error, request, content)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
   ).run(
@@ -86,9 +86,7 @@ export function addFiring(workspace: Workspace, db: Database, firing: NewFiring)
 
 export function countWaiting(db: Database, kind: FiringKind, name: string): number {
   return db
-    .prepare(
-      "SELECT count(*) FROM firings INDEXED BY firings_waiting WHERE state = 'waiting' AND kind = ? AND name = ?",
-    )
+    .sql("SELECT count(*) FROM firings INDEXED BY firings_waiting WHERE state = 'waiting' AND kind = ? AND name = ?")
     .pluck()
     .get(kind, name) as number;
 }
@@ -102,13 +100,13 @@ export function recentFirings(
 ): Firing[] {
   const rows = storeOf(workspace).read((db) =>
     db
-      .prepare<unknown[], Record<keyof Firing, unknown>>(
+      .sql<Record<keyof Firing, unknown>>(
         `SELECT id, kind, name, detail, due_at AS dueAt, late, session, state, error FROM firings
          WHERE kind = @kind ${name === undefined ? '' : 'AND name = @name'} ORDER BY due_at DESC LIMIT @limit`,
       )
       .all({ kind, name, limit }),
   );
-  return (rows ?? []).map((row) => ({ ...withoutNulls(row), late: row.late === 1 }) as Firing);
+  return rows.map((row) => ({ ...withoutNulls(row), late: row.late === 1 }) as Firing);
 }
 
 function withoutNulls(row: object): object {
@@ -119,7 +117,7 @@ function withoutNulls(row: object): object {
 export function pruneFirings(workspace: Workspace, now: number): void {
   storeOf(workspace).read((db) =>
     db
-      .prepare(
+      .sql(
         `DELETE FROM firings AS old WHERE state != 'waiting' AND due_at < ? AND (kind = 'timer' OR
            EXISTS (SELECT 1 FROM firings WHERE kind = old.kind AND name = old.name AND due_at > old.due_at))`,
       )

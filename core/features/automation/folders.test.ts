@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { sessionFolder } from '#core/adapters/journal/read.ts';
+import { sessionFolder } from '#core/adapters/journal/testing/stored.ts';
 import { tempFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
 import { recentFirings } from './firings.ts';
 import { WatchedFolder } from './folders.ts';

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { lstat, readdir, readFile, realpath } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { journalFileOf } from '#core/adapters/journal/connection.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { fileMatcher } from '#core/domain/resources/globs.ts';
 import { expandHome } from '#core/platform/home-paths.ts';
@@ -9,6 +8,7 @@ import type { Database } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 import { addFiring, countWaiting, firingId, isLate } from './firings.ts';
 import { storeOf } from './store.ts';
 
@@ -47,7 +47,7 @@ function patternsOf(glob: string): string[] {
 /** Forgets the files of watches that are gone. */
 export function keepWatches(workspace: Workspace, names: string[]): void {
   storeOf(workspace).read((db) =>
-    db.prepare('DELETE FROM watches WHERE name NOT IN (SELECT value FROM json_each(?))').run(JSON.stringify(names)),
+    db.sql('DELETE FROM watches WHERE name NOT IN (SELECT value FROM json_each(?))').run(JSON.stringify(names)),
   );
 }
 
@@ -70,10 +70,10 @@ export class WatchedFolder {
     this.#name = name;
     this.#watch = watch;
     [this.#since, this.#handled] = storeOf(workspace).write((db) => {
-      db.prepare('DELETE FROM watches WHERE name = ? AND rule != ?').run(name, this.#rule);
+      db.sql('DELETE FROM watches WHERE name = ? AND rule != ?').run(name, this.#rule);
       this.#register(db, addedAt);
-      const since = db.prepare('SELECT since FROM watches WHERE name = ?').pluck().get(name) as number;
-      const stamps = db.prepare('SELECT path, stamp FROM watched_files WHERE watch = ?').raw().all(name);
+      const since = db.sql('SELECT since FROM watches WHERE name = ?').pluck().get(name) as number;
+      const stamps = db.sql('SELECT path, stamp FROM watched_files WHERE watch = ?').raw().all(name);
       return [since, new Map(stamps as [string, string][])];
     });
   }
@@ -95,7 +95,7 @@ export class WatchedFolder {
       const { seenAt } = this.#settling.get(file.path)!;
       // An empty file is most often one whose content has yet to come.
       if (file.changedAt >= this.#since && (Math.abs(now - seenAt) < SETTLE_MS || file.bytes === 0)) continue;
-      if (storeOf(this.#workspace).read((db) => countWaiting(db, 'watch', this.#name))! >= MAX_WAITING) break;
+      if (storeOf(this.#workspace).read((db) => countWaiting(db, 'watch', this.#name)) >= MAX_WAITING) break;
       try {
         await this.#take(file, isLate(file.changedAt, file.changedAt, runningSince));
       } catch (error) {
@@ -108,7 +108,7 @@ export class WatchedFolder {
     if (this.#since === 0) return;
     // From now on any unknown file is new, also one in a folder that is moved in, which keeps its times.
     this.#workspace.closing.throwIfAborted();
-    storeOf(this.#workspace).write((db) => db.prepare('UPDATE watches SET since = 0 WHERE name = ?').run(this.#name));
+    storeOf(this.#workspace).write((db) => db.sql('UPDATE watches SET since = 0 WHERE name = ?').run(this.#name));
     this.#since = 0;
   }
 
@@ -117,7 +117,7 @@ export class WatchedFolder {
   }
 
   #register(db: Database, addedAt: number): void {
-    db.prepare('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(this.#name, this.#rule, addedAt);
+    db.sql('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(this.#name, this.#rule, addedAt);
   }
 
   async #take({ path, bytes, changedAt, stamp }: FoundFile, late: boolean): Promise<void> {
@@ -134,8 +134,8 @@ export class WatchedFolder {
     storeOf(this.#workspace).write((db) => {
       // The store is new if sessions/ was deleted meanwhile.
       this.#register(db, Date.now());
-      const known = db.prepare('SELECT hash FROM watched_files WHERE watch = ? AND path = ?').pluck().get(name, path);
-      db.prepare('REPLACE INTO watched_files VALUES (?, ?, ?, ?)').run(name, path, stamp, hash);
+      const known = db.sql('SELECT hash FROM watched_files WHERE watch = ? AND path = ?').pluck().get(name, path);
+      db.sql('REPLACE INTO watched_files VALUES (?, ?, ?, ?)').run(name, path, stamp, hash);
       if (known === hash || (known === undefined && changedAt < this.#since)) return;
       const id = firingId('watch', name, path, hash, changedAt);
       addFiring(this.#workspace, db, {
@@ -162,7 +162,7 @@ export class WatchedFolder {
       throw new SignalboxError('no-folder', folderProblem(this.#workspace, this.#watch) ?? messageOf(error));
     });
     // A session's own files must never start another, nor may saved keys reach one.
-    const barred = [journalFileOf(this.#workspace).sessionsFolder, await realpath(core.home).catch(() => core.home)];
+    const barred = [sessionsFolderOf(this.#workspace), await realpath(core.home).catch(() => core.home)];
     const paths: string[] = [];
     const folders = [''];
     let entries = 0;

@@ -1,5 +1,5 @@
-import { journalFileOf } from '#core/adapters/journal/connection.ts';
-import { findSummary, readEntries } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { summaryOf } from '#core/domain/session/outcome.ts';
@@ -20,27 +20,23 @@ export interface Waiting {
 export interface Claimed extends Waiting {
   request: string | null;
   content: Uint8Array | null;
-  /** Where the session's journal ended when this firing was first taken up. */
-  seq: number;
+  /** Only on a firing that release 0.1.0 took up: where the session's journal ended then. */
+  seq: number | null;
 }
 
-/** Where a session's journal ends. */
-export function lastStep(workspace: Workspace, session: string): number {
-  return journalFileOf(workspace).read(
-    (journal) => journal.sql<{ seq: number }>('SELECT seq FROM sessions WHERE id = ?').get(session)?.seq ?? 0,
-  );
-}
-
-/** Whether the session's journal shows that it has had this firing. */
-export function hasArrived(workspace: Workspace, { id, session, request, seq }: Claimed): boolean {
-  if (!findSummary(workspace, session)) return false;
+/** Whether the session has had this firing. A process may have died between the journal's commit and the store's. */
+export async function hasArrived(workspace: Workspace, { id, session, request, seq }: Claimed): Promise<boolean> {
+  const journal = journalOf(workspace);
+  if (!(await journal.session(session))) return false;
   if (session === id) return true;
+  if (seq === null) return (await readSession(workspace, session)).firings.has(id);
+  // That release recorded no id, so what the firing brought is all there is to go by.
   const message = request && redactorOf(workspace)((JSON.parse(request) as FiringRequest).message);
   const isThis = (event: SessionEvent): boolean =>
     message === null
       ? event.type === 'event.delivered' && event.trigger === 'timer'
       : event.type === 'message.added' && event.text === message;
-  return readEntries(workspace, session, { after: seq }).some(({ events }) => events.some(isThis));
+  return (await journal.entries(session, { after: seq })).some(({ events }) => events.some(isThis));
 }
 
 /** Throws `wait-ended` for a timer whose session has moved on. The runtime is loaded by the first firing. */
@@ -53,10 +49,15 @@ export async function enter(
       import('#core/engine/inputs/sessions.ts'),
       import('#core/engine/inputs/answers.ts'),
     ]);
-    return sessionsOf(workspace).enter(session, (runner) => {
-      if (timerOf(summaryOf(runner.session))?.id !== id) throw new SignalboxError('wait-ended', 'That wait has ended.');
-      return planDelivery(runner, { trigger: 'timer' });
-    });
+    return sessionsOf(workspace).enter(
+      session,
+      (runner) => {
+        if (timerOf(summaryOf(runner.session))?.id !== id)
+          throw new SignalboxError('wait-ended', 'That wait has ended.');
+        return planDelivery(runner, { trigger: 'timer' });
+      },
+      { firing: id },
+    );
   }
   const { send } = await import('#core/engine/inputs/send.ts');
   const { file, ...firing }: FiringRequest = JSON.parse(request!);
@@ -64,5 +65,5 @@ export async function enter(
     kind === 'schedule'
       ? await readInputFiles(workspace, firing)
       : file && { [file.variable]: { name: file.name, content: content! } };
-  return send(workspace, { ...firing, files, session, onlyNew: session === id, origin: kind });
+  return send(workspace, { ...firing, files, session, firing: id, origin: kind });
 }

@@ -5,7 +5,7 @@ import type { Config } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { TABLES } from './firings.ts';
-import { type Claimed, enter, hasArrived, lastStep, type Waiting } from './handover.ts';
+import { type Claimed, enter, hasArrived, type Waiting } from './handover.ts';
 import { storeOf } from './store.ts';
 
 const MAX_RUNNING_PER_BINDING = 4;
@@ -40,24 +40,22 @@ export class Launcher {
     this.#onRoom = onRoom;
   }
 
-  launchWaiting(config: Config): void {
+  async launchWaiting(config: Config): Promise<void> {
     const waiting = storeOf(this.#workspace).read((db) =>
       db
-        .prepare<[], Waiting>(
-          "SELECT id, kind, name, session FROM firings WHERE state = 'waiting' ORDER BY due_at, rowid",
-        )
+        .sql<Waiting>("SELECT id, kind, name, session FROM firings WHERE state = 'waiting' ORDER BY due_at, rowid")
         .all(),
     );
     const addressed = new Set<string>();
     let launched = 0;
-    for (const firing of waiting ?? []) {
+    for (const firing of waiting) {
       const { id, kind, name, session } = firing;
       const binding = `${kind} ${name}`;
       if (addressed.has(session)) continue;
       addressed.add(session);
       if (this.#underWay.has(id) || performance.now() < (this.#heldUntil.get(binding) ?? 0)) continue;
       if ([...this.#underWay.values()].filter((other) => other === binding).length >= MAX_RUNNING_PER_BINDING) continue;
-      if (session !== id && ['running', 'paused'].includes(findSummary(this.#workspace, session)?.status ?? ''))
+      if (session !== id && ['running', 'paused'].includes((await findSummary(this.#workspace, session))?.status ?? ''))
         continue;
 
       const claimed = this.#claim(firing);
@@ -69,15 +67,13 @@ export class Launcher {
     }
   }
 
-  #claim({ id, session }: Waiting): Claimed | undefined {
-    return storeOf(this.#workspace).write((db, me) => {
-      const owner = db.prepare('SELECT owner FROM firings WHERE id = ?').pluck().get(id) as string | null;
-      if (owner && owner !== me.id && me.isAlive(owner)) return undefined;
+  #claim({ id }: Waiting): Claimed | undefined {
+    return storeOf(this.#workspace).write((db) => {
+      const owner = db.sql('SELECT owner FROM firings WHERE id = ?').pluck().get(id) as string | null;
+      if (owner && owner !== db.owner.id && db.owner.isAlive(owner)) return undefined;
       return db
-        .prepare<unknown[], Claimed>(
-          "UPDATE firings SET owner = ?, seq = coalesce(seq, ?) WHERE id = ? AND state = 'waiting' RETURNING *",
-        )
-        .get(me.claim(), lastStep(this.#workspace, session), id);
+        .sql<Claimed>("UPDATE firings SET owner = ? WHERE id = ? AND state = 'waiting' RETURNING *")
+        .get(db.owner.claim(), id);
     });
   }
 
@@ -105,8 +101,7 @@ export class Launcher {
   async #start(firing: Claimed, isBound: boolean): Promise<AcceptedInput | undefined> {
     const workspace = this.#workspace;
     try {
-      // A process may have died between the journal's commit and the store's.
-      const arrived = hasArrived(workspace, firing);
+      const arrived = await hasArrived(workspace, firing);
       if (!arrived && !isBound)
         throw new SignalboxError('unbound', 'It was removed from signalbox.toml before this could start.');
       const accepted = arrived ? undefined : await enter(workspace, firing);
@@ -118,7 +113,7 @@ export class Launcher {
         this.#heldUntil.set(`${firing.kind} ${firing.name}`, performance.now() + RETRY_MS);
       else if (code !== 'wait-ended') this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
       if (code !== 'wait-ended') throw error;
-      storeOf(workspace).write((db) => db.prepare('DELETE FROM firings WHERE id = ?').run(firing.id));
+      storeOf(workspace).write((db) => db.sql('DELETE FROM firings WHERE id = ?').run(firing.id));
       return undefined;
     }
   }
@@ -127,7 +122,7 @@ export class Launcher {
     if (this.#workspace.closing.aborted) return;
     storeOf(this.#workspace).write((db) =>
       db
-        .prepare('UPDATE firings SET state = ?, error = ?, request = NULL, content = NULL, owner = NULL WHERE id = ?')
+        .sql('UPDATE firings SET state = ?, error = ?, request = NULL, content = NULL, owner = NULL WHERE id = ?')
         .run(state, error, id),
     );
     this.#workspace.changed('automation');

@@ -14,9 +14,9 @@ const ROW = 'SELECT owner, port FROM listener';
 
 /** The port on which some live process takes this folder's webhooks. */
 export function listeningPort(workspace: Workspace): number | undefined {
-  return storeOf(workspace).read((db, me) => {
-    const { owner, port } = db.prepare<[], ListenerRow>(ROW).get() ?? {};
-    return owner && port && me.isAlive(owner) ? port : undefined;
+  return storeOf(workspace).read((db) => {
+    const { owner, port } = db.sql<ListenerRow>(ROW).get() ?? {};
+    return owner && port && db.owner.isAlive(owner) ? port : undefined;
   });
 }
 
@@ -36,10 +36,10 @@ export class Listener {
     if (this.#open?.wanted === wanted) return false;
     this.close();
     const store = storeOf(this.#workspace);
-    const turn = store.write((db, me) => {
-      const { owner, port } = db.prepare<[], ListenerRow>(ROW).get() ?? {};
-      if (owner && me.isAlive(owner)) return undefined;
-      db.prepare('REPLACE INTO listener VALUES (1, ?, ?)').run(me.claim(), port);
+    const turn = store.write((db) => {
+      const { owner, port } = db.sql<ListenerRow>(ROW).get() ?? {};
+      if (owner && db.owner.isAlive(owner)) return undefined;
+      db.sql('REPLACE INTO listener VALUES (1, ?, ?)').run(db.owner.claim(), port);
       return { lastPort: port ?? 0 };
     });
     if (!turn) return false;
@@ -57,7 +57,7 @@ export class Listener {
         `Cannot listen on port ${wanted}: ${cause}. Change webhook_port in signalbox.toml.`,
       );
     }
-    store.write((db) => db.prepare('UPDATE listener SET port = ?').run((server.address() as AddressInfo).port));
+    store.write((db) => db.sql('UPDATE listener SET port = ?').run((server.address() as AddressInfo).port));
     return true;
   }
 
@@ -65,8 +65,6 @@ export class Listener {
     if (!this.#open) return;
     this.#open.server.close().closeAllConnections();
     this.#open = undefined;
-    storeOf(this.#workspace).read((db, me) =>
-      db.prepare('UPDATE listener SET owner = NULL WHERE owner = ?').run(me.id),
-    );
+    storeOf(this.#workspace).read((db) => db.sql('UPDATE listener SET owner = NULL WHERE owner = ?').run(db.owner.id));
   }
 }

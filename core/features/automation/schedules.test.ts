@@ -75,7 +75,7 @@ describe('a schedule', () => {
     for (let minutes = 0; minutes < 300; minutes += 10) {
       fireDueSchedules(workspace, schedules, midnight + minutes * 60_000, 0);
       fired += storeOf(workspace).write(
-        (db) => db.prepare("UPDATE firings SET state = 'started' WHERE state = 'waiting'").run().changes,
+        (db) => db.sql("UPDATE firings SET state = 'started' WHERE state = 'waiting'").run().changes,
       );
     }
     expect(fired).toBe(1);

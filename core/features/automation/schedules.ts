@@ -62,24 +62,24 @@ export function fireDueSchedules(
   const all = 'SELECT * FROM schedules';
   const isSettled = ({ name, rule, set_at, due_at }: StoredSchedule): boolean =>
     Object.hasOwn(schedules, name) && rule === ruleOf(schedules[name]!) && set_at <= now && now < (due_at ?? Infinity);
-  const seen = store.read((db) => db.prepare<[], StoredSchedule>(all).all()) ?? [];
+  const seen = store.read((db) => db.sql<StoredSchedule>(all).all());
   if (seen.length === Object.keys(schedules).length && seen.every(isSettled)) return false;
 
   store.write((db) => {
     const stored = new Map(
       db
-        .prepare<[], StoredSchedule>(all)
+        .sql<StoredSchedule>(all)
         .all()
         .map((row) => [row.name, row]),
     );
-    db.prepare('DELETE FROM schedules WHERE name NOT IN (SELECT key FROM json_each(?))').run(JSON.stringify(schedules));
+    db.sql('DELETE FROM schedules WHERE name NOT IN (SELECT key FROM json_each(?))').run(JSON.stringify(schedules));
     for (const [name, schedule] of Object.entries(schedules)) {
       const rule = ruleOf(schedule);
       const row = stored.get(name);
       if (row && isSettled(row)) continue;
       // After the clock is set back, a time that has fired comes due again. Its id keeps it from firing twice.
       const [next] = readTiming(schedule, now).next;
-      db.prepare('REPLACE INTO schedules VALUES (?, ?, ?, ?)').run(name, rule, now, next);
+      db.sql('REPLACE INTO schedules VALUES (?, ?, ?, ?)').run(name, rule, now, next);
 
       const dueAt = row?.rule === rule ? row.due_at : null;
       // While one firing still waits its turn, more would only pile up behind it.

@@ -78,8 +78,8 @@ class Automation implements Disposable {
     if (diagnostics.length > 0) return;
     if (fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
     this.#scanFolders(config, newSince, since);
-    this.#fireTimers(now, since);
-    this.#launcher.launchWaiting(config);
+    await this.#fireTimers(now, since);
+    await this.#launcher.launchWaiting(config);
     if (performance.now() >= this.#nextPrune) {
       this.#nextPrune = performance.now() + PRUNE_MS;
       pruneFirings(workspace, now);
@@ -87,10 +87,10 @@ class Automation implements Disposable {
     await this.#attempt('webhooks', () => this.#listen(config));
   }
 
-  #fireTimers(now: number, since: number): void {
+  async #fireTimers(now: number, since: number): Promise<void> {
     if (performance.now() >= this.#nextTimerRead) {
       this.#nextTimerRead = performance.now() + TIMER_READ_MS;
-      this.#timers = pendingTimers(this.#workspace);
+      this.#timers = await pendingTimers(this.#workspace);
     }
     fireDueTimers(this.#workspace, this.#timers, now, since);
     this.#timers = this.#timers.filter(({ dueAt }) => dueAt > now);

@@ -40,11 +40,13 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
   const { config, diagnostics } = await readConfig(workspace);
   const { faults } = automationOf(workspace);
   const port = listeningPort(workspace);
-  const firingsOf = (kind: Firing['kind'], name?: string): FiringView[] =>
-    recentFirings(workspace, kind, name, SHOWN_FIRINGS).map((firing) => {
-      const summary = firing.state === 'started' ? findSummary(workspace, firing.session) : undefined;
-      return { ...firing, outcome: summary };
-    });
+  const firingsOf = (kind: Firing['kind'], name?: string): Promise<FiringView[]> =>
+    Promise.all(
+      recentFirings(workspace, kind, name, SHOWN_FIRINGS).map(async (firing) => {
+        const outcome = firing.state === 'started' ? await findSummary(workspace, firing.session) : undefined;
+        return { ...firing, outcome };
+      }),
+    );
 
   function particulars({ kind, name, values }: Binding): Pick<BindingView, 'problem' | 'words' | 'nextAt' | 'url'> {
     if (kind === 'watch') return { problem: faults.get(`watch ${name}`) };
@@ -60,16 +62,18 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
   return {
     trusted: workspace.trusted,
     problems: [...diagnostics.map(formatDiagnostic), ...(faults.has('all') ? [faults.get('all')!] : [])],
-    bindings: bindingsOf(config).map((binding) => {
-      const { problem, ...rest } = particulars(binding);
-      return {
-        ...binding,
-        ...rest,
-        problem: bindingProblem(workspace, binding, config) ?? problem,
-        firings: firingsOf(binding.kind, binding.name),
-      };
-    }),
-    timers: pendingTimers(workspace),
-    timerFirings: firingsOf('timer'),
+    bindings: await Promise.all(
+      bindingsOf(config).map(async (binding) => {
+        const { problem, ...rest } = particulars(binding);
+        return {
+          ...binding,
+          ...rest,
+          problem: bindingProblem(workspace, binding, config) ?? problem,
+          firings: await firingsOf(binding.kind, binding.name),
+        };
+      }),
+    ),
+    timers: await pendingTimers(workspace),
+    timerFirings: await firingsOf('timer'),
   };
 }

@@ -1,10 +1,7 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { type Connection, journalFileOf } from '#core/adapters/journal/connection.ts';
 import { service } from '#core/platform/scope.ts';
-import { type Database, explainStorageError, openDatabase } from '#core/platform/storage/database.ts';
-import type { Owner } from '#core/platform/storage/owner.ts';
+import type { Database } from '#core/platform/storage/database.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 
 /** The formats of the file, oldest first. Add to the list; never edit it. */
 const MIGRATIONS = [
@@ -46,47 +43,12 @@ const MIGRATIONS = [
   `,
 ];
 
-/** What automation remembers, beside the journal. Only writing creates the file. */
-class Store implements Disposable {
-  readonly #journal: ReturnType<typeof journalFileOf>;
-  readonly #path: string;
-  #open?: { db: Database; beside: Connection };
-
-  constructor(workspace: Workspace) {
-    this.#journal = journalFileOf(workspace);
-    this.#path = join(this.#journal.path, '..', 'automation.db');
-  }
-
-  /** Gives `undefined` when nothing was ever stored. `owner` is this process. */
-  read<T>(query: (db: Database, owner: Owner) => T): T | undefined {
-    return existsSync(this.#path) ? this.#use(query) : undefined;
-  }
-
-  /** Runs `work` under the write lock, so that what it reads stays true until it commits. */
-  write<T>(work: (db: Database, owner: Owner) => T): T {
-    return this.#use((db, owner) => db.transaction(() => work(db, owner)).immediate());
-  }
-
-  #use<T>(work: (db: Database, owner: Owner) => T): T {
-    // The journal makes the folder, and reconnects when that was replaced.
-    const journal = this.#journal.write((connection) => connection);
-    try {
-      if (this.#open?.beside !== journal) {
-        this[Symbol.dispose]();
-        this.#open = { db: openDatabase(this.#path, MIGRATIONS), beside: journal };
-        // A webhook is told that its firing is safe, so that must outlast a power cut.
-        this.#open.db.pragma('synchronous = FULL');
-      }
-      return work(this.#open.db, journal.owner);
-    } catch (error) {
-      throw explainStorageError(error, this.#path);
-    }
-  }
-
-  [Symbol.dispose](): void {
-    this.#open?.db.close();
-    this.#open = undefined;
+/** What automation remembers, beside the journal. */
+class Store extends WorkspaceDatabase {
+  /** A webhook is told that its firing is safe, so that must outlast a power cut. */
+  override write<T>(work: (db: Database) => T): T {
+    return super.write(work, { sync: true });
   }
 }
 
-export const storeOf = service((workspace: Workspace) => new Store(workspace));
+export const storeOf = service((workspace: Workspace) => new Store(workspace, 'automation.db', MIGRATIONS));

@@ -1,4 +1,4 @@
-import { listSessions } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { addFiring, firingId, isLate } from './firings.ts';
@@ -39,8 +39,8 @@ export function timerOf({
 }
 
 /** Soonest first. The journal is where their due times are stored. */
-export function pendingTimers(workspace: Workspace): Timer[] {
-  return listSessions(workspace, { statuses: ['awaiting_input'] })
+export async function pendingTimers(workspace: Workspace): Promise<Timer[]> {
+  return (await journalOf(workspace).list({ statuses: ['awaiting_input'] }))
     .flatMap((summary) => timerOf(summary) ?? [])
     .sort((a, b) => a.dueAt - b.dueAt);
 }

@@ -12,13 +12,13 @@ const MIN_TOKEN_LENGTH = 16;
 /** Replaces a webhook's token. Only its hash is kept, so this is the one time that it can be shown. */
 export function makeToken(workspace: Workspace, name: string): string {
   const token = randomBytes(24).toString('base64url');
-  storeOf(workspace).write((db) => db.prepare('REPLACE INTO tokens VALUES (?, ?)').run(name, sha256(token)));
+  storeOf(workspace).write((db) => db.sql('REPLACE INTO tokens VALUES (?, ?)').run(name, sha256(token)));
   workspace.changed('automation');
   return token;
 }
 
 export function forgetToken(workspace: Workspace, name: string): void {
-  storeOf(workspace).read((db) => db.prepare('DELETE FROM tokens WHERE name = ?').run(name));
+  storeOf(workspace).read((db) => db.sql('DELETE FROM tokens WHERE name = ?').run(name));
 }
 
 /** Why a webhook refuses every request, if it does. */
@@ -37,7 +37,7 @@ export function isToken(workspace: Workspace, name: string, webhook: Webhook, of
 function expectedHash(workspace: Workspace, name: string, { token_env }: Webhook): string | undefined {
   if (!token_env) {
     return storeOf(workspace).read(
-      (db) => db.prepare('SELECT hash FROM tokens WHERE name = ?').pluck().get(name) as string | undefined,
+      (db) => db.sql('SELECT hash FROM tokens WHERE name = ?').pluck().get(name) as string | undefined,
     );
   }
   const token = environmentOf(workspace)[token_env]?.trim() ?? '';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
-import { loadSession } from '#core/adapters/journal/read.ts';
+import { loadSession } from '#core/adapters/journal/testing/stored.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { storeOf } from './store.ts';
 import { folderWithAutomation } from './testing/folder.ts';
@@ -34,7 +34,7 @@ it("starts one session for each idempotency key, with the body's variables", asy
 it('stores a request that has to wait with its secrets masked', async () => {
   const app = await (await hooked('', { files: { 'workflows/job/workflow.yaml': 'broken: [' } })).start();
   await post((await app.binding()).url, { echoed: TOKEN });
-  const stored = storeOf(app.workspace).write((db) => db.prepare('SELECT request FROM firings').pluck().get());
+  const stored = storeOf(app.workspace).write((db) => db.sql('SELECT request FROM firings').pluck().get());
   expect(JSON.parse(stored).variables).toEqual({ echoed: '[redacted]' });
 });
 

@@ -114,7 +114,7 @@ function accept(
 
   return storeOf(workspace).write((db) => {
     const first = db
-      .prepare<[string], { session: string; digest: string }>('SELECT session, digest FROM firings WHERE id = ?')
+      .sql<{ session: string; digest: string }>('SELECT session, digest FROM firings WHERE id = ?')
       .get(id);
     if (first && first.digest !== digest) throw new Refusal(409, 'This Idempotency-Key was used with another body.');
     if (first) return { sessionId: first.session, duplicate: true };

@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { shrinkStep } from '#core/adapters/journal/shrink.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
 import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { serveJobs } from '#core/platform/worker-pool.ts';
@@ -15,7 +15,7 @@ const TASKS = {
   validateInWorkspace,
   exportSession,
   importSession,
-  shrinkStep,
+  shrinkStep: (workspace: Workspace): Promise<boolean> => journalOf(workspace).shrinkStep(),
   parseRecording: (_: Workspace, text: string, file: string): Recording => parseRecording(text, file),
   parseWorkflow(_: Workspace, text: string, slug: string): Omit<ParsedWorkflow, 'locate' | 'place'> {
     const { workflow, draft, diagnostics } = parseWorkflow(text, slug);

@@ -1,5 +1,5 @@
-import { readBlob } from '#core/adapters/journal/blobs.ts';
-import { readEntries } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readTree } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import type { Entry, EventOf, SessionEvent } from '#core/domain/session/events.ts';
@@ -26,8 +26,9 @@ const NO_MESSAGE = 'Start.';
 const MAX_EXPECTED_CHARS = 200;
 const PATH_ARGUMENTS = ['file_path', 'path', 'source', 'destination', 'to', 'url'];
 
-export function draftOf(workspace: Workspace, id: string): Draft {
-  const all = readEntries(workspace, id);
+export async function draftOf(workspace: Workspace, id: string): Promise<Draft> {
+  const tree = await readTree(workspace, id);
+  const all = tree.get(id) ?? [];
   const entries = all.slice(0, lastRestingPoint(id, all));
   const end = entries.at(-1);
   if (!end) {
@@ -35,7 +36,7 @@ export function draftOf(workspace: Workspace, id: string): Draft {
     throw new SignalboxError('nothing-to-save', `Session ${id} cannot be saved yet: ${why}.`);
   }
   const read = (other: string): Entry[] =>
-    other === id ? entries : readEntries(workspace, other).filter(({ at }) => at <= end.at);
+    other === id ? entries : (tree.get(other) ?? []).filter(({ at }) => at <= end.at);
   const trace = traceOf(id, read);
   const draft: Draft = { steps: [], files: new Map(), trace, caveats: [], clock: trace.session.rehearsal?.clock };
   if (end !== all.at(-1)) draft.caveats.push('The last turn did not run to its end, so the case stops before it.');
@@ -60,7 +61,7 @@ export function draftOf(workspace: Workspace, id: string): Draft {
       if (draft.steps.length > 0) assertStanding();
       draft.steps.push(action);
     }
-    for (const [path, { hash }] of filesGiven(entry)) draft.files.set(path, readBlob(workspace, hash));
+    for (const [path, { hash }] of filesGiven(entry)) draft.files.set(path, await journalOf(workspace).blob(hash));
     if (find(entry, 'variables.set')?.by === 'person')
       draft.caveats.push('Variables were edited in the debugger, which a case cannot repeat.');
     apply(session, entry);

@@ -1,4 +1,4 @@
-import { listSessions } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deleteSessions } from '../archive/delete.ts';
@@ -21,12 +21,9 @@ export async function forgetOldSessions(
 ): Promise<void> {
   const rerun = new Set(results.flatMap(({ id, sessionId }) => (sessionId ? id : [])));
   const kept = new Set(found.flatMap(({ id }) => (rerun.has(id) ? [] : sessionPrefix(id))));
-  const old = listSessions(workspace, { workflow, cases: true }).filter(
+  const old = (await journalOf(workspace).list({ workflow, cases: true })).filter(
     ({ sessionId, origin, updatedAt }) =>
       origin === 'case' && updatedAt < before && !kept.has(sessionId.replace(/[^-]*$/, '')),
   );
-  await deleteSessions(
-    workspace,
-    old.map(({ sessionId }) => sessionId),
-  );
+  await deleteSessions(workspace, { ids: old.map(({ sessionId }) => sessionId) });
 }

@@ -1,4 +1,4 @@
-import { readEntries } from '#core/adapters/journal/read.ts';
+import { readTree } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
@@ -60,7 +60,8 @@ export async function rehearse(workspace: Workspace, staging: Staging): Promise<
     try {
       await settled(workspace, accepted, signal);
     } finally {
-      done.trace = traceOf(session, (id) => readEntries(workspace, id));
+      const tree = await readTree(workspace, session);
+      done.trace = traceOf(session, (id) => tree.get(id) ?? []);
     }
     const fit = recording && fitOf(recording, done.trace.steps);
     leftover = fit?.leftover;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
-import { loadSession } from '#core/adapters/journal/read.ts';
+import { loadSession } from '#core/adapters/journal/testing/stored.ts';
 import { readYaml } from '#core/domain/workflow/yaml.ts';
 import { advance, calls, edges, START, together, write } from '#core/engine/testing/scenario.ts';
 import { caseText, ONE_STATE, REVIEW, suite, TESTS, webServer } from './testing/suites.ts';

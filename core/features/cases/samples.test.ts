@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { sessionFolder } from '#core/adapters/journal/read.ts';
+import { sessionFolder } from '#core/adapters/journal/testing/stored.ts';
 import { openFolder, tempFolder } from '#core/testing/folders.ts';
 import { copySamples } from '../samples/samples.ts';
 

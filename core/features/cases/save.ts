@@ -33,7 +33,7 @@ export interface Saved {
 
 /** Writes a session as a new case with its recording, and replays it. No file is ever replaced. */
 export async function saveAsTest(workspace: Workspace, { session, title, description }: Saving): Promise<Saved> {
-  const { files, trace, caveats, trigger, variables, clock, mocks, steps } = draftOf(workspace, rootOf(session));
+  const { files, trace, caveats, trigger, variables, clock, mocks, steps } = await draftOf(workspace, rootOf(session));
   const { workflow } = trace.session;
   const spec = loadWorkflow(workspace, workflow).workflow;
   const id = freeId(workspace, workflow, title);

@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
-import { listSessions } from '#core/adapters/journal/read.ts';
+import { listSessions } from '#core/adapters/journal/testing/stored.ts';
 import {
   advance,
   calls,

@@ -33,9 +33,7 @@ export function setBreakpoints(workspace: Workspace, session: string, change: Pa
   keptOf(workspace.core)
     .update(({ sessions }) => ({
       sessions: [
-        ...sessions.filter(
-          (kept) => kept.workspace !== workspace.id || (kept.session !== session && mayGoOn(workspace, kept.session)),
-        ),
+        ...sessions.filter((kept) => kept.workspace !== workspace.id || kept.session !== session),
         { workspace: workspace.id, session, states, tools, refusals },
       ],
     }))
@@ -43,13 +41,20 @@ export function setBreakpoints(workspace: Workspace, session: string, change: Pa
 }
 
 /** For the app and `serve`. The command line has nobody to pause for. */
-export function restoreBreakpoints(workspace: Workspace): void {
+export async function restoreBreakpoints(workspace: Workspace): Promise<void> {
   const all = breakpointsOf(workspace);
   try {
-    for (const { workspace: id, session, ...places } of keptOf(workspace.core).read().sessions) {
-      if (id === workspace.id && !all.has(session) && mayGoOn(workspace, session))
-        all.set(session, { ...NONE, ...places });
+    const kept = keptOf(workspace.core);
+    const over = new Set<string>();
+    for (const { workspace: id, session, ...places } of kept.read().sessions) {
+      if (id !== workspace.id || all.has(session)) continue;
+      if (await mayGoOn(workspace, session)) all.set(session, { ...NONE, ...places });
+      else over.add(session);
     }
+    if (over.size === 0) return;
+    await kept.update(({ sessions }) => ({
+      sessions: sessions.filter((one) => one.workspace !== workspace.id || !over.has(one.session)),
+    }));
   } catch (error) {
     log(workspace.core, 'error', error);
   }
@@ -59,7 +64,7 @@ function placesOf({ states, tools, refusals }: Breakpoints): string {
   return JSON.stringify([states, tools, refusals]);
 }
 
-function mayGoOn(workspace: Workspace, session: string): boolean {
-  const status = findSummary(workspace, session)?.status;
+async function mayGoOn(workspace: Workspace, session: string): Promise<boolean> {
+  const status = (await findSummary(workspace, session))?.status;
   return status !== undefined && status !== 'completed' && status !== 'rejected';
 }

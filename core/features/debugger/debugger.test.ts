@@ -16,7 +16,7 @@ it("keeps a session's breakpoints over a restart", async () => {
   const again = openFolder(root, { env: { ...model.env, SIGNALBOX_HOME: core.home } });
   await expect
     .poll(async () => {
-      restoreBreakpoints(again.workspace);
+      await restoreBreakpoints(again.workspace);
       return (await again.call('debug.breakpoints', { session: 's' })).tools;
     })
     .toEqual(['write_file']);

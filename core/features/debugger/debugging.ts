@@ -30,7 +30,7 @@ export function proceed(
     const park = pauseOf(runner, request, 'breakpoint');
     return {
       disposition: 'resume',
-      changes: await answering(chainTo(runner, park).chain, park, { to: step ? 'step' : 'continue', call }),
+      changes: await answering((await chainTo(runner, park)).chain, park, { to: step ? 'step' : 'continue', call }),
       onCommitted: () => setBreakpoints(workspace, session, { stepping: step }),
     };
   });
@@ -47,7 +47,7 @@ export function play(
     const reply: AssistantMessage = { role: 'assistant', text, ...(calls.length > 0 && { toolCalls }) };
     return {
       disposition: 'resume',
-      changes: await answering(chainTo(runner, park).chain, park, { to: 'reply', reply }),
+      changes: await answering((await chainTo(runner, park)).chain, park, { to: 'reply', reply }),
     };
   });
 }
@@ -57,8 +57,8 @@ export function editVariables(
   workspace: Workspace,
   { session, request, variables }: Pause & { variables: JsonObject },
 ): Promise<AcceptedInput> {
-  return sessionsOf(workspace).enter(session, (runner) => {
-    const { leaf } = chainTo(runner, pauseOf(runner, request));
+  return sessionsOf(workspace).enter(session, async (runner) => {
+    const { leaf } = await chainTo(runner, pauseOf(runner, request));
     const { values } = unpack(leaf, { trigger: '', variables });
     const locked = Object.keys(values).filter((name) => leaf.session.variables.get(name)?.locked);
     return { disposition: 'resume', changes: [[leaf, [{ type: 'variables.set', values, locked, by: 'person' }]]] };

@@ -1,6 +1,6 @@
 import { basename } from 'node:path/posix';
-import { journalFileOf } from '#core/adapters/journal/connection.ts';
-import { loadSession, readEntries, readSession } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readSession } from '#core/adapters/journal/read.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { FileVersion, ReplySource } from '#core/domain/session/events.ts';
 import { repliesLeft } from '#core/domain/session/recording.ts';
@@ -22,21 +22,11 @@ export interface Inputs {
 }
 
 /** The inputs of the latest session of a workflow that a person started in the app. */
-export function lastInputs(workspace: Workspace, workflow: string): Inputs | undefined {
-  const id = journalFileOf(workspace).read((connection) =>
-    connection
-      .sql<string>(
-        `SELECT id FROM sessions
-         WHERE workflow = ? AND id = root AND summary ->> 'origin' = 'app' AND summary ->> 'forkedFrom' IS NULL
-           AND summary ->> 'workflowState' != ''
-         ORDER BY key DESC LIMIT 1`,
-      )
-      .pluck()
-      .get(workflow),
-  );
+export async function lastInputs(workspace: Workspace, workflow: string): Promise<Inputs | undefined> {
+  const id = await journalOf(workspace).lastStartedInApp(workflow);
   if (id === undefined) return undefined;
 
-  const events = readEntries(workspace, id, { upTo: 1 })[0]?.events ?? [];
+  const events = (await journalOf(workspace).entries(id, { upTo: 1 }))[0]?.events ?? [];
   const { trigger: _trigger, ...variables } = events.find((event) => event.type === 'variables.set')?.values ?? {};
   const attached = events.filter((event) => event.type === 'file.changed');
   const files = Object.entries(variables).flatMap(([variable, value]) => {
@@ -53,8 +43,12 @@ export function lastInputs(workspace: Workspace, workflow: string): Inputs | und
 }
 
 /** The firing of a chat message to a finished session. Each turn must supply what its trigger requires, so it does again. */
-export function followUpOf(workspace: Workspace, id: string, message: string): Firing & { workflow: string } {
-  const session = loadSession(workspace, id);
+export async function followUpOf(
+  workspace: Workspace,
+  id: string,
+  message: string,
+): Promise<Firing & { workflow: string }> {
+  const session = await readSession(workspace, id);
   const { triggers } = loadWorkflow(workspace, session.workflow).workflow;
   const trigger = chatTrigger(session, triggers);
   const required = triggers.get(trigger)?.requires.map(({ name }) => name) ?? [];
@@ -69,7 +63,7 @@ function chatTrigger(session: Session, triggers: Workflow['triggers']): string {
 /** Whether a follow-up could only fail, because the session plays a recording that ends where it stands. */
 export async function isRecordingOver(workspace: Workspace, id: string): Promise<boolean> {
   const session = await readSession(workspace, id);
-  const recording = await playedRecording(workspace, session);
+  const recording = (await playedRecording(workspace, session))?.();
   if (!recording) return false;
   await prepareWorkflow(workspace, session.workflow);
   const { workflow } = loadWorkflow(workspace, session.workflow);

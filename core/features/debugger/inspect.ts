@@ -1,5 +1,5 @@
-import { readBlob } from '#core/adapters/journal/blobs.ts';
-import { readEntries, readSession } from '#core/adapters/journal/read.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readBlobText, readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { disclosedTools } from '#core/domain/kernel/surface.ts';
 import type { PromptRecord } from '#core/domain/session/events.ts';
@@ -19,12 +19,12 @@ import { loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '#core/workspac
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** The request behind an entry, rebuilt from the journal: one that holds a reply, or a park for a person's reply. */
-export function requestAt(
+export async function requestAt(
   workspace: Workspace,
   id: string,
   seq: number,
-): { request: ModelRequest; reply?: AssistantMessage } {
-  const entries = readEntries(workspace, id, { upTo: seq });
+): Promise<{ request: ModelRequest; reply?: AssistantMessage }> {
+  const entries = await journalOf(workspace).entries(id, { upTo: seq });
   const events = entries.pop()?.events ?? [];
   const replied = events.find((event) => event.type === 'model.replied');
   const park = events.find((event) => event.type === 'park.opened')?.park;
@@ -37,13 +37,13 @@ export function requestAt(
     aside?.type === 'model.asked' ? [aside.prompt, aside.messages] : [session.prompt, requestMessages(session)];
   if (!prompt || !(replied ?? park))
     throw new SignalboxError('no-request', `Step ${seq} of session ${id} is not a model call.`);
-  const text = (hash: string): string => readBlob(workspace, hash).toString();
+  const text = (hash: string): Promise<string> => readBlobText(workspace, hash);
   const { system, volatile, tools, promptCache } = prompt;
   return {
     request: {
-      system: text(system),
-      volatile: volatile && text(volatile),
-      tools: JSON.parse(text(tools)),
+      system: await text(system),
+      volatile: volatile && (await text(volatile)),
+      tools: JSON.parse(await text(tools)),
       promptCache,
       messages,
     },
@@ -92,9 +92,11 @@ export async function pendingEvidence(
     catalog: await catalogOf(workspace),
     signal: workspace.closing,
   });
-  const { leaf } = chainTo(root, session.park);
-  return ((await currentEvidence(leaf, session.park)) ?? []).map((evidence) => {
-    const content = evidence.hash && leaf.blobs.get(evidence.hash);
+  await root.findFolder();
+  const { leaf } = await chainTo(root, session.park);
+  const { evidence: all = [], blobs } = await currentEvidence(leaf, session.park);
+  return all.map((evidence) => {
+    const content = evidence.hash && blobs?.get(evidence.hash);
     return typeof content === 'object' ? { ...evidence, content } : evidence;
   });
 }

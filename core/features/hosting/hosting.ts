@@ -45,7 +45,7 @@ export async function hostWorkspace(
   completeInterruptedSaves(workspace);
   trustOf(workspace).givenByCommand ||= trusted;
   await Promise.all([watcherOf(workspace).ready, trustOf(workspace).ready]);
-  restoreBreakpoints(workspace);
+  await restoreBreakpoints(workspace);
   repliesSoFarOf(workspace);
   // Both wait for trust by themselves.
   monitorSessions(workspace);

@@ -1,4 +1,5 @@
-import { findSummary, readEntries, type ShownEntry } from '#core/adapters/journal/read.ts';
+import type { ShownEntry } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import type { ReplySource, SessionEvent } from '#core/domain/session/events.ts';
 import type { Choice, Park } from '#core/domain/session/parks.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -23,12 +24,16 @@ export interface Conversation {
 }
 
 /** What people and the agent said in a session, up to the answer to `request`. Nothing once the session is deleted. */
-export function conversationOf(workspace: Workspace, session: string, request: string): Conversation | undefined {
-  if (!findSummary(workspace, session)) return undefined;
+export async function conversationOf(
+  workspace: Workspace,
+  session: string,
+  request: string,
+): Promise<Conversation | undefined> {
+  if (!(await journalOf(workspace).session(session))) return undefined;
   const conversation: Conversation = { remarks: [], askedAt: 0, owesReply: false };
   const { remarks } = conversation;
   let park: Park | undefined;
-  for (const { at, events } of withWholeSpeech(workspace, session)) {
+  for (const { at, events } of await withWholeSpeech(workspace, session)) {
     for (const event of events) {
       const speech = speechOf(event);
       if (speech) {
@@ -58,13 +63,15 @@ export function choiceOf(park: Park, to: string): Choice {
 }
 
 /** Long tool results stay clipped, since nobody reads them here. */
-function withWholeSpeech(workspace: Workspace, session: string): ShownEntry[] {
+async function withWholeSpeech(workspace: Workspace, session: string): Promise<ShownEntry[]> {
   const isRead = (event: SessionEvent): boolean => event.type === 'park.answered' || speechOf(event) !== undefined;
-  return readEntries(workspace, session, { clip: true }).flatMap((entry) =>
+  const journal = journalOf(workspace);
+  const entries = (await journal.entries(session, { clip: true })).map(async (entry) =>
     entry.clipped && entry.events.some(isRead)
-      ? readEntries(workspace, session, { after: entry.seq - 1, upTo: entry.seq })
+      ? journal.entries(session, { after: entry.seq - 1, upTo: entry.seq })
       : entry,
   );
+  return (await Promise.all(entries)).flat();
 }
 
 function speechOf(event: SessionEvent): Pick<Remark, 'from' | 'text'> | undefined {

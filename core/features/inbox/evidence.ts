@@ -1,6 +1,6 @@
-import { readBlob } from '#core/adapters/journal/blobs.ts';
+import type { RequestRecord } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { sessionFolder } from '#core/adapters/journal/read.ts';
-import { findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
 import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
@@ -33,7 +33,7 @@ class ShownEvidence {
 
   /** An open request's evidence as it is now. It is read and hashed again only when a file has been touched. */
   async current(id: string): Promise<Evidence[]> {
-    const request = findRequest(this.#workspace, id);
+    const request = await journalOf(this.#workspace).request(id);
     if (!request || request.answer || !('evidence' in request.park)) return request?.answer?.evidence ?? [];
     const stamp = await this.#stampOf(request, request.park.evidence);
     let look = this.#looks.get(id);
@@ -53,18 +53,18 @@ class ShownEvidence {
   }
 
   /** Part of a file that is shown now, or that the journal has kept. */
-  read(hash: string, offset: number, length: number): Buffer {
+  async read(hash: string, offset: number, length: number): Promise<Buffer> {
     const files = this.#looks.values().flatMap((look) => look.files);
     const shown = files.find((file) => file.hash === hash)?.content;
     return shown
       ? Buffer.from(shown.subarray(offset, offset + length))
-      : readBlob(this.#workspace, hash, { offset, length });
+      : journalOf(this.#workspace).blob(hash, { offset, length });
   }
 
   async #stampOf({ park }: RequestRecord, evidence: Evidence[]): Promise<string> {
     const workspace = this.#workspace;
     const { mounts } = await catalogOf(workspace);
-    const files = new AgentFiles({ workspace, mounts, sessionFolder: sessionFolder(workspace, park.session) });
+    const files = new AgentFiles({ workspace, mounts, sessionFolder: await sessionFolder(workspace, park.session) });
     return evidence.map(({ path }) => stampOf(files.find(normalisePath(path) ?? '')?.stats)).join();
   }
 }

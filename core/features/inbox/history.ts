@@ -1,5 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
-import { answeredRequestIds, findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
+import type { RequestRecord } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import type { Choice, Evidence } from '#core/domain/session/parks.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
@@ -25,9 +25,6 @@ export interface HistoryFilter {
   limit?: number;
 }
 
-/** How many records are read before other work gets a turn. */
-const SLICE = 500;
-
 /** The decisions and sign-offs of every open workspace, newest first. */
 export async function decisionHistory(
   core: Core,
@@ -40,12 +37,9 @@ export async function decisionHistory(
   };
   async function decisionsOf(workspace: Workspace): Promise<Decided[]> {
     const records: Decided[] = [];
-    for (const [index, id] of answeredRequestIds(workspace).entries()) {
-      if (index % SLICE === SLICE - 1) await setImmediate();
-      if (records.length >= limit || workspace.closing.aborted) break;
-      const request = findRequest(workspace, id);
-      const record = request && decidedOf(workspace, request);
-      if (record && matches(record)) records.push(record);
+    for await (const request of journalOf(workspace).answeredRequests()) {
+      const record = decidedOf(workspace, request);
+      if (matches(record) && records.push(record) >= limit) break;
     }
     return records;
   }

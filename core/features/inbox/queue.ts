@@ -1,4 +1,5 @@
-import { openRequests, type RequestRecord } from '#core/adapters/journal/requests.ts';
+import type { RequestRecord } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { type Choice, type Park, titleOf } from '#core/domain/session/parks.ts';
 import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
@@ -53,7 +54,7 @@ export async function queueOf(core: Core): Promise<{ items: Item[]; problems: Pr
 
 async function requestItems(workspace: Workspace): Promise<Item[]> {
   // A session that waits for sign-offs is answered by answering those.
-  const requests = openRequests(workspace).filter(({ park }) => park.kind !== 'sign-off');
+  const requests = (await journalOf(workspace).openRequests()).filter(({ park }) => park.kind !== 'sign-off');
   if (requests.length === 0) return [];
   const { latestValidWorkflow, prepareWorkflow } = await import('#core/workspace/catalog/workflows.ts');
   const slugs = new Set(requests.map(({ park }) => park.workflow));

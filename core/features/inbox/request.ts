@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
+import type { RequestRecord } from '#core/adapters/journal/journal.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
-import { answeredRequests, findRequest, type RequestRecord } from '#core/adapters/journal/requests.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Evidence, Park } from '#core/domain/session/parks.ts';
 import { hasModelState } from '#core/domain/workflow/spec.ts';
@@ -32,15 +33,15 @@ export interface RequestDetail extends Heading {
 
 /** Nothing for a request that ended with no decision: its input came, or its session was cancelled. */
 export async function requestDetail(workspace: Workspace, id: string): Promise<RequestDetail | undefined> {
-  const request = findRequest(workspace, id);
+  const request = await journalOf(workspace).request(id);
   if (!request) return undefined;
   const { session, park } = request;
-  const rounds = earlierRounds(workspace, request);
-  const conversation = conversationOf(workspace, session, id);
+  const rounds = await earlierRounds(workspace, request);
+  const conversation = await conversationOf(workspace, session, id);
   // A reply that a crash cut off is never written, so nobody is told to wait for it.
   if (conversation?.owesReply) conversation.owesReply = await isAtWork(workspace, session);
   if (!request.answer && conversation?.replies?.kind === 'provider') preloadModelClient();
-  const rootSlug = findSummary(workspace, session)?.workflow ?? park.workflow;
+  const rootSlug = (await findSummary(workspace, session))?.workflow ?? park.workflow;
   for (const slug of [rootSlug, park.workflow]) await prepareWorkflow(workspace, slug);
   const workflow = latestValidWorkflow(workspace, rootSlug);
   const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
@@ -72,9 +73,9 @@ function preloadModelClient(): void {
 }
 
 /** The decisions that were made at the same state of the same session before this one, newest first. */
-function earlierRounds(workspace: Workspace, { session, park }: RequestRecord): RequestRecord[] {
+async function earlierRounds(workspace: Workspace, { session, park }: RequestRecord): Promise<RequestRecord[]> {
   if (park.kind !== 'decision') return [];
-  return answeredRequests(workspace, session).filter(
+  return (await Array.fromAsync(journalOf(workspace).answeredRequests(session))).filter(
     ({ park: other }) =>
       other.kind === 'decision' && other.session === park.session && other.state === park.state && other.seq < park.seq,
   );
@@ -88,7 +89,7 @@ export async function decideRequest(
   workspace: Workspace,
   { request: id, evidence, ...choice }: Pick<Deciding, 'to' | 'comment' | 'evidence'> & { request: string },
 ): Promise<AcceptedInput> {
-  const { session, park } = findRequest(workspace, id) ?? {};
+  const { session, park } = (await journalOf(workspace).request(id)) ?? {};
   if (!session || !park) {
     throw new SignalboxError('session-not-parked', 'This is no longer waiting: its session has moved on or has ended.');
   }

@@ -96,7 +96,7 @@ class Trust implements Disposable {
     const accepted = this.#accepted;
     const claims = this.#claims.read();
     return {
-      sessions: unattendedSessions(this.#workspace).length,
+      sessions: (await unattendedSessions(this.#workspace)).length,
       trustedBefore: this.#granted !== undefined,
       claims: claims.map(({ digest, summary, ...claim }) => ({
         ...claim,

@@ -1,18 +1,79 @@
 import { mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { dirname, join } from 'node:path';
+import Sqlite, { type Statement } from 'better-sqlite3';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-
-export type Database = Sqlite.Database;
+import { Owner } from './owner.ts';
 
 const BUSY_MS = 10_000;
 
-/**
- * Opens a database and brings it to the current format. `migrations[n]` takes it from version n to n + 1:
- * add to the list, never edit it. A database from a newer release is refused before anything is written.
- */
-export function openDatabase(path: string, migrations: readonly string[]): Database {
-  let db: Database | undefined;
+/** An open SQLite database, with its prepared statements and this process's name for leases in it. */
+export class Database implements Disposable {
+  readonly path: string;
+  readonly owner: Owner;
+  readonly #db: Sqlite.Database;
+  readonly #transaction: Sqlite.Transaction<(work: () => unknown) => unknown>;
+  readonly #statements = new Map<string, Statement>();
+
+  /**
+   * Brings it to the current format. `migrations[n]` takes it from version n to n + 1: add to the list, never edit it.
+   * A database from a newer release is refused before anything is written.
+   */
+  constructor(path: string, migrations: readonly string[]) {
+    this.path = path;
+    this.owner = new Owner(join(dirname(path), 'owners'));
+    this.#db = open(path, migrations);
+    this.#transaction = this.#db.transaction((work) => work());
+  }
+
+  sql<Row = unknown>(source: string): Statement<unknown[], Row> {
+    const statement = this.#statements.get(source) ?? this.#db.prepare(source);
+    this.#statements.set(source, statement);
+    return statement as Statement<unknown[], Row>;
+  }
+
+  /** For what cannot be prepared once: a script, or a pragma that acts. */
+  exec(script: string): void {
+    this.#db.exec(script);
+  }
+
+  /** Runs `work` on the database as it is at one moment. */
+  snapshot<T>(work: () => T): T {
+    return this.#transaction.deferred(work) as T;
+  }
+
+  /**
+   * Runs `work` under the write lock, all or nothing, so that what it reads stays true until it commits. A call inside
+   * another joins it. With `sync`, the commit has reached the disk, and survives a power cut, when this returns.
+   */
+  write<T>(work: () => T, { sync = false }: { sync?: boolean } = {}): T {
+    if (this.#db.inTransaction) return work();
+    if (sync) this.exec('PRAGMA synchronous = FULL');
+    try {
+      return this.#transaction.immediate(work) as T;
+    } catch (error) {
+      throw explainStorageError(error, this.path);
+    } finally {
+      if (sync) this.exec('PRAGMA synchronous = NORMAL');
+    }
+  }
+
+  get inTransaction(): boolean {
+    return this.#db.inTransaction;
+  }
+
+  /** Differs once another connection has committed, and only then. */
+  get othersVersion(): string {
+    return `${this.owner.id} ${this.sql<number>('PRAGMA data_version').pluck().get()}`;
+  }
+
+  [Symbol.dispose](): void {
+    this.#db.close();
+    this.owner[Symbol.dispose]();
+  }
+}
+
+function open(path: string, migrations: readonly string[]): Sqlite.Database {
+  let db: Sqlite.Database | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true });
     db = new Sqlite(path, { timeout: BUSY_MS });
@@ -24,7 +85,8 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
       );
     }
     switchToWal(db);
-    db.pragma('synchronous = NORMAL');
+    // On macOS, a plain sync leaves the data in the drive's cache.
+    db.exec('PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON');
     if (version < migrations.length) migrate(db, migrations);
     return db;
   } catch (error) {
@@ -34,7 +96,7 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
 }
 
 /** When two processes make this change at once, SQLite refuses one of them without waiting. */
-function switchToWal(db: Database): void {
+function switchToWal(db: Sqlite.Database): void {
   const deadline = performance.now() + BUSY_MS;
   for (;;) {
     try {
@@ -45,26 +107,16 @@ function switchToWal(db: Database): void {
   }
 }
 
-function versionOf(db: Database): number {
+function versionOf(db: Sqlite.Database): number {
   return db.pragma('user_version', { simple: true }) as number;
 }
 
-function migrate(db: Database, migrations: readonly string[]): void {
+function migrate(db: Sqlite.Database, migrations: readonly string[]): void {
   db.transaction(() => {
     // Read again under the write lock: another process may have migrated first.
     for (const migration of migrations.slice(versionOf(db))) db.exec(migration);
     db.pragma(`user_version = ${migrations.length}`);
   }).immediate();
-}
-
-/** Runs `commit` so that it has reached the disk, and survives a power cut, when it returns. */
-export function synced<T>(db: Database, commit: () => T): T {
-  db.pragma('synchronous = FULL');
-  try {
-    return commit();
-  } finally {
-    db.pragma('synchronous = NORMAL');
-  }
 }
 
 const STORAGE_FAULTS: [RegExp, string][] = [

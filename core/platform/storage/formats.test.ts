@@ -1,9 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { readBlob } from '#core/adapters/journal/blobs.ts';
-import { loadSession } from '#core/adapters/journal/read.ts';
-import { answeredRequests } from '#core/adapters/journal/requests.ts';
+import { readBlob, loadSession, answeredRequests } from '#core/adapters/journal/testing/stored.ts';
 import { tempFolder, tempWorkspace } from '#core/testing/folders.ts';
 import { importText } from '#core/testing/transfers.ts';
 import { sha256 } from './files.ts';

@@ -1,10 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Statement } from 'better-sqlite3';
 import { parseJson } from '#core/domain/basics/json.ts';
 import { Emitter } from '#core/platform/events.ts';
-import { type Database, explainStorageError, openDatabase } from '#core/platform/storage/database.ts';
-import { Owner } from '#core/platform/storage/owner.ts';
+import { Database, explainStorageError } from '#core/platform/storage/database.ts';
 
 const MIGRATIONS = [
   `
@@ -39,12 +37,9 @@ const MIGRATIONS = [
 ];
 
 /** The verification database of the state directory, which every project and process on the machine shares. */
-export class Connection implements Disposable {
-  readonly db: Database;
-  readonly owner: Owner;
+export class Connection extends Database {
   /** Emits after this process has committed a change to Runs, results or sign-offs. */
   readonly changes: Emitter<void> = new Emitter();
-  readonly #statements = new Map<string, Statement>();
 
   constructor(home: string) {
     try {
@@ -52,14 +47,7 @@ export class Connection implements Disposable {
     } catch (error) {
       throw explainStorageError(error, home);
     }
-    this.db = openDatabase(join(home, 'verification.sqlite'), MIGRATIONS);
-    this.owner = new Owner(join(home, 'owners'));
-  }
-
-  sql<Row = unknown>(text: string): Statement<unknown[], Row> {
-    const statement = this.#statements.get(text) ?? this.db.prepare(text);
-    this.#statements.set(text, statement);
-    return statement as Statement<unknown[], Row>;
+    super(join(home, 'verification.sqlite'), MIGRATIONS);
   }
 
   /** The documents in a query's one column. */
@@ -77,23 +65,14 @@ export class Connection implements Disposable {
     return json == null ? undefined : parseJson(json);
   }
 
-  /** Runs `work` under the write lock, all or nothing. A call inside another joins it. */
-  write<T>(work: () => T, { quietly = false } = {}): T {
-    if (this.db.inTransaction) return work();
+  /** Tells `changes` of what it changed, unless `quietly`. */
+  override write<T>(work: () => T, { quietly = false, sync = false }: { quietly?: boolean; sync?: boolean } = {}): T {
+    if (this.inTransaction) return work();
     const changes = this.sql<number>('SELECT total_changes()').pluck();
-    try {
-      const before = changes.get();
-      const result = this.db.transaction(work).immediate();
-      if (!quietly && changes.get() !== before) this.changes.emit();
-      return result;
-    } catch (error) {
-      throw explainStorageError(error, this.db.name);
-    }
-  }
-
-  [Symbol.dispose](): void {
-    this.db.close();
-    this.owner[Symbol.dispose]();
+    const before = changes.get();
+    const result = super.write(work, { sync });
+    if (!quietly && changes.get() !== before) this.changes.emit();
+    return result;
   }
 }
 

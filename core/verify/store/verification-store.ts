@@ -2,7 +2,6 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
-import { synced } from '#core/platform/storage/database.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { SESSIONS_FOLDER } from '../project/ignore-rules.ts';
 import * as caches from './caches.ts';
@@ -35,21 +34,21 @@ export interface Store extends Queries, Pick<Connection, 'owner' | 'changes' | '
 
 export const storeOf = service(({ home }: Core): Store => {
   const connection = new Connection(home);
-  const { db, owner, changes } = connection;
+  const { path, owner, changes } = connection;
   const queries = Object.entries<CallableFunction>(QUERIES).map(([name, query]) => [
     name,
     (...args: unknown[]) => query(connection, ...args),
   ]);
   return {
     ...(Object.fromEntries(queries) as Queries),
-    path: db.name,
+    path,
     owner,
     changes,
     folderOf: (requestId) => join(home, 'runs', ...splitRequestId(requestId).map(String)),
     write: (work, options) => connection.write(work, options),
-    writeDurably: (work) => synced(db, () => connection.write(work)),
-    atOneMoment: (read) => db.transaction(read)(),
-    dataVersion: () => db.pragma('data_version', { simple: true }),
+    writeDurably: (work) => connection.write(work, { sync: true }),
+    atOneMoment: (read) => connection.snapshot(read),
+    dataVersion: () => connection.othersVersion,
     [Symbol.dispose]: () => connection[Symbol.dispose](),
   };
 });

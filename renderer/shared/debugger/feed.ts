@@ -1,6 +1,6 @@
 import { useEffect, useMemo } from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
-import type { ShownEntry } from '#core/adapters/journal/read.ts';
+import type { ShownEntry } from '#core/adapters/journal/journal.ts';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import type { Session } from '#core/domain/session/session.ts';
 import type { CoreEvent } from '#core/platform/events.ts';

@@ -1,6 +1,6 @@
 import { Scissors } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Spending } from '#core/features/archive/statistics.ts';
+import type { Spending } from '#core/adapters/journal/journal.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
 import { Button } from '#renderer/shared/controls/button.tsx';
 import { formatBytes, formatCost, formatCount } from '#renderer/shared/controls/format.ts';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, vi } from 'vitest';
-import { listSessions } from '#core/adapters/journal/read.ts';
+import { listSessions } from '#core/adapters/journal/testing/stored.ts';
 import { mockModel } from '#core/adapters/models/testing/clients.ts';
 import { openFolder, tempFolder } from '#core/testing/folders.ts';
 import { automationOf, startAutomation } from '../start.ts';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readEntries } from '#core/adapters/journal/read.ts';
+import { readEntries } from '#core/adapters/journal/testing/stored.ts';
 import { advance, calls, edges, evaluate, scenario, START, write } from '#core/engine/testing/scenario.ts';
 import { align } from '#renderer/views/sessions/align.ts';
 import { overlayOf, totalsOf } from './progress.ts';

@@ -1,4 +1,4 @@
-import type { ShownEntry } from '#core/adapters/journal/read.ts';
+import type { ShownEntry } from '#core/adapters/journal/journal.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import { apply } from '#core/domain/session/fold.ts';

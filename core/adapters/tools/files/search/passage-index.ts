@@ -1,6 +1,5 @@
 import { basename, sep } from 'node:path';
-import type { Statement } from 'better-sqlite3';
-import { type Database, openDatabase } from '#core/platform/storage/database.ts';
+import { Database } from '#core/platform/storage/database.ts';
 import type { Passage } from './passages.ts';
 import { indexable, phrasesOf } from './words.ts';
 
@@ -35,42 +34,42 @@ export interface Entry {
 /** The passages of files, by real path. It can always be built again from them. */
 export class PassageIndex {
   readonly #db: Database;
-  readonly #statements = new Map<string, Statement>();
 
   constructor(path: string) {
-    this.#db = openDatabase(path, [SCHEMA]);
-    this.#db.pragma('secure_delete = FAST');
+    this.#db = new Database(path, [SCHEMA]);
+    this.#db.exec('PRAGMA secure_delete = FAST');
   }
 
   /** The files and folders that have been searched. */
   roots(): string[] {
-    return this.#sql('SELECT real FROM folders').pluck().all() as string[];
+    return this.#db.sql('SELECT real FROM folders').pluck().all() as string[];
   }
 
   addRoot(real: string): void {
-    this.#sql('INSERT OR IGNORE INTO folders VALUES (?)').run(real);
+    this.#db.sql('INSERT OR IGNORE INTO folders VALUES (?)').run(real);
   }
 
   dropRoot(real: string): void {
     this.update([], [...this.stampsIn(real).keys()]);
-    this.#sql('DELETE FROM folders WHERE real = ?').run(real);
+    this.#db.sql('DELETE FROM folders WHERE real = ?').run(real);
   }
 
   stampsIn(root: string): Map<string, string> {
     const query = 'SELECT real, stamp FROM files WHERE real = :root OR real > :from AND real < :from || char(1114111)';
     return new Map(
-      this.#sql(query)
+      this.#db
+        .sql(query)
         .raw()
         .all({ root, from: root.endsWith(sep) ? root : root + sep }) as [string, string][],
     );
   }
 
   problems(): { real: string; problem: string }[] {
-    return this.#sql('SELECT real, problem FROM files WHERE problem IS NOT NULL').all() as never;
+    return this.#db.sql('SELECT real, problem FROM files WHERE problem IS NOT NULL').all() as never;
   }
 
   update(entries: Entry[], gone: string[] = []): void {
-    if (entries.length + gone.length > 0) this.#db.transaction(() => this.#write(entries, gone)).immediate();
+    if (entries.length + gone.length > 0) this.#db.write(() => this.#write(entries, gone));
   }
 
   /** Runs `read` with these files in the index too, and keeps nothing of them. */
@@ -87,7 +86,7 @@ export class PassageIndex {
   /** The best passages first: those with every word, then those with every rarer word, and then those with any. */
   *matches(query: string): Generator<Passage & { real: string }> {
     const phrases = phrasesOf(query);
-    const count = this.#sql('SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)').pluck();
+    const count = this.#db.sql('SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)').pluck();
     const rare = phrases.filter((phrase) => (count.get(phrase, COMMON) as number) < COMMON);
     const seen = new Set<unknown>();
     for (const match of new Set([phrases.join(' '), rare.join(' '), rare.join(' OR '), phrases.join(' OR ')])) {
@@ -95,12 +94,12 @@ export class PassageIndex {
       // The first few are nearly always enough, and SQLite finds them without sorting the rest.
       for (const limit of [200, -1]) {
         const ranked = 'SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words, 1, 2) LIMIT ?';
-        const ids = this.#sql(ranked).pluck().all(match, limit);
+        const ids = this.#db.sql(ranked).pluck().all(match, limit);
         for (const id of ids.filter((id) => !seen.has(id))) {
           seen.add(id);
-          yield this.#sql(
-            'SELECT real, line, section, text FROM passages JOIN files ON files.id = file WHERE passages.id = ?',
-          ).get(id) as never;
+          yield this.#db
+            .sql('SELECT real, line, section, text FROM passages JOIN files ON files.id = file WHERE passages.id = ?')
+            .get(id) as never;
         }
         if (ids.length < limit) break;
       }
@@ -109,28 +108,18 @@ export class PassageIndex {
 
   #write(entries: Entry[], gone: string[]): void {
     for (const real of [...gone, ...entries.map(({ real }) => real)])
-      this.#sql('DELETE FROM files WHERE real = ?').run(real);
+      this.#db.sql('DELETE FROM files WHERE real = ?').run(real);
     for (const { real, stamp, problem, passages } of entries) {
-      const file = this.#sql('INSERT INTO files VALUES (NULL, ?, ?, ?)').run(
-        real,
-        stamp,
-        problem ?? null,
-      ).lastInsertRowid;
+      const file = this.#db
+        .sql('INSERT INTO files VALUES (NULL, ?, ?, ?)')
+        .run(real, stamp, problem ?? null).lastInsertRowid;
       for (const [index, { line, section, text }] of passages.entries()) {
-        const id = this.#sql('INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)').run(
-          file,
-          line,
-          section,
-          text,
-        ).lastInsertRowid;
+        const id = this.#db
+          .sql('INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)')
+          .run(file, line, section, text).lastInsertRowid;
         const name = index === 0 ? indexable(basename(real).replace(/\.\w+$/, '')) : '';
-        this.#sql('INSERT INTO words (rowid, text, name) VALUES (?, ?, ?)').run(id, indexable(text), name);
+        this.#db.sql('INSERT INTO words (rowid, text, name) VALUES (?, ?, ?)').run(id, indexable(text), name);
       }
     }
-  }
-
-  #sql(text: string): Statement {
-    if (!this.#statements.has(text)) this.#statements.set(text, this.#db.prepare(text));
-    return this.#statements.get(text)!;
   }
 }

@@ -1,35 +1,22 @@
 import { readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Session } from '#core/domain/session/session.ts';
 import { advance, calls, edges, evaluate, scenario, START, write } from '#core/engine/testing/scenario.ts';
-import { openDatabase } from '#core/platform/storage/database.ts';
 import { openFolder, tempFolder, tempWorkspace } from '#core/testing/folders.ts';
-import { append } from './append.ts';
-import { journalFileOf } from './connection.ts';
-import { loadSession, readEntries } from './read.ts';
+import { journalOf } from '../open.ts';
+import { contractSuite } from '../testing/contract-suite.ts';
+import { databaseOf, readEntries } from '../testing/stored.ts';
 
 const ONE_STATE = { states: { work: { ...START, budget: { maxTurns: 1000 } } } };
 const journalIn = (root) => join(root, 'sessions/.journal/journal.db');
 
-it('gives back what was appended, whatever its texts hold', () => {
-  const { workspace } = tempWorkspace();
-  const text = fc
-    .tuple(fc.string({ unit: 'binary' }), fc.constantFrom('', '\ud800', '\0'), fc.constantFrom(1, 3000))
-    .map(([a, b, times]) => (a + b).repeat(times));
-  const session = new Session('s');
-  const appended = fc.sample(fc.tuple(text, text), { seed: 3, numRuns: 60 }).map(([a, b]) => {
-    const events = [
-      { type: 'variables.set', values: { list: [a, { [b.slice(0, 9)]: a }] }, locked: [], by: 'host' },
-      { type: 'message.added', role: 'user', text: b },
-    ];
-    append(workspace, [{ session, events }]);
-    return events;
-  });
-  expect(readEntries(workspace, 's').map(({ events }) => events)).toEqual(appended);
-  expect(loadSession(workspace, 's')).toEqual(session);
+contractSuite(() => {
+  const root = tempFolder();
+  return () => {
+    const { core, workspace } = openFolder(root);
+    return { journal: journalOf(workspace), close: () => core.close() };
+  };
 });
 
 it('grows with the work, and stores a large text once', async () => {
@@ -85,16 +72,6 @@ it('refuses a journal from a newer version, and leaves it untouched', async () =
   expect(readdirSync(join(s.root, 'sessions/.journal')).sort()).toEqual(['journal.db', 'owners']);
 });
 
-it('migrates an older database, wholly or not at all', () => {
-  const path = join(tempFolder(), 'a.db');
-  const first = 'CREATE TABLE t (a); INSERT INTO t VALUES (1)';
-  openDatabase(path, [first]).close();
-  expect(() => openDatabase(path, [first, 'ALTER TABLE t ADD b; nonsense'])).toThrow('nonsense');
-  const db = openDatabase(path, [first, 'ALTER TABLE t ADD b DEFAULT 2']);
-  expect(db.prepare('SELECT * FROM t').all()).toEqual([{ a: 1, b: 2 }]);
-  db.close();
-});
-
 it.each([
   ["UPDATE entries SET events = '[{' WHERE seq = 3 AND session = 1"],
   ['DELETE FROM entries WHERE seq = 3 AND session = 1'],
@@ -112,7 +89,7 @@ it('names a file that is not a journal', async () => {
 });
 
 it('stops a session when the disk is full, loses nothing, and resumes when there is room', async () => {
-  const limitPages = (pages) => journalFileOf(s.workspace).write(({ db }) => db.pragma(`max_page_count = ${pages}`));
+  const limitPages = (pages) => databaseOf(s.workspace).exec(`PRAGMA max_page_count = ${pages}`);
   const big = write('big.txt', 'z'.repeat(200_000));
   const s = await scenario(ONE_STATE, [write('a.txt', 'a'), () => (limitPages(1), big), big, 'Ok.']);
   await expect(s.send()).rejects.toThrow('the disk is full');
@@ -129,7 +106,7 @@ it('does not report a park whose commit failed', async () => {
   const s = await scenario({ states: { work: { ...START, transitions: edges('review') }, review } }, [
     () => {
       const refuse = 'CREATE TRIGGER refuse BEFORE INSERT ON requests BEGIN SELECT zeroblob(2e9); END';
-      journalFileOf(s.workspace).write(({ db }) => db.exec(refuse));
+      databaseOf(s.workspace).exec(refuse);
       return advance('review');
     },
   ]);
@@ -161,9 +138,9 @@ it.each(['INCREMENTAL', 'NONE'])('shrinks when sessions are deleted, if made wit
   await attach('first', 1);
   await attach('second', 2);
   await s.send();
-  const { db } = journalFileOf(s.workspace).read((connection) => connection);
+  const db = databaseOf(s.workspace);
   if (mode === 'NONE') db.exec('PRAGMA auto_vacuum = NONE; VACUUM');
-  expect(db.pragma('auto_vacuum', { simple: true })).toBe(mode === 'NONE' ? 0 : 2);
+  expect(db.sql('PRAGMA auto_vacuum').pluck().get()).toBe(mode === 'NONE' ? 0 : 2);
   const kept = readEntries(s.workspace, 's');
 
   const megabytesWithout = async (session) => {
@@ -172,5 +149,5 @@ it.each(['INCREMENTAL', 'NONE'])('shrinks when sessions are deleted, if made wit
   };
   expect([await megabytesWithout('first'), await megabytesWithout('second')]).toEqual([3, 0]);
   expect(readEntries(s.workspace, 's')).toEqual(kept);
-  expect(db.pragma('integrity_check', { simple: true })).toBe('ok');
+  expect(db.sql('PRAGMA integrity_check').pluck().get()).toBe('ok');
 });

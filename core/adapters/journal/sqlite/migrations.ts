@@ -60,4 +60,8 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX requests_open ON requests (session) WHERE answer IS NULL;
   `,
+  `
+  -- On a root: how often its lease has changed hands.
+  ALTER TABLE sessions ADD epoch INTEGER NOT NULL DEFAULT 0;
+  `,
 ];

@@ -1,0 +1,22 @@
+import type { SessionEvent } from '#core/domain/session/events.ts';
+import { apply } from '#core/domain/session/fold.ts';
+import { summaryOf } from '#core/domain/session/outcome.ts';
+import { STATUS_OF_PARK } from '#core/domain/session/parks.ts';
+import type { Session } from '#core/domain/session/session.ts';
+import type { Commit } from './journal.ts';
+
+/**
+ * Applies events to a session as its next entry, and gives what the journal needs to follow. If that append fails, the
+ * session is ahead of the journal, and every later one is refused until it is read again.
+ */
+export function nextCommit(session: Session, events: SessionEvent[]): Commit {
+  const entry = { seq: session.seq + 1, at: Date.now(), events };
+  const left = session.park;
+  apply(session, entry);
+  const commit = { summary: summaryOf(session), ownCostUsd: session.usage.costUsd, entries: [entry] };
+  if (left === session.park || session.parent || session.origin === 'case') return commit;
+
+  const wasDecision = left && STATUS_OF_PARK[left.kind] === 'awaiting_decision';
+  const decided = wasDecision ? events.find((event) => event.type === 'park.answered')?.answer : undefined;
+  return { ...commit, inbox: { decided, opened: session.status === 'paused' ? undefined : session.park } };
+}

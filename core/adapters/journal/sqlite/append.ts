@@ -1,0 +1,85 @@
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { rootOf } from '#core/domain/session/session.ts';
+import type { Database } from '#core/platform/storage/database.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import { type AppendOptions, type Commit, unknownSession } from '../journal.ts';
+import { extractLargeTexts } from '../large-texts.ts';
+import { storeBlob } from './blobs.ts';
+import { updateRequests } from './requests.ts';
+
+interface Head {
+  key: number;
+  seq: number;
+  owner: string | null;
+  epoch: number;
+}
+
+/** Call it inside a transaction. */
+export function append(db: Database, commits: readonly Commit[], lease: AppendOptions['lease']): number {
+  const root = rootOf(commits[0]?.summary.sessionId ?? '');
+  const { owner, epoch: current = 0 } = headOf(db, root) ?? {};
+  for (const commit of commits) appendOne(db, commit);
+  if (typeof lease === 'number' && lease !== current)
+    throw new SignalboxError('conflict', `Session ${root} was taken over by another process.`);
+  if (lease === 'take' && owner && db.owner.isAlive(owner) && owner !== db.owner.id)
+    throw new SignalboxError('session-busy', `Session ${root} is running in another process.`);
+  if (typeof lease === 'number') return lease;
+  db.sql('UPDATE sessions SET epoch = ? WHERE id = ?').run(current + 1, root);
+  return current + 1;
+}
+
+function headOf(db: Database, id: string): Head | undefined {
+  return db.sql<Head>('SELECT key, seq, owner, epoch FROM sessions WHERE id = ?').get(id);
+}
+
+function appendOne(db: Database, commit: Commit): void {
+  const { summary, entries, copyOf } = commit;
+  const { sessionId: id, workflow, status, updatedAt } = summary;
+  const before = (entries[0]?.seq ?? 0) - 1;
+  const head = headOf(db, id);
+  if (head ? head.seq !== before : before > 0 && copyOf === undefined) {
+    const cause = head ? 'was changed by another process' : 'was deleted, or its workspace was moved';
+    throw new SignalboxError('conflict', `Session ${id} ${cause}.`);
+  }
+  const key = head?.key ?? insertSession(db, id);
+  if (copyOf !== undefined) copyEntries(db, copyOf, key, before);
+
+  const blobs = new Map(commit.blobs);
+  for (const { seq, at, events } of entries) {
+    const { json, large } = extractLargeTexts(JSON.stringify(events), blobs);
+    db.sql('INSERT INTO entries VALUES (?, ?, ?, ?, ?)').run(key, seq, at, json, large && JSON.stringify(large));
+  }
+  for (const [hash, content] of blobs) storeBlob(db, key, hash, content);
+
+  const owner = status === 'running' && id === rootOf(id) ? db.owner.claim() : null;
+  db.sql(
+    'UPDATE sessions SET workflow = ?, status = ?, seq = ?, owner = ?, updated_at = ?, own_cost = ?, summary = ? WHERE key = ?',
+  ).run(workflow, status, before + entries.length, owner, updatedAt, commit.ownCostUsd, JSON.stringify(summary), key);
+  if (commit.inbox) updateRequests(db, summary, commit.inbox);
+}
+
+function insertSession(db: Database, id: string): number {
+  // An id is anyone's text, and a disk may ignore case; no two sessions may ever share or nest a folder.
+  const plain = id
+    .replaceAll(/^[._]|\.$|[^\w.~@+-]/g, '-')
+    .replace(/^(con|prn|aux|nul|com\d|lpt\d)\b/i, '-')
+    .slice(0, 100);
+  const usable = plain === id && !db.sql('SELECT 1 FROM sessions WHERE folder = ?').get(plain);
+  const folder = usable ? plain : `${plain}-${sha256(id).slice(0, 12)}`;
+  const insert = db.sql('INSERT INTO sessions (id, root, folder) VALUES (?, ?, ?)');
+  return Number(insert.run(id, rootOf(id), folder).lastInsertRowid);
+}
+
+function copyEntries(db: Database, from: string, key: number, upTo: number): void {
+  const source = headOf(db, from)?.key;
+  const copy = db.sql(
+    'INSERT INTO entries SELECT ?, seq, at, events, large FROM entries WHERE session = ? AND seq <= ?',
+  );
+  // It may have been deleted since the caller read it.
+  if (copy.run(key, source, upTo).changes !== upTo) throw unknownSession(from);
+  db.sql('INSERT INTO holdings SELECT ?, blob FROM holdings WHERE session = ?').run(key, source);
+}
+
+export function release(db: Database, root: string, epoch: number): void {
+  db.sql('UPDATE sessions SET owner = NULL, epoch = epoch + 1 WHERE id = ? AND epoch = ?').run(root, epoch);
+}

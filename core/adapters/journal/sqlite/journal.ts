@@ -1,0 +1,96 @@
+import { pollerOf } from '#core/platform/change-poller.ts';
+import { isLarge } from '#core/platform/large-content.ts';
+import { pace } from '#core/platform/pace.ts';
+import type { Database } from '#core/platform/storage/database.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
+import type { AppendOptions, Commit, Deletion, Journal, RequestRecord } from '../journal.ts';
+import { append, release } from './append.ts';
+import { heldBy, readBlob, readInChunks, storeInChunks } from './blobs.ts';
+import { deletable, deleteRows, shrinkStep, sizeOf } from './housekeeping.ts';
+import { MIGRATIONS } from './migrations.ts';
+import { answeredIds, findRequests, openRequests } from './requests.ts';
+import {
+  costOfTree,
+  findSession,
+  interruptedSessions,
+  lastStartedInApp,
+  listSessions,
+  readEntries,
+  spendingSince,
+} from './sessions.ts';
+
+/** This many sessions or records hold the thread, and the write lock, only briefly. */
+const BATCH = 100;
+/** An entry is dated before it is committed, by at most this long. */
+const COMMIT_MS = 60_000;
+
+/** The journal in the workspace's own folder. A lease is backed by a file lock, so it ends exactly when its process does. */
+export class SqliteJournal implements Journal, Disposable {
+  readonly file: WorkspaceDatabase;
+  readonly #workspace: Workspace;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    this.file = new WorkspaceDatabase(workspace, 'journal.db', MIGRATIONS);
+  }
+
+  readonly release = this.#query(release);
+  readonly entries = this.#query(readEntries);
+  readonly heldBy = this.#query(heldBy);
+  readonly session = this.#query(findSession);
+  readonly list = this.#query(listSessions);
+  readonly lastStartedInApp = this.#query(lastStartedInApp);
+  readonly interrupted = this.#query(interruptedSessions);
+  readonly costOfTree = this.#query(costOfTree);
+  readonly spendingSince = this.#query(spendingSince);
+  readonly request = this.#query((db, id: string) => findRequests(db, [id])[0]);
+  readonly openRequests = this.#query(openRequests);
+  readonly deletable = this.#query(deletable);
+  readonly size = this.#query(sizeOf);
+  readonly shrinkStep = this.#query(shrinkStep);
+
+  async append(commits: readonly Commit[], { lease, sync }: AppendOptions): Promise<number> {
+    for (const [hash, content] of commits.flatMap(({ blobs = [] }) => [...blobs])) {
+      if (isLarge(content)) await storeInChunks(this.file, hash, content);
+    }
+    return this.file.write((db) => append(db, commits, lease), { sync });
+  }
+
+  async blob(hash: string, part?: { offset: number; length: number }): Promise<Buffer> {
+    return part ? this.file.read((db) => readBlob(db, hash, part)) : readInChunks(this.file, hash);
+  }
+
+  async *answeredRequests(session?: string): AsyncGenerator<RequestRecord> {
+    for await (const ids of batchesOf(this.file.read((db) => answeredIds(db, session)))) {
+      yield* this.file.read((db) => findRequests(db, ids));
+    }
+  }
+
+  async *delete(choice: Deletion): AsyncGenerator<{ id: string; folder: string }[]> {
+    const listedAt = Date.now() - COMMIT_MS;
+    for await (const ids of batchesOf(await this.deletable(choice))) {
+      // Judged again under the write lock: a session may have taken a new turn, or been forked, since it was listed.
+      yield this.file.write((db) => deleteRows(db, deletable(db, { ...choice, ids }, listedAt)));
+    }
+  }
+
+  onOthersChange(listener: () => void): void {
+    pollerOf(this.#workspace).watch(() => this.file.read((db) => db.othersVersion), listener);
+  }
+
+  [Symbol.dispose](): void {
+    this.file[Symbol.dispose]();
+  }
+
+  #query<Args extends unknown[], T>(query: (db: Database, ...args: Args) => T): (...args: Args) => Promise<T> {
+    return async (...args) => this.file.read((db) => query(db, ...args));
+  }
+}
+
+async function* batchesOf(ids: readonly string[]): AsyncGenerator<string[]> {
+  for (let start = 0; start < ids.length; start += BATCH) {
+    if (start > 0) await pace();
+    yield ids.slice(start, start + BATCH);
+  }
+}

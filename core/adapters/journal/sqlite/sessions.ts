@@ -1,0 +1,108 @@
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
+import type { Database } from '#core/platform/storage/database.ts';
+import {
+  type EntryRange,
+  type SessionFilter,
+  type ShownEntry,
+  type Spending,
+  type StoredSession,
+  unknownSession,
+} from '../journal.ts';
+import { restoreLargeTexts } from '../large-texts.ts';
+import { readBlob } from './blobs.ts';
+
+export function readEntries(
+  db: Database,
+  id: string,
+  { after = 0, upTo = Infinity, clip }: EntryRange = {},
+): ShownEntry[] {
+  const session = db.sql<{ key: number; seq: number }>('SELECT key, seq FROM sessions WHERE id = ?').get(id);
+  if (!session) throw unknownSession(id);
+  const last = Math.min(upTo, session.seq);
+  const rows = db
+    .sql<{ seq: number; at: number; events: string; large: string | null }>(
+      'SELECT seq, at, events, large FROM entries WHERE session = ? AND seq > ? AND seq <= ? ORDER BY seq',
+    )
+    .all(session.key, after, last);
+
+  const entries: ShownEntry[] = [];
+  for (let seq = after + 1; seq <= last; seq++) {
+    const row = rows[entries.length];
+    const events = row?.seq === seq ? parseEvents(row.events) : undefined;
+    if (!row || !events) {
+      throw new SignalboxError(
+        'storage',
+        `${db.path} is damaged: step ${seq} of session ${id} cannot be read. The steps before it are intact, and can be forked.`,
+      );
+    }
+    if (row.large && !clip) restoreLargeTexts(events, JSON.parse(row.large), (hash) => readBlob(db, hash));
+    entries.push({ seq, at: row.at, events, ...(row.large && clip && { clipped: true }) });
+  }
+  return entries;
+}
+
+function parseEvents(json: string): SessionEvent[] | undefined {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+export function findSession(db: Database, id: string): StoredSession | undefined {
+  const query = 'SELECT seq, folder, summary FROM sessions WHERE id = ?';
+  const row = db.sql<{ seq: number; folder: string; summary: string }>(query).get(id);
+  return row && { ...row, summary: JSON.parse(row.summary) };
+}
+
+export function listSessions(db: Database, filter: SessionFilter = {}): Summary[] {
+  const { workflow, statuses, search, children = false, cases = false, limit = Infinity } = filter;
+  const sought = search?.toLocaleLowerCase();
+  const found: Summary[] = [];
+  const select = db.sql<{ summary: string }>(
+    `SELECT summary FROM sessions
+     WHERE (@workflow IS NULL OR workflow = @workflow) AND (@children OR id = root)
+       AND (@statuses IS NULL OR status IN (SELECT value FROM json_each(@statuses)))
+     ORDER BY updated_at DESC, key DESC`,
+  );
+  for (const row of select.iterate({ workflow, children: Number(children), statuses: JSON.stringify(statuses) })) {
+    if (found.length >= limit) break;
+    const summary: Summary = JSON.parse(row.summary);
+    const names = [summary.sessionId, summary.title, summary.workflow];
+    if (sought && !names.some((name) => name?.toLocaleLowerCase().includes(sought))) continue;
+    if (cases || summary.origin !== 'case') found.push(summary);
+  }
+  return found;
+}
+
+export function lastStartedInApp(db: Database, workflow: string): string | undefined {
+  const query = `SELECT id FROM sessions
+    WHERE workflow = ? AND id = root AND summary ->> 'origin' = 'app' AND summary ->> 'forkedFrom' IS NULL
+      AND summary ->> 'workflowState' != ''
+    ORDER BY key DESC LIMIT 1`;
+  return db.sql<string>(query).pluck().get(workflow);
+}
+
+export function interruptedSessions(db: Database): string[] {
+  return db
+    .sql<{ id: string; owner: string | null }>("SELECT id, owner FROM sessions WHERE status = 'running' AND id = root")
+    .all()
+    .flatMap(({ id, owner }) => (owner !== null && db.owner.isAlive(owner) ? [] : id));
+}
+
+export function costOfTree(db: Database, root: string): number {
+  return db.sql<number>('SELECT total(own_cost) FROM sessions WHERE root = ?').pluck().get(root) ?? 0;
+}
+
+export function spendingSince(db: Database, since: number): Spending[] {
+  const query = `SELECT date(updated_at / 1000, 'unixepoch', 'localtime') AS day, workflow, count(*) AS sessions,
+      sum(summary ->> '$.usage.costUsd') AS costUsd,
+      total(iif(summary ->> 'replies' = 'provider', summary ->> '$.usage.unpriced', 0)) AS unpriced
+    FROM sessions WHERE id = root AND updated_at >= ? AND summary ->> 'origin' != 'import'
+    GROUP BY day, workflow ORDER BY day`;
+  const rows = db.sql<Omit<Spending, 'costUsd'> & { costUsd: number | null }>(query).all(since);
+  // With no call left unpriced, no cost means that no model was called.
+  return rows.map((row) => ({ ...row, costUsd: row.costUsd ?? (row.unpriced > 0 ? undefined : 0) }));
+}

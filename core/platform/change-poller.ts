@@ -1,0 +1,34 @@
+import { codeOf } from '#core/domain/basics/errors.ts';
+import { type Scope, service } from './scope.ts';
+
+const POLL_MS = 200;
+
+/** Notices what nothing announces, such as another process's commit, with one timer for a whole scope. */
+class ChangePoller implements Disposable {
+  readonly #looks: (() => void)[] = [];
+  readonly #timer = setInterval(() => this.#looks.forEach(unattended), POLL_MS).unref();
+
+  /** Calls `onChange` whenever `read` gives something else than it last did. */
+  watch(read: () => unknown, onChange: () => void): void {
+    let last: unknown;
+    unattended(() => (last = read()));
+    this.#looks.push(() => {
+      if (last !== (last = read())) onChange();
+    });
+  }
+
+  [Symbol.dispose](): void {
+    clearInterval(this.#timer);
+  }
+}
+
+export const pollerOf: (scope: Scope) => ChangePoller = service(() => new ChangePoller());
+
+/** A storage fault in a timer has nobody to tell, and must not end the app. The next request meets it and reports it. */
+export function unattended(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+  }
+}
