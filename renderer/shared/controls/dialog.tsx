@@ -1,12 +1,9 @@
 import { X } from 'lucide-react';
 import { Dialog as Primitive } from 'radix-ui';
-import { type KeyboardEvent, type ReactNode, type SubmitEvent, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, type SubmitEvent, useState } from 'react';
 import { Button } from './button.tsx';
 import { matchesKeys } from './keys.ts';
 import styles from './dialog.module.css';
-
-/** A form's button turns busy only a moment after it was sent. A second Enter must not slip in between. */
-const UNTIL_BUSY_MS = 50;
 
 interface DialogProps {
   /** Leave it out to show the dialog for as long as it is mounted. */
@@ -36,14 +33,11 @@ export function Dialog({
   children,
 }: DialogProps): ReactNode {
   const Frame = onSubmit ? 'form' : 'div';
-  const sentAt = useRef(-Infinity);
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
     // React would carry it through the portal to a form underneath.
     event.stopPropagation();
-    if (performance.now() - sentAt.current < UNTIL_BUSY_MS) return;
     onSubmit?.();
-    sentAt.current = performance.now();
   };
   if (!open) return null;
   return (
