@@ -92,3 +92,24 @@ test('each webhook that was accepted starts one session, however the app is kill
     JSON.parse((await app.cli('sessions', '--json')).stdout).map(({ sessionId, status }) => `${sessionId} ${status}`);
   await expect.poll(async () => new Set(await sessions())).toEqual(new Set(accepted.map((id) => `${id} completed`)));
 });
+
+test("a schedule keeps nothing of another workflow's inputs, and is not saved without its file", async ({ launch }) => {
+  const sheets = 'states:\n  read:\n    triggers:\n      manual: { requires: [{ name: sheet, type: file }] }\n';
+  const app = await launch({
+    files: { ...files, 'workflows/sheets/workflow.yaml': sheets, 'day.csv': '1' },
+    route: '/settings/automation',
+  });
+  const dialog = app.page.getByRole('dialog');
+  await app.page.getByRole('button', { name: 'Add', exact: true }).click();
+  await app.page.getByRole('menuitem', { name: 'Schedule' }).click();
+  await dialog.getByLabel('Name').fill('nightly');
+  await dialog.getByLabel('region').fill('north');
+  await dialog.getByLabel('Workflow').selectOption('sheets');
+  await dialog.getByLabel('sheet', { exact: true }).fill('dya.csv');
+  await app.page.keyboard.press('Enter');
+  await expect(dialog).toContainText('there is no file dya.csv');
+  await dialog.getByLabel('sheet', { exact: true }).fill('day.csv');
+  await app.page.keyboard.press('Enter');
+  await expect(dialog).toBeHidden();
+  expect(app.read('signalbox.toml')).toMatch(/variables = \{ sheet = "day.csv" \}/);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from '../support/app.ts';
+import { partsOf } from '../support/debugging.ts';
 import { screenshots } from '../support/looks.ts';
 import { CLAIMS, openBuilder } from './canvas.ts';
 
@@ -55,4 +56,26 @@ test('a double click acts once, and Problems finds a broken script', async ({ la
   await page.getByRole('tab', { name: /Problems/ }).click();
   await expect(page.getByRole('list', { name: 'Problems' })).toContainText(/syntax error.*before-draft.js:2/);
   await screenshots(page, 'builder-problems');
+});
+
+test('"Show the rule" follows an edited list, and a notice covers no answer', async ({ launch }) => {
+  const app = await launch({ sample: true, route: '/workflows/approve-invoice' });
+  const { page, session, button, run, expectStatus } = partsOf(app.page);
+  const file = 'workflows/approve-invoice/workflow.yaml';
+  await run();
+  await expectStatus('Waiting for a decision');
+  const before = app.read(file);
+  const rule = /^( *)- .*\n?.*payments\/\*\*.*\n/m;
+  app.write({ [file]: before.replace(rule, '$1- grep\n$&') });
+  await button('1 problem').click();
+  await button('Show the rule').click();
+  const line = before.slice(0, before.search(rule)).split('\n').length + 1;
+  await expect(page.locator('.active-line-number')).toHaveText(String(line));
+
+  await button('Back to now').click();
+  await button('Workflow actions').click();
+  await page.getByRole('menuitem', { name: 'Disable' }).click();
+  const notice = await page.getByRole('region', { name: /Notifications/ }).getByRole('listitem').boundingBox();
+  expect(notice.y + notice.height).toBeLessThan((await session.boundingBox()).y);
+  await screenshots(page, 'builder-notice');
 });

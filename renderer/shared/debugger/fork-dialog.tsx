@@ -1,8 +1,8 @@
-import { useMutation } from '@tanstack/react-query';
 import { GitFork } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ReplyChoice } from '#core/engine/inputs/send.ts';
 import { call } from '../api/call.ts';
+import { useAction } from '../api/hooks.ts';
 import { Button } from '../controls/button.tsx';
 import { Dialog } from '../controls/dialog.tsx';
 import { Field } from '../controls/field.tsx';
@@ -51,7 +51,7 @@ export function ForkDialog({ debugging: { journal, past, open }, step, live, onC
   const isAsked = !pinned || needsReplies(pinned) || isEdited;
   const breakpoints = { ...useBreakpoints(workflow), stepping };
 
-  const fork = useMutation({
+  const fork = useAction({
     async mutationFn() {
       const currentVersion = version === 'current';
       if (currentVersion) await saveWorkflow(workflow);

@@ -1,9 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { CodeXml, Download, FileDiff, FileX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { Badge, StatusBadge } from '../controls/badge.tsx';
+import { useAction } from '../api/hooks.ts';
 import { Button, IconButton } from '../controls/button.tsx';
 import { deferred } from '../controls/deferred.tsx';
 import { download } from '../controls/download.ts';
@@ -59,7 +59,7 @@ export function EvidenceFile({ workspace, file, name, baseline, defaultOpen }: E
   const [isOpen, setOpen] = useState(defaultOpen);
   const [view, setView] = useState<'changes' | 'file'>('changes');
   const [asSource, setAsSource] = useState(false);
-  const save = useMutation({
+  const save = useAction({
     mutationFn: async (stored: Stored) => download(nameOf(path), await readContent(stored)),
     onError: (error) => toast.error(error),
   });

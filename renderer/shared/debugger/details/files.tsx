@@ -1,4 +1,3 @@
-import { useMutation } from '@tanstack/react-query';
 import { Download, FileText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { zoneOf } from '#core/domain/resources/paths.ts';
@@ -61,7 +60,7 @@ function FileItem({ path, hash, bytes }: Evidence): ReactNode {
   const workspace = useWorkspace().id;
   const stored = hash && (bytes ?? 0) <= MAX_FILE_BYTES ? { workspace, hash, bytes: bytes ?? 0 } : undefined;
   const [open, setOpen] = useState(false);
-  const save = useMutation({
+  const save = useAction({
     mutationFn: async (file: Stored) => download(nameOf(path), await readContent(file)),
     onError: (error) => toast.error(error),
   });

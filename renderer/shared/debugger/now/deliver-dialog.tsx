@@ -1,7 +1,7 @@
-import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import type { Session } from '#core/domain/session/session.ts';
 import { call } from '../../api/call.ts';
+import { useAction } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
 import { Combobox } from '../../controls/combobox.tsx';
 import { Dialog } from '../../controls/dialog.tsx';
@@ -30,7 +30,7 @@ export function DeliverDialog({ session, request, onClose }: DeliverDialogProps)
   const [tried, setTried] = useState(false);
   const trigger = triggers?.get(firing.trigger);
   const issues = issuesOf(firing, trigger);
-  const deliver = useMutation({
+  const deliver = useAction({
     mutationFn: async () => call('sessions.deliver', { session: session.id, request, ...(await sendable(firing)) }),
     onSuccess: onClose,
   });

@@ -1,11 +1,10 @@
-import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import type { ReplyChoice } from '#core/engine/inputs/send.ts';
 import type { Inputs } from '#core/features/debugger/inputs.ts';
 import { call } from '../../api/call.ts';
-import { useQuery } from '../../api/hooks.ts';
+import { useAction, useQuery } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
 import { Dialog } from '../../controls/dialog.tsx';
 import { Field } from '../../controls/field.tsx';
@@ -97,7 +96,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
   const trigger = triggers.get(firing.trigger);
   const issues = issuesOf(firing, trigger);
 
-  const start = useMutation({
+  const start = useAction({
     async mutationFn() {
       lastSent.set(memory, { firing, replies });
       await saveWorkflow(slug);
