@@ -65,17 +65,21 @@ test('"Show the rule" follows an edited list, and a notice covers no answer', as
   await run();
   await expectStatus('Waiting for a decision');
   const before = app.read(file);
-  const rule = /^( *)- .*\n?.*payments\/\*\*.*\n/m;
-  app.write({ [file]: before.replace(rule, '$1- grep\n$&') });
+  // Each of the sample's denials gains a neighbour above it.
+  const edited = before.replaceAll(/^( *)- \{ tool: '\*'/gm, '$1- grep\n$&');
+  app.write({ [file]: edited });
   await button('1 problem').click();
   await button('Show the rule').click();
-  const line = before.slice(0, before.search(rule)).split('\n').length + 1;
+  const line = edited.slice(0, edited.indexOf("tool: '*'", edited.indexOf('  write-review:'))).split('\n').length;
   await expect(page.locator('.active-line-number')).toHaveText(String(line));
 
   await button('Back to now').click();
   await button('Workflow actions').click();
   await page.getByRole('menuitem', { name: 'Disable' }).click();
-  const notice = await page.getByRole('region', { name: /Notifications/ }).getByRole('listitem').boundingBox();
+  const notice = await page
+    .getByRole('region', { name: /Notifications/ })
+    .getByRole('listitem')
+    .boundingBox();
   expect(notice.y + notice.height).toBeLessThan((await session.boundingBox()).y);
   await screenshots(page, 'builder-notice');
 });

@@ -10,13 +10,13 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { fold, mountOf, portabilityIssue } from '#core/domain/resources/paths.ts';
 import type { Mount } from '#core/domain/resources/resources.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
 import { service } from '#core/platform/scope.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { FileChange } from '../tool.ts';
 import { protectionOf, realPathOf } from './protection.ts';
@@ -171,7 +171,7 @@ export class AgentFiles {
       return;
     }
     if (!stats) mkdirSync(dirname(real), { recursive: true });
-    if (mount) writeFileAtomic.sync(real, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
+    if (mount) replaceFile(real, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
     else writeFileSync(real, content);
   }
 }

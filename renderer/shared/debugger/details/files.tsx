@@ -4,6 +4,7 @@ import { zoneOf } from '#core/domain/resources/paths.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import type { Session } from '#core/domain/session/session.ts';
+import { useAction } from '../../api/hooks.ts';
 import { IconButton } from '../../controls/button.tsx';
 import { Dialog } from '../../controls/dialog.tsx';
 import { download } from '../../controls/download.ts';
