@@ -4,6 +4,7 @@ import { labelOf } from '#core/engine/calls/hooks.ts';
 import { appendsOf } from '#core/engine/session/commit.ts';
 import type { Sources } from '#core/engine/session/sources.ts';
 import { type Catalog, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** For `--verbose`: prints a line of JSON on stderr for each event of the sessions that this process takes forward. */
@@ -18,7 +19,8 @@ export async function printEvents(workspace: Workspace): Promise<void> {
 
   function print(sessionId: string, events: StreamEvent[], ts = Date.now()): void {
     const common = { ts, sessionId, subWorkflowDispatchId: dispatchIdOf(sessionId) || undefined };
-    for (const event of events) console.error(JSON.stringify({ level: 'info', ...event, ...common, seq: ++seq }));
+    for (const event of events)
+      console.error(redactorOf(workspace)(JSON.stringify({ level: 'info', ...event, ...common, seq: ++seq })));
   }
 
   function abandonDraft(id: string): void {

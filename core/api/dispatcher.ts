@@ -5,7 +5,8 @@ import { MAX_JSON_DEPTH, nestsTooDeep } from '#core/domain/basics/json.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { areas } from './areas.ts';
 import type { ApiRequest, ApiResponse, ApiCaller } from './contract.ts';
-import type { Method } from './requests/method.ts';
+import type { Method, MethodContext } from './requests/method.ts';
+import { SHOWS_SESSIONS, withReferences } from './secrets.ts';
 
 const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
 
@@ -35,7 +36,7 @@ async function invoke(core: Core, principal: Principal, request: ApiRequest): Pr
   // The request and its field are two levels around a value.
   if (nestsTooDeep(input, MAX_JSON_DEPTH + 2))
     throw new SignalboxError('invalid-request', `A value nests more than ${MAX_JSON_DEPTH} levels deep.`);
-  return method.handle(check(method.input, input, name), {
+  const context: MethodContext = {
     core,
     principal,
     get workspace() {
@@ -43,7 +44,10 @@ async function invoke(core: Core, principal: Principal, request: ApiRequest): Pr
       if (name !== 'workspaces.close') workspace.requireFolder();
       return workspace;
     },
-  });
+  };
+  const handle = (given: unknown): unknown => method.handle(check(method.input, given, name), context);
+  const named = SHOWS_SESSIONS.test(name) && (core.workspaces.find((open) => open.id === id) ?? core.current);
+  return named ? withReferences(named, principal, request, handle) : handle(input);
 }
 
 async function find(name: string): Promise<Method> {

@@ -15,6 +15,10 @@ const OPENING = '[redacted:';
 const REFERENCE = /\[redacted:(\w+):[\da-f]{8}\]/g;
 const SEALED = /\[redacted:(?::|(\w+):[\da-f]{8}\])/g;
 
+export function isSealed(text: string): boolean {
+  return text.includes(OPENING);
+}
+
 /** The name in the first reference that a text holds. */
 export function firstReferenceIn(text: string): string | undefined {
   return text.includes(OPENING) ? text.matchAll(REFERENCE).next().value?.[1] : undefined;
@@ -77,7 +81,7 @@ export class Masks {
 
   /** A reference to a secret that is no longer configured stays as it is. */
   readonly unseal = (text: string): string =>
-    text.includes(OPENING)
+    isSealed(text)
       ? text.replace(SEALED, (found, name?: string) => (name ? (this.#spellingOf(found, name) ?? found) : OPENING))
       : text;
 

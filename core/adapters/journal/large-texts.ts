@@ -1,3 +1,4 @@
+import { parseJson } from '#core/domain/basics/json.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 
@@ -25,7 +26,7 @@ export function extractLargeTexts(json: string, blobs: Map<string, Uint8Array>):
       }
     }
   };
-  const events: Record<string, unknown> = JSON.parse(json);
+  const events: Record<string, unknown> = parseJson(json);
   visit(events, []);
   return large.length > 0 ? { json: JSON.stringify(events), large } : { json };
 }

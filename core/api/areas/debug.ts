@@ -13,6 +13,8 @@ import { followUpOf, isRecordingOver, lastInputs } from '#core/features/debugger
 import { previewPrompt, requestAt } from '#core/features/debugger/inspect.ts';
 import { moveAt } from '#core/features/debugger/move.ts';
 import { repliesSoFarOf } from '#core/features/debugger/replies-so-far.ts';
+import { maskedValue } from '#core/platform/masks.ts';
+import { withoutKeys } from '#core/platform/secrets.ts';
 import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { method } from '../requests/method.ts';
 import { addressed, breakpoints, jsonObject, messageText, receipt, replyChoice } from '../requests/session-inputs.ts';
@@ -38,7 +40,7 @@ export const methods = {
 
   /** The files of a `sources.pinned` event. */
   sources: method('read', z.object({ workflow: z.string(), hash }), ({ hash }, { workspace }) =>
-    pinnedFiles(workspace, hash),
+    pinnedFiles(workspace, hash).then((files) => maskedValue(files, withoutKeys)),
   ),
 
   /** Which of the files of a `sources.pinned` event are different on disk now. */
@@ -51,7 +53,7 @@ export const methods = {
       const current = currentSources(workspace, workflow).files;
       return Object.keys({ ...pinned, ...current })
         .filter((file) => pinned[file] !== current[file])
-        .map((file) => ({ file, before: pinned[file] ?? '', after: current[file] ?? '' }));
+        .map((file) => ({ file, before: withoutKeys(pinned[file] ?? ''), after: withoutKeys(current[file] ?? '') }));
     },
   ),
 

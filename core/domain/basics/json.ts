@@ -61,3 +61,9 @@ export function nestsTooDeep(value: unknown, levels: number = MAX_JSON_DEPTH): b
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((member) => nestsTooDeep(member, levels - 1));
 }
+
+/** Every string and key in a value, at any depth. */
+export function textsIn(value: Json | undefined): string[] {
+  if (typeof value === 'string') return [value];
+  return (Array.isArray(value) ? value : isObject(value) ? Object.entries(value).flat() : []).flatMap(textsIn);
+}

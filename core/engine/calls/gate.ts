@@ -4,7 +4,7 @@ import type { Policy } from '#core/domain/kernel/policy.ts';
 import { CHANGING_TOOLS, delegationTarget, resolveToolName, SANDBOX_TOOLS } from '#core/domain/resources/tool-names.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { substituteArguments } from '#core/domain/workflow/references.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import { checkpoint, editedCall } from '../session/breakpoints.ts';
 import { blocked, type Call, type CallResult, type Done, failed } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
@@ -15,6 +15,7 @@ import { callFileTool } from './files.ts';
 import { mockOf } from './mocks.ts';
 import { callOutsideTool } from './outside.ts';
 import { callSandbox } from './sandbox.ts';
+import { referenceRefusal, withSecrets } from './secret-arguments.ts';
 import { knownToolNames } from './toolbox.ts';
 
 const MAX_RESULT_CHARS = 80_000;
@@ -43,7 +44,7 @@ async function pass(runner: Runner, asked: Call): Promise<CallResult> {
   const startedAt = performance.now();
   const policy = await runner.refresh();
   const subject = ({ tool, args }: Call): Pick<Call, 'tool' | 'args'> => ({ tool, args });
-  const named = { ...asked, tool: resolveToolName(asked.tool, knownToolNames(runner)) };
+  const named = await withSecrets(runner, { ...asked, tool: resolveToolName(asked.tool, knownToolNames(runner)) });
   let edit = checkpoint(runner, key, { at: 'call', call: subject(named) })?.call;
   let { call, stopped } = judge(runner, policy, edit ? { ...named, ...edit, malformedArgs: undefined } : named);
   if (stopped?.refusal) {
@@ -96,7 +97,10 @@ function judge(runner: Runner, policy: Policy, asked: Call): { call: Call; stopp
   const at = { state: session.state, caller };
   call = { ...call, args: withConnection(policy, at, tool, call.args) };
   const verdict = judgeCall(policy, { ...at, tool, args: call.args, variables, sessionId: session.id });
-  if (verdict.kind === 'allow') return { call };
+  if (verdict.kind === 'allow') {
+    const refusal = referenceRefusal(call);
+    return { call, stopped: refusal && blocked(refusal) };
+  }
   const failsState = verdict.rule === 'tool.unresolved-variable';
   return {
     call,
@@ -122,7 +126,7 @@ function offload(runner: Runner, result: CallResult): Promise<SessionEvent> {
   const id = batch?.calls[Number(result.key.split('.')[1])]?.id ?? result.key;
   const path = `large_tool_results/${id.replaceAll(/[^\w-]/g, '_').slice(0, 100)}.txt`;
   // Masked before it is cut, since half a secret would not be recognised.
-  const text = redactorOf(runner.workspace)(result.text);
+  const text = secretsOf(runner.workspace).masks.refer(result.text);
   const [head, tail] = [text.slice(0, PREVIEW_CHARS), text.slice(-PREVIEW_CHARS)].map((part) => part.toWellFormed());
   result.text = `The result has ${text.length} characters, and was saved to ${path}. Read it in parts with read_file, or search it with grep.\n\n${head}\n…\n${tail}`;
   return fileChanged(runner, path, text);

@@ -4,6 +4,8 @@ import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { judgeCall } from '#core/domain/kernel/calls.ts';
 import { HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
 import { nextResult } from '#core/domain/session/recording.ts';
+import { maskedValue } from '#core/platform/masks.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import { type Call, type Done, failed } from '../session/call.ts';
 import { isOwnFailure } from '../session/faults.ts';
 import { recordingOf } from '../session/recordings.ts';
@@ -22,7 +24,7 @@ export async function callOutsideTool(runner: Runner, call: Call): Promise<Done>
   // Only a case replays verification too: it works on copies of the mounts, which the project's checks do not see.
   const recording = recordingOf(runner);
   if (recording && (session.origin === 'case' || !verificationTool(runner, name))) {
-    const index = nextResult(recording, session, name, args);
+    const index = nextResult(recording, session, name, maskedValue(args, redactorOf(runner.workspace)));
     // Taken at once, or a script's parallel calls with the same arguments would all get this result.
     session.recordedResultsUsed.add(index);
     const { text = '', error } = recording.results[index] ?? {};
@@ -33,6 +35,7 @@ export async function callOutsideTool(runner: Runner, call: Call): Promise<Done>
     if (!isOwnFailure(runner, error)) throw error;
     return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
   };
+  if (name === HTTP_TOOL) runner.workspace.core.host.onRequest?.(runner.workspace, runner.workflow);
   if (name === HTTP_TOOL && !runner.workspace.trusted)
     return failure(new Error(`Trust the folder "${runner.workspace.name}" to let its workflows make HTTP requests.`));
   const tool = await findOutsideTool(runner, name).catch(failure);

@@ -8,7 +8,7 @@ import { decode } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Call, type Done, failed } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
-import { runScript, type ScriptJob } from './scripts.ts';
+import { INLINE_SCRIPT, runScript, type ScriptJob } from './scripts.ts';
 
 /** The global scope of each session's own scripts. */
 const scriptScopesOf = service((_workspace: Workspace) => new Map<string, ScriptScope>());
@@ -41,7 +41,7 @@ export async function callSandbox(runner: Runner, call: Call): Promise<Done> {
 type Script = Pick<ScriptJob, 'filename' | 'source' | 'input'>;
 
 function inlineScript({ args: { code } }: Call): Script | string {
-  return typeof code === 'string' ? { filename: 'eval.js', source: code } : `'code' is required, as text.`;
+  return typeof code === 'string' ? { filename: INLINE_SCRIPT, source: code } : `'code' is required, as text.`;
 }
 
 function fileScript(runner: Runner, { args: { file_path: path, args } }: Call): Script | string {

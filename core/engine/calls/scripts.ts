@@ -3,11 +3,17 @@ import type { ScriptResult } from '#core/adapters/sandbox/types.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Caller } from '#core/domain/kernel/policy.ts';
 import { disclosedTools, isOffered } from '#core/domain/kernel/surface.ts';
+import { firstReferenceIn, maskedValue } from '#core/platform/masks.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Intent } from '../session/call.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
+import { lostSecret } from '../session/sources.ts';
 import { ScriptCalls } from './script-calls.ts';
 import { knownToolNames, serverTools } from './toolbox.ts';
+
+/** The name of code that the agent wrote. Any other script is the folder's. */
+export const INLINE_SCRIPT = 'eval.js';
 
 export interface ScriptJob {
   /** The step that the script is, or is part of. */
@@ -27,6 +33,11 @@ export interface ScriptJob {
  */
 export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptResult & { unreached: string[] }> {
   const { key, caller, intent, ...script } = job;
+  if (job.filename !== INLINE_SCRIPT) runner.workspace.requireTrust('run its scripts');
+  const isModels = caller === 'script';
+  if (!isModels && firstReferenceIn(job.source)) throw lostSecret(job.filename, job.source);
+  // A model's script could spell out a secret in a way that no mask would know.
+  const shown = <T>(value: T): T => (isModels ? maskedValue(value, secretsOf(runner.workspace).masks.refer) : value);
   const { sandboxOf } = await import('#core/adapters/sandbox/sandbox.ts');
   const { workflow, session } = runner;
   const known = [
@@ -39,6 +50,7 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
 
   const result = await sandboxOf(runner.workspace.core).run({
     ...script,
+    input: shown(script.input),
     kind: caller,
     contractVersion: String(workflow.contract),
     toolNames,
@@ -51,7 +63,7 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
       stop.signal.throwIfAborted();
       const call = runner.engine.call(runner, { key, caller, tool, args, intent });
       call.catch((cause: unknown) => stop.abort(cause));
-      const { status, text } = await call;
+      const { status, text } = shown(await call);
       if (status === 'ok') return text;
       throw new Error(`Tool '${tool}' failed: ${text}`);
     },

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { isNumber } from '#core/domain/basics/json.ts';
 import { zoneOf } from '#core/domain/resources/paths.ts';
 import type { Blobs, Origin, Rehearsal, ReplySource, SessionEvent } from '#core/domain/session/events.ts';
 import { isFinished } from '#core/domain/session/session.ts';
@@ -73,7 +74,7 @@ function sessionIdOf(
   }
   const path = sessionPath ?? workflow.triggers.get(trigger)?.session;
   const found = path === undefined ? undefined : readPath(variables, path);
-  if (typeof found === 'number' || (typeof found === 'string' && found !== '')) return { id: String(found) };
+  if (isNumber(found) || (typeof found === 'string' && found !== '')) return { id: String(found) };
   const warning = path && `The session path "${path}" names nothing in the variables, so this starts a new session.`;
   return { id: `session-${randomUUID()}`, warning };
 }

@@ -19,7 +19,7 @@ export function stopsRunner(runner: Runner, error: unknown): boolean {
 /** Whether an error is the failure of the hook or state that met it, and not something that must pass through. */
 export function isOwnFailure(runner: Runner, error: unknown): boolean {
   const code = codeOf(error) ?? '';
-  // A half-edited signalbox.toml says nothing about the hook that happened to be running.
-  const endsTurn = TURN_ENDING_CODES.includes(code) || code === 'invalid-config';
+  // A half-edited signalbox.toml, or a folder that awaits trust, says nothing about the hook that happened to be running.
+  const endsTurn = TURN_ENDING_CODES.includes(code) || code === 'invalid-config' || code === 'untrusted';
   return !(error instanceof Suspension || stopsRunner(runner, error) || endsTurn);
 }

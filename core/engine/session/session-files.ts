@@ -9,8 +9,9 @@ import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { CHUNK_BYTES, hashInChunks } from '#core/platform/large-content.ts';
 import { pace } from '#core/platform/pace.ts';
-import { masked, writeSessionFile } from './commit.ts';
+import { writeSessionFile } from './commit.ts';
 import type { Runner } from './runner.ts';
+import { lostSecret } from './sources.ts';
 
 /** The event that writes a session file, or with `null` removes it. The file changes when the event is committed. */
 export async function fileChanged(
@@ -19,8 +20,7 @@ export async function fileChanged(
   content: string | Uint8Array | null,
 ): Promise<EventOf<'file.changed'>> {
   if (content === null) return { type: 'file.changed', path };
-  // Masked here, and not only in the journal, so that the folder holds what the journal would restore.
-  const bytes = await masked(runner.workspace, content);
+  const bytes = typeof content === 'string' ? Buffer.from(content) : content;
   const hash = await hashInChunks(bytes);
   return { type: 'file.changed', path, content: { hash, bytes: bytes.length }, blobs: new Map([[hash, bytes]]) };
 }
@@ -82,6 +82,7 @@ async function restoreFile(runner: Runner, path: string, hash?: string): Promise
   const { workspace, session } = runner;
   const journal = journalOf(workspace);
   const content = hash ? await journal.blob(hash) : null;
+  if (content && (await hashInChunks(content)) !== hash) throw lostSecret(path, content.toString('latin1'));
   // If another process has taken the session on meanwhile, the files are its to write, and this runner will commit nothing.
   if ((await journal.session(session.id))?.seq === session.seq) await writeSessionFile(runner, path, content);
 }

@@ -7,8 +7,10 @@ import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { canonicalSpec, specHash } from '#core/domain/workflow/hash.ts';
 import type { ParsedWorkflow } from '#core/domain/workflow/parse.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
-import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
+import { firstReferenceIn } from '#core/platform/masks.ts';
+import { readText, readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
 import { findWorkflow, loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 export const PERSONA_FILE = 'AGENTS.md';
@@ -67,8 +69,22 @@ export function addBlob(blobs: Map<string, string>, text: string): string {
 
 export async function pinnedFiles(workspace: Workspace, hash: string): Promise<Sources['files']> {
   const manifest: Record<string, string> = JSON.parse(await readBlobText(workspace, hash));
-  const texts = Object.entries(manifest).map(async ([file, content]) => [file, await readBlobText(workspace, content)]);
+  const texts = Object.entries(manifest).map(async ([file, pinned]) => {
+    const stored = await readBlobText(workspace, pinned);
+    if (!stored.includes('[redacted') || sha256(stored) === pinned) return [file, stored];
+    // Its secret is not configured here, or Signalbox 0.1.0 masked it for good. The file itself may be unchanged.
+    const { text = '' } = readText(join(workspace.root, file));
+    return [file, sha256(text) === pinned ? text : stored];
+  });
   return Object.fromEntries(await Promise.all(texts));
+}
+
+export function lostSecret(file: string, stored: string): SignalboxError {
+  const name = firstReferenceIn(stored) ?? 'a secret';
+  return new SignalboxError(
+    'turn-error',
+    `${file} held ${name} when this session stored it, and that value is not configured now. Set it again or, for a script, move the session to the current version.`,
+  );
 }
 
 export async function pinnedSources(workspace: Workspace, slug: string, hash: string): Promise<Sources> {
@@ -85,7 +101,7 @@ export async function pinnedSources(workspace: Workspace, slug: string, hash: st
 export function saveSnapshot(workspace: Workspace, workflow: Workflow, hash: string): void {
   const folder = join(workspace.root, 'sessions', '_specs');
   const path = join(folder, `${hash}.json`);
-  const text = canonicalSpec(workflow);
+  const text = redactorOf(workspace)(canonicalSpec(workflow));
   // A full disk or a crash can leave a part of it.
   if (statSync(path, { throwIfNoEntry: false })?.size === Buffer.byteLength(text)) return;
   mkdirSync(folder, { recursive: true });

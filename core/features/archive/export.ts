@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readTree } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import { MAX_SESSION_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { rootOf } from '#core/domain/session/session.ts';
 import { type Secret } from '#core/platform/secrets.ts';
@@ -45,7 +46,7 @@ export async function exportSession(workspace: Workspace, id: string, secrets: r
     rehashed.set(hash, fresh);
   }
 
-  const carried: SessionFile['sessions'] = JSON.parse(await withContent(redact(JSON.stringify(sessions))));
+  const carried: SessionFile['sessions'] = parseJson(await withContent(redact(JSON.stringify(sessions))));
   const file = JSON.stringify({ format: FORMAT, version: VERSION, sessions: carried, contents } satisfies SessionFile);
   checkSize(id, Buffer.byteLength(file));
   return Buffer.from(file);

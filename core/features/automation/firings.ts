@@ -1,8 +1,8 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
-import { maskedBytes } from '#core/platform/masks.ts';
+import { maskedBytes, maskedValue } from '#core/platform/masks.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { storeOf } from './store.ts';
 
@@ -61,9 +61,9 @@ export function isLate(dueAt: number, now: number, runningSince: number): boolea
   return dueAt < runningSince || now - dueAt > LATE_AFTER_MS;
 }
 
-/** Stores a firing, with secrets masked, unless its id is known. One with an `error` is only a record. */
+/** Stores a firing, with secrets sealed, unless its id is known. One with an `error` is only a record. */
 export function addFiring(workspace: Workspace, db: Database, firing: NewFiring): void {
-  const redact = redactorOf(workspace);
+  const { seal } = secretsOf(workspace).masks;
   const { id, kind, name, detail, dueAt, late, digest, session, error, request, content } = firing;
   db.sql(
     `INSERT OR IGNORE INTO firings (id, kind, name, detail, due_at, late, digest, session, state, error, request, content)
@@ -79,8 +79,8 @@ export function addFiring(workspace: Workspace, db: Database, firing: NewFiring)
     session,
     error ? 'failed' : 'waiting',
     error,
-    request && redact(JSON.stringify(request)),
-    content && maskedBytes(content, redact),
+    request && JSON.stringify(maskedValue(request, seal)),
+    content && maskedBytes(content, seal),
   );
 }
 

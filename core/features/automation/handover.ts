@@ -1,10 +1,12 @@
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { summaryOf } from '#core/domain/session/outcome.ts';
 import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { maskedBytes, maskedValue } from '#core/platform/masks.ts';
+import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { FiringKind, FiringRequest } from './firings.ts';
 import { readInputFiles } from './input-files.ts';
@@ -60,10 +62,11 @@ export async function enter(
     );
   }
   const { send } = await import('#core/engine/inputs/send.ts');
-  const { file, ...firing }: FiringRequest = JSON.parse(request!);
+  const { unseal } = secretsOf(workspace).masks;
+  const { file, ...firing } = maskedValue(parseJson<FiringRequest>(request!), unseal);
   const files =
     kind === 'schedule'
       ? await readInputFiles(workspace, firing)
-      : file && { [file.variable]: { name: file.name, content: content! } };
+      : file && { [file.variable]: { name: file.name, content: maskedBytes(content!, unseal) } };
   return send(workspace, { ...firing, files, session, firing: id, origin: kind });
 }

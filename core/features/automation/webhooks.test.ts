@@ -35,7 +35,7 @@ it('stores a request that has to wait with its secrets masked', async () => {
   const app = await (await hooked('', { files: { 'workflows/job/workflow.yaml': 'broken: [' } })).start();
   await post((await app.binding()).url, { echoed: TOKEN });
   const stored = storeOf(app.workspace).write((db) => db.sql('SELECT request FROM firings').pluck().get());
-  expect(JSON.parse(stored).variables).toEqual({ echoed: '[redacted]' });
+  expect(JSON.parse(stored).variables).toEqual({ echoed: expect.stringMatching(/^\[redacted:HOOK:\w+\]$/) });
 });
 
 it('refuses what is not a proper request, and starts nothing', async () => {

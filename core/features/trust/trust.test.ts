@@ -228,6 +228,21 @@ it('makes no HTTP request for a workflow until its folder is trusted', async () 
   expect(requests).toBe(1);
 });
 
+it("runs none of a folder's scripts until it is trusted, and then goes on from there", async () => {
+  const work = { ...START, type: 'code', script: 'scripts/work.js', on_error: 'other' };
+  const { call, trust } = await opened({
+    ...workflowFiles({ main: { states: { work, other: {} } } }),
+    'workflows/main/scripts/work.js': "console.log('Ran.');",
+  });
+  const { outcome } = await call('sessions.send', { session: 's', workflow: 'main', message: 'Go.', wait: true });
+  expect(outcome).toMatchObject({ kind: 'failed', state: 'work', exit: { reason: expect.stringMatching(/^Trust/) } });
+  await trust();
+  expect((await call('sessions.resume', { session: 's', wait: true })).outcome).toMatchObject({
+    kind: 'completed',
+    state: 'work',
+  });
+});
+
 it('lists the sites that its workflows may send requests to', async () => {
   const grant = (...url) => [{ tool: 'http_request', args: { url } }];
   const work = { ...START, tools: { allow: grant('https://a.example/x/**', 'https://*.b.example:8443/') } };

@@ -1,3 +1,4 @@
+import { parseJson } from '#core/domain/basics/json.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Commit, RequestRecord } from '../journal.ts';
@@ -27,8 +28,11 @@ function recordOf(row: Row): RequestRecord {
   return {
     session: row.session,
     sessionTitle: row.title ?? undefined,
-    park: JSON.parse(row.park),
-    ...(row.answer !== null && { answer: JSON.parse(row.answer), answeredAt: row.answered_at ?? undefined }),
+    park: parseJson(row.park),
+    ...(row.answer !== null && {
+      answer: parseJson<RequestRecord['answer']>(row.answer),
+      answeredAt: row.answered_at ?? undefined,
+    }),
   };
 }
 

@@ -1,4 +1,5 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Database } from '#core/platform/storage/database.ts';
@@ -45,7 +46,7 @@ export function readEntries(
 
 function parseEvents(json: string): SessionEvent[] | undefined {
   try {
-    return JSON.parse(json);
+    return parseJson(json);
   } catch {
     return undefined;
   }
@@ -54,7 +55,7 @@ function parseEvents(json: string): SessionEvent[] | undefined {
 export function findSession(db: Database, id: string): StoredSession | undefined {
   const query = 'SELECT seq, folder, summary FROM sessions WHERE id = ?';
   const row = db.sql<{ seq: number; folder: string; summary: string }>(query).get(id);
-  return row && { ...row, summary: JSON.parse(row.summary) };
+  return row && { ...row, summary: parseJson(row.summary) };
 }
 
 export function listSessions(db: Database, filter: SessionFilter = {}): Summary[] {
@@ -69,7 +70,7 @@ export function listSessions(db: Database, filter: SessionFilter = {}): Summary[
   );
   for (const row of select.iterate({ workflow, children: Number(children), statuses: JSON.stringify(statuses) })) {
     if (found.length >= limit) break;
-    const summary: Summary = JSON.parse(row.summary);
+    const summary: Summary = parseJson(row.summary);
     const names = [summary.sessionId, summary.title, summary.workflow];
     if (sought && !names.some((name) => name?.toLocaleLowerCase().includes(sought))) continue;
     if (cases || summary.origin !== 'case') found.push(summary);
