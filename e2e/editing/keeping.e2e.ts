@@ -30,6 +30,7 @@ test('a change on disk is merged, only colliding lines are asked about, and Undo
   await expectAccessible(page);
   await button('Merge and save').click();
   await expect.poll(() => app.read(FILE)).toBe(colliding.replace('the form', 'the request twice'));
+  expect(globSync('trash/*/*/*.yaml', { cwd: app.home })).toHaveLength(2);
   await button('Undo').click();
   expect(await save()).toBe(colliding);
 });
@@ -71,6 +72,8 @@ test("a save writes no other workflow's edits, and Undo takes back a whole renam
   await typeAfter('Read the request', '!');
   await save();
   await choose('Rename…');
+  await expect(page.getByRole('dialog')).toContainText(/Called by\s*a-desk/);
+  await screenshots(page, 'authoring-dependents');
   await page.getByRole('dialog').getByLabel('Slug').fill('lending');
   await page.keyboard.press('Enter');
   await expect(page).toHaveURL(/lending$/);

@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { hasModel } from '#core/adapters/models/resolve.ts';
+import { dependentsOf } from '#core/features/authoring/dependents.ts';
 import { describeWorkflow } from '#core/features/authoring/describe.ts';
 import {
   createWorkflow,
   duplicateWorkflow,
   restoreWorkflow,
   templateFiles,
+  trashVersions,
   trashWorkflow,
 } from '#core/features/authoring/folders.ts';
 import { renameWorkflow } from '#core/features/authoring/rename.ts';
@@ -46,6 +48,10 @@ export const methods = {
     renameWorkflow(workspace, workflow, to),
   ),
 
+  dependents: method('edit', z.object({ workflow }), ({ workflow }, { workspace }) =>
+    dependentsOf(workspace, workflow),
+  ),
+
   /** Declares a workflow as an Artifact, unless it is one already. */
   declare: method('edit', z.object({ workflow }), ({ workflow }, { workspace }) =>
     declareWorkflow(workspace, workflow),
@@ -54,6 +60,12 @@ export const methods = {
   delete: method('edit', z.object({ workflow }), ({ workflow }, { workspace }) => trashWorkflow(workspace, workflow)),
 
   restore: method('edit', z.object({ ticket: id }), ({ ticket }, { workspace }) => restoreWorkflow(workspace, ticket)),
+
+  trashVersions: method(
+    'edit',
+    z.object({ path: z.string().max(4096), yours: z.string(), onDisk: z.string() }),
+    (versions, { workspace }) => trashVersions(workspace, versions),
+  ),
 
   canDescribe: method('edit', z.object({}), (_, { workspace }) => hasModel(workspace)),
 

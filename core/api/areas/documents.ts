@@ -33,7 +33,13 @@ export const methods = {
 
   keepDraft: method(
     'edit',
-    z.object({ path, text: z.string().max(MAX_DOCUMENT_BYTES), base: version, replaces: draftId.optional() }),
+    z.object({
+      path,
+      text: z.string().max(MAX_DOCUMENT_BYTES),
+      base: version,
+      baseText: z.string().max(MAX_DOCUMENT_BYTES).optional(),
+      replaces: draftId.optional(),
+    }),
     ({ replaces, ...draft }, { workspace }) => keepDraft(workspace, draft, replaces),
   ),
 

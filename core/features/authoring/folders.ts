@@ -112,12 +112,12 @@ export async function trashWorkflow(workspace: Workspace, slug: string): Promise
 /** Copies both versions of a file to the trash before a merge leaves parts of them out. Gives their folder. */
 export function trashVersions(
   workspace: Workspace,
-  path: string,
-  versions: Record<'yours' | 'on-disk', string>,
+  { path, yours, onDisk }: Record<'path' | 'yours' | 'onDisk', string>,
 ): string {
   const bin = trashOf(workspace, newTicket());
   mkdirSync(bin, { recursive: true });
-  for (const [side, text] of Object.entries(versions)) writeFileSync(join(bin, `${side}.${basename(path)}`), text);
+  for (const [side, text] of Object.entries({ yours, 'on-disk': onDisk }))
+    writeFileSync(join(bin, `${side}.${basename(path)}`), text);
   return bin;
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { callerOf } from '#core/api/dispatcher.ts';
 import { tempFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
+import { checkProject } from '#core/verify/project/project.ts';
 import { MAX_DOCUMENT_BYTES } from '#core/workspace/documents/files.ts';
 import { hostCore, hostWorkspace } from '../hosting/hosting.ts';
 import { trustOf } from '../trust/trust.ts';
@@ -136,4 +137,29 @@ describe('validating a verify hook', () => {
       { severity: 'warning', message: expect.stringContaining('shop/index.artf:1') },
     ]);
   });
+});
+
+it('lists what depends on a workflow, and still verifies once that is deleted', async () => {
+  const { call, root } = tempWorkspace({
+    ...FILES,
+    'AGENTS.md': 'Be brief.\nLeave sums to child.\n',
+    'skills/tone/ask.js': 'await tools.archmaxWorkflowChild({});\n',
+    'signalbox.toml': '[schedules.nightly]\nworkflow = "child"\ncron = "0 0 * * *"\n',
+  });
+  await call('authoring.declare', { workflow: 'main' });
+  await call('sessions.send', { workflow: 'child', session: 'waits', replies: { kind: 'person' }, wait: true });
+  const declaration = 'workflows/main/index.artf';
+  expect(await call('authoring.dependents', { workflow: 'child' })).toMatchObject({
+    callers: ['main'],
+    starts: ['schedule nightly'],
+    sessions: [{ sessionId: 'waits' }],
+    declarations: [declaration],
+    mentions: [{ file: 'skills/tone/ask.js' }, { file: 'AGENTS.md', line: 2 }],
+  });
+
+  const before = readFileSync(join(root, declaration), 'utf8');
+  const { ticket } = await call('authoring.delete', { workflow: 'child' });
+  expect((await checkProject(root)).ok).toBe(true);
+  await call('authoring.restore', { ticket });
+  expect(readFileSync(join(root, declaration), 'utf8')).toBe(before);
 });

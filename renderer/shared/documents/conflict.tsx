@@ -68,8 +68,14 @@ function Choices({ file, disk, onClose }: ConflictProps & { onClose: () => void 
   const choose = (collision: number): Side => chosen[collision] ?? 'mine';
 
   async function save(): Promise<void> {
+    const folder = await documents.call('authoring.trashVersions', {
+      path: file.path,
+      yours: file.text,
+      onDisk: disk.text,
+    });
     documents.resolve(file.path, disk, choose);
     await documents.save(file.path);
+    toast.success(`Merged ${file.path}`, { description: `Both earlier versions are kept in ${folder}` });
   }
   const all = (side: Side): ReactNode =>
     places.length > 1 && (

@@ -234,6 +234,15 @@ describe('a draft', () => {
     expect(await folder.call('documents.drafts', {})).toEqual({ drafts: [], unreadable: [] });
   });
 
+  it('is merged with what has changed on disk since', async () => {
+    const folder = tempWorkspace({ [SPEC]: TEXT });
+    const first = await launch(folder);
+    first.type(TEXT.replace('brief', 'kind'));
+    await first.documents.flushDrafts();
+    writeFiles(folder.root, { [SPEC]: TEXT.replace('Always', 'Often') });
+    expect((await launch(folder)).text()).toBe(TEXT.replace('brief', 'kind').replace('Always', 'Often'));
+  });
+
   it('comes back as a conflict when the file has moved on', async () => {
     const folder = await leaveDraft();
     writeFiles(folder.root, { [SPEC]: 'title: Theirs' });

@@ -22,6 +22,7 @@ import { workflowFolder } from '#renderer/shared/documents/workflows.ts';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate } from '#renderer/shared/navigation/route.ts';
 import { artifactHref } from '#renderer/shared/verification/routes.ts';
+import { Dependents } from './dependents.tsx';
 import { useNaming, useWorkflowSlugs } from './name-fields.tsx';
 import { useNewWorkflow } from './new-workflow.tsx';
 import { openWorkflow } from './open-workflow.ts';
@@ -82,7 +83,8 @@ async function deleteWorkflow(slug: string): Promise<void> {
   const { documents } = currentStores();
   const confirmed = await confirm({
     title: `Delete ${slug}?`,
-    description: `${workflowFolder(slug)} moves to Signalbox's trash with its hooks, cases and unsaved edits. Its sessions stay. Whatever starts or calls it will fail.`,
+    description: `${workflowFolder(slug)} moves to Signalbox's trash with its hooks, cases and unsaved edits. Its sessions stay.`,
+    details: <Dependents slug={slug} action="delete" />,
     confirmLabel: 'Delete workflow',
     danger: true,
   });
@@ -213,7 +215,7 @@ function RenameDialog({ slug: from, onClose }: DialogProps): ReactNode {
   return (
     <ActionDialog
       title={`Rename ${from}`}
-      description="Its folder moves. Workflows that call it, their cases and signalbox.toml follow."
+      description="Its folder moves, and what refers to it follows."
       verb="Rename"
       slug={from}
       {...{ check, run, onClose }}
@@ -221,6 +223,7 @@ function RenameDialog({ slug: from, onClose }: DialogProps): ReactNode {
       <Field label="Slug" hint="To change only the name that people see, edit the workflow's title." error={problem}>
         <TextInput mono value={to} onChange={setTo} />
       </Field>
+      <Dependents slug={from} action="rename" />
     </ActionDialog>
   );
 }
