@@ -1,5 +1,6 @@
 # The agent matches a supplier's invoice against our records, and a person decides whether it is paid.
-# It runs with no model from tests/demo.recording.yaml. With a model, try INV-88213 and INV-00931 too.
+# It runs with no model from tests/demo.recording.yaml. With a model, try INV-88213 and INV-00931 too,
+# or drop a PDF into data/incoming, which signalbox.toml watches.
 title: Approve a supplier invoice
 runtime: { engine: archmax-harness, version: '2' }
 
@@ -20,9 +21,10 @@ states:
     metadata: { x: 0, y: 0 }
     triggers:
       manual:
-        description: Check one supplier invoice. Give its number in the message.
+        description: Check one supplier invoice. Give its number in the message, or its file as `invoice_file`.
     instructions: >-
-      Read the invoice that the message names, its purchase order and its goods receipts. Set `invoice` to its number.
+      Read the invoice at `invoice_file`. If that is not set, find the invoice that the message names, and set it to that
+      file's path. Then read its purchase order and its goods receipts. Set `invoice` to its number.
     requires: [invoice]
     tools:
       forbid:
@@ -45,7 +47,7 @@ states:
         sku,item,ordered,received,billed,order_price,billed_price,payable,result
 
       If the review was sent back, deal with the approver's comment, and say what changed.
-    requires: [payable]
+    requires: [payable, invoice_file]
     # The kernel enforces this, whatever the model tries: no payment is written before a person approves.
     tools:
       forbid:
@@ -65,7 +67,7 @@ states:
     metadata: { x: 680, y: 0 }
     instructions: >-
       Check that the recommended amount is what we owe. If you send the review back, say what should change.
-    evidence: [scratchpad/review.md, scratchpad/lines.csv]
+    evidence: [scratchpad/review.md, scratchpad/lines.csv, '${{invoice_file}}']
     transitions:
       - to: schedule-payment
         type: approve

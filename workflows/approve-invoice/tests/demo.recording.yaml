@@ -11,11 +11,15 @@ replies:
     text: I'll compare the invoice with what we ordered and what arrived.
     calls:
       - tool: archmax_set_variables
-        args: { variables: { title: INV-20417 from Sample Packaging, invoice: INV-20417 } }
+        args:
+          variables:
+            title: INV-20417 from Sample Packaging
+            invoice: INV-20417
+            invoice_file: skills/purchasing/assets/invoices/INV-20417.pdf
       - tool: read_file
         args: { file_path: skills/purchasing/SKILL.md }
       - tool: read_file
-        args: { file_path: skills/purchasing/assets/invoices/INV-20417.json }
+        args: { file_path: skills/purchasing/assets/invoices/INV-20417.pdf }
   - state: match-invoice
     calls:
       - tool: grep
