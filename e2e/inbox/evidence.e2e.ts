@@ -1,4 +1,6 @@
 import { readFileSync, truncateSync } from 'node:fs';
+import { utils, write } from '@e965/xlsx';
+import { paragraph, wordOf } from '#core/adapters/documents/testing/samples.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { expect, test } from '../support/app.ts';
 import { REPOSITORY } from '../support/hosts.ts';
@@ -60,11 +62,32 @@ test('evidence shows in place by its kind, nothing in it runs, and what is missi
   await expect(file('stamp.svg').getByRole('img', { name: 'stamp.svg' })).toHaveJSProperty('naturalWidth', 40);
   await expect(file('rule.py')).toContainText('if total > 50:');
   await expect(file('broken.pdf')).toContainText('This PDF cannot be shown.');
-  await expect(file('sheet.xlsx')).toContainText('cannot be shown here');
+  await expect(file('sheet.xlsx')).toContainText('This file is damaged');
   await screenshots(page, 'inbox-evidence-more');
   await expectAccessible(page);
   await button('Show the source', file('lines.csv')).click();
   await expect(file('lines.csv')).toContainText('"Taxi; airport";48,50');
+});
+
+test('Word, Excel and email show as the text that the agent reads', async ({ launch }) => {
+  const row = (...cells) => `<w:tr>${cells.map((text) => `<w:tc>${paragraph(text)}</w:tc>`).join('')}</w:tr>`;
+  const book = utils.book_new(utils.aoa_to_sheet([['Item', 'Amount'], ['Taxi; airport', { t: 'n', v: 1048.5, z: '#,##0.00' }]]), 'March');
+  const files = expenses({
+    'terms.docx': wordOf(`${paragraph('7. Pay 2 * 3 * 4 &lt;b&gt;')}<w:tbl>${row('Fee', 'Due')}${row('a|b', 'May')}</w:tbl>`, { footer: paragraph('IBAN DE02') }),
+    'claims.xlsx': write(book, { type: 'buffer' }),
+    'request.eml': 'From: claims@example.com\nSubject: March\n\nPlease pay.',
+    'notes.txt': Buffer.from('\uFEFFMüller', 'utf16le'),
+  });
+  const app = await launch({ files, route });
+  const { page, file } = partsOf(app.page);
+  await ask(app, 'March');
+  await expect(file('terms.docx')).toContainText(/7\. Pay 2 \* 3 \* 4 <b>.*Footer.*IBAN DE02/);
+  await expect(file('terms.docx').getByRole('cell')).toHaveText(['a|b', 'May']);
+  await expect(file('claims.xlsx').getByRole('cell')).toHaveText(['Taxi; airport', '1,048.50']);
+  await expect(file('request.eml')).toContainText('Subject: March');
+  await expect(file('notes.txt')).toContainText('Müller');
+  await screenshots(page, 'inbox-documents');
+  await expectAccessible(page);
 });
 
 test('only the start of a 50 MB file is fetched, until more is asked for', async ({ launch }) => {

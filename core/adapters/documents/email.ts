@@ -40,13 +40,13 @@ async function sectionsOf({ filename, mimeType, content }: Attachment, read: Rea
   try {
     if (format) {
       const parts = await read(format, bytes);
-      return parts.map(({ title: part, text, isSheet }) => ({
+      return parts.map(({ title: part, text, layout }) => ({
         title: part ? `${title}, ${part}` : title,
         text,
-        isSheet,
+        layout,
       }));
     }
-    if (/^text\/|[/+](xml|json)$/.test(mimeType)) return [{ title, text: decodeText(bytes) }];
+    if (/^text\/|[/+](xml|json)$/.test(mimeType)) return [{ title, text: decodeText(bytes), layout: 'columns' }];
     return [{ title: `${title} (${mimeType}) is not shown`, text: '' }];
   } catch (error) {
     const cause =

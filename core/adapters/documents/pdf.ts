@@ -24,7 +24,7 @@ export function readPdf(bytes: Uint8Array): Promise<Section[]> {
       const text = layOut(await phrasesOf(page));
       const isScan = await isPicture(page, text.replaceAll(/\s/g, '').length);
       const title = `Page ${number} of ${pdf.numPages}${isScan ? ': a scan or picture' : ''}`;
-      sections.push({ title, text, ...(isScan && { scannedPage: number }) });
+      sections.push({ title, text, layout: 'columns', ...(isScan && { scannedPage: number }) });
       page.cleanup();
     }
     return sections;

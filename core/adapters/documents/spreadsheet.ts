@@ -36,7 +36,7 @@ export function sheetsAsSections(bytes: Uint8Array, format: 'xls' | 'xlsx'): Sec
     return {
       title: `Sheet "${name}"${isHidden ? ', hidden' : ''}`,
       text: Papa.unparse(even, { newline: '\n' }),
-      isSheet: true,
+      layout: 'csv',
     };
   });
 }

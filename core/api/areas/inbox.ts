@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DOCUMENT_FORMATS } from '#core/domain/resources/documents.ts';
 import { decisionHistory } from '#core/features/inbox/history.ts';
 import { needsPerson, queueOf } from '#core/features/inbox/queue.ts';
 import { deciderOf, setDecider } from '#core/workspace/settings/decider.ts';
@@ -9,6 +10,7 @@ const MAX_PART_BYTES = 2 ** 20;
 const MAX_COMMENT_CHARS = 100_000;
 
 const request = z.object({ request: z.string().max(300) });
+const hash = z.string().regex(/^[0-9a-f]{64}$/);
 const search = z.string().max(1000).optional();
 const comment = z.string().max(MAX_COMMENT_CHARS);
 
@@ -51,13 +53,19 @@ export const methods = {
   content: method(
     'decide',
     z.object({
-      hash: z.string().regex(/^[0-9a-f]{64}$/),
+      hash,
       offset: z.int().min(0),
       length: z.int().positive().max(MAX_PART_BYTES),
     }),
     async ({ hash, offset, length }, { workspace }) => ({
       base64: (await (await evidence()).shownEvidenceOf(workspace).read(hash, offset, length)).toString('base64'),
     }),
+  ),
+
+  document: method(
+    'decide',
+    z.object({ hash, format: z.enum(DOCUMENT_FORMATS), maxChars: z.int().positive().max(2_000_000) }),
+    async (input, { workspace }) => (await import('#core/features/inbox/documents.ts')).previewDocument(workspace, input),
   ),
 
   decide: method(

@@ -1,18 +1,19 @@
-export type DocumentFormat = 'pdf' | 'docx' | 'xlsx' | 'xls' | 'pptx' | 'eml';
+export const DOCUMENT_FORMATS = ['pdf', 'docx', 'xlsx', 'xls', 'pptx', 'eml'] as const;
+export type DocumentFormat = (typeof DOCUMENT_FORMATS)[number];
 
 /** A page, sheet, slide or other part of a document. */
 export interface Section {
   /** Such as `Page 2 of 3`. The body of a letter or an email has none. */
   title?: string;
   text: string;
-  /** Its text is CSV. */
-  isSheet?: boolean;
+  /** A sheet is CSV, and spaces hold a page's columns in place. Otherwise a line is a paragraph, or a row as `| a | b |`. */
+  layout?: 'csv' | 'columns';
   /** The number of a PDF's page that is mostly a picture. */
   scannedPage?: number;
 }
 
 const FORMATS = new Map<string, DocumentFormat>([
-  ...(['pdf', 'docx', 'xlsx', 'xls', 'pptx', 'eml'] as const).map((format) => [format, format] as const),
+  ...DOCUMENT_FORMATS.map((format) => [format, format] as const),
   ['docm', 'docx'],
   ['xlsm', 'xlsx'],
   ['pptm', 'pptx'],

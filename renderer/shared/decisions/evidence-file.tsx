@@ -13,7 +13,7 @@ import { Loading, QueryView } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
 import { SegmentedControl } from '../controls/toggle.tsx';
 import { readContent, type Stored, useContent } from '../evidence/content.ts';
-import { FilePreview } from '../evidence/file-preview.tsx';
+import { DocumentPreview, FilePreview } from '../evidence/file-preview.tsx';
 import { formatOf, isText, nameOf, textOf } from '../evidence/formats.ts';
 import { Pair } from '../evidence/pair.tsx';
 import styles from './item.module.css';
@@ -164,6 +164,7 @@ interface WholeProps {
 
 function Whole({ path, file, asSource }: WholeProps): ReactNode {
   const [isAsked, setAsked] = useState(false);
+  if (formatOf(path) === 'document') return <DocumentPreview path={path} file={file} />;
   if (isText(formatOf(path)) || isAsked || file.bytes <= MAX_UNASKED) return <Loaded {...{ path, file, asSource }} />;
   return (
     <Row>

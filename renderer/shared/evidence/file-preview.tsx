@@ -17,6 +17,11 @@ const TableView = deferred(
   () => <Loading />,
 );
 
+export const DocumentPreview = deferred(
+  async () => (await import('./document-view.tsx')).DocumentView,
+  () => <Loading />,
+);
+
 interface FilePreviewProps {
   /** Its extension chooses how the file is shown. */
   path: string;
@@ -58,7 +63,7 @@ function Text({ path, bytes, isPartial, asSource }: Required<FilePreviewProps>):
   const json = useMemo(() => (format === 'json' ? exactJson(text) : undefined), [format, text]);
   const label = nameOf(path);
   if (text.includes('\0')) {
-    return <Banner tone="neutral">This file is not UTF-8 text, an image or a PDF, so it cannot be shown here.</Banner>;
+    return <Banner tone="neutral">This file is not text, an image or a document, so it cannot be shown here.</Banner>;
   }
   return (
     <>

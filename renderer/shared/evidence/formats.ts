@@ -1,4 +1,7 @@
-export type Format = 'markdown' | 'json' | 'table' | 'text' | 'image' | 'pdf';
+import { encodingOf } from '#core/domain/basics/text.ts';
+import { documentFormatOf } from '#core/domain/resources/documents.ts';
+
+export type Format = 'markdown' | 'json' | 'table' | 'text' | 'image' | 'pdf' | 'document';
 
 /** In characters. Laying out more Markdown at once would stall the window. */
 export const MARKDOWN_AT_FIRST = 12_000;
@@ -32,17 +35,17 @@ export function imageTypeOf(path: string): string | undefined {
 }
 
 export function formatOf(path: string): Format {
-  return imageTypeOf(path) ? 'image' : (FORMATS.get(extensionOf(path)) ?? 'text');
+  return imageTypeOf(path) ? 'image' : (FORMATS.get(extensionOf(path)) ?? (documentFormatOf(path) ? 'document' : 'text'));
 }
 
 /** Whether the start of such a file can be shown without the rest. */
 export function isText(format: Format): boolean {
-  return format !== 'image' && format !== 'pdf';
+  return format !== 'image' && format !== 'pdf' && format !== 'document';
 }
 
 /** A character that the end of a partial read has cut in two is left out. */
 export function textOf(bytes: Uint8Array, isPartial: boolean): string {
-  return new TextDecoder().decode(bytes, { stream: isPartial });
+  return new TextDecoder(encodingOf(bytes)).decode(bytes, { stream: isPartial });
 }
 
 export function nameOf(path: string): string {

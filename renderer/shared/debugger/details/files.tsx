@@ -13,8 +13,8 @@ import { Muted } from '../../controls/layout.tsx';
 import { QueryView } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { readContent, type Stored, useContent } from '../../evidence/content.ts';
-import { FilePreview } from '../../evidence/file-preview.tsx';
-import { nameOf } from '../../evidence/formats.ts';
+import { DocumentPreview, FilePreview } from '../../evidence/file-preview.tsx';
+import { formatOf, nameOf } from '../../evidence/formats.ts';
 import { useWorkspace } from '../../navigation/workspace.ts';
 import styles from '../debugger.module.css';
 
@@ -83,7 +83,7 @@ function FileItem({ path, hash, bytes }: Evidence): ReactNode {
       )}
       {stored && open && (
         <Dialog title={path} size="lg" onClose={() => setOpen(false)}>
-          <Content key={hash} path={path} {...stored} />
+          {formatOf(path) === 'document' ? <DocumentPreview key={hash} path={path} file={stored} /> : <Content key={hash} path={path} {...stored} />}
         </Dialog>
       )}
     </li>
