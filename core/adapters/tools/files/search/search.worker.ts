@@ -9,8 +9,6 @@ import { PassageIndex } from './passage-index.ts';
 import type { Passage } from './passages.ts';
 import { WatchedRoot } from './watched-root.ts';
 
-/** A network drive reports no changes that others make, so every file is looked at this often whatever was reported. */
-const RECHECK_MS = 30_000;
 const MAX_WATCHED = 32;
 const MAX_PER_FILE = 3;
 
@@ -24,6 +22,8 @@ export interface Query {
   hidden: Set<string>;
   /** Differs once this process has changed a mount, which the system may not have reported yet. */
   mountWrites: number;
+  /** Every file is looked at if that was last done longer ago than this, whatever the system has reported. */
+  maxAgeMs: number;
 }
 
 export interface Answer {
@@ -37,10 +37,10 @@ for (const root of index.roots()) if (!existsSync(root)) index.dropRoot(root);
 /** By what is walked. The one used last comes last. */
 const watched = new Map<string, { root: WatchedRoot; checkedAt: number; mountWrites: number }>();
 
-function rootOf(walk: Walk, mountWrites: number): WatchedRoot {
+function rootOf(walk: Walk, { mountWrites, maxAgeMs }: Query): WatchedRoot {
   const key = JSON.stringify(walk);
   let known = watched.get(key);
-  if (known?.mountWrites !== mountWrites || Date.now() - known.checkedAt > RECHECK_MS) {
+  if (known?.mountWrites !== mountWrites || Date.now() - known.checkedAt >= maxAgeMs) {
     known = { root: known?.root ?? new WatchedRoot(index, walk), checkedAt: Date.now(), mountWrites };
     known.root.suspect();
   }
@@ -54,10 +54,11 @@ function rootOf(walk: Walk, mountWrites: number): WatchedRoot {
 }
 
 /** Gives nothing while there are files left to index, so that other sessions get their turns and a cancel is heard. */
-serveJobs(async ({ text, mounts, session, limit, hidden, mountWrites }: Query): Promise<Answer | undefined> => {
+serveJobs(async (query: Query): Promise<Answer | undefined> => {
+  const { text, mounts, session, limit, hidden } = query;
   // Lets the watchers report what changed just before the query came.
   for (let turn = 0; turn < 2; turn++) await setImmediate();
-  for (const walk of mounts) if (!(await rootOf(walk, mountWrites).catchUp())) return undefined;
+  for (const walk of mounts) if (!(await rootOf(walk, query).catchUp())) return undefined;
 
   const own = await Promise.all(session.flatMap((walk) => [...stampsOf(walk)].map((file) => entryOf(...file))));
   const pathsOf = (real: string): string[] =>
