@@ -63,8 +63,10 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
     if (!text.includes(expected)) throw new Error(`${tool} gave ${text.slice(0, 200)}`);
     return performance.now() - began;
   }
-  const search = (query: string, expected = '/help/'): Promise<number> => time('search', { query, path: 'help' }, expected);
-  const read = (name: string, offset = 0): Promise<number> => time('read_file', { file_path: `papers/${name}`, offset }, 'w');
+  const search = (query: string, expected = '/help/'): Promise<number> =>
+    time('search', { query, path: 'help' }, expected);
+  const read = (name: string, offset = 0): Promise<number> =>
+    time('read_file', { file_path: `papers/${name}`, offset }, 'w');
 
   const rows: Row[] = [];
   const add = (work: string, signalbox: number): number => rows.push({ work, unit: 'ms', signalbox });

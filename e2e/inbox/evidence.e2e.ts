@@ -71,9 +71,18 @@ test('evidence shows in place by its kind, nothing in it runs, and what is missi
 
 test('Word, Excel and email show as the text that the agent reads', async ({ launch }) => {
   const row = (...cells) => `<w:tr>${cells.map((text) => `<w:tc>${paragraph(text)}</w:tc>`).join('')}</w:tr>`;
-  const book = utils.book_new(utils.aoa_to_sheet([['Item', 'Amount'], ['Taxi; airport', { t: 'n', v: 1048.5, z: '#,##0.00' }]]), 'March');
+  const book = utils.book_new(
+    utils.aoa_to_sheet([
+      ['Item', 'Amount'],
+      ['Taxi; airport', { t: 'n', v: 1048.5, z: '#,##0.00' }],
+    ]),
+    'March',
+  );
   const files = expenses({
-    'terms.docx': wordOf(`${paragraph('7. Pay 2 * 3 * 4 &lt;b&gt;')}<w:tbl>${row('Fee', 'Due')}${row('a|b', 'May')}</w:tbl>`, { footer: paragraph('IBAN DE02') }),
+    'terms.docx': wordOf(
+      `${paragraph('7. Pay 2 * 3 * 4 &lt;b&gt;')}<w:tbl>${row('Fee', 'Due')}${row('a|b', 'May')}</w:tbl>`,
+      { footer: paragraph('IBAN DE02') },
+    ),
     'claims.xlsx': write(book, { type: 'buffer' }),
     'request.eml': 'From: claims@example.com\nSubject: March\n\nPlease pay.',
     'notes.txt': Buffer.from('\uFEFFMüller', 'utf16le'),

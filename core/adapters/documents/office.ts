@@ -83,7 +83,8 @@ export class Part {
           const span = Math.min(64, Number(valueAt(element, 'tcPr', 'gridSpan')) || 1);
           return ` ${inner(element)
             .trim()
-            .replaceAll(/\s*\n\s*/g, ' / ').replaceAll('|', '\\|')}${' |'.repeat(span)}`;
+            .replaceAll(/\s*\n\s*/g, ' / ')
+            .replaceAll('|', '\\|')}${' |'.repeat(span)}`;
         }
         case 'docPr':
         case 'cNvPr':

@@ -6,7 +6,7 @@ import type { Picture } from '../documents/images.ts';
 export interface ToolResult {
   text: string;
   isError?: boolean;
-  /** For the model to look at, scaled already. */
+  /** For the model to look at. The runtime scales those of an outside tool. */
   pictures?: Picture[];
 }
 

@@ -65,7 +65,8 @@ export const methods = {
   document: method(
     'decide',
     z.object({ hash, format: z.enum(DOCUMENT_FORMATS), maxChars: z.int().positive().max(2_000_000) }),
-    async (input, { workspace }) => (await import('#core/features/inbox/documents.ts')).previewDocument(workspace, input),
+    async (input, { workspace }) =>
+      (await import('#core/features/inbox/documents.ts')).previewDocument(workspace, input),
   ),
 
   decide: method(

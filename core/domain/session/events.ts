@@ -143,6 +143,8 @@ type Happening =
       refusal?: Refusal;
       /** Who answered for a tool that reaches outside: the tool, a mock, or this result of the recording. */
       outside?: 'real' | 'mock' | number;
+      /** What a model is shown besides the text. */
+      images?: (FileVersion & { mediaType: string })[];
     }
   | {
       type: 'hook.finished';

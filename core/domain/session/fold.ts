@@ -118,7 +118,9 @@ const REDUCERS: Reducers = {
 
   'file.changed'(session, { path, content }) {
     session.files.set(path, content);
-    session.filesChangedAt.set(path, session.updatedAt);
+    const hashes = session.fileHistories.get(path)?.hashes ?? new Set();
+    if (content) hashes.add(content.hash);
+    session.fileHistories.set(path, { changedAt: session.updatedAt, hashes });
   },
 
   'message.added'(session, { role, text }) {
@@ -190,7 +192,7 @@ const REDUCERS: Reducers = {
     const index = indexInBatch(session, event.key);
     const call = batch?.calls[index];
     if (!batch || !call) return;
-    batch.results[index] = resultOf(call, event.text, event.status !== 'ok');
+    batch.results[index] = resultOf(call, event.text, event.status !== 'ok', event.images);
     if (batch.calls.every((_, other) => batch.results[other])) closeBatch(session);
   },
 

@@ -135,7 +135,8 @@ export class Session {
   readonly variables: Map<string, Variable> = new Map();
   /** Each session file that there has been. A removed one has no version. */
   readonly files: Map<string, FileVersion | undefined> = new Map();
-  readonly filesChangedAt: Map<string, number> = new Map();
+  /** When each last changed, and every version that it has had. */
+  readonly fileHistories: Map<string, { changedAt: number; hashes: Set<string> }> = new Map();
   readonly mountFilesChanged: Set<string> = new Set();
   /** The latest verification Run of each Artifact that the session has verified. */
   readonly verifications: Map<string, string> = new Map();

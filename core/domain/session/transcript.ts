@@ -1,6 +1,6 @@
 import type { JsonObject } from '../basics/json.ts';
 import type { NoteKind } from './events.ts';
-import type { Message, ToolCall, ToolMessage } from './model.ts';
+import type { Image, Message, ToolCall, ToolMessage } from './model.ts';
 import { type Batch, callKey, type Session } from './session.ts';
 
 const NOTE_TOOL = 'archmax_note';
@@ -33,8 +33,15 @@ export function appendNote(session: Session, kind: NoteKind, text: string): void
   }
 }
 
-export function resultOf(call: ToolCall, text: string, isError: boolean): ToolMessage {
-  return { role: 'tool', callId: call.id, name: call.name, text, ...(isError && { isError }) };
+export function resultOf(call: ToolCall, text: string, isError: boolean, images?: Image[]): ToolMessage {
+  return {
+    role: 'tool',
+    callId: call.id,
+    name: call.name,
+    text,
+    ...(isError && { isError }),
+    ...(images && { images }),
+  };
 }
 
 /** Moves a batch's results into the transcript, in the order of the calls. Every call gets exactly one. */

@@ -21,6 +21,7 @@ import { type Call, type Done, failed, ok } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
 import { filesChanged, readContent } from '../session/session-files.ts';
 import { beginEffect, settleEarlierAttempt } from './effects.ts';
+import { withImages } from './pictures.ts';
 
 /** By file. Sessions share mounts, and two edits that planned from the same bytes would lose one. */
 const mountQueuesOf = service((_core: Core) => new Queues());
@@ -50,6 +51,7 @@ async function runInTurn(runner: Runner, call: Call, policy: Policy): Promise<Do
   const {
     text,
     isError,
+    pictures,
     changes = [],
   } = await runFileTool(tool, args, {
     files,
@@ -58,6 +60,7 @@ async function runInTurn(runner: Runner, call: Call, policy: Policy): Promise<Do
     signal: runner.signal,
   });
   if (isError) return failed(text);
+  if (pictures) return { ...ok(text), ...withImages(pictures) };
 
   const inMounts = changes.filter(({ path }) => files.mountOf(path));
   const writes = changes.filter((change) => !inMounts.includes(change));

@@ -11,6 +11,7 @@ import { isOwnFailure } from '../session/faults.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
 import { beginEffect, settleEarlierAttempt, unknownOutcome } from './effects.ts';
+import { withImagesScaled } from './pictures.ts';
 import { findOutsideTool, knownToolNames } from './toolbox.ts';
 import { verificationTool } from './verification.ts';
 
@@ -57,8 +58,8 @@ export async function callOutsideTool(runner: Runner, call: Call): Promise<Done>
     return verdict.kind === 'deny' ? verdict.reason : undefined;
   };
   try {
-    const { text, isError } = await tool.run(args, { signal, refusalOf });
-    return { status: isError ? 'error' : 'ok', text, outside: 'real' };
+    const result = await tool.run(args, { signal, refusalOf });
+    return { status: result.isError ? 'error' : 'ok', ...(await withImagesScaled(runner, result)), outside: 'real' };
   } catch (error) {
     const code = codeOf(error);
     const needsPerson = code === 'timed-out' || (code === 'outcome-unknown' && !repeatable);

@@ -51,7 +51,7 @@ export async function converse(runner: Runner, conversation: SideConversation): 
         intent,
       });
       if (intent?.decision) return reply;
-      messages.push(resultOf(call, result.text, result.status !== 'ok'));
+      messages.push(resultOf(call, result.text, result.status !== 'ok', result.images));
     }
   }
   return undefined;

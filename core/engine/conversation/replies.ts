@@ -48,6 +48,7 @@ export async function ask(runner: Runner, question: Question): Promise<EventOf<'
   let masks: Record<string, (piece: string) => string> = {};
   const options: ReplyOptions = {
     signal: question.signal ? AbortSignal.any([runner.signal, question.signal]) : runner.signal,
+    readImage: (hash) => journalOf(workspace).blob(hash),
     onRetry: ({ message, waitMs, isReminder }) => {
       // What they hold back belongs to the failed attempt.
       masks = {};

@@ -3,13 +3,14 @@ import { createReadStream, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, extname } from 'node:path/posix';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { normalisePath } from '#core/domain/resources/paths.ts';
+import { fold, normalisePath, pathFormIssue, portabilityIssue } from '#core/domain/resources/paths.ts';
 import type { Blobs, EventOf } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { CHUNK_BYTES, hashInChunks } from '#core/platform/large-content.ts';
 import { pace } from '#core/platform/pace.ts';
 import { writeSessionFile } from './commit.ts';
+import { isLostWrite } from './outside-edits.ts';
 import type { Runner } from './runner.ts';
 import { lostSecret } from './sources.ts';
 
@@ -34,46 +35,59 @@ export async function filesChanged(
   return events;
 }
 
-/** A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. `taken` holds those not yet committed. */
-export function attachmentPath(runner: Runner, name: string, taken: { has(path: string): boolean }): string {
-  const plain = basename(name.replaceAll('\\', '/'))
-    .replaceAll(/[\p{C}\p{Default_Ignorable_Code_Point}:*?"<>|]/gu, '_')
-    .replace(/[.\s]+$/, '')
-    .trim();
-  const extension = extname(plain).slice(0, 16);
+/**
+ * A free path in `scratchpad/attachments/`: `plan.pdf`, else `plan-1.pdf`. Every system can hold it, and none takes it
+ * for another. `taken` holds those not yet committed.
+ */
+export function attachmentPath(runner: Runner, name: string, taken: { keys(): Iterable<string> }): string {
+  const given = basename(name.replaceAll('\\', '/')).trim();
+  const plain = (
+    pathFormIssue(given) ? given.replaceAll(/[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu, '_') : given
+  )
+    .replaceAll(/[:*?"<>|]/g, '_')
+    .replace(/[.\s]+$/, '');
+  const extension = extname(plain).slice(0, 16).toWellFormed().trim();
   const stem = basename(plain, extname(plain)).slice(0, 64).toWellFormed().trim() || 'file';
+  const start = `scratchpad/attachments/${portabilityIssue(stem + extension) ? '_' : ''}${stem}`;
+  const { files } = runner.session;
+  const used = new Set([...taken.keys(), ...files.keys().filter((path) => files.get(path))].map(fold));
   for (let copy = 0; ; copy++) {
-    const path = `scratchpad/attachments/${stem}${copy > 0 ? `-${copy}` : ''}${extension}`;
-    if (!taken.has(path) && !runner.session.files.get(path) && !runner.files().find(path)) return path;
+    const path = `${start}${copy > 0 ? `-${copy}` : ''}${extension}`;
+    if (!used.has(fold(path)) && !runner.files().find(path)) return path;
   }
 }
 
-/** A file is written right after its commit. One that changed later than this was not changed by that write. */
-const WRITE_MS = 10_000;
+/** More than the coarsest step of a file system's clock. */
+const CLOCK_STEP_MS = 3000;
 
 /**
  * Makes the session's folder and its journal agree, and gives the events that still need committing. A file that a
- * person edited is taken into the journal; any other difference is a write that a crash lost, and is made again.
- * Only an interrupted session can have lost a write that kept the file's size.
+ * person edited is taken into the journal; one that is missing, or whose write a crash lost, is written again.
  */
 export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.changed'>[]> {
-  const { status, stoppedAt, filesChangedAt } = runner.session;
-  const interrupted = status === 'running';
+  const { status, stoppedAt } = runner.session;
   const files = runner.files();
   const edits: EventOf<'file.changed'>[] = [];
   for (const [path, version] of runner.session.files) {
     if (files.mountOf(path)) continue;
     await pace();
     const found = files.find(path);
-    const stats = found?.kind === 'file' ? found.stats : undefined;
-    const writtenBy = Math.min((filesChangedAt.get(path) ?? 0) + WRITE_MS, interrupted ? Infinity : stoppedAt);
-    // A file that is moved or copied into place may keep its old `mtime`.
-    const edited = stats !== undefined && Math.max(stats.mtimeMs, stats.ctimeMs) > writtenBy;
-    if (!interrupted && !edited && stats?.size === version?.bytes) continue;
-    const content = found && stats && (await readContent(found.real, stats.size));
-    if ((content && (await hashInChunks(content))) === version?.hash) continue;
-    if (content && edited) edits.push(await fileChanged(runner, path, content));
-    else if (found?.kind !== 'folder') await restoreFile(runner, path, version?.hash);
+    if (found?.kind === 'folder' || (!found && !version)) continue;
+    if (found?.stats) {
+      const { real, stats } = found;
+      // A large file is not read again when it has plainly been left alone.
+      const isStill =
+        status !== 'running' && stats.size === version?.bytes && stats.ctimeMs < stoppedAt - CLOCK_STEP_MS;
+      if (isStill && stats.size > CHUNK_BYTES) continue;
+      const content = await readContent(real, stats.size);
+      const hash = await hashInChunks(content);
+      if (hash === version?.hash) continue;
+      if (!(await isLostWrite(runner, path, { content, hash, stats }))) {
+        edits.push(await fileChanged(runner, path, content));
+        continue;
+      }
+    }
+    await restoreFile(runner, path, version?.hash);
   }
   return edits;
 }
@@ -119,6 +133,9 @@ async function versionOf(
   if (bytes > MAX_FILE_BYTES) return { hash: await hashFile(found.real, runner.signal), bytes };
   const content = await readContent(found.real, bytes);
   const hash = await hashInChunks(content);
+  const isLost =
+    runner.session.status !== 'running' && (await isLostWrite(runner, path, { content, hash, stats: found.stats }));
+  if (isLost) return runner.session.files.get(path);
   blobs.set(hash, content);
   return { hash, bytes: content.length };
 }

@@ -132,6 +132,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
     tool: text,
     args: object.optional(),
     status: z.enum(['ok', 'error', 'refused']),
+    images: z.array(z.object({ mediaType: z.enum(['image/png', 'image/jpeg']), hash, bytes: count })).optional(),
     text,
     durationMs: count,
     refusal: z

@@ -17,7 +17,7 @@ export async function previewDocument(
   workspace: Workspace,
   { hash, format, maxChars }: { hash: string; format: DocumentFormat; maxChars: number },
 ): Promise<Preview> {
-  const bytes = shownEvidenceOf(workspace).read(hash, 0, MAX_FILE_BYTES);
+  const bytes = await shownEvidenceOf(workspace).read(hash, 0, MAX_FILE_BYTES);
   try {
     const sections: Section[] = [];
     let room = maxChars;

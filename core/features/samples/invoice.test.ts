@@ -21,10 +21,12 @@ function agent() {
     calls(['read_file', { file_path: '${{invoice_file}}' }]),
     (request) => {
       const seen = JSON.stringify(request);
-      lines = [...seen.matchAll(/\\t([A-Z]+-\w+) {2,}[\w -]+? {2,}(\d+) +([\d.]+) +[\d,.]+/g)].map(([, sku, billed, price]) => {
-        const received = sku === 'WRAP-500' ? 48 : Number(billed);
-        return [sku, received, price, Math.round(received * price)];
-      });
+      lines = [...seen.matchAll(/\\t([A-Z]+-\w+) {2,}[\w -]+? {2,}(\d+) +([\d.]+) +[\d,.]+/g)].map(
+        ([, sku, billed, price]) => {
+          const received = sku === 'WRAP-500' ? 48 : Number(billed);
+          return [sku, received, price, Math.round(received * price)];
+        },
+      );
       const invoice = /Invoice number +(INV-\d+)/.exec(seen)[1];
       return calls(['archmax_set_variables', { variables: { title: invoice, invoice } }]);
     },
@@ -53,7 +55,10 @@ it.each([
   copySamples(root);
   const mock = await mockModel(agent());
   const { call, workspace } = openFolder(root, { host: { kind: 'serve' } });
-  await call('models.save', { provider: { name: 'vendor', protocol, baseUrl: mock.url, model }, apiKey: 'sk-test-0123456789abcdef' });
+  await call('models.save', {
+    provider: { name: 'vendor', protocol, baseUrl: mock.url, model },
+    apiKey: 'sk-test-0123456789abcdef',
+  });
   const drop = () => copyFileSync(join(root, PDF), join(root, 'data/incoming/Rechnung März.pdf'));
   const look = async () => {
     setClock(Date.now() + 3000);

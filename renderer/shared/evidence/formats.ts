@@ -35,7 +35,9 @@ export function imageTypeOf(path: string): string | undefined {
 }
 
 export function formatOf(path: string): Format {
-  return imageTypeOf(path) ? 'image' : (FORMATS.get(extensionOf(path)) ?? (documentFormatOf(path) ? 'document' : 'text'));
+  return imageTypeOf(path)
+    ? 'image'
+    : (FORMATS.get(extensionOf(path)) ?? (documentFormatOf(path) ? 'document' : 'text'));
 }
 
 /** Whether the start of such a file can be shown without the rest. */

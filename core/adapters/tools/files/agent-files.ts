@@ -26,7 +26,7 @@ const MAX_PATH_BYTES = 700;
 /** A backslash separates names on Windows. */
 const UNSAFE_NAME = /^\.{0,2}$|[\p{Cc}\\]/u;
 /** Folders of every session, whether or not they are on disk yet. */
-const SESSION_FOLDERS = ['scratchpad', 'scratchpad/attachments'];
+export const SESSION_FOLDERS: readonly string[] = ['scratchpad', 'scratchpad/attachments'];
 
 export interface Location {
   /** The normalised agent path. The root is the empty string. */

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { fold } from '#core/domain/resources/paths.ts';
-import { checkPortable, confusable, type Location } from './agent-files.ts';
+import { fold, isWithin } from '#core/domain/resources/paths.ts';
+import { checkPortable, confusable, type Location, SESSION_FOLDERS } from './agent-files.ts';
 import { entriesOf } from './protection.ts';
 
 /**
@@ -10,6 +10,10 @@ import { entriesOf } from './protection.ts';
 export function checkNewName({ path, real, mount }: Location): void {
   const names = path.slice(mount ? mount.name.length + 1 : 0).split('/');
   if (!mount) checkPortable(path, names);
+  const standing = mount
+    ? undefined
+    : SESSION_FOLDERS.find((folder) => isWithin(fold(path), folder) && !isWithin(path, folder));
+  if (standing) throw confusable(path, standing);
   let place = real;
   for (const name of names.reverse()) {
     const entries = entriesOf((place = dirname(place)));

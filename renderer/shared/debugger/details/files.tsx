@@ -1,6 +1,7 @@
 import { Download, FileText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { zoneOf } from '#core/domain/resources/paths.ts';
+import type { EventOf } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import type { Session } from '#core/domain/session/session.ts';
@@ -83,11 +84,26 @@ function FileItem({ path, hash, bytes }: Evidence): ReactNode {
       )}
       {stored && open && (
         <Dialog title={path} size="lg" onClose={() => setOpen(false)}>
-          {formatOf(path) === 'document' ? <DocumentPreview key={hash} path={path} file={stored} /> : <Content key={hash} path={path} {...stored} />}
+          {formatOf(path) === 'document' ? (
+            <DocumentPreview key={hash} path={path} file={stored} />
+          ) : (
+            <Content key={hash} path={path} {...stored} />
+          )}
         </Dialog>
       )}
     </li>
   );
+}
+
+export function Images({ images }: Required<Pick<EventOf<'call.finished'>, 'images'>>): ReactNode {
+  const workspace = useWorkspace().id;
+  return images.map(({ mediaType, hash, bytes }, index) => (
+    <Content
+      key={`${index} ${hash}`}
+      path={`Image ${index + 1}.${mediaType.split('/')[1]}`}
+      {...{ workspace, hash, bytes }}
+    />
+  ));
 }
 
 function Content({ path, ...stored }: Stored & { path: string }): ReactNode {

@@ -24,7 +24,7 @@ import { showSession } from '../shown.ts';
 import { costOf } from '../status.tsx';
 import type { Step } from '../timeline/timeline.ts';
 import { choiceOf, MOVERS, sentence, wordsOf } from '../timeline/words.ts';
-import { FileList } from './files.tsx';
+import { FileList, Images } from './files.tsx';
 import { Labelled, LabelledValue } from './labelled.tsx';
 import { RefusalView } from './refusal.tsx';
 import { ReplyRequestDialog } from './request.tsx';
@@ -251,6 +251,11 @@ function Call({ debugging, step, event }: StepProps & { event: EventOf<'call.fin
         label={{ ok: 'Result', error: 'Error', refused: `What the ${caller} was told` }[status]}
         value={text}
       />
+      {event.images && (
+        <Labelled label="Shown to the model">
+          <Images images={event.images} />
+        </Labelled>
+      )}
       {files.length > 0 && (
         <Labelled label="Files changed">
           <FileList files={files} />
