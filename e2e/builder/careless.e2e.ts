@@ -80,6 +80,6 @@ test('"Show the rule" follows an edited list, and a notice covers no answer', as
     .getByRole('region', { name: /Notifications/ })
     .getByRole('listitem')
     .boundingBox();
-  expect(notice.y + notice.height).toBeLessThan((await session.boundingBox()).y);
+  expect(notice.x + notice.width).toBeLessThan((await button('Review and decide…', session).boundingBox()).x);
   await screenshots(page, 'builder-notice');
 });

@@ -14,7 +14,7 @@ import { type Case, isAction } from './format.ts';
 
 export const NO_JUDGE = 'To grade a case, declare "tests: { judge: {} }" in workflow.yaml.';
 
-/** The problems of a workflow's cases and recordings. `workflow` is absent when its YAML is broken. */
+/** The problems of a workflow's cases. `workflow` is absent when its YAML is broken. */
 export function checkCases(
   workspace: Workspace,
   slug: string,
@@ -22,13 +22,16 @@ export function checkCases(
   catalog: Catalog,
 ): Diagnostic[] {
   const slugs = workflowSlugs(workspace);
-  const ofCases = findCases(workspace, slug).flatMap((found) => {
+  return findCases(workspace, slug).flatMap((found) => {
     const loaded = loadCase(workspace, found, catalog, workflow);
     const warnings =
       loaded.case && workflow ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, slugs)] : [];
     return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
   });
-  const ofRecordings = recordingNames(workspace, slug).flatMap((name) => {
+}
+
+export function checkRecordings(workspace: Workspace, slug: string, workflow: Workflow | undefined): Diagnostic[] {
+  return recordingNames(workspace, slug).flatMap((name) => {
     const source = readYamlFile(workspace, recordingFile(slug, name));
     const { value, diagnostics } = checkShape(source, recordingSchema);
     const strays = (value?.replies ?? []).flatMap((reply, index) =>
@@ -38,7 +41,6 @@ export function checkCases(
     );
     return [...diagnostics, ...strays.map((finding) => source.place(finding))];
   });
-  return [...ofCases, ...ofRecordings];
 }
 
 /** What a case may say, though it cannot mean what its author hopes. */

@@ -14,7 +14,7 @@ import { findWorkflow, proseOf, unknownWorkflow, workflowSlugs } from '#core/wor
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
 import { unreadable } from '#core/workspace/config/unreadable.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { checkCases } from '../cases/check.ts';
+import { checkCases, checkRecordings } from '../cases/check.ts';
 import { configWarnings, mcpFileWarnings } from './settings-files.ts';
 
 export interface Validation {
@@ -23,7 +23,7 @@ export interface Validation {
   diagnostics: Diagnostic[];
 }
 
-/** Checks a workflow, or unsaved `text` for it, with its scripts, cases and workspace and, if saved, its Artifact. */
+/** Checks a workflow, or unsaved `text` for it, with its scripts, cases and workspace and, if saved, its recordings and Artifact. */
 export async function validateInWorkspace(workspace: Workspace, slug: string, text?: string): Promise<Validation> {
   const parsed = text === undefined ? findWorkflow(workspace, slug) : parseWorkflow(text, slug);
   if (!parsed) throw unknownWorkflow(workspace, slug);
@@ -31,6 +31,8 @@ export async function validateInWorkspace(workspace: Workspace, slug: string, te
   const diagnostics = [
     ...(await ownDiagnostics(workspace, slug, parsed, catalog, workflowSlugs(workspace))),
     ...checkCases(workspace, slug, parsed.draft, catalog),
+    // Recordings can be too long to read at each pause in typing.
+    ...(text === undefined ? checkRecordings(workspace, slug, parsed.draft) : []),
     ...(text === undefined ? await checkDeclaration(workspace, slug) : []),
     ...catalog.diagnostics,
     ...(await configWarnings(workspace, catalog, parsed.draft)),

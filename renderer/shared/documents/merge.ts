@@ -10,8 +10,6 @@ export type Merge = (string | Collision)[];
 
 const linesOf = (text: string): string[] => text.split(/(?<=\n)/).filter(Boolean);
 
-export const collisionsOf = (merge: Merge): Collision[] => merge.filter((part) => typeof part !== 'string');
-
 /** Merges two texts that were edited from `base`. With no base to tell who changed what, every difference collides. */
 export function mergeTexts(mine: string, base: string | undefined, theirs: string): Merge {
   if (base === undefined) {
@@ -48,5 +46,5 @@ export function settle(merge: Merge, choose: (collision: number) => Side): strin
 /** The merged text, unless lines collide. */
 export function mergeCleanly(mine: string, base: string | undefined, theirs: string): string | undefined {
   const merge = mergeTexts(mine, base, theirs);
-  return collisionsOf(merge).length === 0 ? settle(merge, () => 'mine') : undefined;
+  return merge.every((part) => typeof part === 'string') ? merge.join('') : undefined;
 }
