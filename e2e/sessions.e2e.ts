@@ -46,6 +46,8 @@ test('sessions are listed live, found, compared, exported, deleted and pruned, a
   await page.keyboard.press('Escape');
 
   await page.getByLabel('Status').selectOption('Any status');
+  await page.getByLabel('Search names and messages').fill('QUOTES again');
+  await expect(rows).toHaveText([/Sample Tools/]);
   await page.getByLabel('Search names and messages').fill('example');
   await expect(rows).toHaveText([/Example Foods/]);
   await rows.click();

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { Database, explainStorageError } from '#core/platform/storage/database.ts';
+import { type Migration, Database, explainStorageError } from '#core/platform/storage/database.ts';
 import type { Workspace } from './core.ts';
 
 /** Holds one folder for each session, beside the journal's. */
@@ -14,11 +14,11 @@ export function sessionsFolderOf({ root }: Workspace): string {
 export class WorkspaceDatabase implements Disposable {
   readonly path: string;
   readonly #workspace: Workspace;
-  readonly #migrations: readonly string[];
+  readonly #migrations: readonly Migration[];
   #open?: { db: Database; inode?: number };
   #isDisposed = false;
 
-  constructor(workspace: Workspace, name: string, migrations: readonly string[]) {
+  constructor(workspace: Workspace, name: string, migrations: readonly Migration[]) {
     this.#workspace = workspace;
     this.#migrations = migrations;
     this.path = join(sessionsFolderOf(workspace), '.journal', name);

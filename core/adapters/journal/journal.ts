@@ -43,7 +43,7 @@ export interface Journal {
   /** Oldest first. */
   openRequests(): Promise<RequestRecord[]>;
   /** Newest first, and read as they are needed: all of them, or one root's. They stay when their session is deleted. */
-  answeredRequests(session?: string): AsyncIterable<RequestRecord>;
+  answeredRequests(session?: string, search?: Search): AsyncIterable<RequestRecord>;
 
   /** The roots that `delete` would take: never one that is open, or whose sub-workflows a fork needs. */
   deletable(choice: Deletion): Promise<string[]>;
@@ -100,11 +100,16 @@ export interface StoredSession {
   folder: string;
 }
 
-export interface SessionFilter {
+export interface Search {
+  /** Words that must each be part of a name, or begin a word that was said in the session. See `basics/search.ts`. */
+  search?: string;
+  /** By slug. They count among the names, and the journal does not keep them. */
+  workflowTitles?: Record<string, string>;
+}
+
+export interface SessionFilter extends Search {
   workflow?: string;
   statuses?: Status[];
-  /** Part of the id, title or workflow. */
-  search?: string;
   /** Sub-workflow sessions and those of cases are left out unless asked for. */
   children?: boolean;
   cases?: boolean;

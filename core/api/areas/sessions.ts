@@ -11,6 +11,7 @@ import { send } from '#core/engine/inputs/send.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { loadRecording, recordingNames } from '#core/engine/session/recordings.ts';
 import { setBreakpoints } from '#core/features/debugger/breakpoints.ts';
+import { workflowTitles } from '#core/workspace/catalog/workflows.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { attachment, filesOf } from '../requests/attachments.ts';
 import { method } from '../requests/method.ts';
@@ -114,7 +115,11 @@ export const methods = {
       cases: z.boolean().optional(),
       limit: z.int().positive().optional(),
     }),
-    (filter, { workspace }) => journalOf(workspace).list(filter),
+    async (filter, { workspace }) =>
+      journalOf(workspace).list({
+        ...filter,
+        workflowTitles: filter.search ? await workflowTitles(workspace) : undefined,
+      }),
   ),
 
   summary: method('read', z.object({ session: z.string() }), async ({ session }, { workspace }) => {

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../basics/json.ts';
-import type { NoteKind } from './events.ts';
+import type { NoteKind, SessionEvent } from './events.ts';
 import type { Image, Message, ToolCall, ToolMessage } from './model.ts';
 import { type Batch, callKey, type Session } from './session.ts';
 
@@ -108,4 +108,25 @@ function itemOf(message: Message, note?: NoteKind): HistoryItem | undefined {
   if (message.role === 'tool') return { role, text, tool: message.name, id: message.callId };
   if (message.role === 'user' || !message.toolCalls?.length) return { role, text };
   return { role, text, toolCalls: message.toolCalls.map(({ id, name, args }) => ({ id, name, args })) };
+}
+
+export interface Speech {
+  /** `workflow` is what no model wrote: a script's message, or a fixed notice. */
+  from: 'person' | 'agent' | 'workflow';
+  text: string;
+}
+
+/** What an event says to a person, or hears from one. */
+export function speechOf(event: SessionEvent): Speech | undefined {
+  const said = (from: Speech['from'], text: string) => (text.trim() === '' ? undefined : { from, text });
+  switch (event.type) {
+    case 'message.added':
+      return said(event.role === 'user' ? 'person' : 'workflow', event.text);
+    case 'text.spoken':
+      return said('agent', event.text);
+    case 'model.replied':
+      return event.purpose === 'agent' || event.purpose === 'parked' ? said('agent', event.message.text) : undefined;
+    default:
+      return undefined;
+  }
 }

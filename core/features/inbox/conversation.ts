@@ -2,14 +2,12 @@ import type { ShownEntry } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import type { ReplySource, SessionEvent } from '#core/domain/session/events.ts';
 import type { Choice, Park } from '#core/domain/session/parks.ts';
+import { type Speech, speechOf } from '#core/domain/session/transcript.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
-export interface Remark {
-  /** `workflow` is what no model wrote: a script's message, or a fixed notice. */
-  from: 'person' | 'agent' | 'workflow';
+/** The `text` of a decision is its comment. */
+export interface Remark extends Speech {
   at: number;
-  /** For a decision, its comment. */
-  text: string;
   decision?: { by?: string; choice: Choice };
 }
 
@@ -72,18 +70,4 @@ async function withWholeSpeech(workspace: Workspace, session: string): Promise<S
       : entry,
   );
   return (await Promise.all(entries)).flat();
-}
-
-function speechOf(event: SessionEvent): Pick<Remark, 'from' | 'text'> | undefined {
-  const said = (from: Remark['from'], text: string) => (text.trim() === '' ? undefined : { from, text });
-  switch (event.type) {
-    case 'message.added':
-      return said(event.role === 'user' ? 'person' : 'workflow', event.text);
-    case 'text.spoken':
-      return said('agent', event.text);
-    case 'model.replied':
-      return event.purpose === 'agent' || event.purpose === 'parked' ? said('agent', event.message.text) : undefined;
-    default:
-      return undefined;
-  }
 }

@@ -1,5 +1,6 @@
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { hasWords, wordsOf } from '#core/domain/basics/search.ts';
 import type { Choice, Evidence } from '#core/domain/session/parks.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
@@ -20,7 +21,7 @@ export interface Decided extends Heading {
 }
 
 export interface HistoryFilter {
-  /** Words that must each be somewhere in the record. */
+  /** Words that must each be somewhere in the record, or in its session's messages. */
   search?: string;
   limit?: number;
 }
@@ -30,16 +31,17 @@ export async function decisionHistory(
   core: Core,
   { search = '', limit = Infinity }: HistoryFilter,
 ): Promise<{ records: Decided[]; problems: Problem[] }> {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = ({ title, subject, source, session, choice, by, comment }: Decided): boolean => {
-    const text = [title, subject, source, session, choice.description, by, comment].join('\n').toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
+  const words = wordsOf(search);
+  const matches = ({ title, subject, source, choice, by, comment }: Decided): boolean =>
+    hasWords(words, [title, subject, source, choice.description, by, comment]);
   async function decisionsOf(workspace: Workspace): Promise<Decided[]> {
+    const workflowTitles =
+      words.length > 0
+        ? await (await import('#core/workspace/catalog/workflows.ts')).workflowTitles(workspace)
+        : undefined;
     const records: Decided[] = [];
-    for await (const request of journalOf(workspace).answeredRequests()) {
-      const record = decidedOf(workspace, request);
-      if (matches(record) && records.push(record) >= limit) break;
+    for await (const request of journalOf(workspace).answeredRequests(undefined, { search, workflowTitles })) {
+      if (records.push(decidedOf(workspace, request)) >= limit) break;
     }
     return records;
   }

@@ -6,6 +6,9 @@ import { Owner } from './owner.ts';
 
 const BUSY_MS = 10_000;
 
+/** A script, or a function for what SQL cannot work out. */
+export type Migration = string | ((db: Database) => void);
+
 /** An open SQLite database, with its prepared statements and this process's name for leases in it. */
 export class Database implements Disposable {
   readonly path: string;
@@ -18,11 +21,26 @@ export class Database implements Disposable {
    * Brings it to the current format. `migrations[n]` takes it from version n to n + 1: add to the list, never edit it.
    * A database from a newer release is refused before anything is written.
    */
-  constructor(path: string, migrations: readonly string[]) {
+  constructor(path: string, migrations: readonly Migration[]) {
     this.path = path;
     this.owner = new Owner(join(dirname(path), 'owners'));
-    this.#db = open(path, migrations);
+    this.#db = open(path, migrations.length);
     this.#transaction = this.#db.transaction((work) => work());
+    try {
+      if (versionOf(this.#db) < migrations.length) this.write(() => this.#migrate(migrations));
+    } catch (error) {
+      this[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  #migrate(migrations: readonly Migration[]): void {
+    // Read again under the write lock: another process may have migrated first.
+    for (const migration of migrations.slice(versionOf(this.#db))) {
+      if (typeof migration === 'string') this.exec(migration);
+      else migration(this);
+    }
+    this.exec(`PRAGMA user_version = ${migrations.length}`);
   }
 
   sql<Row = unknown>(source: string): Statement<unknown[], Row> {
@@ -72,22 +90,21 @@ export class Database implements Disposable {
   }
 }
 
-function open(path: string, migrations: readonly string[]): Sqlite.Database {
+function open(path: string, newest: number): Sqlite.Database {
   let db: Sqlite.Database | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true });
     db = new Sqlite(path, { timeout: BUSY_MS });
     const version = versionOf(db);
-    if (version > migrations.length) {
+    if (version > newest) {
       throw new SignalboxError(
         'database-too-new',
-        `${path} was written by a newer Signalbox (format ${version}; this one reads up to ${migrations.length}). Update Signalbox to open it.`,
+        `${path} was written by a newer Signalbox (format ${version}; this one reads up to ${newest}). Update Signalbox to open it.`,
       );
     }
     switchToWal(db);
     // On macOS, a plain sync leaves the data in the drive's cache.
     db.exec('PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON');
-    if (version < migrations.length) migrate(db, migrations);
     return db;
   } catch (error) {
     db?.close();
@@ -109,14 +126,6 @@ function switchToWal(db: Sqlite.Database): void {
 
 function versionOf(db: Sqlite.Database): number {
   return db.pragma('user_version', { simple: true }) as number;
-}
-
-function migrate(db: Sqlite.Database, migrations: readonly string[]): void {
-  db.transaction(() => {
-    // Read again under the write lock: another process may have migrated first.
-    for (const migration of migrations.slice(versionOf(db))) db.exec(migration);
-    db.pragma(`user_version = ${migrations.length}`);
-  }).immediate();
 }
 
 const STORAGE_FAULTS: [RegExp, string][] = [

@@ -175,3 +175,10 @@ function remember({ root }: Workspace, copy: string, text: string): void {
     if (codeOf(error) === undefined) throw error;
   }
 }
+
+/** By slug, as lists show them. */
+export async function workflowTitles(workspace: Workspace): Promise<Record<string, string>> {
+  const slugs = workflowSlugs(workspace);
+  for (const slug of slugs) await prepareWorkflow(workspace, slug);
+  return Object.fromEntries(slugs.map((slug) => [slug, findWorkflow(workspace, slug)?.draft?.title ?? slug]));
+}

@@ -6,6 +6,8 @@ import { type AppendOptions, type Commit, unknownSession } from '../journal.ts';
 import { extractLargeTexts } from '../large-texts.ts';
 import { storeBlob } from './blobs.ts';
 import { updateRequests } from './requests.ts';
+import { indexSpeech, namesOfSession } from './search.ts';
+import { readEntries } from './sessions.ts';
 
 interface Head {
   key: number;
@@ -49,12 +51,23 @@ function appendOne(db: Database, commit: Commit): void {
     const { json, large } = extractLargeTexts(JSON.stringify(events), blobs);
     db.sql('INSERT INTO entries VALUES (?, ?, ?, ?, ?)').run(key, seq, at, json, large && JSON.stringify(large));
   }
+  indexSpeech(db, key, entries);
   for (const [hash, content] of blobs) storeBlob(db, key, hash, content);
 
   const owner = status === 'running' && id === rootOf(id) ? db.owner.claim() : null;
   db.sql(
-    'UPDATE sessions SET workflow = ?, status = ?, seq = ?, owner = ?, updated_at = ?, own_cost = ?, summary = ? WHERE key = ?',
-  ).run(workflow, status, before + entries.length, owner, updatedAt, commit.ownCostUsd, JSON.stringify(summary), key);
+    'UPDATE sessions SET workflow = ?, status = ?, seq = ?, owner = ?, updated_at = ?, own_cost = ?, summary = ?, names = ? WHERE key = ?',
+  ).run(
+    workflow,
+    status,
+    before + entries.length,
+    owner,
+    updatedAt,
+    commit.ownCostUsd,
+    JSON.stringify(summary),
+    namesOfSession(summary),
+    key,
+  );
   if (commit.inbox) updateRequests(db, summary, commit.inbox);
 }
 
@@ -78,6 +91,7 @@ function copyEntries(db: Database, from: string, key: number, upTo: number): voi
   // It may have been deleted since the caller read it.
   if (copy.run(key, source, upTo).changes !== upTo) throw unknownSession(from);
   db.sql('INSERT INTO holdings SELECT ?, blob FROM holdings WHERE session = ?').run(key, source);
+  indexSpeech(db, key, readEntries(db, from, { upTo }));
 }
 
 export function release(db: Database, root: string, epoch: number): void {

@@ -1,6 +1,7 @@
 import { rootOf } from '#core/domain/session/session.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Deletion, JournalSize } from '../journal.ts';
+import { forgetSpeech } from './search.ts';
 
 /** Two megabytes: a few milliseconds under the write lock. */
 const STEP_PAGES = 512;
@@ -57,6 +58,7 @@ export function deleteRows(db: Database, ids: readonly string[]): Row[] {
     .all(JSON.stringify(ids));
   const keys = JSON.stringify(rows.map(({ key }) => key));
   db.sql('DELETE FROM entries WHERE session IN (SELECT value FROM json_each(?))').run(keys);
+  for (const { key } of rows) forgetSpeech(db, key);
   const released = db
     .sql<number>('DELETE FROM holdings WHERE session IN (SELECT value FROM json_each(?)) RETURNING blob')
     .pluck()

@@ -4,7 +4,7 @@ import { pace } from '#core/platform/pace.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
-import type { AppendOptions, Commit, Deletion, Journal, RequestRecord } from '../journal.ts';
+import type { AppendOptions, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
 import { append, release } from './append.ts';
 import { heldBy, readBlob, readInChunks, storeInChunks } from './blobs.ts';
 import { deletable, deleteRows, shrinkStep, sizeOf } from './housekeeping.ts';
@@ -61,8 +61,8 @@ export class SqliteJournal implements Journal, Disposable {
     return part ? this.file.read((db) => readBlob(db, hash, part)) : readInChunks(this.file, hash);
   }
 
-  async *answeredRequests(session?: string): AsyncGenerator<RequestRecord> {
-    for await (const ids of batchesOf(this.file.read((db) => answeredIds(db, session)))) {
+  async *answeredRequests(session?: string, search?: Search): AsyncGenerator<RequestRecord> {
+    for await (const ids of batchesOf(this.file.read((db) => answeredIds(db, session, search)))) {
       yield* this.file.read((db) => findRequests(db, ids));
     }
   }

@@ -1,5 +1,8 @@
+import type { Migration } from '#core/platform/storage/database.ts';
+import { indexExisting } from './index-existing.ts';
+
 /** The journal's formats, oldest first. Add to the list; never edit it. */
-export const MIGRATIONS: readonly string[] = [
+export const MIGRATIONS: readonly Migration[] = [
   `
   -- The record itself. Rows are only ever added, or deleted with their whole session.
   CREATE TABLE entries (
@@ -64,4 +67,11 @@ export const MIGRATIONS: readonly string[] = [
   -- On a root: how often its lease has changed hands.
   ALTER TABLE sessions ADD epoch INTEGER NOT NULL DEFAULT 0;
   `,
+  `
+  -- For search: a row's names, folded, and the words that were said in each session. See search.ts.
+  ALTER TABLE sessions ADD names TEXT NOT NULL DEFAULT '';
+  ALTER TABLE requests ADD names TEXT NOT NULL DEFAULT '';
+  CREATE VIRTUAL TABLE said USING fts5 (tokens, tokenize = ascii, content = '', contentless_delete = 1);
+  `,
+  indexExisting,
 ];

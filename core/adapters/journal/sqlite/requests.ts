@@ -1,14 +1,17 @@
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Database } from '#core/platform/storage/database.ts';
-import type { Commit, RequestRecord } from '../journal.ts';
+import type { Commit, RequestRecord, Search } from '../journal.ts';
 import { DECISION_RECORDS, holdBlob } from './blobs.ts';
+import { indexDecision, matching } from './search.ts';
 
 export function updateRequests(db: Database, root: Summary, { decided, opened }: NonNullable<Commit['inbox']>): void {
-  const { sessionId, title, updatedAt } = root;
+  const { sessionId, title = root.about, updatedAt } = root;
   if (decided) {
-    const record = db.sql('UPDATE requests SET answer = ?, answered_at = ? WHERE session = ? AND answer IS NULL');
-    record.run(JSON.stringify(decided), updatedAt, sessionId);
+    const record = db.sql<string>(
+      'UPDATE requests SET answer = ?, answered_at = ? WHERE session = ? AND answer IS NULL RETURNING id',
+    );
+    indexDecision(db, record.pluck().get(JSON.stringify(decided), updatedAt, sessionId) ?? '');
     for (const { hash } of decided.evidence ?? []) if (hash) holdBlob(db, DECISION_RECORDS, hash);
   } else db.sql('DELETE FROM requests WHERE session = ? AND answer IS NULL').run(sessionId);
   if (!opened) return;
@@ -48,8 +51,10 @@ export function openRequests(db: Database): RequestRecord[] {
   return db.sql<Row>(query).all().map(recordOf);
 }
 
-export function answeredIds(db: Database, session?: string): string[] {
+export function answeredIds(db: Database, session?: string, search: Search = {}): string[] {
+  const key = '(SELECT key FROM sessions WHERE sessions.id = session)';
+  const { conditions, values } = matching(search, { workflow: "park ->> 'workflow'", key });
   const query = `SELECT id FROM requests WHERE answer IS NOT NULL AND (@session IS NULL OR session = @session)
-    ORDER BY answered_at DESC, rowid DESC`;
-  return db.sql<string>(query).pluck().all({ session });
+    ${conditions} ORDER BY answered_at DESC, rowid DESC`;
+  return db.sql<string>(query).pluck().all(values, { session });
 }

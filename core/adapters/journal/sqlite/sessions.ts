@@ -13,6 +13,7 @@ import {
 } from '../journal.ts';
 import { restoreLargeTexts } from '../large-texts.ts';
 import { readBlob } from './blobs.ts';
+import { matching } from './search.ts';
 
 export function readEntries(
   db: Database,
@@ -59,20 +60,22 @@ export function findSession(db: Database, id: string): StoredSession | undefined
 }
 
 export function listSessions(db: Database, filter: SessionFilter = {}): Summary[] {
-  const { workflow, statuses, search, children = false, cases = false, limit = Infinity } = filter;
-  const sought = search?.toLocaleLowerCase();
+  const { workflow, statuses, children = false, cases = false, limit = Infinity } = filter;
+  const { conditions, values } = matching(filter, { workflow: 'workflow', key: 'key' });
   const found: Summary[] = [];
   const select = db.sql<{ summary: string }>(
     `SELECT summary FROM sessions
      WHERE (@workflow IS NULL OR workflow = @workflow) AND (@children OR id = root)
        AND (@statuses IS NULL OR status IN (SELECT value FROM json_each(@statuses)))
-     ORDER BY updated_at DESC, key DESC`,
+     ${conditions} ORDER BY updated_at DESC, key DESC`,
   );
-  for (const row of select.iterate({ workflow, children: Number(children), statuses: JSON.stringify(statuses) })) {
+  for (const row of select.iterate(values, {
+    workflow,
+    children: Number(children),
+    statuses: JSON.stringify(statuses),
+  })) {
     if (found.length >= limit) break;
     const summary: Summary = parseJson(row.summary);
-    const names = [summary.sessionId, summary.title, summary.workflow];
-    if (sought && !names.some((name) => name?.toLocaleLowerCase().includes(sought))) continue;
     if (cases || summary.origin !== 'case') found.push(summary);
   }
   return found;

@@ -1,5 +1,6 @@
 import { Bot, ListFilter, RotateCw, SearchX, TriangleAlert, Wrench } from 'lucide-react';
 import { type ReactNode, useDeferredValue, useEffect, useMemo, useRef, useState } from 'react';
+import { hasWords, wordsOf as searchWords } from '#core/domain/basics/search.ts';
 import { Button, IconButton } from '../../controls/button.tsx';
 import { formatCount } from '../../controls/format.ts';
 import { SearchInput } from '../../controls/input.tsx';
@@ -30,9 +31,9 @@ type Row = Step | { id: string; pending: Words };
 const idOf = (row: Row): string => row.id;
 const STREAMED_CHARS = 90;
 
-function mentions(step: Step, sought: string): boolean {
+function mentions(step: Step, sought: string[]): boolean {
   const { title, text } = wordsOf(step);
-  return `${title} ${text} ${JSON.stringify([step.event, step.args])}`.toLowerCase().includes(sought);
+  return hasWords(sought, [title, text, JSON.stringify([step.event, step.args])]);
 }
 
 function pendingRows({ session: { batch, status, ending } }: Journal, draft: Draft | undefined): Row[] {
@@ -61,13 +62,13 @@ export function TimelinePane({ debugging }: { debugging: Debugging }): ReactNode
   const { steps, session } = journal;
   const [filter, setFilter] = useState<Filter>('all');
   const [search, setSearch] = useState('');
-  const sought = useDeferredValue(search.trim().toLowerCase());
+  const sought = useDeferredValue(search.trim());
   const isFiltered = filter !== 'all' || sought !== '';
   const draft = useDraft(journal);
-  const shown = useMemo(
-    () => steps.filter((step) => FILTERS[filter].test(step) && (!sought || mentions(step, sought))),
-    [steps, filter, sought],
-  );
+  const shown = useMemo(() => {
+    const words = searchWords(sought);
+    return steps.filter((step) => FILTERS[filter].test(step) && (!sought || mentions(step, words)));
+  }, [steps, filter, sought]);
   const rows = useMemo(
     (): Row[] => (isFiltered || stalled ? shown : [...shown, ...pendingRows(journal, draft)]),
     [shown, isFiltered, stalled, journal, draft],

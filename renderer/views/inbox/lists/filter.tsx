@@ -1,6 +1,7 @@
 import { ListFilter } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
+import { hasWords, wordsOf } from '#core/domain/basics/search.ts';
 import type { Item } from '#core/features/inbox/queue.ts';
 import { Button } from '#renderer/shared/controls/button.tsx';
 import { Menu, type MenuItem } from '#renderer/shared/controls/menu.tsx';
@@ -20,14 +21,17 @@ export function clearFilter(): void {
 }
 
 export function filtered(items: readonly Item[], filter: Filter): Item[] {
-  const words = filter.search.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(filter.search);
   const found = items.filter((item) => {
     if (FACETS.some((facet) => filter[facet] !== undefined && filter[facet] !== item[facet])) return false;
-    if (words.length === 0) return true;
-    const text = [item.title, item.subject, item.source, item.sourceTitle, item.session, KINDS[item.kind].label]
-      .join('\n')
-      .toLowerCase();
-    return words.every((word) => text.includes(word));
+    return hasWords(words, [
+      item.title,
+      item.subject,
+      item.source,
+      item.sourceTitle,
+      item.session,
+      KINDS[item.kind].label,
+    ]);
   });
   return filter.newestFirst ? found.sort((a, b) => Date.parse(b.askedAt) - Date.parse(a.askedAt)) : found;
 }
