@@ -44,12 +44,21 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
   const call = callerOf(core);
   const row = (work: string, signalbox: number): Row => ({ work, unit: 'ms', signalbox });
   try {
-    const rows = [row('index 20,000 sessions of the first format, once', await timeMs(() => call('sessions.list', { limit: 1 })))];
-    const searches = { 'a word said in one': '512345', 'three words said in all': 'pallet crushed review', 'one letter': 'q' };
+    const rows = [
+      row('index 20,000 sessions of the first format, once', await timeMs(() => call('sessions.list', { limit: 1 }))),
+    ];
+    const searches = {
+      'a word said in one': '512345',
+      'three words said in all': 'pallet crushed review',
+      'one letter': 'q',
+    };
     for (const [name, search] of Object.entries(searches)) {
       const sessions = await repeat(repeats, () => timeMs(() => call('sessions.list', { search, limit: 100 })));
       const history = await repeat(repeats, () => timeMs(() => call('inbox.history', { search, limit: 200 })));
-      rows.push(row(`search 20,000 sessions: ${name}`, median(sessions)), row(`search their decisions: ${name}`, median(history)));
+      rows.push(
+        row(`search 20,000 sessions: ${name}`, median(sessions)),
+        row(`search their decisions: ${name}`, median(history)),
+      );
     }
     return rows;
   } finally {

@@ -261,6 +261,7 @@ test('a sign-off keeps its draft, runs tools, refuses an outdated answer, and sh
   await expect(page.getByLabel('What has to change?')).toHaveValue('Say which baskets.');
   await button(page, 'Submit rejection').click();
   await expect(page.getByText('Rejected by editor')).toBeVisible();
+  await expect(page.getByText('What has to change?').first()).toBeVisible();
   const { evals } = JSON.parse((await app.cli('status', '--json')).stdout);
   const answered = JSON.parse((await app.cli('request', 'show', evals[0].last.requestId, '--json')).stdout);
   expect(answered.result).toEqual({ verdict: 'RED', reason: 'Say which baskets.', form: 2 });

@@ -6,6 +6,7 @@ import { excerptOf, MAX_LINES } from '#core/verify/run/log-excerpt.ts';
 import { outlineOf } from '#core/verify/run/outline.ts';
 import { findConversation } from '#core/verify/run/saved-review.ts';
 import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/sign-off/actions.ts';
+import { answeredForm } from '#core/verify/sign-off/answered-form.ts';
 import { draftSchema, dropDraft, keepDraft } from '#core/verify/sign-off/drafts.ts';
 import { listSignOffs } from '#core/verify/sign-off/sign-offs.ts';
 import { method } from '../requests/method.ts';
@@ -24,6 +25,8 @@ export const methods = {
   ),
 
   run: method('read', z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
+
+  form: method('read', request, ({ requestId }, { workspace }) => answeredForm(workspace, requestId)),
 
   /** The declaration files, valid or not, in project order. */
   declarations: method('read', z.object({}), async (_, { workspace }) =>

@@ -9,7 +9,7 @@ import { Disclosure, Muted, Row, Stack } from '../controls/layout.tsx';
 import { Markdown } from '../controls/markdown.tsx';
 import { RelativeTime } from '../controls/relative-time.tsx';
 import { Banner, QueryView } from '../controls/states.tsx';
-import { Findings } from './result/findings.tsx';
+import { Answer, Findings } from './result/findings.tsx';
 import { Evidence } from './sign-off/evidence.tsx';
 import { HumanTools } from './sign-off/tools.tsx';
 import { VerdictForm } from './sign-off/verdict-form.tsx';
@@ -33,7 +33,7 @@ export function SignOff({ workspace, requestId, onDone }: SignOffProps): ReactNo
           {briefing.open ? (
             <Open {...{ workspace, requestId, briefing, onDone }} />
           ) : (
-            <Ended request={briefing.request} />
+            <Ended workspace={workspace} request={briefing.request} />
           )}
         </div>
       )}
@@ -116,7 +116,8 @@ function Obstacle({ workspace, requestId, briefing, onDone }: SignOffProps & { b
   );
 }
 
-function Ended({ request: { result, provenance, producedAt, error, status } }: { request: RequestView }): ReactNode {
+function Ended({ workspace, request }: { workspace: string; request: RequestView }): ReactNode {
+  const { id, result, provenance, producedAt, error, status } = request;
   if (!result)
     return <Banner tone="neutral">{error ?? `This sign-off is not waiting for anyone. It is ${status}.`}</Banner>;
   const approved = result.verdict === 'GREEN';
@@ -130,7 +131,7 @@ function Ended({ request: { result, provenance, producedAt, error, status } }: {
           {producedAt && <RelativeTime time={producedAt} />}
         </Row>
       </Banner>
-      <Findings result={result} />
+      <Answer requestId={id} workspace={workspace} result={result} />
     </>
   );
 }

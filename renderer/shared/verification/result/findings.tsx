@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { useQuery } from '../../api/hooks.ts';
 import { JsonView } from '../../controls/code.tsx';
 import { Card, Facts, Muted, Stack } from '../../controls/layout.tsx';
 import { Markdown } from '../../controls/markdown.tsx';
@@ -15,28 +16,49 @@ export function Findings({ result, schema }: { result: JsonObject; schema?: Sche
     <Stack>
       {fields.map(([name, value]) => (
         <Part key={name} title={properties[name]?.title ?? labelOf(name)}>
-          <Value value={value} />
+          <Value value={value} schema={properties[name]} />
         </Part>
       ))}
     </Stack>
   );
 }
 
-function Value({ value }: { value: Json }): ReactNode {
+/** A request's result, under the titles of the form that was filled in. */
+export function Answer({
+  requestId,
+  workspace,
+  result,
+}: {
+  requestId: string;
+  workspace?: string;
+  result: JsonObject;
+}): ReactNode {
+  const { data, isPending } = useQuery('reviews.form', { requestId }, { workspace });
+  return !isPending && <Findings result={result} schema={data ?? undefined} />;
+}
+
+function Value({ value, schema }: { value: Json; schema?: Schema }): ReactNode {
   if (typeof value === 'string') return <Markdown>{value}</Markdown>;
-  if (!Array.isArray(value)) return isObject(value) ? <Group group={value} /> : scalar(value);
+  if (!Array.isArray(value)) return isObject(value) ? <Group group={value} schema={schema} /> : scalar(value);
   if (value.length === 0) return <Muted>None</Muted>;
   return (
     <ShortList items={value} first={10}>
-      {(item) => (isObject(item) ? <Group group={item} /> : <Card>{inner(item)}</Card>)}
+      {(item) => (isObject(item) ? <Group group={item} schema={schema?.items} /> : <Card>{inner(item)}</Card>)}
     </ShortList>
   );
 }
 
-function Group({ group }: { group: JsonObject }): ReactNode {
+function Group({ group, schema }: { group: JsonObject; schema?: Schema }): ReactNode {
   return (
     <Card>
-      <Facts facts={Object.fromEntries(Object.entries(group).map(([name, value]) => [labelOf(name), inner(value)]))} />
+      <Facts
+        facts={Object.fromEntries(
+          Object.entries(group).map(([name, value]) => [
+            schema?.properties?.[name]?.title ?? labelOf(name),
+            inner(value),
+          ]),
+        )}
+      />
     </Card>
   );
 }

@@ -19,7 +19,7 @@ import { SignOff } from '../sign-off.tsx';
 import { showRun } from '../verifying.tsx';
 import { EVAL_KINDS, fewOf, StateBadge, stateOf, STATES } from '../words.tsx';
 import { Conversation } from './conversation.tsx';
-import { Findings } from './findings.tsx';
+import { Answer } from './findings.tsx';
 import { LogView } from './log-view.tsx';
 import styles from './result.module.css';
 
@@ -182,7 +182,7 @@ function AgentReview({ request, running }: { request: RequestView; running: bool
       ) : (
         <ScrollArea padded>
           {result && Object.keys(result).length > 1 ? (
-            <Findings result={result} />
+            <Answer requestId={request.id} result={result} />
           ) : (
             <Muted>
               {result

@@ -12,7 +12,7 @@ import { RelativeTime } from '#renderer/shared/controls/relative-time.tsx';
 import { Banner } from '#renderer/shared/controls/states.tsx';
 import { navigate } from '#renderer/shared/navigation/route.ts';
 import { ChangeMark, Part, ShortList } from '#renderer/shared/verification/parts.tsx';
-import { Findings } from '#renderer/shared/verification/result/findings.tsx';
+import { Answer } from '#renderer/shared/verification/result/findings.tsx';
 import { artifactHref, declarationHref, requestHref, targetOf } from '#renderer/shared/verification/routes.ts';
 import { timeAndTokens } from '#renderer/shared/verification/run-words.ts';
 import { useVerify, VerifyButton } from '#renderer/shared/verification/verifying.tsx';
@@ -227,7 +227,7 @@ function EvalCard({ evaluation }: { evaluation: BoardEval }): ReactNode {
 function Failure({ requestId }: { requestId: string }): ReactNode {
   const { data } = useQuery('runs.request', { id: requestId });
   if (!data?.result) return null;
-  if (data.profile.kind !== 'runtime') return <Findings result={data.result} />;
+  if (data.profile.kind !== 'runtime') return <Answer requestId={requestId} result={data.result} />;
   return (
     <Stack gap={1}>
       <Tail requestId={requestId} stream="stdout" />
