@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
 import { callerOf } from '#core/api/dispatcher.ts';
-import { Core } from '#core/workspace/core.ts';
+import { createCore } from '#core/features/hosting/create-core.ts';
 import { launchOptions } from '../scripts/browser.ts';
 import { type BenchOptions, LAUNCHER, median, quantile, QUIET_ENV, repeat, type Row, scratch } from './harness.ts';
 
@@ -27,7 +27,7 @@ function recording(length: number): string {
 
 /** Runs one long and one short session, and copies the short one until there are enough. */
 async function fill(root: string, home: string): Promise<void> {
-  const core = new Core({ kind: 'cli', trusts: () => true }, { SIGNALBOX_HOME: home });
+  const core = createCore({ kind: 'cli', trusts: () => true }, { SIGNALBOX_HOME: home });
   core.open(root);
   for (const name of ['short', 'long']) {
     await callerOf(core)('sessions.send', {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ApiCaller } from '#core/api/contract.ts';
-import { Core, type Workspace } from '#core/workspace/core.ts';
+import { createCore } from '#core/features/hosting/create-core.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
 import { completeInterruptedSaves } from '#core/workspace/documents/intents.ts';
 import { printable, printableResult } from './printable.ts';
 
@@ -42,7 +43,7 @@ export class CommandLine {
 
   /** Typing a command in a folder is trust, as with `npm run`. */
   get core(): Core {
-    return (this.#core ??= new Core({ kind: 'cli', trusts: () => true }, this.env));
+    return (this.#core ??= createCore({ kind: 'cli', trusts: () => true }, this.env));
   }
 
   get workspace(): Workspace {

@@ -1,13 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { appendsOf } from '#core/engine/session/commit.ts';
 import { boardOf } from '#core/features/cases/board.ts';
 import { junitReport } from '#core/features/cases/junit.ts';
 import { type CaseResult, countOf, type Mode, type SuiteResult } from '#core/features/cases/results.ts';
 import { chooseWorkflow, splitWorkflowArgument, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
+import { SessionFeed, type SessionListener } from './session-feed.ts';
 import { flowLines, paint } from './session-text.ts';
 
 export interface TestOptions {
@@ -26,7 +26,7 @@ export async function runCases(line: CommandLine, words: string[], options: Test
   const mode: Mode = options.replay ? 'replay' : options.record ? 'record' : 'live';
   const { workflows, filter } = targetsOf(line, words, all);
   // A replay is over in a moment, and its flow would bury the verdicts.
-  if (mode !== 'replay' || options.verbose) await showFlow(line, options);
+  const feed = mode !== 'replay' || options.verbose ? await showFlow(line, options) : undefined;
 
   const board = boardOf(workspace);
   let interrupted = false;
@@ -41,7 +41,10 @@ export async function runCases(line: CommandLine, words: string[], options: Test
   for (const workflow of workflows) {
     if (interrupted) break;
     console.error(paint('dim', `workflow   ${workflow}`));
-    const suite = board.run({ workflow, mode, filter }, (result) => console.error(verdictLines(result)));
+    const suite = board.run(
+      { workflow, mode, filter },
+      (result) => void Promise.resolve(feed?.heard).then(() => console.error(verdictLines(result))),
+    );
     suites.push(
       await suite.catch((error: unknown): SuiteResult => {
         const broken: SuiteResult = { workflow, results: [], exitCode: 1, discovered: 0, error: messageOf(error) };
@@ -53,6 +56,7 @@ export async function runCases(line: CommandLine, words: string[], options: Test
     );
   }
 
+  await feed?.heard;
   // Across workflows, a filter need match in only one.
   const hasMatched = suites.some(({ results }) => results.length > 0);
   for (const suite of suites) if (hasMatched && suite.results.length === 0 && !suite.error) suite.exitCode = 0;
@@ -74,11 +78,12 @@ function targetsOf({ workspace }: CommandLine, words: string[], all = false): { 
   return { workflows: [workflow], filter: rest[0] };
 }
 
-async function showFlow({ workspace }: CommandLine, { verbose }: TestOptions): Promise<void> {
-  appendsOf(workspace).subscribe(({ session, entry }) => {
-    for (const text of flowLines(session, entry)) console.error(text.replaceAll(/^/gm, '  '));
-  });
-  if (verbose) await (await import('./session-events.ts')).printEvents(workspace);
+async function showFlow(line: CommandLine, { verbose }: TestOptions): Promise<SessionFeed> {
+  const flow: SessionListener = {
+    onEntry: (session, entry) =>
+      flowLines(session, entry).forEach((text) => console.error(text.replaceAll(/^/gm, '  '))),
+  };
+  return new SessionFeed(line, verbose ? [flow, (await import('./session-events.ts')).eventPrinter(line)] : [flow]);
 }
 
 function verdictLines({ id, title, verdict, skipReason, sessionId, recorded }: CaseResult): string {

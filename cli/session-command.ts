@@ -2,10 +2,9 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { isResumable, type Outcome } from '#core/domain/session/outcome.ts';
-import { sessionsOf } from '#core/engine/inputs/sessions.ts';
-import { appendsOf } from '#core/engine/session/commit.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
+import { SessionFeed, type SessionListener } from './session-feed.ts';
 import { flowLines, oneLine, paint, usageFooter } from './session-text.ts';
 
 export interface FollowOptions {
@@ -47,29 +46,34 @@ export async function follow(
   { verbose }: FollowOptions,
   give: () => Promise<{ outcome?: Outcome; warning?: string }>,
 ): Promise<void> {
-  const { workspace } = line;
-  appendsOf(workspace).subscribe(({ session, entry }) => {
-    const lines = flowLines(session, entry);
-    if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
-  });
-  workspace.core.events.subscribe((event) => {
-    if (event.type !== 'retry' || event.isReminder) return;
-    const waiting = event.waitMs > 0 ? `trying again in ${Math.ceil(event.waitMs / 1000)} s` : 'waiting for a turn';
-    console.error(paint('yellow', `  ↻ ${waiting}: ${oneLine(event.message)}`));
-  });
-  if (verbose) await (await import('./session-events.ts')).printEvents(workspace);
+  const flow: SessionListener = {
+    onEntry(session, entry) {
+      const lines = flowLines(session, entry);
+      if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
+    },
+    onEvent(event) {
+      if (event.type !== 'retry') return;
+      console.error(
+        paint('yellow', `  ↻ trying again in ${Math.ceil(event.waitMs / 1000)} s: ${oneLine(event.message)}`),
+      );
+    },
+  };
+  const feed = new SessionFeed(
+    line,
+    verbose ? [flow, (await import('./session-events.ts')).eventPrinter(line)] : [flow],
+  );
 
   let cancelled: Promise<{ outcome?: Outcome }> | undefined;
   const cancel = (): void => {
-    const [session] = sessionsOf(workspace).running;
+    const session = feed.sessions.values().find(({ parent, status }) => !parent && status === 'running')?.id;
     cancelled = session === undefined ? undefined : line.call('sessions.cancel', { session, wait: true });
     if (!cancelled) void line.close();
   };
   // A termination leaves the session to be resumed, but not its servers running.
   process.once('SIGINT', cancel).once('SIGTERM', () => void line.close());
-  const result = await give().catch(
-    (error: unknown) => (codeOf(error) === 'cancelled' && cancelled) || Promise.reject(error),
-  );
+  const result = await give()
+    .catch((error: unknown) => (codeOf(error) === 'cancelled' && cancelled) || Promise.reject(error))
+    .finally(() => feed.heard);
   if ('warning' in result && result.warning) console.error(`warning: ${result.warning}`);
   if (result.outcome) report(line, result.outcome);
   if (cancelled) process.exitCode = 130;

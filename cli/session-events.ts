@@ -1,15 +1,15 @@
 import { eventStream, type StreamEvent } from '#core/domain/session/event-stream.ts';
+import type { Entry } from '#core/domain/session/events.ts';
 import { dispatchIdOf, type Session } from '#core/domain/session/session.ts';
-import { labelOf } from '#core/engine/calls/hooks.ts';
-import { appendsOf } from '#core/engine/session/commit.ts';
-import type { Sources } from '#core/engine/session/sources.ts';
-import { type Catalog, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
+import { parseWorkflow } from '#core/domain/workflow/parse.ts';
+import { labelOf, workflowFile } from '#core/domain/workflow/spec.ts';
+import type { CoreEvent } from '#core/platform/events.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
-import type { Workspace } from '#core/workspace/core.ts';
+import type { CommandLine } from './command-line.ts';
+import type { SessionListener } from './session-feed.ts';
 
 /** For `--verbose`: prints a line of JSON on stderr for each event of the sessions that this process takes forward. */
-export async function printEvents(workspace: Workspace): Promise<void> {
-  const catalog = await inspectCatalog(workspace);
+export function eventPrinter(line: CommandLine): SessionListener {
   const translate = eventStream();
   const sessions = new Map<string, Session>();
   const loaded = new Set<string>();
@@ -20,7 +20,7 @@ export async function printEvents(workspace: Workspace): Promise<void> {
   function print(sessionId: string, events: StreamEvent[], ts = Date.now()): void {
     const common = { ts, sessionId, subWorkflowDispatchId: dispatchIdOf(sessionId) || undefined };
     for (const event of events)
-      console.error(redactorOf(workspace)(JSON.stringify({ level: 'info', ...event, ...common, seq: ++seq })));
+      console.error(redactorOf(line.workspace)(JSON.stringify({ level: 'info', ...event, ...common, seq: ++seq })));
   }
 
   function abandonDraft(id: string): void {
@@ -29,19 +29,19 @@ export async function printEvents(workspace: Workspace): Promise<void> {
     drafts.delete(id);
   }
 
-  appendsOf(workspace).subscribe(({ runner, session, entry }) => {
+  async function onEntry(session: Session, entry: Entry): Promise<void> {
     const { id, pinned } = session;
     sessions.set(id, session);
-    if (pinned && runner.hasSources && !loaded.has(pinned.sources)) {
+    if (pinned && !loaded.has(pinned.sources)) {
       loaded.add(pinned.sources);
-      print(id, loadEvents(runner.sources, catalog), entry.at);
+      print(id, await loadEvents(line, session.workflow, pinned.sources), entry.at);
     }
     if (entry.events.some(({ type }) => type === 'model.replied')) drafts.delete(id);
     else abandonDraft(id);
     print(id, translate(session, entry), entry.at);
-  });
+  }
 
-  workspace.core.events.subscribe((event) => {
+  function onEvent(event: CoreEvent): void {
     if (event.type === 'retry' && !event.isReminder) {
       abandonDraft(event.session);
       print(event.session, [{ type: 'warning', level: 'warn', scope: 'model', message: event.message }]);
@@ -54,10 +54,16 @@ export async function printEvents(workspace: Workspace): Promise<void> {
     const message = { state: session.state, messageId: `${session.seq + 1}` };
     drafts.set(session.id, { ...message, text: (drafts.get(session.id)?.text ?? '') + event.text });
     print(session.id, [{ type: 'agent-text-delta', ...message, text: event.text }]);
-  });
+  }
+
+  return { onEntry, onEvent };
 }
 
-function loadEvents({ workflow, files }: Sources, { skills }: Catalog): StreamEvent[] {
+async function loadEvents(line: CommandLine, slug: string, hash: string): Promise<StreamEvent[]> {
+  const files = await line.call('debug.sources', { workflow: slug, hash });
+  const { skills } = await line.call('workflows.catalog', {});
+  const { workflow } = parseWorkflow(files[workflowFile(slug)] ?? '', slug);
+  if (!workflow) return [];
   const { timeoutMs, memoryLimitBytes, maxPtcCalls, promptCache } = workflow.settings;
   const states = [...workflow.states.values()];
   const hooks = states.flatMap(({ slug, before, after }) =>

@@ -1,14 +1,14 @@
-// node scripts/store-fixtures.ts <name>: stores what this version writes under core/platform/storage/fixtures/<name>, with the
-// answers that it gives from that. Run it once for each release that changes a stored format, and keep the earlier ones.
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { ApiCaller } from '#core/api/contract.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
+// node scripts/store-fixtures.ts <name>: stores what this version writes under core/platform/storage/fixtures/<name>, with the
+// answers that it gives from that. Run it once for each release that changes a stored format, and keep the earlier ones.
+import { createCore } from '#core/features/hosting/create-core.ts';
 import { copySamples } from '#core/features/samples/samples.ts';
 import { exportText } from '#core/testing/transfers.ts';
 import { claimSignOff, listSignOffs, settleSignOff } from '#core/verify/sign-off/sign-offs.ts';
-import { Core } from '#core/workspace/core.ts';
 
 const name = process.argv[2];
 if (!name) throw new Error('Name the fixture, such as 0.2.0.');
@@ -20,7 +20,7 @@ mkdirSync(root, { recursive: true });
 mkdirSync(fixture);
 copySamples(root);
 
-const core = new Core({ kind: 'cli', trusts: () => true }, { PATH: process.env.PATH, SIGNALBOX_HOME: home });
+const core = createCore({ kind: 'cli', trusts: () => true }, { PATH: process.env.PATH, SIGNALBOX_HOME: home });
 const workspace = core.open(root);
 const call = callerOf(core);
 const replies = { kind: 'recording', name: 'demo' } as const;

@@ -6,7 +6,6 @@ import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { variableNameIssue } from '#core/domain/workflow/variables.ts';
-import { readRecording } from '#core/engine/session/recordings.ts';
 import { findWorkflow, splitWorkflowArgument } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from '../command-line.ts';
 import { follow, parseVariables } from '../session-command.ts';
@@ -44,7 +43,8 @@ export function define(command: Command, line: CommandLine): void {
     .action(async (words: string[], options: Options) => {
       const { session, sessionPath, model, replay } = options;
       const { workflow, rest } = splitWorkflowArgument(line.workspace, words);
-      const start = replay === undefined ? undefined : readRecording(line.workspace, workflow, replay).recording.start;
+      const start =
+        replay === undefined ? undefined : await line.call('sessions.recordedStart', { workflow, name: replay });
       const trigger = options.trigger ?? start?.trigger ?? 'manual';
       const variables = options.variables ?? start?.variables;
       const message = rest.join(' ') || (start?.message ?? '');
@@ -72,16 +72,10 @@ export function define(command: Command, line: CommandLine): void {
     });
 }
 
-async function header(
-  { workspace }: CommandLine,
-  workflow: string,
-  recording?: string,
-  named?: string,
-): Promise<string> {
-  const { hasModel, resolveModel } = await import('#core/adapters/models/resolve.ts');
-  const model = (): string => (hasModel(workspace, named) ? resolveModel(workspace, named).id : 'none');
-  const source = recording === undefined ? `model      ${model()}` : `recording  ${recording}`;
-  return paint('dim', `workflow   ${workflow}\ndirectory  ${workspace.root}\n${source}`);
+async function header(line: CommandLine, workflow: string, recording?: string, named?: string): Promise<string> {
+  const status = recording === undefined && (await line.call('models.status', { model: named }));
+  const source = status ? `model      ${status.ready ? status.model : 'none'}` : `recording  ${recording}`;
+  return paint('dim', `workflow   ${workflow}\ndirectory  ${line.workspace.root}\n${source}`);
 }
 
 async function readFiles({

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { findSummary, readSession } from '#core/adapters/journal/read.ts';
 import { jsonObject } from '#core/api/requests/session-inputs.ts';
+import { fold } from '#core/domain/session/fold.ts';
 import { outcomeOf } from '#core/domain/session/outcome.ts';
 import { countProblems } from '#core/domain/workflow/diagnostics.ts';
 import { boardOf } from '#core/features/cases/board.ts';
@@ -101,13 +101,17 @@ export const run = tool({
 
 /** A session once it has stopped working, or as it stands after `seconds`. The reply comes in parts, to be joined. */
 export async function sessionAnswer(
-  { workspace }: CommandLine,
+  line: CommandLine,
   id: string,
   seconds: number,
   signal: AbortSignal,
 ): Promise<Answer> {
-  await waitUntil(async () => (await findSummary(workspace, id))?.status !== 'running', seconds, signal);
-  const outcome = outcomeOf(await readSession(workspace, id), 'turn');
+  await waitUntil(
+    async () => (await line.call('sessions.summary', { session: id })).status !== 'running',
+    seconds,
+    signal,
+  );
+  const outcome = outcomeOf(fold(id, await line.call('sessions.entries', { session: id, whole: true })), 'turn');
   const { sessionId, status, state, pending, exit, rejected, stoppedShort, variables, usage, reply } = outcome;
   return {
     facts: { sessionId, status, state, pending, exit, rejected, stoppedShort, variables, usage },

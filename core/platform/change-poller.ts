@@ -4,9 +4,13 @@ import { type Scope, service } from './scope.ts';
 const POLL_MS = 200;
 
 /** Notices what nothing announces, such as another process's commit, with one timer for a whole scope. */
-class ChangePoller implements Disposable {
+class ChangePoller {
   readonly #looks: (() => void)[] = [];
-  readonly #timer = setInterval(() => this.#looks.forEach(unattended), POLL_MS).unref();
+
+  constructor({ closing }: Scope) {
+    const timer = setInterval(() => this.#looks.forEach(unattended), POLL_MS).unref();
+    closing.addEventListener('abort', () => clearInterval(timer));
+  }
 
   /** Calls `onChange` whenever `read` gives something else than it last did. */
   watch(read: () => unknown, onChange: () => void): void {
@@ -16,13 +20,9 @@ class ChangePoller implements Disposable {
       if (last !== (last = read())) onChange();
     });
   }
-
-  [Symbol.dispose](): void {
-    clearInterval(this.#timer);
-  }
 }
 
-export const pollerOf: (scope: Scope) => ChangePoller = service(() => new ChangePoller());
+export const pollerOf: (scope: Scope) => ChangePoller = service((scope: Scope) => new ChangePoller(scope));
 
 /** A storage fault in a timer has nobody to tell, and must not end the app. The next request meets it and reports it. */
 export function unattended(work: () => void): void {

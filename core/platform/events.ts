@@ -15,8 +15,8 @@ export type Topic =
 
 /** What the core tells its hosts. `workspace` is a workspace id. */
 export type CoreEvent =
-  /** `key` narrows the change to one session id, Run id or workspace-relative file. */
-  | { type: 'changed'; topic: Topic; workspace?: string; key?: string }
+  /** `key` narrows the change to one session id, Run id or workspace-relative file. `seq` is the entry that this process has appended to that session. */
+  | { type: 'changed'; topic: Topic; workspace?: string; key?: string; seq?: number }
   /** Part of a model's reply, ahead of the journal entry that holds all of it. */
   | { type: 'delta'; workspace: string; session: string; channel: 'text' | 'reasoning'; text: string }
   /** A model call failed, and is tried again after `waitMs`. The deltas so far are no part of the reply. */

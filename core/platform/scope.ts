@@ -10,20 +10,25 @@ export class Scope {
     return this.#closing.signal;
   }
 
-  /** The scope's one instance of what `open` makes. A disposable one is disposed on close. */
+  /**
+   * The scope's one instance of what `open` makes. A disposable one is disposed on close. A closing scope opens nothing
+   * more and a closed one has nothing, so work that outlives it ends here, with the error `closed`.
+   */
   use<T extends object>(open: (scope: this) => T): T {
-    if (!this.#services.has(open)) this.#services.set(open, open(this));
+    if (!this.#services.has(open)) {
+      this.closing.throwIfAborted();
+      this.#services.set(open, open(this));
+    }
     return this.#services.get(open) as T;
   }
 
   async close(): Promise<void> {
     this.#closing.abort(new SignalboxError('closed', 'The workspace was closed.'));
-    const stack = new AsyncDisposableStack();
+    await using stack = new AsyncDisposableStack();
+    stack.defer(() => this.#services.clear());
     for (const service of this.#services.values()) {
       if (Symbol.dispose in service || Symbol.asyncDispose in service) stack.use(service as Disposable);
     }
-    await stack.disposeAsync();
-    this.#services.clear();
   }
 }
 

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Core } from '#core/workspace/core.ts';
+import { createCore } from '#core/features/hosting/create-core.ts';
 import { callerOf } from '../api/dispatcher.ts';
 
 export function writeFiles(root, files) {
@@ -22,7 +22,7 @@ export function tempFolder(files = {}) {
 
 /** A core with its own state directory and nothing of the machine's environment but `PATH`, open on `root`. */
 export function openFolder(root, { env = {}, host = {} } = {}) {
-  const core = new Core(
+  const core = createCore(
     { kind: 'cli', trusts: () => true, ...host },
     { PATH: process.env.PATH, SIGNALBOX_HOME: tempFolder(), ...env },
   );

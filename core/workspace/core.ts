@@ -112,7 +112,7 @@ export class Workspace extends Scope {
     throw new SignalboxError('no-folder', `The folder ${this.root} was moved or deleted. Open it where it is now.`);
   }
 
-  changed(topic: Topic, key?: string): void {
-    this.core.events.emit({ type: 'changed', topic, workspace: this.id, key });
+  changed(topic: Topic, key?: string, seq?: number): void {
+    this.core.events.emit({ type: 'changed', topic, workspace: this.id, key, seq });
   }
 }

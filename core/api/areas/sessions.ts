@@ -152,6 +152,13 @@ export const methods = {
     return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
   }),
 
+  /** The inputs with which a recording began. */
+  recordedStart: method(
+    'read',
+    z.object({ workflow: z.string(), name: z.string() }),
+    async ({ workflow, name }, { workspace }) => (await loadRecording(workspace, workflow, name)).recording.start,
+  ),
+
   recordings: method('read', z.object({ workflow: z.string() }), async ({ workflow }, { workspace }) => {
     const described = [];
     for (const name of recordingNames(workspace, workflow)) {

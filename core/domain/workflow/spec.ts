@@ -169,3 +169,9 @@ export function hookDocumentOf(workflow: Workflow, state: State, { phase, index 
   const hooks = documentOf(workflow, state)[phase] as HookDocument | HookDocument[];
   return Array.isArray(hooks) ? hooks[index]! : hooks;
 }
+
+/** What the agent and the timeline call a hook. A rubric's criteria stay its own. */
+export function labelOf(hook: Hook): string {
+  if (hook.kind === 'rubric') return `rubric#${hook.index}`;
+  return hook.kind === 'script' ? hook.script : `${hook.name}: ${hook.value}`;
+}

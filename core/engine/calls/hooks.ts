@@ -4,7 +4,7 @@ import { jsonWithin } from '#core/domain/basics/json.ts';
 import type { EventOf, Refusal } from '#core/domain/session/events.ts';
 import { correctionKey } from '#core/domain/session/fold.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
-import { type Hook, type HookPhase, type State, workflowFile } from '#core/domain/workflow/spec.ts';
+import { type Hook, type HookPhase, labelOf, type State, workflowFile } from '#core/domain/workflow/spec.ts';
 import { isOwnFailure } from '../session/faults.ts';
 import type { Runner } from '../session/runner.ts';
 import { grade, HOOK_HISTORY } from './rubric.ts';
@@ -35,12 +35,6 @@ export async function runHooks(
     if (finished.verdict !== 'ok') return objectionOf(runner, hook, finished);
   }
   return undefined;
-}
-
-/** What the agent and the timeline call a hook. A rubric's criteria stay its own. */
-export function labelOf(hook: Hook): string {
-  if (hook.kind === 'rubric') return `rubric#${hook.index}`;
-  return hook.kind === 'script' ? hook.script : `${hook.name}: ${hook.value}`;
 }
 
 async function runHook(runner: Runner, key: string, state: State, hook: Hook, move?: Move): Promise<Finished> {

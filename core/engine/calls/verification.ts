@@ -5,6 +5,7 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import { suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
+import { verifierOf } from './verifier.ts';
 
 export const VERIFY_TOOL = 'artifacts_verify';
 
@@ -32,29 +33,18 @@ export function verificationTool(runner: Runner, name: string): OutsideTool | un
 }
 
 async function status({ workspace }: Runner, { artifact }: JsonObject): Promise<ToolResult> {
-  const { currentStatus } = await import('#core/verify/status/status.ts');
-  const selection =
-    typeof artifact === 'string' && artifact
-      ? ({ kind: 'artifact', artifactId: artifact } as const)
-      : ({ kind: 'all' } as const);
-  const { satisfied, artifacts, evals } = await currentStatus(workspace, { selection, recursive: true });
-  return {
-    text: JSON.stringify({
-      satisfied,
-      artifacts: artifacts.map(({ id, state, satisfied }) => ({ id, state, satisfied })),
-      evals: evals.map(({ id, title, kind, state, reason }) => ({ id, title, kind, state, reason })),
-    }),
-  };
+  const named = typeof artifact === 'string' ? artifact : undefined;
+  return { text: JSON.stringify(await verifierOf(workspace).status(workspace, named)) };
 }
 
 async function verify(runner: Runner, { artifact }: JsonObject): Promise<ToolResult> {
   if (typeof artifact !== 'string') throw new SignalboxError('invalid-arguments', `'artifact' is required, as text.`);
-  const { verifyForSession } = await import('#core/verify/run/session-verify.ts');
+
   const note = {
     sessionId: runner.root.session.id,
     changedFiles: await mountFilesChanged(runner.root),
   };
-  const { outcome, runId, message, failures, signOffs } = await verifyForSession(
+  const { outcome, runId, message, failures, signOffs } = await verifierOf(runner.workspace).verify(
     runner.workspace,
     artifact,
     note,

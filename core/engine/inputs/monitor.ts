@@ -5,6 +5,7 @@ import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { verifierOf } from '../calls/verifier.ts';
 import { announce } from '../session/announce.ts';
 import { resume } from './lifecycle.ts';
 import { sessionsOf } from './sessions.ts';
@@ -12,6 +13,7 @@ import { sessionsOf } from './sessions.ts';
 /** What a long-lived host does for a workspace's sessions unasked. */
 class SessionMonitor {
   readonly #workspace: Workspace;
+  readonly #faults: Map<string, string>;
   #hasResumed = false;
   /** The ids of the open requests as last read. Absent until the first look, whose requests are no news. */
   #known?: Set<string>;
@@ -21,6 +23,7 @@ class SessionMonitor {
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
+    this.#faults = sessionsOf(workspace).faults;
     const stop = workspace.core.events.subscribe((event) => {
       if (event.type === 'changed' && event.topic === 'inbox' && event.workspace === workspace.id) this.#changes++;
     });
@@ -66,18 +69,16 @@ class SessionMonitor {
   async #resumeSignedOff(requests: RequestRecord[]): Promise<void> {
     const waiting = requests.flatMap(({ session, park }) => (park.kind === 'sign-off' ? { session, park } : []));
     if (waiting.length === 0) return;
-    const { listSignOffs } = await import('#core/verify/sign-off/sign-offs.ts');
-    const open = new Set(listSignOffs(this.#workspace).flatMap(({ id, followers }) => [id, ...followers]));
+    const open = new Set(await verifierOf(this.#workspace).openSignOffs(this.#workspace));
     for (const { session, park } of waiting) {
       if (!park.requests.every((request) => open.has(request))) await this.#resume(session);
     }
   }
 
   async #resume(id: string): Promise<void> {
-    const { faults } = sessionsOf(this.#workspace);
-    await resume(this.#workspace, id).catch((error: unknown) => {
+    await Promise.try(resume, this.#workspace, id).catch((error: unknown) => {
       // Another process that came first is no fault.
-      if (!codeOf(error)?.startsWith('session-')) faults.set(id, messageOf(error));
+      if (!codeOf(error)?.startsWith('session-')) this.#faults.set(id, messageOf(error));
     });
   }
 }

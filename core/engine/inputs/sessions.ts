@@ -2,7 +2,6 @@ import type { Journal } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import type { Entry } from '#core/domain/session/events.ts';
 import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
 import { rootOf, Session } from '#core/domain/session/session.ts';
 import { pace } from '#core/platform/pace.ts';
@@ -11,7 +10,7 @@ import { service } from '#core/platform/scope.ts';
 import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { breakpointsOf } from '../session/breakpoints.ts';
-import { appendsOf, type Change, type CommitOptions, commitTogether } from '../session/commit.ts';
+import { type Change, type CommitOptions, commitTogether } from '../session/commit.ts';
 import { noticeOf } from '../session/parking.ts';
 import { playedRecording } from '../session/recordings.ts';
 import { Runner, sessionQueuesOf } from '../session/runner.ts';
@@ -60,7 +59,7 @@ class Sessions implements AsyncDisposable {
     this.#workspace = workspace;
     // Opened first, so that it is closed last.
     this.#journal = journalOf(workspace);
-    appendsOf(workspace).subscribe(({ session, entry }) => this.#report(session, entry));
+
     // At once, and not on disposal: the servers and models that the runners use may be closed before this is.
     workspace.closing.addEventListener('abort', () => {
       for (const { stop } of this.#active.values()) stop.abort(interruption());
@@ -183,12 +182,6 @@ class Sessions implements AsyncDisposable {
     this.#active.delete(id);
     if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
     if (!settled) this.#workspace.changed('sessions', id);
-  }
-
-  #report(session: Session, { events }: Entry): void {
-    this.#workspace.changed('sessions', session.id);
-    const changesPark = events.some(({ type }) => type.startsWith('park.') || type === 'turn.ended');
-    if (changesPark && !session.parent) this.#workspace.changed('inbox');
   }
 }
 

@@ -4,8 +4,7 @@ import { mountsOf, skillsOf } from '#core/domain/kernel/reach.ts';
 import { resolvedGuards } from '#core/domain/kernel/surface.ts';
 import type { Park } from '#core/domain/session/parks.ts';
 import { renderSignatureEntry } from '#core/domain/workflow/signature.ts';
-import { isTerminal, type SignatureEntry, type State, type Workflow } from '#core/domain/workflow/spec.ts';
-import { labelOf } from '../calls/hooks.ts';
+import { labelOf, isTerminal, type SignatureEntry, type State, type Workflow } from '#core/domain/workflow/spec.ts';
 import { joinSections, mountLine } from './system.ts';
 
 const CLOCK_STEP_MS = 600_000;

@@ -5,16 +5,10 @@ import { dirname, join } from 'node:path';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
 import type { Commit } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
-import type { Session } from '#core/domain/session/session.ts';
-import { Emitter } from '#core/platform/events.ts';
+import type { SessionEvent } from '#core/domain/session/events.ts';
 import { faultPoint } from '#core/platform/fault-points.ts';
 import { isLarge, UNCLAIMED_MS } from '#core/platform/large-content.ts';
-import { maskedValue } from '#core/platform/masks.ts';
-import { service } from '#core/platform/scope.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
-import { secretsOf } from '#core/workspace/config/secrets.ts';
-import type { Workspace } from '#core/workspace/core.ts';
 import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 import type { Runner } from './runner.ts';
 
@@ -25,11 +19,6 @@ export interface CommitOptions extends Pick<Commit, 'copyOf'> {
   /** Wait for the disk. Needed for a decision, and before an outside effect. */
   sync?: boolean;
 }
-
-/** Every entry that this process appends, once it is committed, with references in the place of secrets. */
-export const appendsOf = service(
-  (_workspace: Workspace) => new Emitter<{ runner: Runner; session: Session; entry: Entry }>(),
-);
 
 /**
  * Commits to several sessions of a tree at once, in the queue of the first, and then writes the session files that the
@@ -54,8 +43,9 @@ export async function commitTogether(changes: readonly Change[], { sync, copyOf 
         if (event.type !== 'file.changed') continue;
         await writeSessionFile(runner, event.path, commits[index]?.blobs?.get(event.content?.hash ?? '') ?? null);
       }
-      for (const entry of maskedValue(commits[index]?.entries ?? [], secretsOf(workspace).masks.refer))
-        appendsOf(workspace).emit({ runner, session: runner.session, entry });
+      const { id, seq } = runner.session;
+      workspace.changed('sessions', id, seq);
+      if (commits[index]?.inbox) workspace.changed('inbox');
     }
   });
 }

@@ -31,23 +31,14 @@ const parsedOf = service(
     new ParsedTexts(workspace, parseRecording, (text, file) => inBackground(workspace, 'parseRecording', text, file)),
 );
 
-export function readRecording(
-  workspace: Workspace,
-  workflow: string,
-  name: string,
-): { text: string; recording: Recording } {
-  const text = textOf(workspace, workflow, name);
-  return { text, recording: parsedOf(workspace).get(text, recordingFile(workflow, name)) };
-}
-
-/** `readRecording`, with the thread kept free. */
 export async function loadRecording(
   workspace: Workspace,
   workflow: string,
   name: string,
 ): Promise<{ text: string; recording: Recording }> {
-  await parsedOf(workspace).prepare(textOf(workspace, workflow, name), recordingFile(workflow, name));
-  return readRecording(workspace, workflow, name);
+  const [text, file] = [textOf(workspace, workflow, name), recordingFile(workflow, name)];
+  await parsedOf(workspace).prepare(text, file);
+  return { text, recording: parsedOf(workspace).get(text, file) };
 }
 
 function textOf(workspace: Workspace, workflow: string, name: string): string {

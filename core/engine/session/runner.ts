@@ -103,10 +103,6 @@ export class Runner extends Scope {
     return this.parent ? [...this.parent.callers, this.parent] : [];
   }
 
-  get hasSources(): boolean {
-    return this.#sources !== undefined;
-  }
-
   get sources(): Sources {
     if (!this.#sources) throw new Error(`The sources of session ${this.session.id} were not loaded.`);
     return this.#sources;

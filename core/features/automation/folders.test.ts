@@ -1,9 +1,9 @@
 import { readFileSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { sessionFolder } from '#core/adapters/journal/testing/stored.ts';
 import { tempFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
-import { recentFirings } from './firings.ts';
 import { WatchedFolder } from './folders.ts';
 import { folderWithAutomation, setClock } from './testing/folder.ts';
 
@@ -13,7 +13,7 @@ async function watching(files, watch = {}) {
   const values = { workflow: 'job', trigger: 'manual', path: 'in', variable: 'file', ...watch };
   const folder = new WatchedFolder(workspace, 'inbox', values, Date.now() + 1000);
   const scan = () => (setClock(Date.now() + 3000), folder.scan(0));
-  const fired = () => recentFirings(workspace, 'watch', 'inbox', 100);
+  const fired = () => storeOf(workspace).recentFirings('watch', 'inbox', 100);
   async function settle() {
     await scan();
     await scan();

@@ -1,16 +1,15 @@
 import { statSync } from 'node:fs';
 import { lstat, readdir, readFile, realpath } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { fileMatcher } from '#core/domain/resources/globs.ts';
 import { expandHome } from '#core/platform/home-paths.ts';
-import type { Database } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
-import { addFiring, countWaiting, firingId, isLate } from './firings.ts';
-import { storeOf } from './store.ts';
+import { addFiring, firingId, isLate } from './firings.ts';
 
 type Watch = Config['watches'][string];
 
@@ -44,13 +43,6 @@ function patternsOf(glob: string): string[] {
     .filter(Boolean);
 }
 
-/** Forgets the files of watches that are gone. */
-export function keepWatches(workspace: Workspace, names: string[]): void {
-  storeOf(workspace).read((db) =>
-    db.sql('DELETE FROM watches WHERE name NOT IN (SELECT value FROM json_each(?))').run(JSON.stringify(names)),
-  );
-}
-
 /**
  * One watched folder. It is scanned, not subscribed to: that also works on network drives, and finds what arrived
  * during sleep or while nothing ran. A file fires when its content is new under its name.
@@ -69,13 +61,9 @@ export class WatchedFolder {
     this.#workspace = workspace;
     this.#name = name;
     this.#watch = watch;
-    [this.#since, this.#handled] = storeOf(workspace).write((db) => {
-      db.sql('DELETE FROM watches WHERE name = ? AND rule != ?').run(name, this.#rule);
-      this.#register(db, addedAt);
-      const since = db.sql('SELECT since FROM watches WHERE name = ?').pluck().get(name) as number;
-      const stamps = db.sql('SELECT path, stamp FROM watched_files WHERE watch = ?').raw().all(name);
-      return [since, new Map(stamps as [string, string][])];
-    });
+    const store = storeOf(workspace);
+    this.#since = store.transaction(() => store.registerWatch(name, this.#rule, addedAt));
+    this.#handled = new Map(store.watchedFiles(name).map(({ path, stamp }) => [path, stamp]));
   }
 
   /** Stores a firing for each file that has arrived and settled. Throws what it could not read, after the rest. */
@@ -95,11 +83,11 @@ export class WatchedFolder {
       const { seenAt } = this.#settling.get(file.path)!;
       // An empty file is most often one whose content has yet to come.
       if (file.changedAt >= this.#since && (Math.abs(now - seenAt) < SETTLE_MS || file.bytes === 0)) continue;
-      if (storeOf(this.#workspace).read((db) => countWaiting(db, 'watch', this.#name)) >= MAX_WAITING) break;
+      if (storeOf(this.#workspace).countWaiting('watch', this.#name) >= MAX_WAITING) break;
       try {
         await this.#take(file, isLate(file.changedAt, file.changedAt, runningSince));
       } catch (error) {
-        if (error instanceof SignalboxError || this.#workspace.closing.aborted) throw error;
+        if (error instanceof SignalboxError) throw error;
         if (codeOf(error) !== 'ENOENT')
           unreadable ??= new SignalboxError('storage', `Cannot read ${file.path}: ${messageOf(error)}.`);
       }
@@ -107,17 +95,12 @@ export class WatchedFolder {
     if (unreadable) throw unreadable;
     if (this.#since === 0) return;
     // From now on any unknown file is new, also one in a folder that is moved in, which keeps its times.
-    this.#workspace.closing.throwIfAborted();
-    storeOf(this.#workspace).write((db) => db.sql('UPDATE watches SET since = 0 WHERE name = ?').run(this.#name));
+    storeOf(this.#workspace).setWatchSince(this.#name, 0);
     this.#since = 0;
   }
 
   get #rule(): string {
     return JSON.stringify([this.#watch.path, this.#watch.glob]);
-  }
-
-  #register(db: Database, addedAt: number): void {
-    db.sql('INSERT OR IGNORE INTO watches VALUES (?, ?, ?)').run(this.#name, this.#rule, addedAt);
   }
 
   async #take({ path, bytes, changedAt, stamp }: FoundFile, late: boolean): Promise<void> {
@@ -129,16 +112,15 @@ export class WatchedFolder {
         : undefined;
     const hash = content ? sha256(content) : String(bytes);
     if (content && content.length !== bytes) return;
-    this.#workspace.closing.throwIfAborted();
 
-    storeOf(this.#workspace).write((db) => {
+    const store = storeOf(this.#workspace);
+    store.transaction(() => {
       // The store is new if sessions/ was deleted meanwhile.
-      this.#register(db, Date.now());
-      const known = db.sql('SELECT hash FROM watched_files WHERE watch = ? AND path = ?').pluck().get(name, path);
-      db.sql('REPLACE INTO watched_files VALUES (?, ?, ?, ?)').run(name, path, stamp, hash);
+      store.registerWatch(name, this.#rule, Date.now());
+      const known = store.noteFile(name, path, stamp, hash);
       if (known === hash || (known === undefined && changedAt < this.#since)) return;
       const id = firingId('watch', name, path, hash, changedAt);
-      addFiring(this.#workspace, db, {
+      addFiring(this.#workspace, {
         id,
         session: id,
         kind: 'watch',

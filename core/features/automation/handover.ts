@@ -1,3 +1,4 @@
+import type { Claimed } from '#core/adapters/automation/store.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
@@ -8,23 +9,9 @@ import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 import { maskedBytes, maskedValue } from '#core/platform/masks.ts';
 import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import type { FiringKind, FiringRequest } from './firings.ts';
+import type { FiringRequest } from './firings.ts';
 import { readInputFiles } from './input-files.ts';
 import { timerOf } from './timers.ts';
-
-export interface Waiting {
-  id: string;
-  kind: FiringKind;
-  name: string;
-  session: string;
-}
-
-export interface Claimed extends Waiting {
-  request: string | null;
-  content: Uint8Array | null;
-  /** Only on a firing that release 0.1.0 took up: where the session's journal ended then. */
-  seq: number | null;
-}
 
 /** Whether the session has had this firing. A process may have died between the journal's commit and the store's. */
 export async function hasArrived(workspace: Workspace, { id, session, request, seq }: Claimed): Promise<boolean> {

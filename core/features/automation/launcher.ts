@@ -1,3 +1,4 @@
+import { type Claimed, storeOf, type Waiting } from '#core/adapters/automation/store.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
@@ -5,8 +6,7 @@ import type { Config } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { TABLES } from './firings.ts';
-import { type Claimed, enter, hasArrived, type Waiting } from './handover.ts';
-import { storeOf } from './store.ts';
+import { enter, hasArrived } from './handover.ts';
 
 const MAX_RUNNING_PER_BINDING = 4;
 /** Spreads out a flood, such as the timers that are due after a long sleep. */
@@ -17,6 +17,9 @@ const PASSING_FAULTS = [
   ...BUSY,
   'storage',
   'interrupted',
+  'closed',
+  // The next try finds that it has arrived.
+  'firing-repeated',
   'untrusted',
   'invalid-config',
   'invalid-workflow',
@@ -41,14 +44,10 @@ export class Launcher {
   }
 
   async launchWaiting(config: Config): Promise<void> {
-    const waiting = storeOf(this.#workspace).read((db) =>
-      db
-        .sql<Waiting>("SELECT id, kind, name, session FROM firings WHERE state = 'waiting' ORDER BY due_at, rowid")
-        .all(),
-    );
+    const store = storeOf(this.#workspace);
     const addressed = new Set<string>();
     let launched = 0;
-    for (const firing of waiting) {
+    for (const firing of store.waitingFirings()) {
       const { id, kind, name, session } = firing;
       const binding = `${kind} ${name}`;
       if (addressed.has(session)) continue;
@@ -58,23 +57,13 @@ export class Launcher {
       if (session !== id && ['running', 'paused'].includes((await findSummary(this.#workspace, session))?.status ?? ''))
         continue;
 
-      const claimed = this.#claim(firing);
+      const claimed = store.claimFiring(id);
       if (!claimed) continue;
       this.#underWay.set(id, binding);
       const isBound = kind === 'timer' || Object.hasOwn(config[TABLES[kind]], name);
       void this.#see(claimed, binding, isBound).finally(() => this.#underWay.delete(id));
       if (++launched === MAX_PER_LOOK) return;
     }
-  }
-
-  #claim({ id }: Waiting): Claimed | undefined {
-    return storeOf(this.#workspace).write((db) => {
-      const owner = db.sql('SELECT owner FROM firings WHERE id = ?').pluck().get(id) as string | null;
-      if (owner && owner !== db.owner.id && db.owner.isAlive(owner)) return undefined;
-      return db
-        .sql<Claimed>("UPDATE firings SET owner = ? WHERE id = ? AND state = 'waiting' RETURNING *")
-        .get(db.owner.claim(), id);
-    });
   }
 
   /** Sees a firing through to its session's outcome. It never rejects. */
@@ -113,18 +102,13 @@ export class Launcher {
         this.#heldUntil.set(`${firing.kind} ${firing.name}`, performance.now() + RETRY_MS);
       else if (code !== 'wait-ended') this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
       if (code !== 'wait-ended') throw error;
-      storeOf(workspace).write((db) => db.sql('DELETE FROM firings WHERE id = ?').run(firing.id));
+      storeOf(workspace).dropFiring(firing.id);
       return undefined;
     }
   }
 
   #settle({ id }: Waiting, state: 'started' | 'failed', error?: string): void {
-    if (this.#workspace.closing.aborted) return;
-    storeOf(this.#workspace).write((db) =>
-      db
-        .sql('UPDATE firings SET state = ?, error = ?, request = NULL, content = NULL, owner = NULL WHERE id = ?')
-        .run(state, error, id),
-    );
+    storeOf(this.#workspace).settleFiring(id, state, error);
     this.#workspace.changed('automation');
   }
 }

@@ -1,23 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { storeOf } from './store.ts';
-
-interface ListenerRow {
-  owner: string | null;
-  port: number | null;
-}
-
-const ROW = 'SELECT owner, port FROM listener';
 
 /** The port on which some live process takes this folder's webhooks. */
 export function listeningPort(workspace: Workspace): number | undefined {
-  return storeOf(workspace).read((db) => {
-    const { owner, port } = db.sql<ListenerRow>(ROW).get() ?? {};
-    return owner && port && db.owner.isAlive(owner) ? port : undefined;
-  });
+  const { port, isTaken } = storeOf(workspace).listener();
+  return isTaken ? port : undefined;
 }
 
 /** The webhook port. Of several processes on one folder, one listens, and another takes over when that one ends. */
@@ -36,10 +27,10 @@ export class Listener {
     if (this.#open?.wanted === wanted) return false;
     this.close();
     const store = storeOf(this.#workspace);
-    const turn = store.write((db) => {
-      const { owner, port } = db.sql<ListenerRow>(ROW).get() ?? {};
-      if (owner && db.owner.isAlive(owner)) return undefined;
-      db.sql('REPLACE INTO listener VALUES (1, ?, ?)').run(db.owner.claim(), port);
+    const turn = store.transaction(() => {
+      const { port, isTaken } = store.listener();
+      if (isTaken) return undefined;
+      store.takeListener(port);
       return { lastPort: port ?? 0 };
     });
     if (!turn) return false;
@@ -57,7 +48,7 @@ export class Listener {
         `Cannot listen on port ${wanted}: ${cause}. Change webhook_port in signalbox.toml.`,
       );
     }
-    store.write((db) => db.sql('UPDATE listener SET port = ?').run((server.address() as AddressInfo).port));
+    store.takeListener((server.address() as AddressInfo).port);
     return true;
   }
 
@@ -65,6 +56,6 @@ export class Listener {
     if (!this.#open) return;
     this.#open.server.close().closeAllConnections();
     this.#open = undefined;
-    storeOf(this.#workspace).read((db) => db.sql('UPDATE listener SET owner = NULL WHERE owner = ?').run(db.owner.id));
+    storeOf(this.#workspace).releaseListener();
   }
 }

@@ -1,9 +1,9 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { fireDueSchedules } from './schedules.ts';
-import { storeOf } from './store.ts';
 import { folderWithAutomation, setClock, WORKFLOW } from './testing/folder.ts';
 
 const daily = (cron = '0 9 * * *') =>
@@ -74,7 +74,7 @@ describe('a schedule', () => {
     let fired = 0;
     for (let minutes = 0; minutes < 300; minutes += 10) {
       fireDueSchedules(workspace, schedules, midnight + minutes * 60_000, 0);
-      fired += storeOf(workspace).write(
+      fired += storeOf(workspace).file.write(
         (db) => db.sql("UPDATE firings SET state = 'started' WHERE state = 'waiting'").run().changes,
       );
     }

@@ -1,20 +1,13 @@
 import { Cron } from 'croner';
+import { type StoredSchedule, storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { addFiring, countWaiting, firingId, isLate } from './firings.ts';
+import { addFiring, firingId, isLate } from './firings.ts';
 import { addressed } from './requests.ts';
-import { storeOf } from './store.ts';
 
 type Schedule = Config['schedules'][string];
 type Timing = Pick<Schedule, 'cron' | 'timezone'>;
-
-interface StoredSchedule {
-  name: string;
-  rule: string;
-  set_at: number;
-  due_at: number | null;
-}
 
 /** A schedule in words with its next times, or why it has none. */
 export function readTiming(
@@ -59,38 +52,33 @@ export function fireDueSchedules(
   runningSince: number,
 ): boolean {
   const store = storeOf(workspace);
-  const all = 'SELECT * FROM schedules';
-  const isSettled = ({ name, rule, set_at, due_at }: StoredSchedule): boolean =>
-    Object.hasOwn(schedules, name) && rule === ruleOf(schedules[name]!) && set_at <= now && now < (due_at ?? Infinity);
-  const seen = store.read((db) => db.sql<StoredSchedule>(all).all());
+
+  const isSettled = ({ name, rule, setAt, dueAt }: StoredSchedule): boolean =>
+    Object.hasOwn(schedules, name) && rule === ruleOf(schedules[name]!) && setAt <= now && now < (dueAt ?? Infinity);
+  const seen = store.schedules();
   if (seen.length === Object.keys(schedules).length && seen.every(isSettled)) return false;
 
-  store.write((db) => {
-    const stored = new Map(
-      db
-        .sql<StoredSchedule>(all)
-        .all()
-        .map((row) => [row.name, row]),
-    );
-    db.sql('DELETE FROM schedules WHERE name NOT IN (SELECT key FROM json_each(?))').run(JSON.stringify(schedules));
+  store.transaction(() => {
+    const stored = new Map(store.schedules().map((row) => [row.name, row]));
+    store.keepOnly('schedules', Object.keys(schedules));
     for (const [name, schedule] of Object.entries(schedules)) {
       const rule = ruleOf(schedule);
       const row = stored.get(name);
       if (row && isSettled(row)) continue;
       // After the clock is set back, a time that has fired comes due again. Its id keeps it from firing twice.
       const [next] = readTiming(schedule, now).next;
-      db.sql('REPLACE INTO schedules VALUES (?, ?, ?, ?)').run(name, rule, now, next);
+      store.setSchedule({ name, rule, setAt: now, dueAt: next ?? null });
 
-      const dueAt = row?.rule === rule ? row.due_at : null;
+      const dueAt = row?.rule === rule ? row.dueAt : null;
       // While one firing still waits its turn, more would only pile up behind it.
-      if (dueAt === null || dueAt > now || countWaiting(db, 'schedule', name) > 0) continue;
+      if (dueAt === null || dueAt > now || store.countWaiting('schedule', name) > 0) continue;
       const late = isLate(dueAt, now, runningSince);
       const { workflow, trigger, variables = {} } = schedule;
       const message =
         schedule.message ??
         `The schedule "${name}" came due at ${new Date(dueAt).toISOString()}${late ? ', and is running late' : ''}.`;
       const id = firingId('schedule', name, dueAt);
-      addFiring(workspace, db, {
+      addFiring(workspace, {
         id,
         kind: 'schedule',
         name,

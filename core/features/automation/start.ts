@@ -1,13 +1,13 @@
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Config, readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { pruneFirings } from './firings.ts';
-import { keepWatches, WatchedFolder } from './folders.ts';
+import { WatchedFolder } from './folders.ts';
 import { Launcher } from './launcher.ts';
 import { Listener } from './listener.ts';
 import { fireDueSchedules } from './schedules.ts';
-import { storeOf } from './store.ts';
 import { fireDueTimers, pendingTimers, type Timer } from './timers.ts';
 import { answerWebhook } from './webhooks.ts';
 
@@ -67,7 +67,7 @@ class Automation implements Disposable {
     const newSince = Math.max(this.#lastLook ?? now, now - 10 * TICK_MS);
     this.#lastLook = now;
     const { config, diagnostics } = await readConfig(workspace);
-    if (workspace.closing.aborted) return;
+    workspace.closing.throwIfAborted();
     if (!workspace.trusted) {
       this.#runningSince = undefined;
       return this.#listener.close();
@@ -98,7 +98,7 @@ class Automation implements Disposable {
 
   #scanFolders(config: Config, newSince: number, since: number): void {
     if (config !== this.#watchedConfig) {
-      keepWatches(this.#workspace, Object.keys(config.watches));
+      storeOf(this.#workspace).keepOnly('watches', Object.keys(config.watches));
       for (const [name, { rule }] of this.#watches) {
         if (rule !== JSON.stringify(config.watches[name])) this.#watches.delete(name);
       }

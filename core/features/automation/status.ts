@@ -1,10 +1,10 @@
+import { type Firing, storeOf } from '#core/adapters/automation/store.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Binding, bindingProblem, bindingsOf } from './bindings.ts';
-import { type Firing, recentFirings } from './firings.ts';
 import { listeningPort } from './listener.ts';
 import { readTiming } from './schedules.ts';
 import { automationOf } from './start.ts';
@@ -42,10 +42,12 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
   const port = listeningPort(workspace);
   const firingsOf = (kind: Firing['kind'], name?: string): Promise<FiringView[]> =>
     Promise.all(
-      recentFirings(workspace, kind, name, SHOWN_FIRINGS).map(async (firing) => {
-        const outcome = firing.state === 'started' ? await findSummary(workspace, firing.session) : undefined;
-        return { ...firing, outcome };
-      }),
+      storeOf(workspace)
+        .recentFirings(kind, name, SHOWN_FIRINGS)
+        .map(async (firing) => {
+          const outcome = firing.state === 'started' ? await findSummary(workspace, firing.session) : undefined;
+          return { ...firing, outcome };
+        }),
     );
 
   function particulars({ kind, name, values }: Binding): Pick<BindingView, 'problem' | 'words' | 'nextAt' | 'url'> {

@@ -1,8 +1,8 @@
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { addFiring, firingId, isLate } from './firings.ts';
-import { storeOf } from './store.ts';
 
 /** A session that waits `until` some time. */
 export interface Timer {
@@ -49,9 +49,9 @@ export async function pendingTimers(workspace: Workspace): Promise<Timer[]> {
 export function fireDueTimers(workspace: Workspace, timers: Timer[], now: number, runningSince: number): void {
   const due = timers.filter(({ dueAt }) => dueAt <= now);
   if (due.length === 0) return;
-  storeOf(workspace).write((db) => {
+  storeOf(workspace).transaction(() => {
     for (const { id, session, dueAt } of due) {
-      addFiring(workspace, db, {
+      addFiring(workspace, {
         id,
         kind: 'timer',
         name: session,

@@ -1,9 +1,9 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { storeOf } from './store.ts';
 
 type Webhook = Config['webhooks'][string];
 
@@ -12,13 +12,13 @@ const MIN_TOKEN_LENGTH = 16;
 /** Replaces a webhook's token. Only its hash is kept, so this is the one time that it can be shown. */
 export function makeToken(workspace: Workspace, name: string): string {
   const token = randomBytes(24).toString('base64url');
-  storeOf(workspace).write((db) => db.sql('REPLACE INTO tokens VALUES (?, ?)').run(name, sha256(token)));
+  storeOf(workspace).setTokenHash(name, sha256(token));
   workspace.changed('automation');
   return token;
 }
 
 export function forgetToken(workspace: Workspace, name: string): void {
-  storeOf(workspace).read((db) => db.sql('DELETE FROM tokens WHERE name = ?').run(name));
+  storeOf(workspace).dropToken(name);
 }
 
 /** Why a webhook refuses every request, if it does. */
@@ -35,11 +35,7 @@ export function isToken(workspace: Workspace, name: string, webhook: Webhook, of
 }
 
 function expectedHash(workspace: Workspace, name: string, { token_env }: Webhook): string | undefined {
-  if (!token_env) {
-    return storeOf(workspace).read(
-      (db) => db.sql('SELECT hash FROM tokens WHERE name = ?').pluck().get(name) as string | undefined,
-    );
-  }
+  if (!token_env) return storeOf(workspace).tokenHash(name);
   const token = environmentOf(workspace)[token_env]?.trim() ?? '';
   return token.length >= MIN_TOKEN_LENGTH ? sha256(token) : undefined;
 }

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { loadSession } from '#core/adapters/journal/testing/stored.ts';
 import { writeFiles } from '#core/testing/folders.ts';
-import { storeOf } from './store.ts';
 import { folderWithAutomation } from './testing/folder.ts';
 
 const TOKEN = 'token-0123456789abcdef';
@@ -34,7 +34,7 @@ it("starts one session for each idempotency key, with the body's variables", asy
 it('stores a request that has to wait with its secrets masked', async () => {
   const app = await (await hooked('', { files: { 'workflows/job/workflow.yaml': 'broken: [' } })).start();
   await post((await app.binding()).url, { echoed: TOKEN });
-  const stored = storeOf(app.workspace).write((db) => db.sql('SELECT request FROM firings').pluck().get());
+  const stored = storeOf(app.workspace).file.write((db) => db.sql('SELECT request FROM firings').pluck().get());
   expect(JSON.parse(stored).variables).toEqual({ echoed: expect.stringMatching(/^\[redacted:HOOK:\w+\]$/) });
 });
 
@@ -113,15 +113,31 @@ it.each([
   const { start, mock } = await hooked(more);
   const crashed = await start();
   // The store is left as a process that died at that point leaves it.
-  storeOf(crashed.workspace).write((db) =>
+  storeOf(crashed.workspace).file.write((db) =>
     db.exec('CREATE TRIGGER crash BEFORE UPDATE OF state ON firings BEGIN SELECT RAISE(IGNORE); END'),
   );
   await post((await crashed.binding()).url, { id: 'T-1', text: 'Hello' });
   await expect.poll(() => crashed.sessions()).toMatchObject([{ status: 'completed' }]);
-  storeOf(crashed.workspace).write((db) => db.exec('DROP TRIGGER crash'));
+  storeOf(crashed.workspace).file.write((db) => db.exec('DROP TRIGGER crash'));
   expect((await crashed.binding()).firings).toMatchObject([{ state: 'waiting' }]);
   await crashed.core.close();
 
   await (await start()).settled('completed');
   expect(mock.requests).toHaveLength(1);
+});
+
+it.each([
+  ['a firing with the same words as an input that came after it', '', 2],
+  ['no firing that release 0.1.0 had passed on when it died', ', seq = 0', 1],
+])('passes on %s', async (_, more, requests) => {
+  const { start, mock } = await hooked('trigger = "ticket"\nvariable = "ticket"');
+  const app = await start();
+  await post((await app.binding()).url, { id: 'T-1', text: 'Hello' });
+  await app.settled('completed');
+  const store = storeOf(app.workspace);
+  const request = JSON.stringify({ workflow: 'job', trigger: 'manual', message: 'Hello' });
+  store.addFiring({ ...(await app.binding()).firings[0], id: 'other', request });
+  store.file.write((db) => db.exec(`UPDATE firings SET owner = 'dead'${more} WHERE id = 'other'`));
+  await app.settled('completed', 'completed');
+  expect(mock.requests).toHaveLength(requests);
 });

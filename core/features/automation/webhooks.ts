@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import {
   isObject,
@@ -14,9 +15,8 @@ import { variableNameIssue } from '#core/domain/workflow/variables.ts';
 import { decode, sha256 } from '#core/platform/storage/files.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { addFiring, countWaiting, firingId } from './firings.ts';
+import { addFiring, firingId } from './firings.ts';
 import { addressed } from './requests.ts';
-import { storeOf } from './store.ts';
 import { isToken } from './tokens.ts';
 
 type Webhook = Config['webhooks'][string];
@@ -50,7 +50,7 @@ export async function answerWebhook(
   try {
     const [name, webhook] = await authorise(workspace, request);
     const body = await readBody(request, webhook.max_bytes ?? DEFAULT_MAX_BYTES);
-    workspace.closing.throwIfAborted();
+
     const accepted = accept(workspace, name, webhook, body, request.headersDistinct['idempotency-key']?.[0]);
     send(accepted.duplicate ? 200 : 202, accepted);
   } catch (error) {
@@ -112,15 +112,14 @@ function accept(
     variables: variablesIn(body, webhook),
   });
 
-  return storeOf(workspace).write((db) => {
-    const first = db
-      .sql<{ session: string; digest: string }>('SELECT session, digest FROM firings WHERE id = ?')
-      .get(id);
+  const store = storeOf(workspace);
+  return store.transaction(() => {
+    const first = store.findFiring(id);
     if (first && first.digest !== digest) throw new Refusal(409, 'This Idempotency-Key was used with another body.');
     if (first) return { sessionId: first.session, duplicate: true };
-    if (countWaiting(db, 'webhook', name) >= MAX_WAITING)
+    if (store.countWaiting('webhook', name) >= MAX_WAITING)
       throw new Refusal(429, `${MAX_WAITING} requests are waiting already. Try again later.`);
-    addFiring(workspace, db, { id, kind: 'webhook', name, dueAt: Date.now(), digest, session, request });
+    addFiring(workspace, { id, kind: 'webhook', name, dueAt: Date.now(), digest, session, request });
     return { sessionId: session, duplicate: false };
   });
 }

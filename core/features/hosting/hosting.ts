@@ -6,7 +6,7 @@ import { monitorSessions } from '#core/engine/inputs/monitor.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
-import { Core, type Host, type Workspace } from '#core/workspace/core.ts';
+import type { Core, Host, Workspace } from '#core/workspace/core.ts';
 import { completeInterruptedSaves } from '#core/workspace/documents/intents.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { preferencesOf, readPreferences } from '#core/workspace/settings/preferences.ts';
@@ -15,12 +15,13 @@ import { restoreBreakpoints } from '../debugger/breakpoints.ts';
 import { repliesSoFarOf } from '../debugger/replies-so-far.ts';
 import { sampleWorkspace } from '../samples/samples.ts';
 import { trustOf } from '../trust/trust.ts';
+import { createCore } from './create-core.ts';
 
 const MAX_RECENT = 10;
 
 /** The core of a long-lived host. It trusts only what the user has trusted. */
 export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
-  const core: Core = new Core(
+  const core: Core = createCore(
     {
       ...host,
       trusts(root) {

@@ -81,9 +81,10 @@ export async function gather<T>(
     for (const read of sources) {
       try {
         workspace.requireFolder();
-        if (!workspace.closing.aborted) parts.push(await read(workspace));
+        parts.push(await read(workspace));
       } catch (error) {
         if (codeOf(error) === undefined) throw error;
+        if (codeOf(error) === 'closed') break;
         problems.push({ workspace: workspace.id, message: messageOf(error) });
         if (codeOf(error) === 'no-folder') break;
       }

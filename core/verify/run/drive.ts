@@ -1,4 +1,5 @@
 import { messageOf } from '#core/domain/basics/errors.ts';
+import { unattended } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Eval, Project } from '../declarations/model.ts';
@@ -10,7 +11,7 @@ import { projectToVerify } from '../fingerprint/read-project.ts';
 import { definitionsOf } from '../project/describe.ts';
 import { artifactNamed, evalScope } from '../project/scope.ts';
 import { planOf } from '../project/selection.ts';
-import { storeFor, unattended } from '../store/announcer.ts';
+import { storeFor } from '../store/announcer.ts';
 import type { RunOptions, RunRecord } from '../store/records.ts';
 import type { Store } from '../store/verification-store.ts';
 import { supersedeSignOffs } from './asking.ts';

@@ -1,18 +1,18 @@
+import { pollerOf, unattended } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Store, storeOf } from './verification-store.ts';
 
 const THROTTLE_MS = 50;
-const POLL_MS = 250;
 
 /** Turns changes in the store into a workspace's events. In the app and `serve`, that includes other processes' changes. */
 class Announcer implements Disposable {
   readonly store: Store;
   readonly #workspace: Workspace;
   readonly #unsubscribe: () => void;
-  readonly #poll?: NodeJS.Timeout;
+
   #pending?: NodeJS.Timeout;
-  #dataVersion: unknown;
+
   /** Each open sign-off's claimant and askers, as last announced. */
   #signOffs = new Map<string, string>();
 
@@ -21,16 +21,12 @@ class Announcer implements Disposable {
     this.store = storeOf(workspace.core);
     this.#unsubscribe = this.store.changes.subscribe(() => this.#schedule());
     this.#compareSignOffs(false);
-    this.#dataVersion = this.store.dataVersion();
-    if (workspace.core.host.kind !== 'cli')
-      this.#poll = setInterval(() => unattended(() => this.#look()), POLL_MS).unref();
-  }
-
-  #look(): void {
-    this.store.reapRuns();
-    const version = this.store.dataVersion();
-    if (version !== this.#dataVersion) this.#schedule();
-    this.#dataVersion = version;
+    if (workspace.core.host.kind === 'cli') return;
+    const look = (): unknown => {
+      this.store.reapRuns();
+      return this.store.dataVersion();
+    };
+    pollerOf(workspace).watch(look, () => this.#schedule());
   }
 
   #schedule(): void {
@@ -65,17 +61,8 @@ class Announcer implements Disposable {
 
   [Symbol.dispose](): void {
     this.#unsubscribe();
-    clearInterval(this.#poll);
-    clearTimeout(this.#pending);
-  }
-}
 
-/** A storage fault in a timer has nobody to tell, and must not end the app. The next request meets it and reports it. */
-export function unattended(work: () => void): void {
-  try {
-    work();
-  } catch (error) {
-    if (!(error instanceof Error && 'code' in error)) throw error;
+    clearTimeout(this.#pending);
   }
 }
 

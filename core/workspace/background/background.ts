@@ -1,4 +1,3 @@
-import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { service } from '#core/platform/scope.ts';
 import { WorkerPool } from '#core/platform/worker-pool.ts';
@@ -30,7 +29,7 @@ export async function inBackground<Name extends keyof Tasks>(
   task: Name,
   ...args: ArgumentsOf<Tasks[Name]>
 ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
-  if (workspace.closing.aborted) throw new SignalboxError('no-workspace', 'The workspace was closed.');
+  workspace.closing.throwIfAborted();
   return (await backgroundOf(workspace).run({ task, args, trusted: workspace.trusted })) as never;
 }
 

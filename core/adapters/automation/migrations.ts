@@ -1,10 +1,5 @@
-import { service } from '#core/platform/scope.ts';
-import type { Database } from '#core/platform/storage/database.ts';
-import type { Workspace } from '#core/workspace/core.ts';
-import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
-
 /** The formats of the file, oldest first. Add to the list; never edit it. */
-const MIGRATIONS = [
+export const MIGRATIONS: readonly string[] = [
   `
   -- A firing is stored before its session starts, in the transaction that finds it due.
   CREATE TABLE firings (
@@ -42,13 +37,3 @@ const MIGRATIONS = [
   CREATE TABLE listener (id INTEGER PRIMARY KEY CHECK (id = 1), owner TEXT, port INTEGER) STRICT;
   `,
 ];
-
-/** What automation remembers, beside the journal. */
-class Store extends WorkspaceDatabase {
-  /** A webhook is told that its firing is safe, so that must outlast a power cut. */
-  override write<T>(work: (db: Database) => T): T {
-    return super.write(work, { sync: true });
-  }
-}
-
-export const storeOf = service((workspace: Workspace) => new Store(workspace, 'automation.db', MIGRATIONS));
