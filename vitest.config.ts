@@ -1,10 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
+/** What `npm test` leaves out, by mode. */
+const LONG_RUNS: Record<string, string> = { stress: 'core/**/*.stress.ts', live: 'cli/testing/live/*.live.ts' };
+
 export default defineConfig(({ mode }) => ({
   test: {
-    include:
-      mode === 'stress' ? ['core/**/*.stress.ts'] : ['{core,cli,electron,renderer,scripts,docs}/**/*.test.{ts,tsx}'],
-    testTimeout: mode === 'stress' ? 1_800_000 : 60_000,
+    include: [LONG_RUNS[mode] ?? '{core,cli,electron,renderer,scripts,docs}/**/*.test.{ts,tsx}'],
+    testTimeout: mode in LONG_RUNS ? 1_800_000 : 60_000,
     // The default leaves one core free, which on two cores is half the machine.
     maxWorkers: '100%',
     hookTimeout: 60_000,

@@ -46,11 +46,13 @@ function parseList(text: string): ModelFacts[] | undefined {
       context_window: tokens,
       max_context_length: tokens,
       max_input_tokens: tokens,
+      // llama.cpp.
+      meta: z.object({ n_ctx: tokens }).optional().catch(undefined),
       pricing: z.record(z.string(), perToken).optional().catch(undefined),
     })
-    .transform(({ id, pricing, ...windows }) => ({
+    .transform(({ id, meta, pricing, ...windows }) => ({
       id,
-      contextTokens: Object.values(windows).find(Boolean),
+      contextTokens: Object.values(windows).find(Boolean) ?? meta?.n_ctx,
       prices: pricesOf(pricing),
     }));
   const gemini = z
