@@ -77,12 +77,14 @@ export class Watcher implements Disposable {
     this.#showProgress('');
     for (const request of latest.requests) {
       const { id, status, evalId, blockedReason } = request;
-      if (this.#seen.get(id) === status) continue;
-      this.#seen.set(id, status);
+      // A running eval has a reason only while it waits for its model.
+      const waiting = status === 'RUNNING' ? blockedReason : null;
+      if (this.#seen.get(id) === (waiting ?? status)) continue;
+      this.#seen.set(id, waiting ?? status);
       if (this.#stream && json) {
         if (request.completedAt === null) this.#emit('update', { runId, id, evalId, status, blockedReason });
         else this.#emit('eval_result', showRequest(workspace, id));
-      } else if (this.#stream) {
+      } else if (this.#stream || waiting) {
         console.error(printableResult(requestLine(request)));
       }
       if (status === 'WAITING_HUMAN' && !json) {

@@ -96,5 +96,7 @@ function withRotaryPairs(bytes: Buffer, [rows = 0, columns = 0]: number[], headR
 
 /** BF16 is the upper half of a 32-bit float. */
 function widened(bytes: Buffer): Buffer {
-  return Buffer.from(Uint32Array.from({ length: bytes.length / 2 }, (_, at) => bytes.readUInt16LE(at * 2) << 16).buffer);
+  return Buffer.from(
+    Uint32Array.from({ length: bytes.length / 2 }, (_, at) => bytes.readUInt16LE(at * 2) << 16).buffer,
+  );
 }

@@ -37,13 +37,24 @@ export function call(name: string, args: string): string {
  */
 export async function startLlamaServer(contextTokens: number): Promise<LlamaServer> {
   const program = await installedServer();
-  const options = { threads: 1, parallel: 1, port: await freePort(), 'ctx-size': contextTokens, 'n-predict': 80, temp: 0 };
+  const options = {
+    threads: 1,
+    parallel: 1,
+    port: await freePort(),
+    'ctx-size': contextTokens,
+    'n-predict': 80,
+    temp: 0,
+  };
   const flags = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
   const template = join(import.meta.dirname, 'tools.jinja');
   const model = await convertedModel(dirname(program));
-  const server = execa(program, ['-m', model, '--alias', 'smol', '--jinja', '--chat-template-file', template, ...flags], {
-    reject: false,
-  });
+  const server = execa(
+    program,
+    ['-m', model, '--alias', 'smol', '--jinja', '--chat-template-file', template, ...flags],
+    {
+      reject: false,
+    },
+  );
   const origin = `http://127.0.0.1:${options.port}`;
   while (!(await fetch(`${origin}/health`).catch(() => undefined))?.ok) {
     const ended = await Promise.race([server, new Promise<undefined>((resolve) => setTimeout(resolve, 200))]);

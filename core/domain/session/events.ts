@@ -49,6 +49,9 @@ export interface PromptRecord extends Pick<ModelRequest, 'promptCache'> {
   tools: string;
 }
 
+/** What the agent is told that can change while it stays in a state, in words. A part that does not apply is empty. */
+export type Situation = Record<'clock' | 'followUp' | 'variables' | 'limits' | 'parked', string>;
+
 /** Why a call was refused, and the place in a workflow that says so. Hooks and the runtime have rule ids too. */
 export interface Refusal extends Cause {
   rule: string;
@@ -106,8 +109,13 @@ type Happening =
   | { type: 'text.spoken'; text: string }
   | { type: 'note.added'; kind: NoteKind; text: string }
   | { type: 'prompt.changed'; prompt: PromptRecord }
-  /** A side conversation (rubric, grader, summary) is about to ask this. The agent's requests are derived. */
-  | { type: 'model.asked'; key: string; purpose: Purpose; prompt: PromptRecord; messages: Message[] }
+  /** With no `note`, it is part of the state's prompt. A later change is a note, so that the prompt can stay as it is. */
+  | { type: 'situation.told'; situation: Situation; note?: string }
+  /**
+   * A side conversation (rubric, grader, summary) is about to ask this. The agent's requests are derived. With
+   * `follows`, the messages of that earlier call come first.
+   */
+  | { type: 'model.asked'; key: string; purpose: Purpose; prompt: PromptRecord; follows?: string; messages: Message[] }
   | {
       type: 'model.replied';
       purpose: Purpose;
@@ -118,6 +126,10 @@ type Happening =
       durationMs: number;
       truncated?: boolean;
     }
+  /** A model call of an Agent eval, in a verification that the session asked for. */
+  | { type: 'review.charged'; model: string; usage: Usage }
+  /** The agent reads each `text` in place of that call's result. */
+  | { type: 'results.cleared'; results: { callId: string; text: string }[] }
   /** The agent reads `text` in place of the first `upTo` messages. */
   | { type: 'history.summarised'; upTo: number; text: string }
   /** The intent to cause an outside effect, on disk before the effect. Other calls need none. */

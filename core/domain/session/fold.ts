@@ -1,9 +1,19 @@
 import { canonicalJson } from '../basics/json.ts';
 import { aboutOf } from './about.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
+import type { Usage } from './model.ts';
 import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
 import { callKey, Session, type StepRecord } from './session.ts';
-import { append, appendNote, closeBatch, replaceWithSummary, resultOf } from './transcript.ts';
+import {
+  append,
+  appendNote,
+  brief,
+  clearResults,
+  closeBatch,
+  endBriefing,
+  replaceWithSummary,
+  resultOf,
+} from './transcript.ts';
 import { addUsage, NO_USAGE, usageOfCall } from './usage.ts';
 
 export function fold(id: string, entries: Iterable<Entry>): Session {
@@ -145,12 +155,13 @@ const REDUCERS: Reducers = {
     session.prompt = prompt;
   },
 
+  'situation.told': brief,
+
   'model.asked'() {},
 
   'model.replied'(session, event) {
     const { purpose, key, message, usage } = event;
-    session.usage = addUsage(session.usage, usageOfCall(usage));
-    session.lastCallUnpriced = usage.costUsd === undefined;
+    charge(session, event);
     count(session.replyCounts, `${purpose}:${session.state}`);
     if (key !== undefined) {
       stepAt(session, key).reply = event;
@@ -162,9 +173,9 @@ const REDUCERS: Reducers = {
       if (message.text.trim()) append(session, { role: 'assistant', text: message.text });
       return;
     }
+    session.lastCounted = { tokens: usage.inputTokens ?? 0, chars: session.contextChars };
     append(session, message);
     session.steps.clear();
-    session.lastInputTokens = usage.inputTokens;
     session.visit.modelCalls++;
     session.visit.modelCallsSinceInput++;
     const calls = message.toolCalls ?? [];
@@ -172,6 +183,10 @@ const REDUCERS: Reducers = {
     if (calls.length === 0) session.finalReply = session.seq;
     else session.batch = { seq: session.seq, calls, results: [], moved: false, held: [] };
   },
+
+  'review.charged': charge,
+
+  'results.cleared': clearResults,
 
   'history.summarised'(session, { upTo, text }) {
     replaceWithSummary(session, upTo, text);
@@ -294,6 +309,9 @@ function decidesAgain(park: Park, to: string, copied: Park): boolean {
 }
 
 function beginVisit(session: Session, state: string, gatePassed = false, evidence: readonly string[] = []): void {
+  if (state !== session.state) endBriefing(session);
+  // Each new message in a finished state calls for that advice again.
+  if (session.briefing) session.briefing.latest = { ...session.briefing.latest, followUp: '' };
   session.state = state;
   session.visit = { seq: session.seq, gatePassed, modelCalls: 0, modelCallsSinceInput: 0, evidence };
   session.finalReply = undefined;
@@ -319,6 +337,11 @@ function withdrawPark(session: Session): void {
     session.waitRequest = { type: 'wait.requested', reason: park.reason, resumeAt: park.resumeAt };
   }
   leavePark(session);
+}
+
+function charge(session: Session, { usage }: { usage: Usage }): void {
+  session.usage = addUsage(session.usage, usageOfCall(usage));
+  session.lastCallUnpriced = usage.costUsd === undefined;
 }
 
 function say(session: Session, text: string): void {

@@ -9,6 +9,7 @@ import type {
   PromptRecord,
   Rehearsal,
   ReplySource,
+  Situation,
 } from './events.ts';
 import type { Message, ToolCall, ToolMessage } from './model.ts';
 import type { Answer, Park } from './parks.ts';
@@ -66,6 +67,16 @@ export interface Batch {
   moved: boolean;
   /** What was said meanwhile. It joins the transcript after the results, as providers require. */
   held: Message[];
+}
+
+/** What the agent has been told of its situation, since it came to this state or its history was summarised. */
+export interface Briefing {
+  /** As the state's prompt has it. */
+  opening: Situation;
+  latest: Situation;
+  /** The notes that told of the changes. They are in the context alone, from the index `from` on. */
+  notes: Set<Message>;
+  from: number;
 }
 
 /** What the journal holds about one keyed step, so that running it again repeats nothing. */
@@ -148,11 +159,13 @@ export class Session {
 
   readonly messages: Message[] = [];
   readonly noteKinds: WeakMap<Message, NoteKind> = new WeakMap();
-  /** What the agent is sent: `messages`, or a summary and those after it. */
-  context: Message[] = this.messages;
+  /** What the agent is sent: `messages`, or a summary and those after it, with old results cleared and the briefing's notes. */
+  context: Message[] = [];
   contextChars = 0;
   summarisedUpTo = 0;
-  lastInputTokens?: number;
+  /** The provider's count for the last request, and `contextChars` at the time. */
+  lastCounted?: { tokens: number; chars: number };
+  briefing?: Briefing;
   prompt?: PromptRecord;
   /** All that the assistant has said. The part from `spokenFrom` on answers the latest input. */
   readonly spoken: string[] = [];

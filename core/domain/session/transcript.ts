@@ -1,9 +1,11 @@
 import type { JsonObject } from '../basics/json.ts';
-import type { NoteKind, SessionEvent } from './events.ts';
+import type { EventOf, NoteKind, SessionEvent } from './events.ts';
 import type { Image, Message, ToolCall, ToolMessage } from './model.ts';
 import { type Batch, callKey, type Session } from './session.ts';
 
-const NOTE_TOOL = 'archmax_note';
+export const NOTE_TOOL = 'archmax_note';
+/** About what a provider counts for one. */
+const IMAGE_CHARS = 6000;
 
 /** Adds to the transcript, after the results of any calls that are still open. */
 export function append(session: Session, message: Message): void {
@@ -12,7 +14,11 @@ export function append(session: Session, message: Message): void {
     return;
   }
   session.messages.push(message);
-  if (session.context !== session.messages) session.context.push(message);
+  addToContext(session, message);
+}
+
+function addToContext(session: Session, message: Message): void {
+  session.context.push(message);
   session.contextChars += charsOf(message);
 }
 
@@ -69,15 +75,55 @@ export function requestMessages(session: Session): readonly Message[] {
   return session.batch ? [...session.context, ...messagesOfBatch(session, session.batch)] : session.context;
 }
 
+export function brief(session: Session, { situation, note }: EventOf<'situation.told'>): void {
+  const from = session.context.length;
+  const briefing = (session.briefing ??= { opening: situation, latest: situation, notes: new Set(), from });
+  briefing.latest = situation;
+  for (const message of note ? noteMessages(`status_${session.seq}`, note) : []) {
+    briefing.notes.add(message);
+    addToContext(session, message);
+  }
+}
+
+/** Takes the briefing's notes away, which would contradict the next prompt. */
+export function endBriefing(session: Session): void {
+  const { briefing, context } = session;
+  session.briefing = undefined;
+  for (const message of briefing?.notes.size ? context.splice(briefing.from) : []) {
+    if (briefing?.notes.has(message)) session.contextChars -= charsOf(message);
+    else context.push(message);
+  }
+}
+
+export function clearResults(session: Session, { results }: EventOf<'results.cleared'>): void {
+  const texts = new Map(results.map(({ callId, text }) => [callId, text]));
+  const cleared = (message: Message): Message =>
+    message.role === 'tool' && texts.has(message.callId)
+      ? { ...message, text: texts.get(message.callId)!, images: undefined }
+      : message;
+  replaceContext(session, session.context.map(cleared));
+}
+
 export function replaceWithSummary(session: Session, upTo: number, text: string): void {
+  endBriefing(session);
+  const { context, messages } = session;
   session.summarisedUpTo = upTo;
-  session.context = [{ role: 'user', text }, ...session.messages.slice(upTo)];
-  session.contextChars = session.context.reduce((sum, message) => sum + charsOf(message), 0);
-  session.lastInputTokens = undefined;
+  session.lastCounted = undefined;
+  replaceContext(session, [{ role: 'user', text }, ...context.slice(context.length - (messages.length - upTo))]);
+}
+
+function replaceContext(session: Session, context: Message[]): void {
+  session.context = context;
+  session.contextChars = charsIn(context);
+}
+
+export function charsIn(messages: readonly Message[]): number {
+  return messages.reduce((sum, message) => sum + charsOf(message), 0);
 }
 
 export function charsOf(message: Message): number {
-  const calls = message.role === 'assistant' ? (message.toolCalls ?? []) : [];
+  if (message.role !== 'assistant') return message.text.length + (message.images?.length ?? 0) * IMAGE_CHARS;
+  const calls = message.toolCalls ?? [];
   return calls.reduce((sum, call) => sum + call.name.length + JSON.stringify(call.args).length, message.text.length);
 }
 

@@ -4,7 +4,7 @@ import type { AssistantMessage, ToolDefinition } from '#core/domain/session/mode
 import { historyOf } from '#core/domain/session/transcript.ts';
 import type { Hook, State } from '#core/domain/workflow/spec.ts';
 import type { Runner } from '../session/runner.ts';
-import { converse } from './side-conversation.ts';
+import { converseAside } from './side-conversation.ts';
 
 export const HOOK_HISTORY = 24;
 const MAX_CALLS = 20;
@@ -28,7 +28,7 @@ export async function grade(
   hook: Extract<Hook, { kind: 'rubric' }>,
 ): Promise<HookVerdict> {
   const { session } = runner;
-  const reply = await converse(runner, {
+  const reply = await converseAside(runner, {
     key,
     caller: 'rubric',
     model: hook.model,

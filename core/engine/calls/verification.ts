@@ -3,6 +3,7 @@ import type { OutsideTool, ToolResult } from '#core/adapters/tools/tool.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
+import { reviewBudgetOf } from '../conversation/budget.ts';
 import { suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
 import { verifierOf } from './verifier.ts';
@@ -44,13 +45,17 @@ async function verify(runner: Runner, { artifact }: JsonObject): Promise<ToolRes
     sessionId: runner.root.session.id,
     changedFiles: await mountFilesChanged(runner.root),
   };
+  const budget = reviewBudgetOf(runner);
   const { outcome, runId, message, failures, signOffs } = await verifierOf(runner.workspace).verify(
     runner.workspace,
     artifact,
     note,
     runner.signal,
+    budget,
   );
   runner.signal.throwIfAborted();
+  // Not the Artifact's failure: the turn ends as at any cap, and verifies again when it is resumed.
+  if (budget.refusal) throw budget.refusal;
   await runner.commit([{ type: 'artifact.verified', artifact, runId, outcome }]);
   if (outcome === 'sign-off') {
     throw suspension(runner, {

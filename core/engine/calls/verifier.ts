@@ -1,3 +1,4 @@
+import type { Budget } from '#core/domain/session/conversation.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
@@ -18,6 +19,7 @@ export interface Verifier {
     artifact: string,
     by: { sessionId: string; changedFiles: string[] },
     signal: AbortSignal,
+    budget: Budget,
   ): Promise<Verification>;
   /** The ids of the requests that still wait for a person. */
   openSignOffs(workspace: Workspace): Promise<string[]>;

@@ -1,68 +1,85 @@
-import type { Message } from '#core/domain/session/model.ts';
-import { charsOf } from '#core/domain/session/transcript.ts';
+import { CHARS_PER_TOKEN, clearedText, isLongResult, oldResults, type Spared } from '#core/domain/session/clearing.ts';
+import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { ToolDefinition, ToolMessage } from '#core/domain/session/model.ts';
+import type { Session } from '#core/domain/session/session.ts';
+import { charsIn, charsOf } from '#core/domain/session/transcript.ts';
 import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
-import { askAside } from './replies.ts';
+import { providerModel } from './replies.ts';
+import { summarise } from './summary.ts';
 
-const DEFAULT_LIMIT_TOKENS = 170_000;
-const CHARS_PER_TOKEN = 4;
+const DEFAULT_WINDOW_TOKENS = 200_000;
+/** Shares of the window: where room must be made, and how much clearing must free to spare the agent a summary. */
+const NEARLY_FULL = 0.85;
+const ROOMY = 0.6;
 
-const SUMMARY_PROMPT = `Summarise this conversation for the agent who will continue it and can no longer read it. Keep the person's requests in their own words, the decisions, the facts and figures found, the files written, every action already taken outside, and what remains to do. Write only the summary.`;
+/** What an agent is still working with, in characters. */
+const SPARED: Spared = { thisTurn: 120_000, earlier: 20_000 };
+/** Clearing has the provider cache the conversation anew, so it waits until there is this much to gain. */
+const WORTH_CLEARING_CHARS = 100_000;
 
-/** Whether the next request would fill 85% of the model's context. `promptChars` is all of it but the messages. */
-export function isNearlyFull({ session }: Runner, promptChars: number, contextTokens?: number): boolean {
-  const estimate = Math.max(session.lastInputTokens ?? 0, (session.contextChars + promptChars) / CHARS_PER_TOKEN);
-  return estimate > (contextTokens ? 0.85 * contextTokens : DEFAULT_LIMIT_TOKENS);
+interface Need {
+  /** The id that the workflow names, if any. */
+  model?: string;
+  prompt: { chars: number; tools: readonly ToolDefinition[] };
+  /** The provider has refused the last request for its length. */
+  wasRefused: boolean;
 }
 
-/**
- * Has the older messages summarised, and saves them whole under `conversation_history/`. Gives false when there is
- * too little to gain from that.
- */
-export async function summarise(runner: Runner, model?: string): Promise<boolean> {
-  const { messages, context, contextChars, summarisedUpTo } = runner.session;
-  let upTo = messages.length;
-  // Keeps the last fifth, and never parts a result from its call.
-  for (let at = messages.length - 1, kept = 0; at > summarisedUpTo; at--) {
-    kept += charsOf(messages[at] as Message);
-    if (kept > contextChars / 5 && upTo < messages.length) break;
-    if (messages[at]?.role !== 'tool') upTo = at;
+/** Shortens the agent's context when that is needed or pays, by the step that loses least. Gives whether it did. */
+export async function makeRoom(runner: Runner, { model, prompt, wasRefused }: Need): Promise<boolean> {
+  if (runner.root.session.replies.kind !== 'provider') return false;
+  const { session } = runner;
+  const { contextTokens = DEFAULT_WINDOW_TOKENS } = await (await providerModel(runner, model)).limits();
+  // A refusal shows that the window is full, whatever the estimate.
+  const share = Math.max(tokensOf(session, prompt.chars) / contextTokens, wasRefused ? 1 : 0);
+  const canReadBack = prompt.tools.some(({ name }) => name === 'read_file');
+
+  if (share <= NEARLY_FULL) {
+    if (session.contextChars < WORTH_CLEARING_CHARS || !canReadBack) return false;
+    const old = clearable(session, SPARED);
+    return charsIn(old) >= Math.max(WORTH_CLEARING_CHARS, session.contextChars / 3) && clear(runner, old);
   }
-  if (upTo === messages.length || upTo - summarisedUpTo < 2) return false;
 
-  const older = context.slice(0, upTo - messages.length).map(render);
-  const request = {
-    system: SUMMARY_PROMPT,
-    tools: [],
-    messages: [{ role: 'user', text: fitted(older, contextChars / 2) } as const],
-  };
-  const { text } = await askAside(runner, { purpose: 'summary', key: `${upTo}/summary`, model, request });
-  // With no summary at all, the agent would do again what it has done.
-  const summary = text.trim() || fitted(older, contextChars / 10);
-  const path = `conversation_history/messages-${summarisedUpTo + 1}-${upTo}.md`;
-  await runner.commit([
-    await fileChanged(runner, path, older.join('\n\n')),
-    {
-      type: 'history.summarised',
-      upTo,
-      text: `[summary] The conversation so far, which is saved whole in ${path}:\n\n${summary}`,
-    },
-  ]);
+  const old = clearable(session, { thisTurn: 0, earlier: 0 });
+  const shareLeft = share * (1 - charsIn(old) / (session.contextChars + prompt.chars));
+  if (canReadBack && shareLeft <= ROOMY) return clear(runner, old);
+  if ((await summarise(runner, model)) || (await clear(runner, old))) return true;
+  // What is left are results that have only just come, and do not fit.
+  const longest = session.context.filter(isLongResult).sort((a, b) => charsOf(b) - charsOf(a));
+  return share >= 1 && clear(runner, longest.slice(0, 1));
+}
+
+/** The provider's last count and an estimate of what has changed since, unless an estimate of the whole is more. */
+function tokensOf({ contextChars, lastCounted = { tokens: 0, chars: 0 } }: Session, promptChars: number): number {
+  // Some scripts take a token for each character.
+  const perChar = Math.min(1, Math.max(1 / CHARS_PER_TOKEN, lastCounted.tokens / (lastCounted.chars + promptChars)));
+  const counted = lastCounted.tokens + (contextChars - lastCounted.chars) * perChar;
+  return Math.max(counted, (contextChars + promptChars) / CHARS_PER_TOKEN);
+}
+
+/** Old results, but for a skill's text: that is instructions, which the agent would not know to read again. */
+function clearable({ context }: Session, spared: Spared): ToolMessage[] {
+  const results = oldResults(context, spared);
+  if (results.length === 0) return results;
+  const calls = context.flatMap((message) => (message.role === 'assistant' && message.toolCalls) || []);
+  const skills = calls.filter(
+    ({ args: { file_path } }) => typeof file_path === 'string' && file_path.endsWith('SKILL.md'),
+  );
+  return results.filter(({ callId }) => !skills.some(({ id }) => id === callId));
+}
+
+/** Moves results to files that the agent can read. */
+async function clear(runner: Runner, old: readonly ToolMessage[]): Promise<boolean> {
+  if (old.length === 0) return false;
+  const events: SessionEvent[] = [];
+  const results = [];
+  for (const [index, result] of old.entries()) {
+    const path = `conversation_history/result-${runner.session.seq}-${index + 1}.txt`;
+    events.push(await fileChanged(runner, path, result.text));
+    const remedy = result.images ? 'call the tool again to see its images' : `read ${path} in parts, or grep it`;
+    results.push({ callId: result.callId, text: clearedText(result, remedy) });
+  }
+  await runner.commit([...events, { type: 'results.cleared', results }]);
   return true;
-}
-
-function render(message: Message): string {
-  if (message.role === 'tool') return `## Result of ${message.name}\n${message.text}`;
-  const calls = message.role === 'assistant' ? (message.toolCalls ?? []) : [];
-  return [`## ${message.role}`, message.text, ...calls.map(({ name, args }) => `${name} ${JSON.stringify(args)}`)]
-    .filter(Boolean)
-    .join('\n');
-}
-
-/** The texts within `limit` characters in all: the longest are cut, each to the same length. */
-function fitted(texts: readonly string[], limit: number): string {
-  let each = limit;
-  const total = (): number => texts.reduce((sum, text) => sum + Math.min(text.length, each), 0);
-  while (each > 80 && total() > limit) each = Math.floor(each * 0.8);
-  return texts.map((text) => (text.length > each ? `${text.slice(0, each).toWellFormed()}…` : text)).join('\n\n');
 }

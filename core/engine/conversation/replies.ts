@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Blobs, EventOf, PromptRecord, Purpose } from '#core/domain/session/events.ts';
 import type { AssistantMessage, Model, ModelReply, ModelRequest, ReplyOptions } from '#core/domain/session/model.ts';
 import { nextReply, type Recording } from '#core/domain/session/recording.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import { environmentOf } from '#core/workspace/config/environment.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import { suspension } from '../session/parking.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
+import { checkSpendingCap } from './budget.ts';
 
 export interface Question {
   purpose: Purpose;
@@ -30,9 +31,10 @@ export function deadlineOf({ budget: { timeoutMs } }: State): AbortSignal | unde
 
 const modelsOf = service((_runner: Runner) => new Map<string | undefined, Model>());
 
-export async function providerModel(runner: Runner, named?: string): Promise<Model> {
+export async function providerModel(runner: Runner, named?: string, purpose?: Purpose): Promise<Model> {
   const { replies } = runner.root.session;
-  const id = (replies.kind === 'provider' && replies.model) || named;
+  const forSummaries = purpose === 'summary' && environmentOf(runner.workspace).SIGNALBOX_SUMMARY_MODEL?.trim();
+  const id = forSummaries || (replies.kind === 'provider' && replies.model) || named;
   const models = modelsOf(runner);
   const model = models.get(id) ?? (await import('#core/adapters/models/resolve.ts')).resolveModel(runner.workspace, id);
   models.set(id, model);
@@ -76,7 +78,7 @@ async function replyTo(runner: Runner, question: Question, options: ReplyOptions
     return { message, model: 'person', usage: {} };
   }
   await checkSpendingCap(runner);
-  return (await providerModel(runner, question.model)).reply(question.request, options);
+  return (await providerModel(runner, question.model, question.purpose)).reply(question.request, options);
 }
 
 async function replay(
@@ -100,26 +102,6 @@ async function replay(
   return { message, model: 'recording', usage: {} };
 }
 
-async function checkSpendingCap(runner: Runner): Promise<void> {
-  const { root, catalog } = runner;
-  const { workflowUsd, sessionUsd } = catalog.limits;
-  const capUsd = Object.hasOwn(workflowUsd, root.session.workflow) ? workflowUsd[root.session.workflow] : sessionUsd;
-  if (capUsd === undefined) return;
-  const spentUsd = await journalOf(runner.workspace).costOfTree(root.session.id);
-  if (spentUsd >= capUsd) {
-    throw new SignalboxError(
-      'spending-cap',
-      `The session has spent $${spentUsd.toFixed(4)}, which reaches its cap of $${capUsd}. Raise session_usd in signalbox.toml, then resume it.`,
-    );
-  }
-  if (runner.session.lastCallUnpriced) {
-    throw new SignalboxError(
-      'spending-cap',
-      `signalbox.toml caps a session at $${capUsd}, but the last model call has no known cost, so the cap cannot hold. Set the model's prices, or remove the cap, then resume the session.`,
-    );
-  }
-}
-
 const hashesOf = service(
   (_runner: Runner) => new Map<keyof PromptRecord, { source: unknown; text: string; hash: string }>(),
 );
@@ -127,7 +109,7 @@ const hashesOf = service(
 /** A request's prompt by hash, with its parts, for the event that records it. A part that has not changed is not hashed again. */
 export function recordPrompt(
   runner: Runner,
-  { system, volatile, tools, promptCache }: ModelRequest,
+  { system, volatile, tools, promptCache }: Omit<ModelRequest, 'messages'>,
 ): { prompt: PromptRecord; blobs: Blobs } {
   const hashes = hashesOf(runner);
   const blobs = new Map<string, string>();
@@ -149,17 +131,25 @@ export function recordPrompt(
   return { prompt, blobs };
 }
 
-/** One call of a side conversation (rubric, grader, summary), which the journal answers if it has been made before. */
-export async function askAside(runner: Runner, question: Question): Promise<AssistantMessage> {
+/**
+ * One call of a side conversation (rubric, grader, summary), which the journal answers if it has been made before.
+ * `follows` is an earlier call whose messages begin this one's, and so are not stored again.
+ */
+export async function askAside(
+  runner: Runner,
+  question: Question,
+  follows?: { key: string; messages: number },
+): Promise<ModelReply> {
   const { key, purpose, request } = question;
   const step = runner.session.steps.get(key);
-  if (step?.reply) return step.reply.message;
+  if (step?.reply) return step.reply;
   if (!step?.answers) {
+    const messages = request.messages.slice(follows?.messages);
     await runner.commit([
-      { type: 'model.asked', key, purpose, ...recordPrompt(runner, request), messages: [...request.messages] },
+      { type: 'model.asked', key, purpose, ...recordPrompt(runner, request), follows: follows?.key, messages },
     ]);
   }
   const reply = { ...(await ask(runner, question)), key };
   await runner.commit([reply]);
-  return runner.session.steps.get(key)?.reply?.message ?? reply.message;
+  return runner.session.steps.get(key)?.reply ?? reply;
 }

@@ -122,34 +122,3 @@ it('previews the prompt that a state would get', async () => {
   expect(systemOf(s.model.requests[0])).toContain(volatile.slice(volatile.indexOf('## Current')));
   expect(tools).toHaveLength(s.model.requests[0].tools.length);
 });
-
-it.each([
-  ['as it nears the limit', { ...calls('ls'), usage: { inputTokens: 171_000, outputTokens: 1 } }, []],
-  [
-    'when the provider says that it overflowed',
-    calls('ls'),
-    [{ status: 400, message: "This model's maximum context length is 8192 tokens." }],
-  ],
-])('summarises a long history %s, and keeps it whole in a file', async (_, last, overflow) => {
-  const s = await scenario({ states: { work: START } }, [
-    evaluate('"early ".repeat(500)'),
-    evaluate('"later ".repeat(500)'),
-    last,
-    ...overflow,
-    'The gist.',
-    'Ok.',
-  ]);
-  const outcome = await s.send();
-  const [summary, ...kept] = s.model.requests.at(-1).messages.slice(1);
-  expect(summary).toMatchObject({ role: 'user', content: expect.stringContaining('The gist.') });
-  expect(kept.map(({ role }) => role)).toEqual(['assistant', 'tool']);
-  expect(s.file(/conversation_history\/\S+\.md/.exec(summary.content)[0])).toContain('early '.repeat(500));
-  expect(outcome.messages).toHaveLength(8);
-});
-
-it('gives the agent the start of each older message when the summary comes back empty', async () => {
-  const full = { ...calls('ls'), usage: { inputTokens: 171_000, outputTokens: 1 } };
-  const s = await scenario({ states: { work: START } }, [evaluate('"early ".repeat(500)'), full, ' ', 'Ok.']);
-  await s.send();
-  expect(s.model.requests.at(-1).messages[1].content).toContain('early');
-});

@@ -2,6 +2,7 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import { type Policy, stateOf } from '#core/domain/kernel/policy.ts';
 import { mountsOf, skillsOf } from '#core/domain/kernel/reach.ts';
 import { resolvedGuards } from '#core/domain/kernel/surface.ts';
+import type { Situation } from '#core/domain/session/events.ts';
 import type { Park } from '#core/domain/session/parks.ts';
 import { renderSignatureEntry } from '#core/domain/workflow/signature.ts';
 import { labelOf, isTerminal, type SignatureEntry, type State, type Workflow } from '#core/domain/workflow/spec.ts';
@@ -10,7 +11,7 @@ import { joinSections, mountLine } from './system.ts';
 const CLOCK_STEP_MS = 600_000;
 const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
 
-export interface Situation {
+export interface StateView {
   policy: Policy;
   state: string;
   /** The tools that the request offers. */
@@ -22,8 +23,41 @@ export interface Situation {
   isFollowUp?: boolean;
 }
 
-/** The part of the prompt that tells of the active state, and of no other. */
-export function statePrompt({ policy, state: slug, tools, variables, trigger, nowMs, isFollowUp }: Situation): string {
+export function situationOf({ policy, state, tools, variables, nowMs, isFollowUp }: StateView): Situation {
+  const names = Object.keys(variables).sort();
+  const limits = resolvedGuards(policy, { state, caller: 'agent', variables }, tools).map(
+    ({ effect, tool, conditions }) => {
+      const when = conditions.map(({ argument, globs }) => `${argument} matches ${globs.join(' or ')}`).join(' and ');
+      return `- ${tool === '*' ? 'every tool' : tool} is ${effect === 'allow' ? 'allowed' : 'refused'} when ${when}`;
+    },
+  );
+  return {
+    clock: clock(nowMs),
+    followUp: isFollowUp
+      ? 'The last turn finished here. Call archmax_reset before you answer, unless this state can serve the new message.'
+      : '',
+    variables: names.length > 0 ? `Variables that are set: ${names.join(', ')}.` : '',
+    limits: list('Limits on arguments:', limits) || '',
+    parked: '',
+  };
+}
+
+/** The note that tells the agent what has changed, if anything has. Each message while parked needs the rule again. */
+export function changeNote(before: Situation, now: Situation): string | undefined {
+  const ended: Partial<Situation> = {
+    limits: 'Arguments have no limits now.',
+    parked: 'This run is no longer parked.',
+  };
+  const parts = (Object.keys(now) as (keyof Situation)[]).map(
+    (part) => (now[part] !== before[part] || (part === 'parked' && now.parked)) && (now[part] || ended[part]),
+  );
+  const text = joinSections(parts);
+  return text ? `[status] ${text}` : undefined;
+}
+
+/** The part of the prompt that tells of the active state, and of no other. `situation` is the one that it opened with. */
+export function statePrompt(view: StateView, situation: Situation = situationOf(view)): string {
+  const { policy, state: slug, variables, trigger } = view;
   const { workflow } = policy;
   const state = stateOf(policy, slug);
   const at = { state: slug, caller: 'agent', variables } as const;
@@ -33,10 +67,9 @@ export function statePrompt({ policy, state: slug, tools, variables, trigger, no
     `Checked ${when}: ${state[phase].map((hook) => (hook.kind === 'rubric' ? 'rubric' : labelOf(hook))).join(', ')}.`;
 
   return joinSections([
-    clock(nowMs),
+    situation.clock,
     `## Current state: ${slug}\nThis overrides any earlier move in the conversation.`,
-    isFollowUp &&
-      'The last turn finished here. Call archmax_reset before you answer, unless this state can serve the new message.',
+    situation.followUp,
     state.instructions,
     list(
       'Skills:',
@@ -50,14 +83,8 @@ export function statePrompt({ policy, state: slug, tools, variables, trigger, no
         mount.governed && access !== 'none' ? mountLine(mount, access === 'read_write') : [],
       ),
     ),
-    Object.keys(variables).length > 0 && `Variables that are set: ${Object.keys(variables).sort().join(', ')}.`,
-    list(
-      'Limits on arguments:',
-      resolvedGuards(policy, at, tools).map(({ effect, tool, conditions }) => {
-        const when = conditions.map(({ argument, globs }) => `${argument} matches ${globs.join(' or ')}`).join(' and ');
-        return `- ${tool === '*' ? 'every tool' : tool} is ${effect === 'allow' ? 'allowed' : 'refused'} when ${when}`;
-      }),
-    ),
+    situation.variables,
+    situation.limits,
     hooks('before', 'on entry'),
     hooks('after', 'before you leave'),
     entry === slug && signature('This session was given:', requires),
@@ -72,13 +99,10 @@ export function statePrompt({ policy, state: slug, tools, variables, trigger, no
   ]);
 }
 
-/** The prompt of a reply-only call. It names no choice, since a model that saw them would offer one. */
-export function parkedPrompt(park: Park, nowMs: number): string {
+/** The rule for a reply-only call. It names no choice, since a model that saw them would offer one. */
+export function parkedRule(park: Park): string {
   const on = park.kind === 'input' ? `an event (${park.reason})` : `a person, in state '${park.state}'`;
-  return joinSections([
-    clock(nowMs),
-    `## This run is parked\nIt waits for ${on}. Write one short message: answer the person if they have asked something, else tell them what happened and who has it now. Call no tool. Do not make or predict the decision.`,
-  ]);
+  return `## This run is parked\nIt waits for ${on}. Write one short message: answer the person if they have asked something, else tell them what happened and who has it now. Call no tool. Do not make or predict the decision.`;
 }
 
 export function edgeLines(workflow: Workflow, state: State): string[] {
@@ -94,7 +118,7 @@ export function edgeLines(workflow: Workflow, state: State): string[] {
   });
 }
 
-/** Rounded down, so that the prompt stays the same for minutes on end. */
+/** Rounded down, so that there is seldom a change to tell of. */
 export function clockOf(nowMs: number): number {
   return nowMs - (nowMs % CLOCK_STEP_MS);
 }

@@ -73,7 +73,7 @@ describe('a turn', () => {
       'trigger:done',
       'reset:work',
     ]);
-    expect(s.model.requests.map((request) => systemOf(request).includes('Call archmax_reset before'))).toEqual([
+    expect(s.model.requests.map((request) => JSON.stringify(request).includes('Call archmax_reset before'))).toEqual([
       false,
       false,
       true,

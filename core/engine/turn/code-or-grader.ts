@@ -6,7 +6,7 @@ import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import { isTerminal, type State, workflowFile } from '#core/domain/workflow/spec.ts';
 import { completion, failure } from '../calls/endings.ts';
 import { runScript } from '../calls/scripts.ts';
-import { converse } from '../calls/side-conversation.ts';
+import { converseAside } from '../calls/side-conversation.ts';
 import { deadlineOf } from '../conversation/replies.ts';
 import { edgeLines } from '../prompt/state.ts';
 import { abandonChildren, cancellation } from '../session/abandon.ts';
@@ -90,7 +90,7 @@ async function runGrader(runner: Runner, key: string, intent: Intent): Promise<R
   const signal = deadlineOf(state);
   try {
     const reply = await runner.until(signal, (bounded) =>
-      converse(bounded, {
+      converseAside(bounded, {
         key,
         caller: 'grader',
         model: state.model ?? workflow.settings.model,

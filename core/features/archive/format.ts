@@ -122,8 +122,11 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'text.spoken': { text },
   'note.added': { kind: text, text },
   'prompt.changed': { prompt },
-  'model.asked': { key: text, purpose, prompt, messages: z.array(message) },
+  'situation.told': { situation: z.record(text, text), note: text.optional() },
+  'model.asked': { key: text, purpose, prompt, follows: text.optional(), messages: z.array(message) },
   'model.replied': { purpose, key: text.optional(), message: reply, model: text, usage, durationMs: count },
+  'review.charged': { model: text, usage },
+  'results.cleared': { results: z.array(z.object({ callId: text, text })) },
   'history.summarised': { upTo: count, text },
   'call.started': { key: text, tool: text, args: object, changes: z.array(z.looseObject({ path: text })).optional() },
   'call.finished': {

@@ -2,7 +2,7 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { readBlobText, readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { disclosedTools } from '#core/domain/kernel/surface.ts';
-import type { PromptRecord } from '#core/domain/session/events.ts';
+import type { EventOf, PromptRecord } from '#core/domain/session/events.ts';
 import { fold } from '#core/domain/session/fold.ts';
 import type { AssistantMessage, Message, ModelRequest } from '#core/domain/session/model.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
@@ -29,12 +29,12 @@ export async function requestAt(
   const replied = events.find((event) => event.type === 'model.replied');
   const park = events.find((event) => event.type === 'park.opened')?.park;
   const key = replied?.key ?? (park && 'key' in park ? park.key : undefined);
-  const aside = entries
-    .flatMap((entry) => entry.events)
-    .findLast((event) => event.type === 'model.asked' && event.key === key);
+  const asked = entries.flatMap((entry) => entry.events).filter((event) => event.type === 'model.asked');
+  const aside = asked.findLast((event) => event.key === key);
   const session = fold(id, entries);
-  const [prompt, messages]: [PromptRecord | undefined, readonly Message[]] =
-    aside?.type === 'model.asked' ? [aside.prompt, aside.messages] : [session.prompt, requestMessages(session)];
+  const [prompt, messages]: [PromptRecord | undefined, readonly Message[]] = aside
+    ? [aside.prompt, messagesOf(aside, asked)]
+    : [session.prompt, requestMessages(session)];
   if (!prompt || !(replied ?? park))
     throw new SignalboxError('no-request', `Step ${seq} of session ${id} is not a model call.`);
   const text = (hash: string): Promise<string> => readBlobText(workspace, hash);
@@ -49,6 +49,13 @@ export async function requestAt(
     },
     reply: replied?.message,
   };
+}
+
+/** All the messages of a side conversation's call. Each call stores those that it adds to the one that it follows. */
+function messagesOf(call: EventOf<'model.asked'>, asked: readonly EventOf<'model.asked'>[]): Message[] {
+  const before = asked.slice(0, asked.indexOf(call));
+  const followed = before.findLast(({ key }) => key === call.follows);
+  return [...(followed ? messagesOf(followed, before) : []), ...call.messages];
 }
 
 /** What the agent would be sent on entering a state, before any message. An MCP tool appears by its name alone. */

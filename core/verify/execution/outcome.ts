@@ -1,4 +1,5 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Budget } from '#core/domain/session/conversation.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Eval, Profile, Project } from '../declarations/model.ts';
@@ -70,6 +71,10 @@ export interface Job<P extends Profile = Profile> {
   env: Environment;
   /** Aborts on cancel. The profile's own `timeoutMs` is the executor's to enforce. */
   signal: AbortSignal;
+  /** That of the workflow session whose Run this is. */
+  budget?: Budget;
+  /** Told why the execution stands still, and with no reason once it goes on. */
+  onWait?: (reason?: string) => void;
 }
 
 export function countsInOwnRunOnly({

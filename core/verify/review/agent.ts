@@ -19,6 +19,7 @@ const ERROR_CODES: Record<string, ErrorCode> = {
   'provider-error': 'PROVIDER_ERROR',
   'context-overflow': 'PROVIDER_ERROR',
   'prompt-cut-short': 'PROVIDER_ERROR',
+  'spending-cap': 'PROVIDER_BUDGET_EXCEEDED',
   'over-budget': 'PROVIDER_BUDGET_EXCEEDED',
   'invalid-result': 'INVALID_RESULT',
   'bad-path': 'PREPARATION_FAILED',
@@ -58,6 +59,8 @@ export async function reviewWithAgent(job: Job<AgentProfile>): Promise<EvalOutco
       toolbox,
       signal,
       redact,
+      budget: job.budget,
+      onWait: job.onWait,
       onTurn: (turn) => appendEvents(workspace, header, { type: 'message', ...turn }),
     });
     outcome = {

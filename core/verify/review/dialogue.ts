@@ -1,6 +1,8 @@
 import { isSameModel } from '#core/adapters/models/catalogue.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import type { Message, Model, ModelReply, ToolCall, Usage } from '#core/domain/session/model.ts';
+import { clearOlderHalf } from '#core/domain/session/clearing.ts';
+import { type Budget, converse } from '#core/domain/session/conversation.ts';
+import type { Message, Model, ModelReply, ToolCall, ToolDefinition, Usage } from '#core/domain/session/model.ts';
 import type { AgentProfile } from '../declarations/model.ts';
 import { addUsage, type TokenUsage } from '../execution/outcome.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -22,6 +24,8 @@ interface Setting {
   signal: AbortSignal;
   redact: (text: string) => string;
   onTurn: (turn: Turn) => void;
+  budget?: Budget;
+  onWait?: (reason?: string) => void;
 }
 
 /** Talks to a reviewing model within one set of budgets. */
@@ -38,22 +42,34 @@ export class Dialogue {
 
   /** Sends a message, runs the calls that the model makes, and gives the text with which it stops. */
   async ask(text: string, { withTools = true } = {}): Promise<string> {
-    const { model, profile, system, toolbox, signal, redact } = this.#setting;
-    const tools = withTools ? toolbox.definitions : [];
+    const { toolbox, redact } = this.#setting;
     this.#add({ message: { role: 'user', text: redact(text) } });
-    for (;;) {
-      const request = { system, messages: [...this.#messages], tools, reasoning: profile.reasoning };
-      const reply = await model.reply(request, { signal });
-      const usage = tokensOf(reply.usage);
-      addUsage(this.usage, usage);
-      this.#add({ message: reply.message, usage });
-      this.#check(reply);
-      const calls = reply.message.toolCalls ?? [];
-      if (calls.length === 0) return reply.message.text;
-      if (!withTools)
-        throw new SignalboxError('invalid-result', 'The model called a tool instead of correcting its answer.');
-      for (const call of calls) await this.#run(call);
-    }
+    const reply = await converse({
+      repliesLeft: Infinity,
+      makeRoom: (wasRefused) => wasRefused && clearOlderHalf(this.#messages),
+      ask: () => this.#reply(withTools ? toolbox.definitions : []),
+      answer: async (calls) => {
+        if (!withTools)
+          throw new SignalboxError('invalid-result', 'The model called a tool instead of correcting its answer.');
+        for (const call of calls) await this.#run(call);
+        return true;
+      },
+    });
+    return reply!.message.text;
+  }
+
+  async #reply(tools: readonly ToolDefinition[]): Promise<ModelReply> {
+    const { model, profile, system, signal, budget, onWait } = this.#setting;
+    await budget?.check();
+    const request = { system, messages: [...this.#messages], tools, reasoning: profile.reasoning };
+    const onRetry = ({ message }: { message: string }): void => onWait?.(`Waiting for the model: ${message}`);
+    const reply = await model.reply(request, { signal, onRetry }).finally(() => onWait?.());
+    const usage = tokensOf(reply.usage);
+    addUsage(this.usage, usage);
+    this.#add({ message: reply.message, usage });
+    await budget?.charge(reply);
+    this.#check(reply);
+    return reply;
   }
 
   #check({ model, truncated, message }: ModelReply): void {

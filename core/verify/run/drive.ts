@@ -1,4 +1,5 @@
 import { messageOf } from '#core/domain/basics/errors.ts';
+import type { Budget } from '#core/domain/session/conversation.ts';
 import { unattended } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -30,6 +31,8 @@ export interface DriveOptions {
    * pauses the Run at the first other one, or when this aborts.
    */
   leaving?: AbortSignal;
+  /** For a workflow session's Run, whose Agent evals spend that session's money. */
+  budget?: Budget;
 }
 
 /** Keeps a workspace from closing before its Runs have stopped their commands. */
@@ -39,10 +42,11 @@ const drivesOf = service(() => {
 });
 
 /** Accepts a Run and carries it out in this process, in the background. */
-export async function startRun(workspace: Workspace, options: RunOptions): Promise<RunRecord> {
+export async function startRun(workspace: Workspace, options: RunOptions, budget?: Budget): Promise<RunRecord> {
   const submitted = await submitRun(workspace, options);
   const accepted = structuredClone(submitted.run);
-  if (submitted.plan) driveRun(workspace, submitted).catch((error) => endWhenWritable(workspace, accepted.id, error));
+  if (submitted.plan)
+    driveRun(workspace, submitted, { budget }).catch((error) => endWhenWritable(workspace, accepted.id, error));
   return accepted;
 }
 
@@ -90,7 +94,11 @@ export function driveRun(
   return driving;
 }
 
-async function drive(workspace: Workspace, accepted: OwnedRun, { leaving }: DriveOptions): Promise<'ended' | 'paused'> {
+async function drive(
+  workspace: Workspace,
+  accepted: OwnedRun,
+  { leaving, budget }: DriveOptions,
+): Promise<'ended' | 'paused'> {
   const store = storeFor(workspace);
   const { run, plan } = accepted;
   const cancel = new AbortController();
@@ -122,7 +130,8 @@ async function drive(workspace: Workspace, accepted: OwnedRun, { leaving }: Driv
       stop,
       pause: leaving,
       mayWaitFor: (task) => !leaving || isBrief(store, run, task),
-      async execute({ evaluation, request }, signal) {
+      async execute(task, signal) {
+        const { evaluation, request } = task;
         const { id: requestId, runId, requestedProfile: profile } = request;
         const job = {
           workspace,
@@ -134,6 +143,8 @@ async function drive(workspace: Workspace, accepted: OwnedRun, { leaving }: Driv
           outputDir: store.folderOf(requestId),
           env,
           signal,
+          budget,
+          onWait: (reason?: string) => ledger.explainWait(task, reason),
         };
         const outcome = await import('./execute.ts')
           .then(({ execute }) => execute(job, { subject: request, prepared, fingerprinter }))

@@ -203,6 +203,13 @@ export class RunLedger {
     return { fingerprints, namedFiles, files: own && manifestOf(own), inputFiles: Object.fromEntries(bases) };
   }
 
+  /** Says why a running eval stands still, or with no reason that it has gone on. */
+  explainWait(task: Task, reason?: string): void {
+    if (!task.activity || task.activity.reason === reason) return;
+    task.activity.reason = reason;
+    task.saved = undefined;
+  }
+
   /** Saves the requests that have changed. */
   save(tasks = this.tasks): void {
     const changed = tasks.filter((task) => task.saved !== this.states.of(task.evaluation));

@@ -2,11 +2,12 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import { mountOf } from '#core/domain/resources/paths.ts';
+import type { Budget } from '#core/domain/session/conversation.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import { resolveMounts } from '#core/workspace/config/mounts.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { awaitsPerson } from '../store/records.ts';
+import { awaitsPerson, type RunOptions } from '../store/records.ts';
 import type { SessionNote } from '../store/sign-offs.ts';
 import { startRun } from './drive.ts';
 import { whyItFailed } from './logs.ts';
@@ -42,13 +43,15 @@ export async function verifyForSession(
   artifactId: string,
   note: SessionNote,
   signal?: AbortSignal,
+  budget?: Budget,
 ): Promise<SessionVerdict> {
-  const { id } = await startRun(workspace, {
+  const options: RunOptions = {
     selection: { kind: 'artifact', artifactId },
     recursive: true,
     session: note,
     sessionDigest: await digestOf(workspace, note.changedFiles),
-  });
+  };
+  const { id } = await startRun(workspace, options, budget);
   if ((await waitForRun(workspace, id, signal)).status === 'RUNNING') await cancelRun(workspace, id);
   const { status, error, requests, validation } = runOverview(workspace, id);
 
@@ -64,7 +67,7 @@ export async function verifyForSession(
   if (status === 'GREEN') return { ...verdict, outcome: 'satisfied', message: `${artifactId} is satisfied.` };
   if (status === 'SIGNOFFS_PENDING') {
     // They were all settled in the moment since the Run ended, so nothing would ever wake the session.
-    if (signOffs.length === 0) return verifyForSession(workspace, artifactId, note, signal);
+    if (signOffs.length === 0) return verifyForSession(workspace, artifactId, note, signal, budget);
     const waiting = signOffs.map(({ evalId }) => evalId).join(', ');
     return {
       ...verdict,

@@ -104,6 +104,9 @@ export class Timeline {
         step.durationMs = event.durationMs;
         if (session.replies.kind === 'provider') this.#charge(step, usageOfCall(event.usage));
         return this.#list(step, event.key);
+      case 'review.charged':
+        this.#charge(step, usageOfCall(event.usage));
+        return this.#list(step);
       case 'call.started':
         if (!this.#intents.has(event.key)) this.#intents.set(event.key, seq);
         return;
@@ -145,6 +148,7 @@ export class Timeline {
       case 'event.delivered':
       case 'artifact.verified':
       case 'failure.noted':
+      case 'results.cleared':
       case 'history.summarised':
       case 'session.forked':
         return this.#list(step);

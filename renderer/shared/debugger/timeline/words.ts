@@ -177,6 +177,14 @@ export function wordsOf(step: Step): Words {
       return { icon: Info, title: 'Note to the agent', text: inOneLine(event.text) };
     case 'failure.noted':
       return { icon: CircleX, tone: 'danger', title: 'The state failed', note: inOneLine(event.reason) };
+    case 'review.charged':
+      return { icon: PackageCheck, title: 'Agent eval', text: `A call to ${event.model}` };
+    case 'results.cleared':
+      return {
+        icon: Info,
+        title: 'Old results cleared',
+        text: `${event.results.length} moved to conversation_history/`,
+      };
     case 'history.summarised':
       return { icon: Info, title: 'History summarised', text: `The first ${event.upTo} messages` };
     case 'sources.pinned':

@@ -20,8 +20,15 @@ import styles from './result.module.css';
 
 type Said = Extract<ConversationEntry, { type: 'message' }>;
 
+interface ConversationProps {
+  requestId: string;
+  running: boolean;
+  /** Why the review stands still, if it does. */
+  waiting: string | null;
+}
+
 /** An Agent review's conversation, live while it runs, with a box for follow-up questions once it has ended. */
-export function Conversation({ requestId, running }: { requestId: string; running: boolean }): ReactNode {
+export function Conversation({ requestId, running, waiting }: ConversationProps): ReactNode {
   const query = useQuery(
     'reviews.conversation',
     { ref: requestId },
@@ -52,7 +59,7 @@ export function Conversation({ requestId, running }: { requestId: string; runnin
             {ask.isPending && <p className={styles.question}>{ask.variables.question}</p>}
             {(running || ask.isPending) && (
               <Row>
-                <Spinner /> <Muted>The model is working…</Muted>
+                <Spinner /> <Muted>{waiting ?? 'The model is working…'}</Muted>
               </Row>
             )}
             <div ref={end} className={styles.end} />

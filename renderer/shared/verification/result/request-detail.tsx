@@ -178,7 +178,7 @@ function AgentReview({ request, running }: { request: RequestView; running: bool
       ]}
     >
       {tab === 'conversation' ? (
-        <Conversation requestId={id} running={running} />
+        <Conversation requestId={id} running={running} waiting={request.blockedReason} />
       ) : (
         <ScrollArea padded>
           {result && Object.keys(result).length > 1 ? (
