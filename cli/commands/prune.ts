@@ -12,13 +12,15 @@ function age(value: string): number {
 
 export function define(command: Command, line: CommandLine): void {
   command
-    .description('remove the scratch output of ended Runs; results and logs stay')
+    .description('remove the scratch output of ended Runs or, with --runs, the Runs themselves')
     .option('--older-than <age>', 'only Runs that ended at least this long ago, as in 7d', age)
+    .option('--runs', 'delete the Runs too, except for sign-offs and the latest result of each eval')
     .option('--dry-run', 'list what would be removed')
-    .action(async ({ olderThan, dryRun }: { olderThan?: number; dryRun?: boolean }) => {
+    .action(async ({ olderThan, runs, dryRun }: { olderThan?: number; runs?: boolean; dryRun?: boolean }) => {
       line.failureExitCode = 2;
-      const pruned = await line.call('artifacts.prune', { olderThanMs: olderThan, dryRun });
-      const total = `${dryRun ? 'Would remove' : 'Removed'} ${pruned.removed.length} scratch folders and conversations.`;
-      line.print(pruned, () => [...(dryRun ? pruned.removed : []), total].join('\n'));
+      const pruned = await line.call('artifacts.prune', { olderThanMs: olderThan, runs, dryRun });
+      const andRuns = runs || pruned.runs.length > 0 ? `, and ${pruned.runs.length} Runs` : '';
+      const total = `${dryRun ? 'Would remove' : 'Removed'} ${pruned.removed.length} scratch folders and conversations${andRuns}.`;
+      line.print(pruned, () => [...(dryRun ? [...pruned.removed, ...pruned.runs] : []), total].join('\n'));
     });
 }

@@ -51,12 +51,6 @@ export function define(command: Command, line: CommandLine): void {
       const run = await line.call('runs.show', { id });
       line.print(run, () => `Run ${id}: ${outcomeOf(run)}${run.error ? ` - ${run.error}` : ''}`);
     });
-
-  // What `verify` starts in the background.
-  command
-    .command('carry', { hidden: true })
-    .option('--hashing')
-    .action(async (flags: { hashing?: boolean }) => (await import('../verification/carry.ts')).carry(line, flags));
 }
 
 function listed(run: RunRecord, withProject = false): string {

@@ -11,8 +11,7 @@ export function define(command: Command, line: CommandLine): void {
     .action(async (selector: string | undefined, flags: PlanFlags) => {
       line.failureExitCode = 2;
       const options = planOptions(selector, flags, { kind: 'all' });
-      const { currentStatus } = await import('#core/verify/status/status.ts');
-      const status = await currentStatus(line.workspace, { ...options, strict: true, withSecrets: true });
+      const status = await line.call('artifacts.status', { ...options, strict: true });
       line.print(status, () => report(status));
       process.exitCode = status.satisfied ? 0 : 1;
     });

@@ -6,7 +6,9 @@ import { addPlanFlags, type PlanFlags, planOptions, wholeNumber } from '../verif
 
 type Flags = PlanFlags &
   Pick<RunOptions, 'jobs' | 'maxExecutions' | 'reuseOnly' | 'speculate' | 'deferHuman' | 'requestKey'> & {
+    wait?: boolean;
     watch?: boolean;
+    timeoutMs?: number;
     detach?: boolean;
   };
 
@@ -27,12 +29,13 @@ export function define(command: Command, line: CommandLine): void {
     .option('--speculate', 'start evals before their dependencies have passed')
     .option('--defer-human', 'go on without sign-offs, unless they declare gate = "blocking"')
     .option('--request-key <key>', 'return the Run that was first started with this key')
-    .option('--wait', 'wait for the outcome (the default)')
+    .option('--wait', 'wait for the outcome (the default), and for sign-offs even without a terminal')
     .option('--watch', 'wait, and print each change as it happens')
-    .addOption(new Option('--detach', 'only submit the Run, and print its id').conflicts(['wait', 'watch']))
+    .option('--timeout-ms <n>', 'cancel the Run if it has not ended by then', wholeNumber(1, 2_147_483_647))
+    .addOption(new Option('--detach', 'only submit the Run, and print its id').conflicts(['wait', 'watch', 'timeoutMs']))
     .addHelpText(
       'after',
-      '\nExit codes: 0 satisfied, 1 RED, 2 ERROR, 4 incomplete, 5 sign-offs pending, 130 interrupted.',
+      '\nExit codes: 0 satisfied, 1 RED, 2 ERROR, 3 timed out, 4 incomplete, 5 sign-offs pending, 130 interrupted, 143 terminated.',
     )
     .action((selector: string | undefined, flags: Flags) => verify(line, selector, flags));
 }
@@ -48,7 +51,22 @@ async function verify(line: CommandLine, selector: string | undefined, flags: Fl
     speculate,
     deferHuman,
     requestKey,
+    unattended: !waitsForPeople(flags) || undefined,
   };
-  const { verifyAndWatch } = await import('../verification/verify.ts');
-  await verifyAndWatch(line, options, flags);
+  const { Watcher } = await import('../verification/watcher.ts');
+  using watcher = new Watcher(line, flags.watch ?? false);
+  const { id, status } = await line.call('runs.startDetachable', options);
+  try {
+    if (!flags.detach) return await watcher.conclude(id, { timeoutMs: flags.timeoutMs, owns: true });
+  } finally {
+    await line.call('runs.detach', { id });
+  }
+  line.print({ run: id, state: status }, () => `Run ${id}: ${status}\nFollow it with: signalbox runs watch ${id}`);
+}
+
+/** Nobody would see a Run in CI or in a script wait for a sign-off, so there it ends instead. */
+function waitsForPeople({ detach, wait, watch }: Flags): boolean {
+  if (detach) return true;
+  if (!['', '0', 'false'].includes(process.env.CI ?? '')) return false;
+  return Boolean(wait || watch || process.stdout.isTTY || process.stderr.isTTY);
 }

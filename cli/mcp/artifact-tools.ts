@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { PlanOptions } from '#core/verify/project/selection.ts';
-import { whyItFailed } from '#core/verify/run/logs.ts';
-import { awaitsPerson, type RequestRecord } from '#core/verify/store/records.ts';
+import type { RequestRecord } from '#core/verify/store/records.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { Answer } from './pages.ts';
 import { tool, waitSeconds, waitUntil } from './tool.ts';
@@ -42,23 +41,24 @@ export async function runAnswer(line: CommandLine, id: string, seconds: number, 
   };
   await waitUntil(isOver, seconds, signal);
   const { status, error, summary, validation, requests } = await line.call('runs.overview', { id });
-  const evals = requests.map((request) => ({
+  const evals = await Promise.all(requests.map(async (request) => ({
     evalId: request.evalId,
     title: request.title,
     status: request.status,
     requestId: request.id,
     reused: request.source !== null,
-    reason: reasonOf(line, request),
-  }));
+    reason: await reasonOf(line, request),
+  })));
   return {
     facts: { runId: id, status, error: error ?? undefined, counts: summary.counts, unmet: validation.obligations },
     list: ['evals', evals.toSorted((a, b) => rankOf(a.status) - rankOf(b.status))],
   };
 }
 
-function reasonOf({ workspace }: CommandLine, request: RequestRecord): string | undefined {
-  if (request.status === 'RED' || request.status === 'ERROR') return whyItFailed(workspace, request.id);
-  return awaitsPerson(request) ? 'A person must sign this off in the inbox.' : (request.blockedReason ?? undefined);
+async function reasonOf(line: CommandLine, { id, status, blockedReason }: RequestRecord): Promise<string | undefined> {
+  if (status === 'RED' || status === 'ERROR') return line.call('runs.whyFailed', { id });
+  const awaitsPerson = status === 'WAITING_HUMAN' || status === 'DEFERRED';
+  return awaitsPerson ? 'A person must sign this off in the inbox.' : (blockedReason ?? undefined);
 }
 
 export async function projectAnswer(line: CommandLine, selected?: string): Promise<Answer> {

@@ -85,7 +85,7 @@ describe('verify', () => {
     [''],
     ['app --all'],
     ['--all --ignore-gates'],
-    ['--all --timeout-ms 5'],
+    ['--all --detach --timeout-ms 5'],
     ['--all --jobs 0'],
     ['--all --reuse-only robot'],
     ['nope'],
@@ -104,7 +104,7 @@ describe('verify', () => {
     });
     expect(await json('runs', 'list')).toEqual([]);
     if (process.platform === 'win32') return;
-    await expect.poll(() => String(execFileSync('ps', ['-Aww', '-o', 'args']))).not.toContain(`carry --repo ${root}`);
+    await expect.poll(() => String(execFileSync('ps', ['-Aww', '-o', 'args']))).not.toContain(`background-run.worker.cjs ${root}`);
   });
 
   it('verifies for the first time a large folder that status has hashed', async () => {
@@ -112,6 +112,26 @@ describe('verify', () => {
     const { run } = terminal({ ...pair, ...files });
     await run('status');
     expect((await run('verify', '--all')).exitCode).toBe(0);
+  });
+
+  it('finishes the rest where nobody can sign, says who must, and takes the answer later', async () => {
+    const { run, signOffs, sign, call } = terminal({ 'index.artf': artf('app', { sign: human(), unit: check('unit') }) });
+    expect(await run('verify', '--all')).toMatchObject({
+      exitCode: 5,
+      stdout: expect.stringMatching(/app\/unit .*GREEN\nA person must sign off app\/sign \(It is approved\)/),
+    });
+    await sign(signOffs()[0].id);
+    expect((await call('runs.list', {}))[0].summary.counts).toEqual({ GREEN: 2 });
+    expect((await run('verify', '--all')).exitCode).toBe(0);
+  });
+
+  it('waits for a person under --wait, until --timeout-ms cancels the Run', async () => {
+    const { run, call } = terminal({ 'index.artf': artf('app', { sign: human() }) });
+    expect(await run('verify', '--all', '--wait', '--timeout-ms', '500')).toMatchObject({
+      exitCode: 3,
+      stderr: expect.stringContaining('cancelled after 500 ms'),
+    });
+    expect(await call('runs.list', {})).toMatchObject([{ errorCode: 'CANCELLED' }]);
   });
 
   it('only submits under --detach', async () => {
@@ -142,6 +162,15 @@ describe.skipIf(process.platform === 'win32')('a Run belongs to the product', ()
     expect(await waiting).toMatchObject({ exitCode: 130, stderr: expect.stringContaining('The Run goes on') });
     release('e');
     expect([(await ended(await latest())).status, starts()]).toEqual(['GREEN', ['e']]);
+  });
+
+  it('is cancelled by SIGTERM, which leaves no process', async () => {
+    const { run, started, show, latest, root } = terminal(slow);
+    const waiting = run('verify', '--all');
+    await started('e');
+    waiting.kill('SIGTERM');
+    expect([(await waiting).exitCode, (await show(await latest())).errorCode]).toEqual([143, 'CANCELLED']);
+    await expect.poll(() => String(execFileSync('ps', ['-Aww', '-o', 'args']))).not.toContain(root);
   });
 
   it('is handed over midway when the command was running a brief eval itself', async () => {

@@ -60,6 +60,7 @@ export function runReport(run: RunOverview): string {
   const requested = new Set(run.requests.map(({ evalId }) => evalId));
   const missing = validation.evals.filter(({ id, status }) => !requested.has(id) && status !== 'GREEN');
   const bare = validation.artifacts.filter(({ total, status }) => total === 0 && status === 'UNREVIEWED');
+  const unsigned = run.requests.filter(({ status }) => status === 'WAITING_HUMAN' || status === 'DEFERRED');
   const lines = [
     `Run ${run.id}: ${outcomeOf(run)}${run.error ? ` - ${run.error}` : ''}`,
     // What ended the whole Run is said once, above.
@@ -70,6 +71,10 @@ export function runReport(run: RunOverview): string {
       ({ id, status }) => `  ${id}: ${paint(status)} - Required, but not selected. Add --recursive to include it.`,
     ),
     ...bare.map(({ id }) => `  ${id}: ${paint('UNREVIEWED')} - It has no evals. Add one, or declare basis = true.`),
+    ...unsigned.map(
+      ({ evalId, title, id }) =>
+        `A person must sign off ${evalId} (${title}): in the inbox, or starting with "signalbox request claim ${id}".`,
+    ),
     usage.spent.totalTokens && `Spent: ${usage.spent.totalTokens} tokens`,
     saved.length > 0 && `Reuse saved: ${saved.join(' and ')}`,
     `Summary: executed ${tally(summary.executed)}, reused ${tally(summary.reused)}`,

@@ -1,7 +1,4 @@
-import { once } from 'node:events';
-import { runOverview, showRequest, showRun, waitForRun } from '#core/verify/run/views.ts';
 import type { RequestRecord, RunRecord } from '#core/verify/store/records.ts';
-import { storeOf } from '#core/verify/store/verification-store.ts';
 import type { CommandLine } from '../command-line.ts';
 import { printable, printableResult } from '../printable.ts';
 import { duration, EXIT_CODES, requestLine, runReport } from './report.ts';
@@ -10,15 +7,14 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const REFRESH_MS = 200;
 const MAX_EXPLAINED = 10;
 
-/** Follows a Run for a person or a script. Being interrupted stops the watching, never the Run. */
+/** Follows a Run for a person or a script. Ctrl-C or a closed terminal stops the watching, never the Run. */
 export class Watcher implements Disposable {
   readonly #line: CommandLine;
   /** Whether to print each change as it happens. */
   readonly #stream: boolean;
   readonly #interruption = new AbortController();
-  readonly #interrupt = (): void => this.#interruption.abort();
+  readonly #interrupt = (cause: unknown): void => this.#interruption.abort(cause);
   readonly #seen = new Map<string, string>();
-  #timer?: NodeJS.Timeout;
   #progressShown = false;
 
   constructor(line: CommandLine, stream: boolean) {
@@ -29,51 +25,59 @@ export class Watcher implements Disposable {
     for (const output of [process.stdout, process.stderr]) output.on('error', this.#interrupt);
   }
 
-  get interrupted(): AbortSignal {
-    return this.#interruption.signal;
-  }
-
-  /** Starts to show progress. */
-  follow(runId: string): void {
-    this.#timer ??= setInterval(() => this.#refresh(runId), REFRESH_MS);
-  }
-
-  /** Waits for the end, reports it, and sets the exit code. The end is not looked for until `after` has resolved. */
-  async conclude(runId: string, { timeoutMs, after }: { timeoutMs?: number; after?: Promise<unknown> }): Promise<void> {
+  /**
+   * Waits for the end, reports it, and sets the exit code. A command that `owns` the Run cancels it at the timeout, or on
+   * SIGTERM: whoever sends that means to be left with no process.
+   */
+  async conclude(id: string, { timeoutMs, owns = false }: { timeoutMs?: number; owns?: boolean }): Promise<void> {
     const line = this.#line;
-    this.follow(runId);
-    const until = AbortSignal.any([
-      this.interrupted,
-      ...(timeoutMs === undefined ? [] : [AbortSignal.timeout(timeoutMs)]),
-    ]);
-    if (!until.aborted) await Promise.race([after, once(until, 'abort')]);
-    const run = await waitForRun(line.workspace, runId, until);
-    clearInterval(this.#timer);
-    if (this.#stream) this.#refresh(runId);
-    this.#showProgress('');
-    if (this.interrupted.aborted) {
-      process.exitCode = 130;
-      if (run.status === 'RUNNING')
+    const interruption = this.#interruption.signal;
+    const run = await this.#follow(id, timeoutMs);
+    const isTerminated = interruption.reason === 'SIGTERM';
+    const isCut = run.status === 'RUNNING' && owns && (isTerminated || !interruption.aborted);
+    if (isCut) {
+      const { requests } = await line.call('runs.overview', { id });
+      await line.call('runs.cancel', { id });
+      const open = requests.filter(({ status }) => status === 'RUNNING' || status === 'WAITING_HUMAN');
+      const cause = isTerminated ? 'on SIGTERM' : `after ${timeoutMs} ms`;
+      const waits = open.length > 0 ? `, waiting for ${open.map(({ evalId }) => evalId).join(', ')}` : '';
+      console.error(`The Run was cancelled ${cause}${waits}.`);
+    }
+    if (interruption.aborted) {
+      process.exitCode = isTerminated ? 143 : 130;
+      if (run.status === 'RUNNING' && !isCut)
         console.error(
-          `The Run goes on. Follow it with "signalbox runs watch ${runId}", or stop it with "signalbox runs cancel ${runId}".`,
+          `The Run goes on. Follow it with "signalbox runs watch ${id}", or stop it with "signalbox runs cancel ${id}".`,
         );
       return;
     }
     process.exitCode = EXIT_CODES[run.status];
     if (line.json) {
-      const data = showRun(line.workspace, runId);
+      const data = await line.call('runs.show', { id });
       return this.#stream ? this.#emit('outcome', data) : line.print(data, String);
     }
-    const overview = runOverview(line.workspace, runId);
+    const overview = await line.call('runs.overview', { id });
     if (overview.error === null) await this.#explainFailures(overview.requests);
     console.log(printableResult(runReport(overview)));
   }
 
-  #refresh(runId: string): void {
-    const { workspace, json } = this.#line;
-    const quiet = !this.#stream && !process.stderr.isTTY;
-    if (quiet && !storeOf(workspace.core).readRun(runId).summary.counts.WAITING_HUMAN) return;
-    const latest = runOverview(workspace, runId);
+  /** Shows progress until the Run ends, the time is up or the command is interrupted. Gives the Run as it then stands. */
+  async #follow(id: string, timeoutMs = Infinity): Promise<RunRecord> {
+    const deadline = performance.now() + timeoutMs;
+    for (;;) {
+      const leftMs = Math.max(0, Math.ceil(deadline - performance.now()));
+      const run = await this.#line.call('runs.wait', { id, timeoutMs: Math.min(REFRESH_MS, leftMs) });
+      const isOver = run.status !== 'RUNNING' || leftMs === 0 || this.#interruption.signal.aborted;
+      if (this.#stream || (!isOver && (process.stderr.isTTY || run.summary.counts.WAITING_HUMAN))) await this.#refresh(id);
+      if (!isOver) continue;
+      this.#showProgress('');
+      return run;
+    }
+  }
+
+  async #refresh(runId: string): Promise<void> {
+    const { call, json } = this.#line;
+    const latest = await call('runs.overview', { id: runId });
     this.#showProgress('');
     for (const request of latest.requests) {
       const { id, status, evalId, blockedReason } = request;
@@ -83,11 +87,11 @@ export class Watcher implements Disposable {
       this.#seen.set(id, waiting ?? status);
       if (this.#stream && json) {
         if (request.completedAt === null) this.#emit('update', { runId, id, evalId, status, blockedReason });
-        else this.#emit('eval_result', showRequest(workspace, id));
+        else this.#emit('eval_result', await call('runs.request', { id }));
       } else if (this.#stream || waiting) {
         console.error(printableResult(requestLine(request)));
       }
-      if (status === 'WAITING_HUMAN' && !json) {
+      if (status === 'WAITING_HUMAN' && !json && !latest.unattended) {
         console.error(
           `${evalId} is waiting for a person. Answer it in the inbox, or start with "signalbox request claim ${id}".`,
         );
@@ -111,15 +115,12 @@ export class Watcher implements Disposable {
       ({ status, errorCode }) => status === 'RED' || errorCode === 'TIMEOUT' || errorCode === 'ABNORMAL_EXIT',
     );
     for (const { id, evalId, title } of failed.slice(0, MAX_EXPLAINED)) {
-      const { whyItFailed } = await import('#core/verify/run/logs.ts');
-      console.error(
-        printable(`${evalId}: ${title}\n${whyItFailed(this.#line.workspace, id).replace(/^/gm, '    ')}\n`),
-      );
+      const reason = await this.#line.call('runs.whyFailed', { id });
+      console.error(printable(`${evalId}: ${title}\n${reason.replace(/^/gm, '    ')}\n`));
     }
   }
 
   [Symbol.dispose](): void {
-    clearInterval(this.#timer);
     this.#showProgress('');
     for (const signal of SIGNALS) process.off(signal, this.#interrupt);
   }

@@ -1,8 +1,12 @@
 import { basename } from 'node:path';
 import { Worker, type WorkerOptions } from 'node:worker_threads';
 
-/** Starts `core/<path>.worker.ts`, from source or from the bundle, where each worker is an entry of its own. */
-export function startWorker(path: string, options?: WorkerOptions): Worker {
+/** Where `core/<path>.worker.ts` is, in the source or in the bundle, where each worker is an entry of its own. */
+export function workerFile(path: string): URL {
   const file = import.meta.url.endsWith('.ts') ? `../${path}.worker.ts` : `${basename(path)}.worker.cjs`;
-  return new Worker(new URL(file, import.meta.url), options);
+  return new URL(file, import.meta.url);
+}
+
+export function startWorker(path: string, options?: WorkerOptions): Worker {
+  return new Worker(workerFile(path), options);
 }

@@ -5,7 +5,6 @@ import { checkProject, loadProject } from '#core/verify/project/project.ts';
 import { artifactNamed } from '#core/verify/project/scope.ts';
 import { consumersIn } from '#core/verify/project/states.ts';
 import { planInput } from '#core/verify/run/inputs.ts';
-import { prune } from '#core/verify/run/prune.ts';
 import { currentStatus } from '#core/verify/status/status.ts';
 import { storeOf } from '#core/verify/store/verification-store.ts';
 import { method } from '../requests/method.ts';
@@ -43,8 +42,8 @@ export const methods = {
     },
   ),
 
-  /** Reads everything afresh. An Artifact whose fingerprint cannot be had, as without trust, has a `problem`. */
-  status: method('operate', planInput, (options, { workspace }) =>
+  /** Reads everything afresh. Where a fingerprint cannot be had, the Artifact has a `problem`, or `strict` throws. */
+  status: method('operate', planInput.extend({ strict: z.boolean().optional() }), (options, { workspace }) =>
     currentStatus(workspace, { ...options, withSecrets: true }),
   ),
 
@@ -72,7 +71,7 @@ export const methods = {
 
   prune: method(
     'administer',
-    z.object({ olderThanMs: z.number().min(0).optional(), dryRun: z.boolean().optional() }),
-    (options, { core }) => prune(core, options),
+    z.object({ olderThanMs: z.number().min(0).optional(), runs: z.boolean().optional(), dryRun: z.boolean().optional() }),
+    async (options, { core }) => (await import('#core/verify/run/prune.ts')).prune(core, options),
   ),
 };

@@ -8,7 +8,7 @@ import { findConversation } from '#core/verify/run/saved-review.ts';
 import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/sign-off/actions.ts';
 import { answeredForm } from '#core/verify/sign-off/answered-form.ts';
 import { draftSchema, dropDraft, keepDraft } from '#core/verify/sign-off/drafts.ts';
-import { listSignOffs } from '#core/verify/sign-off/sign-offs.ts';
+import { waitingSignOffs } from '#core/features/inbox/sign-offs.ts';
 import { method } from '../requests/method.ts';
 
 const id = z.string().min(1).max(300);
@@ -35,7 +35,7 @@ export const methods = {
 
   /** The sign-offs that wait for a person, oldest first. */
   waiting: method('decide', z.object({ runId: id.optional() }), ({ runId }, { workspace }) =>
-    listSignOffs(workspace, runId),
+    waitingSignOffs(workspace, runId),
   ),
 
   /** The verdicts that people gave, newest first. */
@@ -79,6 +79,7 @@ export const methods = {
       start: lineNumber,
       end: lineNumber,
       search: z.string().min(1).max(4096).optional(),
+      ignoreCase: z.boolean().optional(),
     }),
     ({ requestId, stream, ...query }, { workspace }) => excerptOf(workspace, requestId, stream, query),
   ),

@@ -1,26 +1,33 @@
 import * as z from 'zod';
+import { detachRun, startDetachableRun } from '#core/verify/run/detachable.ts';
 import { startRun } from '#core/verify/run/drive.ts';
 import { planInput } from '#core/verify/run/inputs.ts';
-import { readLog } from '#core/verify/run/logs.ts';
 import { cancelRun, listRuns, runOverview, showRequest, showRun, waitForRun } from '#core/verify/run/views.ts';
 import { method } from '../requests/method.ts';
 
 const byId = z.object({ id: z.string() });
-
-export const methods = {
-  /** Accepts a Run, which goes on in this process. */
-  start: method(
-    'operate',
-    planInput.extend({
+const runInput = planInput.extend({
       jobs: z.int().min(1).optional(),
       maxExecutions: z.int().min(0).optional(),
       reuseOnly: z.array(z.enum(['runtime', 'agent', 'human'])).optional(),
       speculate: z.boolean().optional(),
       deferHuman: z.boolean().optional(),
+      unattended: z.boolean().optional(),
       requestKey: z.string().optional(),
-    }),
+    });
+
+export const methods = {
+  /** Accepts a Run, which goes on in this process. */
+  start: method(
+    'operate',
+    runInput,
     (options, { workspace }) => startRun(workspace, options),
   ),
+
+  /** For the command line: accepts a Run that can outlive this process. Call `detach` before leaving. */
+  startDetachable: method('operate', runInput, (options, { workspace }) => startDetachableRun(workspace, options)),
+
+  detach: method('operate', byId, ({ id }, { workspace }) => detachRun(workspace, id)),
 
   /** Newest first, each with its totals. `all` adds other projects' Runs. */
   list: method(
@@ -59,6 +66,11 @@ export const methods = {
         .max(1024 * 1024)
         .default(64 * 1024),
     }),
-    ({ id, ...range }, { workspace }) => readLog(workspace, id, range),
+    async ({ id, ...range }, { workspace }) => (await import('#core/verify/run/logs.ts')).readLog(workspace, id, range),
+  ),
+
+  /** Why a request is RED or ERROR, in a few lines. */
+  whyFailed: method('read', byId, async ({ id }, { workspace }) =>
+    (await import('#core/verify/run/logs.ts')).whyItFailed(workspace, id),
   ),
 };

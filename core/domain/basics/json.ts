@@ -67,3 +67,11 @@ export function textsIn(value: Json | undefined): string[] {
   if (typeof value === 'string') return [value];
   return (Array.isArray(value) ? value : isObject(value) ? Object.entries(value).flat() : []).flatMap(textsIn);
 }
+
+/** A form's answers without the texts that hold nothing but white space, which are no answers. */
+export function withoutBlankText(answers: JsonObject): JsonObject {
+  const isGiven = (value: Json): boolean => typeof value !== 'string' || value.trim() !== '';
+  const clean = (value: Json): Json =>
+    Array.isArray(value) ? value.filter(isGiven).map(clean) : isObject(value) ? withoutBlankText(value) : value;
+  return Object.fromEntries(Object.entries(answers).flatMap(([name, value]) => (isGiven(value) ? [[name, clean(value)]] : [])));
+}

@@ -60,7 +60,7 @@ describe('the queue', () => {
     expect(await s.call('inbox.count', {})).toEqual({ total: 1 });
   });
 
-  it('lists a sign-off, and not also the session that waits for it', async () => {
+  it('lists a sign-off in place of the session that waits for it, until that is cancelled', async () => {
     const spec = {
       extensions: { hooks: ['verify'] },
       states: { work: { ...START, after: { verify: 'shop' }, transitions: edges('done') }, done: null },
@@ -68,6 +68,10 @@ describe('the queue', () => {
     const s = await inbox(spec, [advance('done')], { files: { 'shop/index.artf': artf('shop', { look: human() }) } });
     expect((await s.call('sessions.get', { session: 's' })).awaiting).toBe('sign-off');
     expect(await s.items()).toMatchObject([{ kind: 'sign-off', subject: 'shop', source: 'shop/look' }]);
+
+    await s.call('sessions.cancel', { session: 's' });
+    expect([await s.items(), await s.call('reviews.waiting', {})]).toEqual([[], []]);
+    expect(await s.call('runs.list', {})).toMatchObject([{ errorCode: 'CANCELLED' }]);
   });
 
   it('names a workspace that cannot be read, lists the others, and exports nothing partial', async () => {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { findSummary } from '#core/adapters/journal/read.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
@@ -16,11 +17,18 @@ const storeExistsOf = service((core: Core) => {
   return exists;
 });
 
-export async function waitingSignOffs(workspace: Workspace): Promise<SignOff[]> {
+export async function waitingSignOffs(workspace: Workspace, runId?: string): Promise<SignOff[]> {
   if (!storeExistsOf(workspace.core)()) return [];
   const { storeFor } = await import('#core/verify/store/announcer.ts');
   if (storeFor(workspace).openSignOffs(workspace.root).length === 0) return [];
-  return (await import('#core/verify/sign-off/sign-offs.ts')).listSignOffs(workspace);
+  const { listSignOffs, withdrawSessions } = await import('#core/verify/sign-off/sign-offs.ts');
+  // However a session ends, and in whichever process, it tells no sign-off.
+  const ended = new Set<string>();
+  for (const { sessionId } of listSignOffs(workspace).flatMap(({ notes }) => notes)) {
+    if (findSummary(workspace, sessionId)?.classification !== 'open') ended.add(sessionId);
+  }
+  if (ended.size > 0) withdrawSessions(workspace, ended);
+  return listSignOffs(workspace, runId);
 }
 
 /** Newest first. */

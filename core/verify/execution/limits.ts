@@ -6,6 +6,8 @@ import { readTextIfPresent } from '#core/platform/storage/files.ts';
 const limits = z.strictObject({
   /** How many reviews may use a backend at once, on the whole machine. */
   backends: z.record(z.string(), z.int().min(1).max(100_000)).default({}),
+  /** For how many days an ended Run is kept. By default, for ever. */
+  runDays: z.number().positive().optional(),
   /** The bytes of Agent conversations that `prune` keeps. */
   agentSessions: z
     .int()

@@ -34,7 +34,7 @@ export function askPerson(ledger: RunLedger, task: Task): void {
   ledger.save([task]);
 }
 
-/** Retires the sign-offs that ask about an earlier state of this Run's evals, unless a Run is still held up by them. */
+/** Retires the sign-offs that ask about an earlier state of this Run's evals, or about an eval that is gone. */
 export function supersedeSignOffs(ledger: RunLedger): void {
   const { store, run, plan } = ledger;
   const tasks = new Map(
@@ -42,17 +42,19 @@ export function supersedeSignOffs(ledger: RunLedger): void {
       .filter(({ evaluation }) => evaluation.profile.kind === 'human')
       .map((task) => [task.evaluation.id, task]),
   );
-  if (tasks.size === 0) return;
 
   function isOutdated({ start, inputs, askers, scopeHash: scope }: OpenSignOff): boolean {
+    if (!plan.project.evals.has(start.evalId)) return true;
     const task = tasks.get(start.evalId);
-    if (!task || askers.some(({ deferred, runId }) => runId === run.id || (!deferred && store.isUnderWay(runId))))
-      return false;
+    if (!task || askers.some(({ runId }) => runId === run.id)) return false;
+    const { key, fingerprints } = task.request;
+    // Without a key, a verdict counts only in the Runs that ask for it.
+    if (start.key === null) return !askers.some(({ deferred, runId }) => !deferred && store.isUnderWay(runId));
     // A session has moved on from what it asked before, even where no fingerprint shows that.
-    const ownSession = run.session && askers.every(({ note }) => note?.sessionId === run.session?.sessionId);
-    if (ownSession && start.key !== task.request.key) return true;
-    const sameFiles = canonicalJson(inputs.fingerprints) === canonicalJson(task.request.fingerprints);
-    return start.key === null || !sameFiles || scope !== scopeHash(plan.project, task.evaluation);
+    const ownSession = askers.every(({ note }) => note?.sessionId === run.session?.sessionId);
+    if (ownSession && start.key !== key) return true;
+    const sameFiles = canonicalJson(inputs.fingerprints) === canonicalJson(fingerprints);
+    return !sameFiles || scope !== scopeHash(plan.project, task.evaluation);
   }
   store.write(() => {
     for (const signOff of store.openSignOffs(run.repoPath).filter(isOutdated)) {

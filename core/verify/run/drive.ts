@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import type { Budget } from '#core/domain/session/conversation.ts';
 import { unattended } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
-import type { Workspace } from '#core/workspace/core.ts';
+import type { Core, Workspace } from '#core/workspace/core.ts';
 import type { Eval, Project } from '../declarations/model.ts';
 import { commandEnvironment } from '../execution/environment.ts';
 import { type ErrorCode, failure } from '../execution/outcome.ts';
@@ -51,7 +53,7 @@ export async function startRun(workspace: Workspace, options: RunOptions, budget
 }
 
 /** A Run could not even be ended, as on a full disk. Its owner lives, so nobody else would ever end it. */
-function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void {
+export function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void {
   const retry = setInterval(unattended, RETRY_MS, () => {
     if (!workspace.closing.aborted) storeFor(workspace).abandonRun(id, 'RUNTIME_ERROR', messageOf(fault));
     clearInterval(retry);
@@ -156,6 +158,7 @@ async function drive(
     const ending = await scheduler.run();
     if (ending === 'finished') {
       ledger.finish();
+      await applyRetention(workspace.core);
       return 'ended';
     }
     ledger.suspend();
@@ -190,6 +193,12 @@ function snapshotsIn(project: Project, fingerprints: Fingerprints): SumHints {
       .entries()
       .map(([name, { snapshot }]) => [artifactNamed(project, name).declaration, { previous: snapshot }]),
   );
+}
+
+/** A fault here says nothing of the Run, and `prune` reports it. */
+async function applyRetention(core: Core): Promise<void> {
+  if (!existsSync(join(core.home, 'limits.json'))) return;
+  await import('./prune.ts').then(({ deleteExpiredRuns }) => deleteExpiredRuns(core)).catch(() => {});
 }
 
 function runsCommands(project: Project, evaluation: Eval): boolean {

@@ -224,7 +224,7 @@ export class RunLedger {
         this.store.saveRequest(request);
       }
       this.store.noteReuse(this.#reused.splice(0));
-      if (tasks === this.tasks) this.#saveRun();
+      this.#saveRun();
     });
   }
 
@@ -245,6 +245,8 @@ export class RunLedger {
       const validation = this.#validation();
       run.status = this.#outcome(validation);
       run.completedAt = new Date().toISOString();
+      const errors = this.tasks.flatMap(({ request }) => (request.status === 'ERROR' ? request : []));
+      if (errors.length > 0 && errors.every(({ errorCode }) => errorCode === 'SUPERSEDED')) run.errorCode = 'SUPERSEDED';
       this.#saveRun();
       store.saveDetails(run.id, { evidence: this.#evidence, validation });
       if (run.summary.executed.total > 0) store.evictRecords();
@@ -288,9 +290,8 @@ export class RunLedger {
     if (satisfied) return 'GREEN';
     const artifacts = [...this.plan.project.artifacts.values()].filter(({ name }) => this.plan.closure.has(name));
     if (artifacts.some(({ basis, evals: own }) => !basis && own.length === 0)) return 'INCOMPLETE';
-    // Only a session's Run ends while a sign-off waits. It is recursive, so all that is unfinished lies behind one.
-    const onlySignOffs =
-      any('WAITING_HUMAN') || [...states].every((state) => ['GREEN', 'DEFERRED', 'PROVISIONAL'].includes(state));
+    const asked = new Set(this.tasks.flatMap(({ phase, evaluation }) => (phase === 'sign-off' ? evaluation.id : [])));
+    const onlySignOffs = evals.every(({ id, status }) => asked.has(id) || (status !== 'STALE' && status !== 'UNREVIEWED'));
     return onlySignOffs ? 'SIGNOFFS_PENDING' : 'INCOMPLETE';
   }
 }

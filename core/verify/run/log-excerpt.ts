@@ -13,6 +13,7 @@ export interface ExcerptQuery {
   start?: number;
   end?: number;
   search?: string;
+  ignoreCase?: boolean;
 }
 
 export interface Excerpt {
@@ -30,15 +31,16 @@ export async function excerptOf(
   workspace: Workspace,
   requestId: string,
   stream: Stream,
-  { tail = 50, start, end, search }: ExcerptQuery,
+  { tail = 50, start, end, search, ignoreCase }: ExcerptQuery,
 ): Promise<Excerpt> {
   const ranged = (start ?? end) !== undefined;
   let lines: Excerpt['lines'] = [];
   let totalLines = 0;
   let matched = 0;
+  const pattern = search && new RegExp(RegExp.escape(search), ignoreCase ? 'iu' : '');
   const take = (text: string): void => {
     const number = ++totalLines;
-    const at = search === undefined ? 0 : text.indexOf(search);
+    const at = pattern ? text.search(pattern) : 0;
     if (at === -1 || number < (start ?? 1) || number > (end ?? Infinity)) return;
     if (++matched > MAX_LINES && ranged) return;
     lines.push({ number, text: around(text.replace(/\r$/, ''), at) });

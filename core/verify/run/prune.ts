@@ -5,30 +5,61 @@ import type { Core } from '#core/workspace/core.ts';
 import { readLimits } from '../execution/limits.ts';
 import { storeOf } from '../store/verification-store.ts';
 
+const DAY_MS = 86_400_000;
+
 export interface Pruned {
   dryRun: boolean;
   /** The scratch folders and conversations that were removed, or would be. */
   removed: string[];
+  /** The ids of the Runs that were deleted, or would be. */
+  runs: string[];
 }
 
-/** Removes the scratch output of ended Runs, and the oldest conversations beyond their limit. Records and raw logs stay. */
-export async function prune(
-  core: Core,
-  { olderThanMs = 0, dryRun = false }: { olderThanMs?: number; dryRun?: boolean },
-): Promise<Pruned> {
+interface PruneOptions {
+  olderThanMs?: number;
+  /** Deletes the Runs themselves, with their logs and results, whatever `runDays` says. */
+  runs?: boolean;
+  dryRun?: boolean;
+}
+
+/** Removes the scratch output of ended Runs, the Runs that are no longer to be kept, and excess conversations. */
+export async function prune(core: Core, { olderThanMs = 0, runs: all, dryRun = false }: PruneOptions): Promise<Pruned> {
   const store = storeOf(core);
   store.reapRuns();
   const before = Date.now() - olderThanMs;
+  const keptMs = all ? 0 : retentionOf(core);
+  const expiry = Math.max(0, Math.min(before, Date.now() - keptMs));
+  const runs = dryRun ? store.expiredRuns(expiry) : await deleteRuns(core, expiry);
   const removed: string[] = [];
   for (const { id, status, completedAt } of store.readRuns(undefined, -1, 0)) {
     if (completedAt === null || status === 'SIGNOFFS_PENDING' || Date.parse(completedAt) > before) continue;
     for (const execution of foldersIn(join(core.home, 'runs', id))) removed.push(...foldersIn(execution));
   }
   removed.push(...(await excessConversations(core.home)));
-  if (dryRun) return { dryRun, removed };
+  if (dryRun) return { dryRun, removed, runs };
   for (const path of removed) await rm(path, { recursive: true, force: true });
   store.forgetCaches((root) => !existsSync(root));
-  return { dryRun, removed };
+  store.compact();
+  return { dryRun, removed, runs };
+}
+
+/** Applies `runDays`, if it is set. Later Runs fill the space, so the database is not compacted. */
+export async function deleteExpiredRuns(core: Core): Promise<void> {
+  const expiry = Date.now() - retentionOf(core);
+  if (expiry > 0) await deleteRuns(core, expiry);
+}
+
+function retentionOf({ home }: Core): number {
+  return (readLimits(home).runDays ?? Infinity) * DAY_MS;
+}
+
+async function deleteRuns(core: Core, beforeMs: number): Promise<string[]> {
+  const ids = storeOf(core).deleteRunsBefore(beforeMs);
+  const gone = new Set(ids);
+  const conversations = conversationsIn(core.home).filter((path) => gone.has(/(run-\w+)-\d+\.jsonl$/.exec(path)?.[1] ?? ''));
+  for (const path of [...ids.map((id) => join(core.home, 'runs', id)), ...conversations])
+    await rm(path, { recursive: true, force: true });
+  return ids;
 }
 
 function foldersIn(folder: string): string[] {
@@ -36,12 +67,15 @@ function foldersIn(folder: string): string[] {
   return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
 }
 
-async function excessConversations(home: string): Promise<string[]> {
+function conversationsIn(home: string): string[] {
   const folder = join(home, 'agent-sessions');
-  const paths = (existsSync(folder) ? readdirSync(folder) : [])
+  return (existsSync(folder) ? readdirSync(folder) : [])
     .filter((name) => name.endsWith('.jsonl'))
     .map((name) => join(folder, name));
-  const files = await Promise.all(paths.map(async (path) => ({ path, stats: await stat(path) })));
+}
+
+async function excessConversations(home: string): Promise<string[]> {
+  const files = await Promise.all(conversationsIn(home).map(async (path) => ({ path, stats: await stat(path) })));
   let room = readLimits(home).agentSessions;
   return files
     .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)

@@ -119,7 +119,8 @@ export class Scheduler {
   }
 
   #holdsRunOpen({ activity, phase }: Task): boolean {
-    if (phase === 'sign-off') return activity !== undefined && !this.#ledger.run.session;
+    const { session, unattended } = this.#ledger.run;
+    if (phase === 'sign-off') return activity !== undefined && !session && !unattended;
     return phase !== 'done' && activity !== undefined;
   }
 

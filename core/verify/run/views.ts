@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { EvalResult } from '../execution/outcome.ts';
@@ -47,13 +46,14 @@ function current(workspace: Workspace): Store {
 
 /** Newest first. */
 export function listRuns(workspace: Workspace, { all = false, limit = 50, offset = 0 } = {}): RunRecord[] {
-  return current(workspace).readRuns(all ? undefined : workspace.root, limit, offset);
+  const store = current(workspace);
+  return store.readRuns(all ? undefined : workspace.root, limit, offset).map((run) => withSignOffs(store, run));
 }
 
 export function runOverview(workspace: Workspace, id: string): RunOverview {
   const store = current(workspace);
   return store.atOneMoment(() => {
-    const run = store.readRun(id);
+    const run = withSignOffs(store, store.readRun(id));
     const { evidence, validation = { satisfied: false, obligations: [], artifacts: [], evals: [] } } =
       store.readDetails(id);
     return {
@@ -84,6 +84,19 @@ function withSignOff(store: Store, request: RequestRecord): RequestRecord {
   return { ...request, ...answerFrom(settled), status: settled.status, completedAt: settled.completedAt };
 }
 
+/** An ended Run keeps its outcome, but counts its sign-offs as they are now. */
+function withSignOffs(store: Store, run: RunRecord): RunRecord {
+  const { WAITING_HUMAN, DEFERRED, ...others } = run.summary.counts;
+  const counts: RunRecord['summary']['counts'] = others;
+  if (run.status === 'RUNNING' || !(WAITING_HUMAN ?? DEFERRED)) return run;
+  let { errorCode } = run;
+  for (const request of store.readPendingRequests(run.id).map((each) => withSignOff(store, each))) {
+    counts[request.status] = (counts[request.status] ?? 0) + 1;
+    if (run.status === 'SIGNOFFS_PENDING') errorCode ??= request.errorCode;
+  }
+  return { ...run, errorCode, summary: { ...run.summary, counts } };
+}
+
 function withResult(store: Store, request: RequestRecord): RequestView {
   const execution = request.completedAt === null ? undefined : store.findExecution(request.executionId ?? '');
   const { argv = null, cwd = null } = (execution?.provenance ?? {}) as { argv?: string[]; cwd?: string };
@@ -100,13 +113,20 @@ function withResult(store: Store, request: RequestRecord): RequestView {
 
 /** Resolves with the Run once it has ended, or as it stands when `signal` aborts. */
 export async function waitForRun(workspace: Workspace, id: string, signal?: AbortSignal): Promise<RunRecord> {
-  const began = performance.now();
   for (let round = 0; ; round++) {
     // Looking for dead owners costs ten times as much as reading the Run.
-    const run = (round % 10 === 0 ? current(workspace) : storeFor(workspace)).readRun(id);
+    const store = round % 10 === 0 ? current(workspace) : storeFor(workspace);
+    const run = store.readRun(id);
     if (run.status !== 'RUNNING' || signal?.aborted) return run;
-    // Never adds more than a few percent to the wait.
-    await sleep(Math.min(100, 5 + (performance.now() - began) / 50), undefined, { signal: workspace.closing });
+    // Never adds more than a few percent to a Run in another process, and nothing to one in this.
+    const napMs = Math.min(100, 5 + Math.max(0, Date.now() - Date.parse(run.createdAt)) / 50);
+    const { promise: changed, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, napMs);
+    const unsubscribe = store.changes.subscribe(resolve);
+    await changed;
+    clearTimeout(timer);
+    unsubscribe();
+    workspace.closing.throwIfAborted();
   }
 }
 

@@ -1,5 +1,5 @@
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import type { JsonObject } from '#core/domain/basics/json.ts';
+import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import type { Artifact, ArtifactKind } from '../declarations/model.ts';
@@ -52,7 +52,8 @@ export interface OpenBriefing extends Material {
   schemas: Record<EvalVerdict, JsonObject>;
   /** The name under which this user acts. */
   reviewer: string;
-  previous?: PastSignOff;
+  /** `sameFiles` says that it was given on what is asked about now. */
+  previous?: PastSignOff & { sameFiles: boolean };
   draft?: SignOffDraft;
 }
 
@@ -67,13 +68,15 @@ export async function briefingFor(
   const signOff = showSignOff(workspace, requestId);
   const [previous] = pastSignOffs(workspace, { evalId: signOff.evalId, limit: 1 });
   const before = previous && storeFor(workspace).inputsOf(previous.requestId);
+  const { fingerprints } = stored.inputs;
+  const sameFiles = stored.start.key !== null && canonicalJson(before?.fingerprints ?? null) === canonicalJson(fingerprints) && signOff.target in fingerprints;
   return {
     open: true,
     signOff,
     instruction: plainInstruction(signOff.payload.instruction),
     schemas: { GREEN: fieldsSchema(signOff, 'GREEN'), RED: fieldsSchema(signOff, 'RED') },
     reviewer: deciderOf(workspace.core),
-    previous,
+    previous: previous && { ...previous, sameFiles },
     draft: readDraft(workspace, signOff.evalId),
     ...(await materialOf(workspace, stored, before).catch((error: unknown) => {
       if (codeOf(error) === undefined) throw error;

@@ -56,6 +56,18 @@ export function listSignOffs(workspace: Workspace, runId?: string): SignOff[] {
     .map(present);
 }
 
+/** Takes these sessions off the sign-offs that they asked for. One that nobody else asks for ends as CANCELLED. */
+export function withdrawSessions(workspace: Workspace, sessionIds: ReadonlySet<string>): void {
+  const store = storeFor(workspace);
+  store.write(() => {
+    for (const signOff of store.openSignOffs(workspace.root)) {
+      const askers = signOff.askers.filter(({ note }) => !note || !sessionIds.has(note.sessionId));
+      if (askers.length === 0) store.closeSignOff(signOff, failure('CANCELLED', 'The session that asked for it has ended.'));
+      else if (askers.length < signOff.askers.length) store.saveSignOff({ ...signOff, askers });
+    }
+  });
+}
+
 /** Throws `not-waiting` unless the request is open. */
 export function showSignOff(workspace: Workspace, requestId: string): SignOff {
   return present(requireOpen(workspace, requestId));

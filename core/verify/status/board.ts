@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import type { Project, Relation } from '../declarations/model.ts';
+import type { Profile, Project, Relation } from '../declarations/model.ts';
 import type { FileChange } from '../fingerprint/differences.ts';
-import { artifactNamed } from '../project/scope.ts';
+import { artifactNamed, evalNamed } from '../project/scope.ts';
 import type { ArtifactState } from '../project/states.ts';
 import { storeFor } from '../store/announcer.ts';
 import type { ArtifactStatus, EvalStatus, ProjectStatus } from './status.ts';
+import type { Execution } from '../store/executions.ts';
 import { watchedStatusOf } from './watched-status.ts';
 
 const MAX_FILES = 100;
@@ -89,7 +90,7 @@ export async function boardOf(workspace: Workspace, since?: Board['version']): P
   const reused = evals.flatMap(({ action, kind, last }) => (action === 'reuse' && kind !== 'human' && last) || []);
   const rows: BoardArtifact[] = [];
   for (const artifact of artifacts) {
-    rows.push(rowOf(workspace, project, artifact, evalsOf.get(artifact.id) ?? []));
+    rows.push(await rowOf(workspace, project, artifact, evalsOf.get(artifact.id) ?? []));
     await pace();
   }
   const sent = sentOf(workspace);
@@ -105,13 +106,13 @@ export async function boardOf(workspace: Workspace, since?: Board['version']): P
   };
 }
 
-function rowOf(
+async function rowOf(
   workspace: Workspace,
   project: Project,
   artifact: ArtifactStatus,
   statuses: EvalStatus[],
-): BoardArtifact {
-  const evals = statuses.map((status) => evalOf(workspace, status));
+): Promise<BoardArtifact> {
+  const evals = await Promise.all(statuses.map((status) => evalOf(workspace, project, status)));
   const changes = changesOf(project, artifact, statuses);
   // An edit shows as stale at once, even where the evals must first wait for others.
   const states = [...evals.map(({ state }) => state), changes?.own && 'STALE'];
@@ -119,15 +120,30 @@ function rowOf(
   return { ...artifact, state, evals, changes };
 }
 
-function evalOf(workspace: Workspace, status: EvalStatus): BoardEval {
+async function evalOf(workspace: Workspace, project: Project, status: EvalStatus): Promise<BoardEval> {
   const { id, title, kind, blockedBy, last, pending, key, changes } = status;
   let state: BoardState = status.state === 'PASS' ? 'GREEN' : status.state;
   // `status` calls an earlier error stale, but while nothing has changed it is what the user has to fix.
-  const failed = last?.errorCode && !['CANCELLED', 'SUPERSEDED', 'INPUT_CHANGED'].includes(last.errorCode);
-  if (state === 'STALE' && failed && storeFor(workspace).findExecution(last.requestId)?.key === key) state = 'ERROR';
+  const failed = state === 'STALE' && last?.errorCode && !['CANCELLED', 'SUPERSEDED', 'INPUT_CHANGED'].includes(last.errorCode);
+  const attempt = failed ? storeFor(workspace).findExecution(last.requestId) : undefined;
+  const isMended = attempt?.key === key && (await hasOtherSetup(workspace, attempt, evalNamed(project, id).profile));
+  if (attempt?.key === key && !isMended) state = 'ERROR';
   if (pending && kind !== 'human') state = 'RUNNING';
-  const reason = state === 'STALE' && !changes?.files && !changes?.dependencies ? status.reason : undefined;
+  const unexplained = state === 'STALE' && !changes?.files && !changes?.dependencies ? status.reason : undefined;
+  const reason = isMended ? 'Its setup has changed since the last attempt.' : unexplained;
   return { id, title, kind, state, blockedBy, last, pending, current: status.action === 'reuse', reason };
+}
+
+/** A backend, a model or a timeout is no part of the key, though it may be all that was wrong. */
+async function hasOtherSetup(workspace: Workspace, attempt: Execution, profile: Profile): Promise<boolean> {
+  if (JSON.stringify(attempt.profile) !== JSON.stringify(profile)) return true;
+  const lackedBackend = attempt.errorCode === 'AUTHENTICATION' && !attempt.provenance?.sessionId;
+  if (!lackedBackend || profile.kind !== 'agent') return false;
+  const { resolveBackend } = await import('#core/adapters/models/resolve.ts');
+  return Promise.try(resolveBackend, workspace, profile.backend, profile.model).then(
+    () => true,
+    () => false,
+  );
 }
 
 function changesOf(project: Project, { id }: ArtifactStatus, statuses: EvalStatus[]): BoardArtifact['changes'] {

@@ -44,8 +44,8 @@ class WatchedStatus implements Disposable {
     this.#unsubscribe = workspace.core.events.subscribe((event) => {
       if (event.type !== 'changed') return;
       if (event.topic === 'files' && event.workspace === workspace.id) this.#onFile(event.key);
-      // Trust may have been given, without which no fingerprint script runs.
-      if (event.topic === 'workspaces') workspace.changed('artifacts');
+      // Trust may have been given, without which no fingerprint script runs, or a backend set up.
+      if (event.topic === 'workspaces' || event.topic === 'settings') workspace.changed('artifacts');
     });
   }
 

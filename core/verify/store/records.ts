@@ -16,6 +16,8 @@ export interface RunOptions extends PlanOptions {
   reuseOnly?: EvalKind[];
   speculate?: boolean;
   deferHuman?: boolean;
+  /** Nobody is there to sign off: it ends once only sign-offs remain, and those stay open. */
+  unattended?: boolean;
   requestKey?: string;
   /** Makes it a workflow session's Run: its commands get no secrets, and it ends once only sign-offs remain. */
   session?: SessionNote;

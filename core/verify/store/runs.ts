@@ -73,6 +73,14 @@ export function readRequests(connection: Connection, runId: string): RequestReco
   return connection.all('SELECT json FROM requests WHERE run_id = ? ORDER BY number', runId);
 }
 
+/** Those that were last saved as waiting for a person. */
+export function readPendingRequests(connection: Connection, runId: string): RequestRecord[] {
+  return connection.all(
+    `SELECT json FROM requests WHERE run_id = ? AND json ->> '$.status' IN ('WAITING_HUMAN', 'DEFERRED')`,
+    runId,
+  );
+}
+
 export function readRequest(connection: Connection, id: string): RequestRecord {
   const request = connection.first<RequestRecord>(
     'SELECT json FROM requests WHERE run_id = ? AND number = ?',

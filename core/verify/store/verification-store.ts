@@ -8,10 +8,11 @@ import * as caches from './caches.ts';
 import { Connection, splitRequestId } from './connection.ts';
 import * as executions from './executions.ts';
 import * as holds from './holds.ts';
+import * as retention from './retention.ts';
 import * as runs from './runs.ts';
 import * as signOffs from './sign-offs.ts';
 
-const QUERIES = { ...runs, ...executions, ...holds, ...signOffs, ...caches };
+const QUERIES = { ...runs, ...executions, ...holds, ...signOffs, ...caches, ...retention };
 
 type WithoutConnection<Query> = Query extends (connection: Connection, ...args: infer Args) => infer Result
   ? (...args: Args) => Result

@@ -68,7 +68,7 @@ function Open({ briefing, onDone, ...act }: SignOffProps & { briefing: OpenBrief
       <Evidence workspace={workspace} briefing={briefing} />
       {previous && (
         <Disclosure
-          title={`${previous.reviewer} ${previous.verdict === 'GREEN' ? 'approved' : 'rejected'} an earlier version`}
+          title={`${previous.reviewer} ${previous.verdict === 'GREEN' ? 'approved' : 'rejected'} ${previous.sameFiles ? 'these same files before' : 'an earlier version'}`}
           detail={<RelativeTime time={previous.decidedAt} />}
           defaultOpen={previous.verdict === 'RED'}
         >

@@ -1,6 +1,6 @@
 import { Check, X } from 'lucide-react';
 import { type ReactNode, type SubmitEvent, useEffect, useEffectEvent, useRef, useState } from 'react';
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, type Json, type JsonObject, withoutBlankText } from '#core/domain/basics/json.ts';
 import type { EvalVerdict } from '#core/verify/execution/outcome.ts';
 import type { OpenBriefing } from '#core/verify/sign-off/briefing.ts';
 import type { SignOffDraft } from '#core/verify/sign-off/drafts.ts';
@@ -74,7 +74,7 @@ export function VerdictForm({ workspace, requestId, briefing, disabled, onDone }
   const { verdict } = draft;
   const schema = verdict && (schemas[verdict] as Schema);
   const value = schema && onlyDeclared(schema, draft.fields[verdict]);
-  const fields = schema && value && withoutBlanks(schema, value);
+  const fields = schema && value && withoutBlanks(schema, withoutBlankText(value));
   const issues = schema && fields ? schemaIssues(schema, fields) : {};
 
   function send(event: SubmitEvent): void {
@@ -157,13 +157,13 @@ function onlyDeclared(schema: Schema, value: JsonObject = {}): JsonObject {
   return { ...initialValue(schema), ...Object.fromEntries(kept) };
 }
 
-/** Leaves out empty list items, groups with nothing entered, and an optional list that this empties. */
+/** Leaves out groups with nothing entered, and an optional list that this empties. */
 function withoutBlanks(schema: Schema, value: JsonObject): JsonObject {
   const entries = Object.entries(value).flatMap(([name, member]): [string, Json][] => {
     const items = schema.properties?.[name]?.items;
     if (!items || !Array.isArray(member)) return [[name, member]];
     const isEntered = (item: Json): boolean =>
-      isObject(item) ? Object.keys(item).some((field) => items.properties?.[field]?.const === undefined) : item !== '';
+      !isObject(item) || Object.keys(item).some((field) => items.properties?.[field]?.const === undefined);
     const entered = member.filter(isEntered);
     return entered.length > 0 || schema.required?.includes(name) ? [[name, entered]] : [];
   });
