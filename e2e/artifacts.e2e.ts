@@ -130,7 +130,7 @@ test('a log is live, stays small in the page at 100 MB, and can be searched; a R
   await button(page, 'Follow').click();
   await expect(log(page)).toContainText('all written');
 
-  await page.getByRole('searchbox', { name: 'Find in the log' }).fill('part 57');
+  await page.getByRole('searchbox', { name: 'Find in the log' }).fill('PART 57');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('group', { name: 'Matching lines' })).toHaveText(
     /1 of 1,000,102 lines\s*560058\s*part 57/,

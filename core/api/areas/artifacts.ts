@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { describeProject } from '#core/verify/project/describe.ts';
 import { reachable } from '#core/verify/project/graph.ts';
 import { checkProject, loadProject } from '#core/verify/project/project.ts';
-import { artifactNamed } from '#core/verify/project/scope.ts';
+import { artifactNamed, unreadableInputs } from '#core/verify/project/scope.ts';
 import { consumersIn } from '#core/verify/project/states.ts';
 import { planInput } from '#core/verify/run/inputs.ts';
 import { currentStatus } from '#core/verify/status/status.ts';
@@ -19,12 +19,13 @@ export const methods = {
     z.object({ drafts: z.record(z.string(), z.string()).default({}) }),
     async ({ drafts }, { workspace }) => {
       const checked = await checkProject(workspace.root, new Map(Object.entries(drafts)));
-      if (!checked.ok) return { ok: false, artifacts: 0, evals: 0, diagnostics: checked.diagnostics };
+      if (!checked.ok) return { ok: false, artifacts: 0, evals: 0, diagnostics: checked.diagnostics, unreadable: [] };
       return {
         ok: true,
         artifacts: checked.project.artifacts.size,
         evals: checked.project.evals.size,
         diagnostics: [],
+        unreadable: unreadableInputs(checked.project),
       };
     },
   ),

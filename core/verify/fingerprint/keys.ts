@@ -1,7 +1,7 @@
 import { canonicalJson } from '#core/domain/basics/json.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Eval, Project } from '../declarations/model.ts';
-import { type ArtifactScope, artifactNamed, evalScope, scopeOf } from '../project/scope.ts';
+import { artifactNamed, evalScope, unreadableIn } from '../project/scope.ts';
 import type { Subject } from '../store/records.ts';
 import type { Fingerprints } from './fingerprinter.ts';
 import { namedFilesOf } from './named-files.ts';
@@ -53,16 +53,6 @@ function hasTwin(project: Project, evaluation: Eval, defHash: string): boolean {
         evalScope(project, other).has(target) &&
         evalScope(project, evaluation).has(other.target),
     );
-}
-
-/** The Artifacts that a model has no tool for: neither their own, nor one of a folder that holds them. */
-function unreadableIn(scope: ArtifactScope): string[] {
-  const withTools = [...scope.values()].filter(({ agentTools }) => Object.keys(agentTools).length > 0);
-  const readable = scopeOf(
-    { artifacts: scope },
-    withTools.map(({ name }) => name),
-  );
-  return [...scope.keys()].filter((name) => !readable.has(name)).sort();
 }
 
 /** The Artifacts whose fingerprint is no longer the one recorded. */

@@ -49,6 +49,29 @@ export function evalScope(project: Artifacts, { target, inputs }: Eval): Artifac
   return scopeOf(project, [target, ...inputs]);
 }
 
+/** The Artifacts that a model has no tool for: neither their own, nor one of a folder that holds them. */
+export function unreadableIn(scope: ArtifactScope): string[] {
+  const withTools = [...scope.values()].filter(({ agentTools }) => Object.keys(agentTools).length > 0);
+  const readable = scopeOf(
+    { artifacts: scope },
+    withTools.map(({ name }) => name),
+  );
+  return [...scope.keys()].filter((name) => !readable.has(name)).sort();
+}
+
+/** Each input of an Agent eval that its model has no tool to read, with the declaration that the eval is `in`. */
+export function unreadableInputs(project: Project): (Pick<Artifact, 'declaration' | 'kind'> & { in: string })[] {
+  const reviews = [...project.evals.values()].filter(({ profile }) => profile.kind === 'agent');
+  return reviews.flatMap((evaluation) =>
+    unreadableIn(evalScope(project, evaluation))
+      .filter((name) => evaluation.inputs.includes(name))
+      .map((name) => {
+        const { declaration, kind } = artifactNamed(project, name);
+        return { declaration, kind, in: artifactNamed(project, evaluation.target).declaration };
+      }),
+  );
+}
+
 /** Where an Artifact's commands run. */
 export function workingDirectory(project: Artifacts, artifact: Artifact): string {
   return join(project.root, artifact.folder);

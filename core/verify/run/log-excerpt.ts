@@ -19,6 +19,8 @@ export interface ExcerptQuery {
 export interface Excerpt {
   lines: { number: number; text: string }[];
   totalLines: number;
+  /** How many bytes the log held when it was read. */
+  size: number;
   /** How many lines the query matched, of which `lines` may be a part. */
   matched: number;
   /** `audit` is only the first 128 KiB, kept with the result. */
@@ -61,7 +63,7 @@ export async function excerptOf(
     page = readLog(workspace, requestId, { stream, offset: page.nextOffset, length: PAGE_BYTES });
   }
   if (unfinished !== '') take(unfinished);
-  return { lines: ranged ? lines : lines.slice(-tail), totalLines, matched, source, live };
+  return { lines: ranged ? lines : lines.slice(-tail), totalLines, size, matched, source, live };
 }
 
 function around(line: string, at: number): string {

@@ -15,7 +15,8 @@ export interface Camera {
   toGraph: (client: Point) => Point;
   /** Whether the user is dragging the view. */
   isHeld: () => boolean;
-  fit: (bounds: Rect, glide?: boolean) => void;
+  /** What does not fit at `leastZoom` is shown from its start. */
+  fit: (bounds: Rect, glide?: boolean, leastZoom?: number) => void;
   centreOn: (point: Point) => void;
   /** Moves no further than it takes to show `rect`, closing in first if it would be too small to read. */
   reveal: (rect: Rect) => void;
@@ -35,17 +36,18 @@ export function useCamera(): Camera {
       const [x, y, zoom] = transform;
       return { x: -x / zoom, y: -y / zoom, width: width / zoom, height: height / zoom };
     }
-    function viewportFor(bounds: Rect): Viewport {
+    function viewportFor(bounds: Rect, leastZoom = MIN_ZOOM): Viewport {
       const { width, height } = viewportStore.getState();
       const padding = { top: '56px', bottom: '44px', x: '28px' } as const;
-      const { x, y, zoom } = getViewportForBounds(bounds, width, height, MIN_ZOOM, 1, padding);
-      return { x: Math.round(x), y: Math.round(y), zoom };
+      const { x, y, zoom } = getViewportForBounds(bounds, width, height, leastZoom, 1, padding);
+      const fromStart = (offset: number, start: number): number => Math.round(Math.max(offset, 16 - start * zoom));
+      return { x: fromStart(x, bounds.x), y: fromStart(y, bounds.y), zoom };
     }
     return {
       visible,
       toGraph: (client) => flow.screenToFlowPosition(client, { snapToGrid: false }),
       isHeld: () => viewportStore.getState().paneDragging,
-      fit: (bounds, glides) => void flow.setViewport(viewportFor(bounds), glides ? glide() : {}),
+      fit: (bounds, glides, leastZoom) => void flow.setViewport(viewportFor(bounds, leastZoom), glides ? glide() : {}),
       centreOn: ({ x, y }) => void flow.setCenter(x, y, { zoom: flow.getZoom() }),
       reveal(rect) {
         const [view, zoom, { x, y }] = [visible(), flow.getZoom(), centreOf(rect)];

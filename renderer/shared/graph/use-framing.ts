@@ -14,6 +14,8 @@ interface FramingInput {
   ready: boolean;
   /** An editor does not refit on a change, which would pull the graph from under the pointer. */
   refitsOnChange: boolean;
+  /** How far the view zooms out by itself. The user's own request to see everything goes further. */
+  leastZoom: number | undefined;
   follow: string | undefined;
   /** Whether the user is dragging a node or a connection, from under which the view must not move. */
   busy: boolean;
@@ -34,13 +36,14 @@ export function useFraming({
   startsFitted,
   ready,
   refitsOnChange,
+  leastZoom,
   follow,
   busy,
 }: FramingInput): Framing {
   const fitted = useRef(startsFitted);
   const paneSize = useViewportStore(({ width, height }) => `${width}x${height}`);
   const extent = refitsOnChange ? `${bounds.x},${bounds.y},${bounds.width},${bounds.height}` : '';
-  const refit = useEffectEvent(() => fitted.current && boxes.size > 0 && camera.fit(bounds));
+  const refit = useEffectEvent(() => fitted.current && boxes.size > 0 && camera.fit(bounds, false, leastZoom));
   useEffect(() => void refit(), [paneSize, extent]);
 
   // A viewport from another editor, or from before the nodes were moved, may show nothing at all.

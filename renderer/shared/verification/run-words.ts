@@ -23,7 +23,9 @@ export function subjectOf({ selection }: RunRecord): string {
 export function runState(run: RunRecord): State {
   const counts: Partial<Record<State, number>> = run.summary.counts;
   const waitsForPeople = run.status === 'RUNNING' && counts.WAITING_HUMAN && !AT_WORK.some((state) => counts[state]);
-  return waitsForPeople ? 'WAITING_HUMAN' : stateOf(run);
+  if (waitsForPeople) return 'WAITING_HUMAN';
+  const state = stateOf(run);
+  return state === 'SIGNOFFS_PENDING' && !counts.WAITING_HUMAN && !counts.DEFERRED ? 'ANSWERED' : state;
 }
 
 /** `1 failed, 3 passed`. */
@@ -36,7 +38,8 @@ export function tallyOf(counts: Partial<Record<State, number>>): string {
 
 /** The counts of a Run's requests. Those that were stopped with it are recorded as errors. */
 export function countsOf({ summary: { counts }, errorCode }: RunRecord): Partial<Record<State, number>> {
-  return { ...counts, ERROR: 0, [stateOf({ status: 'ERROR', errorCode })]: counts.ERROR };
+  const { ERROR: errors = 0, ...others } = counts;
+  return { ...others, [stateOf({ status: 'ERROR', errorCode })]: errors };
 }
 
 /** `Took 4 s. Reusing 3 results saved 2 min and 12K tokens.` */

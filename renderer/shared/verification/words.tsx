@@ -27,7 +27,7 @@ import { formatCount } from '../controls/format.ts';
 import styles from './artifacts.module.css';
 
 /** Any state that the view shows, of an Artifact, an eval, a request or a Run. */
-export type State = ArtifactState | RequestStatus | RunStatus | 'CANCELLED' | 'INTERRUPTED';
+export type State = ArtifactState | RequestStatus | RunStatus | 'CANCELLED' | 'INTERRUPTED' | 'REPLACED' | 'ANSWERED';
 
 /** In the order in which they are listed: the most urgent first. */
 export const STATES: Record<State, { word: string; tone: Tone; icon: LucideIcon }> = {
@@ -45,6 +45,8 @@ export const STATES: Record<State, { word: string; tone: Tone; icon: LucideIcon 
   BUDGET_EXHAUSTED: { word: 'Over the limit', tone: 'warning', icon: CircleSlash },
   CANCELLED: { word: 'Cancelled', tone: 'neutral', icon: CircleSlash },
   INTERRUPTED: { word: 'Interrupted', tone: 'neutral', icon: CircleSlash },
+  REPLACED: { word: 'Replaced', tone: 'neutral', icon: RefreshCw },
+  ANSWERED: { word: 'Sign-offs answered', tone: 'neutral', icon: Signature },
   INCOMPLETE: { word: 'Incomplete', tone: 'warning', icon: CircleEllipsis },
   PROVISIONAL: { word: 'Passed for now', tone: 'warning', icon: CircleCheck },
   GREEN: { word: 'Passed', tone: 'success', icon: CircleCheck },
@@ -59,9 +61,11 @@ export const EVAL_KINDS: Record<EvalKind, { word: string; icon: LucideIcon }> = 
 
 export const ARTIFACT_ICONS: Record<ArtifactKind, LucideIcon> = { folder: Folder, file: File, graph: Network };
 
-/** A cancel, or closing the app, is recorded as an error, but says nothing against the project. */
+/** These are recorded as errors, but say nothing against the project. */
+const NO_FAULTS: Record<string, State> = { CANCELLED: 'CANCELLED', OWNER_DIED: 'INTERRUPTED', SUPERSEDED: 'REPLACED' };
+
 export function stateOf({ status, errorCode }: { status: State; errorCode?: string | null }): State {
-  return errorCode === 'CANCELLED' ? 'CANCELLED' : errorCode === 'OWNER_DIED' ? 'INTERRUPTED' : status;
+  return NO_FAULTS[errorCode ?? ''] ?? status;
 }
 
 /** `3 passed`, `2 errors`. */

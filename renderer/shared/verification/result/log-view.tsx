@@ -3,11 +3,12 @@ import { type ReactNode, type UIEvent, useEffect, useLayoutEffect, useRef, useSt
 import type { Stream } from '#core/platform/process/output.ts';
 import { useQuery } from '../../api/hooks.ts';
 import { Button } from '../../controls/button.tsx';
-import { formatBytes, formatCount } from '../../controls/format.ts';
+import { formatBytes } from '../../controls/format.ts';
 import { SearchInput } from '../../controls/input.tsx';
 import { Muted, Row, Spacer, Toolbar } from '../../controls/layout.tsx';
-import { Banner, ErrorState, Loading, QueryView } from '../../controls/states.tsx';
+import { Banner, ErrorState, Loading } from '../../controls/states.tsx';
 import { SegmentedControl } from '../../controls/toggle.tsx';
+import { LogSearch, STREAM_NAMES } from './log-search.tsx';
 import { useLog } from './use-log.ts';
 import styles from './result.module.css';
 
@@ -33,11 +34,11 @@ export function LogView({ requestId, running, failed }: LogProps & { failed: boo
       <Toolbar>
         <SegmentedControl<Stream>
           label="Stream"
-          value={stream}
-          onChange={choose}
+          value={search === '' ? stream : undefined}
+          onChange={(next) => (choose(next), setSearch(''))}
           options={[
-            { value: 'stdout', label: sized('Output', stdout) },
-            { value: 'stderr', label: sized('Errors', stderr) },
+            { value: 'stdout', label: sized(STREAM_NAMES.stdout, stdout) },
+            { value: 'stderr', label: sized(STREAM_NAMES.stderr, stderr) },
           ]}
         />
         <Spacer />
@@ -53,7 +54,7 @@ export function LogView({ requestId, running, failed }: LogProps & { failed: boo
         {search === '' ? (
           <Window key={stream} {...{ requestId, running, stream }} size={{ stdout, stderr }[stream] ?? 0} />
         ) : (
-          <Matches {...{ requestId, stream, search }} />
+          <LogSearch key={search} requestId={requestId} search={search} sizes={{ stdout, stderr }} />
         )}
       </div>
     </>
@@ -137,30 +138,4 @@ function overwritten(text: string): string {
   if (!text.includes('\r')) return text;
   const lines = text.split('\n').map((line) => line.split('\r').findLast(Boolean) ?? '');
   return lines.join('\n');
-}
-
-function Matches({ requestId, stream, search }: { requestId: string; stream: Stream; search: string }): ReactNode {
-  const query = useQuery('reviews.excerpt', { requestId, stream, search, start: 1 });
-  return (
-    <QueryView query={query}>
-      {({ lines, matched, totalLines }) => (
-        <div className={styles.log} role="group" aria-label="Matching lines" tabIndex={0}>
-          <Muted role="status">
-            {matched.toLocaleString('en')} of {formatCount(totalLines, 'line')}
-            {matched > lines.length && `. These are the first ${lines.length}.`}
-          </Muted>
-          {lines.map(({ number, text }) => (
-            <pre key={number} className={styles.match}>
-              <span>{number}</span>
-              <span>
-                {text
-                  .split(search)
-                  .flatMap((part, index) => (index ? [<mark key={index}>{search}</mark>, part] : part))}
-              </span>
-            </pre>
-          ))}
-        </div>
-      )}
-    </QueryView>
-  );
 }

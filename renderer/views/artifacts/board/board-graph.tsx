@@ -18,6 +18,9 @@ interface BoardGraphProps {
   onOpen: (name: string) => void;
 }
 
+/** A larger graph is looked at for its shape and colours, not read. */
+const MOST_READ = 40;
+
 // States reach the cards apart from the nodes, so that a change of state never moves or routes anything.
 const Rows = createContext<ReadonlyMap<string, BoardArtifact>>(new Map());
 
@@ -52,6 +55,7 @@ export function BoardGraph({ graph, shown, selected, onSelect, onOpen }: BoardGr
           ref={handle}
           label="Artifact graph"
           direction="right"
+          staysReadable={nodes.length <= MOST_READ}
           {...{ nodes, edges, marks, selection, onOpen, Card }}
           onSelect={(next) => onSelect(next.nodes)}
           controls={

@@ -112,7 +112,7 @@ export function BoardPage({ mode, board }: BoardPageProps): ReactNode {
             )}
           </Pane>
           {panel.runId && (
-            <Pane id="run" size={340} min={180}>
+            <Pane id="run" size={300} min={180}>
               <RunPanel runId={panel.runId} requestId={panel.requestId} />
             </Pane>
           )}

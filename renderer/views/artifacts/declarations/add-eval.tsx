@@ -1,12 +1,14 @@
 import { type ReactNode, useState } from 'react';
 import type { EvalKind } from '#core/verify/declarations/model.ts';
+import { call } from '#renderer/shared/api/call.ts';
 import { Button } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
-import { Row } from '#renderer/shared/controls/layout.tsx';
+import { Muted, Row } from '#renderer/shared/controls/layout.tsx';
+import { toast } from '#renderer/shared/controls/toast.tsx';
 import { SegmentedControl } from '#renderer/shared/controls/toggle.tsx';
 import { useStores } from '#renderer/shared/documents/current.ts';
 import { EvalFields, faultsIn, KIND_OPTIONS, NO_ANSWERS } from './eval-fields.tsx';
-import { evalTemplate } from './templates.ts';
+import { appended, evalTemplate, toolsTemplate, withoutBasis } from './templates.ts';
 
 /** Appends an eval to an open declaration, as one edit that can be undone and is not yet saved. */
 export function AddEval({ file, onClose }: { file: string; onClose: () => void }): ReactNode {
@@ -15,13 +17,20 @@ export function AddEval({ file, onClose }: { file: string; onClose: () => void }
   const [answers, setAnswers] = useState(NO_ANSWERS);
   const [tried, setTried] = useState(false);
 
-  function add(): void {
+  const text = documents.get(file)?.text ?? '';
+
+  async function add(): Promise<void> {
     setTried(true);
     if (Object.keys(faultsIn(kind, answers)).length > 0) return;
-    const text = documents.get(file)?.text ?? '';
     const place = file === '.artf' ? 'graph' : /(^|\/)index\.artf$/.test(file) ? 'folder' : 'file';
-    const added = (text.endsWith('\n') ? '' : '\n') + evalTemplate(kind, place, answers, text);
-    documents.change(new Map([[file, text + (text.includes('\r\n') ? added.replaceAll('\n', '\r\n') : added)]]));
+    const texts = new Map([[file, appended(withoutBasis(text), evalTemplate(kind, place, answers, text))]]);
+    const edited = documents.edited((path) => path.endsWith('.artf')).map((each) => [each.path, each.text]);
+    const { unreadable } = await call('artifacts.check', { drafts: Object.fromEntries([...edited, ...texts]) });
+    for (const input of kind === 'agent' ? unreadable.filter((each) => each.in === file) : []) {
+      const own = (await documents.open(input.declaration)).text;
+      texts.set(input.declaration, appended(own, toolsTemplate(input.kind)));
+    }
+    documents.change(texts);
     onClose();
   }
 
@@ -29,7 +38,7 @@ export function AddEval({ file, onClose }: { file: string; onClose: () => void }
     <Dialog
       title="Add an eval"
       onClose={onClose}
-      onSubmit={add}
+      onSubmit={() => void add().catch(toast.error)}
       footer={
         <>
           <Button onClick={onClose}>Cancel</Button>
@@ -43,6 +52,7 @@ export function AddEval({ file, onClose }: { file: string; onClose: () => void }
         <SegmentedControl label="Kind of check" options={KIND_OPTIONS} value={kind} onChange={setKind} />
       </Row>
       <EvalFields kind={kind} answers={answers} onChange={setAnswers} tried={tried} />
+      {withoutBasis(text) !== text && <Muted>It will no longer be a basis: it has to pass this eval.</Muted>}
     </Dialog>
   );
 }

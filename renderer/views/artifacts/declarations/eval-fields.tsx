@@ -5,7 +5,7 @@ import { Field } from '#renderer/shared/controls/field.tsx';
 import { TextArea, TextInput } from '#renderer/shared/controls/input.tsx';
 import { Select } from '#renderer/shared/controls/select.tsx';
 import { EVAL_KINDS } from '#renderer/shared/verification/words.tsx';
-import { type EvalAnswers, wordsOf } from './templates.ts';
+import { type EvalAnswers, shellFault } from './templates.ts';
 import shared from '#renderer/shared/verification/artifacts.module.css';
 
 export const NO_ANSWERS: EvalAnswers = { command: '', instruction: '', backend: 'openai', model: '' };
@@ -20,8 +20,8 @@ export const KIND_OPTIONS = Object.entries(EVAL_KINDS).map(([kind, { word, icon 
 export function faultsIn(kind: EvalKind, { command, instruction, model }: EvalAnswers): Partial<EvalAnswers> {
   if (kind === 'runtime') {
     if (command.trim() === '') return { command: 'Enter the command.' };
-    const needsShell = wordsOf(command).some((word) => /^(&&|\|\|?|[<>;]|>>)$/.test(word)) || /^\s*\w+=/.test(command);
-    return needsShell ? { command: 'No shell reads this line. Put such steps in a script, and name that.' } : {};
+    const fault = shellFault(command);
+    return fault ? { command: fault } : {};
   }
   return {
     ...(instruction.trim() === '' && { instruction: 'Say what to look for.' }),
@@ -62,7 +62,7 @@ export function EvalFields({ kind, answers, onChange, tried }: EvalFieldsProps):
       <Field
         label={kind === 'agent' ? 'What should the model check?' : 'What should the person check?'}
         error={faults.instruction}
-        hint="Write {name} to refer to another Artifact, which then has to pass first."
+        hint={`Write {name} to refer to another Artifact, which then has to pass first.${kind === 'agent' ? ' If it has no tools to be read with, they are added to its declaration.' : ''}`}
       >
         <TextArea {...bind('instruction')} />
       </Field>

@@ -17,7 +17,7 @@ import { useWorkspace } from '#renderer/shared/navigation/workspace.ts';
 import { artifactHref, declarationHref } from '#renderer/shared/verification/routes.ts';
 import { ARTIFACT_ICONS } from '#renderer/shared/verification/words.tsx';
 import { EvalFields, faultsIn, KIND_OPTIONS, NO_ANSWERS } from './eval-fields.tsx';
-import { declarationFile, declarationTemplate, nameFor } from './templates.ts';
+import { appended, declarationFile, declarationTemplate, nameFor, toolsTemplate } from './templates.ts';
 import shared from '#renderer/shared/verification/artifacts.module.css';
 
 const PLACES = [
@@ -66,6 +66,10 @@ export function NewArtifact({ onClose }: { onClose: () => void }): ReactNode {
     if (after.ok && after.artifacts === before.artifacts)
       throw new Error(`${file} would never be read: its place is missing or ignored.`);
     await call('documents.save', { path: file, text, replaces: null });
+    for (const input of after.unreadable.filter((each) => each.in === file)) {
+      const { text: own, version } = await call('documents.read', { path: input.declaration });
+      await call('documents.save', { path: input.declaration, text: appended(own, toolsTemplate(input.kind)), replaces: version });
+    }
     toast.success(`Created ${file}`, { action: { label: 'Edit', run: () => navigate(declarationHref(file)) } });
     navigate(artifactHref(name.trim()));
     onClose();

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { tempFolder } from '#core/testing/folders.ts';
 import { checkProject } from '#core/verify/project/project.ts';
-import { declarationFile, declarationTemplate, evalTemplate, nameFor, wordsOf } from './templates.ts';
+import { declarationFile, declarationTemplate, evalTemplate, nameFor, shellFault, withoutBasis, wordsOf } from './templates.ts';
 
 const answers = {
   command: `node "my test.js" --name='a b' C:\\x`,
@@ -27,6 +27,21 @@ it.each([
 
 it('splits a command at spaces outside quotes, and keeps backslashes', () => {
   expect(wordsOf(answers.command)).toEqual(['node', 'my test.js', '--name=a b', 'C:\\x']);
+});
+
+it.each(['a.js; node b.js', 'a&&b', 'a|b', 'a &', 'a >log', 'a $(b)', 'a $HOME', 'a *.js', 'a ~/b', 'X=1 a', 'a "b'])(
+  'refuses %s, which only a shell would run as meant',
+  (line) => expect(shellFault(line)).toBeDefined(),
+);
+
+it.each([answers.command, 'sh -c "a; b | c"', "a '*.js' --x=1 {lib}/b"])('takes %s', (line) => {
+  expect(shellFault(line)).toBeUndefined();
+});
+
+it('takes basis out of a declaration, but not out of a payload', () => {
+  expect(withoutBasis('name = "a"\r\nbasis = true # accepted\r\ntags = []\r\n')).toBe('name = "a"\r\ntags = []\r\n');
+  const payload = 'name = "a"\n[evals.e.payload]\nbasis = true\n';
+  expect(withoutBasis(payload)).toBe(payload);
 });
 
 it('suggests a valid name, or none, for any path', () => {

@@ -30,6 +30,14 @@ export function wordsOf(line: string): string[] {
   return words.map((word) => word.replaceAll(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }
 
+/** Why a line would not do what it does in a terminal, if so. */
+export function shellFault(line: string): string | undefined {
+  const unquoted = line.replaceAll(/"[^"]*"|'[^']*'/g, '_').trim();
+  if (/["']/.test(unquoted)) return 'A quote is not closed.';
+  const [sign] = /[;&|<>`*\n]|\$[\w({]|%\w+%|(?<=^|\s)(~|#)|^\w+=/.exec(unquoted) ?? [];
+  return sign && `No shell reads this line, so “${sign}” would be plain text. Put such steps in a script and name that, or put the word in quotes.`;
+}
+
 /** The TOML of one eval, and of the tools that it needs, to go at the end of the declaration `existing`. */
 export function evalTemplate(kind: EvalKind, artifact: ArtifactKind, answers: EvalAnswers, existing: string): string {
   const base = { runtime: 'check', agent: 'review', human: 'sign-off' }[kind];
@@ -48,7 +56,6 @@ export function evalTemplate(kind: EvalKind, artifact: ArtifactKind, answers: Ev
       `payload.instruction = ${quoted(answers.instruction.trim())}`,
       'pass_schema = { required = ["summary"], properties.summary = { type = "string" } }',
       'fail_schema = { required = ["findings"], properties.findings = { type = "array", items.type = "string" } }',
-      ...(existing.includes('agent_tools') ? [] : ['', '[views.agent_tools]', ...agentTools(artifact)]),
     ],
     human: [
       'title = "A person approves it"',
@@ -58,13 +65,28 @@ export function evalTemplate(kind: EvalKind, artifact: ArtifactKind, answers: Ev
       'fail_schema = { required = ["reason"], properties.reason = { type = "string", title = "What has to change?" } }',
     ],
   }[kind];
-  return `\n[evals.${id}]\n${lines.join('\n')}\n`;
+  const tools = kind === 'agent' && !existing.includes('agent_tools') ? toolsTemplate(artifact) : '';
+  return `\n[evals.${id}]\n${lines.join('\n')}\n${tools}`;
 }
 
-function agentTools(artifact: ArtifactKind): string[] {
-  if (artifact === 'graph') return ['graph = { builtin = "graph", args = [] }'];
+/** The tools with which a model reads an Artifact. */
+export function toolsTemplate(artifact: ArtifactKind): string {
   const builtins = artifact === 'file' ? ['list', 'read', 'view_image'] : ['list', 'read', 'glob', 'grep'];
-  return builtins.map((name) => `${name} = { builtin = "${name}" }`);
+  const lines = artifact === 'graph' ? ['graph = { builtin = "graph", args = [] }'] : builtins.map((name) => `${name} = { builtin = "${name}" }`);
+  return `\n[views.agent_tools]\n${lines.join('\n')}\n`;
+}
+
+/** A declaration with more at its end, in its own line ends. */
+export function appended(text: string, more: string): string {
+  const added = (text.endsWith('\n') ? '' : '\n') + more;
+  return text + (text.includes('\r\n') ? added.replaceAll('\n', '\r\n') : added);
+}
+
+/** A basis can have no eval, so one that gets its first is a basis no more. */
+export function withoutBasis(text: string): string {
+  const firstTable = text.search(/^\s*\[/m);
+  const line = /^[ \t]*["']?basis["']?[ \t]*=[ \t]*true\b.*\r?\n?/m;
+  return text.replace(line, (found, at: number) => (firstTable === -1 || at < firstTable ? '' : found));
 }
 
 export function declarationTemplate(
