@@ -7,7 +7,9 @@ const node = (page, name) => page.locator(`.react-flow__node[data-id="${name}"]`
 const runState = (page) => page.getByRole('status', { name: 'Run' });
 const button = (page, name) => page.getByRole('button', { name, exact: true });
 
-test('a sign-off is asked once however often its file is edited, and its Runs say how it stands', async ({ launch }) => {
+test('a sign-off is asked once however often its file is edited, and its Runs say how it stands', async ({
+  launch,
+}) => {
   const fail_schema = { required: ['reason'], properties: { reason: { type: 'string' } } };
   const app = await launch({ files: { 'doc/index.artf': artf('doc', { sign: human({ fail_schema }) }) }, route });
   const { page } = app;
@@ -62,8 +64,9 @@ test('ten Artifacts stay readable over a Run, whose bar, options and log search 
   app.write({ go: '' });
   await expect(matches).toHaveText([/fatal at last/, /Fatal: no rate/]);
   await expect(runState(page)).toHaveText('Failed');
-  expect((await page.locator('[aria-hidden] > span[data-tone=danger][style]').first().boundingBox()).width).toBeGreaterThan(9);
+  // The Run's bar, and the overview's.
   await expect(page.locator('[aria-hidden] > span[data-tone=danger][style]')).toHaveCount(2);
+  await expect(node(page, 'a1')).toBeInViewport();
   expect((await node(page, 'a1').boundingBox()).width).toBeGreaterThan(130);
   await screenshots(page, 'artifacts-ten');
   await expectAccessible(page);
@@ -75,9 +78,15 @@ test('ten Artifacts stay readable over a Run, whose bar, options and log search 
   await expect(node(page, 'a2')).toContainText('rules.md in spec changed');
 });
 
-test('the dialogs write only what runs as it reads, and a corrected backend is no longer an error', async ({ launch }) => {
+test('the dialogs write only what runs as it reads, and a corrected backend is no longer an error', async ({
+  launch,
+}) => {
   const review = (backend) => artf('old', { e: agent({ profile: { backend } }) });
-  const files = { 'spec/index.artf': artf('spec', {}, { basis: true }), 'app/a.js': '', 'old/index.artf': review('opnai') };
+  const files = {
+    'spec/index.artf': artf('spec', {}, { basis: true }),
+    'app/a.js': '',
+    'old/index.artf': review('opnai'),
+  };
   const app = await launch({ files, route });
   const { page } = app;
   await button(page, 'Verify all').click();

@@ -32,7 +32,9 @@ export function define(command: Command, line: CommandLine): void {
     .option('--wait', 'wait for the outcome (the default), and for sign-offs even without a terminal')
     .option('--watch', 'wait, and print each change as it happens')
     .option('--timeout-ms <n>', 'cancel the Run if it has not ended by then', wholeNumber(1, 2_147_483_647))
-    .addOption(new Option('--detach', 'only submit the Run, and print its id').conflicts(['wait', 'watch', 'timeoutMs']))
+    .addOption(
+      new Option('--detach', 'only submit the Run, and print its id').conflicts(['wait', 'watch', 'timeoutMs']),
+    )
     .addHelpText(
       'after',
       '\nExit codes: 0 satisfied, 1 RED, 2 ERROR, 3 timed out, 4 incomplete, 5 sign-offs pending, 130 interrupted, 143 terminated.',

@@ -41,14 +41,16 @@ export async function runAnswer(line: CommandLine, id: string, seconds: number, 
   };
   await waitUntil(isOver, seconds, signal);
   const { status, error, summary, validation, requests } = await line.call('runs.overview', { id });
-  const evals = await Promise.all(requests.map(async (request) => ({
-    evalId: request.evalId,
-    title: request.title,
-    status: request.status,
-    requestId: request.id,
-    reused: request.source !== null,
-    reason: await reasonOf(line, request),
-  })));
+  const evals = await Promise.all(
+    requests.map(async (request) => ({
+      evalId: request.evalId,
+      title: request.title,
+      status: request.status,
+      requestId: request.id,
+      reused: request.source !== null,
+      reason: await reasonOf(line, request),
+    })),
+  );
   return {
     facts: { runId: id, status, error: error ?? undefined, counts: summary.counts, unmet: validation.obligations },
     list: ['evals', evals.toSorted((a, b) => rankOf(a.status) - rankOf(b.status))],

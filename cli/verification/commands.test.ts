@@ -104,7 +104,9 @@ describe('verify', () => {
     });
     expect(await json('runs', 'list')).toEqual([]);
     if (process.platform === 'win32') return;
-    await expect.poll(() => String(execFileSync('ps', ['-Aww', '-o', 'args']))).not.toContain(`background-run.worker.cjs ${root}`);
+    await expect
+      .poll(() => String(execFileSync('ps', ['-Aww', '-o', 'args'])))
+      .not.toContain(`background-run.worker.cjs ${root}`);
   });
 
   it('verifies for the first time a large folder that status has hashed', async () => {
@@ -115,7 +117,9 @@ describe('verify', () => {
   });
 
   it('finishes the rest where nobody can sign, says who must, and takes the answer later', async () => {
-    const { run, signOffs, sign, call } = terminal({ 'index.artf': artf('app', { sign: human(), unit: check('unit') }) });
+    const { run, signOffs, sign, call } = terminal({
+      'index.artf': artf('app', { sign: human(), unit: check('unit') }),
+    });
     expect(await run('verify', '--all')).toMatchObject({
       exitCode: 5,
       stdout: expect.stringMatching(/app\/unit .*GREEN\nA person must sign off app\/sign \(It is approved\)/),

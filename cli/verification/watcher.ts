@@ -68,7 +68,8 @@ export class Watcher implements Disposable {
       const leftMs = Math.max(0, Math.ceil(deadline - performance.now()));
       const run = await this.#line.call('runs.wait', { id, timeoutMs: Math.min(REFRESH_MS, leftMs) });
       const isOver = run.status !== 'RUNNING' || leftMs === 0 || this.#interruption.signal.aborted;
-      if (this.#stream || (!isOver && (process.stderr.isTTY || run.summary.counts.WAITING_HUMAN))) await this.#refresh(id);
+      if (this.#stream || (!isOver && (process.stderr.isTTY || run.summary.counts.WAITING_HUMAN)))
+        await this.#refresh(id);
       if (!isOver) continue;
       this.#showProgress('');
       return run;

@@ -72,7 +72,11 @@ export const methods = {
 
   prune: method(
     'administer',
-    z.object({ olderThanMs: z.number().min(0).optional(), runs: z.boolean().optional(), dryRun: z.boolean().optional() }),
+    z.object({
+      olderThanMs: z.number().min(0).optional(),
+      runs: z.boolean().optional(),
+      dryRun: z.boolean().optional(),
+    }),
     async (options, { core }) => (await import('#core/verify/run/prune.ts')).prune(core, options),
   ),
 };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
+import { waitingSignOffs } from '#core/features/inbox/sign-offs.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
 import { excerptOf, MAX_LINES } from '#core/verify/run/log-excerpt.ts';
@@ -8,7 +9,6 @@ import { findConversation } from '#core/verify/run/saved-review.ts';
 import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/sign-off/actions.ts';
 import { answeredForm } from '#core/verify/sign-off/answered-form.ts';
 import { draftSchema, dropDraft, keepDraft } from '#core/verify/sign-off/drafts.ts';
-import { waitingSignOffs } from '#core/features/inbox/sign-offs.ts';
 import { method } from '../requests/method.ts';
 
 const id = z.string().min(1).max(300);

@@ -7,22 +7,18 @@ import { method } from '../requests/method.ts';
 
 const byId = z.object({ id: z.string() });
 const runInput = planInput.extend({
-      jobs: z.int().min(1).optional(),
-      maxExecutions: z.int().min(0).optional(),
-      reuseOnly: z.array(z.enum(['runtime', 'agent', 'human'])).optional(),
-      speculate: z.boolean().optional(),
-      deferHuman: z.boolean().optional(),
-      unattended: z.boolean().optional(),
-      requestKey: z.string().optional(),
-    });
+  jobs: z.int().min(1).optional(),
+  maxExecutions: z.int().min(0).optional(),
+  reuseOnly: z.array(z.enum(['runtime', 'agent', 'human'])).optional(),
+  speculate: z.boolean().optional(),
+  deferHuman: z.boolean().optional(),
+  unattended: z.boolean().optional(),
+  requestKey: z.string().optional(),
+});
 
 export const methods = {
   /** Accepts a Run, which goes on in this process. */
-  start: method(
-    'operate',
-    runInput,
-    (options, { workspace }) => startRun(workspace, options),
-  ),
+  start: method('operate', runInput, (options, { workspace }) => startRun(workspace, options)),
 
   /** For the command line: accepts a Run that can outlive this process. Call `detach` before leaving. */
   startDetachable: method('operate', runInput, (options, { workspace }) => startDetachableRun(workspace, options)),

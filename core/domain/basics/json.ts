@@ -73,5 +73,7 @@ export function withoutBlankText(answers: JsonObject): JsonObject {
   const isGiven = (value: Json): boolean => typeof value !== 'string' || value.trim() !== '';
   const clean = (value: Json): Json =>
     Array.isArray(value) ? value.filter(isGiven).map(clean) : isObject(value) ? withoutBlankText(value) : value;
-  return Object.fromEntries(Object.entries(answers).flatMap(([name, value]) => (isGiven(value) ? [[name, clean(value)]] : [])));
+  return Object.fromEntries(
+    Object.entries(answers).flatMap(([name, value]) => (isGiven(value) ? [[name, clean(value)]] : [])),
+  );
 }

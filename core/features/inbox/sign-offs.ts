@@ -25,7 +25,7 @@ export async function waitingSignOffs(workspace: Workspace, runId?: string): Pro
   // However a session ends, and in whichever process, it tells no sign-off.
   const ended = new Set<string>();
   for (const { sessionId } of listSignOffs(workspace).flatMap(({ notes }) => notes)) {
-    if (findSummary(workspace, sessionId)?.classification !== 'open') ended.add(sessionId);
+    if ((await findSummary(workspace, sessionId))?.classification !== 'open') ended.add(sessionId);
   }
   if (ended.size > 0) withdrawSessions(workspace, ended);
   return listSignOffs(workspace, runId);

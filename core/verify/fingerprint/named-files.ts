@@ -48,7 +48,7 @@ export function namedFilesOf(
 /** What may be a path: each argument, and each word of one, as in `--config=a.js` or `sh -c "node a.js > log"`. */
 function wordsIn(args: string[]): { word: string; isOption: boolean }[] {
   return args.flatMap((arg, index) => {
-    const parts = arg.replaceAll(/>\s*\S+/g, ' ').match(/"[^"]*"|'[^']*'|[^\s;&|<="']+/g) ?? [];
+    const parts = arg.replaceAll(/>\s*\S+/g, ' ').match(/(?:"[^"]*"|'[^']*'|[^\s;&|<="'])+/g) ?? [];
     const previous = args[index - 1];
     const value = /^-[\w-]+=(.*)/.exec(arg)?.[1];
     return [

@@ -30,7 +30,9 @@ export async function startDetachableRun(workspace: Workspace, options: RunOptio
   unused.move();
   const leaving = new AbortController();
   const handedOver = (
-    early ? early.takeOver({ id: run.id, read: readingOf(submitted) }) : driveWhileBrief(workspace, submitted, leaving.signal)
+    early
+      ? early.takeOver({ id: run.id, read: readingOf(submitted) })
+      : driveWhileBrief(workspace, submitted, leaving.signal)
   ).catch((error) => endWhenWritable(workspace, run.id, error));
   departuresOf(workspace).set(run.id, () => (leaving.abort(), handedOver));
   return run;

@@ -246,7 +246,8 @@ export class RunLedger {
       run.status = this.#outcome(validation);
       run.completedAt = new Date().toISOString();
       const errors = this.tasks.flatMap(({ request }) => (request.status === 'ERROR' ? request : []));
-      if (errors.length > 0 && errors.every(({ errorCode }) => errorCode === 'SUPERSEDED')) run.errorCode = 'SUPERSEDED';
+      if (errors.length > 0 && errors.every(({ errorCode }) => errorCode === 'SUPERSEDED'))
+        run.errorCode = 'SUPERSEDED';
       this.#saveRun();
       store.saveDetails(run.id, { evidence: this.#evidence, validation });
       if (run.summary.executed.total > 0) store.evictRecords();
@@ -291,7 +292,9 @@ export class RunLedger {
     const artifacts = [...this.plan.project.artifacts.values()].filter(({ name }) => this.plan.closure.has(name));
     if (artifacts.some(({ basis, evals: own }) => !basis && own.length === 0)) return 'INCOMPLETE';
     const asked = new Set(this.tasks.flatMap(({ phase, evaluation }) => (phase === 'sign-off' ? evaluation.id : [])));
-    const onlySignOffs = evals.every(({ id, status }) => asked.has(id) || (status !== 'STALE' && status !== 'UNREVIEWED'));
+    const onlySignOffs = evals.every(
+      ({ id, status }) => asked.has(id) || (status !== 'STALE' && status !== 'UNREVIEWED'),
+    );
     return onlySignOffs ? 'SIGNOFFS_PENDING' : 'INCOMPLETE';
   }
 }

@@ -37,7 +37,11 @@ it('frees the space of old Runs, and keeps what people signed and what holds now
 
 it('never brings back a verdict that a deleted one had overruled', async () => {
   const flaky = runtime('process.exitCode = +fs.existsSync("../red")');
-  const { verify, write, call, status } = project({ ...FILES, 'app/index.artf': artf('app', { e: flaky }), 'app/a': '1' });
+  const { verify, write, call, status } = project({
+    ...FILES,
+    'app/index.artf': artf('app', { e: flaky }),
+    'app/a': '1',
+  });
   await verify({ deferHuman: true });
   write({ red: '' });
   await verify({ ...only('app'), force: true });

@@ -56,7 +56,9 @@ function retentionOf({ home }: Core): number {
 async function deleteRuns(core: Core, beforeMs: number): Promise<string[]> {
   const ids = storeOf(core).deleteRunsBefore(beforeMs);
   const gone = new Set(ids);
-  const conversations = conversationsIn(core.home).filter((path) => gone.has(/(run-\w+)-\d+\.jsonl$/.exec(path)?.[1] ?? ''));
+  const conversations = conversationsIn(core.home).filter((path) =>
+    gone.has(/(run-\w+)-\d+\.jsonl$/.exec(path)?.[1] ?? ''),
+  );
   for (const path of [...ids.map((id) => join(core.home, 'runs', id)), ...conversations])
     await rm(path, { recursive: true, force: true });
   return ids;

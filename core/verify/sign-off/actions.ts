@@ -1,5 +1,5 @@
-import { type JsonObject, withoutBlankText } from '#core/domain/basics/json.ts';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { type JsonObject, withoutBlankText } from '#core/domain/basics/json.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import type { EvalVerdict } from '../execution/outcome.ts';
@@ -63,7 +63,12 @@ export function runTool(workspace: Workspace, act: Act, name: string): Promise<C
 }
 
 /** Records a verdict. Invalid fields throw `invalid-result`, and leave the request as it was. */
-export function submit(workspace: Workspace, act: Act, verdict: EvalVerdict, entered: JsonObject,): Promise<RequestView> {
+export function submit(
+  workspace: Workspace,
+  act: Act,
+  verdict: EvalVerdict,
+  entered: JsonObject,
+): Promise<RequestView> {
   const fields = withoutBlankText(entered);
   return acting(workspace, act, async (reviewer) => {
     const { checkResult } = await import('../review/validation.ts');

@@ -69,7 +69,10 @@ export async function briefingFor(
   const [previous] = pastSignOffs(workspace, { evalId: signOff.evalId, limit: 1 });
   const before = previous && storeFor(workspace).inputsOf(previous.requestId);
   const { fingerprints } = stored.inputs;
-  const sameFiles = stored.start.key !== null && canonicalJson(before?.fingerprints ?? null) === canonicalJson(fingerprints) && signOff.target in fingerprints;
+  const sameFiles =
+    stored.start.key !== null &&
+    canonicalJson(before?.fingerprints ?? null) === canonicalJson(fingerprints) &&
+    signOff.target in fingerprints;
   return {
     open: true,
     signOff,

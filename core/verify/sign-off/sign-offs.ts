@@ -62,7 +62,8 @@ export function withdrawSessions(workspace: Workspace, sessionIds: ReadonlySet<s
   store.write(() => {
     for (const signOff of store.openSignOffs(workspace.root)) {
       const askers = signOff.askers.filter(({ note }) => !note || !sessionIds.has(note.sessionId));
-      if (askers.length === 0) store.closeSignOff(signOff, failure('CANCELLED', 'The session that asked for it has ended.'));
+      if (askers.length === 0)
+        store.closeSignOff(signOff, failure('CANCELLED', 'The session that asked for it has ended.'));
       else if (askers.length < signOff.askers.length) store.saveSignOff({ ...signOff, askers });
     }
   });

@@ -9,8 +9,8 @@ import type { FileChange } from '../fingerprint/differences.ts';
 import { artifactNamed, evalNamed } from '../project/scope.ts';
 import type { ArtifactState } from '../project/states.ts';
 import { storeFor } from '../store/announcer.ts';
-import type { ArtifactStatus, EvalStatus, ProjectStatus } from './status.ts';
 import type { Execution } from '../store/executions.ts';
+import type { ArtifactStatus, EvalStatus, ProjectStatus } from './status.ts';
 import { watchedStatusOf } from './watched-status.ts';
 
 const MAX_FILES = 100;
@@ -124,7 +124,8 @@ async function evalOf(workspace: Workspace, project: Project, status: EvalStatus
   const { id, title, kind, blockedBy, last, pending, key, changes } = status;
   let state: BoardState = status.state === 'PASS' ? 'GREEN' : status.state;
   // `status` calls an earlier error stale, but while nothing has changed it is what the user has to fix.
-  const failed = state === 'STALE' && last?.errorCode && !['CANCELLED', 'SUPERSEDED', 'INPUT_CHANGED'].includes(last.errorCode);
+  const failed =
+    state === 'STALE' && last?.errorCode && !['CANCELLED', 'SUPERSEDED', 'INPUT_CHANGED'].includes(last.errorCode);
   const attempt = failed ? storeFor(workspace).findExecution(last.requestId) : undefined;
   const isMended = attempt?.key === key && (await hasOtherSetup(workspace, attempt, evalNamed(project, id).profile));
   if (attempt?.key === key && !isMended) state = 'ERROR';

@@ -40,14 +40,14 @@ export function deleteRunsBefore(connection: Connection, beforeMs: number): stri
       `DELETE FROM runs WHERE id IN (${expired})`,
       'DELETE FROM definitions WHERE hash NOT IN (SELECT definitions FROM runs)',
     ];
-    for (const statement of statements) connection.sql(statement).run({ ...momentOf(beforeMs), ids: JSON.stringify(ids) });
+    for (const statement of statements)
+      connection.sql(statement).run({ ...momentOf(beforeMs), ids: JSON.stringify(ids) });
     return ids;
   });
 }
 
 /** Gives the space of what was deleted back to the disk. */
-export function compact({ db }: Connection): void {
-  if (db.pragma('freelist_count', { simple: true }) === 0) return;
-  db.exec('VACUUM');
-  db.pragma('wal_checkpoint(TRUNCATE)');
+export function compact(connection: Connection): void {
+  if (connection.sql('PRAGMA freelist_count').pluck().get() === 0) return;
+  connection.exec('VACUUM; PRAGMA wal_checkpoint(TRUNCATE)');
 }

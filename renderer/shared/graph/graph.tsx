@@ -60,7 +60,7 @@ export interface GraphProps<Data> {
   follow?: string | undefined;
   /** Where the view starts. Without it, the whole graph is shown. */
   viewport?: Viewport | undefined;
-  /** A graph that would be too small to read is shown in part, until the user asks for all of it. */
+  /** A graph that would be too small to read is shown in part, around `follow`, until the user asks for all of it. */
   staysReadable?: boolean;
   /** With nothing, the view is back to showing the whole graph. */
   onViewportChange?: ((viewport: Viewport | undefined) => void) | undefined;
@@ -124,7 +124,7 @@ function Surface({
     startsFitted: !viewport,
     ready,
     refitsOnChange: !editing,
-    leastZoom: props.staysReadable ? DETAIL_ZOOM + 0.1 : undefined,
+    leastZoom: props.staysReadable ? DETAIL_ZOOM + 0.2 : undefined,
     follow,
     busy: drag !== undefined || linking.preview !== undefined,
   });

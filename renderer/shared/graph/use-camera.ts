@@ -8,6 +8,13 @@ export const MIN_ZOOM = 0.01;
 export const MAX_ZOOM = 2;
 
 const GLIDE_MS = 180;
+const MARGIN = 24;
+
+/** What is shown of a graph that does not fit at `leastZoom`: the part `around` a box, or else its start. */
+interface Part {
+  leastZoom: number;
+  around: Rect | undefined;
+}
 
 export interface Camera {
   /** The part of the graph that is on screen. */
@@ -15,8 +22,7 @@ export interface Camera {
   toGraph: (client: Point) => Point;
   /** Whether the user is dragging the view. */
   isHeld: () => boolean;
-  /** What does not fit at `leastZoom` is shown from its start. */
-  fit: (bounds: Rect, glide?: boolean, leastZoom?: number) => void;
+  fit: (bounds: Rect, glide?: boolean, part?: Part) => void;
   centreOn: (point: Point) => void;
   /** Moves no further than it takes to show `rect`, closing in first if it would be too small to read. */
   reveal: (rect: Rect) => void;
@@ -36,18 +42,27 @@ export function useCamera(): Camera {
       const [x, y, zoom] = transform;
       return { x: -x / zoom, y: -y / zoom, width: width / zoom, height: height / zoom };
     }
-    function viewportFor(bounds: Rect, leastZoom = MIN_ZOOM): Viewport {
+    function viewportFor(bounds: Rect, part?: Part): Viewport {
       const { width, height } = viewportStore.getState();
       const padding = { top: '56px', bottom: '44px', x: '28px' } as const;
-      const { x, y, zoom } = getViewportForBounds(bounds, width, height, leastZoom, 1, padding);
-      const fromStart = (offset: number, start: number): number => Math.round(Math.max(offset, 16 - start * zoom));
-      return { x: fromStart(x, bounds.x), y: fromStart(y, bounds.y), zoom };
+      const { x, y, zoom } = getViewportForBounds(bounds, width, height, part?.leastZoom ?? MIN_ZOOM, 1, padding);
+      const { x: focusX, y: focusY } = part?.around ? centreOf(part.around) : bounds;
+      /** Along a side that overflows, the focus comes as near the middle as it can with no room wasted. */
+      const shifted = (offset: number, room: number, start: number, length: number, focus: number): number =>
+        length * zoom <= room
+          ? offset
+          : Math.min(MARGIN - start * zoom, Math.max(room - MARGIN - (start + length) * zoom, room / 2 - focus * zoom));
+      return {
+        x: Math.round(shifted(x, width, bounds.x, bounds.width, focusX)),
+        y: Math.round(shifted(y, height, bounds.y, bounds.height, focusY)),
+        zoom,
+      };
     }
     return {
       visible,
       toGraph: (client) => flow.screenToFlowPosition(client, { snapToGrid: false }),
       isHeld: () => viewportStore.getState().paneDragging,
-      fit: (bounds, glides, leastZoom) => void flow.setViewport(viewportFor(bounds, leastZoom), glides ? glide() : {}),
+      fit: (bounds, glides, part) => void flow.setViewport(viewportFor(bounds, part), glides ? glide() : {}),
       centreOn: ({ x, y }) => void flow.setCenter(x, y, { zoom: flow.getZoom() }),
       reveal(rect) {
         const [view, zoom, { x, y }] = [visible(), flow.getZoom(), centreOf(rect)];

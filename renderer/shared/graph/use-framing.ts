@@ -43,8 +43,10 @@ export function useFraming({
   const fitted = useRef(startsFitted);
   const paneSize = useViewportStore(({ width, height }) => `${width}x${height}`);
   const extent = refitsOnChange ? `${bounds.x},${bounds.y},${bounds.width},${bounds.height}` : '';
-  const refit = useEffectEvent(() => fitted.current && boxes.size > 0 && camera.fit(bounds, false, leastZoom));
-  useEffect(() => void refit(), [paneSize, extent]);
+  const focus = leastZoom === undefined ? undefined : follow;
+  const part = leastZoom === undefined ? undefined : { leastZoom, around: boxes.get(focus ?? '') };
+  const refit = useEffectEvent(() => fitted.current && boxes.size > 0 && camera.fit(bounds, false, part));
+  useEffect(() => void refit(), [paneSize, extent, focus]);
 
   // A viewport from another editor, or from before the nodes were moved, may show nothing at all.
   const rescue = useEffectEvent(() => {

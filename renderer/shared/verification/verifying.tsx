@@ -26,11 +26,16 @@ type Options = Omit<InputOf<'runs.start'>, 'selection'>;
 /** Holds only what differs from the usual Run. */
 const useOptions = create<Options>(() => ({}));
 
-const COUNTS = { jobs: { label: 'At the same time', least: 1 }, maxExecutions: { label: 'Executions in all', least: 0 } };
+const COUNTS = {
+  jobs: { label: 'At the same time', least: 1 },
+  maxExecutions: { label: 'Executions in all', least: 0 },
+};
 
 function faultOf(name: keyof typeof COUNTS, { [name]: count }: Options): string | undefined {
   const { least } = COUNTS[name];
-  return count === undefined || (Number.isSafeInteger(count) && count >= least) ? undefined : `Use a whole number from ${least}.`;
+  return count === undefined || (Number.isSafeInteger(count) && count >= least)
+    ? undefined
+    : `Use a whole number from ${least}.`;
 }
 
 /** The Run in the panel under the graph. */
@@ -55,9 +60,12 @@ export function useVerify(): { verify: (selection: Selection, options?: Options)
   return {
     starting: start.isPending,
     verify(selection, options) {
-      const wrong = Object.entries(COUNTS).find(([name]) => faultOf(name as keyof typeof COUNTS, useOptions.getState()));
+      const wrong = Object.entries(COUNTS).find(([name]) =>
+        faultOf(name as keyof typeof COUNTS, useOptions.getState()),
+      );
       if (!trusted) runCommand('workspace.trust');
-      else if (wrong) toast.error(`Under Options, “${wrong[1].label}” takes a whole number from ${wrong[1].least}, or nothing.`);
+      else if (wrong)
+        toast.error(`Under Options, “${wrong[1].label}” takes a whole number from ${wrong[1].least}, or nothing.`);
       else if (!start.isPending) {
         const input = { recursive: true, ...useOptions.getState(), ...options, selection };
         saveWhatIsBeingEdited().then(() => start.mutate(input), toast.error);

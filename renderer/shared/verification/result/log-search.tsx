@@ -25,7 +25,13 @@ export function LogSearch({ sizes, ...search }: Search & { sizes: Record<Stream,
   return (
     <div className={styles.log} role="group" aria-label="Matching lines" tabIndex={0}>
       {streams.map((stream) => (
-        <Matches key={stream} {...search} stream={stream} size={sizes[stream]} onOpen={(line) => open({ stream, line })} />
+        <Matches
+          key={stream}
+          {...search}
+          stream={stream}
+          size={sizes[stream]}
+          onOpen={(line) => open({ stream, line })}
+        />
       ))}
       {streams.length === 0 && <Muted>The log is empty.</Muted>}
     </div>
@@ -82,7 +88,11 @@ function Context({ line, onBack, ...where }: InStream & { line: number; onBack: 
         <QueryView query={query}>
           {({ lines }) =>
             lines.map((each) => (
-              <div key={each.number} aria-current={each.number === line} ref={each.number === line ? centre : undefined}>
+              <div
+                key={each.number}
+                aria-current={each.number === line}
+                ref={each.number === line ? centre : undefined}
+              >
                 <Line {...each} search={where.search} />
               </div>
             ))

@@ -135,7 +135,9 @@ function Body({ request }: { request: RequestView }): ReactNode {
   }
   return (
     <ScrollArea padded>
-      {stateOf(request) !== 'ERROR' && <SignOff workspace={workspace.id} requestId={id} onDone={(next) => next && showRun(next)} />}
+      {stateOf(request) !== 'ERROR' && (
+        <SignOff workspace={workspace.id} requestId={id} onDone={(next) => next && showRun(next)} />
+      )}
     </ScrollArea>
   );
 }

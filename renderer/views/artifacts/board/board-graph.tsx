@@ -43,6 +43,8 @@ export function BoardGraph({ graph, shown, selected, onSelect, onOpen }: BoardGr
   );
   const selection = useMemo(() => ({ nodes: selected }), [selected]);
   const only = selected.length === 1 ? selected[0] : undefined;
+  const isRead = nodes.length <= MOST_READ;
+  const troubled = shown.values().find(({ state }) => state === 'RED' || state === 'ERROR');
   useEffect(() => {
     if (only !== undefined) handle.current?.reveal(only);
   }, [only]);
@@ -55,7 +57,8 @@ export function BoardGraph({ graph, shown, selected, onSelect, onOpen }: BoardGr
           ref={handle}
           label="Artifact graph"
           direction="right"
-          staysReadable={nodes.length <= MOST_READ}
+          staysReadable={isRead}
+          follow={isRead && only === undefined ? troubled?.id : undefined}
           {...{ nodes, edges, marks, selection, onOpen, Card }}
           onSelect={(next) => onSelect(next.nodes)}
           controls={

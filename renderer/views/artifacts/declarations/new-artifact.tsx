@@ -68,7 +68,11 @@ export function NewArtifact({ onClose }: { onClose: () => void }): ReactNode {
     await call('documents.save', { path: file, text, replaces: null });
     for (const input of after.unreadable.filter((each) => each.in === file)) {
       const { text: own, version } = await call('documents.read', { path: input.declaration });
-      await call('documents.save', { path: input.declaration, text: appended(own, toolsTemplate(input.kind)), replaces: version });
+      await call('documents.save', {
+        path: input.declaration,
+        text: appended(own, toolsTemplate(input.kind)),
+        replaces: version,
+      });
     }
     toast.success(`Created ${file}`, { action: { label: 'Edit', run: () => navigate(declarationHref(file)) } });
     navigate(artifactHref(name.trim()));

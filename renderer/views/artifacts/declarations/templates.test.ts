@@ -2,7 +2,15 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { tempFolder } from '#core/testing/folders.ts';
 import { checkProject } from '#core/verify/project/project.ts';
-import { declarationFile, declarationTemplate, evalTemplate, nameFor, shellFault, withoutBasis, wordsOf } from './templates.ts';
+import {
+  declarationFile,
+  declarationTemplate,
+  evalTemplate,
+  nameFor,
+  shellFault,
+  withoutBasis,
+  wordsOf,
+} from './templates.ts';
 
 const answers = {
   command: `node "my test.js" --name='a b' C:\\x`,

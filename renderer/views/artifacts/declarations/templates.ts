@@ -35,7 +35,10 @@ export function shellFault(line: string): string | undefined {
   const unquoted = line.replaceAll(/"[^"]*"|'[^']*'/g, '_').trim();
   if (/["']/.test(unquoted)) return 'A quote is not closed.';
   const [sign] = /[;&|<>`*\n]|\$[\w({]|%\w+%|(?<=^|\s)(~|#)|^\w+=/.exec(unquoted) ?? [];
-  return sign && `No shell reads this line, so “${sign}” would be plain text. Put such steps in a script and name that, or put the word in quotes.`;
+  return (
+    sign &&
+    `No shell reads this line, so “${sign}” would be plain text. Put such steps in a script and name that, or put the word in quotes.`
+  );
 }
 
 /** The TOML of one eval, and of the tools that it needs, to go at the end of the declaration `existing`. */
@@ -72,7 +75,10 @@ export function evalTemplate(kind: EvalKind, artifact: ArtifactKind, answers: Ev
 /** The tools with which a model reads an Artifact. */
 export function toolsTemplate(artifact: ArtifactKind): string {
   const builtins = artifact === 'file' ? ['list', 'read', 'view_image'] : ['list', 'read', 'glob', 'grep'];
-  const lines = artifact === 'graph' ? ['graph = { builtin = "graph", args = [] }'] : builtins.map((name) => `${name} = { builtin = "${name}" }`);
+  const lines =
+    artifact === 'graph'
+      ? ['graph = { builtin = "graph", args = [] }']
+      : builtins.map((name) => `${name} = { builtin = "${name}" }`);
   return `\n[views.agent_tools]\n${lines.join('\n')}\n`;
 }
 
