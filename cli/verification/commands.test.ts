@@ -125,7 +125,7 @@ describe('verify', () => {
       stdout: expect.stringMatching(/app\/unit .*GREEN\nA person must sign off app\/sign \(It is approved\)/),
     });
     await sign(signOffs()[0].id);
-    expect((await call('runs.list', {}))[0].summary.counts).toEqual({ GREEN: 2 });
+    expect((await call('runs.list', {}))[0].now.counts).toEqual({ GREEN: 2 });
     expect((await run('verify', '--all')).exitCode).toBe(0);
   });
 

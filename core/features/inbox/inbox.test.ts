@@ -71,7 +71,7 @@ describe('the queue', () => {
 
     await s.call('sessions.cancel', { session: 's' });
     expect([await s.items(), await s.call('reviews.waiting', {})]).toEqual([[], []]);
-    expect(await s.call('runs.list', {})).toMatchObject([{ errorCode: 'CANCELLED' }]);
+    expect(await s.call('runs.list', {})).toMatchObject([{ now: { errorCode: 'CANCELLED' } }]);
   });
 
   it('names a workspace that cannot be read, lists the others, and exports nothing partial', async () => {

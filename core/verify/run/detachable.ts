@@ -12,7 +12,7 @@ import { type OwnedRun, submitRun } from './submit.ts';
 // Run that has little to do, so the command itself goes on for as long as an interruption would cost nothing.
 
 /** For each Run that may still be this process's: what makes it leave, and resolves once it has. */
-const departuresOf = service((_: Workspace) => new Map<string, () => Promise<void>>());
+const departuresOf = service((_workspace: Workspace) => new Map<string, () => Promise<void>>());
 
 /** Accepts a Run that goes on after this process has ended, provided that `detachRun` was called. */
 export async function startDetachableRun(workspace: Workspace, options: RunOptions): Promise<RunRecord> {

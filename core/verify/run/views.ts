@@ -84,7 +84,7 @@ function withSignOff(store: Store, request: RequestRecord): RequestRecord {
   return { ...request, ...answerFrom(settled), status: settled.status, completedAt: settled.completedAt };
 }
 
-/** An ended Run keeps its outcome, but counts its sign-offs as they are now. */
+/** An ended Run never changes, but the sign-offs that it left open do. */
 function withSignOffs(store: Store, run: RunRecord): RunRecord {
   const { WAITING_HUMAN, DEFERRED, ...others } = run.summary.counts;
   const counts: RunRecord['summary']['counts'] = others;
@@ -94,7 +94,7 @@ function withSignOffs(store: Store, run: RunRecord): RunRecord {
     counts[request.status] = (counts[request.status] ?? 0) + 1;
     if (run.status === 'SIGNOFFS_PENDING') errorCode ??= request.errorCode;
   }
-  return { ...run, errorCode, summary: { ...run.summary, counts } };
+  return { ...run, now: { counts, errorCode } };
 }
 
 function withResult(store: Store, request: RequestRecord): RequestView {

@@ -54,6 +54,8 @@ export interface RunRecord extends Omit<
   errorCode: ErrorCode | null;
   stoppedBackends: { backend: string; errorCode: ErrorCode; requestId: string }[];
   summary: RunTotals;
+  /** Never saved. For a Run that ended with open sign-offs: how its requests stand since, and why any has no verdict. */
+  now?: { counts: RunTotals['counts']; errorCode: RunRecord['errorCode'] };
   usage: { spent: TokenUsage; saved: TokenUsage };
 }
 

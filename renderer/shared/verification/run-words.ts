@@ -21,10 +21,10 @@ export function subjectOf({ selection }: RunRecord): string {
 
 /** A Run that has only people left to wait for says so, instead of spinning. */
 export function runState(run: RunRecord): State {
-  const counts: Partial<Record<State, number>> = run.summary.counts;
+  const counts: Partial<Record<State, number>> = run.now?.counts ?? run.summary.counts;
   const waitsForPeople = run.status === 'RUNNING' && counts.WAITING_HUMAN && !AT_WORK.some((state) => counts[state]);
   if (waitsForPeople) return 'WAITING_HUMAN';
-  const state = stateOf(run);
+  const state = stateOf({ ...run, ...run.now });
   return state === 'SIGNOFFS_PENDING' && !counts.WAITING_HUMAN && !counts.DEFERRED ? 'ANSWERED' : state;
 }
 
@@ -37,7 +37,8 @@ export function tallyOf(counts: Partial<Record<State, number>>): string {
 }
 
 /** The counts of a Run's requests. Those that were stopped with it are recorded as errors. */
-export function countsOf({ summary: { counts }, errorCode }: RunRecord): Partial<Record<State, number>> {
+export function countsOf(run: RunRecord): Partial<Record<State, number>> {
+  const { counts, errorCode } = run.now ?? { counts: run.summary.counts, errorCode: run.errorCode };
   const { ERROR: errors = 0, ...others } = counts;
   return { ...others, [stateOf({ status: 'ERROR', errorCode })]: errors };
 }

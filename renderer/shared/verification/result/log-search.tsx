@@ -78,7 +78,7 @@ function Matches({ onOpen, ...where }: InStream & { onOpen: (line: number) => vo
   );
 }
 
-const centre = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: 'center' });
+const centre = (element: HTMLElement | null): void => element?.scrollIntoView({ block: 'center' });
 
 function Context({ line, onBack, ...where }: InStream & { line: number; onBack: () => void }): ReactNode {
   const query = useExcerpt(where, { start: Math.max(1, line - CONTEXT_LINES), end: line + CONTEXT_LINES });
