@@ -175,6 +175,29 @@ it('stops its commands, but nothing that it launched, when this process is kille
   expect(await answers('launched')).toBe(true);
 });
 
+describe('a grandchild that would leave the job which Node.js keeps on Windows', () => {
+  const listen = `net.createServer((peer) => peer.destroy()).listen(0, '127.0.0.1', function () { fs.writeFileSync('port', '' + this.address().port) })`;
+  const startIt = `child_process.spawn(process.execPath, ['-e', ${JSON.stringify(listen)}], { detached: process.platform === 'win32', stdio: 'ignore' }).unref();`;
+  const portIn = (cwd) => existsSync(join(cwd, 'port')) && Number(readFileSync(join(cwd, 'port')));
+  const refusal = (cwd) => fetch(`http://127.0.0.1:${portIn(cwd)}`).catch(({ cause }) => cause.code);
+
+  it('ends with the command that started it', async () => {
+    const options = node(`${startIt} setInterval(() => fs.existsSync('port') && fs.statSync('port').size && process.exit(), 20)`);
+    expect((await runProcess(options)).ending).toEqual({ kind: 'exited', exitCode: 0 });
+    expect(await refusal(options.cwd)).toBe('ECONNREFUSED');
+  });
+
+  it('ends when this process is killed outright', async () => {
+    const options = node(`${startIt} setInterval(() => {}, 99)`);
+    const script = `import { runProcess } from ${JSON.stringify(new URL('run.ts', import.meta.url).href)};
+      runProcess(${JSON.stringify(options)});`;
+    const owner = spawn(process.execPath, ['--input-type=module', '-e', script]);
+    await expect.poll(() => portIn(options.cwd)).toBeTruthy();
+    owner.kill('SIGKILL');
+    await expect.poll(() => refusal(options.cwd)).toBe('ECONNREFUSED');
+  });
+});
+
 it('leaves a launched program running', async () => {
   const invocation = node('fs.writeFileSync("done", "yes")');
   await launchProcess(invocation);

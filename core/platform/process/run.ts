@@ -5,8 +5,7 @@ import { spawn } from 'cross-spawn';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Environment } from '../environment.ts';
 import { Capture, type Stream, STREAMS } from './output.ts';
-import { GRACE_MS, stopTree } from './tree.ts';
-import { stopOnExit } from './watchdog.ts';
+import { GRACE_MS, type HoldTree, treeHolder } from './tree.ts';
 
 /** The exit code of a Windows process that was interrupted with its console, which is no answer of its own. */
 const WINDOWS_CTRL_C = 0xc000013a;
@@ -53,11 +52,11 @@ export interface ProcessResult {
  * rejection. For a long-lived process give no timeout, watch `onOutput`, and abort `signal` to stop it.
  */
 export async function runProcess(options: RunOptions): Promise<ProcessResult> {
-  const start = await (starter ??= chooseStarter());
+  const system = await (loading ??= loadSystem());
   const began = performance.now();
   const limit = options.captureBytes ?? 128 * 1024;
   const output = { stdout: new Capture(limit), stderr: new Capture(limit) };
-  const ending: Ending = options.signal?.aborted ? { kind: 'cancelled' } : await supervise(start, options, output);
+  const ending: Ending = options.signal?.aborted ? { kind: 'cancelled' } : await supervise(system, options, output);
   return {
     ending,
     stdout: output.stdout.bytes,
@@ -95,16 +94,16 @@ export function describeEnding(ending: Ending): string {
   }
 }
 
-async function supervise(start: Starter, options: RunOptions, output: Record<Stream, Capture>): Promise<Ending> {
+async function supervise(system: System, options: RunOptions, output: Record<Stream, Capture>): Promise<Ending> {
   const { signal, timeoutMs } = options;
   let child: Child;
   try {
-    child = start(options);
+    child = system.start(options);
   } catch (error) {
     return { kind: 'unstarted', message: whyUnstarted(error, options) };
   }
   using open = new DisposableStack();
-  open.use(stopOnExit(child.pid));
+  const stopTree = system.hold(child.pid);
   const drained = STREAMS.flatMap((stream) => {
     open.defer(() => void child[stream]?.destroy());
     const reader = child[stream]?.on('data', (chunk: Buffer) => {
@@ -129,7 +128,7 @@ async function supervise(start: Starter, options: RunOptions, output: Record<Str
   clearTimeout(deadline);
   signal?.removeEventListener('abort', cancel);
 
-  await stopTree(child);
+  await stopTree();
   // A descendant that left the process group can hold a pipe open for ever.
   const overdue = new Promise((giveUp) => open.use(setTimeout(giveUp, GRACE_MS)));
   if (child.pid !== undefined) await Promise.race([Promise.all(drained), overdue]);
@@ -139,7 +138,17 @@ async function supervise(start: Starter, options: RunOptions, output: Record<Str
 export type Child = EventEmitter & Pick<ChildProcess, 'pid' | 'exitCode' | 'stdin' | Stream>;
 type Starter = (options: RunOptions) => Child;
 
-let starter: Promise<Starter> | undefined;
+/** How this system starts a command, and holds what that starts. */
+interface System {
+  start: Starter;
+  hold: HoldTree;
+}
+
+let loading: Promise<System> | undefined;
+
+async function loadSystem(): Promise<System> {
+  return { start: await chooseStarter(), hold: await treeHolder() };
+}
 
 async function chooseStarter(): Promise<Starter> {
   if (process.platform !== 'linux') return startWithNode;

@@ -1,34 +1,49 @@
-import { type ChildProcess, execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stopOnExit } from './watchdog.ts';
 
 /** How long a process gets between being asked to stop and being made to. */
 export const GRACE_MS = 1000;
 const POLL_MS = 10;
 
-/** Stops a process that leads its own group, and whatever it started. */
-export async function stopTree(child: Pick<ChildProcess, 'pid' | 'exitCode'>): Promise<void> {
-  const { pid } = child;
-  if (pid === undefined) return;
-  if (process.platform === 'win32') {
-    // Once the leader has gone, its id may belong to a stranger.
-    if (child.exitCode !== null) return;
-    await new Promise((done) => execFile('taskkill', ['/pid', `${pid}`, '/t', '/f'], { windowsHide: true }, done));
-    return;
-  }
-  if (!signalGroup(pid, 'SIGTERM')) return;
+/** A child and whatever it started. Until it is disposed of, it ends when this process does, even if that is killed. */
+export interface Tree extends Disposable {
+  isAlive(): boolean;
+  interrupt(): void;
+  kill(): void;
+}
+
+/** Takes hold of a child that has just started, and gives the way to stop its tree. Call that once. */
+export type HoldTree = (pid: number | undefined) => () => Promise<void>;
+
+/** Get this before the child starts: on Windows, what a child starts before it is held stays outside its tree. */
+export async function treeHolder(): Promise<HoldTree> {
+  const treeOf = process.platform === 'win32' ? (await import('./windows-job.ts')).jobFor : groupOf;
+  return (pid) => {
+    const tree = pid === undefined ? undefined : treeOf(pid);
+    return async () => tree && stop(tree);
+  };
+}
+
+async function stop(held: Tree): Promise<void> {
+  using tree = held;
+  if (!tree.isAlive()) return;
+  tree.interrupt();
   const deadline = performance.now() + GRACE_MS;
   while (performance.now() < deadline) {
     await sleep(POLL_MS);
-    if (!signalGroup(pid, 0)) return;
+    if (!tree.isAlive()) return;
   }
-  signalGroup(pid, 'SIGKILL');
+  tree.kill();
 }
 
-/** Whether the group had a member to receive the signal. */
-function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-leader, signal);
-  } catch {
-    return false;
+/** On Unix, the child leads a process group of its own. */
+function groupOf(leader: number): Tree {
+  function signal(name: NodeJS.Signals | 0): boolean {
+    try {
+      return process.kill(-leader, name);
+    } catch {
+      return false;
+    }
   }
+  return { ...stopOnExit(leader), isAlive: () => signal(0), interrupt: () => signal('SIGTERM'), kill: () => signal('SIGKILL') };
 }

@@ -18,10 +18,9 @@ let dueReport: NodeJS.Immediate | undefined;
 
 /**
  * Has the group that `leader` leads stopped when this process ends, even if that is killed outright. Dispose of it once
- * the group has gone. On Windows a job object does the same.
+ * the group has gone.
  */
-export function stopOnExit(leader: number | undefined): Disposable | undefined {
-  if (leader === undefined || process.platform === 'win32') return undefined;
+export function stopOnExit(leader: number): Disposable {
   groups.add(leader);
   report();
   return {

@@ -8,8 +8,7 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { spawn } from 'cross-spawn';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { Invocation } from '#core/platform/process/run.ts';
-import { stopTree } from '#core/platform/process/tree.ts';
-import { stopOnExit } from '#core/platform/process/watchdog.ts';
+import { treeHolder } from '#core/platform/process/tree.ts';
 import { withResultText } from './exact-results.ts';
 
 /** How long a server gets to end by itself once its input closes, and its last output to arrive. */
@@ -26,7 +25,7 @@ export class ProcessTransport implements Transport {
   readonly #invocation: Invocation;
   readonly #onStderr: (text: string) => void;
   #unfinishedLine = '';
-  #running?: { child: ChildProcess; watchdog?: Disposable; closed: Promise<unknown> };
+  #running?: { child: ChildProcess; stopTree: () => Promise<void>; closed: Promise<unknown> };
   #closing?: Promise<void>;
 
   constructor(invocation: Invocation, onStderr: (text: string) => void) {
@@ -37,9 +36,11 @@ export class ProcessTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, cwd, env } = this.#invocation;
     if (!existsSync(cwd)) throw new Error(`its folder, ${cwd}, is missing`);
+    const hold = await treeHolder();
+    if (this.#closing) throw new Error('it was stopped');
     const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
-    const watchdog = stopOnExit(child.pid);
-    this.#running = { child, watchdog, closed: new Promise((resolve) => child.once('close', resolve)) };
+    const stopTree = hold(child.pid);
+    this.#running = { child, stopTree, closed: new Promise((resolve) => child.once('close', resolve)) };
 
     child.stdin.on('error', (error) => this.onerror?.(error));
     child.stdout.setEncoding('utf8').on('data', (piece: string) => this.#receive(piece));
@@ -83,11 +84,10 @@ export class ProcessTransport implements Transport {
 
   async #stop(): Promise<void> {
     if (this.#running) {
-      const { child, watchdog, closed } = this.#running;
+      const { child, stopTree, closed } = this.#running;
       child.stdin?.end();
       await Promise.race([closed, sleep(PARTING_MS, undefined, { ref: false })]);
-      await stopTree(child);
-      watchdog?.[Symbol.dispose]();
+      await stopTree();
       child.stdout?.destroy();
       child.stderr?.destroy();
     }
