@@ -1,18 +1,14 @@
 // Runs the browser tests on the built app, getting a browser first if there is none. Arguments go to Playwright.
-import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { findBrowser } from './browser.ts';
+import { installFromDebian } from './debian.ts';
 
 const playwright = fileURLToPath(import.meta.resolve('@playwright/test/cli'));
 const run = execa({ stdio: 'inherit', reject: false });
 
 async function installBrowser(): Promise<void> {
-  if (existsSync('/etc/debian_version') && process.getuid?.() === 0) {
-    console.error("No browser was found. Installing Debian's chromium.");
-    await run`apt-get update -qq`;
-    await run({ env: { DEBIAN_FRONTEND: 'noninteractive' } })`apt-get install -y -qq --no-install-recommends chromium`;
-  }
+  await installFromDebian('chromium');
   if (findBrowser()) return;
   console.error("No browser was found. Installing Playwright's Chromium.");
   await run({ timeout: 300_000 })`${process.execPath} ${playwright} install --no-shell chromium`;

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
 import { execa } from 'execa';
 import { copySamples } from '#core/features/samples/samples.ts';
-import { desktopUnderTest, LAUNCHER, startDesktop, startServe } from './hosts.ts';
+import { desktopUnderTest, LAUNCHER, NODE, startDesktop, startServe } from './hosts.ts';
 
 export { expect };
 
@@ -26,7 +26,7 @@ class App {
     this.root = join(folder, 'Acme ж');
     this.home = join(folder, 'home');
     this.page = page;
-    this.#env = { PATH: process.env.PATH, SIGNALBOX_HOME: this.home, ...env };
+    this.#env = { PATH: process.env.PATH, SIGNALBOX_HOME: this.home, SIGNALBOX_KEYCHAIN: 'off', ...env };
     mkdirSync(this.root);
   }
 
@@ -58,7 +58,7 @@ class App {
 
   /** Runs the CLI in the same folder. It resolves to `{ stdout, stderr, exitCode }`, whatever the exit code. */
   cli(...args) {
-    return execa(process.execPath, [LAUNCHER, ...args.flat()], {
+    return execa(NODE, [LAUNCHER, ...args.flat()], {
       cwd: this.root,
       env: this.#env,
       extendEnv: false,

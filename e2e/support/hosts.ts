@@ -7,9 +7,12 @@ import { findDesktopApp, findElectron, hasDisplay } from '../../cli/desktop-app.
 export const REPOSITORY = fileURLToPath(new URL('../../', import.meta.url));
 export const LAUNCHER = `${REPOSITORY}bin/signalbox.js`;
 
+/** `npm run test:windows` names Windows' Node.js here. */
+export const NODE = process.env.SIGNALBOX_E2E_NODE ?? process.execPath;
+
 /** A host gives `{ page, url, show, openFolder, stop }`. This one is the built `signalbox serve`, shown in `page`. */
 export async function startServe({ root, env, page, route, port = '0' }) {
-  const server = execa(process.execPath, [LAUNCHER, 'serve', '--port', port], {
+  const server = execa(NODE, [LAUNCHER, 'serve', '--port', port], {
     cwd: root,
     env,
     extendEnv: false,
