@@ -1,21 +1,44 @@
 import type { Configuration } from 'electron-builder';
 import manifest from './package.json' with { type: 'json' };
 
+const { env } = process;
+
 /** Set by GitHub Actions. Without it the app is built with nowhere to look for updates. */
-const [owner, repo] = process.env.GITHUB_REPOSITORY?.split('/') ?? [];
+const [owner, repo] = env.GITHUB_REPOSITORY?.split('/') ?? [];
+
+/** A deb must name one, so without it none is built. */
+const maintainer = env.SIGNALBOX_MAINTAINER || undefined;
+if ((maintainer || env.GITHUB_REF_TYPE === 'tag') && !/^[^<>\n]+ <[^\s<>@]+@[^\s<>@]+>$/.test(maintainer ?? ''))
+  throw new Error('A release needs SIGNALBOX_MAINTAINER, in the form "Name <address@example.org>".');
+
+function required(name: string): string {
+  if (!env[name]) throw new Error(`Signing with Azure needs ${name} beside AZURE_SIGNING_ENDPOINT.`);
+  return env[name];
+}
+
+const azureSignOptions = env.AZURE_SIGNING_ENDPOINT
+  ? {
+      endpoint: env.AZURE_SIGNING_ENDPOINT,
+      codeSigningAccountName: required('AZURE_SIGNING_ACCOUNT'),
+      certificateProfileName: required('AZURE_SIGNING_PROFILE'),
+      publisherName: required('AZURE_SIGNING_PUBLISHER'),
+    }
+  : undefined;
 
 const config: Configuration = {
   appId: 'app.signalbox.desktop',
   icon: 'renderer/public/icon.png',
   artifactName: '${productName}-${version}-${os}-${arch}.${ext}',
   files: [...manifest.files, '!node_modules/better-sqlite3/{deps,src}', '!node_modules/koffi/{doc,vendor}'],
-  // Both native modules ship N-API builds.
+  // The native modules ship N-API builds.
   npmRebuild: false,
   publish: owner ? { provider: 'github', owner, repo } : null,
-  // A deb must name a home page and a maintainer.
+  protocols: { name: 'Signalbox', schemes: ['signalbox'] },
+  // A deb must name a home page.
   extraMetadata: { homepage: owner ? `https://github.com/${owner}/${repo}` : 'https://signalbox.invalid' },
   electronFuses: {
-    runAsNode: false,
+    // The command line, and the `node` of evals, are this executable.
+    runAsNode: true,
     enableNodeOptionsEnvironmentVariable: false,
     enableNodeCliInspectArguments: false,
     enableEmbeddedAsarIntegrityValidation: true,
@@ -39,15 +62,17 @@ const config: Configuration = {
       ],
     },
   },
-  win: { target: 'nsis' },
+  win: { target: 'nsis', azureSignOptions },
   linux: {
-    target: ['AppImage', 'deb'],
+    target: maintainer ? ['AppImage', 'deb'] : ['AppImage'],
     category: 'Development',
     // `signalbox` is the command line's name.
     executableName: 'signalbox-desktop',
     syncDesktopName: true,
-    maintainer: `${manifest.author} <maintainers@signalbox.invalid>`,
+    maintainer,
   },
+  // The default turns the sandbox off everywhere. The AppImage's launcher does so only where there can be none.
+  appImage: { executableArgs: [] },
 };
 
 export default config;

@@ -18,9 +18,11 @@ export function findElectron(): string | undefined {
   return binary && existsSync(binary) ? binary : undefined;
 }
 
-/** How to start the desktop app: the one that `SIGNALBOX_APP` names, else this checkout's, else an installed one. */
+/** How to start the desktop app: the one that `SIGNALBOX_APP` names, else the one that runs this command, else this checkout's, else an installed one. */
 export function findDesktopApp(env: Environment): { command: string; args: string[] } | undefined {
   if (env.SIGNALBOX_APP) return { command: env.SIGNALBOX_APP, args: [] };
+  if (process.versions.electron && INSTALLATION.includes('.asar'))
+    return { command: env.APPIMAGE ?? process.execPath, args: [] };
   const electron = findElectron();
   if (electron) return { command: electron, args: [INSTALLATION] };
   const installed = [

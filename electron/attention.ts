@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { dispatch } from '#core/api/dispatcher.ts';
 import { OWNER } from '#core/domain/access/principal.ts';
 import type { Core } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
 import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import type { MainWindow } from './window.ts';
 
@@ -21,6 +22,11 @@ export function notifyOnAttention(core: Core, window: MainWindow): void {
     params.set('workspace', event.workspace);
     const notification = new Notification({ title: event.title, body: event.body });
     notification.on('click', () => window.show(`${path}?${params}`));
+    // macOS refuses those of an unsigned build.
+    notification.on('failed', (_event, cause) => {
+      log(core, 'error', `A notification was not shown: ${cause}`);
+      app.dock?.bounce();
+    });
     notification.show();
     kept = [...kept.slice(1 - MAX_KEPT), notification];
   });

@@ -6,6 +6,7 @@ import { parseJson } from '#core/domain/basics/json.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { CHANNELS } from './channels.ts';
 import { isAppUrl } from './hardening.ts';
+import { installCommand } from './install-command.ts';
 import { installMenu, menuCommands } from './menu.ts';
 import type { MainWindow } from './window.ts';
 
@@ -43,6 +44,7 @@ export function connectBridge(core: Core, window: MainWindow, { started, checkFo
   handle(CHANNELS.setMenu, menuCommands, (commands) => installMenu(window, commands));
   handle(CHANNELS.setTheme, z.enum(['system', 'light', 'dark']), (theme) => void (nativeTheme.themeSource = theme));
   handle(CHANNELS.checkForUpdates, z.undefined(), checkForUpdates);
+  handle(CHANNELS.installCommand, z.undefined(), () => installCommand(core.env));
 
   core.events.subscribe((event) => window.send(CHANNELS.event, event));
 }

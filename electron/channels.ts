@@ -6,5 +6,6 @@ export const CHANNELS = {
   setMenu: 'signalbox:set-menu',
   setTheme: 'signalbox:set-theme',
   checkForUpdates: 'signalbox:check-for-updates',
+  installCommand: 'signalbox:install-command',
   request: 'signalbox:request',
 } as const;

@@ -18,7 +18,9 @@ function openOutside(url: string): void {
 
 /** What must be settled before the app is ready. */
 export function hardenApp(): void {
-  app.enableSandbox();
+  // An AppImage's launcher passes this switch where the system allows no sandbox, as Ubuntu 24.04 does. `enableSandbox`
+  // would take it away again, and the window's process could not start.
+  if (!app.commandLine.hasSwitch('no-sandbox')) app.enableSandbox();
   protocol.registerSchemesAsPrivileged([
     { scheme: SCHEME, privileges: { standard: true, secure: true, supportFetchAPI: true, codeCache: true } },
   ]);

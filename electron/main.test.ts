@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
@@ -65,6 +65,7 @@ async function startSession(replies) {
 
 beforeAll(async () => {
   vi.stubEnv('SIGNALBOX_HOME', home);
+  vi.stubEnv('XDG_CONFIG_HOME', home);
   vi.stubEnv('TERM', 'dumb');
   process.argv = ['signalbox-desktop'];
   await import('./main.ts');
@@ -142,6 +143,32 @@ it('notifies of a decision, and opens it in its workspace on a click', async () 
   ]);
   (await vi.waitUntil(() => Notification.shown[0], 20_000)).emit('click');
   await expect.poll(() => requests.at(-1).route).toMatch(/^\/inbox\/\w+\?workspace=\w+$/);
+});
+
+it('follows a link from a second start, and from macOS', async () => {
+  const requests = requestsToPage();
+  app.emit('second-instance', {}, [], '', { link: 'signalbox://inbox/a' });
+  expect(isPrevented(app, 'open-url', {}, 'signalbox://sessions/b')).toBe(true);
+  await expect.poll(() => requests.map(({ route }) => route)).toEqual(['/inbox/a', '/sessions/b']);
+});
+
+it('starts at login for as long as that is chosen', async () => {
+  const entry = join(home, 'autostart/signalbox-desktop.desktop');
+  const startsAtLogin = () =>
+    process.platform === 'linux'
+      ? existsSync(entry) && readFileSync(entry, 'utf8').includes(`Exec="${process.execPath}" "--at-login"`)
+      : app.setLoginItemSettings.mock.lastCall[0].openAtLogin;
+  for (const startAtLogin of [true, false]) {
+    await call('app.setPreferences', { startAtLogin });
+    expect(startsAtLogin()).toBe(startAtLogin);
+  }
+});
+
+it('asks for the sandbox, unless the launcher has found that there can be none', async () => {
+  expect(app.enableSandbox).toHaveBeenCalledOnce();
+  process.argv.push('--no-sandbox');
+  (await import('./hardening.ts')).hardenApp();
+  expect(app.enableSandbox).toHaveBeenCalledOnce();
 });
 
 it('runs on in the tray with its window closed, and makes the window anew', async () => {

@@ -1,6 +1,7 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { app, dialog } from 'electron';
+import { app, dialog, safeStorage } from 'electron';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { hostCore } from '#core/features/hosting/hosting.ts';
 import type { Environment } from '#core/platform/environment.ts';
@@ -10,8 +11,9 @@ import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import { notifyOnAttention, showWaitingCount } from './attention.ts';
 import { connectBridge } from './bridge.ts';
 import { hardenApp, hardenSession } from './hardening.ts';
-import { systemKeychain } from './keychain.ts';
 import { type Launch, launchSchema, openLaunch, parseLaunch, reopenWorkspaces } from './launch.ts';
+import { registerLinks, routeOfLink } from './links.ts';
+import { followLoginPreference } from './login-item.ts';
 import { loginVariables } from './login-variables.ts';
 import { installMenu } from './menu.ts';
 import { systemProxyFor } from './proxy.ts';
@@ -20,9 +22,11 @@ import { followTrayPreference } from './tray.ts';
 import { checkForUpdates } from './updates.ts';
 import { MainWindow } from './window.ts';
 
+const firstLaunch = parseLaunch(process.argv, app.isPackaged);
+// The smoke test leaves the user's own settings alone, and runs beside an app that is open.
+if (firstLaunch.smokeTest) process.env.SIGNALBOX_HOME = mkdtempSync(join(tmpdir(), 'signalbox-smoke-'));
 const core = hostCore({ kind: 'desktop', systemProxyFor }, process.env);
 const window = new MainWindow(core);
-const firstLaunch = parseLaunch(process.argv, app.isPackaged);
 
 // The lock goes with this folder, so each state directory has one instance.
 const userData = join(core.home, 'desktop');
@@ -34,37 +38,45 @@ else app.quit();
 function start(): void {
   logUncaughtErrors(core);
   hardenApp();
+  registerLinks();
   // Windows shows notifications only for the id that the installer registered.
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.signalbox.desktop' : process.execPath);
 
   // Never awaited at the top level: Electron is not ready until this module has finished loading.
   const started = Promise.all([loginVariables(process.env), app.whenReady()]).then(([login]) => openWorkspaces(login));
   const openLater = (launch: Launch): void =>
-    void started.then(() => open(launch)).then((id) => window.show(id && `/workflows?workspace=${id}`));
+    void started.then(() => open(launch)).then((route) => launch.atLogin || window.show(route));
 
   app.on('second-instance', (_event, _argv, _folder, launch) => openLater(launchSchema.parse(launch)));
   app.on('open-file', (event, folder) => {
     event.preventDefault();
     openLater({ folder });
   });
+  app.on('open-url', (event, link) => {
+    event.preventDefault();
+    openLater({ link });
+  });
+  if (firstLaunch.link) openLater(firstLaunch);
   void app.whenReady().then(() => openWindow(started));
 }
 
 async function openWorkspaces(login: Environment): Promise<void> {
   Object.assign(process.env, login);
-  core.host.keychain = await systemKeychain();
   // A damaged file of keys is reported where one is needed.
   await keysOf(core)
-    .unseal()
+    .migrate(async (sealed) => (await safeStorage.decryptStringAsync(sealed)).result)
     .catch((error: unknown) => log(core, 'error', error));
   log(core, 'info', `Started Signalbox ${app.getVersion()}`);
   await reopenWorkspaces(core, firstLaunch.folder);
   await open(firstLaunch);
 }
 
+/** Gives the route that shows what was opened. */
 async function open(launch: Launch): Promise<string | undefined> {
+  if (launch.link) return routeOfLink(launch.link);
   try {
-    return (await openLaunch(core, launch))?.id;
+    const workspace = await openLaunch(core, launch);
+    return workspace && `/workflows?workspace=${workspace.id}`;
   } catch (error) {
     void dialog.showMessageBox(window.show(), {
       type: 'error',
@@ -83,7 +95,10 @@ function openWindow(started: Promise<void>): void {
   notifyOnAttention(core, window);
   showWaitingCount(core, window);
   followTrayPreference(core, window);
-  window.show();
+  followLoginPreference(core);
+  // With neither a window nor the tray, nothing would show that the app runs.
+  if (!(firstLaunch.atLogin && readPreferences(core).tray)) window.show();
+  if (firstLaunch.smokeTest) void import('./smoke-test.ts').then(({ smokeTest }) => smokeTest(core, window, started));
   app.on('activate', () => window.show());
   if (readPreferences(core).checkForUpdates) void checkForUpdates(core, quitter, { quiet: true });
 }

@@ -22,6 +22,7 @@ const bridge: Bridge = {
     setMenu: (commands) => void ipcRenderer.invoke(CHANNELS.setMenu, commands),
     setTheme: (theme) => void ipcRenderer.invoke(CHANNELS.setTheme, theme),
     checkForUpdates: () => void ipcRenderer.invoke(CHANNELS.checkForUpdates),
+    installCommand: () => void ipcRenderer.invoke(CHANNELS.installCommand),
     onRequest: (listener) => listen(CHANNELS.request, listener),
   },
 };

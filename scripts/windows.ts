@@ -30,7 +30,10 @@ const SUITES: Record<string, (args: string[]) => Promise<{ failed: boolean }>> =
   unit: (args) => inCheckout(node, [...vitest, ...(args.length > 0 ? args : ['core/', 'cli/', 'electron/'])]),
   kill: (args) => inCheckout(node, [...vitest, '--mode', 'stress', 'sessions', ...args]),
   browser: (args) =>
-    inCheckout({ env: { SIGNALBOX_E2E: 'serve', SIGNALBOX_E2E_NODE: node } })(process.execPath, ['scripts/e2e.ts', ...args]),
+    inCheckout({ env: { SIGNALBOX_E2E: 'serve', SIGNALBOX_E2E_NODE: node } })(process.execPath, [
+      'scripts/e2e.ts',
+      ...args,
+    ]),
 };
 
 const [chosen, ...args] = process.argv.slice(2);

@@ -9,6 +9,9 @@ on:
 permissions:
   contents: read
 
+env:
+  SIGNALBOX_MAINTAINER: ${{ vars.SIGNALBOX_MAINTAINER }}
+
 jobs:
   build:
     strategy:
@@ -27,7 +30,6 @@ jobs:
       run:
         shell: bash
     steps:
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
@@ -48,12 +50,38 @@ jobs:
           APPLE_TEAM_ID: ${{ secrets.APPLE_TEAM_ID }}
           WIN_CSC_LINK: ${{ secrets.WINDOWS_CERTIFICATE }}
           WIN_CSC_KEY_PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
+          AZURE_TENANT_ID: ${{ secrets.AZURE_TENANT_ID }}
+          AZURE_CLIENT_ID: ${{ secrets.AZURE_CLIENT_ID }}
+          AZURE_CLIENT_SECRET: ${{ secrets.AZURE_CLIENT_SECRET }}
+          AZURE_SIGNING_ENDPOINT: ${{ secrets.AZURE_CLIENT_SECRET && vars.AZURE_SIGNING_ENDPOINT || '' }}
+          AZURE_SIGNING_ACCOUNT: ${{ vars.AZURE_SIGNING_ACCOUNT }}
+          AZURE_SIGNING_PROFILE: ${{ vars.AZURE_SIGNING_PROFILE }}
+          AZURE_SIGNING_PUBLISHER: ${{ vars.AZURE_SIGNING_PUBLISHER }}
         run: |
           # A missing secret arrives as an empty variable, which electron-builder would take for a path.
           for name in CSC_LINK CSC_KEY_PASSWORD APPLE_ID APPLE_APP_SPECIFIC_PASSWORD APPLE_TEAM_ID WIN_CSC_LINK WIN_CSC_KEY_PASSWORD; do
             [ -n "${!name}" ] || unset "$name"
           done
           npm run dist
+
+      - name: Install each package, and run its smoke test
+        run: |
+          case "$RUNNER_OS" in
+            Linux)
+              sudo apt-get update -qq && sudo apt-get install -y -qq libfuse2t64
+              xvfb-run --auto-servernum dist/Signalbox-*.AppImage --smoke-test
+              if [ -n "$SIGNALBOX_MAINTAINER" ]; then
+                sudo apt-get install -y -qq ./dist/Signalbox-*.deb
+                xvfb-run --auto-servernum signalbox-desktop --smoke-test
+              fi ;;
+            macOS)
+              hdiutil attach -nobrowse -mountpoint "$RUNNER_TEMP/image" dist/Signalbox-*-arm64.dmg
+              ditto "$RUNNER_TEMP/image/Signalbox.app" /Applications/Signalbox.app
+              /Applications/Signalbox.app/Contents/MacOS/Signalbox --smoke-test ;;
+            Windows)
+              dist/Signalbox-*.exe //S
+              "$LOCALAPPDATA/Programs/Signalbox/Signalbox.exe" --smoke-test ;;
+          esac
 
       - name: Run the browser tests against the packaged app
         env:

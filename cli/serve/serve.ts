@@ -2,6 +2,7 @@ import { codeOf } from '#core/domain/basics/errors.ts';
 import { hostCore, hostSample, hostWorkspace, withCompanions } from '#core/features/hosting/hosting.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { log, logUncaughtErrors } from '#core/workspace/logging/log.ts';
+import { keysOf } from '#core/workspace/settings/keys.ts';
 import { startServer } from './server.ts';
 
 /** A steady port keeps what the browser remembers for the app, such as pane sizes, from one start to the next. */
@@ -27,6 +28,9 @@ export async function serve({ folder, trusted, port, env }: ServeOptions): Promi
       if (port === undefined && codeOf(error) === 'port-in-use') return startServer(core, 0);
       throw error;
     });
+    await keysOf(core)
+      .migrate()
+      .catch((error: unknown) => log(core, 'error', error));
     const workspace = await withCompanions(core, () =>
       folder === undefined ? hostSample(core) : hostWorkspace(core, folder, { trusted }),
     );

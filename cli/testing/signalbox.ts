@@ -9,7 +9,7 @@ export function signalbox(args, { root, home = `${root}/sessions/.home`, env = {
     cwd: root,
     reject: false,
     extendEnv: false,
-    env: { PATH: process.env.PATH, SIGNALBOX_HOME: home, ...env },
+    env: { PATH: process.env.PATH, SIGNALBOX_HOME: home, SIGNALBOX_KEYCHAIN: 'off', ...env },
     ...options,
   });
 }

@@ -23,6 +23,7 @@ export interface Desktop {
   setMenu(commands: MenuCommand[]): void;
   setTheme(theme: 'system' | 'light' | 'dark'): void;
   checkForUpdates(): void;
+  installCommand(): void;
   onRequest(listener: (request: DesktopRequest) => void): () => void;
 }
 

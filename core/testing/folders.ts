@@ -24,7 +24,7 @@ export function tempFolder(files = {}) {
 export function openFolder(root, { env = {}, host = {} } = {}) {
   const core = createCore(
     { kind: 'cli', trusts: () => true, ...host },
-    { PATH: process.env.PATH, SIGNALBOX_HOME: tempFolder(), ...env },
+    { PATH: process.env.PATH, SIGNALBOX_HOME: tempFolder(), SIGNALBOX_KEYCHAIN: 'off', ...env },
   );
   onTestFinished(() => core.close());
   return { root, core, workspace: core.open(root), call: callerOf(core) };

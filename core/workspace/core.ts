@@ -24,8 +24,6 @@ export interface Host {
   systemProxyFor?(url: string): Promise<string | undefined>;
   /** Told the workflow that is about to send an HTTP request, before `trusts` is asked. */
   onRequest?(workspace: Workspace, workflow: Workflow): void;
-  /** The system keychain, where there is one. */
-  keychain?: { encrypt(secret: string): Promise<Uint8Array>; decrypt(sealed: Uint8Array): Promise<string> };
 }
 
 /** One per process: the user's state directory and the workspaces that are open. */

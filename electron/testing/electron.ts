@@ -7,21 +7,35 @@ import { vi } from 'vitest';
 const { port1: mainEnd, port2: pageEnd } = new MessageChannel();
 const stubs = (...names) => Object.fromEntries(names.map((name) => [name, vi.fn()]));
 
-export const app = Object.assign(new EventEmitter(), stubs('enableSandbox', 'setAppUserModelId', 'setBadgeCount'), {
-  isPackaged: true,
-  // Electron throws for a folder that does not exist.
-  setPath: vi.fn((_name, path) => void statSync(path)),
-  hasQuit: false,
-  getVersion: () => '0.0.0',
-  requestSingleInstanceLock: () => true,
-  whenReady: async () => {},
-  quit: () => (app.hasQuit ||= !isPrevented(app, 'before-quit')),
-});
+export const app = Object.assign(
+  new EventEmitter(),
+  stubs(
+    'enableSandbox',
+    'setAppUserModelId',
+    'setBadgeCount',
+    'setAsDefaultProtocolClient',
+    'setLoginItemSettings',
+    'relaunch',
+    'exit',
+  ),
+  {
+    isPackaged: true,
+    // Electron throws for a folder that does not exist.
+    setPath: vi.fn((_name, path) => void statSync(path)),
+    hasQuit: false,
+    commandLine: { hasSwitch: (name) => process.argv.includes(`--${name}`) },
+    isInApplicationsFolder: () => true,
+    getVersion: () => '0.0.0',
+    requestSingleInstanceLock: () => true,
+    whenReady: async () => {},
+    quit: () => (app.hasQuit ||= !isPrevented(app, 'before-quit')),
+  },
+);
 
 /** Emits an event, and tells whether a listener refused it. */
-export function isPrevented(emitter, name, details = {}) {
+export function isPrevented(emitter, name, details = {}, ...more) {
   const preventDefault = vi.fn();
-  emitter.emit(name, { ...details, preventDefault });
+  emitter.emit(name, { ...details, preventDefault }, ...more);
   return preventDefault.mock.calls.length > 0;
 }
 
@@ -32,6 +46,7 @@ export class BrowserWindow extends EventEmitter {
     new EventEmitter(),
     stubs('reload', 'setWindowOpenHandler', 'isLoading', 'isCrashed', 'isDestroyed'),
     {
+      executeJavaScript: vi.fn(async () => false),
       send: (channel, payload) => mainEnd.postMessage({ channel, payload }),
     },
   );
@@ -71,12 +86,12 @@ export const Tray = vi.fn(function () {
   return stubs('setToolTip', 'setContextMenu', 'on', 'destroy');
 });
 export const Menu = { buildFromTemplate: (template) => template, ...stubs('setApplicationMenu') };
-export const dialog = stubs('showMessageBox', 'showOpenDialog');
+export const dialog = stubs('showMessageBox', 'showOpenDialog', 'showErrorBox');
 export const shell = stubs('openExternal');
 export const protocol = stubs('registerSchemesAsPrivileged', 'handle');
 export const nativeTheme = {};
 export const nativeImage = { createFromPath: () => stubs('resize'), ...stubs('createFromBitmap') };
-export const safeStorage = { getSelectedStorageBackend: () => 'basic_text' };
+export const safeStorage = stubs('decryptStringAsync');
 export const session = {
   defaultSession: {
     ...stubs(

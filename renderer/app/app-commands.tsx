@@ -1,11 +1,11 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { MenuCommand } from '#core/api/bridge.ts';
-import { call } from '#renderer/shared/api/call.ts';
+import { call, useWorkspaceId } from '#renderer/shared/api/call.ts';
 import { desktop } from '#renderer/shared/api/transport.ts';
 import { useColorScheme, useThemeChoice } from '#renderer/shared/controls/theme.ts';
 import { toast } from '#renderer/shared/controls/toast.tsx';
 import { isGlobalShortcut, runCommand, useCommand, useCommands } from '#renderer/shared/navigation/commands.ts';
-import { navigate } from '#renderer/shared/navigation/route.ts';
+import { hrefOf, navigate, useRoute } from '#renderer/shared/navigation/route.ts';
 import { useBrowserNotifications } from './notifications.ts';
 import { Palette } from './palette.tsx';
 import { ShortcutSheet } from './shortcut-sheet.tsx';
@@ -70,5 +70,23 @@ function DesktopMenus(): ReactNode {
     [],
   );
   useCommand({ id: 'app.update', title: 'Check for updates…', menu: 'Help', run: () => desktop?.checkForUpdates() });
+  useCommand({
+    id: 'app.install-command',
+    title: 'Install the signalbox command…',
+    menu: 'Help',
+    run: () => desktop?.installCommand(),
+  });
+  const { view, id } = useRoute();
+  const workspace = useWorkspaceId();
+  useCommand({
+    id: 'app.copy-link',
+    title: 'Copy a link to this session or item',
+    menu: 'Edit',
+    enabled: id !== undefined && (view === 'sessions' || view === 'inbox'),
+    async run() {
+      await navigator.clipboard.writeText(hrefOf([view, id ?? ''], { workspace }).replace('#/', 'signalbox://'));
+      toast.success('Link copied', { description: 'It opens in the app on this computer.' });
+    },
+  });
   return null;
 }

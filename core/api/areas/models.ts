@@ -7,6 +7,7 @@ import { tryModel } from '#core/adapters/models/trial.ts';
 import { tuningFrom } from '#core/adapters/models/tuning.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
 import { type Endpoint, parseBaseUrl } from '#core/workspace/settings/endpoint.ts';
+import { keysOf } from '#core/workspace/settings/keys.ts';
 import {
   findProvider,
   listProviders,
@@ -38,7 +39,7 @@ export const methods = {
 
   providers: method('administer', z.object({}), (_, { core }) => ({
     providers: listProviders(core),
-    hasKeychain: core.host.keychain !== undefined,
+    hasKeychain: keysOf(core).hasKeychain,
   })),
 
   save: method(

@@ -182,7 +182,9 @@ describe('a grandchild that would leave the job which Node.js keeps on Windows',
   const refusal = (cwd) => fetch(`http://127.0.0.1:${portIn(cwd)}`).catch(({ cause }) => cause.code);
 
   it('ends with the command that started it', async () => {
-    const options = node(`${startIt} setInterval(() => fs.existsSync('port') && fs.statSync('port').size && process.exit(), 20)`);
+    const options = node(
+      `${startIt} setInterval(() => fs.existsSync('port') && fs.statSync('port').size && process.exit(), 20)`,
+    );
     expect((await runProcess(options)).ending).toEqual({ kind: 'exited', exitCode: 0 });
     expect(await refusal(options.cwd)).toBe('ECONNREFUSED');
   });

@@ -45,5 +45,10 @@ function groupOf(leader: number): Tree {
       return false;
     }
   }
-  return { ...stopOnExit(leader), isAlive: () => signal(0), interrupt: () => signal('SIGTERM'), kill: () => signal('SIGKILL') };
+  return {
+    ...stopOnExit(leader),
+    isAlive: () => signal(0),
+    interrupt: () => signal('SIGTERM'),
+    kill: () => signal('SIGKILL'),
+  };
 }

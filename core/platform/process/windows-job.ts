@@ -6,7 +6,9 @@ import type { Tree } from './tree.ts';
 const kernel = koffi.load('kernel32.dll');
 const createJob = kernel.func('void *__stdcall CreateJobObjectW(void *attributes, void *name)');
 const setLimits = kernel.func('int __stdcall SetInformationJobObject(void *job, int kind, void *data, uint32_t size)');
-const query = kernel.func('int __stdcall QueryInformationJobObject(void *job, int kind, void *data, uint32_t size, void *)');
+const query = kernel.func(
+  'int __stdcall QueryInformationJobObject(void *job, int kind, void *data, uint32_t size, void *)',
+);
 const openProcess = kernel.func('void *__stdcall OpenProcess(uint32_t access, int inherit, uint32_t pid)');
 const assign = kernel.func('int __stdcall AssignProcessToJobObject(void *job, void *process)');
 const terminate = kernel.func('int __stdcall TerminateJobObject(void *job, uint32_t exitCode)');

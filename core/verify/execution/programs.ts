@@ -4,7 +4,6 @@ import { type Environment, homeOf } from '#core/platform/environment.ts';
 import { INSTALLATION } from '#core/platform/installation.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import { rename } from '#core/platform/storage/renames.ts';
-import packaging from '../../../electron-builder.config.ts';
 
 // The paths come from the environment, so one copy serves every installation and nothing needs quoting.
 const LAUNCHERS: Readonly<Record<string, string>> =
@@ -20,7 +19,6 @@ const LAUNCHERS: Readonly<Record<string, string>> =
 
 /** `env`, with this installation's `signalbox` and `node` at the end of its `PATH`: the user's own come first. */
 export function withOwnPrograms(env: Environment): Environment {
-  if (!canRunAsNode()) return env;
   const folder = join(homeOf(env), 'bin');
   for (const [name, text] of Object.entries(LAUNCHERS)) install(folder, name, text);
   // Windows spells it `Path`.
@@ -31,12 +29,6 @@ export function withOwnPrograms(env: Environment): Environment {
     SIGNALBOX_NODE: process.execPath,
     SIGNALBOX_CLI: join(INSTALLATION, 'bin', 'signalbox.js'),
   };
-}
-
-/** A packed app whose fuse forbids it would start as a second window and exit with 0, which an eval takes for GREEN. */
-function canRunAsNode(): boolean {
-  const isPacked = process.versions.electron !== undefined && INSTALLATION.includes('.asar');
-  return !isPacked || packaging.electronFuses?.runAsNode !== false;
 }
 
 /** By a rename, since another process may be starting the launcher, and half a script would exit with 0 too. */

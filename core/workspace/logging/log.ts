@@ -54,7 +54,7 @@ export function diagnosticsOf(core: Core): string {
     `Signalbox ${manifest.version} (${core.host.kind})`,
     `${process.platform} ${release()} ${process.arch}, Node ${node}${electron ? `, Electron ${electron}` : ''}`,
     `State directory: ${core.home}`,
-    `Keys are kept in: ${core.host.keychain ? 'the system keychain' : 'an owner-only file'}`,
+    `Keys are kept in: ${keysOf(core).hasKeychain ? 'the system keychain' : 'an owner-only file'}`,
     ...core.workspaces.map(({ root, trusted }) => `Workspace: ${root} (${trusted ? 'trusted' : 'not trusted'})`),
     '',
     ...recent,

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { KEY, mockModel } from '#core/adapters/models/testing/clients.ts';
 import { tempWorkspace, writeFiles } from '#core/testing/folders.ts';
-import { keysOf } from './keys.ts';
 
 const providerAt = ({ url }, more = {}) => ({
   name: 'mine',
@@ -12,10 +11,6 @@ const providerAt = ({ url }, more = {}) => ({
   model: 'mock',
   ...more,
 });
-const keychain = {
-  encrypt: async (secret) => Buffer.from(secret).reverse(),
-  decrypt: async (sealed) => Buffer.from(sealed).reverse().toString(),
-};
 
 describe('a saved key', () => {
   it('is in a file for its owner only, is never returned, and saving it contacts nothing', async () => {
@@ -31,26 +26,6 @@ describe('a saved key', () => {
     expect(JSON.stringify(shown) + readFileSync(join(core.home, 'settings.json'), 'utf8')).not.toContain(KEY);
     if (process.platform !== 'win32') expect(statSync(join(core.home, 'keys.json')).mode & 0o777).toBe(0o600);
     expect(mock.requests).toEqual([]);
-  });
-
-  it('is sealed by the keychain, and a host without it says so', async () => {
-    const mock = await mockModel();
-    const { call, core } = tempWorkspace({}, { host: { keychain } });
-    await call('models.save', { provider: providerAt(mock), apiKey: KEY });
-    await call('models.list', { provider: 'mine' });
-    expect(mock.requests[0].headers.authorization).toBe(`Bearer ${KEY}`);
-    expect(readFileSync(join(core.home, 'keys.json'), 'utf8')).not.toContain(KEY);
-
-    const restarted = tempWorkspace({}, { env: { SIGNALBOX_HOME: core.home }, host: { keychain } });
-    expect(keysOf(restarted.core).all()).toEqual([]);
-    await keysOf(restarted.core).unseal();
-    expect([keysOf(restarted.core).get('mine', mock.url), keysOf(restarted.core).all()]).toEqual([
-      KEY,
-      [{ name: 'mine', value: KEY }],
-    ]);
-
-    const terminal = tempWorkspace({}, { env: { SIGNALBOX_HOME: core.home } });
-    await expect(terminal.call('models.list', { provider: 'mine' })).rejects.toThrow('in the system keychain');
   });
 
   it('survives an edit, but goes to no other address and is deleted with a move', async () => {

@@ -8,11 +8,13 @@ export const desktopPreferences = z.object({
   notifications: z.boolean(),
   /** Closing the window leaves the app in the tray, so that schedules go on. */
   tray: z.boolean(),
+  startAtLogin: z.boolean(),
   /** Off until the user turns it on: the app makes no request that they did not ask for. */
   checkForUpdates: z.boolean(),
 });
 
 const schema = desktopPreferences.extend({
+  startAtLogin: z.boolean().default(false),
   /** Folders, the last opened first. */
   recent: z.array(z.string()),
   /** The folders that the desktop app opens again at its next start, the current one last. */
@@ -26,6 +28,7 @@ type Preferences = z.output<typeof schema>;
 const DEFAULTS: Preferences = {
   notifications: true,
   tray: false,
+  startAtLogin: false,
   checkForUpdates: false,
   recent: [],
   reopen: [],

@@ -28,6 +28,7 @@ const DESKTOP_SWITCHES = [
     label: 'Keep running when the window is closed',
     hint: 'Signalbox stays in the tray, and schedules and timers go on.',
   },
+  { name: 'startAtLogin', label: 'Start at login', hint: 'Schedules then go on after the computer restarts.' },
   { name: 'checkForUpdates', label: 'Look for updates at start', hint: 'Nothing is downloaded until you agree.' },
 ] as const;
 

@@ -5,7 +5,10 @@ import { hostCore } from '../hosting.ts';
 
 /** A long-lived host's core, which trusts nothing yet. */
 export function tempHost(env = {}) {
-  const core = hostCore({ kind: 'desktop' }, { PATH: process.env.PATH, SIGNALBOX_HOME: tempFolder(), ...env });
+  const core = hostCore(
+    { kind: 'desktop' },
+    { PATH: process.env.PATH, SIGNALBOX_HOME: tempFolder(), SIGNALBOX_KEYCHAIN: 'off', ...env },
+  );
   onTestFinished(() => core.close());
   return { core, call: callerOf(core) };
 }
