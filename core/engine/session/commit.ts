@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
@@ -9,6 +9,7 @@ import type { SessionEvent } from '#core/domain/session/events.ts';
 import { faultPoint } from '#core/platform/fault-points.ts';
 import { isLarge, UNCLAIMED_MS } from '#core/platform/large-content.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
+import { rename } from '#core/platform/storage/renames.ts';
 import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 import type { Runner } from './runner.ts';
 
@@ -67,7 +68,7 @@ export async function writeSessionFile(runner: Runner, path: string, content: Ui
     await writeFile(draft, content);
     const { real } = runner.files().resolve(path, 'write');
     mkdirSync(dirname(real), { recursive: true });
-    renameSync(draft, real);
+    rename(draft, real);
   } catch (error) {
     await rm(draft, { force: true });
     throw explainStorageError(error, folder);

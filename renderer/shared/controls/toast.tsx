@@ -57,7 +57,7 @@ export function Toasts(): ReactNode {
             </div>
             {action && (
               <Toast.Action asChild altText={action.label}>
-                <Button size="sm" onClick={action.run}>
+                <Button size="sm" className={styles.toastAction} onClick={action.run}>
                   {action.label}
                 </Button>
               </Toast.Action>
