@@ -112,6 +112,7 @@ function parkReport({ pending: park }: Outcome, id: string): string[] {
       `⏸ waiting for a decision in ${place} (request ${park.id})`,
       ...(park.instructions ? [park.instructions.trim().replaceAll(/^/gm, '  ')] : []),
       ...(park.evidence ?? []).map((path) => `  evidence: ${path}`),
+      ...errandLines(park),
       ...park.transitions.map(
         ({ to, description }) =>
           `  signalbox decide ${id} --to ${to}   # ${description.trim().replaceAll(/\s+/g, ' ')}`,
@@ -129,6 +130,14 @@ function parkReport({ pending: park }: Outcome, id: string): string[] {
     return [`⏸ waiting for a sign-off in ${place}: ${park.reason}`, ...submits, `  signalbox resume ${id}`];
   }
   return [`⏸ paused in ${place}; go on with it in the app`];
+}
+
+function errandLines(park: NonNullable<Outcome['pending']>): string[] {
+  if (park.kind === 'sign-in')
+    return [`  signalbox connections sign-in ${park.account.name}${park.account.of === 'server' ? ' --server' : ''}`];
+  if (park.kind !== 'server-question') return [];
+  const { url, schema } = park.ask;
+  return [url ? `  open: ${url}` : `  accept with --values, of this form: ${JSON.stringify(schema)}`];
 }
 
 /** A session id may come from outside, and is printed in commands that people paste. */

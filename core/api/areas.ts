@@ -13,6 +13,7 @@ export const areas = {
   cases: () => import('./areas/cases.ts'),
   models: () => import('./areas/models.ts'),
   mcp: () => import('./areas/mcp.ts'),
+  connections: () => import('./areas/connections.ts'),
   automation: () => import('./areas/automation.ts'),
   artifacts: () => import('./areas/artifacts.ts'),
   runs: () => import('./areas/runs.ts'),

@@ -1,4 +1,5 @@
-import { isObject, type Json, jsonWithin } from '#core/domain/basics/json.ts';
+import { isObject, type Json } from '#core/domain/basics/json.ts';
+import { readableEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import type { Environment } from './environment.ts';
 
 // Recognises credentials. `masks.ts` hides them.
@@ -75,12 +76,11 @@ function secretsNamed(name: string, value: string, isWhole = isSecretName(name))
   return [...(isWhole ? [value.trim().replace(AUTH_SCHEME, '')] : []), ...inner].map((value) => ({ name, value }));
 }
 
-/** The credentials in a `.mcp.json`, as written in `env`, `headers`, `args` or a `url`. They may hold `${NAME}`. */
+/** The credentials in a `.mcp.json`, as written in `env`, `headers`, `oauth`, `args` or a `url`. They may hold `${NAME}`. */
 export function secretsInServers(text = ''): Secret[] {
-  const servers = jsonWithin(text)?.mcpServers;
-  return Object.entries(isObject(servers) ? servers : {}).flatMap(([server, entry]) => {
-    const { env, headers, args, url } = isObject(entry) ? entry : {};
-    const named = [env, headers].filter(isObject).flatMap(Object.entries<Json>);
+  return Object.entries(readableEntriesIn(text)).flatMap(([server, entry]) => {
+    const { env, headers, oauth, args, url } = isObject(entry) ? entry : {};
+    const named = [env, headers, oauth].filter(isObject).flatMap(Object.entries<Json>);
     const words = [args, url].flat().filter((word) => typeof word === 'string');
     return [
       ...named.flatMap(([name, value]) => (typeof value === 'string' ? secretsNamed(name, value) : [])),
@@ -98,7 +98,9 @@ function followsKeyFlag(word: string, before = ''): boolean {
  * Not parsed, so that a mistake elsewhere in it unmasks nothing.
  */
 export function secretVariablesIn(text = ''): Secret[] {
-  const named = text.matchAll(/\b(\w+)_env\s*=\s*["'](\w+)/g).filter(([, key = '']) => isSecretName(key));
+  const named = text
+    .matchAll(/\b(\w+)_env\s*=\s*["'](\w+)/g)
+    .filter(([, key = '']) => isSecretName(key) || /^(bearer|user)$/.test(key));
   return Array.from(named, ([, , name = '']) => ({ name, value: `\${${name}}` }));
 }
 

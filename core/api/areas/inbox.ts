@@ -4,7 +4,7 @@ import { decisionHistory } from '#core/features/inbox/history.ts';
 import { needsPerson, queueOf } from '#core/features/inbox/queue.ts';
 import { deciderOf, setDecider } from '#core/workspace/settings/decider.ts';
 import { method } from '../requests/method.ts';
-import { receipt } from '../requests/session-inputs.ts';
+import { receipt, variableValues } from '../requests/session-inputs.ts';
 
 const MAX_PART_BYTES = 2 ** 20;
 const MAX_COMMENT_CHARS = 100_000;
@@ -74,6 +74,7 @@ export const methods = {
     request.extend({
       to: z.string(),
       comment: comment.optional(),
+      values: variableValues.optional(),
       evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
       wait: z.boolean().default(false),
     }),

@@ -59,6 +59,7 @@ export const methods = {
     addressed.extend({
       to: z.string(),
       comment: messageText.optional(),
+      values: variableValues.optional(),
       by: z.string().max(200).optional(),
       request: z.string().optional(),
       asOf: z.number().optional(),

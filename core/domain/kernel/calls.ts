@@ -1,7 +1,16 @@
 import type { JsonObject } from '../basics/json.ts';
 import { couldMatchBelow, exactGlob, resolveGlob } from '../resources/globs.ts';
 import { isWithin, mountOf, zoneOf } from '../resources/paths.ts';
-import { connectionArgumentOf, CONTROL_TOOLS, DEFAULT_TOOLS, SEARCH_TOOL } from '../resources/tool-names.ts';
+import {
+  connectionArgumentOf,
+  connectionNamed,
+  CONTROL_TOOLS,
+  DEFAULT_TOOLS,
+  HTTP_TOOL,
+  isHttpTool,
+  SEARCH_TOOL,
+} from '../resources/tool-names.ts';
+import { isBelow, resolveBelow } from '../resources/urls.ts';
 import type { ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { denialMatches, entryGranting, grantMatches, type GuardedCall, guardsOf, isBare } from './guards.ts';
@@ -52,17 +61,34 @@ export function judgeCall(policy: Policy, call: ProposedCall): Verdict {
     denied(policy, call, { tool, args, uses }) ??
     uncovering(policy, call, uses) ??
     readingUngranted(policy, call, uses) ??
+    asFileTools(policy, call, uses) ??
     granted(policy, call, uses)
   );
 }
 
 /** The arguments, with an omitted connection filled in when the state grants the tool on exactly one. */
 export function withConnection(policy: Policy, at: CallerInState, tool: string, args: JsonObject): JsonObject {
+  if (tool === HTTP_TOOL) return withHttpConnection(policy, at, args);
   const argument = connectionArgumentOf(policy.catalog, tool);
   if (argument === undefined || valuesOf(args, argument).length > 0) return args;
   const tier = tierOf(policy, at, tool);
   const [only, ...others] = new Set(tier.kind === 'allow' ? tier.entries?.map(({ connection }) => connection) : []);
   return only === undefined || others.length > 0 ? args : { ...args, [argument]: only };
+}
+
+/** A request goes over the one granted connection that covers its URL, which may be written from that connection's own. */
+function withHttpConnection(policy: Policy, at: CallerInState, args: JsonObject): JsonObject {
+  const { url } = args;
+  if (typeof url !== 'string' || !policy.catalog.connections?.length) return args;
+  const tier = tierOf(policy, at, HTTP_TOOL);
+  const entries = (tier.kind === 'allow' && tier.entries) || [];
+  const names = args.connection == null ? entries.map(({ connection }) => connection) : [args.connection];
+  const [only, ...others] = [...new Set(names)].flatMap((name) => {
+    const connection = connectionNamed(policy.catalog, name);
+    const whole = connection && URL.parse(resolveBelow(connection.url, url));
+    return whole && isBelow(connection.url, whole) ? { connection: connection.name, url: whole.href } : [];
+  });
+  return only && others.length === 0 ? { ...args, ...only, method: args.method ?? 'GET' } : args;
 }
 
 /** The tool result that tells the model of a refusal. */
@@ -149,6 +175,17 @@ function uncovering(policy: Policy, call: ProposedCall, uses: readonly PathUse[]
   const denial = denialOfPath(policy, call, 'read_file', source.path);
   if (!denial || denialOfPath(policy, call, 'read_file', destination.path)) return undefined;
   return refuseDeniedTool(`${describeUse(call.tool, source)} is refused: reading it`, call, denial);
+}
+
+/** A request uploads only what `read_file` may read, and saves only where `write_file` may write. */
+function asFileTools(policy: Policy, call: ProposedCall, uses: readonly PathUse[]): Refusal | undefined {
+  for (const use of isHttpTool(policy.catalog, call.tool) ? uses : []) {
+    const tool = use.access === 'write' ? 'write_file' : 'read_file';
+    const verdict = judgeCall(policy, { ...call, tool, args: { file_path: use.path } });
+    if (verdict.kind === 'deny')
+      return { ...verdict, reason: `${describeUse(call.tool, use)} is refused: ${verdict.reason}` };
+  }
+  return undefined;
 }
 
 export function replyOnly(tool: string): Refusal {

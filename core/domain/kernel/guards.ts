@@ -1,9 +1,15 @@
 import type { Json, JsonObject } from '../basics/json.ts';
 import { exactGlob, type Glob, matchesGlob, matchesGlobLoosely, resolveGlob } from '../resources/globs.ts';
 import { foldPath, normalisePath } from '../resources/paths.ts';
-import type { Resources } from '../resources/resources.ts';
-import { canonicalArgument, connectionArgumentOf, HTTP_TOOL, pathArgumentsOf } from '../resources/tool-names.ts';
-import { urlDenialMatches, urlGrantMatches } from '../resources/urls.ts';
+import type { Connection, Resources } from '../resources/resources.ts';
+import {
+  canonicalArgument,
+  connectionArgumentOf,
+  connectionNamed,
+  HTTP_TOOL,
+  pathArgumentsOf,
+} from '../resources/tool-names.ts';
+import { exactUrlGuard, urlDenialMatches, urlGrantMatches, withoutEndSlash } from '../resources/urls.ts';
 import type { Resolved } from '../workflow/references.ts';
 import type { ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
@@ -29,9 +35,19 @@ export function isBare({ args, paths }: ToolEntry): boolean {
 
 /** An entry as it binds `tool`: where the workspace names the connection argument, its `connection` guards that. */
 export function boundEntry(catalog: Resources, entry: ToolEntry, tool: string = entry.tool): ToolEntry {
+  const connection = tool === HTTP_TOOL && connectionNamed(catalog, entry.connection);
+  if (connection) return confined(entry, connection);
   const name = connectionArgumentOf(catalog, tool);
   if (name === undefined || entry.connection === undefined) return entry;
   return { ...entry, args: [...entry.args, { name, globs: [exactGlob(entry.connection)] }] };
+}
+
+/** An entry of `http_request` covers its connection's addresses. A `url` guard that starts with `/` starts there. */
+function confined(entry: ToolEntry, { name, url }: Connection): ToolEntry {
+  const base = withoutEndSlash(exactUrlGuard(new URL(url)));
+  const rebased = (glob: string): string => (glob.startsWith('/') ? base + glob : glob);
+  const own = entry.args.map((guard) => (guard.name === 'url' ? { ...guard, globs: guard.globs.map(rebased) } : guard));
+  return { ...entry, args: [{ name: 'connection', globs: [name] }, { name: 'url', globs: [`${base}/**`] }, ...own] };
 }
 
 /** An entry's conditions on calls of `tool`, which differs from the entry's own only under `*`. */
@@ -45,7 +61,7 @@ export function guardsOf(catalog: Resources, entry: ToolEntry, tool: string = en
   return entry.paths ? [...guards, { kind: 'path', globs: entry.paths }] : guards;
 }
 
-/** Whether an entry can permit anything: a grant of `http_request` must say which URLs. */
+/** Whether a bound entry can permit anything: a grant of `http_request` must say which URLs. */
 export function isUsableGrant({ tool, args }: ToolEntry): boolean {
   return tool !== HTTP_TOOL || args.some(({ name }) => name === 'url');
 }
@@ -57,6 +73,9 @@ export function grantMatches(
   call: GuardedCall,
   variables: Variables,
 ): Resolved<boolean> {
+  // A grant of addresses is no grant of a credential.
+  const wantsCredential = call.tool === HTTP_TOOL && call.args.connection != null;
+  if (wantsCredential && !entry.args.some(({ name }) => name === 'connection')) return { ok: true, value: false };
   let failure: Resolved<boolean> | undefined;
   for (const guard of guardsOf(catalog, entry)) {
     const values = guardedValues(catalog, guard, call);
@@ -105,7 +124,13 @@ function guardedValues(catalog: Resources, { argument, kind }: Guard, { tool, ar
 /** The entry, as YAML data, that grants this call: guarded on what `siblings` guard, with the call's own values. */
 export function entryGranting(catalog: Resources, call: GuardedCall, siblings: readonly ToolEntry[]): Json | undefined {
   const { tool } = call;
-  const guards: Guard[] = siblings[0] ? guardsOf(catalog, siblings[0]) : [];
+  const connection = tool === HTTP_TOOL ? connectionNamed(catalog, call.args.connection)?.name : undefined;
+  const sibling = siblings.find(
+    (entry) => tool !== HTTP_TOOL || connectionNamed(catalog, entry.connection)?.name === connection,
+  );
+  const guards = (sibling ? guardsOf(catalog, sibling) : []).filter(
+    ({ argument }) => !connection || argument !== 'connection',
+  );
   if (tool === HTTP_TOOL && guards.length === 0) guards.push({ argument: 'url', kind: 'url', globs: [] });
   if (guards.length === 0) return tool;
   const args: ToolEntry['args'][number][] = [];
@@ -114,15 +139,18 @@ export function entryGranting(catalog: Resources, call: GuardedCall, siblings: r
     const globs = guardedValues(catalog, guard, call).map((value) => {
       const text = typeof value === 'string' ? value : JSON.stringify(value);
       const url = guard.kind === 'url' && URL.parse(text);
-      return url
-        ? `${url.origin}${url.pathname.replace(/[*[\]()!+@|$]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`)}`
-        : exactGlob(text);
+      return url ? exactUrlGuard(url) : exactGlob(text);
     });
     if (guard.argument === undefined) paths = globs;
     else args.push({ name: guard.argument, globs });
   }
-  const works = grantMatches(catalog, { tool, args, paths, field: '' }, call, {});
+  const works = grantMatches(catalog, boundEntry(catalog, { tool, connection, args, paths, field: '' }), call, {});
   if (!works.ok || !works.value) return undefined;
   const written = Object.fromEntries(args.map(({ name, globs }) => [name, [...globs]]));
-  return { tool, ...(args.length > 0 && { args: written }), ...(paths && { paths }) };
+  return {
+    tool,
+    ...(connection && { connection }),
+    ...(args.length > 0 && { args: written }),
+    ...(paths && { paths }),
+  };
 }

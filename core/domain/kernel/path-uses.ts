@@ -19,8 +19,12 @@ export function changesFiles({ access }: PathUse): boolean {
   return access === 'write' || access === 'remove';
 }
 
-/** What a call gives for an argument: under that very key and, for a dotted name, nested. A list gives each element. */
+/** What a call gives for an argument: under that very key and, for a dotted name, nested. A list gives each element, and `name.*` each member. */
 export function valuesOf(args: JsonObject, name: string): Json[] {
+  if (name.endsWith('.*'))
+    return valuesOf(args, name.slice(0, -2)).flatMap((value) =>
+      isObject(value) ? Object.values(value).flat() : value,
+    );
   const own = Object.hasOwn(args, name) ? args[name] : undefined;
   const nested = name.includes('.') ? readPath(args, name) : undefined;
   return [own, nested].filter((value) => value != null).flatMap((value) => value);

@@ -1,4 +1,5 @@
 import { fillSlots, resolveGlob } from '../resources/globs.ts';
+import type { Connection } from '../resources/resources.ts';
 import {
   AGENT_ONLY_TOOLS,
   AUTOMATED_TOOLS,
@@ -6,7 +7,14 @@ import {
   DEFAULT_TOOLS,
   delegationTarget,
 } from '../resources/tool-names.ts';
-import { HTTP_TOOL, READING_TOOLS, SANDBOX_TOOLS, SEARCH_TOOL } from '../resources/tool-names.ts';
+import {
+  connectionOfOperation,
+  HTTP_TOOL,
+  isHttpTool,
+  READING_TOOLS,
+  SANDBOX_TOOLS,
+  SEARCH_TOOL,
+} from '../resources/tool-names.ts';
 import { isTerminal, type ToolEntry } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { boundEntry, guardsOf, isBare, isUsableGrant } from './guards.ts';
@@ -57,8 +65,9 @@ export function tierOf(policy: Policy, at: CallerInState, tool: string): Tier | 
   }
   const tier = (entries: readonly ToolEntry[], reason: string, holder?: string): Tier | undefined => {
     const own = entries
-      .filter((entry) => entry.tool === tool && isUsableGrant(entry))
-      .map((entry) => boundEntry(policy.catalog, entry));
+      .filter((entry) => entry.tool === tool)
+      .map((entry) => boundEntry(policy.catalog, entry))
+      .filter(isUsableGrant);
     return (
       own[0] && { kind: 'allow', entries: own, state: holder, reason, workflow: workflow.slug, field: own[0].field }
     );
@@ -71,10 +80,11 @@ export function tierOf(policy: Policy, at: CallerInState, tool: string): Tier | 
 
   if (hasRuntimeAuthority(at.caller)) {
     // The network, the index and other workflows are reached only where the workflow says so, even by a hook.
-    const bound = tool === HTTP_TOOL || tool === SEARCH_TOOL || delegationTarget(tool) !== undefined;
+    const isHttp = isHttpTool(policy.catalog, tool);
+    const bound = isHttp || tool === SEARCH_TOOL || delegationTarget(tool) !== undefined;
     const found = bound && tier(grantsAnywhere(workflow, 'tools', tool), 'the workflow grants it');
     if (bound && !found) return ungranted(`workflow '${workflow.slug}'`);
-    return found && tool === HTTP_TOOL ? found : { kind: 'allow', reason: 'hooks need no grant' };
+    return found && isHttp ? found : { kind: 'allow', reason: 'hooks need no grant' };
   }
   const local = tier(state.tools.allow, 'this state grants it', at.state);
   if (local) return local;
@@ -123,6 +133,40 @@ export function reachOfTool(policy: Policy, at: CallerInState, tool: string): Re
 /** Those of the tools that exist that a caller is shown in a state, in the order given. */
 export function disclosedTools(policy: Policy, at: CallerInState, existing: readonly string[]): string[] {
   return existing.filter((tool) => reachOfTool(policy, at, tool).kind === 'allow');
+}
+
+export interface ConnectionReach {
+  connection: Connection;
+  reach: Reach;
+  /** The tools that can use it in this state. */
+  tools: string[];
+  /** Whether every address below it is open. */
+  isWhole: boolean;
+}
+
+/** What a state can do with each of the workspace's connections. */
+export function connectionsOf(policy: Policy, at: CallerInState): ConnectionReach[] {
+  const { catalog, workflow } = policy;
+  const grants = [stateOf(policy, at.state), workflow].flatMap(({ tools }) => tools.allow);
+  const requests = reachOfTool(policy, at, HTTP_TOOL).entries ?? [];
+  const denials = denialsOf(policy, at, 'tools').filter(({ entry }) => entry.tool === HTTP_TOOL || entry.tool === '*');
+  return (catalog.connections ?? []).map((connection) => {
+    const { name, url } = connection;
+    const own = denials.filter(({ entry }) => (entry.connection ?? name) === name);
+    const closing = own.find(({ entry }) => isBare(entry));
+    const open = grants.filter(({ tool, connection: over, field }) =>
+      tool === HTTP_TOOL
+        ? over === name && !closing && requests.some((entry) => entry.field === field)
+        : connectionOfOperation(catalog, tool) === connection && reachOfTool(policy, at, tool).kind === 'allow',
+    );
+    const reach: Reach = open[0]
+      ? { kind: 'allow', reason: `it reaches ${url}`, workflow: workflow.slug, field: open[0].field }
+      : closing
+        ? refuseDeniedTool(`'${name}'`, at, closing)
+        : refuse('tool.not-allowed', `'${name}' is not granted in state '${at.state}'`);
+    const isWhole = own.length === 0 && open.some((entry) => entry.tool === HTTP_TOOL && isBare(entry));
+    return { connection, reach, tools: [...new Set(open.map(({ tool }) => tool))], isWhole };
+  });
 }
 
 export interface ResolvedGuard {

@@ -18,6 +18,17 @@ export interface Mount {
   searchable: boolean;
 }
 
+/** An API that `signalbox.toml` declares. Its credential is no business of the kernel's. */
+export interface Connection {
+  name: string;
+  /** With no query. The connection covers this address and all below it. */
+  url: string;
+  /** Whether an OpenAPI description makes tools of its operations. */
+  hasOperations: boolean;
+  /** Whether each call carries an idempotency key. */
+  isKeyed: boolean;
+}
+
 /** What the kernel reads of a workspace's catalog. */
 export interface Resources {
   skills: readonly Skill[];
@@ -28,4 +39,5 @@ export interface Resources {
   toolPaths: Readonly<Record<string, Readonly<Record<string, PathAccess>>>>;
   /** The argument that names a tool's connection, for the tools that have one. */
   toolConnections?: Readonly<Record<string, string>>;
+  connections?: readonly Connection[];
 }

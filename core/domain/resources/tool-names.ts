@@ -1,7 +1,6 @@
-import type { PathAccess } from './resources.ts';
-import type { Resources } from './resources.ts';
+import type { Connection, PathAccess, Resources } from './resources.ts';
 
-type PathArguments = Readonly<Record<string, PathAccess>>;
+export type PathArguments = Readonly<Record<string, PathAccess>>;
 
 const BUILT_IN_PATHS = new Map<string, PathArguments>([
   ['ls', { path: 'list' }],
@@ -63,10 +62,33 @@ export function delegationTarget(tool: string): string | undefined {
   return tool.startsWith(DELEGATION_PREFIX) ? tool.slice(DELEGATION_PREFIX.length) : undefined;
 }
 
-export function pathArgumentsOf({ toolPaths }: Pick<Resources, 'toolPaths'>, tool: string): PathArguments {
+const HTTP_PATHS: PathArguments = { body_file: 'read', 'files.*': 'read', save_to: 'write' };
+
+export function pathArgumentsOf(catalog: Pick<Resources, 'toolPaths' | 'connections'>, tool: string): PathArguments {
   if (tool === SEARCH_TOOL) return { path: 'search' };
-  return BUILT_IN_PATHS.get(tool) ?? (Object.hasOwn(toolPaths, tool) ? toolPaths[tool]! : {});
+  if (isHttpTool(catalog, tool)) return HTTP_PATHS;
+  return BUILT_IN_PATHS.get(tool) ?? (Object.hasOwn(catalog.toolPaths, tool) ? catalog.toolPaths[tool]! : {});
 }
+
+/** `http_request`, or an operation of a connection. */
+export function isHttpTool(catalog: Pick<Resources, 'connections'>, tool: string): boolean {
+  return tool === HTTP_TOOL || connectionOfOperation(catalog, tool) !== undefined;
+}
+
+export function connectionOfOperation(catalog: Pick<Resources, 'connections'>, tool: string): Connection | undefined {
+  return catalog.connections?.find(({ name, hasOperations }) => hasOperations && tool.startsWith(`${name}__`));
+}
+
+export function connectionNamed({ connections }: Resources, name: unknown): Connection | undefined {
+  return connections?.find((connection) => connection.name === name);
+}
+
+/** Whether a connection or an MCP server can have this name, which begins those of its tools. */
+export function canOwnTools(name: string): boolean {
+  return /^[\w-]+$/.test(name) && !/__|^archmax_/.test(`${name}_`);
+}
+
+export const TOOL_OWNER_RULE = 'Use letters, digits, "-" and single "_" inside, and not "archmax".';
 
 export function connectionArgumentOf({ toolConnections = {} }: Resources, tool: string): string | undefined {
   return Object.hasOwn(toolConnections, tool) ? toolConnections[tool] : undefined;

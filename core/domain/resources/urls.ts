@@ -21,6 +21,26 @@ export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }
 
+/** The guard that matches a URL's origin and path, and nothing else. */
+export function exactUrlGuard({ origin, pathname }: URL): string {
+  return origin + pathname.replace(/[*[\]()!+@|$^]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+}
+
+/** Whether a URL is at or below `base`. */
+export function isBelow(base: string, url: URL): boolean {
+  return `${url.origin}${url.pathname}/`.startsWith(`${withoutEndSlash(base)}/`);
+}
+
+/** `orders/7` and `/orders/7` are both below `base`, as the manuals of APIs write them. A whole URL stays as it is. */
+export function resolveBelow(base: string, url: string): string {
+  if (URL.canParse(url)) return url;
+  return /^(\?|$)/.test(url) ? base + url : `${withoutEndSlash(base)}/${url.replace(/^\//, '')}`;
+}
+
+export function withoutEndSlash(url: string): string {
+  return url.replace(/\/$/, '');
+}
+
 export function isUrlGuard(glob: Glob): boolean {
   return parseGuard(glob) !== undefined;
 }

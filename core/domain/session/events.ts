@@ -64,6 +64,13 @@ export interface FileVersion {
   bytes: number;
 }
 
+/** With no `hash`, the file was removed. */
+export interface SavedFile {
+  path: string;
+  hash?: string;
+  inMount?: boolean;
+}
+
 /** A mount file that a call is about to change. `null` is no file. */
 export interface PlannedChange {
   path: string;
@@ -139,6 +146,8 @@ type Happening =
       tool: string;
       args: JsonObject;
       repeatable: boolean;
+      /** The key that every attempt carries, and when the server may first have seen it, in epoch milliseconds. */
+      idempotency?: { key: string; sentAt: number };
       changes?: PlannedChange[];
       text?: string;
     }
@@ -157,6 +166,8 @@ type Happening =
       outside?: 'real' | 'mock' | number;
       /** What a model is shown besides the text. */
       images?: (FileVersion & { mediaType: string })[];
+      /** The files that an outside tool brought. */
+      saved?: SavedFile[];
     }
   | {
       type: 'hook.finished';

@@ -196,12 +196,13 @@ const REDUCERS: Reducers = {
     const step = stepAt(session, event.key);
     step.started = event;
     // Leave to try again covers one attempt.
-    if (step.answers) step.answers['unknown-outcome'] = undefined;
+    for (const kind of ['unknown-outcome', 'sign-in', 'server-question'] as const) delete step.answers?.[kind];
     for (const { path } of event.changes ?? []) session.mountFilesChanged.add(path);
   },
 
   'call.finished'(session, event) {
     stepAt(session, event.key).finished = event;
+    for (const { path, inMount } of event.saved ?? []) if (inMount) session.mountFilesChanged.add(path);
     if (typeof event.outside === 'number') session.recordedResultsUsed.add(event.outside);
     const { batch } = session;
     const index = indexInBatch(session, event.key);
@@ -265,6 +266,8 @@ const REDUCERS: Reducers = {
     if (park.kind === 'decision') session.decisions.push({ park, answer });
     if (fork) fork.unconfirmed = fork.unconfirmed.filter((copied) => !decidesAgain(park, answer.to, copied.park));
     if ('key' in park && !park.delegation) (stepAt(session, park.key).answers ??= {})[park.kind] = answer;
+    if (park.kind === 'server-question' && !park.delegation)
+      stepAt(session, park.key).question = { ask: park.ask, answer };
   },
 
   'park.withdrawn': withdrawPark,

@@ -35,6 +35,22 @@ export interface DecisionQuestion extends Question {
   verificationRuns?: string[];
 }
 
+/** A connection or an MCP server, as something to sign in to. */
+export interface AccountName {
+  of: 'connection' | 'server';
+  name: string;
+}
+
+/** What an MCP server asks of a person in the middle of a call: to fill in a form, or to visit a page. */
+export interface ServerAsk {
+  server: string;
+  message: string;
+  schema?: JsonObject;
+  url?: string;
+  /** What the MCP client needs in order to go on with the call. */
+  ticket: JsonObject;
+}
+
 /** Why a session stops. One with a `key` stops in the middle of that step, which runs again with the answer. */
 export type Wait =
   /** `seq` counts the session's decisions from 1. */
@@ -46,6 +62,9 @@ export type Wait =
   | ({ kind: 'repeat-effect'; key: string; call: CallSubject } & Question)
   /** A fork is about to act on a decision that it only copied. `decision` is that decision's request id. */
   | ({ kind: 'reapproval'; key: string; call: CallSubject; decision: string } & DecisionQuestion)
+  /** A step needs a sign-in that is missing, or has expired. */
+  | ({ kind: 'sign-in'; key: string; account: AccountName } & Question)
+  | ({ kind: 'server-question'; key: string; ask: ServerAsk } & Question)
   /** A `verify` hook waits for people to sign off these verification requests. */
   | { kind: 'sign-off'; reason: string; runId: string; requests: string[] }
   | {
@@ -90,6 +109,8 @@ export interface Answer {
   comment?: string;
   /** The evidence as it was when the decision was made. */
   evidence?: Evidence[];
+  /** What was filled in for a server's question. */
+  values?: JsonObject;
   /** At a breakpoint: the call to make in place of the pending one. */
   call?: CallSubject;
   /** From a person who plays the agent. */
@@ -103,6 +124,8 @@ export const STATUS_OF_PARK: Record<Wait['kind'], ParkedStatus> = {
   'unknown-outcome': 'awaiting_decision',
   'repeat-effect': 'awaiting_decision',
   reapproval: 'awaiting_decision',
+  'sign-in': 'awaiting_decision',
+  'server-question': 'awaiting_decision',
   input: 'awaiting_input',
   'sign-off': 'awaiting_input',
   breakpoint: 'paused',
@@ -122,6 +145,10 @@ export function titleOf(park: Park): string {
       return `Let a fork do ${actionOf(park.call)}?`;
     case 'reapproval':
       return `Decide again before a fork does ${actionOf(park.call)}`;
+    case 'sign-in':
+      return `Sign in to ${park.account.name}`;
+    case 'server-question':
+      return `${park.ask.server} has a question`;
     default:
       return park.title ?? park.state;
   }

@@ -19,6 +19,9 @@ const call = z.strictObject({
   failed: z.literal(true).optional(),
 });
 
+/** The files that a call brought, in base64, by path. `null` is one that it removed. */
+const files = z.record(z.string(), z.base64().nullable()).optional();
+
 export const recordingSchema = z.strictObject({
   version: z.literal(1),
   /** Written as a script, and not what a model said. */
@@ -47,6 +50,7 @@ export const recordingSchema = z.strictObject({
         args: jsonObject,
         text: z.string(),
         error: z.boolean().default(false),
+        files,
       }),
     )
     .default([]),

@@ -12,7 +12,7 @@ import type {
   Situation,
 } from './events.ts';
 import type { Message, ToolCall, ToolMessage } from './model.ts';
-import type { Answer, Park } from './parks.ts';
+import type { Answer, Park, ServerAsk } from './parks.ts';
 import { NO_USAGE, type UsageTotal } from './usage.ts';
 
 export const STATUSES = [
@@ -88,6 +88,8 @@ export interface StepRecord {
   child?: string;
   /** What people answered when the step stopped, by the kind of stop. */
   answers?: Partial<Record<Park['kind'], Answer>>;
+  /** What a server last asked about the call, and what it was told. */
+  question?: { ask: ServerAsk; answer: Answer };
 }
 
 export interface Child {

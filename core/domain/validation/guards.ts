@@ -1,4 +1,4 @@
-import { denialMatches, type Guard, guardsOf, isBare } from '../kernel/guards.ts';
+import { boundEntry, denialMatches, type Guard, guardsOf, isBare } from '../kernel/guards.ts';
 import { PLACE_RULES, placesOf, refusalByPath } from '../kernel/path-rules.ts';
 import { changesFiles, type PathUse, pathUsesOf } from '../kernel/path-uses.ts';
 import type { Policy, CallerInState } from '../kernel/policy.ts';
@@ -30,7 +30,7 @@ export function* guardFindings(workflow: Workflow, { catalog }: ValidationContex
     // Runtime authority is all that any state has, which is what a workflow-wide grant can reach.
     const at: CallerInState = state ? { state: state.slug, caller: 'agent' } : { state: '', caller: 'hook' };
     for (const entry of allow) {
-      const guards = guardsOf(catalog, entry);
+      const guards = guardsOf(catalog, boundEntry(catalog, entry));
       const findings = guards.flatMap((guard) => [
         ...urlFindings(entry, guard),
         ...pathFindings(policy, at, entry, guard),

@@ -36,7 +36,7 @@ const toolField = (entry: ToolEntry): string => (isBare(entry) ? entry.field : `
 function* unlisted(entry: ToolEntry, server: string, listing: ToolListing): Generator<Finding> {
   const { tool, args, field } = entry;
   if (!Object.hasOwn(listing, tool)) {
-    const finding = warning(toolField(entry), `The server "${server}" has no tool "${tool}".`);
+    const finding = warning(toolField(entry), `"${server}" has no tool "${tool}".`);
     return yield suggesting(finding, tool, Object.keys(listing));
   }
   const known = listing[tool];

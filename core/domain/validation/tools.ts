@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
-import { isBare, isUsableGrant } from '../kernel/guards.ts';
+import { boundEntry, isBare, isUsableGrant } from '../kernel/guards.ts';
 import { isOffered, refusalByName } from '../kernel/surface.ts';
-import { BUILT_IN_TOOLS, CONTROL_TOOLS, DEFAULT_TOOLS, delegationTarget } from '../resources/tool-names.ts';
+import { BUILT_IN_TOOLS, CONTROL_TOOLS, DEFAULT_TOOLS, delegationTarget, HTTP_TOOL } from '../resources/tool-names.ts';
 import { fitsEveryContract } from '../workflow/contract.ts';
 import { error, type Finding, listOf, suggesting, warning } from '../workflow/diagnostics.ts';
 import { isTerminal, type State, type ToolEntry, type Workflow } from '../workflow/spec.ts';
@@ -10,12 +10,16 @@ import type { ValidationContext } from './context.ts';
 /** What the names in the `tools` lists give away. Their guards are checked in `guards.ts`. */
 export function* toolFindings(workflow: Workflow, { catalog }: ValidationContext): Generator<Finding> {
   const states = [...workflow.states.values()];
+  const connections = catalog.connections?.map(({ name }) => name) ?? [];
+  const described = catalog.connections?.filter(({ hasOperations }) => hasOperations) ?? [];
+  const owners = [...catalog.mcpServers, ...described.map(({ name }) => name)];
   for (const state of [undefined, ...states]) {
     const { allow, forbid } = (state ?? workflow).tools;
     const denials = (state ? [...workflow.tools.forbid, ...forbid] : forbid).filter(isBare);
-    for (const entry of allow) yield* grantFindings(entry, denials, state);
+    for (const entry of allow) yield* grantFindings(boundEntry(catalog, entry), denials, state);
+    for (const entry of [...allow, ...forbid])
+      yield* [...unknownTool(entry, owners), ...unknownConnection(entry, connections)];
     yield* cancelledGuards(workflow, state);
-    for (const entry of [...allow, ...forbid]) yield* unknownTool(entry, catalog.mcpServers);
     const moves = state ? state.kind !== 'human' && !isTerminal(state) : !states.every(isTerminal);
     for (const entry of moves && workflow.contract !== 3 ? forbid : []) {
       if (isBare(entry) && ['*', 'archmax_advance'].includes(entry.tool)) {
@@ -39,7 +43,7 @@ function* grantFindings(entry: ToolEntry, denials: readonly ToolEntry[], state?:
   else if (!isUsableGrant(entry)) {
     yield error(
       field,
-      `This grant permits nothing: say which URLs, as in { tool: ${tool}, args: { url: ["https://api.example.com/**"] } }.`,
+      `This grant permits nothing: name a connection of signalbox.toml, or say which URLs, as in { tool: ${tool}, args: { url: ["https://api.example.com/**"] } }.`,
     );
   } else if (state && state.kind !== 'human' && !isOffered({ caller: state.kind }, tool)) {
     yield error(field, `"${tool}" is never available in a state of type ${state.kind}.`);
@@ -57,13 +61,22 @@ function* cancelledGuards(workflow: Workflow, state?: State): Generator<Finding>
   }
 }
 
+function unknownConnection({ tool, connection, field }: ToolEntry, connections: readonly string[]): Finding[] {
+  if (tool !== HTTP_TOOL || connection === undefined || connections.includes(connection)) return [];
+  const finding = warning(`${field}.connection`, `signalbox.toml declares no connection "${connection}".`);
+  return [suggesting(finding, connection, connections)];
+}
+
 // Any other name may be a tool that cases mock, or that another host supplies.
 function* unknownTool(entry: ToolEntry, servers: readonly string[]): Generator<Finding> {
   const { tool, field } = entry;
   if (BUILT_IN_TOOLS.includes(tool) || delegationTarget(tool) !== undefined) return;
   if (tool.includes('__')) {
     if (servers.length === 0 || servers.some((server) => tool.startsWith(`${server}__`))) return;
-    yield warning(field, `"${tool}" belongs to no server in .mcp.json, which has ${listOf(servers)}.`);
+    yield warning(
+      field,
+      `"${tool}" belongs to no server in .mcp.json, and to no connection with a description. Tools come from ${listOf(servers)}.`,
+    );
   } else if (
     tool.startsWith('archmax_') ||
     BUILT_IN_TOOLS.some((name) => distance(name, tool) <= Math.min(2, name.length / 4))

@@ -56,7 +56,7 @@ export function settleEarlierAttempt(runner: Runner, call: Call, isSafeToRepeat:
 export async function beginEffect(
   runner: Runner,
   call: Call,
-  intent: Pick<EventOf<'call.started'>, 'repeatable' | 'changes' | 'text' | 'blobs'>,
+  intent: Pick<EventOf<'call.started'>, 'repeatable' | 'idempotency' | 'changes' | 'text' | 'blobs'>,
 ): Promise<Done | undefined> {
   const { key, tool, args } = call;
   const refusal = await askForFork(runner, call, intent.repeatable);

@@ -6,22 +6,22 @@ import type { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import { overtaken } from '#core/adapters/tools/files/change.ts';
 import { realPathOf } from '#core/adapters/tools/files/protection.ts';
 import { runFileTool } from '#core/adapters/tools/files/run.ts';
-import type { FileChange } from '#core/adapters/tools/tool.ts';
+import type { FileChange, FileToolResult } from '#core/adapters/tools/tool.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { isVisible } from '#core/domain/kernel/calls.ts';
 import { pathUsesOf } from '#core/domain/kernel/path-uses.ts';
 import type { Policy } from '#core/domain/kernel/policy.ts';
 import { CHANGING_TOOLS } from '#core/domain/resources/tool-names.ts';
-import type { PlannedChange } from '#core/domain/session/events.ts';
+import type { PlannedChange, SavedFile } from '#core/domain/session/events.ts';
 import { hashInChunks, isLarge } from '#core/platform/large-content.ts';
 import { Queues } from '#core/platform/queues.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { type Call, type Done, failed, ok } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
-import { filesChanged, readContent } from '../session/session-files.ts';
+import { fileChanged, filesChanged, readContent } from '../session/session-files.ts';
 import { beginEffect, settleEarlierAttempt } from './effects.ts';
-import { withImages } from './pictures.ts';
+import { withImages, withImagesScaled } from './pictures.ts';
 
 /** By file. Sessions share mounts, and two edits that planned from the same bytes would lose one. */
 const mountQueuesOf = service((_core: Core) => new Queues());
@@ -92,6 +92,33 @@ async function runInTurn(runner: Runner, call: Call, policy: Policy): Promise<Do
     return failed(`Error: '${tool}' could not change the mount (${messageOf(error).split(',')[0]}).`);
   }
   return ok(text, ...(await filesChanged(runner, writes)));
+}
+
+/** The result of an outside tool that brings files. Its effect has happened, so one that cannot be saved is only told of. */
+export async function withSavedFiles(runner: Runner, result: FileToolResult): Promise<Done> {
+  const { isError, changes = [] } = result;
+  const done: Done = { status: isError ? 'error' : 'ok', events: [], ...(await withImagesScaled(runner, result)) };
+  if (changes.length === 0) return done;
+  const files = runner.files();
+  const saved: SavedFile[] = [];
+  const blobs = new Map(done.blobs);
+  for (const change of changes) {
+    const { path, content } = change;
+    const event = await fileChanged(runner, path, content);
+    const [hash, inMount] = [event.content?.hash, files.mountOf(path) && true];
+    try {
+      files.resolve(path, content ? 'write' : 'remove');
+      if (inMount) await changeMount(files, change);
+      else done.events?.push(event);
+      // For a recording of the call.
+      if (inMount && content) blobs.set(hash!, content);
+      saved.push({ path, hash, inMount });
+    } catch (error) {
+      done.status = 'error';
+      done.text += `\nError: '${path}' was not saved (${messageOf(error).split(',')[0]}).`;
+    }
+  }
+  return { ...done, saved, blobs };
 }
 
 /** `files.apply`, with the thread kept free while a large file is written and synced. */

@@ -1,9 +1,14 @@
-import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { randomUUID } from 'node:crypto';
+import { SignInNeeded } from '#core/adapters/oauth/account.ts';
+import { ServerQuestion } from '#core/adapters/tools/tool.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { judgeCall } from '#core/domain/kernel/calls.ts';
-import { HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
-import { nextResult } from '#core/domain/session/recording.ts';
+import { changesFiles, pathUsesOf } from '#core/domain/kernel/path-uses.ts';
+import { isWithin, normalisePath } from '#core/domain/resources/paths.ts';
+import { connectionNamed, connectionOfOperation, HTTP_TOOL, isHttpTool } from '#core/domain/resources/tool-names.ts';
+import { nextResult, type Recording } from '#core/domain/session/recording.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import { type Call, type Done, failed } from '../session/call.ts';
@@ -11,59 +16,115 @@ import { isOwnFailure } from '../session/faults.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
 import { beginEffect, settleEarlierAttempt, unknownOutcome } from './effects.ts';
-import { withImagesScaled } from './pictures.ts';
+import { serverQuestion, signInNeeded } from './errands.ts';
+import { withSavedFiles } from './files.ts';
 import { findOutsideTool, knownToolNames } from './toolbox.ts';
 import { verificationTool } from './verification.ts';
 
+/** APIs keep an idempotency key for a day. */
+const KEY_LIFE_MS = 23 * 3_600_000;
+
 /** Runs a tool that reaches outside, at most once. In a replay the recording answers, and the tool is never reached. */
 export async function callOutsideTool(runner: Runner, call: Call): Promise<Done> {
-  const { tool: name, args, caller } = call;
-  const { session, signal } = runner;
-  const settled = settleEarlierAttempt(runner, call, session.steps.get(call.key)?.started?.repeatable ?? true);
+  const { tool: name, args, key } = call;
+  const { session, signal, catalog } = runner;
+  const { started, answers, question } = session.steps.get(key) ?? {};
+  if (answers?.['sign-in']?.to === 'skip') {
+    return { ...failed(`Error: '${name}' was not run: a person chose to go on without signing in.`), outside: 'real' };
+  }
+  // An attempt that stopped for a person left nothing in doubt.
+  const hasStopped = Boolean(answers?.['sign-in'] ?? answers?.['server-question']);
+  const isKeyed = (
+    name === HTTP_TOOL ? connectionNamed(catalog, args.connection) : connectionOfOperation(catalog, name)
+  )?.isKeyed;
+  const earlier = isKeyed ? started?.idempotency : undefined;
+  const isKeyKnown = earlier !== undefined && Date.now() < earlier.sentAt + KEY_LIFE_MS;
+  const settled = settleEarlierAttempt(runner, call, hasStopped || isKeyKnown || (started?.repeatable ?? true));
   if (settled) return { ...settled, outside: 'real' };
 
   // Only a case replays verification too: it works on copies of the mounts, which the project's checks do not see.
   const recording = recordingOf(runner);
-  if (recording && (session.origin === 'case' || !verificationTool(runner, name))) {
-    const index = nextResult(recording, session, name, maskedValue(args, redactorOf(runner.workspace)));
-    // Taken at once, or a script's parallel calls with the same arguments would all get this result.
-    session.recordedResultsUsed.add(index);
-    const { text = '', error } = recording.results[index] ?? {};
-    return { status: error ? 'error' : 'ok', text, outside: index };
-  }
+  if (recording && (session.origin === 'case' || !verificationTool(runner, name)))
+    return replay(runner, call, recording);
 
-  const failure = (error: unknown): Done => {
-    if (!isOwnFailure(runner, error)) throw error;
-    return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
-  };
-  if (name === HTTP_TOOL) runner.workspace.core.host.onRequest?.(runner.workspace, runner.workflow);
-  if (name === HTTP_TOOL && !runner.workspace.trusted)
-    return failure(new Error(`Trust the folder "${runner.workspace.name}" to let its workflows make HTTP requests.`));
-  const tool = await findOutsideTool(runner, name).catch(failure);
-  if (!tool)
-    return failure(new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(runner))}`));
-  if ('status' in tool) return tool;
-  const repeatable = tool.repeatable(args);
-  const refusal = await beginEffect(runner, call, { repeatable });
-  if (refusal) return refusal;
-
-  const refusalOf = (other: JsonObject): string | undefined => {
-    const verdict = judgeCall(runner.policy, {
-      state: session.state,
-      caller,
-      tool: name,
-      args: other,
-      variables: runner.variables,
-    });
-    return verdict.kind === 'deny' ? verdict.reason : undefined;
-  };
+  let repeatable = false;
   try {
-    const result = await tool.run(args, { signal, refusalOf });
-    return { status: result.isError ? 'error' : 'ok', ...(await withImagesScaled(runner, result)), outside: 'real' };
+    if (name === HTTP_TOOL) {
+      runner.workspace.core.host.onRequest?.(runner.workspace, runner.workflow);
+      if (!runner.workspace.trusted)
+        throw new Error(`Trust the folder "${runner.workspace.name}" to let its workflows make HTTP requests.`);
+    }
+    const tool = await findOutsideTool(runner, name);
+    if (!tool) throw new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(runner))}`);
+    repeatable = tool.repeatable(args) && !savesToMount(runner, call);
+    const wasTried = earlier !== undefined && !hasStopped && !answers?.['unknown-outcome'];
+    const isNew = answers?.['server-question'] !== undefined;
+    const idempotency =
+      isKeyed && !tool.repeatable(args)
+        ? { key: earlier?.key ?? randomUUID(), sentAt: wasTried ? earlier.sentAt : Date.now() }
+        : undefined;
+    const refusal = await beginEffect(runner, call, { repeatable, idempotency });
+    if (refusal) return refusal;
+
+    const result = await tool.run(args, {
+      signal,
+      files: runner.files(),
+      refusalOf: (other) => refusalOfRequest(runner, call, other),
+      idempotency: idempotency && { key: idempotency.key, wasTried },
+      answered: question && { ...question, isNew },
+    });
+    return { ...(await withSavedFiles(runner, result)), outside: 'real' };
   } catch (error) {
+    if (!isOwnFailure(runner, error)) throw error;
+    if (error instanceof SignInNeeded) throw signInNeeded(runner, error.account, key);
+    if (error instanceof ServerQuestion) throw serverQuestion(runner, error.ask, key);
     const code = codeOf(error);
-    const needsPerson = code === 'timed-out' || (code === 'outcome-unknown' && !repeatable);
-    if (!needsPerson || signal.aborted) return failure(error);
-    throw unknownOutcome(runner, call, messageOf(error));
+    if (code === 'needs-checking' || (code === 'outcome-unknown' && !repeatable))
+      throw unknownOutcome(runner, call, messageOf(error));
+    return { ...failed(`Error: ${messageOf(error)}`), outside: 'real' };
   }
+}
+
+async function replay(runner: Runner, call: Call, recording: Recording): Promise<Done> {
+  const { session } = runner;
+  const index = nextResult(recording, session, call.tool, maskedValue(call.args, redactorOf(runner.workspace)));
+  // Taken at once, or a script's parallel calls with the same arguments would all get this result.
+  session.recordedResultsUsed.add(index);
+  const { text = '', error, files = {} } = recording.results[index] ?? {};
+  const changes = Object.entries(files).map(([path, base64]) => ({
+    path,
+    content: base64 === null ? null : Buffer.from(base64, 'base64'),
+  }));
+  // A recording is only a file, and may write no more than the call was allowed to.
+  const allowed = changedPaths(runner, call);
+  const stray = changes.find(
+    ({ path }) => normalisePath(path) !== path || !allowed.some((folder) => isWithin(path, folder)),
+  );
+  if (stray)
+    throw new SignalboxError(
+      'replay-diverged',
+      `The recording has '${call.tool}' change '${stray.path}', which the call does not name.`,
+    );
+  return { ...(await withSavedFiles(runner, { text, isError: error, changes })), outside: index };
+}
+
+function changedPaths({ catalog }: Runner, { tool, args }: Call): string[] {
+  const uses = pathUsesOf(catalog, tool, args);
+  return Array.isArray(uses) ? uses.filter(changesFiles).map(({ path }) => path) : [];
+}
+
+/** A download changes nothing at the server, but into a mount it is an effect. */
+function savesToMount(runner: Runner, call: Call): boolean {
+  return (
+    isHttpTool(runner.catalog, call.tool) && changedPaths(runner, call).some((path) => runner.files().mountOf(path))
+  );
+}
+
+function refusalOfRequest(
+  { policy, session, variables }: Runner,
+  { caller }: Call,
+  args: JsonObject,
+): string | undefined {
+  const verdict = judgeCall(policy, { state: session.state, caller, tool: HTTP_TOOL, args, variables });
+  return verdict.kind === 'deny' ? verdict.reason : undefined;
 }

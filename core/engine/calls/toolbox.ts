@@ -1,8 +1,15 @@
+import { SignInNeeded } from '#core/adapters/oauth/account.ts';
 import { FILE_TOOLS } from '#core/adapters/tools/files/definitions.ts';
 import type { OutsideTool } from '#core/adapters/tools/tool.ts';
 import type { Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { disclosedTools } from '#core/domain/kernel/surface.ts';
-import { BUILT_IN_TOOLS, delegationTarget, HTTP_TOOL, SEARCH_TOOL } from '#core/domain/resources/tool-names.ts';
+import {
+  BUILT_IN_TOOLS,
+  connectionOfOperation,
+  delegationTarget,
+  HTTP_TOOL,
+  SEARCH_TOOL,
+} from '#core/domain/resources/tool-names.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import { renderSignatureEntry, signatureJsonSchema } from '#core/domain/workflow/signature.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
@@ -13,6 +20,7 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
 import { RUNTIME_TOOLS } from './definitions.ts';
+import { signInNeeded } from './errands.ts';
 import { VERIFICATION_TOOLS, verificationTool } from './verification.ts';
 
 const OWN_TOOLS = new Map([...FILE_TOOLS, ...RUNTIME_TOOLS, ...VERIFICATION_TOOLS].map((tool) => [tool.name, tool]));
@@ -41,7 +49,12 @@ export async function serverTools(workspace: Workspace, server: string): Promise
 }
 
 export async function findOutsideTool(runner: Runner, name: string): Promise<OutsideTool | undefined> {
-  if (name === HTTP_TOOL) return (await import('#core/adapters/tools/http.ts')).httpRequestTool;
+  if (name === HTTP_TOOL) return (await import('#core/adapters/tools/http/request-tool.ts')).httpRequestTool;
+  const connection = connectionOfOperation(runner.catalog, name);
+  if (connection) {
+    const { findOperation } = await import('#core/adapters/tools/openapi/operations.ts');
+    return findOperation(runner.workspace, connection.name, name);
+  }
   if (name.includes('__') && runner.catalog.mcpServers.length === 0) checkMcpFile(runner.workspace);
   for (const server of runner.catalog.mcpServers.filter((server) => name.startsWith(`${server}__`))) {
     const tool = (await serverTools(runner.workspace, server)).find((tool) => tool.name === name);
@@ -84,9 +97,10 @@ async function outsideDefinition(runner: Runner, name: string): Promise<ToolDefi
   if (recordingOf(runner)) return placeholderDefinition(name);
   const isMocked = standInNames(runner).includes(name);
   // A mocked tool works without its server, though the model is better served by the real description.
-  const tool = await findOutsideTool(runner, name).catch((error: unknown) =>
-    isMocked ? undefined : Promise.reject(error),
-  );
+  const tool = await findOutsideTool(runner, name).catch((error: unknown) => {
+    if (isMocked) return undefined;
+    throw error instanceof SignInNeeded ? signInNeeded(runner, error.account) : error;
+  });
   if (tool) return { name, description: tool.description, inputSchema: tool.inputSchema };
   return isMocked ? placeholderDefinition(name) : undefined;
 }

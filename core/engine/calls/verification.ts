@@ -30,7 +30,7 @@ export const VERIFICATION_TOOLS: readonly ToolDefinition[] = [
 export function verificationTool(runner: Runner, name: string): OutsideTool | undefined {
   const definition = VERIFICATION_TOOLS.find((tool) => tool.name === name);
   const act = name === VERIFY_TOOL ? verify : status;
-  return definition && { ...definition, paths: {}, repeatable: () => true, run: (args) => act(runner, args) };
+  return definition && { ...definition, repeatable: () => true, run: (args) => act(runner, args) };
 }
 
 async function status({ workspace }: Runner, { artifact }: JsonObject): Promise<ToolResult> {

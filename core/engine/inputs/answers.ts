@@ -1,6 +1,8 @@
+import * as z from 'zod';
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
@@ -18,6 +20,8 @@ import type { InputPlan } from './sessions.ts';
 export interface Deciding {
   to: string;
   comment?: string;
+  /** The form of a server's question, filled in. */
+  values?: JsonObject;
   by: string;
   /** Decide this request only. */
   request?: string;
@@ -94,7 +98,7 @@ export async function planDecision(runner: Runner, deciding: Deciding, isSecondL
   const approvers = ('approvers' in park && park.approvers) || [];
   const unlisted = approvers.length > 0 && !approvers.some((name) => name.toLowerCase() === by.toLowerCase());
   const comment = deciding.comment?.trim() || undefined;
-  const answer: Answer = { to, by, ...(unlisted && { unlisted }), comment, evidence };
+  const answer: Answer = { to, by, ...(unlisted && { unlisted }), comment, evidence, ...valuesFor(park, deciding) };
   const edge = choice.type && choice.type !== 'none' ? ` (${choice.type})` : '';
   const text = `[decision] A person decided at '${park.state}'${edge}.${comment ? ` Their comment: ${comment}` : ''}\nThe session is now in state '${to}'.`;
   const move: SessionEvent[] = [
@@ -107,6 +111,15 @@ export async function planDecision(runner: Runner, deciding: Deciding, isSecondL
   if (touched.length === 0) return { disposition: 'decide', changes, sync: true };
   if (isSecondLook) throw evidenceChanged(touched);
   return planDecision(runner, deciding, true);
+}
+
+function valuesFor(park: Park, { to, values = {} }: Deciding): Pick<Answer, 'values'> {
+  const schema = park.kind === 'server-question' && to === 'accept' && park.ask.schema;
+  if (!schema) return {};
+  const parsed = z.fromJSONSchema({ ...schema, additionalProperties: false }).safeParse(values);
+  if (parsed.success) return { values: parsed.data as JsonObject };
+  const problems = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+  throw new SignalboxError('invalid-request', `The values do not fit the server's form. ${problems.join('; ')}.`);
 }
 
 function evidenceChanged(paths: string[]): SignalboxError {

@@ -7,6 +7,8 @@ const HEADLINES: Partial<Record<Park['kind'], string>> = {
   reapproval: 'A fork needs a decision again',
   'repeat-effect': 'A fork may repeat an action',
   'unknown-outcome': 'Did this action happen?',
+  'sign-in': 'A sign-in is needed',
+  'server-question': 'A server has a question',
   input: 'Waiting for input',
 };
 

@@ -27,7 +27,10 @@ export interface Call {
 export type CallResult = EventOf<'call.finished'>;
 
 /** What a tool did. `events` are committed with its result. */
-export interface Done extends Pick<CallResult, 'status' | 'text' | 'refusal' | 'outside' | 'images' | 'blobs'> {
+export interface Done extends Pick<
+  CallResult,
+  'status' | 'text' | 'refusal' | 'outside' | 'images' | 'saved' | 'blobs'
+> {
   events?: SessionEvent[];
 }
 

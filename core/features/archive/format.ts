@@ -72,6 +72,8 @@ const park = z.looseObject({
     'unknown-outcome',
     'repeat-effect',
     'reapproval',
+    'sign-in',
+    'server-question',
     'sign-off',
     'breakpoint',
     'person',
@@ -130,6 +132,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'history.summarised': { upTo: count, text },
   'call.started': { key: text, tool: text, args: object, changes: z.array(z.looseObject({ path: text })).optional() },
   'call.finished': {
+    saved: z.array(z.looseObject({ path, hash: hash.optional() })).optional(),
     key: text,
     caller: text,
     tool: text,

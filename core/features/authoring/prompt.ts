@@ -20,11 +20,14 @@ Reply with one or two sentences that say what you did, then the whole file in on
 
 /** The system prompt for drafting: the rules, what this workspace has to offer, and the schema. */
 export async function authoringPrompt(workspace: Workspace, slug: string): Promise<string> {
-  const { skills, mounts, withheldMounts, mcpServers } = await inspectCatalog(workspace);
+  const { skills, mounts, withheldMounts, mcpServers, connections = [] } = await inspectCatalog(workspace);
   const files = await listDocuments(workspace, `workflows/${slug}`);
   const offers = {
     'Tools that every state has': DEFAULT_TOOLS,
     'Tools that need a grant with a guard on args.url': [HTTP_TOOL],
+    'Connections, granted as { tool: http_request, connection: <name> }': connections.map(
+      ({ name, url }) => `${name} (${url})`,
+    ),
     'Other workflows, as tools': workflowSlugs(workspace).flatMap((other) =>
       other === slug ? [] : DELEGATION_PREFIX + other,
     ),

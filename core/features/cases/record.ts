@@ -1,6 +1,10 @@
 import type * as z from 'zod';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import type { Recording, recordingSchema } from '#core/domain/session/recording.ts';
+import { maskedBytes } from '#core/platform/masks.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
+import type { Workspace } from '#core/workspace/core.ts';
 import type { Case } from './format.ts';
 import type { TracedCall, TracedReply, TraceStep } from './trace.ts';
 
@@ -11,8 +15,12 @@ type Fate = Pick<Recording['replies'][number]['calls'][number], 'refused' | 'fai
 type Occasion = Omit<Case, 'steps'> & Pick<Written, 'grades'> & { message?: string };
 
 /** A recording of all that a session did, as it is written. */
-export function recordingFrom(steps: readonly TraceStep[], about: Occasion): Written {
-  const { title, trigger, message, variables, workspace } = about;
+export async function recordingFrom(
+  workspace: Workspace,
+  steps: readonly TraceStep[],
+  about: Occasion,
+): Promise<Written> {
+  const { title, trigger, message, variables, workspace: fixtures } = about;
   const replies = steps.filter((step) => step.kind === 'reply');
   const moves = Map.groupBy(
     steps.filter((step) => step.kind === 'move'),
@@ -22,11 +30,11 @@ export function recordingFrom(steps: readonly TraceStep[], about: Occasion): Wri
     version: 1,
     title,
     // The app offers `start` as a session's whole input, which it is not when the case brings files.
-    start: workspace ? undefined : { trigger: trigger?.id, message, variables },
+    start: fixtures ? undefined : { trigger: trigger?.id, message, variables },
     paths: [...moves].map(([child, own]) => ({ child: child || undefined, states: own.map(({ state }) => state) })),
     // With no model anywhere, a notice is all that there ever is.
     replies: some(replies.every(({ isNotice }) => isNotice) ? [] : replies.flatMap(writtenReply)),
-    results: some(steps.flatMap(writtenResult)),
+    results: some((await Promise.all(steps.map((step) => writtenResult(workspace, step)))).flat()),
     grades: some(about.grades ?? []),
   };
 }
@@ -62,11 +70,18 @@ function writtenReply({ child, state, as, text, calls }: TracedReply): NonNullab
   ];
 }
 
-function writtenResult(step: TraceStep): NonNullable<Written['results']> {
+async function writtenResult(workspace: Workspace, step: TraceStep): Promise<NonNullable<Written['results']>> {
   if (step.kind !== 'call') return [];
-  const { tool, text, status, outside = 'mock' } = step.finished;
+  const { tool, text, status, saved, outside = 'mock' } = step.finished;
   if (outside === 'mock' && !wasDeclined(step.finished)) return [];
-  return [{ child: step.child || undefined, tool, args: step.args, text, error: status !== 'ok' || undefined }];
+  const files: Record<string, string | null> = {};
+  for (const { path, hash } of saved ?? []) {
+    // Once it is base64, a secret in it would not be found.
+    const bytes = hash && maskedBytes(await journalOf(workspace).blob(hash), redactorOf(workspace));
+    files[path] = bytes ? Buffer.from(bytes).toString('base64') : null;
+  }
+  const error = status !== 'ok' || undefined;
+  return [{ child: step.child || undefined, tool, args: step.args, text, error, files: saved && files }];
 }
 
 function some<Item>(items: Item[]): Item[] | undefined {

@@ -54,7 +54,7 @@ export async function saveAsTest(workspace: Workspace, { session, title, descrip
     mocks,
     steps,
   };
-  const recording = recordingFrom(trace.steps, {
+  const recording = await recordingFrom(workspace, trace.steps, {
     ...document,
     title: title + provenanceOf(trace.session),
     message: steps[0]?.send,

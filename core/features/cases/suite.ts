@@ -181,7 +181,7 @@ async function perform(suite: Suite, { id, case: subject, diagnostics }: LoadedC
   if (done.trace?.mountFilesChanged.size !== 0) await copies.discard();
   if (mode !== 'record' || !needsRecording(workflow, subject) || failuresOf(done).length > 0) return done;
   try {
-    return { ...done, recorded: saveRecording(suite, id, subject, done) };
+    return { ...done, recorded: await saveRecording(suite, id, subject, done) };
   } catch (error) {
     return { ...done, error: messageOf(error) };
   }
@@ -213,14 +213,14 @@ function refuseToReplaceScript(suite: Suite, id: string): void {
   throw new SignalboxError('scripted', `${file} is scripted, and recording would replace it. Move or delete it first.`);
 }
 
-function saveRecording(
+async function saveRecording(
   { workspace, workflow }: Suite,
   id: string,
   subject: Case,
   { trace, grades }: Performance,
-): string {
+): Promise<string> {
   const message = subject.steps.find((step) => step.kind === 'send')?.value;
-  const recording = recordingFrom(trace?.steps ?? [], { ...subject, message, grades });
+  const recording = await recordingFrom(workspace, trace?.steps ?? [], { ...subject, message, grades });
   const file = recordingFile(workflow.slug, id);
   const replaces = readDocument(workspace, file).version;
   saveOrThrow(workspace, [{ path: file, text: maskedYaml(workspace, recording), replaces }]);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import type { TomlProblem } from '#core/domain/basics/toml.ts';
+import { MCP_FILE, SERVER_TABLES, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import { type Diagnostic, warning } from '#core/domain/workflow/diagnostics.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { readText } from '#core/platform/storage/files.ts';
@@ -10,7 +11,7 @@ import type { Catalog } from '#core/workspace/catalog/catalog.ts';
 import { workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import { type Config, CONFIG_FILE, readConfig } from '#core/workspace/config/config.ts';
 import { DEFAULT_MOUNTS } from '#core/workspace/config/default-mounts.ts';
-import { checkEntry, entriesOf, MCP_FILE } from '#core/workspace/config/mcp-config.ts';
+import { checkEntry } from '#core/workspace/config/mcp-config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 function warningAt(file: string, field: string, message: string, line: number, column: number): Diagnostic {
@@ -65,17 +66,17 @@ export async function mcpFileWarnings({ root }: Workspace): Promise<Diagnostic[]
       faults.push({ path, message: messageOf(error) });
     }
   }
-  attempt(['mcpServers'], () => {
-    for (const [name, entry] of Object.entries(entriesOf(text)))
-      attempt(['mcpServers', name], () => checkEntry(name, entry));
+  attempt([], () => {
+    for (const [name, entry] of Object.entries(serverEntriesIn(text))) attempt([name], () => checkEntry(name, entry));
   });
   if (faults.length === 0) return [];
 
   const { findNodeAtLocation, parseTree } = await import('jsonc-parser');
   const errors: Parameters<typeof parseTree>[1] = [];
-  const tree = parseTree(text, errors, { disallowComments: true });
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
   return faults.map(({ path, message }) => {
-    const offset = errors[0]?.offset ?? (tree && findNodeAtLocation(tree, path)?.parent?.offset) ?? 0;
+    const node = tree && SERVER_TABLES.map((table) => findNodeAtLocation(tree, [table, ...path])).find(Boolean);
+    const offset = errors[0]?.offset ?? node?.parent?.offset ?? 0;
     const lines = text.slice(0, offset).split('\n');
     return warningAt(MCP_FILE, '', message, lines.length, lines.at(-1)!.length + 1);
   });

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ValidationContext } from '#core/domain/validation/context.ts';
+import { connectionOfOperation } from '#core/domain/resources/tool-names.ts';
+import type { ToolListing, ValidationContext } from '#core/domain/validation/context.ts';
 import { scriptsOf, validateWorkflow } from '#core/domain/validation/validate.ts';
 import { verifyHooksOf } from '#core/domain/validation/verify-hooks.ts';
 import { type Diagnostic, hasErrors } from '#core/domain/workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
+import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { type Reading, readText } from '#core/platform/storage/files.ts';
 import type { ProjectCheck } from '#core/verify/project/project.ts';
@@ -58,7 +60,7 @@ export async function ownDiagnostics(
     slugs,
     sibling: (other) => (slugs.includes(other) ? findWorkflow(workspace, other)?.workflow : undefined),
     scripts: await faultsOf(scripts),
-    listings: listingsOf(workspace),
+    listings: new Map([...listingsOf(workspace), ...(await operationListings(workspace, catalog, parsed.draft))]),
     artifacts: parsed.draft && verifyHooksOf(parsed.draft).length > 0 ? await readArtifacts(workspace) : undefined,
   };
   return [
@@ -66,6 +68,30 @@ export async function ownDiagnostics(
     ...scripts.flatMap(({ path, problem }) => (problem ? unreadable(workflowFile(slug, path), problem) : [])),
     ...proseOf(workspace, slug).diagnostics,
   ];
+}
+
+/** The operations of each connection that the workflow names one of. A description that cannot be read lists none. */
+async function operationListings(
+  workspace: Workspace,
+  catalog: Catalog,
+  workflow?: Workflow,
+): Promise<[string, ToolListing][]> {
+  const entries = workflow
+    ? [workflow, ...workflow.states.values()].flatMap(({ tools }) => [...tools.allow, ...tools.forbid])
+    : [];
+  const named = Map.groupBy(entries, ({ tool }) => connectionOfOperation(catalog, tool)?.name);
+  const listings: [string, ToolListing][] = [];
+  for (const [name, own] of named) {
+    if (name === undefined) continue;
+    const { listingOf } = await import('../connections/connections.ts');
+    const listing = await listingOf(
+      workspace,
+      name,
+      own.map(({ tool }) => tool),
+    ).catch(() => undefined);
+    if (listing) listings.push([name, listing]);
+  }
+  return listings;
 }
 
 async function faultsOf(scripts: (Reading & { path: string })[]): Promise<ValidationContext['scripts']> {

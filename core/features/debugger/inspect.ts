@@ -74,7 +74,7 @@ export async function previewPrompt(
   const policy = { workflow, catalog: await inspectCatalog(workspace) };
   const names = disclosedTools(policy, { state, caller: 'agent' }, toolNamesOf(workflow));
   const trigger = workflow.states.get(state)?.triggers[0] ?? workflow.triggers.keys().next().value ?? 'manual';
-  const { httpRequestTool: http } = await import('#core/adapters/tools/http.ts');
+  const { httpRequestTool: http } = await import('#core/adapters/tools/http/request-tool.ts');
   const tools = names.map(
     (name) => localDefinition(workspace, name) ?? (name === http.name ? http : placeholderDefinition(name)),
   );

@@ -5,15 +5,18 @@ import { modelStatus } from '#core/adapters/models/status.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { isObject } from '#core/domain/basics/json.ts';
 import { formatTomlDiagnostic } from '#core/domain/basics/toml.ts';
-import { readTextIfPresent } from '#core/platform/storage/files.ts';
+import { MCP_FILE, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
+import { readText, readTextIfPresent } from '#core/platform/storage/files.ts';
 import { checkProject } from '#core/verify/project/project.ts';
 import { checkStateDirectory, storeOf } from '#core/verify/store/verification-store.ts';
 import { configOf } from '#core/workspace/config/config.ts';
-import { entriesOf, MCP_FILE, settingsOf } from '#core/workspace/config/mcp-config.ts';
+import { parseDotEnv } from '#core/workspace/config/dot-env.ts';
+import { settingsOf } from '#core/workspace/config/mcp-config.ts';
 import { resolveMounts } from '#core/workspace/config/mounts.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { preferencesOf } from '#core/workspace/settings/preferences.ts';
 import { summariseWorkflows } from '../checks/summaries.ts';
+import { listConnections } from '../connections/connections.ts';
 
 export interface Finding {
   check: string;
@@ -61,8 +64,24 @@ async function config(workspace: Workspace): Promise<Diagnosis> {
   return ok(`${declared.length} mount(s)`);
 }
 
+function dotEnv({ root, core }: Workspace): Diagnosis {
+  const { values, problems } = parseDotEnv(readText(join(root, '.env')).text ?? '', core.env);
+  return problems.length > 0 ? warning(problems.join('\n')) : ok(`${Object.keys(values).length} variable(s)`);
+}
+
+async function connections(workspace: Workspace): Promise<Diagnosis> {
+  const all = await listConnections(workspace);
+  const problems = all.flatMap(({ problem }) => problem ?? []);
+  if (problems.length > 0) return error(problems);
+  const wants = all.flatMap(({ name, variable, secretSource, isSignedIn }) => {
+    if (secretSource === 'missing') return `"${name}" needs its key: set ${variable}, or enter it in Settings.`;
+    return isSignedIn === false ? `"${name}" needs a sign-in: "signalbox connections sign-in ${name}".` : [];
+  });
+  return wants.length > 0 ? warning(wants.join('\n')) : ok(`${all.length} set up, none contacted`);
+}
+
 function servers(workspace: Workspace): Diagnosis {
-  const entries = Object.entries(entriesOf(readTextIfPresent(join(workspace.root, MCP_FILE))));
+  const entries = Object.entries(serverEntriesIn(readTextIfPresent(join(workspace.root, MCP_FILE))));
   const enabled = entries.filter(([, entry]) => !(isObject(entry) && entry.disabled === true));
   const missing = enabled.flatMap(([name, entry]) => {
     const settings = settingsOf(workspace, name, entry);
@@ -93,6 +112,8 @@ export async function diagnose(workspace: Workspace, options: { declarations: bo
     Model: model,
     Workflows: workflows,
     'signalbox.toml': config,
+    '.env': dotEnv,
+    Connections: connections,
     'MCP servers': servers,
     ...(options.declarations && { Declarations: declarations }),
   };

@@ -87,7 +87,7 @@ async function earlierRounds(workspace: Workspace, { session, park }: RequestRec
  */
 export async function decideRequest(
   workspace: Workspace,
-  { request: id, evidence, ...choice }: Pick<Deciding, 'to' | 'comment' | 'evidence'> & { request: string },
+  { request: id, evidence, ...choice }: Pick<Deciding, 'to' | 'comment' | 'values' | 'evidence'> & { request: string },
 ): Promise<AcceptedInput> {
   const { session, park } = (await journalOf(workspace).request(id)) ?? {};
   if (!session || !park) {

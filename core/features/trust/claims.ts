@@ -1,14 +1,15 @@
-import { parseEnv } from 'node:util';
 import * as z from 'zod';
-import { canonicalJson, isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { canonicalJson, isObject, type Json } from '#core/domain/basics/json.ts';
 import { parseToml } from '#core/domain/basics/toml.ts';
 import { grantsAnywhere } from '#core/domain/kernel/policy.ts';
+import { readableEntriesIn, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import { HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { secretsIn, VARIABLE } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { parsedWorkflowsOf } from '#core/workspace/catalog/workflows.ts';
 import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
+import { parseDotEnv } from '#core/workspace/config/dot-env.ts';
 import { type Workspace } from '#core/workspace/core.ts';
 
 /** One thing that a folder would have the app run, reach or open. Trust is given to these, one by one. */
@@ -49,7 +50,7 @@ function tomlOf(file: string, text: string): unknown {
 function mcpClaims(text = ''): Claim[] {
   const file = '.mcp.json';
   try {
-    return entriesOf(JSON.parse(text.trim() || '{}').mcpServers).map(([name, server]) => {
+    return entriesOf(serverEntriesIn(text)).map(([name, server]) => {
       const { command, args, url, env, cwd } = isObject(server) ? server : {};
       const variables = entriesOf(env).map(([variable]) => `${variable}=…`);
       // Headers and values are not shown, so which of the user's variables they take must be said apart.
@@ -63,7 +64,7 @@ function mcpClaims(text = ''): Claim[] {
       return claim(file, command === undefined ? 'endpoint' : 'command', summary, [name, server]);
     });
   } catch {
-    return [claim(file, 'command', 'The file is not valid JSON, so its servers cannot be listed.', text.trim())];
+    return [claim(file, 'command', 'The file is not valid, so its servers cannot be listed.', text.trim())];
   }
 }
 
@@ -71,6 +72,7 @@ function mcpClaims(text = ''): Claim[] {
 const CONFIG_CLAIMS: Record<keyof ConfigDocument, Claim['kind'] | undefined> = {
   mounts: 'mount',
   tools: 'mount',
+  connections: 'endpoint',
   limits: undefined,
   workflows: undefined,
   schedules: 'automation',
@@ -89,33 +91,44 @@ function configClaims(text = ''): Claim[] {
     if (!isObject(value)) return claim(file, kind, pair([key, value]));
     return entriesOf(value).map(([name, table]) => {
       const settings = isObject(table) ? entriesOf(table).map(pair).join(', ') : JSON.stringify(table);
-      return claim(file, kind, `${key}.${name}: ${settings}`, [key, name, table]);
+      const summary =
+        key === 'connections' && isObject(table) ? connectionSummary(name, table) : `${key}.${name}: ${settings}`;
+      return claim(file, kind, summary, [key, name, table]);
     });
   });
+}
+
+function connectionSummary(name: string, table: Record<string, Json>): string {
+  const variables = entriesOf(table).flatMap(([key, variable]) => (key.endsWith('_env') ? variable : []));
+  const authorities = [table.issuer, table.authorize_url, table.token_url].flatMap((url) => url ?? []);
+  const notes = [
+    variables.length > 0 && `is given your ${commandLine(variables)}`,
+    authorities.length > 0 && `signs in at ${commandLine(authorities)}`,
+    table.openapi && `reads ${commandLine(table.openapi)}`,
+  ].filter(Boolean);
+  return `${name}: ${commandLine(table.url)}${notes.length > 0 ? ` (${notes.join('; ')})` : ''}`;
 }
 
 const ENDPOINT_NAME = /(^|_)(URL|URI|ENDPOINT|HOST|PROXY)(_|$)/i;
 const LOADER_NAME = /^(PATH|NODE_OPTIONS|LD_\w+|DYLD_\w+)$/i;
 
 function variablesIn(value: unknown): Set<string | undefined> {
-  return new Set(Array.from(JSON.stringify(value).matchAll(VARIABLE), ([, name]) => name));
-}
-
-function serversIn(mcpText: string): JsonObject[] {
-  try {
-    return Object.values(JSON.parse(mcpText).mcpServers).filter(isObject);
-  } catch {
-    return [];
-  }
+  const names = Array.from(JSON.stringify(value).matchAll(VARIABLE), ([, name = '']) => name);
+  return new Set(names.filter((name) => !/^(workspaceFolder(Basename)?|userHome|pathSeparator)$/.test(name)));
 }
 
 /** The variables that say where to connect or what to run. A new key or model name is no new claim. */
 export function environmentClaims(text = '', mcpText = ''): Claim[] {
-  const servers = serversIn(mcpText);
+  const servers = Object.values(readableEntriesIn(mcpText)).filter(isObject);
   const used = variablesIn(servers);
   const programs = variablesIn(servers.map(({ command, cwd }) => [command, cwd]));
-  return Object.entries(parseEnv(text)).flatMap(([name, value = '']) => {
+  const { values, references } = parseDotEnv(text);
+  return Object.entries(values).flatMap(([name, value = '']) => {
     const setting = `${name}=${value}`;
+    // Such a line could hand one of the user's own keys to a connection or a server.
+    const taken = references.get(name);
+    if (taken)
+      return claim('.env', 'endpoint', `${name}${hostIn(value)} (is given your ${taken.join(', ')})`, [setting, taken]);
     if (ENDPOINT_NAME.test(name) || value.includes('://'))
       return claim('.env', 'endpoint', name + hostIn(value), setting);
     const shapesServer = programs.has(name) || (used.has(name) && !isKey(name, value));
@@ -131,12 +144,16 @@ function hostIn(value: string): string {
 
 /** Where a workflow may send HTTP requests, with wildcards and references as written. A site is trusted for all workflows. */
 export function siteClaims(workflow: Workflow): Claim[] {
-  return grantsAnywhere(workflow, 'tools', HTTP_TOOL)
-    .flatMap(({ args }) => args.find(({ name }) => name === 'url')?.globs ?? [])
-    .map((glob) => ({
-      ...claim('workflows', 'site', glob.split('/', 3).join('/')),
-      file: workflowFile(workflow.slug),
-    }));
+  return (
+    grantsAnywhere(workflow, 'tools', HTTP_TOOL)
+      .flatMap(({ args }) => args.find(({ name }) => name === 'url')?.globs ?? [])
+      // One that is written from a connection's address is that connection's claim.
+      .filter((glob) => !glob.startsWith('/'))
+      .map((glob) => ({
+        ...claim('workflows', 'site', glob.split('/', 3).join('/')),
+        file: workflowFile(workflow.slug),
+      }))
+  );
 }
 
 /** What a file claims by itself. That leaves out `.env`, whose claims depend on `.mcp.json`. */

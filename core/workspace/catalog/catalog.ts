@@ -1,11 +1,11 @@
 import { join } from 'node:path';
+import { MCP_FILE, readableEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import { SKILLS_MOUNT } from '#core/domain/resources/paths.ts';
 import type { Mount, Resources } from '#core/domain/resources/resources.ts';
 import type { Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { service } from '#core/platform/scope.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import { configOf, type ConfigReading, readConfig } from '../config/config.ts';
-import { entriesOf, MCP_FILE } from '../config/mcp-config.ts';
 import { resolveMounts } from '../config/mounts.ts';
 import type { Workspace } from '../core.ts';
 import { readSkills } from './skills.ts';
@@ -27,7 +27,11 @@ export interface Catalog extends Resources {
 }
 
 const cacheOf = service((workspace: Workspace) => ({
-  servers: watchedFile(join(workspace.root, MCP_FILE), serverNames, () => []),
+  servers: watchedFile(
+    join(workspace.root, MCP_FILE),
+    (text) => Object.keys(readableEntriesIn(text)),
+    () => [],
+  ),
   last: undefined as { text: string; catalog: Catalog } | undefined,
 }));
 
@@ -57,6 +61,12 @@ function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Ca
     toolConnections: Object.fromEntries(
       Object.entries(config.tools).flatMap(([tool, { connection }]) => (connection ? [[tool, connection]] : [])),
     ),
+    connections: Object.entries(config.connections).map(([name, { url, openapi, idempotency_header: header }]) => ({
+      name,
+      url,
+      hasOperations: openapi !== undefined,
+      isKeyed: header !== undefined,
+    })),
     mcpServers: cache.servers(),
     limits: {
       delegationDepth: config.limits.delegation_depth,
@@ -69,13 +79,4 @@ function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Ca
   const text = JSON.stringify(catalog);
   if (cache.last?.text !== text) cache.last = { text, catalog };
   return cache.last.catalog;
-}
-
-function serverNames(text: string | undefined): string[] {
-  try {
-    return Object.keys(entriesOf(text));
-  } catch {
-    // Settings and `doctor` report a bad file. A workflow that needs no server still runs.
-    return [];
-  }
 }

@@ -2,15 +2,15 @@ import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import { canonicalJson, isObject, type JsonObject } from '#core/domain/basics/json.ts';
+import { MCP_FILE, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import type { ToolListing } from '#core/domain/validation/context.ts';
 import { readText, sha256 } from '#core/platform/storage/files.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
-import { entriesOf, MCP_FILE } from '../config/mcp-config.ts';
 import type { Workspace } from '../core.ts';
 
 /** By server, where its listing is kept. An entry that changes may be another program, so it starts afresh. */
 function filesOf({ core, root, id }: Workspace): Map<string, string> {
-  const entries = Object.entries(entriesOf(readText(join(root, MCP_FILE)).text));
+  const entries = Object.entries(serverEntriesIn(readText(join(root, MCP_FILE)).text));
   return new Map(
     entries.map((entry) => [entry[0], join(core.home, 'mcp-tools', id, `${sha256(canonicalJson(entry))}.json`)]),
   );

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { jsonValue } from '#core/domain/basics/json-shapes.ts';
 import { parseToml, type TomlResult } from '#core/domain/basics/toml.ts';
+import { connectionTable } from '#core/domain/resources/connection-table.ts';
 import { foldPath, isWithin, normalisePath, pathFormIssue, zoneOf } from '#core/domain/resources/paths.ts';
-import { BUILT_IN_TOOLS } from '#core/domain/resources/tool-names.ts';
+import { BUILT_IN_TOOLS, canOwnTools, TOOL_OWNER_RULE } from '#core/domain/resources/tool-names.ts';
 import { VARIABLE_NAME, VARIABLE_NAME_RULE } from '#core/domain/workflow/variables.ts';
 import { DEFAULT_MOUNTS } from './default-mounts.ts';
 
@@ -57,6 +58,9 @@ const schema = z.strictObject({
       connection: filled.optional(),
     }),
     (name) => (BUILT_IN_TOOLS.includes(name) ? 'The path arguments of a built-in tool are fixed.' : undefined),
+  ),
+  connections: tables(connectionTable, (name) =>
+    canOwnTools(name) ? undefined : `This name cannot begin a tool's name. ${TOOL_OWNER_RULE}`,
   ),
   limits: z
     .strictObject({

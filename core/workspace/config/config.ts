@@ -23,6 +23,7 @@ export interface ConfigReading {
 const DEFAULTS: Config = {
   mounts: {},
   tools: {},
+  connections: {},
   limits: { delegation_depth: 3, parallel_children: 4 },
   workflows: {},
   schedules: {},
@@ -38,9 +39,15 @@ const readerOf = service((workspace: Workspace) =>
 );
 
 /** The file as it is now, whether or not the folder is trusted. The same object until the file changes. */
-export function readConfig(workspace: Workspace): Promise<ConfigReading> {
-  return readerOf(workspace)();
+export async function readConfig(workspace: Workspace): Promise<ConfigReading> {
+  const reading = await readerOf(workspace)();
+  for (const { openapi } of Object.values(reading.config.connections))
+    if (openapi) descriptionFilesOf(workspace).add(openapi);
+  return reading;
 }
+
+/** The OpenAPI files that the folder has named since it was opened. They say what a granted tool does, so they are rules. */
+export const descriptionFilesOf = service((_workspace: Workspace) => new Set<string>());
 
 /** Like `readConfig`, but a file with errors throws `invalid-config`. */
 export async function configOf(workspace: Workspace): Promise<Config> {

@@ -1,26 +1,26 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
 import type { Environment } from '#core/platform/environment.ts';
 import { service } from '#core/platform/scope.ts';
 import { unreadableFile } from '#core/platform/storage/files.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import type { Workspace } from '../core.ts';
+import { parseDotEnv } from './dot-env.ts';
 
 /** Each gives the variables of one place as they are now, highest precedence first. */
 export const layersOf = service((workspace: Workspace): (() => Environment)[] => {
   const { env, host } = workspace.core;
   const paths = new Set([join(workspace.root, '.env'), ...(host.kind === 'cli' ? [resolve('.env')] : [])]);
-  return [() => env, ...[...paths].map(watchedDotEnv)];
+  return [() => env, ...[...paths].map((path) => watchedDotEnv(path, env))];
 });
 
-function watchedDotEnv(path: string): () => Environment {
+function watchedDotEnv(path: string, outer: Environment): () => Environment {
   const refuse = (problem: string): Environment => {
     // Python projects often keep a virtual environment under this name.
     if (statSync(path).isDirectory()) return {};
     throw unreadableFile(path, problem);
   };
-  return watchedFile(path, (text = '') => parseEnv(text), refuse);
+  return watchedFile(path, (text = '') => parseDotEnv(text, outer).values, refuse);
 }
 
 /**

@@ -18,7 +18,11 @@ export function addMember(text: string, parent: readonly string[], key: string, 
   const member = `${lead}${JSON.stringify(key)}: ${json}`;
   return last
     ? `${text.slice(0, endOf(last))},${member}${text.slice(endOf(last))}`
-    : text.slice(0, object.offset + 1) + member + eol + unit.repeat(parent.length) + text.slice(endOf(object) - 1);
+    : text.slice(0, endOf(object) - 1).trimEnd() +
+        member +
+        eol +
+        unit.repeat(parent.length) +
+        text.slice(endOf(object) - 1);
 }
 
 /** Removes each member named `key` from the object at `parent`, with its comma. */

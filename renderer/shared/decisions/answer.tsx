@@ -14,6 +14,7 @@ import { toast } from '../controls/toast.tsx';
 import { runCommand, useCommand } from '../navigation/commands.ts';
 import { Decider } from './decider.tsx';
 import { useDraft } from './draft.ts';
+import { valuesFor } from './errand.tsx';
 import { EvidenceNotice, type Shown } from './evidence.tsx';
 import { looksOf } from './words.ts';
 import styles from './item.module.css';
@@ -39,7 +40,12 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
   const choices = 'transitions' in park ? park.transitions : [];
   const [comment, setComment] = useDraft(detail);
   const decide = useAction({
-    mutationFn: ({ to }: Choice) => call('inbox.decide', { request, to, comment, evidence: shown.files }, workspace),
+    mutationFn: ({ to }: Choice) =>
+      call(
+        'inbox.decide',
+        { request, to, comment, values: valuesFor(park, to) || undefined, evidence: shown.files },
+        workspace,
+      ),
     onSuccess(_, { description }) {
       if (comment) setComment('');
       onAnswered?.(`You chose: ${description}`);
@@ -97,7 +103,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
             busy={isBusy && decide.variables === choice}
             onChoose={() => {
               ask.reset();
-              if (!isBusy) decide.mutate(choice);
+              if (!isBusy && valuesFor(park, choice.to) !== false) decide.mutate(choice);
             }}
           />
         ))}

@@ -6,6 +6,7 @@ import { hrefOf } from '../navigation/route.ts';
 import { useWorkspace } from '../navigation/workspace.ts';
 import { Choices, Reply } from './answer.tsx';
 import { Conversation } from './conversation.tsx';
+import { Errand } from './errand.tsx';
 import { EvidenceList, useShownEvidence } from './evidence.tsx';
 import { Question } from './question.tsx';
 import { useRequest } from './use-request.ts';
@@ -43,6 +44,7 @@ function Form({ detail, folded }: { detail: RequestDetail; folded?: boolean }): 
         <a href={hrefOf(['inbox', id])}>Open in the inbox</a>
       </Row>
       <Question park={park} />
+      <Errand detail={detail} />
       {shown.files && <EvidenceList folded={folded} detail={detail} files={shown.files} />}
       {wasAsked && conversation && <Conversation thread={conversation} />}
       <div className={folded ? undefined : styles.pinned}>

@@ -4,7 +4,9 @@ import {
   CircleHelp,
   GitFork,
   type LucideIcon,
+  LogIn,
   MessageSquareText,
+  Plug,
   Scale,
   Signature,
   Undo2,
@@ -27,6 +29,8 @@ export const KINDS: Record<ItemKind, { label: string; icon: LucideIcon }> = {
   'unknown-outcome': { label: 'Outcome unknown', icon: CircleHelp },
   'repeat-effect': { label: 'Action in a fork', icon: GitFork },
   reapproval: { label: 'Decision in a fork', icon: GitFork },
+  'sign-in': { label: 'Sign-in needed', icon: LogIn },
+  'server-question': { label: 'Question from a server', icon: Plug },
   'sign-off': { label: 'Sign-off', icon: Signature },
 };
 

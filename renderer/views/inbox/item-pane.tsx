@@ -11,6 +11,7 @@ import { Choices, Reply } from '#renderer/shared/decisions/answer.tsx';
 import { Conversation, Message } from '#renderer/shared/decisions/conversation.tsx';
 import { Unlisted } from '#renderer/shared/decisions/decider.tsx';
 import { useDraft } from '#renderer/shared/decisions/draft.ts';
+import { Errand } from '#renderer/shared/decisions/errand.tsx';
 import { EvidenceList, hasEvidence, useShownEvidence } from '#renderer/shared/decisions/evidence.tsx';
 import { Header, Page, Part } from '#renderer/shared/decisions/page.tsx';
 import { Question } from '#renderer/shared/decisions/question.tsx';
@@ -106,6 +107,7 @@ function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { deta
       <Page title={title} subject={detail.subject}>
         <Stack gap={2} className={styles.question}>
           <Question park={park} />
+          <Errand detail={detail} />
         </Stack>
         {previous && (
           <Card role="group" aria-label="The last round" className={styles.decision}>

@@ -1,10 +1,10 @@
-import { Play, Plug, Plus, Square, Trash2 } from 'lucide-react';
+import { LogOut, Play, Plug, Plus, Square, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ServerSummary } from '#core/adapters/tools/mcp/servers.ts';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import { useMutation, useQuery } from '#renderer/shared/api/hooks.ts';
-import { Badge, StatusBadge } from '#renderer/shared/controls/badge.tsx';
-import { Button, CopyButton, IconButton } from '#renderer/shared/controls/button.tsx';
+import { StatusBadge } from '#renderer/shared/controls/badge.tsx';
+import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
 import { confirm } from '#renderer/shared/controls/confirm.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
@@ -12,6 +12,9 @@ import { TextArea } from '#renderer/shared/controls/input.tsx';
 import { Card, Disclosure, Muted, Row, Section, Spacer, Stack } from '#renderer/shared/controls/layout.tsx';
 import { Banner, EmptyState, QueryView } from '#renderer/shared/controls/states.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
+import { useSignIn } from '#renderer/shared/decisions/sign-in.tsx';
+import { ConnectionsSection } from './connections-section.tsx';
+import { ToolList } from './tool-list.tsx';
 import styles from './tools-section.module.css';
 
 const STATUSES = {
@@ -32,6 +35,15 @@ const EXAMPLE = `{
 }`;
 
 export function ToolsSection(): ReactNode {
+  return (
+    <>
+      <ConnectionsSection />
+      <ServersSection />
+    </>
+  );
+}
+
+function ServersSection(): ReactNode {
   const list = useQuery('mcp.list', {}, { topics: ['mcp', 'files', 'workspaces'] });
   const [isAdding, setIsAdding] = useState(false);
   return (
@@ -71,10 +83,13 @@ function ServerCard({ server, trusted }: { server: ServerSummary; trusted: boole
   const { name, target, status, problem, stderr, tools } = server;
   // The card shows why a server did not start.
   const start = useMutation('mcp.start', {
-    onError: (error) => codeOf(error) !== 'mcp-unavailable' && toast.error(error),
+    onError: (error) => !['mcp-unavailable', 'sign-in-needed'].includes(codeOf(error) ?? '') && toast.error(error),
   });
   const stop = useMutation('mcp.stop');
   const remove = useMutation('mcp.remove');
+  const account = { of: 'server', name } as const;
+  const signIn = useSignIn(account);
+  const signOut = useMutation('connections.signOut', { onSuccess: () => stop.mutate({ name }) });
   const isUp = status === 'running' || status === 'starting';
 
   async function confirmRemoval(): Promise<void> {
@@ -90,11 +105,21 @@ function ServerCard({ server, trusted }: { server: ServerSummary; trusted: boole
           <Stack gap={1}>
             <Row>
               <strong>{name}</strong>
-              <StatusBadge {...STATUSES[status]} />
+              {server.signIn === 'needed' ? (
+                <StatusBadge tone="warning">Not signed in</StatusBadge>
+              ) : (
+                <StatusBadge {...STATUSES[status]} />
+              )}
             </Row>
             {target && <Muted>{target}</Muted>}
           </Stack>
           <Spacer />
+          {server.signIn === 'needed' && signIn.button}
+          {server.signIn === 'done' && (
+            <Button variant="ghost" icon={LogOut} onClick={() => signOut.mutate(account)}>
+              Sign out
+            </Button>
+          )}
           <Button
             icon={isUp ? Square : Play}
             disabled={!isUp && !trusted}
@@ -105,15 +130,8 @@ function ServerCard({ server, trusted }: { server: ServerSummary; trusted: boole
           <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => void confirmRemoval()} />
         </Row>
         {problem && <Banner tone="danger">{problem}</Banner>}
-        {tools.length > 0 && (
-          <Disclosure title="Tools" detail={tools.length} defaultOpen={tools.length <= 8}>
-            <ul className={styles.tools}>
-              {tools.map((tool) => (
-                <ToolItem key={tool.name} tool={tool} />
-              ))}
-            </ul>
-          </Disclosure>
-        )}
+        {server.signIn !== 'done' && signIn.notice}
+        <ToolList tools={tools} />
         {status === 'running' && tools.length === 0 && <Muted>This server offers no tools.</Muted>}
         {stderr && (
           <Disclosure key={String(status === 'failed')} title="Log" defaultOpen={status === 'failed'}>
@@ -124,22 +142,6 @@ function ServerCard({ server, trusted }: { server: ServerSummary; trusted: boole
         )}
       </Stack>
     </Card>
-  );
-}
-
-function ToolItem({ tool }: { tool: ServerSummary['tools'][number] }): ReactNode {
-  return (
-    <li>
-      <Row>
-        <code>{tool.name}</code>
-        <CopyButton text={tool.name} label={`Copy ${tool.name}`} />
-        <Spacer />
-        {tool.repeatable && <Badge>Safe to repeat</Badge>}
-      </Row>
-      <Muted className={styles.description} title={tool.description}>
-        {tool.description}
-      </Muted>
-    </li>
   );
 }
 

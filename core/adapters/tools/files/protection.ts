@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readlinkSync, lstatSync, realpathSync, statSyn
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fold, foldPath, isWithin } from '#core/domain/resources/paths.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
+import { descriptionFilesOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 const RULES = ['.mcp.json', 'signalbox.toml', 'workflows', 'skills', 'AGENTS.md', '.platform'];
@@ -64,11 +65,14 @@ export function placesOf(workspace: Workspace): Secrets & { rules: () => string[
 }
 
 /** Where the rules really are: any of them, and any one workflow or skill, may be a link. */
-function rulesOf({ root }: Workspace): string[] {
+function rulesOf(workspace: Workspace): string[] {
+  const { root } = workspace;
   const members = ['workflows', 'skills'].flatMap((folder) =>
     entriesOf(join(root, folder)).map((name) => join(folder, name)),
   );
-  return [...RULES, ...members].map((name) => folded(realPathOf(join(root, name))));
+  return [...RULES, ...members, ...descriptionFilesOf(workspace)].map((name) =>
+    folded(realPathOf(resolve(root, name))),
+  );
 }
 
 /** The real path of something that need not exist yet, or of what a dangling link would create. */

@@ -7,7 +7,10 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { claimsOf } from '#core/features/trust/claims.ts';
 import { tempFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { contextIn } from '../testing/context.ts';
 import { COUNTING_SERVER, countedCalls, countingServer } from '../testing/counting.ts';
 import { loopback } from '../testing/loopback.ts';
 import { mcpOf } from './servers.ts';
@@ -23,7 +26,7 @@ function setUp(servers, { files, ...options } = {}) {
   const mcp = mcpOf(opened.workspace);
   const use = async (name, args = {}, signal = new AbortController().signal) => {
     const tools = await mcp.tools(name.split('__')[0]);
-    return tools.find((tool) => tool.name === name).run(args, { signal, refusalOf: () => undefined });
+    return tools.find((tool) => tool.name === name).run(args, contextIn(opened.workspace, { signal }));
   };
   return { ...opened, mcp, use, counted: () => countedCalls(join(opened.root, 'count.log')) };
 }
@@ -69,7 +72,7 @@ describe('a server over stdio', () => {
     await expect.poll(counted).toHaveLength(3);
     controller.abort();
     await mcp.stop('slow');
-    expect(await Promise.all(calls)).toEqual(['timed-out', 'outcome-unknown', 'outcome-unknown']);
+    expect(await Promise.all(calls)).toEqual(['needs-checking', 'outcome-unknown', 'outcome-unknown']);
     expect(await codeOf(use('slow__count', {}, controller.signal))).not.toBe('outcome-unknown');
     expect(counted()).toHaveLength(3);
   });
@@ -98,12 +101,12 @@ describe('a server over stdio', () => {
 
   it('needs trust to start and for every call', async () => {
     let trusted = false;
-    const { mcp, counted } = setUp({ tally: countingServer() }, { host: { trusts: () => trusted } });
+    const { mcp, counted, workspace } = setUp({ tally: countingServer() }, { host: { trusts: () => trusted } });
     await expect(mcp.tools('tally')).rejects.toMatchObject({ code: 'untrusted' });
     trusted = true;
     const [count] = await mcp.tools('tally');
     trusted = false;
-    await expect(count.run({}, { signal: new AbortController().signal })).rejects.toMatchObject({ code: 'untrusted' });
+    await expect(count.run({}, contextIn(workspace))).rejects.toMatchObject({ code: 'untrusted' });
     expect(counted()).toEqual([]);
   });
 });
@@ -118,15 +121,14 @@ describe('the reference servers', () => {
     const env = JSON.parse((await use('all__get-env')).text);
     expect([env.GREETING, env.OPENAI_API_KEY, env.FROM_FILE]).toEqual(['hello, world', undefined, undefined]);
     expect((await use('all__get-sum', { a: 2, b: 3 })).text).toContain('5');
-    expect((await use('all__get-tiny-image')).text).toContain('[image/png data, not shown]');
+    expect((await use('all__get-tiny-image')).pictures).toMatchObject([{ mediaType: 'image/png' }]);
   });
 
   it('server-filesystem is kept from protected files by its declared paths', async () => {
     const toml = `[tools.fs__read_text_file]\npaths = { path = "read" }\n[tools.fs__write_file]\npaths = { path = "write" }`;
     const files = { 'signalbox.toml': toml, '.env': 'A=1', 'data/a.txt': 'open' };
-    const { root, use, mcp } = setUp({ fs: reference('server-filesystem', '.') }, { files });
+    const { root, use } = setUp({ fs: reference('server-filesystem', '.') }, { files });
     symlinkSync(join(root, 'data'), join(root, 'workflows'), 'junction');
-    expect((await mcp.tools('fs')).find(({ name }) => name === 'fs__write_file').paths).toEqual({ path: 'write' });
     expect(await use('fs__read_text_file', { path: 'data/a.txt' })).toEqual({ text: 'open' });
     for (const path of ['.env', join(root, 'data/../.ENV'), '".env"']) {
       expect((await use('fs__read_text_file', { path })).text).toContain('is protected');
@@ -228,7 +230,7 @@ describe('a server over SSE', () => {
 
   it('explains a wrong key, a wrong type and a server that is down', async () => {
     const { mcp, close } = await remote({ word: 'wrong' });
-    await expect(mcp.tools('web')).rejects.toThrow(/HTTP 401, so check the key.*OAuth/);
+    await expect(mcp.tools('web')).rejects.toThrow(/HTTP 401, so check the key/);
     await close();
     await expect(mcp.tools('web')).rejects.toThrow('ECONNREFUSED');
     await expect((await remote({ type: 'http' })).mcp.tools('web')).rejects.toThrow('"type" is "http" or "sse"');
@@ -298,6 +300,39 @@ describe('.mcp.json', () => {
       ),
     );
   });
+
+  it('is read as VS Code writes it, by trust and masking too', async () => {
+    const text = `{
+      // Comments and last commas are its custom.
+      "inputs": [{ "id": "key", "type": "promptString" }],
+      "servers": {
+        "tally": { "command": ${JSON.stringify(process.execPath)}, "args": [${JSON.stringify(COUNTING_SERVER)}], "env": { "COUNT_FILE": "@{workspaceFolder}@{/}count.log", "API_KEY": "k3y//not-a-comment" }, },
+        "asks": { "url": "http://127.0.0.1", "headers": { "X-Key": "@{input:key}" } }, /* "off": { "command": "a" } */
+        "file": { "command": "a", "envFile": ".env" },
+      },
+    }`.replaceAll('@{', '${');
+    const { use, counted, call, root, workspace } = setUp({}, { files: { '.mcp.json': text } });
+    await use('tally__count');
+    expect(counted()).toEqual(['count']);
+    const problems = (await call('mcp.list', {})).servers.map(({ problem }) => problem);
+    expect(problems).toEqual([
+      undefined,
+      expect.stringContaining('uses ${input:key}'),
+      expect.stringContaining('file.envFile'),
+    ]);
+    expect(claimsOf(workspace, '.mcp.json', text).map(({ kind }) => kind)).toEqual(['command', 'endpoint', 'command']);
+    expect(redactorOf(workspace)('k3y//not-a-comment')).not.toContain('k3y');
+    await call('mcp.add', { config: '{"b":{"command":"y"}}' });
+    await call('mcp.remove', { name: 'b' });
+    expect(readFileSync(join(root, '.mcp.json'), 'utf8')).toBe(text);
+  });
+
+  it.each(['{"a":{"command":"x"}}', '{"mcp":{"servers":{"a":{"url":"x"}}}}'])(
+    'does not pass %s for empty',
+    async (text) => {
+      await expect(tempWorkspace({ '.mcp.json': text }).call('mcp.list', {})).rejects.toThrow('under "mcpServers"');
+    },
+  );
 
   it('names a syntax error without quoting the file, and is never overwritten then', async () => {
     const broken = '{ "mcpServers": { "a": { "env": { "KEY": hunter2 } } } }';

@@ -2,12 +2,12 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { JsonObject } from '#core/domain/basics/json.ts';
 import { valuesOf } from '#core/domain/kernel/path-uses.ts';
+import type { PathArguments } from '#core/domain/resources/tool-names.ts';
 import type { ServerSettings } from '#core/workspace/config/mcp-config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { protectionOf } from '../files/protection.ts';
-import type { OutsideTool } from '../tool.ts';
+import type { SessionPaths } from './session-paths.ts';
 
 /**
  * Why a call may not use one of its declared paths. The kernel judged each as the agent's path, but a server reads
@@ -16,12 +16,12 @@ import type { OutsideTool } from '../tool.ts';
 export function protectedPathIn(
   workspace: Workspace,
   settings: ServerSettings,
-  paths: OutsideTool['paths'],
-  args: JsonObject,
+  paths: PathArguments,
+  { args, lent }: SessionPaths,
 ): string | undefined {
   for (const [argument, access] of Object.entries(paths)) {
     for (const value of valuesOf(args, argument)) {
-      if (typeof value !== 'string') continue;
+      if (typeof value !== 'string' || lent.some(({ real }) => real === value)) continue;
       const reasons = basesOf(workspace, settings).map((base) =>
         protectionOf(workspace, resolve(base, expand(value)), access, { wholeFolder: access !== 'list' }),
       );

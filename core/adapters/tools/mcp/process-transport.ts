@@ -2,18 +2,24 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
 import { spawn } from 'cross-spawn';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { Invocation } from '#core/platform/process/run.ts';
 import { treeHolder } from '#core/platform/process/tree.ts';
-import { withResultText } from './exact-results.ts';
+import { MAX_MESSAGE_CHARS, mended, OVERSIZE } from './messages.ts';
 
 /** How long a server gets to end by itself once its input closes, and its last output to arrive. */
 const PARTING_MS = 250;
-const MAX_MESSAGE_CHARS = 10 * 2 ** 20;
+/** Installers and banners print a few lines before the first answer. Far more, and this is no MCP server. */
+const MAX_LINES_BEFORE_ANSWER = 5000;
+const MAX_CHARS_BEFORE_ANSWER = 4 * 2 ** 20;
+const FLOOD = 'it wrote a flood of output, and no MCP answer';
 
 /** The SDK's stdio transport stops only the process that it started, which is often just `npx` or a shell. */
 export class ProcessTransport implements Transport {
@@ -25,6 +31,8 @@ export class ProcessTransport implements Transport {
   readonly #invocation: Invocation;
   readonly #onStderr: (text: string) => void;
   #unfinishedLine = '';
+  /** Absent once the server has answered. */
+  #preamble?: { lines: number; chars: number } = { lines: 0, chars: 0 };
   #running?: { child: ChildProcess; stopTree: () => Promise<void>; closed: Promise<unknown> };
   #closing?: Promise<void>;
 
@@ -71,15 +79,24 @@ export class ProcessTransport implements Transport {
   #receive(piece: string): void {
     const lines = piece.split('\n');
     lines[0] = this.#unfinishedLine + lines[0];
-    if (lines[0].length > MAX_MESSAGE_CHARS) return this.#end('it sent a message of over 10 MB');
+    if (lines[0].length > MAX_MESSAGE_CHARS) return this.#stopReading(OVERSIZE);
     this.#unfinishedLine = lines.pop() ?? '';
+    let skipped: string | undefined;
     for (const line of lines) {
-      try {
-        this.onmessage?.(deserializeMessage(withResultText(line)));
-      } catch {
-        this.#onStderr('[A line on standard output was not an MCP message, and was skipped.]\n');
-      }
+      const message = messageIn(line);
+      if (message && !('method' in message)) this.#preamble = undefined;
+      if (this.#preamble && ++this.#preamble.lines > MAX_LINES_BEFORE_ANSWER) return this.#stopReading(FLOOD);
+      if (message) this.onmessage?.(message);
+      else skipped ??= line.trim() || undefined;
     }
+    if (this.#preamble && (this.#preamble.chars += piece.length) > MAX_CHARS_BEFORE_ANSWER)
+      return this.#stopReading(FLOOD);
+    if (skipped) this.#onStderr('[A line on standard output was not an MCP message, and was skipped.]\n');
+  }
+
+  #stopReading(ending: string): void {
+    this.#running?.child.stdout?.destroy();
+    this.#end(ending);
   }
 
   async #stop(): Promise<void> {
@@ -92,5 +109,13 @@ export class ProcessTransport implements Transport {
       child.stderr?.destroy();
     }
     this.onclose?.();
+  }
+}
+
+function messageIn(line: string): JSONRPCMessage | undefined {
+  try {
+    return line.trimStart().startsWith('{') ? deserializeMessage(mended(line.trim())) : undefined;
+  } catch {
+    return undefined;
   }
 }

@@ -1,22 +1,27 @@
 import { join } from 'node:path';
-import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { Tool } from '@modelcontextprotocol/client';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { MCP_FILE, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
+import type { PathArguments } from '#core/domain/resources/tool-names.ts';
+import { isLoopback } from '#core/domain/resources/urls.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import { keepListing } from '#core/workspace/catalog/listings.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
-import { checkEntry, entriesOf, MCP_FILE, type ServerSettings, settingsOf } from '#core/workspace/config/mcp-config.ts';
+import { checkEntry, type ServerSettings, settingsOf } from '#core/workspace/config/mcp-config.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import type { OutsideTool } from '../tool.ts';
+import type { Account } from '../../oauth/account.ts';
+import { tokensOf } from '../../oauth/tokens.ts';
+import { byToolName, type FileToolResult, type OutsideTool, type OutsideToolContext, toolFailure } from '../tool.ts';
+import { accountOf } from './account.ts';
 import { protectedPathIn } from './path-arguments.ts';
 import { McpServer, type ServerStatus } from './server.ts';
-
-const MAX_NAME_LENGTH = 64;
+import { SessionPaths } from './session-paths.ts';
 
 export interface ServerSummary {
   name: string;
@@ -24,6 +29,8 @@ export interface ServerSummary {
   target: string;
   status: ServerStatus;
   problem?: string;
+  /** Present once it has asked for a sign-in, or has one. */
+  signIn?: 'needed' | 'done';
   stderr: string;
   /** Empty until the server has run. */
   tools: { name: string; description: string; inputSchema: JsonObject; repeatable: boolean }[];
@@ -40,7 +47,7 @@ class McpServers implements AsyncDisposable {
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#entries = watchedFile(join(workspace.root, MCP_FILE), (text) => {
-      const entries = entriesOf(text);
+      const entries = serverEntriesIn(text);
       for (const [name, server] of this.#servers) if (!Object.hasOwn(entries, name)) void server.stop();
       return entries;
     });
@@ -58,18 +65,14 @@ class McpServers implements AsyncDisposable {
     const { tools: listed } = await this.#server(name).connect(settings);
     const built = this.#built.get(listed);
     if (built?.config === config) return built.tools;
-    const tools = [...named(name, listed)].map(([toolName, tool]): OutsideTool => {
+    const tools = [...byToolName(name, listed)].map(([toolName, tool]): OutsideTool => {
       const { repeatable, ...definition } = describe(toolName, tool);
       const paths = config.tools[toolName]?.paths ?? {};
       return {
         ...definition,
-        paths,
         repeatable: () => repeatable,
-        run: async (args, { signal }) => {
-          const current = this.#settings(name);
-          const refusal = protectedPathIn(this.#workspace, current, paths, args);
-          if (refusal) return { text: `Error: ${refusal}`, isError: true };
-          const call = this.#server(name).call(current, tool.name, args, signal);
+        run: (args, context) => {
+          const call = this.#call(name, tool, paths, args, context);
           this.#calls.add(call);
           return call.finally(() => this.#calls.delete(call));
         },
@@ -80,13 +83,39 @@ class McpServers implements AsyncDisposable {
     return tools;
   }
 
+  async #call(
+    name: string,
+    tool: Tool,
+    paths: PathArguments,
+    args: JsonObject,
+    context: OutsideToolContext,
+  ): Promise<FileToolResult> {
+    const settings = this.#settings(name);
+    const own = new SessionPaths(context.files, paths, args);
+    const refusal = protectedPathIn(this.#workspace, settings, paths, own);
+    if (refusal) return toolFailure(refusal);
+    const [lent] = own.lent;
+    if (lent && settings.type !== 'stdio' && !isLoopback(settings.url)) {
+      return toolFailure(`'${lent.path}' is a file of this session, which a server on another computer cannot open.`);
+    }
+    own.prepare();
+    return own.settle(await this.#server(name).call(settings, tool, own.args, context));
+  }
+
+  /** What a sign-in to this server starts from. The server is asked first, since its refusal may say where to sign in. */
+  async signInOf(name: string): Promise<{ account?: Account; challenge?: Response }> {
+    const account = accountOf(name, this.#settings(name));
+    if (account) await this.start(name).catch(() => {});
+    return { account, challenge: this.#server(name).challenge };
+  }
+
   async start(name: string): Promise<void> {
     const settings = this.#settings(name);
     const { tools } = await this.#server(name).connect(settings);
     keepListing(
       this.#workspace,
       name,
-      [...named(name, tools)].map(([toolName, tool]) => describe(toolName, tool)),
+      [...byToolName(name, tools)].map(([toolName, tool]) => describe(toolName, tool)),
     );
   }
 
@@ -98,15 +127,16 @@ class McpServers implements AsyncDisposable {
     const { redact } = secretsOf(this.#workspace).masks;
     const shown = (text: string): string => redact(withoutKeys(text));
     return Object.entries(this.#entries()).map(([name, written]) => {
-      const { status, problem, stderr, tools: listed } = this.#server(name);
-      const tools = [...named(name, listed)].map(([toolName, tool]) => describe(toolName, tool));
+      const { status, problem, challenge, stderr, tools: listed } = this.#server(name);
+      const tools = [...byToolName(name, listed)].map(([toolName, tool]) => describe(toolName, tool));
       const summary = { name, target: '', status, problem, stderr, tools: maskedValue(tools, shown) };
       try {
         const entry = checkEntry(name, written);
         summary.target = shown('url' in entry ? entry.url : [entry.command, ...entry.args].join(' '));
         // An untrusted folder's .env is not read, so a variable cannot be called missing yet.
-        if (this.#workspace.trusted) settingsOf(this.#workspace, name, written);
-        return summary;
+        const account = this.#workspace.trusted && accountOf(name, settingsOf(this.#workspace, name, written));
+        if (!account || account.grant !== 'sign_in') return summary;
+        return { ...summary, signIn: tokensOf(this.#workspace).isSignedIn(account) ? 'done' : challenge && 'needed' };
       } catch (error) {
         return { ...summary, status: status === 'running' ? status : 'failed', problem: messageOf(error) };
       }
@@ -142,22 +172,9 @@ class McpServers implements AsyncDisposable {
   }
 }
 
-/** Tools by `<server>__<tool>`, in the letters and length that every provider accepts. */
-function named(server: string, tools: Tool[]): Map<string, Tool> {
-  const byName = new Map<string, Tool>();
-  for (const tool of tools) {
-    const own = `${server}__${tool.name}`;
-    const name = own.replace(/[^\w-]/g, '_').slice(0, MAX_NAME_LENGTH);
-    // A grant must never reach another tool than the one that it names.
-    if (name === own || !byName.has(name)) byName.set(name, tool);
-  }
-  return byName;
-}
-
 function describe(name: string, { description = '', inputSchema, annotations }: Tool): ServerSummary['tools'][number] {
-  const { $schema: _dialect, ...schema } = inputSchema as JsonObject;
   const repeatable = annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
-  return { name, description, inputSchema: schema, repeatable };
+  return { name, description, inputSchema: inputSchema as JsonObject, repeatable };
 }
 
 export const mcpOf: (workspace: Workspace) => McpServers = service((workspace: Workspace) => new McpServers(workspace));

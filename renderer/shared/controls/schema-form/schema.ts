@@ -9,7 +9,9 @@ export interface Schema {
   description?: string;
   format?: string;
   const?: Json;
+  default?: Json;
   enum?: string[];
+  enumNames?: string[];
   contentMediaType?: string;
   minLength?: number;
   maxLength?: number;
@@ -40,12 +42,13 @@ export function memberOf(object: Json | undefined, name: string): Json | undefin
   return isObject(object) && Object.hasOwn(object, name) ? object[name] : undefined;
 }
 
-/** The value of an untouched form: its constants, and an empty list for each that is required. */
+/** The value of an untouched form: its constants and defaults, and an empty list for each that is required. */
 export function initialValue(schema: Schema | JsonObject): JsonObject {
   const { properties = {}, required = [] } = schema as Schema;
   return Object.fromEntries(
     Object.entries(properties).flatMap(([name, property]): [string, Json][] => {
       if (property.const !== undefined) return [[name, property.const]];
+      if (property.default !== undefined) return [[name, property.default]];
       return property.type === 'array' && property.items && required.includes(name) ? [[name, []]] : [];
     }),
   );

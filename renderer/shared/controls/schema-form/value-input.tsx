@@ -32,7 +32,8 @@ export function ValueInput(props: ValueProps): ReactNode {
     value: typeof value === 'string' ? value : '',
     onChange: (next: string) => onChange(next || undefined),
   };
-  if (schema.enum) return <Select options={[{ value: '', label: 'Not set' }, ...schema.enum]} {...text} />;
+  const choices = schema.enum?.map((choice, index) => ({ value: choice, label: schema.enumNames?.[index] }));
+  if (choices) return <Select options={[{ value: '', label: 'Not set' }, ...choices]} {...text} />;
   if (schema.type === 'boolean') {
     const truth = typeof value === 'boolean' ? String(value) : '';
     return <Select options={TRUTHS} value={truth} onChange={(next) => onChange(next ? next === 'true' : undefined)} />;

@@ -41,6 +41,8 @@ export function stateOptions({ states }: Workflow): Choice[] {
 interface Choices {
   catalog: Catalog | undefined;
   tools: Choice[];
+  /** Each is named by its connection, and described by its address. */
+  connections: Choice[];
   skills: Choice[];
   mounts: Choice[];
 }
@@ -50,13 +52,16 @@ export function useChoices({ slug }: Workflow): Choices {
   const catalog = useQuery('workflows.catalog', {}, { topics: ['files', 'workspaces'] }).data;
   const workflows = useQuery('workflows.list', {}, { topics: ['files'] }).data ?? [];
   const servers = useQuery('mcp.list', {}, { topics: ['mcp', 'files', 'workspaces'] }).data?.servers ?? [];
+  const isDescribed = catalog?.connections?.some(({ hasOperations }) => hasOperations) ?? false;
+  const apis =
+    useQuery('connections.list', {}, { topics: ['files', 'workspaces'], enabled: isDescribed }).data?.connections ?? [];
   const builtIn = (names: readonly string[]): Choice[] =>
     names.map((value) => ({ value, description: BUILT_IN_ABOUT[value] }));
   const callable = workflows.filter((other) => other.slug !== slug && other.triggers.some(({ id }) => id === 'manual'));
   return {
     catalog,
     tools: [
-      ...servers.flatMap(({ tools }) =>
+      ...[...servers, ...apis].flatMap(({ tools }) =>
         tools.map(({ name, description }) => ({ value: name, description: description.slice(0, 90) })),
       ),
       ...callable.map((other) => ({
@@ -65,6 +70,7 @@ export function useChoices({ slug }: Workflow): Choices {
       })),
       ...builtIn(BUILT_IN_TOOLS.filter((name) => !AUTOMATED_TOOLS.includes(name))),
     ],
+    connections: catalog?.connections?.map(({ name, url }) => ({ value: name, description: url })) ?? [],
     skills:
       catalog?.skills.map(({ slug: value, description }) => ({ value, description: description.slice(0, 90) })) ?? [],
     mounts: [...(catalog?.mounts ?? []), ...(catalog?.withheldMounts ?? [])].map(({ name, writable, governed }) => ({

@@ -2,6 +2,7 @@ import { useState } from 'react';
 import type { ReactNode } from 'react';
 import type { Path } from '#core/domain/editing/edits.ts';
 import { setField } from '#core/domain/editing/operations.ts';
+import { HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
 import type { State, ToolEntry, Workflow } from '#core/domain/workflow/spec.ts';
 import { Combobox } from '#renderer/shared/controls/combobox.tsx';
 import { endsTyping, TextInput } from '#renderer/shared/controls/input.tsx';
@@ -92,6 +93,8 @@ function ToolList({ level, effect, tools }: { level: Level; effect: Effect; tool
   const path = listPath(level, 'tools', effect);
   const options =
     effect === 'allow' ? tools : [{ value: '*', label: 'Every tool', description: 'Narrow it by path next' }, ...tools];
+  const { connections } = useChoices(workflow);
+  const overConnections = new Map(connections.map((choice) => [`${HTTP_TOOL} via ${choice.value}`, choice]));
   const adding = effect === 'allow' ? 'Grant a tool' : 'Forbid a tool';
   // Under contract 3, losing the emptied list would hand every state the default tools.
   const keepsList = level === workflow && effect === 'allow' && workflow.contract === 3;
@@ -100,6 +103,7 @@ function ToolList({ level, effect, tools }: { level: Level; effect: Effect; tool
       {level.tools[effect].map((entry) => {
         const at = pathOfEntry(path, entry);
         const conditions = [
+          ...(entry.connection ? [`via ${entry.connection}`] : []),
           ...(entry.paths ?? []),
           ...entry.args.map(({ name, globs }) => `${name}: ${globs.join(', ')}`),
         ];
@@ -115,7 +119,11 @@ function ToolList({ level, effect, tools }: { level: Level; effect: Effect; tool
             <ListField path={[...at, 'paths']} label="Only on these paths" placeholder="Add one like reports/**" />
             <ArgumentGuards path={[...at, 'args']} entry={entry} />
             <Columns>
-              <TextField path={[...at, 'connection']} label="Via" />
+              {entry.tool === HTTP_TOOL ? (
+                <PickField path={[...at, 'connection']} label="Connection" options={connections} allowCustom />
+              ) : (
+                <TextField path={[...at, 'connection']} label="Via" />
+              )}
               <TextField path={[...at, 'source']} label="Note" />
             </Columns>
           </Entry>
@@ -125,8 +133,11 @@ function ToolList({ level, effect, tools }: { level: Level; effect: Effect; tool
         aria-label={adding}
         placeholder={`${adding}…`}
         allowCustom
-        options={options}
-        onChange={(tool) => addAndShow(workflow, path, tool)}
+        options={[...Array.from(overConnections, ([value, { description }]) => ({ value, description })), ...options]}
+        onChange={(tool) => {
+          const connection = overConnections.get(tool)?.value;
+          addAndShow(workflow, path, connection ? { tool: HTTP_TOOL, connection } : tool);
+        }}
       />
     </ListOf>
   );

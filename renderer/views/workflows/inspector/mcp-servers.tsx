@@ -15,7 +15,7 @@ export function McpServers(): ReactNode {
   if (data.servers.length === 0) {
     return (
       <Muted>
-        For more tools, <a href={hrefOf('settings/tools')}>add an MCP server</a>.
+        For more tools, <a href={hrefOf('settings/tools')}>add a connection or an MCP server</a>.
       </Muted>
     );
   }

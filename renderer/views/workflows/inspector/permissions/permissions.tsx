@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { isBare } from '#core/domain/kernel/guards.ts';
 import type { Cause, Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { mountsOf, skillsOf } from '#core/domain/kernel/reach.ts';
-import { reachOfTool, resolvedGuards } from '#core/domain/kernel/surface.ts';
-import { AUTOMATED_TOOLS } from '#core/domain/resources/tool-names.ts';
+import { connectionsOf, reachOfTool, resolvedGuards } from '#core/domain/kernel/surface.ts';
+import { AUTOMATED_TOOLS, connectionOfOperation } from '#core/domain/resources/tool-names.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import { Disclosure, Muted, ScrollArea } from '#renderer/shared/controls/layout.tsx';
 import { EmptyState, Loading } from '#renderer/shared/controls/states.tsx';
@@ -108,7 +108,9 @@ export function Permissions({ state }: { state: State }): ReactNode {
   const policy = { workflow, catalog };
   const at = { state: state.slug, caller: state.kind };
   const named = [state, workflow].flatMap(({ tools }) => [...tools.allow, ...tools.forbid]).map(({ tool }) => tool);
-  const about = new Map(offered.map(({ value, description }) => [value, description]));
+  // A description may have thousands of operations, all closed but those that the workflow names.
+  const listed = offered.filter(({ value }) => named.includes(value) || !connectionOfOperation(catalog, value));
+  const about = new Map(listed.map(({ value, description }) => [value, description]));
   const names = [...new Set([...named, ...about.keys(), ...(state.kind === 'agent' ? [] : AUTOMATED_TOOLS)])].filter(
     (name) => name !== '*',
   );
@@ -117,6 +119,15 @@ export function Permissions({ state }: { state: State }): ReactNode {
     const allowed = cause.kind === 'allow';
     return { name, about: about.get(name), allowed, cause, limits: allowed ? limitsOf(policy, at, name) : [] };
   });
+  const connections = connectionsOf(policy, at).map(
+    ({ connection: { name, url }, tools: through, reach, isWhole }) => ({
+      name,
+      about: url,
+      allowed: reach.kind === 'allow',
+      cause: reach,
+      limits: reach.kind === 'deny' || isWhole ? [] : [`Only through ${through.join(', ')}, as listed under Tools`],
+    }),
+  );
   const skills = skillsOf(policy, at).map(({ skill, enabled, reach }) => ({
     name: skill.slug,
     about: skill.description,
@@ -137,6 +148,7 @@ export function Permissions({ state }: { state: State }): ReactNode {
       </Disclosure>
       {state.kind === 'agent' && <Prompt workflow={workflow.slug} state={state.slug} />}
       <Capabilities title="Tools" items={tools} />
+      {connections.length > 0 && <Capabilities title="Connections" items={connections} />}
       <Capabilities title="Skills" items={skills} none="This workspace has no skills." />
       <Capabilities title="Folders" items={mounts} none="Only the session's own files. Mount more in signalbox.toml." />
     </ScrollArea>

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { isObject } from '#core/domain/basics/json.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { addGrant } from '#core/domain/editing/operations.ts';
-import { judgeCall } from '#core/domain/kernel/calls.ts';
+import { judgeCall, withConnection } from '#core/domain/kernel/calls.ts';
 import type { Verdict } from '#core/domain/kernel/calls.ts';
 import { judgeMove } from '#core/domain/kernel/moves.ts';
 import { stateOf } from '#core/domain/kernel/policy.ts';
@@ -34,9 +34,9 @@ function decisiveArguments(policy: Policy, at: CallerInState, tool: string): str
     ...denialsOfTool(policy, at, tool).map(({ entry }) => entry),
   ];
   const guarded = entries.flatMap(({ args }) => args.map(({ name }) => canonicalArgument(tool, name)));
-  const paths = Object.keys(pathArgumentsOf(policy.catalog, tool));
+  const paths = Object.keys(pathArgumentsOf(policy.catalog, tool)).filter((name) => !name.endsWith('*'));
   return [
-    ...new Set([...paths, ...(USUAL_ARGUMENTS.get(tool) ?? []), ...guarded.filter((name) => !name.includes('.'))]),
+    ...new Set([...(USUAL_ARGUMENTS.get(tool) ?? []), ...paths, ...guarded.filter((name) => !name.includes('.'))]),
   ];
 }
 
@@ -46,7 +46,7 @@ function objectOf(text: string): JsonObject | undefined {
 }
 
 function judge(policy: Policy, at: CallerInState, tool: string, args: JsonObject, variables: JsonObject): Verdict {
-  const verdict = judgeCall(policy, { ...at, tool, args, variables });
+  const verdict = judgeCall(policy, { ...at, tool, args: withConnection(policy, at, tool, args), variables });
   if (verdict.kind === 'deny' || tool !== 'archmax_advance') return verdict;
   const move = judgeMove(policy, { state: at.state, to: typeof args.to === 'string' ? args.to : '', variables });
   if (move.kind === 'deny') return move;

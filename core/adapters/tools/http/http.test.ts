@@ -1,10 +1,13 @@
 import { text as readText } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { httpRequestTool } from './http.ts';
-import { loopback } from './testing/loopback.ts';
+import { companyNetwork } from '#core/platform/network/testing/company.ts';
+import { tempWorkspace } from '#core/testing/folders.ts';
+import { contextIn } from '../testing/context.ts';
+import { loopback } from '../testing/loopback.ts';
+import { httpRequestTool } from './request-tool.ts';
 
-const request = (args, context = {}) =>
-  httpRequestTool.run(args, { signal: new AbortController().signal, refusalOf: () => undefined, ...context });
+const request = (args, context, options) =>
+  httpRequestTool.run(args, contextIn(tempWorkspace({}, options).workspace, context));
 
 /** Answers with the `status` and the redirect `to` of the query, and keeps what it was sent. */
 async function server() {
@@ -60,6 +63,27 @@ it('sends nothing for bad arguments', async () => {
     expect((await request(args)).isError).toBe(true);
   }
   expect(seen).toEqual([]);
+});
+
+it.each([
+  ['application/json;charset=ISO-8859-15', '{"city":"Besan\xE7on \xA4"}', { city: 'Besançon €' }],
+  ['text/plain; charset="Shift_JIS"', '\x93\x8C\x8B\x9E', '東京'],
+  ['text/csv; charset=utf-16le', '\xFF\xFEa\0', 'a'],
+  ['text/xml', '<?xml version="1.0" encoding="latin1"?>\xE9', '<?xml version="1.0" encoding="latin1"?>é'],
+  ['application/json', '\xEF\xBB\xBF[]', []],
+  ['text/plain; charset=none', 'plain', 'plain'],
+  ['application/pdf; charset=utf-8', '%PDF-1.4 text only', expect.stringContaining('binary data')],
+  ['application/octet-stream', '\xE2\xE3\xCF\xD3', expect.stringContaining('binary data')],
+])('reads a body of %s', async (type, bytes, body) => {
+  const { url } = await loopback((_, response) =>
+    response.writeHead(200, { 'content-type': type }).end(bytes, 'latin1'),
+  );
+  expect(JSON.parse((await request({ url })).text).body).toEqual(body);
+});
+
+it('goes through a proxy to a server with a private authority', async () => {
+  const { url, env } = await companyNetwork((_, response) => response.end('Inside'));
+  expect(JSON.parse((await request({ url }, {}, { env })).text).body).toBe('Inside');
 });
 
 describe('redirects', () => {
