@@ -1,5 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { hasCode, messageOf } from '#core/domain/basics/errors.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { type CommandModule, CommandLine } from './command-line.ts';
 
@@ -53,7 +53,7 @@ async function main(argv: string[]): Promise<void> {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : 2;
     } else {
-      const misuse = ['usage', 'invalid-request'].includes(codeOf(error) ?? '');
+      const misuse = hasCode(error, ['usage', 'invalid-request']);
       line.fail(messageOf(error), misuse ? 2 : line.failureExitCode);
       if (misuse) console.error(`try signalbox ${command} --help`);
     }

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { parentPort, type Worker } from 'node:worker_threads';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { type AnyErrorCode, codeOf, fromErrorData, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { startWorker } from './workers.ts';
 
 const MAX_WORKERS = 16;
@@ -13,7 +13,7 @@ type Reply =
   | { type: 'began' }
   | { type: 'report'; text: string }
   | { type: 'done'; output: unknown }
-  | { type: 'failed'; message: string; code?: string };
+  | { type: 'failed'; message: string; code?: AnyErrorCode };
 
 interface PoolOptions {
   /** How many workers share the quick jobs. By default, up to four of the cores that the main thread leaves. */
@@ -145,7 +145,8 @@ export class WorkerPool<Input, Output> implements AsyncDisposable {
       });
     } else {
       if (reply.type === 'done') job.resolve(reply.output);
-      else job.reject(reply.code ? new SignalboxError(reply.code, reply.message) : new Error(reply.message));
+      else
+        job.reject(reply.code ? fromErrorData({ code: reply.code, message: reply.message }) : new Error(reply.message));
       clear(slot).worker.unref();
       if (!this.#options.keepsState) after(IDLE_MS, () => this.#retire(slot));
       this.#assign();

@@ -1,9 +1,14 @@
+import type { ErrorCode } from './error-codes.ts';
+
+/** One of Signalbox's own codes, or one of the system's or SQLite's, such as `ENOENT`. */
+export type AnyErrorCode = ErrorCode | Uppercase<string>;
+
 /** A failure that a person can act on. Hosts show its message as it is, with no stack trace. */
 export class SignalboxError extends Error {
-  /** Stable, in kebab case. The CLI exits with 2 for `usage` and `invalid-request`. */
-  readonly code: string;
+  /** The CLI exits with 2 for `usage` and `invalid-request`. */
+  readonly code: ErrorCode;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);
     this.name = 'SignalboxError';
     this.code = code;
@@ -12,7 +17,7 @@ export class SignalboxError extends Error {
 
 /** An error as it crosses a process or transport boundary. */
 export interface ErrorData {
-  code: string;
+  code: AnyErrorCode;
   message: string;
 }
 
@@ -21,10 +26,21 @@ export function messageOf(error: unknown): string {
 }
 
 /** The `code` of a Signalbox, system or SQLite error. */
-export function codeOf(error: unknown): string | undefined {
-  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+export function codeOf(error: unknown): AnyErrorCode | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string'
+    ? (error.code as AnyErrorCode)
+    : undefined;
 }
 
 export function toErrorData(error: unknown): ErrorData {
   return { code: codeOf(error) ?? 'internal', message: messageOf(error) };
+}
+
+/** An error that has crossed a boundary, to be thrown again with the code that it came with. */
+export function fromErrorData({ code, message }: ErrorData): SignalboxError {
+  return new SignalboxError(code as ErrorCode, message);
+}
+
+export function hasCode(error: unknown, codes: readonly AnyErrorCode[]): boolean {
+  return codes.some((code) => code === codeOf(error));
 }

@@ -91,8 +91,9 @@ async function driveChild(runner: Runner, { id }: Child, fresh?: Runner): Promis
 
 /** What stopped a child, if that stops its callers too. */
 function turnEndingError({ ending, workflow }: Session): SignalboxError | undefined {
-  const { code = '', reason = '', raised } = ending ?? {};
-  if (raised || !TURN_ENDING_CODES.includes(code)) return undefined;
+  const { reason = '', raised } = ending ?? {};
+  const code = TURN_ENDING_CODES.find((known) => known === ending?.code);
+  if (raised || !code) return undefined;
   return new SignalboxError(code, code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason);
 }
 

@@ -1,6 +1,7 @@
 import { type Claimed, storeOf, type Waiting } from '#core/adapters/automation/store.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { ErrorCode } from '#core/domain/basics/error-codes.ts';
+import { codeOf, hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
@@ -11,9 +12,9 @@ import { enter, hasArrived } from './handover.ts';
 const MAX_RUNNING_PER_BINDING = 4;
 /** Spreads out a flood, such as the timers that are due after a long sleep. */
 const MAX_PER_LOOK = 20;
-const BUSY = ['session-not-resumable', 'session-busy'];
+const BUSY: ErrorCode[] = ['session-not-resumable', 'session-busy'];
 /** After these the firing stays stored, and is tried again: a workflow that is being edited must lose no work. */
-const PASSING_FAULTS = [
+const PASSING_FAULTS: ErrorCode[] = [
   ...BUSY,
   'storage',
   'interrupted',
@@ -74,7 +75,7 @@ export class Launcher {
       trouble = outcome?.rejected ?? (outcome?.exit?.success === false ? outcome.exit.reason : undefined);
       setImmediate(this.#onRoom);
     } catch (error) {
-      if (BUSY.includes(codeOf(error) ?? '')) return;
+      if (hasCode(error, BUSY)) return;
       trouble = messageOf(error);
     }
     const { core, id: workspace, closing } = this.#workspace;
@@ -97,8 +98,8 @@ export class Launcher {
       this.#settle(firing, 'started');
       return accepted;
     } catch (error) {
-      const code = codeOf(error) ?? '';
-      if (PASSING_FAULTS.includes(code))
+      const code = codeOf(error);
+      if (hasCode(error, PASSING_FAULTS))
         this.#heldUntil.set(`${firing.kind} ${firing.name}`, performance.now() + RETRY_MS);
       else if (code !== 'wait-ended') this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
       if (code !== 'wait-ended') throw error;

@@ -1,5 +1,5 @@
 import { readTree } from '#core/adapters/journal/read.ts';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { fromErrorData, messageOf, SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { planDecision, planDelivery } from '#core/engine/inputs/answers.ts';
@@ -55,7 +55,7 @@ export async function rehearse(workspace: Workspace, staging: Staging): Promise<
 
   async function act(action: Action, index: number): Promise<Trace> {
     const accepted = await Promise.try(start, action).catch((error: unknown) => {
-      throw new SignalboxError(codeOf(error) ?? 'internal', `steps[${index}] ${action.kind}: ${messageOf(error)}`);
+      throw fromErrorData({ ...toErrorData(error), message: `steps[${index}] ${action.kind}: ${messageOf(error)}` });
     });
     try {
       await settled(workspace, accepted, signal);

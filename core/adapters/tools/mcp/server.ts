@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import type { Tool } from '@modelcontextprotocol/client';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, fromErrorData, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { cleanOutput } from '#core/platform/process/output.ts';
 import { secretsIn } from '#core/platform/secrets.ts';
@@ -103,7 +103,7 @@ export class McpServer {
       } catch (error) {
         const code = codeOf(error);
         if (code === 'outcome-unknown' || code === 'needs-checking') {
-          throw new SignalboxError(code, this.#say(`did not finish '${tool.name}': ${messageOf(error)}`));
+          throw fromErrorData({ code, message: this.#say(`did not finish '${tool.name}': ${messageOf(error)}`) });
         }
         if (code !== 'not-sent') throw error;
         if (isRetry)
