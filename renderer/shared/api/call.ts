@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { ApiCaller } from '#core/api/contract.ts';
-import { fromErrorData, SignalboxError } from '#core/domain/basics/errors.ts';
+import { fromErrorData } from '#core/domain/basics/errors.ts';
 import { transport } from './transport.ts';
 
 /** The id of the workspace that this window shows. The shell sets it. */
