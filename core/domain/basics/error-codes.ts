@@ -2,18 +2,20 @@
 // prettier-ignore
 export type ErrorCode =
   // General errors
-  | 'disconnected'
-  | 'cancelled' | 'closed' | 'database-too-new' | 'exists' | 'forbidden' | 'internal' | 'invalid-request' | 'listen'
-  | 'network-settings' | 'no-folder' | 'no-workspace' | 'not-running' | 'port-in-use' | 'recording-over'
-  | 'spawn-failed' | 'storage' | 'too-large' | 'transfer-lost' | 'unknown-session' | 'untrusted' | 'usage'
+  | 'cancelled' | 'closed' | 'database-too-new' | 'disconnected' | 'exists' | 'forbidden' | 'internal'
+  | 'invalid-request' | 'listen' | 'network-settings' | 'no-folder' | 'no-workspace' | 'not-running' | 'port-in-use'
+  | 'recording-over' | 'spawn-failed' | 'storage' | 'too-large' | 'transfer-lost' | 'unknown-session' | 'untrusted'
+  | 'usage'
   // Workspace errors
   | 'cannot-declare' | 'edit-refused' | 'invalid-config' | 'invalid-slug' | 'no-provider' | 'no-workflow'
   | 'not-a-document' | 'not-in-trash' | 'not-open' | 'not-saved' | 'open-sessions' | 'provider-exists' | 'session-kept'
   | 'settings' | 'too-long' | 'trust-stale' | 'unknown-workflow'
   // Model and tool errors
-  | 'authentication' | 'context-overflow' | 'file-refused' | 'invalid-arguments' | 'invalid-mcp-config'
-  | 'mcp-unavailable' | 'model-settings' | 'name-taken' | 'no-model' | 'not-sent' | 'not-text' | 'outcome-unknown'
-  | 'prompt-cut-short' | 'provider-error' | 'quota' | 'rate-limit' | 'timed-out' | 'transient' | 'unknown-mcp-server'
+  | 'no-answer' | 'outcome-unknown' | 'server-question' | 'sign-in-needed'
+  | 'authentication' | 'connection-key' | 'context-overflow' | 'file-refused' | 'invalid-arguments'
+  | 'invalid-mcp-config' | 'invalid-openapi' | 'mcp-unavailable' | 'model-settings' | 'name-taken' | 'needs-checking'
+  | 'no-model' | 'no-sign-in' | 'not-sent' | 'not-text' | 'prompt-cut-short' | 'provider-error' | 'question-lost'
+  | 'quota' | 'rate-limit' | 'timed-out' | 'transient' | 'unknown-connection' | 'unknown-mcp-server'
   | 'unreadable-file'
   // Verification errors
   | 'already-answered' | 'bad-limits' | 'bad-path' | 'bad-reference' | 'bad-reviewer' | 'bad-state-directory'
@@ -25,7 +27,7 @@ export type ErrorCode =
   | 'already-decided' | 'cannot-fork' | 'case-failed' | 'cases-running' | 'child-session' | 'conflict' | 'disabled'
   | 'evidence-changed' | 'firing-repeated' | 'interrupted' | 'invalid-binding' | 'invalid-case'
   | 'invalid-decision-target' | 'invalid-recording' | 'invalid-session-file' | 'invalid-variable' | 'invalid-workflow'
-  | 'no-recording' | 'no-request' | 'no-session' | 'not-paused' | 'nothing-to-save' | 'port' | 'replay-diverged'
-  | 'scripted' | 'session-busy' | 'session-finished' | 'session-not-awaiting-input' | 'session-not-parked'
-  | 'session-not-resumable' | 'spending-cap' | 'state-removed' | 'timeout' | 'turn-error' | 'unbound' | 'unknown-state'
-  | 'unknown-trigger' | 'unreadable-document' | 'wait-ended';
+  | 'no-recording' | 'no-request' | 'no-session' | 'not-paused' | 'nothing-to-save' | 'oauth-failed' | 'port'
+  | 'replay-diverged' | 'scripted' | 'session-busy' | 'session-finished' | 'session-not-awaiting-input'
+  | 'session-not-parked' | 'session-not-resumable' | 'spending-cap' | 'state-removed' | 'timeout' | 'turn-error'
+  | 'unbound' | 'unknown-state' | 'unknown-trigger' | 'unreadable-document' | 'wait-ended';
