@@ -23,16 +23,20 @@ const large = (word, fill = 0xe9) =>
 const attached = (content) => ({ files: { sheet: { name: 'big.bin', base64: content.toString('base64') } } });
 const chunks = ({ workspace }) => databaseOf(workspace).sql('SELECT count(*) FROM chunks').pluck().get();
 
-it('stores a large attachment and edited evidence in chunks, masking a secret that straddles two', async () => {
+it('stores a large attachment and edited evidence in chunks, sealing a secret that straddles two', async () => {
   const s = await scenario(REVIEW, () => 'Ok.', { env: { SERVICE_TOKEN: SECRET } });
   await s.send(attached(large(SECRET)));
-  const hash = sha256(large('[redacted]'));
+  const hash = sha256(large(SECRET));
   expect(s.events('park.opened')[0].park.evidence[0].hash).toBe(hash);
-  expect([readFileSync(s.path(PATH)), readBlob(s.workspace, hash)].map(sha256)).toEqual([hash, hash]);
+  const journal = journalOf(s.workspace);
+  expect(readBlob(s.workspace, hash).includes(SECRET)).toBe(false);
+  expect([readFileSync(s.path(PATH)), await journal.blob(hash)].map(sha256)).toEqual([hash, hash]);
   const sizes = [0, 10, CHUNK_BYTES, CHUNK_BYTES + 1, 3 * CHUNK_BYTES];
   for (const [offset, length] of sizes.flatMap((offset) => sizes.map((length) => [offset, length]))) {
-    const part = large('[redacted]').subarray(offset, offset + length);
-    expect(readBlob(s.workspace, hash, { offset, length }).equals(part)).toBe(true);
+    const part = large(SECRET).subarray(offset, offset + length);
+    expect((await journal.blob(hash, { offset, length })).equals(part)).toBe(true);
+    const stored = readBlob(s.workspace, hash).subarray(offset, offset + length);
+    expect(readBlob(s.workspace, hash, { offset, length }).equals(stored)).toBe(true);
   }
   expect(chunks(s)).toBe(3);
 
@@ -40,7 +44,7 @@ it('stores a large attachment and edited evidence in chunks, masking a secret th
   await s.decide('end');
   const [decided] = s.events('park.answered')[0].answer.evidence;
   await deleteSessions(s.workspace, { ids: ['s'] });
-  expect(sha256(readBlob(s.workspace, decided.hash))).toBe(sha256(large('[redacted]', 1)));
+  expect(sha256(await journal.blob(decided.hash))).toBe(sha256(large(SECRET, 1)));
   expect(chunks(s)).toBe(3);
 });
 

@@ -5,10 +5,12 @@ import { parseRecording, type Recording } from '#core/domain/session/recording.t
 import { type Diagnostic, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { recordingFile, recordingNames } from '#core/engine/session/recordings.ts';
+import { maskedValue } from '#core/platform/masks.ts';
 import { pace } from '#core/platform/pace.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import { type Catalog, catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
 import { coveredBy } from './coverage.ts';
@@ -125,8 +127,9 @@ async function runCase(suite: Suite, loaded: LoadedCase): Promise<CaseResult> {
     grades: [],
     error: messageOf(error),
   }));
-  const { records, error, trace, recorded, divergedAt } = done;
-  const failures = failuresOf(done);
+  const { trace, recorded, divergedAt } = done;
+  const said = { records: done.records, error: done.error, failures: failuresOf(done) };
+  const { records, error, failures } = maskedValue(said, redactorOf(suite.workspace));
   return {
     ...about,
     sessionId: trace?.session.id,
