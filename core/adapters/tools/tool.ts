@@ -1,5 +1,6 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { type Refusal } from '#core/domain/session/events.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import type { Answer, ServerAsk } from '#core/domain/session/parks.ts';
 import type { Picture } from '../documents/images.ts';
@@ -27,6 +28,8 @@ export interface FileToolResult extends ToolResult {
 export interface OutsideTool extends ToolDefinition {
   /** Whether running this call a second time is known to be harmless. */
   repeatable(args: JsonObject): boolean;
+  /** Why no grant lets it have these arguments. The gate asks before it commits to the call. */
+  refusal?(args: JsonObject): Refusal | undefined;
   /**
    * Resolves when the outcome is known, good or bad. When the call may have taken effect, throws a `SignalboxError`
    * with the code `outcome-unknown`, or `needs-checking` when even a repeatable call must not just be made again.

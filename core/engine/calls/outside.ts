@@ -11,7 +11,7 @@ import { connectionNamed, connectionOfOperation, HTTP_TOOL, isHttpTool } from '#
 import { nextResult, type Recording } from '#core/domain/session/recording.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
-import { type Call, type Done, failed } from '../session/call.ts';
+import { blocked, type Call, type Done, failed } from '../session/call.ts';
 import { isOwnFailure } from '../session/faults.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
@@ -56,6 +56,9 @@ export async function callOutsideTool(runner: Runner, call: Call): Promise<Done>
     }
     const tool = await findOutsideTool(runner, name);
     if (!tool) throw new Error(`this workspace has no tool '${name}'.${didYouMean(name, knownToolNames(runner))}`);
+    const protection = tool.refusal?.(args);
+    // A recording keeps this as the tool's error, since a replay has no server to ask.
+    if (protection) return { ...blocked(protection), outside: 'real' };
     repeatable = tool.repeatable(args) && !savesToMount(runner, call);
     const wasTried = earlier !== undefined && !hasStopped && !answers?.['unknown-outcome'];
     const isNew = answers?.['server-question'] !== undefined;

@@ -3,6 +3,7 @@ import { isTooLong } from '#core/domain/session/conversation.ts';
 import type { Message } from '#core/domain/session/model.ts';
 import type { Session } from '#core/domain/session/session.ts';
 import { charsOf } from '#core/domain/session/transcript.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import { joinSections } from '../prompt/system.ts';
 import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
@@ -32,7 +33,11 @@ export async function summarise(runner: Runner, model?: string): Promise<boolean
   }
   if (upTo === messages.length || upTo - summarisedUpTo < 2) return false;
 
-  const older = context.slice(0, upTo - messages.length).map(render);
+  // Masked before it is cut to fit, since half a secret would not be recognised.
+  const older = context
+    .slice(0, upTo - messages.length)
+    .map(render)
+    .map(secretsOf(runner.workspace).masks.refer);
   const path = `conversation_history/messages-${summarisedUpTo + 1}-${upTo}.md`;
   const { kept, hasAll } = peoplesWords(session, upTo, contextChars / 4);
   const text = joinSections([

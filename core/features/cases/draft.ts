@@ -157,7 +157,8 @@ function resultsOf(trace: Trace): Steps {
   const steps: Steps = [];
   for (const { name, args, finished } of agentCalls(trace)) {
     const { refusal, outside } = finished ?? {};
-    if (refusal && refusal.rule !== 'fork.declined') steps.push({ blockedTool: { name, input: pathsIn(args) } });
+    if (refusal && refusal.rule !== 'fork.declined' && outside === undefined)
+      steps.push({ blockedTool: { name, input: pathsIn(args) } });
     else if (outside !== undefined) steps.push({ calledTool: { name } });
   }
   for (const { workflow, status } of trail) {

@@ -42,7 +42,8 @@ export async function recordingFrom(
 /** What came of a call, in a recording's words. */
 export function fateOf(finished: EventOf<'call.finished'>): Fate {
   if (finished.status === 'ok') return {};
-  return finished.refusal && !wasDeclined(finished) ? { refused: finished.refusal.rule } : { failed: true };
+  const isKernels = !wasDeclined(finished) && finished.outside === undefined;
+  return finished.refusal && isKernels ? { refused: finished.refusal.rule } : { failed: true };
 }
 
 /** A person would not let a fork make this call. No one is asked in a replay, so there it is a result that failed. */

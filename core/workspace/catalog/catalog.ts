@@ -57,7 +57,7 @@ function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Ca
     skills: bundles.skills,
     mounts,
     withheldMounts: withheld,
-    toolPaths: Object.fromEntries(Object.entries(config.tools).map(([tool, { paths }]) => [tool, paths])),
+    toolPaths: Object.fromEntries(Object.entries(config.tools).map(([tool, { paths = {} }]) => [tool, paths])),
     toolConnections: Object.fromEntries(
       Object.entries(config.tools).flatMap(([tool, { connection }]) => (connection ? [[tool, connection]] : [])),
     ),

@@ -54,7 +54,7 @@ const schema = z.strictObject({
   ),
   tools: tables(
     z.strictObject({
-      paths: z.record(z.string(), z.enum(['read', 'list', 'search', 'write', 'remove', 'execute'])).default({}),
+      paths: z.record(z.string(), z.enum(['read', 'list', 'search', 'write', 'remove', 'execute'])).optional(),
       connection: filled.optional(),
     }),
     (name) => (BUILT_IN_TOOLS.includes(name) ? 'The path arguments of a built-in tool are fixed.' : undefined),

@@ -82,7 +82,10 @@ export function realPathOf(path: string, linksLeft = 40): string {
   if (parent === path) return path;
   const folder = realPathOf(parent, linksLeft);
   const real = join(folder, basename(path));
-  const isLink = existsSync(folder) && lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink();
+  const isLink =
+    existsSync(folder) &&
+    statSync(folder).isDirectory() &&
+    lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink();
   return isLink && linksLeft > 0 ? realPathOf(resolve(folder, readlinkSync(real)), linksLeft - 1) : real;
 }
 

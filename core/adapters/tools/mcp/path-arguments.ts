@@ -32,14 +32,19 @@ export function protectedPathIn(
   return undefined;
 }
 
-function basesOf({ root }: Workspace, settings: ServerSettings): string[] {
+export function basesOf({ root }: Workspace, settings: ServerSettings): string[] {
   if (settings.type !== 'stdio') return [root];
   const given = settings.args.map((arg) => resolve(settings.cwd, expand(arg)));
   return [settings.cwd, ...given.filter((path) => existsSync(path) && statSync(path).isDirectory())];
 }
 
 /** The spellings that servers commonly accept besides a plain path. */
-function expand(path: string): string {
+export function expand(path: string): string {
   const bare = path.trim().replace(/^["']|["']$/g, '');
-  return /^file:/i.test(bare) ? fileURLToPath(bare) : bare.replace(/^~(?=$|[/\\])/, homedir);
+  if (!/^file:/i.test(bare)) return bare.replace(/^~(?=$|[/\\])/, homedir);
+  try {
+    return fileURLToPath(bare);
+  } catch {
+    return bare.replace(/^file:(\/\/)?/i, '');
+  }
 }

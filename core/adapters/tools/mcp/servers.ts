@@ -22,6 +22,7 @@ import { accountOf } from './account.ts';
 import { protectedPathIn } from './path-arguments.ts';
 import { McpServer, type ServerStatus } from './server.ts';
 import { SessionPaths } from './session-paths.ts';
+import { undeclaredPathRefusal } from './undeclared-paths.ts';
 
 export interface ServerSummary {
   name: string;
@@ -67,12 +68,15 @@ class McpServers implements AsyncDisposable {
     if (built?.config === config) return built.tools;
     const tools = [...byToolName(name, listed)].map(([toolName, tool]): OutsideTool => {
       const { repeatable, ...definition } = describe(toolName, tool);
-      const paths = config.tools[toolName]?.paths ?? {};
+      const paths = config.tools[toolName]?.paths;
+      const about = { name: toolName, readsOnly: tool.annotations?.readOnlyHint === true };
       return {
         ...definition,
         repeatable: () => repeatable,
+        refusal: (args) =>
+          paths ? undefined : undeclaredPathRefusal(this.#workspace, this.#settings(name), about, args),
         run: (args, context) => {
-          const call = this.#call(name, tool, paths, args, context);
+          const call = this.#call(name, tool, paths ?? {}, args, context);
           this.#calls.add(call);
           return call.finally(() => this.#calls.delete(call));
         },
