@@ -60,7 +60,7 @@ test('a draft outlives a crash, sending back shows what changed, and the history
     return readFileSync(await saved.path(), 'utf8');
   };
   expect(await exported('CSV')).toContain(`"'=We never agreed to €8.20."`);
-  await page.getByRole('searchbox').fill('never agreed');
+  await page.getByRole('searchbox').fill('never agreed changes');
   await expect(rows).toHaveCount(1);
   expect(JSON.parse(await exported('JSON'))).toMatchObject([{ by: 'controller', choice: { to: 'write-review' } }]);
 });
