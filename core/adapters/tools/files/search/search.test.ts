@@ -52,6 +52,8 @@ it('follows edits, new folders, renames and removals by itself', async () => {
   const { root, call, found } = setUp({ 'help/a.md': 'pear' });
   const sees = (query, paths) => expect.poll(() => found(query)).toEqual(paths);
   await sees('pear', ['/help/a.md:1']);
+  writeFiles(root, { 'help/a.md': 'fig', 'help/.env': 'fig', 'help/z.md': '\nfig tree' });
+  await sees('fig', ['/help/a.md:1', '/help/z.md:2']);
   writeFiles(root, { 'help/a.md': 'plum', 'help/new/b.md': 'pear' });
   await sees('pear', ['/help/new/b.md:1']);
   renameSync(join(root, 'help/new'), join(root, 'help/moved'));

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { WorkerPool } from '#core/platform/worker-pool.ts';
@@ -80,6 +81,7 @@ export async function search(args: JsonObject, context: FileToolContext): Promis
     if (!answer) continue;
     const shown: Answer['passages'] = [];
     for (const passage of answer.passages) {
+      await pace();
       if (isVisible(passage.path) && files.find(passage.path)) shown.push(passage);
       else asked.hidden.add(passage.path);
       if (shown.length === limit) break;

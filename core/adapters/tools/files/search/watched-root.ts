@@ -1,6 +1,7 @@
-import { type FSWatcher, watch } from 'node:fs';
-import { dirname } from 'node:path';
-import type { Walk } from '../scans.ts';
+import { type FSWatcher, lstatSync, watch } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { isSecretEntry } from '../protection.ts';
+import { unlessUnreadable, type Walk } from '../scans.ts';
 import { entryOf, stampsOf } from './entries.ts';
 import type { Entry, PassageIndex } from './passage-index.ts';
 
@@ -8,15 +9,18 @@ import type { Entry, PassageIndex } from './passage-index.ts';
 const WATCHES_TREES = process.platform !== 'linux';
 /** Each batch is one transaction, which other processes wait for. */
 const BATCH_MS = 250;
+const MAX_REPORTED = 1000;
 
 /**
  * Keeps the index true to one mounted folder or file. Looking at every file costs several times a query, so it is
- * done only after the system has reported a change, or when `suspect` says so.
+ * done only after the system has reported a change to a folder, or when `suspect` says so.
  */
 export class WatchedRoot implements Disposable {
   readonly #index: PassageIndex;
   readonly #walk: Walk;
   #watchers: FSWatcher[] = [];
+  #folders = new Set<string>();
+  readonly #reported = new Set<string>();
   #isSuspect = true;
   #unread: [real: string, stamp: string][] = [];
 
@@ -32,7 +36,10 @@ export class WatchedRoot implements Disposable {
 
   /** Does a little of what is left, and tells whether that was all. */
   async catchUp(): Promise<boolean> {
-    if (this.#unread.length === 0 && this.#isSuspect) this.#look();
+    if (this.#unread.length === 0) {
+      if (!this.#isSuspect) this.#lookAtReported();
+      if (this.#isSuspect) this.#look();
+    }
     const entries: Entry[] = [];
     const until = performance.now() + BATCH_MS;
     while (this.#unread.length > 0 && performance.now() < until) {
@@ -46,14 +53,31 @@ export class WatchedRoot implements Disposable {
     for (const watcher of this.#watchers.splice(0)) watcher.close();
   }
 
+  #lookAtReported(): void {
+    const { secrets } = this.#walk;
+    for (const real of this.#reported) {
+      const stats = unlessUnreadable(() => lstatSync(real, { throwIfNoEntry: false }), undefined);
+      if (this.#folders.has(real) || stats?.isDirectory()) return this.suspect();
+      if (!this.#folders.has(dirname(real)) || (secrets && isSecretEntry(secrets, real, basename(real)))) continue;
+      if (stats?.isFile()) this.#unread.push(...stampsOf({ ...this.#walk, path: basename(real), base: '', real, isFile: true }));
+      else this.#index.update([], [real]);
+    }
+    this.#reported.clear();
+  }
+
   #look(): void {
     const { real, isFile } = this.#walk;
     // Anew, since a folder that was replaced has taken its watcher with it.
     this[Symbol.dispose]();
     this.#isSuspect = false;
+    this.#reported.clear();
+    this.#folders = new Set();
     try {
       if (isFile || WATCHES_TREES) this.#watch(isFile ? dirname(real) : real, !isFile);
-      const now = stampsOf(this.#walk, WATCHES_TREES ? undefined : (folder) => this.#watch(folder, false));
+      const now = stampsOf(this.#walk, (folder) => {
+        this.#folders.add(folder);
+        if (!WATCHES_TREES) this.#watch(folder, false);
+      });
       const known = this.#index.stampsIn(real);
       this.#index.update(
         [],
@@ -68,8 +92,13 @@ export class WatchedRoot implements Disposable {
 
   #watch(folder: string, recursive: boolean): void {
     const suspect = (): void => this.suspect();
+    const report = (_kind: string, name: string | null): void => {
+      // A folder reports its own removal under its own name.
+      if (!name || name === basename(folder) || this.#walk.isFile || this.#reported.size > MAX_REPORTED) suspect();
+      else this.#reported.add(join(folder, name));
+    };
     try {
-      this.#watchers.push(watch(folder, { recursive, persistent: false }, suspect).on('error', suspect));
+      this.#watchers.push(watch(folder, { recursive, persistent: false }, report).on('error', suspect));
     } catch {
       // Past the system's limit on watchers, every query looks for itself.
       suspect();
