@@ -81,6 +81,10 @@ async function expectToWork(installed) {
   expect(files.toSorted()).toEqual(copySamples(tempFolder()).toSorted());
   const demo = await signalbox(samples, 'run', 'approve-invoice', 'Check the invoice.', '--replay', 'demo');
   expect(demo.stdout + demo.stderr).toContain('waiting for a decision');
+  const file_path = 'skills/purchasing/assets/invoices/INV-20417.pdf';
+  mock.push({ calls: [{ name: 'read_file', args: { file_path } }] }, 'Read.');
+  await signalbox(samples, 'run', 'approve-invoice', 'Read the invoice.');
+  expect(JSON.stringify(mock.requests.at(-1).messages)).toMatch(/WRAP-500 +Pallet wrap +60/);
 
   const server = signalbox(samples, 'serve', '--port', '0');
   try {
@@ -114,6 +118,7 @@ it('the packed desktop app holds all that it needs', { timeout: 300_000 }, async
   expect(globSync('app.asar.unpacked/**/*.node', { cwd: resources })).not.toEqual([]);
   expect(readdirSync(join(folder, 'app/node_modules'))).toEqual([
     '@koromix',
+    '@napi-rs',
     'better-sqlite3',
     'koffi',
     'node-addon-api',

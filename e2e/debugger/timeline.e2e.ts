@@ -1,3 +1,4 @@
+import { imageOf } from '#core/adapters/documents/testing/samples.ts';
 import { expect } from '../support/app.ts';
 import { advance, calls, test } from '../support/debugging.ts';
 import { expectAccessible, screenshots } from '../support/looks.ts';
@@ -139,4 +140,17 @@ test('the timeline shows hooks, scripts, sub-workflows, costs and the exact requ
   await step('sub-workflow').click();
   await page.getByRole('link', { name: "Open the sub-workflow's session" }).click();
   await expect(step('Helped.')).toBeVisible();
+});
+
+test('an image that the model was shown is under its call', async ({ debug }) => {
+  const files = { 'signalbox.toml': '[mounts.in]\npath = "in"', 'in/photo.png': imageOf(4000, 1000, 'png') };
+  const yaml = 'mounts: { allow_always: [in] }\nstates: { look: { triggers: { manual: null } } }';
+  const replies = [calls('read_file', { file_path: 'in/photo.png' }), 'It is red.'];
+  const { page, run, select, details, expectStatus } = await debug(yaml, replies, { files });
+  await run();
+  await expectStatus('Completed');
+  await select('photo.png');
+  await expect(details.getByRole('img', { name: 'Image 1' })).toHaveJSProperty('naturalWidth', 2000);
+  await details.getByRole('img', { name: 'Image 1' }).scrollIntoViewIfNeeded();
+  await screenshots(page, 'debugger-image');
 });
