@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { unzipSync } from 'fflate';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { decodeText } from '#core/domain/basics/text.ts';
@@ -8,6 +9,7 @@ export type Element = ReturnType<typeof DomUtils.getElementsByTagName>[number];
 
 /** What is there for older programs, what a tracked change took away, and settings that are named like content. */
 const UNSEEN = new Set(['Fallback', 'del', 'moveFrom', 'pPr', 'rPr', 'rPh']);
+const DIRECTORY_ENTRY = 'PK\x01\x02';
 const SIGNS: Record<string, string> = { tab: '\t', br: '\n', cr: '\n', noBreakHyphen: '-' };
 
 /** The container of Office 97 files, and of newer ones that have a password. */
@@ -22,13 +24,30 @@ export function unpack(bytes: Uint8Array): Record<string, Uint8Array> {
     throw unreadable('is in the format of Office 97 to 2003, whatever its name says. Save it in the current one.');
   }
   let room = MAX_UNPACKED_MB * 2 ** 20;
-  return unzipSync(bytes, {
+  const parts = unzipSync(bytes, {
     filter({ name, originalSize }) {
       if (!/\.(xml|rels)$/i.test(name)) return false;
       if ((room -= originalSize) < 0) throw unreadable(`is too large: it unpacks to over ${MAX_UNPACKED_MB} MB.`);
       return true;
     },
   });
+  const checksums = checksumsIn(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  const altered = Object.entries(parts).find(([, part]) => !checksums.has(crc32(part)));
+  if (altered) throw new Error(`its part ${altered[0]} fails its checksum`);
+  return parts;
+}
+
+/** Those in a zip's directory. The library checks none, and a flipped bit can change an amount. */
+function checksumsIn(zip: Buffer): Set<number> {
+  const found = new Set<number>();
+  for (
+    let at = zip.indexOf(DIRECTORY_ENTRY);
+    at >= 0 && at + 20 <= zip.length;
+    at = zip.indexOf(DIRECTORY_ENTRY, at + 4)
+  ) {
+    found.add(zip.readUInt32LE(at + 16));
+  }
+  return found;
 }
 
 /** One XML file of a Word or PowerPoint document. */

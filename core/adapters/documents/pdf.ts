@@ -16,19 +16,32 @@ const RESOURCES = fileURLToPath(
 const MOST_CHARS_OF_A_SCAN = 120;
 const PICTURES = new Set([OPS.paintImageXObject, OPS.paintImageMaskXObject, OPS.paintInlineImageXObject]);
 
-export function readPdf(bytes: Uint8Array): Promise<Section[]> {
+/** Left to itself, the library passes over what it cannot parse. So it reads strictly first, and such a page says so. */
+export async function readPdf(bytes: Uint8Array): Promise<Section[]> {
+  const strictly = async (pdf: PDFDocumentProxy): Promise<(Section | undefined)[]> => {
+    const sections: (Section | undefined)[] = [];
+    while (sections.length < pdf.numPages)
+      sections.push(await readPage(pdf, sections.length + 1).catch(() => undefined));
+    return sections;
+  };
+  const sound = await withPdf(bytes, strictly, { stopAtErrors: true });
+  if (sound.every((section) => section !== undefined)) return sound;
   return withPdf(bytes, async (pdf) => {
     const sections: Section[] = [];
-    for (let number = 1; number <= pdf.numPages; number++) {
-      const page = await pdf.getPage(number);
-      const text = layOut(await phrasesOf(page));
-      const isScan = await isPicture(page, text.replaceAll(/\s/g, '').length);
-      const title = `Page ${number} of ${pdf.numPages}${isScan ? ': a scan or picture' : ''}`;
-      sections.push({ title, text, layout: 'columns', ...(isScan && { scannedPage: number }) });
-      page.cleanup();
+    for (const [index, section] of sound.entries()) {
+      sections.push(section ?? (await readPage(pdf, index + 1, ', damaged, so text may be missing')));
     }
     return sections;
   });
+}
+
+async function readPage(pdf: PDFDocumentProxy, number: number, warning = ''): Promise<Section> {
+  const page = await pdf.getPage(number);
+  const text = layOut(await phrasesOf(page));
+  const isScan = await isPicture(page, text.replaceAll(/\s/g, ''));
+  page.cleanup();
+  const title = `Page ${number} of ${pdf.numPages}${warning}${isScan ? ': a scan or picture' : ''}`;
+  return { title, text, layout: 'columns', ...(isScan && { scannedPage: number }) };
 }
 
 export function drawPages(bytes: Uint8Array, numbers: number[]): Promise<Picture[]> {
@@ -47,15 +60,18 @@ export function drawPages(bytes: Uint8Array, numbers: number[]): Promise<Picture
   });
 }
 
-async function withPdf<T>(bytes: Uint8Array, read: (pdf: PDFDocumentProxy) => Promise<T>): Promise<T> {
+async function withPdf<T>(
+  bytes: Uint8Array,
+  read: (pdf: PDFDocumentProxy) => Promise<T>,
+  { stopAtErrors = false } = {},
+): Promise<T> {
   const task = getDocument({
     data: new Uint8Array(bytes),
     cMapUrl: `${RESOURCES}cmaps/`,
     standardFontDataUrl: `${RESOURCES}standard_fonts/`,
     wasmUrl: `${RESOURCES}wasm/`,
     verbosity: 0,
-    // Otherwise a damaged page reads as a shorter one.
-    stopAtErrors: true,
+    stopAtErrors,
   });
   try {
     return await read(await task.promise);
@@ -85,9 +101,11 @@ async function phrasesOf(page: PDFPageProxy): Promise<Phrase[]> {
   return [...printed, ...typed];
 }
 
-async function isPicture(page: PDFPageProxy, chars: number): Promise<boolean> {
-  if (chars > MOST_CHARS_OF_A_SCAN) return false;
+async function isPicture(page: PDFPageProxy, letters: string): Promise<boolean> {
+  // A font that does not say which letters it draws gives codes that mean nothing.
+  if ((letters.match(/[\p{Cc}\p{Co}\uFFFD]/gu)?.length ?? 0) > letters.length / 4) return true;
+  if (letters.length > MOST_CHARS_OF_A_SCAN) return false;
   const { fnArray } = await page.getOperatorList();
   // Letters that were turned into outlines are a picture too.
-  return fnArray.some((operator) => PICTURES.has(operator) || (chars === 0 && operator === OPS.constructPath));
+  return fnArray.some((operator) => PICTURES.has(operator) || (letters === '' && operator === OPS.constructPath));
 }

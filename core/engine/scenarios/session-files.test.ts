@@ -64,3 +64,24 @@ it.each(['Pay 9000', 'Pay 10', 'Pay 90', ''])(
     expect([s.file('a.md'), s.events('file.changed').at(-1).content.hash]).toEqual([edited, sha256(edited)]);
   },
 );
+
+it('keeps search closed until it is granted, and then shows what read_file may read', async () => {
+  const files = { ...TOML, 'in/a.md': 'Resetting passwords', 'in/b.md': 'Reset the root password' };
+  const tools = { allow: ['search', { tool: 'read_file', paths: ['in/a.md'] }] };
+  const states = { work: { ...START, transitions: edges('look') }, look: { tools } };
+  const search = calls('search', { query: 'reset password' });
+  const replies = [
+    search,
+    advance('look'),
+    together(search, calls('grep', { pattern: 'Reset' }), calls('ls')),
+    'Done.',
+  ];
+  const s = await scenario({ ...READER, states }, replies, { files });
+  await s.send();
+  expect(s.results().toSpliced(1, 1)).toEqual([
+    expect.stringContaining("'search' is not granted"),
+    '/in/a.md:1\n  Resetting passwords',
+    '/in/a.md:\n  1: Resetting passwords',
+    '/in (directory)\n/scratchpad (directory)',
+  ]);
+});

@@ -67,6 +67,11 @@ describe('a PDF', () => {
     expect(await text('a.PDF')).toContain('June');
   });
 
+  it('gives what can be read of a damaged page, and says so', async () => {
+    const { text } = setUp({ 'a.pdf': pdfOf([textAt(50, 700, 'Sound'), `${textAt(50, 700, 'Sum')}/Lost Do`]) });
+    expect(await text('a.pdf')).toBe('[Page 1 of 2]\nSound\n[Page 2 of 2, damaged, so text may be missing]\nSum\n');
+  });
+
   it('gives its scanned pages as images, four at a time, and grep says that it cannot search them', async () => {
     const { read, call } = setUp({ 'a.pdf': pdfOf([textAt(50, 700, 'Cover'), ...Array(5).fill(SCAN)]) });
     const first = await read('a.pdf');
@@ -168,7 +173,10 @@ it('names the cause when a file is encrypted, damaged or too large, to the agent
   for (const at of [16, 20]) huge.writeUInt32BE(30_000, at);
   const bomb = officeOf({ 'a.xml': randomBytes(400_000).toString('hex') });
   bomb.writeUInt32LE(2 ** 28, bomb.lastIndexOf('PK\x01\x02') + 24);
+  const altered = wordOf('');
+  altered[altered.indexOf('PK\x01\x02') + 16] ^= 1;
   const causes = {
+    'altered.docx': [altered, 'fails its checksum'],
     'locked.pdf': [
       pdfOf([''], { trailer: `/Encrypt<</Filter/Standard/V 1/R 2/P -4/O${key}/U${key}>>/ID[<01><01>]` }),
       'is encrypted',

@@ -252,7 +252,7 @@ function Call({ debugging, step, event }: StepProps & { event: EventOf<'call.fin
         value={text}
       />
       {event.images && (
-        <Labelled label="Shown to the model">
+        <Labelled label="Images in the result">
           <Images images={event.images} />
         </Labelled>
       )}

@@ -59,7 +59,8 @@ export class WatchedRoot implements Disposable {
       const stats = unlessUnreadable(() => lstatSync(real, { throwIfNoEntry: false }), undefined);
       if (this.#folders.has(real) || stats?.isDirectory()) return this.suspect();
       if (!this.#folders.has(dirname(real)) || (secrets && isSecretEntry(secrets, real, basename(real)))) continue;
-      if (stats?.isFile()) this.#unread.push(...stampsOf({ ...this.#walk, path: basename(real), base: '', real, isFile: true }));
+      if (stats?.isFile())
+        this.#unread.push(...stampsOf({ ...this.#walk, path: basename(real), base: '', real, isFile: true }));
       else this.#index.update([], [real]);
     }
     this.#reported.clear();
