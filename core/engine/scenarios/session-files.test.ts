@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { expect, it } from 'vitest';
 import { imageOf, pdfOf, SCAN } from '#core/adapters/documents/testing/samples.ts';
 import { readBlob } from '#core/adapters/journal/testing/stored.ts';
@@ -84,4 +85,15 @@ it('keeps search closed until it is granted, and then shows what read_file may r
     '/in/a.md:\n  1: Resetting passwords',
     '/in (directory)\n/scratchpad (directory)',
   ]);
+});
+
+it('shows the model the image that a real MCP server answers with', async () => {
+  const server = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'));
+  const files = { '.mcp.json': JSON.stringify({ mcpServers: { all: { command: process.execPath, args: [server] } } }) };
+  const spec = { states: { work: { ...START, tools: { allow: ['all__get-tiny-image'] } } } };
+  const s = await scenario(spec, [calls('all__get-tiny-image'), 'A logo.'], { files });
+  await s.send();
+  const [{ images }] = s.events('call.finished');
+  const stored = readBlob(s.workspace, images[0].hash).toString('base64');
+  expect(imagesIn(s.model.requests[1])).toEqual([`data:image/png;base64,${stored}`]);
 });
