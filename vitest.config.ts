@@ -6,6 +6,7 @@ const LONG_RUNS: Record<string, string> = { stress: 'core/**/*.stress.ts', live:
 export default defineConfig(({ mode }) => ({
   test: {
     include: [LONG_RUNS[mode] ?? '{core,cli,electron,renderer,scripts,docs}/**/*.test.{ts,tsx}'],
+    setupFiles: process.env.SIGNALBOX_WINE ? ['scripts/testing-under-wine.ts'] : [],
     testTimeout: mode in LONG_RUNS ? 1_800_000 : 60_000,
     // The default leaves one core free, which on two cores is half the machine.
     maxWorkers: '100%',

@@ -39,8 +39,10 @@ export async function installWindowsNode(): Promise<string> {
 for folder in /dev /proc /tmp '${CACHE}'; do
   mkdir -p "${DEBIAN}$folder" && mount --rbind "$folder" "${DEBIAN}$folder"
 done
-unset NODE_EXTRA_CA_CERTS
-export LC_ALL=C.UTF-8 WINEPREFIX='${CACHE}/prefix' WINEPATH='${NODE}' WINEDEBUG=-all
+unset NODE_EXTRA_CA_CERTS LC_ALL
+# Wine's cmd loses letters outside its code page, and the tests' folders have a Cyrillic one.
+export LANG=C.UTF-8 LC_CTYPE=ru_RU.UTF-8
+export WINEPREFIX='${CACHE}/prefix' WINEPATH='Z:${NODE.replaceAll('/', '\\')}' WINEDEBUG=-all
 export WINEDLLOVERRIDES='mscoree=;mshtml=;winedbg.exe=d'
 export XDG_RUNTIME_DIR=/tmp
 # Under Wine, Node.js cannot open a pipe of Linux's, so its output goes by way of files.

@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -15,7 +16,8 @@ export function writeFiles(root, files) {
 /** A folder holding `files`, removed after the test. Its name has a space and a non-Latin letter, as users' do. */
 export function tempFolder(files = {}) {
   const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'signalbox ж-')));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  // Windows keeps a folder for as long as a process that is ending works in it.
+  onTestFinished(() => rm(root, { recursive: true, force: true, maxRetries: 8 }));
   writeFiles(root, files);
   return root;
 }
