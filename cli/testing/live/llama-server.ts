@@ -27,13 +27,21 @@ export interface LlamaServer extends AsyncDisposable {
 }
 
 /** The opening of a call, which the model completes. `args` is the start of its JSON. */
-export function call(name: string, args: string): string {
-  return `<tool_call>\n{"name": "${name}", "arguments": ${args}`;
+export function call(name = '', args?: string): string {
+  return `<tool_call>\n{"name": "${name}${args ? `", "arguments": ${args}` : ''}`;
+}
+
+/** The event for an opening, which the server does not stream since the model did not write it. */
+function eventFor(opening: string): string {
+  const args = opening.split('"arguments": ')[1];
+  if (opening.startsWith(call()) && !args) return '';
+  const delta = args ? { tool_calls: [{ index: 0, function: { arguments: args } }] } : { content: opening };
+  return `data: ${JSON.stringify({ choices: [{ delta }] })}\n\n`;
 }
 
 /**
  * llama.cpp's server, behind a relay. No model this small chooses its tools, so the relay puts the first words of each
- * reply in its mouth. The messages and tools reach the server as Signalbox wrote them, and the answer returns untouched.
+ * reply in its mouth. The messages and tools reach the server as Signalbox wrote them, and the answer returns as it came.
  */
 export async function startLlamaServer(contextTokens: number): Promise<LlamaServer> {
   const program = await installedServer();
@@ -69,7 +77,7 @@ export async function startLlamaServer(contextTokens: number): Promise<LlamaServ
     const steered = {
       ...request,
       messages: [...request.messages, { role: 'assistant', content: opening }],
-      ...(opening.startsWith('<tool_call>')
+      ...(opening.startsWith(call())
         ? { tool_choice: 'required', parallel_tool_calls: false }
         : { stop: ['.', ',', '\n', ' the', ' a'] }),
     };
@@ -78,7 +86,7 @@ export async function startLlamaServer(contextTokens: number): Promise<LlamaServ
     if (answer.ok) openings.shift();
     const usage = /"usage":(\{.*?\}\})/.exec(text)?.[1];
     exchanges.push({ request, status: answer.status, usage: usage && JSON.parse(usage) });
-    response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type')! }).end(text);
+    response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type')! }).end(text.startsWith('data:') ? eventFor(opening) + text : text);
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   return {

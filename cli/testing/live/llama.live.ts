@@ -33,7 +33,7 @@ const statuses = () => llama.exchanges.map(({ status }) => status);
 const lastRequest = () => JSON.stringify(llama.exchanges.at(-1).request);
 
 it.each(['1', '0'])('passes `models test` with ARCHMAX_STREAMING=%s', async (ARCHMAX_STREAMING) => {
-  llama.openings.push(call('set_signal', '{"colour": "'));
+  llama.openings.push(call());
   const { stdout, exitCode } = await workspace(CHAT, { ARCHMAX_STREAMING }).command('models', 'test');
   expect({ stdout, exitCode }).toEqual({ stdout: expect.stringContaining('went on in another state'), exitCode: 0 });
 });

@@ -9,7 +9,7 @@ import { cutShort, explainFailure, ModelFailure, promptCutShort } from './failur
 import { hasImages, withImagesLoaded } from './images.ts';
 import { limiterOf } from './limiter.ts';
 import { ollamasOf, ollamaWindow } from './ollama.ts';
-import { PromptWatch } from './prompt-watch.ts';
+import { CutPromptDetector } from './cut-prompt-detector.ts';
 import type { Connection, Dialect } from './providers/dialect.ts';
 import { ReplyDraft } from './reply-draft.ts';
 import type { Tuning } from './tuning.ts';
@@ -32,7 +32,7 @@ export class ModelClient implements Model {
   readonly #tuning: Tuning;
   /** Includes the model, since one router serves many vendors, and none accepts another's signatures. */
   readonly #provider: string;
-  readonly #watch?: PromptWatch;
+  readonly #cutPrompts?: CutPromptDetector;
   #dialect?: Promise<Dialect>;
   #published?: Promise<PublishedFacts | undefined>;
   /** What the server itself says its window is. */
@@ -48,7 +48,7 @@ export class ModelClient implements Model {
     this.#tuning = tuning;
     this.#provider = sha256(`${endpoint.protocol} ${endpoint.baseUrl} ${id}`).slice(0, 12);
     // Hosted APIs refuse a prompt that is too long; servers that people run themselves may not.
-    if (endpoint.protocol === 'compatible' && endpoint.baseUrl.startsWith('http:')) this.#watch = new PromptWatch();
+    if (endpoint.protocol === 'compatible' && endpoint.baseUrl.startsWith('http:')) this.#cutPrompts = new CutPromptDetector();
   }
 
   /** A model that the catalogue does not know is taken to read images until it refuses one. */
@@ -133,7 +133,7 @@ export class ModelClient implements Model {
     checkEnding(draft.finish, baseUrl);
 
     if (draft.isFromOllama) ollamasOf(this.#core).add(baseUrl);
-    if (this.#watch?.wasCut(request, counts.input, await this.#servedWindow())) {
+    if (this.#cutPrompts?.wasCut(request, counts.input, await this.#servedWindow())) {
       throw promptCutShort(this.#endpoint, counts.input!, this.#servedTokens);
     }
     const model = draft.modelId || this.id;

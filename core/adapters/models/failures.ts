@@ -47,7 +47,7 @@ const QUOTA =
   /insufficient[_ ](quota|credits?|balance|funds)|credit balance|billing_|usage[_ ]limit|PerDay|out of credits/i;
 const BAD_KEY = /API[_ ]key[_ ](not valid|invalid|expired)|invalid[_ ]api[_ ]key|authentication_error/i;
 const OVERFLOW =
-  /context[_ ](length|window|size)|(prompt|input) (is )?too long|too many (input )?tokens|exceeds the maximum (number of tokens|allowed input)|maximum (model|prompt) length|reduce the length of the messages|token limit exceeded|exceeded model token limit|range of input length/i;
+  /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|too many (input )?tokens|exceeds the maximum (number of tokens|allowed input)|maximum (model|prompt) length|reduce the length of the messages|token limit exceeded|exceeded model token limit|range of input length/i;
 /** OpenAI's 429 for a single request above the account's limit for a minute, which no wait will help. */
 const NEVER_FITS = /request too large for/i;
 const NO_IMAGES =

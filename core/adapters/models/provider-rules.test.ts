@@ -81,7 +81,7 @@ describe('a reply that the model did not end itself', () => {
 
   it.each([
     ['text', () => chunk({ content: 'and on '.repeat(50) }), '2 million characters'],
-    ['one call', () => chunk({ tool_calls: [{ index: 0, function: { arguments: 'x'.repeat(300) } }] }), '2 million'],
+    ['one call', () => chunk({ tool_calls: [{ index: 0, id: 'c', function: { name: 'look', arguments: 'x'.repeat(300) } }] }), '2 million'],
     ['calls', (index) => chunk({ tool_calls: [{ index, id: `c${index}`, function: { name: 'look' } }] }), '1000 tool'],
   ])('is stopped when it is endless %s', async (_, piece, limit) => {
     let count = 0;
@@ -92,7 +92,11 @@ describe('a reply that the model did not end itself', () => {
       response.on('drain', flood);
       flood();
     });
-    await expect((await clientOf([], { baseUrl })).ask()).rejects.toThrow(`did not end, and was stopped at ${limit}`);
+    for (const protocol of ['compatible', 'openai-chat']) {
+      count = 0;
+      const { ask } = await clientOf([], { baseUrl, protocol });
+      await expect(ask()).rejects.toThrow(`did not end, and was stopped at ${limit}`);
+    }
   });
 });
 

@@ -13,7 +13,7 @@ import { tuningFrom } from './tuning.ts';
 import { withoutSecrets } from './without-secrets.ts';
 
 /** A model id and who serves it. */
-export interface Choice {
+export interface ModelChoice {
   id: string;
   baseUrl: string;
   /** Absent when the `ARCHMAX_*` variables name the endpoint. */
@@ -48,12 +48,12 @@ export function hasModel(workspace: Workspace, id?: string): boolean {
  * `<provider>:<model>` names a provider in Settings. Any other id, or none, goes to the `ARCHMAX_*` endpoint when
  * there is one, else to the default provider, unless only another provider lists it.
  */
-export function chooseModel(workspace: Workspace, requested?: string): Choice {
+export function chooseModel(workspace: Workspace, requested?: string): ModelChoice {
   const { core } = workspace;
   const env = environmentOf(workspace);
   const id = requested || env.ARCHMAX_MODEL?.trim();
   const settings = providerSettingsOf(core).read();
-  const at = (provider: Provider, model?: string): Choice => ({
+  const at = (provider: Provider, model?: string): ModelChoice => ({
     id: model || provider.model,
     baseUrl: provider.baseUrl,
     provider,

@@ -1,7 +1,7 @@
 import { toErrorData } from '#core/domain/basics/errors.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { providerSettingsOf } from '#core/workspace/settings/providers.ts';
-import { type Choice, chooseModel } from './resolve.ts';
+import { type ModelChoice, chooseModel } from './resolve.ts';
 
 /** What a session would use. `known` holds the ids that a workflow can name, for pickers. */
 export type ModelStatus = { known: string[] } & (
@@ -16,7 +16,7 @@ export type ModelStatus = { known: string[] } & (
 
 /** Contacts nothing, and opens no key. */
 export function modelStatus(workspace: Workspace, id?: string): ModelStatus {
-  const knownBeside = (usual?: Choice): string[] => {
+  const knownBeside = (usual?: ModelChoice): string[] => {
     const saved = providerSettingsOf(workspace.core)
       .read()
       .providers.flatMap(({ name, model, models }) =>

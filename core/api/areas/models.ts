@@ -3,7 +3,7 @@ import { listModels } from '#core/adapters/models/model-list.ts';
 import { PRESETS } from '#core/adapters/models/presets.ts';
 import { chooseModel, endpointOf } from '#core/adapters/models/resolve.ts';
 import { modelStatus } from '#core/adapters/models/status.ts';
-import { tryModel } from '#core/adapters/models/trial.ts';
+import { tryModel } from '#core/adapters/models/try-model.ts';
 import { tuningFrom } from '#core/adapters/models/tuning.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
 import { type Endpoint, parseBaseUrl } from '#core/workspace/settings/endpoint.ts';

@@ -13,7 +13,7 @@ import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
 import { checkSpendingCap } from './budget.ts';
 
-export interface Question {
+export interface ReplyRequest {
   purpose: Purpose;
   /** The step that this call is, so that a person's reply to it can be found again. */
   key: string;
@@ -42,7 +42,7 @@ export async function providerModel(runner: Runner, named?: string, purpose?: Pu
 }
 
 /** Gets a reply from the session's source: a provider, a recording or a person. The caller commits the event. */
-export async function ask(runner: Runner, question: Question): Promise<EventOf<'model.replied'>> {
+export async function ask(runner: Runner, question: ReplyRequest): Promise<EventOf<'model.replied'>> {
   const { workspace, session } = runner;
   const { purpose } = question;
   const { events } = workspace.core;
@@ -68,7 +68,7 @@ export async function ask(runner: Runner, question: Question): Promise<EventOf<'
   return { type: 'model.replied', purpose, ...reply, durationMs: Math.round(performance.now() - startedAt) };
 }
 
-async function replyTo(runner: Runner, question: Question, options: ReplyOptions): Promise<ModelReply> {
+async function replyTo(runner: Runner, question: ReplyRequest, options: ReplyOptions): Promise<ModelReply> {
   const recording = recordingOf(runner);
   if (recording) return replay(runner, recording, question, options);
   if (runner.root.session.replies.kind === 'person') {
@@ -84,7 +84,7 @@ async function replyTo(runner: Runner, question: Question, options: ReplyOptions
 async function replay(
   runner: Runner,
   recording: Recording,
-  { purpose }: Question,
+  { purpose }: ReplyRequest,
   options: ReplyOptions,
 ): Promise<ModelReply> {
   const { session } = runner;
@@ -137,7 +137,7 @@ export function recordPrompt(
  */
 export async function askAside(
   runner: Runner,
-  question: Question,
+  question: ReplyRequest,
   follows?: { key: string; messages: number },
 ): Promise<ModelReply> {
   const { key, purpose, request } = question;

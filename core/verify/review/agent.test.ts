@@ -103,6 +103,7 @@ it.each([
   ['a billing limit', {}, [{ status: 402 }], 'QUOTA'],
   ['a lasting rate limit', {}, () => ({ status: 429 }), 'RATE_LIMIT'],
   ['a lasting outage', {}, () => ({ status: 503 }), 'TRANSIENT'],
+  ['a dated id of its model', {}, [(request) => ({ text: GREEN, model: `${request.model}-2026-10-05` })], undefined],
   ['an outage that passes', {}, [{ status: 503 }, GREEN], undefined],
 ])('with %s, the error code is as specified', async (_, profile, replies, errorCode) => {
   const { outcome } = await review(project({ profile }), replies);

@@ -8,13 +8,13 @@ import { addUsage, type TokenUsage } from '../execution/outcome.ts';
 import type { Toolbox } from './toolbox.ts';
 import { textOf } from './tools/output.ts';
 
-export interface Turn {
+export interface DialogueEntry {
   message: Message;
   usage?: TokenUsage;
   detail?: string;
 }
 
-interface Setting {
+interface DialogueOptions {
   model: Model;
   profile: AgentProfile;
   system: string;
@@ -23,7 +23,7 @@ interface Setting {
   toolbox: Toolbox;
   signal: AbortSignal;
   redact: (text: string) => string;
-  onTurn: (turn: Turn) => void;
+  onTurn: (turn: DialogueEntry) => void;
   budget?: Budget;
   onWait?: (reason?: string) => void;
 }
@@ -32,17 +32,17 @@ interface Setting {
 export class Dialogue {
   readonly usage: TokenUsage = {};
   toolCalls = 0;
-  readonly #setting: Setting;
+  readonly #options: DialogueOptions;
   readonly #messages: Message[];
 
-  constructor(setting: Setting) {
-    this.#setting = setting;
-    this.#messages = setting.history ?? [];
+  constructor(options: DialogueOptions) {
+    this.#options = options;
+    this.#messages = options.history ?? [];
   }
 
   /** Sends a message, runs the calls that the model makes, and gives the text with which it stops. */
   async ask(text: string, { withTools = true } = {}): Promise<string> {
-    const { toolbox, redact } = this.#setting;
+    const { toolbox, redact } = this.#options;
     this.#add({ message: { role: 'user', text: redact(text) } });
     const reply = await converse({
       repliesLeft: Infinity,
@@ -59,7 +59,7 @@ export class Dialogue {
   }
 
   async #reply(tools: readonly ToolDefinition[]): Promise<ModelReply> {
-    const { model, profile, system, signal, budget, onWait } = this.#setting;
+    const { model, profile, system, signal, budget, onWait } = this.#options;
     await budget?.check();
     const request = { system, messages: [...this.#messages], tools, reasoning: profile.reasoning };
     const onRetry = ({ message }: { message: string }): void => onWait?.(`Waiting for the model: ${message}`);
@@ -73,7 +73,7 @@ export class Dialogue {
   }
 
   #check({ model, truncated, message }: ModelReply): void {
-    const { maxTokens = Infinity, model: declared } = this.#setting.profile;
+    const { maxTokens = Infinity, model: declared } = this.#options.profile;
     const spent = this.usage.totalTokens ?? 0;
     if (!isSameModel(declared, model)) {
       throw new SignalboxError(
@@ -90,7 +90,7 @@ export class Dialogue {
   }
 
   async #run({ id, name, args }: ToolCall): Promise<void> {
-    const { profile, toolbox, redact } = this.#setting;
+    const { profile, toolbox, redact } = this.#options;
     if (++this.toolCalls > (profile.maxToolCalls ?? Infinity)) {
       throw overBudget(`The model made more tool calls than max_tool_calls, which is ${profile.maxToolCalls}.`);
     }
@@ -106,9 +106,9 @@ export class Dialogue {
     });
   }
 
-  #add(turn: Turn): void {
+  #add(turn: DialogueEntry): void {
     this.#messages.push(turn.message);
-    this.#setting.onTurn(turn);
+    this.#options.onTurn(turn);
   }
 }
 

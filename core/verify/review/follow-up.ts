@@ -7,7 +7,7 @@ import type { TokenUsage } from '../execution/outcome.ts';
 import { projectToVerify } from '../fingerprint/read-project.ts';
 import { evalScope } from '../project/scope.ts';
 import { appendEvents, type Conversation } from './conversation.ts';
-import { Dialogue, type Turn } from './dialogue.ts';
+import { Dialogue, type DialogueEntry } from './dialogue.ts';
 import { FOLLOW_UP_RULES } from './prompt.ts';
 import { scratchContext } from './scratch.ts';
 import { Toolbox } from './toolbox.ts';
@@ -37,7 +37,7 @@ export async function askFollowUp(
     signal,
   );
   const toolbox = new Toolbox(workspace.core, context);
-  const turns: Turn[] = [];
+  const turns: DialogueEntry[] = [];
   const dialogue = new Dialogue({
     model: resolveBackend(workspace, profile.backend, profile.model),
     profile,

@@ -41,7 +41,7 @@ export function FactsFields({
 }): ReactNode {
   return (
     <>
-      <Field label="Context window, in tokens" hint="Older messages are summarised before a session reaches it.">
+      <Field label="Context window, in tokens" hint="A long conversation is shortened to fit. Leave it empty for a well-known model.">
         <NumberInput
           min={1}
           placeholder="Unknown"
@@ -52,7 +52,7 @@ export function FactsFields({
       <Field
         group
         label="US dollars per million tokens"
-        hint="Without prices, cost is unknown, and a session with a spending cap stops."
+        hint="Well-known models have theirs built in. With no prices, a session with a spending cap stops."
       >
         <Row>
           {RATES.map(([rate, label]) => (

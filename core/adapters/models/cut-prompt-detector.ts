@@ -10,7 +10,7 @@ const MOST_CHARACTERS_PER_TOKEN = 5;
  * The sign is a token count that is too small for the prompt, or has not grown with it, from a server whose counts
  * mean something: mocks and some proxies report one figure for everything.
  */
-export class PromptWatch {
+export class CutPromptDetector {
   /** Counts that fitted their prompt. Two different ones show that the server does count. */
   readonly #credible = new Set<number>();
   #last?: { request: ModelRequest; length: number; end?: Message; tokens: number };
