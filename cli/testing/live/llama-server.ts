@@ -86,7 +86,9 @@ export async function startLlamaServer(contextTokens: number): Promise<LlamaServ
     if (answer.ok) openings.shift();
     const usage = /"usage":(\{.*?\}\})/.exec(text)?.[1];
     exchanges.push({ request, status: answer.status, usage: usage && JSON.parse(usage) });
-    response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type')! }).end(text.startsWith('data:') ? eventFor(opening) + text : text);
+    response
+      .writeHead(answer.status, { 'content-type': answer.headers.get('content-type')! })
+      .end(text.startsWith('data:') ? eventFor(opening) + text : text);
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   return {

@@ -4,12 +4,12 @@ import type { Core } from '#core/workspace/core.ts';
 import { checkKey, type Endpoint, type ModelFacts, type Protocol } from '#core/workspace/settings/endpoint.ts';
 import { hasThinking, withBoundThinking } from './bound-thinking.ts';
 import { isClaude, type PublishedFacts, publishedFacts, USUAL_IMAGE_LIMITS } from './catalogue.ts';
+import { CutPromptDetector } from './cut-prompt-detector.ts';
 import { checkEnding, isCutOff } from './endings.ts';
 import { cutShort, explainFailure, ModelFailure, promptCutShort } from './failures.ts';
 import { hasImages, withImagesLoaded } from './images.ts';
 import { limiterOf } from './limiter.ts';
 import { ollamasOf, ollamaWindow } from './ollama.ts';
-import { CutPromptDetector } from './cut-prompt-detector.ts';
 import type { Connection, Dialect } from './providers/dialect.ts';
 import { ReplyDraft } from './reply-draft.ts';
 import type { Tuning } from './tuning.ts';
@@ -48,7 +48,8 @@ export class ModelClient implements Model {
     this.#tuning = tuning;
     this.#provider = sha256(`${endpoint.protocol} ${endpoint.baseUrl} ${id}`).slice(0, 12);
     // Hosted APIs refuse a prompt that is too long; servers that people run themselves may not.
-    if (endpoint.protocol === 'compatible' && endpoint.baseUrl.startsWith('http:')) this.#cutPrompts = new CutPromptDetector();
+    if (endpoint.protocol === 'compatible' && endpoint.baseUrl.startsWith('http:'))
+      this.#cutPrompts = new CutPromptDetector();
   }
 
   /** A model that the catalogue does not know is taken to read images until it refuses one. */

@@ -81,7 +81,11 @@ describe('a reply that the model did not end itself', () => {
 
   it.each([
     ['text', () => chunk({ content: 'and on '.repeat(50) }), '2 million characters'],
-    ['one call', () => chunk({ tool_calls: [{ index: 0, id: 'c', function: { name: 'look', arguments: 'x'.repeat(300) } }] }), '2 million'],
+    [
+      'one call',
+      () => chunk({ tool_calls: [{ index: 0, id: 'c', function: { name: 'look', arguments: 'x'.repeat(300) } }] }),
+      '2 million',
+    ],
     ['calls', (index) => chunk({ tool_calls: [{ index, id: `c${index}`, function: { name: 'look' } }] }), '1000 tool'],
   ])('is stopped when it is endless %s', async (_, piece, limit) => {
     let count = 0;

@@ -77,10 +77,10 @@ it('takes a thinking Claude through a title, a state change, a decision and a ne
 
 describe('old results', () => {
   it('move to files in batches, well before the window is full, and the newest stay', async () => {
-    const s = await scenario(CHAT, [...Array.from({ length: 16 }, (_, n) => long(`r${n}x`, 5000)), 'Done.']);
+    const s = await scenario(CHAT, [...Array.from({ length: 20 }, (_, n) => long(`r${n}x`, 5000)), 'Done.']);
     const { messages } = await s.send();
     const last = s.model.requests.at(-1).messages.filter(({ role }) => role === 'tool');
-    expect(s.events('results.cleared')).toHaveLength(2);
+    expect(s.events('results.cleared')).toHaveLength(1);
     expect(s.file(/conversation_history\/\S+\.txt/.exec(last[0].content)[0])).toContain('r0x '.repeat(5000));
     expect(last.slice(-5).map(({ content }) => content.length > 20_000)).toEqual([true, true, true, true, true]);
     expect(JSON.stringify(messages)).not.toContain('[cleared');

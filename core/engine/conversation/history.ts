@@ -15,8 +15,8 @@ const ROOMY = 0.6;
 
 /** What an agent is still working with, in characters. */
 const SPARED: Spared = { thisTurn: 120_000, earlier: 20_000 };
-/** Clearing has the provider cache the conversation anew, so it waits until there is this much to gain. */
-const WORTH_CLEARING_CHARS = 100_000;
+/** Clearing has the provider cache the rest anew, at a dozen times the price of reading it, so it waits for this much. */
+const WORTH_CLEARING = { chars: 100_000, share: 0.6 };
 
 interface Need {
   /** The id that the workflow names, if any. */
@@ -36,9 +36,11 @@ export async function makeRoom(runner: Runner, { model, prompt, wasRefused }: Ne
   const canReadBack = prompt.tools.some(({ name }) => name === 'read_file');
 
   if (share <= NEARLY_FULL) {
-    if (session.contextChars < WORTH_CLEARING_CHARS || !canReadBack) return false;
+    if (session.contextChars < WORTH_CLEARING.chars || !canReadBack) return false;
     const old = clearable(session, SPARED);
-    return charsIn(old) >= Math.max(WORTH_CLEARING_CHARS, session.contextChars / 3) && clear(runner, old);
+    return (
+      charsIn(old) >= Math.max(WORTH_CLEARING.chars, session.contextChars * WORTH_CLEARING.share) && clear(runner, old)
+    );
   }
 
   const old = clearable(session, { thisTurn: 0, earlier: 0 });

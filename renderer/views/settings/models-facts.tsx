@@ -41,7 +41,10 @@ export function FactsFields({
 }): ReactNode {
   return (
     <>
-      <Field label="Context window, in tokens" hint="A long conversation is shortened to fit. Leave it empty for a well-known model.">
+      <Field
+        label="Context window, in tokens"
+        hint="A long conversation is shortened to fit. Leave it empty for a well-known model."
+      >
         <NumberInput
           min={1}
           placeholder="Unknown"
