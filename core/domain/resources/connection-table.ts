@@ -1,12 +1,12 @@
 import * as z from 'zod';
 
 const filled = z.string().regex(/\S/, 'The text must not be empty.');
-const variable = z
+export const variable = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, 'Give the name of a variable, such as ERP_TOKEN, and not its value.');
 const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'This is not the name of a header.');
 
-const address = z.string().refine((text) => {
+export const address = z.string().refine((text) => {
   const url = URL.parse(text);
   return url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
 }, 'Give an address that starts with https:// or http://, with no user or password.');

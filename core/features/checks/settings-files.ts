@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { DecisionRule } from '#core/domain/access/decision-rule.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import type { TomlProblem } from '#core/domain/basics/toml.ts';
+import { expiryChoice } from '#core/domain/kernel/deciders.ts';
 import { MCP_FILE, SERVER_TABLES, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import { type Diagnostic, warning } from '#core/domain/workflow/diagnostics.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
@@ -43,6 +45,15 @@ function* danglingNames(config: Config, slugs: string[], workflow?: Workflow): G
   for (const slug of Object.keys(config.workflows)) {
     if (!slugs.includes(slug)) yield { path: ['workflows', slug], message: missing(slug) };
   }
+  for (const [name, rule] of Object.entries(config.decisions)) {
+    const [slug = '', state = ''] = name.split('.');
+    if (!slugs.includes(slug)) yield { path: ['decisions', name], message: missing(slug) };
+    else if (slug === workflow?.slug) yield* ruleProblems(['decisions', name], rule, workflow, state);
+  }
+  for (const [name, { workflows = [] }] of Object.entries(config.notify)) {
+    for (const slug of workflows.filter((each) => !slugs.includes(each)))
+      yield { path: ['notify', name, 'workflows'], message: missing(slug) };
+  }
   for (const table of ['schedules', 'watches', 'webhooks'] as const) {
     for (const [name, { workflow: slug, trigger }] of Object.entries(config[table])) {
       if (!slugs.includes(slug)) yield { path: [table, name, 'workflow'], message: missing(slug) };
@@ -51,6 +62,17 @@ function* danglingNames(config: Config, slugs: string[], workflow?: Workflow): G
         yield { path: [table, name, 'trigger'], message };
       }
     }
+  }
+}
+
+function* ruleProblems(path: string[], rule: DecisionRule, workflow: Workflow, slug: string): Generator<TomlProblem> {
+  const state = workflow.states.get(slug);
+  if (state?.kind !== 'human') {
+    const humans = [...workflow.states.values()].filter(({ kind }) => kind === 'human').map((each) => each.slug);
+    yield { path, message: `The workflow ${workflow.slug} has no human state "${slug}".${didYouMean(slug, humans)}` };
+  } else if (rule.expire && expiryChoice(rule, state.transitions) < 0) {
+    const message = `No request will expire: "${slug}" has no transition to "${rule.expire.to}" that is not an approval.`;
+    yield { path: [...path, 'expire'], message };
   }
 }
 

@@ -68,13 +68,15 @@ function mcpClaims(text = ''): Claim[] {
   }
 }
 
-/** What each key of `signalbox.toml` claims. `undefined` is for a key that can only narrow what the app does. */
+/** What each key of `signalbox.toml` claims. `undefined` is for a key that makes the app run or reach nothing new. */
 const CONFIG_CLAIMS: Record<keyof ConfigDocument, Claim['kind'] | undefined> = {
   mounts: 'mount',
   tools: 'mount',
   connections: 'endpoint',
   limits: undefined,
   workflows: undefined,
+  decisions: undefined,
+  notify: 'endpoint',
   schedules: 'automation',
   watches: 'automation',
   webhooks: 'automation',

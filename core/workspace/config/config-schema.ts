@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { decisionTable, ruleNameIssue } from '#core/domain/access/decision-rule.ts';
+import { notifyTable } from '#core/domain/access/notify-table.ts';
 import { jsonValue } from '#core/domain/basics/json-shapes.ts';
 import { parseToml, type TomlResult } from '#core/domain/basics/toml.ts';
 import { connectionTable } from '#core/domain/resources/connection-table.ts';
@@ -70,6 +72,8 @@ const schema = z.strictObject({
     })
     .default({}),
   workflows: tables(z.strictObject({ session_usd: usd.optional() })),
+  decisions: tables(decisionTable, ruleNameIssue),
+  notify: tables(notifyTable),
   schedules: tables(
     z.strictObject({
       ...starts,

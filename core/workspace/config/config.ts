@@ -26,6 +26,8 @@ const DEFAULTS: Config = {
   connections: {},
   limits: { delegation_depth: 3, parallel_children: 4 },
   workflows: {},
+  decisions: {},
+  notify: {},
   schedules: {},
   watches: {},
   webhooks: {},
