@@ -64,13 +64,14 @@ export async function follow(
   );
 
   let cancelled: Promise<{ outcome?: Outcome }> | undefined;
-  const cancel = (): void => {
-    const session = feed.sessions.values().find(({ parent, status }) => !parent && status === 'running')?.id;
-    cancelled = session === undefined ? undefined : line.call('sessions.cancel', { session, wait: true });
+  const cancel = async (): Promise<void> => {
+    const session = feed.root;
+    const isRunning = session !== undefined && (await line.call('sessions.summary', { session })).status === 'running';
+    cancelled = isRunning ? line.call('sessions.cancel', { session, wait: true }) : undefined;
     if (!cancelled) void line.close();
   };
   // A termination leaves the session to be resumed, but not its servers running.
-  process.once('SIGINT', cancel).once('SIGTERM', () => void line.close());
+  process.once('SIGINT', () => void cancel()).once('SIGTERM', () => void line.close());
   const result = await give()
     .catch((error: unknown) => (codeOf(error) === 'cancelled' && cancelled) || Promise.reject(error))
     .finally(() => feed.heard);

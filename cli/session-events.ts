@@ -1,5 +1,6 @@
 import { eventStream, type StreamEvent } from '#core/domain/session/event-stream.ts';
 import type { Entry } from '#core/domain/session/events.ts';
+import { apply, fold } from '#core/domain/session/fold.ts';
 import { dispatchIdOf, type Session } from '#core/domain/session/session.ts';
 import { parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { labelOf, workflowFile } from '#core/domain/workflow/spec.ts';
@@ -29,8 +30,11 @@ export function eventPrinter(line: CommandLine): SessionListener {
     drafts.delete(id);
   }
 
-  async function onEntry(session: Session, entry: Entry): Promise<void> {
-    const { id, pinned } = session;
+  async function onEntry(id: string, entry: Entry): Promise<void> {
+    const earlier = { session: id, upTo: entry.seq - 1, whole: true };
+    const session = sessions.get(id) ?? fold(id, await line.call('sessions.entries', earlier));
+    apply(session, entry);
+    const { pinned } = session;
     sessions.set(id, session);
     if (pinned && !loaded.has(pinned.sources)) {
       loaded.add(pinned.sources);

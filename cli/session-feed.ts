@@ -1,18 +1,16 @@
 import type { Entry } from '#core/domain/session/events.ts';
-import { apply } from '#core/domain/session/fold.ts';
-import { Session } from '#core/domain/session/session.ts';
 import type { CoreEvent } from '#core/platform/events.ts';
 import type { CommandLine } from './command-line.ts';
 
 export interface SessionListener {
-  /** `session` has the entry applied. */
-  onEntry(session: Session, entry: Entry): void | Promise<void>;
+  onEntry(session: string, entry: Entry): void | Promise<void>;
   onEvent?(event: CoreEvent): void;
 }
 
 /** Follows the sessions that this command takes forward, as a window does: an event names an entry, and the API gives it. */
 export class SessionFeed {
-  readonly sessions: Map<string, Session> = new Map();
+  /** The first session that was heard of, which is the root. */
+  root?: string;
   /** Settles once the listeners have heard of all that has happened so far. */
   heard: Promise<void> = Promise.resolve();
 
@@ -20,13 +18,11 @@ export class SessionFeed {
     const hear = async (event: CoreEvent): Promise<void> => {
       for (const listener of listeners) listener.onEvent?.(event);
       if (event.type !== 'changed' || event.key === undefined || event.seq === undefined) return;
-      const session = this.sessions.get(event.key) ?? new Session(event.key);
-      const range = { after: session.seq, upTo: event.seq, whole: true };
-      const entries = await line.call('sessions.entries', { session: session.id, ...range });
-      for (const entry of entries) apply(session, entry);
-      this.sessions.set(session.id, session);
-      const last = entries.at(-1);
-      if (last) for (const listener of listeners) await listener.onEntry(session, last);
+      const { key: session, seq } = event;
+      this.root ??= session;
+      for (const entry of await line.call('sessions.entries', { session, after: seq - 1, upTo: seq, whole: true })) {
+        for (const listener of listeners) await listener.onEntry(session, entry);
+      }
     };
     // A session that cannot be read fails the command itself, which says why.
     line.core.events.subscribe((event) => (this.heard = this.heard.then(() => hear(event)).catch(() => {})));

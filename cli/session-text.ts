@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
-import { dispatchIdOf, type Session } from '#core/domain/session/session.ts';
+import { dispatchIdOf } from '#core/domain/session/session.ts';
 import type { UsageTotal } from '#core/domain/session/usage.ts';
 import { printable } from './printable.ts';
 
@@ -10,17 +10,18 @@ export function paint(style: 'green' | 'red' | 'yellow' | 'dim', text: string): 
 }
 
 /** The live state flow: moves, refusals and hooks that did not pass. A child's lines carry its dispatch id. */
-export function flowLines(session: Session, { events }: Entry): string[] {
-  const lines = events.flatMap((event) => flowLine(session, event) ?? []);
-  return session.parent ? lines.map((line) => `  [${dispatchIdOf(session.id)}] ${line}`) : lines;
+export function flowLines(id: string, { events }: Entry): string[] {
+  const child = dispatchIdOf(id);
+  const called = child ? events.find((event) => event.type === 'session.created')?.workflow : undefined;
+  const heading = called ? `● ${called}: ` : `${paint('dim', `session    ${id}`)}\n● `;
+  const lines = events.flatMap((event) =>
+    event.type === 'turn.opened' ? heading + event.state : (flowLine(event) ?? []),
+  );
+  return child ? lines.map((line) => `  [${child}] ${line}`) : lines;
 }
 
-function flowLine(session: Session, event: SessionEvent): string | undefined {
+function flowLine(event: SessionEvent): string | undefined {
   switch (event.type) {
-    case 'turn.opened':
-      return session.parent
-        ? `● ${session.workflow}: ${event.state}`
-        : `${paint('dim', `session    ${session.id}`)}\n● ${event.state}`;
     case 'state.entered':
       return `→ ${event.state} ${paint('dim', `(${event.via}) ${oneLine(event.reason ?? '')}`)}`;
     case 'call.finished':

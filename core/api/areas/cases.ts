@@ -3,25 +3,18 @@ import { boardOf, listCases } from '#core/features/cases/board.ts';
 import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '#core/features/cases/format.ts';
 import { MODES } from '#core/features/cases/results.ts';
 import { saveAsTest } from '#core/features/cases/save.ts';
-import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { method } from '../requests/method.ts';
 
 const named = z.object({ workflow: z.string() });
 
 export const methods = {
-  list: method('read', named, async ({ workflow }, { workspace }) => {
-    await prepareWorkflow(workspace, workflow);
-    return listCases(workspace, workflow);
-  }),
+  list: method('read', named, ({ workflow }, { workspace }) => listCases(workspace, workflow)),
 
   /** Answers when the last case has run. Meanwhile `progress` changes, under the topic `cases`. */
   run: method(
     'edit',
     named.extend({ mode: z.enum(MODES), filter: z.string().optional(), ids: z.array(z.string()).optional() }),
-    async (request, { workspace }) => {
-      await prepareWorkflow(workspace, request.workflow);
-      return boardOf(workspace).run(request);
-    },
+    (request, { workspace }) => boardOf(workspace).run(request),
   ),
 
   cancel: method('edit', named, ({ workflow }, { workspace }) => boardOf(workspace).cancel(workflow)),

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { findSummary } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { fork } from '#core/engine/inputs/fork.ts';
 import { send } from '#core/engine/inputs/send.ts';
@@ -15,7 +14,6 @@ import { moveAt } from '#core/features/debugger/move.ts';
 import { repliesSoFarOf } from '#core/features/debugger/replies-so-far.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
-import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { method } from '../requests/method.ts';
 import { addressed, breakpoints, jsonObject, messageText, receipt, replyChoice } from '../requests/session-inputs.ts';
 
@@ -48,7 +46,6 @@ export const methods = {
     'read',
     z.object({ workflow: z.string(), hash }),
     async ({ workflow, hash }, { workspace }) => {
-      await prepareWorkflow(workspace, workflow);
       const pinned = await pinnedFiles(workspace, hash);
       const current = currentSources(workspace, workflow).files;
       return Object.keys({ ...pinned, ...current })
@@ -108,7 +105,6 @@ export const methods = {
     'operate',
     addressed.extend({ message: messageText, breakpoints }),
     async ({ session, wait, message, breakpoints }, { workspace }) => {
-      await prepareWorkflow(workspace, (await findSummary(workspace, session))?.workflow ?? '');
       if (await isRecordingOver(workspace, session)) {
         throw new SignalboxError(
           'recording-over',

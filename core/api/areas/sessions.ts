@@ -157,14 +157,14 @@ export const methods = {
   recordedStart: method(
     'read',
     z.object({ workflow: z.string(), name: z.string() }),
-    async ({ workflow, name }, { workspace }) => (await loadRecording(workspace, workflow, name)).recording.start,
+    async ({ workflow, name }, { workspace }) => loadRecording(workspace, workflow, name).recording.start,
   ),
 
   recordings: method('read', z.object({ workflow: z.string() }), async ({ workflow }, { workspace }) => {
     const described = [];
     for (const name of recordingNames(workspace, workflow)) {
       try {
-        const { title, scripted, start } = (await loadRecording(workspace, workflow, name)).recording;
+        const { title, scripted, start } = loadRecording(workspace, workflow, name).recording;
         described.push({ name, title, scripted, start });
       } catch (error) {
         described.push({ name, problem: messageOf(error) });

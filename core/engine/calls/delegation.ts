@@ -15,7 +15,6 @@ import { NO_USAGE } from '#core/domain/session/usage.ts';
 import type { Trigger } from '#core/domain/workflow/spec.ts';
 import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
-import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { endTree } from '../session/abandon.ts';
 import { blocked, type Call, type Done, ok } from '../session/call.ts';
 import { commitTogether } from '../session/commit.ts';
@@ -140,7 +139,6 @@ async function startChild(
   // Children with nothing to wait for would otherwise all run in one turn of the event loop.
   await pace();
   const slug = delegationTarget(call.tool) ?? '';
-  await prepareWorkflow(runner.workspace, slug);
   runner.signal.throwIfAborted();
   const { session } = runner;
   const refuse = (kind: string, why: string): Done =>

@@ -14,7 +14,7 @@ import type { ToolDefinition } from '#core/domain/session/model.ts';
 import { renderSignatureEntry, signatureJsonSchema } from '#core/domain/workflow/signature.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
-import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { latestValidWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { checkMcpFile } from '#core/workspace/config/mcp-config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { recordingOf } from '../session/recordings.ts';
@@ -85,8 +85,6 @@ export function placeholderDefinition(name: string): ToolDefinition {
 export async function toolDefinitions(runner: Runner, policy: Policy, at: CallerInState): Promise<ToolDefinition[]> {
   const definitions: ToolDefinition[] = [];
   for (const name of disclosedTools(policy, at, knownToolNames(runner))) {
-    const target = delegationTarget(name);
-    if (target !== undefined) await prepareWorkflow(runner.workspace, target);
     const definition = localDefinition(runner.workspace, name) ?? (await outsideDefinition(runner, name));
     if (definition) definitions.push(definition);
   }

@@ -3,7 +3,6 @@ import { readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
-import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { recordSpec } from '../session/firing.ts';
 import type { Runner } from '../session/runner.ts';
@@ -38,9 +37,8 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
   }
 
   const source = forking.replies
-    ? await replySource(workspace, session.workflow, forking.replies)
+    ? replySource(workspace, session.workflow, forking.replies)
     : { replies: session.replies };
-  await prepareWorkflow(workspace, session.workflow);
   forking.onSession?.(id);
 
   const plan = async (runner: Runner): Promise<InputPlan> => {

@@ -5,7 +5,6 @@ import { zoneOf } from '#core/domain/resources/paths.ts';
 import type { Blobs, Origin, Rehearsal, ReplySource, SessionEvent } from '#core/domain/session/events.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import { DOTTED_PATH, readPath } from '#core/domain/workflow/variables.ts';
-import { prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { abandonChildren, cancellation } from '../session/abandon.ts';
 import { disabledReason, type Firing, openTurn, recordSpec, triggerOf } from '../session/firing.ts';
@@ -38,7 +37,6 @@ export interface Sending extends Firing {
 
 /** A message or firing. It opens a turn, or goes to a parked session as a delivery or a question. */
 export async function send(workspace: Workspace, sending: Sending): Promise<AcceptedInput> {
-  await prepareWorkflow(workspace, sending.workflow);
   // A parked session runs on its pinned sources, so it must stay reachable while the file is broken.
   let sources: Sources | undefined;
   const current = (): Sources => (sources ??= currentSources(workspace, sending.workflow));
@@ -95,7 +93,7 @@ async function planTurn(runner: Runner, sources: Sources, sending: Sending): Pro
             type: 'session.created',
             workflow: sending.workflow,
             origin,
-            ...(await replySource(runner.workspace, sending.workflow, sending.replies)),
+            ...replySource(runner.workspace, sending.workflow, sending.replies),
             rehearsal,
           },
         ]
@@ -109,13 +107,13 @@ async function planTurn(runner: Runner, sources: Sources, sending: Sending): Pro
 }
 
 /** The fields that set a session's source of replies, for the event that makes the session. */
-export async function replySource(
+export function replySource(
   workspace: Workspace,
   workflow: string,
   choice: ReplyChoice = { kind: 'provider' },
-): Promise<{ replies: ReplySource; blobs?: Blobs }> {
+): { replies: ReplySource; blobs?: Blobs } {
   if (choice.kind !== 'recording') return { replies: choice };
-  const { text, recording } = await loadRecording(workspace, workflow, choice.name);
+  const { text, recording } = loadRecording(workspace, workflow, choice.name);
   const blobs = new Map<string, string>();
   return { replies: { ...choice, hash: addBlob(blobs, text), scripted: recording.scripted }, blobs };
 }

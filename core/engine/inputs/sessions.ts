@@ -4,7 +4,6 @@ import { readSession } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
 import { rootOf, Session } from '#core/domain/session/session.ts';
-import { pace } from '#core/platform/pace.ts';
 import { outsideQueues } from '#core/platform/queues.ts';
 import { service } from '#core/platform/scope.ts';
 import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
@@ -105,7 +104,6 @@ class Sessions implements AsyncDisposable {
     const tree = { lease: cancelling ? 'seize' : 'take' } as const;
     const runner = new Runner({ workspace, session, engine, catalog, tree, signal: stop.signal });
     if (!isNew && !cancelling) await runner.prepare();
-    await pace();
 
     const { disposition, changes, onCommitted, ...options } = await Promise.try(plan, runner).catch(
       async (refusal: unknown) => {

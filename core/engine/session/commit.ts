@@ -57,8 +57,13 @@ function blobsOf(events: SessionEvent[]): Map<string, Uint8Array> {
 }
 
 /** A large file is written beside the journal with the thread kept free, and moved to its place in one go. */
-export async function writeSessionFile(runner: Runner, path: string, content: Uint8Array | null): Promise<void> {
-  if (!isLarge(content)) return runner.files().apply({ path, content });
+export async function writeSessionFile(
+  runner: Runner,
+  path: string,
+  content: Uint8Array | null,
+  isWanted = async (): Promise<boolean> => true,
+): Promise<void> {
+  if (!isLarge(content)) return (await isWanted()) ? runner.files().apply({ path, content }) : undefined;
   const folder = join(sessionsFolderOf(runner.workspace), '.journal', 'drafts');
   const draft = join(folder, `${Date.now()}-${randomUUID()}`);
   try {
@@ -66,6 +71,7 @@ export async function writeSessionFile(runner: Runner, path: string, content: Ui
     const unclaimed = (await readdir(folder)).filter((name) => Number.parseInt(name) < Date.now() - UNCLAIMED_MS);
     await Promise.all(unclaimed.map((name) => rm(join(folder, name), { force: true })));
     await writeFile(draft, content);
+    if (!(await isWanted())) return await rm(draft);
     const { real } = runner.files().resolve(path, 'write');
     mkdirSync(dirname(real), { recursive: true });
     rename(draft, real);

@@ -8,8 +8,7 @@ import type { Session } from '#core/domain/session/session.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
-import { inBackground } from '#core/workspace/background/background.ts';
-import { ParsedTexts } from '#core/workspace/catalog/parsed-texts.ts';
+import { keepingRecent } from '#core/workspace/catalog/parsed-texts.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Runner } from './runner.ts';
 
@@ -26,19 +25,15 @@ export function recordingNames(workspace: Workspace, workflow: string): string[]
 }
 
 /** A session reads its recording when it starts, and again after each park. */
-const parsedOf = service(
-  (workspace: Workspace) =>
-    new ParsedTexts(workspace, parseRecording, (text, file) => inBackground(workspace, 'parseRecording', text, file)),
-);
+const parserOf = service((_workspace: Workspace) => keepingRecent(parseRecording));
 
-export async function loadRecording(
+export function loadRecording(
   workspace: Workspace,
   workflow: string,
   name: string,
-): Promise<{ text: string; recording: Recording }> {
+): { text: string; recording: Recording } {
   const [text, file] = [textOf(workspace, workflow, name), recordingFile(workflow, name)];
-  await parsedOf(workspace).prepare(text, file);
-  return { text, recording: parsedOf(workspace).get(text, file) };
+  return { text, recording: parserOf(workspace)(text, file) };
 }
 
 function textOf(workspace: Workspace, workflow: string, name: string): string {
@@ -62,7 +57,6 @@ export async function playedRecording(
 ): Promise<(() => Recording) | undefined> {
   if (replies.kind !== 'recording') return undefined;
   const [text, file] = [await readBlobText(workspace, replies.hash), recordingFile(workflow, replies.name)];
-  await parsedOf(workspace).prepare(text, file);
   let recording: Recording | undefined;
-  return () => (recording ??= parsedOf(workspace).get(text, file));
+  return () => (recording ??= parserOf(workspace)(text, file));
 }

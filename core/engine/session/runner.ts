@@ -12,7 +12,7 @@ import type { State, Workflow } from '#core/domain/workflow/spec.ts';
 import { Queues } from '#core/platform/queues.ts';
 import { Scope, service } from '#core/platform/scope.ts';
 import { type Catalog, catalogOf } from '#core/workspace/catalog/catalog.ts';
-import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { latestValidWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Call, CallResult } from './call.ts';
 import { type CommitOptions, commitTogether } from './commit.ts';
@@ -142,7 +142,6 @@ export class Runner extends Scope {
 
   /** Each step begins with this, so that a denial added on disk, or a mount taken away, binds at once. */
   async refresh(): Promise<Policy> {
-    for (const { session } of [...this.callers, this]) await prepareWorkflow(this.workspace, session.workflow);
     this.catalog = await catalogOf(this.workspace);
     return this.policy;
   }

@@ -8,7 +8,6 @@ import type { Blobs, EventOf } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { CHUNK_BYTES, hashInChunks } from '#core/platform/large-content.ts';
-import { pace } from '#core/platform/pace.ts';
 import { writeSessionFile } from './commit.ts';
 import { isLostWrite } from './outside-edits.ts';
 import type { Runner } from './runner.ts';
@@ -70,7 +69,6 @@ export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.chan
   const edits: EventOf<'file.changed'>[] = [];
   for (const [path, version] of runner.session.files) {
     if (files.mountOf(path)) continue;
-    await pace();
     const found = files.find(path);
     if (found?.kind === 'folder' || (!found && !version)) continue;
     if (found?.stats) {
@@ -98,7 +96,7 @@ async function restoreFile(runner: Runner, path: string, hash?: string): Promise
   const content = hash ? await journal.blob(hash) : null;
   if (content && (await hashInChunks(content)) !== hash) throw lostSecret(path, content.toString('latin1'));
   // If another process has taken the session on meanwhile, the files are its to write, and this runner will commit nothing.
-  if ((await journal.session(session.id))?.seq === session.seq) await writeSessionFile(runner, path, content);
+  await writeSessionFile(runner, path, content, async () => (await journal.session(session.id))?.seq === session.seq);
 }
 
 /** `reconcileFiles` as a step of its own, for a runner that holds the lease. */

@@ -9,7 +9,7 @@ import type { ParsedWorkflow } from '#core/domain/workflow/parse.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { firstReferenceIn } from '#core/platform/masks.ts';
 import { readText, readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
-import { findWorkflow, loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { findWorkflow, loadWorkflow, workflowParserOf } from '#core/workspace/catalog/workflows.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
@@ -90,11 +90,9 @@ export function lostSecret(file: string, stored: string): SignalboxError {
 export async function pinnedSources(workspace: Workspace, slug: string, hash: string): Promise<Sources> {
   const files = await pinnedFiles(workspace, hash);
   const text = files[workflowFile(slug)] ?? '';
-  await prepareWorkflow(workspace, slug);
   const current = findWorkflow(workspace, slug);
   if (current?.text === text) return { workflow: runnable(current), files };
-  await parsedWorkflowsOf(workspace).prepare(text, slug);
-  return { workflow: runnable(parsedWorkflowsOf(workspace).get(text, slug)), files };
+  return { workflow: runnable(workflowParserOf(workspace)(text, slug)), files };
 }
 
 /** The audit copy of a spec that the workspace format keeps under `sessions/_specs`. */

@@ -6,7 +6,6 @@ import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import type { Park } from '#core/domain/session/parks.ts';
 import { type Batch, callKey } from '#core/domain/session/session.ts';
 import { hasModelState } from '#core/domain/workflow/spec.ts';
-import { pace } from '#core/platform/pace.ts';
 import { MOVING_TOOLS } from '../calls/controls.ts';
 import { failure } from '../calls/endings.ts';
 import { makeRoom } from '../conversation/history.ts';
@@ -83,7 +82,6 @@ export async function runBatch(runner: Runner, { seq, calls, results }: Batch): 
   );
   const together: Promise<PromiseSettledResult<unknown>[]>[] = [];
   for (const [position, [index, { name: tool, args, malformedArgs }]] of ordered.entries()) {
-    await pace();
     const call = runner.engine.call(runner, { key: callKey(seq, index), caller: 'agent', tool, args, malformedArgs });
     together.push(Promise.allSettled([call]));
     if ([tool, ordered[position + 1]?.[1].name ?? ''].every((name) => delegationTarget(name) !== undefined)) continue;

@@ -1,7 +1,5 @@
 import { workerData } from 'node:worker_threads';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
-import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { serveJobs } from '#core/platform/worker-pool.ts';
 import type { Request, Setup } from '#core/workspace/background/background.ts';
 import { Core, type Workspace } from '#core/workspace/core.ts';
@@ -16,11 +14,6 @@ const TASKS = {
   exportSession,
   importSession,
   shrinkStep: (workspace: Workspace): Promise<boolean> => journalOf(workspace).shrinkStep(),
-  parseRecording: (_: Workspace, text: string, file: string): Recording => parseRecording(text, file),
-  parseWorkflow(_: Workspace, text: string, slug: string): Omit<ParsedWorkflow, 'locate' | 'place'> {
-    const { workflow, draft, diagnostics } = parseWorkflow(text, slug);
-    return { workflow, draft, diagnostics };
-  },
 };
 
 type Served = typeof TASKS;

@@ -8,7 +8,7 @@ import { type Session, valuesOf } from '#core/domain/session/session.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { type Firing, openingState, triggerOf } from '#core/engine/session/firing.ts';
 import { playedRecording } from '#core/engine/session/recordings.ts';
-import { loadWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** What a session was started with. */
@@ -65,7 +65,6 @@ export async function isRecordingOver(workspace: Workspace, id: string): Promise
   const session = await readSession(workspace, id);
   const recording = (await playedRecording(workspace, session))?.();
   if (!recording) return false;
-  await prepareWorkflow(workspace, session.workflow);
   const { workflow } = loadWorkflow(workspace, session.workflow);
   const state = openingState(session, workflow, triggerOf(workflow, chatTrigger(session, workflow.triggers)));
   const hasReply = (slug: string): boolean => repliesLeft(recording, session, 'agent', slug).length > 0;

@@ -15,7 +15,7 @@ import { Runner } from '#core/engine/session/runner.ts';
 import { sourcesOf } from '#core/engine/session/sources.ts';
 import { engine } from '#core/engine/turn/loop.ts';
 import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
-import { loadWorkflow, parsedWorkflowsOf, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { loadWorkflow, workflowParserOf } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** The request behind an entry, rebuilt from the journal: one that holds a reply, or a park for a person's reply. */
@@ -65,10 +65,10 @@ export async function previewPrompt(
   state: string,
   text?: string,
 ): Promise<Omit<ModelRequest, 'messages'>> {
-  const parsed = parsedWorkflowsOf(workspace);
-  await (text === undefined ? prepareWorkflow(workspace, slug) : parsed.prepare(text, slug));
+  const parse = workflowParserOf(workspace);
+
   const source = text ?? loadWorkflow(workspace, slug).text;
-  const workflow = parsed.get(source, slug).draft;
+  const workflow = parse(source, slug).draft;
   if (!workflow?.states.has(state))
     throw new SignalboxError('unknown-state', `Workflow '${slug}' has no state '${state}'.`);
   const policy = { workflow, catalog: await inspectCatalog(workspace) };

@@ -56,13 +56,10 @@ async function requestItems(workspace: Workspace): Promise<Item[]> {
   // A session that waits for sign-offs is answered by answering those.
   const requests = (await journalOf(workspace).openRequests()).filter(({ park }) => park.kind !== 'sign-off');
   if (requests.length === 0) return [];
-  const { latestValidWorkflow, prepareWorkflow } = await import('#core/workspace/catalog/workflows.ts');
+  const { latestValidWorkflow } = await import('#core/workspace/catalog/workflows.ts');
   const slugs = new Set(requests.map(({ park }) => park.workflow));
   const titles = new Map<string, string | undefined>();
-  for (const slug of slugs) {
-    await prepareWorkflow(workspace, slug);
-    titles.set(slug, latestValidWorkflow(workspace, slug)?.title);
-  }
+  for (const slug of slugs) titles.set(slug, latestValidWorkflow(workspace, slug)?.title);
   return requests.map((request) => ({ ...itemOf(workspace, request), sourceTitle: titles.get(request.park.workflow) }));
 }
 

@@ -7,7 +7,7 @@ import type { Evidence, Park } from '#core/domain/session/parks.ts';
 import { hasModelState } from '#core/domain/workflow/spec.ts';
 import { type Deciding, planDecision } from '#core/engine/inputs/answers.ts';
 import { type AcceptedInput, sessionsOf } from '#core/engine/inputs/sessions.ts';
-import { latestValidWorkflow, prepareWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { latestValidWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { type Conversation, conversationOf } from './conversation.ts';
@@ -42,7 +42,6 @@ export async function requestDetail(workspace: Workspace, id: string): Promise<R
   if (conversation?.owesReply) conversation.owesReply = await isAtWork(workspace, session);
   if (!request.answer && conversation?.replies?.kind === 'provider') preloadModelClient();
   const rootSlug = (await findSummary(workspace, session))?.workflow ?? park.workflow;
-  for (const slug of [rootSlug, park.workflow]) await prepareWorkflow(workspace, slug);
   const workflow = latestValidWorkflow(workspace, rootSlug);
   const withEvidence = (record?: RequestRecord): RequestDetail['decided'] =>
     record?.answer && { ...decidedOf(workspace, record), evidence: record.answer.evidence ?? [] };

@@ -7,7 +7,7 @@ import { HTTP_TOOL } from '#core/domain/resources/tool-names.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { secretsIn, VARIABLE } from '#core/platform/secrets.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import { parsedWorkflowsOf } from '#core/workspace/catalog/workflows.ts';
+import { workflowParserOf } from '#core/workspace/catalog/workflows.ts';
 import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
 import { parseDotEnv } from '#core/workspace/config/dot-env.ts';
 import { type Workspace } from '#core/workspace/core.ts';
@@ -163,7 +163,7 @@ export function claimsOf(workspace: Workspace, file: string, text: string | unde
   const slug = /^workflows\/([^/]+)\/workflow\.yaml$/.exec(file)?.[1];
   // Most workflows need no parsing for this. An escape could spell the tool's name.
   if (slug && text && /http_request|\\[xuU\r\n]/.test(text)) {
-    const { draft } = parsedWorkflowsOf(workspace).get(text.replace(/^\uFEFF/, ''), slug);
+    const { draft } = workflowParserOf(workspace)(text.replace(/^\uFEFF/, ''), slug);
     return draft ? siteClaims(draft) : [];
   }
   if (file === '.mcp.json') return mcpClaims(text);

@@ -6,15 +6,14 @@ import { type Diagnostic, formatDiagnostic, listOf } from '#core/domain/workflow
 import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { proseDiagnostics } from '#core/domain/workflow/prose.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
-import { readYaml, type YamlSource } from '#core/domain/workflow/yaml.ts';
+import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
 import { readText } from '#core/platform/storage/files.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
-import { inBackground } from '../background/background.ts';
 import { unreadable } from '../config/unreadable.ts';
 import type { Workspace } from '../core.ts';
-import { ParsedTexts } from './parsed-texts.ts';
+import { keepingRecent } from './parsed-texts.ts';
 
 export interface WorkflowSource extends ParsedWorkflow {
   /** The text of `workflow.yaml`, without a byte order mark. */
@@ -28,7 +27,7 @@ interface Prose {
 
 interface Reader {
   spec: () => WorkflowSource | undefined;
-  prepared: () => Promise<void> | undefined;
+
   prose: () => Prose;
   /** The last version that this process saw load, and that any did. */
   lastValid?: Workflow;
@@ -37,19 +36,9 @@ interface Reader {
 
 const readersOf = service(() => new Map<string, Reader>());
 
-/** Texts of `workflow.yaml`, named by slug: those on disk, pinned or unsaved. */
-export const parsedWorkflowsOf: (workspace: Workspace) => ParsedTexts<ParsedWorkflow> = service(
-  (workspace: Workspace) =>
-    new ParsedTexts(workspace, parseWorkflow, async (text, slug): Promise<ParsedWorkflow> => {
-      // Places cannot leave the thread that found them, and this one seldom needs any.
-      let yaml: YamlSource | undefined;
-      const source = (): YamlSource => (yaml ??= readYaml(text, workflowFile(slug)));
-      return {
-        ...(await inBackground(workspace, 'parseWorkflow', text, slug)),
-        locate: (...args) => source().locate(...args),
-        place: (...args) => source().place(...args),
-      };
-    }),
+/** Parses a text of `workflow.yaml`, named by slug: one on disk, pinned or unsaved. */
+export const workflowParserOf: (workspace: Workspace) => typeof parseWorkflow = service(() =>
+  keepingRecent(parseWorkflow),
 );
 
 /** The folders in `workflows/` that hold a `workflow.yaml`, sorted. */
@@ -82,11 +71,6 @@ export function splitWorkflowArgument(
 /** A workflow as it is on disk now, errors and all, or `undefined` when there is none. The same object until it changes. */
 export function findWorkflow(workspace: Workspace, slug: string): WorkflowSource | undefined {
   return readerOf(workspace, slug)?.spec();
-}
-
-/** Parses a workflow that has changed on disk with the thread kept free, so that reading it next costs nothing. */
-export async function prepareWorkflow(workspace: Workspace, slug: string): Promise<void> {
-  await readerOf(workspace, slug)?.prepared();
 }
 
 /** The text of a workflow's `WORKFLOW.md`, if it has one, and its problems. */
@@ -126,12 +110,12 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
   const copy = join(workspace.core.home, 'last-valid', workspace.id, `${slug}.yaml`);
   if (slug !== basename(slug) || /^\.{0,2}$/.test(slug) || !(existsSync(path) || existsSync(copy))) return undefined;
   const proseFile = workflowFile(slug, 'WORKFLOW.md');
-  const parsed = parsedWorkflowsOf(workspace);
+  const parse = workflowParserOf(workspace);
   const reader: Reader = {
     spec: watchedFile(
       path,
       (text) => {
-        const source = text === undefined ? undefined : { ...parsed.get(text, slug), text };
+        const source = text === undefined ? undefined : { ...parse(text, slug), text };
         reader.lastValid = source?.workflow ?? reader.lastValid;
         if (source?.workflow) remember(workspace, copy, source.text);
         return source;
@@ -143,11 +127,6 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
         diagnostics: [unreadable(workflowFile(slug), problem)],
       }),
     ),
-    prepared: watchedFile(
-      path,
-      (text) => (text === undefined ? undefined : parsed.prepare(text, slug)),
-      () => undefined,
-    ),
     prose: watchedFile<Prose>(
       join(workspace.root, proseFile),
       (text) => ({ text, diagnostics: proseDiagnostics(slug, text) }),
@@ -155,7 +134,7 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
     ),
     remembered: watchedFile(
       copy,
-      (text) => (text === undefined ? undefined : parsed.get(text, slug).workflow),
+      (text) => (text === undefined ? undefined : parse(text, slug).workflow),
       () => undefined,
     ),
   };
@@ -178,7 +157,10 @@ function remember({ root }: Workspace, copy: string, text: string): void {
 
 /** By slug, as lists show them. */
 export async function workflowTitles(workspace: Workspace): Promise<Record<string, string>> {
-  const slugs = workflowSlugs(workspace);
-  for (const slug of slugs) await prepareWorkflow(workspace, slug);
-  return Object.fromEntries(slugs.map((slug) => [slug, findWorkflow(workspace, slug)?.draft?.title ?? slug]));
+  const titles: [string, string][] = [];
+  for (const slug of workflowSlugs(workspace)) {
+    await pace();
+    titles.push([slug, findWorkflow(workspace, slug)?.draft?.title ?? slug]);
+  }
+  return Object.fromEntries(titles);
 }
