@@ -124,7 +124,7 @@ describe('a session that was interrupted', () => {
 
     const path = s.path('a.txt');
     await s.core.close();
-    writeFileSync(path, 'b');
+    writeFileSync(path, '');
     monitorSessions(next.workspace);
     expect(await next.call('sessions.stalled', {})).toEqual([{ sessionId: 's' }]);
     trusted = true;

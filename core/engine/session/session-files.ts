@@ -8,6 +8,7 @@ import type { Blobs, EventOf } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { CHUNK_BYTES, hashInChunks } from '#core/platform/large-content.ts';
+import { pace } from '#core/platform/pace.ts';
 import { writeSessionFile } from './commit.ts';
 import { isLostWrite } from './outside-edits.ts';
 import type { Runner } from './runner.ts';
@@ -69,6 +70,7 @@ export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.chan
   const edits: EventOf<'file.changed'>[] = [];
   for (const [path, version] of runner.session.files) {
     if (files.mountOf(path)) continue;
+    await pace();
     const found = files.find(path);
     if (found?.kind === 'folder' || (!found && !version)) continue;
     if (found?.stats) {

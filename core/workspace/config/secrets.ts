@@ -13,6 +13,8 @@ import { layersOf } from './environment.ts';
 /** Every secret that a workspace is configured with now, and those that they replaced while it was open. */
 class Secrets {
   readonly #workspace: Workspace;
+  /** Kept here, so that an answer can still be masked after its workspace has closed. */
+  readonly #layers: ReturnType<typeof layersOf>;
   readonly #lists: (() => readonly Secret[])[];
   readonly #known = new Map<string, Secret>();
   #sources: unknown[] = [];
@@ -21,6 +23,7 @@ class Secrets {
   constructor(workspace: Workspace) {
     const { root, core } = workspace;
     this.#workspace = workspace;
+    this.#layers = layersOf(workspace);
     this.#lists = [
       () => keysOf(core).all(),
       watchedFile(join(root, '.mcp.json'), secretsInServers),
@@ -47,7 +50,7 @@ class Secrets {
   }
 
   #read(): void {
-    const [layers, lists] = [layersOf(this.#workspace).map(unlessUnreadable), this.#lists.map(unlessUnreadable)];
+    const [layers, lists] = [this.#layers.map(unlessUnreadable), this.#lists.map(unlessUnreadable)];
     const sources = [...layers, ...lists];
     if (sources.every((source, index) => source === this.#sources[index])) return;
     this.#sources = sources;
