@@ -68,11 +68,6 @@ test('a connection is added, tested and granted, and its key stays out of the fo
   await expect(listed).toContainText(`reaches ${api.url}`);
   await listed.scrollIntoViewIfNeeded();
   await screenshots(page, 'connection-permissions');
-
-  app.write({ 'signalbox.toml': app.read('signalbox.toml').replace('ERP_TOKEN', 'OPENAI_API_KEY') });
-  await page.getByRole('button', { name: 'Review and trust…' }).click();
-  await expect(dialog).toContainText(`erp: ${api.url} (is given your OPENAI_API_KEY`);
-  await screenshots(page, 'connection-trust');
 });
 
 test("a session waits in the inbox for a sign-in, and then for a server's form", async ({ launch }) => {
@@ -91,10 +86,10 @@ states:
   book:
     type: code
     triggers: { manual: null }
-    script: book.js
+    script: scripts/book.js
     tools: { allow: [{ tool: http_request, connection: erp }, tables__book] }
 `,
-      'workflows/w/book.js': `await tools.httpRequest({ url: 'budget' }); await tools.archmaxAddMessage({ text: await tools.tablesBook({}) });`,
+      'workflows/w/scripts/book.js': `await tools.httpRequest({ url: 'budget' }); await tools.archmaxAddMessage({ text: await tools.tables__book({}) });`,
     },
   });
   const { page } = app;

@@ -3,7 +3,7 @@ import type { AccountName, Choice, ServerAsk } from '#core/domain/session/parks.
 import { type Suspension, suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
 
-const GO_ON: Choice = { to: 'continue', type: 'refine', description: 'Try again' };
+const GO_ON: Choice = { to: 'continue', type: 'approve', description: 'I have signed in' };
 const SKIP: Choice = { to: 'skip', type: 'reject', description: 'Do not make the call, and tell the agent' };
 
 /** `key` is that of the call. With none, the sign-in is needed to list a state's tools, and there is no going on without. */

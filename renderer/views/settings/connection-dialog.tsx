@@ -48,7 +48,10 @@ const CREDENTIAL_FIELDS: Fields = {
   authorize_url: { label: 'Sign-in page', placeholder: 'https://login.example/authorize' },
   token_url: { label: 'Token address', placeholder: 'https://login.example/token' },
   scope: { label: 'Scopes', placeholder: 'orders.read offline_access' },
-  client_id: { label: 'Client id' },
+  client_id: {
+    label: 'Client id',
+    hint: 'From the app that you registered there. For a sign-in, allow it to return to http://127.0.0.1/callback.',
+  },
 };
 
 const MORE_FIELDS: Fields = {

@@ -19,7 +19,7 @@ export function ConnectionsSection(): ReactNode {
   return (
     <Section
       title="Connections"
-      description="An API's address and credential. A workflow is granted the connection, and never sees the key."
+      description="A workflow is granted an API's connection, and never sees its key."
       action={
         <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>
           Add connection

@@ -2,6 +2,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { CONNECTION_KINDS, type ConnectionTable, kindOf } from '#core/domain/resources/connection-table.ts';
 import { maskedBytes, redactor } from '#core/platform/masks.ts';
+import { secretsIn } from '#core/platform/secrets.ts';
 import { CONFIG_FILE, configOf } from '#core/workspace/config/config.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
@@ -78,6 +79,8 @@ export class ApiConnection {
       this.#sent.add(spelling).add(spelling.replaceAll('/', '\\/'));
       return spelling;
     };
+    // A second key has nowhere else to go.
+    for (const { value } of secretsIn(table.headers ?? {})) masked(value);
     if (account) {
       const token = await tokensOf(this.workspace).accessToken(account, refused);
       if (token === undefined) throw new SignInNeeded(account);

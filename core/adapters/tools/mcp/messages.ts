@@ -1,5 +1,5 @@
 // The SDK refuses a whole message for one odd field, and rounds long integers. So answers are mended before it reads them.
-import type { FetchLike } from '@modelcontextprotocol/client';
+import type { FetchLike, Tool } from '@modelcontextprotocol/client';
 import { canonicalJson, isObject, type Json, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 
 /** A message as the SDK will take it: a call's result is one text and its images, and a tool has only what Signalbox reads. */
@@ -43,6 +43,10 @@ export function withMending(fetchFrom: FetchLike): FetchLike {
 
 export const MAX_MESSAGE_CHARS = 32 * 2 ** 20;
 export const OVERSIZE = 'it sent a message of over 32 MB';
+
+export function isRepeatable({ annotations }: Tool): boolean {
+  return annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
+}
 
 function mendedTool(tool: Json): JsonObject[] {
   const { name, description, inputSchema, annotations, execution } = withoutNulls(tool);

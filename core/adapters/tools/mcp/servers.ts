@@ -19,6 +19,7 @@ import type { Account } from '../../oauth/account.ts';
 import { tokensOf } from '../../oauth/tokens.ts';
 import { byToolName, type FileToolResult, type OutsideTool, type OutsideToolContext, toolFailure } from '../tool.ts';
 import { accountOf } from './account.ts';
+import { isRepeatable } from './messages.ts';
 import { protectedPathIn } from './path-arguments.ts';
 import { McpServer, type ServerStatus } from './server.ts';
 import { SessionPaths } from './session-paths.ts';
@@ -176,9 +177,9 @@ class McpServers implements AsyncDisposable {
   }
 }
 
-function describe(name: string, { description = '', inputSchema, annotations }: Tool): ServerSummary['tools'][number] {
-  const repeatable = annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
-  return { name, description, inputSchema: inputSchema as JsonObject, repeatable };
+function describe(name: string, tool: Tool): ServerSummary['tools'][number] {
+  const { description = '', inputSchema } = tool;
+  return { name, description, inputSchema: inputSchema as JsonObject, repeatable: isRepeatable(tool) };
 }
 
 export const mcpOf: (workspace: Workspace) => McpServers = service((workspace: Workspace) => new McpServers(workspace));

@@ -13,6 +13,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, isObject, type JsonObject } from '#core/domain/basics/json.ts';
 import type { Answer, ServerAsk } from '#core/domain/session/parks.ts';
 import { type OutsideToolContext, ServerQuestion, toolFailure, type ToolResult } from '../tool.ts';
+import { isRepeatable } from './messages.ts';
 
 /** The time limit is kept here, since the SDK's would run on while a person thinks. */
 const NO_LIMIT_MS = 2 ** 31 - 1;
@@ -39,10 +40,6 @@ interface OpenCall {
   question?: { reply(result: ElicitResult): void; withdrawn: AbortSignal };
   /** What a person said to an earlier attempt, and need not say again. */
   answered?: Answered;
-}
-
-function isRepeatable({ annotations }: Tool): boolean {
-  return annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
 }
 
 /** The calls of one client, and the questions that its server asks about them. */
