@@ -8,6 +8,7 @@ const GROUPS: Record<string, string[]> = {
   'Workflows:': ['run', 'validate', 'test', 'sessions', 'inbox', 'decide', 'reply', 'deliver', 'resume'],
   'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
   'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor'],
+  'Team:': ['people', 'tokens'],
 };
 
 function once(value: string, earlier: string | undefined): string {

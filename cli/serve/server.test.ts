@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
+import { callerOf } from '#core/api/dispatcher.ts';
 import { contractSuite } from '#core/api/testing/contract-suite.ts';
 import { tempHost } from '#core/features/hosting/testing/hosts.ts';
 import { socketTransport } from '#renderer/shared/api/socket.ts';
@@ -94,4 +95,45 @@ it("serves the window's files under a strict policy, and no other file", async (
 it('says when its port is taken', async () => {
   const { core, port } = await serving();
   await expect(startServer(core, port)).rejects.toThrow(`Port ${port} is in use`);
+});
+
+describe('tokens', () => {
+  const me = ({ host }, token) => fetch(`http://${host}/api/v1/me`, { headers: { authorization: `Bearer ${token}` } });
+
+  it('stand for a person or a role, and nothing else lets a request in', async () => {
+    const server = await serving();
+    const call = callerOf(server.core);
+    const { route } = await call('people.add', { name: 'Ada', role: 'approver', groups: ['finance'] });
+    const ada = await call('people.addToken', { label: 'phone', person: 'ada' });
+    const ci = await call('people.addToken', { label: 'ci', role: 'operator' });
+    expect(await (await me(server, ada.token)).json()).toEqual({
+      kind: 'person',
+      name: 'Ada',
+      role: 'approver',
+      groups: ['finance'],
+      signedInBy: 'token',
+    });
+    expect(await (await me(server, ci.token)).json()).toMatchObject({ kind: 'program', name: 'token:ci' });
+    expect(await (await me(server, server.token)).json()).toMatchObject({ kind: 'owner' });
+    for (const other of ['', 'wrong', route.split('/').at(-1)]) expect((await me(server, other)).status).toBe(401);
+  });
+
+  it.each([
+    ['people.revokeToken', { label: 'phone' }],
+    ['people.remove', { name: 'Ada' }],
+    ['people.change', { name: 'Ada', role: 'approver' }],
+  ])('lose their open connections on %s in another process', async (method, input) => {
+    const server = await serving();
+    const { call } = tempHost({ SIGNALBOX_HOME: server.core.home });
+    await call('people.add', { name: 'Ada', role: 'admin' });
+    const { token } = await call('people.addToken', { label: 'phone', person: 'Ada' });
+    const socket = new WebSocket(server.api, ['signalbox', token]);
+    const heard = [];
+    socket.on('message', (data) => heard.push(JSON.parse(data)));
+    await once(socket, 'open');
+    await call(method, input);
+    await once(socket, 'close');
+    expect(heard.filter((message) => 'key' in message)).toEqual([]);
+    expect((await me(server, token)).status).toBe(method === 'people.change' ? 200 : 401);
+  });
 });

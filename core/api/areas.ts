@@ -18,5 +18,6 @@ export const areas = {
   artifacts: () => import('./areas/artifacts.ts'),
   runs: () => import('./areas/runs.ts'),
   reviews: () => import('./areas/reviews.ts'),
+  people: () => import('./areas/people.ts'),
   transfers: () => import('./areas/transfers.ts'),
 };

@@ -2,6 +2,7 @@
 export type Topic =
   | 'workspaces'
   | 'settings'
+  | 'people'
   | 'files'
   | 'drafts'
   | 'sessions'

@@ -13,7 +13,9 @@ export type Permission =
   /** Folders, trust, keys and settings, and deleting records. */
   | 'administer';
 
-export type Role = 'approver' | 'operator' | 'author' | 'admin';
+/** Each may do all that those before it may. */
+export const ROLES = ['approver', 'operator', 'author', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
 
 const PERMISSIONS: Record<Role, readonly Permission[]> = {
   approver: ['connect', 'decide'],
@@ -22,15 +24,34 @@ const PERMISSIONS: Record<Role, readonly Permission[]> = {
   admin: ['connect', 'decide', 'read', 'operate', 'edit', 'administer'],
 };
 
+export type SignInMethod = 'owner' | 'token' | 'invitation' | 'passkey' | 'email' | 'oidc';
+
 /** Who makes a request. The host establishes that, and a request cannot say it. */
 export interface Principal {
-  kind: 'owner';
+  /** A `program` holds a token that stands for no person. */
+  kind: 'owner' | 'person' | 'program';
+  /** A program's is `token:<label>`, which no person can have. The owner's is a setting: see `deciderOf`. */
+  name: string;
   role: Role;
+  groups: readonly string[];
+  signedInBy: SignInMethod;
 }
 
 /** The person whose account runs this process. */
-export const OWNER: Principal = { kind: 'owner', role: 'admin' };
+export const OWNER: Principal = { kind: 'owner', name: '', role: 'admin', groups: [], signedInBy: 'owner' };
 
 export function may({ role }: Principal, permission: Permission): boolean {
   return PERMISSIONS[role].includes(permission);
+}
+
+/** Names are compared in this form, so that neither letter case nor the way an accent was typed tells two apart. */
+export function nameKey(name: string): string {
+  return name.trim().normalize('NFKC').toLowerCase();
+}
+
+/** Whether `approvers`, which are names or groups, let this principal decide. An empty list leaves it to anyone. */
+export function mayDecide(principal: Principal, approvers: readonly string[]): boolean {
+  if (principal.kind === 'owner' || approvers.length === 0) return true;
+  const own = new Set([principal.name, ...principal.groups].map(nameKey));
+  return approvers.some((approver) => own.has(nameKey(approver)));
 }

@@ -6,6 +6,8 @@ export type ErrorCode =
   | 'invalid-request' | 'listen' | 'network-settings' | 'no-folder' | 'no-workspace' | 'not-running' | 'port-in-use'
   | 'recording-over' | 'spawn-failed' | 'storage' | 'too-large' | 'transfer-lost' | 'unknown-session' | 'untrusted'
   | 'usage'
+  // Errors of people and sign-in
+  | 'not-found' | 'not-signed-in' | 'too-many-requests' | 'unknown-person' | 'unknown-token'
   // Workspace errors
   | 'cannot-declare' | 'edit-refused' | 'invalid-config' | 'invalid-slug' | 'no-provider' | 'no-workflow'
   | 'not-a-document' | 'not-in-trash' | 'not-open' | 'not-saved' | 'open-sessions' | 'provider-exists' | 'session-kept'

@@ -1,0 +1,34 @@
+import type { RequestListener } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import type { Hono } from 'hono';
+import { readAsset } from '#core/platform/assets.ts';
+import { routesAt, type Served } from './routes.ts';
+import { isMeantFor, type Site } from './site.ts';
+
+/** Each loads when it is first asked for. */
+const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
+  '/api/v1/*': () => import('./api/routes.ts'),
+};
+
+const app = routesAt('/');
+
+app.use(async (c, next) => (isMeantFor(c.env.site, c.env.incoming) ? next() : c.text('Forbidden', 403)));
+
+for (const [path, load] of Object.entries(MOUNTS))
+  app.all(path, async (c) => (await load()).routes.fetch(c.req.raw, c.env));
+
+app.get('/nonce', (c) => c.text(c.env.site.owner.nonce, 200, { 'cache-control': 'no-store' }));
+
+// The window's files are the same for everyone.
+app.get('*', async (c) => {
+  const { status, headers, body } = await readAsset(c.req.path);
+  return new Response(body, { status, headers });
+});
+
+app.all('*', (c) => c.body(null, 405, { allow: 'GET, HEAD' }));
+
+export function listenerFor(site: Site): RequestListener {
+  return getRequestListener((request, bindings) => app.fetch(request, { ...bindings, site }), {
+    overrideGlobalObjects: false,
+  });
+}

@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { ROLES } from '#core/domain/access/principal.ts';
+import { addToken, announcePeopleChanges, invite, listTokens, revokeToken } from '#core/features/people/credentials.ts';
+import { addPerson, changePerson, listPeople, removePerson } from '#core/features/people/people.ts';
+import { method } from '../requests/method.ts';
+
+const name = z
+  .string()
+  .trim()
+  .min(1, 'it is empty')
+  .max(100)
+  .regex(/^[^\p{C}:,]*$/u, 'it is one line of text, with no colon or comma');
+const role = z.enum(ROLES, `it is one of ${ROLES.join(', ')}`);
+const email = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .pipe(z.email('it is not an email address').or(z.literal('')));
+const groups = z.array(name).max(100);
+
+export const methods = {
+  list: method('administer', z.object({}), (_, { core }) => {
+    announcePeopleChanges(core);
+    return { people: listPeople(core), tokens: listTokens(core) };
+  }),
+
+  add: method(
+    'administer',
+    z.object({ name, role, email: email.optional(), groups: groups.default([]) }),
+    (person, { core }) => {
+      addPerson(core, { ...person, email: person.email || undefined });
+      return invite(core, person.name);
+    },
+  ),
+
+  change: method(
+    'administer',
+    z.object({ name, role: role.optional(), email: email.optional(), groups: groups.optional() }),
+    ({ name, ...changes }, { core }) => changePerson(core, name, changes),
+  ),
+
+  invite: method('administer', z.object({ name }), ({ name }, { core }) => invite(core, name)),
+
+  remove: method('administer', z.object({ name }), ({ name }, { core }) => removePerson(core, name)),
+
+  addToken: method(
+    'administer',
+    z
+      .object({ label: name, person: name.optional(), role: role.optional() })
+      .refine(({ person, role }) => !person !== !role, 'a token stands for either a person or a role'),
+    (token, { core }) => ({ token: addToken(core, token) }),
+  ),
+
+  revokeToken: method('administer', z.object({ label: name }), ({ label }, { core }) => revokeToken(core, label)),
+};

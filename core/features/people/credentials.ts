@@ -1,0 +1,114 @@
+import { randomBytes } from 'node:crypto';
+import { nameKey, type Principal, type Role, type SignInMethod } from '#core/domain/access/principal.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { pollerOf } from '#core/platform/change-poller.ts';
+import { service } from '#core/platform/scope.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import type { Core } from '#core/workspace/core.ts';
+import { publicLink } from '#core/workspace/settings/team.ts';
+import { findPerson, personNamed } from './people.ts';
+import { changePeople, existingPeopleStore } from './store.ts';
+
+const DAY_MS = 86_400_000;
+const INVITATION_MS = 7 * DAY_MS;
+
+/** A `link` is used once, to get a `browser`'s cookie. */
+type Kind = 'token' | 'link' | 'browser';
+
+interface Credential {
+  kind: Kind;
+  method: SignInMethod;
+  person?: string;
+  role?: Role;
+  label?: string;
+  lastsMs?: number;
+}
+
+/** Gives the secret, of which only the hash is kept. */
+function issue(core: Core, { kind, method, person, role, label, lastsMs }: Credential): string {
+  const secret = `sbx_${randomBytes(32).toString('base64url')}`;
+  const now = Date.now();
+  changePeople(core, (db) => {
+    db.sql('DELETE FROM credentials WHERE expires_at <= ?').run(now);
+    const key = person === undefined ? null : nameKey(personNamed(core, person).name);
+    db.sql(
+      'INSERT INTO credentials (hash, kind, method, person, role, label, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
+    ).run(sha256(secret), kind, method, key, role ?? null, label ?? null, now, lastsMs ? now + lastsMs : null);
+  });
+  return secret;
+}
+
+/** Whom a secret of this kind stands for now. */
+export function principalOf(core: Core, kind: Kind, secret: string): Principal | undefined {
+  const row = existingPeopleStore(core)
+    ?.sql<{ person: string | null; role: Role; label: string; method: SignInMethod }>(
+      'SELECT person, role, label, method FROM credentials WHERE hash = ? AND kind = ? AND (expires_at IS NULL OR expires_at > ?)',
+    )
+    .get(sha256(secret), kind, Date.now());
+  if (!row) return undefined;
+  const signedInBy = row.method;
+  if (row.person === null)
+    return { kind: 'program', name: `token:${row.label}`, role: row.role, groups: [], signedInBy };
+  const person = findPerson(core, row.person);
+  return person && { kind: 'person', name: person.name, role: person.role, groups: person.groups, signedInBy };
+}
+
+/** From now on, what another process changes is announced like a change made here. */
+export const announcePeopleChanges: (core: Core) => object = service((core: Core) => {
+  pollerOf(core).watch(
+    () => existingPeopleStore(core)?.othersVersion,
+    () => core.events.emit({ type: 'changed', topic: 'people' }),
+  );
+  return {};
+});
+
+export interface Invitation {
+  /** What follows the server's address. */
+  route: string;
+  /** The whole link, once the server's address is known. */
+  url?: string;
+}
+
+/** It takes the place of any earlier invitation. */
+export function invite(core: Core, person: string): Invitation {
+  const secret = changePeople(core, (db) => {
+    db.sql("DELETE FROM credentials WHERE kind = 'link' AND method = 'invitation' AND person = ?").run(nameKey(person));
+    return issue(core, { kind: 'link', method: 'invitation', person, lastsMs: INVITATION_MS });
+  });
+  const route = `#/sign-in/${secret}`;
+  return { route, url: publicLink(core, route) };
+}
+
+export interface Token {
+  label: string;
+  person?: string;
+  role: Role;
+  createdAt: string;
+}
+
+export function listTokens(core: Core): Token[] {
+  const rows = existingPeopleStore(core)
+    ?.sql<{ label: string; person: string | null; role: Role; createdAt: number }>(
+      `SELECT label, people.name AS person, coalesce(people.role, credentials.role) AS role, created_at AS createdAt
+       FROM credentials LEFT JOIN people ON key = person WHERE kind = 'token' ORDER BY label`,
+    )
+    .all();
+  return (rows ?? []).map((row) => ({
+    ...row,
+    person: row.person ?? undefined,
+    createdAt: new Date(row.createdAt).toISOString(),
+  }));
+}
+
+export function addToken(core: Core, token: { label: string; person?: string; role?: Role }): string {
+  return changePeople(core, () => {
+    if (listTokens(core).some(({ label }) => nameKey(label) === nameKey(token.label)))
+      throw new SignalboxError('exists', `There is a token "${token.label}" already. Revoke it, or use another label.`);
+    return issue(core, { ...token, kind: 'token', method: 'token' });
+  });
+}
+
+export function revokeToken(core: Core, label: string): void {
+  if (changePeople(core, (db) => db.sql('DELETE FROM credentials WHERE label = ?').run(label)).changes === 0)
+    throw new SignalboxError('unknown-token', `There is no token "${label}". "signalbox tokens list" shows them.`);
+}
