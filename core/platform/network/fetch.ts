@@ -13,7 +13,9 @@ export const USUAL_HEADERS: Readonly<Record<string, string>> = {
 /** An answer's body, with any compression for transport undone. */
 export function bodyOf(response: IncomingMessage): Readable {
   const encoding = response.headers['content-encoding']?.toLowerCase() ?? '';
-  if (!/^(x-gzip|gzip|deflate|br)$/.test(encoding)) return response;
+  // The answer to a HEAD names the encoding of a body that it does not have.
+  const isEmpty = response.complete && response.readableLength === 0;
+  if (isEmpty || !/^(x-gzip|gzip|deflate|br)$/.test(encoding)) return response;
   return pipeline(response, encoding === 'br' ? createBrotliDecompress() : createUnzip(), () => {});
 }
 

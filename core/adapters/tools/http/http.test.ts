@@ -81,6 +81,15 @@ it.each([
   expect(JSON.parse((await request({ url })).text).body).toEqual(body);
 });
 
+it.each([
+  ['HEAD', 200, 'gzip'],
+  ['HEAD', 200, 'br'],
+  ['DELETE', 204, 'gzip'],
+])('takes an empty answer to %s that claims to be packed', async (method, status, encoding) => {
+  const { url } = await loopback((_, response) => response.writeHead(status, { 'content-encoding': encoding }).end());
+  expect(JSON.parse((await request({ url, method })).text)).toMatchObject({ status, body: '' });
+});
+
 it('goes through a proxy to a server with a private authority', async () => {
   const { url, env } = await companyNetwork((_, response) => response.end('Inside'));
   expect(JSON.parse((await request({ url }, {}, { env })).text).body).toBe('Inside');
