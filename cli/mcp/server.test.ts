@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client as LaterClient } from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import fc from 'fast-check';
@@ -159,4 +160,17 @@ it('pages any answer within the limit, and leaves no item out', () => {
     }),
     { seed: 7, numRuns: 25 },
   );
+});
+
+it('serves a client of revision 2026-07-28 too', async () => {
+  const client = new LaterClient(
+    { name: 'test', version: '1' },
+    { versionNegotiation: { mode: { pin: '2026-07-28' } } },
+  );
+  const args = [join(INSTALLATION, 'bin/signalbox.js'), 'mcp', '--root', tempFolder()];
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args, env: { SIGNALBOX_HOME: tempFolder() } }),
+  );
+  onTestFinished(() => client.close());
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('validate');
 });

@@ -1,6 +1,5 @@
-import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import manifest from '../../package.json' with { type: 'json' };
@@ -13,6 +12,17 @@ import { run, test, validate } from './workflow-tools.ts';
 
 /** Serves until the client leaves. No tool here may decide, claim or sign off, or run a case other than by replay. */
 export async function serveMcp(line: CommandLine): Promise<void> {
+  const { promise: left, resolve: leave } = Promise.withResolvers<unknown>();
+  process.stdin.once('end', leave);
+  process.stdout.on('error', leave);
+  process.once('SIGINT', leave).once('SIGTERM', leave);
+  // The client's first message chooses the protocol's revision.
+  const serving = serveStdio(() => serverFor(line));
+  await left;
+  await serving.close();
+}
+
+function serverFor(line: CommandLine): McpServer {
   const instructions = `Signalbox runs the workflows in ${line.workspace.root} (workflows/<slug>/workflow.yaml) and verifies that folder's files (.artf). Edit the files yourself. Then validate and test a workflow, or verify an Artifact. Decisions and sign-offs belong to a person.`;
   const server = new McpServer({ name: 'signalbox', version: manifest.version }, { instructions });
   const pager = new Pager();
@@ -26,7 +36,7 @@ export async function serveMcp(line: CommandLine): Promise<void> {
   const tools: Record<string, Tool> = { validate, run, test, verify, status, logs, next_page: nextPage };
   for (const [name, each] of Object.entries(tools)) {
     const { description, input: inputSchema, annotations } = each;
-    server.registerTool(name, { description, inputSchema, annotations }, async (input, { signal }) => {
+    server.registerTool(name, { description, inputSchema, annotations }, async (input, { mcpReq: { signal } }) => {
       try {
         const page = pager.first(await each.answer(input, line, signal));
         return { ...textResult(JSON.stringify(page)), structuredContent: page };
@@ -35,14 +45,7 @@ export async function serveMcp(line: CommandLine): Promise<void> {
       }
     });
   }
-
-  const { promise: left, resolve: leave } = Promise.withResolvers<unknown>();
-  process.stdin.once('end', leave);
-  process.stdout.on('error', leave);
-  process.once('SIGINT', leave).once('SIGTERM', leave);
-  await server.connect(new StdioServerTransport());
-  await left;
-  await server.close();
+  return server;
 }
 
 function textResult(text: string): CallToolResult {

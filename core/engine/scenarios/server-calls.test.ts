@@ -90,7 +90,10 @@ it('signs in to a hosted server that it has never met, and again for a wider sco
   await authority.revokeAccess();
   await s.decide('accept', { values: { seats: 2 } });
   expect(await s.results()).toEqual(['Booked 2']);
-  expect((await s.call('cases.save', { session: 's', title: 'Kept' })).result.verdict).toEqual({ status: 'passed', failures: [] });
+  expect((await s.call('cases.save', { session: 's', title: 'Kept' })).result.verdict).toEqual({
+    status: 'passed',
+    failures: [],
+  });
 });
 
 it("lends a server the session's files, and takes in what it writes", async () => {
