@@ -100,7 +100,7 @@ function followsKeyFlag(word: string, before = ''): boolean {
 export function secretVariablesIn(text = ''): Secret[] {
   const named = text
     .matchAll(/\b(\w+)_env\s*=\s*["'](\w+)/g)
-    .filter(([, key = '']) => isSecretName(key) || /^(bearer|user)$/.test(key));
+    .filter(([, key = '']) => isSecretName(key) || /^(bearer|user|slack|teams)$/.test(key));
   return Array.from(named, ([, , name = '']) => ({ name, value: `\${${name}}` }));
 }
 

@@ -72,7 +72,7 @@ class Network implements Disposable {
   }
 
   async #agentFor(url: URL): Promise<Agent> {
-    if (url.protocol === 'https:') this.#trustSystemCertificates();
+    if (url.protocol === 'https:') this.trustSystemCertificates();
     const proxy = isLoopback(url.href) ? undefined : await this.#proxyFor(url);
     const key = `${url.origin} ${proxy}`;
     const { no_proxy, NO_PROXY } = this.#computer.env;
@@ -93,7 +93,7 @@ class Network implements Disposable {
   }
 
   /** Not at the start, since reading them takes a while. The installed app's Node ignores NODE_EXTRA_CA_CERTS. */
-  #trustSystemCertificates(): void {
+  trustSystemCertificates(): void {
     if (this.#hasCertificates) return;
     const tls = process.getBuiltinModule('node:tls');
     const { SIGNALBOX_CA_FILE: own, NODE_EXTRA_CA_CERTS: extra } = this.#computer.env;
