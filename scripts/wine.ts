@@ -41,6 +41,9 @@ export async function installWindowsNode(): Promise<string> {
 for folder in /dev /proc /tmp '${CACHE}'; do
   mkdir -p "${DEBIAN}$folder" && mount --rbind "$folder" "${DEBIAN}$folder"
 done
+# Windows shares each drive as \\\\localhost\\C$.
+share='${CACHE}/prefix/dosdevices/unc/localhost'
+[ -d '${CACHE}/prefix/drive_c' ] && mkdir -p "$share" && [ ! -e "$share/c$" ] && ln -s ../../../drive_c "$share/c$"
 unset NODE_EXTRA_CA_CERTS LC_ALL
 # Wine's cmd loses letters outside its code page, and the tests' folders have a Cyrillic one.
 export LANG=C.UTF-8 LC_CTYPE=ru_RU.UTF-8

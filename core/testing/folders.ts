@@ -2,9 +2,14 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { afterAll, onTestFinished } from 'vitest';
 import { createCore } from '#core/features/hosting/create-core.ts';
 import { callerOf } from '../api/dispatcher.ts';
+
+const made = [];
+
+// Last of all, since Windows keeps a folder for as long as a file in it is open, or a process works in it.
+afterAll(() => Promise.all(made.splice(0).map((root) => rm(root, { recursive: true, force: true, maxRetries: 3 }))));
 
 export function writeFiles(root, files) {
   for (const [path, content] of Object.entries(files)) {
@@ -13,11 +18,10 @@ export function writeFiles(root, files) {
   }
 }
 
-/** A folder holding `files`, removed after the test. Its name has a space and a non-Latin letter, as users' do. */
+/** A folder holding `files`, removed after the file's tests. Its name has a space and a non-Latin letter, as users' do. */
 export function tempFolder(files = {}) {
   const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'signalbox ж-')));
-  // Windows keeps a folder for as long as a process that is ending works in it.
-  onTestFinished(() => rm(root, { recursive: true, force: true, maxRetries: 8 }));
+  made.push(root);
   writeFiles(root, files);
   return root;
 }

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { loadSession } from '#core/adapters/journal/testing/stored.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
 import { readYaml } from '#core/domain/workflow/yaml.ts';
 import { advance, calls, edges, START, together, write } from '#core/engine/testing/scenario.ts';
 import { caseText, ONE_STATE, REVIEW, suite, TESTS, webServer } from './testing/suites.ts';
@@ -78,7 +79,7 @@ describe('a recording', () => {
     fc.assert(
       fc.property(value, (args) => {
         fc.pre(!JSON.stringify(args).includes('__proto__'));
-        const written = JSON.parse(JSON.stringify({ replies: [{ calls: [{ args: { args } }] }] }));
+        const written = parseJson(JSON.stringify({ replies: [{ calls: [{ args: { args } }] }] }));
         expect(readYaml(readableYaml(written), 'a').value).toEqual(written);
       }),
       { seed: 7, numRuns: 500 },

@@ -71,14 +71,16 @@ it('validates unsaved text against the scripts and mounts on disk, trusted or no
 });
 
 it('validates the examples of the manual with no finding but the missing standing instructions', async () => {
-  const example = (page, language) =>
+  const example = (page, language, start = '') =>
     readFileSync(new URL(`../../../docs/${page}.md`, import.meta.url), 'utf8')
-      .split(`\`\`\`${language}`)[1]
+      .split(`\`\`\`${language}\n`)
+      .slice(1)
+      .find((text) => text.startsWith(start))
       .split('```')[0];
   const booking = tempWorkspace({ 'workflows/a/workflow.yaml': example('workflows', 'yaml') });
   const governed = tempWorkspace({
     'workflows/a/workflow.yaml': example('governance', 'yaml'),
-    'signalbox.toml': example('governance', 'toml').replace('../handbook', 'handbook'),
+    'signalbox.toml': example('governance', 'toml', '[mounts').replace('../handbook', 'handbook'),
     'skills/house-style/SKILL.md': '---\ndescription: How we write.\n---\n',
     'handbook/a.md': '',
     'out/a.md': '',

@@ -1,7 +1,8 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
@@ -243,24 +244,27 @@ describe('a server over SSE', () => {
     const starting = mcp.tools('web').catch((error) => error);
     await asked.promise;
     await core.close();
-    expect(await starting).toMatchObject({ code: 'mcp-unavailable' });
+    expect(await starting).toMatchObject({ code: 'closed' });
   });
 });
 
-describe.skipIf(process.platform === 'win32')('processes', () => {
+describe('processes', () => {
   // Its helper outlives the end of its input, and ignores a polite request to stop.
-  const stubborn = {
-    ...countingServer(),
-    command: 'sh',
-    args: ['-c', 'trap "" TERM; sleep 60 & echo $! > helper.pid; exec "$0" "$1"', process.execPath, COUNTING_SERVER],
-  };
-  const helperIn = (root) => readFileSync(join(root, 'helper.pid'), 'utf8').trim();
-  const isRunning = (pid) => /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid]).stdout.toString());
+  const helper = `process.on('SIGTERM', () => {}); setInterval(() => {}, 1000);
+    net.createServer((peer) => peer.end()).listen(0, '127.0.0.1', function () { console.log(this.address().port) })`;
+  const start = `const options = { detached: process.platform === 'win32', stdio: ['ignore', 'pipe', 'ignore'] };
+    child_process.spawn(process.execPath, ['-e', ${JSON.stringify(helper)}], options).stdout.once('data', (port) => {
+      fs.writeFileSync('helper.port', port);
+      import(url.pathToFileURL(process.argv[1]));
+    })`;
+  const stubborn = { ...countingServer(), args: ['-e', start, COUNTING_SERVER] };
+  const helperIn = (root) => Number(readFileSync(join(root, 'helper.port'), 'utf8'));
+  const isRunning = (port) => once(connect(port, '127.0.0.1').resume(), 'connect').then(Boolean, () => false);
 
   it('leaves none behind when the workspace closes', async () => {
     const { root, core, mcp } = setUp({ stubborn });
     await mcp.start('stubborn');
-    expect(isRunning(helperIn(root))).toBe(true);
+    expect(await isRunning(helperIn(root))).toBe(true);
     await core.close();
     await expect.poll(() => isRunning(helperIn(root))).toBe(false);
   });
@@ -276,7 +280,7 @@ describe.skipIf(process.platform === 'win32')('processes', () => {
     const host = spawn(process.execPath, ['--input-type=module', '-e', script], { cwd: root, env });
     onTestFinished(() => void host.kill('SIGKILL'));
     await once(host.stdout, 'data');
-    expect(isRunning(helperIn(root))).toBe(true);
+    expect(await isRunning(helperIn(root))).toBe(true);
     host.kill('SIGKILL');
     await expect.poll(() => isRunning(helperIn(root))).toBe(false);
   });
