@@ -45,7 +45,7 @@ test('a reply streams; a session is cancelled, resumed after a crash, answered a
   await button('Deliver').click();
   await expectStatus('Stopped short');
   await expect(details).toContainText('never moved on from draft');
-  expect(JSON.stringify(model.requests.at(-1).messages.at(-1))).toContain('blue');
+  expect(JSON.stringify(model.requests.at(-1).messages.slice(-3))).toContain('blue');
 });
 
 test('a turn that failed on the model resumes where it was', async ({ debug }) => {

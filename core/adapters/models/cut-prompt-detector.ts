@@ -1,4 +1,4 @@
-import type { Message, ModelRequest } from '#core/domain/session/model.ts';
+import type { ModelRequest } from '#core/domain/session/model.ts';
 
 /** No server has a smaller window, so a smaller count is a stand-in, or leaves out cached tokens. */
 const SMALLEST_WINDOW = 2048;
@@ -13,14 +13,14 @@ const MOST_CHARACTERS_PER_TOKEN = 5;
 export class CutPromptDetector {
   /** Counts that fitted their prompt. Two different ones show that the server does count. */
   readonly #credible = new Set<number>();
-  #last?: { request: ModelRequest; length: number; end?: Message; tokens: number };
+  #last?: { request: ModelRequest; tokens: number };
 
   /** Whether a server that read `tokens` of this request must have left some of it out. `window` is its own word. */
   wasCut(request: ModelRequest, tokens = 0, window?: number): boolean {
     if (tokens < SMALLEST_WINDOW / 2) return false;
     const counts = window !== undefined || this.#credible.size === 2;
     if (counts && this.#hasStalled(request, tokens, window)) return true;
-    this.#last = { request, length: request.messages.length, end: request.messages.at(-1), tokens };
+    this.#last = { request: { ...request, messages: [...request.messages] }, tokens };
 
     const texts = textsOf(request);
     const characters = texts.reduce((total, text) => total + text.length, 0);
@@ -35,10 +35,10 @@ export class CutPromptDetector {
   /** Whether the request extends the last one, and the count did not follow. */
   #hasStalled({ system, volatile, tools, messages }: ModelRequest, tokens: number, window?: number): boolean {
     if (!this.#last) return false;
-    const { request, length, end, tokens: before } = this.#last;
+    const { request, tokens: before } = this.#last;
     const sameHead = request.system === system && request.volatile === volatile && request.tools === tools;
-    if (!sameHead || messages[length - 1] !== end) return false;
-    const added = messages.slice(length);
+    if (!sameHead || request.messages.some((message, at) => message !== messages[at])) return false;
+    const added = messages.slice(request.messages.length);
     const words = wordsIn(added.map(({ text }) => text));
     // Chat templates drop earlier reasoning once the user speaks, which also lowers the count.
     const mayShrink = added.some(({ role }) => role === 'user') && messages.some((message) => 'reasoning' in message);

@@ -74,6 +74,7 @@ export interface Briefing {
   /** As the state's prompt has it. */
   opening: Situation;
   latest: Situation;
+  latestAt: number;
   /** The notes that told of the changes. They are in the context alone, from the index `from` on. */
   notes: Set<Message>;
   from: number;

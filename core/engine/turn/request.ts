@@ -10,6 +10,9 @@ import { changeNote, clockOf, parkedRule, situationOf, statePrompt, type StateVi
 import { joinSections, systemPrompt } from '../prompt/system.ts';
 import type { Runner } from '../session/runner.ts';
 
+/** A time that was told this recently is not corrected just because the clock has come to its next step. */
+const FRESH_CLOCK_MS = 60_000;
+
 /** What the agent's requests are made from, but for the messages. */
 interface Prompt extends Pick<ModelRequest, 'system' | 'tools' | 'promptCache'> {
   view: StateView;
@@ -67,7 +70,8 @@ export async function nextRequest(
   if (park && (state.kind !== 'agent' || session.batch)) {
     volatile = joinSections([now.clock, parkedRule(park)]);
   } else {
-    const { opening = now, latest = now } = session.briefing ?? {};
+    const { opening = now, latest = now, latestAt = 0 } = session.briefing ?? {};
+    if (Date.now() - latestAt < FRESH_CLOCK_MS) now.clock = latest.clock;
     if (!session.briefing) events.push({ type: 'situation.told', situation: now });
     const situation = park ? { ...now, followUp: '', parked: parkedRule(park) } : now;
     const note = changeNote(latest, situation);

@@ -141,7 +141,7 @@ describe('a timer', () => {
       .poll(() => app.call('automation.status', {}))
       .toMatchObject({ timers: [], timerFirings: [{ late: true, outcome: { status: 'completed' } }] });
     expect(mock.requests).toHaveLength(2);
-    expect(mock.requests[1].messages.at(-1).content).toContain("'timer'");
+    expect(JSON.stringify(mock.requests[1].messages)).toMatch(/\[event\][^"]*'timer'/);
   });
 
   it('ends with its wait, and does not wake the next one', async () => {

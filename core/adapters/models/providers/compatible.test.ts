@@ -203,6 +203,14 @@ describe('a local server that cuts the prompt short', () => {
     for (const words of [300, 2100, 30_000]) expect((await ask(prose(words))).message.text).toBe('Hi');
   });
 
+  it('is not suspected when the count falls because earlier messages were shortened', async () => {
+    const { ask } = await counting(2800, 3600, 1500);
+    const [first, second, third] = [2100, 600, 300].map((words) => prose(words).messages[0]);
+    await ask({ messages: [first] });
+    await ask({ messages: [first, second] });
+    expect((await ask({ messages: [user('Cleared.'), second, third] })).message.text).toBe('Hi');
+  });
+
   it('is not suspected for text that takes few tokens', async () => {
     const reply = await (await counting(4096)).ask({ messages: [user(`${'-'.repeat(100)}\n`.repeat(2000))] });
     expect(reply.message.text).toBe('Hi');
