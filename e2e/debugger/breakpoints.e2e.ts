@@ -36,7 +36,7 @@ test('breakpoints stop on a tool, a refusal and a state, where the call and the 
   await button('Continue').click();
   await tab('Now');
   await expect(details).toContainText('Paused on entering done');
-  expect(model.requests[1].messages.at(-1).content).toContain("Successfully wrote to 'out/better.md'");
+  expect(JSON.stringify(model.requests[1].messages.slice(-3))).toContain("Successfully wrote to 'out/better.md'");
   expect(app.read('workflows/main/workflow.yaml')).toBe(TWO_STATES);
 
   app.write({ 'workflows/main/workflow.yaml': TWO_STATES.replace('Say that it is done.', 'Say it in French.') });

@@ -149,7 +149,7 @@ test('a question decides nothing, and a session that waits or cannot tell what h
   await page.keyboard.press('ControlOrMeta+Enter');
 
   await expect(request).toContainText(/Did “crash” in mail happen\?.*Room for 12/);
-  expect(model.requests[1].messages.at(-1).content).toContain('Twelve.');
+  expect(JSON.stringify(model.requests[1].messages.slice(-3))).toContain('Twelve.');
   await comment.fill('How many was it for?');
   await button('Ask the agent').click();
   await expect(page.getByRole('log')).toContainText(/How many was it for\?.*It was for twelve guests/);

@@ -77,7 +77,13 @@ export function requestMessages(session: Session): readonly Message[] {
 
 export function brief(session: Session, { situation, note }: EventOf<'situation.told'>): void {
   const from = session.context.length;
-  const briefing = (session.briefing ??= { opening: situation, latest: situation, latestAt: 0, notes: new Set(), from });
+  const briefing = (session.briefing ??= {
+    opening: situation,
+    latest: situation,
+    latestAt: 0,
+    notes: new Set(),
+    from,
+  });
   briefing.latest = situation;
   briefing.latestAt = session.updatedAt;
   for (const message of note ? noteMessages(`status_${session.seq}`, note) : []) {
