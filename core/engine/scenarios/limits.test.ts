@@ -36,7 +36,7 @@ it('plays no recording from outside tests/', async () => {
 
 it('names a broken .mcp.json, and does not run the agent without the tools that it was granted', async () => {
   const spec = { ...SPEC, tools: { allow_always: ['mail__send'] } };
-  const { send, call, model } = await scenario(spec, ['Done.'], { files: { '.mcp.json': '{ "mcpServers": {}, }' } });
+  const { send, call, model } = await scenario(spec, ['Done.'], { files: { '.mcp.json': '{ "mcpServers": {} ' } });
   const cause = expect.stringContaining('.mcp.json is not valid JSON');
   expect([(await send()).exit, model.requests]).toMatchObject([{ code: 'turn-error', reason: cause }, []]);
   const { diagnostics } = await call('workflows.validate', { workflow: 'main' });
