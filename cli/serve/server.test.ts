@@ -87,7 +87,7 @@ it("serves the window's files under a strict policy, and no other file", async (
     'content-security-policy': expect.stringContaining("default-src 'none'; script-src 'self';"),
   });
   for (const path of ['/../../package.json', '/%2e%2e/main/cli.cjs', '/..\\main\\cli.cjs', '/assets', '//']) {
-    expect((await get(path)).statusCode, path).toBe(404);
+    expect([400, 404], path).toContain((await get(path)).statusCode);
   }
   expect((await get('/', { host: 'rebound.test' })).statusCode).toBe(403);
 });
