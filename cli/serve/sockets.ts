@@ -4,6 +4,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import * as z from 'zod';
 import type { SocketMessage } from '#core/api/bridge.ts';
 import { dispatch } from '#core/api/dispatcher.ts';
+import { subscribeAs } from '#core/api/events.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import { type Caller, identify } from './callers.ts';
 import { isMeantFor, type Site } from './site.ts';
@@ -36,9 +37,7 @@ function serveClient({ core, owner }: Site, client: WebSocket, caller: Caller): 
   client.on('close', caller.onRevoked(end));
   client.on(
     'close',
-    core.events.subscribe((event) => {
-      if (principal.role !== 'approver') send({ event });
-    }),
+    subscribeAs(core, principal, (event) => send({ event })),
   );
   client.on('error', end);
   client.on('message', (data: Buffer) => {

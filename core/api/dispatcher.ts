@@ -45,7 +45,12 @@ async function invoke(core: Core, principal: Principal, request: ApiRequest): Pr
       return workspace;
     },
   };
-  const handle = (given: unknown): unknown => method.handle(check(method.input, given, name), context);
+  const seesOnlyOwnItems = method.permission === 'decide' && !may(principal, 'read');
+  async function handle(given: unknown): Promise<unknown> {
+    const checked = check(method.input, given, name);
+    if (seesOnlyOwnItems) await (await import('./requests/own-items.ts')).requireOwnItems(checked, context);
+    return method.handle(checked, context);
+  }
   const named = SHOWS_SESSIONS.test(name) && (core.workspaces.find((open) => open.id === id) ?? core.current);
   return named ? withReferences(named, principal, request, handle) : handle(input);
 }

@@ -23,7 +23,13 @@ export const methods = {
   diagnostics: method('administer', z.object({}), (_, { core }) => diagnosticsOf(core)),
 
   /** Logs a fault of the window. */
-  reportFault: method('connect', z.object({ text: z.string() }), ({ text }, { core }) =>
-    log(core, 'error', `window: ${text}`),
+  reportFault: method('connect', z.object({ text: z.string() }), ({ text }, { core, principal }) =>
+    log(
+      core,
+      'error',
+      principal.kind === 'owner'
+        ? `window: ${text}`
+        : `window of ${principal.name}: ${JSON.stringify(text.slice(0, 4000))}`,
+    ),
   ),
 };

@@ -29,7 +29,7 @@ export const methods = {
     saveTogether(workspace, files),
   ),
 
-  drafts: method('edit', z.object({}), (_, { workspace }) => listDrafts(workspace)),
+  drafts: method('edit', z.object({}), (_, drafter) => listDrafts(drafter)),
 
   keepDraft: method(
     'edit',
@@ -40,8 +40,8 @@ export const methods = {
       baseText: z.string().max(MAX_DOCUMENT_BYTES).optional(),
       replaces: draftId.optional(),
     }),
-    ({ replaces, ...draft }, { workspace }) => keepDraft(workspace, draft, replaces),
+    ({ replaces, ...draft }, drafter) => keepDraft(drafter, draft, replaces),
   ),
 
-  dropDraft: method('edit', z.object({ id: draftId }), ({ id }, { workspace }) => dropDraft(workspace, id)),
+  dropDraft: method('edit', z.object({ id: draftId }), ({ id }, drafter) => dropDraft(drafter, id)),
 };

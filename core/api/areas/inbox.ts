@@ -21,14 +21,14 @@ const drafts = () => import('#core/features/inbox/drafts.ts');
 
 export const methods = {
   /** These four span every open workspace. Refetch on `inbox` and `workspaces`. */
-  list: method('decide', z.object({}), (_, { core }) => queueOf(core)),
+  list: method('decide', z.object({}), (_, { core, principal }) => queueOf(core, principal)),
 
-  count: method('decide', z.object({}), async (_, { core }) => ({
-    total: (await queueOf(core)).items.filter(needsPerson).length,
+  count: method('decide', z.object({}), async (_, { core, principal }) => ({
+    total: (await queueOf(core, principal)).items.filter(needsPerson).length,
   })),
 
-  history: method('decide', z.object({ search, limit: z.int().positive() }), (filter, { core }) =>
-    decisionHistory(core, filter),
+  history: method('decide', z.object({ search, limit: z.int().positive() }), (filter, { core, principal }) =>
+    decisionHistory(core, filter, principal),
   ),
 
   export: method(
@@ -82,15 +82,15 @@ export const methods = {
       receipt((await requests()).decideRequest(workspace, deciding), wait),
   ),
 
-  draft: method('decide', request, async ({ request }, { workspace }) =>
-    (await drafts()).readDraft(workspace, request),
+  draft: method('decide', request, async ({ request }, { workspace, principal }) =>
+    (await drafts()).readDraft(workspace, principal, request),
   ),
 
-  keepDraft: method('decide', request.extend({ text: comment }), async ({ request, text }, { workspace }) =>
-    (await drafts()).keepDraft(workspace, request, text),
+  keepDraft: method('decide', request.extend({ text: comment }), async ({ request, text }, { workspace, principal }) =>
+    (await drafts()).keepDraft(workspace, principal, request, text),
   ),
 
-  decider: method('decide', z.object({}), (_, { core }) => deciderOf(core)),
+  decider: method('decide', z.object({}), (_, { core, principal }) => deciderOf(core, principal)),
 
   setDecider: method(
     'administer',
@@ -101,6 +101,6 @@ export const methods = {
         .max(200)
         .regex(/^\P{Cc}*$/u, 'a name is one line of text'),
     }),
-    ({ name }, { core }) => setDecider(core, name),
+    ({ name }, { core, principal }) => setDecider(core, principal, name),
   ),
 };

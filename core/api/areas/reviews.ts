@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
-import { waitingSignOffs } from '#core/features/inbox/sign-offs.ts';
+import { signOffsFor } from '#core/features/inbox/queue.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
 import { excerptOf, MAX_LINES } from '#core/verify/run/log-excerpt.ts';
@@ -24,9 +24,9 @@ export const methods = {
     async ({ since }, { workspace }) => (await import('#core/verify/status/board.ts')).boardOf(workspace, since),
   ),
 
-  run: method('read', z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
+  run: method('decide', z.object({ id }), (input, { workspace }) => outlineOf(workspace, input.id)),
 
-  form: method('read', request, ({ requestId }, { workspace }) => answeredForm(workspace, requestId)),
+  form: method('decide', request, ({ requestId }, { workspace }) => answeredForm(workspace, requestId)),
 
   /** The declaration files, valid or not, in project order. */
   declarations: method('read', z.object({}), async (_, { workspace }) =>
@@ -34,8 +34,8 @@ export const methods = {
   ),
 
   /** The sign-offs that wait for a person, oldest first. */
-  waiting: method('decide', z.object({ runId: id.optional() }), ({ runId }, { workspace }) =>
-    waitingSignOffs(workspace, runId),
+  waiting: method('decide', z.object({ runId: id.optional() }), ({ runId }, { workspace, principal }) =>
+    signOffsFor(workspace, principal, runId),
   ),
 
   /** The verdicts that people gave, newest first. */
@@ -45,30 +45,43 @@ export const methods = {
     (input, { workspace }) => pastSignOffs(workspace, input),
   ),
 
-  briefing: method('decide', request, async ({ requestId }, { workspace }) =>
-    (await import('#core/verify/sign-off/briefing.ts')).briefingFor(workspace, requestId),
+  briefing: method('decide', request, async ({ requestId }, { workspace, principal }) =>
+    (await import('#core/verify/sign-off/briefing.ts')).briefingFor(workspace, requestId, principal),
   ),
+
+  /** One of the files that a sign-off covers. */
+  preview: method('decide', request.extend({ path: z.string() }), async ({ requestId, path }, { workspace }) => {
+    await (await import('#core/verify/sign-off/briefing.ts')).requireCovered(workspace, requestId, path);
+    const { runOnFolder } = await import('#core/verify/review/folder-tools.ts');
+    return /\.(png|jpe?g|webp)$/i.test(path)
+      ? runOnFolder(workspace, { builtin: 'view_image' }, { path })
+      : runOnFolder(workspace, { builtin: 'read', args: [path] }, {});
+  }),
 
   askAgain: method('decide', request, async ({ requestId }, { workspace }) =>
     (await import('#core/verify/sign-off/briefing.ts')).askAgain(workspace, requestId),
   ),
 
-  claim: method('decide', act, (input, { workspace }) => claim(workspace, input)),
-  unclaim: method('decide', act, (input, { workspace }) => unclaim(workspace, input)),
-  runTool: method('decide', act.extend({ tool: id }), (input, { workspace }) => runTool(workspace, input, input.tool)),
+  claim: method('decide', act, (input, { workspace, principal }) => claim(workspace, { ...input, principal })),
+  unclaim: method('decide', act, (input, { workspace, principal }) => unclaim(workspace, { ...input, principal })),
+  runTool: method('decide', act.extend({ tool: id }), (input, { workspace, principal }) =>
+    runTool(workspace, { ...input, principal }, input.tool),
+  ),
 
   submit: method(
     'decide',
     act.extend({ verdict: z.enum(['GREEN', 'RED']), fields: jsonObject.default({}) }),
-    async (input, { workspace }) => {
-      const settled = await submit(workspace, input, input.verdict, input.fields);
-      dropDraft(workspace, settled.evalId);
+    async (input, { workspace, principal }) => {
+      const settled = await submit(workspace, { ...input, principal }, input.verdict, input.fields);
+      dropDraft(workspace, principal, settled.evalId);
       return settled;
     },
   ),
 
-  keepDraft: method('decide', z.object({ evalId: id, draft: draftSchema }), ({ evalId, draft }, { workspace }) =>
-    keepDraft(workspace, evalId, draft),
+  keepDraft: method(
+    'decide',
+    z.object({ evalId: id, draft: draftSchema }),
+    ({ evalId, draft }, { workspace, principal }) => keepDraft(workspace, principal, evalId, draft),
   ),
 
   excerpt: method(

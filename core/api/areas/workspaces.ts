@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
+import { may } from '#core/domain/access/principal.ts';
 import { distinctName } from '#core/domain/basics/names.ts';
 import {
   hostNewWorkspace,
@@ -45,12 +46,19 @@ const folder = z.object({
 });
 
 export const methods = {
-  list: method('administer', z.object({}), (_, { core }) => {
-    const recent = readPreferences(core).recent.filter((root) => existsSync(root));
+  /** What a window starts from, with whom it is for. Only an administrator is told where folders are. */
+  list: method('connect', z.object({}), (_, { core, principal }) => {
+    const isAdmin = may(principal, 'administer');
+    const recent = isAdmin ? readPreferences(core).recent.filter((root) => existsSync(root)) : [];
     const open = core.workspaces.map(({ root }) => root);
+    const shown = (workspace: Workspace): WorkspaceInfo => ({
+      ...describe(workspace),
+      ...(isAdmin ? { name: distinctName(workspace.root, open) } : { root: '', watchProblem: undefined }),
+    });
     return {
+      you: principal,
       current: core.current?.id,
-      open: core.workspaces.map((workspace) => ({ ...describe(workspace), name: distinctName(workspace.root, open) })),
+      open: core.workspaces.map(shown),
       recent: recent.map((root) => ({ root, name: distinctName(root, [...open, ...recent]) })),
     };
   }),

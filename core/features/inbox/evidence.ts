@@ -47,6 +47,10 @@ class ShownEvidence {
     return look.files.map(({ path, hash, bytes }) => ({ path, hash, bytes }));
   }
 
+  onScreen(id: string): Evidence[] {
+    return this.#looks.get(id)?.files ?? [];
+  }
+
   forget(id: string): void {
     clearTimeout(this.#looks.get(id)?.expiry);
     this.#looks.delete(id);

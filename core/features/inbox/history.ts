@@ -1,9 +1,11 @@
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { hasWords, wordsOf } from '#core/domain/basics/search.ts';
 import type { Choice, Evidence } from '#core/domain/session/parks.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
+import { filtered, isFor, signOffIsFor } from './audience.ts';
 import { choiceOf } from './conversation.ts';
 import { gather, type Heading, headingOf, type Problem } from './queue.ts';
 import { givenSignOffs } from './sign-offs.ts';
@@ -30,6 +32,7 @@ export interface HistoryFilter {
 export async function decisionHistory(
   core: Core,
   { search = '', limit = Infinity }: HistoryFilter,
+  principal: Principal = OWNER,
 ): Promise<{ records: Decided[]; problems: Problem[] }> {
   const words = wordsOf(search);
   const matches = ({ title, subject, source, choice, by, comment }: Decided): boolean =>
@@ -41,14 +44,16 @@ export async function decisionHistory(
         : undefined;
     const records: Decided[] = [];
     for await (const request of journalOf(workspace).answeredRequests(undefined, { search, workflowTitles })) {
+      if (!(await isFor(workspace, request, principal))) continue;
       if (records.push(decidedOf(workspace, request)) >= limit) break;
     }
     return records;
   }
-  const { found, problems } = await gather<Decided>(core, [
-    decisionsOf,
-    async (workspace) => (await givenSignOffs(workspace)).map((given) => signedOff(workspace, given)).filter(matches),
-  ]);
+  async function signOffsOf(workspace: Workspace): Promise<Decided[]> {
+    const records = (await givenSignOffs(workspace)).map((given) => signedOff(workspace, given)).filter(matches);
+    return filtered(records, ({ source }) => signOffIsFor(workspace, source, principal));
+  }
+  const { found, problems } = await gather<Decided>(core, principal, [decisionsOf, signOffsOf]);
   return { records: found.sort((a, b) => Date.parse(b.decidedAt) - Date.parse(a.decidedAt)).slice(0, limit), problems };
 }
 

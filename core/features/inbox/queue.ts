@@ -1,9 +1,11 @@
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { may, type Principal } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { type Choice, type Park, titleOf } from '#core/domain/session/parks.ts';
 import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
+import { filtered, isFor, signOffIsFor } from './audience.ts';
 import { waitingSignOffs } from './sign-offs.ts';
 
 export type ItemKind = Exclude<Park['kind'], 'breakpoint' | 'person'>;
@@ -41,10 +43,10 @@ export interface Problem {
 }
 
 /** What waits in every open workspace, oldest first. The waits that will end by themselves come last. */
-export async function queueOf(core: Core): Promise<{ items: Item[]; problems: Problem[] }> {
-  const { found, problems } = await gather<Item>(core, [
-    requestItems,
-    async (workspace) => (await waitingSignOffs(workspace)).map((signOff) => itemOfSignOff(workspace, signOff)),
+export async function queueOf(core: Core, principal: Principal): Promise<{ items: Item[]; problems: Problem[] }> {
+  const { found, problems } = await gather<Item>(core, principal, [
+    (workspace) => requestItems(workspace, principal),
+    async (workspace) => (await signOffsFor(workspace, principal)).map((signOff) => itemOfSignOff(workspace, signOff)),
   ]);
   const items = found.sort(
     (a, b) => Number(!needsPerson(a)) - Number(!needsPerson(b)) || Date.parse(a.askedAt) - Date.parse(b.askedAt),
@@ -52,9 +54,14 @@ export async function queueOf(core: Core): Promise<{ items: Item[]; problems: Pr
   return { items, problems };
 }
 
-async function requestItems(workspace: Workspace): Promise<Item[]> {
+export async function signOffsFor(workspace: Workspace, principal: Principal, runId?: string): Promise<SignOff[]> {
+  return filtered(await waitingSignOffs(workspace, runId), ({ evalId }) => signOffIsFor(workspace, evalId, principal));
+}
+
+async function requestItems(workspace: Workspace, principal: Principal): Promise<Item[]> {
   // A session that waits for sign-offs is answered by answering those.
-  const requests = (await journalOf(workspace).openRequests()).filter(({ park }) => park.kind !== 'sign-off');
+  const open = (await journalOf(workspace).openRequests()).filter(({ park }) => park.kind !== 'sign-off');
+  const requests = await filtered(open, (request) => isFor(workspace, request, principal));
   if (requests.length === 0) return [];
   const { latestValidWorkflow } = await import('#core/workspace/catalog/workflows.ts');
   const slugs = new Set(requests.map(({ park }) => park.workflow));
@@ -70,6 +77,7 @@ export function needsPerson(item: Item): boolean {
 /** Reads each source in each workspace. One that cannot be read is reported, and hides nothing of the others. */
 export async function gather<T>(
   core: Core,
+  principal: Principal,
   sources: ((workspace: Workspace) => T[] | Promise<T[]>)[],
 ): Promise<{ found: T[]; problems: Problem[] }> {
   const parts: T[][] = [];
@@ -82,7 +90,8 @@ export async function gather<T>(
       } catch (error) {
         if (codeOf(error) === undefined) throw error;
         if (codeOf(error) === 'closed') break;
-        problems.push({ workspace: workspace.id, message: messageOf(error) });
+        const message = may(principal, 'read') ? messageOf(error) : 'Ask an administrator to look at the inbox.';
+        problems.push({ workspace: workspace.id, message });
         if (codeOf(error) === 'no-folder') break;
       }
     }

@@ -1,6 +1,8 @@
+import { rmSync } from 'node:fs';
 import { nameKey, type Role } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Core } from '#core/workspace/core.ts';
+import { personalFolder } from '#core/workspace/settings/personal.ts';
 import { changePeople, existingPeopleStore } from './store.ts';
 
 export interface Person {
@@ -68,9 +70,10 @@ export function changePerson(core: Core, name: string, changes: Partial<Omit<Per
   });
 }
 
-/** Their tokens, passkeys and sign-ins go with them. */
+/** Their tokens, passkeys, sign-ins and drafts go with them. */
 export function removePerson(core: Core, name: string): void {
   changePeople(core, (db) => db.sql('DELETE FROM people WHERE key = ?').run(nameKey(personNamed(core, name).name)));
+  rmSync(personalFolder(core, { kind: 'person', name }), { recursive: true, force: true });
 }
 
 function columnsOf({ name, role, email, groups }: Person): (string | null)[] {

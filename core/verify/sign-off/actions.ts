@@ -1,3 +1,4 @@
+import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { type JsonObject, withoutBlankText } from '#core/domain/basics/json.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -14,7 +15,9 @@ const MAX_FIELDS_BYTES = 256_000;
 /** Who acts on which request. */
 export interface Act {
   requestId: string;
-  /** The default is the system's user name. */
+  /** The default is the owner. */
+  principal?: Principal;
+  /** Only the owner can act under another name than their own. */
   reviewer?: string;
   /** Claims the request first, as the app does for its user. */
   claim?: boolean;
@@ -42,6 +45,11 @@ export function unclaim(workspace: Workspace, act: Act): Promise<SignOff> {
   return acting(workspace, act, (reviewer) => unclaimSignOff(workspace, act.requestId, reviewer));
 }
 
+/** A tool that opens a program does so on this machine's screen, where only the owner sits. */
+export function toolsFor<T extends { tool: { kind: string } }>({ kind }: Principal, tools: T[]): T[] {
+  return tools.filter(({ tool }) => kind === 'owner' || tool.kind !== 'launch');
+}
+
 /** Runs one of the Human tools in the request's scope. The run is not saved as evidence. */
 export function runTool(workspace: Workspace, act: Act, name: string): Promise<CallOutput> {
   workspace.requireTrust('run its tools');
@@ -51,7 +59,7 @@ export function runTool(workspace: Workspace, act: Act, name: string): Promise<C
     const { humanTools, runHumanTool } = await import('../review/human-tools.ts');
     const { scratchContext } = await import('../review/scratch.ts');
     const scope = evalScope(project, evaluation);
-    const tools = humanTools(scope);
+    const tools = toolsFor(act.principal ?? OWNER, humanTools(scope));
     const offered = tools.find((tool) => tool.name === name);
     if (!offered) {
       const names = tools.map((tool) => tool.name).join(', ') || 'none';
@@ -88,7 +96,9 @@ export function submit(
 /** Whoever comes too late is told who answered, how and when, with the code `already-answered`. */
 async function acting<T>(workspace: Workspace, act: Act, action: (reviewer: string) => T | Promise<T>): Promise<T> {
   try {
-    return await action(act.reviewer ?? deciderOf(workspace.core));
+    const { principal = OWNER } = act;
+    const given = principal.kind === 'owner' ? act.reviewer : undefined;
+    return await action(given ?? deciderOf(workspace.core, principal));
   } catch (error) {
     const answered = codeOf(error) === 'not-waiting' ? showRequest(workspace, act.requestId) : undefined;
     const winner = answered?.provenance?.reviewer;

@@ -1,3 +1,4 @@
+import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -17,7 +18,7 @@ import { type RequestView, showRequest } from '../run/views.ts';
 import { storeFor } from '../store/announcer.ts';
 import type { ExecutionInputs } from '../store/executions.ts';
 import type { OpenSignOff } from '../store/sign-offs.ts';
-import { type PastSignOff, pastSignOffs } from './actions.ts';
+import { type PastSignOff, pastSignOffs, toolsFor } from './actions.ts';
 import { type SignOffDraft, readDraft } from './drafts.ts';
 import { showSignOff, type SignOff } from './sign-offs.ts';
 
@@ -61,6 +62,7 @@ export interface OpenBriefing extends Material {
 export async function briefingFor(
   workspace: Workspace,
   requestId: string,
+  principal: Principal = OWNER,
 ): Promise<OpenBriefing | { open: false; request: RequestView }> {
   const request = showRequest(workspace, requestId);
   const stored = storeFor(workspace).findSignOff(request.executionId);
@@ -78,14 +80,23 @@ export async function briefingFor(
     signOff,
     instruction: plainInstruction(signOff.payload.instruction),
     schemas: { GREEN: fieldsSchema(signOff, 'GREEN'), RED: fieldsSchema(signOff, 'RED') },
-    reviewer: deciderOf(workspace.core),
+    reviewer: deciderOf(workspace.core, principal),
     previous: previous && { ...previous, sameFiles },
-    draft: readDraft(workspace, signOff.evalId),
-    ...(await materialOf(workspace, stored, before).catch((error: unknown) => {
+    draft: readDraft(workspace, principal, signOff.evalId),
+    ...(await materialOf(workspace, principal, stored, before).catch((error: unknown) => {
       if (codeOf(error) === undefined) throw error;
       return obstructed('unreadable', messageOf(error));
     })),
   };
+}
+
+/** Refuses a path that is not among the files that an open sign-off lists. */
+export async function requireCovered(workspace: Workspace, requestId: string, path: string): Promise<void> {
+  const briefing = await briefingFor(workspace, requestId);
+  const lists = ({ folder, files }: Covered): boolean =>
+    files.some((file) => path === (folder === '.' ? file.path : `${folder}/${file.path}`));
+  if (!briefing.open || !briefing.covered.some(lists))
+    throw new SignalboxError('out-of-scope', `This sign-off does not cover ${path}.`);
 }
 
 /** Closes a sign-off that can no longer be answered, and verifies its eval again if that is still declared. */
@@ -112,7 +123,12 @@ function obstructed(kind: NonNullable<Material['obstacle']>['kind'], message: st
   return { covered: [], tools: [], passed: [], obstacle: { kind, message } };
 }
 
-async function materialOf(workspace: Workspace, stored: OpenSignOff, before?: ExecutionInputs): Promise<Material> {
+async function materialOf(
+  workspace: Workspace,
+  principal: Principal,
+  stored: OpenSignOff,
+  before?: ExecutionInputs,
+): Promise<Material> {
   const project = await loadProject(workspace.root);
   const evaluation = project.evals.get(stored.start.evalId);
   if (!evaluation || scopeHash(project, evaluation) !== stored.scopeHash) {
@@ -127,7 +143,7 @@ async function materialOf(workspace: Workspace, stored: OpenSignOff, before?: Ex
     covered: [...scope.values()].map((artifact) =>
       cover(artifact, current, before, artifact.name === evaluation.target),
     ),
-    tools: humanTools(scope).map((offered) => ({
+    tools: toolsFor(principal, humanTools(scope)).map((offered) => ({
       name: offered.name,
       description: describeHumanTool(offered),
       kind: offered.tool.kind,

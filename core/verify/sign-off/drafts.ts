@@ -1,10 +1,12 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import type { Principal } from '#core/domain/access/principal.ts';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { personalFolder } from '#core/workspace/settings/personal.ts';
 
 /** A sign-off's form as it was left: the verdict chosen, and what was typed under each. */
 export const draftSchema = z.object({
@@ -14,27 +16,34 @@ export const draftSchema = z.object({
 export type SignOffDraft = z.output<typeof draftSchema>;
 
 /** A draft belongs to the eval, not the request, so that it survives being asked again after a file changed. */
-function pathOf({ core, id }: Workspace, evalId: string): string {
-  return join(core.home, 'sign-off-drafts', id, `${sha256(evalId)}.json`);
+function pathOf({ core, id }: Workspace, principal: Principal, evalId: string): string {
+  return join(personalFolder(core, principal), 'sign-off-drafts', id, `${sha256(evalId)}.json`);
 }
 
 /** A draft that this release cannot read never keeps a sign-off from opening. */
-export function readDraft(workspace: Workspace, evalId: string): SignOffDraft | undefined {
+export function readDraft(workspace: Workspace, principal: Principal, evalId: string): SignOffDraft | undefined {
   try {
-    const { version, ...draft } = parseJson<JsonObject>(readTextIfPresent(pathOf(workspace, evalId)) ?? '{}');
+    const { version, ...draft } = parseJson<JsonObject>(
+      readTextIfPresent(pathOf(workspace, principal, evalId)) ?? '{}',
+    );
     return version === 1 ? draftSchema.parse(draft) : undefined;
   } catch {
     return undefined;
   }
 }
 
-export async function keepDraft(workspace: Workspace, evalId: string, draft: SignOffDraft): Promise<void> {
+export async function keepDraft(
+  workspace: Workspace,
+  principal: Principal,
+  evalId: string,
+  draft: SignOffDraft,
+): Promise<void> {
   const { default: writeAtomically } = await import('write-file-atomic');
-  const path = pathOf(workspace, evalId);
+  const path = pathOf(workspace, principal, evalId);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeAtomically.sync(path, JSON.stringify({ version: 1, ...draft }), { mode: 0o600 });
 }
 
-export function dropDraft(workspace: Workspace, evalId: string): void {
-  rmSync(pathOf(workspace, evalId), { force: true });
+export function dropDraft(workspace: Workspace, principal: Principal, evalId: string): void {
+  rmSync(pathOf(workspace, principal, evalId), { force: true });
 }

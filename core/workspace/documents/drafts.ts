@@ -1,11 +1,13 @@
 import { globSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
+import type { Principal } from '#core/domain/access/principal.ts';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
 import type { Workspace } from '../core.ts';
+import { personalFolder } from '../settings/personal.ts';
 
 const storedDraft = z.object({
   format: z.literal(1),
@@ -20,36 +22,43 @@ export type Draft = Omit<z.infer<typeof storedDraft>, 'format'>;
 
 export type KeptDraft = Draft & { id: string; keptAt: number };
 
-const folderOf = ({ core, id }: Workspace): string => join(core.home, 'drafts', id);
-const fileOf = (workspace: Workspace, id: string): string => join(folderOf(workspace), `${id}.json`);
+/** Whose drafts, of which folder. */
+interface Drafter {
+  workspace: Workspace;
+  principal: Principal;
+}
+
+const folderOf = ({ workspace: { core, id }, principal }: Drafter): string =>
+  join(personalFolder(core, principal), 'drafts', id);
+const fileOf = (drafter: Drafter, id: string): string => join(folderOf(drafter), `${id}.json`);
 
 /** Gives the draft's id. That depends on its text, so no window replaces or drops edits that it has not seen. */
-export function keepDraft(workspace: Workspace, draft: Draft, replaces?: string): string {
+export function keepDraft(drafter: Drafter, draft: Draft, replaces?: string): string {
   const content = JSON.stringify({ format: 1, ...draft });
   const id = sha256(content);
-  const file = fileOf(workspace, id);
+  const file = fileOf(drafter, id);
   try {
-    mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
+    mkdirSync(folderOf(drafter), { recursive: true, mode: 0o700 });
     replaceFile(file, content, { mode: 0o600 });
   } catch (error) {
     throw explainStorageError(error, file);
   }
-  if (replaces && replaces !== id) dropDraft(workspace, replaces);
+  if (replaces && replaces !== id) dropDraft(drafter, replaces);
   return id;
 }
 
-export function dropDraft(workspace: Workspace, id: string): void {
-  rmSync(fileOf(workspace, id), { force: true });
-  workspace.changed('drafts', id);
+export function dropDraft(drafter: Drafter, id: string): void {
+  rmSync(fileOf(drafter, id), { force: true });
+  drafter.workspace.changed('drafts', id);
 }
 
 /** The drafts, newest first, and the files of those that this release cannot read, which are left where they are. */
-export function listDrafts(workspace: Workspace): { drafts: KeptDraft[]; unreadable: string[] } {
+export function listDrafts(drafter: Drafter): { drafts: KeptDraft[]; unreadable: string[] } {
   const drafts: KeptDraft[] = [];
   const unreadable: string[] = [];
-  for (const name of globSync('*.json', { cwd: folderOf(workspace) })) {
+  for (const name of globSync('*.json', { cwd: folderOf(drafter) })) {
     const id = basename(name, '.json');
-    const file = fileOf(workspace, id);
+    const file = fileOf(drafter, id);
     try {
       const { format: _, ...draft } = storedDraft.parse(JSON.parse(readFileSync(file, 'utf8')));
       drafts.push({ ...draft, id, keptAt: statSync(file).mtimeMs });

@@ -31,7 +31,14 @@ export function Evidence({ workspace, briefing }: { workspace: string; briefing:
       {covered.length > 0 && (
         <Part title="What you are signing off">
           <ShortList items={covered} first={4}>
-            {(artifact) => <Files workspace={workspace} artifact={artifact} isTarget={artifact === covered[0]} />}
+            {(artifact) => (
+              <Files
+                workspace={workspace}
+                requestId={signOff.id}
+                artifact={artifact}
+                isTarget={artifact === covered[0]}
+              />
+            )}
           </ShortList>
         </Part>
       )}
@@ -55,10 +62,12 @@ export function Evidence({ workspace, briefing }: { workspace: string; briefing:
 
 function Files({
   workspace,
+  requestId,
   artifact,
   isTarget,
 }: {
   workspace: string;
+  requestId: string;
   artifact: Covered;
   isTarget: boolean;
 }): ReactNode {
@@ -89,7 +98,7 @@ function Files({
             {change === 'removed' ? (
               <Muted>This file is gone.</Muted>
             ) : (
-              <Preview workspace={workspace} path={folder === '.' ? path : `${folder}/${path}`} />
+              <Preview workspace={workspace} requestId={requestId} path={folder === '.' ? path : `${folder}/${path}`} />
             )}
           </Disclosure>
         )}
@@ -98,12 +107,8 @@ function Files({
   );
 }
 
-function Preview({ workspace, path }: { workspace: string; path: string }): ReactNode {
-  const query = useQuery(
-    'reviews.runBuiltin',
-    /\.(png|jpe?g|webp)$/i.test(path) ? { builtin: 'view_image', input: { path } } : { builtin: 'read', args: [path] },
-    { workspace, topics: ['files'], key: path },
-  );
+function Preview({ workspace, requestId, path }: { workspace: string; requestId: string; path: string }): ReactNode {
+  const query = useQuery('reviews.preview', { requestId, path }, { workspace, topics: ['files'], key: path });
   return (
     <QueryView query={query}>
       {({ content, isError }) => {
