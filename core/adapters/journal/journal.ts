@@ -110,6 +110,8 @@ export interface Search {
 export interface SessionFilter extends Search {
   workflow?: string;
   statuses?: Status[];
+  /** Last changed at or after this time, in epoch milliseconds. */
+  since?: number;
   /** Sub-workflow sessions and those of cases are left out unless asked for. */
   children?: boolean;
   cases?: boolean;

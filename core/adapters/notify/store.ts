@@ -20,6 +20,7 @@ const MIGRATIONS = [
   ) STRICT;
   CREATE INDEX messages_due ON messages (due_at) WHERE due_at IS NOT NULL;
   CREATE INDEX messages_sent ON messages (channel, recipient, sent_at);
+  CREATE INDEX messages_failed ON messages (added_at) WHERE error IS NOT NULL;
 
   -- Since when each channel has been there. What failed before that is no news to it.
   CREATE TABLE channels (name TEXT PRIMARY KEY, since INTEGER NOT NULL) STRICT;

@@ -17,8 +17,10 @@ const editable = filled.refine(
   'Name a variable, such as "amount", or one file of the session, such as "scratchpad/reply.md".',
 );
 
-/** `[decisions."<workflow>.<state>"]`. */
+/** `[decisions."<workflow>.<state>"]` or, for a sign-off, `[decisions."<artifact>/<eval>"]`. */
 export const decisionTable = z.strictObject({
+  /** For what has no `approvers` in `workflow.yaml`. */
+  approvers: z.array(filled).optional(),
   approvals: z.int().min(1, 'The number must be at least 1.').max(20, 'The number is at most 20.').optional(),
   not_starter: z.boolean().optional(),
   editable: z.array(editable).optional(),
@@ -30,5 +32,6 @@ export const decisionTable = z.strictObject({
 export type DecisionRule = z.output<typeof decisionTable>;
 
 export function ruleNameIssue(name: string): string | undefined {
-  return /^[^.\s]+\.[^.\s]+$/.test(name) ? undefined : 'Name a rule in quotes, as [decisions."workflow.state"].';
+  const isNamed = /^[^.\s]+\.[^.\s]+$|^\S+\/\S+$/.test(name);
+  return isNamed ? undefined : 'Name a rule in quotes, as [decisions."workflow.state"] or [decisions."artifact/eval"].';
 }

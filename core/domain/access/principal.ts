@@ -40,7 +40,7 @@ export interface Principal {
 /** The person whose account runs this process. */
 export const OWNER: Principal = { kind: 'owner', name: '', role: 'admin', groups: [], signedInBy: 'owner' };
 
-export function may({ role }: Principal, permission: Permission): boolean {
+export function may({ role }: Pick<Principal, 'role'>, permission: Permission): boolean {
   return PERMISSIONS[role].includes(permission);
 }
 

@@ -1,13 +1,13 @@
 import { expect, it } from 'vitest';
-import { approvalsNeeded, type Decider, expiryChoice, judgeDecider, type Standing } from './deciders.ts';
+import { approvalsNeeded, expiryChoice, judgeDecider, type Standing } from './deciders.ts';
 
 const DAY = 86_400_000;
-const ana: Decider = { kind: 'person', name: 'Ana', groups: ['finance'] };
-const owner: Decider = { kind: 'owner', name: 'ana' };
-const program: Decider = { kind: 'program', name: 'ana' };
+const ana = { kind: 'person', role: 'approver', name: 'Ana', groups: ['finance'] };
+const owner = { ...ana, kind: 'owner' };
+const program = { kind: 'program', role: 'approver', name: 'token:ana', groups: [] };
 const escalate = { after: '3d', to: ['finance'] };
 
-it.each<[string, Partial<Standing>, Decider, string]>([
+it.each<[string, Partial<Standing>, object, string]>([
   ['anyone, where nobody is named', {}, ana, 'allow'],
   ['a name, in any letter case', { approvers: ['ANA'] }, ana, 'allow'],
   ['a group', { approvers: ['finance'] }, ana, 'allow'],
@@ -28,6 +28,9 @@ it.each<[string, Partial<Standing>, Decider, string]>([
   ],
   ['the starter, with no rule against it', { starters: ['ana'] }, ana, 'allow'],
   ['a group that is named like the starter', { starters: ['finance'], rule: { not_starter: true } }, ana, 'allow'],
+  ['an approver, on an item for operators', { isForOperators: true }, ana, 'decision.not-approver'],
+  ['an approver who is named for it', { isForOperators: true, approvers: ['ana'] }, ana, 'allow'],
+  ['an operator, on such an item', { isForOperators: true }, { ...ana, role: 'operator' }, 'allow'],
   ['the owner, with no rule', {}, owner, 'allow'],
   ['the owner, under an approver’s name', { approvers: ['ana'] }, owner, 'override'],
   ['the owner, where two must agree', { rule: { approvals: 2 } }, owner, 'override'],

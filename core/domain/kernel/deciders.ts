@@ -1,19 +1,14 @@
 import type { DecisionRule } from '../access/decision-rule.ts';
+import { may, nameKey, type Principal } from '../access/principal.ts';
 import { durationMs } from '../basics/duration.ts';
 import { listOf } from '../workflow/diagnostics.ts';
 
-/** Who wants to decide. The host has established all of it, except the name of the folder's owner. */
-export interface Decider {
-  /** A `program` holds a token that belongs to no person. */
-  kind: 'owner' | 'person' | 'program';
-  name: string;
-  groups?: readonly string[];
-}
-
 /** An open request, as far as it bears on who may answer it. */
 export interface Standing {
-  /** Names and groups. With none, anyone who may use the inbox. */
+  /** Names and groups. */
   approvers: readonly string[];
+  /** With no `approvers`, it is for those who run sessions, and not for everyone who has an inbox. */
+  isForOperators?: boolean;
   rule: DecisionRule;
   /** Who set the session to work. */
   starters: readonly string[];
@@ -25,14 +20,13 @@ export type DeciderVerdict =
   | { kind: 'allow'; isOverride: boolean }
   | { kind: 'deny'; rule: 'decision.not-approver' | 'decision.starter' | 'decision.not-person'; message: string };
 
-export function isSameName(one: string, other: string): boolean {
-  return one.normalize().toLowerCase() === other.normalize().toLowerCase();
-}
-
-/** Whether a list of names and groups takes someone in. A program's label is no name: it is listed as `token:<label>`. */
-export function isAmong(listed: readonly string[], { kind, name, groups = [] }: Decider): boolean {
-  const own = kind === 'program' ? [`token:${name}`] : [name, ...groups];
-  return listed.some((entry) => own.some((each) => isSameName(entry, each)));
+/** Whether a list of names and groups takes someone in. */
+export function isAmong(
+  listed: readonly string[],
+  { name, groups = [] }: { name: string; groups?: readonly string[] },
+): boolean {
+  const own = [name, ...groups].map(nameKey);
+  return listed.some((entry) => own.includes(nameKey(entry)));
 }
 
 /** Those whom an escalation has added by now. */
@@ -41,7 +35,10 @@ export function escalatedTo({ rule: { escalate }, waitedMs }: Standing): readonl
 }
 
 /** May this decider answer the request at all? */
-export function judgeDecider(standing: Standing, decider: Decider): DeciderVerdict {
+export function judgeDecider(
+  standing: Standing,
+  decider: Pick<Principal, 'kind' | 'name' | 'role' | 'groups'>,
+): DeciderVerdict {
   const { approvers, starters, rule } = standing;
   const needsSeveral = (rule.approvals ?? 1) > 1;
   // Nothing vouches for the name that the owner gives, so it satisfies no rule.
@@ -52,7 +49,9 @@ export function judgeDecider(standing: Standing, decider: Decider): DeciderVerdi
   const isListed = isAmong(listed, decider);
   if (approvers.length > 0 && !isListed)
     return { kind: 'deny', rule: 'decision.not-approver', message: `This is for ${listOf(listed, 'or')} to decide.` };
-  if (rule.not_starter && isAmong(starters, { ...decider, groups: [] }))
+  if (standing.isForOperators && !isListed && !may(decider, 'operate'))
+    return { kind: 'deny', rule: 'decision.not-approver', message: 'This is for an operator to answer.' };
+  if (rule.not_starter && isAmong(starters, { name: decider.name }))
     return { kind: 'deny', rule: 'decision.starter', message: 'Whoever started a session may not decide this in it.' };
   if (decider.kind === 'program' && !isListed && (needsSeveral || rule.not_starter))
     return { kind: 'deny', rule: 'decision.not-person', message: 'This needs a person, and the token is nobody’s.' };

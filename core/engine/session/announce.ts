@@ -12,10 +12,15 @@ const HEADLINES: Partial<Record<Park['kind'], string>> = {
   input: 'Waiting for input',
 };
 
-/** Asks for a person's attention, unless the park will end by itself or is announced by another part. */
+/** Nothing for a park that will end by itself, or that is announced by another part. */
+export function headlineOf(park: Park): string | undefined {
+  return park.kind === 'input' && park.resumeAt ? undefined : HEADLINES[park.kind];
+}
+
+/** Asks for a person's attention. */
 export function announce(workspace: Workspace, park: Park, sessionTitle?: string): void {
-  const title = HEADLINES[park.kind];
-  if (!title || (park.kind === 'input' && park.resumeAt)) return;
+  const title = headlineOf(park);
+  if (!title) return;
   const body = `${sessionTitle ?? park.workflow}: ${titleOf(park)}`;
   const route = `#/inbox/${park.id}?workspace=${workspace.id}`;
   workspace.core.events.emit({ type: 'attention', workspace: workspace.id, title, body, route });

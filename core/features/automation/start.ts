@@ -3,6 +3,7 @@ import { messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Config, readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { needsFollowUp } from '../notify/needed.ts';
 import { pruneFirings } from './firings.ts';
 import { WatchedFolder } from './folders.ts';
 import { Launcher } from './launcher.ts';
@@ -21,7 +22,7 @@ const SCAN_REST = 20;
 
 /** Runs a workspace's schedules, watched folders, webhooks and timers while it is open and trusted. */
 class Automation implements Disposable {
-  /** What keeps a part from working, under `all`, `webhooks` or `watch <name>`. */
+  /** What keeps a part from working, under `all`, `webhooks`, `notify` or `watch <name>`. */
   readonly faults = new Map<string, string>();
   readonly #workspace: Workspace;
   readonly #launcher: Launcher;
@@ -85,6 +86,16 @@ class Automation implements Disposable {
       pruneFirings(workspace, now);
     }
     await this.#attempt('webhooks', () => this.#listen(config));
+    if (needsFollowUp(workspace, config)) await this.#followUp();
+  }
+
+  /** Deadlines and notifications. Their code loads only in a folder that has any. */
+  async #followUp(): Promise<void> {
+    const { followUpOf } = await import('../notify/follow-up.ts');
+    const followUp = followUpOf(this.#workspace);
+    await followUp.look();
+    // Not awaited: a slow mail server must not hold up the schedules.
+    void this.#attempt('notify', () => followUp.send());
   }
 
   async #fireTimers(now: number, since: number): Promise<void> {

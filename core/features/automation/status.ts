@@ -63,7 +63,7 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
 
   return {
     trusted: workspace.trusted,
-    problems: [...diagnostics.map(formatDiagnostic), ...(faults.has('all') ? [faults.get('all')!] : [])],
+    problems: [...diagnostics.map(formatDiagnostic), ...['all', 'notify'].flatMap((part) => faults.get(part) ?? [])],
     bindings: await Promise.all(
       bindingsOf(config).map(async (binding) => {
         const { problem, ...rest } = particulars(binding);

@@ -46,6 +46,10 @@ function* danglingNames(config: Config, slugs: string[], workflow?: Workflow): G
     if (!slugs.includes(slug)) yield { path: ['workflows', slug], message: missing(slug) };
   }
   for (const [name, rule] of Object.entries(config.decisions)) {
+    if (name.includes('/')) {
+      yield* unusedKeys(['decisions', name], rule, [...HUMAN_KEYS, 'not_starter'], 'a sign-off');
+      continue;
+    }
     const [slug = '', state = ''] = name.split('.');
     if (!slugs.includes(slug)) yield { path: ['decisions', name], message: missing(slug) };
     else if (slug === workflow?.slug) yield* ruleProblems(['decisions', name], rule, workflow, state);
@@ -65,11 +69,25 @@ function* danglingNames(config: Config, slugs: string[], workflow?: Workflow): G
   }
 }
 
+const HUMAN_KEYS = ['approvals', 'editable', 'expire'];
+
+function unusedKeys(path: string[], rule: DecisionRule, keys: string[], what: string): TomlProblem[] {
+  return keys
+    .filter((key) => key in rule)
+    .map((key) => ({ path: [...path, key], message: `"${key}" does nothing for ${what}.` }));
+}
+
 function* ruleProblems(path: string[], rule: DecisionRule, workflow: Workflow, slug: string): Generator<TomlProblem> {
   const state = workflow.states.get(slug);
-  if (state?.kind !== 'human') {
-    const humans = [...workflow.states.values()].filter(({ kind }) => kind === 'human').map((each) => each.slug);
-    yield { path, message: `The workflow ${workflow.slug} has no human state "${slug}".${didYouMean(slug, humans)}` };
+  if (!state) {
+    yield {
+      path,
+      message: `The workflow ${workflow.slug} has no state "${slug}".${didYouMean(slug, workflow.states.keys())}`,
+    };
+  } else if (state.kind !== 'human') {
+    yield* unusedKeys(path, rule, HUMAN_KEYS, 'a state that is not a human one');
+  } else if (rule.approvers && state.approvers.length > 0) {
+    yield* unusedKeys(path, rule, ['approvers'], 'a state that names its own');
   } else if (rule.expire && expiryChoice(rule, state.transitions) < 0) {
     const message = `No request will expire: "${slug}" has no transition to "${rule.expire.to}" that is not an approval.`;
     yield { path: [...path, 'expire'], message };

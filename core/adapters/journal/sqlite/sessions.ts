@@ -60,17 +60,18 @@ export function findSession(db: Database, id: string): StoredSession | undefined
 }
 
 export function listSessions(db: Database, filter: SessionFilter = {}): Summary[] {
-  const { workflow, statuses, children = false, cases = false, limit = Infinity } = filter;
+  const { workflow, statuses, since = 0, children = false, cases = false, limit = Infinity } = filter;
   const { conditions, values } = matching(filter, { workflow: 'workflow', key: 'key' });
   const found: Summary[] = [];
   const select = db.sql<{ summary: string }>(
     `SELECT summary FROM sessions
-     WHERE (@workflow IS NULL OR workflow = @workflow) AND (@children OR id = root)
+     WHERE (@workflow IS NULL OR workflow = @workflow) AND (@children OR id = root) AND updated_at >= @since
        AND (@statuses IS NULL OR status IN (SELECT value FROM json_each(@statuses)))
      ${conditions} ORDER BY updated_at DESC, key DESC`,
   );
   for (const row of select.iterate(values, {
     workflow,
+    since,
     children: Number(children),
     statuses: JSON.stringify(statuses),
   })) {

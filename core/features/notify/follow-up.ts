@@ -1,0 +1,72 @@
+import { outboxStoreOf } from '#core/adapters/notify/store.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { service } from '#core/platform/scope.ts';
+import { configOf } from '#core/workspace/config/config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { newsOfFailures, newsOfRequest, raise, waitingIn } from './notices.ts';
+import { outboxProblems, sendDue } from './outbox.ts';
+
+/** How often deadlines are looked at while nothing changes. */
+const LOOK_MS = 2000;
+/** It rests this many times as long as a look took. */
+const LOOK_REST = 20;
+const KEPT_MS = 30 * 24 * 3_600_000;
+const PRUNE_MS = 3_600_000;
+
+/**
+ * Follows up what waits and what failed. All of it is worked out from the journal and the wall clock, so nothing is
+ * lost to a crash or to sleep, and any process may do it.
+ */
+class FollowUp {
+  readonly #workspace: Workspace;
+  /** These two are on the monotonic clock. */
+  #restsUntil = 0;
+  #nextPrune = 0;
+  #lookedAt = 0;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    const stop = workspace.core.events.subscribe((event) => {
+      if (event.type === 'changed' && ['inbox', 'sessions', 'people'].includes(event.topic)) this.#lookedAt = 0;
+    });
+    workspace.closing.addEventListener('abort', stop);
+  }
+
+  /** Looks if it is time to. */
+  async look(): Promise<void> {
+    const began = performance.now();
+    if (began < this.#restsUntil || Math.abs(Date.now() - this.#lookedAt) < LOOK_MS) return;
+    await this.lookNow();
+    this.#restsUntil = performance.now() + Math.min((performance.now() - began) * LOOK_REST, LOOK_MS);
+  }
+
+  async lookNow(): Promise<void> {
+    const workspace = this.#workspace;
+    const now = (this.#lookedAt = Date.now());
+    const config = await configOf(workspace);
+    const waiting = await waitingIn(workspace, config, now);
+    if (Object.keys(config.notify).length > 0)
+      await raise(workspace, [...waiting.flatMap(newsOfRequest), ...(await newsOfFailures(workspace, now))]);
+    if (performance.now() < this.#nextPrune) return;
+    this.#nextPrune = performance.now() + PRUNE_MS;
+    outboxStoreOf(workspace).prune(
+      now - KEPT_MS,
+      waiting.map(({ about }) => about.request),
+    );
+  }
+
+  /** Sends what is due, and throws while any message is held up. */
+  async send(): Promise<void> {
+    const workspace = this.#workspace;
+    await sendDue(workspace, async () => {
+      const waiting = await waitingIn(workspace, await configOf(workspace), Date.now());
+      return new Set(waiting.map(({ about }) => about.request));
+    });
+    const problems = outboxProblems(workspace);
+    if (problems.length > 0) throw new SignalboxError('not-sent', problems.join('\n'));
+  }
+}
+
+export const followUpOf: (workspace: Workspace) => FollowUp = service(
+  (workspace: Workspace) => new FollowUp(workspace),
+);

@@ -1,0 +1,22 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Config, readConfig } from '#core/workspace/config/config.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
+
+/** Whether a folder can have a deadline to keep or a message to send. */
+export function needsFollowUp(workspace: Workspace, { notify, decisions }: Config): boolean {
+  return (
+    Object.keys(notify).length > 0 ||
+    Object.values(decisions).some(({ expire, escalate }) => expire ?? escalate) ||
+    existsSync(join(sessionsFolderOf(workspace), '.journal', 'outbox.db'))
+  );
+}
+
+/** For a process that is about to end: one look, and one attempt at what is due. */
+export async function notifyOnce(workspace: Workspace): Promise<void> {
+  if (!needsFollowUp(workspace, (await readConfig(workspace)).config)) return;
+  const followUp = (await import('./follow-up.ts')).followUpOf(workspace);
+  await followUp.lookNow();
+  await followUp.send();
+}
