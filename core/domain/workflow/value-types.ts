@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isObject } from '../basics/json.ts';
+import { isObject, type Json, parseJson } from '../basics/json.ts';
 import type { ValueType } from './spec.ts';
 
 const DATE_TIME = /^(.{10})[Tt]([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)$/;
@@ -29,6 +29,19 @@ export const TYPES: Record<ValueType, { noun: string; conforms: (value: unknown)
   array: { noun: 'an array', conforms: Array.isArray },
   file: { noun: 'a file path from the workspace root', conforms: isFilePath },
 };
+
+/** What a text from a form or a cell means as a value of this type. One that means none stays text, to be refused as that. */
+export function valueFromText(type: ValueType | undefined, text: string): Json {
+  if (!type || !['integer', 'number', 'boolean', 'object', 'array'].includes(type)) return text;
+  // What a ticked checkbox sends.
+  if (type === 'boolean' && text === 'on') return true;
+  try {
+    const value = parseJson(type === 'boolean' ? text.toLowerCase() : text);
+    return TYPES[type].conforms(value) ? value : text;
+  } catch {
+    return text;
+  }
+}
 
 /** A number, date or date-time, or `today` or `now`, as a number to compare. */
 export function magnitude(value: number | bigint | string, nowMs: number): number | bigint {

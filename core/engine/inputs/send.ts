@@ -1,17 +1,28 @@
 import { randomUUID } from 'node:crypto';
+import { findSummary, readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { isNumber } from '#core/domain/basics/json.ts';
 import { zoneOf } from '#core/domain/resources/paths.ts';
 import type { Blobs, Origin, Rehearsal, ReplySource, SessionEvent } from '#core/domain/session/events.ts';
-import { isFinished } from '#core/domain/session/session.ts';
+import { isFinished, Session } from '#core/domain/session/session.ts';
 import { DOTTED_PATH, readPath } from '#core/domain/workflow/variables.ts';
+import { catalogOf } from '#core/workspace/catalog/catalog.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { abandonChildren, cancellation } from '../session/abandon.ts';
-import { disabledReason, type Firing, openTurn, recordSpec, triggerOf } from '../session/firing.ts';
+import {
+  disabledReason,
+  type Firing,
+  openTurn,
+  recordSpec,
+  triggerOf,
+  unfitReason,
+  unpack,
+} from '../session/firing.ts';
 import { loadRecording } from '../session/recordings.ts';
-import type { Runner } from '../session/runner.ts';
+import { Runner } from '../session/runner.ts';
 import { reconcileFiles } from '../session/session-files.ts';
 import { addBlob, currentSources, type Sources } from '../session/sources.ts';
+import { engine } from '../turn/loop.ts';
 import { planDelivery, planReply } from './answers.ts';
 import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
@@ -42,7 +53,7 @@ export async function send(workspace: Workspace, sending: Sending): Promise<Acce
   const current = (): Sources => (sources ??= currentSources(workspace, sending.workflow));
   const { id, warning } =
     sending.session === undefined ? sessionIdOf(current(), sending) : { id: sending.session, warning: undefined };
-  if (id.includes('~')) throw unusable(id, 'only the ids of sub-workflow sessions have a "~"');
+  checkRootId(id);
   sending.onSession?.(id, warning);
 
   const plan = (runner: Runner): InputPlan | Promise<InputPlan> => {
@@ -58,6 +69,29 @@ export async function send(workspace: Workspace, sending: Sending): Promise<Acce
     throw new SignalboxError('session-not-resumable', `Session ${id} ${state}, so it cannot take a message.`);
   };
   return sessionsOf(workspace).enter(id, plan, { create: true, firing: sending.firing });
+}
+
+/** Throws what is wrong with a firing's session id, variables or files as things stand, and changes nothing. */
+export async function checkSending(
+  workspace: Workspace,
+  id: string,
+  sending: Firing & { workflow: string },
+): Promise<void> {
+  checkRootId(id);
+  const stored = await findSummary(workspace, id);
+  if (stored && stored.workflow !== sending.workflow)
+    throw unusable(id, `it is a session of workflow '${stored.workflow}'`);
+  const session = stored ? await readSession(workspace, id) : new Session(id);
+  const catalog = await catalogOf(workspace);
+  const runner = new Runner({ workspace, session, engine, catalog, signal: workspace.closing });
+  if (stored) await runner.findFolder();
+  else checkNewId(runner);
+  runner.sources = currentSources(workspace, sending.workflow);
+  const { values, arriving } = unpack(runner, sending);
+  // An open session takes it as a delivery or a question, which need not have the trigger's inputs.
+  if (stored && !isFinished(stored.status)) return;
+  const reason = await unfitReason(runner, triggerOf(runner.workflow, sending.trigger), values, arriving);
+  if (reason) throw new SignalboxError('invalid-variable', reason);
 }
 
 function sessionIdOf(
@@ -116,6 +150,10 @@ export function replySource(
   const { text, recording } = loadRecording(workspace, workflow, choice.name);
   const blobs = new Map<string, string>();
   return { replies: { ...choice, hash: addBlob(blobs, text), scripted: recording.scripted }, blobs };
+}
+
+function checkRootId(id: string): void {
+  if (id.includes('~')) throw unusable(id, 'only the ids of sub-workflow sessions have a "~"');
 }
 
 function checkNewId({ session: { id }, catalog }: Runner): void {

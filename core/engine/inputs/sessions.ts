@@ -125,6 +125,10 @@ class Sessions implements AsyncDisposable {
     await active?.done;
   }
 
+  isActive(id: string): boolean {
+    return this.#active.has(id);
+  }
+
   /** Waits until this process has no more to do for a session. */
   async idle(id: string): Promise<void> {
     for (let active; (active = this.#active.get(id));) await active.done;
@@ -179,7 +183,7 @@ class Sessions implements AsyncDisposable {
     if (this.#active.get(id)?.runner !== runner) return;
     this.#active.delete(id);
     if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
-    if (!settled) this.#workspace.changed('sessions', id);
+    if (!settled || runner.session.owesReply) this.#workspace.changed('sessions', id);
   }
 }
 

@@ -88,17 +88,7 @@ export async function openTurn(runner: Runner, sources: Sources, firing: Firing)
   const { values, arriving } = unpack(runner, firing);
   const pinned = pin(sources);
 
-  const { missing, invalid } = await checkSignature(
-    runner,
-    trigger.requires,
-    { ...values, trigger: trigger.id },
-    arriving,
-  );
-  const refusal =
-    (workflow.disabled && disabledReason(workflow)) ||
-    (missing.length > 0 &&
-      `Refusing to start: trigger '${trigger.id}' requires ${quoted(missing)}, which this firing does not supply.`) ||
-    (invalid.length > 0 && `Refusing to start: for trigger '${trigger.id}', ${invalid.join('; ')}.`);
+  const refusal = workflow.disabled ? disabledReason(workflow) : await unfitReason(runner, trigger, values, arriving);
   if (refusal) return [pinned, { type: 'turn.ended', status: 'rejected', code: 'refused', reason: refusal }];
 
   const state = openingState(session, workflow, trigger);
@@ -114,6 +104,19 @@ export async function openTurn(runner: Runner, sources: Sources, firing: Firing)
       ? { type: 'note.added', kind: 'opening', text: openingNote(trigger, values) }
       : { type: 'message.added', role: 'user', text },
   ];
+}
+
+/** Why these inputs are not what the trigger requires, if they are not. */
+export async function unfitReason(
+  runner: Runner,
+  { id, requires }: Trigger,
+  values: JsonObject,
+  arriving: ReadonlyMap<string, Uint8Array>,
+): Promise<string | undefined> {
+  const { missing, invalid } = await checkSignature(runner, requires, { ...values, trigger: id }, arriving);
+  if (missing.length > 0)
+    return `Refusing to start: trigger '${id}' requires ${quoted(missing)}, which this firing does not supply.`;
+  return invalid.length > 0 ? `Refusing to start: for trigger '${id}', ${invalid.join('; ')}.` : undefined;
 }
 
 export function openingState(session: Session, workflow: Workflow, trigger: Trigger): string {

@@ -37,8 +37,12 @@ export function bindingProblem(workspace: Workspace, binding: Binding, config: C
     );
   if (binding.kind === 'watch')
     return folderProblem(workspace, binding.values) ?? triggerProblem(workspace, binding, [binding.values.variable]);
-  const { variable } = binding.values;
-  return triggerProblem(workspace, binding, variable ? [variable] : undefined);
+  const { variable, signature } = binding.values;
+  return triggerProblem(
+    workspace,
+    binding,
+    variable ? [variable, ...(signature === 'github' ? ['github_event'] : [])] : undefined,
+  );
 }
 
 function inputFileProblem(
@@ -56,13 +60,16 @@ function inputFileProblem(
 }
 
 /** `supplied` names the variables that each firing brings, where that is known beforehand. */
-function triggerProblem(workspace: Workspace, { values }: Binding, supplied?: string[]): string | undefined {
+function triggerProblem(workspace: Workspace, { kind, values }: Binding, supplied?: string[]): string | undefined {
   try {
     const { triggers } = loadWorkflow(workspace, values.workflow).workflow;
     const trigger = triggers.get(values.trigger);
     if (!trigger)
       return `The workflow ${values.workflow} has no trigger "${values.trigger}".${didYouMean(values.trigger, triggers.keys())}`;
-    const missing = trigger.requires.filter(({ name }) => supplied && !supplied.includes(name)).map(({ name }) => name);
+    const missing = trigger.requires
+      // A form may bring any file.
+      .filter(({ name, type }) => supplied && !supplied.includes(name) && !(kind === 'webhook' && type === 'file'))
+      .map(({ name }) => name);
     return missing.length > 0
       ? `The trigger "${trigger.id}" requires ${missing.join(', ')}, which this does not supply.`
       : undefined;

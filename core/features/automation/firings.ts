@@ -4,6 +4,7 @@ import { maskedBytes, maskedValue } from '#core/platform/masks.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import type { Form } from './bodies.ts';
 
 /** The table of `signalbox.toml` that holds each kind of binding. */
 export const TABLES = { schedule: 'schedules', watch: 'watches', webhook: 'webhooks' } as const;
@@ -21,6 +22,20 @@ export interface FiringRequest {
   variables: JsonObject;
   /** The file that goes with it. Its content is stored beside the request. */
   file?: { variable: string; name: string };
+  /** The files of a form, by variable. */
+  attachments?: Form['files'];
+}
+
+/** Attachments as the runtime takes them. `mask` is applied to the text in each. */
+export function decoded(
+  attachments: Form['files'] = {},
+  mask: (text: string) => string = (text) => text,
+): Record<string, { name: string; content: Uint8Array }> {
+  const files = Object.entries(attachments).map(([variable, { name, base64 }]) => [
+    variable,
+    { name, content: maskedBytes(Buffer.from(base64, 'base64'), mask) },
+  ]);
+  return Object.fromEntries(files);
 }
 
 /** The id of a firing, and of the session that it starts. It is the same in every process and after every crash. */
@@ -43,9 +58,13 @@ export function addFiring(
   { request, content, ...firing }: Omit<NewFiring, 'request'> & { request?: FiringRequest },
 ): void {
   const { seal } = secretsOf(workspace).masks;
+  const sealed = Object.entries(decoded(request?.attachments, seal)).map(([variable, { name, content }]) => [
+    variable,
+    { name, base64: Buffer.from(content).toString('base64') },
+  ]);
   storeOf(workspace).addFiring({
     ...firing,
-    request: request && JSON.stringify(maskedValue(request, seal)),
+    request: request && JSON.stringify(maskedValue({ ...request, attachments: Object.fromEntries(sealed) }, seal)),
     content: content && maskedBytes(content, seal),
   });
 }

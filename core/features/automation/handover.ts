@@ -9,7 +9,7 @@ import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
 import { maskedBytes, maskedValue } from '#core/platform/masks.ts';
 import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import type { FiringRequest } from './firings.ts';
+import { decoded, type FiringRequest } from './firings.ts';
 import { readInputFiles } from './input-files.ts';
 import { timerOf } from './timers.ts';
 
@@ -50,10 +50,12 @@ export async function enter(
   }
   const { send } = await import('#core/engine/inputs/send.ts');
   const { unseal } = secretsOf(workspace).masks;
-  const { file, ...firing } = maskedValue(parseJson<FiringRequest>(request!), unseal);
+  const { file, attachments, ...firing } = maskedValue(parseJson<FiringRequest>(request!), unseal);
   const files =
     kind === 'schedule'
       ? await readInputFiles(workspace, firing)
-      : file && { [file.variable]: { name: file.name, content: maskedBytes(content!, unseal) } };
+      : file
+        ? { [file.variable]: { name: file.name, content: maskedBytes(content!, unseal) } }
+        : decoded(attachments, unseal);
   return send(workspace, { ...firing, files, session, firing: id, origin: kind });
 }

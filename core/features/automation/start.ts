@@ -43,7 +43,9 @@ class Automation implements Disposable {
     this.#workspace = workspace;
     this.#launcher = new Launcher(workspace, () => void this.tick());
     this.#listener = new Listener(workspace, (request, response) => {
-      void answerWebhook(workspace, request, response).then(() => this.tick());
+      // A look that is under way may be past the firings already.
+      const launch = (): void => void (this.#ticking ?? Promise.resolve()).then(() => this.tick());
+      void answerWebhook(workspace, request, response, launch);
     });
   }
 

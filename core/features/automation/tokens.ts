@@ -23,10 +23,19 @@ export function forgetToken(workspace: Workspace, name: string): void {
 
 /** Why a webhook refuses every request, if it does. */
 export function tokenProblem(workspace: Workspace, name: string, webhook: Webhook): string | undefined {
+  if (webhook.signature)
+    return signingSecret(workspace, webhook)
+      ? undefined
+      : `Set ${webhook.secret_env} to the sender's signing secret, in the environment or in .env.`;
   if (expectedHash(workspace, name, webhook)) return undefined;
   return webhook.token_env
     ? `Set ${webhook.token_env} to a token of at least ${MIN_TOKEN_LENGTH} characters, in the environment or in .env.`
     : 'It has no token on this computer. Make one in Settings.';
+}
+
+/** Empty while it is unset. */
+export function signingSecret(workspace: Workspace, { secret_env = '' }: Webhook): string {
+  return environmentOf(workspace)[secret_env]?.trim() ?? '';
 }
 
 export function isToken(workspace: Workspace, name: string, webhook: Webhook, offered: string): boolean {

@@ -1,28 +1,33 @@
-import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { storeOf } from '#core/adapters/automation/store.ts';
-import { messageOf } from '#core/domain/basics/errors.ts';
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  MAX_JSON_DEPTH,
-  nestsTooDeep,
-  parseJson,
-} from '#core/domain/basics/json.ts';
-import { variableNameIssue } from '#core/domain/workflow/variables.ts';
-import { decode, sha256 } from '#core/platform/storage/files.ts';
+import { hasCode, messageOf } from '#core/domain/basics/errors.ts';
+import { isObject } from '#core/domain/basics/json.ts';
+import type { Outcome } from '#core/domain/session/outcome.ts';
+import { maskedValue } from '#core/platform/masks.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { addFiring, firingId } from './firings.ts';
+import { addFiring, decoded, firingId, type FiringRequest } from './firings.ts';
+import { inputsOf, type Payload, payloadOf } from './payloads.ts';
 import { addressed } from './requests.ts';
-import { isToken } from './tokens.ts';
+import { deliveryKey, signatureIssue } from './signatures.ts';
+import { isToken, signingSecret } from './tokens.ts';
 
 type Webhook = Config['webhooks'][string];
+type Answer = [status: number, body?: object];
+
+interface Accepted {
+  id: string;
+  sessionId: string;
+  duplicate: boolean;
+}
 
 const DEFAULT_MAX_BYTES = 1_000_000;
 const MAX_WAITING = 1000;
+const DEFAULT_WAIT_S = 30;
+/** Slack shows an error after three seconds. */
+const SLACK_WAIT_S = 2.5;
 
 class Refusal extends Error {
   readonly status: number;
@@ -37,45 +42,81 @@ export function webhookUrl(port: number, name: string): string {
   return `http://127.0.0.1:${port}/hooks/${encodeURIComponent(name)}`;
 }
 
-/** Answers one request. By the time it is accepted, its firing is on disk. */
+/** Answers one request. By the time it is accepted, its firing is on disk; `launch` is then called. */
 export async function answerWebhook(
   workspace: Workspace,
   request: IncomingMessage,
   response: ServerResponse,
+  launch: () => void,
 ): Promise<void> {
-  const send = (status: number, body: object): void => {
-    response.writeHead(status, { 'content-type': 'application/json', ...(status >= 400 && { connection: 'close' }) });
-    response.end(`${JSON.stringify(body)}\n`);
-  };
-  try {
-    const [name, webhook] = await authorise(workspace, request);
-    const body = await readBody(request, webhook.max_bytes ?? DEFAULT_MAX_BYTES);
+  const left = new AbortController();
+  response.once('close', () => left.abort());
+  const [status, body] = await take(workspace, request, launch, left.signal).catch(refusalOf);
+  response.writeHead(status, {
+    ...(body && { 'content-type': 'application/json' }),
+    ...(status >= 400 && { connection: 'close' }),
+  });
+  response.end(body && `${JSON.stringify(body)}\n`);
+}
 
-    const accepted = accept(workspace, name, webhook, body, request.headersDistinct['idempotency-key']?.[0]);
-    send(accepted.duplicate ? 200 : 202, accepted);
-  } catch (error) {
-    if (error instanceof Refusal) send(error.status, { error: error.message });
-    else send(503, { error: 'Signalbox cannot take the request now. Its Settings page says why.' });
-  }
+function refusalOf(error: unknown): Answer {
+  if (error instanceof Refusal) return [error.status, { error: error.message }];
+  if (hasCode(error, ['invalid-request'])) return [400, { error: messageOf(error) }];
+  return [503, { error: 'Signalbox cannot take the request now. Its Settings page says why.' }];
+}
+
+async function take(
+  workspace: Workspace,
+  request: IncomingMessage,
+  launch: () => void,
+  left: AbortSignal,
+): Promise<Answer> {
+  const { headers } = request;
+  const [name, webhook] = await authorise(workspace, request);
+  const { signature: sender } = webhook;
+  const body = await readBody(request, webhook.max_bytes ?? DEFAULT_MAX_BYTES);
+  const forged = sender && signatureIssue(sender, signingSecret(workspace, webhook), headers, body);
+  if (forged) throw new Refusal(401, forged);
+
+  const payload = await payloadOf(workspace, webhook, headers, body);
+  const greeting = greetingFor(webhook, headers, payload);
+  if (greeting) return greeting;
+  const key = sender
+    ? deliveryKey(sender, headers, body, payload.value)
+    : request.headersDistinct['idempotency-key']?.[0] || randomUUID();
+  const { id, ...accepted } = await accept(workspace, name, webhook, headers, payload, key);
+  launch();
+
+  const outcome = await outcomeFor(workspace, webhook, { id, ...accepted }, left);
+  // Slack takes only 200, and shows the body to whoever typed the command.
+  if (sender === 'slack') return [200, outcome && { text: outcome.reply.replaceAll(/[&<>]/g, slackEscape) }];
+  if (outcome) return [200, outcome];
+  return [accepted.duplicate && webhook.respond !== 'wait' ? 200 : 202, accepted];
+}
+
+function slackEscape(character: string): string {
+  return character === '&' ? '&amp;' : character === '<' ? '&lt;' : '&gt;';
 }
 
 async function authorise(
   workspace: Workspace,
   { headers, method, socket, url = '' }: IncomingMessage,
 ): Promise<[string, Webhook]> {
-  // A web page can reach loopback, by its address or by a name that it points there.
-  const hosts = ['127.0.0.1', 'localhost'].map((host) => `${host}:${socket.localPort}`);
-  if (!hosts.includes(headers.host?.toLowerCase() ?? ''))
-    throw new Refusal(403, `The Host header must be ${hosts[0]}.`);
-  if (headers.origin !== undefined) throw new Refusal(403, 'Requests from web pages are refused.');
+  const path = URL.parse(url, 'http://127.0.0.1')?.pathname;
   if (!workspace.trusted) throw new Refusal(403, 'The folder is not trusted.');
-
-  const path = URL.parse(url, `http://${hosts[0]}`)?.pathname;
   const found = Object.entries((await configOf(workspace)).webhooks).find(
     ([name]) => new URL(webhookUrl(1, name)).pathname === path,
   );
+  const isSigned = found?.[1].signature !== undefined;
+
+  // A web page can reach loopback, by its address or by a name that it points there. A sender's tunnel has such a name.
+  const hosts = ['127.0.0.1', 'localhost'].map((host) => `${host}:${socket.localPort}`);
+  if (!isSigned && !hosts.includes(headers.host?.toLowerCase() ?? ''))
+    throw new Refusal(403, `The Host header must be ${hosts[0]}.`);
+  if (headers.origin !== undefined) throw new Refusal(403, 'Requests from web pages are refused.');
+
   const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
-  if (!found || !isToken(workspace, ...found, token)) {
+  if (!found || !(isSigned || isToken(workspace, ...found, token))) {
     throw new Refusal(401, 'No webhook has this address and token. Send the token as "Authorization: Bearer <token>".');
   }
   if (method !== 'POST') throw new Refusal(405, 'Use POST.');
@@ -83,61 +124,77 @@ async function authorise(
 }
 
 async function readBody(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
-  const tooLarge = new Refusal(413, `The body is larger than the limit of ${maxBytes} bytes.`);
-  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge;
+  const tooLarge = (): Refusal => new Refusal(413, `The body is larger than the limit of ${maxBytes} bytes.`);
+  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
   const pieces: Buffer[] = [];
   let bytes = 0;
   for await (const piece of request.iterator({ destroyOnReturn: false })) {
     bytes += piece.length;
-    if (bytes > maxBytes) throw tooLarge;
+    if (bytes > maxBytes) throw tooLarge();
     pieces.push(piece);
   }
   return Buffer.concat(pieces);
 }
 
-function accept(
+/** The answer to a request with which a sender only checks the address. */
+function greetingFor({ signature }: Webhook, headers: IncomingHttpHeaders, { value }: Payload): Answer | undefined {
+  if (signature === 'github' && headers['x-github-event'] === 'ping') return [200, { ping: 'ok' }];
+  if (signature !== 'slack' || !isObject(value)) return undefined;
+  if (value.type === 'url_verification') return [200, { challenge: value.challenge }];
+  return value.ssl_check === undefined ? undefined : [200];
+}
+
+async function accept(
   workspace: Workspace,
   name: string,
   webhook: Webhook,
-  body: Buffer,
-  key?: string,
-): { sessionId: string; duplicate: boolean } {
+  headers: IncomingHttpHeaders,
+  payload: Payload,
+  key: string,
+): Promise<Accepted> {
   const { workflow, trigger, message = `The webhook "${name}" was called.` } = webhook;
-  const id = firingId('webhook', name, key || randomUUID());
-  const digest = sha256(body);
-  const { session, request } = addressed(workspace, id, {
-    workflow,
-    trigger,
-    message,
-    variables: variablesIn(body, webhook),
-  });
+  const id = firingId('webhook', name, key);
+  const { digest } = payload;
+  const inputs = inputsOf(webhook, headers, payload);
+  const { session, request } = addressed(workspace, id, { workflow, trigger, message, ...inputs });
 
   const store = storeOf(workspace);
+  if (!store.findFiring(id)) await refuseUnfit(workspace, session, request);
   return store.transaction(() => {
     const first = store.findFiring(id);
-    if (first && first.digest !== digest) throw new Refusal(409, 'This Idempotency-Key was used with another body.');
-    if (first) return { sessionId: first.session, duplicate: true };
+    // A sender that signs may word its retry differently.
+    if (first && first.digest !== digest && !webhook.signature)
+      throw new Refusal(409, 'This Idempotency-Key was used with another body.');
+    if (first) return { id, sessionId: first.session, duplicate: true };
     if (store.countWaiting('webhook', name) >= MAX_WAITING)
       throw new Refusal(429, `${MAX_WAITING} requests are waiting already. Try again later.`);
     addFiring(workspace, { id, kind: 'webhook', name, dueAt: Date.now(), digest, session, request });
-    return { sessionId: session, duplicate: false };
+    return { id, sessionId: session, duplicate: false };
   });
 }
 
-function variablesIn(body: Buffer, { variable }: Webhook): JsonObject {
-  if (!isUtf8(body)) throw new Refusal(400, 'The body is not UTF-8 text.');
-  let value: Json;
+/** Only the body's faults are the sender's. While the workflow has one, the firing is stored and waits. */
+async function refuseUnfit(workspace: Workspace, session: string, request: FiringRequest): Promise<void> {
+  const { checkSending } = await import('#core/engine/inputs/send.ts');
   try {
-    value = parseJson(decode(body).trim() || '{}');
+    await checkSending(workspace, session, { ...request, files: decoded(request.attachments) });
   } catch (error) {
-    throw new Refusal(400, `The body is not JSON: ${messageOf(error)}`);
+    if (hasCode(error, ['invalid-variable', 'usage'])) throw new Refusal(400, redactorOf(workspace)(messageOf(error)));
   }
-  if (nestsTooDeep(value)) throw new Refusal(400, `The body nests more than ${MAX_JSON_DEPTH} levels deep.`);
-  if (variable) return { [variable]: value };
+}
 
-  const hint = 'To take any JSON, give the webhook a variable to put it in.';
-  if (!isObject(value)) throw new Refusal(400, `The body must be a JSON object of variables. ${hint}`);
-  const issue = Object.keys(value).map(variableNameIssue).find(Boolean);
-  if (issue) throw new Refusal(400, `${issue}. ${hint}`);
-  return value;
+async function outcomeFor(
+  workspace: Workspace,
+  { respond, signature, wait_seconds: seconds = signature === 'slack' ? SLACK_WAIT_S : DEFAULT_WAIT_S }: Webhook,
+  { id, sessionId }: Accepted,
+  left: AbortSignal,
+): Promise<Outcome | undefined> {
+  if (respond !== 'wait') return undefined;
+  const { awaitOutcome } = await import('#core/engine/inputs/outcomes.ts');
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), seconds * 1000);
+  const outcome = await awaitOutcome(workspace, sessionId, AbortSignal.any([left, late.signal]), id).finally(() =>
+    clearTimeout(timer),
+  );
+  return maskedValue(outcome, redactorOf(workspace));
 }

@@ -88,13 +88,26 @@ const schema = z.strictObject({
   ),
   webhook_port: whole(0).max(65_535, 'A port is at most 65535.').optional(),
   webhooks: tables(
-    z.strictObject({
-      ...starts,
-      token_env: filled.optional(),
-      max_bytes: whole(1).max(100_000_000, 'The limit is at most 100 MB.').optional(),
-      variable: variable.optional(),
-      message: filled.optional(),
-    }),
+    z
+      .strictObject({
+        ...starts,
+        token_env: filled.optional(),
+        signature: z.enum(['github', 'slack', 'stripe', 'standard']).optional(),
+        secret_env: filled.optional(),
+        respond: z.enum(['at-once', 'wait']).optional(),
+        wait_seconds: z.number().positive('The time must be above 0.').max(600, 'The time is at most 600.').optional(),
+        max_bytes: whole(1).max(100_000_000, 'The limit is at most 100 MB.').optional(),
+        variable: variable.optional(),
+        message: filled.optional(),
+      })
+      .superRefine(({ signature, secret_env, token_env, respond, wait_seconds }, context) => {
+        const refuse = (key: string, message: string): void =>
+          context.addIssue({ code: 'custom', path: [key], message });
+        if (signature && !secret_env) refuse('signature', 'Name the variable with the signing secret in "secret_env".');
+        if (secret_env && !signature) refuse('secret_env', 'Say who signs with "signature".');
+        if (signature && token_env) refuse('token_env', 'A webhook takes a signature or a token, not both.');
+        if (wait_seconds && respond !== 'wait') refuse('wait_seconds', 'This needs respond = "wait".');
+      }),
   ),
 });
 

@@ -11,7 +11,7 @@ import { RelativeTime } from '#renderer/shared/controls/relative-time.tsx';
 import { Banner } from '#renderer/shared/controls/states.tsx';
 import { hrefOf } from '#renderer/shared/navigation/route.ts';
 import { FiringOutcome, FiringTable } from './automation-firings.tsx';
-import { KINDS } from './automation-kinds.ts';
+import { KINDS, SENDERS } from './automation-kinds.ts';
 
 interface BindingCardProps {
   binding: BindingView;
@@ -46,7 +46,7 @@ export function BindingCard({ binding, active, onEdit, onNewToken }: BindingCard
           <strong>{name}</strong>
           <Badge icon={icon}>{label}</Badge>
           <Spacer />
-          {binding.kind === 'webhook' && !binding.values.token_env && (
+          {binding.kind === 'webhook' && !binding.values.token_env && !binding.values.signature && (
             <Button variant="ghost" icon={KeyRound} onClick={() => void confirmNewToken()}>
               New token
             </Button>
@@ -102,6 +102,7 @@ function occasionOf({ kind, values, words, url }: BindingView): Record<string, R
           'Not listening'
         ),
         Token: values.token_env && `From ${values.token_env}`,
+        'Signed by': values.signature && `${SENDERS[values.signature]}, with ${values.secret_env}`,
       };
   }
 }

@@ -33,8 +33,8 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
   const save = useMutation('automation.save', {
     onError: () => {},
     onSuccess(_, { name, values }) {
-      const hadOwnToken = saved?.kind === 'webhook' && !saved.values.token_env;
-      if (kind === 'webhook' && !values.token_env && !hadOwnToken) onNeedsToken(name);
+      const hadOwnToken = saved?.kind === 'webhook' && !saved.values.token_env && !saved.values.signature;
+      if (kind === 'webhook' && !values.token_env && !values.signature && !hadOwnToken) onNeedsToken(name);
       onClose();
     },
   });

@@ -8,11 +8,29 @@ import { formatDateTime } from '#renderer/shared/controls/format.ts';
 import { NumberInput, TextInput } from '#renderer/shared/controls/input.tsx';
 import { SchemaForm } from '#renderer/shared/controls/schema-form/schema-form.tsx';
 import type { Issues } from '#renderer/shared/controls/schema-form/schema.ts';
+import { Select } from '#renderer/shared/controls/select.tsx';
+import { SENDERS } from './automation-kinds.ts';
 
-type TextKey = 'workflow' | 'trigger' | 'message' | 'cron' | 'timezone' | 'path' | 'glob' | 'variable' | 'token_env';
+type TextKey =
+  | 'workflow'
+  | 'trigger'
+  | 'message'
+  | 'cron'
+  | 'timezone'
+  | 'path'
+  | 'glob'
+  | 'variable'
+  | 'token_env'
+  | 'secret_env'
+  | 'signature'
+  | 'respond';
 
 /** A binding's keys as a form holds them. An empty one is left out of the file. */
-export type Values = Partial<Record<TextKey, string>> & { max_bytes?: number; variables?: JsonObject };
+export type Values = Partial<Record<TextKey, string>> & {
+  max_bytes?: number;
+  wait_seconds?: number;
+  variables?: JsonObject;
+};
 
 interface FieldsProps {
   values: Values;
@@ -93,11 +111,37 @@ function WatchFields(props: FieldsProps): ReactNode {
 function WebhookFields(props: FieldsProps): ReactNode {
   return (
     <>
-      <Field label="Variable for the body" hint="Left empty, each key of the JSON body becomes a variable.">
+      <Field label="Variable for the body" hint="Left empty, each key of the body becomes a variable.">
         <TextInput mono {...bind(props, 'variable')} />
       </Field>
-      <Field label="Environment variable with the token" hint="Left empty, Signalbox makes a token for you.">
-        <TextInput mono {...bind(props, 'token_env')} />
+      <Field label="Who calls it">
+        <Select
+          value={props.values.signature ?? ''}
+          options={[
+            { value: '', label: 'A program, with a token' },
+            ...Object.entries(SENDERS).map(([value, label]) => ({ value, label })),
+          ]}
+          onChange={(signature) => props.onChange({ signature, [signature ? 'token_env' : 'secret_env']: '' })}
+        />
+      </Field>
+      {props.values.signature ? (
+        <Field label="Environment variable with the signing secret" hint="Its name. The secret itself goes in .env.">
+          <TextInput mono placeholder="WEBHOOK_SECRET" {...bind(props, 'secret_env')} />
+        </Field>
+      ) : (
+        <Field label="Environment variable with the token" hint="Left empty, Signalbox makes a token for you.">
+          <TextInput mono {...bind(props, 'token_env')} />
+        </Field>
+      )}
+      <Field label="Answer">
+        <Select
+          value={props.values.respond === 'wait' ? 'wait' : ''}
+          options={[
+            { value: '', label: 'At once' },
+            { value: 'wait', label: 'With the outcome, when the session has one' },
+          ]}
+          onChange={(respond) => props.onChange({ respond, wait_seconds: undefined })}
+        />
       </Field>
       <Field label="Largest body, in bytes">
         <NumberInput

@@ -6,3 +6,6 @@ export const KINDS: Record<BindingKind, { noun: string; label: string; icon: Luc
   watch: { noun: 'watched folder', label: 'Watched folder', icon: FolderInput },
   webhook: { noun: 'webhook', label: 'Webhook', icon: Webhook },
 };
+
+/** Those whose signatures a webhook can check. */
+export const SENDERS = { github: 'GitHub', slack: 'Slack', stripe: 'Stripe', standard: 'A Standard Webhooks sender' };

@@ -1,0 +1,33 @@
+import type { Topic } from '#core/platform/events.ts';
+import type { Workspace } from './core.ts';
+
+/** Nothing need announce what another process does. */
+const LOOK_AGAIN_MS = 1000;
+
+/** Yields at once, and then whenever the thing with this key may have changed, until `signal` aborts or the workspace closes. */
+export async function* changesTo(
+  workspace: Workspace,
+  topic: Topic,
+  key: string,
+  signal?: AbortSignal,
+): AsyncGenerator<void> {
+  const over = AbortSignal.any([workspace.closing, ...(signal ? [signal] : [])]);
+  let next = Promise.withResolvers<void>();
+  const wake = (): void => next.resolve();
+  const timer = setInterval(wake, LOOK_AGAIN_MS);
+  const unsubscribe = workspace.core.events.subscribe((event) => {
+    if (event.type === 'changed' && event.topic === topic && (event.key ?? key) === key) wake();
+  });
+  over.addEventListener('abort', wake);
+  try {
+    do {
+      next = Promise.withResolvers();
+      yield;
+      if (!over.aborted) await next.promise;
+    } while (!over.aborted);
+  } finally {
+    clearInterval(timer);
+    unsubscribe();
+    over.removeEventListener('abort', wake);
+  }
+}
