@@ -5,7 +5,7 @@ import { isResumable, type Outcome } from '#core/domain/session/outcome.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { SessionFeed, type SessionListener } from './session-feed.ts';
-import { flowLines, oneLine, paint, usageFooter } from './session-text.ts';
+import { choiceOption, flowLines, oneLine, paint, usageFooter } from './session-text.ts';
 
 export interface FollowOptions {
   workflow?: string;
@@ -115,8 +115,8 @@ function parkReport({ pending: park }: Outcome, id: string): string[] {
       ...(park.evidence ?? []).map((path) => `  evidence: ${path}`),
       ...errandLines(park),
       ...park.transitions.map(
-        ({ to, description }) =>
-          `  signalbox decide ${id} --to ${to}   # ${description.trim().replaceAll(/\s+/g, ' ')}`,
+        (choice) =>
+          `  signalbox decide ${id} ${choiceOption(park.transitions, choice)}   # ${choice.description.trim().replaceAll(/\s+/g, ' ')}`,
       ),
     ];
   }

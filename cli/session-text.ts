@@ -1,5 +1,7 @@
 import { styleText } from 'node:util';
+import { nameOfChoice } from '#core/domain/session/choices.ts';
 import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
+import type { Choice } from '#core/domain/session/parks.ts';
 import { dispatchIdOf } from '#core/domain/session/session.ts';
 import type { UsageTotal } from '#core/domain/session/usage.ts';
 import { printable } from './printable.ts';
@@ -34,6 +36,13 @@ function flowLine(event: SessionEvent): string | undefined {
     default:
       return undefined;
   }
+}
+
+/** The option of `signalbox decide` that names this choice and no other. */
+export function choiceOption(choices: readonly Choice[], choice: Choice): string {
+  if (choices.filter(({ to }) => to === choice.to).length === 1) return `--to ${choice.to}`;
+  const name = nameOfChoice(choices, choice);
+  return `--choice ${name === choice.type ? name : choices.indexOf(choice) + 1}`;
 }
 
 export function oneLine(text: string): string {

@@ -1,5 +1,6 @@
+import { writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { advance, calls, edges, scenario, set, START, together } from '#core/engine/testing/scenario.ts';
+import { advance, calls, edges, scenario, set, START, together, write } from '#core/engine/testing/scenario.ts';
 import { signalbox } from './testing/signalbox.ts';
 
 const APPROVAL = {
@@ -176,4 +177,24 @@ describe('bad input gets one clear message', () => {
     expect((await s.run(['run', 'Go'])).stderr).toMatch(/✖ failed.*127\.0\.0\.1/);
     expect((await s.run(['run', 'Go'], { ARCHMAX_API_BASE_URL: '' })).stderr).toContain('No model is set up');
   });
+});
+
+it('shows what changed since a decision was asked, and decides only on changes that were accepted', async () => {
+  const transitions = ['approve', 'reject'].map((type) => ({ to: 'done', type, description: `Do ${type}` }));
+  const spec = { states: { ...APPROVAL.states, review: { ...APPROVAL.states.review, transitions } } };
+  const s = await cli([together(write('plan.md', 'Pay\n10\n'), advance('review')), 'Sent.', 'I see.', 'No.'], { spec });
+  expect((await s.run(['run', 'Go', '--session', 's'])).stderr).toContain('signalbox decide s --choice reject');
+  await s.send({ message: 'Cancel that.' });
+  writeFileSync(s.path('plan.md'), 'Pay\n10000\n');
+  const reject = (...more) => s.run(['decide', 's', '--choice', 'reject', ...more]);
+  const idIn = ({ stderr }) => /--accept-changes (\w+)/.exec(stderr)[1];
+
+  const first = await reject();
+  expect(first.exitCode).toBe(1);
+  expect(first.stderr).toMatch(/plan.md has changed[^]*-10\n +\+10000\nA message came .*\n +Cancel that\./);
+  writeFileSync(s.path('plan.md'), Buffer.from([0xff, 0]));
+  const second = await reject('--accept-changes', idIn(first));
+  expect([second.exitCode, second.stderr]).toEqual([1, expect.stringContaining('and is now 2 bytes')]);
+  expect(await reject('--accept-changes', idIn(second))).toMatchObject({ exitCode: 0, stdout: 'No.' });
+  expect(s.events('park.answered')).toMatchObject([{ answer: { choice: 2, evidence: [{ bytes: 2 }] } }]);
 });

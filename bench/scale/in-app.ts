@@ -54,8 +54,11 @@ export async function evidence(megabytes: number): Promise<Figures> {
   await using app = await serve(folder);
   const send = (session: string, more = {}): Promise<unknown> =>
     app.call('sessions.send', { session, workflow: 'main', replies: REPLAY, wait: true, ...more });
-  const decide = (session: string, state: string): Promise<unknown> =>
-    app.call('sessions.decide', { session, to: state, wait: true });
+  const decide = async (session: string, to: string): Promise<unknown> => {
+    const request = (await app.call('sessions.get', { session })).pending?.id ?? '';
+    const evidence = await app.call('inbox.evidence', { request });
+    return app.call('sessions.decide', { session, to, evidence, wait: true });
+  };
   const time = (what: string, work: () => Promise<unknown>): Promise<unknown> => {
     // Content that the journal has already would cost less.
     appendFileSync(join(folder.cwd, 'docs/scan.bin'), '.');

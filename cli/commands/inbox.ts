@@ -3,7 +3,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Decided } from '#core/features/inbox/history.ts';
 import type { Heading, Item } from '#core/features/inbox/queue.ts';
 import type { CommandLine } from '../command-line.ts';
-import { oneLine } from '../session-text.ts';
+import { choiceOption, oneLine } from '../session-text.ts';
 
 export function define(command: Command, line: CommandLine): void {
   command
@@ -45,18 +45,23 @@ function argument(id: string, placeholder: string): string {
 function describeItem(item: Item): string {
   const { id, kind, session = '', askedAt, choices, resumeAt } = item;
   const target = argument(session, '<session>');
-  const width = Math.max(0, ...choices.map(({ to }) => to.length));
+  const options = choices.map((choice) => choiceOption(choices, choice));
+  // One that shares its target with another is named by `--choice`.
+  const flag = options.every((option) => option.startsWith('--to ')) ? '--to ' : '';
+  const width = Math.max(0, ...options.map(({ length }) => length));
   const howToAnswer =
     kind === 'sign-off'
       ? `request claim ${id}`
       : kind === 'input'
         ? `deliver ${target} --trigger manual --message <text>`
-        : `decide ${target} --request ${id} --to <choice>`;
+        : `decide ${target} --request ${id} ${flag}<choice>`;
   const facts = [kind, `since ${askedAt}`, resumeAt && `wakes ${resumeAt}`, session && `session ${oneLine(session)}`];
   return [
     headline(item),
     `  ${facts.filter(Boolean).join(' · ')}`,
-    ...choices.map(({ to, description }) => `    ${to.padEnd(width)}  ${oneLine(description)}`),
+    ...choices.map(
+      ({ description }, index) => `    ${options[index]?.padEnd(width).slice(flag.length)}  ${oneLine(description)}`,
+    ),
     `  signalbox ${howToAnswer}`,
   ].join('\n');
 }

@@ -4,7 +4,7 @@ import { decisionHistory } from '#core/features/inbox/history.ts';
 import { needsPerson, queueOf } from '#core/features/inbox/queue.ts';
 import { deciderOf, setDecider } from '#core/workspace/settings/decider.ts';
 import { method } from '../requests/method.ts';
-import { receipt, variableValues } from '../requests/session-inputs.ts';
+import { decision, receipt } from '../requests/session-inputs.ts';
 
 const MAX_PART_BYTES = 2 ** 20;
 const MAX_COMMENT_CHARS = 100_000;
@@ -71,13 +71,7 @@ export const methods = {
 
   decide: method(
     'decide',
-    request.extend({
-      to: z.string(),
-      comment: comment.optional(),
-      values: variableValues.optional(),
-      evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
-      wait: z.boolean().default(false),
-    }),
+    decision.extend({ ...request.shape, comment: comment.optional() }),
     async ({ wait, ...deciding }, { workspace }) =>
       receipt((await requests()).decideRequest(workspace, deciding), wait),
   ),

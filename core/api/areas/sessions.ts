@@ -5,7 +5,8 @@ import { readSession } from '#core/adapters/journal/read.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { summaryOf, variablesOf } from '#core/domain/session/outcome.ts';
 import { STATUSES } from '#core/domain/session/session.ts';
-import { planDecision, planDelivery, planReply } from '#core/engine/inputs/answers.ts';
+import { planDelivery, planReply } from '#core/engine/inputs/answers.ts';
+import { decide } from '#core/engine/inputs/decide.ts';
 import { cancel, moveToCurrentVersion, resume } from '#core/engine/inputs/lifecycle.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
@@ -18,6 +19,7 @@ import { method } from '../requests/method.ts';
 import {
   addressed,
   breakpoints,
+  decision,
   messageText,
   variableValues,
   receipt,
@@ -56,29 +58,24 @@ export const methods = {
 
   decide: method(
     'administer',
-    addressed.extend({
-      to: z.string(),
-      comment: messageText.optional(),
-      values: variableValues.optional(),
+    decision.extend({
+      session: z.string(),
       by: z.string().max(200).optional(),
       request: z.string().optional(),
       asOf: z.number().optional(),
-      evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
     }),
     ({ session, wait, by, ...deciding }, { core, workspace }) =>
-      receipt(
-        sessionsOf(workspace).enter(session, (runner) =>
-          planDecision(runner, { ...deciding, by: by?.trim() || deciderOf(core) }),
-        ),
-        wait,
-      ),
+      receipt(decide(workspace, session, { ...deciding, by: by?.trim() || deciderOf(core) }), wait),
   ),
 
-  reply: method('decide', addressed.extend({ message: messageText }), ({ session, wait, message }, { workspace }) =>
-    receipt(
-      sessionsOf(workspace).enter(session, (runner) => planReply(runner, message)),
-      wait,
-    ),
+  reply: method(
+    'decide',
+    addressed.extend({ message: messageText }),
+    ({ session, wait, message }, { core, workspace }) =>
+      receipt(
+        sessionsOf(workspace).enter(session, (runner) => planReply(runner, message, deciderOf(core))),
+        wait,
+      ),
   ),
 
   deliver: method(

@@ -12,6 +12,17 @@ const TOO_LONG = 'it is over the limit of 10,000,000 characters. Attach a file i
 export const messageText = z.string().max(MAX_CHARACTERS, TOO_LONG);
 export const variableValues = jsonObject.refine((values) => JSON.stringify(values).length <= MAX_CHARACTERS, TOO_LONG);
 
+/** What every way to decide takes: the choice, and what the decider saw. */
+export const decision = z.object({
+  choice: z.union([z.string(), z.int()]).optional(),
+  to: z.string().optional(),
+  comment: messageText.optional(),
+  values: variableValues.optional(),
+  evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
+  messages: z.int().min(0).optional(),
+  wait: z.boolean().default(false),
+});
+
 export const replyChoice = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('provider'), model: z.string().optional() }),
   z.object({ kind: z.literal('recording'), name: z.string(), paceMs: z.int().min(0).max(5000).optional() }),

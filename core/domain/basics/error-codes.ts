@@ -32,4 +32,4 @@ export type ErrorCode =
   | 'no-recording' | 'no-request' | 'no-session' | 'not-paused' | 'nothing-to-save' | 'oauth-failed' | 'port'
   | 'replay-diverged' | 'scripted' | 'session-busy' | 'session-finished' | 'session-not-awaiting-input'
   | 'session-not-parked' | 'session-not-resumable' | 'spending-cap' | 'state-removed' | 'timeout' | 'turn-error'
-  | 'unbound' | 'unknown-state' | 'unknown-trigger' | 'unreadable-document' | 'wait-ended';
+  | 'unbound' | 'unknown-state' | 'unknown-trigger' | 'unread-message' | 'unreadable-document' | 'wait-ended';

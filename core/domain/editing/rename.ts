@@ -6,7 +6,7 @@ import { type Edit, type Path, refuse, valueAt } from './edits.ts';
 import { slugProblem } from './operations.ts';
 
 const ADVANCE = 'archmax_advance';
-const NAMES_WORKFLOW = /^(steps\.\d+\.ranWorkflow|(replies|results)\.\d+)\.workflow$/;
+const NAMES_WORKFLOW = /^(steps\.\d+\.ran(Workflow|Hook)|(replies|results)\.\d+)\.workflow$/;
 
 /** A place that names a state. */
 interface Reference {
@@ -99,7 +99,9 @@ function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {
     .flatMap((assertion) => valuesAt(testCase, ['steps', '*', assertion]))
     .filter(({ value }) => valueAt(value, ['name']) === ADVANCE)
     .flatMap(({ path, value }) => stringsAt(value, ['input.to'], path));
-  const steps = ['decide.to', 'parked.state', 'reachedState', 'trail.to'].map((field) => `steps.*.${field}`);
+  const steps = ['decide.to', 'parked.state', 'ranHook.state', 'reachedState', 'trail.to'].map(
+    (field) => `steps.*.${field}`,
+  );
   return retarget([...stringsAt(testCase, steps), ...advances], from, to);
 }
 

@@ -111,7 +111,8 @@ type Happening =
   | { type: 'locks.released'; names: string[] }
   /** With no `content`, the file is removed. */
   | { type: 'file.changed'; path: string; content?: FileVersion }
-  | { type: 'message.added'; role: 'user' | 'assistant'; text: string }
+  /** `by` is who asked this about a pending decision. */
+  | { type: 'message.added'; role: 'user' | 'assistant'; text: string; by?: string }
   /** The `message` of an accepted control call: it counts as said, and is in the transcript already. */
   | { type: 'text.spoken'; text: string }
   | { type: 'note.added'; kind: NoteKind; text: string }

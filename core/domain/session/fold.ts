@@ -68,6 +68,7 @@ const REDUCERS: Reducers = {
     closeBatch(session);
     for (const child of session.children.values()) child.status = 'finished';
     session.entryState ??= state;
+    session.lateMessages = [];
     session.corrections.clear();
     session.parks.clear();
     session.steps.clear();
@@ -133,12 +134,13 @@ const REDUCERS: Reducers = {
     session.fileHistories.set(path, { changedAt: session.updatedAt, hashes });
   },
 
-  'message.added'(session, { role, text }) {
+  'message.added'(session, { role, text, by }) {
     append(session, { role, text });
     if (role === 'assistant') return say(session, text);
+    if (!session.park) return hear(session);
     // A question about a park leaves the step that parked as it is, or the step would not find its earlier work.
-    if (session.park) Object.assign(session, { owesReply: 'answer', spokenFrom: session.spoken.length });
-    else hear(session);
+    Object.assign(session, { owesReply: 'answer', spokenFrom: session.spoken.length });
+    session.lateMessages.push({ text, by });
   },
 
   'text.spoken'(session, { text }) {
@@ -261,6 +263,7 @@ const REDUCERS: Reducers = {
   'park.answered'(session, { answer }) {
     const { park, fork } = session;
     leavePark(session);
+    session.lateMessages = [];
     if (!park) return;
     if (isBetweenSteps(park)) wake(session);
     if (park.kind === 'decision') session.decisions.push({ park, answer });

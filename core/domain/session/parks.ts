@@ -101,8 +101,10 @@ export type Park = Wait & {
 };
 
 export interface Answer {
-  /** The choice. For a delivery, the trigger id. */
+  /** Where the choice leads. For a delivery, the trigger id. */
   to: string;
+  /** Its number among the park's transitions, from 1. Read it with `chosenBy`, as not every record has it. */
+  choice?: number;
   by?: string;
   /** The decider is not among the state's `approvers`. */
   unlisted?: boolean;

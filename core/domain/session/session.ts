@@ -130,6 +130,8 @@ export class Session {
   status: Status = 'running';
   ending?: EventOf<'turn.ended'>;
   park?: Park;
+  /** What people have said since the park opened. It outlasts a park that is withdrawn, to be asked afresh. */
+  lateMessages: { text: string; by?: string }[] = [];
   /** When the session last parked or finished. */
   stoppedAt = 0;
   /** Someone is owed a reply-only message about the park: its announcement, or the answer to their question. */

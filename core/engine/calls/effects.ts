@@ -1,3 +1,4 @@
+import { chosenBy } from '#core/domain/session/choices.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import { blocked, type Call, type Done, failed, ok } from '../session/call.ts';
@@ -78,7 +79,7 @@ async function askForFork(runner: Runner, { key, tool, args }: Call, repeatable:
   const [copied] = fork.unconfirmed;
   if (copied) {
     const { park, answer } = copied;
-    const choice = park.transitions.find(({ to }) => to === answer.to)?.description ?? answer.to;
+    const choice = chosenBy(park, answer).description;
     const paths = park.evidence.map(({ path }) => path);
     const { evidence, blobs } = park.delegation
       ? { evidence: answer.evidence ?? [], blobs: undefined }

@@ -41,7 +41,7 @@ it('stores a large attachment and edited evidence in chunks, sealing a secret th
   expect(chunks(s)).toBe(3);
 
   writeFileSync(s.path(PATH), large(SECRET, 1));
-  await s.decide('end');
+  await s.decideOnEdit('end');
   const [decided] = s.events('park.answered')[0].answer.evidence;
   await deleteSessions(s.workspace, { ids: ['s'] });
   expect(sha256(await journal.blob(decided.hash))).toBe(sha256(large(SECRET, 1)));
@@ -141,7 +141,7 @@ it('takes in a file that a person copies over it with an older date', async () =
   await setTimeout(20);
   writeFileSync(s.path(PATH), large('fixed'));
   utimesSync(s.path(PATH), 1e9, 1e9);
-  await s.decide('end');
+  await s.decideOnEdit('end');
   expect(s.events('file.changed').at(-1).content.hash).toBe(sha256(large('fixed')));
   expect(readFileSync(s.path(PATH)).equals(large('fixed'))).toBe(true);
 });

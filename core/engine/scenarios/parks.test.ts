@@ -112,6 +112,7 @@ describe('a decision', () => {
     const [{ answer }] = answeredRequests(s.workspace);
     expect(answer).toEqual({
       to: 'done',
+      choice: 1,
       by: 'Sales',
       unlisted: true,
       comment: 'Fine.',
@@ -198,7 +199,7 @@ describe('a decision', () => {
     await setTimeout(20);
     writeFileSync(s.path('scratchpad/plan.md'), 'A better plan');
     await s.settle('sessions.reply', { message: 'Is it fine?' });
-    await s.decide('done');
+    await s.decideOnEdit('done');
     expect(s.file('scratchpad/plan.md')).toBe('A better plan');
   });
 });

@@ -48,6 +48,11 @@ export async function scenario(spec, replies = [], { workflows = {}, files = {},
     events,
     send: (input = {}) => settle('sessions.send', { workflow: 'main', message: 'Go.', ...input }),
     decide: (to, input = {}) => settle('sessions.decide', { to, ...input }),
+    /** Decides on the evidence as it is now, as someone does who has looked at their edit of it. */
+    async decideOnEdit(to) {
+      const request = (await opened.call('sessions.get', { session: 's' })).pending.id;
+      return settle('sessions.decide', { to, evidence: await opened.call('inbox.evidence', { request }) });
+    },
     deliver: (trigger, input = {}) => settle('sessions.deliver', { trigger, ...input }),
     /** The text of each result that the agent's calls got. */
     results: (session = 's') =>

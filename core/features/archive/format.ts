@@ -89,6 +89,7 @@ const park = z.looseObject({
 });
 const answer = z.looseObject({
   to: text,
+  choice: count.optional(),
   by: text.optional(),
   comment: text.optional(),
   evidence: evidence.optional(),
@@ -120,7 +121,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'variables.set': { values: object, locked: texts },
   'locks.released': { names: texts },
   'file.changed': { path, content: z.object({ hash, bytes: count }).optional() },
-  'message.added': { role: z.enum(['user', 'assistant']), text },
+  'message.added': { role: z.enum(['user', 'assistant']), text, by: text.optional() },
   'text.spoken': { text },
   'note.added': { kind: text, text },
   'prompt.changed': { prompt },

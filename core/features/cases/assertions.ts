@@ -142,6 +142,17 @@ const ASSERTIONS: { [K in Kind]: (value: ValueOf<K>, trace: Trace) => Check | Ch
       `expected ${count ?? 'at least 1'} of '${workflow}' with the status ${status}, but found ${found}`,
     );
   },
+
+  ranHook({ workflow, state, phase, hook }, { hooks, session }) {
+    const there = hooks.filter(
+      (ran) => ran.workflow === (workflow ?? session.workflow) && ran.state === state && ran.phase === phase,
+    );
+    const labels = [...new Set(there.map(({ label }) => label))];
+    return check(
+      labels.includes(hook),
+      `the ${phase} hook '${hook}' of '${state}' never ran; ${labels.length > 0 ? `these did: ${show(labels)}` : 'none did'}`,
+    );
+  },
 };
 
 export function evaluate<K extends Kind>({ kind, value }: CaseStep<K>, trace: Trace): Check[] {

@@ -77,7 +77,8 @@ function* strayNames({ steps, mocks = [] }: Case, workflow: Workflow, slugs: str
     if (kind === 'trail' || (kind === 'decide' && parksAlone)) yield* unknownState(workflow, `${field}.to`, value.to);
     if (kind === 'parked' && typeof value === 'object' && parksAlone)
       yield* unknownState(workflow, `${field}.state`, value.state);
-    if (kind === 'ranWorkflow') yield* unknownWorkflow(`${field}.workflow`, value.workflow);
+    if (kind === 'ranWorkflow' || kind === 'ranHook') yield* unknownWorkflow(`${field}.workflow`, value.workflow);
+    if (kind === 'ranHook' && !value.workflow) yield* unknownState(workflow, `${field}.state`, value.state);
     if (kind === 'calledTool' || kind === 'notCalledTool' || kind === 'blockedTool') {
       yield* unknownWorkflow(`${field}.name`, delegationTarget(value.name));
       const to = value.name === 'archmax_advance' && kind !== 'blockedTool' ? value.input?.to : undefined;

@@ -2,6 +2,7 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { readTree } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { chosenBy, nameOfChoice } from '#core/domain/session/choices.ts';
 import type { Entry, EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import { apply } from '#core/domain/session/fold.ts';
 import { isBetweenSteps } from '#core/domain/session/parks.ts';
@@ -116,7 +117,13 @@ function actionOf(draft: Draft, { park }: Session, entry: Entry): Steps[number] 
     if (variables) draft.variables = merged;
     return { send: message ?? NO_MESSAGE };
   }
-  if (answer && park?.kind === 'decision') return { decide: { to: answer.to, comment: answer.comment } };
+  if (answer && park?.kind === 'decision') {
+    const taken = chosenBy(park, answer);
+    if (!park.transitions.includes(taken))
+      draft.caveats.push(`The record does not say which choice led to '${answer.to}'. Add a "choice" to that step.`);
+    const choice = park.transitions.includes(taken) ? nameOfChoice(park.transitions, taken) : undefined;
+    return { decide: { choice, to: answer.to, comment: answer.comment } };
+  }
   if (answer && park?.kind === 'input') {
     if (message !== undefined && answer.to === trigger && !variables) return { send: message };
     if (message !== undefined) draft.caveats.push('A delivery came with a message, which a case cannot deliver.');
@@ -151,7 +158,7 @@ function movesOf({ trail, park }: Session, from: number): Steps {
   return [...states].map((state) => ({ reachedState: state }));
 }
 
-/** What a live run should still do: what was refused, what reached outside, the children, and the plain results. */
+/** What a live run should still do: what was refused, what reached outside, the children, the hooks and the plain results. */
 function resultsOf(trace: Trace): Steps {
   const { trail, variables, turn, state } = trace.session;
   const steps: Steps = [];
@@ -164,6 +171,8 @@ function resultsOf(trace: Trace): Steps {
   for (const { workflow, status } of trail) {
     if (workflow !== undefined) steps.push({ ranWorkflow: { workflow, status: status === 'ok' ? undefined : status } });
   }
+  for (const { child, workflow, state, phase, label } of trace.hooks)
+    steps.push({ ranHook: { workflow: child ? workflow : undefined, state, phase, hook: label } });
   const results = [...variables].flatMap(([name, { value, by }]) =>
     by === 'agent' && name !== 'title' && JSON.stringify(value).length <= MAX_EXPECTED_CHARS
       ? [[name, value] as const]

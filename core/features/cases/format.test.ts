@@ -53,7 +53,7 @@ describe('validate', () => {
     [step({}), 'steps[1]', 'exactly one key'],
     [step({ suceeded: true }), 'steps[1].suceeded', 'Did you mean "succeeded"?'],
     [step({ succeeded: false }), 'steps[1].succeeded', 'must be true'],
-    [step({ decide: {} }), 'steps[1].decide.to', 'is required'],
+    [step({ decide: {} }), 'steps[1].decide', 'Give "choice" or "to"'],
     [step({ deliver: { trigger: { id: 'x' } } }), 'steps[1].deliver.trigger', 'must be text'],
     [step({ parked: 'decison' }), 'steps[1].parked', 'Did you mean "decision"?'],
     [step({ raised: {} }), 'steps[1].raised', '"code" or "reason"'],

@@ -54,7 +54,10 @@ const grade = z.strictObject({ closedQA: filled, atLeast: z.number().min(0).max(
 
 const STEPS = {
   send: filled,
-  decide: z.strictObject({ to: filled, comment: z.string().optional() }),
+  decide: withOneOf(
+    ['choice', 'to'],
+    z.strictObject({ choice: z.union([filled, z.int().min(1)]), to: filled, comment: z.string() }).partial(),
+  ),
   deliver: z.strictObject({ trigger: filled, variables: variables.optional() }),
 
   succeeded: z.literal(true),
@@ -85,6 +88,12 @@ const STEPS = {
     workflow: filled,
     status: z.enum(['ok', 'error']).optional(),
     count: count.optional(),
+  }),
+  ranHook: z.strictObject({
+    workflow: filled.optional(),
+    state: filled,
+    phase: z.enum(['before', 'after']),
+    hook: filled,
   }),
   grade,
 };

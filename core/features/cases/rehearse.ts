@@ -2,7 +2,8 @@ import { readTree } from '#core/adapters/journal/read.ts';
 import { fromErrorData, messageOf, SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
-import { planDecision, planDelivery } from '#core/engine/inputs/answers.ts';
+import { planDelivery } from '#core/engine/inputs/answers.ts';
+import { decide } from '#core/engine/inputs/decide.ts';
 import { cancel } from '#core/engine/inputs/lifecycle.ts';
 import { send, type Sending } from '#core/engine/inputs/send.ts';
 import { type AcceptedInput, sessionsOf } from '#core/engine/inputs/sessions.ts';
@@ -48,9 +49,8 @@ export async function rehearse(workspace: Workspace, staging: Staging): Promise<
       return send(workspace, { workflow: workflow.slug, session, origin: 'case', ...firing, ...opening });
     }
     if (!done.trace) throw new SignalboxError('no-session', 'There is no session yet. Begin with "send".');
-    return sessionsOf(workspace).enter(session, (runner) =>
-      kind === 'decide' ? planDecision(runner, { ...value, by: 'case' }) : planDelivery(runner, value),
-    );
+    if (kind === 'deliver') return sessionsOf(workspace).enter(session, (runner) => planDelivery(runner, value));
+    return decide(workspace, session, { ...value, by: 'case', messages: done.trace.session.lateMessages.length });
   }
 
   async function act(action: Action, index: number): Promise<Trace> {

@@ -53,7 +53,7 @@ describe('a saved session replays', () => {
         parked,
         { send: 'Who has it?' },
         parked,
-        { decide: { to: 'done', comment: 'Fine: go.' } },
+        { decide: { choice: 'When done is next.', to: 'done', comment: 'Fine: go.' } },
         { parked: { channel: 'input', state: 'done' } },
         { deliver: { trigger: 'paid', variables: { sum: 5 } } },
         { succeeded: true },
@@ -109,7 +109,13 @@ describe('a saved session replays', () => {
     await send();
     await decide('done');
     await decide('done');
-    expect((await save('s~2')).steps.slice(-2)).toEqual([{ succeeded: true }, { ranWorkflow: { workflow: 'child' } }]);
+    expect((await save('s~2')).steps.slice(-4)).toEqual([
+      { succeeded: true },
+      { ranWorkflow: { workflow: 'child' } },
+      ...['hooks/a.js', 'rubric#1'].map((hook) => ({
+        ranHook: { workflow: 'child', state: 'draft', phase: 'after', hook },
+      })),
+    ]);
     expect(web.requests()).toBe(2);
   });
 

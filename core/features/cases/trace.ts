@@ -41,6 +41,8 @@ export interface Trace {
   session: Session;
   /** A child's steps come where it was started, so that a cause is always ahead of its effects. */
   steps: TraceStep[];
+  /** Each run of a hook, in any session of the tree. */
+  hooks: (Place & Pick<EventOf<'hook.finished'>, 'phase' | 'label'>)[];
   /** The mount files that any session of the tree set out to change. */
   mountFilesChanged: Set<string>;
 }
@@ -54,7 +56,7 @@ export function brokeDown(ending: Session['ending']): boolean {
 
 /** What a session and its descendants did, as recordings and assertions see it. `read` gives a session's journal. */
 export function traceOf(id: string, read: (id: string) => Entry[]): Trace {
-  const tree: Tree = { steps: [], mountFilesChanged: new Set() };
+  const tree: Tree = { steps: [], hooks: [], mountFilesChanged: new Set() };
   return { session: follow(id, read, tree), ...tree };
 }
 
@@ -128,6 +130,8 @@ function follow(id: string, read: (id: string) => Entry[], tree: Tree): Session 
           origin,
         });
       }
+      case 'hook.finished':
+        return void tree.hooks.push({ ...place, state: event.state, phase: event.phase, label: event.label });
       case 'child.started':
         if (!event.mocked) follow(event.child, read, tree);
         return;

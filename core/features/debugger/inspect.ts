@@ -8,7 +8,8 @@ import type { AssistantMessage, Message, ModelRequest } from '#core/domain/sessi
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { requestMessages } from '#core/domain/session/transcript.ts';
 import { localDefinition, placeholderDefinition, toolNamesOf } from '#core/engine/calls/toolbox.ts';
-import { chainTo, currentEvidence } from '#core/engine/inputs/answers.ts';
+import { chainTo } from '#core/engine/inputs/answers.ts';
+import { currentEvidence } from '#core/engine/inputs/decide.ts';
 import { statePrompt } from '#core/engine/prompt/state.ts';
 import { systemPrompt } from '#core/engine/prompt/system.ts';
 import { Runner } from '#core/engine/session/runner.ts';

@@ -1,5 +1,6 @@
 import type { ShownEntry } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { chosenBy } from '#core/domain/session/choices.ts';
 import type { ReplySource, SessionEvent } from '#core/domain/session/events.ts';
 import type { Choice, Park } from '#core/domain/session/parks.ts';
 import { type Speech, speechOf } from '#core/domain/session/transcript.ts';
@@ -8,13 +9,17 @@ import type { Workspace } from '#core/workspace/core.ts';
 /** The `text` of a decision is its comment. */
 export interface Remark extends Speech {
   at: number;
-  decision?: { by?: string; choice: Choice };
+  /** Who decided, or asked a question about a decision. */
+  by?: string;
+  choice?: Choice;
 }
 
 export interface Conversation {
   remarks: Remark[];
   /** The index of the first remark made since the request was asked. */
   askedAt: number;
+  /** What people have said since then, which a decision has to have seen. */
+  lateMessages: Remark[];
   /** The agent has yet to answer the last thing that was said. */
   owesReply: boolean;
   /** Who writes the agent's part. */
@@ -28,36 +33,40 @@ export async function conversationOf(
   request: string,
 ): Promise<Conversation | undefined> {
   if (!(await journalOf(workspace).session(session))) return undefined;
-  const conversation: Conversation = { remarks: [], askedAt: 0, owesReply: false };
+  const conversation: Conversation = { remarks: [], askedAt: 0, lateMessages: [], owesReply: false };
   const { remarks } = conversation;
   let park: Park | undefined;
+  let isWaiting = false;
   for (const { at, events } of await withWholeSpeech(workspace, session)) {
     for (const event of events) {
       const speech = speechOf(event);
       if (speech) {
-        remarks.push({ at, ...speech });
+        const remark = { at, ...speech, ...('by' in event && { by: event.by }) };
+        remarks.push(remark);
+        if (isWaiting && speech.from === 'person') conversation.lateMessages.push(remark);
         conversation.owesReply = speech.from === 'person';
       } else if (event.type === 'session.created' || event.type === 'session.forked') {
         conversation.replies = event.replies;
+      } else if (event.type === 'turn.opened' && park?.id !== request) {
+        [isWaiting, conversation.lateMessages] = [false, []];
       } else if (event.type === 'park.opened') {
         if (park?.id === request) return { ...conversation, owesReply: false };
         park = event.park;
-        Object.assign(conversation, { askedAt: remarks.length, owesReply: event.handoff === true });
+        isWaiting = true;
+        conversation.owesReply = event.handoff === true;
+        // A request that is asked afresh keeps the messages that came while it first waited.
+        if (conversation.lateMessages.length === 0) conversation.askedAt = remarks.length;
       } else if (event.type === 'park.answered') {
         if (event.request === request) return { ...conversation, owesReply: false };
-        const { to, by, comment = '' } = event.answer;
+        [isWaiting, conversation.lateMessages] = [false, []];
+        const { by, comment = '' } = event.answer;
         if (park && 'transitions' in park)
-          remarks.push({ from: 'person', at, text: comment, decision: { by, choice: choiceOf(park, to) } });
+          remarks.push({ from: 'person', at, text: comment, by, choice: chosenBy(park, event.answer) });
       }
     }
   }
   // A later session may have taken the id of the one that asked.
   return park?.id === request ? conversation : undefined;
-}
-
-export function choiceOf(park: Park, to: string): Choice {
-  const choices = 'transitions' in park ? park.transitions : [];
-  return choices.find((choice) => choice.to === to) ?? { to, description: to };
 }
 
 /** Long tool results stay clipped, since nobody reads them here. */

@@ -2,11 +2,11 @@ import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { hasWords, wordsOf } from '#core/domain/basics/search.ts';
+import { chosenBy } from '#core/domain/session/choices.ts';
 import type { Choice, Evidence } from '#core/domain/session/parks.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { filtered, isFor, signOffIsFor } from './audience.ts';
-import { choiceOf } from './conversation.ts';
 import { gather, type Heading, headingOf, type Problem } from './queue.ts';
 import { givenSignOffs } from './sign-offs.ts';
 
@@ -58,10 +58,10 @@ export async function decisionHistory(
 }
 
 export function decidedOf(workspace: Workspace, request: RequestRecord): Decided {
-  const { to = '', by = '', unlisted = false, comment = '', evidence } = request.answer ?? {};
+  const { to = '', choice, by = '', unlisted = false, comment = '', evidence } = request.answer ?? {};
   return {
     ...headingOf(workspace, request),
-    choice: choiceOf(request.park, to),
+    choice: chosenBy(request.park, { to, choice }),
     by,
     unlisted,
     comment,

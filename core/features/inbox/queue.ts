@@ -2,6 +2,7 @@ import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { may, type Principal } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { choicesOf } from '#core/domain/session/choices.ts';
 import { type Choice, type Park, titleOf } from '#core/domain/session/parks.ts';
 import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
@@ -116,7 +117,7 @@ function itemOf(workspace: Workspace, request: RequestRecord): Item {
   const { park } = request;
   return {
     ...headingOf(workspace, request),
-    choices: 'transitions' in park ? park.transitions : [],
+    choices: choicesOf(park),
     resumeAt: park.kind === 'input' ? park.resumeAt : undefined,
   };
 }

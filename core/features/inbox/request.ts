@@ -5,7 +5,7 @@ import { findSummary } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Evidence, Park } from '#core/domain/session/parks.ts';
 import { hasModelState } from '#core/domain/workflow/spec.ts';
-import { type Deciding, planDecision } from '#core/engine/inputs/answers.ts';
+import { decide, type Deciding } from '#core/engine/inputs/decide.ts';
 import { type AcceptedInput, sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { latestValidWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -80,27 +80,18 @@ async function earlierRounds(workspace: Workspace, { session, park }: RequestRec
   );
 }
 
-/**
- * Decides one request as this user. It is always bound to evidence: that which the decider saw, or for an item that
- * they never opened, that with which the request was made.
- */
+/** Decides a request that is known by its id alone, as this user. */
 export async function decideRequest(
   workspace: Workspace,
-  { request: id, evidence, ...choice }: Pick<Deciding, 'to' | 'comment' | 'values' | 'evidence'> & { request: string },
+  deciding: Omit<Deciding, 'by'> & { request: string },
 ): Promise<AcceptedInput> {
-  const { session, park } = (await journalOf(workspace).request(id)) ?? {};
-  if (!session || !park) {
+  const { session } = (await journalOf(workspace).request(deciding.request)) ?? {};
+  if (!session) {
     throw new SignalboxError('session-not-parked', 'This is no longer waiting: its session has moved on or has ended.');
   }
-  const deciding: Deciding = {
-    ...choice,
-    request: id,
-    by: deciderOf(workspace.core),
-    evidence: evidence ?? ('evidence' in park ? park.evidence : []),
-  };
   try {
-    return await sessionsOf(workspace).enter(session, (runner) => planDecision(runner, deciding));
+    return await decide(workspace, session, { ...deciding, by: deciderOf(workspace.core) });
   } finally {
-    shownEvidenceOf(workspace).forget(id);
+    shownEvidenceOf(workspace).forget(deciding.request);
   }
 }

@@ -1,6 +1,7 @@
 import { MessageCircleQuestion, SendHorizontal } from 'lucide-react';
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useRef } from 'react';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { codeOf, hasCode } from '#core/domain/basics/errors.ts';
+import { choicesOf } from '#core/domain/session/choices.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import type { RequestDetail } from '#core/features/inbox/request.ts';
 import { call } from '../api/call.ts';
@@ -16,6 +17,7 @@ import { Decider } from './decider.tsx';
 import { useDraft } from './draft.ts';
 import { valuesFor } from './errand.tsx';
 import { EvidenceNotice, type Shown } from './evidence.tsx';
+import { LateMessageNotice, useLateMessages } from './late-messages.tsx';
 import { looksOf } from './words.ts';
 import styles from './item.module.css';
 
@@ -37,13 +39,22 @@ function showWhoWon(): void {
 /** The comment box, and one button for each way to answer. */
 export function Choices({ detail, shown, compact = false, onAnswered }: AnswerProps & { shown: Shown }): ReactNode {
   const { id: request, workspace, session, park, hasAgent } = detail;
-  const choices = 'transitions' in park ? park.transitions : [];
+  const choices = choicesOf(park);
+  const late = useLateMessages(detail);
   const [comment, setComment] = useDraft(detail);
   const decide = useAction({
-    mutationFn: ({ to }: Choice) =>
+    mutationFn: (choice: Choice) =>
       call(
         'inbox.decide',
-        { request, to, comment, values: valuesFor(park, to) || undefined, evidence: shown.files },
+        {
+          request,
+          choice: choices.indexOf(choice) + 1,
+          to: choice.to,
+          comment,
+          values: valuesFor(park, choice.to) || undefined,
+          evidence: shown.files,
+          messages: late.count,
+        },
         workspace,
       ),
     onSuccess(_, { description }) {
@@ -62,15 +73,16 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
     onSuccess: () => setComment(''),
   });
   const isBusy = decide.isPending || decide.isSuccess;
-  const canDecide = shown.files !== undefined && shown.outdated.length === 0;
+  const canDecide = shown.files !== undefined && shown.outdated.length === 0 && late.unread.length === 0;
   const canAsk = hasAgent && comment.trim() !== '' && !isBusy && !ask.isPending;
-  const error = ask.error ?? (codeOf(decide.error) === 'evidence-changed' ? null : decide.error);
+  const error = ask.error ?? (hasCode(decide.error, ['evidence-changed', 'unread-message']) ? null : decide.error);
   // An unknown outcome has no right answer to lead anyone to.
   const main = park.kind === 'decision' ? choices.find(({ type }) => type === 'approve') : undefined;
 
   return (
     <Stack gap={2}>
       <EvidenceNotice shown={shown} />
+      <LateMessageNotice {...late} />
       {error && <Banner tone="danger">{error.message}</Banner>}
       <Composer
         label="Comment"

@@ -58,7 +58,7 @@ export function Conversation({ thread: { remarks, askedAt, owesReply, replies } 
 }
 
 export function Message({
-  remark: { from, at, text, decision },
+  remark: { from, at, text, by, choice },
   children,
 }: {
   remark: Remark;
@@ -71,10 +71,10 @@ export function Message({
         <Icon size={14} />
       </span>
       <Row wrap>
-        <strong>{decision?.by ?? name}</strong>
-        {decision && (
-          <StatusBadge {...looksOf(decision.choice)} className={styles.chosen}>
-            {decision.choice.description}
+        <strong>{by ?? name}</strong>
+        {choice && (
+          <StatusBadge {...looksOf(choice)} className={styles.chosen}>
+            {choice.description}
           </StatusBadge>
         )}
         {children}

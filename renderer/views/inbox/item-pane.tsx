@@ -162,7 +162,7 @@ type Decided = NonNullable<RequestDetail['decided']>;
 function Decision({ decided, note }: { decided: Decided; note?: ReactNode }): ReactNode {
   const { by, choice, comment, decidedAt, unlisted } = decided;
   return (
-    <Message remark={{ from: 'person', at: Date.parse(decidedAt), text: comment, decision: { by, choice } }}>
+    <Message remark={{ from: 'person', at: Date.parse(decidedAt), text: comment, by, choice }}>
       {unlisted && <Unlisted />}
       {note}
     </Message>

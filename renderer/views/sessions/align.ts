@@ -1,5 +1,6 @@
 import { diffArrays } from 'diff';
 import { canonicalJson, type Json } from '#core/domain/basics/json.ts';
+import { chosenBy } from '#core/domain/session/choices.ts';
 import { isStep, type Step } from '#renderer/shared/debugger/timeline/timeline.ts';
 import { wordsOf } from '#renderer/shared/debugger/timeline/words.ts';
 
@@ -34,7 +35,11 @@ export function substanceOf(step: Step): Record<string, Json | undefined> {
     case 'file.changed':
       return { path: event.path, hash: event.content?.hash };
     case 'park.answered':
-      return { choice: event.answer.to, comment: event.answer.comment };
+      return {
+        choice: chosenBy(step.park, event.answer).description,
+        to: event.answer.to,
+        comment: event.answer.comment,
+      };
     default: {
       const { title, text, note } = wordsOf(step);
       return { step: title, text: 'text' in event ? event.text : text, note };

@@ -1,4 +1,5 @@
 import { folded, tokensOf, wordsOf } from '#core/domain/basics/search.ts';
+import { chosenBy } from '#core/domain/session/choices.ts';
 import type { Entry } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { type Answer, type Park, titleOf } from '#core/domain/session/parks.ts';
@@ -18,10 +19,9 @@ export function namesOfSession({ sessionId, title, about, workflow }: Summary): 
 export function indexDecision(db: Database, id: string): void {
   const row = db.sql<Record<string, string>>('SELECT session, title, park, answer FROM requests WHERE id = ?').get(id);
   if (!row?.park || !row.answer) return;
-  const [park, { to, by, comment }]: [Park, Answer] = [JSON.parse(row.park), JSON.parse(row.answer)];
-  const { instructions, transitions = [] } = 'transitions' in park ? park : {};
-  const choice = transitions.find((each) => each.to === to)?.description ?? to;
-  const texts = [row.session, row.title, park.workflow, titleOf(park), instructions, choice, by, comment];
+  const [park, answer]: [Park, Answer] = [JSON.parse(row.park), JSON.parse(row.answer)];
+  const asked = [row.session, row.title, park.workflow, titleOf(park), 'transitions' in park ? park.instructions : ''];
+  const texts = [...asked, chosenBy(park, answer).description, answer.by, answer.comment];
   db.sql('UPDATE requests SET names = ? WHERE id = ?').run(folded(texts.join('\n')), id);
 }
 

@@ -1,6 +1,7 @@
 import { Eye, FileCode, GitFork } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { chosenBy } from '#core/domain/session/choices.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { call } from '../../api/call.ts';
@@ -23,7 +24,7 @@ import { revealAsEdited } from '../reveal.ts';
 import { showSession } from '../shown.ts';
 import { costOf } from '../status.tsx';
 import type { Step } from '../timeline/timeline.ts';
-import { choiceOf, MOVERS, sentence, wordsOf } from '../timeline/words.ts';
+import { MOVERS, sentence, wordsOf } from '../timeline/words.ts';
 import { FileList, Images } from './files.tsx';
 import { Labelled, LabelledValue } from './labelled.tsx';
 import { RefusalView } from './refusal.tsx';
@@ -159,10 +160,10 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
       );
     }
     case 'park.answered': {
-      const { to, comment, unlisted, evidence } = event.answer;
+      const { comment, unlisted, evidence } = event.answer;
       return (
         <>
-          <Facts facts={{ Choice: choiceOf(step.park, to), Comment: comment }} />
+          <Facts facts={{ Choice: chosenBy(step.park, event.answer).description, Comment: comment }} />
           {unlisted && <Banner tone="warning">This person is not among the state's approvers.</Banner>}
           {evidence && <FileList files={evidence} />}
         </>

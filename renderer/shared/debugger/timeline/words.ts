@@ -23,9 +23,10 @@ import {
   Zap,
 } from 'lucide-react';
 import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { chosenBy } from '#core/domain/session/choices.ts';
 import type { EventOf, MoveKind, Purpose } from '#core/domain/session/events.ts';
 import { STOPPED_SHORT } from '#core/domain/session/outcome.ts';
-import { type Park, STATUS_OF_PARK } from '#core/domain/session/parks.ts';
+import { STATUS_OF_PARK } from '#core/domain/session/parks.ts';
 import type { Tone } from '../../controls/badge.tsx';
 import { lookOfStatus } from '../status.tsx';
 import type { Step } from './timeline.ts';
@@ -87,10 +88,6 @@ export function gistOf(args: JsonObject): string {
 
 export function sentence(text: string): string {
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?…]$/.test(text) ? '' : '.'}`;
-}
-
-export function choiceOf(park: Park | undefined, to: string): string {
-  return (park && 'transitions' in park && park.transitions.find((choice) => choice.to === to)?.description) || to;
 }
 
 export function wordsOf(step: Step): Words {
@@ -161,7 +158,7 @@ export function wordsOf(step: Step): Words {
       return {
         icon: Gavel,
         title: `${event.answer.by ?? 'A person'} decided`,
-        text: choiceOf(step.park, event.answer.to),
+        text: chosenBy(step.park, event.answer).description,
       };
     case 'artifact.verified': {
       const { artifact, outcome } = event;

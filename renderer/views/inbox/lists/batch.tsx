@@ -21,6 +21,7 @@ import { ChoiceButton } from '#renderer/shared/decisions/answer.tsx';
 import { Decider } from '#renderer/shared/decisions/decider.tsx';
 import { loadDraft, setDraft } from '#renderer/shared/decisions/draft.ts';
 import { evidenceSeen } from '#renderer/shared/decisions/evidence.tsx';
+import { messagesSeen } from '#renderer/shared/decisions/late-messages.tsx';
 import { usePlaces } from '#renderer/shared/decisions/places.ts';
 import { headlineOf, keyOf, sourceOf } from '#renderer/shared/decisions/words.ts';
 import styles from './lists.module.css';
@@ -31,11 +32,13 @@ interface BatchProps {
   onClose: () => void;
 }
 
-/** The choices that lead to the same state, under the same words, in every item. */
+/** The place among an item's choices, from 1, of the one with this target, type and words. It is 0 if there is none. */
+function numberIn({ choices }: Item, { to, type, description }: Choice): number {
+  return choices.findIndex((other) => other.to === to && other.type === type && other.description === description) + 1;
+}
+
 function sharedChoices([first, ...rest]: Item[]): Choice[] {
-  const offers = (item: Item, { to, description }: Choice): boolean =>
-    item.choices.some((other) => other.to === to && other.description === description);
-  return first?.choices.filter((choice) => rest.every((item) => offers(item, choice))) ?? [];
+  return first?.choices.filter((choice) => rest.every((item) => numberIn(item, choice) > 0)) ?? [];
 }
 
 /** The bar that takes the place of one item's buttons while several are selected. */
@@ -98,7 +101,8 @@ function Confirmation({ items, choice, onDecided, onClose }: BatchProps & { choi
         if (isStopped.current) break;
         const own = drafts.data?.[index]?.trim();
         const both = [own, comment.trim()].filter(Boolean).join('\n\n');
-        const input = { request: item.id, to: choice.to, comment: both, evidence: evidenceSeen(item) };
+        const seen = { evidence: evidenceSeen(item), messages: messagesSeen(item) };
+        const input = { request: item.id, choice: numberIn(item, choice), comment: both, ...seen };
         const isSent = useConnection.getState() === 'open';
         try {
           await call('inbox.decide', input, item.workspace);
@@ -215,6 +219,7 @@ const Listed = memo(function Listed({ items, comments }: { items: Item[]; commen
 function refusalOf(error: unknown, isSent: boolean): Omit<Refusal, 'item'> {
   const code = codeOf(error);
   if (code === 'evidence-changed') return { reason: 'Its evidence has changed. Open it to decide.' };
+  if (code === 'unread-message') return { reason: 'A message has come since it was asked. Open it to decide.' };
   if (code !== 'disconnected') return { reason: messageOf(error) };
   return isSent
     ? { reason: 'It may have been decided. If it still waits once Signalbox is back, it was not.', isUnknown: true }
