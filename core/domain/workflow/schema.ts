@@ -188,7 +188,7 @@ const state = z.strictObject({
   model: key(filled, 'The id of the model for this state.'),
   on_error: key(filled, 'The slug of the state to go to when this one fails.'),
   evidence: key(z.array(text), 'Files that the reviewer of a human state is always shown.'),
-  approvers: key(z.array(text), 'Who should decide a human state. Shown, not enforced.'),
+  approvers: key(z.array(text), 'The people and groups who may decide a human state. It binds everyone who signs in.'),
   metadata,
 });
 

@@ -3,13 +3,14 @@ import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { isObject } from '#core/domain/basics/json.ts';
 import { formatTomlDiagnostic, parseToml } from '#core/domain/basics/toml.ts';
 import { applyEdits } from '#core/domain/editing/apply.ts';
+import { renameWorkflowInRules } from '#core/domain/editing/decision-rules.ts';
 import { type Mention, renameWorkflowIn } from '#core/domain/editing/rename.ts';
+import { renameTomlKey, spliceToml } from '#core/domain/editing/toml-splice.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { listDocuments, ownEditsOf, readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
 import { recordIntent } from '#core/workspace/documents/intents.ts';
-import { renameTomlKey, spliceToml } from '#core/workspace/documents/toml-splice.ts';
 import { TABLES } from '../automation/firings.ts';
 import { retargeted } from '../workflow-artifacts/drafts.ts';
 import { declarationOf, folderOf } from '../workflow-artifacts/foundations.ts';
@@ -99,15 +100,23 @@ function renameIn(path: string, text: string, from: string, to: string): string 
   return applyEdits(text, renameWorkflowIn(path, text, from, to));
 }
 
-/** Follows `workflow = "…"` in each schedule, watch and webhook, and the key of `[workflows.<slug>]`. */
+/** Follows `workflow = "…"` in each schedule, watch and webhook, the key of `[workflows.<slug>]`, decision rules and notifications. */
 function renameInConfig(text: string, from: string, to: string): string {
-  let renamed = renameTomlKey(text, ['workflows', from], to);
+  let renamed = renameTomlKey(renameWorkflowInRules(text, from, to), ['workflows', from], to);
   const config = parseToml(CONFIG_FILE, renamed, jsonObject);
   if (!config.ok) throw new Error(config.diagnostics.map(formatTomlDiagnostic).join('\n'));
   for (const table of Object.values(TABLES)) {
     for (const [name, binding] of Object.entries(config.value[table] ?? {})) {
       if (isObject(binding) && binding.workflow === from) renamed = spliceToml(renamed, [table, name, 'workflow'], to);
     }
+  }
+  for (const [name, channel] of Object.entries(config.value.notify ?? {})) {
+    if (!isObject(channel) || !Array.isArray(channel.workflows)) continue;
+    renamed = spliceToml(
+      renamed,
+      ['notify', name, 'workflows'],
+      channel.workflows.map((slug) => (slug === from ? to : slug)),
+    );
   }
   return renamed;
 }

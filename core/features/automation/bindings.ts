@@ -1,13 +1,13 @@
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { spliceToml } from '#core/domain/editing/toml-splice.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
 import { resolveMounts } from '#core/workspace/config/mounts.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { editConfig, editedConfig } from '#core/workspace/documents/edit-config.ts';
-import { spliceToml } from '#core/workspace/documents/toml-splice.ts';
 import { TABLES } from './firings.ts';
 import { folderProblem } from './folders.ts';
 import { inputFilesOf } from './input-files.ts';

@@ -4,6 +4,7 @@ import { exchange } from '#core/adapters/tools/http/exchange.ts';
 import { operationsOf } from '#core/adapters/tools/openapi/operations.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type JsonObject, jsonWithin } from '#core/domain/basics/json.ts';
+import { spliceToml } from '#core/domain/editing/toml-splice.ts';
 import { type ConnectionKind, type ConnectionTable, kindOf } from '#core/domain/resources/connection-table.ts';
 import { isBelow, resolveBelow } from '#core/domain/resources/urls.ts';
 import type { ToolListing } from '#core/domain/validation/context.ts';
@@ -11,7 +12,6 @@ import { configOf } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { editConfig } from '#core/workspace/documents/edit-config.ts';
-import { spliceToml } from '#core/workspace/documents/toml-splice.ts';
 import { keysOf } from '#core/workspace/settings/keys.ts';
 
 export interface ConnectionSummary {

@@ -71,6 +71,8 @@ export function goesWith(slug: string, path: string): boolean {
   return isWithin(path, workflowFolder(slug)) || !(isWithin(path, 'workflows') || isDeclaration(path));
 }
 
+export const RULES_FILE = 'signalbox.toml';
+
 /** The open workflows of one workspace, each read from its text in `Documents`. */
 export class WorkflowDocuments {
   readonly store: StoreApi<ReadonlyMap<string, WorkflowDocument>> = createStore(() => new Map());
@@ -143,10 +145,14 @@ export class WorkflowDocuments {
     const readable = paths.filter((path) =>
       isOwn(path) ? /\.(ya?ml|m?js|md)$/.test(path) : path.endsWith('.recording.yaml'),
     );
-    await Promise.all(readable.map((path) => documents.open(path)));
+    await Promise.all([...readable, RULES_FILE].map((path) => documents.open(path)));
+    const { renameStateInRules } = await import('#core/domain/editing/decision-rules.ts');
 
     const { workflow, text } = this.#editable(slug);
     const changed = new Map([[workflowFile(slug), editWorkflowText(text, renameState(workflow, from, to))]]);
+    const rules = documents.get(RULES_FILE)?.text ?? '';
+    const renamedRules = renameStateInRules(rules, slug, from, to);
+    if (renamedRules !== rules) changed.set(RULES_FILE, renamedRules);
     const mentions = readable.flatMap((path) => {
       const before = changed.get(path) ?? documents.get(path)?.text ?? '';
       const edits = renameStateInTests(path, before, slug, from, to);

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { setField, slugProblem } from '#core/domain/editing/operations.ts';
 import { documentOf } from '#core/domain/workflow/spec.ts';
 import type { State, StateKind } from '#core/domain/workflow/spec.ts';
+import { deferred } from '#renderer/shared/controls/deferred.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
 import { TextInput } from '#renderer/shared/controls/input.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
@@ -21,6 +22,11 @@ import { TransitionsGroup } from './transitions.tsx';
 import { TriggersGroup } from './triggers.tsx';
 import { useField, useInspected } from './use-field.ts';
 import styles from './inspector.module.css';
+
+const DecisionRules = deferred(
+  async () => (await import('./decision-rules.tsx')).DecisionRules,
+  () => null,
+);
 
 const INSTRUCTIONS: Readonly<Record<StateKind, { label: string; placeholder?: string }>> = {
   agent: { label: 'Instructions', placeholder: 'What the agent does in this state.' },
@@ -107,12 +113,13 @@ export function StateForm({ state }: { state: State }): ReactNode {
         <ListField
           path={[...path, 'approvers']}
           label="Who should decide"
-          placeholder="Add a name"
+          placeholder="Add a name or a group"
           applies={kind === 'human'}
         />
         <Problems at={state.field} />
       </div>
       <TransitionsGroup state={state} />
+      {kind === 'human' && <DecisionRules state={state} />}
       <TriggersGroup state={state} />
       <HooksGroup state={state} />
       <GrantGroups level={state} />

@@ -1,7 +1,7 @@
-import { canonicalJson, isObject, type Json } from '#core/domain/basics/json.ts';
-import { type Entry, outlineOf, type Place } from '#core/domain/basics/toml-outline.ts';
-import { tomlValueOf } from '#core/domain/basics/toml.ts';
-import { splice } from '#core/domain/editing/splices.ts';
+import { canonicalJson, isObject, type Json } from '../basics/json.ts';
+import { type Entry, outlineOf, type Place } from '../basics/toml-outline.ts';
+import { tomlValueOf } from '../basics/toml.ts';
+import { splice } from './splices.ts';
 
 type Path = readonly string[];
 
