@@ -16,6 +16,10 @@ interface GlobalOptions {
   json?: boolean;
 }
 
+export function warn(_: Workspace, message: string): void {
+  console.error(`warning: ${printable(message)}`);
+}
+
 /** One invocation: its global options, the core that it opens on demand, and its result. */
 export class CommandLine {
   /** The exit code for an error other than misuse. The verification commands use 2, since 1 means RED. */
@@ -43,7 +47,7 @@ export class CommandLine {
 
   /** Typing a command in a folder is trust, as with `npm run`. */
   get core(): Core {
-    return (this.#core ??= createCore({ kind: 'cli', trusts: () => true }, this.env));
+    return (this.#core ??= createCore({ kind: 'cli', trusts: () => true, onNotice: warn }, this.env));
   }
 
   get workspace(): Workspace {

@@ -7,7 +7,7 @@ import { type CommandModule, CommandLine } from './command-line.ts';
 const GROUPS: Record<string, string[]> = {
   'Workflows:': ['run', 'validate', 'test', 'sessions', 'inbox', 'decide', 'reply', 'deliver', 'resume'],
   'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
-  'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor'],
+  'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor', 'adopt'],
   'Team:': ['people', 'tokens'],
 };
 

@@ -3,6 +3,7 @@ import { hostCore, hostSample, hostWorkspace, withCompanions } from '#core/featu
 import type { Environment } from '#core/platform/environment.ts';
 import { log, logUncaughtErrors } from '#core/workspace/logging/log.ts';
 import { keysOf } from '#core/workspace/settings/keys.ts';
+import { warn } from '../command-line.ts';
 import { startServer } from './server.ts';
 
 /** A steady port keeps what the browser remembers for the app, such as pane sizes, from one start to the next. */
@@ -22,7 +23,7 @@ export async function serve({ folder, trusted, port, env }: ServeOptions): Promi
   const stopped = new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
   });
-  const core = hostCore({ kind: 'serve' }, env);
+  const core = hostCore({ kind: 'serve', onNotice: warn }, env);
   try {
     await using server = await startServer(core, port ?? USUAL_PORT).catch((error: unknown) => {
       if (port === undefined && codeOf(error) === 'port-in-use') return startServer(core, 0);

@@ -24,6 +24,8 @@ export interface Host {
   systemProxyFor?(url: string): Promise<string | undefined>;
   /** Told the workflow that is about to send an HTTP request, before `trusts` is asked. */
   onRequest?(workspace: Workspace, workflow: Workflow): void;
+  /** Told what was done to a workspace unasked, which its user should know. */
+  onNotice?(workspace: Workspace, message: string): void;
 }
 
 /** One per process: the user's state directory and the workspaces that are open. */
@@ -86,6 +88,8 @@ export class Workspace extends Scope {
   readonly root: string;
   readonly id: string;
   readonly name: string;
+  /** The last thing that `onNotice` was told, until the user has seen it. */
+  notice?: string;
 
   constructor(core: Core, root: string) {
     super();
@@ -108,6 +112,13 @@ export class Workspace extends Scope {
   requireFolder(): void {
     if (existsSync(this.root)) return;
     throw new SignalboxError('no-folder', `The folder ${this.root} was moved or deleted. Open it where it is now.`);
+  }
+
+  tell(notice: string): void {
+    if (this.notice === notice) return;
+    this.notice = notice;
+    this.core.host.onNotice?.(this, notice);
+    this.core.events.emit({ type: 'changed', topic: 'workspaces' });
   }
 
   changed(topic: Topic, key?: string, seq?: number): void {

@@ -1,9 +1,15 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { unattended } from '#core/platform/change-poller.ts';
 import { type Migration, Database, explainStorageError } from '#core/platform/storage/database.ts';
 import type { Workspace } from './core.ts';
+import { journalFolderOf, notePlace } from './place.ts';
+import { dropSpare, keepSpare, restoreSpare } from './spares.ts';
+
+/** How long whatever deleted a database may still be deleting the files beside it. */
+const CLEANING_MS = 10_000;
 
 /** Holds one folder for each session, beside the journal's. */
 export function sessionsFolderOf({ root }: Workspace): string {
@@ -15,13 +21,17 @@ export class WorkspaceDatabase implements Disposable {
   readonly path: string;
   readonly #workspace: Workspace;
   readonly #migrations: readonly Migration[];
+  /** The database comes last, so that nobody finds it without its log. */
+  readonly #files: string[];
   #open?: { db: Database; inode?: number };
+  #restoredAt = -Infinity;
   #isDisposed = false;
 
   constructor(workspace: Workspace, name: string, migrations: readonly Migration[]) {
     this.#workspace = workspace;
     this.#migrations = migrations;
-    this.path = join(sessionsFolderOf(workspace), '.journal', name);
+    this.path = join(journalFolderOf(workspace), name);
+    this.#files = [`${this.path}-wal`, `${this.path}-shm`, this.path];
   }
 
   /** While there is no file, `work` gets an empty database in memory. */
@@ -39,13 +49,18 @@ export class WorkspaceDatabase implements Disposable {
     try {
       return work(this.#connect(create));
     } catch (error) {
+      // Or it could not be moved aside.
+      if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf((error as Error).cause ?? error) ?? ''))
+        dropSpare(this.#workspace, this.#files);
       throw explainStorageError(error, this.path);
     }
   }
 
   #connect(create: boolean): Database {
     const inodeNow = (): number | undefined => statSync(this.path, { throwIfNoEntry: false })?.ino;
-    const inode = inodeNow();
+    let inode = inodeNow();
+    const isBeingCleaned = this.#open && performance.now() < this.#restoredAt + CLEANING_MS;
+    if ((inode === undefined || isBeingCleaned) && this.#restore(inode === undefined)) inode = inodeNow();
     const onDisk = create || inode !== undefined;
     // SQLite would go on writing to a file that was deleted or replaced, and all of it would be lost.
     if (this.#open && this.#open.inode === inode && onDisk === (inode !== undefined)) return this.#open.db;
@@ -53,7 +68,31 @@ export class WorkspaceDatabase implements Disposable {
     if (create && inode === undefined) this.#create();
     const db = new Database(onDisk ? this.path : ':memory:', this.#migrations);
     this.#open = { db, inode: onDisk ? inodeNow() : undefined };
+    if (onDisk) {
+      // SQLite makes its log at the first read.
+      db.exec('PRAGMA user_version');
+      keepSpare(this.#workspace, this.#files);
+      notePlace(this.#workspace);
+    }
     return db;
+  }
+
+  #restore(isNews: boolean): boolean {
+    const workspace = this.#workspace;
+    if (!restoreSpare(workspace, [join(dirname(this.path), 'place.json'), ...this.#files])) return false;
+    this.#ignoreInGit();
+    if (!isNews) return true;
+    this.#restoredAt = performance.now();
+    workspace.tell(
+      `The sessions folder of "${workspace.name}" was deleted, as "git clean -xfd" does. Its journal has been put back whole, and a session's files return when it goes on.`,
+    );
+    return true;
+  }
+
+  #ignoreInGit(): void {
+    const ignore = join(sessionsFolderOf(this.#workspace), '.gitignore');
+    // A full disk leaves it empty, and git would then take in the journal.
+    if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, '*\n');
   }
 
   #create(): void {
@@ -61,9 +100,7 @@ export class WorkspaceDatabase implements Disposable {
     if (!existsSync(root))
       throw new SignalboxError('storage', `The folder ${root} was moved or deleted. Open it where it is now.`);
     mkdirSync(dirname(this.path), { recursive: true });
-    const ignore = join(sessionsFolderOf(this.#workspace), '.gitignore');
-    // A full disk leaves it empty, and git would then take in the journal.
-    if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, '*\n');
+    this.#ignoreInGit();
     const db = new Sqlite(this.path);
     try {
       // Only an empty file takes this without being rewritten. Opening it next syncs it.
@@ -80,6 +117,8 @@ export class WorkspaceDatabase implements Disposable {
 
   [Symbol.dispose](): void {
     this.#isDisposed = true;
+    // The log's spare outlives it, and must hold nothing that could be played over later commits.
+    unattended(() => this.#open?.db.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)'));
     this.#disconnect();
   }
 }

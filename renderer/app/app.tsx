@@ -1,6 +1,7 @@
 import { Compass, Unplug } from 'lucide-react';
 import { type ReactNode, Suspense, useEffect } from 'react';
 import type { WorkspaceInfo } from '#core/api/areas/workspaces.ts';
+import { useMutation } from '#renderer/shared/api/hooks.ts';
 import { useConnection } from '#renderer/shared/api/transport.ts';
 import { Button } from '#renderer/shared/controls/button.tsx';
 import { ErrorBoundary } from '#renderer/shared/controls/error-boundary.tsx';
@@ -8,6 +9,7 @@ import { Banner, EmptyState, Loading, QueryView } from '#renderer/shared/control
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
 import { useShownWorkspace, useWorkspaces, WorkspaceContext } from '#renderer/shared/navigation/workspace.ts';
 import { AppCommands } from './app-commands.tsx';
+import { CopyNotice } from './copy-notice.tsx';
 import { Folders } from './folders.tsx';
 import { Rail } from './rail.tsx';
 import { TrustNotice } from './trust.tsx';
@@ -52,6 +54,7 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
   const viewId = useRoute((route) => route.view);
   const view = VIEWS.find(({ id }) => id === viewId);
   const title = view?.title ?? 'Not found';
+  const dismissNotice = useMutation('workspaces.dismissNotice');
 
   useEffect(() => {
     if (viewId === '') navigate('/workflows', { replace: true });
@@ -80,6 +83,20 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
               {workspace.watchProblem}
             </Banner>
           )}
+          {workspace.notice && (
+            <Banner
+              flush
+              tone="warning"
+              action={
+                <Button size="sm" onClick={() => dismissNotice.mutate({})}>
+                  Dismiss
+                </Button>
+              }
+            >
+              {workspace.notice}
+            </Banner>
+          )}
+          {workspace.copyOf && <CopyNotice original={workspace.copyOf} />}
           {!workspace.trusted && <TrustNotice />}
           <div className={styles.view}>
             <ErrorBoundary key={viewId}>

@@ -36,8 +36,10 @@ export interface Journal {
   interrupted(): Promise<string[]>;
   /** What a root and all its descendants have cost so far, in US dollars. */
   costOfTree(root: string): Promise<number>;
-  /** By workflow and by the day on which each session was last active. Imported sessions were paid for elsewhere. */
+  /** The ledger, from the day of `since` on. It keeps what deleted sessions spent. */
   spendingSince(since: number): Promise<Spending[]>;
+  /** Adds a model call that is no session's to the ledger. */
+  charge(workflow: string, charge: Charge): Promise<void>;
 
   request(id: string): Promise<RequestRecord | undefined>;
   /** Oldest first. */
@@ -61,8 +63,8 @@ export interface Journal {
 export interface Commit {
   /** The session's list row, once it has these entries. */
   summary: Summary;
-  /** What its own model calls have cost in this workspace. */
-  ownCostUsd?: number;
+  /** What the model calls in these entries cost, if they were made here. The ledger has it under the root's workflow. */
+  charge?: Charge;
   /** They follow on from the session's last. An entry numbered 1 makes the session. */
   entries: readonly Entry[];
   /** Content that the entries name, by hash. */
@@ -128,11 +130,19 @@ export interface RequestRecord {
   answeredAt?: number;
 }
 
-/** What some sessions spent on models. `costUsd` is a lower bound while `unpriced` calls are among theirs. */
+export interface Charge {
+  costUsd: number;
+  /** How many calls had no known price. */
+  unpriced: number;
+}
+
+/** What a workflow spent on models in a day. `costUsd` is a lower bound while `unpriced` calls are among theirs. */
 export interface Spending {
   /** In local time, as `2026-03-14`. */
   day: string;
+  /** Empty for the Agent evals that no session asked for. */
   workflow: string;
+  /** How many were started. */
   sessions: number;
   costUsd?: number;
   unpriced: number;

@@ -12,6 +12,7 @@ import {
 import { trustOf } from '#core/features/trust/trust.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { adopt, originalOf } from '#core/workspace/place.ts';
 import { readPreferences } from '#core/workspace/settings/preferences.ts';
 import { method } from '../requests/method.ts';
 
@@ -24,6 +25,9 @@ export interface WorkspaceInfo {
   trustedByCommand: boolean;
   /** Why changes on disk may go unseen. */
   watchProblem?: string;
+  /** The folder that this one is a copy of, until it is adopted. */
+  copyOf?: string;
+  notice?: string;
 }
 
 function describe(workspace: Workspace): WorkspaceInfo {
@@ -35,6 +39,8 @@ function describe(workspace: Workspace): WorkspaceInfo {
     trusted,
     trustedByCommand: trustOf(workspace).givenByCommand,
     watchProblem: watcherOf(workspace).problem,
+    copyOf: originalOf(workspace),
+    notice: workspace.notice,
   };
 }
 
@@ -72,6 +78,18 @@ export const methods = {
     describe(await hostNewWorkspace(core, typedFolder(path))),
   ),
   close: method('administer', z.object({}), (_, { workspace }) => leaveWorkspace(workspace)),
+
+  /** Gives the folder that this one was a copy of, if any. */
+  adopt: method('administer', z.object({}), (_, { workspace }) => {
+    const copyOf = originalOf(workspace);
+    if (copyOf !== undefined) adopt(workspace);
+    workspace.core.events.emit({ type: 'changed', topic: 'workspaces' });
+    return { copyOf };
+  }),
+  dismissNotice: method('administer', z.object({}), (_, { workspace }) => {
+    workspace.notice = undefined;
+    workspace.core.events.emit({ type: 'changed', topic: 'workspaces' });
+  }),
 
   reviewTrust: method('administer', z.object({}), (_, { workspace }) => trustOf(workspace).review()),
   trust: method('administer', z.object({ version: z.string() }), ({ version }, { workspace }) =>

@@ -213,6 +213,8 @@ type Happening =
   | { type: 'child.started'; key: string; child: string; workflow: string; args: JsonObject; mocked?: boolean }
   /** The agent's call is answered for now; the child's result will arrive as a note. */
   | { type: 'child.parked'; child: string; usage: UsageTotal }
+  /** What a child that has no result yet has used, when its caller stops. */
+  | { type: 'child.counted'; child: string; usage: UsageTotal }
   | { type: 'child.finished'; child: string; status: 'ok' | 'error'; reason?: string; usage: UsageTotal };
 
 export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;

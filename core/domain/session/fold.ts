@@ -295,6 +295,10 @@ const REDUCERS: Reducers = {
     Object.assign(session.children.get(child) ?? {}, { status: 'parked', usage });
   },
 
+  'child.counted'(session, { child, usage }) {
+    Object.assign(session.children.get(child) ?? {}, { usage });
+  },
+
   'child.finished'(session, { child: id, status, usage }) {
     const child = session.children.get(id);
     if (!child) return;

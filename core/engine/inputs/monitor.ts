@@ -5,6 +5,7 @@ import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { originalOf } from '#core/workspace/place.ts';
 import { verifierOf } from '../calls/verifier.ts';
 import { announce } from '../session/announce.ts';
 import { resume } from './lifecycle.ts';
@@ -33,7 +34,7 @@ class SessionMonitor {
       workspace.changed('inbox');
     });
     pollerOf(workspace).watch(
-      () => `${this.#changes} ${workspace.trusted}`,
+      () => `${this.#changes} ${workspace.trusted} ${originalOf(workspace)}`,
       () => this.#lookSoon(),
     );
     this.#lookSoon();
@@ -57,7 +58,7 @@ class SessionMonitor {
       if (this.#known?.has(park.id) === false) announce(workspace, park, sessionTitle);
     }
     this.#known = new Set(requests.map(({ park }) => park.id));
-    if (!workspace.trusted) return;
+    if (!workspace.trusted || originalOf(workspace)) return;
     if (!this.#hasResumed) {
       for (const id of await resumableUnasked(workspace, await journal.interrupted())) void this.#resume(id);
       this.#hasResumed = true;
@@ -84,7 +85,7 @@ class SessionMonitor {
 }
 
 /**
- * Reports what other processes commit, and announces each new request. Once the folder is trusted, it also resumes
+ * Reports what other processes commit, and announces each new request. Once the folder is trusted, and unless it is a copy, it also resumes
  * the sessions that were interrupted, and those whose sign-off has come.
  */
 export const monitorSessions: (workspace: Workspace) => void = service(

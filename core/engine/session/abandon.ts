@@ -1,4 +1,4 @@
-import { readSession } from '#core/adapters/journal/read.ts';
+import { findSummary, readSession } from '#core/adapters/journal/read.ts';
 import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import { addUsage, type UsageTotal } from '#core/domain/session/usage.ts';
@@ -31,6 +31,18 @@ export async function abandonChildren(runner: Runner, ended: EventOf<'turn.ended
     all.usage = addUsage(all.usage, below.usage);
   }
   return all;
+}
+
+/** Brings a runner up to date with what its open children have used, for a stop that leaves them open. */
+export async function countChildren({ workspace, session }: Runner): Promise<SessionEvent[]> {
+  const events: SessionEvent[] = [];
+  for (const { id, status, usage: counted } of session.children.values()) {
+    // A fork's earlier children were paid for by its original.
+    if (status === 'finished' || !id.startsWith(`${session.id}~`)) continue;
+    const usage = (await findSummary(workspace, id))?.usage;
+    if (usage && usage.calls > counted.calls) events.push({ type: 'child.counted', child: id, usage });
+  }
+  return events;
 }
 
 /** What ends a runner's turn, and those of its descendants. */

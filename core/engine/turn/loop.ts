@@ -7,7 +7,7 @@ import { failure, finishTurn } from '../calls/endings.ts';
 import { callTool } from '../calls/gate.ts';
 import { runHooks } from '../calls/hooks.ts';
 import { releaseScriptScopes } from '../calls/sandbox.ts';
-import { endTree } from '../session/abandon.ts';
+import { countChildren, endTree } from '../session/abandon.ts';
 import { checkpoint } from '../session/breakpoints.ts';
 import { commitTogether } from '../session/commit.ts';
 import { stopsRunner, TURN_ENDING_CODES } from '../session/faults.ts';
@@ -99,9 +99,11 @@ async function parkForInput(runner: Runner, { reason, resumeAt }: EventOf<'wait.
 /** Commits what a step's throw means: a park, or the end of the turn. */
 async function settle(runner: Runner, error: unknown): Promise<void> {
   if (stopsRunner(runner, error)) throw error;
-  if (error instanceof Suspension) return runner.commit([parkOpened(runner, error.park, false, error.blobs)]);
+  const counted = await countChildren(runner);
+  if (error instanceof Suspension)
+    return runner.commit([...counted, parkOpened(runner, error.park, false, error.blobs)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
   const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error) } as const;
   // Children are kept only for a turn that can go on.
-  await commitTogether(isResumable(ended) ? [[runner, [ended]]] : await endTree(runner, ended));
+  await commitTogether(isResumable(ended) ? [[runner, [...counted, ended]]] : await endTree(runner, ended));
 }

@@ -165,6 +165,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'park.withdrawn': {},
   'child.started': { key: text, child: text, workflow, args: object },
   'child.parked': { child: text, usage: usageTotal },
+  'child.counted': { child: text, usage: usageTotal },
   'child.finished': { child: text, status: z.enum(['ok', 'error']), reason: text.optional(), usage: usageTotal },
 };
 

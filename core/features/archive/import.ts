@@ -56,8 +56,7 @@ function recordOf(id: string, written: Entry[], renamed: (id: string) => string)
     if (event.type === 'session.forked') return [event, { ...created, replies: event.replies }];
     if (event.type === 'park.opened')
       return [{ ...event, park: { ...event.park, session: renamed(event.park.session) } }];
-    if (event.type !== 'child.started' && event.type !== 'child.parked' && event.type !== 'child.finished')
-      return [event];
+    if (event.type === 'failure.noted' || !('child' in event)) return [event];
     return [{ ...event, child: renamed(event.child) }];
   };
   const entries = written.map(({ seq, at, events }) => ({ seq, at, events: events.flatMap(adopt) }));

@@ -8,6 +8,7 @@ import { type Diagnostic, hasErrors } from '#core/domain/workflow/diagnostics.ts
 import { parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { readYaml } from '#core/domain/workflow/yaml.ts';
+import { workspaceBudgetOf } from '#core/engine/conversation/budget.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { validateInWorkspace } from '../checks/validation.ts';
 import { authoringPrompt } from './prompt.ts';
@@ -43,6 +44,7 @@ export async function describeWorkflow(
 ): Promise<Proposal> {
   const { workflow: slug, text: original, request } = description;
   const model = resolveModel(workspace);
+  const budget = workspaceBudgetOf(workspace, slug);
   const system = await authoringPrompt(workspace, slug);
   const messages: Message[] = [
     { role: 'user', text: `The file now:\n\n\`\`\`yaml\n${original}\n\`\`\`\n\nWhat I want:\n\n${request}` },
@@ -50,7 +52,10 @@ export async function describeWorkflow(
   let proposal: Proposal | undefined;
 
   for (let attempts = 1; attempts <= MAX_ATTEMPTS; attempts++) {
-    const { message, truncated } = await model.reply({ system, messages: [...messages], tools: [] }, { signal });
+    await budget.check();
+    const reply = await model.reply({ system, messages: [...messages], tools: [] }, { signal });
+    await budget.charge(reply);
+    const { message, truncated } = reply;
     if (truncated) {
       throw new SignalboxError(
         'too-long',

@@ -3,6 +3,7 @@ import { messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Config, readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { originalOf } from '#core/workspace/place.ts';
 import { needsFollowUp } from '../notify/needed.ts';
 import { pruneFirings } from './firings.ts';
 import { WatchedFolder } from './folders.ts';
@@ -20,7 +21,7 @@ const PRUNE_MS = 3_600_000;
 /** A folder rests this many times as long as its scan took. */
 const SCAN_REST = 20;
 
-/** Runs a workspace's schedules, watched folders, webhooks and timers while it is open and trusted. */
+/** Runs a workspace's schedules, watched folders, webhooks and timers while it is open, trusted and no copy. */
 class Automation implements Disposable {
   /** What keeps a part from working, under `all`, `webhooks`, `notify` or `watch <name>`. */
   readonly faults = new Map<string, string>();
@@ -71,7 +72,7 @@ class Automation implements Disposable {
     this.#lastLook = now;
     const { config, diagnostics } = await readConfig(workspace);
     workspace.closing.throwIfAborted();
-    if (!workspace.trusted) {
+    if (!workspace.trusted || originalOf(workspace)) {
       this.#runningSince = undefined;
       return this.#listener.close();
     }

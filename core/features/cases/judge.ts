@@ -4,6 +4,7 @@ import { replyOf } from '#core/domain/session/outcome.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import type { TestSettings } from '#core/domain/workflow/spec.ts';
+import { workspaceBudgetOf } from '#core/engine/conversation/budget.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { agentCalls, type Trace } from './trace.ts';
 
@@ -29,8 +30,12 @@ export async function askJudge(
   const model = (await import('#core/adapters/models/resolve.ts')).resolveModel(workspace, id);
   const text = `# Criterion\n${criterion}\n\n# Record\n${recordOf(trace)}\n\n# Final reply\n${replyOf(trace.session)}`;
   let messages: Message[] = [{ role: 'user', text }];
+  const budget = workspaceBudgetOf(workspace, trace.session.workflow);
   for (let attempt = 0; attempt < 2; attempt++) {
-    const { message } = await model.reply({ system: SYSTEM, messages, tools: [], ...modelOptions }, { signal });
+    await budget.check();
+    const reply = await model.reply({ system: SYSTEM, messages, tools: [], ...modelOptions }, { signal });
+    await budget.charge(reply);
+    const { message } = reply;
     const { score, reason } = jsonWithin(message.text) ?? {};
     if (typeof score === 'number')
       return { criterion, score: Math.min(1, Math.max(0, score)), reason: typeof reason === 'string' ? reason : '' };

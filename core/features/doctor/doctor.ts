@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import which from 'which';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { modelStatus } from '#core/adapters/models/status.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { isObject } from '#core/domain/basics/json.ts';
@@ -17,6 +18,7 @@ import type { Core, Workspace } from '#core/workspace/core.ts';
 import { preferencesOf } from '#core/workspace/settings/preferences.ts';
 import { summariseWorkflows } from '../checks/summaries.ts';
 import { listConnections } from '../connections/connections.ts';
+import { folderRisks } from './folder.ts';
 
 export interface Finding {
   check: string;
@@ -37,6 +39,12 @@ function stateDirectory(core: Core): Diagnosis {
   accessSync(core.home, constants.W_OK);
   preferencesOf(core).read();
   return ok(core.home);
+}
+
+async function folder(workspace: Workspace): Promise<Diagnosis> {
+  await journalOf(workspace).size();
+  const risks = folderRisks(workspace);
+  return risks.length > 0 ? warning(risks.join('\n')) : ok(workspace.root);
 }
 
 function model(workspace: Workspace): Diagnosis {
@@ -109,6 +117,7 @@ export async function diagnose(workspace: Workspace, options: { declarations: bo
   const checks: Record<string, Check> = {
     'Node.js': () => ok(process.version),
     'State directory': ({ core }) => stateDirectory(core),
+    Folder: folder,
     Model: model,
     Workflows: workflows,
     'signalbox.toml': config,

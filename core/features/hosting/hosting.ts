@@ -3,12 +3,15 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { monitorSessions } from '#core/engine/inputs/monitor.ts';
+import { pollerOf } from '#core/platform/change-poller.ts';
 import type { Environment } from '#core/platform/environment.ts';
+import { service } from '#core/platform/scope.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
 import type { Core, Host, Workspace } from '#core/workspace/core.ts';
 import { completeInterruptedSaves } from '#core/workspace/documents/intents.ts';
 import { log } from '#core/workspace/logging/log.ts';
+import { originalOf } from '#core/workspace/place.ts';
 import { preferencesOf, readPreferences } from '#core/workspace/settings/preferences.ts';
 import { startAutomation } from '../automation/start.ts';
 import { restoreBreakpoints } from '../debugger/breakpoints.ts';
@@ -23,6 +26,7 @@ const MAX_RECENT = 10;
 export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
   const core: Core = createCore(
     {
+      onNotice: (_, message) => log(core, 'info', message),
       ...host,
       trusts(root) {
         const workspace = core.workspaces.find((open) => open.root === root);
@@ -51,9 +55,30 @@ export async function hostWorkspace(
   // Both wait for trust by themselves.
   monitorSessions(workspace);
   startAutomation(workspace);
+  reportCopy(workspace);
   await remember(core, workspace.root);
   return workspace;
 }
+
+const reportCopy = service((workspace: Workspace) => {
+  const { core, root } = workspace;
+  const report = (): void => {
+    const original = originalOf(workspace);
+    if (!original) return;
+    const message = `${root} is a copy of ${original}, so nothing resumes or fires here. "signalbox adopt" makes it the live one.`;
+    core.host.onNotice?.(workspace, message);
+  };
+  report();
+  // A command, or a sync, may change this while the folder is open.
+  pollerOf(workspace).watch(
+    () => originalOf(workspace),
+    () => {
+      report();
+      core.events.emit({ type: 'changed', topic: 'workspaces' });
+    },
+  );
+  return {};
+});
 
 export async function hostSample(core: Core): Promise<Workspace> {
   const { folder, created } = sampleWorkspace(core);

@@ -55,3 +55,13 @@ export function sha256(content: string | Uint8Array): string {
 export function stampOf(stats: Stats | undefined): string | undefined {
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
 }
+
+/** Stays with a file or folder through renames, and is no copy's. The device's number is left out, as it changes between boots. */
+export function identityOf(path: string): string | undefined {
+  try {
+    const { ino, birthtimeNs } = statSync(path, { bigint: true });
+    return `${ino}-${birthtimeNs}`;
+  } catch {
+    return undefined;
+  }
+}

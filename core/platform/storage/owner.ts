@@ -18,7 +18,9 @@ export class Owner implements Disposable {
 
   /** The id to store with a lease. The lock is taken on first use, so that readers leave no trace. */
   claim(): string {
-    if (!this.#lock) {
+    // Its file may have been cleaned away, and others would take this process for dead.
+    if (!this.#lock || !existsSync(join(this.#folder, this.id))) {
+      this.#lock?.close();
       mkdirSync(this.#folder, { recursive: true });
       this.#lock = lock(join(this.#folder, this.id));
     }

@@ -1,6 +1,7 @@
 import { resolveBackend } from '#core/adapters/models/resolve.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { workspaceBudgetOf } from '#core/engine/conversation/budget.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { AgentProfile, Eval } from '../declarations/model.ts';
 import { type ErrorCode, type EvalResult, failure, type Job, type EvalOutcome } from '../execution/outcome.ts';
@@ -59,7 +60,7 @@ export async function reviewWithAgent(job: Job<AgentProfile>): Promise<EvalOutco
       toolbox,
       signal,
       redact,
-      budget: job.budget,
+      budget: job.budget ?? workspaceBudgetOf(workspace),
       onWait: job.onWait,
       onTurn: (turn) => appendEvents(workspace, header, { type: 'message', ...turn }),
     });

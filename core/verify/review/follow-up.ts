@@ -1,6 +1,7 @@
 import { resolveBackend } from '#core/adapters/models/resolve.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Message } from '#core/domain/session/model.ts';
+import { workspaceBudgetOf } from '#core/engine/conversation/budget.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { TokenUsage } from '../execution/outcome.ts';
@@ -46,6 +47,7 @@ export async function askFollowUp(
     toolbox,
     signal,
     redact: redactorOf(workspace),
+    budget: workspaceBudgetOf(workspace),
     onTurn: (turn) => turns.push(turn),
   });
   try {

@@ -67,6 +67,8 @@ const schema = z.strictObject({
   limits: z
     .strictObject({
       session_usd: usd.optional(),
+      daily_usd: usd.optional(),
+      monthly_usd: usd.optional(),
       delegation_depth: whole(0).optional(),
       parallel_children: whole(1).optional(),
     })

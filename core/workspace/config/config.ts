@@ -11,7 +11,7 @@ export const CONFIG_FILE = 'signalbox.toml';
 
 /** `signalbox.toml`, under its own key names, with the defaults applied. */
 export interface Config extends ConfigDocument {
-  limits: { session_usd?: number; delegation_depth: number; parallel_children: number };
+  limits: ConfigDocument['limits'] & { delegation_depth: number; parallel_children: number };
 }
 
 export interface ConfigReading {

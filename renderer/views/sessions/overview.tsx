@@ -55,7 +55,7 @@ export function Overview(): ReactNode {
         <Stack gap={6} className={styles.overview}>
           <Section
             title="Model cost"
-            description="Each session, test runs included, counts on the day that it was last active."
+            description="Each model call counts on its day, test runs and deleted sessions included."
             action={
               <SegmentedControl
                 label="Period"
@@ -136,7 +136,7 @@ function Costs({ rows, days }: { rows: Spending[]; days: Date[] }): ReactNode {
             const label = `${shortDate(bar.day)}: ${formatCount(bar.sessions, 'session')}, ${costOf(bar)}`;
             return (
               <div key={bar.day.getTime()} title={label}>
-                {bar.sessions > 0 && (
+                {(bar[measure] ?? 0) > 0 && (
                   <div role="img" aria-label={label} style={{ height: `${((bar[measure] ?? 0) / most) * 100}%` }} />
                 )}
               </div>
@@ -161,7 +161,7 @@ function Costs({ rows, days }: { rows: Spending[]; days: Date[] }): ReactNode {
             .toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0))
             .map((row) => (
               <tr key={row.workflow}>
-                <td>{titles.get(row.workflow) ?? row.workflow}</td>
+                <td>{titles.get(row.workflow) ?? (row.workflow || 'Reviews of Artifacts')}</td>
                 <td data-numeric>{row.sessions.toLocaleString('en')}</td>
                 <td data-numeric>{costOf(row)}</td>
               </tr>

@@ -1,10 +1,12 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
 import { rootOf } from '#core/domain/session/session.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import { type AppendOptions, type Commit, unknownSession } from '../journal.ts';
+import { type AppendOptions, type Charge, type Commit, unknownSession } from '../journal.ts';
 import { extractLargeTexts } from '../large-texts.ts';
 import { storeBlob } from './blobs.ts';
+import { addToLedger } from './ledger.ts';
 import { updateRequests } from './requests.ts';
 import { indexSpeech, namesOfSession } from './search.ts';
 import { readEntries } from './sessions.ts';
@@ -56,19 +58,26 @@ function appendOne(db: Database, commit: Commit): void {
 
   const owner = status === 'running' && id === rootOf(id) ? db.owner.claim() : null;
   db.sql(
-    'UPDATE sessions SET workflow = ?, status = ?, seq = ?, owner = ?, updated_at = ?, own_cost = ?, summary = ?, names = ? WHERE key = ?',
+    'UPDATE sessions SET workflow = ?, status = ?, seq = ?, owner = ?, updated_at = ?, own_cost = coalesce(own_cost, 0) + ?, summary = ?, names = ? WHERE key = ?',
   ).run(
     workflow,
     status,
     before + entries.length,
     owner,
     updatedAt,
-    commit.ownCostUsd,
+    commit.charge?.costUsd ?? 0,
     JSON.stringify(summary),
     namesOfSession(summary),
     key,
   );
+  if (commit.charge) account(db, summary, commit.charge, !head && id === rootOf(id));
   if (commit.inbox) updateRequests(db, summary, commit.inbox);
+}
+
+function account(db: Database, { sessionId, updatedAt }: Summary, charge: Charge, isNewRoot: boolean): void {
+  if (!isNewRoot && charge.costUsd === 0 && charge.unpriced === 0) return;
+  const workflow = db.sql<string>('SELECT workflow FROM sessions WHERE id = ?').pluck().get(rootOf(sessionId));
+  addToLedger(db, workflow ?? '', updatedAt, charge, Number(isNewRoot));
 }
 
 function insertSession(db: Database, id: string): number {

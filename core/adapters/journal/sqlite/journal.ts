@@ -4,10 +4,11 @@ import { pace } from '#core/platform/pace.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
-import type { AppendOptions, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
+import type { AppendOptions, Charge, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
 import { append, release } from './append.ts';
 import { heldBy, readBlob, readInChunks, storeInChunks } from './blobs.ts';
 import { deletable, deleteRows, shrinkStep, sizeOf } from './housekeeping.ts';
+import { addToLedger, spendingSince } from './ledger.ts';
 import { MIGRATIONS } from './migrations.ts';
 import { answeredIds, findRequests, openRequests } from './requests.ts';
 import {
@@ -17,7 +18,6 @@ import {
   lastStartedInApp,
   listSessions,
   readEntries,
-  spendingSince,
 } from './sessions.ts';
 
 /** This many sessions or records hold the thread, and the write lock, only briefly. */
@@ -55,6 +55,10 @@ export class SqliteJournal implements Journal, Disposable {
       if (isLarge(content)) await storeInChunks(this.file, hash, content);
     }
     return this.file.write((db) => append(db, commits, lease), { sync });
+  }
+
+  async charge(workflow: string, charge: Charge): Promise<void> {
+    this.file.write((db) => addToLedger(db, workflow, Date.now(), charge));
   }
 
   async blob(hash: string, part?: { offset: number; length: number }): Promise<Buffer> {

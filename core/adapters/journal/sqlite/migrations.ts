@@ -74,4 +74,20 @@ export const MIGRATIONS: readonly Migration[] = [
   CREATE VIRTUAL TABLE said USING fts5 (tokens, tokenize = ascii, content = '', contentless_delete = 1);
   `,
   indexExisting,
+  `
+  -- What was spent on models. No deletion touches it.
+  CREATE TABLE ledger (
+    day      TEXT NOT NULL,      -- in local time
+    workflow TEXT NOT NULL,
+    sessions INTEGER NOT NULL,
+    cost     REAL NOT NULL,
+    unpriced INTEGER NOT NULL,
+    PRIMARY KEY (day, workflow)
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO ledger
+    SELECT date(updated_at / 1000, 'unixepoch', 'localtime') AS day, workflow, count(*),
+      total((SELECT total(own_cost) FROM sessions WHERE root = roots.id)),
+      total(iif(summary ->> 'replies' = 'provider', summary ->> '$.usage.unpriced', 0))
+    FROM sessions AS roots WHERE id = root AND summary ->> 'origin' != 'import' GROUP BY day, workflow;
+  `,
 ];

@@ -7,7 +7,6 @@ import {
   type EntryRange,
   type SessionFilter,
   type ShownEntry,
-  type Spending,
   type StoredSession,
   unknownSession,
 } from '../journal.ts';
@@ -99,15 +98,4 @@ export function interruptedSessions(db: Database): string[] {
 
 export function costOfTree(db: Database, root: string): number {
   return db.sql<number>('SELECT total(own_cost) FROM sessions WHERE root = ?').pluck().get(root) ?? 0;
-}
-
-export function spendingSince(db: Database, since: number): Spending[] {
-  const query = `SELECT date(updated_at / 1000, 'unixepoch', 'localtime') AS day, workflow, count(*) AS sessions,
-      sum(summary ->> '$.usage.costUsd') AS costUsd,
-      total(iif(summary ->> 'replies' = 'provider', summary ->> '$.usage.unpriced', 0)) AS unpriced
-    FROM sessions WHERE id = root AND updated_at >= ? AND summary ->> 'origin' != 'import'
-    GROUP BY day, workflow ORDER BY day`;
-  const rows = db.sql<Omit<Spending, 'costUsd'> & { costUsd: number | null }>(query).all(since);
-  // With no call left unpriced, no cost means that no model was called.
-  return rows.map((row) => ({ ...row, costUsd: row.costUsd ?? (row.unpriced > 0 ? undefined : 0) }));
 }

@@ -69,7 +69,7 @@ it('refuses a journal from a newer version, and leaves it untouched', async () =
     /journal.db was written by a newer Signalbox \(format 99/,
   );
   expect(readFileSync(journalIn(s.root)).equals(before)).toBe(true);
-  expect(readdirSync(join(s.root, 'sessions/.journal')).sort()).toEqual(['journal.db', 'owners']);
+  expect(readdirSync(join(s.root, 'sessions/.journal')).sort()).toEqual(['journal.db', 'owners', 'place.json']);
 });
 
 it.each([
@@ -121,14 +121,6 @@ it.each([
   const s = await scenario(ONE_STATE, [() => (remove(s.root), write('a.txt', 'a'))]);
   await expect(s.send()).rejects.toThrow('was moved or deleted');
   expect(statSync(s.root, { throwIfNoEntry: false })).toBeUndefined();
-});
-
-it('starts a new journal when sessions/ is cleaned away while open', async () => {
-  const s = await scenario(ONE_STATE, () => 'Ok.');
-  await s.send();
-  rmSync(join(s.root, 'sessions'), { recursive: true });
-  await s.send({ session: 'next' });
-  expect((await openFolder(s.root).call('sessions.list', {})).map(({ sessionId }) => sessionId)).toEqual(['next']);
 });
 
 it.each(['INCREMENTAL', 'NONE'])('shrinks when sessions are deleted, if made with auto_vacuum = %s', async (mode) => {

@@ -173,8 +173,17 @@ export function contractSuite(makeStore) {
     expect([await journal.costOfTree('job'), await journal.lastStartedInApp('main')]).toEqual([3, 'job']);
     expect((await journal.spendingSince(0)).find(({ workflow }) => workflow === 'main')).toMatchObject({
       sessions: 2,
-      costUsd: 1,
+      costUsd: 3,
     });
+  });
+
+  it('keeps in its ledger what deleted sessions spent, and calls that were no session’s', async () => {
+    const journal = await connected();
+    await start(journal, 's', [spent(1), spent(undefined), ENDED]);
+    await Array.fromAsync(journal.delete({ ids: ['s'] }));
+    await journal.charge('main', { costUsd: 2, unpriced: 0 });
+    expect(await journal.spendingSince(0)).toMatchObject([{ workflow: 'main', sessions: 1, costUsd: 3, unpriced: 1 }]);
+    expect(await journal.spendingSince(Date.now() + 2 * 86_400_000)).toEqual([]);
   });
 
   it('keeps decisions and their evidence when their session is deleted, and nothing else', async () => {
