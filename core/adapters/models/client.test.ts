@@ -25,7 +25,7 @@ describe.each(PROTOCOLS)('over %s', (protocol) => {
     ['from a server that ignores the request to stream', {}, false],
   ])('reads text, parallel calls and usage %s', async (_, env, stream) => {
     const usage = { inputTokens: 100, outputTokens: 7, cacheReadTokens: 60 };
-    const calls = [look({ at: 'небо' }), look({ at: 'sea' })];
+    const calls = [look({ at: 'небо' }), look({ at: 'sea 9007199254740993', id: 9_007_199_254_740_993n })];
     const { mock, ask } = await connect([{ text: 'Two things.', calls, usage, stream }], { env });
     const deltas = [];
     const reply = await ask({}, { onDelta: (_, text) => deltas.push(text) });

@@ -3,6 +3,7 @@ import { ReadableStream } from 'node:stream/web';
 import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
 import type { ModelRequest } from '#core/domain/session/model.ts';
 import type { Connection, Dialect } from './dialect.ts';
+import { withIntegersMarked, withIntegersRestored } from './exact-integers.ts';
 import { post } from './post.ts';
 
 /** Carries a server's plain JSON answer out of `doStream`, so that `doGenerate` can read it. */
@@ -42,21 +43,24 @@ export function sdkDialect(
       const headers = init.headers as Record<string, string>;
       const { isWhole, pieces } = await post(core, url, { headers, body: [Buffer.from(init.body as string)], signal });
       // All that the SDK reads of a successful answer. A real `Response` is costly to make.
-      const answer = { ok: true, status: 200, headers: new Headers(), body: ReadableStream.from(pieces) } as Response;
+      const answer = { ok: true, status: 200, headers: new Headers(), body: ReadableStream.from(withIntegersMarked(pieces)) } as Response;
       if (streaming && isWhole) throw new NotStreamed(answer);
       return answer;
     };
     const generate = async (fetch: Fetch): Promise<void> => {
       draft.addWhole(await fetchOfCall.run(fetch, () => sdk.doGenerate(options)));
     };
+    const stream = async (): Promise<void> => {
+      const answer = await fetchOfCall.run(send, () => sdk.doStream(options));
+      for await (const part of answer.stream) draft.add(part);
+    };
 
-    if (!streaming) return generate(send);
     try {
-      const { stream } = await fetchOfCall.run(send, () => sdk.doStream(options));
-      for await (const part of stream) draft.add(part);
+      await (streaming ? stream() : generate(send));
     } catch (error) {
       if (!(error instanceof NotStreamed)) throw error;
       await generate(() => Promise.resolve(error.answer));
     }
+    for (const call of draft.calls) call.input = withIntegersRestored(call.input);
   };
 }
