@@ -7,7 +7,8 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [LONG_RUNS[mode] ?? '{core,cli,electron,renderer,scripts,docs}/**/*.test.{ts,tsx}'],
     setupFiles: process.env.SIGNALBOX_WINE ? ['scripts/testing-under-wine.ts'] : [],
-    testTimeout: mode in LONG_RUNS ? 1_800_000 : 60_000,
+    // Wine takes milliseconds to open each file.
+    testTimeout: mode in LONG_RUNS ? 1_800_000 : process.env.SIGNALBOX_WINE ? 300_000 : 60_000,
     // The default leaves one core free, which on two cores is half the machine.
     maxWorkers: '100%',
     hookTimeout: 60_000,

@@ -3,7 +3,11 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { beforeEach } from 'vitest';
 
-beforeEach(({ skip }) => {
+/** By a part of the test's name. */
+const LIMITS: Record<string, string> = { 'agrees with git': 'Wine has no git' };
+
+beforeEach(({ skip, task }) => {
+  for (const [name, limit] of Object.entries(LIMITS)) skip(task.name.includes(name), limit);
   fs.symlinkSync = () => skip('Wine makes no symbolic links');
   syncBuiltinESMExports();
 });

@@ -43,7 +43,12 @@ export function sdkDialect(
       const headers = init.headers as Record<string, string>;
       const { isWhole, pieces } = await post(core, url, { headers, body: [Buffer.from(init.body as string)], signal });
       // All that the SDK reads of a successful answer. A real `Response` is costly to make.
-      const answer = { ok: true, status: 200, headers: new Headers(), body: ReadableStream.from(withIntegersMarked(pieces)) } as Response;
+      const answer = {
+        ok: true,
+        status: 200,
+        headers: new Headers(),
+        body: ReadableStream.from(withIntegersMarked(pieces)),
+      } as Response;
       if (streaming && isWhole) throw new NotStreamed(answer);
       return answer;
     };

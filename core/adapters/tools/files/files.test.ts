@@ -70,13 +70,13 @@ describe('read_file', () => {
   });
 
   it('names empty, missing and binary files and folders', async () => {
-    const { call } = setUp({ 'data/empty': '', 'data/a.zip': 'PK..', 'data/nul': 'a\0', 'data/a.ts': 'let a' });
+    const { call } = setUp({ 'data/empty': '', 'data/a.zip': 'PK..', 'data/zero': 'a\0', 'data/a.ts': 'let a' });
     const read = (name) => call('read_file', { file_path: `data/${name}` });
     expect(await read('empty')).toBe('System reminder: File exists but has empty contents');
     expect(await read('none')).toBe("Error: File 'data/none' not found.");
     expect(await read('')).toContain('is a folder');
     expect(await read('a.zip')).toBe("Error: 'data/a.zip' is a binary file (application/zip, 4 B) and was not read.");
-    expect(await read('nul')).toContain('binary file (application/octet-stream, 2 B)');
+    expect(await read('zero')).toContain('binary file (application/octet-stream, 2 B)');
     expect(await read('a.ts')).toBe('     1\tlet a');
   });
 
