@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import type { Hono } from 'hono';
@@ -11,6 +12,13 @@ const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
 };
 
 const app = routesAt('/');
+
+// A probe has no token, and names the host by whatever address it has.
+app.get('/healthz', (c) => {
+  const served = c.env.site.core.workspaces[0];
+  const isWell = served !== undefined && !served.closing.aborted && existsSync(served.root);
+  return c.json({ status: isWell ? 'ok' : 'unavailable' }, isWell ? 200 : 503, { 'cache-control': 'no-store' });
+});
 
 app.use(async (c, next) => (isMeantFor(c.env.site, c.env.incoming) ? next() : c.text('Forbidden', 403)));
 

@@ -16,6 +16,8 @@ export interface Served {
 }
 
 const STATUSES: [ContentfulStatusCode, RegExp][] = [
+  // The folder's faults are not the request's.
+  [409, /^invalid-(workflow|config|declaration)$/],
   [400, /^(usage$|invalid-|bad-)/],
   [401, /^not-signed-in$/],
   [403, /^(forbidden|untrusted)$/],

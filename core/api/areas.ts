@@ -7,6 +7,7 @@ export const areas = {
   documents: () => import('./areas/documents.ts'),
   authoring: () => import('./areas/authoring.ts'),
   sessions: () => import('./areas/sessions.ts'),
+  programs: () => import('./areas/programs.ts'),
   debug: () => import('./areas/debug.ts'),
   archive: () => import('./areas/archive.ts'),
   inbox: () => import('./areas/inbox.ts'),

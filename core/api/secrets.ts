@@ -5,9 +5,9 @@ import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** The methods that show what is in sessions. The others give files as they are, to be edited, or mask their own. */
-export const SHOWS_SESSIONS: RegExp = /^(sessions|debug|inbox|cases|automation)\./;
+export const SHOWS_SESSIONS: RegExp = /^(sessions|programs|debug|inbox|cases|automation)\./;
 /** A program may relay a stranger's words to these, so a reference in them stays mere text. */
-const TAKES_MESSAGES = /^sessions\.(send|reply|deliver)$/;
+const TAKES_MESSAGES = /^(sessions|programs)\.(send|reply|deliver)$/;
 
 /** Runs such a method. Its caller gets references for secrets, and what an administrator hands back has them resolved again. */
 export async function withReferences(

@@ -31,3 +31,10 @@ export async function* changesTo(
     over.removeEventListener('abort', wake);
   }
 }
+
+/** Does `work` with a signal that aborts after `ms`. Unlike `AbortSignal.timeout`, it leaves no timer behind. */
+export async function withDeadline<T>(ms: number | 'unlimited', work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const late = new AbortController();
+  const timer = ms === 'unlimited' ? undefined : setTimeout(() => late.abort(), ms);
+  return work(late.signal).finally(() => clearTimeout(timer));
+}

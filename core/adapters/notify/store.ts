@@ -25,6 +25,10 @@ const MIGRATIONS = [
   -- Since when each channel has been there. What failed before that is no news to it.
   CREATE TABLE channels (name TEXT PRIMARY KEY, since INTEGER NOT NULL) STRICT;
   `,
+  `
+  -- The callbacks of turns that have not ended yet.
+  CREATE TABLE expected (firing TEXT PRIMARY KEY, session TEXT NOT NULL, url TEXT NOT NULL, added_at INTEGER NOT NULL) STRICT;
+  `,
 ];
 
 /** Where messages go: a `[notify.<name>]` and, for mail, one address. */
@@ -53,6 +57,13 @@ export interface Settlement {
   error?: string;
 }
 
+export interface Expected {
+  firing: string;
+  session: string;
+  url: string;
+  addedAt: number;
+}
+
 const AMONG = 'IN (SELECT value FROM json_each(?))';
 
 /** The messages that are to go out, and those that went. The file is made by the first. */
@@ -74,6 +85,21 @@ class OutboxStore implements Disposable {
     this.#file.write((db) => fresh.forEach((message) => db.sql(insert).run({ request: null, ...message, now })), {
       sync: true,
     });
+  }
+
+  expect(callback: Expected): void {
+    const insert = 'REPLACE INTO expected VALUES (@firing, @session, @url, @addedAt)';
+    this.#file.write((db) => db.sql(insert).run(callback), { sync: true });
+  }
+
+  expected(): Expected[] {
+    return this.#file.read((db) =>
+      db.sql<Expected>('SELECT firing, session, url, added_at AS addedAt FROM expected').all(),
+    );
+  }
+
+  forgetExpected(firing: string): void {
+    this.#file.write((db) => db.sql('DELETE FROM expected WHERE firing = ?').run(firing));
   }
 
   dueRoutes(now: number): Route[] {

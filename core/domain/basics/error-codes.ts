@@ -29,7 +29,7 @@ export type ErrorCode =
   | 'already-decided' | 'cannot-fork' | 'case-failed' | 'cases-running' | 'child-session' | 'conflict' | 'disabled'
   | 'evidence-changed' | 'firing-repeated' | 'interrupted' | 'invalid-binding' | 'invalid-case'
   | 'invalid-decision-target' | 'invalid-recording' | 'invalid-session-file' | 'invalid-variable' | 'invalid-workflow'
-  | 'no-recording' | 'no-request' | 'no-session' | 'not-paused' | 'nothing-to-save' | 'oauth-failed' | 'port'
+  | 'key-reused' | 'no-recording' | 'no-request' | 'no-session' | 'not-paused' | 'nothing-to-save' | 'oauth-failed' | 'port'
   | 'replay-diverged' | 'scripted' | 'session-busy' | 'session-finished' | 'session-not-awaiting-input'
   | 'session-not-parked' | 'session-not-resumable' | 'spending-cap' | 'state-removed' | 'timeout' | 'turn-error'
   | 'unbound' | 'unknown-state' | 'unknown-trigger' | 'unread-message' | 'unreadable-document' | 'wait-ended';

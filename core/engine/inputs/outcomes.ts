@@ -2,7 +2,7 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { apply } from '#core/domain/session/fold.ts';
 import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
-import { Session } from '#core/domain/session/session.ts';
+import { isFinished, Session } from '#core/domain/session/session.ts';
 import { changesTo } from '#core/workspace/changes.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { noticeOf } from '../session/parking.ts';
@@ -11,23 +11,32 @@ import { sessionsOf } from './sessions.ts';
 const DISPOSITIONS: Partial<Record<SessionEvent['type'], Disposition>> = {
   'turn.opened': 'turn',
   'event.delivered': 'deliver',
+  'session.resumed': 'resume',
 };
 
+interface Awaiting {
+  signal: AbortSignal;
+  /** Asks for the outcome of this input, which may be yet to arrive, and never of a later one. */
+  firing?: string;
+  passesParks?: boolean;
+}
+
 /**
- * Follows a session in the journal, whichever process runs it, until it parks or finishes. With `firing`, it is the
- * outcome of that input, which may be yet to arrive, and never of a later one. Gives nothing if `signal` aborts first.
+ * Follows a session in the journal, whichever process runs it, until it parks or finishes.
+ * Gives nothing if `signal` aborts first.
  */
 export async function awaitOutcome(
   workspace: Workspace,
   id: string,
-  signal?: AbortSignal,
-  firing?: string,
+  { signal, firing, passesParks }: Awaiting,
 ): Promise<Outcome | undefined> {
   const journal = journalOf(workspace);
   const session = new Session(id);
   let disposition: Disposition = 'turn';
   const hasSettled = (): boolean =>
-    session.seq > 0 && session.status !== 'running' && (firing === undefined || session.firings.has(firing));
+    session.seq > 0 &&
+    (passesParks ? isFinished(session.status) : session.status !== 'running') &&
+    (firing === undefined || session.firings.has(firing));
   const outcome = (): Outcome => ({
     ...outcomeOf(session, disposition),
     ...(session.park && session.owesReply && { reply: noticeOf(session.park) }),

@@ -86,10 +86,10 @@ export async function checkSending(
   const runner = new Runner({ workspace, session, engine, catalog, signal: workspace.closing });
   if (stored) await runner.findFolder();
   else checkNewId(runner);
-  runner.sources = currentSources(workspace, sending.workflow);
   const { values, arriving } = unpack(runner, sending);
   // An open session takes it as a delivery or a question, which need not have the trigger's inputs.
   if (stored && !isFinished(stored.status)) return;
+  runner.sources = currentSources(workspace, sending.workflow);
   const reason = await unfitReason(runner, triggerOf(runner.workflow, sending.trigger), values, arriving);
   if (reason) throw new SignalboxError('invalid-variable', reason);
 }
@@ -116,7 +116,7 @@ async function planTurn(runner: Runner, sources: Sources, sending: Sending): Pro
   const { origin, rehearsal } = sending;
   triggerOf(sources.workflow, sending.trigger);
   // Someone who is there is told at once. An unattended firing leaves a rejected turn as its trace.
-  if (sources.workflow.disabled && (origin === 'cli' || origin === 'app')) {
+  if (sources.workflow.disabled && ['cli', 'app', 'api'].includes(origin)) {
     throw new SignalboxError('disabled', disabledReason(sources.workflow));
   }
   if (session.seq === 0) checkNewId(runner);

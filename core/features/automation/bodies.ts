@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type { IncomingMessage } from 'node:http';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { type Json, MAX_JSON_DEPTH, nestsTooDeep, parseJson } from '#core/domain/basics/json.ts';
 import { decode } from '#core/platform/storage/files.ts';
@@ -52,4 +53,18 @@ export async function formIn(body: Buffer, contentType = ''): Promise<Form | und
     else files.set(name, { name: first.name, base64: Buffer.from(await first.arrayBuffer()).toString('base64') });
   }
   return { fields: Object.fromEntries(fields), files: Object.fromEntries(files) };
+}
+
+export async function readBody(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
+  const tooLarge = (): Error =>
+    new SignalboxError('too-large', `The body is larger than the limit of ${maxBytes} bytes.`);
+  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
+  const pieces: Buffer[] = [];
+  let bytes = 0;
+  for await (const piece of request.iterator({ destroyOnReturn: false })) {
+    bytes += piece.length;
+    if (bytes > maxBytes) throw tooLarge();
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces);
 }

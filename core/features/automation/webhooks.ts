@@ -5,9 +5,11 @@ import { hasCode, messageOf } from '#core/domain/basics/errors.ts';
 import { isObject } from '#core/domain/basics/json.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
 import { maskedValue } from '#core/platform/masks.ts';
+import { withDeadline } from '#core/workspace/changes.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { readBody } from './bodies.ts';
 import { addFiring, decoded, firingId, type FiringRequest } from './firings.ts';
 import { inputsOf, type Payload, payloadOf } from './payloads.ts';
 import { addressed } from './requests.ts';
@@ -62,6 +64,7 @@ export async function answerWebhook(
 function refusalOf(error: unknown): Answer {
   if (error instanceof Refusal) return [error.status, { error: error.message }];
   if (hasCode(error, ['invalid-request'])) return [400, { error: messageOf(error) }];
+  if (hasCode(error, ['too-large'])) return [413, { error: messageOf(error) }];
   return [503, { error: 'Signalbox cannot take the request now. Its Settings page says why.' }];
 }
 
@@ -123,19 +126,6 @@ async function authorise(
   return found;
 }
 
-async function readBody(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
-  const tooLarge = (): Refusal => new Refusal(413, `The body is larger than the limit of ${maxBytes} bytes.`);
-  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
-  const pieces: Buffer[] = [];
-  let bytes = 0;
-  for await (const piece of request.iterator({ destroyOnReturn: false })) {
-    bytes += piece.length;
-    if (bytes > maxBytes) throw tooLarge();
-    pieces.push(piece);
-  }
-  return Buffer.concat(pieces);
-}
-
 /** The answer to a request with which a sender only checks the address. */
 function greetingFor({ signature }: Webhook, headers: IncomingHttpHeaders, { value }: Payload): Answer | undefined {
   if (signature === 'github' && headers['x-github-event'] === 'ping') return [200, { ping: 'ok' }];
@@ -191,10 +181,8 @@ async function outcomeFor(
 ): Promise<Outcome | undefined> {
   if (respond !== 'wait') return undefined;
   const { awaitOutcome } = await import('#core/engine/inputs/outcomes.ts');
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), seconds * 1000);
-  const outcome = await awaitOutcome(workspace, sessionId, AbortSignal.any([left, late.signal]), id).finally(() =>
-    clearTimeout(timer),
+  const outcome = await withDeadline(seconds * 1000, (late) =>
+    awaitOutcome(workspace, sessionId, { signal: AbortSignal.any([left, late]), firing: id }),
   );
   return maskedValue(outcome, redactorOf(workspace));
 }

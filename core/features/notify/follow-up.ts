@@ -3,6 +3,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { raiseCallbacks } from './callbacks.ts';
 import { newsOfFailures, newsOfRequest, raise, waitingIn } from './notices.ts';
 import { outboxProblems, sendDue } from './outbox.ts';
 
@@ -47,6 +48,7 @@ class FollowUp {
     const waiting = await waitingIn(workspace, config, now);
     if (Object.keys(config.notify).length > 0)
       await raise(workspace, [...waiting.flatMap(newsOfRequest), ...(await newsOfFailures(workspace, now))]);
+    await raiseCallbacks(workspace, config);
     if (performance.now() < this.#nextPrune) return;
     this.#nextPrune = performance.now() + PRUNE_MS;
     outboxStoreOf(workspace).prune(

@@ -77,6 +77,7 @@ const CONFIG_CLAIMS: Record<keyof ConfigDocument, Claim['kind'] | undefined> = {
   workflows: undefined,
   decisions: undefined,
   notify: 'endpoint',
+  callbacks: 'endpoint',
   schedules: 'automation',
   watches: 'automation',
   webhooks: 'automation',

@@ -3,7 +3,7 @@ import { decisionTable, ruleNameIssue } from '#core/domain/access/decision-rule.
 import { notifyTable } from '#core/domain/access/notify-table.ts';
 import { jsonValue } from '#core/domain/basics/json-shapes.ts';
 import { parseToml, type TomlResult } from '#core/domain/basics/toml.ts';
-import { connectionTable } from '#core/domain/resources/connection-table.ts';
+import { address, connectionTable } from '#core/domain/resources/connection-table.ts';
 import { foldPath, isWithin, normalisePath, pathFormIssue, zoneOf } from '#core/domain/resources/paths.ts';
 import { BUILT_IN_TOOLS, canOwnTools, TOOL_OWNER_RULE } from '#core/domain/resources/tool-names.ts';
 import { VARIABLE_NAME, VARIABLE_NAME_RULE } from '#core/domain/workflow/variables.ts';
@@ -76,6 +76,7 @@ const schema = z.strictObject({
   workflows: tables(z.strictObject({ session_usd: usd.optional() })),
   decisions: tables(decisionTable, ruleNameIssue),
   notify: tables(notifyTable),
+  callbacks: tables(z.strictObject({ url: address, secret_env: filled })),
   schedules: tables(
     z.strictObject({
       ...starts,

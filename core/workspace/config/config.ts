@@ -28,6 +28,7 @@ const DEFAULTS: Config = {
   workflows: {},
   decisions: {},
   notify: {},
+  callbacks: {},
   schedules: {},
   watches: {},
   webhooks: {},

@@ -36,6 +36,7 @@ type Kind = keyof typeof KINDS;
 export const ORIGINS: Record<Origin, string> = {
   app: 'App',
   cli: 'CLI',
+  api: 'Program',
   schedule: 'Schedule',
   watch: 'Watched folder',
   webhook: 'Webhook',

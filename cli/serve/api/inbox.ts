@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { maskedBytes } from '#core/platform/masks.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { operation, type Operation } from './operation.ts';
+import { download } from './sessions.ts';
+import { SHAPES } from './shapes.ts';
+
+const PART_BYTES = 2 ** 20;
+
+export const INBOX_OPERATIONS: Operation[] = [
+  operation({
+    id: 'listInbox',
+    method: 'get',
+    path: '/inbox',
+    summary: 'List what waits for the caller',
+    answer: z.object({ items: z.array(SHAPES.InboxItem) }),
+    async handle({ call, workspace }) {
+      const { items, problems } = await call('inbox.list', {});
+      const isHere = (each: { workspace: string }): boolean => each.workspace === workspace.id;
+      const problem = problems.find(isHere);
+      // A list with a part missing would pass for all that waits.
+      if (problem) throw new SignalboxError('storage', problem.message);
+      return { items: items.filter(isHere) };
+    },
+  }),
+  operation({
+    id: 'getRequest',
+    method: 'get',
+    path: '/inbox/{request}',
+    summary: "Read a session's request, with its evidence as it is now",
+    answer: SHAPES.InboxItem.omit({ choices: true }).extend({ evidence: z.array(SHAPES.Evidence) }),
+    async handle({ call, params }) {
+      const detail = await call('inbox.request', params);
+      if (!detail) throw new SignalboxError('no-request', `There is no request "${params.request}".`);
+      return { ...detail, evidence: detail.decided?.evidence ?? (await call('inbox.evidence', params)) };
+    },
+  }),
+  operation({
+    id: 'getEvidence',
+    method: 'get',
+    path: '/evidence/{hash}',
+    summary: 'Fetch a piece of evidence',
+    answer: 'application/octet-stream',
+    async handle({ call, params, workspace }) {
+      const parts: Buffer[] = [];
+      do {
+        const { base64 } = await call('inbox.content', {
+          ...params,
+          offset: parts.length * PART_BYTES,
+          length: PART_BYTES,
+        });
+        parts.push(Buffer.from(base64, 'base64'));
+      } while (parts.at(-1)!.length === PART_BYTES);
+      return download(maskedBytes(Buffer.concat(parts), redactorOf(workspace)));
+    },
+  }),
+];
