@@ -72,6 +72,12 @@ export class CommandLine {
     else console.error(`error: ${printable(message)}`);
   }
 
+  /** One part of the work failed, and the rest goes on. */
+  warnOfFailure(message: string): void {
+    process.exitCode = 1;
+    console.error(`error: ${printable(message)}`);
+  }
+
   async close(): Promise<void> {
     await this.#core?.close();
   }

@@ -5,7 +5,20 @@ import { type CommandModule, CommandLine } from './command-line.ts';
 
 /** Each is a file in `commands/`, listed under its heading in `--help`. */
 const GROUPS: Record<string, string[]> = {
-  'Workflows:': ['run', 'validate', 'test', 'sessions', 'inbox', 'decide', 'reply', 'deliver', 'resume'],
+  'Workflows:': [
+    'run',
+    'validate',
+    'test',
+    'sessions',
+    'inbox',
+    'decide',
+    'reply',
+    'deliver',
+    'resume',
+    'cancel',
+    'move',
+    'export',
+  ],
   'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
   'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor', 'adopt'],
   'Team:': ['people', 'tokens'],

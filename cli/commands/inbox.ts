@@ -43,14 +43,15 @@ function argument(id: string, placeholder: string): string {
 }
 
 function describeItem(item: Item): string {
-  const { id, kind, session = '', askedAt, choices, resumeAt } = item;
+  const { id, kind, session = '', askedAt, choices, resumeAt, stopped } = item;
   const target = argument(session, '<session>');
   const options = choices.map((choice) => choiceOption(choices, choice));
   // One that shares its target with another is named by `--choice`.
   const flag = options.every((option) => option.startsWith('--to ')) ? '--to ' : '';
   const width = Math.max(0, ...options.map(({ length }) => length));
-  const howToAnswer =
-    kind === 'sign-off'
+  const howToAnswer = stopped
+    ? `resume --item ${id}`
+    : kind === 'sign-off'
       ? `request claim ${id}`
       : kind === 'input'
         ? `deliver ${target} --trigger manual --message <text>`
@@ -59,6 +60,7 @@ function describeItem(item: Item): string {
   return [
     headline(item),
     `  ${facts.filter(Boolean).join(' · ')}`,
+    ...(stopped ? [`  ${oneLine(stopped.reason)}`] : []),
     ...choices.map(
       ({ description }, index) => `    ${options[index]?.padEnd(width).slice(flag.length)}  ${oneLine(description)}`,
     ),

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Summary } from '#core/domain/session/outcome.ts';
+import { type Choosing, parseStatuses } from '../chosen-sessions.ts';
 import type { CommandLine } from '../command-line.ts';
 import { checkWorkflow } from '../session-command.ts';
 import { oneLine, usageFooter } from '../session-text.ts';
@@ -9,11 +10,13 @@ export function define(command: Command, line: CommandLine): void {
     .description('list sessions, or show one with its variables')
     .argument('[session]', 'the session to show')
     .option('--workflow <slug>', "only this workflow's sessions")
+    .option('--status <statuses>', 'only those with one of these statuses, as in failed,running', parseStatuses)
     .option('--all', "also sub-workflows' sessions, and those of cases")
-    .action(async (session: string | undefined, { workflow, all }: { workflow?: string; all?: boolean }) => {
+    .action(async (session: string | undefined, { workflow, status, all }: Choosing) => {
       if (session === undefined) {
-        const summaries = await line.call('sessions.list', { workflow, children: all, cases: all });
-        if (summaries.length === 0) console.error('No sessions yet. Start one with `signalbox run`.');
+        const summaries = await line.call('sessions.list', { workflow, statuses: status, children: all, cases: all });
+        if (summaries.length === 0)
+          console.error(status ? 'No session fits.' : 'No sessions yet. Start one with `signalbox run`.');
         return line.print(summaries, () => summaries.map(row).join('\n'));
       }
       await checkWorkflow(line, session, workflow);

@@ -110,7 +110,8 @@ class AutomationStore implements Disposable {
 
   /** Takes a waiting firing for this process to start, unless a live one has. */
   claimFiring(id: string): Claimed | undefined {
-    return this.transaction((me) => {
+    // Not synced: a claim lasts no longer than its process.
+    return this.file.write(({ owner: me }) => {
       const owner = this.findFiring(id)?.owner;
       if (owner && owner !== me.id && me.isAlive(owner)) return undefined;
       return this.#first("UPDATE firings SET owner = ? WHERE id = ? AND state = 'waiting' RETURNING *", [

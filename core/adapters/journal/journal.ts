@@ -34,6 +34,10 @@ export interface Journal {
   lastStartedInApp(workflow: string): Promise<string | undefined>;
   /** The roots that show as running though no live process holds their lease. */
   interrupted(): Promise<string[]>;
+  /** The roots whose summary has a `stop`. */
+  stopped(): Promise<Summary[]>;
+  /** How many roots have each status. */
+  counts(): Promise<{ status: Status; count: number }[]>;
   /** What a root and all its descendants have cost so far, in US dollars. */
   costOfTree(root: string): Promise<number>;
   /** The ledger, from the day of `since` on. It keeps what deleted sessions spent. */

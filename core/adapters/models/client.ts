@@ -107,7 +107,9 @@ export class ModelClient implements Model {
           signal.throwIfAborted();
           const failure = explainFailure(error, this.#endpoint);
           if (draft.begun && !retriesAfterOutput) throw failure;
-          return { failure, billed: draft.begun || draft.finish !== undefined };
+          const billed = draft.begun || draft.finish !== undefined;
+          failure.isOutage = failure.retryable && !billed;
+          return { failure, billed };
         }
       },
       { signal, onRetry, retries, patienceMs },

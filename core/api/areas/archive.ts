@@ -19,8 +19,14 @@ async function deleteAndShrink(workspace: Workspace, choice: Deletion): Promise<
 
 export const methods = {
   /** Gives the ids that were deleted, which leaves out any session that is open. */
-  delete: method('administer', z.object({ sessions: z.array(z.string()) }), ({ sessions }, { workspace }) =>
-    deleteAndShrink(workspace, { ids: sessions }),
+  delete: method(
+    'administer',
+    pruning
+      .partial()
+      .extend({ sessions: z.array(z.string()).optional(), dryRun: z.boolean().optional() })
+      .refine(({ sessions, before }) => (sessions ?? before) !== undefined, 'it needs sessions or a time'),
+    ({ sessions: ids, dryRun, ...rest }, { workspace }) =>
+      dryRun ? journalOf(workspace).deletable({ ids, ...rest }) : deleteAndShrink(workspace, { ids, ...rest }),
   ),
 
   /** How many sessions `prune` would delete. */

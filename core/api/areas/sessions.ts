@@ -3,16 +3,18 @@ import { unknownSession } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
-import { summaryOf, variablesOf } from '#core/domain/session/outcome.ts';
-import { STATUSES } from '#core/domain/session/session.ts';
+import { type Outcome, summaryOf, variablesOf } from '#core/domain/session/outcome.ts';
+import { type Status, STATUSES } from '#core/domain/session/session.ts';
 import { planDelivery, planReply } from '#core/engine/inputs/answers.ts';
 import { decide } from '#core/engine/inputs/decide.ts';
+import { healerOf } from '#core/engine/inputs/healing.ts';
 import { cancel, moveToCurrentVersion, resume } from '#core/engine/inputs/lifecycle.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { loadRecording, recordingNames } from '#core/engine/session/recordings.ts';
 import { setBreakpoints } from '#core/features/debugger/breakpoints.ts';
 import { workflowTitles } from '#core/workspace/catalog/workflows.ts';
+import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { attachment, filesOf } from '../requests/attachments.ts';
 import { method } from '../requests/method.ts';
@@ -31,6 +33,35 @@ const firing = {
   variables: variableValues.optional(),
   files: z.record(z.string(), attachment).optional(),
 };
+
+const many = z.object({ sessions: z.array(z.string()) });
+
+/** How one of many sessions was left, or why it was refused. */
+interface SessionResult {
+  sessionId: string;
+  status?: Status;
+  reason?: string;
+  error?: string;
+}
+
+function resultOf(sessionId: string, settling: Promise<Outcome>): Promise<SessionResult> {
+  return settling.then(
+    ({ status, rejected, exit }) => ({ sessionId, status, reason: exit?.success === false ? exit.reason : rejected }),
+    (error: unknown) => ({ sessionId, error: messageOf(error) }),
+  );
+}
+
+async function oneByOne(workspace: Workspace, ids: string[], give: typeof cancel): Promise<SessionResult[]> {
+  const results: SessionResult[] = [];
+  for (const id of ids)
+    results.push(
+      await resultOf(
+        id,
+        give(workspace, id).then(({ outcome }) => outcome),
+      ),
+    );
+  return results;
+}
 
 export const methods = {
   /** Starts a session, or gives a message to the one named: as a new turn, a delivery or a question. */
@@ -101,6 +132,24 @@ export const methods = {
 
   moveToCurrentVersion: method('operate', addressed, ({ session, wait }, { workspace }) =>
     receipt(moveToCurrentVersion(workspace, session), wait),
+  ),
+
+  /** Each waits for a slot. Without `wait`, it answers at once, and with nothing. */
+  resumeAll: method(
+    'operate',
+    many.extend({ wait: z.boolean().default(false) }),
+    ({ sessions, wait }, { workspace }) => {
+      const results = Promise.all(sessions.map((id) => resultOf(id, healerOf(workspace).resumeInTurn(id))));
+      workspace.changed('inbox');
+      // One that was refused is as it was, and so belongs in the inbox again.
+      return wait ? results : (void results.then(() => workspace.changed('inbox')), []);
+    },
+  ),
+
+  cancelAll: method('operate', many, ({ sessions }, { workspace }) => oneByOne(workspace, sessions, cancel)),
+
+  moveAll: method('operate', many, ({ sessions }, { workspace }) =>
+    oneByOne(workspace, sessions, moveToCurrentVersion),
   ),
 
   list: method(

@@ -7,6 +7,8 @@ export type AnyErrorCode = ErrorCode | Uppercase<string>;
 export class SignalboxError extends Error {
   /** The CLI exits with 2 for `usage` and `invalid-request`. */
   readonly code: ErrorCode;
+  /** A provider is down for now, and trying again costs nothing. */
+  declare isOutage?: boolean;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);

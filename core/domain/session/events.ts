@@ -99,8 +99,8 @@ type Happening =
   /** The workflow's files, as a hash of their paths and hashes. The turn runs on these whatever happens on disk. */
   | { type: 'sources.pinned'; sources: string; specHash: string; contract: number }
   | { type: 'turn.opened'; trigger: string; state: string }
-  /** `code` and `reason` are a failure's; a rejection has only `reason`. `raised` means that the agent chose it. */
-  | { type: 'turn.ended'; status: EndStatus; reason?: string; code?: string; raised?: boolean }
+  /** `code` and `reason` are a failure's; a rejection has only `reason`. `raised` means that the agent chose it, `outage` that a provider was down. */
+  | { type: 'turn.ended'; status: EndStatus; reason?: string; code?: string; raised?: boolean; outage?: boolean }
   | { type: 'event.delivered'; trigger: string }
   /** The input in this entry is the stored firing with this id, which can so never arrive twice. */
   | { type: 'firing.received'; firing: string }

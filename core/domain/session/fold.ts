@@ -52,6 +52,7 @@ const REDUCERS: Reducers = {
   },
 
   'session.resumed'(session, { model }) {
+    session.wasWoken ||= session.status === 'running';
     if (model !== undefined && session.replies.kind === 'provider')
       session.replies = { kind: 'provider', model: model || undefined };
     Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false });
@@ -67,6 +68,7 @@ const REDUCERS: Reducers = {
     Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false, turn: { trigger, state } });
     closeBatch(session);
     for (const child of session.children.values()) child.status = 'finished';
+    Object.assign(session, { wasWoken: false, outage: undefined });
     session.entryState ??= state;
     session.lateMessages = [];
     session.corrections.clear();
@@ -81,6 +83,8 @@ const REDUCERS: Reducers = {
     // The turn's open calls stay as they are until another opens, since one that ended in an error can be resumed.
     if (session.park) withdrawPark(session);
     Object.assign(session, { status: event.status, ending: event, stoppedAt: session.updatedAt });
+    const { since = session.updatedAt, retries = -1 } = session.outage ?? {};
+    session.outage = event.outage ? { since, retries: retries + 1 } : undefined;
     if (event.status === 'completed') session.visit.completed = true;
     // No turn opened, so nothing that was said answers this input.
     if (event.status === 'rejected' && event.code === 'refused') session.spokenFrom = session.spoken.length;
@@ -92,6 +96,7 @@ const REDUCERS: Reducers = {
 
   'firing.received'(session, { firing }) {
     session.firings.add(firing);
+    session.wasWoken = true;
   },
 
   'state.entered'(session, { state, via, reason, gatePassed, evidence }) {
@@ -266,6 +271,7 @@ const REDUCERS: Reducers = {
     session.lateMessages = [];
     if (!park) return;
     if (isBetweenSteps(park)) wake(session);
+    session.wasWoken ||= STATUS_OF_PARK[park.kind] !== 'paused';
     if (park.kind === 'decision') session.decisions.push({ park, answer });
     if (fork) fork.unconfirmed = fork.unconfirmed.filter((copied) => !decidesAgain(park, answer.to, copied.park));
     if ('key' in park && !park.delegation) (stepAt(session, park.key).answers ??= {})[park.kind] = answer;
@@ -352,6 +358,7 @@ function withdrawPark(session: Session): void {
 function charge(session: Session, { usage }: { usage: Usage }): void {
   session.usage = addUsage(session.usage, usageOfCall(usage));
   session.lastCallUnpriced = usage.costUsd === undefined;
+  session.outage = undefined;
 }
 
 function say(session: Session, text: string): void {

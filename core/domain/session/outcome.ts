@@ -2,6 +2,7 @@ import type { Json } from '../basics/json.ts';
 import type { Origin, ReplySource } from './events.ts';
 import type { Delegation, Park } from './parks.ts';
 import { isFinished, type Session, type Status, titleOf, type TrailStep } from './session.ts';
+import { type Stop, stopOf } from './stop.ts';
 import { type HistoryItem, historyOf } from './transcript.ts';
 import { addUsage, type UsageTotal } from './usage.ts';
 
@@ -34,6 +35,7 @@ export interface Summary {
   rejected?: string;
   /** The turn completed in a state that has somewhere to go: the agent answered in text and never moved on. */
   stoppedShort?: boolean;
+  stop?: Stop;
   parentSessionId?: string;
   forkedFrom?: string;
 }
@@ -69,6 +71,11 @@ export const STOPPED_SHORT = 'stopped-short';
 /** Whether a turn ended on an error that a person can put right, and can then go on from where it was. */
 export function isResumable(ending?: { code?: string; raised?: boolean }): boolean {
   return !ending?.raised && (ending?.code === 'turn-error' || ending?.code === 'spending-cap');
+}
+
+/** Whether the turn ended on a fault around it, and not on a failure of its own. */
+export function isStopped({ ending }: Session): boolean {
+  return isResumable(ending) && ['turn-error', 'spending-cap'].includes(ending?.code ?? '');
 }
 
 /** The session's model calls, its graders' and its children's. */
@@ -117,6 +124,7 @@ export function summaryOf(session: Session): Summary {
     resumeAt: park?.kind === 'input' ? park.resumeAt : undefined,
     usage: usage.calls > 0 ? usage : undefined,
     ...endingOf(session),
+    stop: isStopped(session) ? stopOf(session) : undefined,
     parentSessionId: session.parent,
     forkedFrom: session.fork?.from,
   };

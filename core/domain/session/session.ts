@@ -192,6 +192,10 @@ export class Session {
   usage: UsageTotal = NO_USAGE;
   /** The latest of them since the turn opened or resumed has no known cost. */
   lastCallUnpriced = false;
+  /** The turn began with a firing, or has gone on from a park or an interruption. */
+  wasWoken = false;
+  /** The outage that has kept the turn from getting any further. */
+  outage?: { since: number; retries: number };
 
   constructor(id: string) {
     this.id = id;

@@ -93,7 +93,8 @@ function turnEndingError({ ending, workflow }: Session): SignalboxError | undefi
   const { reason = '', raised } = ending ?? {};
   const code = TURN_ENDING_CODES.find((known) => known === ending?.code);
   if (raised || !code) return undefined;
-  return new SignalboxError(code, code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason);
+  const message = code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason;
+  return Object.assign(new SignalboxError(code, message), { isOutage: ending?.outage });
 }
 
 async function resultOf(runner: Runner, child: Child, childRunner: Runner, isAgents: boolean): Promise<Done> {

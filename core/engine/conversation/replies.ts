@@ -4,6 +4,7 @@ import type { Blobs, EventOf, PromptRecord, Purpose } from '#core/domain/session
 import type { AssistantMessage, Model, ModelReply, ModelRequest, ReplyOptions } from '#core/domain/session/model.ts';
 import { nextReply, type Recording } from '#core/domain/session/recording.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
+import { awakeTimeout } from '#core/platform/awake.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
@@ -24,9 +25,9 @@ export interface ReplyRequest {
   signal?: AbortSignal;
 }
 
-/** Aborts when the state's `budget.timeoutMs` has passed. A longer time than a timer can hold would fire at once. */
+/** Aborts when the state's `budget.timeoutMs` has passed. */
 export function deadlineOf({ budget: { timeoutMs } }: State): AbortSignal | undefined {
-  return timeoutMs === undefined ? undefined : AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1));
+  return timeoutMs === undefined ? undefined : awakeTimeout(timeoutMs);
 }
 
 const modelsOf = service((_runner: Runner) => new Map<string | undefined, Model>());

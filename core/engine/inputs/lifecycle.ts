@@ -1,6 +1,6 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
-import { isResumable } from '#core/domain/session/outcome.ts';
+import { isResumable, isStopped } from '#core/domain/session/outcome.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { cancellation, endTree } from '../session/abandon.ts';
@@ -34,7 +34,7 @@ export function resume(workspace: Workspace, id: string, model?: string): Promis
   });
 }
 
-/** Ends a session's open turn, wherever it is running. The session can then take a new one. */
+/** Ends a session's open turn, wherever it is running, or gives up one that a fault stopped. The session can then take a new one. */
 export async function cancel(workspace: Workspace, id: string): Promise<AcceptedInput> {
   const sessions = sessionsOf(workspace);
   const reason = 'A person cancelled the turn.';
@@ -43,7 +43,7 @@ export async function cancel(workspace: Workspace, id: string): Promise<Accepted
     id,
     async (runner): Promise<InputPlan> => {
       const { status } = runner.session;
-      if (isFinished(status))
+      if (isFinished(status) && !isStopped(runner.session))
         throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
       return { disposition: 'turn', changes: await endTree(runner, cancellation(reason)) };
     },

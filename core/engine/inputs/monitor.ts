@@ -1,21 +1,30 @@
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { resumableUnasked } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { originalOf } from '#core/workspace/place.ts';
 import { verifierOf } from '../calls/verifier.ts';
 import { announce } from '../session/announce.ts';
+import { slotsOf } from '../session/slots.ts';
+import { healerOf, isOvertaken } from './healing.ts';
 import { resume } from './lifecycle.ts';
 import { sessionsOf } from './sessions.ts';
+
+/** No event tells that a process has died, or that a disk has room again. */
+const HEAL_MS = 1000;
 
 /** What a long-lived host does for a workspace's sessions unasked. */
 class SessionMonitor {
   readonly #workspace: Workspace;
   readonly #faults: Map<string, string>;
-  #hasResumed = false;
+  /** As last read. They are read again once any session has changed. */
+  #stopped: Summary[] = [];
+  #shown = '';
+  #isStale = true;
+  #healing?: Promise<void>;
   /** The ids of the open requests as last read. Absent until the first look, whose requests are no news. */
   #known?: Set<string>;
   #looking = Promise.resolve();
@@ -27,6 +36,7 @@ class SessionMonitor {
     this.#faults = sessionsOf(workspace).faults;
     const stop = workspace.core.events.subscribe((event) => {
       if (event.type === 'changed' && event.topic === 'inbox' && event.workspace === workspace.id) this.#changes++;
+      if (event.type === 'changed' && event.topic === 'sessions') this.#isStale = true;
     });
     workspace.closing.addEventListener('abort', stop);
     journalOf(workspace).onOthersChange(() => {
@@ -37,7 +47,40 @@ class SessionMonitor {
       () => `${this.#changes} ${workspace.trusted} ${originalOf(workspace)}`,
       () => this.#lookSoon(),
     );
+    pollerOf(workspace).watch(
+      () => Math.floor(performance.now() / HEAL_MS),
+      () => this.#healSoon(),
+    );
     this.#lookSoon();
+  }
+
+  #healSoon(): void {
+    if (this.#healing) return;
+    this.#healing = this.#heal()
+      .catch((error: unknown) => {
+        if (codeOf(error) === undefined) throw error;
+      })
+      .finally(() => (this.#healing = undefined));
+  }
+
+  async #heal(): Promise<void> {
+    const workspace = this.#workspace;
+    if (this.#isStale) {
+      this.#isStale = false;
+      this.#stopped = await journalOf(workspace).stopped();
+    }
+    this.#showStopped();
+    await slotsOf(workspace).refresh();
+    if (workspace.trusted && !originalOf(workspace)) await healerOf(workspace).look(this.#stopped);
+  }
+
+  /** They are in the inbox, though no request changes with them. */
+  #showStopped(): void {
+    const workspace = this.#workspace;
+    const shown = JSON.stringify([this.#stopped.map(({ updatedAt }) => updatedAt), [...this.#faults]]);
+    if (shown === this.#shown) return;
+    if (this.#shown) workspace.changed('inbox');
+    this.#shown = shown;
   }
 
   #lookSoon(): void {
@@ -59,10 +102,7 @@ class SessionMonitor {
     }
     this.#known = new Set(requests.map(({ park }) => park.id));
     if (!workspace.trusted || originalOf(workspace)) return;
-    if (!this.#hasResumed) {
-      for (const id of await resumableUnasked(workspace, await journal.interrupted())) void this.#resume(id);
-      this.#hasResumed = true;
-    }
+    this.#healSoon();
     await this.#resumeSignedOff(requests);
   }
 
@@ -78,15 +118,14 @@ class SessionMonitor {
 
   async #resume(id: string): Promise<void> {
     await Promise.try(resume, this.#workspace, id).catch((error: unknown) => {
-      // Another process that came first is no fault.
-      if (!codeOf(error)?.startsWith('session-')) this.#faults.set(id, messageOf(error));
+      if (!isOvertaken(error)) this.#faults.set(id, messageOf(error));
     });
   }
 }
 
 /**
  * Reports what other processes commit, and announces each new request. Once the folder is trusted, and unless it is a copy, it also resumes
- * the sessions that were interrupted, and those whose sign-off has come.
+ * the sessions that were interrupted or stopped by an outage, and those whose sign-off has come.
  */
 export const monitorSessions: (workspace: Workspace) => void = service(
   (workspace: Workspace) => new SessionMonitor(workspace),

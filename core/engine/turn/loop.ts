@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
 import { pace } from '#core/platform/pace.ts';
@@ -103,7 +103,8 @@ async function settle(runner: Runner, error: unknown): Promise<void> {
   if (error instanceof Suspension)
     return runner.commit([...counted, parkOpened(runner, error.park, false, error.blobs)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
-  const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error) } as const;
+  const outage = (error instanceof SignalboxError && error.isOutage) || undefined;
+  const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error), outage } as const;
   // Children are kept only for a turn that can go on.
   await commitTogether(isResumable(ended) ? [[runner, [...counted, ended]]] : await endTree(runner, ended));
 }

@@ -2,16 +2,16 @@ import { type Claimed, storeOf, type Waiting } from '#core/adapters/automation/s
 import { findSummary } from '#core/adapters/journal/read.ts';
 import type { ErrorCode } from '#core/domain/basics/error-codes.ts';
 import { codeOf, hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
 import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
-import type { Config } from '#core/workspace/config/config.ts';
+import { slotsOf } from '#core/engine/session/slots.ts';
+import { configOf } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { originalOf } from '#core/workspace/place.ts';
 import { TABLES } from './firings.ts';
 import { enter, hasArrived } from './handover.ts';
 
-const MAX_RUNNING_PER_BINDING = 4;
-/** Spreads out a flood, such as the timers that are due after a long sleep. */
-const MAX_PER_LOOK = 20;
 const BUSY: ErrorCode[] = ['session-not-resumable', 'session-busy'];
 /** After these the firing stays stored, and is tried again: a workflow that is being edited must lose no work. */
 const PASSING_FAULTS: ErrorCode[] = [
@@ -29,12 +29,19 @@ const PASSING_FAULTS: ErrorCode[] = [
 ];
 const RETRY_MS = 2000;
 
+const bindingOf = ({ kind, name }: Waiting): string => `${kind} ${name}`;
+
+/** A new turn would take the place of one that is to go on after an outage. */
+function isOccupied(session?: Summary): boolean {
+  return session?.status === 'running' || session?.status === 'paused' || session?.stop?.retryAt !== undefined;
+}
+
 /** Takes stored firings to the runtime, each exactly once, and those for one session in order. */
 export class Launcher {
   readonly #workspace: Workspace;
   readonly #onRoom: () => void;
-  /** The binding of each firing that this process is starting, or whose session it is running. */
-  readonly #underWay = new Map<string, string>();
+  /** The firings that wait for a slot in this process, or whose sessions it is running. */
+  readonly #underWay = new Set<string>();
   readonly #heldUntil = new Map<string, number>();
   readonly #failing = new Set<string>();
 
@@ -44,31 +51,41 @@ export class Launcher {
     this.#onRoom = onRoom;
   }
 
-  async launchWaiting(config: Config): Promise<void> {
-    const store = storeOf(this.#workspace);
+  async launchWaiting(): Promise<void> {
+    const workspace = this.#workspace;
     const addressed = new Set<string>();
-    let launched = 0;
-    for (const firing of store.waitingFirings()) {
-      const { id, kind, name, session } = firing;
-      const binding = `${kind} ${name}`;
+    for (const firing of storeOf(workspace).waitingFirings()) {
+      const { id, kind, session } = firing;
       if (addressed.has(session)) continue;
       addressed.add(session);
-      if (this.#underWay.has(id) || performance.now() < (this.#heldUntil.get(binding) ?? 0)) continue;
-      if ([...this.#underWay.values()].filter((other) => other === binding).length >= MAX_RUNNING_PER_BINDING) continue;
-      if (session !== id && ['running', 'paused'].includes((await findSummary(this.#workspace, session))?.status ?? ''))
-        continue;
-
-      const claimed = store.claimFiring(id);
-      if (!claimed) continue;
-      this.#underWay.set(id, binding);
-      const isBound = kind === 'timer' || Object.hasOwn(config[TABLES[kind]], name);
-      void this.#see(claimed, binding, isBound).finally(() => this.#underWay.delete(id));
-      if (++launched === MAX_PER_LOOK) return;
+      if (this.#underWay.has(id) || this.#isHeld(firing)) continue;
+      if (session !== id && isOccupied(await findSummary(workspace, session))) continue;
+      this.#underWay.add(id);
+      void slotsOf(workspace)
+        .run(kind === 'timer' ? kind : bindingOf(firing), () => this.#launch(firing))
+        // It stays stored, and the next look meets the same fault and reports it.
+        .catch(() => {})
+        .finally(() => this.#underWay.delete(id));
     }
   }
 
+  #isHeld(firing: Waiting): boolean {
+    return performance.now() < (this.#heldUntil.get(bindingOf(firing)) ?? 0);
+  }
+
+  /** It is claimed only now that it has a slot, so that a process with room can take it first. */
+  async #launch(firing: Waiting): Promise<void> {
+    const workspace = this.#workspace;
+    const { id, kind, name } = firing;
+    if (this.#isHeld(firing) || !workspace.trusted || originalOf(workspace)) return;
+    const config = await configOf(workspace);
+    const claimed = storeOf(workspace).claimFiring(id);
+    if (claimed) await this.#see(claimed, kind === 'timer' || Object.hasOwn(config[TABLES[kind]], name));
+  }
+
   /** Sees a firing through to its session's outcome. It never rejects. */
-  async #see(firing: Claimed, binding: string, isBound: boolean): Promise<void> {
+  async #see(firing: Claimed, isBound: boolean): Promise<void> {
+    const binding = bindingOf(firing);
     let trouble: string | undefined;
     try {
       const outcome = await (await this.#start(firing, isBound))?.outcome;
@@ -99,8 +116,7 @@ export class Launcher {
       return accepted;
     } catch (error) {
       const code = codeOf(error);
-      if (hasCode(error, PASSING_FAULTS))
-        this.#heldUntil.set(`${firing.kind} ${firing.name}`, performance.now() + RETRY_MS);
+      if (hasCode(error, PASSING_FAULTS)) this.#heldUntil.set(bindingOf(firing), performance.now() + RETRY_MS);
       else if (code !== 'wait-ended') this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
       if (code !== 'wait-ended') throw error;
       storeOf(workspace).dropFiring(firing.id);

@@ -83,7 +83,7 @@ class Automation implements Disposable {
     if (fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
     this.#scanFolders(config, newSince, since);
     await this.#fireTimers(now, since);
-    await this.#launcher.launchWaiting(config);
+    await this.#launcher.launchWaiting();
     if (performance.now() >= this.#nextPrune) {
       this.#nextPrune = performance.now() + PRUNE_MS;
       pruneFirings(workspace, now);

@@ -8,8 +8,9 @@ import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { filtered, isFor, signOffIsFor } from './audience.ts';
 import { waitingSignOffs } from './sign-offs.ts';
+import { type StoppedGroup, stoppedGroups } from './stopped.ts';
 
-export type ItemKind = Exclude<Park['kind'], 'breakpoint' | 'person'>;
+export type ItemKind = Exclude<Park['kind'], 'breakpoint' | 'person'> | 'stopped';
 
 /** What names a request in a list, whether it waits or was answered. */
 export interface Heading {
@@ -35,6 +36,8 @@ export interface Item extends Heading {
   choices: Choice[];
   /** When the session wakes by itself, if nobody answers first. */
   resumeAt?: string;
+  /** For the kind `stopped`, which is no request: the sessions that one cause has stopped. */
+  stopped?: Pick<StoppedGroup, 'reason' | 'sessions'>;
 }
 
 /** Why one workspace's part of a list is missing. */
@@ -48,6 +51,8 @@ export async function queueOf(core: Core, principal: Principal): Promise<{ items
   const { found, problems } = await gather<Item>(core, principal, [
     (workspace) => requestItems(workspace, principal),
     async (workspace) => (await signOffsFor(workspace, principal)).map((signOff) => itemOfSignOff(workspace, signOff)),
+    async (workspace) =>
+      may(principal, 'operate') ? (await stoppedGroups(workspace)).map((group) => itemOfGroup(workspace, group)) : [],
   ]);
   const items = found.sort(
     (a, b) => Number(!needsPerson(a)) - Number(!needsPerson(b)) || Date.parse(a.askedAt) - Date.parse(b.askedAt),
@@ -92,7 +97,8 @@ export async function gather<T>(
         if (codeOf(error) === undefined) throw error;
         if (codeOf(error) === 'closed') break;
         const message = may(principal, 'read') ? messageOf(error) : 'Ask an administrator to look at the inbox.';
-        problems.push({ workspace: workspace.id, message });
+        if (!problems.some((known) => known.workspace === workspace.id && known.message === message))
+          problems.push({ workspace: workspace.id, message });
         if (codeOf(error) === 'no-folder') break;
       }
     }
@@ -132,5 +138,20 @@ function itemOfSignOff(workspace: Workspace, { id, title, target, evalId, create
     source: evalId,
     askedAt: createdAt,
     choices: [],
+  };
+}
+
+function itemOfGroup(workspace: Workspace, { id, since, retryAt, reason, sessions, workflows }: StoppedGroup): Item {
+  const count = sessions.length === 1 ? 'A session' : `${sessions.length} sessions`;
+  return {
+    id,
+    workspace: workspace.id,
+    kind: 'stopped',
+    title: `${count} ${retryAt === undefined ? 'stopped on an error' : 'held up by an outage'}`,
+    source: workflows.join(', '),
+    askedAt: new Date(since).toISOString(),
+    choices: [],
+    resumeAt: retryAt === undefined ? undefined : new Date(retryAt).toISOString(),
+    stopped: { reason, sessions },
   };
 }

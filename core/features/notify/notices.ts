@@ -17,6 +17,8 @@ import { messageOf } from './outbox.ts';
 /** Well within the time for which the outbox remembers what it sent. */
 const FAILURE_NEWS_MS = 7 * 24 * 3_600_000;
 
+const LONG_OUTAGE_MS = 15 * 60_000;
+
 export interface News extends Omit<Notice, 'link'> {
   /** Names the event. Whatever is raised again under it reaches nobody twice. */
   id: string;
@@ -113,9 +115,19 @@ export function newsOfRequest({ standing, about }: Waiting): News[] {
 /** The reason of a failure may quote the session's data, so it stays behind the link. */
 export async function newsOfFailures(workspace: Workspace, now: number): Promise<News[]> {
   const failed = await journalOf(workspace).list({ statuses: ['failed', 'rejected'], since: now - FAILURE_NEWS_MS });
-  return failed
+  // What is tried again is no failure yet. An outage that lasts is told once, for all its sessions.
+  const since = failed.reduce((first, { stop }) => (stop?.retryAt ? Math.min(first, stop.since) : first), now);
+  const outage: News = {
+    id: `outage ${since}`,
+    occasion: 'failed',
+    headline: 'An outage is holding up sessions',
+    title: 'They go on when the provider is back',
+    route: '#/inbox',
+  };
+  const ended = failed
+    .filter(({ stop }) => stop?.retryAt === undefined)
     .filter(({ origin, exit }) => origin !== 'import' && !(exit?.success === false && exit.code === 'turn-cancelled'))
-    .map(({ sessionId: session, workflow, workflowState, updatedAt: at, exit }) => {
+    .map(({ sessionId: session, workflow, workflowState, updatedAt: at, exit }): News => {
       const isCap = exit?.success === false && exit.code === 'spending-cap';
       return {
         id: `${session} failed ${at}`,
@@ -128,4 +140,5 @@ export async function newsOfFailures(workspace: Workspace, now: number): Promise
         at,
       };
     });
+  return now - since > LONG_OUTAGE_MS ? [...ended, outage] : ended;
 }

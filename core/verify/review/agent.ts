@@ -2,6 +2,7 @@ import { resolveBackend } from '#core/adapters/models/resolve.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { workspaceBudgetOf } from '#core/engine/conversation/budget.ts';
+import { awakeTimeout } from '#core/platform/awake.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { AgentProfile, Eval } from '../declarations/model.ts';
 import { type ErrorCode, type EvalResult, failure, type Job, type EvalOutcome } from '../execution/outcome.ts';
@@ -29,7 +30,7 @@ const ERROR_CODES: Record<string, ErrorCode> = {
 /** Has a model review an eval's target. Its tool sessions are cleaned up before the outcome is given. */
 export async function reviewWithAgent(job: Job<AgentProfile>): Promise<EvalOutcome> {
   const { workspace, project, evaluation, profile, runId, requestId } = job;
-  const deadline = AbortSignal.timeout(profile.timeoutMs);
+  const deadline = awakeTimeout(profile.timeoutMs);
   const signal = AbortSignal.any([job.signal, deadline]);
   const scope = evalScope(project, evaluation);
   const toolbox = new Toolbox(workspace.core, { project, scope, env: job.env, scratchDir: job.outputDir, signal });

@@ -2,6 +2,7 @@ import { resolveBackend } from '#core/adapters/models/resolve.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Message } from '#core/domain/session/model.ts';
 import { workspaceBudgetOf } from '#core/engine/conversation/budget.ts';
+import { awakeTimeout } from '#core/platform/awake.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { TokenUsage } from '../execution/outcome.ts';
@@ -29,7 +30,7 @@ export async function askFollowUp(
   const project = await projectToVerify(workspace);
   workspace.requireTrust('ask a question of a review');
   const evaluation = project.evals.get(evalId);
-  const deadline = AbortSignal.timeout(profile.timeoutMs);
+  const deadline = awakeTimeout(profile.timeoutMs);
   const signal = AbortSignal.any([workspace.closing, deadline]);
   await using context = scratchContext(
     workspace,

@@ -70,6 +70,7 @@ const schema = z.strictObject({
       daily_usd: usd.optional(),
       monthly_usd: usd.optional(),
       delegation_depth: whole(0).optional(),
+      parallel_sessions: whole(1).optional(),
       parallel_children: whole(1).optional(),
     })
     .default({}),

@@ -11,7 +11,7 @@ export const CONFIG_FILE = 'signalbox.toml';
 
 /** `signalbox.toml`, under its own key names, with the defaults applied. */
 export interface Config extends ConfigDocument {
-  limits: ConfigDocument['limits'] & { delegation_depth: number; parallel_children: number };
+  limits: ConfigDocument['limits'] & { delegation_depth: number; parallel_children: number; parallel_sessions: number };
 }
 
 export interface ConfigReading {
@@ -24,7 +24,7 @@ const DEFAULTS: Config = {
   mounts: {},
   tools: {},
   connections: {},
-  limits: { delegation_depth: 3, parallel_children: 4 },
+  limits: { delegation_depth: 3, parallel_children: 4, parallel_sessions: 32 },
   workflows: {},
   decisions: {},
   notify: {},

@@ -6,6 +6,7 @@ import {
   type LucideIcon,
   LogIn,
   MessageSquareText,
+  OctagonPause,
   Plug,
   Scale,
   Signature,
@@ -31,6 +32,7 @@ export const KINDS: Record<ItemKind, { label: string; icon: LucideIcon }> = {
   reapproval: { label: 'Decision in a fork', icon: GitFork },
   'sign-in': { label: 'Sign-in needed', icon: LogIn },
   'server-question': { label: 'Question from a server', icon: Plug },
+  stopped: { label: 'Stopped', icon: OctagonPause },
   'sign-off': { label: 'Sign-off', icon: Signature },
 };
 

@@ -13,11 +13,13 @@ import { MIGRATIONS } from './migrations.ts';
 import { answeredIds, findRequests, openRequests } from './requests.ts';
 import {
   costOfTree,
+  countSessions,
   findSession,
   interruptedSessions,
   lastStartedInApp,
   listSessions,
   readEntries,
+  stoppedSessions,
 } from './sessions.ts';
 
 /** This many sessions or records hold the thread, and the write lock, only briefly. */
@@ -42,6 +44,8 @@ export class SqliteJournal implements Journal, Disposable {
   readonly list = this.#query(listSessions);
   readonly lastStartedInApp = this.#query(lastStartedInApp);
   readonly interrupted = this.#query(interruptedSessions);
+  readonly stopped = this.#query(stoppedSessions);
+  readonly counts = this.#query(countSessions);
   readonly costOfTree = this.#query(costOfTree);
   readonly spendingSince = this.#query(spendingSince);
   readonly request = this.#query((db, id: string) => findRequests(db, [id])[0]);

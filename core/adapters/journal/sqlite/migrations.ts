@@ -90,4 +90,9 @@ export const MIGRATIONS: readonly Migration[] = [
       total(iif(summary ->> 'replies' = 'provider', summary ->> '$.usage.unpriced', 0))
     FROM sessions AS roots WHERE id = root AND summary ->> 'origin' != 'import' GROUP BY day, workflow;
   `,
+  `
+  -- What a host looks for every second.
+  CREATE INDEX sessions_by_status ON sessions (status) WHERE id = root;
+  CREATE INDEX sessions_stopped ON sessions (updated_at) WHERE status = 'failed' AND summary ->> 'stop' IS NOT NULL;
+  `,
 ];

@@ -2,6 +2,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
+import type { Status } from '#core/domain/session/session.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import {
   type EntryRange,
@@ -98,4 +99,19 @@ export function interruptedSessions(db: Database): string[] {
 
 export function costOfTree(db: Database, root: string): number {
   return db.sql<number>('SELECT total(own_cost) FROM sessions WHERE root = ?').pluck().get(root) ?? 0;
+}
+
+export function stoppedSessions(db: Database): Summary[] {
+  const query = `SELECT summary FROM sessions INDEXED BY sessions_stopped
+    WHERE status = 'failed' AND summary ->> 'stop' IS NOT NULL ORDER BY updated_at`;
+  return db
+    .sql<string>(query)
+    .pluck()
+    .all()
+    .map(parseJson<Summary>);
+}
+
+export function countSessions(db: Database): { status: Status; count: number }[] {
+  const query = 'SELECT status, count(*) AS count FROM sessions WHERE id = root GROUP BY status';
+  return db.sql<{ status: Status; count: number }>(query).all();
 }

@@ -177,6 +177,15 @@ export function contractSuite(makeStore) {
     });
   });
 
+  it('counts roots by status, and finds those that a fault stopped with nobody there', async () => {
+    const journal = await connected();
+    const failed = { ...ENDED, status: 'failed', code: 'turn-error' };
+    await start(journal, 'watched', [failed]);
+    await start(journal, 'unwatched', [created({ origin: 'webhook' }), failed]);
+    expect(idsOf(await journal.stopped())).toEqual(['unwatched']);
+    expect(await journal.counts()).toEqual([{ status: 'failed', count: 2 }]);
+  });
+
   it('keeps in its ledger what deleted sessions spent, and calls that were no session’s', async () => {
     const journal = await connected();
     await start(journal, 's', [spent(1), spent(undefined), ENDED]);

@@ -16,6 +16,7 @@ import { headlineOf, type ItemKey, keyOf, KINDS, sourceOf } from '#renderer/shar
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
 import { ItemPane } from '../item-pane.tsx';
+import { StoppedPane } from '../stopped-pane.tsx';
 import { Batch } from './batch.tsx';
 import { clearFilter, filtered, FilterMenu, useFilter } from './filter.tsx';
 import { Frame } from './frame.tsx';
@@ -149,7 +150,9 @@ export function Queue(): ReactNode {
       isOpen={item !== undefined}
       footer={<Batch items={ticked} onDecided={finishBatch} onClose={() => tickAll(false)} />}
     >
-      {item ? (
+      {item?.id.startsWith('stopped-') ? (
+        <StoppedPane item={row} />
+      ) : item ? (
         <ItemPane
           key={keyOf(item)}
           item={item}
