@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { isResumable, type Outcome } from '#core/domain/session/outcome.ts';
+import type { CallSubject } from '#core/domain/session/parks.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { SessionFeed, type SessionListener } from './session-feed.ts';
@@ -93,6 +94,7 @@ function report(line: CommandLine, outcome: Outcome): void {
     lines.push(`${paint('red', `✖ failed (${exit.code})`)} ${printable(exit.reason)}`);
     if (isResumable(exit)) lines.push(`  Once that is put right: signalbox resume ${id}`);
   }
+  if (outcome.retryable) lines.push(`  To try that step again, on the approved data: signalbox resume ${id}`);
   if (outcome.stoppedShort)
     lines.push(
       `${paint('yellow', '✔ completed')}, but the agent stopped short: it answered in '${state}', which is not an end`,
@@ -113,6 +115,7 @@ function parkReport({ pending: park }: Outcome, id: string): string[] {
       `⏸ waiting for a decision in ${place} (request ${park.id})`,
       ...(park.instructions ? [park.instructions.trim().replaceAll(/^/gm, '  ')] : []),
       ...(park.evidence ?? []).map((path) => `  evidence: ${path}`),
+      ...callLines(park),
       ...errandLines(park),
       ...park.transitions.map(
         (choice) =>
@@ -131,6 +134,16 @@ function parkReport({ pending: park }: Outcome, id: string): string[] {
     return [`⏸ waiting for a sign-off in ${place}: ${park.reason}`, ...submits, `  signalbox resume ${id}`];
   }
   return [`⏸ paused in ${place}; go on with it in the app`];
+}
+
+/** The call that a question is about, which is what the answer lets happen. */
+function callLines(park: NonNullable<Outcome['pending']>): string[] {
+  const line = (label: string, { tool, args }: CallSubject): string => `  ${label}: ${tool} ${JSON.stringify(args)}`;
+  const earlier = (park.kind === 'repeat-effect' && park.earlier) || [];
+  return [
+    ...earlier.map((call) => line('made earlier', call)),
+    ...('call' in park && park.call ? [line('call', park.call)] : []),
+  ];
 }
 
 function errandLines(park: NonNullable<Outcome['pending']>): string[] {

@@ -6,7 +6,9 @@ import { follow, type FollowOptions } from '../session-command.ts';
 
 export function define(command: Command, line: CommandLine): void {
   choosingSessions(command)
-    .description('continue sessions that were interrupted, or whose model failed')
+    .description(
+      'continue sessions that were interrupted, or whose model failed, or retry one whose step failed after approval',
+    )
     .option('--verbose', 'for one session, also print each event as a line of JSON')
     .addHelpText('after', '\nNo finished call is repeated. One that may have taken effect becomes a decision instead.')
     .action(async (named: string[], options: Choosing & FollowOptions) => {

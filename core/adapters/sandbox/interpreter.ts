@@ -7,6 +7,7 @@ import {
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { type Compiled, compile } from './compile.ts';
+import { Drawing } from './draws.ts';
 import { type Allocator, Heap, memoryFor } from './heap.ts';
 import { callsError, memoryError, STACK_BYTES, timeError } from './limits.ts';
 import { PRELUDE } from './prelude.ts';
@@ -18,6 +19,7 @@ const EVAL_ASYNC_SCRIPT = 128;
 
 interface Progress extends Pick<Slice, 'limits' | 'used'> {
   deadline: number;
+  drawing: Drawing;
   requests: ToolRequest[];
   requestBytes: number;
   outcome?: ScriptOutcome;
@@ -60,7 +62,7 @@ export class Interpreter {
   }
 
   async step(
-    { image, event, keepsScope, limits, used }: Slice,
+    { image, event, keepsScope, limits, used, draws }: Slice,
     onConsole: (line: string) => void,
   ): Promise<SliceResult> {
     let advance: () => void;
@@ -72,14 +74,22 @@ export class Interpreter {
         advance = () => this.#start(event.script, compiled);
       } catch (error) {
         const failure = { name: 'SyntaxError', message: messageOf(error) };
-        return { requests: [], outcome: { ok: false, error: failure }, used };
+        return { requests: [], outcome: { ok: false, error: failure }, used, draws };
       }
     }
 
     this.#heap.restore(image ?? this.#fresh);
     const began = performance.now();
     const deadline = began + limits.timeoutMs - used.timeMs;
-    const progress: Progress = { limits, used, deadline, requests: [], requestBytes: 0, onConsole };
+    const progress: Progress = {
+      limits,
+      used,
+      deadline,
+      drawing: new Drawing(draws),
+      requests: [],
+      requestBytes: 0,
+      onConsole,
+    };
     this.#progress = progress;
     try {
       advance();
@@ -94,9 +104,16 @@ export class Interpreter {
 
     this.#isOverLimit();
     const { breach, outcome, requests } = progress;
-    if (breach) return { requests: [], outcome: { ok: false, error: breach }, used };
+    if (breach) return { requests: [], outcome: { ok: false, error: breach }, used, draws };
     const isOver = outcome && !keepsScope && event.type === 'start' && requests.length === 0;
-    return { image: isOver ? undefined : this.#heap.save(), requests, outcome, used };
+    return {
+      image: isOver ? undefined : this.#heap.save(),
+      requests,
+      outcome,
+      used,
+      draws,
+      drawn: progress.drawing.fresh,
+    };
   }
 
   #start(script: Script, { code, isModule }: Compiled): void {
@@ -144,7 +161,8 @@ export class Interpreter {
       context.setProp(host, name, context.newFunction(name, run));
     const textOf = (json: QuickJSHandle): string => JSON.parse(context.getString(json)) as string;
 
-    define('random', () => context.newNumber(Math.random()));
+    define('random', () => context.newNumber(this.#progress.drawing.random()));
+    define('now', () => context.newNumber(this.#progress.drawing.now()));
     define('log', (json) => {
       const { used, limits } = this.#progress;
       const line = textOf(json);

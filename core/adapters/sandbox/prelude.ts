@@ -55,7 +55,14 @@ export const PRELUDE = `(host) => {
   };
   const logger = (prefix) => (...values) => host.log(stringify(prefix + values.map(show).join(' ')));
   const console = { log: logger(''), info: logger(''), debug: logger(''), warn: logger('[warn] '), error: logger('[error] ') };
+  // The host answers for chance and time, so that a script that runs again can be given the same.
   Math.random = host.random;
+  Date.now = host.now;
+  const { construct } = Reflect;
+  globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
+    apply: (Plain) => String(new Plain(host.now())),
+    construct: (Plain, args, target) => construct(Plain, args.length > 0 ? args : [host.now()], target),
+  });
 
   const toolFor = (name) => (args = {}) =>
     new Promise((resolve, reject) => {

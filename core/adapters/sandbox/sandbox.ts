@@ -1,8 +1,10 @@
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Draws } from '#core/domain/session/events.ts';
 import { service } from '#core/platform/scope.ts';
 import { WorkerPool } from '#core/platform/worker-pool.ts';
 import type { Core } from '#core/workspace/core.ts';
+import { newSeed } from './draws.ts';
 import { timeError, withDefaults } from './limits.ts';
 import type {
   Image,
@@ -27,6 +29,10 @@ export interface ScriptRun extends Script {
   callTool: (name: string, args: JsonObject) => Promise<string>;
   /** Told each time that the script can go no further until one of its open calls is answered. */
   onWait?: (openCalls: number) => void;
+  /** Its seed, and what an earlier run read from the clock. */
+  draws?: Draws;
+  /** Told that it has drawn, with its new readings of the clock, before the calls that follow from that start. */
+  onDraws?: (clock: Draws['clock']) => void;
   /** A workflow's `settings` will do. What is absent has its default. */
   limits?: Partial<ScriptLimits>;
   /** Stops the script where it is, with an `AbortError` result. No more of its calls start. */
@@ -81,13 +87,15 @@ class Sandbox implements AsyncDisposable {
       keepsScope: scope !== undefined,
       limits,
       used: { timeMs: 0, calls: 0, consoleChars: 0 },
+      draws: run.draws ?? { seed: newSeed(), clock: [] },
     };
     let outcome: ScriptOutcome | undefined;
     try {
       for (;;) {
         const timeoutMs = limits.timeoutMs - step.used.timeMs + GRACE_MS;
         const result = await this.#pool.run(step, { timeoutMs, signal, onReport });
-        step = { ...step, image: result.image, used: result.used };
+        step = { ...step, image: result.image, used: result.used, draws: result.draws };
+        if (result.drawn) run.onDraws?.(result.drawn);
         outcome = result.outcome ?? outcome;
         for (const { id, name, args } of result.requests) if (!signal.aborted) calls.start(id, name, args);
         // A script that has its result still hears from the calls that it did not await.

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '#core/domain/basics/json.ts';
+import type { Draws } from '#core/domain/session/events.ts';
 
 /** `script` is the agent's own code: `archmax_eval` and `archmax_run`. */
 export type ScriptKind = 'hook' | 'code' | 'script';
@@ -59,6 +60,8 @@ export interface Slice {
   limits: ScriptLimits;
   /** What earlier steps of this run have used. */
   used: Usage;
+  /** The state of its random numbers, and the readings of the clock that it has yet to be given again. */
+  draws: Draws;
 }
 
 export interface Usage {
@@ -75,4 +78,7 @@ export interface SliceResult {
   /** Absent while the script waits. */
   outcome?: ScriptOutcome;
   used: Usage;
+  draws: Draws;
+  /** The new readings of the clock. Absent when the slice drew nothing new. */
+  drawn?: Draws['clock'];
 }

@@ -28,6 +28,8 @@ export interface FileToolResult extends ToolResult {
 export interface OutsideTool extends ToolDefinition {
   /** Whether running this call a second time is known to be harmless. */
   repeatable(args: JsonObject): boolean;
+  /** It changes something even when it is repeatable. */
+  writes?: boolean;
   /** Why no grant lets it have these arguments. The gate asks before it commits to the call. */
   refusal?(args: JsonObject): Refusal | undefined;
   /**

@@ -125,7 +125,7 @@ export const methods = {
   resume: method(
     'operate',
     addressed.extend({ model: z.string().trim().optional() }),
-    ({ session, wait, model }, { workspace }) => receipt(resume(workspace, session, model), wait),
+    ({ session, wait, model }, { workspace }) => receipt(resume(workspace, session, { model, mayRetry: true }), wait),
   ),
 
   cancel: method('operate', addressed, ({ session, wait }, { workspace }) => receipt(cancel(workspace, session), wait)),

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../basics/json.ts';
 import type { Caller, Cause, Grant } from '../kernel/policy.ts';
 import type { AssistantMessage, Message, ModelRequest, Usage } from './model.ts';
-import type { Answer, Park } from './parks.ts';
+import type { Answer, CallSubject, Park } from './parks.ts';
 import type { UsageTotal } from './usage.ts';
 
 /**
@@ -78,6 +78,13 @@ export interface PlannedChange {
   after: string | null;
 }
 
+/** What a script has taken from the clock and from `Math.random`, so that it is given the same when it runs again. */
+export interface Draws {
+  seed: number[];
+  /** Each time that it read, in epoch milliseconds, and how often in a row. */
+  clock: [time: number, readings: number][];
+}
+
 /** Content by its hash. */
 export type Blobs = ReadonlyMap<string, string | Uint8Array>;
 
@@ -96,6 +103,12 @@ type Happening =
   | { type: 'session.forked'; from: string; seq: number; replies: ReplySource }
   /** A process takes up a session that was interrupted, or whose turn ended in an error, perhaps on another model. */
   | { type: 'session.resumed'; model?: string }
+  /** A person has the state that failed after their approval run again, in the same turn. */
+  | { type: 'state.retried' }
+  /** The evidence of this decision has been changed from outside the session. */
+  | { type: 'approval.lapsed'; request: string; paths: string[] }
+  /** `clock` has the readings since the last such event of the script `key`. */
+  | ({ type: 'script.drew'; key: string } & Draws)
   /** The workflow's files, as a hash of their paths and hashes. The turn runs on these whatever happens on disk. */
   | { type: 'sources.pinned'; sources: string; specHash: string; contract: number }
   | { type: 'turn.opened'; trigger: string; state: string }
@@ -146,7 +159,9 @@ type Happening =
       key: string;
       tool: string;
       args: JsonObject;
+      caller?: Caller;
       repeatable: boolean;
+      readsOnly?: boolean;
       /** The key that every attempt carries, and when the server may first have seen it, in epoch milliseconds. */
       idempotency?: { key: string; sentAt: number };
       changes?: PlannedChange[];
@@ -163,6 +178,8 @@ type Happening =
       text: string;
       durationMs: number;
       refusal?: Refusal;
+      /** It was stopped on its way, and may have taken effect. */
+      isUnknown?: boolean;
       /** Who answered for a tool that reaches outside: the tool, a mock, or this result of the recording. */
       outside?: 'real' | 'mock' | number;
       /** What a model is shown besides the text. */
@@ -215,6 +232,14 @@ type Happening =
   | { type: 'child.parked'; child: string; usage: UsageTotal }
   /** What a child that has no result yet has used, when its caller stops. */
   | { type: 'child.counted'; child: string; usage: UsageTotal }
-  | { type: 'child.finished'; child: string; status: 'ok' | 'error'; reason?: string; usage: UsageTotal };
+  /** `unknown` are the calls of its tree that were stopped on their way. */
+  | {
+      type: 'child.finished';
+      child: string;
+      status: 'ok' | 'error';
+      reason?: string;
+      usage: UsageTotal;
+      unknown?: CallSubject[];
+    };
 
 export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;

@@ -1,8 +1,10 @@
 import { canonicalJson } from '../basics/json.ts';
 import { aboutOf } from './about.ts';
+import { approvalsOn, noteAnswer, noteOutsideValues, routeTo } from './approvals.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
 import type { Usage } from './model.ts';
 import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
+import { forgetFailure } from './retry.ts';
 import { callKey, Session, type StepRecord } from './session.ts';
 import {
   append,
@@ -58,6 +60,20 @@ const REDUCERS: Reducers = {
     Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false });
   },
 
+  'state.retried'(session) {
+    forgetFailure(session);
+    wake(session);
+  },
+
+  'approval.lapsed'({ route }, { request }) {
+    for (const approval of approvalsOn(route)) if (approval.park.id === request) approval.lapse = 'evidence';
+  },
+
+  'script.drew'(session, { key, seed, clock }) {
+    const draws = (stepAt(session, key).draws ??= { seed, clock: [] });
+    for (const reading of clock) draws.clock.push(reading);
+  },
+
   'sources.pinned'(session, event) {
     session.pinned = event;
     // A verdict belongs to the hook that gave it, and another may have its place now.
@@ -74,6 +90,9 @@ const REDUCERS: Reducers = {
     session.corrections.clear();
     session.parks.clear();
     session.steps.clear();
+    if (state !== session.state) session.route = routeTo([], state);
+    for (const approval of approvalsOn(session.route)) approval.lapse ??= 'turn';
+    session.earlierCalls = session.earlierCalls.filter(({ happened }) => !happened);
     beginVisit(session, state);
     wake(session);
     session.trail.push({ to: state, kind: 'trigger', reason: trigger, ts: session.updatedAt });
@@ -107,6 +126,7 @@ const REDUCERS: Reducers = {
       }
     }
     if (session.batch) session.batch.moved = true;
+    session.route = routeTo(via === 'reset' ? [] : session.route, state);
     beginVisit(session, state, gatePassed, evidence);
     count(session.entriesSinceInput, state);
     session.trail.push({ to: state, kind: via, ...(reason && { reason }), ts: session.updatedAt });
@@ -117,6 +137,7 @@ const REDUCERS: Reducers = {
   },
 
   'variables.set'(session, { values, locked, by }) {
+    if (by === 'host') noteOutsideValues(session, values);
     const overwritten = (session.visit.overwritten ??= new Map());
     for (const [name, value] of Object.entries(values)) {
       if (by !== 'agent') overwritten.delete(name);
@@ -208,7 +229,9 @@ const REDUCERS: Reducers = {
   },
 
   'call.finished'(session, event) {
-    stepAt(session, event.key).finished = event;
+    Object.assign(stepAt(session, event.key), { finished: event, finishedSeq: session.seq });
+    if (event.isUnknown)
+      session.earlierCalls.push({ key: event.key, call: { tool: event.tool, args: event.args ?? {} } });
     for (const { path, inMount } of event.saved ?? []) if (inMount) session.mountFilesChanged.add(path);
     if (typeof event.outside === 'number') session.recordedResultsUsed.add(event.outside);
     const { batch } = session;
@@ -273,6 +296,12 @@ const REDUCERS: Reducers = {
     if (isBetweenSteps(park)) wake(session);
     session.wasWoken ||= STATUS_OF_PARK[park.kind] !== 'paused';
     if (park.kind === 'decision') session.decisions.push({ park, answer });
+    noteAnswer(session, park, answer);
+    if (park.kind === 'unknown-outcome' && park.earlier) {
+      session.earlierCalls = session.earlierCalls.flatMap((earlier) =>
+        earlier.key !== park.earlier ? earlier : answer.to === 'happened' ? { ...earlier, happened: true } : [],
+      );
+    }
     if (fork) fork.unconfirmed = fork.unconfirmed.filter((copied) => !decidesAgain(park, answer.to, copied.park));
     if ('key' in park && !park.delegation) (stepAt(session, park.key).answers ??= {})[park.kind] = answer;
     if (park.kind === 'server-question' && !park.delegation)
@@ -305,7 +334,8 @@ const REDUCERS: Reducers = {
     Object.assign(session.children.get(child) ?? {}, { usage });
   },
 
-  'child.finished'(session, { child: id, status, usage }) {
+  'child.finished'(session, { child: id, status, usage, unknown = [] }) {
+    for (const [index, call] of unknown.entries()) session.earlierCalls.push({ key: `${id}/${index}`, call });
     const child = session.children.get(id);
     if (!child) return;
     Object.assign(child, { status: 'finished', usage });

@@ -1,4 +1,5 @@
 import type { Json } from '../basics/json.ts';
+import { isRetryable } from './approvals.ts';
 import type { Origin, ReplySource } from './events.ts';
 import type { Delegation, Park } from './parks.ts';
 import { isFinished, type Session, type Status, titleOf, type TrailStep } from './session.ts';
@@ -36,6 +37,8 @@ export interface Summary {
   /** The turn completed in a state that has somewhere to go: the agent answered in text and never moved on. */
   stoppedShort?: boolean;
   stop?: Stop;
+  /** A step failed after an approval, and `resume` tries it again. */
+  retryable?: boolean;
   parentSessionId?: string;
   forkedFrom?: string;
 }
@@ -59,6 +62,7 @@ export interface Outcome {
   rejected?: string;
   exit?: Exit;
   stoppedShort?: boolean;
+  retryable?: boolean;
   messages: HistoryItem[];
   auditTrail: TrailStep[];
   variables: Variables;
@@ -93,11 +97,13 @@ export function replyOf({ spoken, spokenFrom, pinned }: Session): string {
   return pinned?.contract === 3 ? spoken.slice(spokenFrom).join('\n\n') : (spoken.at(-1) ?? '');
 }
 
-function endingOf({ ending }: Session): Pick<Summary, 'exit' | 'rejected' | 'stoppedShort'> {
+function endingOf(session: Session): Pick<Summary, 'exit' | 'rejected' | 'stoppedShort' | 'retryable'> {
+  const { ending } = session;
   if (!ending) return {};
   const { status, code = '', reason = '' } = ending;
-  if (status === 'rejected') return { rejected: reason };
-  if (status === 'failed') return { exit: { success: false, code, reason } };
+  const retry = isRetryable(session) && { retryable: true };
+  if (status === 'rejected') return { rejected: reason, ...retry };
+  if (status === 'failed') return { exit: { success: false, code, reason }, ...retry };
   return { exit: { success: true }, ...(code === STOPPED_SHORT && { stoppedShort: true }) };
 }
 

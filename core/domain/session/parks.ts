@@ -51,17 +51,20 @@ export interface ServerAsk {
   ticket: JsonObject;
 }
 
+/** Why a decision no longer covers an outside effect: its turn is over, or what it was made on has changed since. */
+export type Lapse = 'turn' | 'variables' | 'evidence';
+
 /** Why a session stops. One with a `key` stops in the middle of that step, which runs again with the answer. */
 export type Wait =
   /** `seq` counts the session's decisions from 1. */
   | ({ kind: 'decision'; seq: number } & DecisionQuestion)
   | { kind: 'input'; reason: string; resumeAt?: string }
-  /** A call may or may not have taken effect. */
-  | ({ kind: 'unknown-outcome'; key: string; call: CallSubject } & Question)
-  /** A fork is about to do what the session it came from may have done. */
-  | ({ kind: 'repeat-effect'; key: string; call: CallSubject } & Question)
-  /** A fork is about to act on a decision that it only copied. `decision` is that decision's request id. */
-  | ({ kind: 'reapproval'; key: string; call: CallSubject; decision: string } & DecisionQuestion)
+  /** A call may or may not have taken effect. With `earlier`, it is that one of the session's `earlierCalls`. */
+  | ({ kind: 'unknown-outcome'; key: string; call: CallSubject; earlier?: string } & Question)
+  /** A call may repeat the `earlier` ones or, in a fork, one of the session that it came from. */
+  | ({ kind: 'repeat-effect'; key: string; call: CallSubject; earlier?: CallSubject[] } & Question)
+  /** A call rests on a decision that has lapsed, or else that a fork only copied. `decision` is its request id. */
+  | ({ kind: 'reapproval'; key: string; call: CallSubject; decision: string; lapse?: Lapse } & DecisionQuestion)
   /** A step needs a sign-in that is missing, or has expired. */
   | ({ kind: 'sign-in'; key: string; account: AccountName } & Question)
   | ({ kind: 'server-question'; key: string; ask: ServerAsk } & Question)
@@ -144,9 +147,11 @@ export function titleOf(park: Park): string {
     case 'unknown-outcome':
       return `Did ${actionOf(park.call)} happen?`;
     case 'repeat-effect':
-      return `Let a fork do ${actionOf(park.call)}?`;
+      return park.earlier
+        ? `Do ${actionOf(park.call)}, which may be a repeat?`
+        : `Let a fork do ${actionOf(park.call)}?`;
     case 'reapproval':
-      return `Decide again before a fork does ${actionOf(park.call)}`;
+      return `Decide again before ${park.lapse ? 'the session' : 'a fork'} does ${actionOf(park.call)}`;
     case 'sign-in':
       return `Sign in to ${park.account.name}`;
     case 'server-question':

@@ -1,5 +1,7 @@
 import type { Json, JsonObject } from '../basics/json.ts';
+import type { Waypoint } from './approvals.ts';
 import type {
+  Draws,
   EndStatus,
   EventOf,
   FileVersion,
@@ -12,7 +14,7 @@ import type {
   Situation,
 } from './events.ts';
 import type { Message, ToolCall, ToolMessage } from './model.ts';
-import type { Answer, Park, ServerAsk } from './parks.ts';
+import type { Answer, CallSubject, Park, ServerAsk } from './parks.ts';
 import { NO_USAGE, type UsageTotal } from './usage.ts';
 
 export const STATUSES = [
@@ -84,9 +86,14 @@ export interface Briefing {
 export interface StepRecord {
   started?: EventOf<'call.started'>;
   finished?: EventOf<'call.finished'>;
+  /** The entry that holds `finished`. */
+  finishedSeq?: number;
+  draws?: Draws;
   hook?: EventOf<'hook.finished'>;
   reply?: EventOf<'model.replied'>;
   child?: string;
+  /** When a person asked for that child's failed step to be tried again. */
+  retriedAt?: number;
   /** What people answered when the step stopped, by the kind of stop. */
   answers?: Partial<Record<Park['kind'], Answer>>;
   /** What a server last asked about the call, and what it was told. */
@@ -108,6 +115,13 @@ export interface Child {
 export interface Decision {
   park: Extract<Park, { kind: 'decision' }>;
   answer: Answer;
+}
+
+/** An outside effect that its caller has no result of, and so may ask for again. Until `happened`, it is in doubt. */
+export interface EarlierCall {
+  key: string;
+  call: CallSubject;
+  happened?: boolean;
 }
 
 /** Everything known about a session: a fold over its journal, and nothing else. */
@@ -159,6 +173,9 @@ export class Session {
   readonly firings: Set<string> = new Set();
   readonly trail: TrailStep[] = [];
   readonly decisions: Decision[] = [];
+  /** The way from the state that the session started in to the one that it is in. */
+  route: Waypoint[] = [];
+  earlierCalls: EarlierCall[] = [];
   readonly children: Map<string, Child> = new Map();
   readonly steps: Map<string, StepRecord> = new Map();
 

@@ -7,6 +7,7 @@ import { judgeCall } from '#core/domain/kernel/calls.ts';
 import type { Policy } from '#core/domain/kernel/policy.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import { delegationTarget } from '#core/domain/resources/tool-names.ts';
+import { hasFailed } from '#core/domain/session/approvals.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { totalUsage } from '#core/domain/session/outcome.ts';
 import { isBetweenSteps } from '#core/domain/session/parks.ts';
@@ -26,7 +27,9 @@ import { recoverFiles } from '../session/session-files.ts';
 import { checkSignature, quoted } from '../session/signatures.ts';
 import { currentSources, type Sources } from '../session/sources.ts';
 import { childResult, mockedResult } from './child-results.ts';
+import { retryEvents } from './endings.ts';
 import { mockOf } from './mocks.ts';
+import { askBeforeChild } from './permission.ts';
 
 /** Children are numbered one at a time, in the order of the calls, and then run a few at a time. */
 const queuesOf = service((runner: Runner) => ({
@@ -74,12 +77,15 @@ export async function continueParkedChildren(runner: Runner): Promise<void> {
   ]);
 }
 
-async function driveChild(runner: Runner, { id }: Child, fresh?: Runner): Promise<Runner> {
+async function driveChild(runner: Runner, { id, key }: Child, fresh?: Runner): Promise<Runner> {
   const childRunner = fresh ?? (await runner.storedChild(id));
   const { session } = childRunner;
 
   // The caller was resumed after what stopped this child too.
   if (turnEndingError(session)) await childRunner.commit([{ type: 'session.resumed' }]);
+  const isRetried = session.stoppedAt <= (runner.session.steps.get(key)?.retriedAt ?? -1);
+  if (isRetried && hasFailed(session))
+    await childRunner.commit([{ type: 'session.resumed' }, ...retryEvents(childRunner)]);
   // Also when it has finished: a file that it returns may not have reached the disk.
   if (!fresh) await recoverFiles(childRunner);
   await queuesOf(runner).running(() => runner.engine.drive(childRunner));
@@ -177,6 +183,8 @@ async function startChild(
     return { ...done, outside: 'mock' };
   }
 
+  const declined = askBeforeChild(runner, call);
+  if (declined) return declined;
   const childRunner = runner.child(new Session(id));
   const { origin, replies } = runner.root.session;
   const opening = await openTurn(childRunner, sources, firing).catch((error: unknown) => {

@@ -19,6 +19,13 @@ export function failure(runner: Runner, reason: string): SessionEvent[] {
   ];
 }
 
+/** The events that follow `session.resumed` to run the state that failed again. */
+export function retryEvents({ state }: Runner): SessionEvent[] {
+  const text = `[event] A person asks you to try state '${state.slug}' again, with the same data. Repeat nothing that succeeded.`;
+  const note: SessionEvent[] = state.kind === 'agent' ? [{ type: 'note.added', kind: 'event', text }] : [];
+  return [{ type: 'state.retried' }, ...note];
+}
+
 /** What follows the agent's reply with no call in it. */
 export async function finishTurn(runner: Runner, replySeq: number): Promise<void> {
   const { session, state } = runner;

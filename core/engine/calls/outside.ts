@@ -66,7 +66,7 @@ export async function callOutsideTool(runner: Runner, call: Call): Promise<Done>
       isKeyed && !tool.repeatable(args)
         ? { key: earlier?.key ?? randomUUID(), sentAt: wasTried ? earlier.sentAt : Date.now() }
         : undefined;
-    const refusal = await beginEffect(runner, call, { repeatable, idempotency });
+    const refusal = await beginEffect(runner, call, { repeatable, readsOnly: repeatable && !tool.writes, idempotency });
     if (refusal) return refusal;
 
     const result = await tool.run(args, {

@@ -1,66 +1,67 @@
 import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
-import { CHANGING_TOOLS } from '#core/domain/resources/tool-names.ts';
-import type { Session, StepRecord } from '#core/domain/session/session.ts';
+import type { CallSubject } from '#core/domain/session/parks.ts';
+import type { Session } from '#core/domain/session/session.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import type { Call } from '../session/call.ts';
 
-const SHOWN_CHARS = 300;
+/** After the calls that had finished come those that had begun, and last those that are new. */
+const [BEGUN, NEW] = [Number.MAX_SAFE_INTEGER, Infinity];
 
 /**
- * Gives the calls of one attempt at a script their keys: by what they are, not by their order, which varies with
- * timing. A script that runs again may also vary its arguments, as with a timestamp. Such a call takes the key of an
- * earlier effect of the same tool that no call has claimed, and so is never a second effect.
+ * Gives the calls of one run of a script their keys: by exactly what they are, not by their order, which varies with
+ * timing. A script that runs again is answered in the order in which it was the first time, so that its branches read
+ * the clock in the same order too.
  */
 export class ScriptCalls {
   readonly #session: Session;
   readonly #prefix: string;
+  /** The calls of earlier runs that this one has yet to make. */
   readonly #unclaimed = new Set<string>();
   readonly #counts = new Map<string, number>();
-  readonly #held: (() => void)[] = [];
+  readonly #held: { rank: number; release: () => void }[] = [];
 
   constructor(session: Session, scriptKey: string) {
     this.#session = session;
     this.#prefix = `${scriptKey}/`;
-    for (const [key, step] of session.steps) {
-      // A breakpoint's answer is kept under the key of its call, then `@` and the point.
-      if (key.startsWith(this.#prefix) && mustNotRecur(step)) this.#unclaimed.add(key.replace(/@\w+$/, ''));
+    for (const [key, { started, finished, child }] of session.steps) {
+      // Longer keys are those of the hooks that a call ran.
+      const isOwn = key.startsWith(this.#prefix) && !key.includes('/', this.#prefix.length);
+      if (isOwn && (started ?? finished ?? child)) this.#unclaimed.add(key);
     }
   }
 
-  async keyOf(tool: string, args: JsonObject): Promise<string> {
-    const prefix = `${this.#prefix}${tool}:`;
-    const name = prefix + sha256(canonicalJson(args)).slice(0, 12);
+  /** Resolves when it is the call's turn. */
+  async place(tool: string, args: JsonObject): Promise<Pick<Call, 'key' | 'passedBy'>> {
+    const name = `${this.#prefix}${tool}:${sha256(canonicalJson(args)).slice(0, 12)}`;
     const count = this.#counts.get(name) ?? 0;
     this.#counts.set(name, count + 1);
-    const exact = `${name}.${count}`;
-    if (this.#unclaimed.delete(exact) || this.#session.steps.has(exact)) return exact;
-
-    const earlier = (): string | undefined => this.#unclaimed.values().find((key) => key.startsWith(prefix));
-    // That effect's own call may be yet to come, on another branch of the script, and this one be new.
-    if (earlier()) await new Promise<void>((release) => this.#held.push(release));
-    const key = earlier() ?? exact;
-    this.#unclaimed.delete(key);
-    return key;
+    const key = `${name}.${count}`;
+    const step = this.#session.steps.get(key);
+    // An earlier call may be yet to come, on another branch of the script.
+    if (this.#unclaimed.size > 0) {
+      const rank = step ? (step.finishedSeq ?? BEGUN) : NEW;
+      await new Promise<void>((release) => this.#held.push({ rank, release }));
+    }
+    if (this.#unclaimed.delete(key) && this.#unclaimed.size === 0)
+      for (const { release } of this.#held.splice(0)) release();
+    return step ? { key } : { key, passedBy: this.unreached() };
   }
 
   /** Lets a held call go once the script has nothing else to wait for. */
   onWait(openCalls: number): void {
-    if (openCalls === this.#held.length) this.#held.shift()?.();
+    if (openCalls !== this.#held.length) return;
+    this.#held.sort((a, b) => Number(a.rank > b.rank) - Number(a.rank < b.rank));
+    this.#held.shift()?.release();
   }
 
-  /** The outside effects and sub-workflows of earlier attempts that this one has not come to. */
-  unreached(): string[] {
+  /** The outside effects and sub-workflows of earlier runs that this one has not come to. */
+  unreached(): CallSubject[] {
     const { steps, children } = this.#session;
     return [...this.#unclaimed].flatMap((key) => {
-      const { started, child = '' } = steps.get(key) ?? {};
-      const begun = started ?? children.get(child);
-      if (!begun) return [];
-      return `${'tool' in begun ? begun.tool : begun.workflow} ${JSON.stringify(begun.args).slice(0, SHOWN_CHARS)}`;
+      const { started, child: id = '' } = steps.get(key) ?? {};
+      const child = children.get(id);
+      if (child) return { tool: `archmax_workflow_${child.workflow}`, args: child.args };
+      return started?.repeatable === false ? { tool: started.tool, args: started.args } : [];
     });
   }
-}
-
-/** Whether a step changed something, may have, or was put to a person. */
-function mustNotRecur({ started, finished, child, answers }: StepRecord): boolean {
-  const changed = finished?.status === 'ok' && [...CHANGING_TOOLS, 'archmax_set_variables'].includes(finished.tool);
-  return changed || started?.repeatable === false || child !== undefined || answers !== undefined;
 }

@@ -1,8 +1,10 @@
+import { newSeed } from '#core/adapters/sandbox/draws.ts';
 import type { ScriptScope } from '#core/adapters/sandbox/sandbox.ts';
 import type { ScriptResult } from '#core/adapters/sandbox/types.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Caller } from '#core/domain/kernel/policy.ts';
 import { disclosedTools, isOffered } from '#core/domain/kernel/surface.ts';
+import type { Draws } from '#core/domain/session/events.ts';
 import { firstReferenceIn, maskedValue } from '#core/platform/masks.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Intent } from '../session/call.ts';
@@ -14,6 +16,8 @@ import { knownToolNames, serverTools } from './toolbox.ts';
 
 /** The name of code that the agent wrote. Any other script is the folder's. */
 export const INLINE_SCRIPT = 'eval.js';
+
+const SHOWN_CHARS = 300;
 
 export interface ScriptJob {
   /** The step that the script is, or is part of. */
@@ -47,6 +51,7 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
   const unlisted = known.filter((tool) => !toolNames.includes(tool) && isOffered({ caller }, tool));
   const calls = new ScriptCalls(session, key);
   const stop = new AbortController();
+  const draws = journaledDraws(runner, key);
 
   const result = await sandboxOf(runner.workspace.core).run({
     ...script,
@@ -57,11 +62,14 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
     unlistedToolNames: workflow.contract === 3 && caller === 'script' ? [] : unlisted,
     limits: workflow.settings,
     signal: AbortSignal.any([runner.signal, stop.signal]),
+    draws: draws.earlier,
+    onDraws: draws.add,
     onWait: (open) => calls.onWait(open),
     async callTool(tool, args) {
-      const key = await calls.keyOf(tool, args);
-      stop.signal.throwIfAborted();
-      const call = runner.engine.call(runner, { key, caller, tool, args, intent });
+      const call = Promise.all([calls.place(tool, args), draws.commit()]).then(([place]) => {
+        stop.signal.throwIfAborted();
+        return runner.engine.call(runner, { ...place, caller, tool, args, intent });
+      });
       call.catch((cause: unknown) => stop.abort(cause));
       const { status, text } = shown(await call);
       if (status === 'ok') return text;
@@ -70,7 +78,29 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
   });
   runner.signal.throwIfAborted();
   stop.signal.throwIfAborted();
-  return { ...result, unreached: calls.unreached() };
+  const unreached = calls.unreached().map(({ tool, args }) => `${tool} ${JSON.stringify(args).slice(0, SHOWN_CHARS)}`);
+  return { ...result, unreached };
+}
+
+/** What a script draws is committed before its next call, which may carry it outside. One that draws nothing costs nothing. */
+function journaledDraws(
+  runner: Runner,
+  key: string,
+): { earlier: Draws; add: (clock: Draws['clock']) => void; commit: () => Promise<void> } {
+  const { seed = newSeed(), clock = [] } = runner.session.steps.get(key)?.draws ?? {};
+  let pending: Draws['clock'] | undefined;
+  let committed = Promise.resolve();
+  return {
+    earlier: { seed, clock: [...clock] },
+    add(readings) {
+      if (readings.length > 0 || !runner.session.steps.get(key)?.draws) pending = [...(pending ?? []), ...readings];
+    },
+    commit() {
+      if (pending) committed = runner.commit([{ type: 'script.drew', key, seed, clock: pending }]);
+      pending = undefined;
+      return committed;
+    },
+  };
 }
 
 /** A hook may call any server's tools without a grant. Only the servers that it names are started to find them. */

@@ -39,14 +39,19 @@ export function decide(workspace: Workspace, session: string, deciding: Deciding
   return sessionsOf(workspace).enter(session, (runner) => planDecision(runner, bound));
 }
 
-/** A decision's evidence as it is now. That of a fork's second asking is fixed when it is asked. */
+/** The session that holds a request's evidence. There is none for that of a sub-workflow which has finished. */
+function holderOf(leaf: Runner, park: Park): Runner | undefined {
+  if (park.kind !== 'reapproval') return leaf;
+  return [...leaf.callers, leaf].find(({ session }) =>
+    session.decisions.some((made) => made.park.id === park.decision && !made.park.delegation),
+  );
+}
+
+/** A request's evidence as it is now. */
 export async function currentEvidence(leaf: Runner, park: Park): Promise<Partial<EvidenceRead>> {
-  if (park.kind === 'decision')
-    return readEvidence(
-      leaf,
-      park.evidence.map(({ path }) => path),
-    );
-  return park.kind === 'reapproval' ? { evidence: park.evidence } : {};
+  if (!('evidence' in park)) return {};
+  const [holder, paths] = [holderOf(leaf, park), park.evidence.map(({ path }) => path)];
+  return holder ? readEvidence(holder, paths) : { evidence: park.evidence };
 }
 
 async function planDecision(
@@ -64,7 +69,7 @@ async function planDecision(
   const { chain, leaf } = await chainTo(runner, park);
   const asked = 'evidence' in park ? park.evidence : [];
   const paths = asked.map(({ path }) => normalisePath(path) ?? '');
-  const isTouched = leaf.files().watch(paths);
+  const isTouched = (holderOf(leaf, park) ?? leaf).files().watch(paths);
   const { evidence, blobs } = await currentEvidence(leaf, park);
   await faultPoint('evidence-read');
   const seen = deciding.evidence ?? asked;

@@ -1,8 +1,10 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { isRetryable } from '#core/domain/session/approvals.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { isResumable, isStopped } from '#core/domain/session/outcome.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { retryEvents } from '../calls/endings.ts';
 import { cancellation, endTree } from '../session/abandon.ts';
 import type { Change } from '../session/commit.ts';
 import { recordSpec } from '../session/firing.ts';
@@ -12,8 +14,15 @@ import { currentSources, pin } from '../session/sources.ts';
 import { answering, chainTo } from './answers.ts';
 import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
-/** Continues a session that was interrupted, whose turn ended in an error, or that waits to check a sign-off again. */
-export function resume(workspace: Workspace, id: string, model?: string): Promise<AcceptedInput> {
+/**
+ * Continues a session that was interrupted, whose turn ended in an error, or that waits to check a sign-off again. With
+ * `mayRetry`, which is for a person to give, it also runs a step again that failed after an approval.
+ */
+export function resume(
+  workspace: Workspace,
+  id: string,
+  { model, mayRetry = false }: { model?: string; mayRetry?: boolean } = {},
+): Promise<AcceptedInput> {
   const sessions = sessionsOf(workspace);
   return sessions.enter(id, async (runner): Promise<InputPlan> => {
     const { status, ending, park } = runner.session;
@@ -24,13 +33,19 @@ export function resume(workspace: Workspace, id: string, model?: string): Promis
       };
     }
     if (sessions.running.includes(id)) throw new SignalboxError('session-busy', `Session ${id} is running already.`);
-    if (status !== 'running' && !isResumable(ending)) {
+    const isRetry = mayRetry && isRetryable(runner.session);
+    if (status !== 'running' && !isResumable(ending) && !isRetry) {
       throw new SignalboxError('session-not-resumable', `Session ${id} was not interrupted: it is ${status}.`);
     }
     // The files are put right only once the commit has taken the lease.
     const onCommitted = (): Promise<void> => recoverFiles(runner);
     const edits = status === 'running' ? [] : await reconcileFiles(runner);
-    return { disposition: 'resume', changes: [[runner, [...edits, { type: 'session.resumed', model }]]], onCommitted };
+    const events: SessionEvent[] = [
+      ...edits,
+      { type: 'session.resumed', model },
+      ...(isRetry ? retryEvents(runner) : []),
+    ];
+    return { disposition: 'resume', changes: [[runner, events]], onCommitted };
   });
 }
 

@@ -4,8 +4,8 @@ import type { Workspace } from '#core/workspace/core.ts';
 
 const HEADLINES: Partial<Record<Park['kind'], string>> = {
   decision: 'Waiting for a decision',
-  reapproval: 'A fork needs a decision again',
-  'repeat-effect': 'A fork may repeat an action',
+  reapproval: 'A decision is needed again',
+  'repeat-effect': 'An action may be a repeat',
   'unknown-outcome': 'Did this action happen?',
   'sign-in': 'A sign-in is needed',
   'server-question': 'A server has a question',

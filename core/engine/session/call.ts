@@ -2,6 +2,7 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import { blockedText } from '#core/domain/kernel/calls.ts';
 import type { Caller } from '#core/domain/kernel/policy.ts';
 import type { EventOf, Refusal, SessionEvent } from '#core/domain/session/events.ts';
+import type { CallSubject } from '#core/domain/session/parks.ts';
 
 /** What a code or grader state has decided so far. It takes effect when the state's run ends. */
 export interface Intent {
@@ -22,6 +23,8 @@ export interface Call {
   malformedArgs?: string;
   /** Present in a code or grader state. */
   intent?: Intent;
+  /** The effects of an earlier run of its script that this run has passed by, and which this call may repeat. */
+  passedBy?: CallSubject[];
 }
 
 export type CallResult = EventOf<'call.finished'>;

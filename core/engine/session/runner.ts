@@ -4,6 +4,7 @@ import { readSession, sessionFolder } from '#core/adapters/journal/read.ts';
 import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { type Policy, stateOf } from '#core/domain/kernel/policy.ts';
+import { isRetryable } from '#core/domain/session/approvals.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
@@ -131,7 +132,7 @@ export class Runner extends Scope {
     if (!pinned) return;
     await this.findFolder();
     // The next turn of a finished root pins sources of its own.
-    if (this.parent || !isFinished(status) || isResumable(ending))
+    if (this.parent || !isFinished(status) || isResumable(ending) || isRetryable(this.session))
       this.#sources = await pinnedSources(this.workspace, workflow, pinned.sources);
   }
 

@@ -4,7 +4,8 @@ import { readFile } from 'node:fs/promises';
 import { basename, extname } from 'node:path/posix';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { fold, normalisePath, pathFormIssue, portabilityIssue } from '#core/domain/resources/paths.ts';
-import type { Blobs, EventOf } from '#core/domain/session/events.ts';
+import { approvalsOn } from '#core/domain/session/approvals.ts';
+import type { Blobs, SessionEvent, EventOf } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { CHUNK_BYTES, hashInChunks } from '#core/platform/large-content.ts';
@@ -64,7 +65,7 @@ const CLOCK_STEP_MS = 3000;
  * Makes the session's folder and its journal agree, and gives the events that still need committing. A file that a
  * person edited is taken into the journal; one that is missing, or whose write a crash lost, is written again.
  */
-export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.changed'>[]> {
+export async function reconcileFiles(runner: Runner): Promise<SessionEvent[]> {
   const { status, stoppedAt } = runner.session;
   const files = runner.files();
   const edits: EventOf<'file.changed'>[] = [];
@@ -89,7 +90,24 @@ export async function reconcileFiles(runner: Runner): Promise<EventOf<'file.chan
     }
     await restoreFile(runner, path, version?.hash);
   }
-  return edits;
+  return [...edits, ...(await lapsedByEdits(runner, edits))];
+}
+
+/** The decisions whose evidence someone else has changed. What the session itself does to it is part of its work. */
+async function lapsedByEdits(runner: Runner, edits: EventOf<'file.changed'>[]): Promise<SessionEvent[]> {
+  const { route, files, mountFilesChanged } = runner.session;
+  const events: SessionEvent[] = [];
+  for (const { park, evidence = [], lapse } of approvalsOn(route)) {
+    if (park.delegation || lapse === 'evidence') continue;
+    const paths: string[] = [];
+    for (const { path: written, hash } of evidence) {
+      const path = normalisePath(written) ?? '';
+      const isOwn = files.has(path) ? !edits.some((edit) => edit.path === path) : mountFilesChanged.has(path);
+      if (!isOwn && (await versionOf(runner, path, new Map()))?.hash !== hash) paths.push(written);
+    }
+    if (paths.length > 0) events.push({ type: 'approval.lapsed', request: park.id, paths });
+  }
+  return events;
 }
 
 async function restoreFile(runner: Runner, path: string, hash?: string): Promise<void> {

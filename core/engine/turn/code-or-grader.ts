@@ -2,14 +2,13 @@ import { describeScriptError } from '#core/adapters/sandbox/results.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { valuesAtEntry } from '#core/domain/session/session.ts';
-import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import { isTerminal, type State, workflowFile } from '#core/domain/workflow/spec.ts';
 import { completion, failure } from '../calls/endings.ts';
 import { runScript } from '../calls/scripts.ts';
 import { converseAside } from '../calls/side-conversation.ts';
 import { deadlineOf } from '../conversation/replies.ts';
 import { edgeLines } from '../prompt/state.ts';
-import { abandonChildren, cancellation } from '../session/abandon.ts';
+import { abandonChildren, cancellation, doubtAbout } from '../session/abandon.ts';
 import type { Intent } from '../session/call.ts';
 import { type Change, commitTogether } from '../session/commit.ts';
 import { isOwnFailure } from '../session/faults.ts';
@@ -78,9 +77,10 @@ async function runCode(runner: Runner, key: string, script: string, intent: Inte
   if (source === undefined) return { error: `code state '${session.state}' has no file ${filename}` };
   const input = { state: session.state, trigger: variables.trigger ?? '', variables };
   const result = await runScript(runner, { key, caller: 'code', filename, source, input, intent });
+  const lines = [...result.console, ...result.unreached.map((call) => `[warn] An earlier run had also begun ${call}`)];
   return {
     error: result.ok ? undefined : `code state '${session.state}' failed: ${describeScriptError(result.error)}`,
-    console: result.console.length > 0 ? result.console : undefined,
+    console: lines.length > 0 ? lines : undefined,
   };
 }
 
@@ -105,33 +105,13 @@ async function runGrader(runner: Runner, key: string, intent: Intent): Promise<R
     return reply ? {} : { error: `grader state '${state.slug}' has used its budget of ${maxTurns} model calls` };
   } catch (error) {
     if (!isOwnFailure(runner, error)) throw error;
-    if (signal?.aborted)
-      return cutOff(runner, key, `grader state '${state.slug}' ran past its budget of ${timeoutMs} ms`);
+    if (signal?.aborted) return cutOff(runner, `grader state '${state.slug}' ran past its budget of ${timeoutMs} ms`);
     return { error: `grader state '${state.slug}' failed: ${messageOf(error)}` };
   }
 }
 
 /** Ends the calls and sub-workflows that a grader's deadline stopped, and names those that may have taken effect. */
-async function cutOff(runner: Runner, graderKey: string, why: string): Promise<Ran> {
-  const open = [...runner.session.steps].flatMap(([key, { started, finished }]) =>
-    started && !finished && key.startsWith(`${graderKey}/`) ? started : [],
-  );
-  const ends = open.map(({ key, tool, args }): SessionEvent => {
-    const text = `Error: the call was stopped, since ${why}.`;
-    return {
-      type: 'call.finished',
-      key,
-      caller: 'grader',
-      tool,
-      args,
-      status: 'error',
-      text,
-      outside: 'real',
-      durationMs: 0,
-    };
-  });
-  const { events, changes } = await abandonChildren(runner, cancellation(`Its caller's ${why}.`));
-  const unsure = open.filter(({ repeatable }) => !repeatable).map(({ tool }) => tool);
-  const error = unsure.length > 0 ? `${why}, and its call of ${listOf(unsure)} may have taken effect` : why;
-  return { error, events: [...ends, ...events], changes };
+async function cutOff(runner: Runner, why: string): Promise<Ran> {
+  const { events, changes, unknown } = await abandonChildren(runner, cancellation(`Its caller's ${why}.`));
+  return { error: unknown.length > 0 ? `${why}, and its ${doubtAbout(unknown)}` : why, events, changes };
 }

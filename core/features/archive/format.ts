@@ -101,6 +101,9 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'session.created': { workflow, replies },
   'session.forked': { from: text, seq: count, replies },
   'session.resumed': { model: text.optional() },
+  'state.retried': {},
+  'approval.lapsed': { request: text, paths: texts },
+  'script.drew': { key: text, seed: z.array(z.int()), clock: z.array(z.tuple([z.number(), count])) },
   'sources.pinned': { sources: hash, specHash: text, contract: count },
   'turn.opened': { trigger: text, state: text },
   'turn.ended': {
@@ -166,7 +169,13 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'child.started': { key: text, child: text, workflow, args: object },
   'child.parked': { child: text, usage: usageTotal },
   'child.counted': { child: text, usage: usageTotal },
-  'child.finished': { child: text, status: z.enum(['ok', 'error']), reason: text.optional(), usage: usageTotal },
+  'child.finished': {
+    child: text,
+    status: z.enum(['ok', 'error']),
+    reason: text.optional(),
+    usage: usageTotal,
+    unknown: z.array(z.object({ tool: text, args: object })).optional(),
+  },
 };
 
 const events = Object.entries(EVENTS).map(([type, shape]) => z.looseObject({ type: z.literal(type), ...shape }));

@@ -40,7 +40,9 @@ export async function draftOf(workspace: Workspace, id: string): Promise<Draft> 
     other === id ? entries : (tree.get(other) ?? []).filter(({ at }) => at <= end.at);
   const trace = traceOf(id, read);
   const draft: Draft = { steps: [], files: new Map(), trace, caveats: [], clock: trace.session.rehearsal?.clock };
-  if (end !== all.at(-1)) draft.caveats.push('The last turn did not run to its end, so the case stops before it.');
+  if (all.some((entry) => find(entry, 'state.retried')))
+    draft.caveats.push('A failed step was tried again, which a case cannot do. The case ends with the failure.');
+  else if (end !== all.at(-1)) draft.caveats.push('The last turn did not run to its end, so the case stops before it.');
 
   const session = new Session(id);
   let trailChecked = 0;
@@ -78,6 +80,7 @@ function lastRestingPoint(id: string, entries: readonly Entry[]): number {
   const session = new Session(id);
   let rested = 0;
   for (const entry of entries) {
+    if (find(entry, 'state.retried')) break;
     apply(session, entry);
     const { park, status, ending, owesReply } = session;
     const hasEnded = isFinished(status) && !brokeDown(ending) && !isRefusedFiring(entry);
@@ -164,7 +167,7 @@ function resultsOf(trace: Trace): Steps {
   const steps: Steps = [];
   for (const { name, args, finished } of agentCalls(trace)) {
     const { refusal, outside } = finished ?? {};
-    if (refusal && refusal.rule !== 'fork.declined' && outside === undefined)
+    if (refusal && !refusal.rule.endsWith('.declined') && outside === undefined)
       steps.push({ blockedTool: { name, input: pathsIn(args) } });
     else if (outside !== undefined) steps.push({ calledTool: { name } });
   }

@@ -46,9 +46,9 @@ export function fateOf(finished: EventOf<'call.finished'>): Fate {
   return finished.refusal && isKernels ? { refused: finished.refusal.rule } : { failed: true };
 }
 
-/** A person would not let a fork make this call. No one is asked in a replay, so there it is a result that failed. */
+/** A person would not let this call be made. No one is asked in a replay, so there it is a result that failed. */
 function wasDeclined({ refusal }: EventOf<'call.finished'>): boolean {
-  return refusal?.rule === 'fork.declined';
+  return refusal?.rule.endsWith('.declined') ?? false;
 }
 
 function writtenReply({ child, state, as, text, calls }: TracedReply): NonNullable<Written['replies']> {

@@ -4,6 +4,7 @@ import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
+import { rootOf } from '#core/domain/session/session.ts';
 import { service } from '#core/platform/scope.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
 import { catalogOf } from '#core/workspace/catalog/catalog.ts';
@@ -68,8 +69,13 @@ class ShownEvidence {
   async #stampOf({ park }: RequestRecord, evidence: Evidence[]): Promise<string> {
     const workspace = this.#workspace;
     const { mounts } = await catalogOf(workspace);
-    const files = new AgentFiles({ workspace, mounts, sessionFolder: await sessionFolder(workspace, park.session) });
-    return evidence.map(({ path }) => stampOf(files.find(normalisePath(path) ?? '')?.stats)).join();
+    const stamps: (string | undefined)[] = [];
+    // A sub-workflow may ask again about its root's decision.
+    for (const id of new Set([park.session, rootOf(park.session)])) {
+      const files = new AgentFiles({ workspace, mounts, sessionFolder: await sessionFolder(workspace, id) });
+      stamps.push(...evidence.map(({ path }) => stampOf(files.find(normalisePath(path) ?? '')?.stats)));
+    }
+    return stamps.join();
   }
 }
 

@@ -74,7 +74,9 @@ const schema = z.strictObject({
       parallel_children: whole(1).optional(),
     })
     .default({}),
-  workflows: tables(z.strictObject({ session_usd: usd.optional() })),
+  workflows: tables(
+    z.strictObject({ approval_lasts: z.enum(['turn', 'session']).optional(), session_usd: usd.optional() }),
+  ),
   decisions: tables(decisionTable, ruleNameIssue),
   notify: tables(notifyTable),
   callbacks: tables(z.strictObject({ url: address, secret_env: filled })),

@@ -19,6 +19,7 @@ export function Question({ park }: { park: Park }): ReactNode {
         <Muted>With no answer, it carries on by itself on {formatDateTime(park.resumeAt)}.</Muted>
       )}
       {'call' in park && park.call && <Call call={park.call} />}
+      {park.kind === 'repeat-effect' && park.earlier?.map((call, index) => <Call key={index} call={call} isEarlier />)}
     </>
   );
 }
@@ -29,7 +30,7 @@ export function Instructions({ park }: { park: Park }): ReactNode {
   return text && <Markdown values={template?.values}>{text}</Markdown>;
 }
 
-function Call({ call: { tool, args } }: { call: CallSubject }): ReactNode {
+function Call({ call: { tool, args }, isEarlier }: { call: CallSubject; isEarlier?: boolean }): ReactNode {
   const values = Object.entries(args).map(([name, value]) => {
     if (typeof value === 'object') return [name, <JsonView key={name} label={name} value={value} maxHeight={200} />];
     const text = String(value);
@@ -46,9 +47,9 @@ function Call({ call: { tool, args } }: { call: CallSubject }): ReactNode {
     ];
   });
   return (
-    <Card className={styles.call} role="group" aria-label="The call">
+    <Card className={styles.call} role="group" aria-label={isEarlier ? 'An earlier call' : 'The call'}>
       <Stack gap={2}>
-        <strong>{tool}</strong>
+        <strong>{isEarlier ? `Made earlier: ${tool}` : tool}</strong>
         <Facts facts={Object.fromEntries(values)} />
       </Stack>
     </Card>

@@ -74,6 +74,7 @@ class McpServers implements AsyncDisposable {
       return {
         ...definition,
         repeatable: () => repeatable,
+        writes: !about.readsOnly,
         refusal: (args) =>
           paths ? undefined : undeclaredPathRefusal(this.#workspace, this.#settings(name), about, args),
         run: (args, context) => {

@@ -1,5 +1,6 @@
 import { FileDiff, Play } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { isRetryable } from '#core/domain/session/approvals.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
 import { isFinished, rootOf, type Session } from '#core/domain/session/session.ts';
 import { call } from '../../api/call.ts';
@@ -101,6 +102,7 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
       </Banner>
     );
   }
+  const canRetry = isRetryable(journal.session) && !journal.session.parent;
   const words = ending && wordsOfEnding(ending, state);
   return (
     words?.note && (
@@ -108,9 +110,10 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
         tone={words.tone}
         icon={words.icon}
         title={`${words.title}.`}
-        action={isResumable(ending) && resumeButton('Resume')}
+        action={isResumable(ending) ? resumeButton('Resume') : canRetry && resumeButton('Retry the step')}
       >
         {words.note}
+        {canRetry && <p>A retry runs on the approved data, and does not repeat what succeeded.</p>}
         {isResumable(ending) && <OtherModel session={journal.session} value={model} onChange={setModel} />}
       </Banner>
     )

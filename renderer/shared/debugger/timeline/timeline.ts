@@ -150,6 +150,7 @@ export class Timeline {
       case 'failure.noted':
       case 'results.cleared':
       case 'history.summarised':
+      case 'approval.lapsed':
       case 'session.forked':
         return this.#list(step);
       case 'session.resumed':

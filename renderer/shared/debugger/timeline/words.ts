@@ -3,6 +3,7 @@ import {
   Ban,
   Bot,
   Braces,
+  CircleHelp,
   CircleX,
   Code,
   FileDiff,
@@ -198,6 +199,8 @@ export function wordsOf(step: Step): Words {
         title: 'Forked here',
         text: 'The steps above were copied, not run again',
       };
+    case 'approval.lapsed':
+      return { icon: FileDiff, tone: 'warning', title: 'Approved evidence changed', text: event.paths.join(', ') };
     case 'session.resumed':
       return { icon: Play, title: 'Resumed', text: event.model && `on ${event.model}` };
     case 'turn.ended':
@@ -214,9 +217,11 @@ function wordsOfReply({ purpose, message, truncated }: EventOf<'model.replied'>)
   return truncated ? { ...words, tone: 'warning', note: 'The reply was cut off at the output limit.' } : words;
 }
 
-function wordsOfCall({ tool, status, text, refusal }: EventOf<'call.finished'>, args: JsonObject): Words {
+function wordsOfCall({ tool, status, text, refusal, isUnknown }: EventOf<'call.finished'>, args: JsonObject): Words {
   const words = { title: tool, mono: true, text: gistOf(args) };
   if (status === 'ok') return { ...words, icon: Wrench };
+  if (isUnknown)
+    return { ...words, icon: CircleHelp, tone: 'warning', note: 'Outcome unknown: it was stopped on its way.' };
   const note = refusal ? firstLineOf(refusal.reason) : inOneLine(text);
   return { ...words, icon: status === 'refused' ? Ban : CircleX, tone: 'danger', note, rule: refusal?.rule };
 }

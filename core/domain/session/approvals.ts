@@ -1,0 +1,83 @@
+import { canonicalJson, type JsonObject } from '../basics/json.ts';
+import { chosenBy } from './choices.ts';
+import type { Answer, Lapse, Park } from './parks.ts';
+import type { Decision, Session, Variable } from './session.ts';
+
+/** `approval_lasts` in `signalbox.toml`. */
+export type ApprovalLasts = 'turn' | 'session';
+
+/** A decision that the session's place rests on, with what it was made on. */
+export interface Approval extends Decision {
+  variables: ReadonlyMap<string, Variable>;
+  evidence: Answer['evidence'];
+  /** Why it no longer covers an outside effect. */
+  lapse?: Lapse;
+}
+
+/** A state on the session's way to where it is, and what was decided there, by it or by its sub-workflows. */
+export interface Waypoint {
+  state: string;
+  approvals: Approval[];
+}
+
+/** Loops are cut out of a route: a state that is entered again rests on no more than it did the first time. */
+export function routeTo(route: readonly Waypoint[], state: string): Waypoint[] {
+  const earlier = route.findIndex((waypoint) => waypoint.state === state);
+  return [...(earlier < 0 ? route : route.slice(0, earlier)), { state, approvals: [] }];
+}
+
+export function approvalsOn(route: readonly Waypoint[]): Approval[] {
+  return route.flatMap(({ approvals }) => approvals);
+}
+
+/** The decisions that the session is behind. */
+function approvalsBehind({ route }: Session): Approval[] {
+  return approvalsOn(route.slice(0, -1));
+}
+
+/** The first decision that a person must make again before the session may cause an outside effect. */
+export function lapsedApproval(session: Session, lasts: ApprovalLasts): Approval | undefined {
+  return approvalsBehind(session).find(({ lapse }) => lapse === 'evidence' || (lapse && lasts === 'turn'));
+}
+
+/** Whether a state raised or failed, as opposed to a turn that was stopped, broke down or never opened. */
+export function hasFailed({ ending }: Session): boolean {
+  return ending?.raised === true || (ending?.status === 'rejected' && ending.code !== 'refused');
+}
+
+/** Whether the turn failed at a step that a person had let through, so that `resume` can try that step again. */
+export function isRetryable(session: Session): boolean {
+  const last = approvalsBehind(session).at(-1);
+  if (!last || !hasFailed(session) || session.origin === 'import') return false;
+  const { type } = chosenBy(last.park, last.answer);
+  return type !== 'reject' && type !== 'refine';
+}
+
+/** Takes in an answer: a decision joins the route, and a confirmation makes a lapsed one good again. */
+export function noteAnswer({ route, variables }: Session, park: Park, answer: Answer): void {
+  const basis = (): Pick<Approval, 'variables' | 'evidence' | 'lapse'> => ({
+    variables: new Map(variables),
+    evidence: answer.evidence,
+    lapse: undefined,
+  });
+  const waypoint = route.at(-1);
+  if (park.kind === 'decision' && waypoint) {
+    const isOther = ({ park: other }: Approval): boolean =>
+      other.workflow !== park.workflow || other.state !== park.state;
+    waypoint.approvals = [...waypoint.approvals.filter(isOther), { park, answer, ...basis() }];
+  }
+  if (park.kind !== 'reapproval' || answer.to !== 'confirm') return;
+  for (const approval of approvalsOn(route)) if (approval.park.id === park.decision) Object.assign(approval, basis());
+}
+
+/** An event that replaces a variable has replaced what was decided on. */
+export function noteOutsideValues({ route }: Session, values: JsonObject): void {
+  const { trigger: _trigger, title: _title, ...data } = values;
+  for (const approval of approvalsOn(route)) {
+    const isReplaced = Object.entries(data).some(([name, value]) => {
+      const approved = approval.variables.get(name);
+      return approved && canonicalJson(approved.value) !== canonicalJson(value);
+    });
+    if (isReplaced) approval.lapse ??= 'variables';
+  }
+}
