@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { isResumable, type Outcome } from '#core/domain/session/outcome.ts';
 import type { CallSubject } from '#core/domain/session/parks.ts';
+import { notifyOnce } from '#core/features/notify/needed.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { SessionFeed, type SessionListener } from './session-feed.ts';
@@ -79,6 +80,9 @@ export async function follow(
   if ('warning' in result && result.warning) console.error(`warning: ${result.warning}`);
   if (result.outcome) report(line, result.outcome);
   if (cancelled) process.exitCode = 130;
+  if (!result.outcome) return;
+  // No app may be running that would tell people.
+  await notifyOnce(line.workspace).catch((error: unknown) => console.error(`warning: ${printable(messageOf(error))}`));
 }
 
 function report(line: CommandLine, outcome: Outcome): void {

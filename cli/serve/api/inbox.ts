@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import { decision } from '#core/api/requests/session-inputs.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { standingApprovals } from '#core/domain/session/progress.ts';
 import { maskedBytes } from '#core/platform/masks.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import { operation, type Operation } from './operation.ts';
@@ -34,6 +36,28 @@ export const INBOX_OPERATIONS: Operation[] = [
       const detail = await call('inbox.request', params);
       if (!detail) throw new SignalboxError('no-request', `There is no request "${params.request}".`);
       return { ...detail, evidence: detail.decided?.evidence ?? (await call('inbox.evidence', params)) };
+    },
+  }),
+  operation({
+    id: 'decide',
+    method: 'post',
+    path: '/inbox/{request}/decision',
+    summary: 'Decide a request, or add an approval to one that takes several',
+    body: decision.omit({ wait: true }).strict(),
+    answer: z.object({
+      status: z.enum(['decided', 'waiting']),
+      sessionId: z.string(),
+      approvedBy: z.array(z.string()).optional(),
+      approvalsNeeded: z.int().optional(),
+    }),
+    async handle({ call, params, body }) {
+      if (!(await call('inbox.request', params)))
+        throw new SignalboxError('no-request', `There is no request "${params.request}".`);
+      const { sessionId } = await call('inbox.decide', { ...body, ...params });
+      const { park, terms } = (await call('inbox.request', params)) ?? {};
+      if (!terms) return { status: 'decided' as const, sessionId };
+      const approvedBy = standingApprovals(park?.progress).map(({ by }) => by);
+      return { status: 'waiting' as const, sessionId, approvedBy, approvalsNeeded: terms.approvalsNeeded };
     },
   }),
   operation({

@@ -225,3 +225,22 @@ it('verifies', async () => {
   expect(await ask('/runs')).toMatchObject({ runs: [{ id }] });
   expect((await ask('/artifacts')).satisfied).toBe(true);
 });
+
+it('decides under the same rules as the inbox', async () => {
+  const toml = '[decisions."gate.review"]\napprovals = 2\nnot_starter = true\neditable = ["amount"]';
+  const { call, ask } = await serving([...TO_REVIEW, 'Paid.'], { 'signalbox.toml': toml });
+  const as = {};
+  for (const name of ['sam', 'ana', 'ben']) {
+    await call('people.add', { name, role: name === 'sam' ? 'operator' : 'approver' });
+    as[name] = { authorization: `Bearer ${(await call('people.addToken', { label: name, person: name })).token}` };
+  }
+  const { pending } = await ask('/workflows/gate/sessions?wait=30', { variables: { amount: 7200 } }, as.sam);
+  const decide = (name, body) => ask(`/inbox/${pending.id}/decision`, { to: 'done', ...body }, as[name]);
+  expect(await decide('sam')).toMatchObject({ http: 403 });
+  expect(await decide('ana', { by: 'ben' })).toMatchObject({ http: 400 });
+  expect(await decide('ana', { evidence: [] })).toMatchObject({ http: 409, code: 'evidence-changed' });
+  expect(await decide('ana')).toMatchObject({ http: 200, status: 'waiting', approvedBy: ['ana'], approvalsNeeded: 2 });
+  expect(await decide('ben', { set: { amount: 7000 } })).toMatchObject({ status: 'waiting', approvedBy: ['ben'] });
+  expect(await decide('ana')).toMatchObject({ http: 200, status: 'decided' });
+  expect(await decide('ana')).toMatchObject({ http: 409, code: 'already-decided' });
+});

@@ -14,6 +14,7 @@ import { moveAt } from '#core/features/debugger/move.ts';
 import { repliesSoFarOf } from '#core/features/debugger/replies-so-far.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
+import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { method } from '../requests/method.ts';
 import { addressed, breakpoints, jsonObject, messageText, receipt, replyChoice } from '../requests/session-inputs.ts';
 
@@ -104,7 +105,7 @@ export const methods = {
   followUp: method(
     'operate',
     addressed.extend({ message: messageText, breakpoints }),
-    async ({ session, wait, message, breakpoints }, { workspace }) => {
+    async ({ session, wait, message, breakpoints }, { core, workspace, principal }) => {
       if (await isRecordingOver(workspace, session)) {
         throw new SignalboxError(
           'recording-over',
@@ -113,7 +114,13 @@ export const methods = {
       }
       const onSession = (): void => setBreakpoints(workspace, session, breakpoints);
       return receipt(
-        send(workspace, { ...(await followUpOf(workspace, session, message)), session, origin: 'app', onSession }),
+        send(workspace, {
+          ...(await followUpOf(workspace, session, message)),
+          session,
+          origin: 'app',
+          by: deciderOf(core, principal),
+          onSession,
+        }),
         wait,
       );
     },
@@ -147,13 +154,13 @@ export const methods = {
       replies: replyChoice.optional(),
       breakpoints: breakpoints.optional(),
     }),
-    async ({ wait, breakpoints, ...forking }, { workspace }) => {
+    async ({ wait, breakpoints, ...forking }, { core, workspace, principal }) => {
       const onSession = (id: string): void => {
         if (breakpoints) setBreakpoints(workspace, id, breakpoints);
       };
       // The workflow inside an imported session is anyone's, and never runs.
       const currentVersion = forking.currentVersion || (await isImportedAt(workspace, forking.session, forking.seq));
-      return receipt(fork(workspace, { ...forking, currentVersion, onSession }), wait);
+      return receipt(fork(workspace, { ...forking, currentVersion, by: deciderOf(core, principal), onSession }), wait);
     },
   ),
 };

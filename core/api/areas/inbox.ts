@@ -17,6 +17,7 @@ const comment = z.string().max(MAX_COMMENT_CHARS);
 // The queue is asked for at each start, so what only an open item needs is loaded when one is opened.
 const requests = () => import('#core/features/inbox/request.ts');
 const evidence = () => import('#core/features/inbox/evidence.ts');
+const standing = () => import('#core/features/inbox/standing.ts');
 const drafts = () => import('#core/features/inbox/drafts.ts');
 
 export const methods = {
@@ -41,8 +42,8 @@ export const methods = {
     },
   ),
 
-  request: method('decide', request, async ({ request }, { workspace }) =>
-    (await requests()).requestDetail(workspace, request),
+  request: method('decide', request, async ({ request }, { workspace, principal }) =>
+    (await requests()).requestDetail(workspace, request, principal),
   ),
 
   /** Nothing announces an edit to a session's file, so a view asks for this again while it shows it. */
@@ -72,8 +73,23 @@ export const methods = {
   decide: method(
     'decide',
     decision.extend({ ...request.shape, comment: comment.optional() }),
-    async ({ wait, ...deciding }, { workspace }) =>
-      receipt((await requests()).decideRequest(workspace, deciding), wait),
+    async ({ wait, ...deciding }, { workspace, principal }) =>
+      receipt((await requests()).decideRequest(workspace, { ...deciding, principal }), wait),
+  ),
+
+  /** Answers a session that waits for input. */
+  answer: method(
+    'decide',
+    request.extend({ message: comment }),
+    async ({ request, message }, { workspace, principal }) =>
+      receipt((await standing()).answerInput(workspace, principal, request, message), false),
+  ),
+
+  handOver: method(
+    'decide',
+    request.extend({ to: z.string().max(200) }),
+    async ({ request, to }, { workspace, principal }) =>
+      receipt((await standing()).handOver(workspace, principal, request, to), false),
   ),
 
   draft: method('decide', request, async ({ request }, { workspace, principal }) =>

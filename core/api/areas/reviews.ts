@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
+import { requireSigner } from '#core/features/inbox/audience.ts';
 import { signOffsFor } from '#core/features/inbox/queue.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
@@ -62,16 +63,21 @@ export const methods = {
     (await import('#core/verify/sign-off/briefing.ts')).askAgain(workspace, requestId),
   ),
 
-  claim: method('decide', act, (input, { workspace, principal }) => claim(workspace, { ...input, principal })),
+  claim: method('decide', act, async (input, { workspace, principal }) => {
+    await requireSigner(workspace, input.requestId, principal);
+    return claim(workspace, { ...input, principal });
+  }),
   unclaim: method('decide', act, (input, { workspace, principal }) => unclaim(workspace, { ...input, principal })),
-  runTool: method('decide', act.extend({ tool: id }), (input, { workspace, principal }) =>
-    runTool(workspace, { ...input, principal }, input.tool),
-  ),
+  runTool: method('decide', act.extend({ tool: id }), async (input, { workspace, principal }) => {
+    await requireSigner(workspace, input.requestId, principal);
+    return runTool(workspace, { ...input, principal }, input.tool);
+  }),
 
   submit: method(
     'decide',
     act.extend({ verdict: z.enum(['GREEN', 'RED']), fields: jsonObject.default({}) }),
     async (input, { workspace, principal }) => {
+      await requireSigner(workspace, input.requestId, principal);
       const settled = await submit(workspace, { ...input, principal }, input.verdict, input.fields);
       dropDraft(workspace, principal, settled.evalId);
       return settled;

@@ -75,14 +75,15 @@ export const methods = {
       replies: replyChoice.optional(),
       breakpoints: breakpoints.optional(),
     }),
-    async ({ wait, breakpoints, files, ...sending }, { core, workspace }) => {
+    async ({ wait, breakpoints, files, ...sending }, { core, workspace, principal }) => {
       let warning: string | undefined;
       const onSession = (id: string, about?: string): void => {
         warning = about;
         if (breakpoints) setBreakpoints(workspace, id, breakpoints);
       };
       const origin = core.host.kind === 'cli' ? 'cli' : 'app';
-      const sent = send(workspace, { ...sending, files: await filesOf(workspace, files), origin, onSession });
+      const by = deciderOf(core, principal);
+      const sent = send(workspace, { ...sending, by, files: await filesOf(workspace, files), origin, onSession });
       return { ...(await receipt(sent, wait)), warning };
     },
   ),
@@ -95,16 +96,19 @@ export const methods = {
       request: z.string().optional(),
       asOf: z.number().optional(),
     }),
-    ({ session, wait, by, ...deciding }, { core, workspace }) =>
-      receipt(decide(workspace, session, { ...deciding, by: by?.trim() || deciderOf(core) }), wait),
+    ({ session, wait, by, ...deciding }, { core, workspace, principal }) => {
+      // Only the owner gives a name: everyone else has signed in with one.
+      const name = (principal.kind === 'owner' && by?.trim()) || deciderOf(core, principal);
+      return receipt(decide(workspace, session, { ...deciding, principal, by: name }), wait);
+    },
   ),
 
   reply: method(
     'decide',
     addressed.extend({ message: messageText }),
-    ({ session, wait, message }, { core, workspace }) =>
+    ({ session, wait, message }, { core, workspace, principal }) =>
       receipt(
-        sessionsOf(workspace).enter(session, (runner) => planReply(runner, message, deciderOf(core))),
+        sessionsOf(workspace).enter(session, (runner) => planReply(runner, message, deciderOf(core, principal))),
         wait,
       ),
   ),

@@ -19,6 +19,8 @@ export const decision = z.object({
   comment: messageText.optional(),
   values: variableValues.optional(),
   evidence: z.array(z.object({ path: z.string(), hash: z.string().optional() })).optional(),
+  set: variableValues.optional(),
+  corrections: z.int().min(0).optional(),
   messages: z.int().min(0).optional(),
   wait: z.boolean().default(false),
 });

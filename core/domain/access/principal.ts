@@ -48,10 +48,3 @@ export function may({ role }: Pick<Principal, 'role'>, permission: Permission): 
 export function nameKey(name: string): string {
   return name.trim().normalize('NFKC').toLowerCase();
 }
-
-/** Whether `approvers`, which are names or groups, let this principal decide. An empty list leaves it to anyone. */
-export function mayDecide(principal: Principal, approvers: readonly string[]): boolean {
-  if (principal.kind === 'owner' || approvers.length === 0) return true;
-  const own = new Set([principal.name, ...principal.groups].map(nameKey));
-  return approvers.some((approver) => own.has(nameKey(approver)));
-}

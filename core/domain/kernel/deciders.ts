@@ -58,9 +58,13 @@ export function judgeDecider(
   return { kind: 'allow', isOverride: false };
 }
 
+export function turnsBack({ type }: { type?: string }): boolean {
+  return type === 'reject' || type === 'refine';
+}
+
 /** How many distinct people must make a choice before it is taken. Turning the work back takes one. */
 export function approvalsNeeded({ approvals = 1 }: DecisionRule, choice: { type?: string }): number {
-  return choice.type === 'reject' || choice.type === 'refine' ? 1 : approvals;
+  return turnsBack(choice) ? 1 : approvals;
 }
 
 /** The position of the choice that an expiry takes, or -1. It is never an approval. */

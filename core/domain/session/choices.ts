@@ -1,5 +1,6 @@
 import { SignalboxError } from '../basics/errors.ts';
 import { didYouMean } from '../basics/suggest.ts';
+import { turnsBack } from '../kernel/deciders.ts';
 import { listOf } from '../workflow/diagnostics.ts';
 import type { Answer, Choice, Park } from './parks.ts';
 
@@ -51,6 +52,16 @@ export function pickChoice(park: Park, { choice, to }: Choosing): Choice {
   throw refuse(
     `"${given}" is not a choice at '${park.state}'.${didYouMean(given, known)} Choose ${listOf(known, 'or')}.`,
   );
+}
+
+/** What an answer locks: all that was corrected, unless the work is turned back. */
+export function lockedBy(park: Park, answer: Answer): { variables: string[]; files: string[] } {
+  const isApproved = answer.signedInBy !== 'system' && !turnsBack(chosenBy(park, answer));
+  const corrections = (isApproved && answer.corrections) || [];
+  return {
+    variables: corrections.flatMap((each) => ('variable' in each ? each.variable : [])),
+    files: corrections.flatMap((each) => ('file' in each ? each.file : [])),
+  };
 }
 
 export function typeOf({ type }: Choice): string | undefined {

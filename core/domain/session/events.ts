@@ -100,7 +100,7 @@ type Happening =
       rehearsal?: Rehearsal;
       parent?: string;
     }
-  | { type: 'session.forked'; from: string; seq: number; replies: ReplySource }
+  | { type: 'session.forked'; from: string; seq: number; replies: ReplySource; by?: string }
   /** A process takes up a session that was interrupted, or whose turn ended in an error, perhaps on another model. */
   | { type: 'session.resumed'; model?: string }
   /** A person has the state that failed after their approval run again, in the same turn. */
@@ -111,7 +111,7 @@ type Happening =
   | ({ type: 'script.drew'; key: string } & Draws)
   /** The workflow's files, as a hash of their paths and hashes. The turn runs on these whatever happens on disk. */
   | { type: 'sources.pinned'; sources: string; specHash: string; contract: number }
-  | { type: 'turn.opened'; trigger: string; state: string }
+  | { type: 'turn.opened'; trigger: string; state: string; by?: string }
   /** `code` and `reason` are a failure's; a rejection has only `reason`. `raised` means that the agent chose it, `outage` that a provider was down. */
   | { type: 'turn.ended'; status: EndStatus; reason?: string; code?: string; raised?: boolean; outage?: boolean }
   | { type: 'event.delivered'; trigger: string }
@@ -223,6 +223,8 @@ type Happening =
   | { type: 'wait.requested'; reason: string; resumeAt?: string }
   /** `handoff` says that the person is owed a message about it. */
   | { type: 'park.opened'; park: Park; handoff?: boolean }
+  /** The same request, with an approval, a correction or a hand-over more. */
+  | { type: 'park.updated'; park: Park }
   | { type: 'park.answered'; request: string; answer: Answer }
   /** The session will ask afresh, under a new request id. */
   | { type: 'park.withdrawn' }

@@ -1,6 +1,7 @@
 import { canonicalJson } from '../basics/json.ts';
 import { aboutOf } from './about.ts';
 import { approvalsOn, noteAnswer, noteOutsideValues, routeTo } from './approvals.ts';
+import { lockedBy } from './choices.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
 import type { Usage } from './model.ts';
 import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
@@ -41,7 +42,8 @@ const REDUCERS: Reducers = {
     Object.assign(session, { workflow, origin, replies, rehearsal, parent, createdAt: session.updatedAt });
   },
 
-  'session.forked'(session, { from, seq, replies }) {
+  'session.forked'(session, { from, seq, replies, by }) {
+    if (by) session.starters.add(by);
     const latestByState = new Map(session.decisions.map((made) => [`${made.park.session} ${made.park.state}`, made]));
     session.fork = { from, seq, unconfirmed: [...latestByState.values()] };
     Object.assign(session, { replies, origin: 'app', lastCallUnpriced: false, createdAt: session.updatedAt });
@@ -80,7 +82,9 @@ const REDUCERS: Reducers = {
     for (const step of session.steps.values()) step.hook = undefined;
   },
 
-  'turn.opened'(session, { trigger, state }) {
+  'turn.opened'(session, { trigger, state, by }) {
+    if (by) session.starters.add(by);
+    session.lockedFiles = [];
     Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false, turn: { trigger, state } });
     closeBatch(session);
     for (const child of session.children.values()) child.status = 'finished';
@@ -288,6 +292,10 @@ const REDUCERS: Reducers = {
     if (park.kind === 'input') session.waitRequest = undefined;
   },
 
+  'park.updated'(session, { park }) {
+    session.park = park;
+  },
+
   'park.answered'(session, { answer }) {
     const { park, fork } = session;
     leavePark(session);
@@ -295,6 +303,7 @@ const REDUCERS: Reducers = {
     if (!park) return;
     if (isBetweenSteps(park)) wake(session);
     session.wasWoken ||= STATUS_OF_PARK[park.kind] !== 'paused';
+    if (park.kind === 'decision' && !park.delegation) session.lockedFiles = lockedBy(park, answer).files;
     if (park.kind === 'decision') session.decisions.push({ park, answer });
     noteAnswer(session, park, answer);
     if (park.kind === 'unknown-outcome' && park.earlier) {

@@ -1,5 +1,7 @@
+import type { DecisionRule } from '../access/decision-rule.ts';
 import type { JsonObject } from '../basics/json.ts';
 import type { AssistantMessage } from './model.ts';
+import type { Progress, Signature } from './progress.ts';
 
 /** One way to answer. For a decision it is a transition, and `to` is a state. */
 export interface Choice {
@@ -30,6 +32,8 @@ export interface Question {
 
 export interface DecisionQuestion extends Question {
   approvers?: string[];
+  /** What the state's rule demanded when this was asked. It binds if the rule is gone, as after a rename. */
+  rule?: Pick<DecisionRule, 'approvers' | 'approvals' | 'not_starter'>;
   evidence: Evidence[];
   /** The verification Runs that the session made on its way here. */
   verificationRuns?: string[];
@@ -101,14 +105,22 @@ export type Park = Wait & {
   title?: string;
   createdAt: string;
   delegation?: Delegation;
+  /** Who has set its root session to work. */
+  starters?: string[];
+  progress?: Progress;
 };
 
-export interface Answer {
+/** Its `approvals` are those that came before the one that settled it. */
+export interface Answer extends Progress {
   /** Where the choice leads. For a delivery, the trigger id. */
   to: string;
   /** Its number among the park's transitions, from 1. Read it with `chosenBy`, as not every record has it. */
   choice?: number;
   by?: string;
+  /** `system` is an expiry. */
+  signedInBy?: Signature['signedInBy'];
+  /** The folder's owner settled it past its rules. */
+  override?: boolean;
   /** The decider is not among the state's `approvers`. */
   unlisted?: boolean;
   comment?: string;

@@ -144,6 +144,10 @@ export class Session {
   status: Status = 'running';
   ending?: EventOf<'turn.ended'>;
   park?: Park;
+  /** The people who opened its turns, or forked it. */
+  readonly starters: Set<string> = new Set();
+  /** The files that approvers corrected, which no tool changes before the next decision or turn. */
+  lockedFiles: string[] = [];
   /** What people have said since the park opened. It outlasts a park that is withdrawn, to be asked afresh. */
   lateMessages: { text: string; by?: string }[] = [];
   /** When the session last parked or finished. */

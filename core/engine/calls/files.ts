@@ -11,13 +11,14 @@ import { messageOf } from '#core/domain/basics/errors.ts';
 import { isVisible } from '#core/domain/kernel/calls.ts';
 import { pathUsesOf } from '#core/domain/kernel/path-uses.ts';
 import type { Policy } from '#core/domain/kernel/policy.ts';
+import { foldPath, isWithin } from '#core/domain/resources/paths.ts';
 import { CHANGING_TOOLS } from '#core/domain/resources/tool-names.ts';
 import type { PlannedChange, SavedFile } from '#core/domain/session/events.ts';
 import { hashInChunks, isLarge } from '#core/platform/large-content.ts';
 import { Queues } from '#core/platform/queues.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
-import { type Call, type Done, failed, ok } from '../session/call.ts';
+import { blocked, type Call, type Done, failed, ok } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
 import { fileChanged, filesChanged, readContent } from '../session/session-files.ts';
 import { beginEffect, settleEarlierAttempt } from './effects.ts';
@@ -62,6 +63,10 @@ async function runInTurn(runner: Runner, call: Call, policy: Policy): Promise<Do
   if (isError) return failed(text);
   if (pictures) return { ...ok(text), ...withImages(pictures) };
 
+  const locked = changes.find(({ path }) => isLocked(runner, path));
+  if (locked)
+    return blocked({ rule: 'file.locked', reason: `'${locked.path}' is locked, as an approver corrected it` });
+
   const inMounts = changes.filter(({ path }) => files.mountOf(path));
   const writes = changes.filter((change) => !inMounts.includes(change));
   if (inMounts.length === 0) return ok(text, ...(await filesChanged(runner, writes)));
@@ -94,6 +99,10 @@ async function runInTurn(runner: Runner, call: Call, policy: Policy): Promise<Do
   return ok(text, ...(await filesChanged(runner, writes)));
 }
 
+function isLocked({ session }: Runner, path: string): boolean {
+  return session.lockedFiles.some((locked) => isWithin(foldPath(locked), foldPath(path)));
+}
+
 /** The result of an outside tool that brings files. Its effect has happened, so one that cannot be saved is only told of. */
 export async function withSavedFiles(runner: Runner, result: FileToolResult): Promise<Done> {
   const { isError, changes = [] } = result;
@@ -107,6 +116,7 @@ export async function withSavedFiles(runner: Runner, result: FileToolResult): Pr
     const event = await fileChanged(runner, path, content);
     const [hash, inMount] = [event.content?.hash, files.mountOf(path) && true];
     try {
+      if (isLocked(runner, path)) throw new Error('it is locked');
       files.resolve(path, content ? 'write' : 'remove');
       if (inMount) await changeMount(files, change);
       else done.events?.push(event);

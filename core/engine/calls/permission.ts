@@ -129,6 +129,7 @@ async function reapproval(
       decision: park.id,
       lapse,
       approvers: park.approvers,
+      rule: park.rule,
       instructions: asked(park.instructions),
       template: park.template && { ...park.template, text: asked(park.template.text) },
       transitions: [

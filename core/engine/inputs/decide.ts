@@ -1,22 +1,36 @@
 import * as z from 'zod';
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import type { JsonObject } from '#core/domain/basics/json.ts';
+import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
+import { approvalsNeeded, expiryChoice, isAmong, turnsBack } from '#core/domain/kernel/deciders.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
-import { type Choosing, chosenBy, pickChoice, typeOf } from '#core/domain/session/choices.ts';
+import { type Choosing, chosenBy, lockedBy, pickChoice, typeOf } from '#core/domain/session/choices.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Answer, Choice, Evidence, Park } from '#core/domain/session/parks.ts';
+import { type Approval, standingApprovals } from '#core/domain/session/progress.ts';
+import { instructionsOf } from '#core/domain/session/question.ts';
 import type { Session } from '#core/domain/session/session.ts';
+import { hasExpired, standingOf } from '#core/domain/session/standing.ts';
 import { faultPoint } from '#core/platform/fault-points.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import { configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import type { Change } from '../session/commit.ts';
 import type { Runner } from '../session/runner.ts';
-import { type EvidenceRead, readEvidence } from '../session/session-files.ts';
+import { type EvidenceRead, readEvidence, reconcileFiles } from '../session/session-files.ts';
 import { answering, chainTo } from './answers.ts';
+import { approvalsBefore, authorise, updating } from './authority.ts';
+import { correct, describeCorrections } from './corrections.ts';
 import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
 export interface Deciding extends Choosing {
   by: string;
+  /** Whom the rules are put to. The default is the folder's owner. */
+  principal?: Principal;
+  /** Corrections: variables by name, and the text of files by path. */
+  set?: JsonObject;
   comment?: string;
   /** The form of a server's question, filled in. */
   values?: JsonObject;
@@ -28,6 +42,8 @@ export interface Deciding extends Choosing {
   evidence?: Evidence[];
   /** How many of the messages since the request the decider saw. By default, only those that they wrote. */
   messages?: number;
+  /** How many corrections by others the decider saw. The default is all. */
+  corrections?: number;
 }
 
 /**
@@ -54,49 +70,142 @@ export async function currentEvidence(leaf: Runner, park: Park): Promise<Partial
   return holder ? readEvidence(holder, paths) : { evidence: park.evidence };
 }
 
+type OpenPark = Extract<Park, { transitions: Choice[] }>;
+
 async function planDecision(
   runner: Runner,
   deciding: Deciding & { asOf: number },
   isSecondLook = false,
 ): Promise<InputPlan> {
-  const { request, asOf, by } = deciding;
+  const { request, asOf, by, principal = OWNER, set = {} } = deciding;
   const { park, stoppedAt } = runner.session;
   // Not the park's own time: a child's request is made long before its turn comes to be presented.
   const isMeant = park && (request === undefined ? stoppedAt <= asOf : park.id === request);
   if (!isMeant || !('transitions' in park)) throw await notPending(runner.workspace, runner.session, request);
+  const { standing, isOverride } = await authorise(runner, park, principal);
   const choice = pickChoice(park, deciding);
+  if (turnsBack(choice) && Object.keys(set).length > 0)
+    throw new SignalboxError('invalid-request', 'A correction goes with an approval, and this choice is none.');
 
   const { chain, leaf } = await chainTo(runner, park);
-  const asked = 'evidence' in park ? park.evidence : [];
-  const paths = asked.map(({ path }) => normalisePath(path) ?? '');
+  const paths = ('evidence' in park ? park.evidence : []).map(({ path }) => normalisePath(path) ?? '');
   const isTouched = (holderOf(leaf, park) ?? leaf).files().watch(paths);
-  const { evidence, blobs } = await currentEvidence(leaf, park);
+  const { evidence: current, blobs } = await currentEvidence(leaf, park);
   await faultPoint('evidence-read');
-  const seen = deciding.evidence ?? asked;
-  const changed = evidence?.filter((file) => !seen.some(({ path, hash }) => path === file.path && hash === file.hash));
-  if (changed?.length) throw evidenceChanged(changed.map(({ path }) => path));
+  requireSeen(park, current, deciding);
   // A sign-in is a fact, on which no message bears.
   if (park.kind !== 'sign-in') requireMessagesSeen(runner.session, deciding);
 
-  const approvers = ('approvers' in park && park.approvers) || [];
-  const unlisted = approvers.length > 0 && !approvers.some((name) => name.toLowerCase() === by.toLowerCase());
+  const signature = { by, signedInBy: principal.signedInBy, at: new Date().toISOString() };
+  const edits = await correct(leaf, { set, editable: standing.rule.editable ?? [], evidence: current, signature });
+  const { evidence } = edits;
+  const variables = { ...leaf.variables, ...edits.values };
   const comment = deciding.comment?.trim() || undefined;
-  const answer: Answer = {
-    to: choice.to,
-    choice: park.transitions.indexOf(choice) + 1,
-    by,
-    ...(unlisted && { unlisted }),
+  const number = park.transitions.indexOf(choice) + 1;
+  const own: Approval = {
+    ...signature,
+    choice: number,
     comment,
     evidence,
-    ...valuesFor(park, choice.to, deciding.values),
+    basis: sha256(canonicalJson([evidence, variables])),
   };
-  const move = park.kind === 'decision' ? moveOf(park, choice, comment) : [];
-  const changes = await answering(chain, park, answer, move, blobs);
+  const approvals = approvalsBefore(own, park.progress?.approvals, edits.corrections.length > 0);
+  const corrections = [...(park.progress?.corrections ?? []), ...edits.corrections];
+  const progress = {
+    ...park.progress,
+    ...(approvals.length > 0 && { approvals }),
+    ...(corrections.length > 0 && { corrections }),
+  };
+  const agreeing = standingApprovals(progress).filter((approval) => approval.choice === number).length + 1;
+
+  let changes: Change[];
+  if (isOverride || agreeing >= approvalsNeeded(standing.rule, choice)) {
+    const answer: Answer = {
+      to: choice.to,
+      choice: number,
+      by,
+      signedInBy: principal.signedInBy,
+      ...(isOverride && { override: true }),
+      ...(isOverride &&
+        standing.approvers.length > 0 &&
+        !isAmong(standing.approvers, { name: by }) && { unlisted: true }),
+      comment,
+      evidence,
+      ...progress,
+      ...valuesFor(park, choice.to, deciding.values),
+    };
+    const locked = lockedBy(park, answer).variables;
+    const move = park.kind === 'decision' ? moveOf(park, choice, answer) : [];
+    changes = await answering(
+      chain,
+      park,
+      answer,
+      [...edits.files, ...setting(variables, locked, locked), ...move],
+      blobs,
+    );
+  } else {
+    const names = Object.keys(edits.values);
+    const locked = names.filter((name) => leaf.session.variables.get(name)?.locked);
+    const update = {
+      ...(park.template && instructionsOf(park.template.text, variables)),
+      // The next person decides on what this one did.
+      ...(evidence && { evidence }),
+      progress: { ...progress, approvals: [...approvals, own] },
+    };
+    changes = updating(
+      chain,
+      update,
+      [...(await reconcileFiles(leaf)), ...edits.files, ...setting(variables, names, locked)],
+      blobs,
+    );
+  }
   // Large files take a while to get here. A touch may also have changed nothing, as when a lost file was restored.
   const touched = paths.filter(isTouched);
   if (touched.length === 0) return { disposition: 'decide', changes, sync: true };
   if (isSecondLook) throw evidenceChanged(touched);
   return planDecision(runner, deciding, true);
+}
+
+/** Ends a request whose deadline has passed, along the transition that its rule names. No person is on the record. */
+export function expire(workspace: Workspace, session: string, request: string): Promise<AcceptedInput> {
+  return sessionsOf(workspace).enter(session, async (runner) => {
+    const { park } = runner.session;
+    if (park?.id !== request || park.kind !== 'decision') throw await notPending(workspace, runner.session, request);
+    const standing = standingOf((await configOf(workspace)).decisions, park, Date.now());
+    if (!hasExpired(standing, park)) throw new SignalboxError('session-not-parked', 'This has not expired.');
+    const index = expiryChoice(standing.rule, park.transitions);
+    const choice = park.transitions[index]!;
+    const { chain, leaf } = await chainTo(runner, park);
+    const { evidence, blobs } = await currentEvidence(leaf, park);
+    const comment = `Nobody decided within ${standing.rule.expire?.after}.`;
+    const answer: Answer = {
+      to: choice.to,
+      choice: index + 1,
+      by: 'system',
+      signedInBy: 'system',
+      comment,
+      evidence,
+      ...park.progress,
+    };
+    const changes = await answering(chain, park, answer, moveOf(park, choice, answer), blobs);
+    return { disposition: 'decide', changes, sync: true };
+  });
+}
+
+function setting(variables: JsonObject, names: string[], locked: string[]): SessionEvent[] {
+  const values = Object.fromEntries(names.map((name) => [name, variables[name] ?? null]));
+  return names.length > 0 ? [{ type: 'variables.set', values, locked, by: 'person' }] : [];
+}
+
+function requireSeen(park: OpenPark, evidence: Evidence[] = [], deciding: Deciding): void {
+  const seen = deciding.evidence ?? ('evidence' in park ? park.evidence : []);
+  const changed = evidence.filter((file) => !seen.some(({ path, hash }) => path === file.path && hash === file.hash));
+  const unseen = park.progress?.corrections?.slice(deciding.corrections ?? Infinity) ?? [];
+  const names = [
+    ...changed.map(({ path }) => path),
+    ...unseen.map((each) => ('file' in each ? each.file : each.variable)),
+  ];
+  if (names.length > 0) throw evidenceChanged([...new Set(names)]);
 }
 
 function requireMessagesSeen({ lateMessages }: Session, { messages, by }: Deciding): void {
@@ -106,10 +215,19 @@ function requireMessagesSeen({ lateMessages }: Session, { messages, by }: Decidi
   throw new SignalboxError('unread-message', `${what} arrived since this was asked. Read what was said, then decide.`);
 }
 
-function moveOf({ state, transitions }: Park & { kind: 'decision' }, choice: Choice, comment?: string): SessionEvent[] {
+function moveOf(park: OpenPark, choice: Choice, answer: Answer): SessionEvent[] {
+  const { state, transitions } = park;
+  const { comment, corrections = [] } = answer;
   const sharesTarget = transitions.some((other) => other !== choice && other.to === choice.to);
   const edge = typeOf(choice) ?? (sharesTarget && `"${choice.description.trim()}"`);
-  const text = `[decision] A person decided at '${state}'${edge ? ` (${edge})` : ''}.${comment ? ` Their comment: ${comment}` : ''}\nThe session is now in state '${choice.to}'.`;
+  const earlier = standingApprovals(answer).flatMap((each) =>
+    each.comment ? `\nAn earlier approver's comment: ${each.comment}` : [],
+  );
+  const what =
+    answer.signedInBy === 'system'
+      ? `The request at '${state}' has expired, and is not approved. ${comment}`
+      : `A person decided at '${state}'${edge ? ` (${edge})` : ''}.${comment ? ` Their comment: ${comment}` : ''}`;
+  const text = `[decision] ${what}${earlier.join('')}${describeCorrections(corrections)}\nThe session is now in state '${choice.to}'.`;
   return [
     { type: 'state.entered', state: choice.to, via: 'human', reason: comment },
     { type: 'note.added', kind: 'decision', text },

@@ -20,6 +20,7 @@ export interface Forking {
   currentVersion?: boolean;
   /** The default is the session's own source. */
   replies?: ReplyChoice;
+  by?: string;
   onSession?: (id: string) => void;
 }
 
@@ -42,7 +43,7 @@ export async function fork(workspace: Workspace, forking: Forking): Promise<Acce
   forking.onSession?.(id);
 
   const plan = async (runner: Runner): Promise<InputPlan> => {
-    const events: SessionEvent[] = [{ type: 'session.forked', from, seq, ...source }];
+    const events: SessionEvent[] = [{ type: 'session.forked', from, seq, by: forking.by, ...source }];
     if (forking.currentVersion) events.push(repin(runner));
     else if (session.pinned) runner.sources = await pinnedSources(workspace, session.workflow, session.pinned.sources);
     if (isResumable(session.ending)) events.push({ type: 'session.resumed' });

@@ -112,6 +112,8 @@ describe('a decision', () => {
     const [{ answer }] = answeredRequests(s.workspace);
     expect(answer).toEqual({
       to: 'done',
+      signedInBy: 'owner',
+      override: true,
       choice: 1,
       by: 'Sales',
       unlisted: true,

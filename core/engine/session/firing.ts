@@ -15,6 +15,8 @@ import { pin, saveSnapshot, type Sources } from './sources.ts';
 /** What arrives from outside, to open a turn or to wake one. */
 export interface Firing {
   trigger: string;
+  /** The person or token that sends it. */
+  by?: string;
   message?: string;
   variables?: JsonObject;
   /** By variable, which gets the path of the file's copy in `scratchpad/attachments/`. */
@@ -98,7 +100,7 @@ export async function openTurn(runner: Runner, sources: Sources, firing: Firing)
   const text = firing.message?.trim() ? firing.message : undefined;
   return [
     pinned,
-    { type: 'turn.opened', trigger: trigger.id, state },
+    { type: 'turn.opened', trigger: trigger.id, state, by: firing.by },
     ...(await seedEvents(runner, trigger, { ...Object.fromEntries(seeds), trigger: trigger.id }, arriving)),
     text === undefined
       ? { type: 'note.added', kind: 'opening', text: openingNote(trigger, values) }

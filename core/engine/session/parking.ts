@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
+import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
 import type { Park, Wait } from '#core/domain/session/parks.ts';
 import { evidencePaths, instructionsOf } from '#core/domain/session/question.ts';
 import { dispatchIdOf } from '#core/domain/session/session.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
+import { VARIABLE_NAME } from '#core/domain/workflow/variables.ts';
+import { readConfig } from '#core/workspace/config/config.ts';
 import type { Runner } from './runner.ts';
 import { readEvidence } from './session-files.ts';
 
@@ -25,6 +28,7 @@ export class Suspension extends Error {
 
 export function parkOf(runner: Runner, wait: Wait): Park {
   const { id, workflow, state } = runner.session;
+  const { starters } = runner.root.session;
   const createdAt = new Date().toISOString();
   return {
     id: randomBytes(8).toString('hex'),
@@ -33,6 +37,7 @@ export function parkOf(runner: Runner, wait: Wait): Park {
     state,
     title: runner.state.title,
     createdAt,
+    ...(starters.size > 0 && { starters: [...starters] }),
     ...wait,
   };
 }
@@ -61,6 +66,10 @@ export function parkOpened(runner: Runner, park: Park, handoff: boolean, blobs?:
 export async function requestDecision(runner: Runner, state: Extract<State, { kind: 'human' }>): Promise<void> {
   const { visit, decisionsAsked, verifications } = runner.session;
   const paths = new Set([...evidencePaths(state.evidence, runner.variables), ...visit.evidence]);
+  const rule = (await readConfig(runner.workspace)).config.decisions[`${runner.session.workflow}.${state.slug}`];
+  // What may be corrected must be seen.
+  const shown = [...paths].map(normalisePath);
+  for (const name of rule?.editable ?? []) if (!VARIABLE_NAME.test(name) && !shown.includes(name)) paths.add(name);
   const { evidence, blobs } = await readEvidence(runner, [...paths]);
 
   runner.signal.throwIfAborted();
@@ -69,6 +78,7 @@ export async function requestDecision(runner: Runner, state: Extract<State, { ki
     seq: decisionsAsked + 1,
     ...instructionsOf(state.instructions, runner.variables),
     approvers: [...state.approvers],
+    ...(rule && { rule: { approvers: rule.approvers, approvals: rule.approvals, not_starter: rule.not_starter } }),
     transitions: state.transitions.map(({ to, type, description }) => ({ to, type, description })),
     evidence,
     ...(verifications.size > 0 && { verificationRuns: [...verifications.values()] }),

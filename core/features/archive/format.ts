@@ -65,6 +65,22 @@ const message = z.discriminatedUnion('role', [
 const prompt = z.looseObject({ system: hash, volatile: hash.optional(), tools: hash });
 const purpose = z.enum(['agent', 'parked', 'rubric', 'grader', 'summary']);
 const evidence = z.array(z.object({ path: text, hash: hash.optional(), bytes: count.optional() }));
+const signed = { by: text, signedInBy: text, at: instant };
+const version = z.object({ hash: hash.optional(), bytes: count.optional() });
+const progress = z
+  .object({
+    approvals: z.array(
+      z.looseObject({ ...signed, choice: count, comment: text.optional(), evidence: evidence.optional() }),
+    ),
+    corrections: z.array(
+      z.union([
+        z.looseObject({ ...signed, file: text, before: version.optional(), after: version }),
+        z.looseObject({ ...signed, variable: text, file: z.never().optional() }),
+      ]),
+    ),
+    handedOver: z.object({ ...signed, to: text }),
+  })
+  .partial();
 const park = z.looseObject({
   kind: z.enum([
     'decision',
@@ -84,11 +100,14 @@ const park = z.looseObject({
   state: text,
   createdAt: instant,
   ...z.object({ title: text, reason: text, instructions: text, evidence }).partial().shape,
+  starters: texts.optional(),
+  progress: progress.optional(),
   template: z.object({ text, values: z.record(text, text) }).optional(),
   transitions: z.array(z.looseObject({ to: text, description: text })).optional(),
 });
 const answer = z.looseObject({
   to: text,
+  ...progress.shape,
   choice: count.optional(),
   by: text.optional(),
   comment: text.optional(),
@@ -164,6 +183,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'child.recovered': { workflow, args: object },
   'wait.requested': { reason: text },
   'park.opened': { park },
+  'park.updated': { park },
   'park.answered': { request: text, answer },
   'park.withdrawn': {},
   'child.started': { key: text, child: text, workflow, args: object },

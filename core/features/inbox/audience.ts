@@ -1,24 +1,53 @@
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { may, mayDecide, nameKey, type Principal } from '#core/domain/access/principal.ts';
+import { may, type Principal } from '#core/domain/access/principal.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { type DeciderVerdict, isAmong, judgeDecider } from '#core/domain/kernel/deciders.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
+import { earlierVersions } from '#core/domain/session/progress.ts';
+import { standingOf, standingOfSignOff } from '#core/domain/session/standing.ts';
+import { configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { givenSignOffs, waitingSignOffs } from './sign-offs.ts';
 
 // Whoever may read sessions sees every item. An approver sees those that are, or were, theirs to answer.
 
 export async function isFor(
-  _workspace: Workspace,
-  { park, answer }: RequestRecord,
+  workspace: Workspace,
+  { park, answer, answeredAt = Date.now() }: RequestRecord,
   principal: Principal,
 ): Promise<boolean> {
   if (may(principal, 'read')) return true;
-  if (answer?.by !== undefined && nameKey(answer.by) === nameKey(principal.name)) return true;
-  return 'evidence' in park && mayDecide(principal, park.approvers ?? []);
+  const signers = [answer, ...((answer ?? park.progress)?.approvals ?? [])].flatMap((each) =>
+    each?.by === undefined || each.signedInBy === 'system' || each.signedInBy === 'owner' ? [] : each.by,
+  );
+  if (isAmong(signers, { name: principal.name })) return true;
+  return judgeDecider(standingOf((await configOf(workspace)).decisions, park, answeredAt), principal).kind === 'allow';
 }
 
-export async function signOffIsFor(_workspace: Workspace, _evalId: string, _principal: Principal): Promise<boolean> {
-  return true;
+type SignOffAsked = { evalId: string; createdAt: string };
+
+async function judgeSigner(workspace: Workspace, signOff: SignOffAsked, principal: Principal): Promise<DeciderVerdict> {
+  return judgeDecider(standingOfSignOff((await configOf(workspace)).decisions, signOff, Date.now()), principal);
+}
+
+export async function signOffIsFor(
+  workspace: Workspace,
+  signOff: SignOffAsked,
+  principal: Principal,
+): Promise<boolean> {
+  return may(principal, 'read') || (await judgeSigner(workspace, signOff, principal)).kind === 'allow';
+}
+
+/** Seeing a sign-off is no right to give it. */
+export async function requireSigner(workspace: Workspace, id: string, principal: Principal): Promise<void> {
+  const signOff = principal.kind === 'owner' ? undefined : await waitingSignOff(workspace, id);
+  const verdict = signOff && (await judgeSigner(workspace, signOff, principal));
+  if (verdict?.kind === 'deny') throw new SignalboxError('forbidden', verdict.message);
+}
+
+async function waitingSignOff(workspace: Workspace, id: string): Promise<SignOffAsked | undefined> {
+  return (await waitingSignOffs(workspace)).find((each) => each.id === id || each.followers.includes(id));
 }
 
 export async function filtered<T>(items: readonly T[], keeps: (item: T) => Promise<boolean>): Promise<T[]> {
@@ -30,10 +59,10 @@ export async function filtered<T>(items: readonly T[], keeps: (item: T) => Promi
 export async function ownsItem(workspace: Workspace, id: string, principal: Principal): Promise<boolean> {
   const request = await journalOf(workspace).request(id);
   if (request) return isFor(workspace, request, principal);
-  const signOff =
-    (await waitingSignOffs(workspace)).find((each) => each.id === id || each.followers.includes(id)) ??
-    (await givenSignOffs(workspace)).find(({ requestId }) => requestId === id);
-  return signOff !== undefined && signOffIsFor(workspace, signOff.evalId, principal);
+  const waiting = await waitingSignOff(workspace, id);
+  if (waiting) return signOffIsFor(workspace, waiting, principal);
+  const given = (await givenSignOffs(workspace)).find(({ requestId }) => requestId === id);
+  return given !== undefined && signOffIsFor(workspace, { ...given, createdAt: given.askedAt }, principal);
 }
 
 /** Whether any of their requests passes a test. Those that wait are tried first. */
@@ -52,6 +81,10 @@ export async function ownsRequest(
 }
 
 /** The files as they were when it was asked, and when it was answered. */
-export function keptEvidenceOf({ park, answer }: RequestRecord): Evidence[] {
-  return [...('evidence' in park ? park.evidence : []), ...(answer?.evidence ?? [])];
+export function keptEvidenceOf({ park, answer }: RequestRecord): Pick<Evidence, 'hash'>[] {
+  return [
+    ...('evidence' in park ? park.evidence : []),
+    ...(answer?.evidence ?? []),
+    ...earlierVersions(answer ?? park.progress),
+  ];
 }

@@ -2,8 +2,8 @@ import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { hasWords, wordsOf } from '#core/domain/basics/search.ts';
-import { chosenBy } from '#core/domain/session/choices.ts';
-import type { Choice, Evidence } from '#core/domain/session/parks.ts';
+import { type Decision, decisionOf } from '#core/domain/session/decided.ts';
+import type { Choice } from '#core/domain/session/parks.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { filtered, isFor, signOffIsFor } from './audience.ts';
@@ -11,16 +11,7 @@ import { gather, type Heading, headingOf, type Problem } from './queue.ts';
 import { givenSignOffs } from './sign-offs.ts';
 
 /** Who decided what, and when. */
-export interface Decided extends Heading {
-  choice: Choice;
-  by: string;
-  /** The decider was not among the state's `approvers`. */
-  unlisted: boolean;
-  /** For a sign-off, the fields of its form, one a line. */
-  comment: string;
-  decidedAt: string;
-  evidence?: Evidence[];
-}
+export type Decided = Heading & Decision;
 
 export interface HistoryFilter {
   /** Words that must each be somewhere in the record, or in its session's messages. */
@@ -51,23 +42,17 @@ export async function decisionHistory(
   }
   async function signOffsOf(workspace: Workspace): Promise<Decided[]> {
     const records = (await givenSignOffs(workspace)).map((given) => signedOff(workspace, given)).filter(matches);
-    return filtered(records, ({ source }) => signOffIsFor(workspace, source, principal));
+    return filtered(records, ({ source, askedAt }) =>
+      signOffIsFor(workspace, { evalId: source, createdAt: askedAt }, principal),
+    );
   }
   const { found, problems } = await gather<Decided>(core, principal, [decisionsOf, signOffsOf]);
   return { records: found.sort((a, b) => Date.parse(b.decidedAt) - Date.parse(a.decidedAt)).slice(0, limit), problems };
 }
 
 export function decidedOf(workspace: Workspace, request: RequestRecord): Decided {
-  const { to = '', choice, by = '', unlisted = false, comment = '', evidence } = request.answer ?? {};
-  return {
-    ...headingOf(workspace, request),
-    choice: chosenBy(request.park, { to, choice }),
-    by,
-    unlisted,
-    comment,
-    decidedAt: new Date(request.answeredAt ?? 0).toISOString(),
-    evidence,
-  };
+  const { park, answer = { to: '' }, answeredAt = 0 } = request;
+  return { ...headingOf(workspace, request), ...decisionOf(park, answer, answeredAt) };
 }
 
 const VERDICTS: Record<PastSignOff['verdict'], Choice> = {

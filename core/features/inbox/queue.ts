@@ -61,7 +61,7 @@ export async function queueOf(core: Core, principal: Principal): Promise<{ items
 }
 
 export async function signOffsFor(workspace: Workspace, principal: Principal, runId?: string): Promise<SignOff[]> {
-  return filtered(await waitingSignOffs(workspace, runId), ({ evalId }) => signOffIsFor(workspace, evalId, principal));
+  return filtered(await waitingSignOffs(workspace, runId), (signOff) => signOffIsFor(workspace, signOff, principal));
 }
 
 async function requestItems(workspace: Workspace, principal: Principal): Promise<Item[]> {

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
+import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Evidence, Park } from '#core/domain/session/parks.ts';
 import { hasModelState } from '#core/domain/workflow/spec.ts';
@@ -14,6 +15,7 @@ import { type Conversation, conversationOf } from './conversation.ts';
 import { shownEvidenceOf } from './evidence.ts';
 import { type Decided, decidedOf } from './history.ts';
 import { type Heading, headingOf } from './queue.ts';
+import { type Terms, termsOf } from './standing.ts';
 
 /** All that one screen shows of a session's request, but for its evidence as it is now. */
 export interface RequestDetail extends Heading {
@@ -29,10 +31,16 @@ export interface RequestDetail extends Heading {
   conversation?: Conversation;
   /** Whether there is an agent to answer a question. */
   hasAgent: boolean;
+  /** While it waits. */
+  terms?: Terms;
 }
 
 /** Nothing for a request that ended with no decision: its input came, or its session was cancelled. */
-export async function requestDetail(workspace: Workspace, id: string): Promise<RequestDetail | undefined> {
+export async function requestDetail(
+  workspace: Workspace,
+  id: string,
+  principal: Principal = OWNER,
+): Promise<RequestDetail | undefined> {
   const request = await journalOf(workspace).request(id);
   if (!request) return undefined;
   const { session, park } = request;
@@ -54,6 +62,7 @@ export async function requestDetail(workspace: Workspace, id: string): Promise<R
     round: rounds.length + 1,
     previous: withEvidence(rounds[0]),
     conversation,
+    terms: request.answer ? undefined : await termsOf(workspace, park, principal),
     hasAgent: conversation?.replies?.kind !== 'person' && (!workflow || hasModelState(workflow)),
   };
 }
@@ -80,7 +89,7 @@ async function earlierRounds(workspace: Workspace, { session, park }: RequestRec
   );
 }
 
-/** Decides a request that is known by its id alone, as this user. */
+/** Decides a request that is known by its id alone, under the name of its principal. */
 export async function decideRequest(
   workspace: Workspace,
   deciding: Omit<Deciding, 'by'> & { request: string },
@@ -90,7 +99,7 @@ export async function decideRequest(
     throw new SignalboxError('session-not-parked', 'This is no longer waiting: its session has moved on or has ended.');
   }
   try {
-    return await decide(workspace, session, { ...deciding, by: deciderOf(workspace.core) });
+    return await decide(workspace, session, { ...deciding, by: deciderOf(workspace.core, deciding.principal) });
   } finally {
     shownEvidenceOf(workspace).forget(deciding.request);
   }

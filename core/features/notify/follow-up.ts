@@ -1,10 +1,14 @@
+import { findSummary } from '#core/adapters/journal/read.ts';
 import { outboxStoreOf } from '#core/adapters/notify/store.ts';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { hasExpired } from '#core/domain/session/standing.ts';
+import { expire } from '#core/engine/inputs/decide.ts';
+import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { service } from '#core/platform/scope.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { raiseCallbacks } from './callbacks.ts';
-import { newsOfFailures, newsOfRequest, raise, waitingIn } from './notices.ts';
+import { newsOfFailures, newsOfRequest, raise, type Waiting, waitingIn } from './notices.ts';
 import { outboxProblems, sendDue } from './outbox.ts';
 
 /** How often deadlines are looked at while nothing changes. */
@@ -46,6 +50,8 @@ class FollowUp {
     const now = (this.#lookedAt = Date.now());
     const config = await configOf(workspace);
     const waiting = await waitingIn(workspace, config, now);
+    // A command that is about to end could not see a session through.
+    if (workspace.core.host.kind !== 'cli') await expireDue(workspace, waiting);
     if (Object.keys(config.notify).length > 0)
       await raise(workspace, [...waiting.flatMap(newsOfRequest), ...(await newsOfFailures(workspace, now))]);
     await raiseCallbacks(workspace, config);
@@ -66,6 +72,19 @@ class FollowUp {
     });
     const problems = outboxProblems(workspace);
     if (problems.length > 0) throw new SignalboxError('not-sent', problems.join('\n'));
+  }
+}
+
+async function expireDue(workspace: Workspace, waiting: readonly Waiting[]): Promise<void> {
+  for (const { standing, park, about } of waiting) {
+    if (!park || !about.session || !hasExpired(standing, park)) continue;
+    // An imported session is a record of what happened elsewhere.
+    if ((await findSummary(workspace, about.session))?.origin === 'import') continue;
+    await expire(workspace, about.session, park.id).catch((error: unknown) => {
+      // Someone who came first is no fault, and one session's fault must hold up no other.
+      if (!hasCode(error, ['already-decided', 'session-not-parked', 'session-busy']))
+        sessionsOf(workspace).faults.set(about.session!, messageOf(error));
+    });
   }
 }
 

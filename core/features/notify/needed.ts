@@ -9,7 +9,7 @@ import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 export function needsFollowUp(workspace: Workspace, { notify, decisions }: Config): boolean {
   return (
     Object.keys(notify).length > 0 ||
-    Object.values(decisions).some(({ expire, escalate }) => expire ?? escalate) ||
+    Object.values(decisions).some(({ expire }) => expire) ||
     existsSync(join(sessionsFolderOf(workspace), '.journal', 'outbox.db'))
   );
 }

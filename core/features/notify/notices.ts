@@ -1,9 +1,10 @@
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { outboxStoreOf } from '#core/adapters/notify/store.ts';
-import type { NotifyTable } from '#core/domain/access/notify-table.ts';
+import type { NotifyTable, Occasion } from '#core/domain/access/notify-table.ts';
 import { durationMs } from '#core/domain/basics/duration.ts';
 import { escalatedTo, isAmong, judgeDecider, type Standing } from '#core/domain/kernel/deciders.ts';
 import { type Park, titleOf } from '#core/domain/session/parks.ts';
+import { standingApprovals } from '#core/domain/session/progress.ts';
 import { standingOf, standingOfSignOff } from '#core/domain/session/standing.ts';
 import { headlineOf } from '#core/engine/session/announce.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
@@ -79,36 +80,29 @@ export async function waitingIn(workspace: Workspace, { decisions }: Config, now
 }
 
 /** All that there is to say about a request by now. After a long sleep that is one reminder, not each that was missed. */
-export function newsOfRequest({ standing, about }: Waiting): News[] {
+export function newsOfRequest({ standing, about, park }: Waiting): News[] {
   const { request } = about;
-  const common = { ...about, route: `#/inbox/${request}` };
-  const mayDecide = (when: Standing, person: Person): boolean =>
-    judgeDecider(when, { kind: 'person', ...person }).kind === 'allow';
-  const news: News[] = [
-    { ...common, id: request, occasion: 'waiting', isFor: (person) => mayDecide({ ...standing, waitedMs: 0 }, person) },
-  ];
+  const { approvals = [], handedOver } = park?.progress ?? {};
+  const done = standingApprovals(park?.progress).map(({ by }) => by);
+  const news: News[] = [];
+  /** Tells those of `only` who may decide and have not. */
+  function tell(event: string, occasion: Occasion, headline: string, only?: readonly string[], when = standing): void {
+    const isFor = (person: Person): boolean =>
+      judgeDecider(when, { kind: 'person', ...person }).kind === 'allow' &&
+      !isAmong(done, { name: person.name }) &&
+      (!only || isAmong(only, person));
+    news.push({ ...about, id: `${request} ${event}`, route: `#/inbox/${request}`, occasion, headline, isFor });
+  }
+
+  tell('asked', 'waiting', about.headline, undefined, { ...standing, waitedMs: 0 });
+  const voided = approvals.filter((each) => each.voided).map(({ by }) => by);
+  if (voided.length > 0) tell(`voided ${voided.length}`, 'waiting', 'Changed since it was approved', voided);
+  if (handedOver)
+    tell(`handed ${handedOver.at}`, 'waiting', `${handedOver.by} handed this to ${handedOver.to}`, [handedOver.to]);
   const reminders = Math.floor(standing.waitedMs / durationMs(standing.rule.remind_after ?? ''));
-  if (reminders > 0) {
-    const isFor = (person: Person): boolean => mayDecide(standing, person);
-    news.push({
-      ...common,
-      id: `${request} reminder ${reminders}`,
-      occasion: 'overdue',
-      headline: 'Still waiting',
-      isFor,
-    });
-  }
+  if (reminders > 0) tell(`reminder ${reminders}`, 'overdue', 'Still waiting');
   const escalated = escalatedTo(standing);
-  if (escalated.length > 0) {
-    const isFor = (person: Person): boolean => isAmong(escalated, person) && mayDecide(standing, person);
-    news.push({
-      ...common,
-      id: `${request} escalated`,
-      occasion: 'overdue',
-      headline: 'Overdue, and escalated',
-      isFor,
-    });
-  }
+  if (escalated.length > 0) tell('escalated', 'overdue', 'Overdue, and escalated', escalated);
   return news;
 }
 

@@ -14,6 +14,7 @@ import { sessionQueuesOf } from '#core/engine/session/runner.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { withDeadline } from '#core/workspace/changes.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { addressed } from '../automation/requests.ts';
 
 /** What a program may ask for with any input. */
@@ -51,7 +52,7 @@ export async function sendFromProgram(
   const sending = { ...given, workflow, session, message: given.message ?? found.request.message };
   return once(workspace, session, `api:${scope}:${digestOf(given, terms)}`, terms, async (firing) => {
     await checkSending(workspace, session, sending);
-    return send(workspace, { ...sending, firing, origin: 'api' });
+    return send(workspace, { ...sending, firing, origin: 'api', by: deciderOf(workspace.core, principal) });
   });
 }
 

@@ -128,10 +128,10 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
 
 /** The answer to a session that waits for input. */
 export function Reply({ detail, compact = false, onAnswered }: AnswerProps): ReactNode {
-  const { id: request, workspace, session } = detail;
+  const { id: request, workspace } = detail;
   const [message, setMessage] = useDraft(detail);
   const send = useAction({
-    mutationFn: () => call('sessions.deliver', { session, request, trigger: 'manual', message }, workspace),
+    mutationFn: () => call('inbox.answer', { request, message }, workspace),
     onSuccess() {
       setMessage('');
       onAnswered?.('Your answer was sent');

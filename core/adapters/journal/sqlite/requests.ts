@@ -1,5 +1,6 @@
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
+import { earlierVersions } from '#core/domain/session/progress.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Commit, RequestRecord, Search } from '../journal.ts';
 import { DECISION_RECORDS, holdBlob } from './blobs.ts';
@@ -12,7 +13,8 @@ export function updateRequests(db: Database, root: Summary, { decided, opened }:
       'UPDATE requests SET answer = ?, answered_at = ? WHERE session = ? AND answer IS NULL RETURNING id',
     );
     indexDecision(db, record.pluck().get(JSON.stringify(decided), updatedAt, sessionId) ?? '');
-    for (const { hash } of decided.evidence ?? []) if (hash) holdBlob(db, DECISION_RECORDS, hash);
+    for (const { hash } of [...(decided.evidence ?? []), ...earlierVersions(decided)])
+      if (hash) holdBlob(db, DECISION_RECORDS, hash);
   } else db.sql('DELETE FROM requests WHERE session = ? AND answer IS NULL').run(sessionId);
   if (!opened) return;
   const open = db.sql('INSERT INTO requests (id, session, kind, title, park) VALUES (?, ?, ?, ?, ?)');
