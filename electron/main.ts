@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { app, dialog, safeStorage } from 'electron';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { hostCore } from '#core/features/hosting/hosting.ts';
+import { sharingOf } from '#core/features/people/sharing.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { log, logUncaughtErrors } from '#core/workspace/logging/log.ts';
 import { keysOf } from '#core/workspace/settings/keys.ts';
@@ -18,6 +19,7 @@ import { loginVariables } from './login-variables.ts';
 import { installMenu } from './menu.ts';
 import { systemProxyFor } from './proxy.ts';
 import { Quitter } from './quit.ts';
+import { serveTeam } from './sharing.ts';
 import { followTrayPreference } from './tray.ts';
 import { checkForUpdates } from './updates.ts';
 import { MainWindow } from './window.ts';
@@ -25,7 +27,7 @@ import { MainWindow } from './window.ts';
 const firstLaunch = parseLaunch(process.argv, app.isPackaged);
 // The smoke test leaves the user's own settings alone, and runs beside an app that is open.
 if (firstLaunch.smokeTest) process.env.SIGNALBOX_HOME = mkdtempSync(join(tmpdir(), 'signalbox-smoke-'));
-const core = hostCore({ kind: 'desktop', systemProxyFor }, process.env);
+const core = hostCore({ kind: 'desktop', systemProxyFor, serveTeam }, process.env);
 const window = new MainWindow(core);
 
 // The lock goes with this folder, so each state directory has one instance.
@@ -69,6 +71,7 @@ async function openWorkspaces(login: Environment): Promise<void> {
   log(core, 'info', `Started Signalbox ${app.getVersion()}`);
   await reopenWorkspaces(core, firstLaunch.folder);
   await open(firstLaunch);
+  void sharingOf(core).resume();
 }
 
 /** Gives the route that shows what was opened. */

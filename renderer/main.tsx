@@ -6,6 +6,7 @@ import { Tooltip } from 'radix-ui';
 import { createRoot } from 'react-dom/client';
 import { config } from 'zod/v4/core';
 import { App } from './app/app.tsx';
+import { Gate } from './app/gate.tsx';
 import { VIEWS } from './app/views.ts';
 import { call } from './shared/api/call.ts';
 import { queryClient } from './shared/api/query-client.ts';
@@ -37,15 +38,17 @@ addEventListener('unhandledrejection', (event) => reportFault(event.reason));
 addEventListener('keydown', runShortcut);
 for (const type of ['click', 'keydown'] as const) addEventListener(type, dropRepeatedPress, { capture: true });
 
-// Fetched alongside the first request, not after it.
-const firstView = useRoute.getState().view || 'workflows';
+// Fetched alongside the first request, not after it. With no token this is a team's server, and the role decides.
+const isOwner = desktop || (localStorage.getItem('token') ?? 'none') !== 'none';
+const wanted = useRoute.getState().view;
+const firstView = isOwner ? wanted || 'workflows' : wanted === 'inbox' && wanted;
 VIEWS.find(({ id }) => id === firstView)?.Component.preload();
 
 createRoot(document.getElementById('root')!, { onCaughtError: (error) => reportError(error) }).render(
   <QueryClientProvider client={queryClient}>
     <Tooltip.Provider delayDuration={400} disableHoverableContent>
       <ErrorBoundary>
-        <App />
+        <Gate><App /></Gate>
       </ErrorBoundary>
       <Confirmations />
       <Toasts />

@@ -1,3 +1,4 @@
+import { text } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
 import { type Role, ROLES } from '#core/domain/access/principal.ts';
 import type { Invitation } from '#core/features/people/credentials.ts';
@@ -48,6 +49,29 @@ export function define(command: Command, line: CommandLine): void {
     .action(async (name: string) => printInvitation(name, await line.call('people.invite', { name })));
 
   command
+    .command('sign-out <name>')
+    .description("End a person's sign-ins and remove their passkeys, as when a phone is lost")
+    .action(async (name: string) => {
+      await line.call('people.signOut', { name });
+      line.print({ signedOut: name }, () => `Signed ${name} out everywhere.`);
+    });
+
+  command
+    .command('oidc <issuer>')
+    .description('Let people sign in with this OpenID Connect provider, or with none if it is "off"')
+    .option('--client-id <id>', 'the id under which Signalbox is registered there')
+    .option('--secret-stdin', "read the client's secret from stdin")
+    .action(async (issuer: string, { clientId = '', secretStdin }: { clientId?: string; secretStdin?: boolean }) => {
+      const secret = secretStdin ? await text(process.stdin) : undefined;
+      const isOn = issuer !== 'off';
+      await line.call('people.setOidc', { provider: isOn ? { issuer, clientId, secret } : undefined });
+      const redirectUri = `${(await line.call('people.team', {})).publicUrl ?? '<public URL>'}/auth/oidc/callback`;
+      line.print({ oidc: isOn, redirectUri }, () =>
+        isOn ? `Saved. Register this redirect URI there: ${redirectUri}` : 'OpenID Connect is off.',
+      );
+    });
+
+  command
     .command('remove <name>')
     .description('Remove a person with their tokens and passkeys, and end their connections')
     .action(async (name: string) => {
@@ -63,7 +87,7 @@ function withDetails(command: Command, needsRole: boolean): Command {
     .option(
       '--group <name>',
       'a group that `approvers` can name; repeat it for several',
-      (text, earlier?: string[]) => [...(earlier ?? []), ...text.split(',').filter(Boolean)],
+      (names, earlier?: string[]) => [...(earlier ?? []), ...names.split(',').filter(Boolean)],
     );
 }
 

@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { TeamOptions } from '#core/workspace/settings/team.ts';
 import type { CommandLine } from '../command-line.ts';
 
 function port(text: string): number {
@@ -8,18 +9,25 @@ function port(text: string): number {
 
 export function define(command: Command, line: CommandLine): void {
   command
-    .summary('serve the app to a browser on this machine')
+    .summary('serve the app to a browser on this machine, or to a team')
     .description(
       'Serve the app on 127.0.0.1. The first line of output is its address, with the token that lets you in.',
     )
     .option('--port <number>', 'the port; 0 picks a free one (default: 7446, or a free one if that is taken)', port)
     .option('--sample', 'open your copy of the sample workspace instead of a folder')
-    .action(async (options: { port?: number; sample?: boolean }) => {
+    .addOption(new Option('--listen <host:port>', 'serve a team, which signs in').conflicts('port'))
+    .option('--public-url <url>', 'the https address at which the team reaches it')
+    .option('--cert <file>', 'a certificate chain in PEM, needed to listen beyond loopback')
+    .option('--key <file>', "the certificate's private key")
+    .action(async (options: TeamOptions & { port?: number; sample?: boolean }) => {
+      const { listen, publicUrl, cert, key } = options;
+      const team = { listen, publicUrl, cert, key };
       const { serve } = await import('../serve/serve.ts');
       await serve({
         folder: options.sample ? undefined : (line.root ?? '.'),
         trusted: true,
         port: options.port,
+        team: Object.values(team).some((value) => value !== undefined) ? team : undefined,
         env: line.env,
       });
     });

@@ -9,6 +9,7 @@ import { isMeantFor, type Site } from './site.ts';
 /** Each loads when it is first asked for. */
 const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
   '/api/v1/*': () => import('./api/routes.ts'),
+  '/auth/*': () => import('./sign-in/routes.ts'),
 };
 
 const app = routesAt('/');
@@ -29,7 +30,10 @@ app.get('/nonce', (c) => c.text(c.env.site.owner.nonce, 200, { 'cache-control': 
 
 // The window's files are the same for everyone.
 app.get('*', async (c) => {
-  const { status, headers, body } = await readAsset(c.req.path);
+  const asset = await readAsset(c.req.path);
+  const { status, headers, body } = c.env.site.publicUrl
+    ? await (await import('./compression.ts')).compressed(c.req.path, asset, c.req.header('accept-encoding'))
+    : asset;
   return new Response(body, { status, headers });
 });
 

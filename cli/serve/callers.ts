@@ -1,9 +1,10 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'hono/utils/cookie';
 import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import type { Site } from './site.ts';
+import { cookieName, type Site } from './site.ts';
 
 export interface Caller {
   principal: Principal;
@@ -16,20 +17,29 @@ export interface Caller {
 const THE_OWNER: Caller = { principal: OWNER, isCurrent: () => true, onRevoked: () => () => {} };
 
 /** The one place where a request, or a socket's opening, becomes a principal. */
-export async function identify({ core, owner }: Site, { headers }: IncomingMessage): Promise<Caller | undefined> {
+export async function identify(site: Site, { headers }: IncomingMessage): Promise<Caller | undefined> {
   const token =
     /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ??
     headers['sec-websocket-protocol']?.split(',')[1]?.trim();
-  if (!token) return undefined;
-  if (timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(sha256(owner.token)))) return THE_OWNER;
+  if (token && timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(sha256(site.owner.token)))) return THE_OWNER;
+  return (await holderOf(site, 'token', token)) ?? holderOf(site, 'browser', browserSecretOf(site, headers));
+}
 
+/** A cookie counts only when the browser says that our own page sent it, which it does not for a link or an image. */
+export function browserSecretOf(site: Site, { origin, cookie = '' }: IncomingHttpHeaders): string | undefined {
+  const name = cookieName(site);
+  return site.publicUrl && origin === site.publicUrl.origin ? parse(cookie, name)[name] : undefined;
+}
+
+async function holderOf({ core }: Site, kind: 'token' | 'browser', secret?: string): Promise<Caller | undefined> {
+  if (!secret) return undefined;
   const { announcePeopleChanges, principalOf } = await import('#core/features/people/credentials.ts');
   announcePeopleChanges(core);
-  const principal = principalOf(core, 'token', token);
+  const principal = principalOf(core, kind, secret);
   if (!principal) return undefined;
   function isCurrent(): boolean {
     try {
-      return isDeepStrictEqual(principalOf(core, 'token', token!), principal);
+      return isDeepStrictEqual(principalOf(core, kind, secret!), principal);
     } catch {
       // A store that cannot be read vouches for nobody.
       return false;

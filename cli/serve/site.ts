@@ -8,10 +8,21 @@ export const LOOPBACK = '127.0.0.1';
 export interface Site {
   core: Core;
   owner: OwnerCredentials;
+  /** Present when it serves a team. */
+  publicUrl?: URL;
+  /** A proxy on this machine stands between it and the public URL. */
+  isProxied: boolean;
 }
 
 /** `Host` is checked against DNS rebinding, and `Origin` against other pages in the user's browser. */
-export function isMeantFor(_site: Site, { headers: { host, origin }, socket }: IncomingMessage): boolean {
-  const isOurs = [LOOPBACK, 'localhost'].some((name) => host === new URL(`http://${name}:${socket.localPort}`).host);
-  return isOurs && (origin === undefined || origin === `http://${host}`);
+export function isMeantFor({ publicUrl }: Site, { headers: { host, origin }, socket }: IncomingMessage): boolean {
+  const isLocal = [LOOPBACK, 'localhost', '[::1]'].some((name) => host === new URL(`http://${name}:${socket.localPort}`).host);
+  if (!isLocal && (!publicUrl || host !== publicUrl.host)) return false;
+  // A proxy may put its own target in `Host`.
+  return origin === undefined || origin === publicUrl?.origin || (isLocal && origin === `http://${host}`);
+}
+
+/** The cookie of a browser that has signed in. Over HTTPS, the prefix keeps other hosts of the domain from setting it. */
+export function cookieName({ publicUrl }: Site, purpose: 'signalbox' | 'signalbox-oidc' = 'signalbox'): string {
+  return publicUrl?.protocol === 'https:' ? `__Host-${purpose}` : purpose;
 }

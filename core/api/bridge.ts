@@ -34,3 +34,9 @@ export interface Bridge extends Transport {
 
 /** What `serve` sends over its WebSocket. The window sends `{ id, request }`. */
 export type SocketMessage = { id: number; response: ApiResponse } | { event: CoreEvent } | { key: string };
+
+/** What `POST /auth/status` answers. It has `ways` when this browser has yet to sign in to a team's server. */
+export interface SignInStatus {
+  /** `oidc` is the provider's host name. */
+  ways?: { publicUrl: string; email: boolean; oidc?: string };
+}

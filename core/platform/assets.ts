@@ -20,7 +20,7 @@ const CONTENT_SECURITY_POLICY = [
 /** No segment begins with a dot, and nothing is decoded, so a match cannot leave the folder. */
 const ASSET_PATH = /^(\/[\w-][\w.-]*)+$/;
 
-interface Asset {
+export interface Asset {
   status: 200 | 404;
   headers: Record<string, string>;
   body: Uint8Array<ArrayBuffer> | string;

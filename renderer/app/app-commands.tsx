@@ -6,6 +6,7 @@ import { useColorScheme, useThemeChoice } from '#renderer/shared/controls/theme.
 import { toast } from '#renderer/shared/controls/toast.tsx';
 import { isGlobalShortcut, runCommand, useCommand, useCommands } from '#renderer/shared/navigation/commands.ts';
 import { hrefOf, navigate, useRoute } from '#renderer/shared/navigation/route.ts';
+import { useMay } from '#renderer/shared/navigation/workspace.ts';
 import { useBrowserNotifications } from './notifications.ts';
 import { Palette } from './palette.tsx';
 import { ShortcutSheet } from './shortcut-sheet.tsx';
@@ -15,6 +16,7 @@ export function AppCommands(): ReactNode {
   const [shown, setShown] = useState<'palette' | 'shortcuts'>();
   const other = useColorScheme() === 'dark' ? 'light' : 'dark';
   const close = (): void => setShown(undefined);
+  const isAdmin = useMay('administer');
   useBrowserNotifications();
 
   useCommand({
@@ -30,7 +32,7 @@ export function AppCommands(): ReactNode {
     menu: 'View',
     run: () => useThemeChoice.setState({ theme: other }),
   });
-  useCommand({ id: 'app.welcome', title: 'Welcome screen', menu: 'Help', run: () => navigate('/welcome') });
+  useCommand({ id: 'app.welcome', title: 'Welcome screen', menu: 'Help', enabled: isAdmin, run: () => navigate('/welcome') });
   useCommand({
     id: 'app.shortcuts',
     title: 'Keyboard shortcuts',
@@ -41,6 +43,7 @@ export function AppCommands(): ReactNode {
   useCommand({
     id: 'app.diagnostics',
     title: 'Copy diagnostics',
+    enabled: isAdmin,
     menu: 'Help',
     async run() {
       await navigator.clipboard.writeText(await call('app.diagnostics', {}));

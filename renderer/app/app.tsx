@@ -7,13 +7,13 @@ import { Button } from '#renderer/shared/controls/button.tsx';
 import { ErrorBoundary } from '#renderer/shared/controls/error-boundary.tsx';
 import { Banner, EmptyState, Loading, QueryView } from '#renderer/shared/controls/states.tsx';
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
-import { useShownWorkspace, useWorkspaces, WorkspaceContext } from '#renderer/shared/navigation/workspace.ts';
+import { useMay, useShownWorkspace, useWorkspaces, WorkspaceContext } from '#renderer/shared/navigation/workspace.ts';
 import { AppCommands } from './app-commands.tsx';
 import { CopyNotice } from './copy-notice.tsx';
 import { Folders } from './folders.tsx';
 import { Rail } from './rail.tsx';
 import { TrustNotice } from './trust.tsx';
-import { VIEWS } from './views.ts';
+import { useViews, type View } from './views.ts';
 import { Welcome } from './welcome.tsx';
 import styles from './app.module.css';
 
@@ -21,7 +21,8 @@ export function App(): ReactNode {
   const workspaces = useWorkspaces();
   const workspace = useShownWorkspace();
   const isLost = useConnection((state) => state === 'lost');
-  const wantsWelcome = useRoute((route) => route.view === 'welcome');
+  const isAdmin = useMay('administer');
+  const wantsWelcome = useRoute((route) => route.view === 'welcome') && isAdmin;
 
   if (isLost && !workspaces.data) {
     return (
@@ -40,11 +41,11 @@ export function App(): ReactNode {
       ) : (
         <main className={styles.whole}>
           <QueryView query={workspaces}>
-            {({ open, recent }) => (wantsWelcome || open.length === 0 ? <Welcome recent={recent} /> : <Loading />)}
+            {({ open, recent }) => (!wantsWelcome && open.length > 0 ? <Loading /> : isAdmin ? <Welcome recent={recent} /> : <EmptyState icon={Compass} title="No folder is open on the server" />)}
           </QueryView>
         </main>
       )}
-      <Folders workspace={workspace} />
+      {isAdmin && <Folders workspace={workspace} />}
       <AppCommands />
     </>
   );
@@ -52,18 +53,21 @@ export function App(): ReactNode {
 
 function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLost: boolean }): ReactNode {
   const viewId = useRoute((route) => route.view);
-  const view = VIEWS.find(({ id }) => id === viewId);
+  const views = useViews();
+  const home = views[0]!;
+  const isAdmin = useMay('administer');
+  const view = views.find(({ id }) => id === viewId);
   const title = view?.title ?? 'Not found';
   const dismissNotice = useMutation('workspaces.dismissNotice');
 
   useEffect(() => {
-    if (viewId === '') navigate('/workflows', { replace: true });
-  }, [viewId]);
+    if (viewId === '') navigate([home.id], { replace: true });
+  }, [viewId, home]);
   useEffect(() => {
     // Once the first view is up, so that the others open at once.
-    const timer = setTimeout(() => VIEWS.forEach(({ Component }) => Component.preload()), 1500);
+    const timer = setTimeout(() => views.forEach(({ Component }) => Component.preload()), 1500);
     return () => clearTimeout(timer);
-  }, []);
+  }, [views]);
 
   return (
     <WorkspaceContext value={workspace}>
@@ -97,10 +101,10 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
             </Banner>
           )}
           {workspace.copyOf && <CopyNotice original={workspace.copyOf} />}
-          {!workspace.trusted && <TrustNotice />}
+          {!workspace.trusted && isAdmin && <TrustNotice />}
           <div className={styles.view}>
             <ErrorBoundary key={viewId}>
-              <Suspense fallback={<Loading />}>{view ? <view.Component /> : viewId && <NotFound />}</Suspense>
+              <Suspense fallback={<Loading />}>{view ? <view.Component /> : viewId && <NotFound home={home} />}</Suspense>
             </ErrorBoundary>
           </div>
         </main>
@@ -109,12 +113,12 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
   );
 }
 
-function NotFound(): ReactNode {
+function NotFound({ home }: { home: View }): ReactNode {
   return (
     <EmptyState
       icon={Compass}
       title="There is nothing at this address"
-      action={<Button onClick={() => navigate('/workflows')}>Go to Workflows</Button>}
+      action={<Button onClick={() => navigate([home.id])}>Go to {home.title}</Button>}
     />
   );
 }

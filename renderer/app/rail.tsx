@@ -2,28 +2,33 @@ import { DoorOpen, FolderOpen, FolderPlus, Keyboard, Search, X } from 'lucide-re
 import { type ReactNode, useEffect, useState } from 'react';
 import { IconButton } from '#renderer/shared/controls/button.tsx';
 import { ErrorBoundary } from '#renderer/shared/controls/error-boundary.tsx';
-import { Menu } from '#renderer/shared/controls/menu.tsx';
+import { Menu, type MenuItem } from '#renderer/shared/controls/menu.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
 import { Tooltip } from '#renderer/shared/controls/tooltip.tsx';
 import { runCommand, useCommand } from '#renderer/shared/navigation/commands.ts';
 import { hrefOf, navigate, useRoute } from '#renderer/shared/navigation/route.ts';
-import { useWorkspace, useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
+import { useMay, usePrincipal, useWorkspace, useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
 import { InboxCount } from '#renderer/views/inbox/inbox-count.tsx';
+import { Account } from './account.tsx';
 import { openFolder } from './folders.tsx';
-import { type View, VIEWS } from './views.ts';
+import { useViews, type View } from './views.ts';
 import styles from './rail.module.css';
 
 export function Rail(): ReactNode {
+  const you = usePrincipal();
+  const views = useViews();
+  const mayRead = useMay('read');
   return (
     <nav className={styles.rail} aria-label="Main">
-      <WorkspaceSwitcher />
-      {VIEWS.map((view) => (
+      {mayRead && <WorkspaceSwitcher />}
+      {views.map((view) => (
         <RailLink key={view.id} view={view} />
       ))}
       <div className={styles.tools}>
         <IconButton icon={Search} label="Search commands" keys="mod+k" onClick={() => runCommand('app.palette')} />
         <IconButton icon={Keyboard} label="Keyboard shortcuts" keys="?" onClick={() => runCommand('app.shortcuts')} />
       </div>
+      {you && you.kind !== 'owner' && <Account you={you} />}
     </nav>
   );
 }
@@ -54,8 +59,17 @@ function RailLink({ view: { id, title, icon: Icon, keys } }: { view: View }): Re
   );
 }
 
+const FOLDER_ACTIONS: MenuItem[] = [
+'separator',
+        { label: 'Open folder…', icon: FolderOpen, keys: 'mod+o', onSelect: () => runCommand('workspace.open') },
+        { label: 'New workspace…', icon: FolderPlus, onSelect: () => runCommand('workspace.new') },
+        { label: 'Welcome screen', icon: DoorOpen, onSelect: () => runCommand('app.welcome') },
+        { label: 'Close workspace', icon: X, onSelect: () => runCommand('workspace.close') },
+];
+
 function WorkspaceSwitcher(): ReactNode {
   const current = useWorkspace();
+  const isAdmin = useMay('administer');
   const { open = [], recent = [] } = useWorkspaces().data ?? {};
   const closed = recent.filter(({ root }) => !open.some((workspace) => workspace.root === root)).slice(0, 5);
   const entry = ({ name, root }: { name: string; root: string }) => ({
@@ -80,14 +94,10 @@ function WorkspaceSwitcher(): ReactNode {
       }
       items={[
         { heading: 'Open workspaces' },
-        ...open.map((workspace) => ({ ...entry(workspace), checked: workspace.id === current.id })),
+        ...open.map((workspace) => ({ ...entry(workspace), ...(!isAdmin && { onSelect: () => navigate('/', { params: { workspace: workspace.id } }) }), checked: workspace.id === current.id })),
         closed.length > 0 && { heading: 'Recent' },
         ...closed.map(entry),
-        'separator',
-        { label: 'Open folder…', icon: FolderOpen, keys: 'mod+o', onSelect: () => runCommand('workspace.open') },
-        { label: 'New workspace…', icon: FolderPlus, onSelect: () => runCommand('workspace.new') },
-        { label: 'Welcome screen', icon: DoorOpen, onSelect: () => runCommand('app.welcome') },
-        { label: 'Close workspace', icon: X, onSelect: () => runCommand('workspace.close') },
+        ...(isAdmin ? FOLDER_ACTIONS : []),
       ]}
     />
   );

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { ROLES } from '#core/domain/access/principal.ts';
-import { addToken, announcePeopleChanges, invite, listTokens, revokeToken } from '#core/features/people/credentials.ts';
+import { addToken, announcePeopleChanges, invite, listTokens, revokeToken, signOutEverywhere } from '#core/features/people/credentials.ts';
 import { addPerson, changePerson, listPeople, removePerson } from '#core/features/people/people.ts';
+import { sharingOf } from '#core/features/people/sharing.ts';
+import { teamOptions, teamSettingsOf } from '#core/workspace/settings/team.ts';
 import { method } from '../requests/method.ts';
 
 const name = z
@@ -41,6 +43,8 @@ export const methods = {
 
   invite: method('administer', z.object({ name }), ({ name }, { core }) => invite(core, name)),
 
+  signOut: method('administer', z.object({ name }), ({ name }, { core }) => signOutEverywhere(core, name)),
+
   remove: method('administer', z.object({ name }), ({ name }, { core }) => removePerson(core, name)),
 
   addToken: method(
@@ -52,4 +56,26 @@ export const methods = {
   ),
 
   revokeToken: method('administer', z.object({ label: name }), ({ label }, { core }) => revokeToken(core, label)),
+
+  /** Refetch on `settings`. `sharing` is absent in a host that cannot share. */
+  team: method('administer', z.object({}), (_, { core }) => {
+    const { publicUrl, oidc, sharing: options } = teamSettingsOf(core).read();
+    return { publicUrl, oidc, sharing: core.host.serveTeam && { options, problem: sharingOf(core).problem } };
+  }),
+
+  /** With no options, the desktop app stops sharing. */
+  share: method('administer', z.object({ options: teamOptions.optional() }), ({ options }, { core }) =>
+    sharingOf(core).set(options),
+  ),
+
+  /** With no provider, sign-in by OpenID Connect is turned off. */
+  setOidc: method(
+    'administer',
+    z.object({
+      provider: z
+        .object({ issuer: z.string().trim(), clientId: z.string().trim().min(1), secret: z.string().trim().optional() })
+        .optional(),
+    }),
+    async ({ provider }, { core }) => (await import('#core/features/people/oidc.ts')).setProvider(core, provider),
+  ),
 };

@@ -10,7 +10,10 @@ import { findPerson, personNamed } from './people.ts';
 import { changePeople, existingPeopleStore } from './store.ts';
 
 const DAY_MS = 86_400_000;
-const INVITATION_MS = 7 * DAY_MS;
+const LINK_MS = { invitation: 7 * DAY_MS, email: 15 * 60_000 };
+
+/** The company can disable an account without telling us, so its word is asked for again each day. */
+export const browserMs = (method: SignInMethod): number => (method === 'oidc' ? DAY_MS : 30 * DAY_MS);
 
 /** A `link` is used once, to get a `browser`'s cookie. */
 type Kind = 'token' | 'link' | 'browser';
@@ -69,20 +72,45 @@ export interface Invitation {
   url?: string;
 }
 
-/** It takes the place of any earlier invitation. */
-export function invite(core: Core, person: string): Invitation {
+/** A link that signs a person in once. It takes the place of any earlier one of its method. */
+export function invite(core: Core, person: string, method: keyof typeof LINK_MS = 'invitation'): Invitation {
   const secret = changePeople(core, (db) => {
-    db.sql("DELETE FROM credentials WHERE kind = 'link' AND method = 'invitation' AND person = ?").run(nameKey(person));
-    return issue(core, { kind: 'link', method: 'invitation', person, lastsMs: INVITATION_MS });
+    db.sql("DELETE FROM credentials WHERE kind = 'link' AND method = ? AND person = ?").run(method, nameKey(person));
+    return issue(core, { kind: 'link', method, person, lastsMs: LINK_MS[method] });
   });
   const route = `#/sign-in/${secret}`;
   return { route, url: publicLink(core, route) };
+}
+
+/** Gives the secret for a browser's cookie. */
+export function signIn(core: Core, person: string, method: SignInMethod): string {
+  return issue(core, { kind: 'browser', method, person, lastsMs: browserMs(method) });
+}
+
+/** Ends a link or a browser's sign-in, and says whom it stood for. Of two who try at once, one is told. */
+export function useUp(core: Core, kind: 'link' | 'browser', secret: string): Principal | undefined {
+  if (!principalOf(core, kind, secret)) return undefined;
+  return changePeople(core, (db) => {
+    const principal = principalOf(core, kind, secret);
+    db.sql('DELETE FROM credentials WHERE hash = ?').run(sha256(secret));
+    return principal;
+  });
+}
+
+/** For a lost phone: ends every sign-in, link and passkey of a person. Their tokens stay. */
+export function signOutEverywhere(core: Core, name: string): void {
+  changePeople(core, (db) => {
+    const key = nameKey(personNamed(core, name).name);
+    db.sql("DELETE FROM credentials WHERE person = ? AND kind != 'token'").run(key);
+    db.sql('DELETE FROM passkeys WHERE person = ?').run(key);
+  });
 }
 
 export interface Token {
   label: string;
   person?: string;
   role: Role;
+  scopes?: string[];
   createdAt: string;
 }
 

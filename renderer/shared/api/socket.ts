@@ -73,10 +73,10 @@ export function socketTransport(
 
 /** `serve` has a new token after each start. See `cli/serve/token.ts`. */
 async function tokenOfThisStart(url: string, key: string): Promise<string> {
-  const { host, port } = new URL(url);
-  const nonce = await (await fetch(`http://${host}/nonce`)).text();
+  const { origin, port } = new URL(url);
+  const nonce = await (await fetch(`${origin.replace('ws', 'http')}/nonce`)).text();
   const bytesOf = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
   const signer = await crypto.subtle.importKey('raw', bytesOf(key), { name: 'HMAC', hash: 'SHA-256' }, false, ['sign']);
-  const signature = await crypto.subtle.sign('HMAC', signer, bytesOf(`${nonce}:${port || 80}`));
+  const signature = await crypto.subtle.sign('HMAC', signer, bytesOf(`${nonce}:${port || (origin.startsWith('wss') ? 443 : 80)}`));
   return Array.from(new Uint8Array(signature), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }

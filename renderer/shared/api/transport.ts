@@ -1,8 +1,9 @@
 import { create } from 'zustand';
-import type { Bridge, Desktop } from '#core/api/bridge.ts';
+import type { Bridge, Desktop, SignInStatus } from '#core/api/bridge.ts';
 import type { Transport } from '#core/api/contract.ts';
 import { useCanLoadCode } from '../controls/deferred.tsx';
 import { yieldingToDrags } from './pacing.ts';
+import { postToAuth } from './sign-in.ts';
 import { type ConnectionState, socketTransport } from './socket.ts';
 
 declare global {
@@ -13,18 +14,37 @@ declare global {
 
 export const useConnection = create<ConnectionState>(() => (window.signalbox ? 'open' : 'connecting'));
 
+/** Present once a team's server has said that this browser must sign in. */
+export const useWaysIn = create<SignInStatus['ways']>(() => undefined);
+
 /** Present in the desktop app, absent in a browser. */
 export const desktop: Desktop | undefined = window.signalbox?.desktop;
 
 export const transport: Transport = yieldingToDrags(
   window.signalbox ??
-    socketTransport(`ws://${location.host}/api`, takeToken(), (state, token) => {
+    socketTransport(`${location.origin.replace('http', 'ws')}/api`, takeToken(), (state, token) => {
       if (state === 'open') localStorage.setItem('token', token);
-      useCanLoadCode.setState(state !== 'lost', true);
+      if (state === 'lost') return void findOutWhy();
+      useCanLoadCode.setState(true, true);
       useConnection.setState(state, true);
     }),
   window,
 );
+
+/** A page is not told why a socket was refused, so it asks. */
+async function findOutWhy(): Promise<void> {
+  const showLost = (): void => {
+    useCanLoadCode.setState(useWaysIn.getState() !== undefined, true);
+    useConnection.setState('lost', true);
+  };
+  // At first the answer is waited for, or a visitor would read that the server is away.
+  const isFirst = useConnection.getState() === 'connecting';
+  if (!isFirst) showLost();
+  const { ways } = await postToAuth<SignInStatus>('status').catch((): SignInStatus => ({}));
+  if (useConnection.getState() === 'open') return;
+  if (ways) useWaysIn.setState(ways, true);
+  showLost();
+}
 
 /** Moves the token out of the address bar, into storage that only this host and port can read. A cookie would reach every port. */
 function takeToken(): string {

@@ -2,6 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { createContext, use, useEffect } from 'react';
 import type { WorkspaceInfo } from '#core/api/areas/workspaces.ts';
 import type { OutputOf } from '#core/api/contract.ts';
+import { may, type Permission, type Principal } from '#core/domain/access/principal.ts';
 import { useWorkspaceId } from '../api/call.ts';
 import { useQuery } from '../api/hooks.ts';
 import { type Route, useRoute } from './route.ts';
@@ -18,6 +19,17 @@ export function useWorkspace(): WorkspaceInfo {
 /** Every open workspace, and the recent folders. */
 export function useWorkspaces(): UseQueryResult<OutputOf<'workspaces.list'>> {
   return useQuery('workspaces.list', {}, { topics: ['workspaces', 'settings'], everyWorkspace: true });
+}
+
+/** Whom this window is for. It is known before any view is shown. */
+export function usePrincipal(): Principal | undefined {
+  return useWorkspaces().data?.you;
+}
+
+/** For leaving out what the core would refuse. */
+export function useMay(permission: Permission): boolean {
+  const you = usePrincipal();
+  return you !== undefined && may(you, permission);
 }
 
 function followRoute({ params }: Route): void {

@@ -9,6 +9,7 @@ import { Banner, EmptyState, Loading, QueryView } from '#renderer/shared/control
 import { Tabs } from '#renderer/shared/controls/tabs.tsx';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
+import { useMay } from '#renderer/shared/navigation/workspace.ts';
 import { useBoard } from '#renderer/shared/verification/use-board.ts';
 import { useVerify, VerifyButton, VerifyOptions } from '#renderer/shared/verification/verifying.tsx';
 import { BoardPage } from './board/board-page.tsx';
@@ -37,6 +38,7 @@ export function ArtifactsView(): ReactNode {
   const [mode, setMode] = useState<'graph' | 'table'>(localStorage.getItem(MODE_KEY) === 'table' ? 'table' : 'graph');
   const page = route.id === 'runs' || route.id === 'edit' ? route.id : mode;
   const [creating, setCreating] = useState(false);
+  const mayEdit = useMay('edit');
   const board = useBoard();
   const fault = codeOf(board.error);
   const isReady = board.data !== undefined && !board.error;
@@ -57,19 +59,19 @@ export function ArtifactsView(): ReactNode {
     enabled: isReady,
     run: () => verify({ kind: 'all' }),
   });
-  useCommand({ id: 'artifacts.new', title: 'New Artifact…', keys: 'n', menu: 'File', run: () => setCreating(true) });
+  useCommand({ id: 'artifacts.new', title: 'New Artifact…', keys: 'n', menu: 'File', enabled: mayEdit, run: () => setCreating(true) });
 
   return (
     <Tabs<Page>
       label="Artifacts"
-      tabs={PAGES}
+      tabs={PAGES.filter(({ value }) => mayEdit || value !== 'edit')}
       value={page}
       onChange={open}
       actions={
         <Row>
-          <Button variant="ghost" icon={Plus} onClick={() => setCreating(true)}>
+          {mayEdit && <Button variant="ghost" icon={Plus} onClick={() => setCreating(true)}>
             New Artifact
-          </Button>
+          </Button>}
           {isReady && (
             <>
               <VerifyOptions variants={board.data.graph.variants} />
@@ -85,9 +87,9 @@ export function ArtifactsView(): ReactNode {
         <RunHistory />
       ) : page === 'edit' ? (
         <EditorPage />
-      ) : fault === 'no-artifacts' ? (
+      ) : mayEdit && fault === 'no-artifacts' ? (
         <NothingDeclared onCreate={() => setCreating(true)} />
-      ) : fault === 'invalid-declaration' ? (
+      ) : mayEdit && fault === 'invalid-declaration' ? (
         <Broken />
       ) : (
         <QueryView query={board}>{(data) => <BoardPage mode={page} board={data} />}</QueryView>

@@ -18,7 +18,7 @@ import { Question } from '#renderer/shared/decisions/question.tsx';
 import { useRequest } from '#renderer/shared/decisions/use-request.ts';
 import type { ItemKey } from '#renderer/shared/decisions/words.ts';
 import { navigate } from '#renderer/shared/navigation/route.ts';
-import { useWorkspace, useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
+import { useMay, useWorkspace, useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
 import styles from '#renderer/shared/decisions/item.module.css';
 
 const SignOff = deferred(
@@ -64,6 +64,7 @@ function SignOffPane({ item, heading, onAnswered }: ItemPaneProps): ReactNode {
 
 function RequestPane({ item, heading, waiting, onOpen, onAnswered }: ItemPaneProps): ReactNode {
   const [session] = useState(heading?.session);
+  const mayRead = useMay('read');
   return (
     <QueryView query={useRequest(item, session)}>
       {(detail) => {
@@ -73,7 +74,7 @@ function RequestPane({ item, heading, waiting, onOpen, onAnswered }: ItemPanePro
         );
         return (
           <>
-            <Header heading={detail} round={detail.round} canOpenSession={detail.conversation !== undefined} />
+            <Header heading={detail} round={detail.round} canOpenSession={mayRead && detail.conversation !== undefined} />
             {detail.decided && next && (
               <Banner
                 flush

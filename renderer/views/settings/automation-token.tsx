@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
-import { Button, CopyButton } from '#renderer/shared/controls/button.tsx';
+import { Button } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
-import { TextInput } from '#renderer/shared/controls/input.tsx';
-import { Row } from '#renderer/shared/controls/layout.tsx';
+import { Copyable } from './copyable.tsx';
 
 export function TokenDialog({ token, url, onClose }: { token: string; url?: string; onClose: () => void }): ReactNode {
   return (
@@ -26,14 +25,5 @@ export function TokenDialog({ token, url, onClose }: { token: string; url?: stri
         </Field>
       )}
     </Dialog>
-  );
-}
-
-function Copyable({ text, label }: { text: string; label: string }): ReactNode {
-  return (
-    <Row>
-      <TextInput mono readOnly value={text} />
-      <CopyButton text={text} label={label} />
-    </Row>
   );
 }

@@ -9,7 +9,7 @@ import { QueryView } from '#renderer/shared/controls/states.tsx';
 import { useThemeChoice } from '#renderer/shared/controls/theme.ts';
 import { SegmentedControl, Switch } from '#renderer/shared/controls/toggle.tsx';
 import { runCommand } from '#renderer/shared/navigation/commands.ts';
-import { useWorkspace } from '#renderer/shared/navigation/workspace.ts';
+import { useMay, useWorkspace } from '#renderer/shared/navigation/workspace.ts';
 
 const THEMES = [
   { value: 'system', label: 'System', icon: Monitor },
@@ -34,6 +34,7 @@ const DESKTOP_SWITCHES = [
 
 export function GeneralSection(): ReactNode {
   const { theme } = useThemeChoice();
+  const isAdmin = useMay('administer');
   return (
     <>
       <Section
@@ -49,8 +50,8 @@ export function GeneralSection(): ReactNode {
         }
       />
       {desktop ? <DesktopPreferences /> : 'Notification' in window && <BrowserNotifications />}
-      <WorkspaceTrust />
-      <About />
+      {isAdmin && <WorkspaceTrust />}
+      {isAdmin && <About />}
     </>
   );
 }

@@ -13,7 +13,7 @@ import { Select } from '../../controls/select.tsx';
 import { Banner, ErrorState } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { saveWorkflow } from '../../documents/actions.ts';
-import { useWorkspace } from '../../navigation/workspace.ts';
+import { useMay, useWorkspace } from '../../navigation/workspace.ts';
 import { BreakpointFields, countBreakpoints, useBreakpoints } from '../breakpoints.tsx';
 import { showSession } from '../shown.ts';
 import { needsReplies } from '../source-badge.tsx';
@@ -40,9 +40,10 @@ const lastSent = new Map<string, Start>();
 interface StartDialogProps {
   workflow: Workflow;
   onClose: () => void;
+  onStarted?: (session: string) => void;
 }
 
-export function StartDialog({ workflow, onClose }: StartDialogProps): ReactNode {
+export function StartDialog({ workflow, onClose, onStarted }: StartDialogProps): ReactNode {
   const { offer, error } = useOffer(workflow.slug, workflow.settings.model);
   const last = useQuery('debug.lastInputs', { workflow: workflow.slug });
   if (error) {
@@ -55,7 +56,7 @@ export function StartDialog({ workflow, onClose }: StartDialogProps): ReactNode 
   return (
     offer &&
     last.isFetchedAfterMount && (
-      <StartForm workflow={workflow} offer={offer} last={last.data ?? undefined} onClose={onClose} />
+      <StartForm workflow={workflow} offer={offer} last={last.data ?? undefined} {...{ onClose, onStarted }} />
     )
   );
 }
@@ -76,10 +77,11 @@ function recordedStart({ recordings }: Offer, replies: ReplyChoice): Partial<Inp
   return recordings.find(({ name }) => replies.kind === 'recording' && name === replies.name)?.start;
 }
 
-function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offer: Offer; last?: Inputs }): ReactNode {
+function StartForm({ workflow, offer, last, onClose, onStarted }: StartDialogProps & { offer: Offer; last?: Inputs }): ReactNode {
   const { slug, triggers } = workflow;
   const memory = `${useWorkspace().id} ${slug}`;
   const sent = lastSent.get(memory);
+  const mayEdit = useMay('edit');
   const isAsked = needsReplies(workflow);
   const [replies, setReplies] = useState((): ReplyChoice =>
     isAsked ? usualChoice(offer, sent?.replies ?? (last && choiceOf(last.replies))) : { kind: 'provider' },
@@ -99,7 +101,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
   const start = useAction({
     async mutationFn() {
       lastSent.set(memory, { firing, replies });
-      await saveWorkflow(slug);
+      if (mayEdit) await saveWorkflow(slug);
       const receipt = await call('sessions.send', {
         workflow: slug,
         ...(await sendable(firing)),
@@ -113,6 +115,7 @@ function StartForm({ workflow, offer, last, onClose }: StartDialogProps & { offe
     onSuccess({ sessionId, warning }) {
       if (warning) toast.info(warning);
       showSession(slug, sessionId);
+      onStarted?.(sessionId);
       onClose();
     },
   });

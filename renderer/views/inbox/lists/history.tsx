@@ -14,7 +14,7 @@ import { LIVE, useQueue } from '#renderer/shared/decisions/use-queue.ts';
 import { headlineOf, keyOf, looksOf } from '#renderer/shared/decisions/words.ts';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate } from '#renderer/shared/navigation/route.ts';
-import { useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
+import { useMay, useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
 import { ItemPane } from '../item-pane.tsx';
 import { Frame } from './frame.tsx';
 import { useSelection } from './selection.ts';
@@ -26,6 +26,7 @@ export function History(): ReactNode {
   const [search, setSearch] = useState('');
   const [limit, setLimit] = useState(PAGE);
   const query = useQuery('inbox.history', { search, limit }, { ...LIVE, keepPrevious: true });
+  const mayExport = useMay('read');
   const waiting = useQueue().data?.items ?? [];
   const { item, row, select } = useSelection(['inbox', 'history'], query.data?.records);
   return (
@@ -33,7 +34,7 @@ export function History(): ReactNode {
       tab="history"
       search={search}
       onSearch={setSearch}
-      tools={<ExportMenu search={search} />}
+      tools={mayExport && <ExportMenu search={search} />}
       problems={query.data?.problems}
       isOpen={item !== undefined}
       list={
