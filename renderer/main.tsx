@@ -48,7 +48,9 @@ createRoot(document.getElementById('root')!, { onCaughtError: (error) => reportE
   <QueryClientProvider client={queryClient}>
     <Tooltip.Provider delayDuration={400} disableHoverableContent>
       <ErrorBoundary>
-        <Gate><App /></Gate>
+        <Gate>
+          <App />
+        </Gate>
       </ErrorBoundary>
       <Confirmations />
       <Toasts />

@@ -22,7 +22,10 @@ export async function startServer(core: Core, where: number | TeamAddress): Prom
   const server: Server = tls ? (await import('node:https')).createServer(tls) : createServer();
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     if (codeOf(error) === 'EADDRINUSE')
-      throw new SignalboxError('port-in-use', `Port ${port} is in use. Choose another${team ? '' : ', or pass --port 0'}.`);
+      throw new SignalboxError(
+        'port-in-use',
+        `Port ${port} is in use. Choose another${team ? '' : ', or pass --port 0'}.`,
+      );
     throw new SignalboxError('listen', `Cannot listen on ${host}, port ${port}: ${messageOf(error)}.`);
   });
   const address = server.address() as AddressInfo;

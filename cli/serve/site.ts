@@ -16,7 +16,9 @@ export interface Site {
 
 /** `Host` is checked against DNS rebinding, and `Origin` against other pages in the user's browser. */
 export function isMeantFor({ publicUrl }: Site, { headers: { host, origin }, socket }: IncomingMessage): boolean {
-  const isLocal = [LOOPBACK, 'localhost', '[::1]'].some((name) => host === new URL(`http://${name}:${socket.localPort}`).host);
+  const isLocal = [LOOPBACK, 'localhost', '[::1]'].some(
+    (name) => host === new URL(`http://${name}:${socket.localPort}`).host,
+  );
   if (!isLocal && (!publicUrl || host !== publicUrl.host)) return false;
   // A proxy may put its own target in `Host`.
   return origin === undefined || origin === publicUrl?.origin || (isLocal && origin === `http://${host}`);

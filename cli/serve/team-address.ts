@@ -19,11 +19,14 @@ function refuse(message: string): never {
 /** Refuses whatever would let a sign-in or a decision cross a network in clear. */
 export function teamAddressOf({ listen = '', publicUrl, cert, key }: TeamOptions): TeamAddress {
   const [, host = '', port] = /^(\[[\da-f:]+\]|[\w.-]+):(\d{1,5})$/i.exec(listen.trim()) ?? [];
-  if (!URL.canParse(`http://${host}:${port}`)) refuse(`Give where to listen as host:port, such as 127.0.0.1:7446, not "${listen}".`);
+  if (!URL.canParse(`http://${host}:${port}`))
+    refuse(`Give where to listen as host:port, such as 127.0.0.1:7446, not "${listen}".`);
   if (!cert !== !key) refuse('Give both a certificate and its key, or neither.');
   const isLocal = isLoopback(`http://${host}`);
   if (!isLocal && !cert)
-    refuse(`Plain HTTP is served on loopback only. For ${host}, give a certificate and its key, or listen on 127.0.0.1 behind a proxy that does HTTPS.`);
+    refuse(
+      `Plain HTTP is served on loopback only. For ${host}, give a certificate and its key, or listen on 127.0.0.1 behind a proxy that does HTTPS.`,
+    );
   if (cert && !publicUrl) refuse('Give the public URL that the certificate is for.');
   return {
     host: host.replace(/^\[|\]$/g, ''),

@@ -23,7 +23,10 @@ export interface Host {
   /** The proxy that the system's settings give for an address, where they can be read. */
   systemProxyFor?(url: string): Promise<string | undefined>;
   /** Opens a server for a team beside the host's own window. */
-  serveTeam?(core: Core, options: { listen?: string; publicUrl?: string; cert?: string; key?: string }): Promise<AsyncDisposable>;
+  serveTeam?(
+    core: Core,
+    options: { listen?: string; publicUrl?: string; cert?: string; key?: string },
+  ): Promise<AsyncDisposable>;
   /** Told the workflow that is about to send an HTTP request, before `trusts` is asked. */
   onRequest?(workspace: Workspace, workflow: Workflow): void;
   /** Told what was done to a workspace unasked, which its user should know. */

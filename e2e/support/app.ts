@@ -17,6 +17,8 @@ class App {
   home;
   /** What went wrong in the page. A test that ends with any fails. */
   faults = [];
+  /** Whether `serve` lets a team sign in. */
+  team = false;
   #env;
   #host;
   #allowed = [];
@@ -58,7 +60,9 @@ class App {
 
   /** Runs the CLI in the same folder. It resolves to `{ stdout, stderr, exitCode }`, whatever the exit code. */
   cli(...args) {
+    const { input } = args.at(-1).input ? args.pop() : {};
     return execa(NODE, [LAUNCHER, ...args.flat()], {
+      input,
       cwd: this.root,
       env: this.#env,
       extendEnv: false,
@@ -90,6 +94,7 @@ class App {
       env: this.#env,
       page: this.page,
       route,
+      team: this.team,
     });
     this.page = this.#host.page;
     this.#watch(this.page);
@@ -127,8 +132,9 @@ export const test = base.extend({
   async launch({ page }, provide) {
     const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'signalbox-')));
     const apps = [];
-    await provide(async ({ files = {}, sample = false, env = {}, route = '/' } = {}) => {
+    await provide(async ({ files = {}, sample = false, env = {}, route = '/', team = false } = {}) => {
       const app = new App(mkdtempSync(join(folder, 'e2e-')), page, env);
+      app.team = team;
       apps.push(app);
       if (sample) copySamples(app.root);
       app.write(files);

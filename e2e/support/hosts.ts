@@ -11,8 +11,8 @@ export const LAUNCHER = `${REPOSITORY}bin/signalbox.js`;
 export const NODE = process.env.SIGNALBOX_E2E_NODE ?? process.execPath;
 
 /** A host gives `{ page, url, show, openFolder, stop }`. This one is the built `signalbox serve`, shown in `page`. */
-export async function startServe({ root, env, page, route, port = '0' }) {
-  const server = execa(NODE, [LAUNCHER, 'serve', '--port', port], {
+export async function startServe({ root, env, page, route, port = '0', team }) {
+  const server = execa(NODE, [LAUNCHER, 'serve', ...(team ? ['--listen', `127.0.0.1:${port}`] : ['--port', port])], {
     cwd: root,
     env,
     extendEnv: false,

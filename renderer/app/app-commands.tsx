@@ -32,7 +32,13 @@ export function AppCommands(): ReactNode {
     menu: 'View',
     run: () => useThemeChoice.setState({ theme: other }),
   });
-  useCommand({ id: 'app.welcome', title: 'Welcome screen', menu: 'Help', enabled: isAdmin, run: () => navigate('/welcome') });
+  useCommand({
+    id: 'app.welcome',
+    title: 'Welcome screen',
+    menu: 'Help',
+    enabled: isAdmin,
+    run: () => navigate('/welcome'),
+  });
   useCommand({
     id: 'app.shortcuts',
     title: 'Keyboard shortcuts',

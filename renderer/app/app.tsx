@@ -41,7 +41,15 @@ export function App(): ReactNode {
       ) : (
         <main className={styles.whole}>
           <QueryView query={workspaces}>
-            {({ open, recent }) => (!wantsWelcome && open.length > 0 ? <Loading /> : isAdmin ? <Welcome recent={recent} /> : <EmptyState icon={Compass} title="No folder is open on the server" />)}
+            {({ open, recent }) =>
+              !wantsWelcome && open.length > 0 ? (
+                <Loading />
+              ) : isAdmin ? (
+                <Welcome recent={recent} />
+              ) : (
+                <EmptyState icon={Compass} title="No folder is open on the server" />
+              )
+            }
           </QueryView>
         </main>
       )}
@@ -104,7 +112,9 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
           {!workspace.trusted && isAdmin && <TrustNotice />}
           <div className={styles.view}>
             <ErrorBoundary key={viewId}>
-              <Suspense fallback={<Loading />}>{view ? <view.Component /> : viewId && <NotFound home={home} />}</Suspense>
+              <Suspense fallback={<Loading />}>
+                {view ? <view.Component /> : viewId && <NotFound home={home} />}
+              </Suspense>
             </ErrorBoundary>
           </div>
         </main>

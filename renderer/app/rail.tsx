@@ -60,11 +60,11 @@ function RailLink({ view: { id, title, icon: Icon, keys } }: { view: View }): Re
 }
 
 const FOLDER_ACTIONS: MenuItem[] = [
-'separator',
-        { label: 'Open folder…', icon: FolderOpen, keys: 'mod+o', onSelect: () => runCommand('workspace.open') },
-        { label: 'New workspace…', icon: FolderPlus, onSelect: () => runCommand('workspace.new') },
-        { label: 'Welcome screen', icon: DoorOpen, onSelect: () => runCommand('app.welcome') },
-        { label: 'Close workspace', icon: X, onSelect: () => runCommand('workspace.close') },
+  'separator',
+  { label: 'Open folder…', icon: FolderOpen, keys: 'mod+o', onSelect: () => runCommand('workspace.open') },
+  { label: 'New workspace…', icon: FolderPlus, onSelect: () => runCommand('workspace.new') },
+  { label: 'Welcome screen', icon: DoorOpen, onSelect: () => runCommand('app.welcome') },
+  { label: 'Close workspace', icon: X, onSelect: () => runCommand('workspace.close') },
 ];
 
 function WorkspaceSwitcher(): ReactNode {
@@ -94,7 +94,11 @@ function WorkspaceSwitcher(): ReactNode {
       }
       items={[
         { heading: 'Open workspaces' },
-        ...open.map((workspace) => ({ ...entry(workspace), ...(!isAdmin && { onSelect: () => navigate('/', { params: { workspace: workspace.id } }) }), checked: workspace.id === current.id })),
+        ...open.map((workspace) => ({
+          ...entry(workspace),
+          ...(!isAdmin && { onSelect: () => navigate('/', { params: { workspace: workspace.id } }) }),
+          checked: workspace.id === current.id,
+        })),
         closed.length > 0 && { heading: 'Recent' },
         ...closed.map(entry),
         ...(isAdmin ? FOLDER_ACTIONS : []),

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import type { SignInStatus } from '#core/api/bridge.ts';
 import type { SignInMethod } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { browserMs, principalOf, signIn, useUp } from '#core/features/people/credentials.ts';
+import { browserMs, principalOf, signIn, spend } from '#core/features/people/credentials.ts';
 import { rateLimit } from '#core/features/people/expiring.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
@@ -55,7 +55,7 @@ routes.post('/status', async (c) => {
 });
 
 routes.post('/sign-out', (c) => {
-  useUp(c.env.site.core, 'browser', browserSecretOf(c.env.site, c.env.incoming.headers) ?? '');
+  spend(c.env.site.core, 'browser', browserSecretOf(c.env.site, c.env.incoming.headers) ?? '');
   keepCookie(c, 'signalbox', '', 0);
   return c.json({});
 });
@@ -69,10 +69,12 @@ routes.use(async (c, proceed) => {
 routes.use(bodyLimit({ maxSize: 64 * 1024, onError: (c) => c.json({ error: 'Too large.', code: 'too-large' }, 413) }));
 
 // Opening a link only asks whose it is, so that a mail scanner cannot use it up.
-routes.post('/link/holder', async (c) => c.json({ name: principalOf(c.env.site.core, 'link', (await bodyOf(c, link)).secret)?.name }));
+routes.post('/link/holder', async (c) =>
+  c.json({ name: principalOf(c.env.site.core, 'link', (await bodyOf(c, link)).secret)?.name }),
+);
 
 routes.post('/link', async (c) => {
-  const holder = useUp(c.env.site.core, 'link', (await bodyOf(c, link)).secret);
+  const holder = spend(c.env.site.core, 'link', (await bodyOf(c, link)).secret);
   if (!holder) throw new SignalboxError('not-signed-in', 'This link has been used, or has expired. Ask for a new one.');
   admit(c, holder.name, holder.signedInBy);
   return c.json({});
@@ -83,11 +85,16 @@ routes.post('/email', async (c) => {
   const asked = await bodyOf(c, z.object({ email: z.string(), next }));
   const { mailLink } = await emailLinks();
   // After the answer, so that neither it nor its timing tells whose address is known.
-  c.env.outgoing.once('close', () => void mailLink(core, asked.email, asked.next).catch((error: unknown) => log(core, 'error', error)));
+  c.env.outgoing.once(
+    'close',
+    () => void mailLink(core, asked.email, asked.next).catch((error: unknown) => log(core, 'error', error)),
+  );
   return c.json({});
 });
 
-routes.post('/passkey/options', async (c) => c.json(await (await passkeys()).requestOptions(c.env.site.core, publicUrlOf(c))));
+routes.post('/passkey/options', async (c) =>
+  c.json(await (await passkeys()).requestOptions(c.env.site.core, publicUrlOf(c))),
+);
 
 routes.post('/passkey', async (c) => {
   const answer = await bodyOf(c, passkeyAnswer);
@@ -154,7 +161,7 @@ function personOf({ var: { principal } }: Exchange): string {
 
 function admit(c: Exchange, person: string, method: SignInMethod): void {
   const { site, incoming } = c.env;
-  useUp(site.core, 'browser', browserSecretOf(site, incoming.headers) ?? '');
+  spend(site.core, 'browser', browserSecretOf(site, incoming.headers) ?? '');
   keepCookie(c, 'signalbox', signIn(site.core, person, method), browserMs(method));
   log(site.core, 'info', `${person} signed in by ${method}`);
 }

@@ -1,6 +1,13 @@
 import * as z from 'zod';
 import { ROLES } from '#core/domain/access/principal.ts';
-import { addToken, announcePeopleChanges, invite, listTokens, revokeToken, signOutEverywhere } from '#core/features/people/credentials.ts';
+import {
+  addToken,
+  announcePeopleChanges,
+  invite,
+  listTokens,
+  revokeToken,
+  signOutEverywhere,
+} from '#core/features/people/credentials.ts';
 import { addPerson, changePerson, listPeople, removePerson } from '#core/features/people/people.ts';
 import { sharingOf } from '#core/features/people/sharing.ts';
 import { teamOptions, teamSettingsOf } from '#core/workspace/settings/team.ts';

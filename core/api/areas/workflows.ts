@@ -10,7 +10,11 @@ export const methods = {
   list: method('read', z.object({}), (_, { workspace }) => listWorkflows(workspace)),
   catalog: method('read', z.object({}), (_, { workspace }) => inspectCatalog(workspace)),
   /** What a session would run, for those who start one and do not edit. */
-  text: method('read', z.object({ workflow: slug }), ({ workflow }, { workspace }) => loadWorkflow(workspace, workflow).text),
+  text: method(
+    'read',
+    z.object({ workflow: slug }),
+    ({ workflow }, { workspace }) => loadWorkflow(workspace, workflow).text,
+  ),
   /** With `text`, checks that in place of the saved file, which need not exist. */
   validate: method(
     'read',

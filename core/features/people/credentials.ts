@@ -88,7 +88,7 @@ export function signIn(core: Core, person: string, method: SignInMethod): string
 }
 
 /** Ends a link or a browser's sign-in, and says whom it stood for. Of two who try at once, one is told. */
-export function useUp(core: Core, kind: 'link' | 'browser', secret: string): Principal | undefined {
+export function spend(core: Core, kind: 'link' | 'browser', secret: string): Principal | undefined {
   if (!principalOf(core, kind, secret)) return undefined;
   return changePeople(core, (db) => {
     const principal = principalOf(core, kind, secret);

@@ -50,7 +50,9 @@ export async function setProvider(core: Core, provider?: Provider): Promise<void
   else await keysOf(core).remove(KEY_NAME);
   const oidc = provider && { issuer: provider.issuer, clientId: provider.clientId };
   if (oidc?.issuer !== teamSettingsOf(core).read().oidc?.issuer)
-    changePeople(core, (db) => db.exec("UPDATE people SET oidc_subject = NULL; DELETE FROM credentials WHERE method = 'oidc'"));
+    changePeople(core, (db) =>
+      db.exec("UPDATE people SET oidc_subject = NULL; DELETE FROM credentials WHERE method = 'oidc'"),
+    );
   await teamSettingsOf(core).update((settings) => ({ ...settings, oidc }));
 }
 
@@ -73,7 +75,12 @@ export async function beginOidc(core: Core, site: URL, next: string): Promise<{ 
 }
 
 /** Who has come back from the provider, with `query`, and where they wanted to go. */
-export async function finishOidc(core: Core, site: URL, state: string, query: string): Promise<{ person: string; next: string }> {
+export async function finishOidc(
+  core: Core,
+  site: URL,
+  state: string,
+  query: string,
+): Promise<{ person: string; next: string }> {
   const attempt = attemptsOf(core).take(state);
   if (!attempt) throw new SignalboxError('oauth-failed', 'The sign-in took too long, or began in another browser.');
   const { config, verifier, nonce, next } = attempt;
@@ -83,16 +90,22 @@ export async function finishOidc(core: Core, site: URL, state: string, query: st
     expectedNonce: nonce,
   });
   const claims = tokens.claims()!;
-  const { email, email_verified } = claims.email ? claims : await client.fetchUserInfo(config, tokens.access_token, claims.sub);
+  const { email, email_verified } = claims.email
+    ? claims
+    : await client.fetchUserInfo(config, tokens.access_token, claims.sub);
   // Some providers leave the claim out, and some give it as text.
   const isVouchedFor = typeof email === 'string' && ![false, 'false'].includes(email_verified as string);
   const person = isVouchedFor ? personWithEmail(core, email) : undefined;
   if (person && tieToAccount(core, person.name, `${claims.iss} ${claims.sub}`)) return { person: person.name, next };
-  throw new SignalboxError('unknown-person', `The provider's account ${claims.sub} (${JSON.stringify(email)}) is nobody's here.`);
+  throw new SignalboxError(
+    'unknown-person',
+    `The provider's account ${claims.sub} (${JSON.stringify(email)}) is nobody's here.`,
+  );
 }
 
 /** The first account that signs in as a person is the only one that can, so a reassigned address lets nobody in. */
 function tieToAccount(core: Core, person: string, subject: string): boolean {
-  const tie = 'UPDATE people SET oidc_subject = @subject WHERE key = @key AND coalesce(oidc_subject, @subject) = @subject';
+  const tie =
+    'UPDATE people SET oidc_subject = @subject WHERE key = @key AND coalesce(oidc_subject, @subject) = @subject';
   return changePeople(core, (db) => db.sql(tie).run({ subject, key: nameKey(person) })).changes > 0;
 }

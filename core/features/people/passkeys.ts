@@ -30,7 +30,11 @@ function refuse(cause: unknown): never {
   throw new SignalboxError('not-signed-in', `The passkey was not accepted: ${messageOf(cause)}`);
 }
 
-export async function creationOptions(core: Core, site: URL, person: string): Promise<PublicKeyCredentialCreationOptionsJSON> {
+export async function creationOptions(
+  core: Core,
+  site: URL,
+  person: string,
+): Promise<PublicKeyCredentialCreationOptionsJSON> {
   const options = await generateRegistrationOptions({
     rpName: 'Signalbox',
     rpID: site.hostname,
@@ -48,11 +52,21 @@ function passkeysOf(core: Core, person: string): { id: string }[] {
   return existingPeopleStore(core)?.sql<{ id: string }>(query).all(nameKey(person)) ?? [];
 }
 
-export async function addPasskey(core: Core, site: URL, person: string, response: RegistrationResponseJSON): Promise<void> {
-  const { registrationInfo } = await verifyRegistrationResponse({ response, ...expectations(core, site, person) }).catch(refuse);
+export async function addPasskey(
+  core: Core,
+  site: URL,
+  person: string,
+  response: RegistrationResponseJSON,
+): Promise<void> {
+  const { registrationInfo } = await verifyRegistrationResponse({
+    response,
+    ...expectations(core, site, person),
+  }).catch(refuse);
   const { id, publicKey, counter } = registrationInfo?.credential ?? refuse('it could not be verified.');
   changePeople(core, (db) =>
-    db.sql('INSERT INTO passkeys VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING').run(id, nameKey(person), publicKey, counter),
+    db
+      .sql('INSERT INTO passkeys VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING')
+      .run(id, nameKey(person), publicKey, counter),
   );
 }
 

@@ -77,6 +77,10 @@ async function tokenOfThisStart(url: string, key: string): Promise<string> {
   const nonce = await (await fetch(`${origin.replace('ws', 'http')}/nonce`)).text();
   const bytesOf = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
   const signer = await crypto.subtle.importKey('raw', bytesOf(key), { name: 'HMAC', hash: 'SHA-256' }, false, ['sign']);
-  const signature = await crypto.subtle.sign('HMAC', signer, bytesOf(`${nonce}:${port || (origin.startsWith('wss') ? 443 : 80)}`));
+  const signature = await crypto.subtle.sign(
+    'HMAC',
+    signer,
+    bytesOf(`${nonce}:${port || (origin.startsWith('wss') ? 443 : 80)}`),
+  );
   return Array.from(new Uint8Array(signature), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }

@@ -7,14 +7,20 @@ import { Field } from '../controls/field.tsx';
 import { TextInput } from '../controls/input.tsx';
 import { Row, Spacer } from '../controls/layout.tsx';
 import { Popover } from '../controls/popover.tsx';
+import { usePrincipal } from '../navigation/workspace.ts';
 import styles from './item.module.css';
 
 export function Unlisted(): ReactNode {
   return <StatusBadge tone="warning">Not a listed approver</StatusBadge>;
 }
 
-/** The name that a decision will be recorded under, which a click changes. */
-export function Decider({ approvers = [] }: { approvers?: string[] }): ReactNode {
+/** The name that a decision will be recorded under. Whoever has signed in sees theirs in the rail. */
+export function Decider(props: { approvers?: string[] }): ReactNode {
+  return usePrincipal()?.kind === 'owner' && <OwnerName {...props} />;
+}
+
+/** A click changes it. */
+function OwnerName({ approvers = [] }: { approvers?: string[] }): ReactNode {
   const { data: name, error } = useQuery('inbox.decider', {}, { topics: ['settings'] });
   const [typed, setTyped] = useState<string>();
   const save = useMutation('inbox.setDecider', { onSuccess: () => setTyped(undefined) });

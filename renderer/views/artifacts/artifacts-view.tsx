@@ -59,7 +59,14 @@ export function ArtifactsView(): ReactNode {
     enabled: isReady,
     run: () => verify({ kind: 'all' }),
   });
-  useCommand({ id: 'artifacts.new', title: 'New Artifact…', keys: 'n', menu: 'File', enabled: mayEdit, run: () => setCreating(true) });
+  useCommand({
+    id: 'artifacts.new',
+    title: 'New Artifact…',
+    keys: 'n',
+    menu: 'File',
+    enabled: mayEdit,
+    run: () => setCreating(true),
+  });
 
   return (
     <Tabs<Page>
@@ -69,9 +76,11 @@ export function ArtifactsView(): ReactNode {
       onChange={open}
       actions={
         <Row>
-          {mayEdit && <Button variant="ghost" icon={Plus} onClick={() => setCreating(true)}>
-            New Artifact
-          </Button>}
+          {mayEdit && (
+            <Button variant="ghost" icon={Plus} onClick={() => setCreating(true)}>
+              New Artifact
+            </Button>
+          )}
           {isReady && (
             <>
               <VerifyOptions variants={board.data.graph.variants} />

@@ -74,7 +74,11 @@ function RequestPane({ item, heading, waiting, onOpen, onAnswered }: ItemPanePro
         );
         return (
           <>
-            <Header heading={detail} round={detail.round} canOpenSession={mayRead && detail.conversation !== undefined} />
+            <Header
+              heading={detail}
+              round={detail.round}
+              canOpenSession={mayRead && detail.conversation !== undefined}
+            />
             {detail.decided && next && (
               <Banner
                 flush

@@ -78,7 +78,9 @@ function FormDialog({ title, verb, save, onClose, children }: FormProps): ReactN
       }
     >
       {children}
-      {saving.error && <Banner tone="danger">{saving.error.message.replace(/^Invalid [\w.]+: (provider\.)?/, '')}</Banner>}
+      {saving.error && (
+        <Banner tone="danger">{saving.error.message.replace(/^Invalid [\w.]+: (provider\.)?/, '')}</Banner>
+      )}
     </Dialog>
   );
 }
@@ -96,14 +98,22 @@ function useTexts<Key extends string>(initial: Record<Key, string>) {
 
 export function PersonDialog({ person, onClose }: Closing & { person?: Person }): ReactNode {
   const [role, setRole] = useState(person?.role ?? 'approver');
-  const [texts, field] = useTexts({ name: person?.name ?? '', email: person?.email ?? '', groups: person?.groups.join(', ') ?? '' });
+  const [texts, field] = useTexts({
+    name: person?.name ?? '',
+    email: person?.email ?? '',
+    groups: person?.groups.join(', ') ?? '',
+  });
   async function save(): Promise<Secret | void> {
     const details = { ...texts, role, groups: texts.groups.split(',').filter((group) => group.trim()) };
     if (!person) return invitationFor(texts.name.trim(), await call('people.add', details));
     await call('people.change', details);
   }
   return (
-    <FormDialog title={person ? `Change ${person.name}` : 'Add a person'} verb={person ? 'Save' : 'Add'} {...{ save, onClose }}>
+    <FormDialog
+      title={person ? `Change ${person.name}` : 'Add a person'}
+      verb={person ? 'Save' : 'Add'}
+      {...{ save, onClose }}
+    >
       {!person && field('name', 'Name', 'Decisions are recorded under it, and a state’s approvers can list it.')}
       <Field label="Role" hint={ROLE_HINTS[role]}>
         <Select value={role} options={ROLES} onChange={setRole} />
@@ -140,16 +150,33 @@ export function NewTokenDialog({ people, onClose }: Closing & { people: Person[]
 export function SharingDialog({ options, onClose }: Closing & { options?: TeamOptions }): ReactNode {
   const [texts, field] = useTexts({ listen: '127.0.0.1:7447', publicUrl: '', cert: '', key: '', ...options });
   return (
-    <FormDialog title="Share the inbox" verb="Share" save={() => call('people.share', { options: texts })} onClose={onClose}>
-      {field('publicUrl', 'Public address', 'Where the team reaches this computer, such as https://signalbox.example.com')}
-      {field('listen', 'Listen on', 'Keep 127.0.0.1 behind a proxy or tunnel that does HTTPS. Any other host needs a certificate.')}
+    <FormDialog
+      title="Share the inbox"
+      verb="Share"
+      save={() => call('people.share', { options: texts })}
+      onClose={onClose}
+    >
+      {field(
+        'publicUrl',
+        'Public address',
+        'Where the team reaches this computer, such as https://signalbox.example.com',
+      )}
+      {field(
+        'listen',
+        'Listen on',
+        'Keep 127.0.0.1 behind a proxy or tunnel that does HTTPS. Any other host needs a certificate.',
+      )}
       {field('cert', 'Certificate file', 'The whole path of a chain in PEM.')}
       {field('key', 'Private key file')}
     </FormDialog>
   );
 }
 
-export function OidcDialog({ publicUrl, oidc, onClose }: Closing & { publicUrl?: string; oidc?: { issuer: string; clientId: string } }): ReactNode {
+export function OidcDialog({
+  publicUrl,
+  oidc,
+  onClose,
+}: Closing & { publicUrl?: string; oidc?: { issuer: string; clientId: string } }): ReactNode {
   const [provider, field] = useTexts({ issuer: '', clientId: '', secret: '', ...oidc });
   return (
     <FormDialog title="Company sign-in" verb="Save" save={() => call('people.setOidc', { provider })} onClose={onClose}>

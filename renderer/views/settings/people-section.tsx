@@ -31,7 +31,8 @@ export function PeopleSection(): ReactNode {
 
   async function askToRevoke(label: string): Promise<void> {
     const description = 'Whatever uses it is cut off at once.';
-    if (await confirm({ title: `Revoke “${label}”?`, description, confirmLabel: 'Revoke', danger: true })) revoke.mutate({ label });
+    if (await confirm({ title: `Revoke “${label}”?`, description, confirmLabel: 'Revoke', danger: true }))
+      revoke.mutate({ label });
   }
 
   return (
@@ -52,12 +53,16 @@ export function PeopleSection(): ReactNode {
                 <Table aria-label="People">
                   <thead>
                     <tr>
-                      {['Name', 'Role', 'Email address', 'Groups'].map((title) => <th key={title}>{title}</th>)}
+                      {['Name', 'Role', 'Email address', 'Groups'].map((title) => (
+                        <th key={title}>{title}</th>
+                      ))}
                       <td />
                     </tr>
                   </thead>
                   <tbody>
-                    {people.map((person) => <PersonRow key={person.name} {...{ person, show, onClose }} />)}
+                    {people.map((person) => (
+                      <PersonRow key={person.name} {...{ person, show, onClose }} />
+                    ))}
                   </tbody>
                 </Table>
               )}
@@ -76,7 +81,9 @@ export function PeopleSection(): ReactNode {
                 <Card key={label}>
                   <Row>
                     <strong>{label}</strong>
-                    <Muted>{[person, role, scopes?.join(', '), `made ${createdAt.slice(0, 10)}`].filter(Boolean).join(' · ')}</Muted>
+                    <Muted>
+                      {[person, role, scopes?.join(', '), `made ${createdAt.slice(0, 10)}`].filter(Boolean).join(' · ')}
+                    </Muted>
                     <Spacer />
                     <Button size="sm" aria-label={`Revoke ${label}`} onClick={() => void askToRevoke(label)}>
                       Revoke…
@@ -115,8 +122,19 @@ function PersonRow({ person, show, onClose }: Dialogs & { person: Person }): Rea
           items={[
             { label: 'Change…', onSelect: () => show(<PersonDialog {...{ person, onClose }} />) },
             { label: 'New invitation', onSelect: () => invite.mutate({ name }) },
-            { label: 'Sign out everywhere…', onSelect: ask('Sign out', 'Their passkeys go too, as they should when a phone is lost.', signOut) },
-            { label: 'Remove…', danger: true, onSelect: ask('Remove', 'Their connections end at once, and their tokens, passkeys and drafts go. Their decisions stay.', remove) },
+            {
+              label: 'Sign out everywhere…',
+              onSelect: ask('Sign out', 'Their passkeys go too, as they should when a phone is lost.', signOut),
+            },
+            {
+              label: 'Remove…',
+              danger: true,
+              onSelect: ask(
+                'Remove',
+                'Their connections end at once, and their tokens, passkeys and drafts go. Their decisions stay.',
+                remove,
+              ),
+            },
           ]}
         />
       </td>
@@ -136,7 +154,11 @@ function Reach({ show, onClose }: Dialogs): ReactNode {
           {sharing ? (
             <Section
               title="Sharing"
-              description={sharing.options ? `While the app runs, the team signs in at ${publicUrl}.` : 'Off. Nobody can reach this app.'}
+              description={
+                sharing.options
+                  ? `While the app runs, the team signs in at ${publicUrl}.`
+                  : 'Off. Nobody can reach this app.'
+              }
               action={
                 <Row>
                   {sharing.options && <Button onClick={() => share.mutate({})}>Stop sharing</Button>}
@@ -146,26 +168,36 @@ function Reach({ show, onClose }: Dialogs): ReactNode {
                 </Row>
               }
             >
-              {sharing.problem && <Banner tone="danger" title="It is not being shared.">{sharing.problem}</Banner>}
+              {sharing.problem && (
+                <Banner tone="danger" title="It is not being shared.">
+                  {sharing.problem}
+                </Banner>
+              )}
             </Section>
           ) : (
             <Section
               title="Address"
               description={
                 <>
-                  {publicUrl && `Links lead to ${publicUrl}. `}People can sign in while <code>signalbox serve</code> runs with{' '}
-                  <code>--listen</code>.
+                  {publicUrl && `Links lead to ${publicUrl}. `}People can sign in while <code>signalbox serve</code>{' '}
+                  runs with <code>--listen</code>.
                 </>
               }
             />
           )}
           <Section
             title="Company sign-in"
-            description={oidc ? `People sign in at ${oidc.issuer}, and are known by their email address.` : 'Let people sign in with OpenID Connect, as well as with passkeys and emailed links.'}
+            description={
+              oidc
+                ? `People sign in at ${oidc.issuer}, and are known by their email address.`
+                : 'Let people sign in with OpenID Connect, as well as with passkeys and emailed links.'
+            }
             action={
               <Row>
                 {oidc && <Button onClick={() => setOidc.mutate({})}>Turn off</Button>}
-                <Button onClick={() => show(<OidcDialog {...{ publicUrl, oidc, onClose }} />)}>{oidc ? 'Change…' : 'Set up…'}</Button>
+                <Button onClick={() => show(<OidcDialog {...{ publicUrl, oidc, onClose }} />)}>
+                  {oidc ? 'Change…' : 'Set up…'}
+                </Button>
               </Row>
             }
           />

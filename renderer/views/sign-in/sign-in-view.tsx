@@ -47,7 +47,11 @@ export function SignInView(): ReactNode {
 function Trouble({ error }: { error: Error | null }): ReactNode {
   if (!error) return null;
   const isDeclined = error.name === 'NotAllowedError';
-  return <Banner tone="danger">{isDeclined ? 'No passkey was used. Try again, or go on another way.' : error.message}</Banner>;
+  return (
+    <Banner tone="danger">
+      {isDeclined ? 'No passkey was used. Try again, or go on another way.' : error.message}
+    </Banner>
+  );
 }
 
 function Link({ secret, next }: { secret: string; next: string }): ReactNode {
@@ -59,7 +63,8 @@ function Link({ secret, next }: { secret: string; next: string }): ReactNode {
   const use = useAction({
     mutationFn: () => postToAuth('link', { secret }),
     // Whoever is on the way to an item is not held up.
-    onSuccess: () => (canUsePasskeys() && next === '#/' ? navigate('/sign-in/passkey', { replace: true }) : startOver(next)),
+    onSuccess: () =>
+      canUsePasskeys() && next === '#/' ? navigate('/sign-in/passkey', { replace: true }) : startOver(next),
   });
   if (holder.isPending) return <Loading />;
   const name = holder.data?.name;
@@ -84,7 +89,10 @@ function Link({ secret, next }: { secret: string; next: string }): ReactNode {
 function NewPasskey({ next }: { next: string }): ReactNode {
   const add = useAction({
     async mutationFn() {
-      await postToAuth('new-passkey', await startRegistration({ optionsJSON: await postToAuth('new-passkey/options') }));
+      await postToAuth(
+        'new-passkey',
+        await startRegistration({ optionsJSON: await postToAuth('new-passkey/options') }),
+      );
     },
     onSuccess: () => startOver(next),
   });
@@ -107,7 +115,9 @@ function Ways({ next, problem }: { next: string; problem?: string }): ReactNode 
   const ways = useWaysIn();
   // It may be another tab that signs in, from the emailed link.
   const isIn = useConnection((state) => state === 'open');
-  useEffect(() => void (isIn && startOver(next)), [isIn, next]);
+  useEffect(() => {
+    if (isIn) startOver(next);
+  }, [isIn, next]);
   if (!ways) return <Loading />;
   return (
     <>
@@ -123,7 +133,15 @@ function Ways({ next, problem }: { next: string; problem?: string }): ReactNode 
   );
 }
 
-function Choices({ ways, next, problem }: { ways: NonNullable<SignInStatus['ways']>; next: string; problem?: string }): ReactNode {
+function Choices({
+  ways,
+  next,
+  problem,
+}: {
+  ways: NonNullable<SignInStatus['ways']>;
+  next: string;
+  problem?: string;
+}): ReactNode {
   const [email, setEmail] = useState('');
   const passkey = useAction({
     async mutationFn() {

@@ -32,7 +32,12 @@ export function Launcher(): ReactNode {
                     <strong>{title}</strong>
                     <Muted>{disabled ? 'Turned off' : errors > 0 ? 'It has errors' : slug}</Muted>
                     <Spacer />
-                    <Button icon={Play} aria-label={`Run ${title}`} disabled={disabled} onClick={() => load.mutate({ workflow: slug })}>
+                    <Button
+                      icon={Play}
+                      aria-label={`Run ${title}`}
+                      disabled={disabled}
+                      onClick={() => load.mutate({ workflow: slug })}
+                    >
                       Run
                     </Button>
                   </Row>
@@ -43,7 +48,11 @@ export function Launcher(): ReactNode {
         }
       </QueryView>
       {chosen && (
-        <StartDialog workflow={chosen} onClose={() => setChosen(undefined)} onStarted={(id) => navigate(['sessions', id])} />
+        <StartDialog
+          workflow={chosen}
+          onClose={() => setChosen(undefined)}
+          onStarted={(id) => navigate(['sessions', id])}
+        />
       )}
     </>
   );

@@ -77,7 +77,13 @@ function recordedStart({ recordings }: Offer, replies: ReplyChoice): Partial<Inp
   return recordings.find(({ name }) => replies.kind === 'recording' && name === replies.name)?.start;
 }
 
-function StartForm({ workflow, offer, last, onClose, onStarted }: StartDialogProps & { offer: Offer; last?: Inputs }): ReactNode {
+function StartForm({
+  workflow,
+  offer,
+  last,
+  onClose,
+  onStarted,
+}: StartDialogProps & { offer: Offer; last?: Inputs }): ReactNode {
   const { slug, triggers } = workflow;
   const memory = `${useWorkspace().id} ${slug}`;
   const sent = lastSent.get(memory);
