@@ -16,7 +16,7 @@ onPosix.each(['SIGINT', 'SIGTERM'])(
     const home = tempFolder();
     const server = signalbox(['serve', '--port', '0'], { root: tempFolder(), home });
     const url = await firstLine(server);
-    expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[\w-]{43}$/);
+    expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=\w{64}$/);
     expect((await fetch(url)).status).toBe(200);
     server.kill(signal);
     const { exitCode, stderr } = await server;

@@ -123,7 +123,8 @@ it('says why it waits when the model asks it to try again', async () => {
   expect((await s.run(['run', 'Go'])).stderr).toMatch(/↻ trying again in \d+ s: \S/);
 });
 
-it('cancels the turn on Ctrl-C', async () => {
+// Windows has no signal that one process can send to another.
+it.skipIf(process.platform === 'win32')('cancels the turn on Ctrl-C', async () => {
   const s = await cli([{ hang: true }]);
   const running = s.run(['run', 'Go', '--session', 's']);
   await expect.poll(() => s.model.requests.length).toBe(1);

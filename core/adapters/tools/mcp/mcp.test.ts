@@ -259,7 +259,7 @@ describe('processes', () => {
     })`;
   const stubborn = { ...countingServer(), args: ['-e', start, COUNTING_SERVER] };
   const helperIn = (root) => Number(readFileSync(join(root, 'helper.port'), 'utf8'));
-  const isRunning = (port) => once(connect(port, '127.0.0.1').resume(), 'connect').then(Boolean, () => false);
+  const isRunning = (port) => once(connect(port, '127.0.0.1').resume(), 'close').then(Boolean, () => false);
 
   it('leaves none behind when the workspace closes', async () => {
     const { root, core, mcp } = setUp({ stubborn });
