@@ -36,8 +36,8 @@ export const readers = {
       text: text.replaceAll(/\r\n?/g, '\n').replaceAll('\0', '\uFFFD').trimEnd(),
     }));
   },
-  sheets: async ({ format, bytes }: Input & { format: 'xls' | 'xlsx' }): Promise<Sheet[]> =>
-    (await import('./spreadsheet.ts')).readSheets(bytes, format),
+  sheets: async ({ format, bytes, asData }: Input & { format: 'xls' | 'xlsx'; asData?: boolean }): Promise<Sheet[]> =>
+    (await import('./spreadsheet.ts')).readSheets(bytes, format, asData),
   picture: async ({ bytes }: Input): Promise<Picture> => (await import('./images.ts')).fitForModels(bytes),
   pages: async ({ bytes, pages }: Input & { pages: number[] }): Promise<Picture[]> =>
     (await import('./pdf.ts')).drawPages(bytes, pages),

@@ -1,4 +1,4 @@
-import { type CellObject, read, set_cptable, utils, type WorkBook, type WorkSheet } from '@e965/xlsx';
+import { type CellObject, read, set_cptable, SSF, utils, type WorkBook, type WorkSheet } from '@e965/xlsx';
 import * as codePages from '@e965/xlsx/dist/cpexcel';
 import { zipSync } from 'fflate';
 import Papa from 'papaparse';
@@ -17,13 +17,18 @@ export interface Sheet {
   rows: string[][];
 }
 
-/** Every cell as Excel shows it. The date whose form depends on the reader's country is given as `2026-03-31`. */
-export function readSheets(bytes: Uint8Array, format: 'xls' | 'xlsx'): Sheet[] {
+/**
+ * Every cell as Excel shows it. The date whose form depends on the reader's country is given as `2026-03-31`.
+ * With `asData`, so is every date, and a number is its whole value, without rounding, grouping or unit.
+ */
+export function readSheets(bytes: Uint8Array, format: 'xls' | 'xlsx', asData = false): Sheet[] {
   const { SheetNames, Sheets, Workbook } = open(bytes, format);
+  const date1904 = Workbook?.WBProps?.date1904;
+  const textOf = asData ? (cell: CellObject): string => valueOf(cell, date1904) : shown;
   return SheetNames.map((name, index) => {
     const sheet = Sheets[name];
     if (!sheet) throw new Error(`its sheet "${name}" cannot be read`);
-    return { name, isHidden: Boolean(Workbook?.Sheets?.[index]?.Hidden), rows: rowsOf(sheet) };
+    return { name, isHidden: Boolean(Workbook?.Sheets?.[index]?.Hidden), rows: rowsOf(sheet, textOf) };
   });
 }
 
@@ -60,11 +65,11 @@ function open(bytes: Uint8Array, format: 'xls' | 'xlsx'): WorkBook {
 }
 
 /** By the cells that exist: the range that a sheet declares may be the whole grid. */
-function rowsOf(sheet: WorkSheet): string[][] {
+function rowsOf(sheet: WorkSheet, textOf: (cell: CellObject) => string): string[][] {
   const rows: string[][] = [];
   let room = MAX_TEXT_CHARS;
   for (const address in sheet) {
-    const text = address.startsWith('!') ? '' : shown(sheet[address]);
+    const text = address.startsWith('!') ? '' : textOf(sheet[address]);
     if (text === '') continue;
     const { r, c } = utils.decode_cell(address);
     if ((room -= text.length + Math.max(0, r - rows.length) + Math.max(0, c - (rows[r]?.length ?? 0))) < 0)
@@ -84,4 +89,13 @@ function shown({ t: type, v: value, w: text, z: format = 'General', f: formula }
   if (type === 'n' && format === 'General')
     return String(Number(Number(value).toPrecision(Number.isInteger(value) ? 17 : 15)));
   return type === 'n' ? (text ?? String(value)).trim() : (text ?? String(value));
+}
+
+function valueOf(cell: CellObject, date1904?: boolean): string {
+  const format = String(cell.z ?? 'General');
+  // Such a format pads a code, as a postcode's 00000 does.
+  if (cell.t !== 'n' || /^0[0\\ -]+$/.test(format)) return shown(cell);
+  if (!SSF.is_date(format)) return shown({ ...cell, z: 'General' });
+  if (Number(cell.v) < 1 || /\[[hms]+\]/i.test(format)) return shown(cell);
+  return SSF.format(Number.isInteger(cell.v) ? 'yyyy-mm-dd' : 'yyyy-mm-dd"T"hh:mm:ss', cell.v, { date1904 });
 }

@@ -1,10 +1,7 @@
-import Papa from 'papaparse';
+import { BYTE_ORDER_MARK, csvLines } from '#core/domain/basics/csv.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { type Decided, decisionHistory } from './history.ts';
-
-/** What a spreadsheet may take for a formula, also after white space or in full-width forms. */
-const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/;
 
 /** A record as it leaves the app, where a workspace's id would mean nothing. */
 export type Exported = Decided & { folder: string };
@@ -38,8 +35,7 @@ export async function exportedHistory(core: Core, search?: string): Promise<Expo
   return records.map((record) => ({ ...record, folder: core.workspace(record.workspace).root }));
 }
 
-/** The byte order mark makes Excel read it as UTF-8. Every cell is quoted, so no other separator can split one. */
 export function csvOf(records: Exported[]): string {
   const rows = records.map((record) => Object.values(COLUMNS).map((cell) => cell(record) ?? ''));
-  return `${Papa.BYTE_ORDER_MARK}${Papa.unparse([Object.keys(COLUMNS), ...rows], { quotes: true, escapeFormulae: FORMULA })}\r\n`;
+  return BYTE_ORDER_MARK + csvLines([Object.keys(COLUMNS), ...rows]);
 }
