@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { copySamples } from '#core/features/samples/samples.ts';
 import { tempFolder } from '#core/testing/folders.ts';
@@ -18,5 +19,14 @@ it('lists what waits with the command that answers it, and then who decided', as
   expect(JSON.parse((await run('inbox', '--json')).stdout)).toEqual([]);
   expect((await run('inbox', '--history')).stdout).toContain('Auditor · Reject the invoice');
   expect((await run('inbox', '--history', '--csv')).stdout).toMatch(/"'=1\+1","scratchpad\/review.md sha256:\w{64}/);
+  const [lastHash] = /\w{64}/.exec((await run('inbox', '--history', '--verify')).stdout);
+  const exported = (await run('inbox', '--history', '--json')).stdout;
+  const folder = tempFolder({
+    saved: `\uFEFF${exported.replaceAll('\n', '\r\n')}`,
+    forged: exported.replace('Auditor', 'Intern'),
+  });
+  const verify = (name) => run('inbox', '--history', '--verify', join(folder, name), '--last-hash', lastHash);
+  expect(await verify('saved')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('1 record is intact') });
+  expect(await verify('forged')).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('was changed') });
   expect(await run('inbox', '--csv')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('Add --history') });
 });

@@ -3,6 +3,7 @@ import type { Entry } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Answer, Park } from '#core/domain/session/parks.ts';
 import type { Status } from '#core/domain/session/session.ts';
+import type { Link, Statement } from './chain.ts';
 
 /**
  * Where a workspace's sessions are kept. It takes and gives plain data, and knows nothing of folding or masking.
@@ -50,6 +51,13 @@ export interface Journal {
   openRequests(): Promise<RequestRecord[]>;
   /** Newest first, and read as they are needed: all of them, or one root's. They stay when their session is deleted. */
   answeredRequests(session?: string, search?: Search): AsyncIterable<RequestRecord>;
+
+  /** The hash chain, oldest first. `append` adds each decision to it, and nothing removes one. */
+  history(): Promise<Link[]>;
+  /** Adds what is decided outside sessions, unless its id is there. It must hold no secret. It makes no journal. */
+  addToHistory(statements: readonly Statement[]): Promise<void>;
+  /** The chain and, as of the same moment, what each answered request hashes to now, by id. */
+  auditHistory(): Promise<{ links: Link[]; stored: Record<string, string> }>;
 
   /** The roots that `delete` would take: never one that is open, or whose sub-workflows a fork needs. */
   deletable(choice: Deletion): Promise<string[]>;

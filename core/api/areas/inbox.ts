@@ -42,6 +42,11 @@ export const methods = {
     },
   ),
 
+  /** Checks this workspace's history against its hash chain. */
+  verify: method('read', z.object({ lastHash: hash.optional() }), async ({ lastHash }, { workspace }) =>
+    (await import('#core/features/inbox/chain.ts')).auditHistory(workspace, lastHash),
+  ),
+
   request: method('decide', request, async ({ request }, { workspace, principal }) =>
     (await requests()).requestDetail(workspace, request, principal),
   ),

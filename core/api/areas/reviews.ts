@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { requireSigner } from '#core/features/inbox/audience.ts';
+import { chainSignOffs } from '#core/features/inbox/chain.ts';
 import { signOffsFor } from '#core/features/inbox/queue.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
@@ -77,9 +78,11 @@ export const methods = {
     'decide',
     act.extend({ verdict: z.enum(['GREEN', 'RED']), fields: jsonObject.default({}) }),
     async (input, { workspace, principal }) => {
-      await requireSigner(workspace, input.requestId, principal);
+      const isOverride = await requireSigner(workspace, input.requestId, principal);
       const settled = await submit(workspace, { ...input, principal }, input.verdict, input.fields);
       dropDraft(workspace, principal, settled.evalId);
+      const signed = { signedInBy: principal.signedInBy, override: isOverride || undefined };
+      await chainSignOffs(workspace, pastSignOffs(workspace, { evalId: settled.evalId, limit: 1 }), signed);
       return settled;
     },
   ),

@@ -47,3 +47,11 @@ export function earlierVersions({ approvals = [], corrections = [] }: Progress =
     ...corrections.flatMap((correction) => ('file' in correction ? [correction.before ?? {}, correction.after] : [])),
   ];
 }
+
+export function describeCorrection(correction: Correction): string {
+  const [name, before, after] =
+    'file' in correction
+      ? [correction.file, ...[correction.before?.hash, correction.after.hash].map((hash) => hash && `sha256:${hash}`)]
+      : [correction.variable, JSON.stringify(correction.before), JSON.stringify(correction.after)];
+  return `${correction.by} changed ${name} from ${before ?? 'nothing'} to ${after}`;
+}

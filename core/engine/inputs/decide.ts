@@ -136,12 +136,14 @@ async function planDecision(
     };
     const locked = lockedBy(park, answer).variables;
     const move = park.kind === 'decision' ? moveOf(park, choice, answer) : [];
-    changes = await answering(
-      chain,
-      park,
-      answer,
-      [...edits.files, ...setting(variables, locked, locked), ...move],
-      blobs,
+    changes = await answering(chain, park, answer, move, blobs);
+    // Ahead of the answer, so that it is on the corrected values that the approval rests.
+    const [, events] = changes.at(-1)!;
+    events.splice(
+      events.findIndex(({ type }) => type === 'park.answered'),
+      0,
+      ...edits.files,
+      ...setting(variables, locked, locked),
     );
   } else {
     const names = Object.keys(edits.values);

@@ -272,3 +272,13 @@ describe('a script that runs again', () => {
     expect([(await s.decide(to)).kind, s.bank.posted]).toEqual([kind, posted]);
   });
 });
+
+it('pays what an approver corrected, and asks again when an event puts the old value back', async () => {
+  const s = await refund({
+    replies: (post) => [post('${{sum}}'), WAIT, post('${{sum}}')],
+    files: { 'signalbox.toml': '[decisions."main.review"]\neditable = ["sum", "sum.txt"]' },
+  });
+  await s.decide('pay', { set: { sum: 12, 'sum.txt': '12' } });
+  expect((await s.deliver('manual', { variables: { sum: 15 } })).pending).toMatchObject({ kind: 'reapproval' });
+  expect(s.bank.posted).toEqual(['/pay 12']);
+});

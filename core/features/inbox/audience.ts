@@ -6,7 +6,7 @@ import { type DeciderVerdict, isAmong, judgeDecider } from '#core/domain/kernel/
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { earlierVersions } from '#core/domain/session/progress.ts';
 import { standingOf, standingOfSignOff } from '#core/domain/session/standing.ts';
-import { configOf } from '#core/workspace/config/config.ts';
+import { configOf, readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { givenSignOffs, waitingSignOffs } from './sign-offs.ts';
 
@@ -39,11 +39,15 @@ export async function signOffIsFor(
   return may(principal, 'read') || (await judgeSigner(workspace, signOff, principal)).kind === 'allow';
 }
 
-/** Seeing a sign-off is no right to give it. */
-export async function requireSigner(workspace: Workspace, id: string, principal: Principal): Promise<void> {
-  const signOff = principal.kind === 'owner' ? undefined : await waitingSignOff(workspace, id);
+/** Seeing a sign-off is no right to give it. Tells whether giving it is the owner's override. */
+export async function requireSigner(workspace: Workspace, id: string, principal: Principal): Promise<boolean> {
+  // No fault in signalbox.toml keeps the owner from a sign-off.
+  const { config } = await readConfig(workspace);
+  const isUnruled = principal.kind === 'owner' && Object.keys(config.decisions).length === 0;
+  const signOff = isUnruled ? undefined : await waitingSignOff(workspace, id);
   const verdict = signOff && (await judgeSigner(workspace, signOff, principal));
   if (verdict?.kind === 'deny') throw new SignalboxError('forbidden', verdict.message);
+  return verdict?.isOverride ?? false;
 }
 
 async function waitingSignOff(workspace: Workspace, id: string): Promise<SignOffAsked | undefined> {

@@ -1,10 +1,13 @@
+import type { Link } from '#core/adapters/journal/chain.ts';
 import { BYTE_ORDER_MARK, csvLines } from '#core/domain/basics/csv.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { describeCorrection, standingApprovals } from '#core/domain/session/progress.ts';
 import type { Core } from '#core/workspace/core.ts';
-import { type Decided, decisionHistory } from './history.ts';
+import { chainOf } from './chain.ts';
+import { decisionHistory } from './history.ts';
 
 /** A record as it leaves the app, where a workspace's id would mean nothing. */
-export type Exported = Decided & { folder: string };
+type Exported = Link & { workspace: string; folder: string };
 
 const COLUMNS: Record<string, (record: Exported) => string | undefined> = {
   decided_at: (record) => record.decidedAt,
@@ -26,13 +29,27 @@ const COLUMNS: Record<string, (record: Exported) => string | undefined> = {
   folder: (record) => record.folder,
   session: (record) => record.session,
   request: (record) => record.id,
+  signed_in_by: (record) => record.signedInBy,
+  override: (record) => (record.override ? 'yes' : ''),
+  also_approved_by: (record) =>
+    standingApprovals(record)
+      .map(({ by }) => by)
+      .join('\n'),
+  corrections: ({ corrections = [] }) => corrections.map(describeCorrection).join('\n'),
+  hash: (record) => record.hash,
 };
 
 /** Every record that matches, or an error: an export with a part left out would pass for a whole one. */
 export async function exportedHistory(core: Core, search?: string): Promise<Exported[]> {
   const { records, problems } = await decisionHistory(core, { search });
   if (problems[0]) throw new SignalboxError('storage', problems[0].message);
-  return records.map((record) => ({ ...record, folder: core.workspace(record.workspace).root }));
+  const found = new Set(records.map(({ workspace, id }) => `${workspace} ${id}`));
+  const exported: Exported[][] = [];
+  for (const workspace of core.workspaces) {
+    const links = (await chainOf(workspace)).filter(({ id }) => !search?.trim() || found.has(`${workspace.id} ${id}`));
+    exported.push(links.map((link) => ({ ...link, workspace: workspace.id, folder: workspace.root })).reverse());
+  }
+  return exported.flat().sort((a, b) => Date.parse(b.decidedAt) - Date.parse(a.decidedAt));
 }
 
 export function csvOf(records: Exported[]): string {

@@ -3,12 +3,10 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { hasWords, wordsOf } from '#core/domain/basics/search.ts';
 import { type Decision, decisionOf } from '#core/domain/session/decided.ts';
-import type { Choice } from '#core/domain/session/parks.ts';
-import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { filtered, isFor, signOffIsFor } from './audience.ts';
 import { gather, type Heading, headingOf, type Problem } from './queue.ts';
-import { givenSignOffs } from './sign-offs.ts';
+import { givenSignOffs, statementOf } from './sign-offs.ts';
 
 /** Who decided what, and when. */
 export type Decided = Heading & Decision;
@@ -41,7 +39,9 @@ export async function decisionHistory(
     return records;
   }
   async function signOffsOf(workspace: Workspace): Promise<Decided[]> {
-    const records = (await givenSignOffs(workspace)).map((given) => signedOff(workspace, given)).filter(matches);
+    const records = (await givenSignOffs(workspace))
+      .map((given) => ({ ...statementOf(given), workspace: workspace.id }))
+      .filter(matches);
     return filtered(records, ({ source, askedAt }) =>
       signOffIsFor(workspace, { evalId: source, createdAt: askedAt }, principal),
     );
@@ -53,29 +53,4 @@ export async function decisionHistory(
 export function decidedOf(workspace: Workspace, request: RequestRecord): Decided {
   const { park, answer = { to: '' }, answeredAt = 0 } = request;
   return { ...headingOf(workspace, request), ...decisionOf(park, answer, answeredAt) };
-}
-
-const VERDICTS: Record<PastSignOff['verdict'], Choice> = {
-  GREEN: { to: 'GREEN', type: 'approve', description: 'Approve' },
-  RED: { to: 'RED', type: 'reject', description: 'Reject' },
-};
-
-function signedOff(workspace: Workspace, given: PastSignOff): Decided {
-  const { requestId, title, target, evalId, askedAt, verdict, reviewer, fields, decidedAt } = given;
-  return {
-    id: requestId,
-    workspace: workspace.id,
-    kind: 'sign-off',
-    title,
-    subject: target,
-    source: evalId,
-    askedAt,
-    choice: VERDICTS[verdict],
-    by: reviewer,
-    unlisted: false,
-    comment: Object.entries(fields)
-      .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
-      .join('\n'),
-    decidedAt,
-  };
 }

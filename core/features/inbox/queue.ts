@@ -3,33 +3,22 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { may, type Principal } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { choicesOf } from '#core/domain/session/choices.ts';
-import { type Choice, type Park, titleOf } from '#core/domain/session/parks.ts';
+import { headingOfRequest, type RequestHeading } from '#core/domain/session/decided.ts';
+import type { Choice } from '#core/domain/session/parks.ts';
 import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { filtered, isFor, signOffIsFor } from './audience.ts';
 import { waitingSignOffs } from './sign-offs.ts';
 import { type StoppedGroup, stoppedGroups } from './stopped.ts';
 
-export type ItemKind = Exclude<Park['kind'], 'breakpoint' | 'person'> | 'stopped';
+export type ItemKind = RequestHeading['kind'] | 'stopped';
 
-/** What names a request in a list, whether it waits or was answered. */
-export interface Heading {
-  /** The request id. */
-  id: string;
+export interface Heading extends Omit<RequestHeading, 'kind'> {
   /** A workspace id. */
   workspace: string;
   kind: ItemKind;
-  /** What is asked. */
-  title: string;
-  /** What it is about: the session's title, or the Artifact. */
-  subject?: string;
-  /** The workflow that asks, or the eval. */
-  source: string;
-  /** That workflow's title, in the queue and on an item's screen. */
+  /** The title of the workflow that asks, in the queue and on an item's screen. */
   sourceTitle?: string;
-  /** The session on whose id it is answered. A sign-off has none. */
-  session?: string;
-  askedAt: string;
 }
 
 export interface Item extends Heading {
@@ -107,16 +96,7 @@ export async function gather<T>(
 }
 
 export function headingOf(workspace: Workspace, { park, session, sessionTitle }: RequestRecord): Heading {
-  return {
-    id: park.id,
-    workspace: workspace.id,
-    kind: park.kind as ItemKind,
-    title: titleOf(park),
-    subject: sessionTitle,
-    source: park.workflow,
-    session,
-    askedAt: park.createdAt,
-  };
+  return { ...headingOfRequest(park, session, sessionTitle), workspace: workspace.id };
 }
 
 function itemOf(workspace: Workspace, request: RequestRecord): Item {

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Statement } from '#core/adapters/journal/chain.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
+import type { Choice } from '#core/domain/session/parks.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
@@ -35,4 +37,28 @@ export async function waitingSignOffs(workspace: Workspace, runId?: string): Pro
 export async function givenSignOffs(workspace: Workspace): Promise<PastSignOff[]> {
   if (!storeExistsOf(workspace.core)()) return [];
   return (await import('#core/verify/sign-off/actions.ts')).pastSignOffs(workspace, { limit: Number.MAX_SAFE_INTEGER });
+}
+
+const VERDICTS: Record<PastSignOff['verdict'], Choice> = {
+  GREEN: { to: 'GREEN', type: 'approve', description: 'Approve' },
+  RED: { to: 'RED', type: 'reject', description: 'Reject' },
+};
+
+export function statementOf(given: PastSignOff): Statement {
+  const { requestId, title, target, evalId, askedAt, verdict, reviewer, fields, decidedAt } = given;
+  return {
+    id: requestId,
+    kind: 'sign-off',
+    title,
+    subject: target,
+    source: evalId,
+    askedAt,
+    choice: VERDICTS[verdict],
+    by: reviewer,
+    unlisted: false,
+    comment: Object.entries(fields)
+      .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+      .join('\n'),
+    decidedAt,
+  };
 }

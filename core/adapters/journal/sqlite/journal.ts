@@ -7,6 +7,7 @@ import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 import type { AppendOptions, Charge, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
 import { append, release } from './append.ts';
 import { heldBy, readBlob, readInChunks, storeInChunks } from './blobs.ts';
+import { addToHistory, auditHistory, readHistory } from './history.ts';
 import { deletable, deleteRows, shrinkStep, sizeOf } from './housekeeping.ts';
 import { addToLedger, spendingSince } from './ledger.ts';
 import { MIGRATIONS } from './migrations.ts';
@@ -50,6 +51,9 @@ export class SqliteJournal implements Journal, Disposable {
   readonly spendingSince = this.#query(spendingSince);
   readonly request = this.#query((db, id: string) => findRequests(db, [id])[0]);
   readonly openRequests = this.#query(openRequests);
+  readonly history = this.#query(readHistory);
+  readonly addToHistory = this.#query(addToHistory);
+  readonly auditHistory = this.#query(auditHistory);
   readonly deletable = this.#query(deletable);
   readonly size = this.#query(sizeOf);
   readonly shrinkStep = this.#query(shrinkStep);

@@ -1,4 +1,5 @@
 import type { Migration } from '#core/platform/storage/database.ts';
+import { chainExisting } from './history.ts';
 import { indexExisting } from './index-existing.ts';
 
 /** The journal's formats, oldest first. Add to the list; never edit it. */
@@ -95,4 +96,5 @@ export const MIGRATIONS: readonly Migration[] = [
   CREATE INDEX sessions_by_status ON sessions (status) WHERE id = root;
   CREATE INDEX sessions_stopped ON sessions (updated_at) WHERE status = 'failed' AND summary ->> 'stop' IS NOT NULL;
   `,
+  chainExisting,
 ];

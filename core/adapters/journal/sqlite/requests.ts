@@ -4,6 +4,7 @@ import { earlierVersions } from '#core/domain/session/progress.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Commit, RequestRecord, Search } from '../journal.ts';
 import { DECISION_RECORDS, holdBlob } from './blobs.ts';
+import { chainRequest } from './history.ts';
 import { indexDecision, matching } from './search.ts';
 
 export function updateRequests(db: Database, root: Summary, { decided, opened }: NonNullable<Commit['inbox']>): void {
@@ -12,7 +13,9 @@ export function updateRequests(db: Database, root: Summary, { decided, opened }:
     const record = db.sql<string>(
       'UPDATE requests SET answer = ?, answered_at = ? WHERE session = ? AND answer IS NULL RETURNING id',
     );
-    indexDecision(db, record.pluck().get(JSON.stringify(decided), updatedAt, sessionId) ?? '');
+    const id = record.pluck().get(JSON.stringify(decided), updatedAt, sessionId) ?? '';
+    indexDecision(db, id);
+    chainRequest(db, id);
     for (const { hash } of [...(decided.evidence ?? []), ...earlierVersions(decided)])
       if (hash) holdBlob(db, DECISION_RECORDS, hash);
   } else db.sql('DELETE FROM requests WHERE session = ? AND answer IS NULL').run(sessionId);

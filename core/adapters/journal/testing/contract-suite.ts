@@ -3,6 +3,7 @@ import { expect, it, vi } from 'vitest';
 import { fold } from '#core/domain/session/fold.ts';
 import { Session } from '#core/domain/session/session.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import { breaksIn } from '../chain.ts';
 import { nextCommit } from '../commits.ts';
 
 const created = (more) => ({
@@ -206,6 +207,11 @@ export function contractSuite(makeStore) {
     expect((await Array.fromAsync(journal.delete({ ids: ['s'] }))).flat()).toMatchObject([{ id: 's', folder: 's' }]);
     const records = await Array.fromAsync(journal.answeredRequests('s'));
     expect([records.map(({ park }) => park.id), await journal.openRequests()]).toEqual([['second', 'first'], []]);
+    const [{ seq: _seq, hash: _hash, stored: _stored, ...statement }] = await journal.history();
+    await journal.addToHistory([statement, { ...statement, id: 'elsewhere' }]);
+    const { links, stored } = await journal.auditHistory();
+    expect([links.map(({ id }) => id), breaksIn(links)]).toEqual([['first', 'second', 'elsewhere'], []]);
+    expect(stored).toEqual({ first: links[0].stored, second: links[1].stored });
     expect([await journal.request('first'), (await journal.size()).sessions]).toEqual([records[1], 0]);
     expect(await Promise.all(['evidence', 'notes'].map((text) => refusal(journal.blob(sha256(text)))))).toEqual([
       'accepted',
