@@ -8,6 +8,8 @@ const GROUPS: Record<string, string[]> = {
   'Workflows:': [
     'run',
     'validate',
+    'prove',
+    'diff',
     'test',
     'sessions',
     'inbox',

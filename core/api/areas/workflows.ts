@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { checkWorkflow, listWorkflows } from '#core/features/checks/checks.ts';
+import { guaranteeTable } from '#core/domain/guarantees/table.ts';
+import { checkSafety, checkWorkflow, listWorkflows, proveWorkflows } from '#core/features/checks/checks.ts';
 import { inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { method } from '../requests/method.ts';
@@ -23,5 +24,19 @@ export const methods = {
       text: z.string().optional(),
     }),
     ({ workflow, text }, { workspace }) => checkWorkflow(workspace, workflow, text),
+  ),
+  prove: method('read', z.object({ workflow: slug.optional() }), ({ workflow }, { workspace }) =>
+    proveWorkflows(workspace, workflow),
+  ),
+  safety: method(
+    'read',
+    z.object({ workflow: slug, text: z.string().optional() }),
+    ({ workflow, text }, { workspace }) => checkSafety(workspace, workflow, text),
+  ),
+  keep: method('edit', z.object({ guarantees: z.array(guaranteeTable) }), async ({ guarantees }, { workspace }) =>
+    (await import('#core/features/checks/safety.ts')).keepGuarantees(workspace, guarantees),
+  ),
+  diff: method('edit', z.object({ ref: z.string().min(1) }), async ({ ref }, { workspace }) =>
+    (await import('#core/features/changes/changes.ts')).changesSince(workspace, ref),
   ),
 };

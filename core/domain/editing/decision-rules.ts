@@ -24,12 +24,25 @@ export function withRule(text: string, name: string, changes: DecisionRule): str
 
 /** A rule that a rename left behind would stop binding, and nothing would show it. */
 export function renameStateInRules(text: string, workflow: string, from: string, to: string): string {
+  if (text.includes('guarantees')) text = renameStateInGuarantees(text, workflow, from, to);
   if (!text.includes('decisions')) return text;
   const expiring = Object.entries(rulesIn(text)).filter(
     ([name, { expire }]) => name.startsWith(`${workflow}.`) && expire?.to === from,
   );
   const retargeted = expiring.reduce((sum, [name]) => spliceToml(sum, ['decisions', name, 'expire', 'to'], to), text);
   return renameTomlKey(retargeted, ['decisions', `${workflow}.${from}`], `${workflow}.${to}`);
+}
+
+function renameStateInGuarantees(text: string, workflow: string, from: string, to: string): string {
+  const parsed = parseToml('signalbox.toml', text, z.object({ guarantees: z.array(z.looseObject({})) }));
+  const edits = (parsed.ok ? parsed.value.guarantees : []).flatMap((guarantee, index) =>
+    ['after', 'after_check'].flatMap((key) => {
+      // A rubric's id starts with its state.
+      const [state, ...rest] = String(guarantee[key]).split('--');
+      return guarantee.workflow === workflow && state === from ? { index, key, value: [to, ...rest].join('--') } : [];
+    }),
+  );
+  return edits.reduce((sum, { index, key, value }) => spliceToml(sum, ['guarantees', String(index), key], value), text);
 }
 
 export function renameWorkflowInRules(text: string, from: string, to: string): string {

@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, type Json } from '../basics/json.ts';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../basics/json.ts';
 import { type Entry, outlineOf, type Place } from '../basics/toml-outline.ts';
 import { tomlValueOf } from '../basics/toml.ts';
 import { splice } from './splices.ts';
@@ -27,6 +27,18 @@ export function spliceToml(text: string, path: Path, value: Json | undefined): s
   if (part) return spliceToml(without(text, pairs, part), path, value);
   if (value === undefined) return text;
   return holder ? addedInline(text, pairs, holder, path, value) : addedLine(text, parts, path, value);
+}
+
+/** Adds a table at the end of the array of tables `name`. */
+export function appendTomlTable(text: string, name: string, table: JsonObject): string {
+  const written = outlineOf(text).keys?.get(name)?.entry?.value;
+  const others = memberOf(tomlValueOf(text) as Json, name);
+  if (written !== undefined && Array.isArray(others)) return spliceToml(text, [name], [...others, table]);
+  const lines = [
+    `[[${dotted([name])}]]`,
+    ...Object.entries(table).map(([key, value]) => `${dotted([key])} = ${inline(value)}`),
+  ];
+  return withGapAfter(text) + lines.map((line) => line + eolOf(text)).join('');
 }
 
 /** Gives the last key of `path` a new name, in each place that spells it. */
@@ -59,8 +71,13 @@ function addedLine(text: string, parts: Part[], path: Path, value: Json): string
   const last = near.findLast((part) => (part.value ? part.depth : part.path.length) <= parent.length);
   if (last) return withLineBelow(text, last, line(last.value ? last.depth : parent.length));
   if (parent.length === 0) return line(0) + eol + (text && eol) + text;
-  const gap = text === '' || text.endsWith(eol + eol) ? '' : eol.repeat(text.endsWith(eol) ? 1 : 2);
-  return `${text}${gap}[${dotted(parent)}]${eol}${line(parent.length)}${eol}`;
+  return `${withGapAfter(text)}[${dotted(parent)}]${eol}${line(parent.length)}${eol}`;
+}
+
+/** The text, ready for another table. */
+export function withGapAfter(text: string): string {
+  const eol = eolOf(text);
+  return text === '' || text.endsWith(eol + eol) ? text : text + eol.repeat(text.endsWith(eol) ? 1 : 2);
 }
 
 function pairsInside(table: Pair, pairs: Pair[]): Pair[] {
@@ -109,6 +126,7 @@ function eolOf(text: string): string {
 }
 
 function memberOf(table: Json | undefined, key: string): Json | undefined {
+  if (Array.isArray(table)) return table[Number(key)];
   return isObject(table) && Object.hasOwn(table, key) ? table[key] : undefined;
 }
 

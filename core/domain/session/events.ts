@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../basics/json.ts';
 import type { Caller, Cause, Grant } from '../kernel/policy.ts';
+import type { Noted } from './milestones.ts';
 import type { AssistantMessage, Message, ModelRequest, Usage } from './model.ts';
 import type { Answer, CallSubject, Park } from './parks.ts';
 import type { UsageTotal } from './usage.ts';
@@ -207,6 +208,8 @@ type Happening =
       type: 'automated.finished';
       kind: 'code' | 'grader';
       script?: string;
+      /** It left by an `approve` edge. */
+      approved?: boolean;
       error?: string;
       console?: string[];
       durationMs: number;
@@ -217,6 +220,8 @@ type Happening =
       runId: string;
       outcome: 'satisfied' | 'failed' | 'error' | 'sign-off';
     }
+  /** What a call, here or in a sub-workflow, is about to do that a guarantee of this session must remember. */
+  | { type: 'milestones.noted'; milestones: Noted[] }
   /** A failure that routes when the agent finishes. One from a `child` is undone by a later success. */
   | { type: 'failure.noted'; reason: string; child?: { workflow: string; args: JsonObject } }
   | { type: 'child.recovered'; workflow: string; args: JsonObject }

@@ -3,6 +3,7 @@ import { aboutOf } from './about.ts';
 import { approvalsOn, noteAnswer, noteOutsideValues, routeTo } from './approvals.ts';
 import { lockedBy } from './choices.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
+import { milestonesOf } from './milestones.ts';
 import type { Usage } from './model.ts';
 import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
 import { forgetFailure } from './retry.ts';
@@ -31,6 +32,7 @@ export function apply(session: Session, entry: Entry): void {
   session.updatedAt = entry.at;
   if (entry.seq === 1) session.about = aboutOf(entry.events);
   for (const event of entry.events) {
+    session.milestones.push(...milestonesOf(session, event));
     (REDUCERS[event.type] as (session: Session, event: SessionEvent) => void)(session, event);
   }
 }
@@ -260,6 +262,8 @@ const REDUCERS: Reducers = {
   'artifact.verified'(session, { artifact, runId }) {
     session.verifications.set(artifact, runId);
   },
+
+  'milestones.noted'() {},
 
   'failure.noted'(session, event) {
     session.failures.push({ ...event, modelCall: session.visit.modelCalls });

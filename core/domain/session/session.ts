@@ -13,6 +13,7 @@ import type {
   ReplySource,
   Situation,
 } from './events.ts';
+import type { Milestone } from './milestones.ts';
 import type { Message, ToolCall, ToolMessage } from './model.ts';
 import type { Answer, CallSubject, Park, ServerAsk } from './parks.ts';
 import { NO_USAGE, type UsageTotal } from './usage.ts';
@@ -175,6 +176,7 @@ export class Session {
   /** The latest verification Run of each Artifact that the session has verified. */
   readonly verifications: Map<string, string> = new Map();
   readonly firings: Set<string> = new Set();
+  readonly milestones: Milestone[] = [];
   readonly trail: TrailStep[] = [];
   readonly decisions: Decision[] = [];
   /** The way from the state that the session started in to the one that it is in. */

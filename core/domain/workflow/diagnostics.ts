@@ -25,6 +25,8 @@ export interface Finding {
   field: string;
   suggestion?: string;
   fix?: Fix;
+  /** The way that a session takes to what is wrong. A step within one state has the same `from` and `to`. */
+  route?: { from: string; to: string }[];
 }
 
 export interface Diagnostic extends Finding, Position {

@@ -149,6 +149,11 @@ export function isTerminal(state: State): boolean {
   return state.transitions.length === 0;
 }
 
+/** Whether a code or grader state that advances to `to` has passed what it checks. */
+export function isApproved({ transitions }: State, to: string): boolean {
+  return transitions.every((edge) => edge.to !== to || edge.type === 'approve');
+}
+
 /** Whether any state is a model's. Without one, nobody can answer a question about a parked session. */
 export function hasModelState({ states }: Workflow): boolean {
   return states.values().some(({ kind }) => kind === 'agent' || kind === 'grader');

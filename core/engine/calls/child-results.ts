@@ -9,6 +9,7 @@ import { type Done, failed, ok } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
 import { attachmentPath, fileChanged } from '../session/session-files.ts';
 import { checkSignature } from '../session/signatures.ts';
+import { noteHandOver } from './guarantees.ts';
 
 /** Paths given to returned files. Siblings finish side by side, and one's file may not be committed yet. */
 const claimedOf = service((_runner: Runner) => new Set<string>());
@@ -52,6 +53,7 @@ async function handOver(
     returns[name] = value ?? null;
     const content = type === 'file' && typeof value === 'string' && from.files().read(normalisePath(value) ?? '');
     if (!content) continue;
+    await noteHandOver(runner, value);
     const path = attachmentPath(runner, basename(value), claimedOf(runner));
     claimedOf(runner).add(path);
     copies.push(await fileChanged(runner, path, content));

@@ -60,7 +60,13 @@ function settledMove({ session }: Runner): string | undefined {
 }
 
 const advance = control(
-  () => ({ to: filled(), reason: filled(), evidence: z.array(z.string()).nullish(), message: optionalText() }),
+  // `to` is not trimmed: the guards have judged it as it is.
+  () => ({
+    to: z.string('is required, as text').min(1, 'must not be empty'),
+    reason: filled(),
+    evidence: z.array(z.string()).nullish(),
+    message: optionalText(),
+  }),
   async ({ to, reason, evidence: attached, message }, runner, { key, tool, intent }, policy) => {
     const settled = intent?.decision ? 'this state has already decided' : settledMove(runner);
     if (settled) return settled;

@@ -28,6 +28,7 @@ import { checkSignature, quoted } from '../session/signatures.ts';
 import { currentSources, type Sources } from '../session/sources.ts';
 import { childResult, mockedResult } from './child-results.ts';
 import { retryEvents } from './endings.ts';
+import { noteHandOver } from './guarantees.ts';
 import { mockOf } from './mocks.ts';
 import { askBeforeChild } from './permission.ts';
 
@@ -167,6 +168,7 @@ async function startChild(
   if (invalid.length > 0) return refuse('invalid-param', invalid.join('; '));
   const firing = firingOf(runner, call, trigger, policy);
   if (typeof firing === 'string') return refuse('invalid-param', firing);
+  for (const name of Object.keys(firing.files ?? {})) await noteHandOver(runner, call.args[name] as string);
 
   const id = `${session.id}~${session.children.size + 1}`;
   const started = { type: 'child.started', key: call.key, child: id, workflow: slug, args: call.args } as const;

@@ -12,6 +12,7 @@ import { fileChanged } from '../session/session-files.ts';
 import { controlTool, DECIDING_TOOLS } from './controls.ts';
 import { callWorkflow } from './delegation.ts';
 import { callFileTool } from './files.ts';
+import { upholdGuarantees } from './guarantees.ts';
 import { mockOf } from './mocks.ts';
 import { callOutsideTool } from './outside.ts';
 import { callSandbox } from './sandbox.ts';
@@ -56,6 +57,8 @@ async function pass(runner: Runner, asked: Call): Promise<CallResult> {
     if (second) ({ call, stopped } = judge(runner, policy, { ...named, ...second }));
     edit = second ?? edit;
   }
+  const breach = stopped ? undefined : await upholdGuarantees(runner, call);
+  if (breach) stopped = blocked(breach);
   // A refusal that comes after the call began cannot say that nothing happened.
   if (stopped && step?.started) stopped.text += ' An earlier attempt was interrupted, and may have taken effect.';
 

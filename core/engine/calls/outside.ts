@@ -18,6 +18,7 @@ import type { Runner } from '../session/runner.ts';
 import { beginEffect, settleEarlierAttempt, unknownOutcome } from './effects.ts';
 import { serverQuestion, signInNeeded } from './errands.ts';
 import { withSavedFiles } from './files.ts';
+import { guaranteeRefusal } from './guarantees.ts';
 import { findOutsideTool, knownToolNames } from './toolbox.ts';
 import { verificationTool } from './verification.ts';
 
@@ -123,11 +124,8 @@ function savesToMount(runner: Runner, call: Call): boolean {
   );
 }
 
-function refusalOfRequest(
-  { policy, session, variables }: Runner,
-  { caller }: Call,
-  args: JsonObject,
-): string | undefined {
+function refusalOfRequest(runner: Runner, { key, caller }: Call, args: JsonObject): string | undefined {
+  const { policy, session, variables } = runner;
   const verdict = judgeCall(policy, { state: session.state, caller, tool: HTTP_TOOL, args, variables });
-  return verdict.kind === 'deny' ? verdict.reason : undefined;
+  return (verdict.kind === 'deny' ? verdict : guaranteeRefusal(runner, { key, caller, tool: HTTP_TOOL, args }))?.reason;
 }

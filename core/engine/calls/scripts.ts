@@ -2,6 +2,7 @@ import { newSeed } from '#core/adapters/sandbox/draws.ts';
 import type { ScriptScope } from '#core/adapters/sandbox/sandbox.ts';
 import type { ScriptResult } from '#core/adapters/sandbox/types.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { lettersOf, toolsNamedBy } from '#core/domain/guarantees/hook-tools.ts';
 import type { Caller } from '#core/domain/kernel/policy.ts';
 import { disclosedTools, isOffered } from '#core/domain/kernel/surface.ts';
 import type { Draws } from '#core/domain/session/events.ts';
@@ -44,9 +45,10 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
   const shown = <T>(value: T): T => (isModels ? maskedValue(value, secretsOf(runner.workspace).masks.refer) : value);
   const { sandboxOf } = await import('#core/adapters/sandbox/sandbox.ts');
   const { workflow, session } = runner;
+  const named = caller === 'hook' ? toolsNamedBy(job.source) : undefined;
   const known = [
     ...new Set([...knownToolNames(runner), ...(caller === 'hook' ? await toolsMentioned(runner, job.source) : [])]),
-  ];
+  ].filter((tool) => named?.has(lettersOf(tool)) ?? true);
   const toolNames = disclosedTools(runner.policy, { state: session.state, caller }, known);
   const unlisted = known.filter((tool) => !toolNames.includes(tool) && isOffered({ caller }, tool));
   const calls = new ScriptCalls(session, key);
@@ -106,9 +108,8 @@ function journaledDraws(
 /** A hook may call any server's tools without a grant. Only the servers that it names are started to find them. */
 async function toolsMentioned(runner: Runner, source: string): Promise<string[]> {
   if (recordingOf(runner)) return [];
-  const letters = (text: string): string => text.toLowerCase().replaceAll(/[-_]/g, '');
   const servers = runner.catalog.mcpServers.filter((server) =>
-    new RegExp(`[.'"\`{,]\\s*${RegExp.escape(letters(server))}`).test(letters(source)),
+    new RegExp(`[.'"\`{,]\\s*${RegExp.escape(lettersOf(server))}`).test(lettersOf(source)),
   );
   const listed = await Promise.allSettled(servers.map((server) => serverTools(runner.workspace, server)));
   return listed.flatMap((tools) => (tools.status === 'fulfilled' ? tools.value.map(({ name }) => name) : []));

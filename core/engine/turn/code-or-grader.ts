@@ -2,7 +2,7 @@ import { describeScriptError } from '#core/adapters/sandbox/results.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { valuesAtEntry } from '#core/domain/session/session.ts';
-import { isTerminal, type State, workflowFile } from '#core/domain/workflow/spec.ts';
+import { isApproved, isTerminal, type State, workflowFile } from '#core/domain/workflow/spec.ts';
 import { completion, failure } from '../calls/endings.ts';
 import { runScript } from '../calls/scripts.ts';
 import { converseAside } from '../calls/side-conversation.ts';
@@ -44,6 +44,7 @@ export async function runCodeOrGrader(runner: Runner, state: CodeOrGrader): Prom
     kind,
     script: 'script' in state ? state.script : undefined,
     error,
+    ...(error === undefined && decision?.kind === 'advance' && isApproved(state, decision.to) && { approved: true }),
     console: ran.console,
     durationMs,
   };

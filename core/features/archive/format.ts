@@ -179,6 +179,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   },
   'automated.finished': { kind: z.enum(['code', 'grader']), script: text.optional(), error: text.optional(), ...ran },
   'artifact.verified': { artifact: text, runId: text, outcome: z.enum(['satisfied', 'failed', 'error', 'sign-off']) },
+  'milestones.noted': { milestones: z.array(z.looseObject({ kind: z.enum(['read', 'call']) })) },
   'failure.noted': { reason: text },
   'child.recovered': { workflow, args: object },
   'wait.requested': { reason: text },

@@ -100,12 +100,12 @@ function renameIn(path: string, text: string, from: string, to: string): string 
   return applyEdits(text, renameWorkflowIn(path, text, from, to));
 }
 
-/** Follows `workflow = "…"` in each schedule, watch and webhook, the key of `[workflows.<slug>]`, decision rules and notifications. */
+/** Follows `workflow = "…"` in each schedule, watch, webhook and guarantee, the key of `[workflows.<slug>]`, decision rules and notifications. */
 function renameInConfig(text: string, from: string, to: string): string {
   let renamed = renameTomlKey(renameWorkflowInRules(text, from, to), ['workflows', from], to);
   const config = parseToml(CONFIG_FILE, renamed, jsonObject);
   if (!config.ok) throw new Error(config.diagnostics.map(formatTomlDiagnostic).join('\n'));
-  for (const table of Object.values(TABLES)) {
+  for (const table of [...Object.values(TABLES), 'guarantees']) {
     for (const [name, binding] of Object.entries(config.value[table] ?? {})) {
       if (isObject(binding) && binding.workflow === from) renamed = spliceToml(renamed, [table, name, 'workflow'], to);
     }

@@ -5,12 +5,16 @@ import type { Request, Setup } from '#core/workspace/background/background.ts';
 import { Core, type Workspace } from '#core/workspace/core.ts';
 import { exportSession } from '../archive/export.ts';
 import { importSession } from '../archive/import.ts';
+import { proveInWorkspace } from '../checks/proofs.ts';
+import { safetyOf } from '../checks/safety.ts';
 import { summariseWorkflows } from '../checks/summaries.ts';
 import { validateInWorkspace } from '../checks/validation.ts';
 
 const TASKS = {
   summariseWorkflows,
   validateInWorkspace,
+  proveInWorkspace,
+  safetyOf,
   exportSession,
   importSession,
   shrinkStep: (workspace: Workspace): Promise<boolean> => journalOf(workspace).shrinkStep(),

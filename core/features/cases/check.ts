@@ -5,11 +5,12 @@ import { delegationsOf } from '#core/domain/validation/delegation.ts';
 import { type Diagnostic, type Finding, suggesting, warning } from '#core/domain/workflow/diagnostics.ts';
 import { checkShape } from '#core/domain/workflow/shape.ts';
 import { SLUG, type Workflow } from '#core/domain/workflow/spec.ts';
+import type { YamlSource } from '#core/domain/workflow/yaml.ts';
 import { recordingFile, recordingNames } from '#core/engine/session/recordings.ts';
 import type { Catalog } from '#core/workspace/catalog/catalog.ts';
 import { workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { findCases, loadCase, readYamlFile, withIndexes } from './files.ts';
+import { type CaseFile, findCases, loadCase, readYamlFile, withIndexes } from './files.ts';
 import { type Case, isAction } from './format.ts';
 
 export const NO_JUDGE = 'To grade a case, declare "tests: { judge: {} }" in workflow.yaml.';
@@ -21,13 +22,23 @@ export function checkCases(
   workflow: Workflow | undefined,
   catalog: Catalog,
 ): Diagnostic[] {
-  const slugs = workflowSlugs(workspace);
-  return findCases(workspace, slug).flatMap((found) => {
-    const loaded = loadCase(workspace, found, catalog, workflow);
-    const warnings =
-      loaded.case && workflow ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, slugs)] : [];
-    return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
-  });
+  return findCases(workspace, slug).flatMap((found) => checkCase(workspace, found, workflow, catalog));
+}
+
+/** With `source`, that in place of the file. */
+export function checkCase(
+  workspace: Workspace,
+  found: CaseFile,
+  workflow: Workflow | undefined,
+  catalog: Catalog,
+  source?: YamlSource,
+): Diagnostic[] {
+  const loaded = loadCase(workspace, found, catalog, workflow, source);
+  const warnings =
+    loaded.case && workflow
+      ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, workflowSlugs(workspace))]
+      : [];
+  return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
 }
 
 export function checkRecordings(workspace: Workspace, slug: string, workflow: Workflow | undefined): Diagnostic[] {

@@ -46,8 +46,13 @@ export function readYamlFile({ root }: Workspace, file: string): YamlSource {
 }
 
 /** Reads a case, and checks it against its workflow, if that could be read, and the files that it names. */
-export function loadCase(workspace: Workspace, found: CaseFile, catalog: Catalog, workflow?: Workflow): LoadedCase {
-  const source = readYamlFile(workspace, found.file);
+export function loadCase(
+  workspace: Workspace,
+  found: CaseFile,
+  catalog: Catalog,
+  workflow?: Workflow,
+  source: YamlSource = readYamlFile(workspace, found.file),
+): LoadedCase {
   const parsed = parseCase(source);
   const findings = parsed.case && [
     ...triggerFindings(parsed.case, workflow),

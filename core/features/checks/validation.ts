@@ -17,6 +17,7 @@ import { CONFIG_FILE } from '#core/workspace/config/config.ts';
 import { unreadable } from '#core/workspace/config/unreadable.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { checkCases, checkRecordings } from '../cases/check.ts';
+import { type Overlay, projectOf } from './project.ts';
 import { configWarnings, mcpFileWarnings } from './settings-files.ts';
 
 export interface Validation {
@@ -50,9 +51,13 @@ export async function ownDiagnostics(
   parsed: ParsedWorkflow,
   catalog: Catalog,
   slugs: string[],
+  overlay: Overlay = {},
 ): Promise<Diagnostic[]> {
   const paths = new Set(parsed.draft && scriptsOf(parsed.draft).map(({ path }) => path));
-  const scripts = [...paths].map((path) => ({ path, ...readText(join(workspace.root, workflowFile(slug, path))) }));
+  const scripts = [...paths].map((path): Reading & { path: string } => {
+    const text = overlay[workflowFile(slug, path)];
+    return { path, ...(text === undefined ? readText(join(workspace.root, workflowFile(slug, path))) : { text }) };
+  });
   const context: ValidationContext = {
     // Editing needs no trust, so a mount that awaits it is no mistake.
     catalog: { ...catalog, mounts: [...catalog.mounts, ...catalog.withheldMounts] },
@@ -67,7 +72,18 @@ export async function ownDiagnostics(
     ...validateWorkflow(parsed, context),
     ...scripts.flatMap(({ path, problem }) => (problem ? unreadable(workflowFile(slug, path), problem) : [])),
     ...proseOf(workspace, slug).diagnostics,
+    ...(catalog.guarantees.length > 0 ? await proofDiagnostics(workspace, slug, parsed, overlay) : []),
   ];
+}
+
+async function proofDiagnostics(
+  workspace: Workspace,
+  slug: string,
+  parsed: ParsedWorkflow,
+  overlay: Overlay,
+): Promise<Diagnostic[]> {
+  const { guaranteeDiagnostics } = await import('./proofs.ts');
+  return guaranteeDiagnostics(await projectOf(workspace, { overlay, parsed: { [slug]: parsed } }), slug);
 }
 
 /** The operations of each connection that the workflow names one of. A description that cannot be read lists none. */

@@ -74,6 +74,7 @@ const CONFIG_CLAIMS: Record<keyof ConfigDocument, Claim['kind'] | undefined> = {
   tools: 'mount',
   connections: 'endpoint',
   limits: undefined,
+  guarantees: undefined,
   workflows: undefined,
   decisions: undefined,
   notify: 'endpoint',

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Guarantee } from '#core/domain/guarantees/table.ts';
 import { MCP_FILE, readableEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import { SKILLS_MOUNT } from '#core/domain/resources/paths.ts';
 import type { Mount, Resources } from '#core/domain/resources/resources.ts';
@@ -22,6 +23,7 @@ export interface Catalog extends Resources {
     /** By workflow slug; it takes the place of `sessionUsd`. */
     workflowUsd: Record<string, number>;
   };
+  guarantees: Guarantee[];
   /** The problems of `signalbox.toml` and of the skills. */
   diagnostics: Diagnostic[];
 }
@@ -41,8 +43,8 @@ export async function catalogOf(workspace: Workspace): Promise<Catalog> {
 }
 
 /** The catalog to edit and validate with: a bad `signalbox.toml` adds its diagnostics and nothing else. */
-export async function inspectCatalog(workspace: Workspace): Promise<Catalog> {
-  return build(workspace, await readConfig(workspace));
+export async function inspectCatalog(workspace: Workspace, reading?: ConfigReading): Promise<Catalog> {
+  return build(workspace, reading ?? (await readConfig(workspace)));
 }
 
 function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Catalog {
@@ -74,6 +76,7 @@ function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Ca
       sessionUsd: config.limits.session_usd,
       workflowUsd: Object.fromEntries(caps),
     },
+    guarantees: config.guarantees,
     diagnostics: [...diagnostics, ...bundles.diagnostics],
   };
   const text = JSON.stringify(catalog);

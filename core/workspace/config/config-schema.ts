@@ -3,6 +3,7 @@ import { decisionTable, ruleNameIssue } from '#core/domain/access/decision-rule.
 import { notifyTable } from '#core/domain/access/notify-table.ts';
 import { jsonValue } from '#core/domain/basics/json-shapes.ts';
 import { parseToml, type TomlResult } from '#core/domain/basics/toml.ts';
+import { guaranteeTable } from '#core/domain/guarantees/table.ts';
 import { address, connectionTable } from '#core/domain/resources/connection-table.ts';
 import { foldPath, isWithin, normalisePath, pathFormIssue, zoneOf } from '#core/domain/resources/paths.ts';
 import { BUILT_IN_TOOLS, canOwnTools, TOOL_OWNER_RULE } from '#core/domain/resources/tool-names.ts';
@@ -54,6 +55,7 @@ const schema = z.strictObject({
     }),
     mountNameIssue,
   ),
+  guarantees: z.array(guaranteeTable).default([]),
   tools: tables(
     z.strictObject({
       paths: z.record(z.string(), z.enum(['read', 'list', 'search', 'write', 'remove', 'execute'])).optional(),

@@ -22,6 +22,7 @@ export interface ConfigReading {
 
 const DEFAULTS: Config = {
   mounts: {},
+  guarantees: [],
   tools: {},
   connections: {},
   limits: { delegation_depth: 3, parallel_children: 4, parallel_sessions: 32 },
@@ -35,7 +36,7 @@ const DEFAULTS: Config = {
 };
 
 const readerOf = service((workspace: Workspace) =>
-  watchedFile(join(workspace.root, CONFIG_FILE), read, async (problem) => ({
+  watchedFile(join(workspace.root, CONFIG_FILE), readConfigText, async (problem) => ({
     config: DEFAULTS,
     diagnostics: [unreadable(CONFIG_FILE, problem)],
   })),
@@ -59,7 +60,7 @@ export async function configOf(workspace: Workspace): Promise<Config> {
   return config;
 }
 
-async function read(text: string | undefined): Promise<ConfigReading> {
+export async function readConfigText(text: string | undefined): Promise<ConfigReading> {
   if (text === undefined) return { config: DEFAULTS, diagnostics: [] };
   const { parseConfig } = await import('./config-schema.ts');
   const parsed = parseConfig(CONFIG_FILE, text);

@@ -12,6 +12,7 @@ import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { openBottomPane, useBottomPane } from './layout.ts';
 import { ProblemBadges } from './problem-badges.tsx';
 import { ProblemList } from './problem-list.tsx';
+import { SafetyTab } from './safety-tab.tsx';
 import styles from './workflows.module.css';
 
 /** The run panel, the tests and the problems. Folded, it is only its bar of tabs. */
@@ -26,6 +27,7 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
   const toggle = (): void => useBottomPane.setState({ open: !open });
   useCommand({ id: 'workflows.bottom', title: 'Show or hide the run panel', keys: 'mod+j', menu: 'View', run: toggle });
   useCommand({ id: 'workflows.tests', title: 'Show tests', menu: 'View', run: () => openBottomPane('tests') });
+  useCommand({ id: 'workflows.safety', title: 'Show safety', menu: 'View', run: () => openBottomPane('safety') });
   useCommand({
     id: 'workflows.problems',
     title: 'Show problems',
@@ -47,6 +49,7 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
         tabs={[
           { value: 'run', label: 'Session' },
           { value: 'tests', label: 'Tests' },
+          { value: 'safety', label: 'Safety' },
           { value: 'problems', label: 'Problems', detail: <ProblemBadges {...countProblems(diagnostics)} /> },
         ]}
         actions={
@@ -64,6 +67,7 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
           <RunPanel workflow={slug} />
         </div>
         {open && tab === 'tests' && <TestsTab workflow={slug} />}
+        {open && tab === 'safety' && <SafetyTab key={slug} slug={slug} />}
         {open && tab === 'problems' && <ProblemList slug={slug} />}
       </Tabs>
     </div>

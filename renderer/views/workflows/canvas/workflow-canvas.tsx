@@ -7,7 +7,7 @@ import { Combobox } from '#renderer/shared/controls/combobox.tsx';
 import { ContextMenu } from '#renderer/shared/controls/menu.tsx';
 import { Banner, EmptyState } from '#renderer/shared/controls/states.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
-import { marksOf } from '#renderer/shared/diagram/marks.ts';
+import { marksOf, withRoutes } from '#renderer/shared/diagram/marks.ts';
 import { useOverlays } from '#renderer/shared/diagram/overlay.ts';
 import { incrementalGraph } from '#renderer/shared/diagram/workflow-graph.ts';
 import type { StateSummary, WorkflowGraph } from '#renderer/shared/diagram/workflow-graph.ts';
@@ -38,7 +38,8 @@ function useWorkflowGraph(workflow: Workflow): WorkflowGraph {
 /** Apart from the rest of the canvas, so that a session's steps redraw only the graph. */
 function LiveGraph({ slug, ...props }: GraphProps<StateSummary> & { slug: string }): ReactNode {
   const overlay = useOverlays((overlays) => overlays[slug]);
-  const marks = useMemo(() => marksOf(overlay), [overlay]);
+  const problems = useOwnProblems(slug);
+  const marks = useMemo(() => withRoutes(marksOf(overlay), problems), [overlay, problems]);
   return (
     <CanvasSlug value={slug}>
       <Graph {...props} marks={marks} follow={overlay?.active?.state} />
