@@ -22,7 +22,7 @@ const GROUPS: Record<string, string[]> = {
     'export',
   ],
   'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
-  'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor', 'adopt'],
+  'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor', 'adopt', 'backup', 'restore'],
   'Team:': ['people', 'tokens'],
 };
 

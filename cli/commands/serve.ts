@@ -7,6 +7,11 @@ function port(text: string): number {
   throw new InvalidArgumentError('A port is a whole number from 0 to 65535.');
 }
 
+function seconds(text: string): number {
+  if (/^\d{1,5}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number of seconds.');
+}
+
 export function define(command: Command, line: CommandLine): void {
   command
     .summary('serve the app to a browser on this machine, or to a team')
@@ -19,7 +24,8 @@ export function define(command: Command, line: CommandLine): void {
     .option('--public-url <url>', 'the https address at which the team reaches it')
     .option('--cert <file>', 'a certificate chain in PEM, needed to listen beyond loopback')
     .option('--key <file>', "the certificate's private key")
-    .action(async (options: TeamOptions & { port?: number; sample?: boolean }) => {
+    .option('--drain-seconds <number>', 'how long running sessions get to finish after SIGTERM (default: 20)', seconds)
+    .action(async (options: TeamOptions & { port?: number; sample?: boolean; drainSeconds?: number }) => {
       const { listen, publicUrl, cert, key } = options;
       const team = { listen, publicUrl, cert, key };
       const { serve } = await import('../serve/serve.ts');
@@ -28,6 +34,7 @@ export function define(command: Command, line: CommandLine): void {
         trusted: true,
         port: options.port,
         team: Object.values(team).some((value) => value !== undefined) ? team : undefined,
+        drainSeconds: options.drainSeconds,
         env: line.env,
       });
     });

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import type { Hono } from 'hono';
+import { slotsOf } from '#core/engine/session/slots.ts';
 import { readAsset } from '#core/platform/assets.ts';
 import { routesAt, type Served } from './routes.ts';
 import { isMeantFor, type Site } from './site.ts';
@@ -9,6 +10,7 @@ import { isMeantFor, type Site } from './site.ts';
 /** Each loads when it is first asked for. */
 const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
   '/api/v1/*': () => import('./api/routes.ts'),
+  '/metrics': () => import('./metrics.ts'),
   '/auth/*': () => import('./sign-in/routes.ts'),
 };
 
@@ -17,7 +19,8 @@ const app = routesAt('/');
 // A probe has no token, and names the host by whatever address it has.
 app.get('/healthz', (c) => {
   const served = c.env.site.core.workspaces[0];
-  const isWell = served !== undefined && !served.closing.aborted && existsSync(served.root);
+  const isWell =
+    served !== undefined && !served.closing.aborted && existsSync(served.root) && !slotsOf(served).isClosed;
   return c.json({ status: isWell ? 'ok' : 'unavailable' }, isWell ? 200 : 503, { 'cache-control': 'no-store' });
 });
 

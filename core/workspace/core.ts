@@ -36,6 +36,8 @@ export interface Host {
 /** One per process: the user's state directory and the workspaces that are open. */
 export class Core extends Scope {
   readonly events: Emitter<CoreEvent> = new Emitter();
+  /** Each line that is written to the log. */
+  readonly logLines: Emitter<string> = new Emitter();
   readonly host: Host;
   readonly env: Environment;
   /** Settings, trust, drafts and verification records. */

@@ -56,6 +56,10 @@ export function adopt(workspace: Workspace): void {
   keepSpare(workspace, [file]);
 }
 
+export function markAsCopy(workspace: Workspace, original: string): void {
+  writeFileSync(placeFileOf(workspace), JSON.stringify({ root: original }));
+}
+
 /** Has a journal that does not know its place yet, or whose folder was renamed, learn it. */
 export function notePlace(workspace: Workspace): void {
   if (readPlace(workspace)?.root !== workspace.root && !originalOf(workspace)) adopt(workspace);

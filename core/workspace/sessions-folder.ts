@@ -1,9 +1,22 @@
-import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { unattended } from '#core/platform/change-poller.ts';
 import { type Migration, Database, explainStorageError } from '#core/platform/storage/database.ts';
+import { stampOf } from '#core/platform/storage/files.ts';
 import type { Workspace } from './core.ts';
 import { journalFolderOf, notePlace } from './place.ts';
 import { dropSpare, keepSpare, restoreSpare } from './spares.ts';
@@ -20,14 +33,16 @@ export function sessionsFolderOf({ root }: Workspace): string {
 export class WorkspaceDatabase implements Disposable {
   readonly path: string;
   readonly #workspace: Workspace;
-  readonly #migrations: readonly Migration[];
+  readonly #migrations?: readonly Migration[];
   /** The database comes last, so that nobody finds it without its log. */
   readonly #files: string[];
   #open?: { db: Database; inode?: number };
+  /** What is read in the place of a database that cannot be written. */
+  #replica?: { folder: string; stamp: string };
   #restoredAt = -Infinity;
   #isDisposed = false;
 
-  constructor(workspace: Workspace, name: string, migrations: readonly Migration[]) {
+  constructor(workspace: Workspace, name: string, migrations?: readonly Migration[]) {
     this.#workspace = workspace;
     this.#migrations = migrations;
     this.path = join(journalFolderOf(workspace), name);
@@ -41,7 +56,23 @@ export class WorkspaceDatabase implements Disposable {
 
   /** One transaction, as in `Database.write`. */
   write<T>(work: (db: Database) => T, options?: { sync?: boolean }): T {
-    return this.#use((db) => db.write(() => work(db), options), true);
+    return this.#use((db) => {
+      if (this.#replica)
+        throw new SignalboxError('storage', `${this.path} is read-only, so nothing can be changed here.`);
+      return db.write(() => work(db), options);
+    }, true);
+  }
+
+  /** Writes it, as it is at one moment, to an empty or new file. */
+  copyTo(file: string): void {
+    this.read((db) => {
+      db.exec('PRAGMA query_only = OFF');
+      try {
+        db.sql('VACUUM INTO ?').run(file);
+      } finally {
+        if (this.#replica) db.exec('PRAGMA query_only = ON');
+      }
+    });
   }
 
   #use<T>(work: (db: Database) => T, create: boolean): T {
@@ -63,8 +94,10 @@ export class WorkspaceDatabase implements Disposable {
     if ((inode === undefined || isBeingCleaned) && this.#restore(inode === undefined)) inode = inodeNow();
     const onDisk = create || inode !== undefined;
     // SQLite would go on writing to a file that was deleted or replaced, and all of it would be lost.
-    if (this.#open && this.#open.inode === inode && onDisk === (inode !== undefined)) return this.#open.db;
+    const isCurrent = !this.#replica || this.#replica.stamp === this.#stamp;
+    if (this.#open && this.#open.inode === inode && onDisk === (inode !== undefined) && isCurrent) return this.#open.db;
     this.#disconnect();
+    if (inode !== undefined && ![this.path, dirname(this.path)].every(isWritable)) return this.#openReplica(inode);
     if (create && inode === undefined) this.#create();
     const db = new Database(onDisk ? this.path : ':memory:', this.#migrations);
     this.#open = { db, inode: onDisk ? inodeNow() : undefined };
@@ -74,6 +107,24 @@ export class WorkspaceDatabase implements Disposable {
       keepSpare(this.#workspace, this.#files);
       notePlace(this.#workspace);
     }
+    return db;
+  }
+
+  get #stamp(): string {
+    return [this.path, `${this.path}-wal`].map((file) => stampOf(statSync(file, { throwIfNoEntry: false }))).join();
+  }
+
+  /** Even to read a database in place, SQLite must write beside it, and an older format must be migrated. */
+  #openReplica(inode: number): Database {
+    this.#replica = { folder: mkdtempSync(join(tmpdir(), 'signalbox-')), stamp: this.#stamp };
+    const path = join(this.#replica.folder, basename(this.path));
+    for (const suffix of ['', '-wal'].filter((one) => existsSync(this.path + one))) {
+      copyFileSync(this.path + suffix, path + suffix, constants.COPYFILE_FICLONE);
+      chmodSync(path + suffix, 0o600);
+    }
+    const db = new Database(path, this.#migrations);
+    db.exec('PRAGMA query_only = ON');
+    this.#open = { db, inode };
     return db;
   }
 
@@ -113,6 +164,8 @@ export class WorkspaceDatabase implements Disposable {
   #disconnect(): void {
     this.#open?.db[Symbol.dispose]();
     this.#open = undefined;
+    if (this.#replica) rmSync(this.#replica.folder, { recursive: true, force: true });
+    this.#replica = undefined;
   }
 
   [Symbol.dispose](): void {
@@ -120,5 +173,14 @@ export class WorkspaceDatabase implements Disposable {
     // The log's spare outlives it, and must hold nothing that could be played over later commits.
     unattended(() => this.#open?.db.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)'));
     this.#disconnect();
+  }
+}
+
+function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
   }
 }

@@ -56,6 +56,18 @@ export function dropSpare(workspace: Workspace, files: readonly string[]): void 
   }
 }
 
+/** Gives up all of a workspace's spares. Any whose file is gone is put in `keepIn` first. */
+export function releaseSpares(workspace: Workspace, keepIn?: string): void {
+  for (const folder of spareFolders(workspace).filter((one) => existsSync(one))) {
+    for (const name of readdirSync(folder)) {
+      if (!keepIn || name === OWNER) continue;
+      mkdirSync(keepIn, { recursive: true });
+      link(join(folder, name), join(keepIn, name));
+    }
+    rmSync(folder, { recursive: true });
+  }
+}
+
 /** Puts back those of `files` that are missing, in order, if the last has a spare. Tells whether it had. */
 export function restoreSpare(workspace: Workspace, files: readonly string[]): boolean {
   const folder = spareFolders(workspace).find((one) => existsSync(join(one, basename(files.at(-1) ?? ''))));

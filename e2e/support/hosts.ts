@@ -12,12 +12,16 @@ export const NODE = process.env.SIGNALBOX_E2E_NODE ?? process.execPath;
 
 /** A host gives `{ page, url, show, openFolder, stop }`. This one is the built `signalbox serve`, shown in `page`. */
 export async function startServe({ root, env, page, route, port = '0', team }) {
-  const server = execa(NODE, [LAUNCHER, 'serve', ...(team ? ['--listen', `127.0.0.1:${port}`] : ['--port', port])], {
-    cwd: root,
-    env,
-    extendEnv: false,
-    reject: false,
-  });
+  const server = execa(
+    NODE,
+    [LAUNCHER, 'serve', '--drain-seconds', '0', ...(team ? ['--listen', `127.0.0.1:${port}`] : ['--port', port])],
+    {
+      cwd: root,
+      env,
+      extendEnv: false,
+      reject: false,
+    },
+  );
   const url = await lineOf(server, server.stdout, /^http:.+/);
   const stop = (signal) => end(server, signal);
   const openFolder = async (path) => {

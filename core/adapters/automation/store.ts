@@ -126,6 +126,19 @@ class AutomationStore implements Disposable {
     this.transaction(() => this.#run(update, [state, error, id]));
   }
 
+  /**
+   * Has schedules and watches start from now, and fails the firings that wait. Gives the sessions of those. A timer
+   * follows from its session, and so is only forgotten.
+   */
+  forgetWhatWasDue(error: string): string[] {
+    const waiting = this.waitingFirings().filter(({ kind }) => kind !== 'timer');
+    for (const { id } of waiting) this.settleFiring(id, 'failed', error);
+    this.#run("DELETE FROM firings WHERE state = 'waiting'", []);
+    this.keepOnly('schedules', []);
+    this.keepOnly('watches', []);
+    return waiting.map(({ session }) => session);
+  }
+
   dropFiring(id: string): void {
     this.#run('DELETE FROM firings WHERE id = ?', [id]);
   }

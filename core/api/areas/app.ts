@@ -20,6 +20,10 @@ export const methods = {
     preferencesOf(core).update((preferences) => ({ ...preferences, ...changes })),
   ),
 
+  metrics: method('read', z.object({}), async (_, { workspace }) =>
+    (await import('#core/features/operations/metrics.ts')).metricsOf(workspace),
+  ),
+
   diagnostics: method('administer', z.object({}), (_, { core }) => diagnosticsOf(core)),
 
   /** Logs a fault of the window. */

@@ -3,6 +3,7 @@ import type { Deletion } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { deleteSessions, shrinkJournal } from '#core/features/archive/delete.ts';
 import { diskUse } from '#core/features/archive/disk-use.ts';
+import { readLimits, setKeepDays } from '#core/verify/execution/limits.ts';
 import { inBackground } from '#core/workspace/background/background.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -54,6 +55,18 @@ export const methods = {
 
   spending: method('read', z.object({ since: z.number() }), ({ since }, { workspace }) =>
     journalOf(workspace).spendingSince(since),
+  ),
+
+  retention: method('read', z.object({}), (_, { core }) => ({ days: readLimits(core.home).keepDays })),
+
+  setRetention: method(
+    'administer',
+    z.object({ days: z.number().positive().optional() }),
+    async ({ days }, { core, workspace }) => {
+      setKeepDays(core.home, days);
+      workspace.changed('settings');
+      await (await import('#core/features/archive/retention.ts')).applyRetention(workspace);
+    },
   ),
 
   diskUse: method('read', z.object({}), (_, { workspace }) => diskUse(workspace)),

@@ -110,6 +110,8 @@ type Happening =
   | { type: 'approval.lapsed'; request: string; paths: string[] }
   /** `clock` has the readings since the last such event of the script `key`. */
   | ({ type: 'script.drew'; key: string } & Draws)
+  /** It was brought back from a backup, and its turn may have gone further than the journal shows. */
+  | { type: 'session.restored' }
   /** The workflow's files, as a hash of their paths and hashes. The turn runs on these whatever happens on disk. */
   | { type: 'sources.pinned'; sources: string; specHash: string; contract: number }
   | { type: 'turn.opened'; trigger: string; state: string; by?: string }

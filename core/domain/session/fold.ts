@@ -78,6 +78,12 @@ const REDUCERS: Reducers = {
     for (const reading of clock) draws.clock.push(reading);
   },
 
+  'session.restored'(session) {
+    session.isRestored = true;
+    // Leave that was given before the backup may have been used since.
+    for (const { answers } of session.steps.values()) delete answers?.['repeat-effect'];
+  },
+
   'sources.pinned'(session, event) {
     session.pinned = event;
     // A verdict belongs to the hook that gave it, and another may have its place now.
@@ -90,7 +96,7 @@ const REDUCERS: Reducers = {
     Object.assign(session, { status: 'running', ending: undefined, lastCallUnpriced: false, turn: { trigger, state } });
     closeBatch(session);
     for (const child of session.children.values()) child.status = 'finished';
-    Object.assign(session, { wasWoken: false, outage: undefined });
+    Object.assign(session, { wasWoken: false, isRestored: false, outage: undefined });
     session.entryState ??= state;
     session.lateMessages = [];
     session.corrections.clear();

@@ -217,6 +217,8 @@ export class Session {
   lastCallUnpriced = false;
   /** The turn began with a firing, or has gone on from a park or an interruption. */
   wasWoken = false;
+  /** The turn is one from a backup. */
+  isRestored = false;
   /** The outage that has kept the turn from getting any further. */
   outage?: { since: number; retries: number };
 

@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import type { EventOf } from '#core/domain/session/events.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import { type Call, type Done, failed, ok } from '../session/call.ts';
 import { type Suspension, suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
+import { slotsOf } from '../session/slots.ts';
 import { askBeforeEffect } from './permission.ts';
 
 const UNKNOWN_OUTCOME: Choice[] = [
@@ -56,6 +58,8 @@ export async function beginEffect(
   const { key, caller, tool, args } = call;
   const instead = await askBeforeEffect(runner, call, intent);
   if (instead) return instead;
+  // The host is about to stop, and would cut it off.
+  if (slotsOf(runner.workspace).isQuiet && !runner.signal.aborted) await once(runner.signal, 'abort');
   runner.signal.throwIfAborted();
   await runner.commit([{ type: 'call.started', key, caller, tool, args, ...intent }], { sync: true });
   return undefined;

@@ -38,7 +38,7 @@ export async function askBeforeEffect(
   call: Call,
   { repeatable, readsOnly }: Pick<EventOf<'call.started'>, 'repeatable' | 'readsOnly'>,
 ): Promise<Done | undefined> {
-  const { fork } = runner.root.session;
+  const { fork, isRestored } = runner.root.session;
   if (wasDeclined(runner, call)) return declined(runner, call);
   const earlier = readsOnly ? [] : [...runner.callers, runner].flatMap(({ session }) => session.earlierCalls);
   const inDoubt = earlier.find(({ happened }) => !happened);
@@ -56,7 +56,7 @@ export async function askBeforeEffect(
 
   if (repeatable) return undefined;
   const repeats = [...alike, ...(call.passedBy ?? [])];
-  if (repeats.length > 0 || fork) askAboutRepeat(runner, call, repeats);
+  if (repeats.length > 0 || fork || isRestored) askAboutRepeat(runner, call, repeats);
   return undefined;
 }
 
@@ -142,12 +142,14 @@ async function reapproval(
   );
 }
 
-/** With no `earlier` calls, the cause is that the session is a fork. */
+/** With no `earlier` calls, the cause is that the session is a fork, or from a backup. */
 function askAboutRepeat(runner: Runner, call: Call, earlier: CallSubject[]): void {
   if (runner.session.steps.get(call.key)?.answers?.['repeat-effect']) return;
   const asked = { kind: 'repeat-effect', key: call.key, call: subjectOf(call), transitions: REPEAT_EFFECT } as const;
   if (earlier.length === 0) {
-    const instructions = `This is a fork of ${runner.root.session.fork?.from}, which may have made this call to '${call.tool}' already. What happened outside, and in mounts, is not rewound.`;
+    const { fork, isRestored } = runner.root.session;
+    const who = isRestored ? 'This session was restored from a backup, and' : `This is a fork of ${fork?.from}, which`;
+    const instructions = `${who} may have made this call to '${call.tool}' already. What happened outside, and in mounts, is not rewound.`;
     throw suspension(runner, { ...asked, instructions });
   }
   const instructions = `This step is running again, and its call to '${call.tool}' is not one that it made before. It may do once more, with other details, what an earlier call has done. Compare them, then choose.`;

@@ -68,7 +68,9 @@ export async function send(workspace: Workspace, sending: Sending): Promise<Acce
       status === 'paused' ? 'is paused in the debugger' : 'is running, or was interrupted and needs resuming';
     throw new SignalboxError('session-not-resumable', `Session ${id} ${state}, so it cannot take a message.`);
   };
-  return sessionsOf(workspace).enter(id, plan, { create: true, firing: sending.firing });
+  // A stored firing has had to wait for its slot already.
+  const source = sending.origin === 'api' ? 'api' : undefined;
+  return sessionsOf(workspace).enter(id, plan, { create: true, firing: sending.firing, source });
 }
 
 /** Throws what is wrong with a firing's session id, variables or files as things stand, and changes nothing. */

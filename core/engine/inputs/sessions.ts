@@ -1,18 +1,20 @@
 import type { Journal } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
 import { rootOf, Session } from '#core/domain/session/session.ts';
 import { outsideQueues } from '#core/platform/queues.ts';
 import { service } from '#core/platform/scope.ts';
 import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { record } from '#core/workspace/logging/counters.ts';
 import { breakpointsOf } from '../session/breakpoints.ts';
 import { type Change, type CommitOptions, commitTogether } from '../session/commit.ts';
 import { noticeOf } from '../session/parking.ts';
 import { playedRecording } from '../session/recordings.ts';
 import { Runner, sessionQueuesOf } from '../session/runner.ts';
+import { slotsOf } from '../session/slots.ts';
 import { engine } from '../turn/loop.ts';
 
 /** What an input does to a session, worked out against the session as it was just read. */
@@ -38,7 +40,11 @@ interface InputOptions {
   cancelling?: boolean;
   /** The id of the stored firing that it is. One that the session has had is refused with `firing-repeated`. */
   firing?: string;
+  /** The input is committed at once, and its session then waits for a slot, as work from this source. */
+  source?: string;
 }
+
+type Committed = Pick<InputPlan, 'disposition' | 'onCommitted'> & Pick<InputOptions, 'source'>;
 
 interface Active {
   runner: Runner;
@@ -52,12 +58,14 @@ class Sessions implements AsyncDisposable {
   readonly faults: Map<string, string> = new Map();
   readonly #workspace: Workspace;
   readonly #journal: Journal;
+  readonly #slots: ReturnType<typeof slotsOf>;
   readonly #active = new Map<string, Active>();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     // Opened first, so that it is closed last.
     this.#journal = journalOf(workspace);
+    this.#slots = slotsOf(workspace);
 
     // At once, and not on disposal: the servers and models that the runners use may be closed before this is.
     workspace.closing.addEventListener('abort', () => {
@@ -93,8 +101,13 @@ class Sessions implements AsyncDisposable {
     });
   }
 
-  async #attempt(id: string, plan: Planner, { create, cancelling, firing }: InputOptions): Promise<AcceptedInput> {
+  async #attempt(
+    id: string,
+    plan: Planner,
+    { create, cancelling, firing, source }: InputOptions,
+  ): Promise<AcceptedInput> {
     const workspace = this.#workspace;
+    if (!cancelling) this.#slots.throwIfClosed();
     const catalog = await (cancelling ? inspectCatalog : catalogOf)(workspace);
     const isNew = create && !(await this.#journal.session(id));
     const session = !isNew ? await readSession(workspace, id) : create === true ? new Session(id) : create;
@@ -115,7 +128,7 @@ class Sessions implements AsyncDisposable {
     if (firing) changes[0]?.[1].push({ type: 'firing.received', firing });
     workspace.closing.throwIfAborted();
     await commitTogether(changes, options);
-    return outsideQueues(() => this.#launch(runner, stop, disposition, onCommitted));
+    return outsideQueues(() => this.#launch(runner, stop, { disposition, onCommitted, source }));
   }
 
   /** Stops this process's work on a session, if it has any, and waits until nothing more can be committed. */
@@ -138,18 +151,13 @@ class Sessions implements AsyncDisposable {
     await Promise.all([...this.#active.values()].map(({ done }) => done));
   }
 
-  #launch(
-    runner: Runner,
-    stop: AbortController,
-    disposition: Disposition,
-    onCommitted: InputPlan['onCommitted'],
-  ): AcceptedInput {
+  #launch(runner: Runner, stop: AbortController, input: Committed): AcceptedInput {
     const { id } = runner.session;
     // An earlier runner can only be writing its message about the park that this input has just ended.
     this.#active.get(id)?.stop.abort(interruption());
     if (this.#workspace.closing.aborted) stop.abort(interruption());
     this.faults.delete(id);
-    const outcome = Promise.resolve().then(() => this.#drive(runner, disposition, onCommitted));
+    const outcome = Promise.resolve().then(() => this.#drive(runner, input));
     const done = outcome.then(
       () => this.#release(runner, { settled: true }),
       () => this.#release(runner, { settled: false }),
@@ -158,18 +166,22 @@ class Sessions implements AsyncDisposable {
     return { sessionId: id, outcome };
   }
 
-  async #drive(runner: Runner, disposition: Disposition, onCommitted: InputPlan['onCommitted']): Promise<Outcome> {
+  async #drive(runner: Runner, { disposition, onCommitted, source }: Committed): Promise<Outcome> {
     const { session } = runner;
     try {
       await onCommitted?.();
       runner.tree.recording = await playedRecording(this.#workspace, session);
-      await engine.drive(runner);
+      const drive = (): Promise<void> => engine.drive(runner);
+      await (source ? this.#slots.run(source, drive, runner.signal) : drive());
+      recordOutcome(runner);
       const outcome = outcomeOf(session, disposition);
       return session.park && session.owesReply ? { ...outcome, reply: noticeOf(session.park) } : outcome;
     } catch (error) {
       runner.signal.throwIfAborted();
       // A session that another process has taken over, or that is gone, is not stuck.
-      if (codeOf(error) !== 'conflict') this.faults.set(session.id, messageOf(error));
+      if (hasCode(error, ['conflict', 'closed'])) throw error;
+      this.faults.set(session.id, messageOf(error));
+      recordOutcome(runner, messageOf(error));
       throw error;
     }
   }
@@ -185,6 +197,15 @@ class Sessions implements AsyncDisposable {
     if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
     if (!settled || runner.session.owesReply) this.#workspace.changed('sessions', id);
   }
+}
+
+/** `fault` is what kept the session from parking or finishing. */
+function recordOutcome({ workspace, session }: Runner, fault?: string): void {
+  const { id, workflow, origin, state, ending } = session;
+  const status = fault ? 'stalled' : session.status;
+  const error = fault ?? (status === 'completed' ? undefined : ending?.reason);
+  const particulars = { session: id, origin, state, code: ending?.code, error };
+  record(workspace, 'outcomes', { workflow, status }, { message: `Session ${status}`, ...particulars });
 }
 
 function interruption(): SignalboxError {

@@ -20,6 +20,8 @@ class Slots {
   #limit = 0;
   #running = 0;
   #refusal?: Error;
+  /** On the monotonic clock. */
+  #quietFrom = Infinity;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -32,12 +34,17 @@ class Slots {
   }
 
   /** Does `work` in its turn, which it keeps until it ends. `source` is a binding or a batch, say. Throws `closed` instead once the host is stopping. */
-  async run<T>(source: string, work: () => Promise<T>): Promise<T> {
+  async run<T>(source: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     this.throwIfClosed();
+    signal?.throwIfAborted();
     const lane = this.#lanes.get(source) ?? { running: 0, waiting: [] };
     const turn = Promise.withResolvers<void>();
     lane.waiting.push(turn);
     this.#lanes.set(source, lane);
+    signal?.addEventListener('abort', () => {
+      lane.waiting = lane.waiting.filter((other) => other !== turn);
+      turn.reject(signal.reason);
+    });
     await Promise.all([turn.promise, this.refresh()]);
     try {
       await pace();
@@ -55,10 +62,19 @@ class Slots {
     this.#fill();
   }
 
-  /** Turns away all that waits, and all that comes. */
-  close(): void {
+  /** Turns away all that waits, and all that comes. From `quietFrom` on, what runs begins no outside effect. */
+  close(quietFrom = 0): void {
+    this.#quietFrom = quietFrom;
     this.#refusal ??= new SignalboxError('closed', 'Signalbox is stopping, and starts nothing more.');
     for (const { waiting } of this.#lanes.values()) for (const turn of waiting.splice(0)) turn.reject(this.#refusal);
+  }
+
+  get isClosed(): boolean {
+    return this.#refusal !== undefined;
+  }
+
+  get isQuiet(): boolean {
+    return performance.now() >= this.#quietFrom;
   }
 
   throwIfClosed(): void {

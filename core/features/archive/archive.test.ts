@@ -197,6 +197,7 @@ describe('export and import', () => {
       [changed((file) => (file.sessions[0].entries[1].events[0].type = 'other')), 'sessions.0.entries.1.events.0.type'],
       [changed((file) => file.sessions.reverse()), 'one tree'],
       [`{"format":"signalbox-session","deep":${'['.repeat(5000)}${']'.repeat(5000)}}`, 'levels deep'],
+      [`{"format":"signalbox-session","sessions":[${'{},'.repeat(2_000_000)}{}]}`, '2,000,000 objects'],
       [' '.repeat(48_000_001), '48 MB'],
     ];
     for (const [bad, why] of refusals) await expect(importText(call, bad)).rejects.toThrow(why);

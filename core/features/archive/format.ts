@@ -8,6 +8,8 @@ import { MAX_SESSION_FILE_BYTES } from '#core/domain/session/limits.ts';
 export const FORMAT = 'signalbox-session';
 export const VERSION = 1;
 const MAX_DEPTH = 200;
+/** Each takes far more room in memory than in the file. */
+const MAX_CONTAINERS = 2_000_000;
 
 /** A session and its sub-workflows' sessions, root first, with all the content that they name by hash. */
 export interface SessionFile {
@@ -17,12 +19,33 @@ export interface SessionFile {
   contents: Record<string, { text: string } | { base64: string }>;
 }
 
+/** As `z.array`, but it stops at the first fault. A report of each could take a hundred times the file's size. */
+function list(item: z.ZodType, least = 0): z.ZodType {
+  return z
+    .custom<unknown[]>((value) => Array.isArray(value) && value.length >= least, 'must be a list')
+    .superRefine((items, context) => void items.some((value, index) => reportFault(item, value, index, context)));
+}
+
+function record(key: z.ZodType, item: z.ZodType): z.ZodType {
+  return z.custom<Record<string, unknown>>(isObject, 'must be an object').superRefine((items, context) => {
+    Object.keys(items).some(
+      (name) => reportFault(key, name, name, context) || reportFault(item, items[name], name, context),
+    );
+  });
+}
+
+function reportFault(schema: z.ZodType, value: unknown, at: string | number, context: z.RefinementCtx): boolean {
+  const issue = schema.safeParse(value).error?.issues[0];
+  if (issue) context.addIssue({ code: 'custom', message: issue.message, path: [at, ...issue.path] });
+  return issue !== undefined;
+}
+
 const text = z.string();
 const count = z.number().nonnegative();
 const object = z.record(text, z.unknown());
 const hash = text.regex(/^[0-9a-f]{64}$/);
 const flag = z.boolean().optional();
-const texts = z.array(text);
+const texts = list(text);
 const instant = z.iso.datetime({ offset: true });
 const workflow = text.regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
 const path = text.refine(
@@ -54,8 +77,8 @@ const usageTotal = usage.extend({ calls: count, uncounted: count, unpriced: coun
 const reply = z.looseObject({
   role: z.literal('assistant'),
   text,
-  toolCalls: z.array(z.looseObject({ id: text, name: text, args: object })).optional(),
-  reasoning: z.array(z.looseObject({ text })).optional(),
+  toolCalls: list(z.looseObject({ id: text, name: text, args: object })).optional(),
+  reasoning: list(z.looseObject({ text })).optional(),
 });
 const message = z.discriminatedUnion('role', [
   reply,
@@ -64,15 +87,15 @@ const message = z.discriminatedUnion('role', [
 ]);
 const prompt = z.looseObject({ system: hash, volatile: hash.optional(), tools: hash });
 const purpose = z.enum(['agent', 'parked', 'rubric', 'grader', 'summary']);
-const evidence = z.array(z.object({ path: text, hash: hash.optional(), bytes: count.optional() }));
+const evidence = list(z.object({ path: text, hash: hash.optional(), bytes: count.optional() }));
 const signed = { by: text, signedInBy: text, at: instant };
 const version = z.object({ hash: hash.optional(), bytes: count.optional() });
 const progress = z
   .object({
-    approvals: z.array(
+    approvals: list(
       z.looseObject({ ...signed, choice: count, comment: text.optional(), evidence: evidence.optional() }),
     ),
-    corrections: z.array(
+    corrections: list(
       z.union([
         z.looseObject({ ...signed, file: text, before: version.optional(), after: version }),
         z.looseObject({ ...signed, variable: text, file: z.never().optional() }),
@@ -102,8 +125,8 @@ const park = z.looseObject({
   ...z.object({ title: text, reason: text, instructions: text, evidence }).partial().shape,
   starters: texts.optional(),
   progress: progress.optional(),
-  template: z.object({ text, values: z.record(text, text) }).optional(),
-  transitions: z.array(z.looseObject({ to: text, description: text })).optional(),
+  template: z.object({ text, values: record(text, text) }).optional(),
+  transitions: list(z.looseObject({ to: text, description: text })).optional(),
 });
 const answer = z.looseObject({
   to: text,
@@ -122,7 +145,8 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'session.resumed': { model: text.optional() },
   'state.retried': {},
   'approval.lapsed': { request: text, paths: texts },
-  'script.drew': { key: text, seed: z.array(z.int()), clock: z.array(z.tuple([z.number(), count])) },
+  'script.drew': { key: text, seed: list(z.int()), clock: list(z.tuple([z.number(), count])) },
+  'session.restored': {},
   'sources.pinned': { sources: hash, specHash: text, contract: count },
   'turn.opened': { trigger: text, state: text },
   'turn.ended': {
@@ -147,21 +171,21 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'text.spoken': { text },
   'note.added': { kind: text, text },
   'prompt.changed': { prompt },
-  'situation.told': { situation: z.record(text, text), note: text.optional() },
-  'model.asked': { key: text, purpose, prompt, follows: text.optional(), messages: z.array(message) },
+  'situation.told': { situation: record(text, text), note: text.optional() },
+  'model.asked': { key: text, purpose, prompt, follows: text.optional(), messages: list(message) },
   'model.replied': { purpose, key: text.optional(), message: reply, model: text, usage, durationMs: count },
   'review.charged': { model: text, usage },
-  'results.cleared': { results: z.array(z.object({ callId: text, text })) },
+  'results.cleared': { results: list(z.object({ callId: text, text })) },
   'history.summarised': { upTo: count, text },
-  'call.started': { key: text, tool: text, args: object, changes: z.array(z.looseObject({ path: text })).optional() },
+  'call.started': { key: text, tool: text, args: object, changes: list(z.looseObject({ path: text })).optional() },
   'call.finished': {
-    saved: z.array(z.looseObject({ path, hash: hash.optional() })).optional(),
+    saved: list(z.looseObject({ path, hash: hash.optional() })).optional(),
     key: text,
     caller: text,
     tool: text,
     args: object.optional(),
     status: z.enum(['ok', 'error', 'refused']),
-    images: z.array(z.object({ mediaType: z.enum(['image/png', 'image/jpeg']), hash, bytes: count })).optional(),
+    images: list(z.object({ mediaType: z.enum(['image/png', 'image/jpeg']), hash, bytes: count })).optional(),
     text,
     durationMs: count,
     refusal: z
@@ -195,7 +219,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
     status: z.enum(['ok', 'error']),
     reason: text.optional(),
     usage: usageTotal,
-    unknown: z.array(z.object({ tool: text, args: object })).optional(),
+    unknown: list(z.object({ tool: text, args: object })).optional(),
   },
 };
 
@@ -204,11 +228,11 @@ type EventSchema = (typeof events)[number];
 const entry = z.object({
   seq: z.int(),
   at: z.int().min(0).max(8e15),
-  events: z.array(z.discriminatedUnion('type', events as [EventSchema, ...EventSchema[]])),
+  events: list(z.discriminatedUnion('type', events as [EventSchema, ...EventSchema[]])),
 });
 const fileSchema = z.object({
-  sessions: z.array(z.object({ id: text.regex(/^[^~]+(~\d{1,9}){0,8}$/), entries: z.array(entry).min(1) })).min(1),
-  contents: z.record(hash, z.union([z.strictObject({ text }), z.strictObject({ base64: text })])),
+  sessions: list(z.object({ id: text.regex(/^[^~]+(~\d{1,9}){0,8}$/), entries: list(entry, 1) }), 1),
+  contents: record(hash, z.union([z.strictObject({ text }), z.strictObject({ base64: text })])),
 });
 
 export function unreadable(why: string): SignalboxError {
@@ -218,9 +242,9 @@ export function unreadable(why: string): SignalboxError {
 export function parseSessionFile(source: string): SessionFile {
   if (Buffer.byteLength(source) > MAX_SESSION_FILE_BYTES)
     throw unreadable(`it is over the limit of ${MAX_SESSION_FILE_BYTES / 1e6} MB`);
+  checkShape(source);
   const data = jsonOf(source);
   if (!isObject(data) || data.format !== FORMAT) throw unreadable('it is not a session that Signalbox exported');
-  if (isDeeperThan(MAX_DEPTH, data)) throw unreadable(`it nests more than ${MAX_DEPTH} levels deep`);
   if (data.version !== VERSION) {
     throw unreadable(
       `it is in format ${JSON.stringify(data.version)}, and this Signalbox reads format ${VERSION}. Update Signalbox`,
@@ -239,9 +263,20 @@ function jsonOf(source: string): unknown {
   }
 }
 
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
+/** Refuses from the text alone what would take too much memory, or stack, to parse. */
+function checkShape(source: string): void {
+  let [depth, containers, isInString] = [0, 0, false];
+  for (let index = 0; index < source.length; index++) {
+    const char = source[index];
+    if (char === '"') isInString = !isInString;
+    else if (isInString) index += char === '\\' ? 1 : 0;
+    else if (char === '}' || char === ']') depth--;
+    else if (char === '{' || char === '[') {
+      if (++depth > MAX_DEPTH) throw unreadable(`it nests more than ${MAX_DEPTH} levels deep`);
+      if (++containers > MAX_CONTAINERS)
+        throw unreadable(`it holds more than ${MAX_CONTAINERS.toLocaleString('en')} objects and lists`);
+    }
+  }
 }
 
 /** Each hash that a text mentions. */

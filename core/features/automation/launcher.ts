@@ -8,6 +8,7 @@ import { slotsOf } from '#core/engine/session/slots.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { record } from '#core/workspace/logging/counters.ts';
 import { originalOf } from '#core/workspace/place.ts';
 import { TABLES } from './firings.ts';
 import { enter, hasArrived } from './handover.ts';
@@ -116,16 +117,26 @@ export class Launcher {
       return accepted;
     } catch (error) {
       const code = codeOf(error);
-      if (hasCode(error, PASSING_FAULTS)) this.#heldUntil.set(bindingOf(firing), performance.now() + RETRY_MS);
-      else if (code !== 'wait-ended') this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
+      if (hasCode(error, PASSING_FAULTS)) {
+        const binding = bindingOf(firing);
+        if (!hasCode(error, BUSY) && !this.#failing.has(binding)) this.#record(firing, 'held', messageOf(error));
+        this.#heldUntil.set(binding, performance.now() + RETRY_MS);
+      } else if (code !== 'wait-ended') this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
       if (code !== 'wait-ended') throw error;
       storeOf(workspace).dropFiring(firing.id);
       return undefined;
     }
   }
 
-  #settle({ id }: Waiting, state: 'started' | 'failed', error?: string): void {
-    storeOf(this.#workspace).settleFiring(id, state, error);
+  #record({ id, kind, name, session }: Waiting, state: 'started' | 'failed' | 'held', error?: string): void {
+    // A timer's name is its session's id, of which there is no end.
+    const labels = { kind, binding: kind === 'timer' ? '' : name, state };
+    record(this.#workspace, 'firings', labels, { message: `Firing ${state}`, firing: id, session, error });
+  }
+
+  #settle(firing: Waiting, state: 'started' | 'failed', error?: string): void {
+    storeOf(this.#workspace).settleFiring(firing.id, state, error);
+    this.#record(firing, state, error);
     this.#workspace.changed('automation');
   }
 }

@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Config, readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
 import { originalOf } from '#core/workspace/place.ts';
 import { needsFollowUp } from '../notify/needed.ts';
 import { pruneFirings } from './firings.ts';
@@ -87,6 +90,10 @@ class Automation implements Disposable {
     if (performance.now() >= this.#nextPrune) {
       this.#nextPrune = performance.now() + PRUNE_MS;
       pruneFirings(workspace, now);
+      if (existsSync(join(workspace.core.home, 'limits.json')))
+        void this.#attempt('retention', async () =>
+          (await import('../archive/retention.ts')).applyRetention(workspace),
+        );
     }
     await this.#attempt('webhooks', () => this.#listen(config));
     if (needsFollowUp(workspace, config)) await this.#followUp();
@@ -150,6 +157,7 @@ class Automation implements Disposable {
     if (fault === undefined) this.faults.delete(part);
     else {
       this.faults.set(part, fault);
+      log(workspace.core, 'error', 'Automation has a problem', { workspace: workspace.root, part, error: fault });
       workspace.core.events.emit({
         type: 'attention',
         workspace: workspace.id,

@@ -45,7 +45,7 @@ it('keeps secrets out of the log and the diagnostics', async () => {
   await call('workspaces.open', { path: tempFolder({ '.env': `CRM_TOKEN=${local}` }) });
   await call('app.reportFault', { text: `after ${ambient} ${local}` });
   for (const text of [readFileSync(logFileOf(core), 'utf8'), await call('app.diagnostics', {})]) {
-    expect(text).toContain('before [redacted]\n');
+    expect(text).toContain('before [redacted]"');
     expect(text).toContain('after [redacted] [redacted]');
   }
 });

@@ -64,7 +64,7 @@ export function deliverFromProgram(
 ): Promise<Receipt> {
   const id = `api:${scopeOf(principal, session, terms)}:${digestOf(delivery, terms)}`;
   return once(workspace, session, id, terms, (firing) =>
-    sessionsOf(workspace).enter(session, (runner) => planDelivery(runner, delivery), { firing }),
+    sessionsOf(workspace).enter(session, (runner) => planDelivery(runner, delivery), { firing, source: 'api' }),
   );
 }
 

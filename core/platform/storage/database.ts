@@ -19,15 +19,15 @@ export class Database implements Disposable {
 
   /**
    * Brings it to the current format. `migrations[n]` takes it from version n to n + 1: add to the list, never edit it.
-   * A database from a newer release is refused before anything is written.
+   * A database from a newer release is refused before anything is written. With no `migrations`, any format is left as it is.
    */
-  constructor(path: string, migrations: readonly Migration[]) {
+  constructor(path: string, migrations?: readonly Migration[]) {
     this.path = path;
     this.owner = new Owner(join(dirname(path), 'owners'));
-    this.#db = open(path, migrations.length);
+    this.#db = open(path, migrations?.length ?? Infinity);
     this.#transaction = this.#db.transaction((work) => work());
     try {
-      if (versionOf(this.#db) < migrations.length) this.write(() => this.#migrate(migrations));
+      if (migrations && versionOf(this.#db) < migrations.length) this.write(() => this.#migrate(migrations));
     } catch (error) {
       this[Symbol.dispose]();
       throw error;

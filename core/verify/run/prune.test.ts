@@ -52,13 +52,13 @@ it('never brings back a verdict that a deleted one had overruled', async () => {
   expect((await status())['app/e'].state).toBe('STALE');
 });
 
-it('deletes Runs by itself once runDays is set', async () => {
+it('deletes Runs by itself once keepDays is set', async () => {
   const { verify, call, core, alterStore } = project({ 'lib/index.artf': FILES['lib/index.artf'] });
   for (let round = 0; round < 3; round++) await verify();
   alterStore(`UPDATE runs SET json = json_set(json, '$.completedAt', '2020-01-01T00:00:00.000Z')`);
   await verify();
   expect(await call('runs.list', {})).toHaveLength(4);
-  writeFiles(core.home, { 'limits.json': '{"runDays": 30}' });
+  writeFiles(core.home, { 'limits.json': '{"keepDays": 30}' });
   await verify();
   await expect.poll(() => call('runs.list', {})).toHaveLength(3);
 });

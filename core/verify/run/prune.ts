@@ -17,7 +17,7 @@ export interface Pruned {
 
 interface PruneOptions {
   olderThanMs?: number;
-  /** Deletes the Runs themselves, with their logs and results, whatever `runDays` says. */
+  /** Deletes the Runs themselves, with their logs and results, whatever `keepDays` says. */
   runs?: boolean;
   dryRun?: boolean;
 }
@@ -27,7 +27,7 @@ export async function prune(core: Core, { olderThanMs = 0, runs: all, dryRun = f
   const store = storeOf(core);
   store.reapRuns();
   const before = Date.now() - olderThanMs;
-  const keptMs = all ? 0 : retentionOf(core);
+  const keptMs = all ? 0 : retentionMsOf(core);
   const expiry = Math.max(0, Math.min(before, Date.now() - keptMs));
   const runs = dryRun ? store.expiredRuns(expiry) : await deleteRuns(core, expiry);
   const removed: string[] = [];
@@ -43,14 +43,14 @@ export async function prune(core: Core, { olderThanMs = 0, runs: all, dryRun = f
   return { dryRun, removed, runs };
 }
 
-/** Applies `runDays`, if it is set. Later Runs fill the space, so the database is not compacted. */
+/** Applies `keepDays`, if it is set. Later Runs fill the space, so the database is not compacted. */
 export async function deleteExpiredRuns(core: Core): Promise<void> {
-  const expiry = Date.now() - retentionOf(core);
+  const expiry = Date.now() - retentionMsOf(core);
   if (expiry > 0) await deleteRuns(core, expiry);
 }
 
-function retentionOf({ home }: Core): number {
-  return (readLimits(home).runDays ?? Infinity) * DAY_MS;
+export function retentionMsOf({ home }: Core): number {
+  return (readLimits(home).keepDays ?? Infinity) * DAY_MS;
 }
 
 async function deleteRuns(core: Core, beforeMs: number): Promise<string[]> {

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { homedir, release } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Masks } from '#core/platform/masks.ts';
+import { maskedValue, Masks } from '#core/platform/masks.ts';
 import { readRange } from '#core/platform/process/output.ts';
 import { secretsIn } from '#core/platform/secrets.ts';
 import manifest from '../../../package.json' with { type: 'json' };
@@ -23,14 +23,18 @@ function redact(core: Core, text: string): string {
   return core.workspaces.reduce((masked, workspace) => redactorOf(workspace)(masked), general);
 }
 
-/** Adds to the log file, with secrets masked. The last full file is kept beside it. */
-export function log(core: Core, level: 'info' | 'error', subject: unknown): void {
+/** Adds a line of JSON to the log, with secrets masked. The last full file is kept beside it. */
+export function log(core: Core, level: 'info' | 'error', subject: unknown, fields: Record<string, unknown> = {}): void {
   const file = logFileOf(core);
   try {
-    const text = redact(core, subject instanceof Error ? (subject.stack ?? subject.message) : String(subject));
-    mkdirSync(dirname(file), { recursive: true });
-    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(file, `${file}.old`);
-    appendFileSync(file, `${new Date().toISOString()} ${level} ${text.slice(0, MAX_ENTRY_LENGTH)}\n`, { mode: 0o600 });
+    const message = subject instanceof Error ? (subject.stack ?? subject.message) : String(subject);
+    const entry = maskedValue({ message, ...fields }, (text) => redact(core, text).slice(0, MAX_ENTRY_LENGTH));
+    const line = `${JSON.stringify({ time: new Date().toISOString(), level, ...entry })}\n`;
+    core.logLines.emit(line);
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) mkdirSync(dirname(file), { recursive: true });
+    else if (stats.size > MAX_LOG_BYTES) renameSync(file, `${file}.old`);
+    appendFileSync(file, line, { mode: 0o600 });
   } catch {
     // A full disk must not turn the report of one fault into another.
   }
@@ -60,5 +64,6 @@ export function diagnosticsOf(core: Core): string {
     ...recent,
   ];
   const text = redact(core, lines.join('\n'));
-  return homedir().length > 1 ? text.replaceAll(homedir(), '~') : text;
+  const inJson = JSON.stringify(homedir()).slice(1, -1);
+  return homedir().length > 1 ? text.replaceAll(inJson, '~').replaceAll(homedir(), '~') : text;
 }

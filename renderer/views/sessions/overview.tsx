@@ -10,6 +10,7 @@ import { SegmentedControl } from '#renderer/shared/controls/toggle.tsx';
 import { costOf } from '#renderer/shared/debugger/status.tsx';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { PruneDialog } from './prune-dialog.tsx';
+import { Retention } from './retention.tsx';
 import { useWorkflowTitles } from './workflow-titles.ts';
 import styles from './sessions.module.css';
 
@@ -77,7 +78,7 @@ export function Overview(): ReactNode {
           </Section>
           <Section
             title="Disk use"
-            description="Everything is in the workspace's sessions folder, and stays until you delete it."
+            description="Everything is in the workspace's sessions folder."
             action={
               <Button icon={Scissors} onClick={() => setPruning(true)}>
                 Prune…
@@ -95,6 +96,7 @@ export function Overview(): ReactNode {
                 />
               )}
             </QueryView>
+            <Retention />
           </Section>
         </Stack>
       </ScrollArea>

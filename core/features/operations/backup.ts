@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { explainStorageError } from '#core/platform/storage/database.ts';
+import { identityOf } from '#core/platform/storage/files.ts';
+import { rename } from '#core/platform/storage/renames.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { journalFolderOf, originalOf } from '#core/workspace/place.ts';
+import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
+
+// A backup is a copy of the journal with two more tables: `backup`, a row about it, and `backup_files`, which holds the
+// other databases.
+
+export const JOURNAL = 'journal.db';
+
+export interface BackupFacts {
+  madeAt: number;
+  root: string;
+  /** Of the folder, if it was the live one. */
+  identity: string | null;
+}
+
+/** Gives nothing for a file that is no backup. */
+export function factsOf(file: string): BackupFacts | undefined {
+  let db: Sqlite.Database | undefined;
+  try {
+    db = new Sqlite(file, { readonly: true, fileMustExist: true });
+    return db.prepare<[], BackupFacts>('SELECT made_at AS madeAt, root, identity FROM backup').get();
+  } catch {
+    return undefined;
+  } finally {
+    db?.close();
+  }
+}
+
+/** Writes all that `sessions/` stores to one file, while other processes go on. An earlier backup there is replaced whole or not at all. */
+export async function backUp(workspace: Workspace, file: string): Promise<{ sessions: number }> {
+  if (existsSync(file) && !factsOf(file))
+    throw new SignalboxError('exists', `${file} exists, and is no backup. Choose another name.`);
+  const { sessions } = await journalOf(workspace).size();
+  const folder = journalFolderOf(workspace);
+  if (!existsSync(folder)) throw new SignalboxError('nothing-to-save', `${workspace.root} has no sessions to back up.`);
+  const draft = `${file}.${randomUUID()}.tmp`;
+  const copyOf = (name: string): string => {
+    writeFileSync(draft, '', { mode: 0o600 });
+    using source = new WorkspaceDatabase(workspace, name);
+    source.copyTo(draft);
+    return draft;
+  };
+  try {
+    // The journal comes last, so that it has the session of each firing that the others call started.
+    const others = readdirSync(folder)
+      .filter((name) => name.endsWith('.db') && name !== JOURNAL)
+      .map((name) => [name, readFileSync(copyOf(name))]);
+    const db = new Sqlite(copyOf(JOURNAL));
+    try {
+      db.exec(`CREATE TABLE backup (made_at INTEGER, root TEXT, identity TEXT);
+        CREATE TABLE backup_files (name TEXT, content BLOB)`);
+      const identity = originalOf(workspace) ? null : identityOf(workspace.root);
+      db.prepare('INSERT INTO backup VALUES (?, ?, ?)').run(Date.now(), workspace.root, identity);
+      for (const other of others) db.prepare('INSERT INTO backup_files VALUES (?, ?)').run(other);
+    } finally {
+      db.close();
+    }
+    rename(draft, file);
+    return { sessions };
+  } catch (error) {
+    rmSync(draft, { force: true });
+    if (codeOf(error) === 'ENOENT') throw new SignalboxError('no-folder', `There is no folder at ${dirname(file)}.`);
+    throw explainStorageError(error, file);
+  }
+}

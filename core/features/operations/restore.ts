@@ -1,0 +1,135 @@
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { storeOf } from '#core/adapters/automation/store.ts';
+import { nextCommit } from '#core/adapters/journal/commits.ts';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { readSession } from '#core/adapters/journal/read.ts';
+import { MIGRATIONS } from '#core/adapters/journal/sqlite/migrations.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { isResumable } from '#core/domain/session/outcome.ts';
+import { Database, explainStorageError } from '#core/platform/storage/database.ts';
+import { identityOf } from '#core/platform/storage/files.ts';
+import { rename } from '#core/platform/storage/renames.ts';
+import { Workspace } from '#core/workspace/core.ts';
+import { adopt, journalFolderOf, markAsCopy } from '#core/workspace/place.ts';
+import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
+import { releaseSpares } from '#core/workspace/spares.ts';
+import { factsOf, JOURNAL } from './backup.ts';
+
+export interface Restored {
+  madeAt: string;
+  /** The sessions that can go on. Each asks a person before an outside effect, for the rest of its turn. */
+  unfinished: string[];
+  /** The sessions of firings that had not started then, and will not now. */
+  droppedFirings: string[];
+  /** Where the sessions that were here have gone. */
+  replaced?: string;
+  /** The folder that the backup was made in, if that is another: this one is then a copy, until it is adopted. */
+  copyOf?: string;
+}
+
+/**
+ * Puts a backup in the place of a workspace's sessions, which no service of `workspace` may have opened. All that could
+ * go on in it may have gone on since, so none of that acts unasked.
+ */
+export async function restore(workspace: Workspace, file: string, { force = false } = {}): Promise<Restored> {
+  const facts = factsOf(file);
+  if (!facts)
+    throw new SignalboxError('unreadable-file', `${file} is not a whole backup that "signalbox backup" made.`);
+  const sessions = sessionsFolderOf(workspace);
+  const current = databasesIn(journalFolderOf(workspace));
+  if (current.some(isInUse))
+    throw new SignalboxError('session-busy', `${workspace.root} is open in another process. Stop that first.`);
+  if (!force && current.some((path) => basename(path) === JOURNAL))
+    throw new SignalboxError('exists', `${workspace.root} has a journal. With --force, it is moved aside.`);
+
+  // Made ready out of the way, so that no fault or crash leaves it in place with its sessions unmarked.
+  const staged = new Workspace(workspace.core, join(sessions, '.restoring'));
+  try {
+    rmSync(staged.root, { recursive: true, force: true });
+    mkdirSync(journalFolderOf(staged), { recursive: true });
+    writeFileSync(join(sessions, '.gitignore'), '*\n');
+    unpack(file, journalFolderOf(staged));
+    const unfinished = await markUnfinished(staged);
+    const droppedFirings = storeOf(staged).forgetWhatWasDue(
+      'It waited when the backup was made, and may have run since.',
+    );
+    markAsCopy(staged, facts.root);
+    await staged.close();
+    releaseSpares(staged);
+
+    const replaced = moveAside(workspace);
+    rename(journalFolderOf(staged), journalFolderOf(workspace));
+    const isHome = facts.identity === identityOf(workspace.root);
+    if (isHome) adopt(workspace);
+    const madeAt = new Date(facts.madeAt).toISOString();
+    return { madeAt, unfinished, droppedFirings, replaced, copyOf: isHome ? undefined : facts.root };
+  } catch (error) {
+    throw explainStorageError(error, sessions);
+  } finally {
+    await staged.close();
+    releaseSpares(staged);
+    rmSync(staged.root, { recursive: true, force: true });
+  }
+}
+
+function databasesIn(folder: string): string[] {
+  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) =>
+    name.endsWith('.db') ? join(folder, name) : [],
+  );
+}
+
+function isInUse(path: string): boolean {
+  const db = new Sqlite(path, { timeout: 0 });
+  try {
+    db.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT');
+    return false;
+  } catch (error) {
+    return codeOf(error) === 'SQLITE_BUSY';
+  } finally {
+    db.close();
+  }
+}
+
+function unpack(file: string, folder: string): void {
+  const path = join(folder, JOURNAL);
+  copyFileSync(file, path);
+  // A backup is often kept read-only.
+  chmodSync(path, 0o644);
+  try {
+    using db = new Database(path, MIGRATIONS);
+    const verdict = db.sql<string>('PRAGMA quick_check').pluck().get();
+    if (verdict !== 'ok') throw new Error(verdict);
+    for (const { name, content } of db.sql<{ name: string; content: Buffer }>('SELECT * FROM backup_files').iterate())
+      writeFileSync(join(folder, basename(name)), content);
+    db.exec('DROP TABLE backup; DROP TABLE backup_files');
+  } catch (error) {
+    throw new SignalboxError('unreadable-file', `${file} cannot be restored: ${messageOf(error)}`);
+  }
+}
+
+async function markUnfinished(staged: Workspace): Promise<string[]> {
+  const journal = journalOf(staged);
+  const unfinished = (await journal.list())
+    .filter(({ classification, exit }) => classification === 'open' || (exit?.success === false && isResumable(exit)))
+    .map(({ sessionId }) => sessionId);
+  for (const id of unfinished) {
+    const commit = nextCommit(await readSession(staged, id), [{ type: 'session.restored' }]);
+    await journal.release(id, await journal.append([commit], { lease: 'seize' }));
+  }
+  return unfinished;
+}
+
+/** Session folders go too: a file that is newer than the backup would pass for a person's edit. */
+function moveAside(workspace: Workspace): string | undefined {
+  const sessions = sessionsFolderOf(workspace);
+  const aside = join(sessions, `.replaced-${Date.now()}`);
+  for (const name of readdirSync(sessions)) {
+    if (name.startsWith('_') || (name.startsWith('.') && name !== '.journal')) continue;
+    mkdirSync(aside, { recursive: true });
+    rename(join(sessions, name), join(aside, name));
+  }
+  releaseSpares(workspace, join(aside, '.journal'));
+  return existsSync(aside) ? aside : undefined;
+}
