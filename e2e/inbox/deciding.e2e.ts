@@ -71,7 +71,7 @@ test('a double click decides one item once, and whoever comes second sees who wo
   for (const title of ['Taxi', 'Hotel']) await ask(app, title);
   await expect(rows).toHaveText([/Taxi/, /Hotel/]);
 
-  await expect(page.getByRole('group', { name: 'Answer' })).toContainText('Not a listed approver');
+  await expect(page.getByRole('group', { name: 'Answer' })).toContainText('Owner’s override');
   await button('Pay it').hover();
   await page.mouse.down();
   await page.mouse.up();
@@ -84,12 +84,10 @@ test('a double click decides one item once, and whoever comes second sees who wo
   await page.getByLabel('Your name').fill('finance lead');
   await screenshots(page, 'inbox-decider');
   await page.keyboard.press('Enter');
-  await expect(page.getByText('Not a listed approver')).toBeHidden();
+  await expect(button('Deciding as finance lead')).toBeVisible();
   await comment.fill('Too dear.');
   await app.cli('decide', 'Hotel', '--to', 'review', '--by', 'Auditor');
-  await expect(request.getByRole('status', { name: 'The decision' })).toContainText(
-    /Auditor.*Ask me again.*Not a listed/,
-  );
+  await expect(request.getByRole('status', { name: 'The decision' })).toContainText(/Auditor.*Ask me again.*override/);
   await expect(request).toContainText('What you wrote was not sent: Too dear.');
   await expect(button('Pay it')).toBeHidden();
   await screenshots(page, 'inbox-lost');

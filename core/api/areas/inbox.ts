@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { DOCUMENT_FORMATS } from '#core/domain/resources/documents.ts';
 import { decisionHistory } from '#core/features/inbox/history.ts';
 import { needsPerson, queueOf } from '#core/features/inbox/queue.ts';
@@ -78,8 +79,11 @@ export const methods = {
   decide: method(
     'decide',
     decision.extend({ ...request.shape, comment: comment.optional() }),
-    async ({ wait, ...deciding }, { workspace, principal }) =>
-      receipt((await requests()).decideRequest(workspace, { ...deciding, principal }), wait),
+    async ({ wait, ...deciding }, { workspace, principal }) => {
+      const accepted = await receipt((await requests()).decideRequest(workspace, { ...deciding, principal }), wait);
+      const record = await journalOf(workspace).request(deciding.request);
+      return { ...accepted, isSettled: record?.answer !== undefined };
+    },
   ),
 
   /** Answers a session that waits for input. */

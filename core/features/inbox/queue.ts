@@ -2,10 +2,14 @@ import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { may, type Principal } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { isAmong } from '#core/domain/kernel/deciders.ts';
 import { choicesOf } from '#core/domain/session/choices.ts';
 import { headingOfRequest, type RequestHeading } from '#core/domain/session/decided.ts';
-import type { Choice } from '#core/domain/session/parks.ts';
+import type { Choice, Park } from '#core/domain/session/parks.ts';
+import { standingApprovals } from '#core/domain/session/progress.ts';
+import { standingOf } from '#core/domain/session/standing.ts';
 import type { SignOff } from '#core/verify/sign-off/sign-offs.ts';
+import { type Config, readConfig } from '#core/workspace/config/config.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { filtered, isFor, signOffIsFor } from './audience.ts';
 import { waitingSignOffs } from './sign-offs.ts';
@@ -25,6 +29,11 @@ export interface Item extends Heading {
   choices: Choice[];
   /** When the session wakes by itself, if nobody answers first. */
   resumeAt?: string;
+  /** For a decision that takes several people. */
+  approvals?: { given: number; needed: number };
+  /** The caller has done their part. */
+  hasApproved?: boolean;
+  handedTo?: string;
   /** For the kind `stopped`, which is no request: the sessions that one cause has stopped. */
   stopped?: Pick<StoppedGroup, 'reason' | 'sessions'>;
 }
@@ -62,11 +71,16 @@ async function requestItems(workspace: Workspace, principal: Principal): Promise
   const slugs = new Set(requests.map(({ park }) => park.workflow));
   const titles = new Map<string, string | undefined>();
   for (const slug of slugs) titles.set(slug, latestValidWorkflow(workspace, slug)?.title);
-  return requests.map((request) => ({ ...itemOf(workspace, request), sourceTitle: titles.get(request.park.workflow) }));
+  const { decisions } = (await readConfig(workspace)).config;
+  return requests.map((request) => ({
+    ...itemOf(workspace, request),
+    ...progressOf(decisions, request.park, principal),
+    sourceTitle: titles.get(request.park.workflow),
+  }));
 }
 
 export function needsPerson(item: Item): boolean {
-  return item.resumeAt === undefined;
+  return item.resumeAt === undefined && !item.hasApproved;
 }
 
 /** Reads each source in each workspace. One that cannot be read is reported, and hides nothing of the others. */
@@ -105,6 +119,16 @@ function itemOf(workspace: Workspace, request: RequestRecord): Item {
     ...headingOf(workspace, request),
     choices: choicesOf(park),
     resumeAt: park.kind === 'input' ? park.resumeAt : undefined,
+  };
+}
+
+function progressOf(rules: Config['decisions'], park: Park, principal: Principal): Partial<Item> {
+  const { approvals: needed = 1 } = standingOf(rules, park, Date.now()).rule;
+  const given = standingApprovals(park.progress).map(({ by }) => by);
+  const approvals = { given: given.length, needed };
+  return {
+    ...(needed > 1 && { approvals, hasApproved: isAmong(given, { name: principal.name }) }),
+    handedTo: park.progress?.handedOver?.to,
   };
 }
 

@@ -1,6 +1,7 @@
 import { MessageCircleQuestion, SendHorizontal } from 'lucide-react';
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useRef } from 'react';
 import { codeOf, hasCode } from '#core/domain/basics/errors.ts';
+import { turnsBack } from '#core/domain/kernel/deciders.ts';
 import { choicesOf } from '#core/domain/session/choices.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import type { RequestDetail } from '#core/features/inbox/request.ts';
@@ -9,15 +10,19 @@ import { useAction } from '../api/hooks.ts';
 import { queryClient } from '../api/query-client.ts';
 import { Button } from '../controls/button.tsx';
 import { TextArea } from '../controls/input.tsx';
-import { Row, Spacer, Stack } from '../controls/layout.tsx';
+import { Muted, Row, Spacer, Stack } from '../controls/layout.tsx';
 import { Banner } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
+import { nameOf } from '../evidence/formats.ts';
 import { runCommand, useCommand } from '../navigation/commands.ts';
+import { usePrincipal } from '../navigation/workspace.ts';
 import { Decider } from './decider.tsx';
 import { useDraft } from './draft.ts';
+import { dropEdits, useEdits, useNewCorrections } from './edits.ts';
 import { valuesFor } from './errand.tsx';
 import { EvidenceNotice, type Shown } from './evidence.tsx';
 import { LateMessageNotice, useLateMessages } from './late-messages.tsx';
+import { changeOf } from './progress.tsx';
 import { looksOf } from './words.ts';
 import styles from './item.module.css';
 
@@ -38,9 +43,13 @@ function showWhoWon(): void {
 
 /** The comment box, and one button for each way to answer. */
 export function Choices({ detail, shown, compact = false, onAnswered }: AnswerProps & { shown: Shown }): ReactNode {
-  const { id: request, workspace, session, park, hasAgent } = detail;
+  const { id: request, workspace, session, park, hasAgent, terms } = detail;
   const choices = choicesOf(park);
   const late = useLateMessages(detail);
+  const principal = usePrincipal();
+  const corrected = useNewCorrections(detail, principal?.name);
+  const edits = useEdits(detail);
+  const edited = Object.keys(edits);
   const [comment, setComment] = useDraft(detail);
   const decide = useAction({
     mutationFn: (choice: Choice) =>
@@ -54,12 +63,17 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
           values: valuesFor(park, choice.to) || undefined,
           evidence: shown.files,
           messages: late.count,
+          corrections: corrected.count,
+          set: turnsBack(choice) ? undefined : edits,
         },
         workspace,
       ),
-    onSuccess(_, { description }) {
+    onSuccess({ isSettled }, { description }) {
       if (comment) setComment('');
-      onAnswered?.(`You chose: ${description}`);
+      dropEdits(detail);
+      if (isSettled) onAnswered?.(`You chose: ${description}`);
+      // Its own corrections are no news to this window.
+      else shown.showNext();
     },
     onError(error) {
       // Outside the inbox this form goes when its request does, and would take the message with it.
@@ -72,18 +86,46 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
     mutationFn: () => call('sessions.reply', { session, message: comment }, workspace),
     onSuccess: () => setComment(''),
   });
-  const isBusy = decide.isPending || decide.isSuccess;
-  const canDecide = shown.files !== undefined && shown.outdated.length === 0 && late.unread.length === 0;
+  const isBusy = decide.isPending || decide.data?.isSettled === true;
+  const canDecide =
+    shown.files !== undefined &&
+    shown.outdated.length === 0 &&
+    late.unread.length === 0 &&
+    corrected.unseen.length === 0;
   const canAsk = hasAgent && comment.trim() !== '' && !isBusy && !ask.isPending;
   const error = ask.error ?? (hasCode(decide.error, ['evidence-changed', 'unread-message']) ? null : decide.error);
   // An unknown outcome has no right answer to lead anyone to.
   const main = park.kind === 'decision' ? choices.find(({ type }) => type === 'approve') : undefined;
 
+  if (terms?.refusal) return <Banner>{terms.refusal}</Banner>;
+  const hasApproved = terms?.approved !== undefined && edited.length === 0;
   return (
     <Stack gap={2}>
-      <EvidenceNotice shown={shown} />
+      {hasApproved && <Banner tone="success">You have approved this. It waits for someone else.</Banner>}
+      {corrected.unseen.length > 0 ? (
+        <Banner
+          tone="warning"
+          title={`${corrected.unseen[0]?.by} has just corrected this.`}
+          action={
+            <Button
+              size="sm"
+              onClick={() => {
+                corrected.markSeen();
+                shown.showNext();
+              }}
+            >
+              I have seen it
+            </Button>
+          }
+        >
+          <div className={styles.late}>{corrected.unseen.map(changeOf).join('\n')}</div>
+        </Banner>
+      ) : (
+        <EvidenceNotice shown={shown} />
+      )}
       <LateMessageNotice {...late} />
       {error && <Banner tone="danger">{error.message}</Banner>}
+      {edited.length > 0 && <Muted>An approval takes your corrections to {edited.map(nameOf).join(', ')}.</Muted>}
       <Composer
         label="Comment"
         placeholder={
@@ -111,7 +153,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
             index={compact ? undefined : index}
             variant={choice === main ? 'primary' : 'secondary'}
             size={compact ? 'md' : 'lg'}
-            disabled={!canDecide}
+            disabled={!canDecide || (hasApproved && terms?.approved === index + 1)}
             busy={isBusy && decide.variables === choice}
             onChoose={() => {
               ask.reset();
@@ -119,8 +161,8 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
             }}
           />
         ))}
-        <Spacer />
-        <Decider approvers={'approvers' in park ? park.approvers : undefined} />
+        {principal?.kind === 'owner' && <Spacer />}
+        <Decider isOverride={terms?.isOverride} />
       </Row>
     </Stack>
   );
@@ -138,6 +180,7 @@ export function Reply({ detail, compact = false, onAnswered }: AnswerProps): Rea
     },
     onError: showWhoWon,
   });
+  if (detail.terms?.refusal) return <Banner>{detail.terms.refusal}</Banner>;
   const canSend = message.trim() !== '' && !send.isPending;
   return (
     <Stack gap={2}>

@@ -10,17 +10,25 @@ import { Popover } from '../controls/popover.tsx';
 import { usePrincipal } from '../navigation/workspace.ts';
 import styles from './item.module.css';
 
-export function Unlisted(): ReactNode {
-  return <StatusBadge tone="warning">Not a listed approver</StatusBadge>;
+/** Records of release 0.1.0 say only that the name was not listed. */
+export function Overridden({ override, unlisted }: { override?: boolean; unlisted?: boolean }): ReactNode {
+  const words = override ? 'Owner’s override' : unlisted && 'Not a listed approver';
+  return (
+    words && (
+      <StatusBadge tone="warning" title="The folder’s owner settles this alone, and the record says so.">
+        {words}
+      </StatusBadge>
+    )
+  );
 }
 
 /** The name that a decision will be recorded under. Whoever has signed in sees theirs in the rail. */
-export function Decider(props: { approvers?: string[] }): ReactNode {
+export function Decider(props: { isOverride?: boolean }): ReactNode {
   return usePrincipal()?.kind === 'owner' && <OwnerName {...props} />;
 }
 
 /** A click changes it. */
-function OwnerName({ approvers = [] }: { approvers?: string[] }): ReactNode {
+function OwnerName({ isOverride }: { isOverride?: boolean }): ReactNode {
   const { data: name, error } = useQuery('inbox.decider', {}, { topics: ['settings'] });
   const [typed, setTyped] = useState<string>();
   const save = useMutation('inbox.setDecider', { onSuccess: () => setTyped(undefined) });
@@ -32,10 +40,9 @@ function OwnerName({ approvers = [] }: { approvers?: string[] }): ReactNode {
         </StatusBadge>
       )
     );
-  const isListed = approvers.length === 0 || approvers.some((each) => each.toLowerCase() === name.toLowerCase());
   return (
     <Row gap={1}>
-      {!isListed && <Unlisted />}
+      <Overridden override={isOverride} />
       <Popover
         label="Who is deciding"
         side="top"

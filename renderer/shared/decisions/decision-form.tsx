@@ -8,6 +8,7 @@ import { Choices, Reply } from './answer.tsx';
 import { Conversation } from './conversation.tsx';
 import { Errand } from './errand.tsx';
 import { EvidenceList, useShownEvidence } from './evidence.tsx';
+import { Standing } from './progress.tsx';
 import { Question } from './question.tsx';
 import { useRequest } from './use-request.ts';
 import styles from './item.module.css';
@@ -45,6 +46,7 @@ function Form({ detail, folded }: { detail: RequestDetail; folded?: boolean }): 
       </Row>
       <Question park={park} />
       <Errand detail={detail} />
+      <Standing detail={detail} files={shown.files} />
       {shown.files && <EvidenceList folded={folded} detail={detail} files={shown.files} />}
       {wasAsked && conversation && <Conversation thread={conversation} />}
       <div className={folded ? undefined : styles.pinned}>

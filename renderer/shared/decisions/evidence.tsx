@@ -34,6 +34,8 @@ export interface Shown {
   error?: Error;
   recheck: () => void;
   showLatest: () => void;
+  /** Reads it again, and shows that. */
+  showNext: () => void;
 }
 
 function nameAmong(files: Evidence[], path: string): string {
@@ -68,6 +70,7 @@ export function useShownEvidence({ id, workspace }: ItemKey): Shown {
     error: error ?? undefined,
     recheck: () => void refetch(),
     showLatest: () => setFiles(latest),
+    showNext: () => void refetch().then((next) => next.data && setFiles(next.data)),
   };
 }
 

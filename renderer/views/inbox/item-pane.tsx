@@ -9,11 +9,12 @@ import { Card, Disclosure, Facts, Muted, Row, Stack, ViewHeader } from '#rendere
 import { Banner, EmptyState, Loading, QueryView } from '#renderer/shared/controls/states.tsx';
 import { Choices, Reply } from '#renderer/shared/decisions/answer.tsx';
 import { Conversation, Message } from '#renderer/shared/decisions/conversation.tsx';
-import { Unlisted } from '#renderer/shared/decisions/decider.tsx';
+import { Overridden } from '#renderer/shared/decisions/decider.tsx';
 import { useDraft } from '#renderer/shared/decisions/draft.ts';
 import { Errand } from '#renderer/shared/decisions/errand.tsx';
 import { EvidenceList, hasEvidence, useShownEvidence } from '#renderer/shared/decisions/evidence.tsx';
 import { Header, Page, Part } from '#renderer/shared/decisions/page.tsx';
+import { Standing, Steps } from '#renderer/shared/decisions/progress.tsx';
 import { Question } from '#renderer/shared/decisions/question.tsx';
 import { useRequest } from '#renderer/shared/decisions/use-request.ts';
 import type { ItemKey } from '#renderer/shared/decisions/words.ts';
@@ -114,6 +115,7 @@ function Open({ detail, onAnswered }: Pick<ItemPaneProps, 'onAnswered'> & { deta
           <Question park={park} />
           <Errand detail={detail} />
         </Stack>
+        <Standing detail={detail} files={shown.files} />
         {previous && (
           <Card role="group" aria-label="The last round" className={styles.decision}>
             <Decision decided={previous} note={<Muted>in the last round,</Muted>} />
@@ -165,10 +167,19 @@ function Untrusted({ item }: { item: ItemKey }): ReactNode {
 type Decided = NonNullable<RequestDetail['decided']>;
 
 function Decision({ decided, note }: { decided: Decided; note?: ReactNode }): ReactNode {
-  const { by, choice, comment, decidedAt, unlisted } = decided;
+  const { by, choice, comment, decidedAt, signedInBy } = decided;
+  const isExpiry = signedInBy === 'system';
   return (
-    <Message remark={{ from: 'person', at: Date.parse(decidedAt), text: comment, by, choice }}>
-      {unlisted && <Unlisted />}
+    <Message
+      remark={{
+        from: isExpiry ? 'workflow' : 'person',
+        at: Date.parse(decidedAt),
+        text: comment,
+        by: isExpiry ? 'Expired' : by,
+        choice,
+      }}
+    >
+      <Overridden {...decided} />
       {note}
     </Message>
   );
@@ -182,6 +193,7 @@ function Record({ detail, decided }: { detail: RequestDetail; decided: Decided }
         <Question park={park} />
       </Stack>
       <Part title={`Decided on ${formatDateTime(decided.decidedAt)}`}>
+        <Steps workspace={detail.workspace} park={park} progress={decided} />
         <Card role="status" aria-label="The decision" className={styles.decision}>
           <Decision decided={decided} />
         </Card>
@@ -208,6 +220,7 @@ function Ids({ detail: { id, session, park, decided } }: { detail: RequestDetail
       <Facts
         facts={{
           Asked: formatDateTime(park.createdAt),
+          'Signed in by': decided?.signedInBy !== 'system' && decided?.signedInBy !== 'owner' && decided?.signedInBy,
           Workflow: <code>{park.workflow}</code>,
           State: <code>{park.state}</code>,
           Session: <code>{session}</code>,

@@ -1,35 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { buffer, text } from 'node:stream/consumers';
-import PostalMime from 'postal-mime';
-import { SMTPServer } from 'smtp-server';
+import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { mailServer } from './mail-server.ts';
 
-/** A real mail server on loopback. It knows no `nobody@`, and is busy for the next `busyFor` mails. */
-export async function startMailServer({ password = '' } = {}) {
-  const state = { mails: [], busyFor: 0 };
-  const refusal = (responseCode, message) => Object.assign(new Error(message), { responseCode });
-  const server = new SMTPServer({
-    authOptional: !password,
-    allowInsecureAuth: true,
-    disabledCommands: ['STARTTLS'],
-    disableReverseLookup: true,
-    closeTimeout: 50,
-    onAuth: (auth, _, done) =>
-      auth.password === password ? done(null, { user: auth.username }) : done(refusal(535, 'Wrong password')),
-    onRcptTo({ address }, _, done) {
-      if (address.startsWith('nobody@')) return done(refusal(550, 'No such user'));
-      done(state.busyFor-- > 0 ? refusal(451, 'Try again later') : undefined);
-    },
-    async onData(stream, { envelope }, done) {
-      const mail = await PostalMime.parse(await buffer(stream));
-      state.mails.push({ ...mail, recipients: envelope.rcptTo.map(({ address }) => address) });
-      done();
-    },
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => new Promise((resolve) => server.close(resolve)));
-  return Object.assign(state, { url: `smtp://127.0.0.1:${server.server.address().port}` });
+export async function startMailServer(options) {
+  const server = await mailServer(options);
+  onTestFinished(server[Symbol.asyncDispose]);
+  return server;
 }
 
 /** Takes posts on loopback. It answers with each `[status, headers]` of `answers` first, then with 200. */

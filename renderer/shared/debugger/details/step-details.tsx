@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { chosenBy } from '#core/domain/session/choices.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
+import { describeCorrection, standingApprovals } from '#core/domain/session/progress.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { call } from '../../api/call.ts';
 import { Button } from '../../controls/button.tsx';
@@ -160,11 +161,22 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
       );
     }
     case 'park.answered': {
-      const { comment, unlisted, evidence } = event.answer;
+      const { comment, unlisted, override, evidence, corrections } = event.answer;
       return (
         <>
-          <Facts facts={{ Choice: chosenBy(step.park, event.answer).description, Comment: comment }} />
-          {unlisted && <Banner tone="warning">This person is not among the state's approvers.</Banner>}
+          <Facts
+            facts={{
+              Choice: chosenBy(step.park, event.answer).description,
+              Comment: comment,
+              'Also approved by':
+                standingApprovals(event.answer)
+                  .map(({ by }) => by)
+                  .join(', ') || undefined,
+              Corrections: corrections?.map(describeCorrection).join('; '),
+            }}
+          />
+          {override && <Banner tone="warning">The folder’s owner settled this past its rules.</Banner>}
+          {unlisted && !override && <Banner tone="warning">This person is not among the state's approvers.</Banner>}
           {evidence && <FileList files={evidence} />}
         </>
       );

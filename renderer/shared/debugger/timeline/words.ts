@@ -158,7 +158,8 @@ export function wordsOf(step: Step): Words {
     case 'park.answered':
       return {
         icon: Gavel,
-        title: `${event.answer.by ?? 'A person'} decided`,
+        title:
+          event.answer.signedInBy === 'system' ? 'The request expired' : `${event.answer.by ?? 'A person'} decided`,
         text: chosenBy(step.park, event.answer).description,
       };
     case 'artifact.verified': {

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { X } from 'lucide-react';
 import { memo, type ReactNode, useRef, useState } from 'react';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { turnsBack } from '#core/domain/kernel/deciders.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import type { Item } from '#core/features/inbox/queue.ts';
 import { call } from '#renderer/shared/api/call.ts';
@@ -20,6 +21,7 @@ import { toast } from '#renderer/shared/controls/toast.tsx';
 import { ChoiceButton } from '#renderer/shared/decisions/answer.tsx';
 import { Decider } from '#renderer/shared/decisions/decider.tsx';
 import { loadDraft, setDraft } from '#renderer/shared/decisions/draft.ts';
+import { correctionsSeen, hasEdits } from '#renderer/shared/decisions/edits.ts';
 import { evidenceSeen } from '#renderer/shared/decisions/evidence.tsx';
 import { messagesSeen } from '#renderer/shared/decisions/late-messages.tsx';
 import { usePlaces } from '#renderer/shared/decisions/places.ts';
@@ -96,30 +98,34 @@ function Confirmation({ items, choice, onDecided, onClose }: BatchProps & { choi
   const decide = useAction({
     async mutationFn() {
       const decided: string[] = [];
+      const settled: string[] = [];
       const refusals: Refusal[] = [];
       for (const [index, item] of items.entries()) {
         if (isStopped.current) break;
         const own = drafts.data?.[index]?.trim();
         const both = [own, comment.trim()].filter(Boolean).join('\n\n');
-        const seen = { evidence: evidenceSeen(item), messages: messagesSeen(item) };
+        const seen = { evidence: evidenceSeen(item), messages: messagesSeen(item), corrections: correctionsSeen(item) };
         const input = { request: item.id, choice: numberIn(item, choice), comment: both, ...seen };
         const isSent = useConnection.getState() === 'open';
         try {
-          await call('inbox.decide', input, item.workspace);
+          if (hasEdits(item) && !turnsBack(choice))
+            throw new Error('You have typed corrections for it. Approve it by itself.');
+          const { isSettled } = await call('inbox.decide', input, item.workspace);
           decided.push(keyOf(item));
+          if (isSettled) settled.push(keyOf(item));
           if (own) setDraft(item, '');
         } catch (error) {
           refusals.push({ item, ...refusalOf(error, isSent) });
         }
         setProgress(decided.length + refusals.length);
       }
-      return { decided, refusals };
+      return { decided, settled, refusals };
     },
-    onSuccess({ decided, refusals }) {
-      onDecided(decided);
+    onSuccess({ decided, settled, refusals }) {
+      onDecided(settled);
       if (refusals.length > 0) return;
       toast.success(`${decided.length} of ${formatCount(items.length, 'decision')} made`, {
-        description: choice.description,
+        description: choice.description + (settled.length < decided.length ? '. Others must still approve.' : ''),
       });
       onClose();
     },

@@ -1,5 +1,6 @@
 import { Download, History as HistoryIcon, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { standingApprovals } from '#core/domain/session/progress.ts';
 import type { Decided } from '#core/features/inbox/history.ts';
 import { useMutation, useQuery } from '#renderer/shared/api/hooks.ts';
 import { Button } from '#renderer/shared/controls/button.tsx';
@@ -75,17 +76,21 @@ export function History(): ReactNode {
 }
 
 function HistoryRow({ record }: { record: Decided }): ReactNode {
-  const { choice, by, unlisted, decidedAt } = record;
+  const { choice, by, unlisted, override, decidedAt, signedInBy } = record;
+  const deciders =
+    signedInBy === 'system' ? 'Expired' : [...standingApprovals(record).map((each) => each.by), by].join(', ');
   const { icon: Icon, tone } = looksOf(choice);
   const place = usePlaces()(record);
   return (
     <ListRow
       leading={<Icon size={16} className={styles.outcome} data-tone={tone} />}
       title={headlineOf(record)}
-      subtitle={[by, choice.description, place].filter(Boolean).join(' · ')}
+      subtitle={[deciders, choice.description, place].filter(Boolean).join(' · ')}
       trailing={
         <>
-          {unlisted && <TriangleAlert size={12} role="img" aria-label="Not a listed approver" />}
+          {(override ?? unlisted) && (
+            <TriangleAlert size={12} role="img" aria-label={override ? 'Owner’s override' : 'Not a listed approver'} />
+          )}
           <RelativeTime time={decidedAt} />
         </>
       }

@@ -202,9 +202,21 @@ function QueueRow({ item, isTicked, isTicking, onTick }: QueueRowProps): ReactNo
           </span>
         }
         title={headlineOf(item)}
-        subtitle={[item.subject ? item.title : sourceOf(item), place].filter(Boolean).join(' · ')}
+        subtitle={[
+          item.hasApproved && 'You approved',
+          item.handedTo && `With ${item.handedTo}`,
+          item.subject ? item.title : sourceOf(item),
+          place,
+        ]
+          .filter(Boolean)
+          .join(' · ')}
         trailing={
           <>
+            {item.approvals && (
+              <span title="Approvals">
+                {item.approvals.given}/{item.approvals.needed}
+              </span>
+            )}
             {hasDraft && <PencilLine size={12} role="img" aria-label="Has a draft" />}
             {item.resumeAt && <AlarmClock size={12} role="img" aria-label="Carries on by itself" />}
             <RelativeTime time={item.resumeAt ?? item.askedAt} />
