@@ -1,14 +1,16 @@
-import { canonicalJson, type JsonObject } from '../basics/json.ts';
+import { canonicalJson } from '../basics/json.ts';
 import { chosenBy } from './choices.ts';
+import type { EventOf } from './events.ts';
 import type { Answer, Lapse, Park } from './parks.ts';
-import type { Decision, Session, Variable } from './session.ts';
+import type { Decision, Session } from './session.ts';
 
 /** `approval_lasts` in `signalbox.toml`. */
 export type ApprovalLasts = 'turn' | 'session';
 
 /** A decision that the session's place rests on, with what it was made on. */
 export interface Approval extends Decision {
-  variables: ReadonlyMap<string, Variable>;
+  /** The names that were set. */
+  variables: Set<string>;
   evidence: Answer['evidence'];
   /** Why it no longer covers an outside effect. */
   lapse?: Lapse;
@@ -56,7 +58,7 @@ export function isRetryable(session: Session): boolean {
 /** Takes in an answer: a decision joins the route, and a confirmation makes a lapsed one good again. */
 export function noteAnswer({ route, variables }: Session, park: Park, answer: Answer): void {
   const basis = (): Pick<Approval, 'variables' | 'evidence' | 'lapse'> => ({
-    variables: new Map(variables),
+    variables: new Set(variables.keys()),
     evidence: answer.evidence,
     lapse: undefined,
   });
@@ -70,14 +72,16 @@ export function noteAnswer({ route, variables }: Session, park: Park, answer: An
   for (const approval of approvalsOn(route)) if (approval.park.id === park.decision) Object.assign(approval, basis());
 }
 
-/** An event that replaces a variable has replaced what was decided on. */
-export function noteOutsideValues({ route }: Session, values: JsonObject): void {
+/** Call it before the event is applied. An event that replaces an approved variable has replaced what was decided on. */
+export function noteVariables({ route, variables }: Session, { values, by }: EventOf<'variables.set'>): void {
+  if (by === 'agent') return;
   const { trigger: _trigger, title: _title, ...data } = values;
   for (const approval of approvalsOn(route)) {
-    const isReplaced = Object.entries(data).some(([name, value]) => {
-      const approved = approval.variables.get(name);
-      return approved && canonicalJson(approved.value) !== canonicalJson(value);
-    });
-    if (isReplaced) approval.lapse ??= 'variables';
+    for (const [name, value] of Object.entries(data)) {
+      // What an approver corrects is part of what they approve.
+      if (by === 'person') approval.variables.add(name);
+      else if (approval.variables.has(name) && canonicalJson(variables.get(name)?.value) !== canonicalJson(value))
+        approval.lapse ??= 'variables';
+    }
   }
 }

@@ -1,11 +1,11 @@
 import { canonicalJson } from '../basics/json.ts';
 import { aboutOf } from './about.ts';
-import { approvalsOn, noteAnswer, noteOutsideValues, routeTo } from './approvals.ts';
+import { approvalsOn, noteAnswer, noteVariables, routeTo } from './approvals.ts';
 import { lockedBy } from './choices.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
 import { milestonesOf } from './milestones.ts';
 import type { Usage } from './model.ts';
-import { isBetweenSteps, type Park, STATUS_OF_PARK } from './parks.ts';
+import { isBetweenSteps, isSameCall, type Park, STATUS_OF_PARK } from './parks.ts';
 import { forgetFailure } from './retry.ts';
 import { callKey, Session, type StepRecord } from './session.ts';
 import {
@@ -104,7 +104,7 @@ const REDUCERS: Reducers = {
     session.steps.clear();
     if (state !== session.state) session.route = routeTo([], state);
     for (const approval of approvalsOn(session.route)) approval.lapse ??= 'turn';
-    session.earlierCalls = session.earlierCalls.filter(({ happened }) => !happened);
+    for (const earlier of session.earlierCalls) earlier.happened &&= 'earlier-turn';
     beginVisit(session, state);
     wake(session);
     session.trail.push({ to: state, kind: 'trigger', reason: trigger, ts: session.updatedAt });
@@ -148,8 +148,9 @@ const REDUCERS: Reducers = {
     session.visit.gatePassed = true;
   },
 
-  'variables.set'(session, { values, locked, by }) {
-    if (by === 'host') noteOutsideValues(session, values);
+  'variables.set'(session, event) {
+    const { values, locked, by } = event;
+    noteVariables(session, event);
     const overwritten = (session.visit.overwritten ??= new Map());
     for (const [name, value] of Object.entries(values)) {
       if (by !== 'agent') overwritten.delete(name);
@@ -318,9 +319,11 @@ const REDUCERS: Reducers = {
     noteAnswer(session, park, answer);
     if (park.kind === 'unknown-outcome' && park.earlier) {
       session.earlierCalls = session.earlierCalls.flatMap((earlier) =>
-        earlier.key !== park.earlier ? earlier : answer.to === 'happened' ? { ...earlier, happened: true } : [],
+        earlier.key !== park.earlier ? earlier : answer.to === 'happened' ? { ...earlier, happened: 'this-turn' } : [],
       );
     }
+    if (park.kind === 'repeat-effect' && answer.to === 'run')
+      session.earlierCalls = session.earlierCalls.filter(({ call }) => !isSameCall(call, park.call));
     if (fork) fork.unconfirmed = fork.unconfirmed.filter((copied) => !decidesAgain(park, answer.to, copied.park));
     if ('key' in park && !park.delegation) (stepAt(session, park.key).answers ??= {})[park.kind] = answer;
     if (park.kind === 'server-question' && !park.delegation)

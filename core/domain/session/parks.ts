@@ -1,5 +1,5 @@
 import type { DecisionRule } from '../access/decision-rule.ts';
-import type { JsonObject } from '../basics/json.ts';
+import { canonicalJson, type JsonObject } from '../basics/json.ts';
 import type { AssistantMessage } from './model.ts';
 import type { Progress, Signature } from './progress.ts';
 
@@ -152,6 +152,10 @@ export const STATUS_OF_PARK: Record<Wait['kind'], ParkedStatus> = {
 /** Whether the park falls between steps, as those of the workflow language do, and not inside one. */
 export function isBetweenSteps(park: Wait): boolean {
   return park.kind === 'decision' || park.kind === 'input';
+}
+
+export function isSameCall(one: CallSubject, other: CallSubject): boolean {
+  return one.tool === other.tool && canonicalJson(one.args) === canonicalJson(other.args);
 }
 
 export function titleOf(park: Park): string {

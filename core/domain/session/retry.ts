@@ -19,7 +19,7 @@ export function forgetFailure(session: Session): void {
     const { finished, started, hook, child } = step;
     // A model is asked anew and may call otherwise, so a result that is kept by its place would answer another call.
     if (finished?.caller === 'grader' || finished?.caller === 'rubric') {
-      if (started && hasChanged(step)) session.earlierCalls.push({ key, call: started, happened: true });
+      if (started && hasChanged(step)) session.earlierCalls.push({ key, call: started, happened: 'this-turn' });
       steps.delete(key);
     } else if (child && finished?.status !== 'ok') {
       steps.set(key, { child, retriedAt: session.updatedAt });

@@ -122,7 +122,8 @@ export interface Decision {
 export interface EarlierCall {
   key: string;
   call: CallSubject;
-  happened?: boolean;
+  /** The turn in which that became known. */
+  happened?: 'this-turn' | 'earlier-turn';
 }
 
 /** Everything known about a session: a fold over its journal, and nothing else. */

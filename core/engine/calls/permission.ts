@@ -1,8 +1,7 @@
-import { canonicalJson } from '#core/domain/basics/json.ts';
 import { lapsedApproval } from '#core/domain/session/approvals.ts';
 import { chosenBy } from '#core/domain/session/choices.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
-import type { CallSubject, Choice, Lapse } from '#core/domain/session/parks.ts';
+import { type CallSubject, type Choice, isSameCall, type Lapse } from '#core/domain/session/parks.ts';
 import type { Decision, EarlierCall } from '#core/domain/session/session.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { blocked, type Call, type Done, ok } from '../session/call.ts';
@@ -43,8 +42,7 @@ export async function askBeforeEffect(
   const earlier = readsOnly ? [] : [...runner.callers, runner].flatMap(({ session }) => session.earlierCalls);
   const inDoubt = earlier.find(({ happened }) => !happened);
   if (inDoubt) throw earlierOutcome(runner, call, inDoubt);
-  const alike = earlier.map((each) => subjectOf(each.call)).filter((other) => isAlike(other, call));
-  if (alike.some(({ args }) => canonicalJson(args) === canonicalJson(call.args)))
+  if (earlier.some((each) => each.happened === 'this-turn' && isSameCall(each.call, call)))
     return {
       ...ok('This was not made again: an earlier attempt took effect, and its result is lost.'),
       outside: 'real',
@@ -55,7 +53,9 @@ export async function askBeforeEffect(
   if (!readsOnly) await requireApprovals(runner, call);
 
   if (repeatable) return undefined;
-  const repeats = [...alike, ...(call.passedBy ?? [])];
+  // A later turn may well be told to do the same again, and has other business with the same address.
+  const alike = earlier.filter((each) => (each.happened === 'this-turn' ? isAlike : isSameCall)(each.call, call));
+  const repeats = [...alike.map((each) => subjectOf(each.call)), ...(call.passedBy ?? [])];
   if (repeats.length > 0 || fork || isRestored) askAboutRepeat(runner, call, repeats);
   return undefined;
 }
@@ -152,7 +152,7 @@ function askAboutRepeat(runner: Runner, call: Call, earlier: CallSubject[]): voi
     const instructions = `${who} may have made this call to '${call.tool}' already. What happened outside, and in mounts, is not rewound.`;
     throw suspension(runner, { ...asked, instructions });
   }
-  const instructions = `This step is running again, and its call to '${call.tool}' is not one that it made before. It may do once more, with other details, what an earlier call has done. Compare them, then choose.`;
+  const instructions = `This call to '${call.tool}' may do once more what an earlier attempt has done, or had begun. Compare them, then choose.`;
   throw suspension(runner, { ...asked, instructions, earlier });
 }
 

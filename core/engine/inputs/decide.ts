@@ -93,6 +93,7 @@ async function planDecision(
   const { evidence: current, blobs } = await currentEvidence(leaf, park);
   await faultPoint('evidence-read');
   requireSeen(park, current, deciding);
+  if (park.kind === 'reapproval' && choice.to === 'confirm') requireUnchanged(park.evidence, current);
   // A sign-in is a fact, on which no message bears.
   if (park.kind !== 'sign-in') requireMessagesSeen(runner.session, deciding);
 
@@ -208,6 +209,16 @@ function requireSeen(park: OpenPark, evidence: Evidence[] = [], deciding: Decidi
     ...unseen.map((each) => ('file' in each ? each.file : each.variable)),
   ];
   if (names.length > 0) throw evidenceChanged([...new Set(names)]);
+}
+
+/** A call that waits was made of the evidence as it was, so to accept a newer version would not change what is sent. */
+function requireUnchanged(asked: Evidence[], current: Evidence[] = []): void {
+  const changed = current.filter(({ hash }, index) => hash !== asked[index]?.hash).map(({ path }) => path);
+  if (changed.length === 0) return;
+  throw new SignalboxError(
+    'invalid-decision-target',
+    `This call was prepared before ${changed.join(', ')} changed, and would not use the change. Undo the change, or refuse the call and have the step tried again.`,
+  );
 }
 
 function requireMessagesSeen({ lateMessages }: Session, { messages, by }: Deciding): void {

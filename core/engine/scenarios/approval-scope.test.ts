@@ -103,7 +103,9 @@ describe('a later turn behind a human state', () => {
     expect((await s.send()).pending).toMatchObject({ kind: 'reapproval', session: 's~1' });
     writeFileSync(s.path('sum.txt'), '9000');
     await expect(s.decide('confirm')).rejects.toMatchObject({ code: 'evidence-changed' });
-    expect([(await s.decideOnEdit('confirm')).kind, s.bank.posted]).toEqual(['completed', ['/pay 9']]);
+    await expect(s.decideOnEdit('confirm')).rejects.toThrow('prepared before sum.txt changed');
+    writeFileSync(s.path('sum.txt'), '15');
+    expect([(await s.decide('confirm')).kind, s.bank.posted]).toEqual(['completed', ['/pay 9']]);
   });
 
   it('needs nothing once it is back before that state, or has passed it again', async () => {
@@ -138,6 +140,13 @@ describe('an approval that waits for an event', () => {
   it('lapses when the event replaces a variable', async () => {
     const s = await waiting();
     expect((await s.deliver('bank', { variables: { sum: 8000 } })).pending.lapse).toBe('variables');
+  });
+
+  it("lapses when the event undoes the approver's correction", async () => {
+    const files = { 'signalbox.toml': '[decisions."main.review"]\neditable = ["sum"]' };
+    const s = await refund({ replies: (post) => [WAIT, post('${{sum}}')], files });
+    await s.decide('pay', { set: { sum: 12 } });
+    expect((await s.deliver('bank', { variables: { sum: 15 } })).pending.lapse).toBe('variables');
   });
 
   it.each(['sum.txt', 'docs/bill.txt'])('lapses when its evidence %s is edited', async (path) => {
@@ -219,6 +228,14 @@ describe('a call that is cancelled on its way', () => {
       kind: 'repeat-effect',
       earlier: [{ args: { body: '15' } }],
     });
+  });
+
+  it('is not sent again unasked by a turn after the one that asked', async () => {
+    const other = ({ url }) => calls('http_request', { method: 'POST', url: `${url}/note` });
+    const s = await cancelled({ replies: (post, bank) => [post('15'), other(bank), 'Done.', post('15'), post('15'), 'Done.'] });
+    await s.decide('happened');
+    expect((await s.send()).pending.kind).toBe('repeat-effect');
+    expect((await s.decide('run')).kind).toBe('completed');
   });
 
   it("is remembered from a script's sub-workflow", async () => {
