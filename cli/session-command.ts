@@ -98,7 +98,7 @@ function report(line: CommandLine, outcome: Outcome): void {
     lines.push(`${paint('red', `✖ failed (${exit.code})`)} ${printable(exit.reason)}`);
     if (isResumable(exit)) lines.push(`  Once that is put right: signalbox resume ${id}`);
   }
-  if (outcome.retryable) lines.push(`  To try that step again, on the approved data: signalbox resume ${id}`);
+  if (outcome.retryable) lines.push(`  To try that step again: signalbox resume ${id}`);
   if (outcome.stoppedShort)
     lines.push(
       `${paint('yellow', '✔ completed')}, but the agent stopped short: it answered in '${state}', which is not an end`,
@@ -145,6 +145,7 @@ function callLines(park: NonNullable<Outcome['pending']>): string[] {
   const line = (label: string, { tool, args }: CallSubject): string => `  ${label}: ${tool} ${JSON.stringify(args)}`;
   const earlier = (park.kind === 'repeat-effect' && park.earlier) || [];
   return [
+    ...('replaced' in park && park.replaced ? [`  changed since: ${JSON.stringify(park.replaced)}`] : []),
     ...earlier.map((call) => line('made earlier', call)),
     ...('call' in park && park.call ? [line('call', park.call)] : []),
   ];

@@ -7,7 +7,9 @@ const transitions = [
   { to: 'paid', type: 'reject', description: 'Refuse it' },
 ];
 
-test('a late message holds the choices until it is read, and the record has the button that was pressed', async ({ launch }) => {
+test('a late message holds the choices until it is read, and the record has the button that was pressed', async ({
+  launch,
+}) => {
   const app = await launch({ files: expenses({ 'bill.txt': '15' }, { transitions }), route: '/inbox' });
   const { page, button, rows } = partsOf(app.page);
   await ask(app, 'Taxi');
@@ -32,29 +34,34 @@ test('a step that failed after approval is retried, and a later turn asks again'
   const app = await launch({
     files: {
       ...files,
-      'signalbox.toml': '[mounts.docs]\npath = "docs"\ngoverned = false\n[mounts.out]\npath = "out"\nwritable = true\ngoverned = false\n',
+      'signalbox.toml':
+        '[mounts.docs]\npath = "docs"\ngoverned = false\n[mounts.out]\npath = "out"\nwritable = true\ngoverned = false\n',
       'out/.keep': '',
       'workflows/expenses/scripts/end.js': script,
     },
     route: '/inbox',
   });
   const { page, button, request, rows } = partsOf(app.page);
-  const run = (session, sum) => app.cli('run', 'expenses', 'Pay.', '--session', session, '--variables', JSON.stringify({ sum }));
+  const run = (session, sum) =>
+    app.cli('run', 'expenses', 'Pay.', '--session', session, '--variables', JSON.stringify({ sum }));
   for (const session of ['first', 'second']) {
     await run(session, 15);
     expect((await app.cli('decide', session, '--choice', 'approve')).stderr).toContain(`signalbox resume ${session}`);
   }
   expect((await run('second', 8000)).stderr).toMatch(/call: write_file .*8000/);
   await rows.filter({ hasText: 'Decide again' }).click();
-  await expect(request).toContainText(/covered an earlier turn.*Refund 15\?.*8000/s);
+  await expect(request).toContainText(/an earlier turn.*Refund 15\?.*Changed since.*8000/s);
   await screenshots(page, 'inbox-later-turn');
   await button('Do not make the call, and tell the agent.').click();
 
+  await expect(page.getByText('You are all caught up')).toBeVisible();
   await page.evaluate(() => (location.hash = '#/sessions/first'));
   await expect(button('Retry the step')).toBeVisible();
   await screenshots(page, 'session-retry');
   app.write({ 'docs/open.txt': 'true' });
   await button('Retry the step').click();
-  await expect.poll(async () => JSON.parse((await app.cli('sessions', 'first', '--json')).stdout).status).toBe('completed');
+  await expect
+    .poll(async () => JSON.parse((await app.cli('sessions', 'first', '--json')).stdout).status)
+    .toBe('completed');
   expect(app.read('out/paid.txt')).toBe('15');
 });

@@ -11,6 +11,8 @@ export type ApprovalLasts = 'turn' | 'session';
 export interface Approval extends Decision {
   /** The names that were set. */
   variables: Set<string>;
+  /** Those of them that events have replaced since. */
+  replaced: Set<string>;
   evidence: Answer['evidence'];
   /** Why it no longer covers an outside effect. */
   lapse?: Lapse;
@@ -50,15 +52,16 @@ export function hasFailed({ ending }: Session): boolean {
 /** Whether the turn failed at a step that a person had let through, so that `resume` can try that step again. */
 export function isRetryable(session: Session): boolean {
   const last = approvalsBehind(session).at(-1);
-  if (!last || !hasFailed(session) || session.origin === 'import') return false;
+  if (!last || !hasFailed(session) || ['import', 'case'].includes(session.origin)) return false;
   const { type } = chosenBy(last.park, last.answer);
   return type !== 'reject' && type !== 'refine';
 }
 
 /** Takes in an answer: a decision joins the route, and a confirmation makes a lapsed one good again. */
 export function noteAnswer({ route, variables }: Session, park: Park, answer: Answer): void {
-  const basis = (): Pick<Approval, 'variables' | 'evidence' | 'lapse'> => ({
+  const basis = (): Pick<Approval, 'variables' | 'replaced' | 'evidence' | 'lapse'> => ({
     variables: new Set(variables.keys()),
+    replaced: new Set(),
     evidence: answer.evidence,
     lapse: undefined,
   });
@@ -80,8 +83,10 @@ export function noteVariables({ route, variables }: Session, { values, by }: Eve
     for (const [name, value] of Object.entries(data)) {
       // What an approver corrects is part of what they approve.
       if (by === 'person') approval.variables.add(name);
-      else if (approval.variables.has(name) && canonicalJson(variables.get(name)?.value) !== canonicalJson(value))
+      else if (approval.variables.has(name) && canonicalJson(variables.get(name)?.value) !== canonicalJson(value)) {
+        approval.replaced.add(name);
         approval.lapse ??= 'variables';
+      }
     }
   }
 }

@@ -67,8 +67,18 @@ export type Wait =
   | ({ kind: 'unknown-outcome'; key: string; call: CallSubject; earlier?: string } & Question)
   /** A call may repeat the `earlier` ones or, in a fork, one of the session that it came from. */
   | ({ kind: 'repeat-effect'; key: string; call: CallSubject; earlier?: CallSubject[] } & Question)
-  /** A call rests on a decision that has lapsed, or else that a fork only copied. `decision` is its request id. */
-  | ({ kind: 'reapproval'; key: string; call: CallSubject; decision: string; lapse?: Lapse } & DecisionQuestion)
+  /**
+   * A call rests on a decision that has lapsed, or else that a fork only copied. `decision` is its request id, and
+   * `replaced` has the present value of each variable that an event has replaced since.
+   */
+  | ({
+      kind: 'reapproval';
+      key: string;
+      call: CallSubject;
+      decision: string;
+      lapse?: Lapse;
+      replaced?: JsonObject;
+    } & DecisionQuestion)
   /** A step needs a sign-in that is missing, or has expired. */
   | ({ kind: 'sign-in'; key: string; account: AccountName } & Question)
   | ({ kind: 'server-question'; key: string; ask: ServerAsk } & Question)

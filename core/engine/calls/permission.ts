@@ -1,4 +1,4 @@
-import { lapsedApproval } from '#core/domain/session/approvals.ts';
+import { type Approval, lapsedApproval } from '#core/domain/session/approvals.ts';
 import { chosenBy } from '#core/domain/session/choices.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { type CallSubject, type Choice, isSameCall, type Lapse } from '#core/domain/session/parks.ts';
@@ -23,7 +23,7 @@ const REPEAT_EFFECT: Choice[] = [
 ];
 
 const LAPSES: Record<Lapse, string> = {
-  turn: 'covered an earlier turn',
+  turn: 'was for an earlier turn',
   variables: 'was made on variables that an event has since replaced',
   evidence: 'was made on evidence that has since been changed',
 };
@@ -95,7 +95,7 @@ async function requireApprovals(runner: Runner, call: Call): Promise<void> {
   const { workflows } = await configOf(runner.workspace);
   for (const holder of [...runner.callers, runner]) {
     const approval = lapsedApproval(holder.session, workflows[holder.session.workflow]?.approval_lasts ?? 'turn');
-    if (approval) throw await reapproval(runner, call, holder, approval, approval.lapse);
+    if (approval) throw await reapproval(runner, call, holder, approval);
   }
 }
 
@@ -104,13 +104,13 @@ async function reapproval(
   runner: Runner,
   call: Call,
   holder: Runner,
-  { park, answer }: Decision,
-  lapse?: Lapse,
+  { park, answer, lapse, replaced = new Set() }: Decision & Partial<Approval>,
 ): Promise<Suspension> {
   const paths = park.evidence.map(({ path }) => path);
   const { evidence, blobs } = park.delegation
     ? { evidence: answer.evidence ?? [], blobs: undefined }
     : await readEvidence(holder, paths);
+  const values = Object.entries(holder.variables).filter(([name]) => replaced.has(name));
   const place = `"${park.title ?? park.state}"`;
   const why = lapse
     ? `The session is about to call '${call.tool}'. The decision made at ${place} ${LAPSES[lapse]}, so it does not cover the call below.`
@@ -128,6 +128,7 @@ async function reapproval(
       call: subjectOf(call),
       decision: park.id,
       lapse,
+      ...(values.length > 0 && { replaced: Object.fromEntries(values) }),
       approvers: park.approvers,
       rule: park.rule,
       instructions: asked(park.instructions),

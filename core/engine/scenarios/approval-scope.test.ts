@@ -174,7 +174,10 @@ describe('a step that failed after approval', () => {
   it('asks when it is given other data, by a new turn or an edit', async () => {
     const [sent, edited] = [await refund({ script, answer }), await refund({ script, answer })];
     for (const s of [sent, edited]) await s.approve();
-    expect((await sent.send({ variables: { sum: 8000 } })).pending.lapse).toBe('turn');
+    expect((await sent.send({ variables: { sum: 8000 } })).pending).toMatchObject({
+      lapse: 'turn',
+      replaced: { sum: 8000 },
+    });
     writeFileSync(edited.path('sum.txt'), '8000');
     expect((await edited.resume()).pending.lapse).toBe('evidence');
     expect([sent.bank.posted, edited.bank.posted]).toEqual([['/order 15'], ['/order 15']]);
@@ -232,7 +235,9 @@ describe('a call that is cancelled on its way', () => {
 
   it('is not sent again unasked by a turn after the one that asked', async () => {
     const other = ({ url }) => calls('http_request', { method: 'POST', url: `${url}/note` });
-    const s = await cancelled({ replies: (post, bank) => [post('15'), other(bank), 'Done.', post('15'), post('15'), 'Done.'] });
+    const s = await cancelled({
+      replies: (post, bank) => [post('15'), other(bank), 'Done.', post('15'), post('15'), 'Done.'],
+    });
     await s.decide('happened');
     expect((await s.send()).pending.kind).toBe('repeat-effect');
     expect((await s.decide('run')).kind).toBe('completed');

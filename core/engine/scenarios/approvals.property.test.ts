@@ -55,6 +55,8 @@ class Play {
   allowed = [];
   /** `<visit> <path>`, for each request of a script that took effect. */
   made = new Set();
+  /** Something was edited or cancelled, so a step that runs again may differ. */
+  wasDisturbed = false;
   decidedAt = new Map();
   violations = [];
   count = 0;
@@ -114,7 +116,8 @@ class Play {
     const { sum, bill } = JSON.parse(body);
     for (const gate of gatesOf(this.graph, state)) {
       must(this.covered.has(gate), `no approval at ${gate}`);
-      for (const value of [sum, bill]) must(!value || this.approved.has(`${gate} ${value}`), `${gate} did not see ${value}`);
+      for (const value of [sum, bill])
+        must(!value || this.approved.has(`${gate} ${value}`), `${gate} did not see ${value}`);
     }
     const place = `${visit.seq}/${children.size} ${path}`;
     must(isAllowed || !(posted.includes(line) || (path !== '/send' && this.made.has(place))), 'an effect twice');
@@ -128,6 +131,7 @@ class Play {
     this.made.add(place);
     if (fate !== 'cancel') return fate === 'drop' ? fate : undefined;
     [this.inDoubt, this.resend, this.crashAt] = [true, path === '/send' ? body : undefined, Infinity];
+    this.wasDisturbed = true;
     this.cancelling = this.world.settle('sessions.cancel', { session: this.session });
     return 'hang';
   }
@@ -153,7 +157,7 @@ class Play {
       return this.give('sessions.deliver', { trigger: 'event', variables });
     }
     const { retryable } = await this.world.call('sessions.summary', { session: this.session });
-    if (!retryable || pick % 3 === 0) return this.send();
+    if (!retryable || pick % 3 === 0) return this.send(pick % 2 ? { variables: {} } : {});
     this.world.seen.add('retry');
     return this.give('sessions.resume');
   }
@@ -180,10 +184,12 @@ class Play {
     seen.add(park.lapse ?? kind);
 
     const line = park.call?.args.url && `${new URL(park.call.args.url).pathname} ${park.call.args.body}`;
-    let index = pick % 4 === 0 ? pick / 4 % transitions.length : 0;
+    let index = pick % 4 === 0 ? (pick / 4) % transitions.length : 0;
     if (kind === 'unknown-outcome') index = bank.posted.includes(line) ? 0 : 1;
     if (kind === 'reapproval' && isChanged) {
-      await expect(call('inbox.decide', { request, choice: 1, evidence, messages: this.unread })).rejects.toThrow('refuse');
+      await expect(call('inbox.decide', { request, choice: 1, evidence, messages: this.unread })).rejects.toThrow(
+        'refuse',
+      );
       index = 1;
     }
     const gate = kind === 'decision' ? park.state : this.decidedAt.get(park.decision);
@@ -195,6 +201,8 @@ class Play {
       this.covered.add(gate);
       this.decidedAt.set(request, gate);
     }
+    if (kind === 'repeat-effect' && park.earlier && !this.wasDisturbed)
+      expect.fail(`A script that ran again made another call: ${line}`);
     if (kind === 'repeat-effect' && index === 0) this.allowed.push(line);
     // A call that a fork was allowed, and that never left, is still allowed.
     this.isOwnRetry = kind === 'unknown-outcome' && index === 1;
@@ -211,11 +219,13 @@ class Play {
   }
 
   editBill() {
+    this.wasDisturbed = true;
     writeFileSync(this.billFile, `bill-${++this.count}`);
     this.covered.clear();
   }
 
   async editScripts() {
+    this.wasDisturbed = true;
     this.writeWorkflow();
     if (this.stored.park) await this.give('sessions.moveToCurrentVersion');
     // The question that it was is gone if the step now comes to another.
@@ -229,6 +239,7 @@ class Play {
   }
 
   async cancel() {
+    this.wasDisturbed = true;
     if (!this.stored.ending) await this.give('sessions.cancel');
   }
 

@@ -29,7 +29,8 @@ export const graphs = fc
         kind: after === 0 && kind === 'human' ? 'code' : kind,
         targets: after === 0 ? [] : targets.map((to) => `s${to}`),
         // Forwards only, or states that keep failing would spin.
-        onError: onError === undefined || after === 0 || kind === 'human' ? undefined : `s${index + 1 + (onError % after)}`,
+        onError:
+          onError === undefined || after === 0 || kind === 'human' ? undefined : `s${index + 1 + (onError % after)}`,
         acts: acts === 'yes',
       };
     }),
@@ -47,8 +48,9 @@ export function filesOf(graph, slug, { grants, everywhere = [], evidence = [], s
   const written = graph.map((state, index) => {
     const { kind, targets, onError, acts } = state;
     const common = { triggers: index === 0 ? { manual: null } : undefined, on_error: onError };
-    if (kind === 'human') return { ...common, type: kind, instructions: 'Decide.', evidence, transitions: choicesAt(state) };
-    const transitions = [...new Set(targets)].map((to) => ({ to, description: `On to ${to}.` }));
+    if (kind === 'human')
+      return { ...common, type: kind, instructions: 'Decide.', evidence, transitions: choicesAt(state) };
+    const transitions = [...new Set(targets)].map((to) => ({ to, description: 'Go on.' }));
     const working = { ...common, transitions, tools: acts ? { allow: grants } : undefined };
     if (kind === 'agent') return working;
     files[`workflows/${slug}/scripts/${state.slug}.js`] = scriptOf(state);

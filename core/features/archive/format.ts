@@ -125,6 +125,7 @@ const park = z.looseObject({
   ...z.object({ title: text, reason: text, instructions: text, evidence }).partial().shape,
   starters: texts.optional(),
   progress: progress.optional(),
+  replaced: object.optional(),
   template: z.object({ text, values: record(text, text) }).optional(),
   transitions: list(z.looseObject({ to: text, description: text })).optional(),
 });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { readBlob, loadSession, answeredRequests } from '#core/adapters/journal/testing/stored.ts';
+import { approvalsOn } from '#core/domain/session/approvals.ts';
 import { tempFolder, tempWorkspace } from '#core/testing/folders.ts';
 import { importText } from '#core/testing/transfers.ts';
 import { sha256 } from './files.ts';
@@ -37,6 +38,14 @@ describe.each(readdirSync(FIXTURES))('what version %s stored', (version) => {
   it('lets its parked session finish, from the journal alone', async () => {
     const { outcome } = await open().call('sessions.decide', { session: 'parked', to: 'schedule-payment', wait: true });
     expect(outcome).toMatchObject({ kind: 'completed', state: 'schedule-payment' });
+  });
+
+  it('knows which choice each of its decisions took, and what its sessions rest on', async () => {
+    const { call, workspace } = open();
+    const { records } = await call('inbox.history', { limit: 9 });
+    expect(records.map(({ choice }) => choice.type)).toEqual(expect.arrayContaining(['approve', 'refine']));
+    expect(approvalsOn(loadSession(workspace, 'delegated').route).at(-1).answer.to).toBe('welcome');
+    expect(approvalsOn(loadSession(workspace, 'parked').route)).toEqual([]);
   });
 
   it('imports its export', async () => {

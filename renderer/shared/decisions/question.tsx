@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import type { CallSubject, Park } from '#core/domain/session/parks.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
+import type { Park } from '#core/domain/session/parks.ts';
 import { Code, JsonView } from '../controls/code.tsx';
 import { formatDateTime } from '../controls/format.ts';
 import { Card, Facts, Muted, Stack } from '../controls/layout.tsx';
@@ -18,8 +19,12 @@ export function Question({ park }: { park: Park }): ReactNode {
       {park.kind === 'input' && park.resumeAt && (
         <Muted>With no answer, it carries on by itself on {formatDateTime(park.resumeAt)}.</Muted>
       )}
-      {'call' in park && park.call && <Call call={park.call} />}
-      {park.kind === 'repeat-effect' && park.earlier?.map((call, index) => <Call key={index} call={call} isEarlier />)}
+      {'replaced' in park && park.replaced && <Values title="Changed since that decision" values={park.replaced} />}
+      {'call' in park && park.call && <Values label="The call" title={park.call.tool} values={park.call.args} />}
+      {park.kind === 'repeat-effect' &&
+        park.earlier?.map(({ tool, args }, index) => (
+          <Values key={index} title={`Made earlier: ${tool}`} values={args} />
+        ))}
     </>
   );
 }
@@ -30,8 +35,8 @@ export function Instructions({ park }: { park: Park }): ReactNode {
   return text && <Markdown values={template?.values}>{text}</Markdown>;
 }
 
-function Call({ call: { tool, args }, isEarlier }: { call: CallSubject; isEarlier?: boolean }): ReactNode {
-  const values = Object.entries(args).map(([name, value]) => {
+function Values({ title, label = title, values }: { title: string; label?: string; values: JsonObject }): ReactNode {
+  const facts = Object.entries(values).map(([name, value]) => {
     if (typeof value === 'object') return [name, <JsonView key={name} label={name} value={value} maxHeight={200} />];
     const text = String(value);
     const isShort = text.length <= SHORT_CHARS && !text.includes('\n');
@@ -47,10 +52,10 @@ function Call({ call: { tool, args }, isEarlier }: { call: CallSubject; isEarlie
     ];
   });
   return (
-    <Card className={styles.call} role="group" aria-label={isEarlier ? 'An earlier call' : 'The call'}>
+    <Card className={styles.call} role="group" aria-label={label}>
       <Stack gap={2}>
-        <strong>{isEarlier ? `Made earlier: ${tool}` : tool}</strong>
-        <Facts facts={Object.fromEntries(values)} />
+        <strong>{title}</strong>
+        <Facts facts={Object.fromEntries(facts)} />
       </Stack>
     </Card>
   );

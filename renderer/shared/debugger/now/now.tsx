@@ -102,7 +102,7 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
       </Banner>
     );
   }
-  const canRetry = isRetryable(journal.session) && !journal.session.parent;
+  const canRetry = isRetryable(journal.session);
   const words = ending && wordsOfEnding(ending, state);
   return (
     words?.note && (
@@ -113,7 +113,7 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
         action={isResumable(ending) ? resumeButton('Resume') : canRetry && resumeButton('Retry the step')}
       >
         {words.note}
-        {canRetry && <p>A retry runs on the approved data, and does not repeat what succeeded.</p>}
+        {canRetry && <p>A retry keeps what succeeded. It needs no new approval unless the data has changed.</p>}
         {isResumable(ending) && <OtherModel session={journal.session} value={model} onChange={setModel} />}
       </Banner>
     )
