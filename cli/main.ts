@@ -7,6 +7,7 @@ import { type CommandModule, CommandLine } from './command-line.ts';
 const GROUPS: Record<string, string[]> = {
   'Workflows:': [
     'run',
+    'batch',
     'validate',
     'prove',
     'diff',

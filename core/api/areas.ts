@@ -12,6 +12,7 @@ export const areas = {
   archive: () => import('./areas/archive.ts'),
   inbox: () => import('./areas/inbox.ts'),
   cases: () => import('./areas/cases.ts'),
+  batches: () => import('./areas/batches.ts'),
   models: () => import('./areas/models.ts'),
   mcp: () => import('./areas/mcp.ts'),
   connections: () => import('./areas/connections.ts'),

@@ -27,7 +27,7 @@ export type ReplySource =
   | { kind: 'recording'; name: string; hash: string; scripted: boolean; paceMs?: number }
   | { kind: 'person' };
 
-export type Origin = 'app' | 'cli' | 'api' | 'schedule' | 'watch' | 'webhook' | 'case' | 'import';
+export type Origin = 'app' | 'cli' | 'api' | 'batch' | 'schedule' | 'watch' | 'webhook' | 'case' | 'import';
 
 /** What a case changes about the world that its session runs in. */
 export interface Rehearsal {

@@ -59,7 +59,7 @@ function namesBelow(folder: string, path: string): string[] | undefined {
 }
 
 /** Why the editor does not serve this absolute path, if it does not. */
-function barrier({ root, core }: Workspace, path: string): string | undefined {
+function barrier({ root, core }: Pick<Workspace, 'root' | 'core'>, path: string): string | undefined {
   // Other systems ignore letter case, and Windows also a name's trailing dots and stream.
   const names = namesBelow(root, path)?.map((name) => name.toLowerCase().replace(/[. ]*(:.*)?$/, ''));
   if (!names) return 'it is outside the workspace';
@@ -70,7 +70,7 @@ function barrier({ root, core }: Workspace, path: string): string | undefined {
 }
 
 /** The real path of a workspace-relative one. Judged as written, and again by where its links lead. */
-export function confine(workspace: Workspace, path: string): string {
+export function confine(workspace: Pick<Workspace, 'root' | 'core'>, path: string): string {
   const written = resolve(workspace.root, path);
   const cause = barrier(workspace, written) ?? explaining('open', path, () => barrier(workspace, realPathOf(written)));
   if (cause) throw new SignalboxError('not-a-document', `Cannot open ${path}: ${cause}.`);

@@ -37,6 +37,7 @@ export const ORIGINS: Record<Origin, string> = {
   app: 'App',
   cli: 'CLI',
   api: 'Program',
+  batch: 'Batch',
   schedule: 'Schedule',
   watch: 'Watched folder',
   webhook: 'Webhook',

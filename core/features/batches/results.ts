@@ -1,0 +1,67 @@
+import { type Batch, batchStoreOf, type Row, type Totals } from '#core/adapters/batches/store.ts';
+import { BYTE_ORDER_MARK, csvLines } from '#core/domain/basics/csv.ts';
+import type { Json } from '#core/domain/basics/json.ts';
+import { maskedValue } from '#core/platform/masks.ts';
+import { pace } from '#core/platform/pace.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { triggerNow } from './row.ts';
+
+export interface Progress extends Batch, Omit<Totals, 'dearestUsd'> {
+  rows: number;
+  isRunning: boolean;
+  /** At the pace of this run so far. */
+  leftMs?: number;
+}
+
+export function progressOf(workspace: Workspace, id: string): Progress {
+  const store = batchStoreOf(workspace);
+  const batch = store.get(id);
+  const { counts, costUsd, unpriced } = store.totals(id);
+  const isRunning = store.isHeld(id);
+  const { startedAt = 0, rows = 0, finished = 0 } = batch.run ?? {};
+  const hasPace = isRunning && finished > 0 && !batch.stopped;
+  return {
+    ...batch,
+    rows: Object.values(counts).reduce((sum, count) => sum + count),
+    counts,
+    costUsd,
+    unpriced,
+    isRunning,
+    leftMs: hasPace ? Math.max(0, ((Date.now() - startedAt) / finished) * (rows - finished)) : undefined,
+  };
+}
+
+/** The file of results, piece by piece: each row as it came, and what became of it. */
+export async function* resultsOf(workspace: Workspace, id: string, format: 'csv' | 'jsonl'): AsyncGenerator<string> {
+  const store = batchStoreOf(workspace);
+  const batch = store.get(id);
+  const own: [string, (row: Row) => Json | undefined][] = [
+    ['status', ({ status }) => status],
+    ...(triggerNow(workspace, batch)?.returns ?? []).map(({ name }): (typeof own)[number] => [
+      name,
+      ({ result }) => result.returns?.[name],
+    ]),
+    ['reply', ({ result }) => result.reply],
+    ['detail', ({ result }) => result.detail],
+    ['cost_usd', ({ costUsd }) => costUsd && Number(costUsd.toFixed(6))],
+    ['session', ({ session, seq }) => (seq > 0 ? session : undefined)],
+  ];
+  const headings = batch.columns.map(({ name }) => name);
+  for (let [name] of own) {
+    while (headings.some((heading) => heading.toLowerCase() === name)) name = `result_${name}`;
+    headings.push(name);
+  }
+  const redact = redactorOf(workspace);
+  if (format === 'csv') yield BYTE_ORDER_MARK + csvLines([headings.map(redact)]);
+  for (const row of store.rows(id)) {
+    await pace();
+    const given = batch.columns.map(({ name }) => (Object.hasOwn(row.cells, name) ? row.cells[name] : undefined));
+    const values = maskedValue([...given, ...own.map(([, read]) => read(row))], redact);
+    yield format === 'csv'
+      ? csvLines([
+          values.map((value) => (typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value))),
+        ])
+      : `${JSON.stringify(Object.fromEntries(headings.map((name, index) => [name, values[index]])))}\n`;
+  }
+}
