@@ -18,7 +18,7 @@ export default defineConfig({
     ],
     build: {
       rolldownOptions: {
-        input: { index: 'electron/main.ts', cli: 'cli/main.ts', ...workers },
+        input: { index: 'electron/main.ts', cli: 'cli/main.ts', library: 'cli/library/index.ts', ...workers },
         output: {
           // Node.js loads these a tenth of a command's time sooner than it does ES modules.
           format: 'cjs',

@@ -24,8 +24,13 @@ export function warn(_: Workspace, message: string): void {
 export class CommandLine {
   /** The exit code for an error other than misuse. The verification commands use 2, since 1 means RED. */
   failureExitCode = 1;
+  readonly #env: NodeJS.ProcessEnv;
   #options: GlobalOptions = {};
   #core?: Core;
+
+  constructor(env: NodeJS.ProcessEnv = process.env) {
+    this.#env = env;
+  }
 
   configure(options: GlobalOptions): void {
     this.#options = options;
@@ -42,7 +47,7 @@ export class CommandLine {
 
   /** The environment, with `--state-dir` applied. */
   get env(): NodeJS.ProcessEnv {
-    return { ...process.env, ...(this.#options.stateDir && { SIGNALBOX_HOME: this.#options.stateDir }) };
+    return { ...this.#env, ...(this.#options.stateDir && { SIGNALBOX_HOME: this.#options.stateDir }) };
   }
 
   /** Typing a command in a folder is trust, as with `npm run`. */

@@ -97,6 +97,26 @@ async function expectToWork(installed) {
   }
 }
 
+/** A program beside the installed package is type-checked against it, and run. Electron is not there to be loaded. */
+async function expectLibraryToWork(cwd) {
+  const samples = tempFolder();
+  copySamples(samples);
+  writeFileSync(
+    join(cwd, 'use.mts'),
+    `import { openWorkspace, type Outcome } from 'signalbox';
+    const workspace = await openWorkspace(${JSON.stringify(samples)}, { stateDir: ${JSON.stringify(tempFolder())} });
+    // @ts-expect-error A session's id is text.
+    await workspace.cancel(1).catch(() => {});
+    const outcome: Outcome = await workspace.run('approve-invoice', { message: 'Check the invoice.', replay: 'demo' });
+    console.log(outcome.status);
+    await workspace.close();`,
+  );
+  const tsc = join(INSTALLATION, 'node_modules/typescript/bin/tsc');
+  await execa(process.execPath, [tsc, '--strict', '--module', 'nodenext', '--target', 'es2022', 'use.mts'], { cwd });
+  const { stdout } = await execa(process.execPath, ['use.mjs'], { cwd, env: { SIGNALBOX_KEYCHAIN: 'off' } });
+  expect(stdout).toBe('awaiting_decision');
+}
+
 it('the packed desktop app holds all that it needs', { timeout: 300_000 }, async () => {
   const folder = tempFolder({ 'runtime/electron': '', 'runtime/resources/.keep': '' });
   // A placeholder stands in for Electron's binary, which has no fuses to flip.
@@ -132,7 +152,9 @@ it('the packed desktop app holds all that it needs', { timeout: 300_000 }, async
 it('the npm tarball works where it is installed', { timeout: 300_000 }, async () => {
   const cwd = copyOfCheckout();
   const { stdout } = await execa('npm', ['pack', '--ignore-scripts', '--silent'], { cwd });
-  await expectToWork(await install(join(cwd, stdout)));
+  const installed = await install(join(cwd, stdout));
+  await expectToWork(installed);
+  await expectLibraryToWork(join(installed, '../..'));
 });
 
 it('a git URL builds itself and works where it is installed', { timeout: 600_000 }, async () => {

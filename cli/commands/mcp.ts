@@ -7,8 +7,13 @@ export function define(command: Command, line: CommandLine): void {
     .description(
       'Serve the Model Context Protocol on stdin and stdout, until stdin closes. A coding agent can validate, run, test and verify, but not decide or sign off.',
     )
-    .action(async () => {
+    .option(
+      '--expose <workflow>',
+      'offer only this workflow, or <workflow>:<trigger>, as typed tools; repeatable',
+      (named, earlier: string[] | undefined) => [...(earlier ?? []), named],
+    )
+    .action(async ({ expose }: { expose?: string[] }) => {
       const { serveMcp } = await import('../mcp/server.ts');
-      await serveMcp(line);
+      await serveMcp(line, expose);
     });
 }

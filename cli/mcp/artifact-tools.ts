@@ -1,9 +1,10 @@
 import * as z from 'zod';
-import type { PlanOptions } from '#core/verify/project/selection.ts';
-import type { RequestRecord } from '#core/verify/store/records.ts';
+import type { InputOf, OutputOf } from '#core/api/contract.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { Answer } from './pages.ts';
 import { tool, waitSeconds, waitUntil } from './tool.ts';
+
+type RequestRecord = OutputOf<'runs.overview'>['requests'][number];
 
 export const selector = z
   .string()
@@ -11,7 +12,7 @@ export const selector = z
   .optional()
   .describe('An Artifact, or one eval as artifact/eval. Default: all.');
 
-function planFor(selected?: string): PlanOptions {
+function planFor(selected?: string): Pick<InputOf<'runs.start'>, 'selection' | 'recursive'> {
   if (selected === undefined) return { selection: { kind: 'all' } };
   return {
     selection: selected.includes('/') ? { kind: 'eval', evalId: selected } : { kind: 'artifact', artifactId: selected },

@@ -5,19 +5,27 @@ import { messageOf } from '#core/domain/basics/errors.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import type { CommandLine } from '../command-line.ts';
 import { verify } from './artifact-tools.ts';
+import { exposedBy, exposingServer } from './exposed.ts';
 import { logs, status } from './inspection-tools.ts';
 import { fitted, Pager } from './pages.ts';
+import { exactStdio } from './stdio.ts';
 import { READS, type Tool, tool } from './tool.ts';
 import { run, test, validate } from './workflow-tools.ts';
 
 /** Serves until the client leaves. No tool here may decide, claim or sign off, or run a case other than by replay. */
-export async function serveMcp(line: CommandLine): Promise<void> {
+export async function serveMcp(line: CommandLine, expose?: string[]): Promise<void> {
+  const exposed = expose && (await exposedBy(line, expose));
   const { promise: left, resolve: leave } = Promise.withResolvers<unknown>();
   process.stdin.once('end', leave);
   process.stdout.on('error', leave);
   process.once('SIGINT', leave).once('SIGTERM', leave);
+  const transport = exactStdio(() => {
+    console.error('error: The client sent a message of over 10 MB.');
+    process.exitCode = 1;
+    leave(undefined);
+  });
   // The client's first message chooses the protocol's revision.
-  const serving = serveStdio(() => serverFor(line));
+  const serving = serveStdio(() => (exposed ? exposingServer(line, exposed) : serverFor(line)), { transport });
   await left;
   await serving.close();
 }

@@ -1,10 +1,9 @@
 import * as z from 'zod';
+import type { OutputOf } from '#core/api/contract.ts';
 import { jsonObject } from '#core/api/requests/session-inputs.ts';
 import { fold } from '#core/domain/session/fold.ts';
 import { outcomeOf } from '#core/domain/session/outcome.ts';
 import { countProblems } from '#core/domain/workflow/diagnostics.ts';
-import { boardOf } from '#core/features/cases/board.ts';
-import { type CaseResult, countOf } from '#core/features/cases/results.ts';
 import { chooseWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { Answer } from './pages.ts';
@@ -44,17 +43,18 @@ export const test = tool({
   }),
   annotations: { destructiveHint: false, idempotentHint: true, openWorldHint: false },
   async answer({ workflow: named, filter }, line, signal) {
-    const board = boardOf(line.workspace);
-    const results: (CaseResult & { workflow: string })[] = [];
+    const results: (OutputOf<'cases.run'>['results'][number] & { workflow: string })[] = [];
     for (const workflow of slugsFor(line, named)) {
       signal.throwIfAborted();
-      const cancel = (): void => board.cancel(workflow);
+      const cancel = (): void => void line.call('cases.cancel', { workflow }).catch(() => {});
       signal.addEventListener('abort', cancel);
-      const suite = await board.run({ workflow, mode: 'replay', filter });
+      const suite = await line.call('cases.run', { workflow, mode: 'replay', filter });
       signal.removeEventListener('abort', cancel);
       results.push(...suite.results.map((result) => ({ workflow, ...result })));
     }
-    const [passed, failed, skipped] = (['passed', 'failed', 'skipped'] as const).map((is) => countOf(results, is));
+    const [passed, failed, skipped] = (['passed', 'failed', 'skipped'] as const).map(
+      (is) => results.filter(({ verdict }) => verdict.status === is).length,
+    );
     return {
       facts: { passed, failed, skipped, ...(results.length === 0 && { note: 'No case ran, so nothing was shown.' }) },
       list: [

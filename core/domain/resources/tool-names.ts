@@ -55,6 +55,9 @@ export const BUILT_IN_TOOLS: readonly string[] = [
   ...GRANTABLE_TOOLS,
 ];
 
+/** A hook of a custom kind is a call to the tool of this prefix and its kind. */
+export const HOOK_TOOL_PREFIX = 'archmax_hook_';
+
 export const DELEGATION_PREFIX = 'archmax_workflow_';
 
 /** The slug of the workflow that a tool delegates to, if it is such a tool. */

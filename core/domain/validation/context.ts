@@ -14,7 +14,11 @@ export interface ScriptFault {
 
 /** What validation knows of the workspace around a workflow. */
 export interface ValidationContext {
-  catalog: Resources & { mcpServers: readonly string[]; limits: { delegationDepth: number } };
+  catalog: Resources & {
+    mcpServers: readonly string[];
+    boundHooks?: readonly string[];
+    limits: { delegationDepth: number };
+  };
   /** The slugs of all the workspace's workflows. */
   slugs: readonly string[];
   /** Another workflow, when it exists and loads. */

@@ -18,7 +18,7 @@ const FOREIGN_KEYS: Record<StateKind, readonly string[]> = {
   grader: ['evidence', 'approvers'],
 };
 
-export function* stateFindings(workflow: Workflow): Generator<Finding> {
+export function* stateFindings(workflow: Workflow, boundHooks: readonly string[] = []): Generator<Finding> {
   for (const state of workflow.states.values()) {
     const { slug, kind, field, model } = state;
     if (!SLUG.test(slug)) yield badSlug(state);
@@ -39,7 +39,7 @@ export function* stateFindings(workflow: Workflow): Generator<Finding> {
     }
     yield* idleKeys(state);
     yield* kindFindings(state);
-    yield* hookFindings(workflow, state);
+    yield* hookFindings(workflow, state, boundHooks);
   }
 }
 
@@ -98,7 +98,7 @@ function* kindFindings({ slug, kind, instructions, transitions, budget, field }:
   }
 }
 
-function* hookFindings(workflow: Workflow, state: State): Generator<Finding> {
+function* hookFindings(workflow: Workflow, state: State, boundHooks: readonly string[]): Generator<Finding> {
   for (const hook of [...state.before, ...state.after]) {
     const raw = hookDocumentOf(workflow, state, hook);
     if (hook.phase === 'before' && (raw.rubric ?? raw).max_iterations !== undefined) {
@@ -108,7 +108,11 @@ function* hookFindings(workflow: Workflow, state: State): Generator<Finding> {
     if (hook.kind !== 'custom' || REGISTERED_HOOK_KINDS.includes(hook.name)) continue;
     const field = `${hook.field}.${hook.name}`;
     if (workflow.hookKinds.includes(hook.name)) {
-      yield warning(field, `Signalbox cannot run hooks of the kind "${hook.name}", so this one will fail its state.`);
+      if (boundHooks.includes(hook.name)) continue;
+      yield warning(
+        field,
+        `signalbox.toml has no [hooks.${hook.name}], so this hook will fail its state unless a program registers the kind.`,
+      );
     } else {
       const finding = error(field, `The hook kind "${hook.name}" is not declared in extensions.hooks.`);
       yield suggesting(

@@ -19,7 +19,7 @@ export function validateWorkflow(
   if (!draft) return diagnostics;
   const findings = [
     ...rootFindings(draft),
-    ...stateFindings(draft),
+    ...stateFindings(draft, context.catalog.boundHooks),
     ...toolFindings(draft, context),
     ...nameFindings(draft, context),
     ...skillFindings(draft, context),

@@ -145,6 +145,12 @@ export const SLUG = /^[a-z0-9]+(-[a-z0-9]+)*$/;
 /** The hook kinds that Signalbox runs itself, beside `script` and `rubric`. */
 export const REGISTERED_HOOK_KINDS: readonly string[] = ['verify'];
 
+/** Why no executor can be bound to this hook kind, if none can. */
+export function hookKindIssue(kind: string): string | undefined {
+  const isBuiltIn = ['script', 'rubric', ...REGISTERED_HOOK_KINDS].includes(kind);
+  return isBuiltIn ? `Signalbox runs hooks of the kind "${kind}" itself. Choose another name.` : undefined;
+}
+
 export function isTerminal(state: State): boolean {
   return state.transitions.length === 0;
 }

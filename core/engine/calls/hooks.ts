@@ -1,6 +1,7 @@
 import { type HookVerdict, verdictOf } from '#core/adapters/sandbox/results.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
-import { jsonWithin } from '#core/domain/basics/json.ts';
+import { type JsonObject, jsonWithin } from '#core/domain/basics/json.ts';
+import { HOOK_TOOL_PREFIX } from '#core/domain/resources/tool-names.ts';
 import type { EventOf, Refusal } from '#core/domain/session/events.ts';
 import { correctionKey } from '#core/domain/session/fold.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
@@ -65,7 +66,7 @@ async function judge(runner: Runner, key: string, state: State, hook: Hook, move
       return grade(runner, key, state, hook);
     case 'custom':
       if (hook.name === 'verify') return verify(runner, key, hook.value);
-      return { verdict: 'error', reason: `No executor is registered for the hook kind '${hook.name}'.` };
+      return custom(runner, key, hook.name, { value: hook.value, state: state.slug, phase: hook.phase, ...move });
     case 'script': {
       const filename = workflowFile(runner.session.workflow, hook.script);
       const source = runner.sources.files[filename];
@@ -84,6 +85,17 @@ async function judge(runner: Runner, key: string, state: State, hook: Hook, move
       return { ...verdictOf(result), ...(result.console.length > 0 && { console: result.console }) };
     }
   }
+}
+
+/** It may reach outside, so it goes through the gate as a tool does. Only a verdict that says so passes. */
+async function custom(runner: Runner, key: string, kind: string, args: JsonObject): Promise<HookResult> {
+  const tool = HOOK_TOOL_PREFIX + kind;
+  const { status, text } = await runner.engine.call(runner, { key: `${key}/${tool}`, caller: 'hook', tool, args });
+  if (status !== 'ok') return { verdict: 'error', reason: text.replace(/^Error: /, '') };
+  const value = jsonWithin(text);
+  if (value?.verdict === 'ok' || value?.verdict === 'correct' || value?.verdict === 'veto')
+    return verdictOf({ ok: true, value, console: [] });
+  return { verdict: 'error', reason: `The hook kind '${kind}' gave no verdict of "ok", "correct" or "veto".` };
 }
 
 /** Passes only on a satisfied Artifact. A pending sign-off parks inside the call, so the hook runs again on any resume. */

@@ -21,6 +21,7 @@ import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
 import { RUNTIME_TOOLS } from './definitions.ts';
 import { signInNeeded } from './errands.ts';
+import { extensionTool } from './extensions.ts';
 import { VERIFICATION_TOOLS, verificationTool } from './verification.ts';
 
 const OWN_TOOLS = new Map([...FILE_TOOLS, ...RUNTIME_TOOLS, ...VERIFICATION_TOOLS].map((tool) => [tool.name, tool]));
@@ -50,6 +51,8 @@ export async function serverTools(workspace: Workspace, server: string): Promise
 
 export async function findOutsideTool(runner: Runner, name: string): Promise<OutsideTool | undefined> {
   if (name === HTTP_TOOL) return (await import('#core/adapters/tools/http/request-tool.ts')).httpRequestTool;
+  const extension = await extensionTool(runner, name);
+  if (extension) return extension;
   const connection = connectionOfOperation(runner.catalog, name);
   if (connection) {
     const { findOperation } = await import('#core/adapters/tools/openapi/operations.ts');

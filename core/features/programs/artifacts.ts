@@ -10,11 +10,13 @@ import { replaceFile } from '#core/platform/storage/renames.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
+type Name = 'graph' | 'trajectory' | 'trail' | 'variables' | 'metadata';
+
 /** Writes a session as it stands to its `artifacts/`, which the agent cannot reach. Gives each file's path by its name. */
-export async function writeArtifacts(workspace: Workspace, id: string): Promise<Record<string, string>> {
+export async function writeArtifacts(workspace: Workspace, id: string): Promise<Record<Name, string>> {
   const session = await readSession(workspace, id);
   const sources = session.pinned && (await pinnedSources(workspace, session.workflow, session.pinned.sources));
-  const documents = {
+  const documents: Record<Name, unknown> = {
     graph: sources && graphOf(sources.workflow),
     trajectory: historyOf(session),
     trail: session.trail,

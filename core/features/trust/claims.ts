@@ -78,6 +78,7 @@ const CONFIG_CLAIMS: Record<keyof ConfigDocument, Claim['kind'] | undefined> = {
   workflows: undefined,
   decisions: undefined,
   notify: 'endpoint',
+  hooks: 'command',
   callbacks: 'endpoint',
   schedules: 'automation',
   watches: 'automation',

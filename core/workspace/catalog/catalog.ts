@@ -16,6 +16,8 @@ export interface Catalog extends Resources {
   withheldMounts: Mount[];
   /** The names in `.mcp.json`. */
   mcpServers: string[];
+  /** The custom hook kinds that `signalbox.toml` binds. */
+  boundHooks: string[];
   limits: {
     delegationDepth: number;
     parallelChildren: number;
@@ -70,6 +72,7 @@ function build(workspace: Workspace, { config, diagnostics }: ConfigReading): Ca
       isKeyed: header !== undefined,
     })),
     mcpServers: cache.servers(),
+    boundHooks: Object.keys(config.hooks),
     limits: {
       delegationDepth: config.limits.delegation_depth,
       parallelChildren: config.limits.parallel_children,

@@ -7,6 +7,7 @@ import { guaranteeTable } from '#core/domain/guarantees/table.ts';
 import { address, connectionTable } from '#core/domain/resources/connection-table.ts';
 import { foldPath, isWithin, normalisePath, pathFormIssue, zoneOf } from '#core/domain/resources/paths.ts';
 import { BUILT_IN_TOOLS, canOwnTools, TOOL_OWNER_RULE } from '#core/domain/resources/tool-names.ts';
+import { hookKindIssue } from '#core/domain/workflow/spec.ts';
 import { VARIABLE_NAME, VARIABLE_NAME_RULE } from '#core/domain/workflow/variables.ts';
 import { DEFAULT_MOUNTS } from './default-mounts.ts';
 
@@ -81,6 +82,16 @@ const schema = z.strictObject({
   ),
   decisions: tables(decisionTable, ruleNameIssue),
   notify: tables(notifyTable),
+  hooks: tables(
+    z.strictObject({
+      command: filled,
+      args: z.array(z.string()).default([]),
+      env: z.array(filled).default([]),
+      timeout_ms: whole(1).max(86_400_000, 'The time is at most a day.').default(60_000),
+      repeatable: z.boolean().default(false),
+    }),
+    hookKindIssue,
+  ),
   callbacks: tables(z.strictObject({ url: address, secret_env: filled })),
   schedules: tables(
     z.strictObject({

@@ -29,6 +29,7 @@ const DEFAULTS: Config = {
   workflows: {},
   decisions: {},
   notify: {},
+  hooks: {},
   callbacks: {},
   schedules: {},
   watches: {},

@@ -110,12 +110,15 @@ export function settingsOf(workspace: Workspace, name: string, written: Json | u
     };
     return { type, url, headers: fillAll(entry.headers), oauth: client, timeoutMs: entry.timeoutMs };
   }
-  const inherited = Object.entries(workspace.core.env).filter(([variable]) => INHERITED.test(variable));
   return {
     ...entry,
     command: fill(entry.command),
     args: entry.args.map(fill),
     cwd: resolve(workspace.root, fill(entry.cwd)),
-    env: { ...Object.fromEntries(inherited), ...fillAll(entry.env) },
+    env: { ...inheritedEnvironment(workspace), ...fillAll(entry.env) },
   };
+}
+
+export function inheritedEnvironment({ core }: Workspace): Environment {
+  return Object.fromEntries(Object.entries(core.env).filter(([variable]) => INHERITED.test(variable)));
 }
