@@ -105,7 +105,10 @@ export interface Decision {
   /** Decide this request only. Default: the one that is pending now. */
   request?: string;
   comment?: string;
+  /** The filled-in form, for a server's question. */
   values?: JsonObject;
+  /** Corrections to variables that a decision rule makes editable. */
+  set?: JsonObject;
   /** Who decides, for the record. */
   by?: string;
 }

@@ -21,7 +21,7 @@ states:
         requires: [{ name: id, type: integer }, { name: sheet, type: file }]
         returns: [{ name: line, type: string }]
   ask: { type: code, script: scripts/ask.js, triggers: { large: }, transitions: [{ to: review, description: Large. }] }
-  review: { type: human, transitions: [{ to: price, description: Fine. }] }
+  review: { type: human, instructions: Check it., transitions: [{ to: price, description: Fine. }] }
 `,
   'workflows/quote/scripts/ask.js': "await tools.archmax_advance({ to: 'review', reason: 'Large.' });",
   'workflows/quote/scripts/price.js': `const { id, sheet } = args.variables;

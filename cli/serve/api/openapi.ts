@@ -99,7 +99,7 @@ function triggerPath(
   return [path, { post: describe(operation, body, returns.length > 0 ? answer : undefined) }];
 }
 
-/** The API as it is for this folder now. A workflow that cannot be started has no operation of its own. */
+/** The API as it is for this folder now. A disabled workflow has no operation of its own. */
 export function openApiDocument(operations: readonly Operation[], workflows: Workflows, origin: string): object {
   const general = Map.groupBy(
     operations.filter((each) => each !== startTrigger),
@@ -111,7 +111,7 @@ export function openApiDocument(operations: readonly Operation[], workflows: Wor
       Object.fromEntries(each.map((operation) => [operation.method, describe(operation)])),
     ]);
   const typed = workflows
-    .filter(({ disabled, errors }) => !disabled && errors === 0)
+    .filter(({ disabled }) => !disabled)
     .flatMap((workflow) => workflow.triggers.map((trigger) => triggerPath(workflow, trigger)));
   return {
     openapi: '3.1.0',

@@ -3,3 +3,6 @@ export const MAX_FILE_BYTES: number = 100 * 2 ** 20;
 
 /** For an exported session, which is made and read in memory. */
 export const MAX_SESSION_FILE_BYTES = 48_000_000;
+
+/** How many of the latest messages a hook is shown. */
+export const HOOK_HISTORY = 24;

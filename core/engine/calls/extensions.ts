@@ -1,11 +1,11 @@
 import type { OutsideTool } from '#core/adapters/tools/tool.ts';
 import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { HOOK_TOOL_PREFIX } from '#core/domain/resources/tool-names.ts';
+import { HOOK_HISTORY } from '#core/domain/session/limits.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { type Extension, extensionsOf, type HookInput } from '#core/workspace/extensions.ts';
 import type { Runner } from '../session/runner.ts';
-import { HOOK_HISTORY } from './rubric.ts';
 
 /** A tool that a program has registered, or the one through which a custom hook kind runs. */
 export async function extensionTool(runner: Runner, name: string): Promise<OutsideTool | undefined> {

@@ -4,11 +4,12 @@ import { type JsonObject, jsonWithin } from '#core/domain/basics/json.ts';
 import { HOOK_TOOL_PREFIX } from '#core/domain/resources/tool-names.ts';
 import type { EventOf, Refusal } from '#core/domain/session/events.ts';
 import { correctionKey } from '#core/domain/session/fold.ts';
+import { HOOK_HISTORY } from '#core/domain/session/limits.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import { type Hook, type HookPhase, labelOf, type State, workflowFile } from '#core/domain/workflow/spec.ts';
 import { isOwnFailure } from '../session/faults.ts';
 import type { Runner } from '../session/runner.ts';
-import { grade, HOOK_HISTORY } from './rubric.ts';
+import { grade } from './rubric.ts';
 import { runScript } from './scripts.ts';
 import { VERIFY_TOOL } from './verification.ts';
 

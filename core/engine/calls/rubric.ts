@@ -1,12 +1,12 @@
 import type { HookVerdict } from '#core/adapters/sandbox/results.ts';
 import { isObject, jsonWithin } from '#core/domain/basics/json.ts';
+import { HOOK_HISTORY } from '#core/domain/session/limits.ts';
 import type { AssistantMessage, ToolDefinition } from '#core/domain/session/model.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import type { Hook, State } from '#core/domain/workflow/spec.ts';
 import type { Runner } from '../session/runner.ts';
 import { converseAside } from './side-conversation.ts';
 
-export const HOOK_HISTORY = 24;
 const MAX_CALLS = 20;
 const VERDICTS = ['ok', 'correct', 'veto'] as const;
 

@@ -49,7 +49,7 @@ export async function awaitOutcome(
     for (const entry of await journal.entries(id, { after: session.seq })) {
       const kind = entry.events.map(({ type }) => DISPOSITIONS[type]).find(Boolean);
       const isFiring = entry.events.some(({ type }) => type === 'firing.received');
-      if (firing !== undefined && (kind || isFiring) && hasSettled()) return outcome();
+      if (firing !== undefined && (isFiring || kind === 'turn' || kind === 'deliver') && hasSettled()) return outcome();
       disposition = kind ?? (isFiring && session.park ? 'reply' : disposition);
       apply(session, entry);
     }

@@ -40,7 +40,8 @@ export async function raiseCallbacks(workspace: Workspace, config: Config): Prom
   const store = outboxStoreOf(workspace);
   for (const { firing, session, url: sealed, addedAt } of store.expected()) {
     const summary = await findSummary(workspace, session);
-    if (summary?.classification === 'open') continue;
+    // A turn that failed on an outage is yet to go on.
+    if (summary?.classification === 'open' || summary?.stop?.retryAt) continue;
     const outcome =
       summary && (await awaitOutcome(workspace, session, { firing, signal: AbortSignal.abort(), passesParks: true }));
     if (!outcome && Date.now() - addedAt < ARRIVES_WITHIN_MS) continue;
