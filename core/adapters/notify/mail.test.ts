@@ -3,8 +3,8 @@ import { tempWorkspace } from '#core/testing/folders.ts';
 import { mailChannelOf, sendMail } from './mail.ts';
 import { startMailServer } from './testing/receivers.ts';
 
-async function mailing(MAIL_PASSWORD) {
-  const server = await startMailServer({ password: 'correct-horse' });
+async function mailing(MAIL_PASSWORD, secure = false) {
+  const server = await startMailServer({ password: 'correct-horse', secure });
   const toml = `[notify.mail]\nsmtp = "${server.url}"\nfrom = "box@example.com"\nuser = "box"\npassword_env = "MAIL_PASSWORD"`;
   const { workspace } = tempWorkspace({ 'signalbox.toml': toml }, { env: { MAIL_PASSWORD } });
   const channel = await mailChannelOf(workspace);
@@ -29,4 +29,10 @@ it('tells what can be mended from what cannot', async () => {
   await expect(send({})).rejects.toMatchObject({ isFinal: false, message: expect.stringContaining('451') });
   await expect((await mailing('wrong-horse')).send({})).rejects.toMatchObject({ isFinal: false });
   await expect((await mailing(undefined)).send({})).rejects.toThrow('MAIL_PASSWORD is not set');
+});
+
+it('sends nothing to a server whose certificate is not trusted', async () => {
+  const { server, send } = await mailing('correct-horse', true);
+  await expect(send({})).rejects.toThrow(/certificate/);
+  expect(server.mails).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { callerOf } from '#core/api/dispatcher.ts';
 import { setClock } from '#core/features/automation/testing/folder.ts';
@@ -176,4 +177,28 @@ it('hands an item only to a colleague who may decide it', async () => {
   await s.as('ana')('inbox.handOver', { request: s.request, to: 'ben' });
   await s.choose('Ben', 'approve');
   expect((await s.detail()).decided.handedOver).toMatchObject({ by: 'ana', to: 'Ben' });
+});
+
+it('settles exactly when enough distinct people have approved the same amount', async () => {
+  const step = fc.record({
+    name: fc.constantFrom('ana', 'ben', 'cy'),
+    amount: fc.option(fc.constantFrom(7200, 7000), { freq: 2, nil: undefined }),
+  });
+  for (const steps of fc.sample(fc.array(step, { minLength: 10, maxLength: 14 }), { seed: 19, numRuns: 6 })) {
+    const s = await waiting(`approvals = 3\n${EDITABLE}`);
+    let [current, agreeing] = [7200, new Set()];
+    for (const { name, amount } of steps) {
+      if (amount && amount !== current) [current, agreeing] = [amount, new Set()];
+      const result = await s.choose(name, 'approve', amount && { set: { amount } }).then(
+        ({ kind }) => kind,
+        ({ code }) => code,
+      );
+      expect(result).toBe(
+        agreeing.has(name) ? 'already-decided' : agreeing.add(name).size === 3 ? 'completed' : 'parked',
+      );
+      if (agreeing.size === 3) break;
+    }
+    const approved = s.events('variables.set').findLast(({ by }) => by === 'person');
+    expect(approved?.values.amount ?? 7200).toBe(current);
+  }
 });

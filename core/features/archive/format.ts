@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { decisionTable } from '#core/domain/access/decision-rule.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject, parseJson } from '#core/domain/basics/json.ts';
 import { normalisePath, pathFormIssue } from '#core/domain/resources/paths.ts';
@@ -124,6 +125,8 @@ const park = z.looseObject({
   createdAt: instant,
   ...z.object({ title: text, reason: text, instructions: text, evidence }).partial().shape,
   starters: texts.optional(),
+  approvers: texts.optional(),
+  rule: decisionTable.optional(),
   progress: progress.optional(),
   replaced: object.optional(),
   template: z.object({ text, values: record(text, text) }).optional(),

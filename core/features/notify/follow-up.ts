@@ -5,10 +5,10 @@ import { hasExpired } from '#core/domain/session/standing.ts';
 import { expire } from '#core/engine/inputs/decide.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { service } from '#core/platform/scope.ts';
-import { configOf } from '#core/workspace/config/config.ts';
+import { type Config, configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { raiseCallbacks } from './callbacks.ts';
-import { newsOfFailures, newsOfRequest, raise, type Waiting, waitingIn } from './notices.ts';
+import { type News, newsOfFailures, newsOfRequest, raise, type Waiting, waitingIn } from './notices.ts';
 import { outboxProblems, sendDue } from './outbox.ts';
 
 /** How often deadlines are looked at while nothing changes. */
@@ -28,11 +28,14 @@ class FollowUp {
   #restsUntil = 0;
   #nextPrune = 0;
   #lookedAt = 0;
+  /** What the outbox has had, for these channels and today's people. It only saves asking. */
+  #raised?: { config: Config; ids: Set<string> };
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     const stop = workspace.core.events.subscribe((event) => {
       if (event.type === 'changed' && ['inbox', 'sessions', 'people'].includes(event.topic)) this.#lookedAt = 0;
+      if (event.type === 'changed' && event.topic === 'people') this.#raised = undefined;
     });
     workspace.closing.addEventListener('abort', stop);
   }
@@ -53,7 +56,7 @@ class FollowUp {
     // A command that is about to end could not see a session through.
     if (workspace.core.host.kind !== 'cli') await expireDue(workspace, waiting);
     if (Object.keys(config.notify).length > 0)
-      await raise(workspace, [...waiting.flatMap(newsOfRequest), ...(await newsOfFailures(workspace, now))]);
+      await this.#raiseNew(config, [...waiting.flatMap(newsOfRequest), ...(await newsOfFailures(workspace, now))]);
     await raiseCallbacks(workspace, config);
     if (performance.now() < this.#nextPrune) return;
     this.#nextPrune = performance.now() + PRUNE_MS;
@@ -61,6 +64,15 @@ class FollowUp {
       now - KEPT_MS,
       waiting.map(({ about }) => about.request),
     );
+  }
+
+  async #raiseNew(config: Config, news: News[]): Promise<void> {
+    const known = this.#raised?.config === config ? this.#raised.ids : undefined;
+    await raise(
+      this.#workspace,
+      news.filter(({ id }) => !known?.has(id)),
+    );
+    this.#raised = { config, ids: new Set(news.map(({ id }) => id)) };
   }
 
   /** Sends what is due, and throws while any message is held up. */

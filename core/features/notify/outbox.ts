@@ -8,7 +8,7 @@ import { maskedValue } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { configOf } from '#core/workspace/config/config.ts';
-import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { publicLink } from '#core/workspace/settings/team.ts';
 import { digestOf, mailText, type Notice, slackMessage, teamsMessage } from './formats.ts';
@@ -38,7 +38,7 @@ export function messageOf(workspace: Workspace, id: string, route: Route, conten
   return {
     ...route,
     id: `msg_${sha256(JSON.stringify([id, route.channel, route.recipient])).slice(0, 32)}`,
-    content: JSON.stringify(maskedValue(content, redactorOf(workspace))),
+    content: JSON.stringify(maskedValue(content, secretsOf(workspace).masks.redact)),
     request: 'request' in content ? content.request : undefined,
   };
 }

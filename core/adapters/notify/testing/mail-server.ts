@@ -4,10 +4,12 @@ import PostalMime from 'postal-mime';
 import { SMTPServer } from 'smtp-server';
 
 /** A real mail server on loopback. It knows no `nobody@`, and is busy for the next `busyFor` mails. */
-export async function mailServer({ password = '' } = {}) {
+export async function mailServer({ password = '', secure = false } = {}) {
   const state = { mails: [], busyFor: 0 };
   const refusal = (responseCode, message) => Object.assign(new Error(message), { responseCode });
   const server = new SMTPServer({
+    secure,
+    logger: false,
     authOptional: !password,
     allowInsecureAuth: true,
     disabledCommands: ['STARTTLS'],
@@ -25,9 +27,10 @@ export async function mailServer({ password = '' } = {}) {
       done();
     },
   });
+  server.on('error', () => {});
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return Object.assign(state, {
-    url: `smtp://127.0.0.1:${server.server.address().port}`,
+    url: `${secure ? 'smtps' : 'smtp'}://127.0.0.1:${server.server.address().port}`,
     [Symbol.asyncDispose]: () => new Promise((resolve) => server.close(resolve)),
   });
 }
