@@ -24,7 +24,7 @@ const GROUPS: Record<string, string[]> = {
   ],
   'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
   'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor', 'adopt', 'backup', 'restore'],
-  'Team:': ['people', 'tokens'],
+  'Team:': ['people', 'tokens', 'remote'],
 };
 
 function once(value: string, earlier: string | undefined): string {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type Role, ROLES } from '#core/domain/access/principal.ts';
+import { ROLES } from '#core/domain/access/principal.ts';
 import type { Token } from '#core/features/people/credentials.ts';
 import type { CommandLine } from '../command-line.ts';
 
@@ -19,7 +19,10 @@ export function define(command: Command, line: CommandLine): void {
     .description('Make a token. It is printed this once')
     .option('--person <name>', 'it acts as this person')
     .addOption(new Option('--role <role>', 'it acts as no person, with this role').choices(ROLES))
-    .action(async (label: string, holder: { person?: string; role?: Role }) => {
+    .option('--scopes <list>', 'it is for the team store alone: some of read, publish, human', (list) =>
+      list.split(','),
+    )
+    .action(async (label: string, holder: Pick<Token, 'person' | 'role' | 'scopes'>) => {
       const made = await line.call('people.addToken', { label, ...holder });
       line.print(made, () => made.token);
     });
@@ -27,12 +30,13 @@ export function define(command: Command, line: CommandLine): void {
   command
     .command('revoke <label>')
     .description('Revoke a token, and end its connections')
-    .action(async (label: string) => {
-      await line.call('people.revokeToken', { label });
-      line.print({ revoked: label }, () => `Revoked ${label}.`);
+    .option('--purge', 'also remove the verdicts that it published to the team store')
+    .action(async (label: string, { purge }: { purge?: boolean }) => {
+      const { purged } = await line.call('people.revokeToken', { label, purge });
+      line.print({ revoked: label, purged }, () => `Revoked ${label}.${purge ? ` Removed ${purged} record(s).` : ''}`);
     });
 }
 
-function lineOf({ label, person, role, createdAt }: Token): string {
-  return [label, person, role, `made ${createdAt.slice(0, 10)}`].filter(Boolean).join(' · ');
+function lineOf({ label, person, role, scopes, createdAt }: Token): string {
+  return [label, person, role, scopes?.join(', '), `made ${createdAt.slice(0, 10)}`].filter(Boolean).join(' · ');
 }

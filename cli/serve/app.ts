@@ -11,6 +11,7 @@ import { isMeantFor, type Site } from './site.ts';
 const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
   '/api/v1/*': () => import('./api/routes.ts'),
   '/metrics': () => import('./metrics.ts'),
+  '/v1/*': () => import('./verdicts.ts'),
   '/auth/*': () => import('./sign-in/routes.ts'),
 };
 

@@ -18,11 +18,13 @@ const THE_OWNER: Caller = { principal: OWNER, isCurrent: () => true, onRevoked: 
 
 /** The one place where a request, or a socket's opening, becomes a principal. */
 export async function identify(site: Site, { headers }: IncomingMessage): Promise<Caller | undefined> {
-  const token =
-    /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ??
-    headers['sec-websocket-protocol']?.split(',')[1]?.trim();
+  const token = bearerOf(headers) ?? headers['sec-websocket-protocol']?.split(',')[1]?.trim();
   if (token && timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(sha256(site.owner.token)))) return THE_OWNER;
   return (await holderOf(site, 'token', token)) ?? holderOf(site, 'browser', browserSecretOf(site, headers));
+}
+
+export function bearerOf({ authorization = '' }: IncomingHttpHeaders): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(authorization)?.[1];
 }
 
 /** A cookie counts only when the browser says that our own page sent it, which it does not for a link or an image. */

@@ -44,7 +44,8 @@ export function requestLine({
   error,
   blockedReason,
 }: RequestRecord): string {
-  const origin = source && completedAt ? ` (reused from ${source.runId})` : '';
+  const origin =
+    source && completedAt ? ` (reused from ${source.madeBy ? `the team store: ${source.madeBy}` : source.runId})` : '';
   const cause = errorCode ? `${errorCode}: ${error}` : blockedReason;
   return `  ${evalId} [${id}]: ${paint(status)}${origin}${cause ? ` - ${cause}` : ''}`;
 }
@@ -75,6 +76,7 @@ export function runReport(run: RunOverview): string {
       ({ evalId, title, id }) =>
         `A person must sign off ${evalId} (${title}): in the inbox, or starting with "signalbox request claim ${id}".`,
     ),
+    ...(run.warnings ?? []).map((warning) => `Warning: ${warning}`),
     usage.spent.totalTokens && `Spent: ${usage.spent.totalTokens} tokens`,
     saved.length > 0 && `Reuse saved: ${saved.join(' and ')}`,
     `Summary: executed ${tally(summary.executed)}, reused ${tally(summary.reused)}`,

@@ -21,5 +21,6 @@ export const areas = {
   runs: () => import('./areas/runs.ts'),
   reviews: () => import('./areas/reviews.ts'),
   people: () => import('./areas/people.ts'),
+  remote: () => import('./areas/remote.ts'),
   transfers: () => import('./areas/transfers.ts'),
 };

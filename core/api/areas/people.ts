@@ -10,6 +10,7 @@ import {
 } from '#core/features/people/credentials.ts';
 import { addPerson, changePerson, listPeople, removePerson } from '#core/features/people/people.ts';
 import { sharingOf } from '#core/features/people/sharing.ts';
+import { SCOPES } from '#core/verify/remote/record.ts';
 import { teamOptions, teamSettingsOf } from '#core/workspace/settings/team.ts';
 import { method } from '../requests/method.ts';
 
@@ -57,12 +58,30 @@ export const methods = {
   addToken: method(
     'administer',
     z
-      .object({ label: name, person: name.optional(), role: role.optional() })
-      .refine(({ person, role }) => !person !== !role, 'a token stands for either a person or a role'),
+      .object({
+        label: name,
+        person: name.optional(),
+        role: role.optional(),
+        scopes: z.array(z.enum(SCOPES)).min(1).optional(),
+      })
+      .refine(
+        ({ person, role, scopes }) => [person, role, scopes].filter(Boolean).length === 1,
+        'give a person, a role or scopes, and only one of them',
+      ),
     (token, { core }) => ({ token: addToken(core, token) }),
   ),
 
-  revokeToken: method('administer', z.object({ label: name }), ({ label }, { core }) => revokeToken(core, label)),
+  /** `purge` also removes the verdicts that were published under the label, by a token that may be gone already. */
+  revokeToken: method(
+    'administer',
+    z.object({ label: name, purge: z.boolean().optional() }),
+    async ({ label, purge }, { core }) => {
+      const store = purge ? await import('#core/features/people/verdict-store.ts') : undefined;
+      const purged = store?.purgeEntries(core, label) ?? 0;
+      if (purged === 0 || listTokens(core).some((token) => token.label === label)) revokeToken(core, label);
+      return { purged };
+    },
+  ),
 
   /** Refetch on `settings`. `sharing` is absent in a host that cannot share. */
   team: method('administer', z.object({}), (_, { core }) => {

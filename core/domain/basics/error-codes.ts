@@ -25,6 +25,7 @@ export type ErrorCode =
   | 'invalid-declaration' | 'invalid-result' | 'no-artifacts' | 'no-conversation' | 'no-program' | 'not-outdated'
   | 'not-waiting' | 'other-project' | 'out-of-scope' | 'over-budget' | 'review-unfinished' | 'tool-error' | 'unclaimed'
   | 'unknown-artifact' | 'unknown-eval' | 'unknown-profile' | 'unknown-request' | 'unknown-run' | 'unknown-tool'
+  | 'remote-refused' | 'remote-unreachable'
   // Session errors
   | 'already-decided' | 'cannot-fork' | 'case-failed' | 'cases-running' | 'child-session' | 'conflict' | 'disabled'
   | 'evidence-changed' | 'firing-repeated' | 'interrupted' | 'invalid-binding' | 'invalid-case'

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { nameKey, type Principal, type Role, type SignInMethod } from '#core/domain/access/principal.ts';
+import { may, nameKey, type Principal, type Role, type SignInMethod } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import type { StoreScope } from '#core/verify/remote/record.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { publicLink } from '#core/workspace/settings/team.ts';
 import { findPerson, personNamed } from './people.ts';
@@ -15,8 +16,8 @@ const LINK_MS = { invitation: 7 * DAY_MS, email: 15 * 60_000 };
 /** The company can disable an account without telling us, so its word is asked for again each day. */
 export const browserMs = (method: SignInMethod): number => (method === 'oidc' ? DAY_MS : 30 * DAY_MS);
 
-/** A `link` is used once, to get a `browser`'s cookie. */
-type Kind = 'token' | 'link' | 'browser';
+/** A `link` is used once, to get a `browser`'s cookie. A `store` token is good for the team store alone. */
+type Kind = 'token' | 'store' | 'link' | 'browser';
 
 interface Credential {
   kind: Kind;
@@ -24,19 +25,30 @@ interface Credential {
   person?: string;
   role?: Role;
   label?: string;
+  scopes?: StoreScope[];
   lastsMs?: number;
 }
 
 /** Gives the secret, of which only the hash is kept. */
-function issue(core: Core, { kind, method, person, role, label, lastsMs }: Credential): string {
+function issue(core: Core, { kind, method, person, role, label, scopes, lastsMs }: Credential): string {
   const secret = `sbx_${randomBytes(32).toString('base64url')}`;
   const now = Date.now();
   changePeople(core, (db) => {
     db.sql('DELETE FROM credentials WHERE expires_at <= ?').run(now);
     const key = person === undefined ? null : nameKey(personNamed(core, person).name);
     db.sql(
-      'INSERT INTO credentials (hash, kind, method, person, role, label, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
-    ).run(sha256(secret), kind, method, key, role ?? null, label ?? null, now, lastsMs ? now + lastsMs : null);
+      'INSERT INTO credentials (hash, kind, method, person, role, label, scopes, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
+    ).run(
+      sha256(secret),
+      kind,
+      method,
+      key,
+      role ?? null,
+      label ?? null,
+      scopes?.join() ?? null,
+      now,
+      lastsMs ? now + lastsMs : null,
+    );
   });
   return secret;
 }
@@ -101,7 +113,7 @@ export function spend(core: Core, kind: 'link' | 'browser', secret: string): Pri
 export function signOutEverywhere(core: Core, name: string): void {
   changePeople(core, (db) => {
     const key = nameKey(personNamed(core, name).name);
-    db.sql("DELETE FROM credentials WHERE person = ? AND kind != 'token'").run(key);
+    db.sql("DELETE FROM credentials WHERE person = ? AND method != 'token'").run(key);
     db.sql('DELETE FROM passkeys WHERE person = ?').run(key);
   });
 }
@@ -109,31 +121,54 @@ export function signOutEverywhere(core: Core, name: string): void {
 export interface Token {
   label: string;
   person?: string;
-  role: Role;
-  scopes?: string[];
+  role?: Role;
+  /** Only a token for the team store alone has these, and it has no role. */
+  scopes?: StoreScope[];
   createdAt: string;
 }
 
-export function listTokens(core: Core): Token[] {
+type TokenRow = { label: string; person: string | null; role: Role | null; scopes: string | null; createdAt: number };
+
+function tokensWhere(core: Core, condition: string, ...values: string[]): Token[] {
   const rows = existingPeopleStore(core)
-    ?.sql<{ label: string; person: string | null; role: Role; createdAt: number }>(
-      `SELECT label, people.name AS person, coalesce(people.role, credentials.role) AS role, created_at AS createdAt
-       FROM credentials LEFT JOIN people ON key = person WHERE kind = 'token' ORDER BY label`,
+    ?.sql<TokenRow>(
+      `SELECT label, people.name AS person, coalesce(people.role, credentials.role) AS role, scopes, created_at AS createdAt
+       FROM credentials LEFT JOIN people ON key = person WHERE method = 'token' AND ${condition} ORDER BY label`,
     )
-    .all();
-  return (rows ?? []).map((row) => ({
-    ...row,
-    person: row.person ?? undefined,
-    createdAt: new Date(row.createdAt).toISOString(),
+    .all(...values);
+  return (rows ?? []).map(({ label, person, role, scopes, createdAt }) => ({
+    label,
+    person: person ?? undefined,
+    role: role ?? undefined,
+    scopes: scopes?.split(',') as Token['scopes'],
+    createdAt: new Date(createdAt).toISOString(),
   }));
 }
 
-export function addToken(core: Core, token: { label: string; person?: string; role?: Role }): string {
+export function listTokens(core: Core): Token[] {
+  return tokensWhere(core, 'TRUE');
+}
+
+export function addToken(core: Core, token: Omit<Token, 'createdAt'>): string {
   return changePeople(core, () => {
     if (listTokens(core).some(({ label }) => nameKey(label) === nameKey(token.label)))
       throw new SignalboxError('exists', `There is a token "${token.label}" already. Revoke it, or use another label.`);
-    return issue(core, { ...token, kind: 'token', method: 'token' });
+    return issue(core, { ...token, kind: token.scopes ? 'store' : 'token', method: 'token' });
   });
+}
+
+/** A published sign-off passes by any project's `approvers`, so only a role that could edit those away has that scope. */
+const SCOPE_NEEDS = { read: 'read', publish: 'operate', human: 'edit' } as const;
+
+/** A token's label, and what it may do in the team store. */
+export function storeAccessOf(core: Core, secret: string): { principal: string; scopes: StoreScope[] } | undefined {
+  const [token] = tokensWhere(core, 'hash = ?', sha256(secret));
+  if (!token) return undefined;
+  const { label, role, scopes } = token;
+  const ofRole = (Object.keys(SCOPE_NEEDS) as StoreScope[]).filter(
+    (scope) => role && may({ role }, SCOPE_NEEDS[scope]),
+  );
+  return { principal: label, scopes: scopes ?? ofRole };
 }
 
 export function revokeToken(core: Core, label: string): void {

@@ -29,6 +29,7 @@ export interface Outgoing {
   signal?: AbortSignal;
   /** How long the server may send nothing, before it fails with the code `SILENCE`. With none, `signal` alone ends it. */
   silenceMs?: number;
+  connectMs?: number;
 }
 
 /** The one way out: kept-alive connections, through the user's proxy, trusting the system's certificates. */
@@ -45,7 +46,10 @@ class Network implements Disposable {
    * Resolves once an answer of any status begins, and follows no redirect. Throws `NetworkError`. Aborting closes the
    * connection, also later. `node:http` costs a third of what `fetch` does for each call.
    */
-  async send(address: string | URL, { body, silenceMs = 0, ...options }: Outgoing): Promise<IncomingMessage> {
+  async send(
+    address: string | URL,
+    { body, silenceMs = 0, connectMs = CONNECT_LIMIT_MS, ...options }: Outgoing,
+  ): Promise<IncomingMessage> {
     const url = new URL(address);
     let isConnected = false;
     try {
@@ -53,7 +57,7 @@ class Network implements Disposable {
       let response: IncomingMessage | undefined;
       // Set for each request: a socket that is used again still has the short time that it was allowed to idle.
       request.setTimeout(silenceMs, () => (response ?? request).destroy(fault('SILENCE', 'it fell silent')));
-      const connecting = setTimeout(() => giveUp(request), CONNECT_LIMIT_MS).unref();
+      const connecting = setTimeout(() => giveUp(request, connectMs), connectMs).unref();
       request.once('close', () => clearTimeout(connecting));
       onceConnected(request, () => {
         isConnected = true;
@@ -132,8 +136,8 @@ function onceConnected(request: ClientRequest, listener: () => void): void {
 }
 
 /** A request that still waits for a proxy's tunnel has no socket, and would report nothing. */
-function giveUp(request: ClientRequest): void {
-  const error = fault('ETIMEDOUT', `no connection was made in ${CONNECT_LIMIT_MS / 1000} s`);
+function giveUp(request: ClientRequest, afterMs: number): void {
+  const error = fault('ETIMEDOUT', `no connection was made in ${afterMs / 1000} s`);
   request.destroy(error).emit('error', error);
 }
 

@@ -55,6 +55,8 @@ export type EvalOutcome = ({ result: EvalResult } | { result?: undefined; errorC
   lackedSecrets?: true;
   /** Files that the command line names, and that changed while it ran. Such a verdict too counts in its own Run only. */
   rewrote?: string[];
+  /** It came from the team store: who made it, in which of their Runs, and when. */
+  shared?: { madeBy: string; runId: string; completedAt: string; durationMs: number };
 };
 
 /** What a Run hands to whatever executes a machine eval. File targets and fingerprints are checked around it. */

@@ -14,6 +14,7 @@ import { projectToVerify } from '../fingerprint/read-project.ts';
 import { definitionsOf } from '../project/describe.ts';
 import { artifactNamed, evalScope } from '../project/scope.ts';
 import { planOf } from '../project/selection.ts';
+import { mayHaveRemote } from '../remote/open.ts';
 import { storeFor } from '../store/announcer.ts';
 import type { RunOptions, RunRecord } from '../store/records.ts';
 import type { Store } from '../store/verification-store.ts';
@@ -123,13 +124,17 @@ async function drive(
     const backends = await backendLimits(workspace.core.home, accepted);
     failing = 'RUNTIME_ERROR';
     const ledger = new RunLedger(store, accepted, prepared);
-    await ledger.open();
+    const team = mayHaveRemote(workspace.core)
+      ? (await import('./team-link.ts')).teamLinkOf(workspace, ledger, prepared)
+      : undefined;
+    await ledger.open(await team?.lookUp(ledger.states.evals));
     supersedeSignOffs(ledger);
 
     const fingerprinter = fingerprinterUntil(stop, snapshotsIn(plan.project, prepared));
+    const over = new AbortController();
     const scheduler = new Scheduler(ledger, {
       backends,
-      stop,
+      stop: AbortSignal.any([stop, over.signal]),
       pause: leaving,
       mayWaitFor: (task) => !leaving || isBrief(store, run, task),
       async execute(task, signal) {
@@ -149,13 +154,28 @@ async function drive(
           onWait: (reason?: string) => ledger.explainWait(task, reason),
         };
         const outcome = await import('./execute.ts')
-          .then(({ execute }) => execute(job, { subject: request, prepared, fingerprinter }))
+          .then(
+            async ({ execute }) =>
+              (await team?.lookUp([evaluation]))?.get(evaluation) ??
+              execute(job, { subject: request, prepared, fingerprinter }),
+          )
           .catch((error) => failure('RUNTIME_ERROR', messageOf(error)));
-        const lacked = secretsWithheld && outcome.result?.verdict === 'RED' && runsCommands(plan.project, evaluation);
+        const lacked =
+          secretsWithheld &&
+          !outcome.shared &&
+          outcome.result?.verdict === 'RED' &&
+          runsCommands(plan.project, evaluation);
         return lacked ? { ...outcome, lackedSecrets: true } : outcome;
       },
     });
-    const ending = await scheduler.run();
+    // Whichever of the two ends, as the second does when the store refuses, ends the other.
+    const [running, sharing] = [scheduler.run(), team?.keepUp(over.signal)];
+    await Promise.allSettled([running, sharing].map((each) => each?.finally(() => over.abort())));
+    const ending = await running;
+    await sharing?.catch((error: unknown) => {
+      ledger.suspend();
+      throw error;
+    });
     if (ending === 'finished') {
       ledger.finish();
       await applyRetention(workspace.core);

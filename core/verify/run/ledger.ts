@@ -2,7 +2,7 @@ import { canonicalJson } from '#core/domain/basics/json.ts';
 import { pace } from '#core/platform/pace.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Eval } from '../declarations/model.ts';
-import type { ErrorCode } from '../execution/outcome.ts';
+import type { ErrorCode, EvalOutcome } from '../execution/outcome.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
 import type { Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { evalDefHash, subjectOf } from '../fingerprint/keys.ts';
@@ -75,14 +75,14 @@ export class RunLedger {
     }
   }
 
-  /** Gives each request its key, and takes in what is known already: stored results, and an earlier owner's progress. */
-  async open(): Promise<void> {
+  /** Gives each request its key, and takes in what is known already: the team's verdicts, stored ones, and an earlier owner's progress. */
+  async open(shared?: ReadonlyMap<Eval, EvalOutcome>): Promise<void> {
     const { store, plan, run } = this;
     for (const task of this.tasks) {
       const { request, evaluation } = task;
       Object.assign(request, subjectOf(plan.project, evaluation, request.evalDefHash, this.#fingerprints));
       request.key ??= this.#sessionKey(task);
-      const isSettled = this.#resume(task) || this.reuse(task);
+      const isSettled = this.#resume(task) || this.#takeIn(task, shared?.get(evaluation)) || this.reuse(task);
       if (!isSettled && run.reuseOnly?.includes(evaluation.profile.kind)) {
         this.#skipped.push(evaluation);
         this.states.record(evaluation, 'STALE');
@@ -95,10 +95,13 @@ export class RunLedger {
       const record = store.findRecord(
         subjectOf(plan.project, evaluation, evalDefHash(evaluation), this.#fingerprints).key,
       );
-      if (record) this.#evidence[evaluation.id] = { status: record.status, runId: record.runId, requestId: record.id };
+      if (record && !shared?.has(evaluation))
+        this.#evidence[evaluation.id] = { status: record.status, runId: record.runId, requestId: record.id };
       this.states.record(
         evaluation,
-        record?.status ?? (store.lastAttempt(run.repoPath, evaluation.id) ? 'STALE' : 'UNREVIEWED'),
+        shared?.get(evaluation)?.result?.verdict ??
+          record?.status ??
+          (store.lastAttempt(run.repoPath, evaluation.id) ? 'STALE' : 'UNREVIEWED'),
       );
       await pace();
     }
@@ -128,6 +131,19 @@ export class RunLedger {
       this.show(task, 'done');
     }
     return task.phase !== 'idle';
+  }
+
+  /** Keeps a verdict of the team's as this request's own execution, so that it also holds with no network. */
+  #takeIn(task: Task, outcome?: EvalOutcome): boolean {
+    if (!outcome) return false;
+    const { store } = this;
+    store.write(() => {
+      store.settleUnder(task.request.key, outcome);
+      // An earlier owner of the Run may have come this far.
+      const kept = store.findExecution(task.request.id);
+      this.answer(task, kept ?? store.recordExecution(this.startOf(task), outcome, this.inputsOf(task)));
+    });
+    return true;
   }
 
   /** Answers the request from the store, if it may be and can be. */

@@ -79,11 +79,13 @@ describe('a runtime eval', () => {
     const script =
       'console.log(JSON.stringify([process.cwd(), process.argv[1], fs.readFileSync(0).length, process.env]))';
     const files = { 'art/a.png': '', 'art/a.png.artf': artf('logo', { e: runtime(script, { args: ['{logo}'] }) }) };
-    const { verify, root } = project(files, { env: { MINE: 'yes', ARTIFACTIZE_REMOTE: 'x', SIGNALBOX_DEBUG: 'x' } });
+    const { verify, root } = project(files, {
+      env: { MINE: 'yes', ARTIFACTIZE_REMOTE_TOKEN: 'x', SIGNALBOX_DEBUG: 'x' },
+    });
     const [cwd, operand, stdinBytes, env] = JSON.parse((await verify()).requests[0].result.stdout);
     expect([cwd, operand, stdinBytes]).toEqual([join(root, 'art'), join(root, 'art/a.png'), 0]);
     expect(env).toMatchObject({ MINE: 'yes', ARTIFACTIZE_WORKSPACE_DIR: root, TMPDIR: env.ARTIFACTIZE_TMP_DIR });
-    expect([env.ARTIFACTIZE_REMOTE, env.SIGNALBOX_DEBUG]).toEqual([undefined, undefined]);
+    expect([env.ARTIFACTIZE_REMOTE_TOKEN, env.SIGNALBOX_DEBUG]).toEqual([undefined, undefined]);
     expect([existsSync(env.TMPDIR), existsSync(env.ARTIFACTIZE_OUTPUT_DIR)]).toEqual([false, true]);
     if (process.platform !== 'win32') expect(statSync(env.ARTIFACTIZE_OUTPUT_DIR).mode & 0o777).toBe(0o700);
   });

@@ -5,6 +5,7 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import type { EvalVerdict } from '../execution/outcome.ts';
 import { evalScope } from '../project/scope.ts';
+import { mayHaveRemote } from '../remote/open.ts';
 import type { CallOutput } from '../review/toolbox.ts';
 import { type RequestView, showRequest } from '../run/views.ts';
 import { storeFor } from '../store/announcer.ts';
@@ -89,7 +90,10 @@ export function submit(
       throw new SignalboxError('invalid-result', `The fields do not fit a ${verdict} result: ${problems.join('; ')}`);
     }
     if (act.claim) claimSignOff(workspace, act.requestId, reviewer);
-    return settleSignOff(workspace, act.requestId, { reviewer, verdict, fields });
+    const settled = await settleSignOff(workspace, act.requestId, { reviewer, verdict, fields });
+    if (mayHaveRemote(workspace.core))
+      await (await import('../remote/publish.ts')).publishSignOff(workspace, settled.executionId ?? '');
+    return settled;
   });
 }
 

@@ -143,7 +143,7 @@ export async function settleSignOff(
     const signOff = requireClaim(requireOpen(workspace, requestId), requestId, reviewer);
     const outcome = { result: { ...fields, verdict }, provenance: { reviewer } };
     store.closeSignOff(signOff, outcome);
-    for (const twin of store.signOffsUnder(signOff.start.key)) store.closeSignOff(twin, outcome);
+    store.settleUnder(signOff.start.key, outcome);
   };
   store.writeDurably(settle);
   return showRequest(workspace, requestId);

@@ -6,6 +6,8 @@ import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.t
 import { projectToFingerprint } from '../fingerprint/read-project.ts';
 import { type Plan, planOf, type PlanOptions } from '../project/selection.ts';
 import { type ArtifactState, type EvalState, States } from '../project/states.ts';
+import type { SharedOutcome } from '../remote/look-up.ts';
+import { mayHaveRemote } from '../remote/open.ts';
 import { storeFor } from '../store/announcer.ts';
 import type { Execution } from '../store/executions.ts';
 import type { Subject } from '../store/records.ts';
@@ -83,7 +85,21 @@ export async function currentStatus(workspace: Workspace, options: StatusOptions
   const fingerprints = await (options.strict
     ? fingerprinter.require(plan.closure)
     : fingerprinter.survey(plan.closure));
-  return statusOf(workspace, plan, fingerprints, options.force);
+  const shared =
+    !options.force && mayHaveRemote(workspace.core) ? await lookUp(workspace, plan, fingerprints) : undefined;
+  return statusOf(workspace, plan, fingerprints, options.force, shared);
+}
+
+async function lookUp(
+  workspace: Workspace,
+  { project, closure }: Plan,
+  current: Fingerprints,
+): Promise<Map<Eval, SharedOutcome> | undefined> {
+  const { core } = workspace;
+  const client = (await import('../remote/login.ts')).clientOf(core);
+  const { SharedVerdicts } = await import('../remote/look-up.ts');
+  const verdicts = client && new SharedVerdicts(core, client, (warning) => core.host.onNotice?.(workspace, warning));
+  return verdicts?.lookUp(project, new States(project, closure).evals, current);
 }
 
 export async function statusOf(
@@ -91,6 +107,7 @@ export async function statusOf(
   plan: Plan,
   fingerprints: Fingerprints,
   force = false,
+  shared?: ReadonlyMap<Eval, SharedOutcome>,
 ): Promise<ProjectStatus> {
   const store = storeFor(workspace);
   const { project, selected } = plan;
@@ -101,7 +118,9 @@ export async function statusOf(
 
   const findings = new Map<Eval, Finding>();
   for (const evaluation of states.evals) {
-    const { defHash, subject, record, last, changes } = history.of(evaluation);
+    const { defHash, subject, last, changes, ...own } = history.of(evaluation);
+    const theirs = shared?.get(evaluation);
+    const record = theirs ? { status: theirs.result.verdict, ...theirs.shared, shared: theirs.shared } : own.record;
     const forced = force && selected.has(evaluation.id);
     const waiting = record && !forced ? undefined : pending.get(subject.key ?? evaluation.id);
     findings.set(evaluation, {
@@ -109,7 +128,7 @@ export async function statusOf(
       subject,
       verdict: forced ? undefined : record,
       last,
-      changes,
+      changes: theirs ? undefined : changes,
       waiting,
       forced,
     });
@@ -163,7 +182,7 @@ export async function statusOf(
 
 interface Finding extends Omit<Known, 'record'> {
   forced: boolean;
-  verdict?: Execution;
+  verdict?: Pick<Execution, 'status' | 'runId' | 'shared'>;
   waiting?: EvalStatus['pending'];
 }
 
@@ -200,6 +219,7 @@ function explain(
   kind: EvalKind,
   current: Fingerprints,
 ): string {
+  if (verdict?.shared) return `${verdict.status} in the team store (${verdict.shared.madeBy}) holds.`;
   if (verdict) return `${verdict.status} in ${verdict.runId} still holds.`;
   if (forced) return 'Forced to execute again.';
   if (waiting)

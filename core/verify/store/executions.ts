@@ -38,6 +38,7 @@ export interface Execution extends ExecutionStart {
   provenance?: JsonObject;
   lackedSecrets?: true;
   rewrote?: string[];
+  shared?: EvalOutcome['shared'];
   completedAt: string;
   durationMs: number;
 }
@@ -63,8 +64,8 @@ export function recordExecution(
     ...start,
     ...about,
     status: result?.verdict ?? 'ERROR',
-    completedAt: new Date(now).toISOString(),
-    durationMs: Math.max(0, now - Date.parse(start.startedAt)),
+    completedAt: about.shared?.completedAt ?? new Date(now).toISOString(),
+    durationMs: about.shared?.durationMs ?? Math.max(0, now - Date.parse(start.startedAt)),
   };
   const documents = [JSON.stringify(execution), boundedJson(inputs), result ? JSON.stringify(result) : null];
   const bytes = documents.reduce((sum, json) => sum + Buffer.byteLength(json ?? ''), 0);
@@ -200,7 +201,7 @@ export function humanVerdicts(
   return connection.all(
     `SELECT '[' || json || ',' || result || ']' FROM executions
      WHERE root = @root ${page.evalId === undefined ? '' : 'AND eval_id = @evalId'}
-       AND json ->> '$.profile.kind' = 'human' AND result IS NOT NULL
+       AND json ->> '$.profile.kind' = 'human' AND result IS NOT NULL AND json ->> '$.shared' IS NULL
      ORDER BY seq DESC LIMIT @limit OFFSET @offset`,
     page,
   );

@@ -52,6 +52,7 @@ export interface RunRecord extends Omit<
   executionsStarted: number;
   error: string | null;
   errorCode: ErrorCode | null;
+  warnings?: string[];
   stoppedBackends: { backend: string; errorCode: ErrorCode; requestId: string }[];
   summary: RunTotals;
   /** Never saved. For a Run that ended with open sign-offs: how its requests stand since, and why any has no verdict. */
@@ -112,7 +113,8 @@ export interface RequestRecord extends Subject {
   payload: Eval['payload'];
   evalDefHash: string;
   executionId: string | null;
-  source: { runId: string; requestId: string; kind: 'cache' | 'joined' } | null;
+  /** `madeBy` says that it came from the team store. */
+  source: { runId: string; requestId: string; kind: 'cache' | 'joined'; madeBy?: string } | null;
   usage: TokenUsage | null;
   /** How long the execution took, wherever it ran. */
   durationMs: number | null;
@@ -124,9 +126,11 @@ export interface RequestRecord extends Subject {
 /** What a request learns from the execution that answers it. */
 export function answerFrom(
   execution: Execution,
-): Pick<RequestRecord, 'executionId' | 'profile' | 'error' | 'errorCode' | 'usage' | 'durationMs'> {
-  const { id, profile, error = null, errorCode = null, usage = null, durationMs } = execution;
-  return { executionId: id, profile, error, errorCode, usage, durationMs };
+): Pick<RequestRecord, 'executionId' | 'profile' | 'error' | 'errorCode' | 'usage' | 'durationMs'> &
+  Partial<Pick<RequestRecord, 'source'>> {
+  const { id, profile, error = null, errorCode = null, usage = null, durationMs, shared } = execution;
+  const source = shared && ({ runId: shared.runId, requestId: id, kind: 'cache', madeBy: shared.madeBy } as const);
+  return { executionId: id, profile, error, errorCode, usage, durationMs, ...(source && { source }) };
 }
 
 export function awaitsPerson({ status }: RequestRecord): boolean {

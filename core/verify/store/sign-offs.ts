@@ -58,6 +58,11 @@ export function closeSignOff(connection: Connection, { start, inputs }: OpenSign
   return recordExecution(connection, start, outcome, inputs);
 }
 
+/** One verdict answers every sign-off that asks the same. */
+export function settleUnder(connection: Connection, key: string | null, outcome: EvalOutcome): void {
+  for (const signOff of signOffsUnder(connection, key)) closeSignOff(connection, signOff, outcome);
+}
+
 /** Takes a request off a sign-off, which goes away with its last asker. */
 export function withdrawFrom(connection: Connection, id: string | null, requestId: string): void {
   const signOff = findSignOff(connection, id);

@@ -56,7 +56,7 @@ export function PeopleSection(): ReactNode {
                       {['Name', 'Role', 'Email address', 'Groups'].map((title) => (
                         <th key={title}>{title}</th>
                       ))}
-                      <td />
+                      <th aria-label="Actions" />
                     </tr>
                   </thead>
                   <tbody>

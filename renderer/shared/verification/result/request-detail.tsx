@@ -89,7 +89,13 @@ function Origin({ request }: { request: RequestView }): ReactNode {
       )}
       {source ? (
         <span>
-          <a href={requestHref(source.requestId)}>{source.kind === 'cache' ? 'Reused' : 'Shared with another Run'}</a>
+          <a href={requestHref(source.requestId)}>
+            {source.madeBy
+              ? `From the team store (${source.madeBy})`
+              : source.kind === 'cache'
+                ? 'Reused'
+                : 'Shared with another Run'}
+          </a>
           {cost && `, which saved ${cost}`}
         </span>
       ) : (

@@ -77,6 +77,11 @@ function Loaded({ run, requestId, onSelect, actions }: RunDetailProps & { run: R
         {actions}
       </ViewHeader>
       <StateBar counts={counts} />
+      {run.warnings?.map((warning) => (
+        <Banner key={warning} flush tone="warning">
+          {warning}
+        </Banner>
+      ))}
       {run.error && run.errorCode !== 'CANCELLED' && (
         <Banner flush tone={STATES[stateOf(run)].tone}>
           {run.error}
