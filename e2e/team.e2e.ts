@@ -114,7 +114,7 @@ test('an approver goes from an invitation to a passkey, and from a link to a dec
     loaded.reduce((sum, [, bytes]) => sum + bytes, 0),
   );
   expect(loaded.join()).not.toMatch(/monaco|graph/);
-  expect.soft(loaded.reduce((sum, [, bytes]) => sum + bytes, 0)).toBeLessThan(300_000);
+  expect(loaded.reduce((sum, [, bytes]) => sum + bytes, 0)).toBeLessThan(300_000);
 
   await app.cli('people', 'remove', 'Ada Müller');
   await button('Sign in with a passkey').tap();
@@ -144,6 +144,6 @@ test('each role gets a window that asks for nothing that it may not have', async
     for (const view of ['Inbox', 'Artifacts', 'Settings']) await go(view);
     await expect(page.getByRole('navigation', { name: 'Settings' }).getByRole('link')).toContainText(views);
     for (const section of views) await go(section, 'Settings');
-    expect.soft(refusals).toEqual([]);
+    expect(refusals).toEqual([]);
   }
 });

@@ -38,8 +38,11 @@ addEventListener('unhandledrejection', (event) => reportFault(event.reason));
 addEventListener('keydown', runShortcut);
 for (const type of ['click', 'keydown'] as const) addEventListener(type, dropRepeatedPress, { capture: true });
 
-// Fetched alongside the first request, not after it. With no token this is a team's server, and the role decides.
+// With no token this is a team's server, perhaps on a phone, and nothing is loaded that the role may not need.
 const isOwner = desktop || (localStorage.getItem('token') ?? 'none') !== 'none';
+document.documentElement.toggleAttribute('data-system-fonts', !isOwner);
+
+// Fetched alongside the first request, not after it.
 const wanted = useRoute.getState().view;
 const firstView = isOwner ? wanted || 'workflows' : wanted === 'inbox' && wanted;
 VIEWS.find(({ id }) => id === firstView)?.Component.preload();

@@ -8,14 +8,14 @@ import { routesAt, type Served } from './routes.ts';
 import { isMeantFor, type Site } from './site.ts';
 
 /** Each loads when it is first asked for. */
-const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
+export const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
   '/api/v1/*': () => import('./api/routes.ts'),
   '/metrics': () => import('./metrics.ts'),
   '/v1/*': () => import('./verdicts.ts'),
   '/auth/*': () => import('./sign-in/routes.ts'),
 };
 
-const app = routesAt('/');
+export const app = routesAt('/');
 
 // A probe has no token, and names the host by whatever address it has.
 app.get('/healthz', (c) => {

@@ -3,8 +3,9 @@ import { brotliCompress, constants, gzip } from 'node:zlib';
 import type { Asset } from '#core/platform/assets.ts';
 
 const ENCODERS = {
-  // The last two levels take many times as long, for a few per cent.
-  br: (body: Asset['body']) => promisify(brotliCompress)(body, { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } }),
+  // The higher level would take seconds for the editor's files.
+  br: (body: Asset['body']) =>
+    promisify(brotliCompress)(body, { params: { [constants.BROTLI_PARAM_QUALITY]: body.length < 1e6 ? 10 : 6 } }),
   gzip: (body: Asset['body']) => promisify(gzip)(body),
 };
 

@@ -9,6 +9,7 @@ import { areas } from './areas.ts';
 import { callerOf } from './dispatcher.ts';
 import { subscribeAs } from './events.ts';
 
+const SECRET = 'depot-9f27c1e4b8';
 const FILE = 'scratchpad/plan.md';
 const person = (name, role, groups = []) => ({ kind: 'person', name, role, groups, signedInBy: 'passkey' });
 const ADA = person('Ada', 'approver', ['finance']);
@@ -31,6 +32,7 @@ beforeEach(async () => {
     SPEC,
     [...turn('pay', 'A bill'), ...turn('hire', 'the-stranger'), ...turn('hire', 'the-stranger'), 'Done.'],
     {
+      env: { DEPOT_KEY: SECRET },
       files: {
         'guide/index.artf': artf('guide', { read: human() }),
         'guide/a.md': 'A guide',
@@ -91,6 +93,23 @@ it('gives an approver their own item, its evidence as it changes, and its record
   await call('inbox.decide', { request: own.id, to: 'done', evidence });
   expect((await call('inbox.history', { limit: 9 })).records).toMatchObject([{ id: own.id }]);
   expect(await content()).toBe('A new bill');
+});
+
+it('keeps from an approver what the session goes on to do', async () => {
+  expect(await callerOf(s.core, ADA)('inbox.decide', { request: own.id, to: 'done', wait: true })).not.toHaveProperty(
+    'outcome',
+  );
+});
+
+it('masks a secret in a file for those who cannot run commands', async () => {
+  writeFileSync(s.path(FILE), `key: ${SECRET}`);
+  const [{ hash }] = await s.call('inbox.evidence', { request: own.id });
+  const shows = async (role, method) => {
+    const input = { hash, offset: 0, length: 99, maxBytes: 99 };
+    return atob((await callerOf(s.core, { ...ADA, role })(method, input)).base64).includes(SECRET);
+  };
+  expect(await Promise.all(ROLES.map((role) => shows(role, 'inbox.content')))).toEqual([false, false, true, true]);
+  expect(await shows('operator', 'debug.content')).toBe(false);
 });
 
 it('tells an approver of their own item, and of the rest only that something changed', async () => {

@@ -48,8 +48,10 @@ async function invoke(core: Core, principal: Principal, request: ApiRequest): Pr
   const seesOnlyOwnItems = method.permission === 'decide' && !may(principal, 'read');
   async function handle(given: unknown): Promise<unknown> {
     const checked = check(method.input, given, name);
-    if (seesOnlyOwnItems) await (await import('./requests/own-items.ts')).requireOwnItems(checked, context);
-    return method.handle(checked, context);
+    const allowed = seesOnlyOwnItems
+      ? await (await import('./requests/own-items.ts')).confined(checked, context)
+      : checked;
+    return method.handle(allowed, context);
   }
   const named = SHOWS_SESSIONS.test(name) && (core.workspaces.find((open) => open.id === id) ?? core.current);
   return named ? withReferences(named, principal, request, handle) : handle(input);

@@ -64,6 +64,7 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
   const views = useViews();
   const home = views[0]!;
   const isAdmin = useMay('administer');
+  const hasOnlyInbox = !useMay('read');
   const view = views.find(({ id }) => id === viewId);
   const title = view?.title ?? 'Not found';
   const dismissNotice = useMutation('workspaces.dismissNotice');
@@ -71,6 +72,7 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
   useEffect(() => {
     if (viewId === '') navigate([home.id], { replace: true });
   }, [viewId, home]);
+  useEffect(() => void document.documentElement.toggleAttribute('data-system-fonts', hasOnlyInbox), [hasOnlyInbox]);
   useEffect(() => {
     // Once the first view is up, so that the others open at once.
     const timer = setTimeout(() => views.forEach(({ Component }) => Component.preload()), 1500);

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { journalOf } from '#core/adapters/journal/open.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { fork } from '#core/engine/inputs/fork.ts';
 import { send } from '#core/engine/inputs/send.ts';
@@ -12,6 +11,7 @@ import { followUpOf, isRecordingOver, lastInputs } from '#core/features/debugger
 import { previewPrompt, requestAt } from '#core/features/debugger/inspect.ts';
 import { moveAt } from '#core/features/debugger/move.ts';
 import { repliesSoFarOf } from '#core/features/debugger/replies-so-far.ts';
+import { shownEvidenceOf } from '#core/features/inbox/evidence.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
@@ -63,8 +63,8 @@ export const methods = {
   content: method(
     'read',
     z.object({ hash, maxBytes: z.int().positive() }),
-    async ({ hash, maxBytes }, { workspace }) => ({
-      base64: (await journalOf(workspace).blob(hash, { offset: 0, length: maxBytes })).toString('base64'),
+    async ({ hash, maxBytes }, { workspace, principal }) => ({
+      base64: (await shownEvidenceOf(workspace).readAs(principal, hash, 0, maxBytes)).toString('base64'),
     }),
   ),
 

@@ -64,8 +64,10 @@ export const methods = {
       offset: z.int().min(0),
       length: z.int().positive().max(MAX_PART_BYTES),
     }),
-    async ({ hash, offset, length }, { workspace }) => ({
-      base64: (await (await evidence()).shownEvidenceOf(workspace).read(hash, offset, length)).toString('base64'),
+    async ({ hash, offset, length }, { workspace, principal }) => ({
+      base64: (await (await evidence()).shownEvidenceOf(workspace).readAs(principal, hash, offset, length)).toString(
+        'base64',
+      ),
     }),
   ),
 

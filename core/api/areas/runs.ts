@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { may } from '#core/domain/access/principal.ts';
 import { detachRun, startDetachableRun } from '#core/verify/run/detachable.ts';
 import { startRun } from '#core/verify/run/drive.ts';
 import { planInput } from '#core/verify/run/inputs.ts';
@@ -25,11 +26,11 @@ export const methods = {
 
   detach: method('operate', byId, ({ id }, { workspace }) => detachRun(workspace, id)),
 
-  /** Newest first, each with its totals. `all` adds other projects' Runs. */
+  /** Newest first, each with its totals. `all` adds other projects' Runs, for an administrator. */
   list: method(
     'read',
     z.object({ all: z.boolean().optional(), limit: z.int().min(1).optional(), offset: z.int().min(0).optional() }),
-    (page, { workspace }) => listRuns(workspace, page),
+    (page, { workspace, principal }) => listRuns(workspace, { ...page, all: page.all && may(principal, 'administer') }),
   ),
 
   /** A Run and its requests, light enough to fetch on every change. */

@@ -28,10 +28,12 @@ const OWNS: Record<string, Owns> = {
     ),
 };
 
-/** For a caller who may decide and not read. What is another's and what does not exist get the same answer. */
-export async function requireOwnItems(input: unknown, context: MethodContext): Promise<void> {
+/** The input of a caller who may decide and not read. What is another's and what does not exist get the same answer. */
+export async function confined(input: unknown, context: MethodContext): Promise<unknown> {
   for (const [field, value] of Object.entries(input as object)) {
     if (value === undefined || (await OWNS[field]?.(context.workspace, value, context.principal)) !== false) continue;
     throw new SignalboxError('forbidden', 'This is not in your inbox. It is for someone else, or waits no longer.');
   }
+  // What the session goes on to do is not theirs to see.
+  return 'wait' in (input as object) ? { ...(input as object), wait: false } : input;
 }

@@ -2,12 +2,16 @@ import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
+import { may, type Principal } from '#core/domain/access/principal.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
+import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { rootOf } from '#core/domain/session/session.ts';
+import { maskedBytes } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
 import { catalogOf } from '#core/workspace/catalog/catalog.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { pendingEvidence } from '../debugger/inspect.ts';
 
@@ -27,6 +31,8 @@ interface Look {
 class ShownEvidence {
   readonly #workspace: Workspace;
   readonly #looks = new Map<string, Look>();
+  /** The file that was last masked, for as long as its parts are being asked for. */
+  #masked?: { hash: string; bytes: Uint8Array; expiry: NodeJS.Timeout };
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -64,6 +70,17 @@ class ShownEvidence {
     return shown
       ? Buffer.from(shown.subarray(offset, offset + length))
       : journalOf(this.#workspace).blob(hash, { offset, length });
+  }
+
+  /** As `read`. Whoever cannot run commands here has no other way to a secret, and gets the file with those masked. */
+  async readAs(principal: Principal, hash: string, offset: number, length: number): Promise<Buffer> {
+    if (may(principal, 'edit')) return this.read(hash, offset, length);
+    if (this.#masked?.hash !== hash) {
+      const bytes = maskedBytes(await this.read(hash, 0, MAX_FILE_BYTES), redactorOf(this.#workspace));
+      clearTimeout(this.#masked?.expiry);
+      this.#masked = { hash, bytes, expiry: setTimeout(() => (this.#masked = undefined), KEPT_MS).unref() };
+    }
+    return Buffer.from(this.#masked.bytes.subarray(offset, offset + length));
   }
 
   async #stampOf({ park }: RequestRecord, evidence: Evidence[]): Promise<string> {

@@ -1,6 +1,6 @@
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { OWNER, type Principal } from '#core/domain/access/principal.ts';
+import { may, OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { hasWords, wordsOf } from '#core/domain/basics/search.ts';
 import { type Decision, decisionOf } from '#core/domain/session/decided.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
@@ -32,9 +32,12 @@ export async function decisionHistory(
         ? await (await import('#core/workspace/catalog/workflows.ts')).workflowTitles(workspace)
         : undefined;
     const records: Decided[] = [];
-    for await (const request of journalOf(workspace).answeredRequests(undefined, { search, workflowTitles })) {
-      if (!(await isFor(workspace, request, principal))) continue;
-      if (records.push(decidedOf(workspace, request)) >= limit) break;
+    // The journal searches the whole session, of which an approver is shown only a part.
+    const inSessions = may(principal, 'read') ? { search, workflowTitles } : undefined;
+    for await (const request of journalOf(workspace).answeredRequests(undefined, inSessions)) {
+      const record = decidedOf(workspace, request);
+      if (!(inSessions || matches(record)) || !(await isFor(workspace, request, principal))) continue;
+      if (records.push(record) >= limit) break;
     }
     return records;
   }

@@ -170,7 +170,7 @@ async function drive(
     });
     // Whichever of the two ends, as the second does when the store refuses, ends the other.
     const [running, sharing] = [scheduler.run(), team?.keepUp(over.signal)];
-    await Promise.allSettled([running, sharing].map((each) => each?.finally(() => over.abort())));
+    await Promise.allSettled([running, sharing ?? running].map((each) => each.finally(() => over.abort())));
     const ending = await running;
     await sharing?.catch((error: unknown) => {
       ledger.suspend();

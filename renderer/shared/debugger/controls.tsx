@@ -5,6 +5,7 @@ import { call } from '../api/call.ts';
 import { IconButton } from '../controls/button.tsx';
 import { confirm } from '../controls/confirm.tsx';
 import { runCommand, useCommand } from '../navigation/commands.ts';
+import { useMay } from '../navigation/workspace.ts';
 import { BreakpointsButton, useSessionBreakpoints } from './breakpoints.tsx';
 import type { Debugging } from './debugging.ts';
 import { usePinnedWorkflow } from './pinned.ts';
@@ -54,32 +55,40 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
     if (isAgreed) await call('sessions.cancel', { session: id });
   }
 
+  const mayDebug = useMay('edit');
   const menu = 'Run';
   useCommand({
     id: 'debug.continue',
     title: 'Continue',
     keys: 'f5',
     menu,
-    enabled: !!pause,
+    enabled: mayDebug && !!pause,
     run: () => proceed(false),
   });
-  useCommand({ id: 'debug.step', title: 'Step', keys: 'f10', menu, enabled: !!pause, run: () => proceed(true) });
+  useCommand({
+    id: 'debug.step',
+    title: 'Step',
+    keys: 'f10',
+    menu,
+    enabled: mayDebug && !!pause,
+    run: () => proceed(true),
+  });
   useCommand({
     id: 'debug.pause',
     title: 'Pause',
     keys: 'f6',
     menu,
-    enabled: isRunning,
+    enabled: mayDebug && isRunning,
     run: askToPause,
   });
   useCommand({ id: 'debug.cancel', title: 'Cancel the session', keys: 'shift+f5', menu, enabled: isOpen, run: cancel });
 
   return (
     <>
-      {workflow && (session.origin === 'app' || status === 'completed') && (
+      {mayDebug && workflow && (session.origin === 'app' || status === 'completed') && (
         <BreakpointsButton workflow={workflow} toolsSeen={toolsSeen} />
       )}
-      {(pause ?? isRunning) && (
+      {mayDebug && (pause ?? isRunning) && (
         <IconButton
           size="sm"
           {...(pause
@@ -88,7 +97,7 @@ function Controls({ debugging: { journal, stall, select } }: { debugging: Debugg
           onClick={() => runCommand(pause ? 'debug.continue' : 'debug.pause')}
         />
       )}
-      {(pause ?? isRunning) && (
+      {mayDebug && (pause ?? isRunning) && (
         <IconButton
           size="sm"
           icon={RedoDot}

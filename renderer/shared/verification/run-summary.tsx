@@ -2,6 +2,8 @@ import type { ReactNode } from 'react';
 import { useQuery } from '../api/hooks.ts';
 import { Card, Muted, Row, Spacer, Stack } from '../controls/layout.tsx';
 import { QueryView } from '../controls/states.tsx';
+import { ViewLink } from '../navigation/view-link.tsx';
+import { useMay } from '../navigation/workspace.ts';
 import { ShortList } from './parts.tsx';
 import { requestHref, runHref } from './routes.ts';
 import { costOf, runState, subjectOf } from './run-words.ts';
@@ -13,6 +15,7 @@ const URGENCY = Object.keys(STATES);
 /** A Run in a few lines, what did not pass first, for a session's timeline or the inbox. `workspace` is an id. */
 export function RunSummary({ workspace, runId }: { workspace: string; runId: string }): ReactNode {
   const query = useQuery('reviews.run', { id: runId }, { workspace, topics: ['runs'] });
+  const mayRead = useMay('read');
   return (
     <Card>
       <QueryView query={query}>
@@ -22,7 +25,7 @@ export function RunSummary({ workspace, runId }: { workspace: string; runId: str
               <strong className={styles.clipped}>{subjectOf(run)}</strong>
               <StateBadge state={runState(run)} />
               <Spacer />
-              <a href={runHref(runId, workspace)}>Open the Run</a>
+              {mayRead && <a href={runHref(runId, workspace)}>Open the Run</a>}
             </Row>
             {run.error && <p className={styles.wrapped}>{run.error}</p>}
             <ShortList
@@ -32,9 +35,12 @@ export function RunSummary({ workspace, runId }: { workspace: string; runId: str
               {(request) => (
                 <Row>
                   <StateIcon state={stateOf(request)} />
-                  <a className={`${styles.quietLink} ${styles.clipped}`} href={requestHref(request.id, workspace)}>
+                  <ViewLink
+                    className={`${styles.quietLink} ${styles.clipped}`}
+                    href={requestHref(request.id, workspace)}
+                  >
                     {request.title} <Muted>{request.evalId}</Muted>
-                  </a>
+                  </ViewLink>
                 </Row>
               )}
             </ShortList>

@@ -62,11 +62,11 @@ async function deleteSession(summary: Summary): Promise<void> {
   forgetSession(sessionId);
 }
 
-export function sessionActions(summary: Summary): MenuItem[] {
+export function sessionActions(summary: Summary, mayDelete: boolean): MenuItem[] {
   const isOpen = summary.classification === 'open';
   return [
     { label: 'Export', icon: Download, onSelect: () => void exportSession(summary).catch(toast.error) },
-    {
+    mayDelete && {
       label: 'Delete…',
       icon: Trash2,
       danger: true,

@@ -9,6 +9,7 @@ import { QueryView } from '#renderer/shared/controls/states.tsx';
 import { SegmentedControl } from '#renderer/shared/controls/toggle.tsx';
 import { costOf } from '#renderer/shared/debugger/status.tsx';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
+import { useMay } from '#renderer/shared/navigation/workspace.ts';
 import { PruneDialog } from './prune-dialog.tsx';
 import { Retention } from './retention.tsx';
 import { useWorkflowTitles } from './workflow-titles.ts';
@@ -48,7 +49,14 @@ export function Overview(): ReactNode {
   );
   // No session has this id, so the folders are measured again only after changes that name none, such as a deletion.
   const disk = useQuery('archive.diskUse', {}, { topics: ['sessions'], key: '~' });
-  useCommand({ id: 'sessions.prune', title: 'Prune old sessions…', menu: 'File', run: () => setPruning(true) });
+  const isAdmin = useMay('administer');
+  useCommand({
+    id: 'sessions.prune',
+    title: 'Prune old sessions…',
+    menu: 'File',
+    enabled: isAdmin,
+    run: () => setPruning(true),
+  });
   return (
     <>
       <ViewHeader title="Cost and disk use" />
@@ -80,9 +88,11 @@ export function Overview(): ReactNode {
             title="Disk use"
             description="Everything is in the workspace's sessions folder."
             action={
-              <Button icon={Scissors} onClick={() => setPruning(true)}>
-                Prune…
-              </Button>
+              isAdmin && (
+                <Button icon={Scissors} onClick={() => setPruning(true)}>
+                  Prune…
+                </Button>
+              )
             }
           >
             <QueryView query={disk}>
@@ -96,7 +106,7 @@ export function Overview(): ReactNode {
                 />
               )}
             </QueryView>
-            <Retention />
+            {isAdmin && <Retention />}
           </Section>
         </Stack>
       </ScrollArea>

@@ -17,6 +17,7 @@ import { useStalled } from '#renderer/shared/debugger/stalled.ts';
 import { costOf, lookOfStatus, SOURCES } from '#renderer/shared/debugger/status.tsx';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate } from '#renderer/shared/navigation/route.ts';
+import { useMay } from '#renderer/shared/navigation/workspace.ts';
 import { importSession, sessionActions } from './actions.ts';
 import { useWorkflowTitles } from './workflow-titles.ts';
 import styles from './sessions.module.css';
@@ -58,10 +59,12 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
   const stalled = useStalled(sessions.data?.some(({ status }) => status === 'running') ?? false);
   const isFiltered = search !== '' || workflow !== '' || kind !== 'any';
 
+  const mayEdit = useMay('edit');
+  const mayDelete = useMay('administer');
   const chooser = useRef<HTMLInputElement>(null);
   const box = useRef<HTMLInputElement>(null);
   const choose = (): void => chooser.current?.click();
-  useCommand({ id: 'sessions.import', title: 'Import a session…', menu: 'File', run: choose });
+  useCommand({ id: 'sessions.import', title: 'Import a session…', menu: 'File', enabled: mayEdit, run: choose });
   useCommand({
     id: 'sessions.search',
     title: 'Search sessions',
@@ -73,7 +76,7 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
   return (
     <>
       <ViewHeader title="Sessions">
-        <IconButton icon={Import} label="Import a session" onClick={choose} />
+        {mayEdit && <IconButton icon={Import} label="Import a session" onClick={choose} />}
         <IconButton
           icon={ChartColumn}
           label="Cost and disk use"
@@ -126,7 +129,7 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
                   icon: Columns2,
                   onSelect: () => navigate(['sessions', selected], { params: { compare: summary.sessionId } }),
                 },
-              ...sessionActions(summary),
+              ...sessionActions(summary, mayDelete),
             ]}
             empty={
               isFiltered ? (

@@ -22,6 +22,7 @@ import { TimelinePane } from '#renderer/shared/debugger/timeline/timeline-pane.t
 import { isVisit } from '#renderer/shared/debugger/timeline/timeline.ts';
 import { WorkflowDiagram } from '#renderer/shared/diagram/workflow-diagram.tsx';
 import { hrefOf, navigate, useRoute } from '#renderer/shared/navigation/route.ts';
+import { useMay } from '#renderer/shared/navigation/workspace.ts';
 import { sessionActions } from './actions.ts';
 import { ComparePicker } from './compare-picker.tsx';
 import { ORIGINS } from './session-list.tsx';
@@ -35,6 +36,8 @@ export function SessionPage({ id }: { id: string }): ReactNode {
 }
 
 function Loaded({ journal }: { journal: Journal }): ReactNode {
+  const mayEdit = useMay('edit');
+  const mayDelete = useMay('administer');
   const { session } = journal;
   const { id, workflow, parent, status } = session;
   // The address only opens at a step: a browser limits how often it may change, and a scrubber would pass that.
@@ -60,9 +63,13 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
           </>
         }
       >
-        {status !== 'running' && status !== 'paused' && <SaveAsTestButton session={id} workflow={workflow} />}
+        {mayEdit && status !== 'running' && status !== 'paused' && (
+          <SaveAsTestButton session={id} workflow={workflow} />
+        )}
         <SessionControls debugging={debugging} />
-        <IconButton size="sm" icon={Workflow} label="Show under the workflow's canvas" onClick={showOnCanvas} />
+        {mayEdit && (
+          <IconButton size="sm" icon={Workflow} label="Show under the workflow's canvas" onClick={showOnCanvas} />
+        )}
         <IconButton size="sm" icon={Columns2} label="Compare with another session" onClick={() => setComparing(true)} />
         <Menu
           align="end"
@@ -74,7 +81,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
               description: id,
               onSelect: () => void navigator.clipboard.writeText(id),
             },
-            ...(parent ? [] : sessionActions(summary)),
+            ...(parent ? [] : sessionActions(summary, mayDelete)),
           ]}
         />
       </ViewHeader>

@@ -188,9 +188,11 @@ function StartForm({
           </Field>
         )}
         <FiringFields trigger={trigger} firing={firing} onChange={type} issues={tried ? issues : undefined} />
-        <Disclosure title="Breakpoints" detail={countBreakpoints(breakpoints) || undefined}>
-          <BreakpointFields workflow={workflow} />
-        </Disclosure>
+        {mayEdit && (
+          <Disclosure title="Breakpoints" detail={countBreakpoints(breakpoints) || undefined}>
+            <BreakpointFields workflow={workflow} />
+          </Disclosure>
+        )}
         {start.error && <Banner tone="danger">{start.error.message}</Banner>}
       </Stack>
     </Dialog>

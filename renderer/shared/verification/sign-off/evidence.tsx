@@ -7,6 +7,7 @@ import { Card, Disclosure, Muted, Row, Spacer } from '../../controls/layout.tsx'
 import { Markdown } from '../../controls/markdown.tsx';
 import { QueryView } from '../../controls/states.tsx';
 import { hrefOf } from '../../navigation/route.ts';
+import { ViewLink } from '../../navigation/view-link.tsx';
 import { ChangeMark, Part, ShortList } from '../parts.tsx';
 import { Blocks } from '../result/tool-output.tsx';
 import { artifactHref, targetOf } from '../routes.ts';
@@ -22,7 +23,7 @@ export function Evidence({ workspace, briefing }: { workspace: string; briefing:
       {signOff.notes.map(({ sessionId, changedFiles }) => (
         <Part key={sessionId} title="Asked for by a workflow">
           <p>
-            <a href={hrefOf(['sessions', sessionId], { workspace })}>Its session</a> changed{' '}
+            <ViewLink href={hrefOf(['sessions', sessionId], { workspace })}>Its session</ViewLink> changed{' '}
             {formatCount(changedFiles.length, 'file')}, and waits for your answer.
           </p>
           <ShortList items={changedFiles}>{(path) => <code className={shared.wrapped}>{path}</code>}</ShortList>
@@ -48,9 +49,9 @@ export function Evidence({ workspace, briefing }: { workspace: string; briefing:
             {({ id, title }) => (
               <Row>
                 <StateIcon state="GREEN" />
-                <a className={shared.quietLink} href={artifactHref(targetOf(id), workspace)}>
+                <ViewLink className={shared.quietLink} href={artifactHref(targetOf(id), workspace)}>
                   {title} <Muted>{id}</Muted>
-                </a>
+                </ViewLink>
               </Row>
             )}
           </ShortList>

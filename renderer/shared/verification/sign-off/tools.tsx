@@ -6,6 +6,7 @@ import { Button } from '../../controls/button.tsx';
 import { Muted, Row, Spacer, Stack } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { navigate } from '../../navigation/route.ts';
+import { useMay } from '../../navigation/workspace.ts';
 import { Part } from '../parts.tsx';
 import { Blocks } from '../result/tool-output.tsx';
 import shared from '../artifacts.module.css';
@@ -35,7 +36,7 @@ function Tool({
 }: ToolProps & { tool: OpenBriefing['tools'][number] }): ReactNode {
   const { name, description, kind, builtin } = tool;
   const run = useMutation('reviews.runTool', { workspace });
-  const isGraph = builtin === 'graph';
+  const isGraph = useMay('read') && builtin === 'graph';
   const verb = kind === 'launch' ? 'Open' : builtin ? 'Show' : 'Run';
   const output = run.data;
   return (

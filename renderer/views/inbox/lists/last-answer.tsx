@@ -7,6 +7,7 @@ import { Muted, Row, Spacer, Stack } from '#renderer/shared/controls/layout.tsx'
 import { SessionStatus } from '#renderer/shared/debugger/status.tsx';
 import { headlineOf } from '#renderer/shared/decisions/words.ts';
 import { hrefOf } from '#renderer/shared/navigation/route.ts';
+import { useMay } from '#renderer/shared/navigation/workspace.ts';
 import styles from './lists.module.css';
 
 export interface Answered {
@@ -17,10 +18,11 @@ export interface Answered {
 /** Confirms an answer, and follows what its session does with it. A toast would cover the next item's buttons. */
 export function LastAnswer({ item, what, onClose }: Answered & { onClose: () => void }): ReactNode {
   const { session = '', workspace } = item;
+  const mayRead = useMay('read');
   const { data } = useQuery(
     'sessions.get',
     { session },
-    { workspace, topics: ['sessions'], key: session, enabled: session !== '' },
+    { workspace, topics: ['sessions'], key: session, enabled: mayRead && session !== '' },
   );
   return (
     <Stack gap={1} className={styles.last} role="group" aria-label="Your last answer">
