@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { InputOf } from '#core/api/contract.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { boardOf } from '#core/features/cases/board.ts';
 import { junitReport } from '#core/features/cases/junit.ts';
-import { type CaseResult, countOf, type Mode, type SuiteResult } from '#core/features/cases/results.ts';
-import { chooseWorkflow, splitWorkflowArgument, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
+import { type CaseResult, countOf, type Mode, nameOf, type SuiteResult } from '#core/features/cases/results.ts';
 import type { CommandLine } from './command-line.ts';
+import { judgeExperiments, readBaselines } from './experiments.ts';
 import { printable } from './printable.ts';
 import { SessionFeed, type SessionListener } from './session-feed.ts';
 import { flowLines, paint } from './session-text.ts';
@@ -14,6 +14,10 @@ export interface TestOptions {
   all?: boolean;
   replay?: boolean;
   record?: boolean;
+  model?: string[];
+  repeat?: number;
+  parallel?: number;
+  baseline?: string;
   junit?: string;
   verbose?: boolean;
 }
@@ -22,17 +26,18 @@ const MARKS = { passed: ['green', '✔'], failed: ['red', '✖'], skipped: ['yel
 
 export async function runCases(line: CommandLine, words: string[], options: TestOptions): Promise<void> {
   const { workspace } = line;
-  const { all, junit } = options;
+  const { all, junit, model: models = [], repeat, parallel = 1, baseline } = options;
   const mode: Mode = options.replay ? 'replay' : options.record ? 'record' : 'live';
-  const { workflows, filter } = targetsOf(line, words, all);
-  // A replay is over in a moment, and its flow would bury the verdicts.
-  const feed = mode !== 'replay' || options.verbose ? await showFlow(line, options) : undefined;
+  const { workflows, filter } = await targetsOf(line, words, all);
+  // Before any model is paid.
+  const baselines = baseline === undefined ? undefined : await readBaselines(line, baseline, workflows);
+  // A replay is over in a moment, and its flow would bury the verdicts. So would the flows of several cases at once.
+  const feed = (mode !== 'replay' && parallel === 1) || options.verbose ? await showFlow(line, options) : undefined;
 
-  const board = boardOf(workspace);
   let interrupted = false;
   const interrupt = (): void => {
     interrupted = true;
-    for (const workflow of workflows) board.cancel(workflow);
+    for (const workflow of workflows) void line.call('cases.cancel', { workflow });
   };
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
 
@@ -41,10 +46,7 @@ export async function runCases(line: CommandLine, words: string[], options: Test
   for (const workflow of workflows) {
     if (interrupted) break;
     console.error(paint('dim', `workflow   ${workflow}`));
-    const suite = board.run(
-      { workflow, mode, filter },
-      (result) => void Promise.resolve(feed?.heard).then(() => console.error(verdictLines(result))),
-    );
+    const suite = runAndShow(line, { workflow, mode, filter, models, repeat, parallel }, feed);
     suites.push(
       await suite.catch((error: unknown): SuiteResult => {
         const broken: SuiteResult = { workflow, results: [], exitCode: 1, discovered: 0, error: messageOf(error) };
@@ -61,21 +63,43 @@ export async function runCases(line: CommandLine, words: string[], options: Test
   const hasMatched = suites.some(({ results }) => results.length > 0);
   for (const suite of suites) if (hasMatched && suite.results.length === 0 && !suite.error) suite.exitCode = 0;
   if (junit) writeReport(junit, suites);
-  line.print(all ? suites : suites[0], () => summaryLine(suites, filter));
+  const judged = suites.map((suite) => judgeExperiments(suite, interrupted ? undefined : baselines));
+  line.print(all ? judged : judged[0], () => summaryLine(suites, filter));
   if (interrupted) process.exitCode = 130;
-  else if (suites.some(({ exitCode }) => exitCode !== 0)) process.exitCode = 1;
+  else if (judged.some(({ exitCode }) => exitCode !== 0)) process.exitCode = 1;
 }
 
-function targetsOf({ workspace }: CommandLine, words: string[], all = false): { workflows: string[]; filter?: string } {
+/** Runs one workflow's cases, and prints each verdict as it comes. */
+async function runAndShow(line: CommandLine, request: InputOf<'cases.run'>, feed?: SessionFeed): Promise<SuiteResult> {
+  const { workflow, models = [] } = request;
+  const shown = new Set<string>();
+  const show = async (results: CaseResult[]): Promise<void> => {
+    await feed?.heard;
+    for (const result of results) {
+      const name = nameOf(result, models.length > 1);
+      if (!shown.has(result.file + name)) console.error(verdictLines(name, result));
+      shown.add(result.file + name);
+    }
+  };
+  let showing = Promise.resolve();
+  const unsubscribe = line.core.events.subscribe((event) => {
+    if (event.type === 'changed' && event.topic === 'cases')
+      showing = showing.then(async () => show(await line.call('cases.finished', { workflow, after: shown.size })));
+  });
+  const suite = await line.call('cases.run', request).finally(unsubscribe);
+  await showing;
+  await show(suite.results);
+  return suite;
+}
+
+async function targetsOf(line: CommandLine, words: string[], all = false): Promise<{ workflows: string[]; filter?: string }> {
   const [first, second] = words;
-  const every = workflowSlugs(workspace);
+  const every = await line.call('workflows.slugs', {});
   if (all && second !== undefined) throw new SignalboxError('usage', 'Name a workflow or pass --all, not both.');
   if (all && every.length > 0) return { workflows: every, filter: first };
   // With several workflows, a first word that names none is a slip, and no filter.
-  if (second !== undefined || every.length !== 1)
-    return { workflows: [chooseWorkflow(workspace, first)], filter: second };
-  const { workflow, rest } = splitWorkflowArgument(workspace, words);
-  return { workflows: [workflow], filter: rest[0] };
+  if (second === undefined && every.length === 1 && first !== every[0]) return { workflows: every, filter: first };
+  return { workflows: [await line.call('workflows.choose', { named: first })], filter: second };
 }
 
 async function showFlow(line: CommandLine, { verbose }: TestOptions): Promise<SessionFeed> {
@@ -86,7 +110,7 @@ async function showFlow(line: CommandLine, { verbose }: TestOptions): Promise<Se
   return new SessionFeed(line, verbose ? [flow, (await import('./session-events.ts')).eventPrinter(line)] : [flow]);
 }
 
-function verdictLines({ id, title, verdict, skipReason, sessionId, recorded }: CaseResult): string {
+function verdictLines(name: string, { title, verdict, skipReason, sessionId, recorded }: CaseResult): string {
   const [colour, mark] = MARKS[verdict.status];
   const notes = [
     ...verdict.failures,
@@ -95,7 +119,7 @@ function verdictLines({ id, title, verdict, skipReason, sessionId, recorded }: C
     recorded && `recorded ${recorded}`,
   ];
   return [
-    `${paint(colour, mark)} ${printable(id)}${title ? paint('dim', ` — ${title}`) : ''}`,
+    `${paint(colour, mark)} ${printable(name)}${title ? paint('dim', ` — ${title}`) : ''}`,
     ...notes.flatMap((note) => (note ? printable(note).replaceAll(/^/gm, '    ') : [])),
   ].join('\n');
 }

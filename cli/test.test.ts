@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
@@ -63,4 +63,22 @@ it.each([
     exitCode,
     stdout,
   });
+});
+
+it('compares models, and fails against a baseline only for a regression', async () => {
+  const model = await startMockModel((request) => (request.model === 'good' ? 'Hello.' : 'No.'));
+  onTestFinished(() => model.close());
+  const root = tempFolder({ ...FILES, [`${TESTS}/good.test.yaml`]: caseText([SEND, { reply: { includes: 'Hello' } }]) });
+  const test = (...words) => signalbox(['test', '--repeat', '3', '--parallel', '4', ...words], { root, env: model.env });
+  const both = await test('--model', 'good', '--model', 'bad', '--json');
+  expect(both.exitCode).toBe(1);
+  expect(both.stderr).toMatch(/✔ good \[good\] #3.*good +3\/6 \(50%\)/s);
+  expect(both.stderr).toContain('good: 3/3 → 0/3');
+  const baseline = join(root, 'baseline.json');
+  writeFileSync(baseline, both.stdout);
+  expect(await test('--model', 'good', '--baseline', baseline)).toMatchObject({ exitCode: 0 });
+  const { experiment } = JSON.parse(both.stdout).results[0];
+  const worse = await test('--model', 'bad', '--baseline', `${experiment}`);
+  expect(worse).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('less often, beyond noise') });
+  expect(await test('--baseline', 'missing.json')).toMatchObject({ exitCode: 2 });
 });

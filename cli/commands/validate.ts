@@ -12,10 +12,9 @@ export function define(command: Command, line: CommandLine): void {
     .option('--all', 'check every workflow')
     .action(async (named: string | undefined, { all }: { all?: boolean }) => {
       if (all && named !== undefined) throw new SignalboxError('usage', 'Name a workflow or pass --all, not both.');
-      const { chooseWorkflow, workflowSlugs } = await import('#core/workspace/catalog/workflows.ts');
-      const every = all ? workflowSlugs(line.workspace) : [];
+      const every = all ? await line.call('workflows.slugs', {}) : [];
       const results: Validation[] = [];
-      for (const workflow of every.length > 0 ? every : [chooseWorkflow(line.workspace, named)]) {
+      for (const workflow of every.length > 0 ? every : [await line.call('workflows.choose', { named })]) {
         results.push(await line.call('workflows.validate', { workflow }));
       }
       line.print(all ? results : results[0], () => {

@@ -1,6 +1,10 @@
 import * as z from 'zod';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { addAsRow } from '#core/features/cases/add-row.ts';
 import { boardOf, listCases } from '#core/features/cases/board.ts';
+import { compare, MAX_PARALLEL, MAX_REPEAT } from '#core/features/cases/experiments.ts';
 import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '#core/features/cases/format.ts';
+import { listExperiments, sideOf } from '#core/features/cases/history.ts';
 import { MODES } from '#core/features/cases/results.ts';
 import { saveAsTest } from '#core/features/cases/save.ts';
 import { method } from '../requests/method.ts';
@@ -13,7 +17,7 @@ export const methods = {
   /** Answers when the last case has run. Meanwhile `progress` changes, under the topic `cases`. */
   run: method(
     'edit',
-    named.extend({ mode: z.enum(MODES), filter: z.string().optional(), ids: z.array(z.string()).optional() }),
+    named.extend({ mode: z.enum(MODES), filter: z.string().optional(), ids: z.array(z.string()).optional(), models: z.array(z.string().trim().min(1)).max(20).optional(), repeat: z.int().min(1).max(MAX_REPEAT).optional(), parallel: z.int().min(1).max(MAX_PARALLEL).optional() }),
     (request, { workspace }) => boardOf(workspace).run(request),
   ),
 
@@ -21,6 +25,29 @@ export const methods = {
 
   /** The run under way, each case's latest result, and what those cover. */
   progress: method('read', named, ({ workflow }, { workspace }) => boardOf(workspace).progress(workflow)),
+
+  /** The results of the run under way, as they came, but for the first `after`. */
+  finished: method('read', named.extend({ after: z.int().min(0) }), ({ workflow, after }, { workspace }) =>
+    boardOf(workspace).finished(workflow, after),
+  ),
+
+  experiments: method('read', named, ({ workflow }, { workspace }) => listExperiments(workspace, workflow)),
+
+  /** Each run of a case in one experiment. */
+  trials: method('read', named.extend({ experiment: z.int() }), ({ workflow, experiment }, { workspace }) =>
+    sideOf(workspace, workflow, experiment),
+  ),
+
+  /** Two experiments, by number. A run whose session has been deleted has no `sessionId`. */
+  compare: method('read', named.extend({ before: z.int(), after: z.int() }), async (input, { workspace }) => {
+    const { workflow, before, after } = input;
+    const comparison = compare(sideOf(workspace, workflow, before), sideOf(workspace, workflow, after));
+    for (const trial of comparison.differing.flatMap(({ trials }) => trials.flat()))
+      if (trial.sessionId && !(await journalOf(workspace).session(trial.sessionId))) trial.sessionId = undefined;
+    return comparison;
+  }),
+
+  addRow: method('edit', z.object({ session: z.string() }), ({ session }, { workspace }) => addAsRow(workspace, session)),
 
   save: method(
     'edit',

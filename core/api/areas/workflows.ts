@@ -2,13 +2,16 @@ import * as z from 'zod';
 import { guaranteeTable } from '#core/domain/guarantees/table.ts';
 import { checkSafety, checkWorkflow, listWorkflows, proveWorkflows } from '#core/features/checks/checks.ts';
 import { inspectCatalog } from '#core/workspace/catalog/catalog.ts';
-import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
+import { chooseWorkflow, loadWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import { method } from '../requests/method.ts';
 
 const slug = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
 
 export const methods = {
   list: method('read', z.object({}), (_, { workspace }) => listWorkflows(workspace)),
+  slugs: method('read', z.object({}), (_, { workspace }) => workflowSlugs(workspace)),
+  /** The workflow that a command means: the one that it names, else the only one. */
+  choose: method('read', z.object({ named: z.string().optional() }), ({ named }, { workspace }) => chooseWorkflow(workspace, named)),
   catalog: method('read', z.object({}), (_, { workspace }) => inspectCatalog(workspace)),
   /** What a session would run, for those who start one and do not edit. */
   text: method(

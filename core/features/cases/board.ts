@@ -6,14 +6,17 @@ import { inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import { findWorkflow, unknownWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { coverageOf } from './coverage.ts';
-import { findCases, loadCase, needsRecording, recordingNameOf } from './files.ts';
+import { findCases, loadCases, needsRecording, recordingNameOf } from './files.ts';
+import { historyOf } from './history.ts';
 import type { CaseResult, Mode, SuiteResult } from './results.ts';
 import { runSuite, type SuiteRequest } from './suite.ts';
-import { versionsOf } from './versions.ts';
+import { stampsOf } from './versions.ts';
 
 export interface CaseListing {
   id: string;
   file: string;
+  /** The file with the row that fills it. */
+  dataset?: string;
   title?: string;
   description?: string;
   skip?: string;
@@ -25,21 +28,16 @@ export interface CaseListing {
 }
 
 export interface Progress {
-  /** While a run is under way: the cases that it has yet to finish. The first is running. */
-  running?: { mode: Mode; pending: string[]; total: number };
-  /** The latest result of each case that this process has run. */
+  /** While a run is under way: the case of each run that it has yet to finish, and of those that have begun. */
+  running?: { mode: Mode; pending: string[]; active: string[]; total: number };
+  /** The latest result of each case. Of several runs at one time, it is one that failed if any did. */
   results: (CaseResult & { mode: Mode; isOutdated: boolean })[];
   coverage?: ReturnType<typeof coverageOf>;
 }
 
-interface Kept {
-  result: CaseResult;
-  mode: Mode;
-  version: string;
-}
-
 interface Running extends NonNullable<Progress['running']> {
   stop: AbortController;
+  finished: CaseResult[];
 }
 
 export async function listCases(workspace: Workspace, slug: string): Promise<CaseListing[]> {
@@ -47,17 +45,18 @@ export async function listCases(workspace: Workspace, slug: string): Promise<Cas
   if (!source) throw unknownWorkflow(workspace, slug);
   const catalog = await inspectCatalog(workspace);
   const recordings = recordingNames(workspace, slug);
-  return findCases(workspace, slug).map((found) => {
-    const loaded = loadCase(workspace, found, catalog, source.draft);
+  const cases = findCases(workspace, slug).flatMap((found) => loadCases(workspace, found, catalog, source.draft));
+  return cases.map((loaded) => {
     const { title, description, skip, steps = [] } = loaded.case ?? {};
     return {
-      id: found.id,
-      file: found.file,
+      id: loaded.id,
+      file: loaded.file,
+      dataset: loaded.dataset,
       title,
       description,
       skip,
       lacksRecording:
-        recordingNameOf(found.id, recordings) === undefined &&
+        recordingNameOf(loaded.id, recordings) === undefined &&
         (!source.draft || needsRecording(source.draft, loaded.case)),
       problems: loaded.diagnostics.filter(({ severity }) => severity === 'error'),
       lines: steps.map((_, index) => loaded.source.locate(['steps', index]).line),
@@ -69,33 +68,32 @@ export async function listCases(workspace: Workspace, slug: string): Promise<Cas
 class Board implements AsyncDisposable {
   readonly #workspace: Workspace;
   readonly #running = new Map<string, Running>();
-  readonly #results = new Map<string, Map<string, Kept>>();
   readonly #unfinished = new Set<Promise<unknown>>();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
   }
 
-  async run(request: SuiteRequest, onResult?: (result: CaseResult) => void): Promise<SuiteResult> {
+  async run(request: SuiteRequest): Promise<SuiteResult> {
     const workspace = this.#workspace;
     const { workflow, mode } = request;
     if (this.#running.has(workflow))
       throw new SignalboxError('cases-running', `The cases of '${workflow}' are running already.`);
-    const running: Running = { mode, pending: [], total: 0, stop: new AbortController() };
-    const results = this.#results.get(workflow) ?? new Map<string, Kept>();
-    const versionOf = versionsOf(workspace, workflow);
+    const running: Running = { mode, pending: [], active: [], finished: [], total: 0, stop: new AbortController() };
     this.#running.set(workflow, running);
-    this.#results.set(workflow, results);
     const suite = runSuite(workspace, request, {
       signal: AbortSignal.any([running.stop.signal, workspace.closing]),
       onPlan(ids) {
         Object.assign(running, { pending: ids, total: ids.length });
         workspace.changed('cases', workflow);
       },
+      onStart(id) {
+        running.active.push(id);
+        if (mode !== 'replay') workspace.changed('cases', workflow);
+      },
       onResult(result) {
-        results.set(result.id, { result, mode, version: versionOf(result) });
-        running.pending.shift();
-        onResult?.(result);
+        for (const ids of [running.pending, running.active]) ids.splice(ids.indexOf(result.id), 1);
+        running.finished.push(result);
         workspace.changed('cases', workflow);
       },
     });
@@ -113,19 +111,26 @@ class Board implements AsyncDisposable {
     this.#running.get(workflow)?.stop.abort(new SignalboxError('cancelled', 'The run was cancelled.'));
   }
 
+  /** The results of the run under way, as they came, but for the first `after`. */
+  finished(workflow: string, after: number): CaseResult[] {
+    return this.#running.get(workflow)?.finished.slice(after) ?? [];
+  }
+
   progress(slug: string): Progress {
     const running = this.#running.get(slug);
     const workflow = findWorkflow(this.#workspace, slug)?.draft;
-    const found = workflow ? findCases(this.#workspace, slug) : [];
-    const versionOf = versionsOf(this.#workspace, slug);
-    const results = found.flatMap((file) => {
-      const kept = this.#results.get(slug)?.get(file.id);
-      return kept ? { ...kept.result, mode: kept.mode, isOutdated: kept.version !== versionOf(file) } : [];
-    });
+    const files = new Set(workflow ? findCases(this.#workspace, slug).map(({ file }) => file) : []);
+    const stampOf = stampsOf(this.#workspace, slug);
+    const results = historyOf(this.#workspace)
+      .latest(slug)
+      .flatMap(({ result, mode, stamp }) =>
+        files.has(result.file) ? { ...result, mode, isOutdated: stamp !== stampOf(result) } : [],
+      );
+    const current = results.filter(({ isOutdated }) => !isOutdated);
     return {
-      running: running && { mode: running.mode, pending: running.pending, total: running.total },
+      running: running && { mode: running.mode, pending: running.pending, active: running.active, total: running.total },
       results,
-      coverage: workflow && results.length > 0 ? coverageOf(workflow, results) : undefined,
+      coverage: workflow && current.length > 0 ? coverageOf(workflow, current) : undefined,
     };
   }
 

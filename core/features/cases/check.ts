@@ -10,7 +10,7 @@ import { recordingFile, recordingNames } from '#core/engine/session/recordings.t
 import type { Catalog } from '#core/workspace/catalog/catalog.ts';
 import { workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { type CaseFile, findCases, loadCase, readYamlFile, withIndexes } from './files.ts';
+import { type CaseFile, findCases, loadCases, readYamlFile, withIndexes } from './files.ts';
 import { type Case, isAction } from './format.ts';
 
 export const NO_JUDGE = 'To grade a case, declare "tests: { judge: {} }" in workflow.yaml.';
@@ -33,12 +33,14 @@ export function checkCase(
   catalog: Catalog,
   source?: YamlSource,
 ): Diagnostic[] {
-  const loaded = loadCase(workspace, found, catalog, workflow, source);
-  const warnings =
-    loaded.case && workflow
-      ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, workflowSlugs(workspace))]
-      : [];
-  return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
+  const slugs = workflowSlugs(workspace);
+  const diagnostics = loadCases(workspace, found, catalog, workflow, source).flatMap((loaded) => {
+    const warnings =
+      loaded.case && workflow ? [...doubts(loaded.case, workflow), ...strayNames(loaded.case, workflow, slugs)] : [];
+    return [...loaded.diagnostics, ...warnings.map((finding) => withIndexes(loaded.source.place(finding)))];
+  });
+  // The rows of a dataset share the warnings of their case.
+  return [...new Map(diagnostics.map((each) => [JSON.stringify(each), each])).values()];
 }
 
 export function checkRecordings(workspace: Workspace, slug: string, workflow: Workflow | undefined): Diagnostic[] {

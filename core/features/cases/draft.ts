@@ -23,7 +23,7 @@ export interface Draft extends Pick<CaseDocument, 'trigger' | 'variables' | 'clo
 }
 
 /** A case needs words to send, and a session can start without any. */
-const NO_MESSAGE = 'Start.';
+export const NO_MESSAGE = 'Start.';
 const MAX_EXPECTED_CHARS = 200;
 const PATH_ARGUMENTS = ['file_path', 'path', 'source', 'destination', 'to', 'url'];
 
@@ -94,7 +94,7 @@ function isRefusedFiring(entry: Entry): boolean {
   return find(entry, 'sources.pinned') !== undefined && find(entry, 'turn.ended') !== undefined;
 }
 
-function find<Type extends SessionEvent['type']>({ events }: Entry, type: Type): EventOf<Type> | undefined {
+export function find<Type extends SessionEvent['type']>({ events }: Entry, type: Type): EventOf<Type> | undefined {
   return events.find((event): event is EventOf<Type> => event.type === type);
 }
 
@@ -136,7 +136,7 @@ function actionOf(draft: Draft, { park }: Session, entry: Entry): Steps[number] 
 }
 
 /** The files that came with a firing: all of the first one's, and a later one's attachments. */
-function filesGiven(entry: Entry): [string, { hash: string }][] {
+export function filesGiven(entry: Entry): [string, { hash: string }][] {
   const seeds = find(entry, 'variables.set');
   if (seeds?.by !== 'host') return [];
   const named: Json[] = Object.values(seeds.values);

@@ -1,7 +1,7 @@
 import { existsSync, globSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { dirname as folderOf } from 'node:path/posix';
-import type { Json } from '#core/domain/basics/json.ts';
+import { isObject, type Json } from '#core/domain/basics/json.ts';
 import { foldPath, mountOf, normalisePath, pathFormIssue, zoneOf } from '#core/domain/resources/paths.ts';
 import { DEFAULT_TOOLS } from '#core/domain/resources/tool-names.ts';
 import { type Diagnostic, error, type Finding, suggesting } from '#core/domain/workflow/diagnostics.ts';
@@ -11,7 +11,8 @@ import { readText } from '#core/platform/storage/files.ts';
 import type { Catalog } from '#core/workspace/catalog/catalog.ts';
 import { unreadable } from '#core/workspace/config/unreadable.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { type Case, fromOf, parseCase } from './format.ts';
+import { DatasetError, filledWith, parseDataset } from './dataset.ts';
+import { type Case, DATASET_FILE, fromOf, parseCase } from './format.ts';
 
 const CASE_SUFFIX = /\.test\.ya?ml$/;
 
@@ -25,6 +26,8 @@ export interface CaseFile {
 
 export interface LoadedCase extends CaseFile {
   source: YamlSource;
+  /** The file with the row that filled it, relative to the workspace. */
+  dataset?: string;
   /** Absent when the file does not parse. */
   case?: Case;
   /** An error here fails the case before any step. */
@@ -45,14 +48,41 @@ export function readYamlFile({ root }: Workspace, file: string): YamlSource {
   return { ...readYaml(text, file), ...(problem && { value: undefined, diagnostics: [unreadable(file, problem)] }) };
 }
 
-/** Reads a case, and checks it against its workflow, if that could be read, and the files that it names. */
-export function loadCase(
-  workspace: Workspace,
-  found: CaseFile,
-  catalog: Catalog,
-  workflow?: Workflow,
-  source: YamlSource = readYamlFile(workspace, found.file),
-): LoadedCase {
+/**
+ * Reads a case file, and checks it against its workflow, if that could be read, and the files that it names. With a
+ * dataset it gives a case for each row, as `<id>@<row>`.
+ */
+export function loadCases(workspace: Workspace, found: CaseFile, catalog: Catalog, workflow?: Workflow, source: YamlSource = readYamlFile(workspace, found.file)): LoadedCase[] {
+  const template = source.value;
+  if (!isObject(template) || typeof template.dataset !== 'string' || !DATASET_FILE.test(template.dataset))
+    return [checked(workspace, found, source, catalog, workflow)];
+
+  const path = resolve(workspace.root, folderOf(found.file), template.dataset);
+  const dataset = relative(workspace.root, path).replaceAll(sep, '/');
+  const broken = (diagnostic: Diagnostic): LoadedCase[] => [{ ...found, source, dataset, diagnostics: [diagnostic] }];
+  const issue = fromIssue(testsFolder(workspace, found.workflow), path);
+  if (issue) return broken(source.place(error('dataset', `"${template.dataset}" ${issue}.`)));
+  const { text = '', problem } = readText(path);
+  if (problem) return broken(unreadable(dataset, problem));
+
+  const triggerId = isObject(template.trigger) ? template.trigger.id : 'manual';
+  const trigger = typeof triggerId === 'string' ? workflow?.triggers.get(triggerId) : undefined;
+  try {
+    return parseDataset(dataset, text, (column) => trigger?.requires.find(({ name }) => name === column)?.type).map((row) => {
+      const filled = { ...source, value: filledWith(row, template) };
+      const loaded = checked(workspace, { ...found, id: `${found.id}@${row.id}` }, filled, catalog, workflow);
+      const diagnostics = loaded.diagnostics.map((each) =>
+        each.severity === 'error' ? { ...each, message: `${each.message} (With line ${row.line} of ${dataset}.)` } : each,
+      );
+      return { ...loaded, dataset, diagnostics };
+    });
+  } catch (thrown) {
+    if (!(thrown instanceof DatasetError)) throw thrown;
+    return broken({ ...unreadable(dataset, thrown.message), line: thrown.line, endLine: thrown.line });
+  }
+}
+
+function checked(workspace: Workspace, found: CaseFile, source: YamlSource, catalog: Catalog, workflow?: Workflow): LoadedCase {
   const parsed = parseCase(source);
   const findings = parsed.case && [
     ...triggerFindings(parsed.case, workflow),

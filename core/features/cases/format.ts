@@ -10,6 +10,8 @@ import type { YamlSource } from '#core/domain/workflow/yaml.ts';
 export const MAX_TITLE_CHARS = 60;
 export const MAX_DESCRIPTION_CHARS = 200;
 
+export const DATASET_FILE: RegExp = /\.(csv|jsonl)$/i;
+
 const TRAIL_KINDS = ['trigger', 'agent', 'human', 'reset', 'on_error', 'sub-workflow', 'code', 'grader'] as const;
 const ACTIONS: readonly string[] = ['send', 'decide', 'deliver'];
 
@@ -127,6 +129,7 @@ const caseSchema = z.strictObject({
   title: label(MAX_TITLE_CHARS),
   description: label(MAX_DESCRIPTION_CHARS),
   skip: filled.optional(),
+  dataset: filled.regex(DATASET_FILE, 'Name a .csv or .jsonl file.').optional(),
   trigger: z.strictObject({ id: filled }).optional(),
   variables: variables.optional(),
   clock: z

@@ -1,13 +1,14 @@
-import { type CaseResult, countOf, type SuiteResult } from './results.ts';
+import { type CaseResult, countOf, nameOf, type SuiteResult } from './results.ts';
 
 /** A JUnit report, with one `testsuite` for each workflow. */
 export function junitReport(suites: readonly SuiteResult[]): string {
   const cases = suites.map(casesOf);
   const lines = suites.flatMap(({ workflow }, index) => {
     const results = cases[index] ?? [];
+    const hasModels = new Set(results.flatMap(({ experiment }) => experiment ?? [])).size > 1;
     return [
       `  <testsuite${attributes({ name: workflow, ...totals(results) })}>`,
-      ...results.map((result) => `    ${testcase(workflow, result)}`),
+      ...results.map((result) => `    ${testcase(workflow, result, nameOf(result, hasModels))}`),
       '  </testsuite>',
     ];
   });
@@ -33,8 +34,9 @@ function totals(results: readonly CaseResult[]): Record<string, number> {
   };
 }
 
-function testcase(workflow: string, { id, file, verdict, error, skipReason = '', durationMs }: CaseResult): string {
-  const head = `<testcase${attributes({ classname: workflow, name: id, file, time: durationMs / 1000 })}`;
+function testcase(workflow: string, result: CaseResult, name: string): string {
+  const { file, verdict, error, skipReason = '', durationMs } = result;
+  const head = `<testcase${attributes({ classname: workflow, name, file, time: durationMs / 1000 })}`;
   if (verdict.status === 'passed') return `${head}/>`;
   if (verdict.status === 'skipped') return `${head}><skipped${attributes({ message: skipReason })}/></testcase>`;
   const tag = error === undefined ? 'failure' : 'error';

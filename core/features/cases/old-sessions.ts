@@ -2,8 +2,9 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deleteSessions } from '../archive/delete.ts';
-import type { CaseFile } from './files.ts';
-import type { CaseResult } from './results.ts';
+import { historyOf } from './history.ts';
+
+const DAY_MS = 86_400_000;
 
 /** How the ids of a case's sessions begin. They end in a random word. */
 export function sessionPrefix(id: string): string {
@@ -11,19 +12,19 @@ export function sessionPrefix(id: string): string {
 }
 
 /**
- * Deletes the sessions that `results` have replaced, and those of cases that are gone. One that has changed since
- * `before` may be another process's, and stays.
+ * Deletes the sessions of replays that no case shows any longer. Those that a model was paid for stay, to be compared.
+ * A recent one may be another process's: it goes only if it was free, and `rerun` has replaced it since.
  */
-export async function forgetOldSessions(
-  workspace: Workspace,
-  workflow: string,
-  { found, results, before }: { found: readonly CaseFile[]; results: readonly CaseResult[]; before: number },
-): Promise<void> {
-  const rerun = new Set(results.flatMap(({ id, sessionId }) => (sessionId ? id : [])));
-  const kept = new Set(found.flatMap(({ id }) => (rerun.has(id) ? [] : sessionPrefix(id))));
+export async function forgetOldReplays(workspace: Workspace, workflow: string, { rerun, before }: { rerun: readonly string[]; before: number }): Promise<void> {
+  const history = historyOf(workspace);
+  const kept = history.liveSessions(workflow);
+  for (const { result } of history.latest(workflow)) kept.add(result.sessionId ?? '');
+  const prefixes = new Set(rerun.map(sessionPrefix));
   const old = (await journalOf(workspace).list({ workflow, cases: true })).filter(
-    ({ sessionId, origin, updatedAt }) =>
-      origin === 'case' && updatedAt < before && !kept.has(sessionId.replace(/[^-]*$/, '')),
+    ({ sessionId, origin, replies, usage, updatedAt }) => {
+      const isReplaced = (replies === 'recording' || !usage) && prefixes.has(sessionId.replace(/[^-]*$/, ''));
+      return origin === 'case' && updatedAt < before - (isReplaced ? 0 : DAY_MS) && !kept.has(sessionId);
+    },
   );
   await deleteSessions(workspace, { ids: old.map(({ sessionId }) => sessionId) });
 }

@@ -23,6 +23,14 @@ export interface Covered {
 export interface CaseResult {
   id: string;
   file: string;
+  /** The file with the row that filled the case. */
+  dataset?: string;
+  /** The model that was asked for, else the one that answered first. A replay has none. */
+  model?: string;
+  /** From 1, when the case is repeated. */
+  attempt?: number;
+  /** The number of the experiment that keeps it. */
+  experiment?: number;
   title?: string;
   description?: string;
   sessionId?: string;
@@ -34,6 +42,9 @@ export interface CaseResult {
   /** The entry, of the case's session or a sub-workflow's, at which the replay left its recording. */
   divergedAt?: { session: string; seq: number };
   durationMs: number;
+  /** Of the session and its sub-workflows, without the judge. Each is absent unless every call reported it. */
+  costUsd?: number;
+  tokens?: number;
   covered?: Covered;
   /** The file that `record` wrote. */
   recorded?: string;
@@ -41,6 +52,7 @@ export interface CaseResult {
 
 export interface SuiteResult {
   workflow: string;
+  mode?: Mode;
   results: CaseResult[];
   exitCode: 0 | 1;
   /** The number of case files, before the filter. */
@@ -56,4 +68,9 @@ export function failureLine({ kind, detail, score, threshold }: CaseRecord): str
 
 export function countOf(results: readonly CaseResult[], status: CaseStatus): number {
   return results.filter(({ verdict }) => verdict.status === status).length;
+}
+
+/** Tells the runs of one case apart: `refund@3 [small-model] #2`. */
+export function nameOf({ id, model, attempt }: CaseResult, showsModel: boolean): string {
+  return `${id}${showsModel && model ? ` [${model}]` : ''}${attempt ? ` #${attempt}` : ''}`;
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { basename } from 'node:path/posix';
 import { rootOf, type Session } from '#core/domain/session/session.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { recordingFile } from '#core/engine/session/recordings.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type FileToSave, saveOrThrow } from '#core/workspace/documents/files.ts';
+import { fixtureName } from './add-row.ts';
 import { boardOf } from './board.ts';
 import { draftOf } from './draft.ts';
 import { needsRecording } from './files.ts';
@@ -39,11 +39,7 @@ export async function saveAsTest(workspace: Workspace, { session, title, descrip
   const id = freeId(workspace, workflow, title);
   const inTests = (path: string): string => workflowFile(workflow, `tests/${path}`);
 
-  const fixtures = [...files].map(([path, content], index) => {
-    // The prefix keeps names apart, and the suffix keeps an attached YAML file from being taken for a case.
-    const name = `${index + 1}-${basename(path)}`.replace(/\.(test|recording)\.ya?ml$/, '$&.txt');
-    return { path, content, from: `${id}.files/${name}` };
-  });
+  const fixtures = [...files].map(([path, content], index) => ({ path, content, from: `${id}.files/${fixtureName(path, index)}` }));
   const document: CaseDocument = {
     title,
     description: description?.trim() || describe(trace.session.trail.map(({ to }) => to)),

@@ -298,13 +298,14 @@ describe('a suite', () => {
     expect(await isOutdated()).toBe(true);
   });
 
-  it("keeps only each case's latest session", async () => {
+  it("keeps the sessions that a model was paid for, and only each case's latest replay", async () => {
     const { runAll, workspace, send } = await suite(ONE_STATE, { a: steps, b: steps }, () => 'Hello.');
     await send();
-    const [, b] = (await runAll()).results;
-    const [a] = (await runAll('live', { ids: ['a'] })).results;
+    const paid = (await runAll('record')).results;
+    const [, b] = (await runAll('replay')).results;
+    const [a] = (await runAll('replay', { ids: ['a'] })).results;
     const kept = listSessions(workspace, { cases: true }).map(({ sessionId }) => sessionId);
-    expect(kept).toEqual([a.sessionId, b.sessionId, 's']);
+    expect(kept).toEqual([a.sessionId, b.sessionId, paid[1].sessionId, paid[0].sessionId, 's']);
   });
 });
 

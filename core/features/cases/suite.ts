@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { totalUsage } from '#core/domain/session/outcome.ts';
 import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
 import { type Diagnostic, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
@@ -14,28 +15,36 @@ import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
 import { coveredBy } from './coverage.ts';
-import { findCases, loadCase, type LoadedCase, needsRecording, recordingNameOf, seedFilesOf } from './files.ts';
+import { findCases, loadCases, type LoadedCase, needsRecording, recordingNameOf, seedFilesOf } from './files.ts';
 import type { Case } from './format.ts';
+import { historyOf } from './history.ts';
 import { MountCopies } from './mount-copies.ts';
-import { forgetOldSessions, sessionPrefix } from './old-sessions.ts';
+import { forgetOldReplays, sessionPrefix } from './old-sessions.ts';
 import { recordingFrom } from './record.ts';
 import { notExecuted, type Performance, rehearse } from './rehearse.ts';
 import { type CaseResult, failureLine, type Mode, type SuiteResult } from './results.ts';
+import { stampsOf, versionOf } from './versions.ts';
 import { maskedYaml } from './yaml.ts';
 
 export interface SuiteRequest {
   workflow: string;
   mode: Mode;
-  /** Part of the case file's path. */
+  /** Part of the case file's path, or of the id of a dataset's row. */
   filter?: string;
   /** Only the cases with these ids. */
   ids?: readonly string[];
+  /** Each takes the place of the workflow's models, in an experiment of its own. */
+  models?: readonly string[];
+  /** How often each case runs on each model, and how many run at once. */
+  repeat?: number;
+  parallel?: number;
 }
 
 export interface SuiteWatcher {
-  /** Stops the case that is running, which fails, and leaves the rest out. */
+  /** Stops the cases that are running, which fail, and leaves the rest out. */
   signal: AbortSignal;
   onPlan?: (ids: string[]) => void;
+  onStart?: (id: string) => void;
   onResult?: (result: CaseResult) => void;
 }
 
@@ -46,50 +55,78 @@ interface Suite {
   mode: Mode;
   signal: AbortSignal;
   copies: MountCopies;
+  model?: string;
   recordings: string[];
   /** Many cases may share one recording. */
   parsed: Map<string, Recording>;
 }
 
-/** Runs a workflow's cases one at a time. Throws when none can run; a case that dies is a failed result. */
+/** Runs a workflow's cases, and keeps their results. Throws when none can run; a case that dies is a failed result. */
 export async function runSuite(
   workspace: Workspace,
   request: SuiteRequest,
   watcher: SuiteWatcher,
 ): Promise<SuiteResult> {
-  const { workflow: slug, mode, filter, ids } = request;
+  const { workflow: slug, mode, filter, ids, repeat = 1, parallel = 1 } = request;
+  const models = request.models?.length ? [...new Set(request.models)] : [undefined];
+  if (mode === 'replay' && models[0] !== undefined) throw new SignalboxError('usage', 'A replay asks no model.');
+  if (mode === 'record' && models.length * repeat > 1)
+    throw new SignalboxError('usage', 'A case has one recording, so record it once, on one model.');
   const { signal } = watcher;
   const { workflow } = loadWorkflow(workspace, slug);
   const found = findCases(workspace, slug);
-  const summary = { workflow: slug, discovered: found.length };
+  const summary = { workflow: slug, mode, discovered: found.length };
   if (workflow.disabled) return { ...summary, results: [], exitCode: 0, skipped: 'disabled' };
 
   const catalog = await catalogOf(workspace);
-  const chosen = found.filter(
-    ({ id, file }) => file.includes(filter?.replaceAll('\\', '/') ?? '') && (ids?.includes(id) ?? true),
-  );
+  const part = filter?.replaceAll('\\', '/') ?? '';
   const cases: LoadedCase[] = [];
-  for (const file of chosen) {
-    cases.push(loadCase(workspace, file, catalog, workflow));
+  for (const each of found) {
+    const mayFit = each.file.includes(part) || part.includes('@');
+    if (!mayFit || ids?.every((id) => !id.startsWith(each.id))) continue;
+    const loaded = loadCases(workspace, each, catalog, workflow);
+    cases.push(...loaded.filter(({ id, file }) => (file.includes(part) || id.includes(part)) && (ids?.includes(id) ?? true)));
     await pace();
   }
   checkRunnable(workflow, cases);
-  watcher.onPlan?.(cases.map(({ id }) => id));
 
-  const before = Date.now();
-  await using copies = new MountCopies(workspace);
-  const recordings = recordingNames(workspace, slug);
-  const suite: Suite = { workspace, workflow, catalog, mode, signal, copies, recordings, parsed: new Map() };
-  const results: CaseResult[] = [];
-  for (const loaded of cases) {
-    // A replay never waits for anything, and would keep the thread from reporting progress or hearing a cancel.
-    await pace();
-    if (signal.aborted) break;
-    const result = await runCase(suite, loaded);
-    results.push(result);
-    watcher.onResult?.(result);
+  const at = Date.now();
+  const heading = { workflow: slug, at, version: versionOf(workspace, slug), mode };
+  const experiments = models.map((model) => ({ ...heading, model, number: undefined as number | undefined }));
+  // The models take turns, so that a slow hour or a cancel falls on all alike.
+  const plan = cases.flatMap((loaded) =>
+    Array.from({ length: repeat }, (_, index) =>
+      experiments.map((experiment) => ({ loaded, experiment, attempt: repeat > 1 ? index + 1 : undefined })),
+    ).flat(),
+  );
+  watcher.onPlan?.(plan.map(({ loaded }) => loaded.id));
+
+  const history = historyOf(workspace);
+  const stampOf = stampsOf(workspace, slug);
+  const shared = { workspace, workflow, catalog, mode, signal, recordings: recordingNames(workspace, slug), parsed: new Map() };
+  const finished: CaseResult[] = [];
+  const queue = plan.entries();
+  async function work(): Promise<void> {
+    await using copies = new MountCopies(workspace);
+    for (const [place, { loaded, experiment, attempt }] of queue) {
+      // A replay never waits for anything, and would keep the thread from reporting progress or hearing a cancel.
+      await pace();
+      if (signal.aborted) return;
+      watcher.onStart?.(loaded.id);
+      const result = { ...(await runCase({ ...shared, copies, model: experiment.model }, loaded)), attempt };
+      // What was cut short says nothing about the workflow or the model.
+      if (!signal.aborted) {
+        experiment.number = history.add(experiment, maskedValue(result, redactorOf(workspace)), stampOf(loaded));
+        result.experiment = experiment.number;
+      }
+      finished[place] = result;
+      watcher.onResult?.(result);
+    }
   }
-  if (!workspace.closing.aborted) await forgetOldSessions(workspace, slug, { found, results, before });
+  const workers = await Promise.allSettled(Array.from({ length: parallel }, work));
+  for (const worker of workers) if (worker.status === 'rejected') throw worker.reason;
+  const results = finished.flat();
+  if (!workspace.closing.aborted) await forgetOldReplays(workspace, slug, { rerun: results.map(({ id }) => id), before: at });
 
   const isMiss = cases.length === 0 && filter !== undefined;
   const hasFailed = isMiss || signal.aborted || results.some(({ verdict }) => verdict.status === 'failed');
@@ -98,7 +135,7 @@ export async function runSuite(
 
 function checkRunnable({ slug, document }: Workflow, cases: readonly LoadedCase[]): void {
   if ((document.tests?.maxConcurrency ?? 1) > 1) {
-    const message = `${workflowFile(slug)}: cases run one at a time. Set "tests.maxConcurrency" to 1, or remove it.`;
+    const message = `${workflowFile(slug)}: cases run one at a time unless you pass --parallel. Set "tests.maxConcurrency" to 1, or remove it.`;
     throw new SignalboxError('invalid-workflow', message);
   }
   const versions = cases.flatMap(({ diagnostics }) => diagnostics.filter(({ field }) => field === 'version'));
@@ -110,8 +147,8 @@ function invalidCase(errors: Diagnostic[]): SignalboxError {
 }
 
 async function runCase(suite: Suite, loaded: LoadedCase): Promise<CaseResult> {
-  const { id, file, case: subject } = loaded;
-  const about = { id, file, title: subject?.title, description: subject?.description };
+  const { id, file, dataset, case: subject } = loaded;
+  const about = { id, file, dataset, model: suite.model, title: subject?.title, description: subject?.description };
   if (subject?.skip !== undefined)
     return {
       ...about,
@@ -130,8 +167,13 @@ async function runCase(suite: Suite, loaded: LoadedCase): Promise<CaseResult> {
   const { trace, recorded, divergedAt } = done;
   const said = { records: done.records, error: done.error, failures: failuresOf(done) };
   const { records, error, failures } = maskedValue(said, redactorOf(suite.workspace));
+  const isLive = suite.mode !== 'replay';
+  const usage = isLive && trace ? totalUsage(trace.session) : undefined;
   return {
     ...about,
+    model: suite.model ?? (isLive ? trace?.model : undefined),
+    costUsd: usage?.unpriced === 0 ? usage.costUsd : undefined,
+    tokens: usage?.calls && usage.uncounted === 0 ? (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0) : undefined,
     sessionId: trace?.session.id,
     verdict: { status: failures.length > 0 ? 'failed' : 'passed', failures },
     records,
@@ -173,7 +215,7 @@ async function perform(suite: Suite, { id, case: subject, diagnostics }: LoadedC
     case: subject,
     session: `${sessionPrefix(id)}${randomBytes(4).toString('hex')}`,
     opening: {
-      replies: replayed && { kind: 'recording', name: replayed.name },
+      replies: replayed ? { kind: 'recording', name: replayed.name } : { kind: 'provider', model: suite.model },
       rehearsal: { mocks: subject.mocks, clock: subject.clock, mounts },
       seedFiles: seedFilesOf(workspace, workflow.slug, subject),
     },

@@ -45,6 +45,8 @@ export interface Trace {
   hooks: (Place & Pick<EventOf<'hook.finished'>, 'phase' | 'label'>)[];
   /** The mount files that any session of the tree set out to change. */
   mountFilesChanged: Set<string>;
+  /** The model that gave the first reply. */
+  model?: string;
 }
 
 /** A turn that ends with one of these broke down. That says nothing about the workflow, so no assertion may read it. */
@@ -142,6 +144,7 @@ function follow(id: string, read: (id: string) => Entry[], tree: Tree): Session 
   for (const entry of read(id)) {
     for (const event of entry.events) {
       see(event, entry);
+      if (event.type === 'model.replied') tree.model ??= event.model;
       apply(session, { ...entry, events: [event] });
     }
   }

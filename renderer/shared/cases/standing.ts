@@ -24,10 +24,9 @@ export const STANDINGS: Record<
 
 export function itemsOf(cases: readonly CaseListing[], progress?: Progress): CaseItem[] {
   const results = new Map(progress?.results.map((result) => [result.id, result]));
-  const places = new Map(progress?.running?.pending.map((id, place) => [id, place]));
+  const [pending, active] = [new Set(progress?.running?.pending), new Set(progress?.running?.active)];
   return cases.map((listing) => {
-    const place = places.get(listing.id);
-    if (place !== undefined) return { ...listing, standing: place === 0 ? 'running' : 'queued' };
+    if (pending.has(listing.id)) return { ...listing, standing: active.has(listing.id) ? 'running' : 'queued' };
     if (listing.skip !== undefined) return { ...listing, standing: 'skipped' };
     if (listing.problems.length > 0) return { ...listing, standing: 'invalid' };
     const result = results.get(listing.id);

@@ -1,0 +1,31 @@
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { pollerOf } from '#core/platform/change-poller.ts';
+import { service } from '#core/platform/scope.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { ExperimentStore } from '#core/adapters/experiments/store.ts';
+import { type Experiment, type Side, trialsOf } from './experiments.ts';
+import type { CaseResult, Mode } from './results.ts';
+
+type History = ExperimentStore<CaseResult, Mode>;
+
+/** Every result of the workspace's cases, whichever process ran them. */
+export const historyOf: (workspace: Workspace) => History = service((workspace: Workspace) => {
+  const store: History = new ExperimentStore(workspace);
+  pollerOf(workspace).watch(
+    () => store.othersVersion(),
+    () => workspace.changed('cases'),
+  );
+  return store;
+});
+
+/** Newest first. */
+export function listExperiments(workspace: Workspace, workflow: string): Experiment[] {
+  return historyOf(workspace).list(workflow);
+}
+
+export function sideOf(workspace: Workspace, workflow: string, number: number): Side {
+  const history = historyOf(workspace);
+  const [found] = history.list(workflow, number);
+  if (!found) throw new SignalboxError('usage', `Workflow '${workflow}' has no experiment ${number} in this folder.`);
+  return { mode: found.mode, trials: trialsOf(history.results(number)) };
+}
