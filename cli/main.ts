@@ -13,6 +13,7 @@ const GROUPS: Record<string, string[]> = {
     'diff',
     'test',
     'sessions',
+    'stats',
     'inbox',
     'decide',
     'reply',

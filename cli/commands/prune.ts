@@ -4,7 +4,7 @@ import type { CommandLine } from '../command-line.ts';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
-function age(value: string): number {
+export function age(value: string): number {
   const [, amount, unit = ''] = /^(\d{1,12})([smhdw])$/.exec(value) ?? [];
   const unitMs = UNIT_MS[unit];
   if (unitMs === undefined) throw new InvalidArgumentError('Use a whole number and one of s, m, h, d or w, as in 7d.');

@@ -13,6 +13,7 @@ export const areas = {
   inbox: () => import('./areas/inbox.ts'),
   cases: () => import('./areas/cases.ts'),
   batches: () => import('./areas/batches.ts'),
+  stats: () => import('./areas/stats.ts'),
   models: () => import('./areas/models.ts'),
   mcp: () => import('./areas/mcp.ts'),
   connections: () => import('./areas/connections.ts'),

@@ -4,6 +4,7 @@ import type { Usage } from '#core/domain/session/model.ts';
 import { summaryOf } from '#core/domain/session/outcome.ts';
 import { STATUS_OF_PARK } from '#core/domain/session/parks.ts';
 import type { Session } from '#core/domain/session/session.ts';
+import { talliesOf } from '#core/domain/session/tally.ts';
 import type { Charge, Commit } from './journal.ts';
 
 /**
@@ -14,7 +15,7 @@ export function nextCommit(session: Session, events: SessionEvent[]): Commit {
   const entry = { seq: session.seq + 1, at: Date.now(), events };
   const left = session.park;
   apply(session, entry);
-  const commit = { summary: summaryOf(session), charge: chargeOf(paidCalls(session, events)), entries: [entry] };
+  const commit = { summary: summaryOf(session), tallies: talliesOf(session), charge: chargeOf(paidCalls(session, events)), entries: [entry] };
   if (left === session.park || session.parent || session.origin === 'case') return commit;
 
   const wasDecision = left && STATUS_OF_PARK[left.kind] === 'awaiting_decision';

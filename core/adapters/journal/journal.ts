@@ -3,6 +3,8 @@ import type { Entry } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Answer, Park } from '#core/domain/session/parks.ts';
 import type { Status } from '#core/domain/session/session.ts';
+import type { Behind, Period, Statistics } from '#core/domain/session/statistics.ts';
+import type { Tally } from '#core/domain/session/tally.ts';
 import type { Link, Statement } from './chain.ts';
 
 /**
@@ -46,6 +48,11 @@ export interface Journal {
   /** Adds a model call that is no session's to the ledger. */
   charge(workflow: string, charge: Charge): Promise<void>;
 
+  /** What the sessions of a period had done when each last stopped. A deleted session no longer counts. */
+  statistics(period: Period): Promise<Statistics>;
+  /** How many sessions are behind one of those figures, and the first `limit` of them, each with its share. */
+  sessionsBehind(figure: Period & Behind, limit: number): Promise<{ count: number; sessions: (Summary & { amount: number })[] }>;
+
   request(id: string): Promise<RequestRecord | undefined>;
   /** Oldest first. */
   openRequests(): Promise<RequestRecord[]>;
@@ -77,6 +84,8 @@ export interface Commit {
   summary: Summary;
   /** What the model calls in these entries cost, if they were made here. The ledger has it under the root's workflow. */
   charge?: Charge;
+  /** What the session has done in each state so far, in place of its earlier tallies. */
+  tallies?: Tally[];
   /** They follow on from the session's last. An entry numbered 1 makes the session. */
   entries: readonly Entry[];
   /** Content that the entries name, by hash. */

@@ -8,6 +8,7 @@ import type { Usage } from './model.ts';
 import { isBetweenSteps, isSameCall, type Park, STATUS_OF_PARK } from './parks.ts';
 import { forgetFailure } from './retry.ts';
 import { callKey, Session, type StepRecord } from './session.ts';
+import { tallyEvent, tallyTime } from './tally.ts';
 import {
   append,
   appendNote,
@@ -28,11 +29,13 @@ export function fold(id: string, entries: Iterable<Entry>): Session {
 
 /** Brings `session` up to `entry`, in place: copying it at each step would make a long session quadratic. */
 export function apply(session: Session, entry: Entry): void {
+  tallyTime(session, entry);
   session.seq = entry.seq;
   session.updatedAt = entry.at;
   if (entry.seq === 1) session.about = aboutOf(entry.events);
   for (const event of entry.events) {
     session.milestones.push(...milestonesOf(session, event));
+    tallyEvent(session, event);
     (REDUCERS[event.type] as (session: Session, event: SessionEvent) => void)(session, event);
   }
 }

@@ -16,6 +16,7 @@ import type {
 import type { Milestone } from './milestones.ts';
 import type { Message, ToolCall, ToolMessage } from './model.ts';
 import type { Answer, CallSubject, Park, ServerAsk } from './parks.ts';
+import type { Tally } from './tally.ts';
 import { NO_USAGE, type UsageTotal } from './usage.ts';
 
 export const STATUSES = [
@@ -179,6 +180,8 @@ export class Session {
   readonly firings: Set<string> = new Set();
   readonly milestones: Milestone[] = [];
   readonly trail: TrailStep[] = [];
+  /** For the statistics, by state. */
+  readonly tallies: Map<string, Tally> = new Map();
   readonly decisions: Decision[] = [];
   /** The way from the state that the session started in to the one that it is in. */
   route: Waypoint[] = [];

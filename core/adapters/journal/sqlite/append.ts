@@ -10,6 +10,7 @@ import { addToLedger } from './ledger.ts';
 import { updateRequests } from './requests.ts';
 import { indexSpeech, namesOfSession } from './search.ts';
 import { readEntries } from './sessions.ts';
+import { storeTallies } from './tallies.ts';
 
 interface Head {
   key: number;
@@ -71,6 +72,7 @@ function appendOne(db: Database, commit: Commit): void {
     key,
   );
   if (commit.charge) account(db, summary, commit.charge, !head && id === rootOf(id));
+  if (commit.tallies) storeTallies(db, key, summary, commit.tallies);
   if (commit.inbox) updateRequests(db, summary, commit.inbox);
 }
 

@@ -58,6 +58,7 @@ export function deleteRows(db: Database, ids: readonly string[]): Row[] {
     .all(JSON.stringify(ids));
   const keys = JSON.stringify(rows.map(({ key }) => key));
   db.sql('DELETE FROM entries WHERE session IN (SELECT value FROM json_each(?))').run(keys);
+  db.sql('DELETE FROM tallies WHERE session IN (SELECT value FROM json_each(?))').run(keys);
   for (const { key } of rows) forgetSpeech(db, key);
   const released = db
     .sql<number>('DELETE FROM holdings WHERE session IN (SELECT value FROM json_each(?)) RETURNING blob')

@@ -23,7 +23,7 @@ export function indexExisting(db: Database): void {
 }
 
 /** One damaged session must not keep the journal from opening. It says what is wrong when it is read. */
-function readableEntries(db: Database, id: string): Entry[] {
+export function readableEntries(db: Database, id: string): Entry[] {
   try {
     return readEntries(db, id);
   } catch (error) {

@@ -1,3 +1,4 @@
+import { type Behind, type Period, sessionsBehind, statisticsOf } from '#core/domain/session/statistics.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { isLarge } from '#core/platform/large-content.ts';
 import { pace } from '#core/platform/pace.ts';
@@ -22,6 +23,7 @@ import {
   readEntries,
   stoppedSessions,
 } from './sessions.ts';
+import { talliedSessions } from './tallies.ts';
 
 /** This many sessions or records hold the thread, and the write lock, only briefly. */
 const BATCH = 100;
@@ -49,6 +51,15 @@ export class SqliteJournal implements Journal, Disposable {
   readonly counts = this.#query(countSessions);
   readonly costOfTree = this.#query(costOfTree);
   readonly spendingSince = this.#query(spendingSince);
+  readonly statistics = this.#query((db, period: Period) => statisticsOf(talliedSessions(db, period)));
+  readonly sessionsBehind = this.#query((db, figure: Period & Behind, limit: number) => {
+    const found = sessionsBehind(talliedSessions(db, figure), figure);
+    const sessions = found.slice(0, limit).flatMap(({ id, amount }) => {
+      const stored = findSession(db, id);
+      return stored ? { ...stored.summary, amount } : [];
+    });
+    return { count: found.length, sessions };
+  });
   readonly request = this.#query((db, id: string) => findRequests(db, [id])[0]);
   readonly openRequests = this.#query(openRequests);
   readonly history = this.#query(readHistory);

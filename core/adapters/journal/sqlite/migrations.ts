@@ -1,6 +1,7 @@
 import type { Migration } from '#core/platform/storage/database.ts';
 import { chainExisting } from './history.ts';
 import { indexExisting } from './index-existing.ts';
+import { tallyExisting } from './tallies.ts';
 
 /** The journal's formats, oldest first. Add to the list; never edit it. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -97,4 +98,5 @@ export const MIGRATIONS: readonly Migration[] = [
   CREATE INDEX sessions_stopped ON sessions (updated_at) WHERE status = 'failed' AND summary ->> 'stop' IS NOT NULL;
   `,
   chainExisting,
+  tallyExisting,
 ];

@@ -63,6 +63,21 @@ export function contractSuite(makeStore) {
     return [first.journal, second.journal, first.close];
   }
 
+  it('counts each session once, as it last stopped, and not after it is deleted', async () => {
+    const journal = await connected();
+    await start(journal, 'a', [spent(1), ENDED]);
+    await start(journal, 'b', [spent(2), parked('r')]);
+    await add(journal, 'b', [answered('r'), spent(4), ENDED]);
+    const period = { workflow: 'main' };
+    expect((await journal.statistics(period)).total).toMatchObject({ sessions: 2, completed: 2, costUsd: 7 });
+    expect(await journal.sessionsBehind({ ...period, state: 'work', figure: 'costUsd' }, 1)).toMatchObject({
+      count: 2,
+      sessions: [{ sessionId: 'b', amount: 6 }],
+    });
+    await Array.fromAsync(journal.delete({ ids: ['b'] }));
+    expect((await journal.statistics(period)).total).toMatchObject({ sessions: 1, costUsd: 1 });
+  });
+
   it('gives back what was appended, whatever its texts hold', async () => {
     const journal = await connected();
     const text = fc

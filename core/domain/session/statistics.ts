@@ -1,0 +1,133 @@
+import { formatCost, formatDuration, formatShare } from '../basics/figures.ts';
+import { isFinished, type Status } from './session.ts';
+import { type Figure, FIGURES, type Tally } from './tally.ts';
+
+export const OUTCOMES = ['completed', 'rejected', 'failed', 'waiting'] as const;
+export type OutcomeKind = (typeof OUTCOMES)[number];
+
+/** A session, as it was when it last stopped. */
+export interface TalliedSession {
+  id: string;
+  startedAt: number;
+  /** The spec hash that it last ran on. */
+  version: string;
+  status: Status;
+  tallies: Tally[];
+}
+
+/** A workflow's sessions, by when they started: from `since`, and before `until`. `version` may be the start of a hash. */
+export interface Period {
+  workflow: string;
+  since?: number;
+  until?: number;
+  version?: string;
+}
+
+/** The sessions behind one figure: those that fit all that is given. `to` names an edge from `state`. */
+export interface Behind {
+  state?: string;
+  figure?: Figure;
+  to?: string;
+  outcome?: OutcomeKind;
+}
+
+export type StateFigures = { state: string } & Record<Figure, number>;
+export type Outcomes = Record<OutcomeKind | 'sessions' | 'costUsd' | 'unpriced', number>;
+
+export interface Statistics {
+  total: Outcomes;
+  /** In the order that sessions first reached them. */
+  states: StateFigures[];
+  edges: { from: string; to: string; count: number }[];
+  /** Each local day on which a session started, from its `since` to its `until`. */
+  days: ({ since: number; until: number } & Outcomes)[];
+  /** The most recently used first. */
+  versions: ({ version: string; firstAt: number; lastAt: number } & Outcomes)[];
+}
+
+/** The columns of the table of states. Each opens the sessions that have its `figure`. */
+export const COLUMNS: readonly { name: string; figure: Figure; show: (state: StateFigures) => string }[] = [
+  { name: 'Visits', figure: 'visits', show: ({ visits }) => visits.toLocaleString('en') },
+  { name: 'Failures', figure: 'failures', show: ({ failures }) => failures.toLocaleString('en') },
+  { name: 'Refusals', figure: 'refusals', show: ({ refusals }) => refusals.toLocaleString('en') },
+  { name: 'Time', figure: 'activeMs', show: ({ activeMs, visits }) => formatDuration(visits ? activeMs / visits : null) },
+  { name: 'Cost', figure: 'costUsd', show: describeCost },
+  { name: 'Approved', figure: 'verdicts', show: ({ approvals, verdicts }) => formatShare(approvals, verdicts) },
+  { name: 'Wait', figure: 'waitMs', show: ({ waitMs, decisions }) => formatDuration(decisions ? waitMs / decisions : null) },
+];
+
+/** A sum that lacks the price of some call is only a lower bound. */
+export function describeCost({ costUsd, unpriced }: Pick<Outcomes, 'costUsd' | 'unpriced'>): string {
+  if (unpriced === 0) return formatCost(costUsd);
+  return costUsd > 0 ? `≥ ${formatCost(costUsd)}` : formatCost(undefined);
+}
+
+export function noOutcomes(): Outcomes {
+  return { sessions: 0, completed: 0, rejected: 0, failed: 0, waiting: 0, costUsd: 0, unpriced: 0 };
+}
+
+function outcomeKindOf(status: Status): OutcomeKind {
+  return isFinished(status) ? status : 'waiting';
+}
+
+/** The local day that a time is in, or one `later` days on. */
+export function dayOf(time: number, later = 0): { since: number; until: number } {
+  const date = new Date(time);
+  const midnight = (days: number): number => new Date(date.getFullYear(), date.getMonth(), date.getDate() + days).getTime();
+  return { since: midnight(later), until: midnight(later + 1) };
+}
+
+/** `sessions` come in the order that they started. */
+export function statisticsOf(sessions: Iterable<TalliedSession>): Statistics {
+  const total = noOutcomes();
+  const states = new Map<string, { sums: StateFigures; exits: Map<string, number> }>();
+  const versions = new Map<string, Statistics['versions'][number]>();
+  const days: Statistics['days'] = [];
+  for (const { startedAt, version, status, tallies } of sessions) {
+    if (startedAt >= (days.at(-1)?.until ?? -Infinity)) days.push({ ...dayOf(startedAt), ...noOutcomes() });
+    if (!versions.has(version)) versions.set(version, { version, firstAt: startedAt, lastAt: 0, ...noOutcomes() });
+    const ofVersion = versions.get(version)!;
+    ofVersion.lastAt = startedAt;
+    let [costUsd, unpriced] = [0, 0];
+    for (const tally of tallies) {
+      const { state } = tally;
+      if (!states.has(state)) {
+        const sums = { state, ...Object.fromEntries(FIGURES.map((figure) => [figure, 0])) } as StateFigures;
+        states.set(state, { sums, exits: new Map() });
+      }
+      const { sums, exits } = states.get(state)!;
+      for (const figure of FIGURES) sums[figure] += tally[figure] ?? 0;
+      for (const to of tally.exits ?? []) exits.set(to, (exits.get(to) ?? 0) + 1);
+      costUsd += tally.costUsd ?? 0;
+      unpriced += tally.unpriced ?? 0;
+    }
+    for (const group of [total, days.at(-1)!, ofVersion]) {
+      group.sessions++;
+      group[outcomeKindOf(status)]++;
+      group.costUsd += costUsd;
+      group.unpriced += unpriced;
+    }
+  }
+  return {
+    total,
+    states: [...states.values()].map(({ sums }) => sums),
+    edges: [...states].flatMap(([from, { exits }]) => [...exits].map(([to, count]) => ({ from, to, count }))),
+    days,
+    versions: [...versions.values()].sort((a, b) => b.lastAt - a.lastAt),
+  };
+}
+
+/** The sessions behind a figure, each with its share of it: the largest first, and then the newest. */
+export function sessionsBehind(sessions: Iterable<TalliedSession>, { state, figure, to, outcome }: Behind): { id: string; amount: number }[] {
+  const shareOf = (tally: Tally): number => {
+    if (state !== undefined && tally.state !== state) return 0;
+    return to === undefined ? (tally[figure ?? 'visits'] ?? 0) : (tally.exits?.filter((exit) => exit === to).length ?? 0);
+  };
+  const found: { id: string; amount: number }[] = [];
+  for (const { id, status, tallies } of sessions) {
+    if (outcome && outcomeKindOf(status) !== outcome) continue;
+    const amount = (state ?? figure) === undefined ? 1 : tallies.reduce((sum, tally) => sum + shareOf(tally), 0);
+    if (amount > 0) found.push({ id, amount });
+  }
+  return found.reverse().sort((a, b) => b.amount - a.amount);
+}
