@@ -1,10 +1,19 @@
+import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { formatCost, formatDuration, formatShare, formatTokens } from '#core/domain/basics/figures.ts';
 import { decodeText } from '#core/domain/basics/text.ts';
-import { compare, type Comparison, isRegression, type Side, type Trial, totalsOf, trialsOf, VERDICTS } from '#core/features/cases/experiments.ts';
+import {
+  compare,
+  type Comparison,
+  isRegression,
+  type Side,
+  type Trial,
+  totalsOf,
+  trialsOf,
+  VERDICTS,
+} from '#core/features/cases/experiments.ts';
 import { MODES, type SuiteResult } from '#core/features/cases/results.ts';
-import { readFileSync } from 'node:fs';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { table } from './table.ts';
@@ -35,7 +44,8 @@ const SHIFTED = { costUsd: 'Cost is', tokens: 'Tokens are', durationMs: 'Time is
 export async function readBaselines(line: CommandLine, named: string, workflows: string[]): Promise<Baselines> {
   if (/^\d+$/.test(named)) {
     const [workflow = '', other] = workflows;
-    if (other) throw new SignalboxError('usage', 'An experiment is of one workflow. With --all, give --baseline a file.');
+    if (other)
+      throw new SignalboxError('usage', 'An experiment is of one workflow. With --all, give --baseline a file.');
     return new Map([[workflow, [await line.call('cases.trials', { workflow, experiment: Number(named) })]]]);
   }
   const unusable = (why: string): Error => new SignalboxError('usage', `The baseline ${named} ${why}`);
@@ -69,7 +79,10 @@ function byExperiment(
  * Prints each model's figures, and how it compares: with the baseline if there is one, else with the first model.
  * A baseline decides the exit code.
  */
-export function judgeExperiments(suite: SuiteResult, baselines?: Baselines): SuiteResult & { comparisons?: (Comparison & { model?: string })[] } {
+export function judgeExperiments(
+  suite: SuiteResult,
+  baselines?: Baselines,
+): SuiteResult & { comparisons?: (Comparison & { model?: string })[] } {
   const { workflow, mode = 'live' } = suite;
   const experiments = byExperiment(suite.results).filter(({ number }) => number !== undefined);
   const [first, ...others] = experiments;
@@ -80,7 +93,9 @@ export function judgeExperiments(suite: SuiteResult, baselines?: Baselines): Sui
       const rate = `${passed}/${runs} (${formatShare(passed, runs)})`;
       return [number ?? '', model ?? '—', rate, formatCost(costUsd), formatTokens(tokens), formatDuration(durationMs)];
     });
-    console.error(`\n${table([['experiment', 'model', 'passed', 'cost/case', 'tokens/case', 'time/case'], ...rows], 2)}`);
+    console.error(
+      `\n${table([['experiment', 'model', 'passed', 'cost/case', 'tokens/case', 'time/case'], ...rows], 2)}`,
+    );
   }
 
   const sides = baselines ? (baselines.get(workflow) ?? []) : [{ ...first, mode }];

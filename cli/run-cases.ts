@@ -92,7 +92,11 @@ async function runAndShow(line: CommandLine, request: InputOf<'cases.run'>, feed
   return suite;
 }
 
-async function targetsOf(line: CommandLine, words: string[], all = false): Promise<{ workflows: string[]; filter?: string }> {
+async function targetsOf(
+  line: CommandLine,
+  words: string[],
+  all = false,
+): Promise<{ workflows: string[]; filter?: string }> {
   const [first, second] = words;
   const every = await line.call('workflows.slugs', {});
   if (all && second !== undefined) throw new SignalboxError('usage', 'Name a workflow or pass --all, not both.');

@@ -68,8 +68,12 @@ it.each([
 it('compares models, and fails against a baseline only for a regression', async () => {
   const model = await startMockModel((request) => (request.model === 'good' ? 'Hello.' : 'No.'));
   onTestFinished(() => model.close());
-  const root = tempFolder({ ...FILES, [`${TESTS}/good.test.yaml`]: caseText([SEND, { reply: { includes: 'Hello' } }]) });
-  const test = (...words) => signalbox(['test', '--repeat', '3', '--parallel', '4', ...words], { root, env: model.env });
+  const root = tempFolder({
+    ...FILES,
+    [`${TESTS}/good.test.yaml`]: caseText([SEND, { reply: { includes: 'Hello' } }]),
+  });
+  const test = (...words) =>
+    signalbox(['test', '--repeat', '3', '--parallel', '4', ...words], { root, env: model.env });
   const both = await test('--model', 'good', '--model', 'bad', '--json');
   expect(both.exitCode).toBe(1);
   expect(both.stderr).toMatch(/✔ good \[good\] #3.*good +3\/6 \(50%\)/s);

@@ -12,10 +12,17 @@ export function define(command: Command, line: CommandLine): void {
     .option('--all', 'run the cases of every workflow')
     .option('--replay', 'play saved replies: no model and no outside effect')
     .addOption(new Option('--record', 'save the replies of each case that passes').conflicts('replay'))
-    .option('--model <id>', "use this model in place of the workflow's; give several to compare them", (id: string, earlier: string[] = []) => [...earlier, id])
+    .option(
+      '--model <id>',
+      "use this model in place of the workflow's; give several to compare them",
+      (id: string, earlier?: string[]) => [...(earlier ?? []), id],
+    )
     .option('--repeat <times>', 'run each case this often', wholeNumber(1, MAX_REPEAT))
     .option('--parallel <cases>', 'run this many at once', wholeNumber(1, MAX_PARALLEL))
-    .option('--baseline <experiment>', "fail only on a regression from this experiment: its number, or a file of --json's output")
+    .option(
+      '--baseline <experiment>',
+      "fail only on a regression from this experiment: its number, or a file of --json's output",
+    )
     .option('--junit <file>', 'also write a JUnit report')
     .option('--verbose', 'also print each event as a line of JSON')
     .action(async (first: string | undefined, second: string | undefined, options: TestOptions) => {

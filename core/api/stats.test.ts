@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
+import { loadSession } from '#core/adapters/journal/testing/stored.ts';
 import { advance, calls, edges, scenario, START, write } from '#core/engine/testing/scenario.ts';
 import { caseText } from '#core/features/cases/testing/suites.ts';
 import { openFolder, tempFolder, writeFiles } from '#core/testing/folders.ts';
@@ -38,7 +39,10 @@ it('counts what sessions did, by state, edge, day and version, and finds the ses
     files: { 'workflows/main/tests/a.test.yaml': caseText([{ send: 'Go.' }]) },
   });
   let paid = 0;
-  for (const [session, to, hours] of [['yes', 'done', 1], ['no', 'dropped', 23]]) {
+  for (const [session, to, hours] of [
+    ['yes', 'done', 1],
+    ['no', 'dropped', 23],
+  ]) {
     await send({ session });
     vi.setSystemTime(Date.now() + hours * HOUR);
     paid += (await decide(to, { session })).usage.costUsd;
@@ -55,10 +59,18 @@ it('counts what sessions did, by state, edge, day and version, and finds the ses
     { state: 'draft', visits: 3, failures: 1, refusals: 1 },
     { state: 'review', visits: 2, verdicts: 2, approvals: 1, waitMs: 24 * HOUR, activeMs: 0 },
   ]);
-  expect(taken.map(({ from, to, count }) => `${from}>${to} ${count}`)).toEqual(['draft>review 2', 'review>done 1', 'review>dropped 1']);
-  expect([days, versions].map((groups) => groups.map(({ sessions }) => sessions))).toEqual([[2, 1], [1, 2]]);
+  expect(taken.map(({ from, to, count }) => `${from}>${to} ${count}`)).toEqual([
+    'draft>review 2',
+    'review>done 1',
+    'review>dropped 1',
+  ]);
+  expect([days, versions].map((groups) => groups.map(({ sessions }) => sessions))).toEqual([
+    [2, 1],
+    [1, 2],
+  ]);
 
-  const behind = async (figure) => (await call('stats.sessions', { ...MAIN, ...figure })).sessions.map(({ sessionId }) => sessionId);
+  const behind = async (figure) =>
+    (await call('stats.sessions', { ...MAIN, ...figure })).sessions.map(({ sessionId }) => sessionId);
   expect(await behind({ state: 'draft', figure: 'refusals' })).toEqual(['yes']);
   expect(await behind({ state: 'review', figure: 'waitMs' })).toEqual(['no', 'yes']);
   expect(await behind({ state: 'review', to: 'dropped' })).toEqual(['no']);
@@ -69,14 +81,17 @@ it('counts what sessions did, by state, edge, day and version, and finds the ses
 
 it('counts the sessions of a journal in the first format', async () => {
   const stored = readFileSync(join(import.meta.dirname, '../platform/storage/fixtures/0.1.0/journal.db'));
-  const { call } = openFolder(tempFolder({ 'sessions/.journal/journal.db': stored }));
+  const { call, workspace } = openFolder(tempFolder({ 'sessions/.journal/journal.db': stored }));
   const workflow = 'approve-invoice';
   const listed = await call('sessions.list', { workflow });
-  const trails = await Promise.all(listed.map(async ({ sessionId }) => (await call('sessions.get', { session: sessionId })).auditTrail));
+  const trails = listed.map(({ sessionId }) => loadSession(workspace, sessionId).trail);
   const { total, states } = await call('stats.get', { workflow });
   expect(total.sessions).toBe(listed.length);
   expect(total.waiting).toBeGreaterThan(0);
-  const visits = Object.entries(Object.groupBy(trails.flat(), ({ to }) => to)).map(([state, steps]) => [state, steps.length]);
+  const visits = Object.entries(Object.groupBy(trails.flat(), ({ to }) => to)).map(([state, steps]) => [
+    state,
+    steps.length,
+  ]);
   expect(Object.fromEntries(states.map(({ state, visits }) => [state, visits]))).toEqual(Object.fromEntries(visits));
   expect(states.some(({ decisions }) => decisions > 0)).toBe(true);
 });

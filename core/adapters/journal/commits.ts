@@ -15,7 +15,12 @@ export function nextCommit(session: Session, events: SessionEvent[]): Commit {
   const entry = { seq: session.seq + 1, at: Date.now(), events };
   const left = session.park;
   apply(session, entry);
-  const commit = { summary: summaryOf(session), tallies: talliesOf(session), charge: chargeOf(paidCalls(session, events)), entries: [entry] };
+  const commit = {
+    summary: summaryOf(session),
+    tallies: talliesOf(session),
+    charge: chargeOf(paidCalls(session, events)),
+    entries: [entry],
+  };
   if (left === session.park || session.parent || session.origin === 'case') return commit;
 
   const wasDecision = left && STATUS_OF_PARK[left.kind] === 'awaiting_decision';

@@ -51,7 +51,10 @@ export interface Journal {
   /** What the sessions of a period had done when each last stopped. A deleted session no longer counts. */
   statistics(period: Period): Promise<Statistics>;
   /** How many sessions are behind one of those figures, and the first `limit` of them, each with its share. */
-  sessionsBehind(figure: Period & Behind, limit: number): Promise<{ count: number; sessions: (Summary & { amount: number })[] }>;
+  sessionsBehind(
+    figure: Period & Behind,
+    limit: number,
+  ): Promise<{ count: number; sessions: (Summary & { amount: number })[] }>;
 
   request(id: string): Promise<RequestRecord | undefined>;
   /** Oldest first. */

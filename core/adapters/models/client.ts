@@ -15,6 +15,8 @@ import { ReplyDraft } from './reply-draft.ts';
 import type { Tuning } from './tuning.ts';
 import { usageOf } from './usage.ts';
 
+const VENDORS: Record<string, string> = { anthropic: 'anthropic', gemini: 'gcp.gemini' };
+
 /** Each provider's package is loaded only when it is used. */
 const DIALECTS: Record<Protocol, (connection: Connection) => Promise<Dialect>> = {
   compatible: async (connection) => (await import('./providers/compatible.ts')).connect(connection),
@@ -31,6 +33,7 @@ export class ModelClient implements Model {
   readonly #endpoint: Endpoint;
   readonly #tuning: Tuning;
   /** Includes the model, since one router serves many vendors, and none accepts another's signatures. */
+  readonly vendor: string;
   readonly #provider: string;
   readonly #cutPrompts?: CutPromptDetector;
   #dialect?: Promise<Dialect>;
@@ -46,6 +49,7 @@ export class ModelClient implements Model {
     this.#core = core;
     this.#endpoint = endpoint;
     this.#tuning = tuning;
+    this.vendor = VENDORS[endpoint.protocol] ?? 'openai';
     this.#provider = sha256(`${endpoint.protocol} ${endpoint.baseUrl} ${id}`).slice(0, 12);
     // Hosted APIs refuse a prompt that is too long; servers that people run themselves may not.
     if (endpoint.protocol === 'compatible' && endpoint.baseUrl.startsWith('http:'))

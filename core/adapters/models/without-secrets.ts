@@ -10,6 +10,7 @@ const shownBy = new WeakMap<Masks, WeakMap<object, object>>();
 export function withoutSecrets(workspace: Workspace, model: Model): Model {
   return {
     id: model.id,
+    vendor: model.vendor,
     limits: () => model.limits(),
     reply({ messages, tools, ...rest }, options) {
       const { masks } = secretsOf(workspace);

@@ -17,7 +17,14 @@ export const methods = {
   /** Answers when the last case has run. Meanwhile `progress` changes, under the topic `cases`. */
   run: method(
     'edit',
-    named.extend({ mode: z.enum(MODES), filter: z.string().optional(), ids: z.array(z.string()).optional(), models: z.array(z.string().trim().min(1)).max(20).optional(), repeat: z.int().min(1).max(MAX_REPEAT).optional(), parallel: z.int().min(1).max(MAX_PARALLEL).optional() }),
+    named.extend({
+      mode: z.enum(MODES),
+      filter: z.string().optional(),
+      ids: z.array(z.string()).optional(),
+      models: z.array(z.string().trim().min(1)).max(20).optional(),
+      repeat: z.int().min(1).max(MAX_REPEAT).optional(),
+      parallel: z.int().min(1).max(MAX_PARALLEL).optional(),
+    }),
     (request, { workspace }) => boardOf(workspace).run(request),
   ),
 
@@ -47,7 +54,9 @@ export const methods = {
     return comparison;
   }),
 
-  addRow: method('edit', z.object({ session: z.string() }), ({ session }, { workspace }) => addAsRow(workspace, session)),
+  addRow: method('edit', z.object({ session: z.string() }), ({ session }, { workspace }) =>
+    addAsRow(workspace, session),
+  ),
 
   save: method(
     'edit',

@@ -11,7 +11,9 @@ export const methods = {
   list: method('read', z.object({}), (_, { workspace }) => listWorkflows(workspace)),
   slugs: method('read', z.object({}), (_, { workspace }) => workflowSlugs(workspace)),
   /** The workflow that a command means: the one that it names, else the only one. */
-  choose: method('read', z.object({ named: z.string().optional() }), ({ named }, { workspace }) => chooseWorkflow(workspace, named)),
+  choose: method('read', z.object({ named: z.string().optional() }), ({ named }, { workspace }) =>
+    chooseWorkflow(workspace, named),
+  ),
   catalog: method('read', z.object({}), (_, { workspace }) => inspectCatalog(workspace)),
   /** What a session would run, for those who start one and do not edit. */
   text: method(

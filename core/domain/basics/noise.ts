@@ -19,7 +19,8 @@ export type Pair<T> = readonly [before: T, after: T];
 export function passesLess(pairs: readonly Pair<Score>[]): boolean {
   const varied = pairs.filter(([a, b]) => a.passed + b.passed > 0 && a.passed + b.passed < a.runs + b.runs);
   return (
-    chanceOfSoFew(varied) <= SIGNIFICANCE || varied.some((pair) => chanceOfSoFew([pair]) * varied.length <= SIGNIFICANCE)
+    chanceOfSoFew(varied) <= SIGNIFICANCE ||
+    varied.some((pair) => chanceOfSoFew([pair]) * varied.length <= SIGNIFICANCE)
   );
 }
 

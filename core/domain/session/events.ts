@@ -146,6 +146,7 @@ type Happening =
       key?: string;
       message: AssistantMessage;
       model: string;
+      vendor?: string;
       usage: Usage;
       durationMs: number;
       truncated?: boolean;

@@ -89,7 +89,7 @@ export interface Usage {
   costUsd?: number;
 }
 
-export interface ModelReply {
+export interface ModelReply extends Pick<Model, 'vendor'> {
   message: AssistantMessage;
   /** The id that the provider reported, else the one requested. */
   model: string;
@@ -132,6 +132,8 @@ export interface ModelLimits {
  * connection and rejects with the signal's reason.
  */
 export interface Model {
+  /** Whose API it speaks, as OpenTelemetry names providers. */
+  readonly vendor?: string;
   id: string;
   limits(): Promise<ModelLimits>;
   reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply>;

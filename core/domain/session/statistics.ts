@@ -50,10 +50,18 @@ export const COLUMNS: readonly { name: string; figure: Figure; show: (state: Sta
   { name: 'Visits', figure: 'visits', show: ({ visits }) => visits.toLocaleString('en') },
   { name: 'Failures', figure: 'failures', show: ({ failures }) => failures.toLocaleString('en') },
   { name: 'Refusals', figure: 'refusals', show: ({ refusals }) => refusals.toLocaleString('en') },
-  { name: 'Time', figure: 'activeMs', show: ({ activeMs, visits }) => formatDuration(visits ? activeMs / visits : null) },
+  {
+    name: 'Time',
+    figure: 'activeMs',
+    show: ({ activeMs, visits }) => formatDuration(visits ? activeMs / visits : null),
+  },
   { name: 'Cost', figure: 'costUsd', show: describeCost },
   { name: 'Approved', figure: 'verdicts', show: ({ approvals, verdicts }) => formatShare(approvals, verdicts) },
-  { name: 'Wait', figure: 'waitMs', show: ({ waitMs, decisions }) => formatDuration(decisions ? waitMs / decisions : null) },
+  {
+    name: 'Wait',
+    figure: 'waitMs',
+    show: ({ waitMs, decisions }) => formatDuration(decisions ? waitMs / decisions : null),
+  },
 ];
 
 /** A sum that lacks the price of some call is only a lower bound. */
@@ -73,7 +81,8 @@ function outcomeKindOf(status: Status): OutcomeKind {
 /** The local day that a time is in, or one `later` days on. */
 export function dayOf(time: number, later = 0): { since: number; until: number } {
   const date = new Date(time);
-  const midnight = (days: number): number => new Date(date.getFullYear(), date.getMonth(), date.getDate() + days).getTime();
+  const midnight = (days: number): number =>
+    new Date(date.getFullYear(), date.getMonth(), date.getDate() + days).getTime();
   return { since: midnight(later), until: midnight(later + 1) };
 }
 
@@ -118,10 +127,15 @@ export function statisticsOf(sessions: Iterable<TalliedSession>): Statistics {
 }
 
 /** The sessions behind a figure, each with its share of it: the largest first, and then the newest. */
-export function sessionsBehind(sessions: Iterable<TalliedSession>, { state, figure, to, outcome }: Behind): { id: string; amount: number }[] {
+export function sessionsBehind(
+  sessions: Iterable<TalliedSession>,
+  { state, figure, to, outcome }: Behind,
+): { id: string; amount: number }[] {
   const shareOf = (tally: Tally): number => {
     if (state !== undefined && tally.state !== state) return 0;
-    return to === undefined ? (tally[figure ?? 'visits'] ?? 0) : (tally.exits?.filter((exit) => exit === to).length ?? 0);
+    return to === undefined
+      ? (tally[figure ?? 'visits'] ?? 0)
+      : (tally.exits?.filter((exit) => exit === to).length ?? 0);
   };
   const found: { id: string; amount: number }[] = [];
   for (const { id, status, tallies } of sessions) {

@@ -56,7 +56,9 @@ export function tallyEvent(session: Session, event: SessionEvent): void {
     case 'model.replied':
     case 'review.charged':
       if (session.replies.kind !== 'provider' && event.type === 'model.replied') return;
-      return event.usage.costUsd === undefined ? add(session, 'unpriced', 1) : add(session, 'costUsd', event.usage.costUsd);
+      return event.usage.costUsd === undefined
+        ? add(session, 'unpriced', 1)
+        : add(session, 'costUsd', event.usage.costUsd);
     case 'child.finished':
       if (session.replies.kind !== 'provider') return;
       add(session, 'unpriced', event.usage.unpriced);

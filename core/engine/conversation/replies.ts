@@ -79,7 +79,8 @@ async function replyTo(runner: Runner, question: ReplyRequest, options: ReplyOpt
     return { message, model: 'person', usage: {} };
   }
   await checkSpendingCap(runner);
-  return (await providerModel(runner, question.model, question.purpose)).reply(question.request, options);
+  const model = await providerModel(runner, question.model, question.purpose);
+  return { ...(await model.reply(question.request, options)), vendor: model.vendor };
 }
 
 async function replay(

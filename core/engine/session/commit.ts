@@ -6,6 +6,7 @@ import { nextCommit } from '#core/adapters/journal/commits.ts';
 import type { Commit } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { Environment } from '#core/platform/environment.ts';
 import { faultPoint } from '#core/platform/fault-points.ts';
 import { isLarge, UNCLAIMED_MS } from '#core/platform/large-content.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
@@ -33,11 +34,14 @@ export async function commitTogether(changes: readonly Change[], { sync, copyOf 
       const plain = events.map(({ blobs: _blobs, ...event }) => event);
       return { ...nextCommit(session, plain), blobs: blobsOf(events), copyOf };
     });
+    const exporter = isTraced(workspace.core.env) && (await import('#core/adapters/traces/exporter.ts')).exporterOf;
     await faultPoint('before-commit', commits);
     tree.lease = await journalOf(workspace).append(commits, { lease: tree.lease, sync });
     await faultPoint('after-commit', commits);
 
     for (const [index, [runner, events]] of changes.entries()) {
+      if (exporter && !workspace.closing.aborted)
+        exporter(workspace).record(runner.session, commits[index]!.entries[0]!);
       await runner.findFolder();
       // The journal goes first, so a file on disk can be behind it after a crash but never ahead.
       for (const event of events) {
@@ -49,6 +53,12 @@ export async function commitTogether(changes: readonly Change[], { sync, copyOf 
       if (commits[index]?.inbox) workspace.changed('inbox');
     }
   });
+}
+
+/** Only the process's own variables count, so that no folder's `.env` can send its sessions elsewhere. */
+function isTraced(env: Environment): boolean {
+  const hasEndpoint = Boolean(env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT);
+  return hasEndpoint && env.OTEL_SDK_DISABLED?.toLowerCase() !== 'true' && env.OTEL_TRACES_EXPORTER !== 'none';
 }
 
 function blobsOf(events: SessionEvent[]): Map<string, Uint8Array> {

@@ -35,7 +35,8 @@ export async function addAsRow(workspace: Workspace, id: string): Promise<{ file
   const entries = await journal.entries(rootOf(id));
   const session = fold(rootOf(id), entries);
   const opening = entries.find((entry) => find(entry, 'turn.opened'));
-  if (!opening) throw new SignalboxError('nothing-to-save', `Session ${id} never started, so its inputs were not kept.`);
+  if (!opening)
+    throw new SignalboxError('nothing-to-save', `Session ${id} never started, so its inputs were not kept.`);
 
   const redact = redactorOf(workspace);
   const inTests = (path: string): string => workflowFile(session.workflow, `tests/${path}`);
@@ -90,7 +91,11 @@ function expected(workflow: Workflow, { decisions: [first] }: Session, entries: 
   }
   const parked = { parked: { state: stop.park.state } };
   const objection = first?.park.id === stop.park.id && first.answer.comment;
-  if (!objection || !workflow.tests.judge || !['reject', 'refine'].includes(chosenBy(first.park, first.answer).type ?? ''))
+  if (
+    !objection ||
+    !workflow.tests.judge ||
+    !['reject', 'refine'].includes(chosenBy(first.park, first.answer).type ?? '')
+  )
     return [parked];
   const closedQA = `A reviewer turned down an earlier attempt, and said: "${objection}". This attempt does not have that fault.`;
   return [parked, { grade: { closedQA, atLeast: 0.7 } }];

@@ -128,7 +128,12 @@ class Board implements AsyncDisposable {
       );
     const current = results.filter(({ isOutdated }) => !isOutdated);
     return {
-      running: running && { mode: running.mode, pending: running.pending, active: running.active, total: running.total },
+      running: running && {
+        mode: running.mode,
+        pending: running.pending,
+        active: running.active,
+        total: running.total,
+      },
       results,
       coverage: workflow && current.length > 0 ? coverageOf(workflow, current) : undefined,
     };

@@ -38,7 +38,8 @@ export function parseDataset(file: string, marked: string, typeOf: TypeOf): Row[
   const taken = new Set<string>();
   return rows.map(({ line, values }, index) => {
     const id = asText(values.id ?? index + 1);
-    if (!ROW_ID.test(id)) throw new DatasetError(line, `The id "${id}" must be 1 to 60 letters, digits, "_", "." or "-".`);
+    if (!ROW_ID.test(id))
+      throw new DatasetError(line, `The id "${id}" must be 1 to 60 letters, digits, "_", "." or "-".`);
     if (taken.has(id.toLowerCase())) throw new DatasetError(line, `An earlier row has the id "${id}" too.`);
     taken.add(id.toLowerCase());
     return { id, line, values };
@@ -60,7 +61,13 @@ function jsonRows(text: string): Omit<Row, 'id'>[] {
 
 function csvRows(text: string, typeOf: TypeOf): Omit<Row, 'id'>[] {
   // The headings decide, or the commas in a column of sentences would.
-  const delimiter = /[,;\t]/.exec(text.trimStart().split('\n', 1)[0]!.replaceAll(/"[^"]*"/g, ''))?.[0] ?? ',';
+  const delimiter =
+    /[,;\t]/.exec(
+      text
+        .trimStart()
+        .split('\n', 1)[0]!
+        .replaceAll(/"[^"]*"/g, ''),
+    )?.[0] ?? ',';
   const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n' });
   let next = 1;
   const records = data.map((cells) => {
@@ -71,7 +78,9 @@ function csvRows(text: string, typeOf: TypeOf): Omit<Row, 'id'>[] {
   if (errors[0]) throw new DatasetError(records[errors[0].row ?? 0]?.line ?? 1, `${errors[0].message}.`);
   const [head, ...body] = records.filter(({ cells }) => cells.some((cell) => cell.trim() !== ''));
   const columns = (head?.cells ?? []).map((heading) => {
-    const [, name = '', type] = new RegExp(`^(.*?)(?::\\s*(${Object.keys(TYPES).join('|')}))?$`, 's').exec(heading.trim())!;
+    const [, name = '', type] = new RegExp(`^(.*?)(?::\\s*(${Object.keys(TYPES).join('|')}))?$`, 's').exec(
+      heading.trim(),
+    )!;
     return { name, type: (type as ValueType | undefined) ?? typeOf(name) };
   });
   const twice = columns.find(({ name }, index) => name && columns.findIndex((other) => other.name === name) < index);

@@ -27,15 +27,25 @@ describe('an experiment', () => {
     const { results } = await runAll('live', { models: ['good', 'bad'], repeat: 3, parallel: 4 });
     expect(results.map(({ id }) => id).join('')).toBe('aaaaaabbbbbb');
     await vi.waitFor(() => expect(topics).toContain('cases'), 5000);
-    expect((await app.call('cases.progress', MAIN)).results.map(({ verdict }) => verdict.status)).toEqual(['failed', 'failed']);
+    expect((await app.call('cases.progress', MAIN)).results.map(({ verdict }) => verdict.status)).toEqual([
+      'failed',
+      'failed',
+    ]);
 
-    const { good, bad } = Object.fromEntries((await app.call('cases.experiments', MAIN)).map((each) => [each.model, each]));
-    expect([good, bad]).toMatchObject([{ passed: 6, runs: 6 }, { passed: 0, runs: 6, version: good.version }]);
+    const { good, bad } = Object.fromEntries(
+      (await app.call('cases.experiments', MAIN)).map((each) => [each.model, each]),
+    );
+    expect([good, bad]).toMatchObject([
+      { passed: 6, runs: 6 },
+      { passed: 0, runs: 6, version: good.version },
+    ]);
     expect(good.costUsd).toBeGreaterThan(0);
     expect(good.tokens).toBeGreaterThan(0);
     const { verdict, differing } = await app.call('cases.compare', { ...MAIN, before: good.number, after: bad.number });
     expect(verdict).toBe('worse');
-    expect(await app.call('sessions.get', { session: differing[0].trials[1][0].sessionId })).toMatchObject({ origin: 'case' });
+    expect(await app.call('sessions.get', { session: differing[0].trials[1][0].sessionId })).toMatchObject({
+      origin: 'case',
+    });
   });
 });
 
@@ -43,7 +53,9 @@ describe('a comparison', () => {
   /** A word of 1s and 0s for each case. */
   const side = (words, mode = 'live', durationMs = 1) => ({
     mode,
-    trials: words.split(' ').flatMap((word, id) => word.split('').map((mark) => ({ id: `${id}`, passed: mark === '1', durationMs }))),
+    trials: words
+      .split(' ')
+      .flatMap((word, id) => word.split('').map((mark) => ({ id: `${id}`, passed: mark === '1', durationMs }))),
   });
 
   it.each([
@@ -63,12 +75,17 @@ describe('a comparison', () => {
 
   it('knows no noise between replays, and tells a shift in time', () => {
     expect(compare(side('1 1 1 1 1 1', 'replay'), side('0 1 1 1 1 1', 'replay')).verdict).toBe('worse');
-    expect(compare(side('111 111'), side('111 111', 'live', 2)).shifts).toEqual({ costUsd: 'noise', tokens: 'noise', durationMs: 'higher' });
+    expect(compare(side('111 111'), side('111 111', 'live', 2)).shifts).toEqual({
+      costUsd: 'noise',
+      tokens: 'noise',
+      durationMs: 'higher',
+    });
   });
 
   it('calls fewer than 1 in 20 runs of an unchanged, flaky suite worse', () => {
     const draws = fc.sample(fc.noBias(fc.nat(9)), { seed: 1, numRuns: 60_000 }).values();
-    const run = () => side(Array.from({ length: 10 }, () => [0, 1, 2].map(() => Number(draws.next().value < 7)).join('')).join(' '));
+    const run = () =>
+      side(Array.from({ length: 10 }, () => [0, 1, 2].map(() => Number(draws.next().value < 7)).join('')).join(' '));
     const alarms = Array.from({ length: 1000 }, () => isRegression(compare(run(), run()))).filter(Boolean).length;
     expect(alarms).toBeGreaterThan(0);
     expect(alarms).toBeLessThan(50);
@@ -76,13 +93,24 @@ describe('a comparison', () => {
 });
 
 describe('a dataset', () => {
-  const spec = { instructions: 'Help.', states: { work: { triggers: { manual: { requires: [{ name: 'seats', type: 'integer' }] } } } } };
+  const spec = {
+    instructions: 'Help.',
+    states: { work: { triggers: { manual: { requires: [{ name: 'seats', type: 'integer' }] } } } },
+  };
   const template = (dataset) =>
-    caseText([{ send: 'Book ${{row.room}}.' }, { reply: { includes: '${{ row.room }}' } }, { variables: { expect: { seats: '${{row.seats}}' } } }], {
-      dataset,
-      variables: { seats: '${{row.seats}}' },
-    });
-  const opened = (name, text) => suite(spec, { book: template(name) }, () => 'Zoë, 007', { files: { [`${TESTS}/${name}`]: text } });
+    caseText(
+      [
+        { send: 'Book ${{row.room}}.' },
+        { reply: { includes: '${{ row.room }}' } },
+        { variables: { expect: { seats: '${{row.seats}}' } } },
+      ],
+      {
+        dataset,
+        variables: { seats: '${{row.seats}}' },
+      },
+    );
+  const opened = (name, text) =>
+    suite(spec, { book: template(name) }, () => 'Zoë, 007', { files: { [`${TESTS}/${name}`]: text } });
 
   it.each([
     ['rows.csv', 'id,room,seats\nx,"Zoë, 007",4\ny,008,5\n'],
@@ -91,7 +119,10 @@ describe('a dataset', () => {
   ])('%s fills its case once for each row, and each row has its own recording', async (name, text) => {
     const { runAll } = await opened(name, text);
     const { results } = await runAll('record');
-    expect(results.map(({ id, verdict }) => [id, verdict.failures])).toEqual([['book@x', []], ['book@y', [expect.stringContaining('008')]]]);
+    expect(results.map(({ id, verdict }) => [id, verdict.failures])).toEqual([
+      ['book@x', []],
+      ['book@y', [expect.stringContaining('008')]],
+    ]);
     expect(await runAll('replay', { filter: 'book@x' })).toMatchObject({ exitCode: 0, results: [{ id: 'book@x' }] });
   });
 
@@ -112,15 +143,30 @@ describe('a dataset', () => {
   });
 
   it("takes a rejected session as a row, once, with the reviewer's objection for the judge", async () => {
-    const transitions = [{ to: 'done', type: 'approve', description: 'Yes' }, { to: 'done', type: 'reject', description: 'No' }];
-    const states = { draft: { ...START, transitions: edges('review') }, review: { type: 'human', instructions: 'Decide.', transitions }, done: {} };
+    const transitions = [
+      { to: 'done', type: 'approve', description: 'Yes' },
+      { to: 'done', type: 'reject', description: 'No' },
+    ];
+    const states = {
+      draft: { ...START, transitions: edges('review') },
+      review: { type: 'human', instructions: 'Decide.', transitions },
+      done: {},
+    };
     const replies = [advance('review'), 'Waiting.', 'Done.', advance('review'), 'Waiting.', '{"score": 1}'];
     const { call, runAll, model } = await suite({ ...ONE_STATE, states }, {}, replies);
-    await call('sessions.send', { ...MAIN, session: 's', message: 'Draft ${{row.id}}.', variables: { total: 12 }, wait: true });
+    await call('sessions.send', {
+      ...MAIN,
+      session: 's',
+      message: 'Draft ${{row.id}}.',
+      variables: { total: 12 },
+      wait: true,
+    });
     await call('sessions.decide', { session: 's', choice: 'reject', comment: 'Too rude.', wait: true });
     expect(await call('cases.addRow', { session: 's' })).toEqual({ file: `${TESTS}/past-sessions.jsonl`, isNew: true });
     expect(await call('cases.addRow', { session: 's' })).toMatchObject({ isNew: false });
-    expect((await runAll()).results).toMatchObject([{ verdict: { failures: [] }, records: [{ kind: 'parked' }, { score: 1 }] }]);
+    expect((await runAll()).results).toMatchObject([
+      { verdict: { failures: [] }, records: [{ kind: 'parked' }, { score: 1 }] },
+    ]);
     expect(JSON.stringify(model.requests[3])).toContain('Draft ${{row.id}}.');
     expect(JSON.stringify(model.requests.at(-1))).toContain('Too rude.');
   });

@@ -52,7 +52,13 @@ export function readYamlFile({ root }: Workspace, file: string): YamlSource {
  * Reads a case file, and checks it against its workflow, if that could be read, and the files that it names. With a
  * dataset it gives a case for each row, as `<id>@<row>`.
  */
-export function loadCases(workspace: Workspace, found: CaseFile, catalog: Catalog, workflow?: Workflow, source: YamlSource = readYamlFile(workspace, found.file)): LoadedCase[] {
+export function loadCases(
+  workspace: Workspace,
+  found: CaseFile,
+  catalog: Catalog,
+  workflow?: Workflow,
+  source: YamlSource = readYamlFile(workspace, found.file),
+): LoadedCase[] {
   const template = source.value;
   if (!isObject(template) || typeof template.dataset !== 'string' || !DATASET_FILE.test(template.dataset))
     return [checked(workspace, found, source, catalog, workflow)];
@@ -68,21 +74,31 @@ export function loadCases(workspace: Workspace, found: CaseFile, catalog: Catalo
   const triggerId = isObject(template.trigger) ? template.trigger.id : 'manual';
   const trigger = typeof triggerId === 'string' ? workflow?.triggers.get(triggerId) : undefined;
   try {
-    return parseDataset(dataset, text, (column) => trigger?.requires.find(({ name }) => name === column)?.type).map((row) => {
-      const filled = { ...source, value: filledWith(row, template) };
-      const loaded = checked(workspace, { ...found, id: `${found.id}@${row.id}` }, filled, catalog, workflow);
-      const diagnostics = loaded.diagnostics.map((each) =>
-        each.severity === 'error' ? { ...each, message: `${each.message} (With line ${row.line} of ${dataset}.)` } : each,
-      );
-      return { ...loaded, dataset, diagnostics };
-    });
+    return parseDataset(dataset, text, (column) => trigger?.requires.find(({ name }) => name === column)?.type).map(
+      (row) => {
+        const filled = { ...source, value: filledWith(row, template) };
+        const loaded = checked(workspace, { ...found, id: `${found.id}@${row.id}` }, filled, catalog, workflow);
+        const diagnostics = loaded.diagnostics.map((each) =>
+          each.severity === 'error'
+            ? { ...each, message: `${each.message} (With line ${row.line} of ${dataset}.)` }
+            : each,
+        );
+        return { ...loaded, dataset, diagnostics };
+      },
+    );
   } catch (thrown) {
     if (!(thrown instanceof DatasetError)) throw thrown;
     return broken({ ...unreadable(dataset, thrown.message), line: thrown.line, endLine: thrown.line });
   }
 }
 
-function checked(workspace: Workspace, found: CaseFile, source: YamlSource, catalog: Catalog, workflow?: Workflow): LoadedCase {
+function checked(
+  workspace: Workspace,
+  found: CaseFile,
+  source: YamlSource,
+  catalog: Catalog,
+  workflow?: Workflow,
+): LoadedCase {
   const parsed = parseCase(source);
   const findings = parsed.case && [
     ...triggerFindings(parsed.case, workflow),

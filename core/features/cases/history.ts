@@ -1,8 +1,8 @@
+import { ExperimentStore } from '#core/adapters/experiments/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { ExperimentStore } from '#core/adapters/experiments/store.ts';
 import { type Experiment, type Side, trialsOf } from './experiments.ts';
 import type { CaseResult, Mode } from './results.ts';
 

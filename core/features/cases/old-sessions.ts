@@ -15,7 +15,11 @@ export function sessionPrefix(id: string): string {
  * Deletes the sessions of replays that no case shows any longer. Those that a model was paid for stay, to be compared.
  * A recent one may be another process's: it goes only if it was free, and `rerun` has replaced it since.
  */
-export async function forgetOldReplays(workspace: Workspace, workflow: string, { rerun, before }: { rerun: readonly string[]; before: number }): Promise<void> {
+export async function forgetOldReplays(
+  workspace: Workspace,
+  workflow: string,
+  { rerun, before }: { rerun: readonly string[]; before: number },
+): Promise<void> {
   const history = historyOf(workspace);
   const kept = history.liveSessions(workflow);
   for (const { result } of history.latest(workflow)) kept.add(result.sessionId ?? '');

@@ -39,7 +39,11 @@ export async function saveAsTest(workspace: Workspace, { session, title, descrip
   const id = freeId(workspace, workflow, title);
   const inTests = (path: string): string => workflowFile(workflow, `tests/${path}`);
 
-  const fixtures = [...files].map(([path, content], index) => ({ path, content, from: `${id}.files/${fixtureName(path, index)}` }));
+  const fixtures = [...files].map(([path, content], index) => ({
+    path,
+    content,
+    from: `${id}.files/${fixtureName(path, index)}`,
+  }));
   const document: CaseDocument = {
     title,
     description: description?.trim() || describe(trace.session.trail.map(({ to }) => to)),

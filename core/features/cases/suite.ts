@@ -85,7 +85,9 @@ export async function runSuite(
     const mayFit = each.file.includes(part) || part.includes('@');
     if (!mayFit || ids?.every((id) => !id.startsWith(each.id))) continue;
     const loaded = loadCases(workspace, each, catalog, workflow);
-    cases.push(...loaded.filter(({ id, file }) => (file.includes(part) || id.includes(part)) && (ids?.includes(id) ?? true)));
+    cases.push(
+      ...loaded.filter(({ id, file }) => (file.includes(part) || id.includes(part)) && (ids?.includes(id) ?? true)),
+    );
     await pace();
   }
   checkRunnable(workflow, cases);
@@ -103,7 +105,15 @@ export async function runSuite(
 
   const history = historyOf(workspace);
   const stampOf = stampsOf(workspace, slug);
-  const shared = { workspace, workflow, catalog, mode, signal, recordings: recordingNames(workspace, slug), parsed: new Map() };
+  const shared = {
+    workspace,
+    workflow,
+    catalog,
+    mode,
+    signal,
+    recordings: recordingNames(workspace, slug),
+    parsed: new Map(),
+  };
   const finished: CaseResult[] = [];
   const queue = plan.entries();
   async function work(): Promise<void> {
@@ -126,7 +136,8 @@ export async function runSuite(
   const workers = await Promise.allSettled(Array.from({ length: parallel }, work));
   for (const worker of workers) if (worker.status === 'rejected') throw worker.reason;
   const results = finished.flat();
-  if (!workspace.closing.aborted) await forgetOldReplays(workspace, slug, { rerun: results.map(({ id }) => id), before: at });
+  if (!workspace.closing.aborted)
+    await forgetOldReplays(workspace, slug, { rerun: results.map(({ id }) => id), before: at });
 
   const isMiss = cases.length === 0 && filter !== undefined;
   const hasFailed = isMiss || signal.aborted || results.some(({ verdict }) => verdict.status === 'failed');

@@ -16,7 +16,10 @@ export function versionOf(workspace: Workspace, slug: string): string {
 }
 
 /** Gives each case a text that changes with its file, its dataset, its recording, and the workflow's version. */
-export function stampsOf(workspace: Workspace, slug: string): (found: Pick<LoadedCase, 'id' | 'file' | 'dataset'>) => string {
+export function stampsOf(
+  workspace: Workspace,
+  slug: string,
+): (found: Pick<LoadedCase, 'id' | 'file' | 'dataset'>) => string {
   const shared = versionOf(workspace, slug);
   const recordings = recordingNames(workspace, slug);
   const stamp = (file: string): unknown => statSync(join(workspace.root, file), { throwIfNoEntry: false })?.mtimeMs;
