@@ -108,11 +108,6 @@ test('an approver goes from an invitation to a passkey, and from a link to a dec
   const loaded = await cold.page.evaluate(() =>
     performance.getEntriesByType('resource').map(({ name, encodedBodySize }) => [name, encodedBodySize]),
   );
-  console.log(
-    loaded.filter(([, n]) => n > 2000).join('\n'),
-    loaded.length,
-    loaded.reduce((sum, [, bytes]) => sum + bytes, 0),
-  );
   expect(loaded.join()).not.toMatch(/monaco|graph/);
   expect(loaded.reduce((sum, [, bytes]) => sum + bytes, 0)).toBeLessThan(300_000);
 
