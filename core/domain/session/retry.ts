@@ -26,7 +26,7 @@ export function forgetFailure(session: Session): void {
       Object.assign(children.get(child) ?? {}, { status: 'running' });
     } else if (hook?.verdict !== 'ok' && (finished?.status !== 'ok' || index > lastChange)) {
       // An id that a script made of the clock stays the same once anything may have carried it out.
-      steps.set(key, hadBegun ? { draws: step.draws } : {});
+      steps.set(key, { isRetried: step.isRetried || started !== undefined, draws: hadBegun ? step.draws : undefined });
     }
   }
   visit.modelCalls = 0;

@@ -90,6 +90,8 @@ export interface StepRecord {
   finished?: EventOf<'call.finished'>;
   /** The entry that holds `finished`. */
   finishedSeq?: number;
+  /** An earlier attempt at it was forgotten, to be made afresh. */
+  isRetried?: boolean;
   draws?: Draws;
   hook?: EventOf<'hook.finished'>;
   reply?: EventOf<'model.replied'>;

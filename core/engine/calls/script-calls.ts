@@ -37,14 +37,16 @@ export class ScriptCalls {
     this.#counts.set(name, count + 1);
     const key = `${name}.${count}`;
     const step = this.#session.steps.get(key);
+    // A call that was only put to a person is still new.
+    const wasMade = this.#unclaimed.has(key) || step?.isRetried;
     // An earlier call may be yet to come, on another branch of the script.
     if (this.#unclaimed.size > 0) {
-      const rank = step ? (step.finishedSeq ?? BEGUN) : NEW;
+      const rank = wasMade ? (step?.finishedSeq ?? BEGUN) : NEW;
       await new Promise<void>((release) => this.#held.push({ rank, release }));
     }
     if (this.#unclaimed.delete(key) && this.#unclaimed.size === 0)
       for (const { release } of this.#held.splice(0)) release();
-    return step ? { key } : { key, passedBy: this.unreached() };
+    return wasMade ? { key } : { key, passedBy: this.unreached() };
   }
 
   /** Lets a held call go once the script has nothing else to wait for. */

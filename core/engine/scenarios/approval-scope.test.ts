@@ -278,6 +278,15 @@ describe('a script that runs again', () => {
     expect([(await s.decide('happened')).kind, s.bank.posted.length]).toEqual(['completed', 5]);
   });
 
+  it('asks about a changed call even when another question about it came first', async () => {
+    const s = await refund({ script: `await post('order', 1); await post('mail', 1)`, answer });
+    await s.approve();
+    writeFileSync(s.path('sum.txt'), '16');
+    writeFiles(s.root, { [SCRIPT]: s.source(`await post('order', 2)`) });
+    expect((await s.settle('sessions.moveToCurrentVersion')).pending.kind).toBe('reapproval');
+    expect((await s.decide('confirm')).pending.kind).toBe('repeat-effect');
+  });
+
   it.each([
     ['run', 'completed', ['/order 1', '/mail old', '/mail new']],
     ['skip', 'rejected', ['/order 1', '/mail old']],
