@@ -11,6 +11,7 @@ export const VERSION = 1;
 const MAX_DEPTH = 200;
 /** Each takes far more room in memory than in the file. */
 const MAX_CONTAINERS = 2_000_000;
+const MAX_VALUES = 4_000_000;
 
 /** A session and its sub-workflows' sessions, root first, with all the content that they name by hash. */
 export interface SessionFile {
@@ -269,11 +270,13 @@ function jsonOf(source: string): unknown {
 
 /** Refuses from the text alone what would take too much memory, or stack, to parse. */
 function checkShape(source: string): void {
-  let [depth, containers, isInString] = [0, 0, false];
+  let [depth, containers, values, isInString] = [0, 0, 0, false];
   for (let index = 0; index < source.length; index++) {
     const char = source[index];
     if (char === '"') isInString = !isInString;
     else if (isInString) index += char === '\\' ? 1 : 0;
+    else if (char === ',' && ++values > MAX_VALUES)
+      throw unreadable(`it holds more than ${MAX_VALUES.toLocaleString('en')} values`);
     else if (char === '}' || char === ']') depth--;
     else if (char === '{' || char === '[') {
       if (++depth > MAX_DEPTH) throw unreadable(`it nests more than ${MAX_DEPTH} levels deep`);
