@@ -123,7 +123,8 @@ class AutomationStore implements Disposable {
 
   settleFiring(id: string, state: 'started' | 'failed', error?: string): void {
     const update = 'UPDATE firings SET state = ?, error = ?, request = NULL, content = NULL, owner = NULL WHERE id = ?';
-    this.transaction(() => this.#run(update, [state, error, id]));
+    // Not synced: were this lost, the journal would show that the firing has arrived.
+    this.#run(update, [state, error, id]);
   }
 
   /**

@@ -118,7 +118,7 @@ const REDUCERS: Reducers = {
     if (session.park) withdrawPark(session);
     Object.assign(session, { status: event.status, ending: event, stoppedAt: session.updatedAt });
     const { since = session.updatedAt, retries = -1 } = session.outage ?? {};
-    session.outage = event.outage ? { since, retries: retries + 1 } : undefined;
+    session.outage = event.outage ? { reason: event.reason ?? '', since, retries: retries + 1 } : undefined;
     if (event.status === 'completed') session.visit.completed = true;
     // No turn opened, so nothing that was said answers this input.
     if (event.status === 'rejected' && event.code === 'refused') session.spokenFrom = session.spoken.length;
@@ -364,6 +364,7 @@ const REDUCERS: Reducers = {
     const child = session.children.get(id);
     if (!child) return;
     Object.assign(child, { status: 'finished', usage });
+    session.outage = undefined;
     const { workflow } = child;
     session.trail.push({ to: session.state, kind: 'sub-workflow', workflow, status, ts: session.updatedAt });
   },

@@ -130,7 +130,7 @@ export function summaryOf(session: Session): Summary {
     resumeAt: park?.kind === 'input' ? park.resumeAt : undefined,
     usage: usage.calls > 0 ? usage : undefined,
     ...endingOf(session),
-    stop: isStopped(session) ? stopOf(session) : undefined,
+    stop: isStopped(session) || status === 'running' ? stopOf(session) : undefined,
     parentSessionId: session.parent,
     forkedFrom: session.fork?.from,
   };

@@ -226,7 +226,7 @@ export class Session {
   /** The turn is one from a backup. */
   isRestored = false;
   /** The outage that has kept the turn from getting any further. */
-  outage?: { since: number; retries: number };
+  outage?: { reason: string; since: number; retries: number };
 
   constructor(id: string) {
     this.id = id;

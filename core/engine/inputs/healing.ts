@@ -37,7 +37,7 @@ class Healer {
     const ids = new Set([
       ...(await journalOf(this.#workspace).interrupted()),
       ...faults.keys(),
-      ...stopped.filter(canHeal).map(({ sessionId }) => sessionId),
+      ...stopped.filter((summary) => summary.status === 'failed' && canHeal(summary)).map(({ sessionId }) => sessionId),
     ]);
     for (const id of ids) {
       if (!this.underWay.has(id) && performance.now() >= (this.#setbacks.get(id)?.nextAt ?? 0)) void this.#heal(id);

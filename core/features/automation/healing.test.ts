@@ -54,6 +54,16 @@ describe('an outage', () => {
     expect(await s.call('inbox.count', {})).toEqual({ total: 1 });
   });
 
+  it('stays in the inbox while a session is being tried again', async () => {
+    let reply = { status: 503 };
+    const s = await scenario(ONE_STATE, () => reply);
+    await fire(s, 's');
+    const items = await inboxOf(s);
+    reply = { hang: true };
+    await s.call('sessions.resume', { session: 's' });
+    expect([statuses(s), items.length, await inboxOf(s)]).toEqual([['running'], 1, items]);
+  });
+
   it('is not a reply that breaks off each time, which would be paid for each time', async () => {
     const s = await scenario(ONE_STATE, () => ({ text: 'Half', cut: true }));
     await fire(s, 'a');

@@ -46,7 +46,7 @@ export class Launcher {
   readonly #heldUntil = new Map<string, number>();
   readonly #failing = new Set<string>();
 
-  /** `onRoom` is called when a session has settled, so that the next may start. */
+  /** `onRoom` is called when a session has settled, so that its next firing may start. */
   constructor(workspace: Workspace, onRoom: () => void) {
     this.#workspace = workspace;
     this.#onRoom = onRoom;
@@ -91,7 +91,7 @@ export class Launcher {
     try {
       const outcome = await (await this.#start(firing, isBound))?.outcome;
       trouble = outcome?.rejected ?? (outcome?.exit?.success === false ? outcome.exit.reason : undefined);
-      setImmediate(this.#onRoom);
+      if (firing.session !== firing.id) setImmediate(this.#onRoom);
     } catch (error) {
       if (hasCode(error, BUSY)) return;
       trouble = messageOf(error);

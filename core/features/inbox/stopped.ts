@@ -7,7 +7,6 @@ import type { Workspace } from '#core/workspace/core.ts';
 /** Sessions that one cause has stopped. */
 export interface StoppedGroup extends Stop {
   id: string;
-  reason: string;
   sessions: string[];
   workflows: string[];
 }
@@ -15,7 +14,6 @@ export interface StoppedGroup extends Stop {
 interface Stopped extends Stop {
   sessionId: string;
   workflow: string;
-  reason: string;
 }
 
 /** Leaves out what differs between failures with one cause: where it struck, amounts, and the ids of requests. */
@@ -31,8 +29,8 @@ export async function stoppedGroups(workspace: Workspace): Promise<StoppedGroup[
     import('#core/engine/inputs/sessions.ts'),
   ]);
   const all = new Map<string, Stopped>();
-  for (const { sessionId, workflow, stop, exit } of await journalOf(workspace).stopped()) {
-    if (stop && exit?.success === false) all.set(sessionId, { sessionId, workflow, ...stop, reason: exit.reason });
+  for (const { sessionId, workflow, stop } of await journalOf(workspace).stopped()) {
+    if (stop) all.set(sessionId, { sessionId, workflow, ...stop });
   }
   for (const [sessionId, reason] of sessionsOf(workspace).faults) {
     const summary = await findSummary(workspace, sessionId);

@@ -5,7 +5,7 @@ import { maskedValue, Masks } from '#core/platform/masks.ts';
 import { readRange } from '#core/platform/process/output.ts';
 import { secretsIn } from '#core/platform/secrets.ts';
 import manifest from '../../../package.json' with { type: 'json' };
-import { redactorOf } from '../config/secrets.ts';
+import { secretsOf } from '../config/secrets.ts';
 import type { Core } from '../core.ts';
 import { keysOf } from '../settings/keys.ts';
 
@@ -17,10 +17,10 @@ export function logFileOf(core: Core): string {
   return join(core.home, 'logs', 'signalbox.log');
 }
 
-function redact(core: Core, text: string): string {
-  const [first] = core.workspaces;
-  const general = first ? text : new Masks([...secretsIn(core.env), ...keysOf(core).all()]).redact(text);
-  return core.workspaces.reduce((masked, workspace) => redactorOf(workspace)(masked), general);
+function redactorFor(core: Core): (text: string) => string {
+  const open = core.workspaces.map((workspace) => secretsOf(workspace).masks);
+  const all = open.length > 0 ? open : [new Masks([...secretsIn(core.env), ...keysOf(core).all()])];
+  return (text) => all.reduce((masked, masks) => masks.redact(masked), text);
 }
 
 /** Adds a line of JSON to the log, with secrets masked. The last full file is kept beside it. */
@@ -28,7 +28,8 @@ export function log(core: Core, level: 'info' | 'error', subject: unknown, field
   const file = logFileOf(core);
   try {
     const message = subject instanceof Error ? (subject.stack ?? subject.message) : String(subject);
-    const entry = maskedValue({ message, ...fields }, (text) => redact(core, text).slice(0, MAX_ENTRY_LENGTH));
+    const redact = redactorFor(core);
+    const entry = maskedValue({ message, ...fields }, (text) => redact(text).slice(0, MAX_ENTRY_LENGTH));
     const line = `${JSON.stringify({ time: new Date().toISOString(), level, ...entry })}\n`;
     core.logLines.emit(line);
     const stats = statSync(file, { throwIfNoEntry: false });
@@ -63,7 +64,7 @@ export function diagnosticsOf(core: Core): string {
     '',
     ...recent,
   ];
-  const text = redact(core, lines.join('\n'));
+  const text = redactorFor(core)(lines.join('\n'));
   const inJson = JSON.stringify(homedir()).slice(1, -1);
   return homedir().length > 1 ? text.replaceAll(inJson, '~').replaceAll(homedir(), '~') : text;
 }

@@ -43,7 +43,8 @@ export function Header({
         <>
           {round > 1 && <Badge tone="accent">Round {round}</Badge>}
           <span className={styles.name}>
-            {[place, sourceOf(heading)].filter(Boolean).join(' · ')} · asked <RelativeTime time={askedAt} />
+            {[place, sourceOf(heading)].filter(Boolean).join(' · ')} · {kind !== 'stopped' && 'asked '}
+            <RelativeTime time={askedAt} />
           </span>
         </>
       }

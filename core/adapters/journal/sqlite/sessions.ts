@@ -102,8 +102,11 @@ export function costOfTree(db: Database, root: string): number {
 }
 
 export function stoppedSessions(db: Database): Summary[] {
-  const query = `SELECT summary FROM sessions INDEXED BY sessions_stopped
-    WHERE status = 'failed' AND summary ->> 'stop' IS NOT NULL ORDER BY updated_at`;
+  const query = `SELECT summary, key FROM sessions INDEXED BY sessions_stopped
+      WHERE status = 'failed' AND summary ->> 'stop' IS NOT NULL
+    UNION ALL SELECT summary, key FROM sessions INDEXED BY sessions_by_status
+      WHERE status = 'running' AND id = root AND summary ->> 'stop' IS NOT NULL
+    ORDER BY key`;
   return db
     .sql<string>(query)
     .pluck()
