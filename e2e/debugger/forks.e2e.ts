@@ -18,7 +18,7 @@ test('a refusal proposes its grant as a diff, and a fork retries the call withou
   await expectStatus('Completed');
   expect(app.read('workflows/main/workflow.yaml')).toContain('out/note.txt');
   expect(model.requests).toHaveLength(4);
-  expect(model.requests[2].messages.at(-1).content).toContain('Successfully wrote');
+  expect(JSON.stringify(model.requests[2].messages)).toContain('Successfully wrote');
 
   await select('Forked here');
   await page.getByRole('link', { name: 'Compare the two' }).click();

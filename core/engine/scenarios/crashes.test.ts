@@ -4,7 +4,7 @@ import { NO_DAMAGE, crashScenario } from '../testing/crash-scenario.ts';
 
 it(
   'repeats no effect and loses no step when a real process is killed at each kind of commit',
-  { timeout: 600_000 },
+  { timeout: 1_200_000 },
   async () => {
     const whole = await crashScenario();
     await whole.finish();

@@ -92,7 +92,8 @@ export async function crashScenario() {
         });
         watch?.(process);
         const { signal, exitCode, stderr } = await process;
-        if (signal === 'SIGKILL') deaths++;
+        // On Windows, a process that kills itself just exits with 1.
+        if (signal === 'SIGKILL' || (!deaths && logged().at(-1)?.point === killAt)) deaths++;
         else if (exitCode !== 0) throw new Error(`signalbox ${command.join(' ')} failed:\n${stderr}`);
       }
       return deaths;
