@@ -8,10 +8,12 @@ import type { Correction, Signature } from '#core/domain/session/progress.ts';
 import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import { TYPES, valueFromText } from '#core/domain/workflow/value-types.ts';
 import { titleIssue, VARIABLE_NAME } from '#core/domain/workflow/variables.ts';
+import { readText } from '#core/platform/storage/files.ts';
 import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
 import { checkSignature } from '../session/signatures.ts';
 
+const MASK_START = '[redacted';
 const PLAIN_TYPES = ['string', 'number', 'boolean', 'array', 'object'] as const;
 
 interface Corrected {
@@ -55,7 +57,10 @@ export async function correct(leaf: Runner, { set, editable, evidence, signature
     const { path, ...before } = evidence?.find(isIt) ?? {};
     if (!path || leaf.files().mountOf(name)) throw refusal(`${name} is not a session file in this request's evidence.`);
     if (typeof given !== 'string') throw refusal(`${name} is a file, so give its whole text.`);
-    leaf.files().resolve(name, 'write');
+    const { real } = leaf.files().resolve(name, 'write');
+    // Most approvers are shown a mask in the place of a secret, and would write that over it.
+    if (given.split(MASK_START).length > (readText(real).text ?? '').split(MASK_START).length)
+      throw refusal(`${name} holds a secret, which this text has masked. An author can correct it.`);
     const written = await fileChanged(leaf, name, given);
     const after = written.content!;
     if (evidence?.find(isIt)?.hash === after.hash) continue;

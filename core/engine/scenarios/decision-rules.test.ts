@@ -142,6 +142,7 @@ it('refuses a correction that is not allowed or does not fit, and changes nothin
     ['approve', { amount: '' }, '"amount" must be a number'],
     ['approve', { amount: null }, '"amount" must be a number'],
     ['approve', { [REPLY]: 3 }, 'give its whole text'],
+    ['approve', { [REPLY]: 'Key: [redacted]' }, 'holds a secret'],
     ['reject', { amount: 1 }, 'goes with an approval'],
   ])
     await expect(s.choose('ana', choice, { set })).rejects.toThrow(why);

@@ -2,11 +2,12 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { readTree } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type Json, type JsonObject } from '#core/domain/basics/json.ts';
-import { chosenBy, nameOfChoice } from '#core/domain/session/choices.ts';
+import { chosenBy, lockedBy, nameOfChoice } from '#core/domain/session/choices.ts';
 import type { Entry, EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import { apply } from '#core/domain/session/fold.ts';
 import { isBetweenSteps } from '#core/domain/session/parks.ts';
 import { isFinished, Session } from '#core/domain/session/session.ts';
+import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { CaseDocument } from './format.ts';
 import { agentCalls, brokeDown, type Trace, traceOf } from './trace.ts';
@@ -125,7 +126,13 @@ function actionOf(draft: Draft, { park }: Session, entry: Entry): Steps[number] 
     if (!park.transitions.includes(taken))
       draft.caveats.push(`The record does not say which choice led to '${answer.to}'. Add a "choice" to that step.`);
     const choice = park.transitions.includes(taken) ? nameOfChoice(park.transitions, taken) : undefined;
-    return { decide: { choice, to: answer.to, comment: answer.comment } };
+    const locked = lockedBy(park, answer);
+    const set = locked.variables.length > 0 ? values : undefined;
+    if (locked.files.length > 0)
+      draft.caveats.push(
+        `An approver corrected ${listOf([...new Set(locked.files)])}. Add the text under "set" in that step.`,
+      );
+    return { decide: { choice, to: answer.to, comment: answer.comment, set } };
   }
   if (answer && park?.kind === 'input') {
     if (message !== undefined && answer.to === trigger && !variables) return { send: message };

@@ -58,7 +58,14 @@ const STEPS = {
   send: filled,
   decide: withOneOf(
     ['choice', 'to'],
-    z.strictObject({ choice: z.union([filled, z.int().min(1)]), to: filled, comment: z.string() }).partial(),
+    z
+      .strictObject({
+        choice: z.union([filled, z.int().min(1)]),
+        to: filled,
+        comment: z.string(),
+        set: z.record(z.string(), json),
+      })
+      .partial(),
   ),
   deliver: z.strictObject({ trigger: filled, variables: variables.optional() }),
 

@@ -21,6 +21,15 @@ async function open(spec, replies, options) {
 }
 
 describe('a saved session replays', () => {
+  it('with what an approver corrected', async () => {
+    const files = { 'signalbox.toml': '[decisions."main.review"]\neditable = ["seats"]' };
+    const replies = [together(set({ seats: 40 }), advance('review')), 'The approver has it.', 'Booked.'];
+    const { send, decide, save } = await open(REVIEW, replies, { files });
+    await send();
+    await decide('done', { set: { seats: '30' } });
+    expect((await save()).steps).toContainEqual({ decide: expect.objectContaining({ set: { seats: 30 } }) });
+  });
+
   it('with its sends, questions, decisions, deliveries and follow-ups', async () => {
     const wait = calls('archmax_wait', { reason: 'payment' });
     const { send, settle, decide, deliver, save } = await open(REVIEW, [
