@@ -67,6 +67,26 @@ test('a schedule, a webhook and a watched folder are added in Settings, and fire
   );
 });
 
+test('a signed webhook is added in Settings, needs no token, and says which secret it lacks', async ({ launch }) => {
+  const app = await launch({ files, route: '/settings/automation' });
+  const { page } = app;
+  const dialog = page.getByRole('dialog');
+  await page.getByRole('button', { name: 'Add', exact: true }).click();
+  await page.getByRole('menuitem', { name: 'Webhook' }).click();
+  await dialog.getByLabel('Name', { exact: true }).fill('payments');
+  await dialog.getByLabel('Who calls it').selectOption({ label: 'Stripe' });
+  await dialog.getByLabel('Answer').selectOption('wait');
+  await dialog.getByLabel('Environment variable with the signing secret').fill('whsec_pasted');
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(dialog).toContainText('Give the name of a variable');
+  await screenshots(page, 'automation-signed');
+  await dialog.getByLabel('Environment variable with the signing secret').fill('STRIPE_SECRET');
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(page.getByRole('group', { name: 'payments' })).toContainText('Set STRIPE_SECRET');
+  await expect(dialog).toBeHidden();
+  expect(app.read('signalbox.toml')).toContain('signature = "stripe"');
+});
+
 test('each webhook that was accepted starts one session, however the app is killed', async ({ launch }) => {
   const held = Promise.withResolvers();
   await using mock = await startMockModel(() => held.promise);

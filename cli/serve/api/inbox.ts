@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { decision } from '#core/api/requests/session-inputs.ts';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { standingApprovals } from '#core/domain/session/progress.ts';
 import { maskedBytes } from '#core/platform/masks.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
@@ -73,6 +73,9 @@ export const INBOX_OPERATIONS: Operation[] = [
           ...params,
           offset: parts.length * PART_BYTES,
           length: PART_BYTES,
+        }).catch((error: unknown) => {
+          const isUnknown = codeOf(error) === 'storage' && messageOf(error).includes(params.hash);
+          throw isUnknown ? new SignalboxError('not-found', 'There is no evidence with this hash.') : error;
         });
         parts.push(Buffer.from(base64, 'base64'));
       } while (parts.at(-1)!.length === PART_BYTES);

@@ -10,6 +10,7 @@ import { startPostReceiver } from '#core/adapters/notify/testing/receivers.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import { hostWorkspace } from '#core/features/hosting/hosting.ts';
 import { tempHost } from '#core/features/hosting/testing/hosts.ts';
+import { followUpOf } from '#core/features/notify/follow-up.ts';
 import { INSTALLATION } from '#core/platform/installation.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { artf, runtime } from '#core/verify/testing/declare.ts';
@@ -132,6 +133,8 @@ it('refuses with a status and a reason', async () => {
     [404, '/sessions/none/events'],
     [404, '/sessions/none/messages', {}],
     [404, '/inbox/none'],
+    [404, `/evidence/${'0'.repeat(64)}`],
+    [404, '/runs/none'],
     [400, '/workflows/chat/sessions', '{"a":'],
     [400, '/workflows/chat/sessions', { mesage: 'Hi' }],
     [400, '/workflows/chat/sessions?wait=soon', {}],
@@ -214,6 +217,22 @@ it('posts a signed callback when the turn ends, in another process too, and only
     '/done/7?a=1',
     { type: 'session.completed', data: { sessionId: 's', reply: 'Shipped.' } },
   ]);
+});
+
+it('holds a callback back through an outage, and a repeated request gets how the turn ended in the end', async () => {
+  const receiver = await startPostReceiver();
+  let reply = { status: 503 };
+  const toml = `[callbacks.erp]\nurl = "${receiver.url}"\nsecret_env = "CALLBACK_SECRET"`;
+  const { ask, core } = await serving(() => reply, { 'signalbox.toml': toml });
+  const start = () =>
+    ask('/workflows/chat/sessions?wait=30', { session: 's', callback: receiver.url }, { 'idempotency-key': 'k' });
+  expect((await start()).kind).toBe('failed');
+  expect((await ask('/sessions/s')).stop).toHaveProperty('retryAt');
+  await followUpOf(core.current).lookNow();
+  reply = 'Back.';
+  await ask('/sessions/s/resume?wait=30', {});
+  await expect.poll(() => receiver.posts.map(({ json }) => json.type)).toEqual(['session.completed']);
+  expect((await start()).reply).toBe('Back.');
 });
 
 it('verifies', async () => {

@@ -36,7 +36,7 @@ function termsOf({ c, query }: Pick<Asked<'', { wait: number }, unknown>, 'c' | 
   return { key: c.req.header('idempotency-key'), waitMs: query.wait * 1000 };
 }
 
-export function outcomeOrRunning(
+function outcomeOrRunning(
   c: Context,
   { sessionId, duplicate, outcome }: { sessionId: string; duplicate?: boolean; outcome?: Outcome },
 ): Outcome | Response {

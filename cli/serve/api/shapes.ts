@@ -39,6 +39,10 @@ const Summary = z.object({
   workflowState: text,
   createdAt: z.int().describe('Epoch milliseconds.'),
   updatedAt: z.int(),
+  stop: z
+    .object({ retryAt: z.number().optional() })
+    .optional()
+    .describe('A fault stopped it. With `retryAt`, it goes on by itself.'),
   ...ending,
 });
 

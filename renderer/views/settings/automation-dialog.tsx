@@ -46,10 +46,17 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
   const { variables = {} } = values;
   const signature = signatureJsonSchema(trigger?.requires ?? []);
   const variableIssues = kind === 'schedule' ? schemaIssues(signature, variables) : {};
+  const savedSecret = saved?.kind === 'webhook' ? saved.values.secret_env : undefined;
   const problems = {
     name: !name.trim() && 'Give it a name.',
     workflow: !workflow && 'This folder has no workflow to start.',
     path: kind === 'watch' && !values.path && 'Name the folder.',
+    // A secret that is pasted here would be saved in signalbox.toml.
+    secret:
+      Boolean(
+        values.signature &&
+        (!values.secret_env || (typed.secret_env !== savedSecret && !/^[A-Z_][A-Z\d_]*$/.test(values.secret_env))),
+      ) && 'Give the name of a variable, in capitals, such as WEBHOOK_SECRET.',
   };
   const errors = checked ? problems : undefined;
   const KindFields = KIND_FIELDS[kind];

@@ -37,7 +37,7 @@ interface FieldsProps {
   /** The variables that the trigger requires. */
   signature: JsonObject;
   /** Once the user has tried to save. */
-  errors?: { path?: string | false };
+  errors?: { path?: string | false; secret?: string | false };
   variableIssues?: Issues;
   onChange: (changes: Values) => void;
 }
@@ -125,7 +125,11 @@ function WebhookFields(props: FieldsProps): ReactNode {
         />
       </Field>
       {props.values.signature ? (
-        <Field label="Environment variable with the signing secret" hint="Its name. The secret itself goes in .env.">
+        <Field
+          label="Environment variable with the signing secret"
+          hint="Its name. The secret itself goes in .env."
+          error={props.errors?.secret}
+        >
           <TextInput mono placeholder="WEBHOOK_SECRET" {...bind(props, 'secret_env')} />
         </Field>
       ) : (
