@@ -1,3 +1,5 @@
+import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { WHOLE_JOB } from '#core/features/authoring/testing/whole-job.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
 
@@ -55,4 +57,21 @@ test('a line of Safety is kept, and an edit that breaks it draws its route', asy
   const { exitCode, stdout } = await app.cli('prove', 'pay');
   expect(exitCode).toBe(1);
   expect(stdout).toContain(`the agent calls bank__pay (${FILE}:20)`);
+});
+
+test('a described job is reviewed as one diff, and saved with its scripts and guarantee', async ({ launch }) => {
+  await using model = await startMockModel(WHOLE_JOB);
+  const files = { 'workflows/tally/workflow.yaml': 'states:\n  count:\n    triggers: { manual: null }\n', 'out/.keep': '' };
+  const app = await launch({ route: '/workflows/tally', files, env: model.env });
+  const { page } = app;
+  await page.getByRole('button', { name: 'Describe a change' }).click();
+  await page.getByLabel('What should change?').fill('Count every night, and save the total once I approve.');
+  await page.getByRole('button', { name: 'Draft it' }).click();
+  await expect(page.getByRole('dialog').getByRole('heading', { level: 3 })).toHaveCount(6);
+  await expectAccessible(page);
+  await screenshots(page, 'safety-described');
+  await page.getByRole('button', { name: 'Accept and save' }).click();
+  await page.getByRole('tab', { name: 'Safety' }).click();
+  await expect(page.getByRole('region', { name: 'Guarantees' })).toContainText('Proved');
+  expect((await app.cli('validate', 'tally')).exitCode).toBe(0);
 });

@@ -27,15 +27,16 @@ export const methods = {
     TEMPLATES.map(({ id, title, description }) => ({ id, title, description })),
   ),
 
-  /** With `text`, that is the new `workflow.yaml`. */
+  /** With `text`, that is the new `workflow.yaml`, and `files` are the rest of a draft. */
   create: method(
     'edit',
-    z.object({ workflow, title, template: z.string().default('blank'), text: z.string().optional() }),
-    ({ workflow, title, template, text }, { workspace }) =>
+    z.object({ workflow, title, template: z.string().default('blank'), text: z.string().optional(), files: z.array(z.object({ path: z.string(), text: z.string(), replaces: z.string().nullable() })).optional() }),
+    ({ workflow, title, template, text, files }, { workspace }) =>
       createWorkflow(
         workspace,
         workflow,
         text === undefined ? templateFiles(template, title) : { 'workflow.yaml': text },
+        files,
       ),
   ),
 

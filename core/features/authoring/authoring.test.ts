@@ -1,3 +1,4 @@
+import { WHOLE_JOB } from './testing/whole-job.ts';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -131,17 +132,39 @@ states:
   it("hands back the diagnostics until it validates, and keeps the author's text", async () => {
     const { model, root, proposal } = await describing(['Sure!', reply('bey'), reply('bye')]);
     const { text, ...rest } = await proposal;
-    expect(rest).toEqual({ summary: 'I added a goodbye.', diagnostics: [], attempts: 3 });
+    expect(rest).toEqual({ summary: 'I added a goodbye.', files: [], gains: [], diagnostics: [], attempts: 3 });
     expect(JSON.stringify(model.requests[2].messages.at(-1))).toContain('states.start.transitions.0.to');
     expect(changedLines(TEXT, text).filter((line) => line.startsWith('-'))).toEqual([]);
     expect(text).toContain('to: bye');
     expect(read(root, SPEC)).toBe(TEXT);
   });
 
-  it('gives up after four attempts, with what is still wrong', async () => {
+  it('gives up after six attempts, with what is still wrong', async () => {
     const { model, proposal } = await describing(() => reply('nowhere'));
     expect((await proposal).diagnostics).toContainEqual(expect.objectContaining({ severity: 'error' }));
-    expect(model.requests).toHaveLength(4);
+    expect(model.requests).toHaveLength(6);
+  });
+
+  it('drafts a whole job, repairs it until it is proved, and saves it as one', async () => {
+    const model = await startMockModel(WHOLE_JOB);
+    onTestFinished(model.close);
+    const config = '# Ours\r\n[limits]\r\nsession_usd = 1';
+    const { call, root } = tempWorkspace({ 'signalbox.toml': config, 'out/.keep': '' }, { env: model.env });
+    const asked = { id: 'a', workflow: 'tally', request: 'Count.', from: { title: 'Tally' } };
+    const { text, files, gains, diagnostics } = await call('authoring.describe', asked);
+    const told = JSON.stringify(model.requests[1].messages.at(-1));
+    for (const words of ['on_error leads to', 'no file workflows/tally/scripts/save.js', 'A draft has only', 'schedule nightly', 'no state'])
+      expect(told).toContain(words);
+    expect(diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
+    expect(gains).toContain('It can now change `out/**`, after an approval at `review`.');
+    expect(read(root, 'signalbox.toml')).toBe(config);
+
+    await call('authoring.create', { workflow: 'tally', title: 'Tally', text, files });
+    expect(read(root, 'signalbox.toml')).toMatch(/^# Ours\r\n[^]*\r\n\[\[guarantees]]\r\n/);
+    expect(await call('workflows.prove', {})).toMatchObject([{ status: 'holds' }]);
+    await call('sessions.send', { workflow: 'tally', session: 's', message: 'Go.', wait: true });
+    await call('sessions.decide', { session: 's', to: 'save', wait: true });
+    expect(read(root, 'out/total.txt')).toBe('3');
   });
 
   it('hangs up on the model when cancelled', async () => {

@@ -1,3 +1,4 @@
+import { saveWorkflow } from '#renderer/shared/documents/actions.ts';
 import { Sparkles } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { InputOf } from '#core/api/contract.ts';
@@ -11,7 +12,7 @@ import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { DiffView } from '#renderer/shared/controls/diff-view.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
 import { TextArea } from '#renderer/shared/controls/input.tsx';
-import { Stack } from '#renderer/shared/controls/layout.tsx';
+import { Section, Stack } from '#renderer/shared/controls/layout.tsx';
 import { Banner } from '#renderer/shared/controls/states.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
 import { useStores } from '#renderer/shared/documents/current.ts';
@@ -80,7 +81,7 @@ export function RequestField({
     <>
       <Field
         label={label}
-        hint="Your model gets this, the workflow's text, and the names of the workspace's skills, mounts and tools."
+        hint="Your model gets this, the workflow's text, scripts and guarantees, and the names of the workspace's skills, mounts and tools."
       >
         <TextArea
           value={drafting.request}
@@ -115,6 +116,10 @@ interface ProposalDialogProps {
   onClose: () => void;
 }
 
+function nameOf(path: string): string {
+  return path.replace(/^workflows\/[^/]+\//, '');
+}
+
 export function ProposalDialog({
   before,
   proposal,
@@ -123,14 +128,14 @@ export function ProposalDialog({
   onBack,
   onClose,
 }: ProposalDialogProps): ReactNode {
-  const { text, summary, diagnostics, attempts } = proposal;
+  const { text, files, summary, gains, diagnostics, attempts } = proposal;
   const invalid = hasErrors(diagnostics);
   const worstFirst = diagnostics.toSorted((a, b) => a.severity.localeCompare(b.severity));
   const verdict = invalid
     ? `It still has errors after ${attempts} attempts.`
     : diagnostics.length > 0
-      ? 'It validates, with warnings.'
-      : 'It validates.';
+      ? 'It validates, with warnings, and breaks no guarantee.'
+      : 'It validates, and breaks no guarantee.';
   return (
     <Dialog
       size="lg"
@@ -141,7 +146,7 @@ export function ProposalDialog({
       footer={
         <>
           <Button onClick={onBack}>Change the request</Button>
-          <Button type="submit" variant={invalid ? 'secondary' : 'primary'} disabled={text === before}>
+          <Button type="submit" variant={invalid ? 'secondary' : 'primary'} disabled={text === before && files.length === 0}>
             {invalid ? `${accept} anyway` : accept}
           </Button>
         </>
@@ -151,16 +156,29 @@ export function ProposalDialog({
         <Banner tone={invalid ? 'danger' : diagnostics.length > 0 ? 'warning' : 'success'} title={verdict}>
           {diagnostics.length > 0 && (
             <ul className={styles.problems}>
-              {worstFirst.slice(0, MAX_PROBLEMS_SHOWN).map(({ line, message }, index) => (
+              {worstFirst.slice(0, MAX_PROBLEMS_SHOWN).map(({ file, line, message }, index) => (
                 <li key={index}>
-                  Line {line}: {message}
+                  {nameOf(file)}:{line}: {message}
                 </li>
               ))}
               {diagnostics.length > MAX_PROBLEMS_SHOWN && <li>and {diagnostics.length - MAX_PROBLEMS_SHOWN} more</li>}
             </ul>
           )}
         </Banner>
-        <DiffView label="Proposed changes" before={before} after={text} maxHeight={400} />
+        {gains.length > 0 && (
+          <Section title="What it lets an agent do">
+            <ul className={styles.problems}>
+              {gains.map((gain) => (
+                <li key={gain}>{gain.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</li>
+              ))}
+            </ul>
+          </Section>
+        )}
+        {[...(text === before ? [] : [{ path: 'workflow.yaml', before, text }]), ...files].map((file) => (
+          <Section key={file.path} title={nameOf(file.path)}>
+            <DiffView label={`Changes to ${nameOf(file.path)}`} before={file.before} after={file.text} maxHeight={400} />
+          </Section>
+        ))}
       </Stack>
     </Dialog>
   );
@@ -192,20 +210,25 @@ function DescribeDialog({ slug, onClose }: { slug: string; onClose: () => void }
   const path = workflowFile(slug);
 
   if (proposal && from && 'text' in from) {
-    const accept = (): void => {
-      if (documents.get(path)?.text !== from.text) {
+    const files = [{ path, before: from.text, text: proposal.text }, ...proposal.files];
+    const accept = async (): Promise<void> => {
+      await Promise.all(files.map((file) => documents.open(file.path)));
+      const changed = files.find((file) => documents.get(file.path)?.text !== file.before);
+      if (changed) {
         drafting.reset();
-        return toast.error(`${path} changed while the model was drafting. Ask again.`);
+        return toast.error(`${changed.path} has unsaved edits, or changed while the model was drafting. Ask again.`);
       }
-      documents.change(new Map([[path, proposal.text]]));
+      documents.change(new Map(files.map((file) => [file.path, file.text])));
       onClose();
+      // Checks read scripts and signalbox.toml from the disk.
+      if (proposal.files.length > 0) await saveWorkflow(slug);
     };
     return (
       <ProposalDialog
         before={from.text}
         proposal={proposal}
-        accept="Accept"
-        onAccept={accept}
+        accept={proposal.files.length > 0 ? 'Accept and save' : 'Accept'}
+        onAccept={() => void accept().catch(toast.error)}
         onBack={drafting.reset}
         onClose={onClose}
       />

@@ -55,7 +55,7 @@ function NewWorkflowDialog({ onClose }: { onClose: () => void }): ReactNode {
       await call('authoring.create', {
         workflow: slug,
         title,
-        ...(describing ? { text: drafting.proposal?.text } : { template }),
+        ...(describing ? { text: drafting.proposal?.text, files: drafting.proposal?.files } : { template }),
       });
       onClose();
       await openWorkflow(slug);
