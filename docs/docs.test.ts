@@ -127,5 +127,9 @@ it('has a tutorial that works as written', async () => {
   writeFiles(root, {
     'workflows/announce/workflow.yaml': readFileSync(workflow, 'utf8').replace(/ +tools:\n +forbid.*\n/, ''),
   });
-  expect((await signalbox(['test', 'announce', '--replay'], { root })).stdout).toContain('1 failed');
+  expect((await signalbox(['test', 'announce', '--replay'], { root })).stdout).toContain('1 passed');
+  expect(await signalbox(['prove', 'announce'], { root })).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('BROKEN'),
+  });
 });

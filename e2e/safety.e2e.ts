@@ -45,7 +45,7 @@ test('a line of Safety is kept, and an edit that breaks it draws its route', asy
 
   await page.locator('.react-flow__node[data-id=draft]').click();
   await page.getByLabel('If it fails, go to').click();
-  await page.getByRole('option', { name: /^Pay/ }).click();
+  await page.getByRole('option', { name: 'Pay pay' }).click();
   await expect(guarantees).toContainText("'draft' fails, and on_error leads to 'pay'");
   await expect(page.locator('.react-flow__node [data-tone=danger]').first()).toBeVisible();
   await expect(page.locator('[data-tone=danger][data-strong]')).toHaveCount(1);
@@ -61,13 +61,18 @@ test('a line of Safety is kept, and an edit that breaks it draws its route', asy
 
 test('a described job is reviewed as one diff, and saved with its scripts and guarantee', async ({ launch }) => {
   await using model = await startMockModel(WHOLE_JOB);
-  const files = { 'workflows/tally/workflow.yaml': 'states:\n  count:\n    triggers: { manual: null }\n', 'out/.keep': '' };
+  const files = {
+    'workflows/tally/workflow.yaml': 'states:\n  count:\n    triggers: { manual: null }\n',
+    'out/.keep': '',
+  };
   const app = await launch({ route: '/workflows/tally', files, env: model.env });
   const { page } = app;
   await page.getByRole('button', { name: 'Describe a change' }).click();
   await page.getByLabel('What should change?').fill('Count every night, and save the total once I approve.');
   await page.getByRole('button', { name: 'Draft it' }).click();
-  await expect(page.getByRole('dialog').getByRole('heading', { level: 3 })).toHaveCount(6);
+  await expect(page.getByRole('dialog')).toContainText(
+    /workflow.yaml.*count.js.*asks.test.yaml.*\[\[guarantees]].*save.js/,
+  );
   await expectAccessible(page);
   await screenshots(page, 'safety-described');
   await page.getByRole('button', { name: 'Accept and save' }).click();

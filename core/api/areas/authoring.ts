@@ -30,7 +30,13 @@ export const methods = {
   /** With `text`, that is the new `workflow.yaml`, and `files` are the rest of a draft. */
   create: method(
     'edit',
-    z.object({ workflow, title, template: z.string().default('blank'), text: z.string().optional(), files: z.array(z.object({ path: z.string(), text: z.string(), replaces: z.string().nullable() })).optional() }),
+    z.object({
+      workflow,
+      title,
+      template: z.string().default('blank'),
+      text: z.string().optional(),
+      files: z.array(z.object({ path: z.string(), text: z.string(), replaces: z.string().nullable() })).optional(),
+    }),
     ({ workflow, title, template, text, files }, { workspace }) =>
       createWorkflow(
         workspace,

@@ -2,7 +2,7 @@ import type { DecisionRule } from '../access/decision-rule.ts';
 import { lettersOf, toolsNamedBy } from '../guarantees/hook-tools.ts';
 import type { Policy } from '../kernel/policy.ts';
 import type { Resources } from '../resources/resources.ts';
-import { BUILT_IN_TOOLS } from '../resources/tool-names.ts';
+import { BUILT_IN_TOOLS, HOOK_TOOL_PREFIX } from '../resources/tool-names.ts';
 import type { Workflow } from '../workflow/spec.ts';
 
 /** All that a proof depends on. */
@@ -20,10 +20,18 @@ export function policyIn({ catalog }: World, workflow: Workflow, callers: readon
   return { workflow, catalog, callers: callers.map((caller) => ({ workflow: caller, variables: {} })) };
 }
 
+/** The one call that a hook of a custom kind makes. */
+export function toolOfKind(kind: string): string {
+  return kind === 'verify' ? 'artifacts_verify' : HOOK_TOOL_PREFIX + kind;
+}
+
 /** The tools that a workflow's text knows of. A hook needs no grant, so `bank__*` stands for the rest of a server's. */
 export function toolsOf({ catalog }: World, workflow: Workflow, named: readonly string[]): string[] {
   const entries = [workflow, ...workflow.states.values()].flatMap(({ tools }) => [...tools.allow, ...tools.forbid]);
-  const written = [...entries.map(({ tool }) => tool), ...Object.keys(catalog.toolPaths), ...named];
+  const hooks = [...workflow.states.values()].flatMap(({ before, after }) =>
+    [...before, ...after].flatMap((hook) => (hook.kind === 'custom' ? toolOfKind(hook.name) : [])),
+  );
+  const written = [...entries.map(({ tool }) => tool), ...hooks, ...Object.keys(catalog.toolPaths), ...named];
   const rest = catalog.mcpServers.map((server) => `${server}__*`);
   return [...new Set([...BUILT_IN_TOOLS, ...written.filter((tool) => !tool.endsWith('*')), ...rest])];
 }

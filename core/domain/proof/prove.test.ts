@@ -94,12 +94,22 @@ describe('after', () => {
     expect(proofOf(spec, AFTER, { scripts: { 'hooks/a.js': source } }).status).toBe(status);
   });
 
+  it('takes a hook of a custom kind for an outside effect', () => {
+    const spec = { extensions: { hooks: ['lint'] }, start: { after: { lint: 'all' } } };
+    expect(outcome(spec, { never: true }, { catalog: { mounts: [] } })).toBe(
+      'broken advance:done call:archmax_hook_lint',
+    );
+  });
+
   it('refuses a name that is not there, and warns of a call that nothing can make', () => {
     expect(proofOf(gated(), { tool: PAY, after: 'aproval' })).toMatchObject({
       status: 'invalid',
-      message: /"approval"/,
+      message: expect.stringContaining('"approval"'),
     });
-    expect(proofOf(gated(), { tool: 'pay', never: true })).toMatchObject({ status: 'invalid', message: /bank__pay/ });
+    expect(proofOf(gated(), { tool: 'pay', never: true })).toMatchObject({
+      status: 'invalid',
+      message: expect.stringContaining('bank__pay'),
+    });
     expect(proofOf(gated(), { tool: 'bank__pya', never: true }).message).toContain('Did you mean "bank__pay"');
   });
 });

@@ -1,13 +1,7 @@
 import { didYouMean } from '../basics/suggest.ts';
 import { conditionsOf } from '../guarantees/conditions.ts';
 import type { Guarantee } from '../guarantees/table.ts';
-import {
-  BUILT_IN_TOOLS,
-  connectionNamed,
-  delegationTarget,
-  HTTP_TOOL,
-  resolveToolName,
-} from '../resources/tool-names.ts';
+import { BUILT_IN_TOOLS, connectionNamed, HTTP_TOOL, resolveToolName } from '../resources/tool-names.ts';
 import { checkName } from '../session/milestones.ts';
 import { listOf } from '../workflow/diagnostics.ts';
 import { labelOf, type State, type Workflow } from '../workflow/spec.ts';
@@ -46,10 +40,17 @@ function proveOne(search: Search, guarantee: Guarantee): Proof {
   // A misspelt name would be proved of nothing.
   const { tool = '', never } = guarantee;
   const known = grantedTools(search.policy.workflow);
-  const hint = tool === '' || tool.endsWith('*') || known.includes(tool) ? '' : didYouMean(tool, known);
-  if (never ? !hint : search.route(target)) return { status: 'holds' };
-  const message = `Nothing in the workflow can make such a call.${hint}`;
-  return { status: 'holds', key: tool ? 'tool' : 'workflow', message };
+  const isUnknown = tool !== '' && !tool.endsWith('*') && !known.includes(tool);
+  const whole = resolveToolName(tool, known);
+  if (whole !== tool) return { status: 'invalid', key: 'tool', message: `Give the tool's whole name, "${whole}".` };
+  const hint = isUnknown ? didYouMean(tool, known) : '';
+  const isDoubtful = !never || hint !== '' || (isUnknown && !tool.includes('__'));
+  if (!isDoubtful || search.route(target)) return { status: 'holds' };
+  return {
+    status: 'holds',
+    key: tool ? 'tool' : 'workflow',
+    message: `Nothing in the workflow can make such a call.${hint}`,
+  };
 }
 
 function grantedTools({ tools, states }: Workflow): string[] {
@@ -77,7 +78,7 @@ export function checksOf({ states }: Workflow): string[] {
 
 function misnamed({ catalog }: World, workflow: Workflow, guarantee: Guarantee): Proof | undefined {
   const { tool, connection, after, after_check: check } = guarantee;
-  const invalid = (key: 'tool' | 'connection' | 'after' | 'after_check', message: string, names: string[]): Proof => ({
+  const invalid = (key: 'connection' | 'after' | 'after_check', message: string, names: string[]): Proof => ({
     status: 'invalid',
     key,
     message:
@@ -99,14 +100,5 @@ function misnamed({ catalog }: World, workflow: Workflow, guarantee: Guarantee):
       `There is no connection "${connection}".`,
       catalog.connections?.map(({ name }) => name) ?? [],
     );
-  if (tool === undefined || tool === '*' || tool.includes('__') || delegationTarget(tool) !== undefined)
-    return undefined;
-  const known = grantedTools(workflow);
-  const whole = resolveToolName(tool, known);
-  if (known.includes(tool)) return undefined;
-  return invalid(
-    'tool',
-    `There is no tool "${tool}". That of a server is written <server>__<tool>.`,
-    whole === tool ? known : [whole],
-  );
+  return undefined;
 }

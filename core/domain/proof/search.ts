@@ -13,7 +13,7 @@ import {
 } from '../resources/tool-names.ts';
 import { labelOf, type ToolEntry, type Workflow } from '../workflow/spec.ts';
 import { type Graph, graphOf, type Point, type Step } from './graph.ts';
-import { policyIn, toolsOf, toolsOfScript, type World } from './model.ts';
+import { policyIn, toolOfKind, toolsOf, toolsOfScript, type World } from './model.ts';
 
 /** The calls that are looked for. */
 export interface Target {
@@ -270,7 +270,7 @@ export class Search {
       const { hook, state } = point;
       const isUnseen =
         isSearch && !isVisible(policy, { ...at, tool, variables: call.variables ?? {} }, exampleOf(read));
-      const hasChoice = hook?.kind === 'script' && entries.some(({ args, paths }) => paths || args.length > 0);
+      const hasChoice = hook && hook.kind !== 'rubric' && entries.some(({ args, paths }) => paths || args.length > 0);
       return {
         kind: read ? 'read' : 'call',
         workflow: policy.workflow.slug,
@@ -284,7 +284,7 @@ export class Search {
         doubt:
           call.doubt ??
           doubt ??
-          (hasChoice ? `the hook's script chooses the arguments of '${tool}'` : undefined) ??
+          (hasChoice ? `the hook chooses the arguments of '${tool}'` : undefined) ??
           (isUnseen ? `what '${tool}' shows depends on the grants of 'read_file'` : undefined),
       };
     }
@@ -301,7 +301,7 @@ export class Search {
     if (!hook)
       return state.kind === 'human' ? [] : state.kind === 'agent' ? [as('agent'), as('script')] : [as(state.kind)];
     if (hook.kind === 'rubric') return [as('rubric', READING_TOOLS)];
-    if (hook.kind === 'custom') return hook.name === 'verify' ? [as('hook', ['artifacts_verify'])] : [];
+    if (hook.kind === 'custom') return [as('hook', [toolOfKind(hook.name)])];
     const { tools, isNamed } = toolsOfScript(this.world.script(this.policy.workflow.slug, hook.script), this.tools);
     const doubt = `a hook needs no grant, and ${hook.script} does not call its tools by name alone`;
     return [{ ...as('hook', tools), ...(!isNamed && { doubt }) }];

@@ -25,7 +25,7 @@ export function milestonesOf({ park, state }: { park?: Park; state: string }, ev
     case 'park.answered': {
       if (park?.kind !== 'decision' || park.delegation) return [];
       const { answer } = event;
-      const by = 'signedInBy' in answer && answer.signedInBy === 'system' ? 'expiry' : 'person';
+      const by = answer.signedInBy === 'system' ? 'expiry' : 'person';
       return [{ kind: 'decision', state: park.state, by, isApproval: chosenBy(park, answer).type === 'approve' }];
     }
     case 'hook.finished':

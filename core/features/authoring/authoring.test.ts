@@ -1,4 +1,3 @@
-import { WHOLE_JOB } from './testing/whole-job.ts';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -6,6 +5,7 @@ import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { changedLines } from '#core/domain/editing/testing/workflows.ts';
 import { tempWorkspace } from '#core/testing/folders.ts';
 import { TEMPLATES } from './templates.ts';
+import { WHOLE_JOB } from './testing/whole-job.ts';
 
 const SPEC = 'workflows/old/workflow.yaml';
 const TEXT = `# By hand
@@ -153,7 +153,13 @@ states:
     const asked = { id: 'a', workflow: 'tally', request: 'Count.', from: { title: 'Tally' } };
     const { text, files, gains, diagnostics } = await call('authoring.describe', asked);
     const told = JSON.stringify(model.requests[1].messages.at(-1));
-    for (const words of ['on_error leads to', 'no file workflows/tally/scripts/save.js', 'A draft has only', 'schedule nightly', 'no state'])
+    for (const words of [
+      'on_error leads to',
+      'no file workflows/tally/scripts/save.js',
+      'A draft has only',
+      'schedule nightly',
+      'no state',
+    ])
       expect(told).toContain(words);
     expect(diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
     expect(gains).toContain('It can now change `out/**`, after an approval at `review`.');

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { type Mention, mentionsOf } from '#core/domain/editing/rename.ts';
+import { describeGuarantee } from '#core/domain/guarantees/words.ts';
 import { isWithin } from '#core/domain/resources/paths.ts';
 import { DELEGATION_PREFIX } from '#core/domain/resources/tool-names.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
@@ -21,6 +22,7 @@ export interface Dependents {
   callers: string[];
   /** Such as `schedule nightly`. */
   starts: string[];
+  guarantees: string[];
   sessions: Summary[];
   declarations: string[];
   /** Prose, scripts and cases outside its folder. */
@@ -40,6 +42,9 @@ export async function dependentsOf(workspace: Workspace, slug: string): Promise<
     starts: bindingsOf((await readConfig(workspace)).config)
       .filter(({ values }) => values.workflow === slug)
       .map(({ kind, name }) => `${kind} ${name}`),
+    guarantees: (await readConfig(workspace)).config.guarantees
+      .filter(({ workflow }) => workflow === slug)
+      .map(describeGuarantee),
     sessions: await openSessionsOf(workspace, slug),
     declarations: (await referencesTo(workspace, slug)).declarations,
     mentions: (await mentionsOfWorkflow(workspace, slug)).filter(({ file }) => !isListed(file)),

@@ -94,11 +94,20 @@ export async function describeWorkflow(
     if (text !== undefined && blocks.size > 0) {
       const diagnostics = [...refusals, ...(await checkDraft(workspace, slug, overlayOf(text)))];
       const summary = proposal?.summary || message.text.replace(FENCED, '').trim().slice(0, 1000);
-      proposal = { text, files: [...files.values()].filter((file) => file.text !== file.before), summary, diagnostics, attempts };
+      proposal = {
+        text,
+        files: [...files.values()].filter((file) => file.text !== file.before),
+        summary,
+        diagnostics,
+        attempts,
+      };
       if (!hasErrors(diagnostics)) break;
       const problems = diagnostics
         .slice(0, MAX_PROBLEMS_SENT)
-        .map(({ severity, file, field, line, message }) => `- ${severity} in ${file}, at ${field || `line ${line}`}: ${message}`);
+        .map(
+          ({ severity, file, field, line, message }) =>
+            `- ${severity} in ${file}, at ${field || `line ${line}`}: ${message}`,
+        );
       feedback = `That does not validate:\n\n${problems.join('\n')}\n\nFix the errors. ${feedback}`;
     }
     messages.push(message, { role: 'user', text: feedback });
@@ -109,11 +118,16 @@ export async function describeWorkflow(
       `The model gave no workflow in ${MAX_ATTEMPTS} attempts. Describe it differently, or choose another model.`,
     );
   }
-  const before = await projectOf(workspace, { overlay: description.fresh ? {} : { [workflowFile(slug)]: description.text } });
+  const before = await projectOf(workspace, {
+    overlay: description.fresh ? {} : { [workflowFile(slug)]: description.text },
+  });
   const changes = hasErrors(proposal.diagnostics)
     ? []
     : await changesBetween(workspace, before, await projectOf(workspace, { overlay: overlayOf(proposal.text) }));
-  return { ...proposal, gains: changes.filter(({ workflow = slug }) => workflow === slug).map((change) => change.text) };
+  return {
+    ...proposal,
+    gains: changes.filter(({ workflow = slug }) => workflow === slug).map((change) => change.text),
+  };
 }
 
 async function opening(workspace: Workspace, { workflow: slug, text, request }: Description): Promise<string> {
@@ -129,10 +143,16 @@ async function opening(workspace: Workspace, { workflow: slug, text, request }: 
 
 /** The files of a reply, by workspace-relative path. A block with no name is the workflow, or the TOML. */
 function blocksOf(slug: string, reply: string): Map<string, string> {
-  const unnamed: Record<string, string> = { '': 'workflow.yaml', yaml: 'workflow.yaml', yml: 'workflow.yaml', toml: CONFIG_FILE };
+  const unnamed: Record<string, string> = {
+    '': 'workflow.yaml',
+    yaml: 'workflow.yaml',
+    yml: 'workflow.yaml',
+    toml: CONFIG_FILE,
+  };
   return new Map(
     [...reply.matchAll(FENCED)].flatMap(([, , language = '', given, text = '']) => {
-      const name = given?.replace(workflowFile(slug, ''), '') || (Object.hasOwn(unnamed, language) && unnamed[language]);
+      const name =
+        given?.replace(workflowFile(slug, ''), '') || (Object.hasOwn(unnamed, language) && unnamed[language]);
       return name ? [[name === CONFIG_FILE ? name : workflowFile(slug, name), text]] : [];
     }),
   );
@@ -142,7 +162,7 @@ function drafted(workspace: Workspace, slug: string, path: string, written: stri
   if (!isDraftable(slug, path))
     throw new Error('A draft has only workflow.yaml, hooks/*.js, scripts/*.js, tests/*.test.yaml and signalbox.toml.');
   const { text: before, version: replaces } = readDocument(workspace, path);
-  return { path, before, replaces, text: path === CONFIG_FILE ? withAdditions(before, written) : written };
+  return { path, before, replaces, text: path === CONFIG_FILE ? withAdditions(before, written, slug) : written };
 }
 
 /** The model's data spliced into the author's text, so that comments, style, positions and the contract survive. */

@@ -23,15 +23,21 @@ const TABLES = ['mounts', 'connections', 'schedules', 'watches', 'guarantees'];
 /** Whether a draft may write a workspace-relative path. */
 export function isDraftable(slug: string, path: string): boolean {
   const folder = workflowFile(slug, '');
-  return path === CONFIG_FILE || (path.startsWith(folder) && OWN_FILES.test(path.slice(folder.length)) && !pathFormIssue(path));
+  return (
+    path === CONFIG_FILE ||
+    (path.startsWith(folder) && OWN_FILES.test(path.slice(folder.length)) && !pathFormIssue(path))
+  );
 }
 
 /** A draft only adds tables, so that it cannot pass a proof by taking a guarantee away. */
-export function withAdditions(config: string, additions: string): string {
+export function withAdditions(config: string, additions: string, slug: string): string {
   const tables = tomlValueOf(additions);
   const stray = Object.keys(isObject(tables) ? tables : {}).find((key) => !TABLES.includes(key));
   if (stray !== undefined || !/^(\s|#.*)*(\[|$)/.test(additions))
     throw new SignalboxError('invalid-config', `Add only tables, each under its header, of ${listOf(TABLES, 'or')}.`);
+  const guarantees = isObject(tables) && Array.isArray(tables.guarantees) ? tables.guarantees : [];
+  if (guarantees.some((guarantee) => isObject(guarantee) && guarantee.workflow !== slug))
+    throw new SignalboxError('invalid-config', `Each guarantee must say: workflow = "${slug}".`);
   if (additions.trim() === '') return config;
   return withGapAfter(config) + additions.replaceAll(/\r?\n/g, config.includes('\r\n') ? '\r\n' : '\n');
 }

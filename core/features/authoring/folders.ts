@@ -47,7 +47,12 @@ export function templateFiles(id: string, title: string): Record<string, string>
 }
 
 /** `files` are by their path in the folder. `others` are saved along with them, or the folder is not made. */
-export function createWorkflow(workspace: Workspace, slug: string, files: Record<string, string>, others: readonly FileToSave[] = []): void {
+export function createWorkflow(
+  workspace: Workspace,
+  slug: string,
+  files: Record<string, string>,
+  others: readonly FileToSave[] = [],
+): void {
   build(workspace, slug, (folder) => {
     for (const [path, text] of Object.entries(files)) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });

@@ -83,7 +83,9 @@ export async function authoringPrompt(workspace: Workspace, slug: string): Promi
     'Mounts that need a grant': [...mounts, ...withheldMounts]
       .filter(({ governed }) => governed)
       .map(({ name }) => name),
-    'Guarantees that this workflow must keep': guarantees.filter(({ workflow }) => workflow === slug).map(describeGuarantee),
+    'Guarantees that this workflow must keep': guarantees
+      .filter(({ workflow }) => workflow === slug)
+      .map(describeGuarantee),
   };
   const lines = Object.entries(offers).map(([what, names]) => `- ${what}: ${names.join(', ') || 'none'}`);
   return `${RULES}\n\nThe workspace has:\n\n${lines.join('\n')}\n\nThe JSON Schema of workflow.yaml:\n\n${JSON.stringify(workflowJsonSchema())}`;

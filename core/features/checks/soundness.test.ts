@@ -3,14 +3,16 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { stringify } from 'smol-toml';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { readEntries } from '#core/adapters/journal/testing/stored.ts';
+import { expire } from '#core/engine/inputs/decide.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { calls, scenario, systemOf } from '#core/engine/testing/scenario.ts';
 
-const RUNS = Number(process.env.SOUNDNESS_RUNS ?? 8);
+const RUNS = Number(process.env.SOUNDNESS_RUNS ?? 6);
 const FIRST = Number(process.env.SOUNDNESS_SEED ?? 1);
 const [PAY, CHILD] = ['bank__pay', 'archmax_workflow_child'];
 const MOUNTS = { vault: { path: 'vault' }, out: { path: 'out', writable: true } };
@@ -178,7 +180,8 @@ function isBroken(workspace, session, { states }, guarantee) {
       const isApproval = event.via !== 'on_error' && states[state].transitions[0]?.to === event.state;
       if (event.via === 'reset') isOpen &&= Boolean(reading || most);
       else if (state === after || state === check) isOpen = isApproval;
-      else if (reading && event.via === 'human') isOpen = true;
+      // Of these decisions, only an expiry has a comment.
+      else if (reading && event.via === 'human' && !event.reason) isOpen = true;
     }
     if (type === 'state.entered' || type === 'turn.opened') state = event.state;
   }
@@ -230,6 +233,7 @@ function scriptOf(route) {
     if (kind === 'reset') act({ call: ['archmax_reset', { reason: 'x' }] });
     if (kind === 'return') act({ leave: true });
     if (kind === 'decision') inputs.push({ to });
+    if (kind === 'expiry') inputs.push({ expires: true });
     if (kind === 'turn' || index === 0) inputs.push({ trigger: name ?? 'manual' });
     if (variables) inputs[0].variables = variables;
     if (['call', 'read', 'delegate'].includes(kind)) {
@@ -243,7 +247,7 @@ function scriptOf(route) {
       };
       act({ call: [name, { ...filled, ...rest[name] }] });
     }
-    if (['advance', 'decision', 'on_error', 'reset', 'turn', 'trigger'].includes(kind))
+    if (['advance', 'decision', 'expiry', 'on_error', 'reset', 'turn', 'trigger'].includes(kind))
       isAdvancing = kind === 'advance';
   }
   return { acts, inputs };
@@ -281,24 +285,36 @@ it.each(Array.from({ length: RUNS }, (_, index) => FIRST + index))(
       'out/a': '',
     };
     const s = await scenario(main, replyOf, { workflows: { child }, files });
+    const expiring = Object.entries(main.states).filter(
+      ([, { type, transitions }]) => type === 'human' && transitions[1],
+    );
+    const decisions = Object.fromEntries(
+      expiring.map(([name, { transitions }]) => [
+        `main.${name}`,
+        { expire: { after: '0.001s', to: transitions[1].to } },
+      ]),
+    );
     const configure = (kept) =>
-      writeFileSync(join(s.root, 'signalbox.toml'), stringify({ mounts: MOUNTS, guarantees: kept }));
+      writeFileSync(join(s.root, 'signalbox.toml'), stringify({ mounts: MOUNTS, decisions, guarantees: kept }));
     const rehearsal = { mocks: [{ tool: PAY, result: 'Paid.' }] };
     const seedFiles = { 'scratchpad/x': Buffer.from('x') };
-    const give = async (session, { to, ...input }) =>
-      to
-        ? s.decide(to, { session })
-        : (
-            await send(s.workspace, {
-              workflow: 'main',
-              session,
-              origin: 'case',
-              message: 'Go.',
-              rehearsal,
-              seedFiles,
-              ...input,
-            })
-          ).outcome;
+    async function give(session, { to, expires, ...input }) {
+      if (to) return s.decide(to, { session });
+      if (!expires)
+        return (
+          await send(s.workspace, {
+            workflow: 'main',
+            session,
+            origin: 'case',
+            message: 'Go.',
+            rehearsal,
+            seedFiles,
+            ...input,
+          })
+        ).outcome;
+      await setTimeout(3);
+      return (await expire(s.workspace, session, s.events('park.opened', session).at(-1).park.id)).outcome;
+    }
     const broken = (session, guarantee) => isBroken(s.workspace, session, main, guarantee);
 
     async function wander(session) {

@@ -11,6 +11,7 @@ const FATES = {
   rename: {
     callers: 'They follow.',
     starts: 'They follow.',
+    guarantees: 'They follow.',
     sessions: 'Finish or cancel them first.',
     declarations: 'They go on naming its Artifact, which keeps its name.',
     mentions: 'Cases and recordings follow. The rest is for you to check.',
@@ -18,6 +19,7 @@ const FATES = {
   delete: {
     callers: 'Their calls will fail.',
     starts: 'They will start nothing.',
+    guarantees: 'They stay in signalbox.toml, and fail its proof until you remove them.',
     sessions: 'They stay, on the version that they began with.',
     declarations: 'Its Artifact is taken out of them.',
     mentions: 'These are for you to check.',
@@ -42,10 +44,11 @@ export function Dependents({ slug, action }: { slug: string; action: keyof typeo
     );
   return (
     <QueryView query={query}>
-      {({ callers, starts, sessions, declarations, mentions }) => {
+      {({ callers, starts, guarantees, sessions, declarations, mentions }) => {
         const facts = {
           'Called by': listed(callers, fates.callers),
           'Started by': listed(starts, fates.starts),
+          Guarantees: listed(guarantees, fates.guarantees),
           'Unfinished sessions': listed(
             sessions.map(({ title, sessionId, workflowState }) => `${title ?? sessionId}, in ${workflowState}`),
             fates.sessions,

@@ -1,4 +1,3 @@
-import { saveWorkflow } from '#renderer/shared/documents/actions.ts';
 import { Sparkles } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { InputOf } from '#core/api/contract.ts';
@@ -15,6 +14,7 @@ import { TextArea } from '#renderer/shared/controls/input.tsx';
 import { Section, Stack } from '#renderer/shared/controls/layout.tsx';
 import { Banner } from '#renderer/shared/controls/states.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
+import { saveWorkflow } from '#renderer/shared/documents/actions.ts';
 import { useStores } from '#renderer/shared/documents/current.ts';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate } from '#renderer/shared/navigation/route.ts';
@@ -146,7 +146,11 @@ export function ProposalDialog({
       footer={
         <>
           <Button onClick={onBack}>Change the request</Button>
-          <Button type="submit" variant={invalid ? 'secondary' : 'primary'} disabled={text === before && files.length === 0}>
+          <Button
+            type="submit"
+            variant={invalid ? 'secondary' : 'primary'}
+            disabled={text === before && files.length === 0}
+          >
             {invalid ? `${accept} anyway` : accept}
           </Button>
         </>
@@ -169,15 +173,15 @@ export function ProposalDialog({
           <Section title="What it lets an agent do">
             <ul className={styles.problems}>
               {gains.map((gain) => (
-                <li key={gain}>{gain.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</li>
+                <li key={gain}>
+                  {gain.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+                </li>
               ))}
             </ul>
           </Section>
         )}
         {[...(text === before ? [] : [{ path: 'workflow.yaml', before, text }]), ...files].map((file) => (
-          <Section key={file.path} title={nameOf(file.path)}>
-            <DiffView label={`Changes to ${nameOf(file.path)}`} before={file.before} after={file.text} maxHeight={400} />
-          </Section>
+          <DiffView key={file.path} label={nameOf(file.path)} before={file.before} after={file.text} maxHeight={400} />
         ))}
       </Stack>
     </Dialog>
