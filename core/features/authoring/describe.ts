@@ -62,6 +62,7 @@ export async function describeWorkflow(
 ): Promise<Proposal> {
   const { workflow: slug } = description;
   const model = resolveModel(workspace);
+  const budget = workspaceBudgetOf(workspace, slug);
   const system = await authoringPrompt(workspace, slug);
   const messages: Message[] = [{ role: 'user', text: await opening(workspace, description) }];
   const files = new Map<string, DraftedFile>();
@@ -73,7 +74,10 @@ export async function describeWorkflow(
   });
 
   for (let attempts = 1; attempts <= MAX_ATTEMPTS; attempts++) {
-    const { message, truncated } = await model.reply({ system, messages: [...messages], tools: [] }, { signal });
+    await budget.check();
+    const reply = await model.reply({ system, messages: [...messages], tools: [] }, { signal });
+    await budget.charge(reply);
+    const { message, truncated } = reply;
     if (truncated) {
       throw new SignalboxError(
         'too-long',
