@@ -209,6 +209,15 @@ class BatchStore implements Disposable {
     this.#run(update, status, seq, this.#seal(result), costUsd ?? null, unpriced, key, session, seq);
   }
 
+  /** For a row that has no session. */
+  fail({ key }: Row, detail: string): void {
+    this.#run(
+      "UPDATE rows SET status = 'failed', session = NULL, result = ? WHERE key = ?",
+      this.#seal({ detail }),
+      key,
+    );
+  }
+
   #run(statement: string, ...values: unknown[]): void {
     this.#file.write((db) => db.sql(statement).run(...values));
   }

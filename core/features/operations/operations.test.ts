@@ -1,18 +1,20 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { batchStoreOf } from '#core/adapters/batches/store.ts';
 import { listSessions } from '#core/adapters/journal/testing/stored.ts';
 import { loopback } from '#core/adapters/tools/testing/loopback.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { slotsOf } from '#core/engine/session/slots.ts';
 import { approvals, sent } from '#core/engine/testing/approvals.ts';
-import { calls, scenario, START } from '#core/engine/testing/scenario.ts';
+import { calls, scenario, START, workflowFiles } from '#core/engine/testing/scenario.ts';
 import { openFolder, tempFolder, tempWorkspace } from '#core/testing/folders.ts';
 import { logFileOf } from '#core/workspace/logging/log.ts';
 import { originalOf } from '#core/workspace/place.ts';
 import { applyRetention } from '../archive/retention.ts';
 import { addFiring } from '../automation/firings.ts';
 import { folderWithAutomation, setClock } from '../automation/testing/folder.ts';
+import { startBatch } from '../batches/run.ts';
 import { backUp } from './backup.ts';
 import { drain } from './drain.ts';
 import { restore } from './restore.ts';
@@ -76,6 +78,33 @@ describe('a backup', () => {
     expect((await restored(root, file, first.core.env)).result.droppedFirings).toEqual(['f']);
     await (await start()).settled('failed');
     expect(mock.requests).toEqual([]);
+  });
+
+  it('runs no row of a batch that may have run since, until that is asked for', async () => {
+    const s = await scenario(ONE_STATE, () => 'Ok.');
+    const columns = [{ name: 'message', input: 'message' }];
+    batchStoreOf(s.workspace).save({
+      id: 'b',
+      workflow: 'main',
+      trigger: 'manual',
+      kind: 'upload',
+      columns,
+      notes: [],
+    });
+    const rows = [1, 2].map((number) => ({ identity: `row-${number}`, number, cells: { message: 'Go.' } }));
+    batchStoreOf(s.workspace).setRows('b', rows);
+    const callsAfter = async ({ workspace }, options) => (
+      await (
+        await startBatch(workspace, 'b', options)
+      ).done,
+      s.model.requests.length
+    );
+    const file = backupFile();
+    await callsAfter(s, { trial: true });
+    await backUp(s.workspace, file);
+    expect(await callsAfter(s, {})).toBe(2);
+    const next = await restored(tempFolder(workflowFiles({ main: ONE_STATE })), file, s.model.env);
+    expect([await callsAfter(next, {}), await callsAfter(next, { retryFailed: true })]).toEqual([2, 3]);
   });
 
   it('is a copy in another folder, and a file that is none changes nothing', async () => {

@@ -2,6 +2,7 @@ import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, wr
 import { basename, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { storeOf } from '#core/adapters/automation/store.ts';
+import { batchStoreOf } from '#core/adapters/batches/store.ts';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
@@ -55,6 +56,7 @@ export async function restore(workspace: Workspace, file: string, { force = fals
     const droppedFirings = storeOf(staged).forgetWhatWasDue(
       'It waited when the backup was made, and may have run since.',
     );
+    await failUnstartedRows(staged);
     markAsCopy(staged, facts.root);
     await staged.close();
     releaseSpares(staged);
@@ -119,6 +121,17 @@ async function markUnfinished(staged: Workspace): Promise<string[]> {
     await journal.release(id, await journal.append([commit], { lease: 'seize' }));
   }
   return unfinished;
+}
+
+/** Going on with a batch would else run again each row that has run since. */
+async function failUnstartedRows(staged: Workspace): Promise<void> {
+  const store = batchStoreOf(staged);
+  for (const { id } of store.list().filter(({ run }) => run)) {
+    for (const row of [...store.rows(id, 'running'), ...store.rows(id, 'pending')]) {
+      if (row.session && (await journalOf(staged).session(row.session))) continue;
+      store.fail(row, 'It had not started when the backup was made, and may have run since.');
+    }
+  }
 }
 
 /** Session folders go too: a file that is newer than the backup would pass for a person's edit. */
