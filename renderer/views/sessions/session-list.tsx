@@ -1,4 +1,4 @@
-import { ChartColumn, Columns2, History, Import, SearchX } from 'lucide-react';
+import { ChartColumn, Columns2, History, Import, Rows3, SearchX } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import type { InputOf } from '#core/api/contract.ts';
 import type { Origin } from '#core/domain/session/events.ts';
@@ -48,7 +48,7 @@ export const ORIGINS: Record<Origin, string> = {
 
 const idOf = ({ sessionId }: Summary): string => sessionId;
 
-export function SessionList({ selected }: { selected?: string }): ReactNode {
+export function SessionList({ selected, showsBatches }: { selected?: string; showsBatches: boolean }): ReactNode {
   const [search, setSearch] = useState('');
   const [workflow, setWorkflow] = useState('');
   const [kind, setKind] = useState<Kind>('any');
@@ -64,6 +64,8 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
   const chooser = useRef<HTMLInputElement>(null);
   const box = useRef<HTMLInputElement>(null);
   const choose = (): void => chooser.current?.click();
+  const showBatches = (): void => navigate('sessions', { params: { batch: '' } });
+  useCommand({ id: 'sessions.batch', title: 'Run a batch…', menu: 'Run', run: showBatches });
   useCommand({ id: 'sessions.import', title: 'Import a session…', menu: 'File', enabled: mayEdit, run: choose });
   useCommand({
     id: 'sessions.search',
@@ -76,11 +78,12 @@ export function SessionList({ selected }: { selected?: string }): ReactNode {
   return (
     <>
       <ViewHeader title="Sessions">
+        <IconButton icon={Rows3} label="Batches" pressed={showsBatches} onClick={showBatches} />
         {mayEdit && <IconButton icon={Import} label="Import a session" onClick={choose} />}
         <IconButton
           icon={ChartColumn}
           label="Cost and disk use"
-          pressed={selected === undefined}
+          pressed={selected === undefined && !showsBatches}
           onClick={() => navigate('sessions')}
         />
       </ViewHeader>

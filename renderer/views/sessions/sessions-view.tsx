@@ -17,12 +17,17 @@ const Comparison = deferred(
   async () => (await import('./comparison.tsx')).Comparison,
   () => <Loading />,
 );
+const BatchesPage = deferred(
+  async () => (await import('./batches/batches-page.tsx')).BatchesPage,
+  () => <Loading />,
+);
 
-/** `#/sessions` is the overview, `#/sessions/<id>` one session, and `?compare=<id>` sets another beside it. */
+/** `#/sessions` is the overview, `?batch=<id>` a batch, `#/sessions/<id>` one session, and `?compare=<id>` sets another beside it. */
 export function SessionsView(): ReactNode {
   // An id may have slashes, which an address typed by hand leaves as they are.
   const id = useRoute(({ view, path }) => (view === 'sessions' && path.join('/')) || undefined);
   const other = useRoute(({ params }) => params.compare);
+  const batch = useRoute(({ params }) => params.batch);
   useEffect(() => {
     const timer = setTimeout(() => SessionPage.preload(), PRELOAD_AFTER_MS);
     return () => clearTimeout(timer);
@@ -30,10 +35,12 @@ export function SessionsView(): ReactNode {
   return (
     <Panes id="sessions">
       <Pane id="list" size={290} min={240} max={480} subtle>
-        <SessionList selected={id} />
+        <SessionList selected={id} showsBatches={batch !== undefined} />
       </Pane>
       <Pane id="work" min={560}>
-        {id === undefined ? (
+        {batch !== undefined ? (
+          <BatchesPage id={batch} />
+        ) : id === undefined ? (
           <Overview />
         ) : other ? (
           <Comparison key={`${id} ${other}`} ids={[id, other]} />

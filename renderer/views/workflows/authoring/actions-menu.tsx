@@ -1,4 +1,4 @@
-import { CirclePause, CirclePlay, Copy, Ellipsis, Pencil, ShieldCheck, Trash2 } from 'lucide-react';
+import { CirclePause, CirclePlay, Copy, Ellipsis, Pencil, Rows3, ShieldCheck, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { setField, slugProblem } from '#core/domain/editing/operations.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
@@ -53,6 +53,11 @@ export function WorkflowActionsMenu({ slug, items = [] }: { slug: string; items?
         items={[
           ...items,
           items.length > 0 && 'separator',
+          {
+            label: 'Run a batch…',
+            icon: Rows3,
+            onSelect: () => navigate('sessions', { params: { batch: '', workflow: slug } }),
+          },
           { label: 'Declare as an Artifact…', icon: ShieldCheck, onSelect: declare },
           { label: 'Duplicate…', icon: Copy, onSelect: duplicate },
           { label: 'Rename…', icon: Pencil, onSelect: rename },
