@@ -51,7 +51,7 @@ export interface Message extends Omit<NewMessage, 'request'> {
 }
 
 /** With no `dueAt`, nothing more is tried. */
-export interface Settlement {
+interface Settlement {
   sentAt?: number;
   dueAt?: number;
   error?: string;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { address, variable } from '../resources/connection-table.ts';
 
-export const OCCASIONS = ['waiting', 'overdue', 'failed', 'cap'] as const;
+const OCCASIONS = ['waiting', 'overdue', 'failed', 'cap'] as const;
 export type Occasion = (typeof OCCASIONS)[number];
 
 const mailbox = z.string().regex(/^[^\s@<>,;]+@[^\s@<>,;]+$/, 'Give one email address, such as ops@example.com.');

@@ -48,7 +48,7 @@ async function waiting(rule, { isChild = false } = {}) {
   const { outcome } = await sam('sessions.send', { workflow: 'main', session: 's', message: 'Go.', wait: true });
   const request = outcome.pending.id;
   const choose = async (name, choice, more) =>
-    (await as(name)('inbox.decide', { request, choice, wait: true, ...more })).outcome;
+    (await as(name, { role: 'operator' })('inbox.decide', { request, choice, wait: true, ...more })).outcome;
   return { ...s, as, sam, request, choose, detail: () => s.call('inbox.request', { request }) };
 }
 

@@ -14,7 +14,7 @@ export interface Notice {
 }
 
 /** What one message says: a line and a link for each notice. */
-export interface Digest {
+interface Digest {
   subject: string;
   lines: { text: string; link?: string }[];
 }
