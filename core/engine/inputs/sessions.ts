@@ -127,7 +127,8 @@ class Sessions implements AsyncDisposable {
     );
     if (firing) changes[0]?.[1].push({ type: 'firing.received', firing });
     workspace.closing.throwIfAborted();
-    await commitTogether(changes, options);
+    // A firing is forgotten once its session has it, and a power cut must not take both.
+    await commitTogether(changes, firing ? { ...options, sync: true } : options);
     return outsideQueues(() => this.#launch(runner, stop, { disposition, onCommitted, source }));
   }
 
