@@ -1,6 +1,6 @@
 import { app } from 'electron';
 
-export const LINK_SCHEME = 'signalbox';
+const LINK_SCHEME = 'signalbox';
 
 export function isLink(text: string): boolean {
   return text.toLowerCase().startsWith(`${LINK_SCHEME}:`);

@@ -2,7 +2,7 @@ import { CHANGING_TOOLS } from '../resources/tool-names.ts';
 import type { Session, StepRecord } from './session.ts';
 
 /** Whether a step changed something, inside the session or outside it. */
-export function hasChanged({ started, finished }: StepRecord): boolean {
+function hasChanged({ started, finished }: StepRecord): boolean {
   if (finished?.status !== 'ok') return false;
   return started ? !started.readsOnly : [...CHANGING_TOOLS, 'archmax_set_variables'].includes(finished.tool);
 }
