@@ -11,6 +11,7 @@ import { queryClient } from '../api/query-client.ts';
 import { Button } from '../controls/button.tsx';
 import { TextArea } from '../controls/input.tsx';
 import { Muted, Row, Spacer, Stack } from '../controls/layout.tsx';
+import { useIsNarrow } from '../controls/narrow.ts';
 import { Banner } from '../controls/states.tsx';
 import { toast } from '../controls/toast.tsx';
 import { nameOf } from '../evidence/formats.ts';
@@ -92,6 +93,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
     shown.outdated.length === 0 &&
     late.unread.length === 0 &&
     corrected.unseen.length === 0;
+  const isNarrow = useIsNarrow();
   const canAsk = hasAgent && comment.trim() !== '' && !isBusy && !ask.isPending;
   const error = ask.error ?? (hasCode(decide.error, ['evidence-changed', 'unread-message']) ? null : decide.error);
   // An unknown outcome has no right answer to lead anyone to.
@@ -129,7 +131,7 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
       <Composer
         label="Comment"
         placeholder={
-          compact ? 'Comment…' : `Add a comment to your decision${hasAgent ? ', or a question for the agent' : ''}…`
+          compact || isNarrow ? 'Comment…' : `Add a comment to your decision${hasAgent ? ', or a question for the agent' : ''}…`
         }
         {...{ compact, text: comment, onChange: setComment, onSend: () => canAsk && ask.mutate() }}
       >
