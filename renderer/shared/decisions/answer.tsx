@@ -131,7 +131,9 @@ export function Choices({ detail, shown, compact = false, onAnswered }: AnswerPr
       <Composer
         label="Comment"
         placeholder={
-          compact || isNarrow ? 'Comment…' : `Add a comment to your decision${hasAgent ? ', or a question for the agent' : ''}…`
+          compact || isNarrow
+            ? 'Comment…'
+            : `Add a comment to your decision${hasAgent ? ', or a question for the agent' : ''}…`
         }
         {...{ compact, text: comment, onChange: setComment, onSend: () => canAsk && ask.mutate() }}
       >

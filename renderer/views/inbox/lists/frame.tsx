@@ -89,7 +89,13 @@ export function Frame({
       <>
         {isOpen ? (
           <>
-            <Button variant="ghost" icon={ChevronLeft} className={styles.back} data-in-place-of-rail onClick={() => show(tab)}>
+            <Button
+              variant="ghost"
+              icon={ChevronLeft}
+              className={styles.back}
+              data-in-place-of-rail
+              onClick={() => show(tab)}
+            >
               {tab === 'history' ? 'History' : 'All that waits'}
             </Button>
             {children}
