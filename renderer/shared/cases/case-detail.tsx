@@ -1,14 +1,14 @@
-import { FilePen, History, Play } from 'lucide-react';
+import { FilePen, History, Play, Table2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CaseRecord } from '#core/features/cases/results.ts';
 import { StatusBadge } from '../controls/badge.tsx';
 import { Button, IconButton } from '../controls/button.tsx';
-import { formatDuration } from '../controls/format.ts';
+import { formatCost, formatDuration } from '../controls/format.ts';
 import { Muted, Row, ScrollArea } from '../controls/layout.tsx';
 import { Banner } from '../controls/states.tsx';
 import { revealInText } from '../documents/text-pane.ts';
 import { navigate } from '../navigation/route.ts';
-import { type CaseItem, STANDINGS } from './standing.ts';
+import { type CaseItem, STANDINGS, titleOf } from './standing.ts';
 import styles from './cases.module.css';
 
 const MODE_WORDS = { replay: 'Replayed', live: 'Run with a model', record: 'Run with a model, to record it,' };
@@ -24,14 +24,14 @@ export function StandingBadge({ standing }: Pick<CaseItem, 'standing'>): ReactNo
 }
 
 export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () => void }): ReactNode {
-  const { id, file, title, description, skip, problems, lines, lacksRecording, result } = item;
+  const { file, dataset, description, skip, problems, lines, lacksRecording, result } = item;
   const session = result?.divergedAt?.session ?? result?.sessionId;
   const failedFirst = result?.records.toSorted((a, b) => Number(b.status === 'failed') - Number(a.status === 'failed'));
   return (
     <ScrollArea padded role="region" aria-label="Case" className={styles.detail}>
       <div>
         <Row gap={1}>
-          <strong className={styles.title}>{title ?? id}</strong>
+          <strong className={styles.title}>{titleOf(item)}</strong>
           {session && (
             <Button
               size="sm"
@@ -42,6 +42,7 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
             </Button>
           )}
           <IconButton size="sm" icon={Play} label="Replay this case" disabled={!onReplay} onClick={onReplay} />
+          {dataset && <IconButton size="sm" icon={Table2} label="Edit the dataset" onClick={() => revealInText(dataset)} />}
           <IconButton size="sm" icon={FilePen} label="Edit this case" onClick={() => revealInText(file)} />
         </Row>
         {description && <Muted>{description}</Muted>}
@@ -51,8 +52,8 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
       {result?.error && <Banner tone="danger">{result.error}</Banner>}
       {problems.length + (failedFirst?.length ?? 0) > 0 && (
         <ul className={styles.checks} aria-label="Checks">
-          {problems.map(({ message, line }, index) => (
-            <CheckRow key={index} standing="invalid" file={file} line={line}>
+          {problems.map(({ message, line, file: faulty }, index) => (
+            <CheckRow key={index} standing="invalid" file={faulty} line={line}>
               {message}
             </CheckRow>
           ))}
@@ -65,7 +66,9 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
       )}
       {result ? (
         <Muted>
-          {MODE_WORDS[result.mode]} in {formatDuration(result.durationMs)}.
+          {MODE_WORDS[result.mode]} in {formatDuration(result.durationMs)}
+          {result.model && `, on ${result.model}`}
+          {result.costUsd !== undefined && `, for ${formatCost(result.costUsd)}`}.
         </Muted>
       ) : (
         lacksRecording && <Muted>It has no recording yet. Record it once, and it replays with no model.</Muted>

@@ -34,3 +34,9 @@ export function itemsOf(cases: readonly CaseListing[], progress?: Progress): Cas
     return { ...listing, result, standing: result?.verdict.status ?? 'unrun' };
   });
 }
+
+/** The rows of a dataset share a title, so each has its id as well. */
+export function titleOf({ id, title, dataset }: CaseListing): string {
+  if (title === undefined) return id;
+  return dataset ? `${title} · ${id.slice(id.lastIndexOf('@') + 1)}` : title;
+}

@@ -3,7 +3,7 @@ import { useMutation } from '../api/hooks.ts';
 import { confirm } from '../controls/confirm.tsx';
 import { toast } from '../controls/toast.tsx';
 
-const WARNINGS = {
+export const WARNINGS = {
   live: 'The model is billed, and a tool that a case does not mock really runs, on the real mounts.',
   record:
     'The model is billed, and a tool that a case does not mock really runs. Each case that passes gets a new recording.',

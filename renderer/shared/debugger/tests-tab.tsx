@@ -1,11 +1,13 @@
-import { ChevronDown, FlaskConical, Play, Square } from 'lucide-react';
+import { ChevronDown, Columns2, FlaskConical, Play, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import type { CaseListing, Progress } from '#core/features/cases/board.ts';
 import type { Mode } from '#core/features/cases/results.ts';
 import { useMutation, useQuery } from '../api/hooks.ts';
 import { CaseDetail, StandingBadge } from '../cases/case-detail.tsx';
-import { type CaseItem, itemsOf } from '../cases/standing.ts';
+import { CompareDialog } from '../cases/compare-dialog.tsx';
+import { ExperimentDialog } from '../cases/experiment-dialog.tsx';
+import { type CaseItem, itemsOf, titleOf } from '../cases/standing.ts';
 import { useCaseRuns } from '../cases/use-case-runs.ts';
 import { useCoverageOverlay } from '../cases/use-coverage-overlay.ts';
 import { Button } from '../controls/button.tsx';
@@ -43,6 +45,9 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
   const [chosen, choose] = useState<string>();
   const [showsCoverage, showCoverage] = useState(true);
   const run = useCaseRuns(workflow);
+  const experiments = useQuery('cases.experiments', { workflow }, { topics: ['cases'], enabled: !running }).data ?? [];
+  const [dialog, showDialog] = useState<'experiment' | 'compare'>();
+  const experiment = useMutation('cases.run');
   const cancel = useMutation('cases.cancel');
   useCoverageOverlay(workflow, showsCoverage && !running ? coverage?.uncovered : undefined);
 
@@ -73,6 +78,7 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
           items={[
             offer('Run this case', 'live', selected?.id),
             offer('Run all', 'live'),
+            { label: 'Run an experiment…', disabled: running !== undefined, onSelect: () => showDialog('experiment') },
             'separator',
             offer('Record this case', 'record', selected?.id),
             offer('Record all', 'record'),
@@ -83,6 +89,9 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
             </Button>
           }
         />
+        <Button size="sm" variant="ghost" icon={Columns2} disabled={experiments.length < 2} onClick={() => showDialog('compare')}>
+          Compare
+        </Button>
         <Muted role="status" className={styles.summary}>
           {summaryOf(items, running)}
         </Muted>
@@ -91,6 +100,14 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
           <Switch label={coverageLabel(coverage)} checked={showsCoverage} onChange={showCoverage} />
         )}
       </Toolbar>
+      {dialog === 'experiment' && (
+        <ExperimentDialog
+          cases={cases.filter(({ skip }) => skip === undefined).length}
+          onRun={(plan) => experiment.mutate({ workflow, mode: 'live', ...plan })}
+          onClose={() => showDialog(undefined)}
+        />
+      )}
+      {dialog === 'compare' && <CompareDialog workflow={workflow} experiments={experiments} onClose={() => showDialog(undefined)} />}
       <Panes id="tests">
         <Pane id="cases" size={440}>
           <List
@@ -107,8 +124,8 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
               offer('Record', 'record', id),
             ]}
           >
-            {({ id, title, standing }) => (
-              <ListRow title={title ?? id} trailing={<StandingBadge standing={standing} />} />
+            {(item) => (
+              <ListRow title={titleOf(item)} trailing={<StandingBadge standing={item.standing} />} />
             )}
           </List>
         </Pane>

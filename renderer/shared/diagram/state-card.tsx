@@ -71,6 +71,8 @@ function Tally({
 interface StateCardProps extends Progress {
   node: GraphNode<StateSummary>;
   breakpoint?: boolean;
+  /** A statistic, which opens its sessions. */
+  figure?: { text: string; open: () => void };
   /** Takes the place of the title while it is being renamed. */
   titleEditor?: ReactNode;
 }
@@ -82,6 +84,7 @@ export function StateCard({
   visits,
   uncovered,
   breakpoint,
+  figure,
   titleEditor,
 }: StateCardProps): ReactNode {
   const { role, caption, triggers, hooks, grants, denials, errors, warnings } = node.data;
@@ -112,6 +115,11 @@ export function StateCard({
           {status ? (label ?? STATUS_NAMES[status]) : 'Visited'}
           {visits > 1 && ` ${visits}×`}
         </span>
+      )}
+      {figure && (
+        <button type="button" className={`${styles.flag} nodrag nopan`} data-tone="accent" onClick={figure.open}>
+          {figure.text}
+        </button>
       )}
       {uncovered && !status && visits === 0 && (
         <span className={styles.flag} data-tone="warning">

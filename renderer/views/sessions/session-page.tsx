@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { codeOf } from '#core/domain/basics/errors.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
+import { AddRowButton } from '#renderer/shared/cases/add-row.tsx';
 import { SaveAsTestButton } from '#renderer/shared/cases/save-as-test.tsx';
 import { IconButton } from '#renderer/shared/controls/button.tsx';
 import { formatDateTime } from '#renderer/shared/controls/format.ts';
@@ -66,6 +67,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
         {mayEdit && status !== 'running' && status !== 'paused' && (
           <SaveAsTestButton session={id} workflow={workflow} />
         )}
+        <AddRowButton session={id} />
         <SessionControls debugging={debugging} />
         {mayEdit && (
           <IconButton size="sm" icon={Workflow} label="Show under the workflow's canvas" onClick={showOnCanvas} />

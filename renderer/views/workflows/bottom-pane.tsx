@@ -9,6 +9,7 @@ import { TestsTab } from '#renderer/shared/debugger/tests-tab.tsx';
 import { useOverlays } from '#renderer/shared/diagram/overlay.ts';
 import { useWorkflowDocument } from '#renderer/shared/documents/hooks.ts';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
+import { InsightTab } from './insight/insight-tab.tsx';
 import { openBottomPane, useBottomPane } from './layout.ts';
 import { ProblemBadges } from './problem-badges.tsx';
 import { ProblemList } from './problem-list.tsx';
@@ -27,6 +28,7 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
   const toggle = (): void => useBottomPane.setState({ open: !open });
   useCommand({ id: 'workflows.bottom', title: 'Show or hide the run panel', keys: 'mod+j', menu: 'View', run: toggle });
   useCommand({ id: 'workflows.tests', title: 'Show tests', menu: 'View', run: () => openBottomPane('tests') });
+  useCommand({ id: 'workflows.insight', title: 'Show statistics', menu: 'View', run: () => openBottomPane('insight') });
   useCommand({ id: 'workflows.safety', title: 'Show safety', menu: 'View', run: () => openBottomPane('safety') });
   useCommand({
     id: 'workflows.problems',
@@ -50,6 +52,7 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
           { value: 'run', label: 'Session' },
           { value: 'tests', label: 'Tests' },
           { value: 'safety', label: 'Safety' },
+          { value: 'insight', label: 'Insight' },
           { value: 'problems', label: 'Problems', detail: <ProblemBadges {...countProblems(diagnostics)} /> },
         ]}
         actions={
@@ -68,6 +71,7 @@ export function BottomPane({ slug }: { slug: string }): ReactNode {
         </div>
         {open && tab === 'tests' && <TestsTab workflow={slug} />}
         {open && tab === 'safety' && <SafetyTab key={slug} slug={slug} />}
+        {open && tab === 'insight' && <InsightTab key={slug} slug={slug} />}
         {open && tab === 'problems' && <ProblemList slug={slug} />}
       </Tabs>
     </div>

@@ -5,7 +5,7 @@ import { setTextPaneOpen, useTextPane } from '#renderer/shared/documents/text-pa
 
 export type Mode = 'canvas' | 'split' | 'yaml';
 export type SidePane = 'list' | 'inspector';
-export type BottomTab = 'run' | 'tests' | 'safety' | 'problems';
+export type BottomTab = 'run' | 'tests' | 'safety' | 'insight' | 'problems';
 
 interface Preferences {
   textOnly: boolean;

@@ -9,6 +9,7 @@ import { endUndoStep } from '#renderer/shared/documents/actions.ts';
 import { currentStores } from '#renderer/shared/documents/current.ts';
 import type { GraphNode } from '#renderer/shared/graph/model.ts';
 import { renameInPlace, useNewcomer } from '../actions.ts';
+import { useLayer } from '../insight/layer.ts';
 import styles from './canvas.module.css';
 
 export const CanvasSlug = createContext('');
@@ -51,7 +52,9 @@ function TitleEditor({ slug, node }: { slug: string; node: GraphNode }): ReactNo
 /** A card that follows its own part of the session, so that a step redraws two cards and not the graph. */
 export function CanvasCard({ node }: { node: GraphNode<StateSummary> }): ReactNode {
   const slug = use(CanvasSlug);
-  const progress = useOverlays(useShallow((overlays) => progressOf(overlays[slug], node.id)));
+  const layer = useLayer((shown) => (shown?.workflow === slug ? shown : undefined));
+  const progress = useOverlays(useShallow((overlays) => progressOf(layer ?? overlays[slug], node.id)));
+  const figure = layer?.figures.get(node.id);
   const breakpoint = useStateBreakpoints((all) => all[slug]?.includes(node.id));
   const renaming = useRenaming((state) => state === node.id);
   const newcomer = useNewcomer(slug, node.id);
@@ -61,6 +64,7 @@ export function CanvasCard({ node }: { node: GraphNode<StateSummary> }): ReactNo
       node={unfinished ? { ...node, data: { ...node.data, role: 'agent' } } : node}
       {...progress}
       breakpoint={breakpoint}
+      figure={figure === undefined ? undefined : { text: figure, open: () => layer?.open(node.id) }}
       titleEditor={renaming ? <TitleEditor slug={slug} node={node} /> : undefined}
     />
   );

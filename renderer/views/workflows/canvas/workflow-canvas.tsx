@@ -21,6 +21,7 @@ import type { GraphSelection } from '#renderer/shared/graph/model.ts';
 import { useExportCommands } from '../export/use-export-commands.ts';
 import { stateOptions } from '../inspector/choices.ts';
 import { setMode, showSidePane, useMode } from '../layout.ts';
+import { useLayer } from '../insight/layer.ts';
 import { useOwnProblems } from '../use-problems.ts';
 import { CanvasCard, CanvasSlug, useRenaming } from './canvas-card.tsx';
 import { carriesRole, droppedRole, Palette, rolesOf } from './palette.tsx';
@@ -37,7 +38,8 @@ function useWorkflowGraph(workflow: Workflow): WorkflowGraph {
 
 /** Apart from the rest of the canvas, so that a session's steps redraw only the graph. */
 function LiveGraph({ slug, ...props }: GraphProps<StateSummary> & { slug: string }): ReactNode {
-  const overlay = useOverlays((overlays) => overlays[slug]);
+  const ofSession = useOverlays((overlays) => overlays[slug]);
+  const overlay = useLayer((layer) => (layer?.workflow === slug ? layer : undefined)) ?? ofSession;
   const problems = useOwnProblems(slug);
   const marks = useMemo(() => withRoutes(marksOf(overlay), problems), [overlay, problems]);
   return (
