@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { callerOf } from '#core/api/dispatcher.ts';
 import { Core } from '#core/workspace/core.ts';
-import { type BenchOptions, median, repeat, type Row, scratch } from './harness.ts';
+import { type BenchOptions, median, repeat, type Row, scratch, timeMs } from './harness.ts';
 
 const SESSIONS = 20_000;
 const FIRST_FORMAT = join(import.meta.dirname, '../core/platform/storage/fixtures/0.1.0/journal.db');
@@ -27,12 +27,6 @@ function fill(root: string): void {
       SELECT name, name, kind, title, park, '{"to":"schedule-payment","by":"Ana"}', n
       FROM copies JOIN requests ON session = 'parked' AND answer IS NULL;`);
   db.close();
-}
-
-async function timeMs(work: () => Promise<unknown>): Promise<number> {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
 }
 
 export async function measure({ repeats }: BenchOptions): Promise<Row[]> {

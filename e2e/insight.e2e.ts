@@ -48,7 +48,16 @@ test('two models are compared on a dataset, and a session that differs opens', a
 
 test('the statistics lie over the canvas, and a figure leads to a session that becomes a row', async ({ launch }) => {
   const advance = { calls: [{ name: 'archmax_advance', args: { to: 'review', reason: 'Drafted.' } }] };
-  await using model = await startMockModel([advance, 'Ready.', advance, 'Ready.', advance, 'Ready.', 'Sent.', 'Dropped.']);
+  await using model = await startMockModel([
+    advance,
+    'Ready.',
+    advance,
+    'Ready.',
+    advance,
+    'Ready.',
+    'Sent.',
+    'Dropped.',
+  ]);
   const transitions = [
     { to: 'send', type: 'approve', description: 'Send it' },
     { to: 'drop', type: 'reject', description: 'Drop it' },

@@ -46,19 +46,46 @@ export interface Statistics {
 }
 
 /** The columns of the table of states. Each opens the sessions that have its `figure`. */
-export const COLUMNS: readonly { name: string; figure: Figure; show: (state: StateFigures) => string }[] = [
-  { name: 'Visits', figure: 'visits', show: ({ visits }) => visits.toLocaleString('en') },
-  { name: 'Failures', figure: 'failures', show: ({ failures }) => failures.toLocaleString('en') },
-  { name: 'Refusals', figure: 'refusals', show: ({ refusals }) => refusals.toLocaleString('en') },
+export const COLUMNS: readonly {
+  name: string;
+  meaning: string;
+  figure: Figure;
+  show: (state: StateFigures) => string;
+}[] = [
+  {
+    name: 'Visits',
+    meaning: 'Entries, and turns that began here',
+    figure: 'visits',
+    show: ({ visits }) => visits.toLocaleString('en'),
+  },
+  {
+    name: 'Failures',
+    meaning: 'Turns that failed here, and exits by on_error',
+    figure: 'failures',
+    show: ({ failures }) => failures.toLocaleString('en'),
+  },
+  {
+    name: 'Refusals',
+    meaning: 'Calls that a rule or a hook refused',
+    figure: 'refusals',
+    show: ({ refusals }) => refusals.toLocaleString('en'),
+  },
   {
     name: 'Time',
+    meaning: 'The mean time of a visit, without waiting',
     figure: 'activeMs',
     show: ({ activeMs, visits }) => formatDuration(visits ? activeMs / visits : null),
   },
-  { name: 'Cost', figure: 'costUsd', show: describeCost },
-  { name: 'Approved', figure: 'verdicts', show: ({ approvals, verdicts }) => formatShare(approvals, verdicts) },
+  { name: 'Cost', meaning: 'The sum of its model calls and sub-workflows', figure: 'costUsd', show: describeCost },
+  {
+    name: 'Approved',
+    meaning: 'The share of its decisions that approved',
+    figure: 'verdicts',
+    show: ({ approvals, verdicts }) => formatShare(approvals, verdicts),
+  },
   {
     name: 'Wait',
+    meaning: 'The mean wait for a decision',
     figure: 'waitMs',
     show: ({ waitMs, decisions }) => formatDuration(decisions ? waitMs / decisions : null),
   },

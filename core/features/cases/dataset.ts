@@ -1,4 +1,4 @@
-import Papa from 'papaparse';
+import { isFilled, readCsv } from '#core/domain/basics/csv.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { isObject, type Json, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
@@ -31,7 +31,7 @@ type TypeOf = (column: string) => ValueType | undefined;
 
 /** The rows of a CSV or JSONL file. `typeOf` gives the type of a CSV column whose heading names none. */
 export function parseDataset(file: string, marked: string, typeOf: TypeOf): Row[] {
-  const text = marked.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  const text = marked.replace(/^\uFEFF/, '');
   const rows = /\.csv$/i.test(file) ? csvRows(text, typeOf) : jsonRows(text);
   if (rows.length === 0) throw new DatasetError(1, 'The dataset has no rows, so its case would show nothing.');
   if (rows.length > MAX_ROWS) throw new DatasetError(1, `A dataset has at most ${MAX_ROWS} rows.`);
@@ -60,23 +60,15 @@ function jsonRows(text: string): Omit<Row, 'id'>[] {
 }
 
 function csvRows(text: string, typeOf: TypeOf): Omit<Row, 'id'>[] {
-  // The headings decide, or the commas in a column of sentences would.
-  const delimiter =
-    /[,;\t]/.exec(
-      text
-        .trimStart()
-        .split('\n', 1)[0]!
-        .replaceAll(/"[^"]*"/g, ''),
-    )?.[0] ?? ',';
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n' });
+  const { cells: data, delimiter, unclosedRow } = readCsv(text);
   let next = 1;
   const records = data.map((cells) => {
     const line = next;
     next += cells.join('').split('\n').length;
     return { line, cells };
   });
-  if (errors[0]) throw new DatasetError(records[errors[0].row ?? 0]?.line ?? 1, `${errors[0].message}.`);
-  const [head, ...body] = records.filter(({ cells }) => cells.some((cell) => cell.trim() !== ''));
+  if (unclosedRow) throw new DatasetError(records[unclosedRow - 1]?.line ?? 1, 'A quotation mark is not closed.');
+  const [head, ...body] = records.filter(({ cells }) => cells.some(isFilled));
   const columns = (head?.cells ?? []).map((heading) => {
     const [, name = '', type] = new RegExp(`^(.*?)(?::\\s*(${Object.keys(TYPES).join('|')}))?$`, 's').exec(
       heading.trim(),

@@ -42,7 +42,9 @@ export function CaseDetail({ item, onReplay }: { item: CaseItem; onReplay?: () =
             </Button>
           )}
           <IconButton size="sm" icon={Play} label="Replay this case" disabled={!onReplay} onClick={onReplay} />
-          {dataset && <IconButton size="sm" icon={Table2} label="Edit the dataset" onClick={() => revealInText(dataset)} />}
+          {dataset && (
+            <IconButton size="sm" icon={Table2} label="Edit the dataset" onClick={() => revealInText(dataset)} />
+          )}
           <IconButton size="sm" icon={FilePen} label="Edit this case" onClick={() => revealInText(file)} />
         </Row>
         {description && <Muted>{description}</Muted>}

@@ -1,6 +1,12 @@
 import { Check, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type Amount, type Comparison, type Experiment, type Trial, VERDICTS } from '#core/features/cases/experiments.ts';
+import {
+  type Amount,
+  type Comparison,
+  type Experiment,
+  type Trial,
+  VERDICTS,
+} from '#core/features/cases/experiments.ts';
 import { useQuery } from '../api/hooks.ts';
 import type { Tone } from '../controls/badge.tsx';
 import { Button, IconButton } from '../controls/button.tsx';

@@ -89,7 +89,13 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
             </Button>
           }
         />
-        <Button size="sm" variant="ghost" icon={Columns2} disabled={experiments.length < 2} onClick={() => showDialog('compare')}>
+        <Button
+          size="sm"
+          variant="ghost"
+          icon={Columns2}
+          disabled={experiments.length < 2}
+          onClick={() => showDialog('compare')}
+        >
           Compare
         </Button>
         <Muted role="status" className={styles.summary}>
@@ -107,7 +113,9 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
           onClose={() => showDialog(undefined)}
         />
       )}
-      {dialog === 'compare' && <CompareDialog workflow={workflow} experiments={experiments} onClose={() => showDialog(undefined)} />}
+      {dialog === 'compare' && (
+        <CompareDialog workflow={workflow} experiments={experiments} onClose={() => showDialog(undefined)} />
+      )}
       <Panes id="tests">
         <Pane id="cases" size={440}>
           <List
@@ -124,9 +132,7 @@ function Cases({ workflow, cases }: { workflow: string; cases: CaseListing[] }):
               offer('Record', 'record', id),
             ]}
           >
-            {(item) => (
-              <ListRow title={titleOf(item)} trailing={<StandingBadge standing={item.standing} />} />
-            )}
+            {(item) => <ListRow title={titleOf(item)} trailing={<StandingBadge standing={item.standing} />} />}
           </List>
         </Pane>
         <Pane id="case">

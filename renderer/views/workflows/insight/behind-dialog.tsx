@@ -29,7 +29,11 @@ interface BehindDialogProps {
 
 export function BehindDialog({ period, opened: { title, ...behind }, onClose }: BehindDialogProps): ReactNode {
   const [limit, setLimit] = useState(PAGE);
-  const found = useQuery('stats.sessions', { ...period, ...behind, limit }, { topics: ['sessions'], keepPrevious: true });
+  const found = useQuery(
+    'stats.sessions',
+    { ...period, ...behind, limit },
+    { topics: ['sessions'], keepPrevious: true },
+  );
   const count = found.data?.count;
   const show = FORMATS[behind.figure ?? 'visits'] ?? ((amount: number) => (amount > 1 ? `${amount}×` : ''));
   return (
@@ -52,7 +56,9 @@ export function BehindDialog({ period, opened: { title, ...behind }, onClose }: 
               {sessions.map((summary) => (
                 <tr key={summary.sessionId}>
                   <td>
-                    <a href={hrefOf(['sessions', summary.sessionId])}>{summary.title ?? summary.about ?? summary.sessionId}</a>
+                    <a href={hrefOf(['sessions', summary.sessionId])}>
+                      {summary.title ?? summary.about ?? summary.sessionId}
+                    </a>
                   </td>
                   <td>
                     <SessionStatus summary={summary} />

@@ -1,5 +1,12 @@
 import type { ReactNode } from 'react';
-import { dayOf, describeCost, noOutcomes, type OutcomeKind, OUTCOMES, type Statistics } from '#core/domain/session/statistics.ts';
+import {
+  dayOf,
+  describeCost,
+  noOutcomes,
+  type OutcomeKind,
+  OUTCOMES,
+  type Statistics,
+} from '#core/domain/session/statistics.ts';
 import type { Tone } from '#renderer/shared/controls/badge.tsx';
 import { formatCost } from '#renderer/shared/controls/format.ts';
 import type { Opened } from './behind-dialog.tsx';
@@ -26,7 +33,11 @@ function barsOf(days: Bar[], since: number, last: number): { bars: Bar[]; span: 
   const count = Math.round((dayOf(last).since - since) / DAY_MS) + 1;
   const span = Math.ceil(count / MAX_BARS);
   const bars = Array.from({ length: Math.ceil(count / span) }, (_, index) => {
-    const bar = { since: dayOf(since, index * span).since, until: dayOf(since, (index + 1) * span).since, ...noOutcomes() };
+    const bar = {
+      since: dayOf(since, index * span).since,
+      until: dayOf(since, (index + 1) * span).since,
+      ...noOutcomes(),
+    };
     for (const day of days.filter((each) => each.since >= bar.since && each.since < bar.until))
       for (const key of ['sessions', 'costUsd', 'unpriced', ...OUTCOMES] as const) bar[key] += day[key];
     return bar;
@@ -46,7 +57,8 @@ export function Charts({ days, since = days[0]!.since, now, open }: ChartsProps)
   const last = Math.max(now, days.at(-1)!.since);
   const { bars, span } = barsOf(days, since, last);
   const each = span === 1 ? 'a day' : `in ${span} days`;
-  const when = (bar: Bar): string => (span === 1 ? shortDate(bar.since) : `${shortDate(bar.since)} to ${shortDate(bar.until - 1)}`);
+  const when = (bar: Bar): string =>
+    span === 1 ? shortDate(bar.since) : `${shortDate(bar.since)} to ${shortDate(bar.until - 1)}`;
 
   function chart(measure: 'sessions' | 'costUsd', name: string, describe: (bar: Bar) => string): ReactNode {
     const most = Math.max(...bars.map((bar) => bar[measure]));
@@ -69,10 +81,21 @@ export function Charts({ days, since = days[0]!.since, now, open }: ChartsProps)
                 key={bar.since}
                 type="button"
                 title={`${when(bar)}: ${describe(bar)}`}
-                onClick={() => open({ title: `${name}, ${when(bar)}`, since: bar.since, until: bar.until, figure: isCost ? measure : undefined })}
+                onClick={() =>
+                  open({
+                    title: `${name}, ${when(bar)}`,
+                    since: bar.since,
+                    until: bar.until,
+                    figure: isCost ? measure : undefined,
+                  })
+                }
               >
                 {(isCost ? [measure] : OUTCOMES).map((part) => (
-                  <i key={part} data-tone={part === 'costUsd' ? 'accent' : OUTCOME_TONES[part]} style={{ height: `${(100 * bar[part]) / most}%` }} />
+                  <i
+                    key={part}
+                    data-tone={part === 'costUsd' ? 'accent' : OUTCOME_TONES[part]}
+                    style={{ height: `${(100 * bar[part]) / most}%` }}
+                  />
                 ))}
               </button>
             ),
@@ -84,7 +107,9 @@ export function Charts({ days, since = days[0]!.since, now, open }: ChartsProps)
 
   return (
     <>
-      {chart('sessions', 'Outcomes', (bar) => OUTCOMES.flatMap((kind) => (bar[kind] > 0 ? `${bar[kind]} ${kind}` : [])).join(', '))}
+      {chart('sessions', 'Outcomes', (bar) =>
+        OUTCOMES.flatMap((kind) => (bar[kind] > 0 ? `${bar[kind]} ${kind}` : [])).join(', '),
+      )}
       {chart('costUsd', 'Cost', describeCost)}
       <div className={styles.axis}>
         <span>{shortDate(since)}</span>

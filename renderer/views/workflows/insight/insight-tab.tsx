@@ -1,6 +1,14 @@
 import { ChartColumn } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { type Behind, COLUMNS, dayOf, describeCost, OUTCOMES, type Period, type Statistics } from '#core/domain/session/statistics.ts';
+import {
+  type Behind,
+  COLUMNS,
+  dayOf,
+  describeCost,
+  OUTCOMES,
+  type Period,
+  type Statistics,
+} from '#core/domain/session/statistics.ts';
 import type { Figure } from '#core/domain/session/tally.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
 import { formatCount } from '#renderer/shared/controls/format.ts';
@@ -27,7 +35,10 @@ export function InsightTab({ slug }: { slug: string }): ReactNode {
   const [figure, setFigure] = useState<Figure>('visits');
   const [opened, open] = useState<Opened>();
   const [now] = useState(Date.now);
-  const everyVersion: Period = { workflow: slug, since: days === 'all' ? undefined : dayOf(now, 1 - Number(days)).since };
+  const everyVersion: Period = {
+    workflow: slug,
+    since: days === 'all' ? undefined : dayOf(now, 1 - Number(days)).since,
+  };
   const period = version ? { ...everyVersion, version } : everyVersion;
   const options = { topics: ['sessions' as const], keepPrevious: true };
   const versions = useQuery('stats.get', everyVersion, options).data?.versions ?? [];
@@ -39,13 +50,20 @@ export function InsightTab({ slug }: { slug: string }): ReactNode {
     setVersion('');
   };
   const versionOptions = versions.flatMap(({ version: value, firstAt, sessions }) =>
-    value ? { value, label: `${value.slice(0, 7)}, from ${shortDate(firstAt)} (${sessions.toLocaleString('en')})` } : [],
+    value
+      ? { value, label: `${value.slice(0, 7)}, from ${shortDate(firstAt)} (${sessions.toLocaleString('en')})` }
+      : [],
   );
   return (
     <section className={styles.tab} aria-label="Insight">
       <Toolbar className={styles.choices}>
         <Select aria-label="Period" options={PERIODS} value={days} onChange={choosePeriod} />
-        <Select aria-label="Version" options={[{ value: '', label: 'All versions' }, ...versionOptions]} value={version} onChange={setVersion} />
+        <Select
+          aria-label="Version"
+          options={[{ value: '', label: 'All versions' }, ...versionOptions]}
+          value={version}
+          onChange={setVersion}
+        />
         <Spacer />
         <Select aria-label="Figure on the canvas" options={ON_CANVAS} value={figure} onChange={setFigure} />
       </Toolbar>
@@ -76,10 +94,15 @@ export function InsightTab({ slug }: { slug: string }): ReactNode {
 type Opens = { open: (opened: Opened) => void };
 
 function ofState(state: string, { name, figure }: (typeof COLUMNS)[number]): Opened {
-  return { title: `${name} at ${state}`, state, figure };
+  return { title: `${figure === 'verdicts' ? 'Decided' : name} at ${state}`, state, figure };
 }
 
-function useCanvasLayer(workflow: string, statistics: Statistics | undefined, figure: Figure, open: Opens['open']): void {
+function useCanvasLayer(
+  workflow: string,
+  statistics: Statistics | undefined,
+  figure: Figure,
+  open: Opens['open'],
+): void {
   useEffect(() => {
     if (!statistics) return undefined;
     const column = COLUMNS.find((each) => each.figure === figure)!;
@@ -102,7 +125,13 @@ function useCanvasLayer(workflow: string, statistics: Statistics | undefined, fi
 
 function Totals({ total, open }: Pick<Statistics, 'total'> & Opens): ReactNode {
   const link = (text: string, title: string, behind: Behind): ReactNode => (
-    <button key={title} type="button" className={styles.figure} data-tone={behind.outcome && OUTCOME_TONES[behind.outcome]} onClick={() => open({ title, ...behind })}>
+    <button
+      key={title}
+      type="button"
+      className={styles.figure}
+      data-tone={behind.outcome && OUTCOME_TONES[behind.outcome]}
+      onClick={() => open({ title, ...behind })}
+    >
       {text}
     </button>
   );
@@ -124,8 +153,8 @@ function States({ states, edges, open }: Statistics & Opens): ReactNode {
       <thead>
         <tr>
           <th>State</th>
-          {COLUMNS.map(({ name }) => (
-            <th key={name} data-numeric>
+          {COLUMNS.map(({ name, meaning }) => (
+            <th key={name} title={meaning} data-numeric>
               {name}
             </th>
           ))}
@@ -137,7 +166,12 @@ function States({ states, edges, open }: Statistics & Opens): ReactNode {
             <th scope="row">
               {each.state}
               {exits.get(each.state)?.map(({ from, to, count }) => (
-                <button key={to} type="button" className={`${styles.figure} ${styles.exit}`} onClick={() => open({ title: `From ${from} to ${to}`, state: from, to })}>
+                <button
+                  key={to}
+                  type="button"
+                  className={`${styles.figure} ${styles.exit}`}
+                  onClick={() => open({ title: `From ${from} to ${to}`, state: from, to })}
+                >
                   → {to} {count.toLocaleString('en')}×
                 </button>
               ))}
@@ -145,7 +179,12 @@ function States({ states, edges, open }: Statistics & Opens): ReactNode {
             {COLUMNS.map((column) => (
               <td key={column.name} data-numeric>
                 {each[column.figure] > 0 ? (
-                  <button type="button" className={styles.figure} title={`${column.name}: show the sessions`} onClick={() => open(ofState(each.state, column))}>
+                  <button
+                    type="button"
+                    className={styles.figure}
+                    title={`${column.name}: show the sessions`}
+                    onClick={() => open(ofState(each.state, column))}
+                  >
                     {column.show(each)}
                   </button>
                 ) : (
