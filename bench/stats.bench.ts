@@ -3,6 +3,7 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { Session } from '#core/domain/session/session.ts';
+import { FIGURES } from '#core/domain/session/tally.ts';
 import { Core } from '#core/workspace/core.ts';
 import { type BenchOptions, median, repeat, type Row, scratch, timeMs } from './harness.ts';
 
@@ -38,7 +39,7 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
     for (let index = 0; index < SESSIONS; index++) {
       const commit = nextCommit(new Session(`session-${index}`), eventsOf(index));
       commit.summary.createdAt -= Math.round(YEAR_MS * (1 - index / SESSIONS));
-      for (const tally of commit.tallies ?? []) tally.activeMs = 1000 + index;
+      for (const [, , figures] of commit.tallies ?? []) figures[FIGURES.indexOf('activeMs')] = 1000 + index;
       await journal.append([commit], { lease: 'take' });
     }
     const workflow = 'main';

@@ -12,7 +12,7 @@ import {
   totalsOf,
   trialsOf,
   VERDICTS,
-} from '#core/features/cases/experiments.ts';
+} from '#core/domain/experiments/experiments.ts';
 import { MODES, type SuiteResult } from '#core/features/cases/results.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';

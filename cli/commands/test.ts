@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { MAX_PARALLEL, MAX_REPEAT } from '#core/features/cases/experiments.ts';
+import { MAX_PARALLEL, MAX_REPEAT } from '#core/domain/experiments/experiments.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { TestOptions } from '../run-cases.ts';
 import { wholeNumber } from '../verification/options.ts';

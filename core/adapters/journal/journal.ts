@@ -4,7 +4,7 @@ import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Answer, Park } from '#core/domain/session/parks.ts';
 import type { Status } from '#core/domain/session/session.ts';
 import type { Behind, Period, Statistics } from '#core/domain/session/statistics.ts';
-import type { Tally } from '#core/domain/session/tally.ts';
+import type { PackedTally } from '#core/domain/session/tally.ts';
 import type { Link, Statement } from './chain.ts';
 
 /**
@@ -88,7 +88,7 @@ export interface Commit {
   /** What the model calls in these entries cost, if they were made here. The ledger has it under the root's workflow. */
   charge?: Charge;
   /** What the session has done in each state so far, in place of its earlier tallies. */
-  tallies?: Tally[];
+  tallies?: PackedTally[];
   /** They follow on from the session's last. An entry numbered 1 makes the session. */
   entries: readonly Entry[];
   /** Content that the entries name, by hash. */

@@ -1,6 +1,6 @@
 import { formatCost, formatDuration, formatShare } from '../basics/figures.ts';
 import { isFinished, type Status } from './session.ts';
-import { type Figure, FIGURES, type Tally } from './tally.ts';
+import { type Figure, FIGURES, type PackedTally } from './tally.ts';
 
 export const OUTCOMES = ['completed', 'rejected', 'failed', 'waiting'] as const;
 export type OutcomeKind = (typeof OUTCOMES)[number];
@@ -12,7 +12,7 @@ export interface TalliedSession {
   /** The spec hash that it last ran on. */
   version: string;
   status: Status;
-  tallies: Tally[];
+  tallies: PackedTally[];
 }
 
 /** A workflow's sessions, by when they started: from `since`, and before `until`. `version` may be the start of a hash. */
@@ -113,10 +113,12 @@ export function dayOf(time: number, later = 0): { since: number; until: number }
   return { since: midnight(later), until: midnight(later + 1) };
 }
 
+const [COST, UNPRICED] = [FIGURES.indexOf('costUsd'), FIGURES.indexOf('unpriced')];
+
 /** `sessions` come in the order that they started. */
 export function statisticsOf(sessions: Iterable<TalliedSession>): Statistics {
   const total = noOutcomes();
-  const states = new Map<string, { sums: StateFigures; exits: Map<string, number> }>();
+  const states = new Map<string, { sums: Float64Array; exits: Map<string, number> }>();
   const versions = new Map<string, Statistics['versions'][number]>();
   const days: Statistics['days'] = [];
   for (const { startedAt, version, status, tallies } of sessions) {
@@ -125,28 +127,28 @@ export function statisticsOf(sessions: Iterable<TalliedSession>): Statistics {
     const ofVersion = versions.get(version)!;
     ofVersion.lastAt = startedAt;
     let [costUsd, unpriced] = [0, 0];
-    for (const tally of tallies) {
-      const { state } = tally;
-      if (!states.has(state)) {
-        const sums = { state, ...Object.fromEntries(FIGURES.map((figure) => [figure, 0])) } as StateFigures;
-        states.set(state, { sums, exits: new Map() });
-      }
-      const { sums, exits } = states.get(state)!;
-      for (const figure of FIGURES) sums[figure] += tally[figure] ?? 0;
-      for (const to of tally.exits ?? []) exits.set(to, (exits.get(to) ?? 0) + 1);
-      costUsd += tally.costUsd ?? 0;
-      unpriced += tally.unpriced ?? 0;
+    for (const [state, taken, figures] of tallies) {
+      let counts = states.get(state);
+      if (!counts) states.set(state, (counts = { sums: new Float64Array(FIGURES.length), exits: new Map() }));
+      for (let place = 0; place < figures.length; place++) counts.sums[place]! += figures[place]!;
+      for (const to of taken) counts.exits.set(to, (counts.exits.get(to) ?? 0) + 1);
+      costUsd += figures[COST] ?? 0;
+      unpriced += figures[UNPRICED] ?? 0;
     }
+    const outcome = outcomeKindOf(status);
     for (const group of [total, days.at(-1)!, ofVersion]) {
       group.sessions++;
-      group[outcomeKindOf(status)]++;
+      group[outcome]++;
       group.costUsd += costUsd;
       group.unpriced += unpriced;
     }
   }
   return {
     total,
-    states: [...states.values()].map(({ sums }) => sums),
+    states: [...states].map(
+      ([state, { sums }]) =>
+        ({ state, ...Object.fromEntries(FIGURES.map((figure, place) => [figure, sums[place]])) }) as StateFigures,
+    ),
     edges: [...states].flatMap(([from, { exits }]) => [...exits].map(([to, count]) => ({ from, to, count }))),
     days,
     versions: [...versions.values()].sort((a, b) => b.lastAt - a.lastAt),
@@ -158,11 +160,10 @@ export function sessionsBehind(
   sessions: Iterable<TalliedSession>,
   { state, figure, to, outcome }: Behind,
 ): { id: string; amount: number }[] {
-  const shareOf = (tally: Tally): number => {
-    if (state !== undefined && tally.state !== state) return 0;
-    return to === undefined
-      ? (tally[figure ?? 'visits'] ?? 0)
-      : (tally.exits?.filter((exit) => exit === to).length ?? 0);
+  const place = FIGURES.indexOf(figure ?? 'visits');
+  const shareOf = ([own, exits, figures]: PackedTally): number => {
+    if (state !== undefined && own !== state) return 0;
+    return to === undefined ? (figures[place] ?? 0) : exits.filter((exit) => exit === to).length;
   };
   const found: { id: string; amount: number }[] = [];
   for (const { id, status, tallies } of sessions) {

@@ -4,15 +4,16 @@ import type { Session } from './session.ts';
 
 /**
  * What is counted for each state. `activeMs` leaves out all waiting for people and events. `waitMs` is the wait for the
- * `decisions`, of which the `verdicts` took an edge with a type, and the `approvals` one of type `approve`.
+ * `decisions`, of which the `verdicts` took an edge with a type, and the `approvals` one of type `approve`. They are stored
+ * in this order, so a new one goes last.
  */
 export const FIGURES = [
   'visits',
-  'failures',
-  'refusals',
   'activeMs',
   'costUsd',
   'unpriced',
+  'failures',
+  'refusals',
   'decisions',
   'verdicts',
   'approvals',
@@ -26,6 +27,9 @@ export interface Tally extends Partial<Record<Figure, number>> {
   /** The state at the other end of each edge that it left by, as often as it did. */
   exits?: string[];
 }
+
+/** A tally as it is stored, which reads and adds up twice as fast. Its figures end at the last that is not zero. */
+export type PackedTally = [state: string, exits: string[], figures: number[]];
 
 /** Counts the time up to an entry. Call it before the entry is applied. */
 export function tallyTime(session: Session, { at, events }: Entry): void {
@@ -88,7 +92,10 @@ function tallyOf({ tallies }: Session, state: string): Tally {
 }
 
 /** What the statistics keep of a session: nothing while it runs, nor of a test or of another folder's session. */
-export function talliesOf({ status, origin, tallies }: Session): Tally[] | undefined {
+export function talliesOf({ status, origin, tallies }: Session): PackedTally[] | undefined {
   if (status === 'running' || origin === 'case' || origin === 'import') return undefined;
-  return structuredClone([...tallies.values()]);
+  return [...tallies.values()].map((tally) => {
+    const figures = FIGURES.map((figure) => Number((tally[figure] ?? 0).toFixed(10)));
+    return [tally.state, [...(tally.exits ?? [])], figures.slice(0, figures.findLastIndex(Boolean) + 1)];
+  });
 }

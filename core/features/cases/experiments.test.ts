@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
+import { compare, isRegression } from '#core/domain/experiments/experiments.ts';
 import { advance, edges, START } from '#core/engine/testing/scenario.ts';
 import { openFolder } from '#core/testing/folders.ts';
-import { compare, isRegression } from './experiments.ts';
 import { caseText, ONE_STATE, suite, TESTS } from './testing/suites.ts';
 
 const MAIN = { workflow: 'main' };

@@ -1,9 +1,9 @@
 import { ExperimentStore } from '#core/adapters/experiments/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { type Experiment, type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { type Experiment, type Side, trialsOf } from './experiments.ts';
 import type { CaseResult, Mode } from './results.ts';
 
 type History = ExperimentStore<CaseResult, Mode>;

@@ -1,8 +1,8 @@
+import type { Mode } from '#core/domain/experiments/experiments.ts';
+
 export type CaseStatus = 'passed' | 'failed' | 'skipped';
 
-/** `live` asks a model. `record` does too, and keeps its replies. `replay` plays those. */
-export const MODES = ['live', 'record', 'replay'] as const;
-export type Mode = (typeof MODES)[number];
+export { type Mode, MODES } from '#core/domain/experiments/experiments.ts';
 
 export interface CaseRecord {
   kind: string;

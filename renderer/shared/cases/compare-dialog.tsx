@@ -6,7 +6,7 @@ import {
   type Experiment,
   type Trial,
   VERDICTS,
-} from '#core/features/cases/experiments.ts';
+} from '#core/domain/experiments/experiments.ts';
 import { useQuery } from '../api/hooks.ts';
 import type { Tone } from '../controls/badge.tsx';
 import { Button, IconButton } from '../controls/button.tsx';

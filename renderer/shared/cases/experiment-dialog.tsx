@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { MAX_PARALLEL, MAX_REPEAT } from '#core/features/cases/experiments.ts';
+import { MAX_PARALLEL, MAX_REPEAT } from '#core/domain/experiments/experiments.ts';
 import type { SuiteRequest } from '#core/features/cases/suite.ts';
 import { Button } from '../controls/button.tsx';
 import { Dialog } from '../controls/dialog.tsx';

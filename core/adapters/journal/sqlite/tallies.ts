@@ -2,11 +2,11 @@ import { fold } from '#core/domain/session/fold.ts';
 import { type Summary, summaryOf } from '#core/domain/session/outcome.ts';
 import type { Status } from '#core/domain/session/session.ts';
 import type { Period, TalliedSession } from '#core/domain/session/statistics.ts';
-import { talliesOf, type Tally } from '#core/domain/session/tally.ts';
+import { talliesOf, type PackedTally } from '#core/domain/session/tally.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import { readableEntries } from './index-existing.ts';
 
-export function storeTallies(db: Database, key: number, summary: Summary, tallies: Tally[]): void {
+export function storeTallies(db: Database, key: number, summary: Summary, tallies: PackedTally[]): void {
   const { sessionId, workflow, createdAt, specHash = '', status } = summary;
   const replace = db.sql('REPLACE INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?)');
   replace.run(key, sessionId, workflow, createdAt, specHash, status, JSON.stringify(tallies));

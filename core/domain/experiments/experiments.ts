@@ -1,5 +1,8 @@
-import { type Pair, passesLess, type Score, shiftOf } from '#core/domain/basics/noise.ts';
-import type { CaseResult, Mode } from './results.ts';
+import { type Pair, passesLess, type Score, shiftOf } from './noise.ts';
+
+/** `live` asks a model. `record` does too, and keeps its replies. `replay` plays those. */
+export const MODES = ['live', 'record', 'replay'] as const;
+export type Mode = (typeof MODES)[number];
 
 export const MAX_REPEAT = 100;
 export const MAX_PARALLEL = 64;
@@ -58,7 +61,7 @@ export const VERDICTS: Record<Comparison['verdict'], string> = {
 };
 
 export function trialsOf(
-  results: readonly (Pick<CaseResult, 'id' | 'durationMs' | 'sessionId' | 'costUsd' | 'tokens'> & {
+  results: readonly (Omit<Trial, 'passed'> & {
     verdict: { status: string };
   })[],
 ): Trial[] {
