@@ -13,7 +13,7 @@ import type { Charge, Commit } from './journal.ts';
  */
 export function nextCommit(session: Session, events: SessionEvent[]): Commit {
   const entry = { seq: session.seq + 1, at: Date.now(), events };
-  const left = session.park;
+  const { park: left, otherParks } = session;
   apply(session, entry);
   const commit = {
     summary: summaryOf(session),
@@ -21,11 +21,12 @@ export function nextCommit(session: Session, events: SessionEvent[]): Commit {
     charge: chargeOf(paidCalls(session, events)),
     entries: [entry],
   };
-  if (left === session.park || session.parent || session.origin === 'case') return commit;
+  const others = session.otherParks;
+  if ((left === session.park && otherParks.length === others.length) || session.parent || session.origin === 'case') return commit;
 
   const wasDecision = left && STATUS_OF_PARK[left.kind] === 'awaiting_decision';
   const decided = wasDecision ? events.find((event) => event.type === 'park.answered')?.answer : undefined;
-  return { ...commit, inbox: { decided, opened: session.status === 'paused' ? undefined : session.park } };
+  return { ...commit, inbox: { decided, opened: session.status === 'paused' ? undefined : session.park, others } };
 }
 
 /** A recording's replies, and a person's, are free. */

@@ -95,8 +95,8 @@ export interface Commit {
   blobs?: ReadonlyMap<string, Uint8Array>;
   /** Makes the session first, as a copy of this one's earlier entries. Throws `unknown-session` if it is gone. */
   copyOf?: string;
-  /** The root's open request ends: as a decision record if it was `decided`. Then `opened` is the open one. */
-  inbox?: { decided?: Answer; opened?: Park };
+  /** The root's open request ends: as a decision record if it was `decided`. Then `opened` and `others` are the open ones. */
+  inbox?: { decided?: Answer; opened?: Park; others?: readonly Park[] };
 }
 
 export interface AppendOptions {

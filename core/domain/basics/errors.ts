@@ -9,6 +9,8 @@ export class SignalboxError extends Error {
   readonly code: ErrorCode;
   /** A provider is down for now, and trying again costs nothing. */
   declare isOutage?: boolean;
+  /** A provider refuses this request for what it holds, and will each time. */
+  declare isPermanent?: boolean;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);

@@ -116,6 +116,7 @@ const REDUCERS: Reducers = {
   'turn.ended'(session, event) {
     // The turn's open calls stay as they are until another opens, since one that ended in an error can be resumed.
     if (session.park) withdrawPark(session);
+    session.otherParks = [];
     Object.assign(session, { status: event.status, ending: event, stoppedAt: session.updatedAt });
     const { since = session.updatedAt, retries = -1 } = session.outage ?? {};
     session.outage = event.outage ? { reason: event.reason ?? '', since, retries: retries + 1 } : undefined;
@@ -294,7 +295,8 @@ const REDUCERS: Reducers = {
     count(session.parks, session.state);
   },
 
-  'park.opened'(session, { park, handoff = false }) {
+  'park.opened'(session, { park, handoff = false, others = [] }) {
+    session.otherParks = others;
     Object.assign(session, {
       park,
       status: STATUS_OF_PARK[park.kind],
@@ -365,6 +367,7 @@ const REDUCERS: Reducers = {
     if (!child) return;
     Object.assign(child, { status: 'finished', usage });
     session.outage = undefined;
+    session.otherParks = session.otherParks.filter((park) => !`${park.session}~`.startsWith(`${id}~`));
     const { workflow } = child;
     session.trail.push({ to: session.state, kind: 'sub-workflow', workflow, status, ts: session.updatedAt });
   },

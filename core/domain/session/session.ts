@@ -149,6 +149,8 @@ export class Session {
   status: Status = 'running';
   ending?: EventOf<'turn.ended'>;
   park?: Park;
+  /** The open requests of its other sub-workflows. They stay open while it acts on an answer. */
+  otherParks: Park[] = [];
   /** The people who opened its turns, or forked it. */
   readonly starters: Set<string> = new Set();
   /** The files that approvers corrected, which no tool changes before the next decision or turn. */

@@ -16,12 +16,12 @@ import { NO_USAGE } from '#core/domain/session/usage.ts';
 import type { Trigger } from '#core/domain/workflow/spec.ts';
 import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
-import { endTree } from '../session/abandon.ts';
+import { abandonChildren, cancellation } from '../session/abandon.ts';
 import { blocked, type Call, type Done, ok } from '../session/call.ts';
 import { commitTogether } from '../session/commit.ts';
 import { TURN_ENDING_CODES } from '../session/faults.ts';
 import { type Firing, openTurn, recordSpec } from '../session/firing.ts';
-import { parkOpened, presented, Suspension } from '../session/parking.ts';
+import { parkOpenedAmongChildren, presented, Suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
 import { recoverFiles } from '../session/session-files.ts';
 import { checkSignature, quoted } from '../session/signatures.ts';
@@ -49,17 +49,15 @@ export async function callWorkflow(runner: Runner, call: Call, policy: Policy): 
 
   const { child } = outcome;
   const childRunner = await driveChild(runner, child, 'runner' in outcome ? outcome.runner : undefined);
-  const { park } = childRunner.session;
+  const { park, ending } = childRunner.session;
   const isAgents = call.caller === 'agent';
+  // A model that was told of it would call the child afresh. A script decides for itself, and a resume would fail alike.
+  if (ending?.permanent && !isAgents && call.caller !== 'grader') await closeChildrenOf(childRunner);
+  else throwIfTurnEnded(childRunner.session);
   if (!park) return resultOf(runner, child, childRunner, isAgents);
-  if (!isBetweenSteps(park)) throw new Suspension(presented(runner, child.id, park));
-  if (isAgents) {
-    const text = `Sub-workflow '${child.workflow}' is parked in state '${park.state}'. Its result will arrive as a note.`;
-    return ok(text, { type: 'child.parked', child: child.id, usage: totalUsage(childRunner.session) });
-  }
-  const reason = `it parked in state '${park.state}', and a script cannot wait for that`;
-  await commitTogether(await endTree(childRunner, { type: 'turn.ended', status: 'failed', code: 'parked', reason }));
-  return resultOf(runner, child, childRunner, false);
+  if (!isAgents || !isBetweenSteps(park)) throw new Suspension(presented(runner, child.id, park));
+  const text = `Sub-workflow '${child.workflow}' is parked in state '${park.state}'. Its result will arrive as a note.`;
+  return ok(text, { type: 'child.parked', child: child.id, usage: totalUsage(childRunner.session) });
 }
 
 /** Carries on with the children that had parked, then presents the first that still waits, if any does. */
@@ -69,8 +67,9 @@ export async function continueParkedChildren(runner: Runner): Promise<void> {
   const child = parked.find((_, index) => !summaries[index]?.status.match(/^awaiting|^paused/)) ?? parked[0];
   if (!child) return;
   const childRunner = await driveChild(runner, child);
+  throwIfTurnEnded(childRunner.session);
   const { park } = childRunner.session;
-  if (park) return runner.commit([parkOpened(runner, presented(runner, child.id, park), isBetweenSteps(park))]);
+  if (park) return runner.commit([await parkOpenedAmongChildren(runner, presented(runner, child.id, park), isBetweenSteps(park))]);
   const { text, events = [] } = await resultOf(runner, child, childRunner, true);
   await runner.commit([
     ...events,
@@ -90,9 +89,17 @@ async function driveChild(runner: Runner, { id, key }: Child, fresh?: Runner): P
   // Also when it has finished: a file that it returns may not have reached the disk.
   if (!fresh) await recoverFiles(childRunner);
   await queuesOf(runner).running(() => runner.engine.drive(childRunner));
+  return childRunner;
+}
+
+async function closeChildrenOf(failed: Runner): Promise<void> {
+  const { events, changes } = await abandonChildren(failed, cancellation('Its caller has failed.'));
+  if (events.length > 0) await commitTogether([[failed, events], ...changes]);
+}
+
+function throwIfTurnEnded(session: Session): void {
   const error = turnEndingError(session);
   if (error) throw error;
-  return childRunner;
 }
 
 /** What stopped a child, if that stops its callers too. */
@@ -101,7 +108,7 @@ function turnEndingError({ ending, workflow }: Session): SignalboxError | undefi
   const code = TURN_ENDING_CODES.find((known) => known === ending?.code);
   if (raised || !code) return undefined;
   const message = code === 'turn-error' ? `In sub-workflow '${workflow}': ${reason}` : reason;
-  return Object.assign(new SignalboxError(code, message), { isOutage: ending?.outage });
+  return Object.assign(new SignalboxError(code, message), { isOutage: ending?.outage, isPermanent: ending?.permanent });
 }
 
 async function resultOf(runner: Runner, child: Child, childRunner: Runner, isAgents: boolean): Promise<Done> {

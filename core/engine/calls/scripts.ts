@@ -12,6 +12,7 @@ import type { Intent } from '../session/call.ts';
 import { recordingOf } from '../session/recordings.ts';
 import type { Runner } from '../session/runner.ts';
 import { lostSecret } from '../session/sources.ts';
+import { ParkedCalls } from './parked-calls.ts';
 import { ScriptCalls } from './script-calls.ts';
 import { knownToolNames, serverTools } from './toolbox.ts';
 
@@ -53,6 +54,7 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
   const unlisted = known.filter((tool) => !toolNames.includes(tool) && isOffered({ caller }, tool));
   const calls = new ScriptCalls(session, key);
   const stop = new AbortController();
+  const parked = new ParkedCalls((open) => calls.onWait(open), (suspension) => stop.abort(suspension));
   const draws = journaledDraws(runner, key);
 
   const result = await sandboxOf(runner.workspace.core).run({
@@ -66,12 +68,13 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
     signal: AbortSignal.any([runner.signal, stop.signal]),
     draws: draws.earlier,
     onDraws: draws.add,
-    onWait: (open) => calls.onWait(open),
+    onWait: (open) => parked.onWait(open),
     async callTool(tool, args) {
-      const call = Promise.all([calls.place(tool, args), draws.commit()]).then(([place]) => {
+      const made = Promise.all([calls.place(tool, args), draws.commit()]).then(([place]) => {
         stop.signal.throwIfAborted();
         return runner.engine.call(runner, { ...place, caller, tool, args, intent });
       });
+      const call = parked.holding(made);
       call.catch((cause: unknown) => stop.abort(cause));
       const { status, text } = shown(await call);
       if (status === 'ok') return text;

@@ -1,11 +1,29 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
-import type { Answer, Park } from '#core/domain/session/parks.ts';
+import { type Answer, type Park, STATUS_OF_PARK } from '#core/domain/session/parks.ts';
 import type { Change } from '../session/commit.ts';
 import { type Firing, seedEvents, unpack } from '../session/firing.ts';
 import type { Runner } from '../session/runner.ts';
 import { reconcileFiles } from '../session/session-files.ts';
 import type { InputPlan } from './sessions.ts';
+
+/** For each runner whose park `bringForward` has changed, the event that says so. */
+const broughtForward = new WeakMap<Runner, SessionEvent>();
+
+/** Makes another of a waiting session's open requests its park, for an input that is being planned. */
+export function bringForward(runner: Runner, request?: string): void {
+  const { session } = runner;
+  const park = session.otherParks.find(({ id }) => id === request);
+  if (!park || !session.park || session.status === 'paused') return;
+  const others = [session.park, ...session.otherParks.filter((other) => other !== park)];
+  Object.assign(session, { park, otherParks: others, status: STATUS_OF_PARK[park.kind] });
+  broughtForward.set(runner, { type: 'park.opened', park, others });
+}
+
+/** What goes ahead of any event about the runner's park. */
+export function presenting(runner: Runner): SessionEvent[] {
+  return [broughtForward.get(runner) ?? []].flat();
+}
 
 /** The runners from a root down to the session whose park it presents. */
 export async function chainTo(root: Runner, park: Park): Promise<{ chain: Runner[]; leaf: Runner }> {
@@ -13,6 +31,7 @@ export async function chainTo(root: Runner, park: Park): Promise<{ chain: Runner
   let leaf = root;
   for (const number of park.session.split('~').slice(1)) {
     leaf = await leaf.storedChild(`${leaf.session.id}~${number}`);
+    bringForward(leaf, park.id);
     chain.push(leaf);
   }
   return { chain, leaf };
@@ -29,7 +48,7 @@ export async function answering(
   const changes: Change[] = [];
   for (const runner of chain) {
     const answered: SessionEvent = { type: 'park.answered', request: park.id, answer, blobs };
-    changes.push([runner, [...(await reconcileFiles(runner)), answered, ...(runner === chain.at(-1) ? more : [])]]);
+    changes.push([runner, [...presenting(runner), ...(await reconcileFiles(runner)), answered, ...(runner === chain.at(-1) ? more : [])]]);
   }
   return changes;
 }
@@ -48,6 +67,7 @@ const MAX_EVENT_VALUE_CHARS = 2000;
 
 /** An event for a session that waits for one. With `request`, for that wait only. */
 export async function planDelivery(runner: Runner, firing: Firing & { request?: string }): Promise<InputPlan> {
+  bringForward(runner, firing.request);
   const { id, status, park } = runner.session;
   const { trigger, message, request } = firing;
   if (!park || status !== 'awaiting_input' || (request !== undefined && park.id !== request)) {

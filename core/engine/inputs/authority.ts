@@ -8,6 +8,7 @@ import { hasExpired, standingOf } from '#core/domain/session/standing.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import type { Change } from '../session/commit.ts';
 import type { Runner } from '../session/runner.ts';
+import { presenting } from './answers.ts';
 
 /** Puts a principal to the kernel under today's rules, and throws its refusal. */
 export async function authorise(
@@ -45,6 +46,7 @@ export function updating(
   return chain.map((runner) => [
     runner,
     [
+      ...presenting(runner),
       ...(runner === chain.at(-1) ? more : []),
       { type: 'park.updated', park: { ...runner.session.park, ...update } as Park, blobs },
     ],

@@ -23,7 +23,8 @@ import { type EvidenceRead, readEvidence, reconcileFiles } from '../session/sess
 import { answering, chainTo } from './answers.ts';
 import { approvalsBefore, authorise, updating } from './authority.ts';
 import { correct, describeCorrections } from './corrections.ts';
-import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
+import { enterAtRequest } from './requests.ts';
+import type { AcceptedInput, InputPlan } from './sessions.ts';
 
 export interface Deciding extends Choosing {
   by: string;
@@ -52,7 +53,7 @@ export interface Deciding extends Choosing {
  */
 export function decide(workspace: Workspace, session: string, deciding: Deciding): Promise<AcceptedInput> {
   const bound = { ...deciding, asOf: deciding.asOf ?? Date.now() };
-  return sessionsOf(workspace).enter(session, (runner) => planDecision(runner, bound));
+  return enterAtRequest(workspace, session, deciding.request, (runner) => planDecision(runner, bound));
 }
 
 /** The session that holds a request's evidence. There is none for that of a sub-workflow which has finished. */
@@ -171,7 +172,7 @@ async function planDecision(
 
 /** Ends a request whose deadline has passed, along the transition that its rule names. No person is on the record. */
 export function expire(workspace: Workspace, session: string, request: string): Promise<AcceptedInput> {
-  return sessionsOf(workspace).enter(session, async (runner) => {
+  return enterAtRequest(workspace, session, request, async (runner) => {
     const { park } = runner.session;
     if (park?.id !== request || park.kind !== 'decision') throw await notPending(workspace, runner.session, request);
     const standing = standingOf((await configOf(workspace)).decisions, park, Date.now());

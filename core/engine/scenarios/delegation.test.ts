@@ -329,13 +329,4 @@ describe('a child that parks', () => {
     await s.settle('sessions.cancel');
     expect((await s.call('sessions.get', { session: 's~1' })).exit.code).toBe('turn-cancelled');
   });
-
-  it("rejects a script's call, and is closed", async () => {
-    const s = await scenario(caller(), family([evaluate('await tools.archmaxWorkflowKid({ n: 1 })'), 'Hm.'], child), {
-      workflows,
-    });
-    expect((await s.send()).kind).toBe('completed');
-    expect(s.results()[0]).toContain('(parked)');
-    expect((await s.call('sessions.get', { session: 's~1' })).classification).toBe('finished');
-  });
 });

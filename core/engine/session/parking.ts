@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { normalisePath } from '#core/domain/resources/paths.ts';
+import { findSummary, readSession } from '#core/adapters/journal/read.ts';
 import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
 import type { Park, Wait } from '#core/domain/session/parks.ts';
 import { evidencePaths, instructionsOf } from '#core/domain/session/question.ts';
@@ -56,6 +57,21 @@ export function presented(runner: Runner, child: string, park: Park): Park {
     ...park,
     delegation: { workflow, sessionId, identity, dispatchId, toolCallId, state: runner.session.state },
   };
+}
+
+/** The event that parks a session which may have sub-workflows that wait too. Their requests are open beside `park`. */
+export async function parkOpenedAmongChildren(runner: Runner, park: Park, handoff: boolean, blobs?: Blobs): Promise<SessionEvent> {
+  const { workspace, session } = runner;
+  const others: Park[] = [];
+  for (const { id, status } of session.children.values()) {
+    // A fork's earlier children are its original's.
+    if (status === 'finished' || !id.startsWith(`${session.id}~`)) continue;
+    if (!(await findSummary(workspace, id))?.status.startsWith('awaiting')) continue;
+    const child = await readSession(workspace, id);
+    for (const waiting of [child.park ?? [], child.otherParks].flat())
+      if (waiting.id !== park.id) others.push(presented(runner, id, waiting));
+  }
+  return { ...parkOpened(runner, park, handoff, blobs), ...(others.length > 0 && { others }) };
 }
 
 /** Only a root has a person to tell. */

@@ -11,7 +11,7 @@ import { countChildren, endTree } from '../session/abandon.ts';
 import { checkpoint } from '../session/breakpoints.ts';
 import { commitTogether } from '../session/commit.ts';
 import { stopsRunner, TURN_ENDING_CODES } from '../session/faults.ts';
-import { parkOf, parkOpened, requestDecision, Suspension } from '../session/parking.ts';
+import { parkOf, parkOpened, parkOpenedAmongChildren, requestDecision, Suspension } from '../session/parking.ts';
 import { type Engine, type Runner } from '../session/runner.ts';
 import { callAgent, replyWhileParked, runBatch } from './agent.ts';
 import { runCodeOrGrader } from './code-or-grader.ts';
@@ -101,10 +101,11 @@ async function settle(runner: Runner, error: unknown): Promise<void> {
   if (stopsRunner(runner, error)) throw error;
   const counted = await countChildren(runner);
   if (error instanceof Suspension)
-    return runner.commit([...counted, parkOpened(runner, error.park, false, error.blobs)]);
+    return runner.commit([...counted, await parkOpenedAmongChildren(runner, error.park, false, error.blobs)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
   const outage = (error instanceof SignalboxError && error.isOutage) || undefined;
-  const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error), outage } as const;
+  const permanent = (error instanceof SignalboxError && (error.isPermanent || error.code === 'context-overflow')) || undefined;
+  const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error), outage, permanent } as const;
   // Children are kept only for a turn that can go on.
   await commitTogether(isResumable(ended) ? [[runner, [...counted, ended]]] : await endTree(runner, ended));
 }

@@ -212,7 +212,7 @@ const EVENTS: Record<SessionEvent['type'], z.ZodRawShape> = {
   'failure.noted': { reason: text },
   'child.recovered': { workflow, args: object },
   'wait.requested': { reason: text },
-  'park.opened': { park },
+  'park.opened': { park, others: list(park).optional() },
   'park.updated': { park },
   'park.answered': { request: text, answer },
   'park.withdrawn': {},

@@ -90,9 +90,11 @@ export async function previewPrompt(
 export async function pendingEvidence(
   workspace: Workspace,
   id: string,
+  request: string,
 ): Promise<(Evidence & { content?: Uint8Array })[]> {
   const session = await readSession(workspace, id);
-  if (!session.park) return [];
+  const park = [session.park, ...session.otherParks].find((open) => open?.id === request);
+  if (!park) return [];
   const root = new Runner({
     workspace,
     session,
@@ -101,8 +103,8 @@ export async function pendingEvidence(
     signal: workspace.closing,
   });
   await root.findFolder();
-  const { leaf } = await chainTo(root, session.park);
-  const { evidence: all = [], blobs } = await currentEvidence(leaf, session.park);
+  const { leaf } = await chainTo(root, park);
+  const { evidence: all = [], blobs } = await currentEvidence(leaf, park);
   return all.map((evidence) => {
     const content = evidence.hash && blobs?.get(evidence.hash);
     return typeof content === 'object' ? { ...evidence, content } : evidence;

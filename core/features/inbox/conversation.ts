@@ -37,6 +37,7 @@ export async function conversationOf(
   const { remarks } = conversation;
   let park: Park | undefined;
   let isWaiting = false;
+  let isAsked = false;
   for (const { at, events } of await withWholeSpeech(workspace, session)) {
     for (const event of events) {
       const speech = speechOf(event);
@@ -47,11 +48,12 @@ export async function conversationOf(
         conversation.owesReply = speech.from === 'person';
       } else if (event.type === 'session.created' || event.type === 'session.forked') {
         conversation.replies = event.replies;
-      } else if (event.type === 'turn.opened' && park?.id !== request) {
+      } else if (event.type === 'turn.opened' && !isAsked) {
         [isWaiting, conversation.lateMessages] = [false, []];
       } else if (event.type === 'park.opened') {
-        if (park?.id === request) return { ...conversation, owesReply: false };
-        park = event.park;
+        const isAmong = [event.park, ...(event.others ?? [])].some(({ id }) => id === request);
+        if (isAsked && !isAmong) return { ...conversation, owesReply: false };
+        [park, isAsked] = [event.park, isAmong];
         isWaiting = true;
         conversation.owesReply = event.handoff === true;
         // A request that is asked afresh keeps the messages that came while it first waited.
@@ -66,7 +68,7 @@ export async function conversationOf(
     }
   }
   // A later session may have taken the id of the one that asked.
-  return park?.id === request ? conversation : undefined;
+  return isAsked ? conversation : undefined;
 }
 
 /** Long tool results stay clipped, since nobody reads them here. */

@@ -45,7 +45,7 @@ class ShownEvidence {
     const stamp = await this.#stampOf(request, request.park.evidence);
     let look = this.#looks.get(id);
     if (look?.stamp !== stamp) {
-      const files = await pendingEvidence(this.#workspace, request.session);
+      const files = await pendingEvidence(this.#workspace, request.session, id);
       this.forget(id);
       look = { stamp, files, expiry: setTimeout(() => this.forget(id), KEPT_MS).unref() };
       this.#looks.set(id, look);

@@ -11,7 +11,8 @@ import { expiryOf, standingOf } from '#core/domain/session/standing.ts';
 import { VARIABLE_NAME } from '#core/domain/workflow/variables.ts';
 import { chainTo, planDelivery } from '#core/engine/inputs/answers.ts';
 import { authorise, updating } from '#core/engine/inputs/authority.ts';
-import { type AcceptedInput, type InputPlan, sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { enterAtRequest } from '#core/engine/inputs/requests.ts';
+import type { AcceptedInput, InputPlan } from '#core/engine/inputs/sessions.ts';
 import type { Runner } from '#core/engine/session/runner.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -74,7 +75,7 @@ async function enterAt(
   const gone = (): SignalboxError => new SignalboxError('session-not-parked', 'This is no longer waiting.');
   const record = await journalOf(workspace).request(request);
   if (!record) throw gone();
-  return sessionsOf(workspace).enter(record.session, async (runner) => {
+  return enterAtRequest(workspace, record.session, request, async (runner) => {
     const { park } = runner.session;
     if (park?.id !== request) throw gone();
     return plan(runner, park, (await authorise(runner, park, principal)).standing);

@@ -1,5 +1,6 @@
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
+import type { Park } from '#core/domain/session/parks.ts';
 import { earlierVersions } from '#core/domain/session/progress.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Commit, RequestRecord, Search } from '../journal.ts';
@@ -7,21 +8,30 @@ import { DECISION_RECORDS, holdBlob } from './blobs.ts';
 import { chainRequest } from './history.ts';
 import { indexDecision, matching } from './search.ts';
 
-export function updateRequests(db: Database, root: Summary, { decided, opened }: NonNullable<Commit['inbox']>): void {
+const OPEN_BESIDE = 'session = ? AND answer IS NULL AND id NOT IN (SELECT value FROM json_each(?))';
+
+export function updateRequests(db: Database, root: Summary, { decided, opened, others = [] }: NonNullable<Commit['inbox']>): void {
   const { sessionId, title = root.about, updatedAt } = root;
   if (decided) {
     const record = db.sql<string>(
-      'UPDATE requests SET answer = ?, answered_at = ? WHERE session = ? AND answer IS NULL RETURNING id',
+      `UPDATE requests SET answer = ?, answered_at = ? WHERE ${OPEN_BESIDE} RETURNING id`,
     );
-    const id = record.pluck().get(JSON.stringify(decided), updatedAt, sessionId) ?? '';
+    const id = record.pluck().get(JSON.stringify(decided), updatedAt, sessionId, idsOf(others)) ?? '';
     indexDecision(db, id);
     chainRequest(db, id);
     for (const { hash } of [...(decided.evidence ?? []), ...earlierVersions(decided)])
       if (hash) holdBlob(db, DECISION_RECORDS, hash);
-  } else db.sql('DELETE FROM requests WHERE session = ? AND answer IS NULL').run(sessionId);
-  if (!opened) return;
-  const open = db.sql('INSERT INTO requests (id, session, kind, title, park) VALUES (?, ?, ?, ?, ?)');
-  open.run(opened.id, sessionId, opened.kind, title, JSON.stringify(opened));
+  }
+  const open = opened ? [opened, ...others] : others;
+  db.sql(`DELETE FROM requests WHERE ${OPEN_BESIDE}`).run(sessionId, idsOf(open));
+  // One that was open already keeps its place in the inbox.
+  const upsert = db.sql(`INSERT INTO requests (id, session, kind, title, park) VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET title = excluded.title, park = excluded.park WHERE answer IS NULL`);
+  for (const park of open) upsert.run(park.id, sessionId, park.kind, title, JSON.stringify(park));
+}
+
+function idsOf(parks: readonly Park[]): string {
+  return JSON.stringify(parks.map(({ id }) => id));
 }
 
 interface Row {
