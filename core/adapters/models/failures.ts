@@ -173,7 +173,7 @@ function explainAnswer(
     );
   }
   const refused = new ModelFailure('provider-error', `${baseUrl} ${refusal(endpoint, status, said, headers)}`);
-  return Object.assign(refused, { isPermanent: status === 400 || status === 413 || status === 422 });
+  return Object.assign(refused, { isPermanent: status === 400 || status === 422 });
 }
 
 function refusal(endpoint: Endpoint, status: number, said: string, headers: HttpFailure['headers']): string {

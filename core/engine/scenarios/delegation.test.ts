@@ -235,7 +235,7 @@ describe('a child that parks', () => {
       ? 'Quick.'
       : [together(write('note.txt', opening.slice(-1)), advance('review')), 'Approved.'][turn];
 
-  it('parks the parent, one child at a time, and its result arrives as a note with nothing run twice', async () => {
+  it('parks the parent, with a request for each child, and its result arrives as a note with nothing run twice', async () => {
     const s = await scenario(
       caller(),
       family(
@@ -263,7 +263,7 @@ describe('a child that parks', () => {
       state: 'work',
       toolCallId: expect.any(String),
     });
-    expect(openRequests(s.workspace).map(({ session, park }) => [session, park.session])).toEqual([['s', 's~1']]);
+    expect(openRequests(s.workspace).map(({ session, park }) => [session, park.session])).toEqual([['s', 's~1'], ['s', 's~3']]);
     await expect(s.decide('end', { session: 's~1' })).rejects.toThrow('Use the id of its root, s');
 
     expect((await s.decide('end')).delegation.sessionId).toBe('s~3');

@@ -3,10 +3,10 @@ import { openRequests } from '#core/adapters/journal/testing/stored.ts';
 import { advance, edges, scenario, START, write, together } from '../testing/scenario.ts';
 
 const fanning = (slug) => ({
-  contract: 3,
+  runtime: { engine: 'archmax-harness', version: '3' },
   states: { fan: { ...START, type: 'code', script: 'scripts/fan.js', tools: { allow: [`archmax_workflow_${slug}`] } } },
 });
-const script = (slug, ns) => `export default async () => {
+const script = (slug, ns) => `export default async ({ tools }) => {
   const all = await Promise.allSettled(${JSON.stringify(ns)}.map((n) => tools.archmax_workflow_${slug}({ n })));
   await tools.archmax_set_variables({ variables: { got: all.map((each) => each.value ?? each.reason.message) } });
 };`;
