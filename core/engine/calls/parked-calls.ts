@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Suspension } from '../session/parking.ts';
 
 /**
@@ -17,8 +18,8 @@ export class ParkedCalls {
     this.#suspend = suspend;
   }
 
-  /** The call's result, which never comes if its sub-workflow parks. */
-  async holding<T>(call: Promise<T>): Promise<T> {
+  /** The call's result, or the park of its sub-workflow, which is kept back until the script has been `stopped`. */
+  async holding<T>(call: Promise<T>, stopped: AbortSignal): Promise<T> {
     this.#open = undefined;
     try {
       const result = await call;
@@ -28,7 +29,8 @@ export class ParkedCalls {
       if (!(error instanceof Suspension && error.park.delegation)) throw error;
       this.#suspensions.push(error);
       if (this.#open !== undefined) this.onWait(this.#open);
-      return new Promise(() => {});
+      if (!stopped.aborted) await once(stopped, 'abort');
+      throw error;
     }
   }
 

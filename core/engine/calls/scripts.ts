@@ -74,7 +74,7 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
         stop.signal.throwIfAborted();
         return runner.engine.call(runner, { ...place, caller, tool, args, intent });
       });
-      const call = parked.holding(made);
+      const call = parked.holding(made, AbortSignal.any([runner.signal, stop.signal]));
       call.catch((cause: unknown) => stop.abort(cause));
       const { status, text } = shown(await call);
       if (status === 'ok') return text;
