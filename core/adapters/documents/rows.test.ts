@@ -20,6 +20,11 @@ it('reads CSV as a spreadsheet saves it, and keeps each row’s place', async ()
   });
 });
 
+it('leaves out a last row of totals, and says so', async () => {
+  const table = await read('a.csv', 'customer,amount\nTotal,5\nAcme,7\nTotal,12\n');
+  expect([table.rows.length, table.notes]).toEqual([2, ['Row 4 holds totals, and is left out.']]);
+});
+
 it('takes the commas in a single column as text', async () => {
   const table = await read('a.csv', 'Message\nHello, you\n"Bye, now"\nOh, well\n', { expected: ['message'] });
   expect(cellsOf(table)).toEqual([{ Message: 'Hello, you' }, { Message: 'Bye, now' }, { Message: 'Oh, well' }]);

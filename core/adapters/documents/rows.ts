@@ -8,6 +8,7 @@ import type { Scope } from '#core/platform/scope.ts';
 import { readWith } from './documents.ts';
 import { unreadable } from './limits.ts';
 
+const TOTAL = /^(grand )?(totals?|sum):?$/i;
 const MAX_COLUMNS = 1000;
 /** The unit separator, which no text has. */
 const NO_DELIMITER = '\u001F';
@@ -115,6 +116,10 @@ function tableOf(grid: string[][], options: RowOptions): Table {
     const cells = row.flatMap((cell, at) => (isFilled(cell) ? [[header[at], cell.trim()]] : []));
     rows.push({ number, cells: Object.fromEntries(cells) });
   }
+  const last = rows.at(-1);
+  const [label, ...sums] = Object.values(last?.cells ?? {}).map(String);
+  if (TOTAL.test(label ?? '') && sums.length > 0 && !sums.some((sum) => /\p{L}/u.test(sum)))
+    notes.push(`Row ${rows.pop()?.number} holds totals, and is left out.`);
   return { columns, rows, notes, mayGroupByDots: false };
 }
 

@@ -22,7 +22,8 @@ export function nextCommit(session: Session, events: SessionEvent[]): Commit {
     entries: [entry],
   };
   const others = session.otherParks;
-  if ((left === session.park && otherParks.length === others.length) || session.parent || session.origin === 'case') return commit;
+  if ((left === session.park && otherParks.length === others.length) || session.parent || session.origin === 'case')
+    return commit;
 
   const wasDecision = left && STATUS_OF_PARK[left.kind] === 'awaiting_decision';
   const decided = wasDecision ? events.find((event) => event.type === 'park.answered')?.answer : undefined;

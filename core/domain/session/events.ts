@@ -116,7 +116,15 @@ type Happening =
   | { type: 'sources.pinned'; sources: string; specHash: string; contract: number }
   | { type: 'turn.opened'; trigger: string; state: string; by?: string }
   /** `code` and `reason` are a failure's; a rejection has only `reason`. `raised` means that the agent chose it, `outage` that a provider was down. */
-  | { type: 'turn.ended'; status: EndStatus; reason?: string; code?: string; raised?: boolean; outage?: boolean; permanent?: boolean }
+  | {
+      type: 'turn.ended';
+      status: EndStatus;
+      reason?: string;
+      code?: string;
+      raised?: boolean;
+      outage?: boolean;
+      permanent?: boolean;
+    }
   | { type: 'event.delivered'; trigger: string }
   /** The input in this entry is the stored firing with this id, which can so never arrive twice. */
   | { type: 'firing.received'; firing: string }

@@ -69,7 +69,10 @@ export async function continueParkedChildren(runner: Runner): Promise<void> {
   const childRunner = await driveChild(runner, child);
   throwIfTurnEnded(childRunner.session);
   const { park } = childRunner.session;
-  if (park) return runner.commit([await parkOpenedAmongChildren(runner, presented(runner, child.id, park), isBetweenSteps(park))]);
+  if (park)
+    return runner.commit([
+      await parkOpenedAmongChildren(runner, presented(runner, child.id, park), isBetweenSteps(park)),
+    ]);
   const { text, events = [] } = await resultOf(runner, child, childRunner, true);
   await runner.commit([
     ...events,

@@ -54,7 +54,10 @@ export async function runScript(runner: Runner, job: ScriptJob): Promise<ScriptR
   const unlisted = known.filter((tool) => !toolNames.includes(tool) && isOffered({ caller }, tool));
   const calls = new ScriptCalls(session, key);
   const stop = new AbortController();
-  const parked = new ParkedCalls((open) => calls.onWait(open), (suspension) => stop.abort(suspension));
+  const parked = new ParkedCalls(
+    (open) => calls.onWait(open),
+    (suspension) => stop.abort(suspension),
+  );
   const draws = journaledDraws(runner, key);
 
   const result = await sandboxOf(runner.workspace.core).run({

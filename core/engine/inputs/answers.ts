@@ -48,7 +48,10 @@ export async function answering(
   const changes: Change[] = [];
   for (const runner of chain) {
     const answered: SessionEvent = { type: 'park.answered', request: park.id, answer, blobs };
-    changes.push([runner, [...presenting(runner), ...(await reconcileFiles(runner)), answered, ...(runner === chain.at(-1) ? more : [])]]);
+    changes.push([
+      runner,
+      [...presenting(runner), ...(await reconcileFiles(runner)), answered, ...(runner === chain.at(-1) ? more : [])],
+    ]);
   }
   return changes;
 }

@@ -18,7 +18,10 @@ export async function enterAtRequest(
   request: string | undefined,
   plan: (runner: Runner) => Promise<InputPlan>,
 ): Promise<AcceptedInput> {
-  const busy = new SignalboxError('session-busy', `Session ${id} is still acting on another answer. Try again shortly.`);
+  const busy = new SignalboxError(
+    'session-busy',
+    `Session ${id} is still acting on another answer. Try again shortly.`,
+  );
   return withDeadline(PATIENCE_MS, async (signal) => {
     for (;;) {
       try {

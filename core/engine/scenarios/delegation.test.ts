@@ -263,7 +263,10 @@ describe('a child that parks', () => {
       state: 'work',
       toolCallId: expect.any(String),
     });
-    expect(openRequests(s.workspace).map(({ session, park }) => [session, park.session])).toEqual([['s', 's~1'], ['s', 's~3']]);
+    expect(openRequests(s.workspace).map(({ session, park }) => [session, park.session])).toEqual([
+      ['s', 's~1'],
+      ['s', 's~3'],
+    ]);
     await expect(s.decide('end', { session: 's~1' })).rejects.toThrow('Use the id of its root, s');
 
     expect((await s.decide('end')).delegation.sessionId).toBe('s~3');

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { normalisePath } from '#core/domain/resources/paths.ts';
 import { findSummary, readSession } from '#core/adapters/journal/read.ts';
+import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
 import type { Park, Wait } from '#core/domain/session/parks.ts';
 import { evidencePaths, instructionsOf } from '#core/domain/session/question.ts';
@@ -60,7 +60,12 @@ export function presented(runner: Runner, child: string, park: Park): Park {
 }
 
 /** The event that parks a session which may have sub-workflows that wait too. Their requests are open beside `park`. */
-export async function parkOpenedAmongChildren(runner: Runner, park: Park, handoff: boolean, blobs?: Blobs): Promise<SessionEvent> {
+export async function parkOpenedAmongChildren(
+  runner: Runner,
+  park: Park,
+  handoff: boolean,
+  blobs?: Blobs,
+): Promise<SessionEvent> {
   const { workspace, session } = runner;
   const others: Park[] = [];
   for (const { id, status } of session.children.values()) {

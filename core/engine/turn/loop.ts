@@ -104,7 +104,8 @@ async function settle(runner: Runner, error: unknown): Promise<void> {
     return runner.commit([...counted, await parkOpenedAmongChildren(runner, error.park, false, error.blobs)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
   const outage = (error instanceof SignalboxError && error.isOutage) || undefined;
-  const permanent = (error instanceof SignalboxError && (error.isPermanent || error.code === 'context-overflow')) || undefined;
+  const permanent =
+    (error instanceof SignalboxError && (error.isPermanent || error.code === 'context-overflow')) || undefined;
   const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error), outage, permanent } as const;
   // Children are kept only for a turn that can go on.
   await commitTogether(isResumable(ended) ? [[runner, [...counted, ended]]] : await endTree(runner, ended));

@@ -10,12 +10,14 @@ import { indexDecision, matching } from './search.ts';
 
 const OPEN_BESIDE = 'session = ? AND answer IS NULL AND id NOT IN (SELECT value FROM json_each(?))';
 
-export function updateRequests(db: Database, root: Summary, { decided, opened, others = [] }: NonNullable<Commit['inbox']>): void {
+export function updateRequests(
+  db: Database,
+  root: Summary,
+  { decided, opened, others = [] }: NonNullable<Commit['inbox']>,
+): void {
   const { sessionId, title = root.about, updatedAt } = root;
   if (decided) {
-    const record = db.sql<string>(
-      `UPDATE requests SET answer = ?, answered_at = ? WHERE ${OPEN_BESIDE} RETURNING id`,
-    );
+    const record = db.sql<string>(`UPDATE requests SET answer = ?, answered_at = ? WHERE ${OPEN_BESIDE} RETURNING id`);
     const id = record.pluck().get(JSON.stringify(decided), updatedAt, sessionId, idsOf(others)) ?? '';
     indexDecision(db, id);
     chainRequest(db, id);
