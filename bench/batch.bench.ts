@@ -1,9 +1,15 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { type Row, scratch, timeSignalbox } from './harness.ts';
 
 const WORKFLOW = { states: { answer: { triggers: { manual: { requires: [{ name: 'amount', type: 'number' }] } } } } };
+const REPLY = JSON.stringify({
+  choices: [{ message: { role: 'assistant', content: 'It is refunded. '.repeat(60) }, finish_reason: 'stop' }],
+  usage: { prompt_tokens: 10, completion_tokens: 5 },
+});
 /** A heap this small could not hold the sessions of a large batch, so the run fails if they are kept. */
 const NODE_OPTIONS = `--max-old-space-size=96 --require ${JSON.stringify(join(import.meta.dirname, 'agent', 'peak-memory.cjs'))}`;
 
@@ -11,7 +17,13 @@ const NODE_OPTIONS = `--max-old-space-size=96 --require ${JSON.stringify(join(im
 export async function measure(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const count of [1000, 10_000]) {
-    await using model = await startMockModel(() => 'It is refunded. '.repeat(60));
+    let calls = 0;
+    await using model = createServer((request, response) => {
+      calls++;
+      request.resume().on('end', () => response.writeHead(200, { 'content-type': 'application/json' }).end(REPLY));
+    });
+    await once(model.listen(0, '127.0.0.1'), 'listening');
+    const url = `http://127.0.0.1:${(model.address() as AddressInfo).port}/v1`;
     const lines = Array.from({ length: count }, (_, n) => `A-${n},${n}.50,Refund order ${n}.\n`);
     using folder = scratch({
       'workflows/refunds/workflow.yaml': stringify(WORKFLOW),
@@ -19,9 +31,16 @@ export async function measure(): Promise<Row[]> {
     });
     const { wallMs, stderr } = await timeSignalbox(['batch', 'refunds', 'rows.csv', '--out', 'results.csv'], {
       cwd: folder.path,
-      env: { ...model.env, NODE_OPTIONS, SIGNALBOX_HOME: join(folder.path, 'home'), SIGNALBOX_KEYCHAIN: 'off' },
+      env: {
+        ARCHMAX_API_BASE_URL: url,
+        ARCHMAX_API_KEY: 'none',
+        ARCHMAX_MODEL: 'mock',
+        NODE_OPTIONS,
+        SIGNALBOX_HOME: join(folder.path, 'home'),
+        SIGNALBOX_KEYCHAIN: 'off',
+      },
     });
-    if (model.requests.length !== count) throw new Error(`${count} rows made ${model.requests.length} model calls.`);
+    if (calls !== count) throw new Error(`${count} rows made ${calls} model calls.`);
     const work = `A batch of ${count.toLocaleString('en')} rows`;
     rows.push(
       { work, unit: 'ms', signalbox: wallMs },
