@@ -24,7 +24,7 @@ export const transport: Transport = yieldingToDrags(
   window.signalbox ??
     socketTransport(`${location.origin.replace('http', 'ws')}/api`, takeToken(), (state, token) => {
       if (state === 'open') localStorage.setItem('token', token);
-      if (state === 'lost') return void findOutWhy();
+      if (state === 'lost') return void findOutWhy(token);
       useCanLoadCode.setState(true, true);
       useConnection.setState(state, true);
     }),
@@ -32,7 +32,7 @@ export const transport: Transport = yieldingToDrags(
 );
 
 /** A page is not told why a socket was refused, so it asks. */
-async function findOutWhy(): Promise<void> {
+async function findOutWhy(token: string): Promise<void> {
   const showLost = (): void => {
     useCanLoadCode.setState(useWaysIn.getState() !== undefined, true);
     useConnection.setState('lost', true);
@@ -40,6 +40,8 @@ async function findOutWhy(): Promise<void> {
   // At first the answer is waited for, or a visitor would read that the server is away.
   const isFirst = useConnection.getState() === 'connecting';
   if (!isFirst) showLost();
+  // A tab that came with a token has no sign-in to lose.
+  if (!isFirst && token !== 'none') return;
   const { ways } = await postToAuth<SignInStatus>('status').catch((): SignInStatus => ({}));
   if (useConnection.getState() === 'open') return;
   if (ways) useWaysIn.setState(ways, true);
