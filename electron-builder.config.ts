@@ -1,4 +1,7 @@
-import type { Configuration } from 'electron-builder';
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { AfterPackContext, Configuration } from 'electron-builder';
 import manifest from './package.json' with { type: 'json' };
 
 const { env } = process;
@@ -25,6 +28,20 @@ const azureSignOptions = env.AZURE_SIGNING_ENDPOINT
     }
   : undefined;
 
+const MAC_ARCHITECTURES = ['arm64', 'x64'] as const;
+
+/** npm installs these builds for the Mac that it runs on alone. Without its own, the other's app keeps keys in clear. */
+function installMacBuilds({ electronPlatformName, packager: { projectDir } }: AfterPackContext): void {
+  if (electronPlatformName !== 'darwin') return;
+  const missing = Object.entries(manifest.dependencies)
+    .filter(([name]) => name.startsWith('@napi-rs/'))
+    .flatMap(([name, version]) => MAC_ARCHITECTURES.map((arch) => [`${name}-darwin-${arch}`, version] as const))
+    .flatMap(([name, version]) => (existsSync(join(projectDir, 'node_modules', name)) ? [] : `${name}@${version}`));
+  if (missing.length === 0) return;
+  const args = ['install', '--no-save', '--force', '--ignore-scripts', ...missing];
+  execFileSync('npm', args, { cwd: projectDir, stdio: 'inherit' });
+}
+
 const config: Configuration = {
   appId: 'app.signalbox.desktop',
   icon: 'renderer/public/icon.png',
@@ -32,6 +49,7 @@ const config: Configuration = {
   files: [...manifest.files, '!node_modules/better-sqlite3/{deps,src}', '!node_modules/koffi/{doc,vendor}'],
   // The native modules ship N-API builds.
   npmRebuild: false,
+  beforePack: installMacBuilds,
   publish: owner ? { provider: 'github', owner, repo } : null,
   protocols: { name: 'Signalbox', schemes: ['signalbox'] },
   // A deb must name a home page.
@@ -49,7 +67,7 @@ const config: Configuration = {
   },
   mac: {
     category: 'public.app-category.developer-tools',
-    target: ['dmg', 'zip'].map((target) => ({ target: target as 'dmg' | 'zip', arch: ['arm64', 'x64'] })),
+    target: ['dmg', 'zip'].map((target) => ({ target: target as 'dmg' | 'zip', arch: [...MAC_ARCHITECTURES] })),
     // So that a folder can be dropped on the Dock icon.
     extendInfo: {
       CFBundleDocumentTypes: [
