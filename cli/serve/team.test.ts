@@ -206,6 +206,10 @@ it('signs in by OpenID Connect the one account that has a verified address of a 
   expect(await signIn({ sub: 'u-2' })).toEqual(refused);
 
   provider.account.sub = 'u-1';
+  const employee = browser();
+  await employee.visit(await begin(employee));
+  expect((await employee.post('new-passkey/options', {})).status).toBe(403);
+
   const [starter, other] = [browser(), browser()];
   const callback = await starter.visit(await begin(starter), '/auth/oidc/callback?');
   expect([await other.visit(callback), await other.who()]).toEqual([

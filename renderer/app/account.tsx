@@ -1,6 +1,6 @@
 import { CircleUserRound, KeyRound, LogOut, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Principal } from '#core/domain/access/principal.ts';
+import { mayAddPasskey, type Principal } from '#core/domain/access/principal.ts';
 import { postToAuth, startOver } from '#renderer/shared/api/sign-in.ts';
 import { Menu } from '#renderer/shared/controls/menu.tsx';
 import { useIsNarrow } from '#renderer/shared/controls/narrow.ts';
@@ -10,7 +10,8 @@ import { navigate } from '#renderer/shared/navigation/route.ts';
 import styles from './rail.module.css';
 
 /** Who is signed in. The owner has no account. */
-export function Account({ you: { name, role, groups, signedInBy } }: { you: Principal }): ReactNode {
+export function Account({ you }: { you: Principal }): ReactNode {
+  const { name, role, groups } = you;
   const addPasskey = (): void => navigate('/sign-in/passkey', { params: { next: location.hash } });
   const signOut = (): void => void postToAuth('sign-out').then(() => startOver('#/'), toast.error);
   return (
@@ -26,7 +27,7 @@ export function Account({ you: { name, role, groups, signedInBy } }: { you: Prin
       }
       items={[
         { heading: [name, role, ...groups].join(' · ') },
-        signedInBy !== 'token' && { label: 'Add a passkey…', icon: KeyRound, onSelect: addPasskey },
+        mayAddPasskey(you) && { label: 'Add a passkey…', icon: KeyRound, onSelect: addPasskey },
         { label: 'Switch the theme', icon: SunMoon, onSelect: () => runCommand('app.theme') },
         { label: 'Sign out', icon: LogOut, onSelect: signOut },
       ]}

@@ -4,7 +4,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { getCookie, setCookie } from 'hono/cookie';
 import * as z from 'zod';
 import type { SignInStatus } from '#core/api/bridge.ts';
-import type { SignInMethod } from '#core/domain/access/principal.ts';
+import { mayAddPasskey, type SignInMethod } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { browserMs, principalOf, signIn, spend } from '#core/features/people/credentials.ts';
 import { rateLimit } from '#core/features/people/expiring.ts';
@@ -153,10 +153,9 @@ async function bodyOf<Schema extends z.ZodType>(c: Exchange, schema: Schema): Pr
   throw new SignalboxError('invalid-request', z.prettifyError(parsed.error));
 }
 
-/** A token cannot be turned into a passkey, which would outlive its revoking. */
 function personOf({ var: { principal } }: Exchange): string {
-  if (principal.kind === 'person' && principal.signedInBy !== 'token') return principal.name;
-  throw new SignalboxError('forbidden', 'Sign in as a person to add a passkey.');
+  if (mayAddPasskey(principal)) return principal.name;
+  throw new SignalboxError('forbidden', 'Sign in with a link or a passkey to add a passkey.');
 }
 
 function admit(c: Exchange, person: string, method: SignInMethod): void {

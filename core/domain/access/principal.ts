@@ -44,6 +44,11 @@ export function may({ role }: Pick<Principal, 'role'>, permission: Permission): 
   return PERMISSIONS[role].includes(permission);
 }
 
+/** A passkey would outlive the revoking of a token, or the closing of a company's account. */
+export function mayAddPasskey({ kind, signedInBy }: Pick<Principal, 'kind' | 'signedInBy'>): boolean {
+  return kind === 'person' && signedInBy !== 'token' && signedInBy !== 'oidc';
+}
+
 /** Names are compared in this form, so that neither letter case nor the way an accent was typed tells two apart. */
 export function nameKey(name: string): string {
   return name.trim().normalize('NFKC').toLowerCase();
