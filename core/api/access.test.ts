@@ -1,9 +1,11 @@
 import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
 import { openRequests } from '#core/adapters/journal/testing/stored.ts';
 import { may, ROLES } from '#core/domain/access/principal.ts';
 import { announce } from '#core/engine/session/announce.ts';
 import { advance, edges, scenario, START, together, write } from '#core/engine/testing/scenario.ts';
+import { storeFor } from '#core/verify/store/announcer.ts';
 import { artf, human } from '#core/verify/testing/declare.ts';
 import { areas } from './areas.ts';
 import { callerOf } from './dispatcher.ts';
@@ -131,6 +133,42 @@ it('lets an approver sign off under their own name, and read only the files that
     await expect(call('reviews.preview', { requestId, path })).rejects.toThrow('does not cover');
   await call('reviews.submit', { requestId, verdict: 'GREEN', claim: true, reviewer: 'Bo' });
   expect(await s.call('reviews.past', {})).toMatchObject([{ reviewer: 'Ada' }]);
+});
+
+async function askForSignOff(count = 1) {
+  await s.call('runs.start', { selection: { kind: 'all' } });
+  const asking = async () => (await s.call('reviews.waiting', {})).flatMap(({ id, followers }) => [id, ...followers]);
+  await expect.poll(asking, { timeout: 10_000 }).toHaveLength(count);
+  return (await asking()).at(-1);
+}
+
+it('holds a sign-off to its approvers under the id of a request that was withdrawn from it', async () => {
+  writeFileSync(join(s.workspace.root, 'signalbox.toml'), '[decisions."guide/read"]\napprovers = ["Bo"]\n');
+  const waiting = await askForSignOff();
+  const withdrawn = await askForSignOff(2);
+  const store = storeFor(s.workspace);
+  const [signOff] = store.openSignOffs(s.workspace.root);
+  store.write(() => store.saveSignOff({ ...signOff, askers: signOff.askers.slice(0, 1) }));
+  const submit = (name, requestId) =>
+    callerOf(s.core, person(name, 'operator'))('reviews.submit', { requestId, verdict: 'GREEN', claim: true });
+  for (const id of [waiting, withdrawn]) await expect(submit('Cy', id)).rejects.toMatchObject({ code: 'forbidden' });
+  await submit('Bo', withdrawn);
+  expect(await s.call('reviews.past', {})).toMatchObject([{ reviewer: 'Bo' }]);
+});
+
+it("masks a secret in a sign-off's file and in a batch's rows", async () => {
+  writeFileSync(join(s.workspace.root, 'guide/a.md'), `key: ${SECRET}`);
+  const requestId = await askForSignOff();
+  const shows = async (role, method, input) =>
+    JSON.stringify(await callerOf(s.core, { ...ADA, role })(method, input)).includes(SECRET);
+  const previews = ROLES.map((role) => shows(role, 'reviews.preview', { requestId, path: 'guide/a.md' }));
+  expect(await Promise.all(previews)).toEqual([false, false, true, true]);
+
+  const path = join(s.workspace.root, 'rows.csv');
+  writeFileSync(path, `message\nkey: ${SECRET}\n`);
+  await s.call('batches.openPath', { workflow: (await s.call('workflows.slugs', {}))[0], path });
+  const [{ id: batch }] = await s.call('batches.list', {});
+  expect(await shows('operator', 'batches.get', { batch, limit: 1 })).toBe(false);
 });
 
 it("keeps each person's drafts apart", async () => {

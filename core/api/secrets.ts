@@ -5,7 +5,7 @@ import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** The methods that show what is in sessions. The others give files as they are, to be edited, or mask their own. */
-export const SHOWS_SESSIONS: RegExp = /^(sessions|programs|debug|inbox|cases|stats|automation)\./;
+export const SHOWS_SESSIONS: RegExp = /^(sessions|programs|debug|inbox|cases|stats|automation|batches)\./;
 /** A program may relay a stranger's words to these, so a reference in them stays mere text. */
 const TAKES_MESSAGES = /^(sessions|programs)\.(send|reply|deliver)$/;
 

@@ -1,8 +1,10 @@
 import * as z from 'zod';
+import { may } from '#core/domain/access/principal.ts';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { requireSigner } from '#core/features/inbox/audience.ts';
 import { chainSignOffs } from '#core/features/inbox/chain.ts';
 import { signOffsFor } from '#core/features/inbox/queue.ts';
+import { maskedValue } from '#core/platform/masks.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
 import { excerptOf, MAX_LINES } from '#core/verify/run/log-excerpt.ts';
@@ -11,12 +13,18 @@ import { findConversation } from '#core/verify/run/saved-review.ts';
 import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/sign-off/actions.ts';
 import { answeredForm } from '#core/verify/sign-off/answered-form.ts';
 import { draftSchema, dropDraft, keepDraft } from '#core/verify/sign-off/drafts.ts';
-import { method } from '../requests/method.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { method, type MethodContext } from '../requests/method.ts';
 
 const id = z.string().min(1).max(300);
 const request = z.object({ requestId: id });
 const act = request.extend({ reviewer: z.string().optional(), claim: z.boolean().optional() });
 const lineNumber = z.int().min(1).optional();
+
+/** Whoever cannot run commands here has no other way to a secret. */
+function shownTo<T>({ workspace, principal }: MethodContext, output: T): T {
+  return may(principal, 'edit') ? output : maskedValue(output, redactorOf(workspace));
+}
 
 export const methods = {
   /** The whole project's state for the Artifacts view. Refetch on `artifacts`. */
@@ -52,12 +60,13 @@ export const methods = {
   ),
 
   /** One of the files that a sign-off covers. */
-  preview: method('decide', request.extend({ path: z.string() }), async ({ requestId, path }, { workspace }) => {
+  preview: method('decide', request.extend({ path: z.string() }), async ({ requestId, path }, context) => {
+    const { workspace } = context;
     await (await import('#core/verify/sign-off/briefing.ts')).requireCovered(workspace, requestId, path);
     const { runOnFolder } = await import('#core/verify/review/folder-tools.ts');
     return /\.(png|jpe?g|webp)$/i.test(path)
       ? runOnFolder(workspace, { builtin: 'view_image' }, { path })
-      : runOnFolder(workspace, { builtin: 'read', args: [path] }, {});
+      : shownTo(context, await runOnFolder(workspace, { builtin: 'read', args: [path] }, {}));
   }),
 
   askAgain: method('decide', request, async ({ requestId }, { workspace }) =>
@@ -69,9 +78,10 @@ export const methods = {
     return claim(workspace, { ...input, principal });
   }),
   unclaim: method('decide', act, (input, { workspace, principal }) => unclaim(workspace, { ...input, principal })),
-  runTool: method('decide', act.extend({ tool: id }), async (input, { workspace, principal }) => {
+  runTool: method('decide', act.extend({ tool: id }), async (input, context) => {
+    const { workspace, principal } = context;
     await requireSigner(workspace, input.requestId, principal);
-    return runTool(workspace, { ...input, principal }, input.tool);
+    return shownTo(context, await runTool(workspace, { ...input, principal }, input.tool));
   }),
 
   submit: method(

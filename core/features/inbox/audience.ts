@@ -44,10 +44,13 @@ export async function requireSigner(workspace: Workspace, id: string, principal:
   // No fault in signalbox.toml keeps the owner from a sign-off.
   const { config } = await readConfig(workspace);
   const isUnruled = principal.kind === 'owner' && Object.keys(config.decisions).length === 0;
-  const signOff = isUnruled ? undefined : await waitingSignOff(workspace, id);
-  const verdict = signOff && (await judgeSigner(workspace, signOff, principal));
-  if (verdict?.kind === 'deny') throw new SignalboxError('forbidden', verdict.message);
-  return verdict?.isOverride ?? false;
+  if (isUnruled) return false;
+  // A request whose session has ended is listed no more, yet still leads to a sign-off that others wait for.
+  const signOff =
+    (await waitingSignOff(workspace, id)) ?? (await import('#core/verify/run/views.ts')).showRequest(workspace, id);
+  const verdict = await judgeSigner(workspace, signOff, principal);
+  if (verdict.kind === 'deny') throw new SignalboxError('forbidden', verdict.message);
+  return verdict.isOverride;
 }
 
 async function waitingSignOff(workspace: Workspace, id: string): Promise<SignOffAsked | undefined> {
