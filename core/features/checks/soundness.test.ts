@@ -200,12 +200,19 @@ function replyOf(request) {
 
 function randomDirector({ chance, pick }) {
   let left = 70;
+  let hasFailed = false;
   return (actor) => {
+    // An agent's failure routes only once it ends its turn.
+    if (hasFailed && actor === 'agent') return ((hasFailed = false), { end: 'pass' });
     if (left-- < 0) return { end: actor === 'code' ? 'fail' : 'pass' };
     if (chance(actor === 'hook' ? 0.4 : 0.5))
       return { call: actor === 'agent' && chance(0.1) ? ['script', ...pick(CALLS)] : pick(CALLS) };
     if (actor === 'hook') return { end: pick(['pass', 'pass', 'pass', 'pass', 'object', 'fail']) };
-    if (chance(0.12)) return { end: pick(['pass', 'fail']) };
+    if (chance(0.25)) {
+      const end = pick(['pass', 'fail', 'fail', 'fail']);
+      hasFailed = actor === 'agent' && end === 'fail';
+      return { end };
+    }
     if (chance(0.1))
       return {
         call: pick([
