@@ -43,7 +43,7 @@ export interface Deciding extends Choosing {
   evidence?: Evidence[];
   /** How many of the messages since the request the decider saw. By default, only those that they wrote. */
   messages?: number;
-  /** How many corrections by others the decider saw. The default is all. */
+  /** How many corrections the decider saw. The default is none if they name the evidence that they saw, and else all. */
   corrections?: number;
 }
 
@@ -204,7 +204,7 @@ function setting(variables: JsonObject, names: string[], locked: string[]): Sess
 function requireSeen(park: OpenPark, evidence: Evidence[] = [], deciding: Deciding): void {
   const seen = deciding.evidence ?? ('evidence' in park ? park.evidence : []);
   const changed = evidence.filter((file) => !seen.some(({ path, hash }) => path === file.path && hash === file.hash));
-  const unseen = park.progress?.corrections?.slice(deciding.corrections ?? Infinity) ?? [];
+  const unseen = park.progress?.corrections?.slice(deciding.corrections ?? (deciding.evidence ? 0 : Infinity)) ?? [];
   const names = [
     ...changed.map(({ path }) => path),
     ...unseen.map((each) => ('file' in each ? each.file : each.variable)),

@@ -99,6 +99,7 @@ it.each([false, true])(
     await expect(s.choose('ana', 'approve', { corrections: 0 })).rejects.toThrow(
       `The evidence has changed: amount, ${REPLY}`,
     );
+    await expect(s.choose('ana', 'approve', { evidence: [] })).rejects.toThrow(/has changed: .*amount/);
     expect(await s.choose('ana', 'approve', { corrections: 2, set: { amount: 7000 } })).toMatchObject({
       kind: 'completed',
     });
