@@ -1,8 +1,9 @@
 import { chmodSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { generateAppRunScript } from 'app-builder-lib/out/targets/appimage/appImageUtil.js';
 import { execa } from 'execa';
 import { describe, expect, it, vi } from 'vitest';
+import { runProcess } from '#core/platform/process/run.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { launcherFor } from './command-launcher.ts';
@@ -21,6 +22,8 @@ function user() {
   return { env, path: launcherFor(process.platform, { executable: '', script: '', env }).path };
 }
 
+const run = (args, env, PATH) => runProcess({ command: 'signalbox', args, cwd: env.HOME, env: { ...env, PATH } });
+
 // There the command's place is the system's own.
 describe.skipIf(process.platform === 'darwin')('the menu item', () => {
   it('installs a command that needs no Node.js on the PATH, and can do so again', async () => {
@@ -28,7 +31,7 @@ describe.skipIf(process.platform === 'darwin')('the menu item', () => {
     await installCommand(env);
     await installCommand(env);
     expect(dialog.showMessageBox.mock.lastCall[0].detail).toContain('Add that folder to your PATH');
-    expect((await execa(path, ['--version'], { env, extendEnv: false })).stdout).toBe(manifest.version);
+    expect(String((await run(['--version'], env, dirname(path))).stdout).trim()).toBe(manifest.version);
   });
 
   it('leaves another program of that name alone', async () => {
@@ -43,13 +46,13 @@ describe.skipIf(process.platform === 'darwin')('the menu item', () => {
 it("passes on arguments and the exit code, whatever the app's folder is called", async () => {
   const { env } = user();
   const script = join(env.HOME, "it's 100% $odd/cli.js");
-  const launcher = join(env.HOME, 'signalbox.cmd');
+  const launcher = join(env.HOME, process.platform === 'win32' ? 'signalbox.cmd' : 'signalbox');
   writeFiles('', { [script]: ECHO });
   writeFileSync(launcher, launcherFor(process.platform, { executable: process.execPath, script, env }).text, {
     mode: 0o755,
   });
-  const { stdout, exitCode } = await execa(launcher, ['run', 'two words'], { env, reject: false });
-  expect([JSON.parse(stdout), exitCode]).toEqual([['1', 'run', 'two words'], 3]);
+  const { stdout, ending } = await run(['run', 'two words'], env, env.HOME);
+  expect([JSON.parse(stdout), ending.exitCode]).toEqual([['1', 'run', 'two words'], 3]);
 });
 
 it.runIf(process.platform === 'linux')(
