@@ -64,7 +64,9 @@ test('a case is recorded after a confirmation, and a run can be stopped', async 
   await withModel('Run all', 'Run');
   await expect.poll(() => model.requests.length).toBe(2);
   await page.getByRole('button', { name: 'Stop', exact: true }).click();
-  await expect(detail).toContainText('The run was cancelled.');
+  // A run that was cut short says nothing, so the earlier result stands.
+  await expect(page.getByRole('button', { name: 'Replay all' })).toBeVisible();
+  await expect(page.getByText('1 passed', { exact: true })).toBeVisible();
 });
 
 test('a session is saved as a test that replays from the command line', async ({ launch }) => {
