@@ -145,7 +145,9 @@ async function firingOf(workspace: Workspace, batch: Batch, { cells }: Row): Pro
 
 /** A cell may be a stranger's, so it reaches no file above the rows' own folder. A path in a mount is left to the session. */
 function fileBeside({ root, core }: Workspace, { kind, source }: Batch, cell: string): string | undefined {
-  const folder = resolve(root, { upload: '.', file: dirname(source), folder: source }[kind]);
+  // An upload has no folder, and whoever sent it may have no right to read the workspace's files.
+  if (kind === 'upload') return undefined;
+  const folder = resolve(root, kind === 'file' ? dirname(source) : source);
   const path = confine({ root: folder, core }, cell.replaceAll('\\', '/'));
   return kind === 'folder' || existsSync(path) ? path : undefined;
 }
