@@ -22,7 +22,7 @@ const MIGRATIONS = [
 const pathOf = (core: Core): string => join(core.home, 'people.sqlite');
 
 /** People, and the hashes of what they sign in with. */
-export const peopleStoreOf: (core: Core) => Database = service((core: Core) => {
+const peopleStoreOf: (core: Core) => Database = service((core: Core) => {
   const path = pathOf(core);
   try {
     mkdirSync(core.home, { recursive: true });
