@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { readFileSync, type Stats, statSync } from 'node:fs';
+import { type BigIntStats, readFileSync, type Stats, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 
 /** These are parsed as soon as a folder is opened, trusted or not, so they get less room. */
@@ -59,9 +60,18 @@ export function stampOf(stats: Stats | undefined): string | undefined {
 /** Stays with a file or folder through renames, and is no copy's. The device's number is left out, as it changes between boots. */
 export function identityOf(path: string): string | undefined {
   try {
-    const { ino, birthtimeNs } = statSync(path, { bigint: true });
-    return `${ino}-${birthtimeNs}`;
+    const stats = statSync(path, { bigint: true });
+    // A disk gives the number of a deleted file to the next one.
+    return `${stats.ino}-${recordsBirths(resolve(path), stats) ? stats.birthtimeNs : 0}`;
   } catch {
     return undefined;
   }
+}
+
+/** A disk that does not gives the time of the last change instead. One that does shows it in a folder that has changed. */
+function recordsBirths(path: string, { dev, birthtimeNs, mtimeNs, ctimeNs }: BigIntStats): boolean {
+  if (birthtimeNs !== mtimeNs && birthtimeNs !== ctimeNs) return true;
+  const parent = dirname(path);
+  const above = statSync(parent, { bigint: true });
+  return parent !== path && above.dev === dev && recordsBirths(parent, above);
 }

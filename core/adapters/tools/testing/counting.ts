@@ -5,7 +5,11 @@ export const COUNTING_SERVER = fileURLToPath(new URL('./counting-server.ts', imp
 
 /** The `.mcp.json` entry of a counting server, with the tools `count`, `count_idempotent`, `hang` and `crash`. */
 export function countingServer(countFile = 'count.log') {
-  return { command: process.execPath, args: [COUNTING_SERVER], env: { COUNT_FILE: countFile } };
+  return {
+    command: process.env.SIGNALBOX_E2E_NODE ? 'node' : process.execPath,
+    args: [COUNTING_SERVER],
+    env: { COUNT_FILE: countFile },
+  };
 }
 
 /** The calls that reached the server, as `<tool> <id>`. */
