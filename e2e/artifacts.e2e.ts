@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { NODE_COMMAND } from '#core/adapters/tools/testing/counting.ts';
 import { agent, artf, human, runtime } from '#core/verify/testing/declare.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
@@ -216,7 +217,7 @@ const NOTES = {
           count: {
             description: 'Count the words',
             kind: 'output',
-            command: process.execPath,
+            command: NODE_COMMAND,
             args: ['-p', '"12 words"'],
           },
         },
@@ -288,7 +289,7 @@ test('a first Artifact is declared from the empty view, then edited with diagnos
   await screenshots(page, 'artifacts-empty');
   await button(page, 'Declare the first Artifact').click();
   await page.getByRole('combobox', { name: 'Folder' }).fill('lbi');
-  await page.getByRole('textbox', { name: 'Command' }).fill(`"${process.execPath}" check.js`);
+  await page.getByRole('textbox', { name: 'Command' }).fill(`"${NODE_COMMAND}" check.js`);
   await button(page, 'Create').click();
   await expect(page.getByRole('alert')).toContainText('There is no folder "lbi"');
   await page.getByRole('combobox', { name: 'Folder' }).fill('lib/');
@@ -327,7 +328,7 @@ test('a first Artifact is declared from the empty view, then edited with diagnos
 
 test('an untrusted folder can be browsed, and runs nothing until it is trusted', async ({ launch }) => {
   const app = await launch({ route });
-  const script = { command: process.execPath, args: ['-p', 'require("fs").writeFileSync("../ran", ""), "v1"'] };
+  const script = { command: NODE_COMMAND, args: ['-p', 'require("fs").writeFileSync("../ran", ""), "v1"'] };
   app.write({ '../other/lib/index.artf': artf('lib', { unit: runtime() }, { fingerprint: { script } }) });
   await app.openFolder(join(app.root, '../other'));
   const { page } = app;

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
+import { NODE_COMMAND } from '#core/adapters/tools/testing/counting.ts';
 import { workflowJsonSchema } from '#core/domain/workflow/schema.ts';
 import { builderOf, CLAIMS, FILE, openBuilder } from './builder/canvas.ts';
 import { expect, test } from './support/app.ts';
@@ -229,7 +230,7 @@ test("pickers offer the workspace's sub-workflows and, once asked to start it, a
 }) => {
   const server = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'));
   const { node, inspector, pick, saved } = await openBuilder(launch, CLAIMS, {
-    '.mcp.json': JSON.stringify({ mcpServers: { demo: { command: process.execPath, args: [server, 'stdio'] } } }),
+    '.mcp.json': JSON.stringify({ mcpServers: { demo: { command: NODE_COMMAND, args: [server, 'stdio'] } } }),
     'workflows/look-up/workflow.yaml': 'states:\n  start:\n    triggers: { manual: }\n',
   });
   await node('triage').click();

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import { startAuthority, visit } from '#core/adapters/oauth/testing/authority.ts';
+import { NODE_COMMAND } from '#core/adapters/tools/testing/counting.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
 
@@ -79,7 +80,7 @@ test("a session waits in the inbox for a sign-in, and then for a server's form",
     route: '/inbox',
     files: {
       'signalbox.toml': `[connections.erp]\nurl = "${api.url}"\noauth = "sign_in"\nissuer = "${authority.url}"\nscope = "orders.read"\n`,
-      '.mcp.json': JSON.stringify({ mcpServers: { tables: { command: process.execPath, args: [server] } } }),
+      '.mcp.json': JSON.stringify({ mcpServers: { tables: { command: NODE_COMMAND, args: [server] } } }),
       'workflows/w/workflow.yaml': `title: Team dinner
 runtime: { engine: archmax-harness, version: '3' }
 states:

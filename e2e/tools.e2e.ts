@@ -1,4 +1,4 @@
-import { countingServer } from '#core/adapters/tools/testing/counting.ts';
+import { countingServer, NODE_COMMAND } from '#core/adapters/tools/testing/counting.ts';
 import { expect, test } from './support/app.ts';
 import { expectAccessible, screenshots } from './support/looks.ts';
 
@@ -40,7 +40,7 @@ test('a pasted server is saved, started, inspected, stopped and removed', async 
 
 test('a server that cannot start, and a broken file, each say why', async ({ launch }) => {
   const mcpServers = {
-    crashing: { command: process.execPath, args: ['-e', 'console.error("No <b>licence</b>"); process.exit(2)'] },
+    crashing: { command: NODE_COMMAND, args: ['-e', 'console.error("No <b>licence</b>"); process.exit(2)'] },
     keyless: { url: 'http://127.0.0.1/mcp', headers: { Authorization: 'Bearer ${DEPOT_KEY}' } },
   };
   const app = await launch({ route: '/settings/tools', files: { '.mcp.json': JSON.stringify({ mcpServers }) } });
