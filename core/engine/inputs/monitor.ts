@@ -30,13 +30,17 @@ class SessionMonitor {
   #looking = Promise.resolve();
   /** How often a look has been asked for. The poller lets a burst of changes come to one. */
   #changes = 0;
+  #awaitsSignOffs = false;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#faults = sessionsOf(workspace).faults;
     const stop = workspace.core.events.subscribe((event) => {
-      if (event.type === 'changed' && event.topic === 'inbox' && event.workspace === workspace.id) this.#changes++;
-      if (event.type === 'changed' && event.topic === 'sessions') this.#isStale = true;
+      if (event.type !== 'changed') return;
+      if (event.topic === 'sessions') this.#isStale = true;
+      // A sign-off that is answered at once comes and goes between two announcements of the inbox.
+      const mayFree = event.topic === 'inbox' || (event.topic === 'runs' && this.#awaitsSignOffs);
+      if (mayFree && event.workspace === workspace.id) this.#changes++;
     });
     workspace.closing.addEventListener('abort', stop);
     journalOf(workspace).onOthersChange(() => {
@@ -109,6 +113,7 @@ class SessionMonitor {
   /** A session that waits for sign-offs checks again as soon as one of them is settled, either way. */
   async #resumeSignedOff(requests: RequestRecord[]): Promise<void> {
     const waiting = requests.flatMap(({ session, park }) => (park.kind === 'sign-off' ? { session, park } : []));
+    this.#awaitsSignOffs = waiting.length > 0;
     if (waiting.length === 0) return;
     const open = new Set(await verifierOf(this.#workspace).openSignOffs(this.#workspace));
     for (const { session, park } of waiting) {
