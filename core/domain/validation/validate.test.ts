@@ -150,7 +150,7 @@ const WARNINGS = [
   [{ settings: { model: 'm' }, start: { model: 'm' } }, `${S}.model`, 'changes nothing'],
   [{ start: { requires: ['a', 'a'] } }, `${S}.requires.1`, 'twice'],
   [{ start: { evidence: ['a'] } }, `${S}.evidence`, 'no effect'],
-  [{ extensions: { hooks: ['pager'] }, start: { after: { pager: 'x' } } }, `${S}.after.pager`, 'cannot run'],
+  [{ extensions: { hooks: ['pager'] }, start: { after: { pager: 'x' } } }, `${S}.after.pager`, 'will fail its state'],
   [{ states: { island: null } }, 'states.island', 'unreachable'],
   [{ start: { on_error: 'trap' }, states: { trap: { transitions: [edge('trap')] } } }, 'states.trap', 'No end'],
   [{ states: { done: { transitions: [edge('start')] } } }, 'states', 'no end'],
