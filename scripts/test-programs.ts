@@ -1,11 +1,18 @@
 // Gets the real programs that some unit tests run against, or says which tests are skipped without them.
 import which from 'which';
+import { postgresPrograms } from '#core/testing/postgres-server.ts';
 import { installFromDebian } from './debian.ts';
 
-const NEEDS = [{ tests: 'the keychain', program: 'gnome-keyring-daemon', packages: ['gnome-keyring', 'dbus'] }];
+const NEEDS = [
+  {
+    tests: 'the keychain',
+    isMissing: process.platform === 'linux' && !which.sync('gnome-keyring-daemon', { nothrow: true }),
+    packages: ['gnome-keyring', 'dbus'],
+  },
+  { tests: 'several machines', isMissing: !postgresPrograms(), packages: ['postgresql'] },
+];
 
-const missing =
-  process.platform === 'linux' ? NEEDS.filter(({ program }) => !which.sync(program, { nothrow: true })) : [];
+const missing = NEEDS.filter(({ isMissing }) => isMissing);
 if (missing.length > 0 && !(await installFromDebian(...missing.flatMap(({ packages }) => packages)))) {
-  for (const { tests, program } of missing) console.error(`The tests of ${tests} are skipped: there is no ${program}.`);
+  for (const { tests, packages } of missing) console.error(`The tests of ${tests} are skipped without ${packages[0]}.`);
 }

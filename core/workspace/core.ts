@@ -6,6 +6,7 @@ import { type Environment, homeOf } from '#core/platform/environment.ts';
 import { type CoreEvent, Emitter, type Topic } from '#core/platform/events.ts';
 import { Scope } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import type { Postgres } from '#core/platform/storage/postgres.ts';
 
 /** A `.artf` file, by its path from the workspace's root. */
 export interface DeclarationText {
@@ -44,6 +45,8 @@ export class Core extends Scope {
   readonly home: string;
   /** The workspace that was opened last, which a route means when it names none. */
   current?: Workspace;
+  /** Holds the stores in place of SQLite, for a workspace on several machines. It is set before any of them is used. */
+  postgres?: Postgres;
   readonly #workspaces = new Map<string, Workspace>();
 
   constructor(host: Host, env: Environment = process.env) {

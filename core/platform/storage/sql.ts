@@ -1,0 +1,25 @@
+/** Statements name their values `$1`, `$2` and so on. An undefined value is NULL. */
+export interface Statements {
+  all<Row>(query: string, values?: readonly unknown[]): Promise<Row[]>;
+  first<Row>(query: string, values?: readonly unknown[]): Promise<Row | undefined>;
+  /** Gives how many rows it changed. */
+  run(statement: string, values?: readonly unknown[]): Promise<number>;
+}
+
+export interface Transaction extends Statements {
+  /** Waits for any other transaction that has locked this name. Lock before reading what a write depends on. */
+  lock(name: string): Promise<void>;
+}
+
+/** A database that is SQLite or PostgreSQL, for a store whose statements both accept. */
+export interface Sql extends Statements {
+  /**
+   * All or nothing. `work` must wait for nothing but its own statements. With `sync`, the commit survives a power cut
+   * once this resolves.
+   */
+  transaction<T>(work: (tx: Transaction) => Promise<T>, options?: { sync?: boolean }): Promise<T>;
+  /** This process's name, to store with a claim. */
+  claim(): string;
+  /** Whether the process of that name still runs. */
+  isAlive(owner: string): Promise<boolean>;
+}
