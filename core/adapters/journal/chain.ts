@@ -1,6 +1,8 @@
+import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, parseJson } from '#core/domain/basics/json.ts';
-import type { Decision, RequestHeading } from '#core/domain/session/decided.ts';
+import { type Decision, decisionOf, headingOfRequest, type RequestHeading } from '#core/domain/session/decided.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
+import type { RequestRow } from './rows.ts';
 
 /** What History says of one decision or sign-off. */
 export type Statement = RequestHeading & Decision;
@@ -24,6 +26,35 @@ export function linkAfter(last: Pick<Link, 'seq' | 'hash'> | undefined, statemen
   const plain = parseJson<Statement>(JSON.stringify(statement).replaceAll(REFERENCE, '[redacted]'));
   const content = { ...plain, seq: (last?.seq ?? 0) + 1, previous: last?.hash, stored };
   return { ...content, hash: sha256(canonicalJson(content)) };
+}
+
+/** What History says of an answered request. */
+export function statementOf({ session, title, park: asked, answer, answered_at: answeredAt }: RequestRow): Statement {
+  const park = parseJson<Parameters<typeof decisionOf>[0]>(asked);
+  return {
+    ...headingOfRequest(park, session, title ?? undefined),
+    ...decisionOf(park, parseJson(answer!), answeredAt!),
+  };
+}
+
+/** A link's `stored`. */
+export function hashOfRequest({ id, session, title, park, answer, answered_at: answeredAt }: RequestRow): string {
+  return sha256(JSON.stringify([id, session, title, park, answer, answeredAt]));
+}
+
+export interface LinkRow {
+  seq: number;
+  /** All but its hash, as JSON. */
+  link: string;
+  hash: string;
+}
+
+export function linkIn({ seq, link, hash }: LinkRow, place: string): Link {
+  try {
+    return { ...parseJson<Link>(link), hash };
+  } catch {
+    throw new SignalboxError('storage', `${place} is damaged: record ${seq} of the history cannot be read.`);
+  }
 }
 
 export function nameOfLink({ seq, id }: Partial<Link>): string {

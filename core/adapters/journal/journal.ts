@@ -77,8 +77,21 @@ export interface Journal {
   /** Gives a little of the reusable room back to the disk, and tells whether there is more. It may block its thread. */
   shrinkStep(): Promise<boolean>;
 
-  /** Calls `listener` soon after another process has changed anything, for as long as the workspace is open. */
-  onOthersChange(listener: () => void): void;
+  /**
+   * Calls `listener` soon after another process has changed anything, for as long as the workspace is open. With no
+   * `change`, anything may have changed.
+   */
+  onOthersChange(listener: (change?: SessionChange) => void): void;
+}
+
+/** Where a session stands after one or more appends. */
+export interface SessionChange {
+  id: string;
+  seq: number;
+  /** Of its root's lease. */
+  epoch: number;
+  /** Whether they changed the inbox. */
+  inbox: boolean;
 }
 
 /** What one append does to one session. */

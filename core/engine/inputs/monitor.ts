@@ -43,9 +43,9 @@ class SessionMonitor {
       if (mayFree && event.workspace === workspace.id) this.#changes++;
     });
     workspace.closing.addEventListener('abort', stop);
-    journalOf(workspace).onOthersChange(() => {
-      workspace.changed('sessions');
-      workspace.changed('inbox');
+    journalOf(workspace).onOthersChange((change) => {
+      workspace.changed('sessions', change?.id, change?.seq);
+      if (change?.inbox !== false) workspace.changed('inbox');
     });
     pollerOf(workspace).watch(
       () => `${this.#changes} ${workspace.trusted} ${originalOf(workspace)}`,

@@ -1,14 +1,14 @@
-import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { rootOf } from '#core/domain/session/session.ts';
 import type { Database } from '#core/platform/storage/database.ts';
-import { sha256 } from '#core/platform/storage/files.ts';
 import { type AppendOptions, type Charge, type Commit, unknownSession } from '../journal.ts';
 import { extractLargeTexts } from '../large-texts.ts';
+import { foldersFor, refusal } from '../rows.ts';
+import { namesOfSession } from '../search.ts';
 import { storeBlob } from './blobs.ts';
 import { addToLedger } from './ledger.ts';
 import { updateRequests } from './requests.ts';
-import { indexSpeech, namesOfSession } from './search.ts';
+import { indexSpeech } from './search.ts';
 import { readEntries } from './sessions.ts';
 import { storeTallies } from './tallies.ts';
 
@@ -24,10 +24,8 @@ export function append(db: Database, commits: readonly Commit[], lease: AppendOp
   const root = rootOf(commits[0]?.summary.sessionId ?? '');
   const { owner, epoch: current = 0 } = headOf(db, root) ?? {};
   for (const commit of commits) appendOne(db, commit);
-  if (typeof lease === 'number' && lease !== current)
-    throw new SignalboxError('conflict', `Session ${root} was taken over by another process.`);
-  if (lease === 'take' && owner && db.owner.isAlive(owner) && owner !== db.owner.id)
-    throw new SignalboxError('session-busy', `Session ${root} is running in another process.`);
+  if (typeof lease === 'number' && lease !== current) throw refusal('overtaken', root);
+  if (lease === 'take' && owner && db.owner.isAlive(owner) && owner !== db.owner.id) throw refusal('busy', root);
   if (typeof lease === 'number') return lease;
   db.sql('UPDATE sessions SET epoch = ? WHERE id = ?').run(current + 1, root);
   return current + 1;
@@ -42,10 +40,7 @@ function appendOne(db: Database, commit: Commit): void {
   const { sessionId: id, workflow, status, updatedAt } = summary;
   const before = (entries[0]?.seq ?? 0) - 1;
   const head = headOf(db, id);
-  if (head ? head.seq !== before : before > 0 && copyOf === undefined) {
-    const cause = head ? 'was changed by another process' : 'was deleted, or its workspace was moved';
-    throw new SignalboxError('conflict', `Session ${id} ${cause}.`);
-  }
+  if (head ? head.seq !== before : before > 0 && copyOf === undefined) throw refusal(head ? 'changed' : 'gone', id);
   const key = head?.key ?? insertSession(db, id);
   if (copyOf !== undefined) copyEntries(db, copyOf, key, before);
 
@@ -83,13 +78,8 @@ function account(db: Database, { sessionId, updatedAt }: Summary, charge: Charge
 }
 
 function insertSession(db: Database, id: string): number {
-  // An id is anyone's text, and a disk may ignore case; no two sessions may ever share or nest a folder.
-  const plain = id
-    .replaceAll(/^[._]|\.$|[^\w.~@+-]/g, '-')
-    .replace(/^(con|prn|aux|nul|com\d|lpt\d)\b/i, '-')
-    .slice(0, 100);
-  const usable = plain === id && !db.sql('SELECT 1 FROM sessions WHERE folder = ?').get(plain);
-  const folder = usable ? plain : `${plain}-${sha256(id).slice(0, 12)}`;
+  const [preferred, unique] = foldersFor(id);
+  const folder = db.sql('SELECT 1 FROM sessions WHERE folder = ?').get(preferred) ? unique : preferred;
   const insert = db.sql('INSERT INTO sessions (id, root, folder) VALUES (?, ?, ?)');
   return Number(insert.run(id, rootOf(id), folder).lastInsertRowid);
 }

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { chunksOf, UNCLAIMED_MS } from '#core/platform/large-content.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
+import { missingContent } from '../rows.ts';
 
 /** The holder of what decision records need. */
 export const DECISION_RECORDS = 0;
@@ -59,7 +59,7 @@ export function readBlob(db: Database, hash: string, { offset = 0, length = 2 **
     .pluck()
     .all({ hash, offset, end: offset + length });
   const [first] = pieces;
-  if (!first) throw new SignalboxError('storage', `${db.path} has no content with the hash ${hash}.`);
+  if (!first) throw missingContent(db.path, hash);
   return pieces.length === 1 ? first : Buffer.concat(pieces);
 }
 

@@ -1,6 +1,6 @@
-import { rootOf } from '#core/domain/session/session.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Deletion, JournalSize } from '../journal.ts';
+import { unneeded } from '../rows.ts';
 import { forgetSpeech } from './search.ts';
 
 /** Two megabytes: a few milliseconds under the write lock. */
@@ -25,11 +25,7 @@ export function deletable(
     )
     .pluck()
     .all({ ids: JSON.stringify(ids), before, workflow });
-  if (chosen.length === 0) return [];
-  const links = Map.groupBy(childrenOfForks(db, forksSince), ({ child }) => rootOf(child));
-  const going = new Set<string>();
-  for (const id of chosen) if ((links.get(id) ?? []).every(({ fork }) => fork === id || going.has(fork))) going.add(id);
-  return [...going];
+  return chosen.length === 0 ? [] : unneeded(chosen, childrenOfForks(db, forksSince));
 }
 
 /** A fork has no copy of the sub-workflows that ran before it: they stay those of the session that ran them. */

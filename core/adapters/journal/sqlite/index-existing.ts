@@ -3,7 +3,8 @@ import { aboutOf } from '#core/domain/session/about.ts';
 import type { Entry } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Database } from '#core/platform/storage/database.ts';
-import { indexDecision, indexSpeech, namesOfSession } from './search.ts';
+import { namesOfSession } from '../search.ts';
+import { indexDecision, indexSpeech } from './search.ts';
 import { readEntries } from './sessions.ts';
 
 /** A migration: names the sessions that have no title, and makes all that the journal holds findable. */

@@ -1,11 +1,11 @@
 import { type Behind, type Period, sessionsBehind, statisticsOf } from '#core/domain/session/statistics.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { isLarge } from '#core/platform/large-content.ts';
-import { pace } from '#core/platform/pace.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 import type { AppendOptions, Charge, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
+import { batchesOf, COMMIT_MS } from '../rows.ts';
 import { append, release } from './append.ts';
 import { heldBy, readBlob, readInChunks, storeInChunks } from './blobs.ts';
 import { addToHistory, auditHistory, readHistory } from './history.ts';
@@ -24,11 +24,6 @@ import {
   stoppedSessions,
 } from './sessions.ts';
 import { talliedSessions } from './tallies.ts';
-
-/** This many sessions or records hold the thread, and the write lock, only briefly. */
-const BATCH = 100;
-/** An entry is dated before it is committed, by at most this long. */
-const COMMIT_MS = 60_000;
 
 /** The journal in the workspace's own folder. A lease is backed by a file lock, so it ends exactly when its process does. */
 export class SqliteJournal implements Journal, Disposable {
@@ -108,12 +103,5 @@ export class SqliteJournal implements Journal, Disposable {
 
   #query<Args extends unknown[], T>(query: (db: Database, ...args: Args) => T): (...args: Args) => Promise<T> {
     return async (...args) => this.file.read((db) => query(db, ...args));
-  }
-}
-
-async function* batchesOf(ids: readonly string[]): AsyncGenerator<string[]> {
-  for (let start = 0; start < ids.length; start += BATCH) {
-    if (start > 0) await pace();
-    yield ids.slice(start, start + BATCH);
   }
 }

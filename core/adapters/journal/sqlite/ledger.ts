@@ -1,5 +1,6 @@
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Charge, Spending } from '../journal.ts';
+import { spendingOf } from '../rows.ts';
 
 export function addToLedger(db: Database, workflow: string, at: number, charge: Charge, sessions = 0): void {
   db.sql(
@@ -11,8 +12,5 @@ export function addToLedger(db: Database, workflow: string, at: number, charge: 
 export function spendingSince(db: Database, since: number): Spending[] {
   const query = `SELECT day, workflow, sessions, cost AS costUsd, unpriced FROM ledger
     WHERE day >= date(? / 1000, 'unixepoch', 'localtime') ORDER BY day`;
-  return db
-    .sql<Spending>(query)
-    .all(since)
-    .map((row) => (row.costUsd === 0 && row.unpriced > 0 ? { ...row, costUsd: undefined } : row));
+  return db.sql<Spending>(query).all(since).map(spendingOf);
 }

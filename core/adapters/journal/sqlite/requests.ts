@@ -1,9 +1,8 @@
-import { parseJson } from '#core/domain/basics/json.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Park } from '#core/domain/session/parks.ts';
-import { earlierVersions } from '#core/domain/session/progress.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Commit, RequestRecord, Search } from '../journal.ts';
+import { evidenceOf, recordOf, type RequestRow } from '../rows.ts';
 import { DECISION_RECORDS, holdBlob } from './blobs.ts';
 import { chainRequest } from './history.ts';
 import { indexDecision, matching } from './search.ts';
@@ -21,8 +20,7 @@ export function updateRequests(
     const id = record.pluck().get(JSON.stringify(decided), updatedAt, sessionId, idsOf(others)) ?? '';
     indexDecision(db, id);
     chainRequest(db, id);
-    for (const { hash } of [...(decided.evidence ?? []), ...earlierVersions(decided)])
-      if (hash) holdBlob(db, DECISION_RECORDS, hash);
+    for (const hash of evidenceOf(decided)) holdBlob(db, DECISION_RECORDS, hash);
   }
   const open = opened ? [opened, ...others] : others;
   db.sql(`DELETE FROM requests WHERE ${OPEN_BESIDE}`).run(sessionId, idsOf(open));
@@ -36,36 +34,16 @@ function idsOf(parks: readonly Park[]): string {
   return JSON.stringify(parks.map(({ id }) => id));
 }
 
-interface Row {
-  session: string;
-  title: string | null;
-  park: string;
-  answer: string | null;
-  answered_at: number | null;
-}
-
-function recordOf(row: Row): RequestRecord {
-  return {
-    session: row.session,
-    sessionTitle: row.title ?? undefined,
-    park: parseJson(row.park),
-    ...(row.answer !== null && {
-      answer: parseJson<RequestRecord['answer']>(row.answer),
-      answeredAt: row.answered_at ?? undefined,
-    }),
-  };
-}
-
 export function findRequests(db: Database, ids: readonly string[]): RequestRecord[] {
   const query = 'SELECT requests.* FROM json_each(?) AS ids JOIN requests ON requests.id = ids.value ORDER BY ids.key';
-  return db.sql<Row>(query).all(JSON.stringify(ids)).map(recordOf);
+  return db.sql<RequestRow>(query).all(JSON.stringify(ids)).map(recordOf);
 }
 
 export function openRequests(db: Database): RequestRecord[] {
   // The subquery lets the index of open requests spare a scan of every decision record.
   const query =
     'SELECT * FROM requests WHERE rowid IN (SELECT rowid FROM requests WHERE answer IS NULL) ORDER BY rowid';
-  return db.sql<Row>(query).all().map(recordOf);
+  return db.sql<RequestRow>(query).all().map(recordOf);
 }
 
 export function answeredIds(db: Database, session?: string, search: Search = {}): string[] {

@@ -1,6 +1,4 @@
-import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
-import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Status } from '#core/domain/session/session.ts';
 import type { Database } from '#core/platform/storage/database.ts';
@@ -12,6 +10,7 @@ import {
   unknownSession,
 } from '../journal.ts';
 import { restoreLargeTexts } from '../large-texts.ts';
+import { entriesIn, type EntryRow } from '../rows.ts';
 import { readBlob } from './blobs.ts';
 import { matching } from './search.ts';
 
@@ -24,33 +23,14 @@ export function readEntries(
   if (!session) throw unknownSession(id);
   const last = Math.min(upTo, session.seq);
   const rows = db
-    .sql<{ seq: number; at: number; events: string; large: string | null }>(
-      'SELECT seq, at, events, large FROM entries WHERE session = ? AND seq > ? AND seq <= ? ORDER BY seq',
-    )
+    .sql<EntryRow>('SELECT seq, at, events, large FROM entries WHERE session = ? AND seq > ? AND seq <= ? ORDER BY seq')
     .all(session.key, after, last);
 
-  const entries: ShownEntry[] = [];
-  for (let seq = after + 1; seq <= last; seq++) {
-    const row = rows[entries.length];
-    const events = row?.seq === seq ? parseEvents(row.events) : undefined;
-    if (!row || !events) {
-      throw new SignalboxError(
-        'storage',
-        `${db.path} is damaged: step ${seq} of session ${id} cannot be read. The steps before it are intact, and can be forked.`,
-      );
-    }
-    if (row.large && !clip) restoreLargeTexts(events, JSON.parse(row.large), (hash) => readBlob(db, hash));
-    entries.push({ seq, at: row.at, events, ...(row.large && clip && { clipped: true }) });
-  }
-  return entries;
-}
-
-function parseEvents(json: string): SessionEvent[] | undefined {
-  try {
-    return parseJson(json);
-  } catch {
-    return undefined;
-  }
+  return Array.from(entriesIn(rows, { place: db.path, id, after, last }), ([entry, large]) => {
+    if (large && clip) entry.clipped = true;
+    else if (large) restoreLargeTexts(entry.events, large, (hash) => readBlob(db, hash));
+    return entry;
+  });
 }
 
 export function findSession(db: Database, id: string): StoredSession | undefined {
