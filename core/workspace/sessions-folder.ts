@@ -17,6 +17,7 @@ import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { unattended } from '#core/platform/change-poller.ts';
 import { type Migration, Database, explainStorageError } from '#core/platform/storage/database.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
+import type { SqliteFile } from '#core/platform/storage/sqlite-sql.ts';
 import type { Workspace } from './core.ts';
 import { journalFolderOf, notePlace } from './place.ts';
 import { dropSpare, keepSpare, restoreSpare } from './spares.ts';
@@ -30,7 +31,7 @@ export function sessionsFolderOf({ root }: Workspace): string {
 }
 
 /** A database in `sessions/.journal/`. Only writing creates it, so that browsing a folder leaves nothing in it. */
-export class WorkspaceDatabase implements Disposable {
+export class WorkspaceDatabase implements SqliteFile {
   readonly path: string;
   readonly #workspace: Workspace;
   readonly #migrations?: readonly Migration[];
@@ -56,11 +57,7 @@ export class WorkspaceDatabase implements Disposable {
 
   /** One transaction, as in `Database.write`. */
   write<T>(work: (db: Database) => T, options?: { sync?: boolean }): T {
-    return this.#use((db) => {
-      if (this.#replica)
-        throw new SignalboxError('storage', `${this.path} is read-only, so nothing can be changed here.`);
-      return db.write(() => work(db), options);
-    }, true);
+    return this.#use((db) => db.write(() => work(db), options), true);
   }
 
   /** Writes it, as it is at one moment, to an empty or new file. */
@@ -75,15 +72,26 @@ export class WorkspaceDatabase implements Disposable {
     });
   }
 
-  #use<T>(work: (db: Database) => T, create: boolean): T {
+  connect(create: boolean): Database {
     if (this.#isDisposed) throw this.#workspace.closing.reason;
+    const db = this.#connect(create);
+    if (create && this.#replica)
+      throw new SignalboxError('storage', `${this.path} is read-only, so nothing can be changed here.`);
+    return db;
+  }
+
+  explain(error: unknown): unknown {
+    // Or it could not be moved aside.
+    if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf((error as Error).cause ?? error) ?? ''))
+      dropSpare(this.#workspace, this.#files);
+    return explainStorageError(error, this.path);
+  }
+
+  #use<T>(work: (db: Database) => T, create: boolean): T {
     try {
-      return work(this.#connect(create));
+      return work(this.connect(create));
     } catch (error) {
-      // Or it could not be moved aside.
-      if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf((error as Error).cause ?? error) ?? ''))
-        dropSpare(this.#workspace, this.#files);
-      throw explainStorageError(error, this.path);
+      throw this.explain(error);
     }
   }
 

@@ -1,3 +1,4 @@
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
@@ -12,7 +13,6 @@ import { TABLES } from './firings.ts';
 import { folderProblem } from './folders.ts';
 import { inputFilesOf } from './input-files.ts';
 import { readTiming } from './schedules.ts';
-import { forgetToken } from './tokens.ts';
 
 export type BindingKind = keyof typeof TABLES;
 
@@ -107,8 +107,8 @@ export function saveBinding(
   workspace.changed('automation');
 }
 
-export function removeBinding(workspace: Workspace, kind: BindingKind, name: string): void {
+export async function removeBinding(workspace: Workspace, kind: BindingKind, name: string): Promise<void> {
   editConfig(workspace, (text) => spliceToml(text, [TABLES[kind], name], undefined));
-  if (kind === 'webhook') forgetToken(workspace, name);
+  if (kind === 'webhook') await storeOf(workspace).dropToken(name);
   workspace.changed('automation');
 }

@@ -52,23 +52,23 @@ export function isLate(dueAt: number, now: number, runningSince: number): boolea
   return dueAt < runningSince || now - dueAt > LATE_AFTER_MS;
 }
 
-/** Stores a firing, with secrets sealed, unless its id is known. One with an `error` is only a record. */
-export function addFiring(
+/** A firing as it is stored, with secrets sealed. */
+export function sealedFiring(
   workspace: Workspace,
   { request, content, ...firing }: Omit<NewFiring, 'request'> & { request?: FiringRequest },
-): void {
+): NewFiring {
   const { seal } = secretsOf(workspace).masks;
   const sealed = Object.entries(decoded(request?.attachments, seal)).map(([variable, { name, content }]) => [
     variable,
     { name, base64: Buffer.from(content).toString('base64') },
   ]);
-  storeOf(workspace).addFiring({
+  return {
     ...firing,
     request: request && JSON.stringify(maskedValue({ ...request, attachments: Object.fromEntries(sealed) }, seal)),
     content: content && maskedBytes(content, seal),
-  });
+  };
 }
 
-export function pruneFirings(workspace: Workspace, now: number): void {
-  storeOf(workspace).pruneFirings(now - KEPT_MS);
+export function pruneFirings(workspace: Workspace, now: number): Promise<void> {
+  return storeOf(workspace).pruneFirings(now - KEPT_MS);
 }

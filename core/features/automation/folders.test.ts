@@ -11,15 +11,13 @@ import { folderWithAutomation, setClock } from './testing/folder.ts';
 async function watching(files, watch = {}) {
   const { workspace, root } = tempWorkspace(files);
   const values = { workflow: 'job', trigger: 'manual', path: 'in', variable: 'file', ...watch };
-  const folder = new WatchedFolder(workspace, 'inbox', values, Date.now() + 1000);
+  const folder = await WatchedFolder.open(workspace, 'inbox', values, Date.now() + 1000);
   const scan = () => (setClock(Date.now() + 3000), folder.scan(0));
   const fired = () => storeOf(workspace).recentFirings('watch', 'inbox', 100);
   async function settle() {
     await scan();
     await scan();
-    return fired()
-      .map(({ detail }) => String(detail))
-      .sort();
+    return (await fired()).map(({ detail }) => String(detail)).sort();
   }
   await scan();
   return { root, scan, settle, fired };
@@ -47,7 +45,7 @@ it('fires for new content only, once it has stopped changing', async () => {
     writeFiles(root, { 'in/new.txt': content });
     await scan();
   }
-  expect(fired()).toEqual([]);
+  expect(await fired()).toEqual([]);
   expect(await settle()).toEqual(['new.txt']);
 
   writeFiles(root, { 'in/old.txt': 'was here', 'in/new.txt': 'abc' });
@@ -78,7 +76,7 @@ it('records a file past the size limit as not started', async () => {
   writeFiles(root, { 'in/huge.bin': 'x' });
   truncateSync(join(root, 'in/huge.bin'), 20_000_001);
   await settle();
-  expect(fired()).toMatchObject([{ state: 'failed', error: expect.stringContaining('20 MB') }]);
+  expect(await fired()).toMatchObject([{ state: 'failed', error: expect.stringContaining('20 MB') }]);
 });
 
 it('takes a list of patterns, and a folder from ~/', async () => {

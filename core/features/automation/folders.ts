@@ -9,7 +9,7 @@ import { sha256 } from '#core/platform/storage/files.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
-import { addFiring, firingId, isLate } from './firings.ts';
+import { firingId, isLate, sealedFiring } from './firings.ts';
 
 type Watch = Config['watches'][string];
 
@@ -43,6 +43,10 @@ function patternsOf(glob: string): string[] {
     .filter(Boolean);
 }
 
+function ruleOf({ path, glob }: Watch): string {
+  return JSON.stringify([path, glob]);
+}
+
 /**
  * One watched folder. It is scanned, not subscribed to: that also works on network drives, and finds what arrived
  * during sleep or while nothing ran. A file fires when its content is new under its name.
@@ -57,13 +61,19 @@ export class WatchedFolder {
   readonly #handled: Map<string, string>;
   #settling = new Map<string, { stamp: string; seenAt: number }>();
 
-  constructor(workspace: Workspace, name: string, watch: Watch, addedAt: number) {
+  private constructor(workspace: Workspace, name: string, watch: Watch, since: number, handled: Map<string, string>) {
     this.#workspace = workspace;
     this.#name = name;
     this.#watch = watch;
+    this.#since = since;
+    this.#handled = handled;
+  }
+
+  static async open(workspace: Workspace, name: string, watch: Watch, addedAt: number): Promise<WatchedFolder> {
     const store = storeOf(workspace);
-    this.#since = store.transaction(() => store.registerWatch(name, this.#rule, addedAt));
-    this.#handled = new Map(store.watchedFiles(name).map(({ path, stamp }) => [path, stamp]));
+    const since = await store.registerWatch({ name, rule: ruleOf(watch) }, addedAt);
+    const handled = (await store.watchedFiles(name)).map(({ path, stamp }) => [path, stamp] as const);
+    return new WatchedFolder(workspace, name, watch, since, new Map(handled));
   }
 
   /** Stores a firing for each file that has arrived and settled. Throws what it could not read, after the rest. */
@@ -83,7 +93,7 @@ export class WatchedFolder {
       const { seenAt } = this.#settling.get(file.path)!;
       // An empty file is most often one whose content has yet to come.
       if (file.changedAt >= this.#since && (Math.abs(now - seenAt) < SETTLE_MS || file.bytes === 0)) continue;
-      if (storeOf(this.#workspace).countWaiting('watch', this.#name) >= MAX_WAITING) break;
+      if ((await storeOf(this.#workspace).countWaiting('watch', this.#name)) >= MAX_WAITING) break;
       try {
         await this.#take(file, isLate(file.changedAt, file.changedAt, runningSince));
       } catch (error) {
@@ -95,12 +105,8 @@ export class WatchedFolder {
     if (unreadable) throw unreadable;
     if (this.#since === 0) return;
     // From now on any unknown file is new, also one in a folder that is moved in, which keeps its times.
-    storeOf(this.#workspace).setWatchSince(this.#name, 0);
+    await storeOf(this.#workspace).setWatchSince(this.#name, 0);
     this.#since = 0;
-  }
-
-  get #rule(): string {
-    return JSON.stringify([this.#watch.path, this.#watch.glob]);
   }
 
   async #take({ path, bytes, changedAt, stamp }: FoundFile, late: boolean): Promise<void> {
@@ -113,14 +119,10 @@ export class WatchedFolder {
     const hash = content ? sha256(content) : String(bytes);
     if (content && content.length !== bytes) return;
 
-    const store = storeOf(this.#workspace);
-    store.transaction(() => {
-      // The store is new if sessions/ was deleted meanwhile.
-      store.registerWatch(name, this.#rule, Date.now());
-      const known = store.noteFile(name, path, stamp, hash);
-      if (known === hash || (known === undefined && changedAt < this.#since)) return;
+    await storeOf(this.#workspace).noteFile({ name, rule: ruleOf(this.#watch) }, { path, stamp, hash }, (known) => {
+      if (known === hash || (known === undefined && changedAt < this.#since)) return undefined;
       const id = firingId('watch', name, path, hash, changedAt);
-      addFiring(this.#workspace, {
+      return sealedFiring(this.#workspace, {
         id,
         session: id,
         kind: 'watch',

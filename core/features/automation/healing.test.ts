@@ -6,8 +6,7 @@ import { slotsOf } from '#core/engine/session/slots.ts';
 import { advance, calls, edges, scenario, START, write } from '#core/engine/testing/scenario.ts';
 import { awakeTimeout } from '#core/platform/awake.ts';
 import { openFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts';
-import { addFiring } from './firings.ts';
-import { folderWithAutomation, setClock } from './testing/folder.ts';
+import { addFiring, folderWithAutomation, setClock } from './testing/folder.ts';
 
 const ONE_STATE = { states: { work: START } };
 const SOON = { timeout: 20_000 };
@@ -148,7 +147,14 @@ describe('the limit on sessions', () => {
     const host = await start();
     const request = { workflow: 'job', trigger: 'manual', message: 'Go.', variables: {} };
     for (let n = 0; n < 40; n++)
-      addFiring(host.workspace, { id: `f${n}`, session: `f${n}`, kind: 'schedule', name: 'a', dueAt: n, request });
+      await addFiring(host.workspace, {
+        id: `f${n}`,
+        session: `f${n}`,
+        kind: 'schedule',
+        name: 'a',
+        dueAt: n,
+        request,
+      });
     await expect.poll(() => mock.requests.length, SOON).toBe(32);
     expect(slotsOf(host.workspace).counts).toEqual({ limit: 32, running: 32, waiting: 8 });
     resolve('Done.');

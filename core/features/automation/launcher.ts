@@ -55,7 +55,7 @@ export class Launcher {
   async launchWaiting(): Promise<void> {
     const workspace = this.#workspace;
     const addressed = new Set<string>();
-    for (const firing of storeOf(workspace).waitingFirings()) {
+    for (const firing of await storeOf(workspace).waitingFirings()) {
       const { id, kind, session } = firing;
       if (addressed.has(session)) continue;
       addressed.add(session);
@@ -80,7 +80,7 @@ export class Launcher {
     const { id, kind, name } = firing;
     if (this.#isHeld(firing) || !workspace.trusted || originalOf(workspace)) return;
     const config = await configOf(workspace);
-    const claimed = storeOf(workspace).claimFiring(id);
+    const claimed = await storeOf(workspace).claimFiring(id);
     if (claimed) await this.#see(claimed, kind === 'timer' || Object.hasOwn(config[TABLES[kind]], name));
   }
 
@@ -113,7 +113,7 @@ export class Launcher {
       if (!arrived && !isBound)
         throw new SignalboxError('unbound', 'It was removed from signalbox.toml before this could start.');
       const accepted = arrived ? undefined : await enter(workspace, firing);
-      this.#settle(firing, 'started');
+      await this.#settle(firing, 'started');
       return accepted;
     } catch (error) {
       const code = codeOf(error);
@@ -121,9 +121,9 @@ export class Launcher {
         const binding = bindingOf(firing);
         if (!hasCode(error, BUSY) && !this.#failing.has(binding)) this.#record(firing, 'held', messageOf(error));
         this.#heldUntil.set(binding, performance.now() + RETRY_MS);
-      } else if (code !== 'wait-ended') this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
+      } else if (code !== 'wait-ended') await this.#settle(firing, 'failed', redactorOf(workspace)(messageOf(error)));
       if (code !== 'wait-ended') throw error;
-      storeOf(workspace).dropFiring(firing.id);
+      await storeOf(workspace).dropFiring(firing.id);
       return undefined;
     }
   }
@@ -134,8 +134,8 @@ export class Launcher {
     record(this.#workspace, 'firings', labels, { message: `Firing ${state}`, firing: id, session, error });
   }
 
-  #settle(firing: Waiting, state: 'started' | 'failed', error?: string): void {
-    storeOf(this.#workspace).settleFiring(firing.id, state, error);
+  async #settle(firing: Waiting, state: 'started' | 'failed', error?: string): Promise<void> {
+    await storeOf(this.#workspace).settleFiring(firing.id, state, error);
     this.#record(firing, state, error);
     this.#workspace.changed('automation');
   }

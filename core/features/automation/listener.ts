@@ -5,12 +5,6 @@ import { storeOf } from '#core/adapters/automation/store.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
-/** The port on which some live process takes this folder's webhooks. */
-export function listeningPort(workspace: Workspace): number | undefined {
-  const { port, isTaken } = storeOf(workspace).listener();
-  return isTaken ? port : undefined;
-}
-
 /** The webhook port. Of several processes on one folder, one listens, and another takes over when that one ends. */
 export class Listener {
   readonly #workspace: Workspace;
@@ -25,37 +19,36 @@ export class Listener {
   /** Listens on `wanted`; for 0, on the port of last time if that is free. Gives whether it began to. */
   async keepOpen(wanted: number): Promise<boolean> {
     if (this.#open?.wanted === wanted) return false;
-    this.close();
+    await this.close();
     const store = storeOf(this.#workspace);
-    const turn = store.transaction(() => {
-      const { port, isTaken } = store.listener();
-      if (isTaken) return undefined;
-      store.takeListener(port);
-      return { lastPort: port ?? 0 };
-    });
-    if (!turn) return false;
+    const lastPort = await store.takeListener();
+    if (lastPort === undefined) return false;
+    this.#workspace.closing.throwIfAborted();
 
     const server = createServer({ requestTimeout: 30_000 }, this.#answer);
     const listen = (port: number): Promise<unknown> => once(server.listen(port, '127.0.0.1'), 'listening');
     this.#open = { server, wanted };
     try {
-      await (wanted ? listen(wanted) : listen(turn.lastPort).catch(() => listen(0)));
+      await (wanted ? listen(wanted) : listen(lastPort).catch(() => listen(0)));
     } catch (error) {
-      this.close();
+      await this.close();
       const cause = codeOf(error) === 'EADDRINUSE' ? 'another program is using it' : messageOf(error);
       throw new SignalboxError(
         'port',
         `Cannot listen on port ${wanted}: ${cause}. Change webhook_port in signalbox.toml.`,
       );
     }
-    store.takeListener((server.address() as AddressInfo).port);
+    await store.setListenerPort((server.address() as AddressInfo).port);
     return true;
   }
 
-  close(): void {
+  async close(): Promise<void> {
     if (!this.#open) return;
     this.#open.server.close().closeAllConnections();
     this.#open = undefined;
-    storeOf(this.#workspace).releaseListener();
+    // Failing that, the port is free for others once this process ends.
+    await storeOf(this.#workspace)
+      .releaseListener()
+      .catch(() => {});
   }
 }

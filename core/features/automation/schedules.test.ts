@@ -73,10 +73,8 @@ describe('a schedule', () => {
     const schedules = { nightly: { workflow: 'job', trigger: 'manual', cron: '30 2 * * *', timezone: 'Europe/Paris' } };
     let fired = 0;
     for (let minutes = 0; minutes < 300; minutes += 10) {
-      fireDueSchedules(workspace, schedules, midnight + minutes * 60_000, 0);
-      fired += storeOf(workspace).file.write(
-        (db) => db.sql("UPDATE firings SET state = 'started' WHERE state = 'waiting'").run().changes,
-      );
+      await fireDueSchedules(workspace, schedules, midnight + minutes * 60_000, 0);
+      fired += await storeOf(workspace).sql.run("UPDATE firings SET state = 'started' WHERE state = 'waiting'");
     }
     expect(fired).toBe(1);
   });

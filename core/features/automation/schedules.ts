@@ -1,9 +1,9 @@
 import { Cron } from 'croner';
-import { type StoredSchedule, storeOf } from '#core/adapters/automation/store.ts';
+import { type NewFiring, type StoredSchedule, storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { addFiring, firingId, isLate } from './firings.ts';
+import { firingId, isLate, sealedFiring } from './firings.ts';
 import { addressed } from './requests.ts';
 
 type Schedule = Config['schedules'][string];
@@ -45,48 +45,41 @@ function ruleOf({ cron, timezone = new Intl.DateTimeFormat().resolvedOptions().t
  * Stores a firing for each schedule that is due, in the transaction that moves its due time on. However many times
  * were missed, it fires once. Gives whether anything changed.
  */
-export function fireDueSchedules(
+export async function fireDueSchedules(
   workspace: Workspace,
   schedules: Config['schedules'],
   now: number,
   runningSince: number,
-): boolean {
+): Promise<boolean> {
   const store = storeOf(workspace);
 
   const isSettled = ({ name, rule, setAt, dueAt }: StoredSchedule): boolean =>
     Object.hasOwn(schedules, name) && rule === ruleOf(schedules[name]!) && setAt <= now && now < (dueAt ?? Infinity);
-  const seen = store.schedules();
+  const seen = await store.schedules();
   if (seen.length === Object.keys(schedules).length && seen.every(isSettled)) return false;
 
-  store.transaction(() => {
-    const stored = new Map(store.schedules().map((row) => [row.name, row]));
-    store.keepOnly('schedules', Object.keys(schedules));
-    for (const [name, schedule] of Object.entries(schedules)) {
-      const rule = ruleOf(schedule);
-      const row = stored.get(name);
-      if (row && isSettled(row)) continue;
-      // After the clock is set back, a time that has fired comes due again. Its id keeps it from firing twice.
-      const [next] = readTiming(schedule, now).next;
-      store.setSchedule({ name, rule, setAt: now, dueAt: next ?? null });
+  function firingOf(name: string, schedule: Schedule, dueAt: number): NewFiring {
+    const late = isLate(dueAt, now, runningSince);
+    const { workflow, trigger, variables = {} } = schedule;
+    const message =
+      schedule.message ??
+      `The schedule "${name}" came due at ${new Date(dueAt).toISOString()}${late ? ', and is running late' : ''}.`;
+    const id = firingId('schedule', name, dueAt);
+    const request = addressed(workspace, id, { workflow, trigger, message, variables });
+    return sealedFiring(workspace, { id, kind: 'schedule', name, dueAt, late, ...request });
+  }
 
-      const dueAt = row?.rule === rule ? row.dueAt : null;
-      // While one firing still waits its turn, more would only pile up behind it.
-      if (dueAt === null || dueAt > now || store.countWaiting('schedule', name) > 0) continue;
-      const late = isLate(dueAt, now, runningSince);
-      const { workflow, trigger, variables = {} } = schedule;
-      const message =
-        schedule.message ??
-        `The schedule "${name}" came due at ${new Date(dueAt).toISOString()}${late ? ', and is running late' : ''}.`;
-      const id = firingId('schedule', name, dueAt);
-      addFiring(workspace, {
-        id,
-        kind: 'schedule',
-        name,
-        dueAt,
-        late,
-        ...addressed(workspace, id, { workflow, trigger, message, variables }),
-      });
-    }
+  const stored = new Map(seen.map((row) => [row.name, row]));
+  const moves = Object.entries(schedules).map(async ([name, schedule]) => {
+    const rule = ruleOf(schedule);
+    const row = stored.get(name);
+    if (row && isSettled(row)) return;
+    // After the clock is set back, a time that has fired comes due again. Its id keeps it from firing twice.
+    const [next] = readTiming(schedule, now).next;
+    const dueAt = row?.rule === rule ? row.dueAt : null;
+    const due = dueAt !== null && dueAt <= now ? firingOf(name, schedule, dueAt) : undefined;
+    await store.moveSchedule(row, { name, rule, setAt: now, dueAt: next ?? null }, due);
   });
+  await Promise.all([...moves, store.keepOnly('schedules', Object.keys(schedules))]);
   return true;
 }

@@ -25,7 +25,7 @@ const PRUNE_MS = 3_600_000;
 const SCAN_REST = 20;
 
 /** Runs a workspace's schedules, watched folders, webhooks and timers while it is open, trusted and no copy. */
-class Automation implements Disposable {
+class Automation implements AsyncDisposable {
   /** What keeps a part from working, under `all`, `webhooks`, `notify` or `watch <name>`. */
   readonly faults = new Map<string, string>();
   readonly #workspace: Workspace;
@@ -83,13 +83,13 @@ class Automation implements Disposable {
 
     // No session can run while the file has errors. All that falls due meanwhile fires once it is mended.
     if (diagnostics.length > 0) return;
-    if (fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
-    this.#scanFolders(config, newSince, since);
+    if (await fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
+    await this.#scanFolders(config, newSince, since);
     await this.#fireTimers(now, since);
     await this.#launcher.launchWaiting();
     if (performance.now() >= this.#nextPrune) {
       this.#nextPrune = performance.now() + PRUNE_MS;
-      pruneFirings(workspace, now);
+      await pruneFirings(workspace, now);
       if (existsSync(join(workspace.core.home, 'limits.json')))
         void this.#attempt('retention', async () =>
           (await import('../archive/retention.ts')).applyRetention(workspace),
@@ -113,13 +113,13 @@ class Automation implements Disposable {
       this.#nextTimerRead = performance.now() + TIMER_READ_MS;
       this.#timers = await pendingTimers(this.#workspace);
     }
-    fireDueTimers(this.#workspace, this.#timers, now, since);
+    await fireDueTimers(this.#workspace, this.#timers, now, since);
     this.#timers = this.#timers.filter(({ dueAt }) => dueAt > now);
   }
 
-  #scanFolders(config: Config, newSince: number, since: number): void {
+  async #scanFolders(config: Config, newSince: number, since: number): Promise<void> {
     if (config !== this.#watchedConfig) {
-      storeOf(this.#workspace).keepOnly('watches', Object.keys(config.watches));
+      await storeOf(this.#workspace).keepOnly('watches', Object.keys(config.watches));
       for (const [name, { rule }] of this.#watches) {
         if (rule !== JSON.stringify(config.watches[name])) this.#watches.delete(name);
       }
@@ -127,7 +127,7 @@ class Automation implements Disposable {
         if (this.#watches.has(name)) continue;
         this.#watches.set(name, {
           rule: JSON.stringify(watch),
-          folder: new WatchedFolder(this.#workspace, name, watch, newSince),
+          folder: await WatchedFolder.open(this.#workspace, name, watch, newSince),
           nextScan: 0,
         });
       }
@@ -169,10 +169,10 @@ class Automation implements Disposable {
     workspace.changed('automation');
   }
 
-  [Symbol.dispose](): void {
+  async [Symbol.asyncDispose](): Promise<void> {
     clearInterval(this.#interval);
     this.#unsubscribe?.();
-    this.#listener.close();
+    await this.#listener.close();
   }
 }
 

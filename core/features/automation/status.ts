@@ -5,7 +5,6 @@ import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Binding, bindingProblem, bindingsOf } from './bindings.ts';
-import { listeningPort } from './listener.ts';
 import { readTiming } from './schedules.ts';
 import { automationOf } from './start.ts';
 import { pendingTimers, type Timer } from './timers.ts';
@@ -39,22 +38,24 @@ export interface AutomationStatus {
 export async function automationStatus(workspace: Workspace): Promise<AutomationStatus> {
   const { config, diagnostics } = await readConfig(workspace);
   const { faults } = automationOf(workspace);
-  const port = listeningPort(workspace);
-  const firingsOf = (kind: Firing['kind'], name?: string): Promise<FiringView[]> =>
+  const port = await storeOf(workspace).listeningPort();
+  const firingsOf = async (kind: Firing['kind'], name?: string): Promise<FiringView[]> =>
     Promise.all(
-      storeOf(workspace)
-        .recentFirings(kind, name, SHOWN_FIRINGS)
-        .map(async (firing) => {
-          const outcome = firing.state === 'started' ? await findSummary(workspace, firing.session) : undefined;
-          return { ...firing, outcome };
-        }),
+      (await storeOf(workspace).recentFirings(kind, name, SHOWN_FIRINGS)).map(async (firing) => {
+        const outcome = firing.state === 'started' ? await findSummary(workspace, firing.session) : undefined;
+        return { ...firing, outcome };
+      }),
     );
 
-  function particulars({ kind, name, values }: Binding): Pick<BindingView, 'problem' | 'words' | 'nextAt' | 'url'> {
+  async function particulars({
+    kind,
+    name,
+    values,
+  }: Binding): Promise<Pick<BindingView, 'problem' | 'words' | 'nextAt' | 'url'>> {
     if (kind === 'watch') return { problem: faults.get(`watch ${name}`) };
     if (kind === 'webhook')
       return {
-        problem: faults.get('webhooks') ?? tokenProblem(workspace, name, values),
+        problem: faults.get('webhooks') ?? (await tokenProblem(workspace, name, values)),
         url: port ? webhookUrl(port, name) : undefined,
       };
     const { words, next } = readTiming(values, Date.now());
@@ -66,7 +67,7 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
     problems: [...diagnostics.map(formatDiagnostic), ...['all', 'notify'].flatMap((part) => faults.get(part) ?? [])],
     bindings: await Promise.all(
       bindingsOf(config).map(async (binding) => {
-        const { problem, ...rest } = particulars(binding);
+        const { problem, ...rest } = await particulars(binding);
         return {
           ...binding,
           ...rest,

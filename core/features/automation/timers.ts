@@ -2,7 +2,7 @@ import { storeOf } from '#core/adapters/automation/store.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { addFiring, firingId, isLate } from './firings.ts';
+import { firingId, isLate } from './firings.ts';
 
 /** A session that waits `until` some time. */
 export interface Timer {
@@ -46,19 +46,22 @@ export async function pendingTimers(workspace: Workspace): Promise<Timer[]> {
 }
 
 /** Stores a firing for each timer that is due and has none yet. */
-export function fireDueTimers(workspace: Workspace, timers: Timer[], now: number, runningSince: number): void {
+export async function fireDueTimers(
+  workspace: Workspace,
+  timers: Timer[],
+  now: number,
+  runningSince: number,
+): Promise<void> {
   const due = timers.filter(({ dueAt }) => dueAt <= now);
   if (due.length === 0) return;
-  storeOf(workspace).transaction(() => {
-    for (const { id, session, dueAt } of due) {
-      addFiring(workspace, {
-        id,
-        kind: 'timer',
-        name: session,
-        session,
-        dueAt,
-        late: isLate(dueAt, now, runningSince),
-      });
-    }
-  });
+  await storeOf(workspace).addFirings(
+    due.map(({ id, session, dueAt }) => ({
+      id,
+      kind: 'timer',
+      name: session,
+      session,
+      dueAt,
+      late: isLate(dueAt, now, runningSince),
+    })),
+  );
 }

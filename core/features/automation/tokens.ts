@@ -10,24 +10,20 @@ type Webhook = Config['webhooks'][string];
 const MIN_TOKEN_LENGTH = 16;
 
 /** Replaces a webhook's token. Only its hash is kept, so this is the one time that it can be shown. */
-export function makeToken(workspace: Workspace, name: string): string {
+export async function makeToken(workspace: Workspace, name: string): Promise<string> {
   const token = randomBytes(24).toString('base64url');
-  storeOf(workspace).setTokenHash(name, sha256(token));
+  await storeOf(workspace).setTokenHash(name, sha256(token));
   workspace.changed('automation');
   return token;
 }
 
-export function forgetToken(workspace: Workspace, name: string): void {
-  storeOf(workspace).dropToken(name);
-}
-
 /** Why a webhook refuses every request, if it does. */
-export function tokenProblem(workspace: Workspace, name: string, webhook: Webhook): string | undefined {
+export async function tokenProblem(workspace: Workspace, name: string, webhook: Webhook): Promise<string | undefined> {
   if (webhook.signature)
     return signingSecret(workspace, webhook)
       ? undefined
       : `Set ${webhook.secret_env} to the sender's signing secret, in the environment or in .env.`;
-  if (expectedHash(workspace, name, webhook)) return undefined;
+  if (await expectedHash(workspace, name, webhook)) return undefined;
   return webhook.token_env
     ? `Set ${webhook.token_env} to a token of at least ${MIN_TOKEN_LENGTH} characters, in the environment or in .env.`
     : 'It has no token on this computer. Make one in Settings.';
@@ -38,12 +34,12 @@ export function signingSecret(workspace: Workspace, { secret_env = '' }: Webhook
   return environmentOf(workspace)[secret_env]?.trim() ?? '';
 }
 
-export function isToken(workspace: Workspace, name: string, webhook: Webhook, offered: string): boolean {
-  const expected = expectedHash(workspace, name, webhook);
+export async function isToken(workspace: Workspace, name: string, webhook: Webhook, offered: string): Promise<boolean> {
+  const expected = await expectedHash(workspace, name, webhook);
   return expected !== undefined && timingSafeEqual(Buffer.from(expected), Buffer.from(sha256(offered)));
 }
 
-function expectedHash(workspace: Workspace, name: string, { token_env }: Webhook): string | undefined {
+async function expectedHash(workspace: Workspace, name: string, { token_env }: Webhook): Promise<string | undefined> {
   if (!token_env) return storeOf(workspace).tokenHash(name);
   const token = environmentOf(workspace)[token_env]?.trim() ?? '';
   return token.length >= MIN_TOKEN_LENGTH ? sha256(token) : undefined;

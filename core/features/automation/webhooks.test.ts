@@ -34,7 +34,7 @@ it("starts one session for each idempotency key, with the body's variables", asy
 it('stores a request that has to wait with its secrets masked', async () => {
   const app = await (await hooked('', { files: { 'workflows/job/workflow.yaml': 'broken: [' } })).start();
   await post((await app.binding()).url, { echoed: TOKEN });
-  const stored = storeOf(app.workspace).file.write((db) => db.sql('SELECT request FROM firings').pluck().get());
+  const { request: stored } = await storeOf(app.workspace).sql.first('SELECT request FROM firings');
   expect(JSON.parse(stored).variables).toEqual({ echoed: expect.stringMatching(/^\[redacted:HOOK:\w+\]$/) });
 });
 
@@ -113,12 +113,12 @@ it.each([
   const { start, mock } = await hooked(more);
   const crashed = await start();
   // The store is left as a process that died at that point leaves it.
-  storeOf(crashed.workspace).file.write((db) =>
-    db.exec('CREATE TRIGGER crash BEFORE UPDATE OF state ON firings BEGIN SELECT RAISE(IGNORE); END'),
+  await storeOf(crashed.workspace).sql.run(
+    'CREATE TRIGGER crash BEFORE UPDATE OF state ON firings BEGIN SELECT RAISE(IGNORE); END',
   );
   await post((await crashed.binding()).url, { id: 'T-1', text: 'Hello' });
   await expect.poll(() => crashed.sessions()).toMatchObject([{ status: 'completed' }]);
-  storeOf(crashed.workspace).file.write((db) => db.exec('DROP TRIGGER crash'));
+  await storeOf(crashed.workspace).sql.run('DROP TRIGGER crash');
   expect((await crashed.binding()).firings).toMatchObject([{ state: 'waiting' }]);
   await crashed.core.close();
 
@@ -136,8 +136,11 @@ it.each([
   await app.settled('completed');
   const store = storeOf(app.workspace);
   const request = JSON.stringify({ workflow: 'job', trigger: 'manual', message: 'Hello' });
-  store.addFiring({ ...(await app.binding()).firings[0], id: 'other', request });
-  store.file.write((db) => db.exec(`UPDATE firings SET owner = 'dead'${more} WHERE id = 'other'`));
+  const firing = { ...(await app.binding()).firings[0], id: 'other', request };
+  await Promise.all([
+    store.addFirings([firing]),
+    store.sql.run(`UPDATE firings SET owner = 'dead'${more} WHERE id = 'other'`),
+  ]);
   await app.settled('completed', 'completed');
   expect(mock.requests).toHaveLength(requests);
 });

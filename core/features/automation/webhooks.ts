@@ -10,7 +10,7 @@ import { type Config, configOf } from '#core/workspace/config/config.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { readBody } from './bodies.ts';
-import { addFiring, decoded, firingId, type FiringRequest } from './firings.ts';
+import { decoded, firingId, type FiringRequest, sealedFiring } from './firings.ts';
 import { inputsOf, type Payload, payloadOf } from './payloads.ts';
 import { addressed } from './requests.ts';
 import { deliveryKey, signatureIssue } from './signatures.ts';
@@ -119,7 +119,7 @@ async function authorise(
   if (headers.origin !== undefined) throw new Refusal(403, 'Requests from web pages are refused.');
 
   const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
-  if (!found || !(isSigned || isToken(workspace, ...found, token))) {
+  if (!found || !(isSigned || (await isToken(workspace, ...found, token)))) {
     throw new Refusal(401, 'No webhook has this address and token. Send the token as "Authorization: Bearer <token>".');
   }
   if (method !== 'POST') throw new Refusal(405, 'Use POST.');
@@ -149,18 +149,15 @@ async function accept(
   const { session, request } = addressed(workspace, id, { workflow, trigger, message, ...inputs });
 
   const store = storeOf(workspace);
-  if (!store.findFiring(id)) await refuseUnfit(workspace, session, request);
-  return store.transaction(() => {
-    const first = store.findFiring(id);
-    // A sender that signs may word its retry differently.
-    if (first && first.digest !== digest && !webhook.signature)
-      throw new Refusal(409, 'This Idempotency-Key was used with another body.');
-    if (first) return { id, sessionId: first.session, duplicate: true };
-    if (store.countWaiting('webhook', name) >= MAX_WAITING)
-      throw new Refusal(429, `${MAX_WAITING} requests are waiting already. Try again later.`);
-    addFiring(workspace, { id, kind: 'webhook', name, dueAt: Date.now(), digest, session, request });
-    return { id, sessionId: session, duplicate: false };
-  });
+  if (!(await store.findFiring(id))) await refuseUnfit(workspace, session, request);
+  const firing = sealedFiring(workspace, { id, kind: 'webhook', name, dueAt: Date.now(), digest, session, request });
+  const first = await store.admitFiring(firing, MAX_WAITING);
+  if (first === 'added') return { id, sessionId: session, duplicate: false };
+  if (first === 'full') throw new Refusal(429, `${MAX_WAITING} requests are waiting already. Try again later.`);
+  // A sender that signs may word its retry differently.
+  if (first.digest !== digest && !webhook.signature)
+    throw new Refusal(409, 'This Idempotency-Key was used with another body.');
+  return { id, sessionId: first.session, duplicate: true };
 }
 
 /** Only the body's faults are the sender's. While the workflow has one, the firing is stored and waits. */

@@ -48,7 +48,11 @@ export async function metricsOf(workspace: Workspace): Promise<string> {
     ]),
     metric('signalbox_outcomes_total', 'How work on sessions has ended in this process.', counted('outcomes')),
     metric('signalbox_firings_total', 'Firings that this process has taken up.', counted('firings')),
-    metric('signalbox_firings_waiting', 'Firings that have not started.', storeOf(workspace).waitingFirings().length),
+    metric(
+      'signalbox_firings_waiting',
+      'Firings that have not started.',
+      (await storeOf(workspace).waitingFirings()).length,
+    ),
     metric('signalbox_slots', 'The limit on unattended sessions.', slots.limit),
     metric('signalbox_slots_used', 'Unattended sessions that run in this process.', slots.running),
     metric('signalbox_slots_wanted', 'Those that wait for a slot.', slots.waiting),

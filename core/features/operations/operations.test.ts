@@ -12,8 +12,7 @@ import { openFolder, tempFolder, tempWorkspace } from '#core/testing/folders.ts'
 import { logFileOf } from '#core/workspace/logging/log.ts';
 import { originalOf } from '#core/workspace/place.ts';
 import { applyRetention } from '../archive/retention.ts';
-import { addFiring } from '../automation/firings.ts';
-import { folderWithAutomation, setClock } from '../automation/testing/folder.ts';
+import { addFiring, folderWithAutomation, setClock } from '../automation/testing/folder.ts';
 import { startBatch } from '../batches/run.ts';
 import { backUp } from './backup.ts';
 import { drain } from './drain.ts';
@@ -70,7 +69,7 @@ describe('a backup', () => {
     const file = backupFile();
     slotsOf(first.workspace).close();
     const request = { workflow: 'job', trigger: 'manual', message: 'Go.', variables: {} };
-    addFiring(first.workspace, { id: 'f', session: 'f', kind: 'schedule', name: 'a', dueAt: 0, request });
+    await addFiring(first.workspace, { id: 'f', session: 'f', kind: 'schedule', name: 'a', dueAt: 0, request });
     await backUp(first.workspace, file);
     await first.core.close();
     rmSync(join(root, 'sessions'), { recursive: true });

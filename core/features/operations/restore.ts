@@ -53,7 +53,7 @@ export async function restore(workspace: Workspace, file: string, { force = fals
     writeFileSync(join(sessions, '.gitignore'), '*\n');
     unpack(file, journalFolderOf(staged));
     const unfinished = await markUnfinished(staged);
-    const droppedFirings = storeOf(staged).forgetWhatWasDue(
+    const droppedFirings = await storeOf(staged).forgetWhatWasDue(
       'It waited when the backup was made, and may have run since.',
     );
     await failUnstartedRows(staged);

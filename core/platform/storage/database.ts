@@ -26,6 +26,7 @@ export class Database implements Disposable {
     this.owner = new Owner(join(dirname(path), 'owners'));
     this.#db = open(path, migrations?.length ?? Infinity);
     this.#transaction = this.#db.transaction((work) => work());
+    this.#db.function('is_alive', (id) => Number(typeof id === 'string' && this.owner.isAlive(id)));
     try {
       if (migrations && versionOf(this.#db) < migrations.length) this.write(() => this.#migrate(migrations));
     } catch (error) {
@@ -71,6 +72,19 @@ export class Database implements Disposable {
     } catch (error) {
       throw explainStorageError(error, this.path);
     } finally {
+      if (sync) this.exec('PRAGMA synchronous = NORMAL');
+    }
+  }
+
+  /** As `write`, for work that is asynchronous. Nothing else may use this connection until it settles. */
+  async writeLater(work: () => Promise<void>, sync: boolean): Promise<void> {
+    if (sync) this.exec('PRAGMA synchronous = FULL');
+    try {
+      this.sql('BEGIN IMMEDIATE').run();
+      await work();
+      this.sql('COMMIT').run();
+    } finally {
+      if (this.inTransaction) this.exec('ROLLBACK');
       if (sync) this.exec('PRAGMA synchronous = NORMAL');
     }
   }

@@ -1,4 +1,7 @@
-/** Statements name their values `$1`, `$2` and so on. An undefined value is NULL. */
+/**
+ * Statements name their values `$1`, `$2` and so on.
+ * An undefined value is NULL, a list is for `= ANY($1)`, and `is_alive(owner)` is `isAlive`.
+ */
 export interface Statements {
   all<Row>(query: string, values?: readonly unknown[]): Promise<Row[]>;
   first<Row>(query: string, values?: readonly unknown[]): Promise<Row | undefined>;
@@ -22,4 +25,9 @@ export interface Sql extends Statements {
   claim(): string;
   /** Whether the process of that name still runs. */
   isAlive(owner: string): Promise<boolean>;
+}
+
+/** For words from elsewhere, such as an error's: PostgreSQL refuses text with a NUL in it. */
+export function asText(text?: string): string | undefined {
+  return text?.replaceAll('\0', '\uFFFD');
 }

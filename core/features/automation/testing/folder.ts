@@ -1,7 +1,9 @@
 import { expect, onTestFinished, vi } from 'vitest';
+import { storeOf } from '#core/adapters/automation/store.ts';
 import { listSessions } from '#core/adapters/journal/testing/stored.ts';
 import { mockModel } from '#core/adapters/models/testing/clients.ts';
 import { openFolder, tempFolder } from '#core/testing/folders.ts';
+import { sealedFiring } from '../firings.ts';
 import { automationOf, startAutomation } from '../start.ts';
 
 export const WORKFLOW = `states:
@@ -15,6 +17,10 @@ export const WORKFLOW = `states:
 export function setClock(time) {
   vi.useFakeTimers({ toFake: ['Date'], now: new Date(time) });
   onTestFinished(() => vi.useRealTimers());
+}
+
+export function addFiring(workspace, firing) {
+  return storeOf(workspace).addFirings([sealedFiring(workspace, firing)]);
 }
 
 /** A folder with the workflow `job` and this `signalbox.toml`. Each `start()` is like another process on it. */
