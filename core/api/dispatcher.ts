@@ -25,9 +25,12 @@ export function callerOf(core: Core, principal: Principal = OWNER): ApiCaller {
     invoke(core, principal, { method, input, workspace }) as never;
 }
 
-async function invoke(core: Core, principal: Principal, request: ApiRequest): Promise<unknown> {
+async function invoke(core: Core, caller: Principal, request: ApiRequest): Promise<unknown> {
   const { method: name, input, workspace: id } = request;
   const method = await find(name);
+  const principal: Principal = core.current?.machine ? { ...caller, isAtPublished: true } : caller;
+  if (may(caller, method.permission) && !may(principal, method.permission))
+    throw new SignalboxError('forbidden', `${name} is for the folder that is published from, and not for its copies.`);
   if (!may(principal, method.permission))
     throw new SignalboxError(
       'forbidden',

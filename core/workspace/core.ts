@@ -34,6 +34,18 @@ export interface Host {
   onNotice?(workspace: Workspace, message: string): void;
 }
 
+/** Something on one machine that cannot be published: a mount, a local server, a hook's command, or the project itself. */
+export type Need = `${'mount' | 'server' | 'hook' | 'watch'}:${string}` | 'project';
+
+/** What one process brings to a workspace that is on several machines. */
+export interface Machine {
+  /** The workspace's, which is the same on each of them. */
+  id: string;
+  /** The folder with this machine's `.env`, from which the paths of what it has are taken. */
+  root: string;
+  has: readonly Need[];
+}
+
 /** One per process: the user's state directory and the workspaces that are open. */
 export class Core extends Scope {
   readonly events: Emitter<CoreEvent> = new Emitter();
@@ -61,11 +73,13 @@ export class Core extends Scope {
   }
 
   /** Opens a folder, or finds it open already, and makes it the current workspace. */
-  open(folder: string): Workspace {
+  open(folder: string, machine?: Machine): Workspace {
+    if (this.postgres && this.current?.machine)
+      throw new SignalboxError('forbidden', 'With SIGNALBOX_DATABASE_URL, the published workspace is the only one.');
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
       throw new SignalboxError('no-folder', `There is no folder at ${resolve(folder)}.`);
     }
-    const fresh = new Workspace(this, realpathSync.native(folder));
+    const fresh = new Workspace(this, realpathSync.native(folder), machine);
     this.current = this.#workspaces.get(fresh.id) ?? fresh;
     this.#workspaces.set(fresh.id, this.current);
     this.events.emit({ type: 'changed', topic: 'workspaces' });
@@ -98,14 +112,17 @@ export class Workspace extends Scope {
   readonly root: string;
   readonly id: string;
   readonly name: string;
+  /** Present on several machines. `root` is then this process's own copy of the published version. */
+  readonly machine?: Machine;
   /** The last thing that `onNotice` was told, until the user has seen it. */
   notice?: string;
 
-  constructor(core: Core, root: string) {
+  constructor(core: Core, root: string, machine?: Machine) {
     super();
     this.core = core;
     this.root = root;
-    this.id = sha256(root).slice(0, 12);
+    this.machine = machine;
+    this.id = machine?.id ?? sha256(root).slice(0, 12);
     this.name = basename(root);
   }
 
@@ -128,6 +145,11 @@ export class Workspace extends Scope {
     if (this.notice === notice) return;
     this.notice = notice;
     this.core.host.onNotice?.(this, notice);
+    this.core.events.emit({ type: 'changed', topic: 'workspaces' });
+  }
+
+  dismissNotice(): void {
+    this.notice = undefined;
     this.core.events.emit({ type: 'changed', topic: 'workspaces' });
   }
 

@@ -62,7 +62,7 @@ const SYNC = { sync: true };
 class AutomationStore implements AsyncDisposable {
   readonly sql: Sql & AsyncDisposable;
   /** Adds its own statements to the transaction that stores a firing which is to start. */
-  onFiring?: (tx: Transaction, firing: Waiting) => Promise<void>;
+  onFiring?: (tx: Transaction, firing: NewFiring) => Promise<void>;
 
   constructor(workspace: Workspace) {
     this.sql = openStore(workspace, AUTOMATION);
@@ -122,6 +122,12 @@ class AutomationStore implements AsyncDisposable {
       error: row.error ?? undefined,
       late: Boolean(row.late),
     }));
+  }
+
+  readFiring(id: string): Promise<Claimed | undefined> {
+    const query =
+      "SELECT id, kind, name, session, request, content, seq FROM firings WHERE id = $1 AND state = 'waiting'";
+    return this.sql.first(query, [id]);
   }
 
   /** Takes a waiting firing for this process to start, unless a live one has. A claim lasts no longer than its process. */
@@ -261,7 +267,7 @@ class AutomationStore implements AsyncDisposable {
        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
       [id, kind, name, detail, dueAt, late ? 1 : 0, digest, session, state, error, request, content],
     );
-    if (added > 0 && !error) await this.onFiring?.(tx, { id, kind, name, session });
+    if (added > 0 && !error) await this.onFiring?.(tx, firing);
     return added > 0;
   }
 }

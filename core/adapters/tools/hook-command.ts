@@ -2,6 +2,7 @@ import { parseJson } from '#core/domain/basics/json.ts';
 import { runProcess } from '#core/platform/process/run.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
+import { localRoot } from '#core/workspace/config/machine.ts';
 import { inheritedEnvironment } from '#core/workspace/config/mcp-config.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -12,6 +13,7 @@ const MAX_SHOWN_CHARS = 2000;
 /** The executor that a `[hooks.<kind>]` describes: a command with the input on stdin, and its verdict on stdout. */
 export function hookCommand(
   workspace: Workspace,
+  kind: string,
   { command, args, env: names, timeout_ms: timeoutMs, repeatable }: Config['hooks'][string],
 ): Extension<HookInput> {
   workspace.requireTrust('run its hook commands');
@@ -27,7 +29,7 @@ export function hookCommand(
       const { ending, stdout, stderr } = await runProcess({
         command,
         args,
-        cwd: workspace.root,
+        cwd: localRoot(workspace, `hook:${kind}`),
         env,
         stdin,
         timeoutMs,

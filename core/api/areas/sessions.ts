@@ -199,7 +199,8 @@ export const methods = {
   /** The sessions that show as running though nothing runs them, with the fault that stopped each, if one did. */
   stalled: method('read', z.object({}), async (_, { workspace }) => {
     const { faults } = sessionsOf(workspace);
-    const ids = new Set([...(await journalOf(workspace).interrupted()), ...faults.keys()]);
+    // On several machines, one whose process has gone is a worker's again within seconds.
+    const ids = new Set([...(workspace.machine ? [] : await journalOf(workspace).interrupted()), ...faults.keys()]);
     return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
   }),
 

@@ -86,10 +86,7 @@ export const methods = {
     workspace.core.events.emit({ type: 'changed', topic: 'workspaces' });
     return { copyOf };
   }),
-  dismissNotice: method('administer', z.object({}), (_, { workspace }) => {
-    workspace.notice = undefined;
-    workspace.core.events.emit({ type: 'changed', topic: 'workspaces' });
-  }),
+  dismissNotice: method('administer', z.object({}), (_, { workspace }) => workspace.dismissNotice()),
 
   reviewTrust: method('administer', z.object({}), (_, { workspace }) => trustOf(workspace).review()),
   trust: method('administer', z.object({ version: z.string() }), ({ version }, { workspace }) =>

@@ -45,6 +45,6 @@ export async function receipt(
   accepting: Promise<AcceptedInput>,
   wait: boolean,
 ): Promise<{ sessionId: string; outcome?: Outcome }> {
-  const { sessionId, outcome } = await accepting;
-  return wait ? { sessionId, outcome: await outcome } : { sessionId };
+  const accepted = await accepting;
+  return { sessionId: accepted.sessionId, ...(wait && { outcome: await accepted.outcome }) };
 }

@@ -35,13 +35,18 @@ export interface Principal {
   role: Role;
   groups: readonly string[];
   signedInBy: SignInMethod;
+  /** They are at a published version, which nobody edits. */
+  isAtPublished?: true;
 }
 
 /** The person whose account runs this process. */
 export const OWNER: Principal = { kind: 'owner', name: '', role: 'admin', groups: [], signedInBy: 'owner' };
 
-export function may({ role }: Pick<Principal, 'role'>, permission: Permission): boolean {
-  return PERMISSIONS[role].includes(permission);
+export function may(
+  { role, isAtPublished }: Pick<Principal, 'role' | 'isAtPublished'>,
+  permission: Permission,
+): boolean {
+  return PERMISSIONS[role].includes(permission) && !(isAtPublished && permission === 'edit');
 }
 
 /** A passkey would outlive the revoking of a token, or the closing of a company's account. */

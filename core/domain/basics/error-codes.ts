@@ -6,6 +6,8 @@ export type ErrorCode =
   | 'invalid-request' | 'listen' | 'network-settings' | 'no-folder' | 'no-workspace' | 'not-running' | 'port-in-use'
   | 'recording-over' | 'spawn-failed' | 'storage' | 'too-large' | 'transfer-lost' | 'unknown-session' | 'untrusted'
   | 'usage'
+  // Errors on several machines
+  | 'elsewhere' | 'taken-over'
   // Errors of people and sign-in
   | 'not-found' | 'not-signed-in' | 'too-many-requests' | 'unknown-person' | 'unknown-token'
   // Workspace errors

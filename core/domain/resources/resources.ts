@@ -16,6 +16,8 @@ export interface Mount {
   writable: boolean;
   governed: boolean;
   searchable: boolean;
+  /** It is on another machine, where its sessions run. Its `source` here is nothing. */
+  isElsewhere?: true;
 }
 
 /** An API that `signalbox.toml` declares. Its credential is no business of the kernel's. */

@@ -5,6 +5,7 @@ import { type Call, type Done, failed, ok } from '../session/call.ts';
 import { type Suspension, suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
 import { slotsOf } from '../session/slots.ts';
+import { workersOf } from '../session/workers.ts';
 import { askBeforeEffect } from './permission.ts';
 
 const UNKNOWN_OUTCOME: Choice[] = [
@@ -62,5 +63,6 @@ export async function beginEffect(
   if (slotsOf(runner.workspace).isQuiet && !runner.signal.aborted) await once(runner.signal, 'abort');
   runner.signal.throwIfAborted();
   await runner.commit([{ type: 'call.started', key, caller, tool, args, ...intent }], { sync: true });
+  await workersOf(runner.workspace)?.confirmJob(runner);
   return undefined;
 }

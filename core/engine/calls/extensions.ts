@@ -30,7 +30,7 @@ async function hookTool(runner: Runner, name: string): Promise<OutsideTool> {
   const executor =
     extensionsOf(workspace).hooks.get(kind) ??
     (Object.hasOwn(hooks, kind) &&
-      (await import('#core/adapters/tools/hook-command.ts')).hookCommand(workspace, hooks[kind]!));
+      (await import('#core/adapters/tools/hook-command.ts')).hookCommand(workspace, kind, hooks[kind]!));
   if (!executor)
     throw new Error(
       `No executor is registered for the hook kind '${kind}'. Bind one as [hooks.${kind}] in signalbox.toml.`,

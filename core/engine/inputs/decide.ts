@@ -68,7 +68,7 @@ function holderOf(leaf: Runner, park: Park): Runner | undefined {
 export async function currentEvidence(leaf: Runner, park: Park): Promise<Partial<EvidenceRead>> {
   if (!('evidence' in park)) return {};
   const [holder, paths] = [holderOf(leaf, park), park.evidence.map(({ path }) => path)];
-  return holder ? readEvidence(holder, paths) : { evidence: park.evidence };
+  return holder ? readEvidence(holder, paths, park.evidence) : { evidence: park.evidence };
 }
 
 type OpenPark = Extract<Park, { transitions: Choice[] }>;

@@ -75,7 +75,7 @@ class SessionMonitor {
     }
     this.#showStopped();
     await slotsOf(workspace).refresh();
-    if (workspace.trusted && !originalOf(workspace)) await healerOf(workspace).look(this.#stopped);
+    if (resumesUnasked(workspace)) await healerOf(workspace).look(this.#stopped);
   }
 
   /** They are in the inbox, though no request changes with them. */
@@ -105,25 +105,27 @@ class SessionMonitor {
       if (this.#known?.has(park.id) === false) announce(workspace, park, sessionTitle);
     }
     this.#known = new Set(requests.map(({ park }) => park.id));
-    if (!workspace.trusted || originalOf(workspace)) return;
+    if (!resumesUnasked(workspace)) return;
     this.#healSoon();
-    await this.#resumeSignedOff(requests);
+    this.#awaitsSignOffs = requests.some(({ park }) => park.kind === 'sign-off');
+    await resumeSignedOff(workspace, requests);
   }
+}
 
-  /** A session that waits for sign-offs checks again as soon as one of them is settled, either way. */
-  async #resumeSignedOff(requests: RequestRecord[]): Promise<void> {
-    const waiting = requests.flatMap(({ session, park }) => (park.kind === 'sign-off' ? { session, park } : []));
-    this.#awaitsSignOffs = waiting.length > 0;
-    if (waiting.length === 0) return;
-    const open = new Set(await verifierOf(this.#workspace).openSignOffs(this.#workspace));
-    for (const { session, park } of waiting) {
-      if (!park.requests.every((request) => open.has(request))) await this.#resume(session);
-    }
-  }
+/** On several machines that is the workers' job. */
+function resumesUnasked(workspace: Workspace): boolean {
+  return workspace.trusted && !originalOf(workspace) && !workspace.machine;
+}
 
-  async #resume(id: string): Promise<void> {
-    await Promise.try(resume, this.#workspace, id).catch((error: unknown) => {
-      if (!isOvertaken(error)) this.#faults.set(id, messageOf(error));
+/** A session that waits for sign-offs checks again as soon as one of them is settled, either way. */
+export async function resumeSignedOff(workspace: Workspace, requests: RequestRecord[]): Promise<void> {
+  const waiting = requests.flatMap(({ session, park }) => (park.kind === 'sign-off' ? { session, park } : []));
+  if (waiting.length === 0) return;
+  const open = new Set(await verifierOf(workspace).openSignOffs(workspace));
+  for (const { session, park } of waiting) {
+    if (park.requests.every((request) => open.has(request))) continue;
+    await Promise.try(resume, workspace, session).catch((error: unknown) => {
+      if (!isOvertaken(error)) sessionsOf(workspace).faults.set(session, messageOf(error));
     });
   }
 }

@@ -1,11 +1,11 @@
 import { journalOf } from '#core/adapters/journal/open.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { apply } from '#core/domain/session/fold.ts';
-import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
+import { type Disposition, type Outcome } from '#core/domain/session/outcome.ts';
 import { isFinished, Session } from '#core/domain/session/session.ts';
 import { changesTo } from '#core/workspace/changes.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { noticeOf } from '../session/parking.ts';
+import { outcomeNow } from '../session/parking.ts';
 import { sessionsOf } from './sessions.ts';
 
 const DISPOSITIONS: Partial<Record<SessionEvent['type'], Disposition>> = {
@@ -37,14 +37,11 @@ export async function awaitOutcome(
     session.seq > 0 &&
     (passesParks ? isFinished(session.status) : session.status !== 'running') &&
     (firing === undefined || session.firings.has(firing));
-  const outcome = (): Outcome => ({
-    ...outcomeOf(session, disposition),
-    ...(session.park && session.owesReply && { reply: noticeOf(session.park) }),
-  });
+  const outcome = (): Outcome => outcomeNow(session, disposition);
 
   for await (const _ of changesTo(workspace, 'sessions', id, signal)) {
     // Asked first: a park is committed before the agent's message about it.
-    const isBusy = sessionsOf(workspace).isActive(id);
+    const isBusy = await sessionsOf(workspace).isAtWork(id);
     if (!(await journal.session(id))) continue;
     for (const entry of await journal.entries(id, { after: session.seq })) {
       const kind = entry.events.map(({ type }) => DISPOSITIONS[type]).find(Boolean);

@@ -2,7 +2,7 @@ import type { Journal } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
 import { codeOf, hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
+import { type Disposition, type Outcome } from '#core/domain/session/outcome.ts';
 import { rootOf, Session } from '#core/domain/session/session.ts';
 import { outsideQueues } from '#core/platform/queues.ts';
 import { service } from '#core/platform/scope.ts';
@@ -11,10 +11,12 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { record } from '#core/workspace/logging/counters.ts';
 import { breakpointsOf } from '../session/breakpoints.ts';
 import { type Change, type CommitOptions, commitTogether } from '../session/commit.ts';
-import { noticeOf } from '../session/parking.ts';
+import { outcomeNow } from '../session/parking.ts';
 import { playedRecording } from '../session/recordings.ts';
 import { Runner, sessionQueuesOf } from '../session/runner.ts';
+import { recoverFiles } from '../session/session-files.ts';
 import { slotsOf } from '../session/slots.ts';
+import { workersOf } from '../session/workers.ts';
 import { engine } from '../turn/loop.ts';
 
 /** What an input does to a session, worked out against the session as it was just read. */
@@ -129,7 +131,34 @@ class Sessions implements AsyncDisposable {
     workspace.closing.throwIfAborted();
     // A firing is forgotten once its session has it, and a power cut must not take both.
     await commitTogether(changes, firing ? { ...options, sync: true } : options);
-    return outsideQueues(() => this.#launch(runner, stop, { disposition, onCommitted, source }));
+    const workers = workersOf(workspace);
+    if (!workers || workers.isJobOf(id))
+      return outsideQueues(() => this.#launch(runner, stop, { disposition, onCommitted, source }));
+    // That commit has made a job of it. Most callers never ask for the outcome.
+    return {
+      sessionId: id,
+      get outcome() {
+        return workers.outcomeOf(id, disposition);
+      },
+    };
+  }
+
+  /** Goes on with what another process has left of a session, if anything, under the lease that `claim` takes. */
+  takeOver(id: string, claim: () => Promise<number>, wasInterrupted: boolean): Promise<AcceptedInput | undefined> {
+    const workspace = this.#workspace;
+    return sessionQueuesOf(workspace).run(id, async () => {
+      const tree = { lease: await claim() };
+      const [session, catalog] = await Promise.all([readSession(workspace, id), catalogOf(workspace)]);
+      if (session.status !== 'running' && !(session.park && session.owesReply)) return undefined;
+      const stop = new AbortController();
+      const runner = new Runner({ workspace, session, engine, catalog, tree, signal: stop.signal });
+      await runner.prepare();
+      const onCommitted = async (): Promise<void> => {
+        if (wasInterrupted && session.status === 'running') await runner.commit([{ type: 'session.resumed' }]);
+        await recoverFiles(runner);
+      };
+      return outsideQueues(() => this.#launch(runner, stop, { disposition: 'resume', onCommitted }));
+    });
   }
 
   /** Stops this process's work on a session, if it has any, and waits until nothing more can be committed. */
@@ -141,6 +170,11 @@ class Sessions implements AsyncDisposable {
 
   isActive(id: string): boolean {
     return this.#active.has(id);
+  }
+
+  /** Whether this process or, on several machines, any worker has more to do for a session. */
+  async isAtWork(id: string): Promise<boolean> {
+    return this.#active.has(id) || (workersOf(this.#workspace)?.isAtWork(id) ?? false);
   }
 
   /** Waits until this process has no more to do for a session. */
@@ -170,17 +204,17 @@ class Sessions implements AsyncDisposable {
   async #drive(runner: Runner, { disposition, onCommitted, source }: Committed): Promise<Outcome> {
     const { session } = runner;
     try {
+      workersOf(this.#workspace)?.admit(runner);
       await onCommitted?.();
       runner.tree.recording = await playedRecording(this.#workspace, session);
       const drive = (): Promise<void> => engine.drive(runner);
       await (source ? this.#slots.run(source, drive, runner.signal) : drive());
       recordOutcome(runner);
-      const outcome = outcomeOf(session, disposition);
-      return session.park && session.owesReply ? { ...outcome, reply: noticeOf(session.park) } : outcome;
+      return outcomeNow(session, disposition);
     } catch (error) {
       runner.signal.throwIfAborted();
       // A session that another process has taken over, or that is gone, is not stuck.
-      if (hasCode(error, ['conflict', 'closed'])) throw error;
+      if (hasCode(error, ['conflict', 'closed', 'elsewhere'])) throw error;
       this.faults.set(session.id, messageOf(error));
       recordOutcome(runner, messageOf(error));
       throw error;

@@ -20,6 +20,8 @@ export async function isLostWrite(
   const version = session.files.get(path);
   const history = session.fileHistories.get(path);
   if (!history || hash === version?.hash) return false;
+  // Several machines each have a folder, which is only a cache.
+  if (workspace.machine) return true;
   const hasRebooted = Date.now() - uptime() * 1000 > history.changedAt;
   if (session.status !== 'running' && !hasRebooted) return false;
   // A file that is moved or copied into place may keep its old `mtime`.

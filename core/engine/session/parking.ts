@@ -2,9 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { findSummary, readSession } from '#core/adapters/journal/read.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { Blobs, SessionEvent } from '#core/domain/session/events.ts';
+import { type Disposition, type Outcome, outcomeOf } from '#core/domain/session/outcome.ts';
 import type { Park, Wait } from '#core/domain/session/parks.ts';
 import { evidencePaths, instructionsOf } from '#core/domain/session/question.ts';
 import { dispatchIdOf } from '#core/domain/session/session.ts';
+import type { Session } from '#core/domain/session/session.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import { VARIABLE_NAME } from '#core/domain/workflow/variables.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
@@ -112,4 +114,10 @@ export function noticeOf(park: Park): string {
   const place = `"${park.title ?? park.state}"`;
   if (park.kind === 'decision') return `This is waiting for a decision at ${place}.`;
   return 'reason' in park ? `This is waiting at ${place}: ${park.reason}` : `This is waiting for a person at ${place}.`;
+}
+
+/** A park whose message the agent has not written gets the fixed notice. */
+export function outcomeNow(session: Session, disposition: Disposition): Outcome {
+  const outcome = outcomeOf(session, disposition);
+  return session.park && session.owesReply ? { ...outcome, reply: noticeOf(session.park) } : outcome;
 }

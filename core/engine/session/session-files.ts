@@ -79,7 +79,7 @@ export async function reconcileFiles(runner: Runner): Promise<SessionEvent[]> {
       // A large file is not read again when it has plainly been left alone.
       const isStill =
         status !== 'running' && stats.size === version?.bytes && stats.ctimeMs < stoppedAt - CLOCK_STEP_MS;
-      if (isStill && stats.size > CHUNK_BYTES) continue;
+      if (isStill && stats.size > CHUNK_BYTES && !runner.workspace.machine) continue;
       const content = await readContent(real, stats.size);
       const hash = await hashInChunks(content);
       if (hash === version?.hash) continue;
@@ -102,6 +102,8 @@ async function lapsedByEdits(runner: Runner, edits: EventOf<'file.changed'>[]): 
     const paths: string[] = [];
     for (const { path: written, hash } of evidence) {
       const path = normalisePath(written) ?? '';
+      // The worker that has the mount looks, before the session goes on.
+      if (runner.files().mountOf(path)?.isElsewhere) continue;
       const isOwn = files.has(path) ? !edits.some((edit) => edit.path === path) : mountFilesChanged.has(path);
       if (!isOwn && (await versionOf(runner, path, new Map()))?.hash !== hash) paths.push(written);
     }
@@ -131,11 +133,19 @@ export interface EvidenceRead {
   blobs?: Blobs;
 }
 
-/** Evidence as it is now. */
-export async function readEvidence(runner: Runner, paths: readonly string[]): Promise<EvidenceRead> {
+/** Evidence as it is now. What is on another machine is taken to be as it was `asked` about. */
+export async function readEvidence(
+  runner: Runner,
+  paths: readonly string[],
+  asked: Evidence[] = [],
+): Promise<EvidenceRead> {
   const evidence: Evidence[] = [];
   const blobs = new Map<string, Uint8Array>();
-  for (const path of paths) evidence.push({ path, ...(await versionOf(runner, normalisePath(path) ?? '', blobs)) });
+  for (const [index, path] of paths.entries()) {
+    const name = normalisePath(path) ?? '';
+    const version = runner.files().mountOf(name)?.isElsewhere ? asked[index] : await versionOf(runner, name, blobs);
+    evidence.push({ path, ...version });
+  }
   return { evidence, blobs };
 }
 

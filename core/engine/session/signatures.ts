@@ -38,7 +38,7 @@ function fileIssue(runner: Runner, written: string, arriving: ReadonlyMap<string
   if (verdict.kind === 'deny') return verdict.reason;
   const path = normalisePath(written) ?? '';
   const kind = arriving.has(path) ? 'file' : runner.files().find(path)?.kind;
-  if (kind === 'file') return undefined;
+  if (kind === 'file' || runner.files().mountOf(path)?.isElsewhere) return undefined;
   return kind === 'folder' ? `'${written}' is a folder` : `there is nothing at '${written}'`;
 }
 

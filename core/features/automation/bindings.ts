@@ -36,7 +36,10 @@ export function bindingProblem(workspace: Workspace, binding: Binding, config: C
       inputFileProblem(workspace, binding.values, config)
     );
   if (binding.kind === 'watch')
-    return folderProblem(workspace, binding.values) ?? triggerProblem(workspace, binding, [binding.values.variable]);
+    return (
+      (workspace.machine ? undefined : folderProblem(workspace, binding.values)) ??
+      triggerProblem(workspace, binding, [binding.values.variable])
+    );
   const { variable, signature } = binding.values;
   return triggerProblem(
     workspace,

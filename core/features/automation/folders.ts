@@ -30,8 +30,12 @@ interface FoundFile {
   stamp: string;
 }
 
-export function folderProblem({ root }: Workspace, { path }: Watch): string | undefined {
-  const folder = resolve(root, expandHome(path));
+function folderOf({ root, machine }: Workspace, { path }: Watch): string {
+  return resolve(machine?.root ?? root, expandHome(path));
+}
+
+export function folderProblem(workspace: Workspace, watch: Watch): string | undefined {
+  const folder = folderOf(workspace, watch);
   return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? undefined : `There is no folder at ${folder}.`;
 }
 
@@ -113,9 +117,7 @@ export class WatchedFolder {
     const name = this.#name;
     const { workflow, trigger, variable, message = `The file ${basename(path)} has arrived.` } = this.#watch;
     const content =
-      bytes <= MAX_FILE_BYTES
-        ? await readFile(resolve(this.#workspace.root, expandHome(this.#watch.path), path))
-        : undefined;
+      bytes <= MAX_FILE_BYTES ? await readFile(resolve(folderOf(this.#workspace, this.#watch), path)) : undefined;
     const hash = content ? sha256(content) : String(bytes);
     if (content && content.length !== bytes) return;
 
@@ -139,10 +141,10 @@ export class WatchedFolder {
   }
 
   async #list(): Promise<FoundFile[]> {
-    const { root, core } = this.#workspace;
+    const { core } = this.#workspace;
     const { glob = '*' } = this.#watch;
     const matchers = patternsOf(glob).map((pattern) => fileMatcher(pattern, { ignoresCase: true, negates: true }));
-    const top = await realpath(resolve(root, expandHome(this.#watch.path))).catch((error: unknown) => {
+    const top = await realpath(folderOf(this.#workspace, this.#watch)).catch((error: unknown) => {
       throw new SignalboxError('no-folder', folderProblem(this.#workspace, this.#watch) ?? messageOf(error));
     });
     // A session's own files must never start another, nor may saved keys reach one.

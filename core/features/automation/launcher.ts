@@ -20,6 +20,7 @@ const PASSING_FAULTS: ErrorCode[] = [
   'storage',
   'interrupted',
   'closed',
+  'taken-over',
   // The next try finds that it has arrived.
   'firing-repeated',
   'untrusted',
@@ -33,7 +34,7 @@ const RETRY_MS = 2000;
 const bindingOf = ({ kind, name }: Waiting): string => `${kind} ${name}`;
 
 /** A new turn would take the place of one that is to go on after an outage. */
-function isOccupied(session?: Summary): boolean {
+export function isOccupied(session?: Summary): boolean {
   return session?.status === 'running' || session?.status === 'paused' || session?.stop?.retryAt !== undefined;
 }
 
@@ -77,15 +78,22 @@ export class Launcher {
   /** It is claimed only now that it has a slot, so that a process with room can take it first. */
   async #launch(firing: Waiting): Promise<void> {
     const workspace = this.#workspace;
-    const { id, kind, name } = firing;
-    if (this.#isHeld(firing) || !workspace.trusted || originalOf(workspace)) return;
-    const config = await configOf(workspace);
-    const claimed = await storeOf(workspace).claimFiring(id);
-    if (claimed) await this.#see(claimed, kind === 'timer' || Object.hasOwn(config[TABLES[kind]], name));
+    if (!this.#isHeld(firing) && workspace.trusted && !originalOf(workspace)) await this.launchNow(firing.id);
   }
 
-  /** Sees a firing through to its session's outcome. It never rejects. */
-  async #see(firing: Claimed, isBound: boolean): Promise<void> {
+  /** Sees a waiting firing through to its session's outcome, and gives what went wrong. */
+  async launchNow(id: string): Promise<string | undefined> {
+    const workspace = this.#workspace;
+    const config = await configOf(workspace);
+    const store = storeOf(workspace);
+    // A frozen worker would keep a claim. The journal takes no firing twice, whoever brings it.
+    const firing = await (workspace.machine ? store.readFiring(id) : store.claimFiring(id));
+    return (
+      firing && this.#see(firing, firing.kind === 'timer' || Object.hasOwn(config[TABLES[firing.kind]], firing.name))
+    );
+  }
+
+  async #see(firing: Claimed, isBound: boolean): Promise<string | undefined> {
     const binding = bindingOf(firing);
     let trouble: string | undefined;
     try {
@@ -93,7 +101,7 @@ export class Launcher {
       trouble = outcome?.rejected ?? (outcome?.exit?.success === false ? outcome.exit.reason : undefined);
       if (firing.session !== firing.id) setImmediate(this.#onRoom);
     } catch (error) {
-      if (hasCode(error, BUSY)) return;
+      if (hasCode(error, BUSY)) return undefined;
       trouble = messageOf(error);
     }
     const { core, id: workspace, closing } = this.#workspace;
@@ -104,6 +112,7 @@ export class Launcher {
       const route = `#/settings/automation?workspace=${workspace}`;
       core.events.emit({ type: 'attention', workspace, title: `The ${binding} failed`, body: trouble, route });
     }
+    return trouble;
   }
 
   async #start(firing: Claimed, isBound: boolean): Promise<AcceptedInput | undefined> {

@@ -58,17 +58,6 @@ export async function fireDueSchedules(
   const seen = await store.schedules();
   if (seen.length === Object.keys(schedules).length && seen.every(isSettled)) return false;
 
-  function firingOf(name: string, schedule: Schedule, dueAt: number): NewFiring {
-    const late = isLate(dueAt, now, runningSince);
-    const { workflow, trigger, variables = {} } = schedule;
-    const message =
-      schedule.message ??
-      `The schedule "${name}" came due at ${new Date(dueAt).toISOString()}${late ? ', and is running late' : ''}.`;
-    const id = firingId('schedule', name, dueAt);
-    const request = addressed(workspace, id, { workflow, trigger, message, variables });
-    return sealedFiring(workspace, { id, kind: 'schedule', name, dueAt, late, ...request });
-  }
-
   const stored = new Map(seen.map((row) => [row.name, row]));
   const moves = Object.entries(schedules).map(async ([name, schedule]) => {
     const rule = ruleOf(schedule);
@@ -77,9 +66,28 @@ export async function fireDueSchedules(
     // After the clock is set back, a time that has fired comes due again. Its id keeps it from firing twice.
     const [next] = readTiming(schedule, now).next;
     const dueAt = row?.rule === rule ? row.dueAt : null;
-    const due = dueAt !== null && dueAt <= now ? firingOf(name, schedule, dueAt) : undefined;
+    const due =
+      dueAt !== null && dueAt <= now
+        ? firingOfSchedule(workspace, name, schedule, { dueAt, late: isLate(dueAt, now, runningSince) })
+        : undefined;
     await store.moveSchedule(row, { name, rule, setAt: now, dueAt: next ?? null }, due);
   });
   await Promise.all([...moves, store.keepOnly('schedules', Object.keys(schedules))]);
   return true;
+}
+
+/** `key` tells it from the schedule's other firings. */
+export function firingOfSchedule(
+  workspace: Workspace,
+  name: string,
+  schedule: Schedule,
+  { dueAt, late, key = dueAt }: { dueAt: number; late: boolean; key?: string | number },
+): NewFiring {
+  const { workflow, trigger, variables = {} } = schedule;
+  const message =
+    schedule.message ??
+    `The schedule "${name}" came due at ${new Date(dueAt).toISOString()}${late ? ', and is running late' : ''}.`;
+  const id = firingId('schedule', name, key);
+  const request = addressed(workspace, id, { workflow, trigger, message, variables });
+  return sealedFiring(workspace, { id, kind: 'schedule', name, dueAt, late, ...request });
 }

@@ -4,6 +4,7 @@ import { storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Config, readConfig } from '#core/workspace/config/config.ts';
+import { has } from '#core/workspace/config/machine.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { originalOf } from '#core/workspace/place.ts';
@@ -83,10 +84,14 @@ class Automation implements AsyncDisposable {
 
     // No session can run while the file has errors. All that falls due meanwhile fires once it is mended.
     if (diagnostics.length > 0) return;
-    if (await fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
     await this.#scanFolders(config, newSince, since);
-    await this.#fireTimers(now, since);
-    await this.#launcher.launchWaiting();
+    // On several machines, these are the workers' jobs, and webhooks come to each server's own port.
+    if (!workspace.machine) {
+      if (await fireDueSchedules(workspace, config.schedules, now, since)) workspace.changed('automation');
+      await this.#fireTimers(now, since);
+      await this.#launcher.launchWaiting();
+      await this.#attempt('webhooks', () => this.#listen(config));
+    }
     if (performance.now() >= this.#nextPrune) {
       this.#nextPrune = performance.now() + PRUNE_MS;
       await pruneFirings(workspace, now);
@@ -95,7 +100,6 @@ class Automation implements AsyncDisposable {
           (await import('../archive/retention.ts')).applyRetention(workspace),
         );
     }
-    await this.#attempt('webhooks', () => this.#listen(config));
     if (needsFollowUp(workspace, config)) await this.#followUp();
   }
 
@@ -124,7 +128,7 @@ class Automation implements AsyncDisposable {
         if (rule !== JSON.stringify(config.watches[name])) this.#watches.delete(name);
       }
       for (const [name, watch] of Object.entries(config.watches)) {
-        if (this.#watches.has(name)) continue;
+        if (this.#watches.has(name) || !has(this.#workspace, `watch:${name}`)) continue;
         this.#watches.set(name, {
           rule: JSON.stringify(watch),
           folder: await WatchedFolder.open(this.#workspace, name, watch, newSince),

@@ -4,12 +4,13 @@ import type { Summary } from '#core/domain/session/outcome.ts';
 import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { publicLink } from '#core/workspace/settings/team.ts';
 import { type Binding, bindingProblem, bindingsOf } from './bindings.ts';
 import { readTiming } from './schedules.ts';
 import { automationOf } from './start.ts';
 import { pendingTimers, type Timer } from './timers.ts';
 import { tokenProblem } from './tokens.ts';
-import { webhookUrl } from './webhooks.ts';
+import { webhookPath, webhookUrl } from './webhooks.ts';
 
 const SHOWN_FIRINGS = 10;
 
@@ -56,7 +57,11 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
     if (kind === 'webhook')
       return {
         problem: faults.get('webhooks') ?? (await tokenProblem(workspace, name, values)),
-        url: port ? webhookUrl(port, name) : undefined,
+        url: workspace.machine
+          ? publicLink(workspace.core, webhookPath(name).slice(1))
+          : port
+            ? webhookUrl(port, name)
+            : undefined,
       };
     const { words, next } = readTiming(values, Date.now());
     return { words, nextAt: next[0] };

@@ -40,8 +40,12 @@ class Refusal extends Error {
   }
 }
 
+export function webhookPath(name: string): string {
+  return `/hooks/${encodeURIComponent(name)}`;
+}
+
 export function webhookUrl(port: number, name: string): string {
-  return `http://127.0.0.1:${port}/hooks/${encodeURIComponent(name)}`;
+  return `http://127.0.0.1:${port}${webhookPath(name)}`;
 }
 
 /** Answers one request. By the time it is accepted, its firing is on disk; `launch` is then called. */
@@ -114,7 +118,8 @@ async function authorise(
 
   // A web page can reach loopback, by its address or by a name that it points there. A sender's tunnel has such a name.
   const hosts = ['127.0.0.1', 'localhost'].map((host) => `${host}:${socket.localPort}`);
-  if (!isSigned && !hosts.includes(headers.host?.toLowerCase() ?? ''))
+  // A server on several machines takes webhooks at its own address, and has checked that.
+  if (!isSigned && !workspace.machine && !hosts.includes(headers.host?.toLowerCase() ?? ''))
     throw new Refusal(403, `The Host header must be ${hosts[0]}.`);
   if (headers.origin !== undefined) throw new Refusal(403, 'Requests from web pages are refused.');
 

@@ -68,6 +68,7 @@ export async function requestDetail(
 }
 
 function isAtWork(workspace: Workspace, session: string): Promise<boolean> {
+  if (workspace.machine) return sessionsOf(workspace).isAtWork(session);
   const idle = sessionsOf(workspace).idle(session);
   return Promise.race([idle.then(() => false), setImmediate(true)]);
 }

@@ -104,7 +104,7 @@ async function once(
 
   const outcome = await withDeadline(waitMs, (signal) => {
     const journalled = (): Promise<Outcome | undefined> => awaitOutcome(workspace, sessionId, { signal, firing });
-    if (!accepted) return journalled();
+    if (!accepted || workspace.machine) return journalled();
     const late = new Promise<undefined>((resolve) => signal.addEventListener('abort', () => resolve(undefined)));
     // Whoever cancelled the turn, in this process or another, has written how it ended.
     const ending = accepted.outcome.catch((error: unknown) =>

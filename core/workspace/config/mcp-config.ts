@@ -9,6 +9,7 @@ import { VARIABLE } from '#core/platform/secrets.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import type { Workspace } from '../core.ts';
 import { environmentOf } from './environment.ts';
+import { localRoot } from './machine.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 /** What a server needs to find programs and reach the network. Keys reach it only when its entry names them. */
@@ -80,8 +81,9 @@ export function settingsOf(workspace: Workspace, name: string, written: Json | u
       `The server "${name}" uses ${editorOnly}, which only an editor can fill in. Write \${NAME} in its place, and set NAME in the folder's .env.`,
     );
   }
+  const root = 'url' in entry ? workspace.root : localRoot(workspace, `server:${name}`);
   const places = {
-    workspaceFolder: workspace.root,
+    workspaceFolder: root,
     workspaceFolderBasename: workspace.name,
     userHome: homedir(),
     pathSeparator: sep,
@@ -114,7 +116,7 @@ export function settingsOf(workspace: Workspace, name: string, written: Json | u
     ...entry,
     command: fill(entry.command),
     args: entry.args.map(fill),
-    cwd: resolve(workspace.root, fill(entry.cwd)),
+    cwd: resolve(root, fill(entry.cwd)),
     env: { ...inheritedEnvironment(workspace), ...fillAll(entry.env) },
   };
 }

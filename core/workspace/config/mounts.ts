@@ -5,6 +5,7 @@ import { expandHome } from '#core/platform/home-paths.ts';
 import type { Workspace } from '../core.ts';
 import type { Config } from './config.ts';
 import { DEFAULT_MOUNTS } from './default-mounts.ts';
+import { has, isPublished, localRoot } from './machine.ts';
 
 /**
  * The default mounts and those of `signalbox.toml`. Until the folder is trusted, the latter are withheld without a
@@ -12,7 +13,7 @@ import { DEFAULT_MOUNTS } from './default-mounts.ts';
  */
 export function resolveMounts(
   workspace: Workspace,
-  config: Pick<Config, 'mounts'>,
+  config: Pick<Config, 'mounts' | 'watches'>,
 ): { mounts: Mount[]; withheld: Mount[] } {
   const { root, trusted } = workspace;
   const defaults = DEFAULT_MOUNTS.map((mount) => ({
@@ -23,7 +24,10 @@ export function resolveMounts(
     searchable: true,
   }));
   const declared = Object.entries(config.mounts).map(([name, { path, ...posture }]): Mount => {
-    const written = resolve(root, expandHome(path));
+    const isLocal = workspace.machine && !isPublished(config, name);
+    if (isLocal && !has(workspace, `mount:${name}`))
+      return { name, source: join(root, 'sessions', '_elsewhere'), kind: 'folder', ...posture, isElsewhere: true };
+    const written = resolve(isLocal ? localRoot(workspace, `mount:${name}`) : root, expandHome(path));
     const source = trusted ? realPath(written) : written;
     return {
       name,

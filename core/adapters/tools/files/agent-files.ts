@@ -86,6 +86,7 @@ export class AgentFiles {
   resolve(path: string, access: PathAccess = 'read'): Location {
     checkForm(path);
     const mount = this.mountOf(path);
+    if (mount?.isElsewhere) throw fileError(`'${path}' is in the mount '${mount.name}', which is on another machine.`);
     const isChange = access === 'write' || access === 'remove';
     const names = path
       .slice(mount ? mount.name.length + 1 : 0)

@@ -51,7 +51,7 @@ export function protectionOf(
     return "no agent may reach .env files, stored sessions or Signalbox's own state";
   }
   if (access !== 'write' && access !== 'remove') return undefined;
-  const isVerification = inWorkspace && names.some((name) => VERIFICATION_FILE.test(name));
+  const isVerification = (inWorkspace || workspace.machine) && names.some((name) => VERIFICATION_FILE.test(name));
   if (isVerification || names.includes('.git') || known.rules().some(reaches)) {
     return "no agent may change the workspace's own rules and settings";
   }
@@ -66,7 +66,12 @@ export function placesOf(workspace: Workspace): Secrets & { rules: () => string[
 
 /** Where the rules really are: any of them, and any one workflow or skill, may be a link. */
 function rulesOf(workspace: Workspace): string[] {
-  const { root } = workspace;
+  // The folder on a worker's own disk may be the one that is published next.
+  const roots = [workspace.root, ...(workspace.machine ? [workspace.machine.root] : [])];
+  return roots.flatMap((root) => rulesIn(workspace, root));
+}
+
+function rulesIn(workspace: Workspace, root: string): string[] {
   const members = ['workflows', 'skills'].flatMap((folder) =>
     entriesOf(join(root, folder)).map((name) => join(folder, name)),
   );

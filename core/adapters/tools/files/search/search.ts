@@ -28,8 +28,9 @@ const searchArguments = z.object({
   limit: count.refine((limit) => limit > 0 && limit <= MAX_RESULTS, `expected 1 to ${MAX_RESULTS}`).default(8),
 });
 
-const indexerOf = service(({ core, root }: Workspace) => {
-  const folder = join(core.home, 'search');
+const indexerOf = service(({ core, root, machine }: Workspace) => {
+  // The index of a process's own copy goes with the copy.
+  const folder = machine ? join(root, 'sessions', '.search') : join(core.home, 'search');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const workerData = join(folder, `${sha256(root).slice(0, 16)}.db`);
   return new WorkerPool<Query, Answer | undefined>('adapters/tools/files/search/search', {

@@ -1,0 +1,27 @@
+import type { Disposition, Outcome } from '#core/domain/session/outcome.ts';
+import { service } from '#core/platform/scope.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import type { Runner } from './runner.ts';
+
+/** What sessions need to know of the workers, where a workspace is on several machines. */
+export interface Workers {
+  /** Whether the caller is doing this root session's job. An input from anyone else leaves the session to a worker. */
+  isJobOf(root: string): boolean;
+  /** How a session that was left to them next parks or finishes. */
+  outcomeOf(root: string, disposition: Disposition): Promise<Outcome>;
+  isAtWork(root: string): Promise<boolean>;
+  /** Throws `elsewhere` if this worker lacks something that the session needs. */
+  admit(runner: Runner): void;
+  /** Throws unless the runner's job is still its own: the process may have been frozen since it last committed. */
+  confirmJob(runner: Runner): Promise<void>;
+}
+
+const slotOf = service((_workspace: Workspace): { workers?: Workers } => ({}));
+
+export function provideWorkers(workspace: Workspace, workers: Workers): void {
+  slotOf(workspace).workers = workers;
+}
+
+export function workersOf(workspace: Workspace): Workers | undefined {
+  return workspace.machine && slotOf(workspace).workers;
+}
