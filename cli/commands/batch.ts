@@ -70,7 +70,7 @@ export function define(command: Command, line: CommandLine): void {
       );
       const progress = await line.call('batches.get', { batch });
       await writeResults(line, progress, out);
-      report(line, progress, retryFailed);
+      await report(line, progress, retryFailed);
       const { completed, waiting, deleted } = progress.counts;
       if (completed + waiting + deleted < progress.rows) process.exitCode = wasStopped ? 130 : 1;
     });
@@ -108,14 +108,14 @@ function checkOut(out: string, rows: string): void {
 async function showing(line: CommandLine, batch: string, running: Promise<unknown>): Promise<boolean> {
   const { workspace } = line;
   const erase = process.stderr.isTTY ? '\r\u001B[K' : '';
-  const show = (): void => {
-    if (workspace.closing.aborted) return;
-    const progress = progressOf(workspace, batch);
+  const show = (progress: Progress): void => {
+    if (!progress.isRunning) return;
     const left = progress.leftMs === undefined ? '' : `, about ${timeOf(progress.leftMs)} left`;
     const text = tally(progress) + left;
     process.stderr.write(erase ? erase + text.slice(0, (process.stderr.columns || 80) - 1) : `${text}\n`);
   };
-  const timer = setInterval(show, erase ? 500 : 5000);
+  // The run meets the same fault, and reports it.
+  const timer = setInterval(() => void progressOf(workspace, batch).then(show, () => {}), erase ? 500 : 5000);
   let wasStopped = false;
   const stop = (): void => {
     wasStopped = true;
@@ -163,10 +163,10 @@ async function writeResults(line: CommandLine, progress: Progress, out?: string)
   }
 }
 
-function report(line: CommandLine, progress: Progress, retried?: boolean): void {
+async function report(line: CommandLine, progress: Progress, retried?: boolean): Promise<void> {
   const { id, counts, stopped } = progress;
   const redact = redactorOf(line.workspace);
-  const failures = batchStoreOf(line.workspace).page(id, { status: 'failed', limit: SHOWN_FAILURES });
+  const failures = await batchStoreOf(line.workspace).page(id, { status: 'failed', limit: SHOWN_FAILURES });
   const left = counts.pending + counts.running;
   const lines = [
     ...failures.map(

@@ -1,6 +1,9 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { describeInEachDatabase, end } from '#core/testing/databases.ts';
 import { storeOf } from './automation/store.ts';
+import { batchStoreOf } from './batches/store.ts';
+import { ExperimentStore } from './experiments/store.ts';
+import { outboxStoreOf } from './notify/store.ts';
 
 /** Makes `count` calls at once, of each rival in turn. */
 const race = (rivals, count, call) => Promise.all(Array.from({ length: count }, (_, n) => call(rivals[n % 2], n)));
@@ -81,5 +84,122 @@ describeInEachDatabase('the automation store', (rivals) => {
     expect(await both[0].watchedFiles('in')).toEqual([{ path: 'счёт.csv', stamp: '1' }]);
     expect(await both[0].forgetWhatWasDue('Restored.')).toHaveLength(2);
     expect([await both[1].watchedFiles('in'), await both[1].schedules()]).toEqual([[], []]);
+  });
+});
+
+describeInEachDatabase('the batch store', (rivals) => {
+  const rowsOf = (...numbers) =>
+    numbers.map((n, index) => ({ identity: `${n}`, number: index + 1, cells: { n: `\0${n}` } }));
+
+  it('keeps what became of a row wherever it moves, and what its sessions cost', async () => {
+    const [one, other] = (await rivals()).map(({ workspace }) => batchStoreOf(workspace));
+    for (const id of ['b', 'a']) await one.save({ id });
+    await one.setRows('a', rowsOf(...Array(250).keys()));
+    const [first, second] = await Array.fromAsync(other.rows('a', 'pending'));
+    await other.begin(first, 's1');
+    await other.settle({ ...first, session: 's1', seq: 5, status: 'failed', costUsd: 0.5 });
+    await other.begin({ ...first, session: 's1' }, 's2');
+    await other.settle({ ...first, session: 's2', seq: 3, status: 'completed', costUsd: 0.25, unpriced: 1 });
+    await other.settle({ ...first, session: 's2', seq: 2, status: 'waiting' });
+    await other.fail(second, 'No.');
+
+    await one.setRows('a', rowsOf(999, 2, 0));
+    expect(await one.page('a')).toMatchObject([
+      { cells: { n: '\u0000999' }, isCorrected: true },
+      { status: 'pending', isCorrected: false },
+      { key: first.key, number: 3, status: 'completed', seq: 3 },
+    ]);
+    const totals = { counts: { pending: 2, completed: 1, failed: 0 }, costUsd: 0.75, dearestUsd: 0.25, unpriced: 1 };
+    expect(await one.totals('a')).toMatchObject(totals);
+    expect(await other.list()).toEqual([{ id: 'a' }, { id: 'b' }]);
+    await one.delete('a');
+    expect(await other.page('a')).toEqual([]);
+  });
+
+  it('lets one process hold a batch until it ends, and loses no change', async () => {
+    const hosts = await rivals();
+    const both = hosts.map(({ workspace }) => batchStoreOf(workspace));
+    await both[0].save({ id: 'a' });
+    await race(both, 8, (store, n) => store.change('a', { [n]: n }));
+    expect(Object.keys(await both[0].get('a'))).toHaveLength(9);
+    const holds = await race(both, 2, (each) =>
+      each.together(async (store) => !(await store.isHeld('a')) && (await store.setHeld('a', true), true)),
+    );
+    expect(holds.filter(Boolean)).toHaveLength(1);
+    await end(hosts[holds.indexOf(true)]);
+    await expect.poll(() => both[holds.indexOf(false)].isHeld('a')).toBe(false);
+  });
+});
+
+describeInEachDatabase('the experiment store', (rivals) => {
+  it("sums up an experiment, shows a case's failure before its pass, and tells other processes", async () => {
+    const onChange = vi.fn();
+    const [one, other] = (await rivals()).map(({ workspace }, n) =>
+      workspace.use(() => new ExperimentStore(workspace, n ? onChange : () => {})),
+    );
+    const heading = { workflow: 'main', at: 1.8e12, version: 'v', mode: 'live' };
+    const result = (status, more) => ({ id: 'case', verdict: { status }, durationMs: 10, ...more });
+    const number = await one.add(heading, result('failed', { sessionId: 's', costUsd: 0.5, tokens: 1 }), 'stamp');
+    await one.add({ ...heading, number }, result('passed', { model: 'small', tokens: 2 }), 'stamp');
+    await expect.poll(() => onChange).toHaveBeenCalled();
+    const summary = {
+      ...heading,
+      number,
+      model: 'small',
+      runs: 2,
+      passed: 1,
+      costUsd: 0.5,
+      tokens: 1.5,
+      durationMs: 10,
+    };
+    expect(await other.latest('main')).toMatchObject([{ result: { sessionId: 's' }, mode: 'live' }]);
+
+    const next = await other.add({ ...heading, at: 1.9e12, mode: 'replay' }, result('passed'), 'new');
+    expect(await one.list('main')).toMatchObject([{ number: next }, summary]);
+    expect(await one.list('main', number)).toEqual([summary]);
+    expect(await one.latest('main')).toMatchObject([{ stamp: 'new' }]);
+    expect(await one.results(number)).toHaveLength(2);
+    expect(await one.liveSessions('main')).toContain('s');
+  });
+});
+
+describeInEachDatabase('the outbox', (rivals) => {
+  const route = { channel: 'mail', recipient: 'ada@example.org' };
+  const messages = 'f e d c b a'.split(' ').map((id) => ({ ...route, id, content: '{}', request: id }));
+
+  it('gives each message to one of the processes that raise and send it', async () => {
+    const both = (await rivals()).map(({ workspace }) => outboxStoreOf(workspace));
+    const sent = [];
+    await race(both, 2, async (store, n) => {
+      await store.add(n ? messages : messages.toReversed(), 1);
+      while ((await store.dueRoutes(1)).length > 0) {
+        const claimed = await store.claim(route, 1, 1);
+        sent.push(...claimed.map(({ id }) => id));
+        await store.settle(claimed, { sentAt: sent.length });
+      }
+    });
+    expect(sent.toSorted((a, b) => a.localeCompare(b))).toEqual('a b c d e f'.split(' '));
+    expect(await both[0].lastSent(route, 2)).toEqual([6, 5]);
+    expect(new Set(await race(both, 4, (store, n) => store.sinceOf('mail', n))).size).toBe(1);
+
+    await both[0].prune(2, ['a']);
+    await both[1].add(messages, 3);
+    expect((await both[1].claim(route, 3)).map(({ id }) => id)).toEqual('f e d c b'.split(' '));
+  });
+
+  it('passes on what a process that ended had claimed, and keeps the latest failure', async () => {
+    const hosts = await rivals();
+    const [one, other] = hosts.map(({ workspace }) => outboxStoreOf(workspace));
+    await one.add(messages.slice(0, 1), 1);
+    await one.add(messages.slice(1, 2), 2);
+    await one.expect({ firing: 'f', session: 's', url: 'u', addedAt: 1.8e12 });
+    const [older, newer] = await one.claim(route, 2);
+    expect(await other.claim(route, 2)).toEqual([]);
+    await end(hosts[0]);
+    await expect.poll(() => other.claim(route, 2)).toEqual([older, newer]);
+    await other.settle([older], { error: 'Older.' });
+    await other.settle([newer], { error: 'Newer.', dueAt: 9 });
+    expect(await other.failures(0)).toEqual([{ ...route, error: 'Newer.', dueAt: 9 }]);
+    expect(await other.expected()).toEqual([{ firing: 'f', session: 's', url: 'u', addedAt: 1.8e12 }]);
   });
 });

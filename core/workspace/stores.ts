@@ -1,8 +1,11 @@
+import { join } from 'node:path';
+import { pollerOf } from '#core/platform/change-poller.ts';
 import type { Migration } from '#core/platform/storage/database.ts';
 import type { Postgres } from '#core/platform/storage/postgres.ts';
-import type { Sql } from '#core/platform/storage/sql.ts';
+import { PrivateDatabase } from '#core/platform/storage/private-database.ts';
+import type { Sql, Transaction } from '#core/platform/storage/sql.ts';
 import { SqliteSql } from '#core/platform/storage/sqlite-sql.ts';
-import type { Workspace } from './core.ts';
+import { type Core, Workspace } from './core.ts';
 import { WorkspaceDatabase } from './sessions-folder.ts';
 
 /** A store whose tables and columns have the same names in SQLite and PostgreSQL. */
@@ -16,15 +19,30 @@ export interface StoreFormat {
   postgres: readonly string[];
 }
 
-/** The shared database if there is one, or else the store's own file beside the journal. */
-export function openStore(workspace: Workspace, format: StoreFormat): Sql & AsyncDisposable {
-  const { postgres } = workspace.core;
-  return postgres
-    ? migratedOnUse(postgres, format)
-    : new SqliteSql(new WorkspaceDatabase(workspace, format.file, format.sqlite));
+export interface Store extends Sql, AsyncDisposable {
+  /** Makes sure that other processes' watchers hear of this transaction. */
+  announce(tx: Transaction): Promise<void>;
+  /** Calls `onChange` when another process may have changed the store. */
+  watch(onChange: () => void): void;
 }
 
-function migratedOnUse(postgres: Postgres, format: StoreFormat): Sql & AsyncDisposable {
+/** The shared database if there is one. Else a file: a workspace's beside its journal, a core's in the state directory. */
+export function openStore(scope: Workspace | Core, format: StoreFormat): Store {
+  const core = scope instanceof Workspace ? scope.core : scope;
+  if (core.postgres) return inPostgres(scope, core.postgres, format);
+  const file =
+    scope instanceof Workspace
+      ? new WorkspaceDatabase(scope, format.file, format.sqlite)
+      : new PrivateDatabase(join(core.home, format.file), format.sqlite);
+  return Object.assign(new SqliteSql(file), {
+    announce: async () => {},
+    watch: (onChange: () => void) => pollerOf(scope).watch(() => file.connect(false).othersVersion, onChange),
+  });
+}
+
+/** It is migrated on first use. */
+function inPostgres({ closing }: Workspace | Core, postgres: Postgres, format: StoreFormat): Store {
+  const topic = `store ${format.name}`;
   let migrated: Promise<void> | undefined;
   async function ready(): Promise<Postgres> {
     await (migrated ??= postgres.migrate(format.name, format.postgres).catch((error: unknown) => {
@@ -40,6 +58,11 @@ function migratedOnUse(postgres: Postgres, format: StoreFormat): Sql & AsyncDisp
     transaction: async (work) => (await ready()).transaction(work),
     claim: () => postgres.claim(),
     isAlive: (owner) => postgres.isAlive(owner),
+    announce: (tx) => postgres.notify(topic, null, tx),
+    watch(onChange) {
+      const stops = [postgres.listen(topic, (_, isOwn) => isOwn || onChange()), postgres.onReconnect(onChange)];
+      for (const stop of stops) closing.addEventListener('abort', stop);
+    },
     [Symbol.asyncDispose]: async () => {},
   };
 }

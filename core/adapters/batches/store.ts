@@ -2,36 +2,15 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
+import type { Statements } from '#core/platform/storage/sql.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
-
-/** The formats of the file, oldest first. Add to the list; never edit it. */
-const MIGRATIONS = [
-  `
-  CREATE TABLE batches (id TEXT PRIMARY KEY, data TEXT NOT NULL, owner TEXT) STRICT;
-  CREATE TABLE rows (
-    key        INTEGER PRIMARY KEY,
-    batch      TEXT NOT NULL,
-    identity   TEXT NOT NULL,              -- follows from what the row holds, so it is known wherever it moves
-    number     INTEGER,                    -- its place in the file; absent once it has left the file
-    cells      TEXT NOT NULL,
-    status     TEXT NOT NULL DEFAULT 'pending',
-    session    TEXT,                       -- stored before the session is made
-    seq        INTEGER NOT NULL DEFAULT 0, -- the session's entry that the result is of
-    result     TEXT NOT NULL DEFAULT '{}',
-    cost       REAL,
-    sunk_cost  REAL NOT NULL DEFAULT 0,    -- of its earlier sessions
-    unpriced   INTEGER NOT NULL DEFAULT 0,
-    corrected  INTEGER NOT NULL DEFAULT 0,
-    UNIQUE (batch, identity)
-  ) STRICT;
-  CREATE INDEX rows_in_order ON rows (batch, number);
-  CREATE INDEX rows_by_status ON rows (batch, status, number, cost, sunk_cost, unpriced);
-  `,
-];
+import { openStore, type Store } from '#core/workspace/stores.ts';
+import { BATCHES } from './format.ts';
 
 const PAGE = 200;
+/** Rows in one INSERT, since PostgreSQL is a round trip away. */
+const ROWS_AT_ONCE = 100;
 
 /** `deleted`: its session went before its end was seen, so it is not run again. */
 export const ROW_STATUSES = ['pending', 'running', 'waiting', 'completed', 'failed', 'deleted'] as const;
@@ -79,82 +58,101 @@ export interface Totals {
   unpriced: number;
 }
 
+interface NewRow {
+  identity: string;
+  number: number;
+  cells: JsonObject;
+}
+
 type StoredRow = Omit<Row, 'cells' | 'result' | 'session' | 'costUsd' | 'isCorrected'> &
   Record<'cells' | 'result', string> & { session: string | null; cost: number | null; corrected: number };
 
 /** A workspace's batches. A row's result is kept here too, so that it outlives the row's session. */
-class BatchStore implements Disposable {
+export class BatchStore implements AsyncDisposable {
   readonly #workspace: Workspace;
-  readonly #file: WorkspaceDatabase;
+  readonly #store: Store;
+  /** The store itself, or one transaction in it. */
+  readonly #sql: Statements;
 
-  constructor(workspace: Workspace) {
+  constructor(workspace: Workspace, store: Store, sql: Statements = store) {
     this.#workspace = workspace;
-    this.#file = new WorkspaceDatabase(workspace, 'batches.db', MIGRATIONS);
+    this.#store = store;
+    this.#sql = sql;
   }
 
-  /** All that `work` does here is one transaction. */
-  together<T>(work: () => T, options?: { sync?: boolean }): T {
-    return this.#file.write(work, options);
+  /** All that `work` does with the store that it is given is one transaction, beside which no other of these runs. */
+  together<T>(work: (store: BatchStore) => Promise<T>, options?: { sync?: boolean }): Promise<T> {
+    if (this.#sql !== this.#store) return work(this);
+    return this.#store.transaction(async (tx) => {
+      await tx.lock('batches');
+      return work(new BatchStore(this.#workspace, this.#store, tx));
+    }, options);
   }
 
   /** Newest first. */
-  list(): Batch[] {
-    const texts = this.#file.read((db) => db.sql<string>('SELECT data FROM batches ORDER BY rowid DESC').pluck().all());
-    return texts.map((text) => this.#unseal(text));
+  async list(): Promise<Batch[]> {
+    const rows = await this.#sql.all<{ data: string }>('SELECT data FROM batches ORDER BY rowid DESC');
+    return rows.map(({ data }) => this.#unseal(data));
   }
 
-  get(id: string): Batch {
-    const text = this.#file.read((db) => db.sql<string>('SELECT data FROM batches WHERE id = ?').pluck().get(id));
-    if (text === undefined) throw new SignalboxError('not-found', `There is no batch "${id}" in this workspace.`);
-    return this.#unseal(text);
+  async get(id: string): Promise<Batch> {
+    const row = await this.#sql.first<{ data: string }>('SELECT data FROM batches WHERE id = $1', [id]);
+    if (!row) throw new SignalboxError('not-found', `There is no batch "${id}" in this workspace.`);
+    return this.#unseal(row.data);
   }
 
-  save(batch: Batch): void {
-    const upsert = 'INSERT INTO batches (id, data) VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data';
-    this.#run(upsert, batch.id, this.#seal(batch));
+  async save(batch: Batch): Promise<void> {
+    const upsert = 'INSERT INTO batches (id, data) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET data = $2';
+    await this.#sql.run(upsert, [batch.id, this.#seal(batch)]);
   }
 
-  change(id: string, changes: Partial<Batch>): void {
-    this.together(() => this.save({ ...this.get(id), ...changes }));
+  change(id: string, changes: Partial<Batch>): Promise<void> {
+    return this.together(async (store) => store.save({ ...(await store.get(id)), ...changes }));
   }
 
-  delete(id: string): void {
-    this.#run('DELETE FROM rows WHERE batch = ?', id);
-    this.#run('DELETE FROM batches WHERE id = ?', id);
+  async delete(id: string): Promise<void> {
+    await this.#sql.run('DELETE FROM rows WHERE batch = $1', [id]);
+    await this.#sql.run('DELETE FROM batches WHERE id = $1', [id]);
   }
 
   /** Whether a live process is running it. */
-  isHeld(id: string): boolean {
-    return this.#file.read((db) => {
-      const owner = db.sql<string | null>('SELECT owner FROM batches WHERE id = ?').pluck().get(id);
-      return typeof owner === 'string' && db.owner.isAlive(owner);
-    });
+  async isHeld(id: string): Promise<boolean> {
+    return (await this.#sql.first('SELECT 1 FROM batches WHERE id = $1 AND is_alive(owner)', [id])) !== undefined;
   }
 
-  setHeld(id: string, isHeld: boolean): void {
-    this.#file.write((db) =>
-      this.#run('UPDATE batches SET owner = ? WHERE id = ?', isHeld ? db.owner.claim() : null, id),
-    );
+  async setHeld(id: string, isHeld: boolean): Promise<void> {
+    await this.#sql.run('UPDATE batches SET owner = $2 WHERE id = $1', [id, isHeld ? this.#store.claim() : null]);
   }
 
   /** Makes these the batch's rows. One that it has had before keeps what became of it. */
-  setRows(id: string, rows: Iterable<{ identity: string; number: number; cells: JsonObject }>): void {
-    const upsert = `INSERT INTO rows (batch, identity, number, cells) VALUES (?, ?, ?, ?)
-      ON CONFLICT DO UPDATE SET number = excluded.number`;
-    this.#file.write((db) => {
-      const { failed } = this.totals(id).counts;
-      const lastKey = db.sql('SELECT coalesce(max(key), 0) FROM rows').pluck().get();
-      this.#run('UPDATE rows SET number = NULL WHERE batch = ?', id);
-      for (const { identity, number, cells } of rows) db.sql(upsert).run(id, identity, number, this.#seal(cells));
-      if (this.totals(id).counts.failed < failed) this.#run('UPDATE rows SET corrected = 1 WHERE key > ?', lastKey);
-      this.#run("DELETE FROM rows WHERE batch = ? AND status = 'pending' AND number IS NULL", id);
+  setRows(id: string, rows: Iterable<NewRow>): Promise<void> {
+    return this.together(async (store) => {
+      const sql = store.#sql;
+      const { failed } = (await store.totals(id)).counts;
+      const last = await sql.first<{ key: number }>('SELECT coalesce(max(key), 0) AS key FROM rows');
+      await sql.run('UPDATE rows SET number = NULL WHERE batch = $1', [id]);
+      const held: NewRow[] = [];
+      for (const row of rows) if (held.push(row) === ROWS_AT_ONCE) await store.#putRows(id, held.splice(0));
+      for (const row of held) await store.#putRows(id, [row]);
+      if ((await store.totals(id)).counts.failed < failed)
+        await sql.run('UPDATE rows SET corrected = 1 WHERE key > $1', [last!.key]);
+      await sql.run("DELETE FROM rows WHERE batch = $1 AND status = 'pending' AND number IS NULL", [id]);
     });
   }
 
-  page(id: string, { status, after = 0, offset = 0, limit = PAGE }: RowFilter = {}): Row[] {
-    const select = `SELECT * FROM rows WHERE batch = @id AND number > @after ${status ? 'AND status = @status' : ''}
-      ORDER BY number LIMIT @limit OFFSET @offset`;
-    const stored = this.#file.read((db) => db.sql<StoredRow>(select).all({ id, status, after, offset, limit }));
+  async #putRows(id: string, rows: NewRow[]): Promise<void> {
+    const tuples = rows.map((_, n) => `($1, $${3 * n + 2}, $${3 * n + 3}, $${3 * n + 4})`);
+    await this.#sql.run(
+      `INSERT INTO rows (batch, identity, number, cells) VALUES ${tuples.join()}
+       ON CONFLICT (batch, identity) DO UPDATE SET number = excluded.number`,
+      [id, ...rows.flatMap(({ identity, number, cells }) => [identity, number, this.#seal(cells)])],
+    );
+  }
+
+  async page(id: string, { status, after = 0, offset = 0, limit = PAGE }: RowFilter = {}): Promise<Row[]> {
+    const select = `SELECT * FROM rows WHERE batch = $1 AND number > $2 ${status ? 'AND status = $5' : ''}
+      ORDER BY number LIMIT $3 OFFSET $4`;
+    const stored = await this.#sql.all<StoredRow>(select, [id, after, limit, offset, ...(status ? [status] : [])]);
     return stored.map(({ key, number, cells, status, session, seq, result, cost, unpriced, corrected }) => ({
       key,
       number,
@@ -170,20 +168,20 @@ class BatchStore implements Disposable {
   }
 
   /** In the file's order, and read as they are needed. */
-  *rows(id: string, status?: RowStatus): Generator<Row> {
-    for (let page = this.page(id, { status }); page.length > 0;) {
+  async *rows(id: string, status?: RowStatus): AsyncGenerator<Row> {
+    for (let page = await this.page(id, { status }); page.length > 0;) {
       yield* page;
-      page = this.page(id, { status, after: page.at(-1)?.number });
+      page = await this.page(id, { status, after: page.at(-1)?.number });
     }
   }
 
-  totals(id: string): Totals {
-    const select = `SELECT status, count(number) AS rows, total(cost) + total(sunk_cost) AS cost, max(cost) AS dearest,
-      total(unpriced) AS unpriced FROM rows WHERE batch = ? GROUP BY status`;
+  async totals(id: string): Promise<Totals> {
+    const select = `SELECT status, count(number) AS rows, sum(coalesce(cost, 0) + sunk_cost) AS cost, max(cost) AS dearest,
+      sum(unpriced) AS unpriced FROM rows WHERE batch = $1 GROUP BY status`;
     type Group = { status: RowStatus; rows: number; cost: number; dearest: number | null; unpriced: number };
     const counts = Object.fromEntries(ROW_STATUSES.map((status) => [status, 0])) as Totals['counts'];
     const totals: Totals = { counts, costUsd: 0, unpriced: 0 };
-    for (const { status, rows, cost, dearest, unpriced } of this.#file.read((db) => db.sql<Group>(select).all(id))) {
+    for (const { status, rows, cost, dearest, unpriced } of await this.#sql.all<Group>(select, [id])) {
       counts[status] = rows;
       totals.costUsd += cost;
       totals.unpriced += unpriced;
@@ -193,33 +191,23 @@ class BatchStore implements Disposable {
   }
 
   /** Marks a row as running in this session, which may be the one that it has. */
-  begin({ key, session: before }: Row, session: string): void {
+  async begin({ key, session: before }: Row, session: string): Promise<void> {
     const afresh = "sunk_cost = sunk_cost + coalesce(cost, 0), cost = NULL, seq = 0, result = '{}',";
-    this.#run(
-      `UPDATE rows SET ${session === before ? '' : afresh} status = 'running', session = ? WHERE key = ?`,
-      session,
-      key,
-    );
+    const update = `UPDATE rows SET ${session === before ? '' : afresh} status = 'running', session = $2 WHERE key = $1`;
+    await this.#sql.run(update, [key, session]);
   }
 
   /** News of a session that the row has left, or older news than it has, changes nothing. */
-  settle({ key, session, seq, status, result, costUsd, unpriced }: Row): void {
+  async settle({ key, session, seq, status, result, costUsd, unpriced }: Row): Promise<void> {
     const update =
-      'UPDATE rows SET status = ?, seq = ?, result = ?, cost = ?, unpriced = ? WHERE key = ? AND session = ? AND seq <= ?';
-    this.#run(update, status, seq, this.#seal(result), costUsd ?? null, unpriced, key, session, seq);
+      'UPDATE rows SET seq = $3, status = $4, result = $5, cost = $6, unpriced = $7 WHERE key = $1 AND session = $2 AND seq <= $3';
+    await this.#sql.run(update, [key, session, seq, status, this.#seal(result), costUsd, unpriced]);
   }
 
   /** For a row that has no session. */
-  fail({ key }: Row, detail: string): void {
-    this.#run(
-      "UPDATE rows SET status = 'failed', session = NULL, result = ? WHERE key = ?",
-      this.#seal({ detail }),
-      key,
-    );
-  }
-
-  #run(statement: string, ...values: unknown[]): void {
-    this.#file.write((db) => db.sql(statement).run(...values));
+  async fail({ key }: Row, detail: string): Promise<void> {
+    const update = "UPDATE rows SET status = 'failed', session = NULL, result = $2 WHERE key = $1";
+    await this.#sql.run(update, [key, this.#seal({ detail })]);
   }
 
   #seal(value: unknown): string {
@@ -230,8 +218,8 @@ class BatchStore implements Disposable {
     return maskedValue(parseJson<T>(text), secretsOf(this.#workspace).masks.unseal);
   }
 
-  [Symbol.dispose](): void {
-    this.#file[Symbol.dispose]();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#store[Symbol.asyncDispose]();
   }
 }
 
@@ -244,5 +232,5 @@ interface RowFilter {
 }
 
 export const batchStoreOf: (workspace: Workspace) => BatchStore = service(
-  (workspace: Workspace) => new BatchStore(workspace),
+  (workspace: Workspace) => new BatchStore(workspace, openStore(workspace, BATCHES)),
 );

@@ -1,40 +1,6 @@
 import type { Workspace } from '#core/workspace/core.ts';
-import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
-
-const MIGRATIONS = [
-  `
-  CREATE TABLE experiments (
-    number   INTEGER PRIMARY KEY,
-    workflow TEXT NOT NULL,
-    at       INTEGER NOT NULL,   -- the same for the models of one command
-    version  TEXT NOT NULL,
-    mode     TEXT NOT NULL,
-    model    TEXT
-  ) STRICT;
-
-  CREATE TABLE results (
-    key        INTEGER PRIMARY KEY,
-    experiment INTEGER NOT NULL REFERENCES experiments,
-    status     TEXT NOT NULL,
-    cost       REAL,
-    tokens     INTEGER,
-    duration   INTEGER NOT NULL,
-    session    TEXT,
-    stamp      TEXT NOT NULL,    -- of the files that the case was run from
-    result     TEXT NOT NULL
-  ) STRICT;
-  CREATE INDEX results_by_experiment ON results (experiment, status, cost, tokens, duration, session);
-
-  -- The result that stands for each case: of its latest runs, one that failed if any did.
-  CREATE TABLE latest (
-    workflow TEXT NOT NULL,
-    id       TEXT NOT NULL,
-    at       INTEGER NOT NULL,
-    result   INTEGER NOT NULL REFERENCES results,
-    PRIMARY KEY (workflow, id)
-  ) STRICT, WITHOUT ROWID;
-  `,
-];
+import { openStore, type Store } from '#core/workspace/stores.ts';
+import { EXPERIMENTS } from './format.ts';
 
 /** How many of a workflow's experiments are listed, of those with a model and of its replays. */
 const LISTED = 100;
@@ -60,46 +26,54 @@ type Listed<Mode> = Heading<Mode> &
   Omit<Measured, 'id' | 'verdict' | 'sessionId'> & { number: number; runs: number; passed: number };
 
 /** The results of cases. It takes them with their secrets masked. */
-export class ExperimentStore<Result extends Measured, Mode extends string> implements Disposable {
-  readonly #file: WorkspaceDatabase;
+export class ExperimentStore<Result extends Measured, Mode extends string> implements AsyncDisposable {
+  readonly #sql: Store;
 
-  constructor(workspace: Workspace) {
-    this.#file = new WorkspaceDatabase(workspace, 'experiments.db', MIGRATIONS);
+  /** `onChange` is called when another process has added a result. */
+  constructor(workspace: Workspace, onChange: () => void) {
+    this.#sql = openStore(workspace, EXPERIMENTS);
+    this.#sql.watch(onChange);
   }
 
   /** Adds a result to the experiment `number`, or to a new one, and gives the number. */
-  add(experiment: Heading<Mode> & { number?: number }, result: Result, stamp: string): number {
+  add(experiment: Heading<Mode> & { number?: number }, result: Result, stamp: string): Promise<number> {
     const { workflow, at, version, mode } = experiment;
     const { id, verdict, model, costUsd, tokens, durationMs, sessionId } = result;
-    return this.#file.write((db) => {
-      const number = db
-        .sql<number>(
-          `INSERT INTO experiments VALUES (?, ?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET model = coalesce(model, excluded.model) RETURNING number`,
-        )
-        .pluck()
-        .get(experiment.number, workflow, at, version, mode, model)!;
-      const { lastInsertRowid } = db
-        .sql('INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)')
-        .run(number, verdict.status, costUsd, tokens, durationMs, sessionId, stamp, JSON.stringify(result));
-      db.sql(
-        `INSERT INTO latest VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at, result = excluded.result
-         WHERE excluded.at != at OR ? = 'failed'`,
-      ).run(workflow, id, at, lastInsertRowid, verdict.status);
+    return this.#sql.transaction(async (tx) => {
+      const { number } =
+        (await tx.first<{ number: number }>(
+          'UPDATE experiments SET model = coalesce(model, $4) WHERE number = $1 AND workflow = $2 AND at = $3 RETURNING number',
+          [experiment.number, workflow, at, model],
+        )) ??
+        (await tx.first<{ number: number }>(
+          'INSERT INTO experiments (workflow, at, version, mode, model) VALUES ($1, $2, $3, $4, $5) RETURNING number',
+          [workflow, at, version, mode, model],
+        ))!;
+      const added = await tx.first<{ key: number }>(
+        `INSERT INTO results (experiment, status, cost, tokens, duration, session, stamp, result)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING key`,
+        [number, verdict.status, costUsd, tokens, durationMs, sessionId, stamp, JSON.stringify(result)],
+      );
+      await tx.run(
+        `INSERT INTO latest VALUES ($1, $2, $3, $4) ON CONFLICT (workflow, id) DO UPDATE SET at = $3, result = $4
+         WHERE latest.at != $3 OR $5 = 'failed'`,
+        [workflow, id, at, added!.key, verdict.status],
+      );
+      await this.#sql.announce(tx);
       return number;
     });
   }
 
   /** The newest first, or only the one with this number. Amounts are means. */
-  list(workflow: string, number?: number): Listed<Mode>[] {
-    const query = `SELECT number, workflow, at, version, mode, model, count(*) AS runs, sum(status = 'passed') AS passed,
-        avg(cost) AS costUsd, avg(tokens) AS tokens, avg(duration) AS durationMs
+  async list(workflow: string, number?: number): Promise<Listed<Mode>[]> {
+    const query = `SELECT number, workflow, at, version, mode, model, count(*) AS runs,
+        count(*) FILTER (WHERE status = 'passed') AS passed,
+        avg(cost) AS "costUsd", avg(tokens) AS tokens, avg(duration) AS "durationMs"
       FROM (SELECT *, row_number() OVER (PARTITION BY mode = 'replay' ORDER BY number DESC) AS place FROM experiments
-        WHERE workflow = @workflow AND (@number IS NULL OR number = @number))
-      CROSS JOIN results ON experiment = number
-      WHERE place <= ${LISTED} AND status != 'skipped' GROUP BY number ORDER BY number DESC`;
-    const rows = this.#file.read((db) => db.sql<Listed<Mode>>(query).all({ workflow, number }));
-    return rows.map((row) => ({
+        WHERE workflow = $1 AND number = coalesce($2, number)) AS placed
+      CROSS JOIN results WHERE experiment = number AND place <= ${LISTED} AND status != 'skipped'
+      GROUP BY number, workflow, at, version, mode, model ORDER BY number DESC`;
+    return (await this.#sql.all<Listed<Mode>>(query, [workflow, number])).map((row) => ({
       ...row,
       model: row.model ?? undefined,
       costUsd: row.costUsd ?? undefined,
@@ -107,32 +81,26 @@ export class ExperimentStore<Result extends Measured, Mode extends string> imple
     }));
   }
 
-  results(number: number): Result[] {
-    const query = 'SELECT result FROM results WHERE experiment = ? ORDER BY key';
-    return this.#file.read((db) => db.sql<string>(query).pluck().all(number)).map((text) => JSON.parse(text));
+  async results(number: number): Promise<Result[]> {
+    const query = 'SELECT result FROM results WHERE experiment = $1 ORDER BY key';
+    return (await this.#sql.all<{ result: string }>(query, [number])).map(({ result }) => JSON.parse(result));
   }
 
-  latest(workflow: string): { result: Result; mode: Mode; stamp: string }[] {
+  async latest(workflow: string): Promise<{ result: Result; mode: Mode; stamp: string }[]> {
     const query = `SELECT results.result, mode, stamp FROM latest
-      JOIN results ON key = latest.result JOIN experiments ON number = experiment WHERE latest.workflow = ? ORDER BY id`;
-    return this.#file
-      .read((db) => db.sql<{ result: string; mode: Mode; stamp: string }>(query).all(workflow))
-      .map((row) => ({ ...row, result: JSON.parse(row.result) }));
+      JOIN results ON key = latest.result JOIN experiments ON number = experiment WHERE latest.workflow = $1 ORDER BY id`;
+    const rows = await this.#sql.all<{ result: string; mode: Mode; stamp: string }>(query, [workflow]);
+    return rows.map((row) => ({ ...row, result: JSON.parse(row.result) }));
   }
 
   /** The sessions of the results that were no replays. */
-  liveSessions(workflow: string): Set<string> {
-    const query = `SELECT session FROM experiments CROSS JOIN results ON experiment = number
-      WHERE workflow = ? AND mode != 'replay'`;
-    return new Set(this.#file.read((db) => db.sql<string>(query).pluck().all(workflow)));
+  async liveSessions(workflow: string): Promise<Set<string>> {
+    const query = `SELECT session FROM experiments CROSS JOIN results
+      WHERE experiment = number AND workflow = $1 AND mode != 'replay'`;
+    return new Set((await this.#sql.all<{ session: string }>(query, [workflow])).map(({ session }) => session));
   }
 
-  /** Changes when another process adds a result, the very first included. */
-  othersVersion(): string {
-    return this.#file.read((db) => `${db.path} ${db.othersVersion}`);
-  }
-
-  [Symbol.dispose](): void {
-    this.#file[Symbol.dispose]();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#sql[Symbol.asyncDispose]();
   }
 }

@@ -1,35 +1,8 @@
 import { service } from '#core/platform/scope.ts';
+import { asText } from '#core/platform/storage/sql.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
-
-/** The formats of the file, oldest first. Add to the list; never edit it. */
-const MIGRATIONS = [
-  `
-  CREATE TABLE messages (
-    id        TEXT PRIMARY KEY,     -- follows from what happened, so a second process cannot add it again
-    channel   TEXT NOT NULL,
-    recipient TEXT NOT NULL,
-    content   TEXT NOT NULL,
-    request   TEXT,                 -- the request that it is about, if it is
-    added_at  INTEGER NOT NULL,
-    due_at    INTEGER,              -- absent once it is sent, dropped or given up
-    attempts  INTEGER NOT NULL DEFAULT 0,
-    owner     TEXT,                 -- the process that is sending it
-    sent_at   INTEGER,
-    error     TEXT
-  ) STRICT;
-  CREATE INDEX messages_due ON messages (due_at) WHERE due_at IS NOT NULL;
-  CREATE INDEX messages_sent ON messages (channel, recipient, sent_at);
-  CREATE INDEX messages_failed ON messages (added_at) WHERE error IS NOT NULL;
-
-  -- Since when each channel has been there. What failed before that is no news to it.
-  CREATE TABLE channels (name TEXT PRIMARY KEY, since INTEGER NOT NULL) STRICT;
-  `,
-  `
-  -- The callbacks of turns that have not ended yet.
-  CREATE TABLE expected (firing TEXT PRIMARY KEY, session TEXT NOT NULL, url TEXT NOT NULL, added_at INTEGER NOT NULL) STRICT;
-  `,
-];
+import { openStore, type Store } from '#core/workspace/stores.ts';
+import { OUTBOX } from './format.ts';
 
 /** Where messages go: a `[notify.<name>]` and, for mail, one address. */
 export interface Route {
@@ -64,105 +37,117 @@ export interface Expected {
   addedAt: number;
 }
 
-const AMONG = 'IN (SELECT value FROM json_each(?))';
-
-/** The messages that are to go out, and those that went. The file is made by the first. */
-class OutboxStore implements Disposable {
-  readonly #file: WorkspaceDatabase;
+/** The messages that are to go out, and those that went. */
+class OutboxStore implements AsyncDisposable {
+  readonly #sql: Store;
 
   constructor(workspace: Workspace) {
-    this.#file = new WorkspaceDatabase(workspace, 'outbox.db', MIGRATIONS);
+    this.#sql = openStore(workspace, OUTBOX);
   }
 
   /** Passes over each whose id is known. */
-  add(messages: readonly NewMessage[], now: number): void {
-    const fresh = this.#file.read((db) =>
-      messages.filter(({ id }) => !db.sql('SELECT 1 FROM messages WHERE id = ?').get(id)),
-    );
+  async add(messages: readonly NewMessage[], now: number): Promise<void> {
+    if (messages.length === 0) return;
+    const find = 'SELECT id FROM messages WHERE id = ANY($1)';
+    const known = new Set(idsOf(await this.#sql.all(find, [idsOf(messages)])));
+    const fresh = messages.filter(({ id }) => !known.has(id));
     if (fresh.length === 0) return;
-    const insert = `INSERT OR IGNORE INTO messages (id, channel, recipient, content, request, added_at, due_at)
-      VALUES (@id, @channel, @recipient, @content, @request, @now, @now)`;
-    this.#file.write((db) => fresh.forEach((message) => db.sql(insert).run({ request: null, ...message, now })), {
-      sync: true,
-    });
-  }
-
-  expect(callback: Expected): void {
-    const insert = 'REPLACE INTO expected VALUES (@firing, @session, @url, @addedAt)';
-    this.#file.write((db) => db.sql(insert).run(callback), { sync: true });
-  }
-
-  expected(): Expected[] {
-    return this.#file.read((db) =>
-      db.sql<Expected>('SELECT firing, session, url, added_at AS addedAt FROM expected').all(),
+    const insert = `INSERT INTO messages (id, channel, recipient, content, request, added_at, due_at)
+      VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT DO NOTHING`;
+    await this.#sql.transaction(
+      async (tx) => {
+        // Two processes that add the same messages in different orders would else wait for each other.
+        await tx.lock('outbox');
+        for (const { id, channel, recipient, content, request } of fresh)
+          await tx.run(insert, [id, channel, recipient, content, request, now]);
+      },
+      { sync: true },
     );
   }
 
-  forgetExpected(firing: string): void {
-    this.#file.write((db) => db.sql('DELETE FROM expected WHERE firing = ?').run(firing));
+  async expect({ firing, session, url, addedAt }: Expected): Promise<void> {
+    const upsert = `INSERT INTO expected VALUES ($1, $2, $3, $4)
+      ON CONFLICT (firing) DO UPDATE SET session = $2, url = $3, added_at = $4`;
+    await this.#sql.transaction((tx) => tx.run(upsert, [firing, session, url, addedAt]), { sync: true });
   }
 
-  dueRoutes(now: number): Route[] {
-    const query = 'SELECT DISTINCT channel, recipient FROM messages INDEXED BY messages_due WHERE due_at <= ?';
-    return this.#file.read((db) => db.sql<Route>(query).all(now));
+  expected(): Promise<Expected[]> {
+    return this.#sql.all('SELECT firing, session, url, added_at AS "addedAt" FROM expected');
+  }
+
+  async forgetExpected(firing: string): Promise<void> {
+    await this.#sql.run('DELETE FROM expected WHERE firing = $1', [firing]);
+  }
+
+  dueRoutes(now: number): Promise<Route[]> {
+    return this.#sql.all('SELECT DISTINCT channel, recipient FROM messages WHERE due_at <= $1', [now]);
   }
 
   /** When something last went along a route, newest first. A digest counts once. */
-  lastSent({ channel, recipient }: Route, count: number): number[] {
-    const query = `SELECT DISTINCT sent_at FROM messages WHERE channel = ? AND recipient = ? AND sent_at IS NOT NULL
-      ORDER BY sent_at DESC LIMIT ?`;
-    return this.#file.read((db) => db.sql<number>(query).pluck().all(channel, recipient, count));
+  async lastSent({ channel, recipient }: Route, count: number): Promise<number[]> {
+    const query = `SELECT DISTINCT sent_at AS at FROM messages WHERE channel = $1 AND recipient = $2 AND sent_at IS NOT NULL
+      ORDER BY sent_at DESC LIMIT $3`;
+    return (await this.#sql.all<{ at: number }>(query, [channel, recipient, count])).map(({ at }) => at);
   }
 
   /** Takes a route's due messages for this process to send, oldest first, unless a live one has. */
-  claim({ channel, recipient }: Route, now: number, limit: number): Message[] {
-    const query = `SELECT id, channel, recipient, content, request, added_at AS addedAt, attempts, owner FROM messages
-      INDEXED BY messages_due WHERE due_at <= ? AND channel = ? AND recipient = ? ORDER BY due_at, rowid LIMIT ?`;
-    return this.#file.write((db) => {
-      const due = db.sql<Message & { owner: string | null }>(query).all(now, channel, recipient, limit);
-      if (due.some(({ owner }) => owner && owner !== db.owner.id && db.owner.isAlive(owner))) return [];
-      db.sql(`UPDATE messages SET owner = ? WHERE id ${AMONG}`).run(db.owner.claim(), idsOf(due));
+  claim({ channel, recipient }: Route, now: number, limit: number = Number.MAX_SAFE_INTEGER): Promise<Message[]> {
+    const query = `SELECT id, channel, recipient, content, request, added_at AS "addedAt", attempts FROM messages
+      WHERE due_at <= $1 AND channel = $2 AND recipient = $3 ORDER BY due_at, rowid LIMIT $4`;
+    const take = 'UPDATE messages SET owner = $2 WHERE id = ANY($1)';
+    const taken = 'SELECT 1 FROM messages WHERE id = ANY($1) AND owner != $2 AND is_alive(owner)';
+    return this.#sql.transaction(async (tx) => {
+      await tx.lock('outbox');
+      const due = await tx.all<Message>(query, [now, channel, recipient, limit]);
+      const values = [idsOf(due), this.#sql.claim()];
+      if (due.length === 0 || (await tx.first(taken, values))) return [];
+      await tx.run(take, values);
       return due;
     });
   }
 
-  settle(messages: readonly Message[], { sentAt, dueAt, error }: Settlement): void {
-    const update = `UPDATE messages SET sent_at = ?, due_at = ?, error = ?, attempts = attempts + 1, owner = NULL WHERE id ${AMONG}`;
-    if (messages.length > 0) this.#file.write((db) => db.sql(update).run(sentAt, dueAt, error, idsOf(messages)));
+  async settle(messages: readonly Message[], { sentAt, dueAt, error }: Settlement): Promise<void> {
+    if (messages.length === 0) return;
+    const update =
+      'UPDATE messages SET sent_at = $2, due_at = $3, error = $4, attempts = attempts + 1, owner = NULL WHERE id = ANY($1)';
+    await this.#sql.transaction(async (tx) => {
+      // A claim must not read a message as due, and then as nobody's.
+      await tx.lock('outbox');
+      await tx.run(update, [idsOf(messages), sentAt, dueAt, asText(error)]);
+    });
   }
 
   /** Each route's latest failure, unless something newer has gone along it. */
-  failures(since: number): (Route & { error: string; dueAt: number | null })[] {
-    const query = `SELECT channel, recipient, error, due_at AS dueAt, max(added_at) FROM messages AS failed
-      WHERE error IS NOT NULL AND added_at >= ? AND (due_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM messages
-        WHERE channel = failed.channel AND recipient = failed.recipient AND sent_at > failed.added_at))
-      GROUP BY channel, recipient`;
-    return this.#file.read((db) => db.sql<Route & { error: string; dueAt: number | null }>(query).all(since));
+  failures(since: number): Promise<(Route & { error: string; dueAt: number | null })[]> {
+    const query = `SELECT channel, recipient, error, due_at AS "dueAt" FROM (
+        SELECT *, row_number() OVER (PARTITION BY channel, recipient ORDER BY added_at DESC) AS place FROM messages AS failed
+        WHERE error IS NOT NULL AND added_at >= $1 AND (due_at IS NOT NULL OR NOT EXISTS (SELECT 1 FROM messages
+          WHERE channel = failed.channel AND recipient = failed.recipient AND sent_at > failed.added_at))
+      ) AS placed WHERE place = 1 ORDER BY channel, recipient`;
+    return this.#sql.all(query, [since]);
   }
 
   /** When a channel was first seen, which is `now` for a new one. */
-  sinceOf(name: string, now: number): number {
-    const known = this.#file.read((db) =>
-      db.sql<number>('SELECT since FROM channels WHERE name = ?').pluck().get(name),
-    );
-    if (known === undefined)
-      this.#file.write((db) => db.sql('INSERT OR IGNORE INTO channels VALUES (?, ?)').run(name, now));
-    return known ?? now;
+  async sinceOf(name: string, now: number): Promise<number> {
+    const add = 'INSERT INTO channels VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING since';
+    const known = await this.#sql.first<{ since: number }>('SELECT since FROM channels WHERE name = $1', [name]);
+    return (known ?? (await this.#sql.first<{ since: number }>(add, [name, now])))!.since;
   }
 
   /** Those of a request that is still open stay, or they would be sent again. */
-  prune(before: number, openRequests: readonly string[]): void {
-    const prune = `DELETE FROM messages WHERE due_at IS NULL AND added_at < ? AND (request IS NULL OR request NOT ${AMONG})`;
-    this.#file.read((db) => db.sql(prune).run(before, JSON.stringify(openRequests)));
+  async prune(before: number, openRequests: readonly string[]): Promise<void> {
+    const prune =
+      'DELETE FROM messages WHERE due_at IS NULL AND added_at < $1 AND (request IS NULL OR NOT (request = ANY($2)))';
+    await this.#sql.run(prune, [before, openRequests]);
   }
 
-  [Symbol.dispose](): void {
-    this.#file[Symbol.dispose]();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#sql[Symbol.asyncDispose]();
   }
 }
 
-function idsOf(messages: readonly Message[]): string {
-  return JSON.stringify(messages.map(({ id }) => id));
+function idsOf(messages: readonly { id: string }[]): string[] {
+  return messages.map(({ id }) => id);
 }
 
 export const outboxStoreOf: (workspace: Workspace) => OutboxStore = service(

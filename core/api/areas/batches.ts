@@ -62,9 +62,9 @@ export const methods = {
   delete: method('operate', named, ({ batch }, { workspace }) => deleteBatch(workspace, batch)),
 
   list: method('read', z.object({}), async (_, { workspace }) => {
-    const batches = batchStoreOf(workspace).list();
+    const batches = await batchStoreOf(workspace).list();
     for (const batch of batches) await catchUp(workspace, batch);
-    return batches.map(({ id }) => progressOf(workspace, id));
+    return Promise.all(batches.map(({ id }) => progressOf(workspace, id)));
   }),
 
   /** Its progress, with one page of its rows. */
@@ -77,10 +77,17 @@ export const methods = {
     }),
     async ({ batch: id, ...filter }, { workspace }) => {
       const store = batchStoreOf(workspace);
-      await catchUp(workspace, store.get(id));
-      const { requires = [], returns = [] } = triggerNow(workspace, store.get(id)) ?? {};
-      const [first] = store.page(id, { limit: 1 });
-      return { ...progressOf(workspace, id), requires, returns, sample: first?.cells, page: store.page(id, filter) };
+      const batch = await store.get(id);
+      await catchUp(workspace, batch);
+      const { requires = [], returns = [] } = triggerNow(workspace, batch) ?? {};
+      const [first] = await store.page(id, { limit: 1 });
+      return {
+        ...(await progressOf(workspace, id)),
+        requires,
+        returns,
+        sample: first?.cells,
+        page: await store.page(id, filter),
+      };
     },
   ),
 

@@ -48,7 +48,7 @@ export const methods = {
   /** Two experiments, by number. A run whose session has been deleted has no `sessionId`. */
   compare: method('read', named.extend({ before: z.int(), after: z.int() }), async (input, { workspace }) => {
     const { workflow, before, after } = input;
-    const comparison = compare(sideOf(workspace, workflow, before), sideOf(workspace, workflow, after));
+    const comparison = compare(await sideOf(workspace, workflow, before), await sideOf(workspace, workflow, after));
     for (const trial of comparison.differing.flatMap(({ trials }) => trials.flat()))
       if (trial.sessionId && !(await journalOf(workspace).session(trial.sessionId))) trial.sessionId = undefined;
     return comparison;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { type Batch, batchStoreOf } from '#core/adapters/batches/store.ts';
+import { type Batch, type BatchStore, batchStoreOf } from '#core/adapters/batches/store.ts';
 import { bytesOf } from '#core/adapters/documents/documents.ts';
 import { readRows, type RowOptions, type Table } from '#core/adapters/documents/rows.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
@@ -38,16 +38,15 @@ export async function openBatch(workspace: Workspace, { from, again, ...opening 
   if (table.rows.length > MAX_ROWS)
     throw new SignalboxError('usage', `${source} has over ${MAX_ROWS.toLocaleString('en')} rows. Split it.`);
 
-  const store = batchStoreOf(workspace);
-  const batch = store.together(
-    () => {
+  const batch = await batchStoreOf(workspace).together(
+    async (store) => {
       const sameness = { workflow, trigger: trigger.id, source, kind };
       let earlier = again
         ? undefined
-        : store
-            .list()
-            .find((had) => Object.entries(sameness).every(([key, value]) => had[key as keyof Batch] === value));
-      if (earlier) checkIdle(workspace, earlier);
+        : (await store.list()).find((had) =>
+            Object.entries(sameness).every(([key, value]) => had[key as keyof Batch] === value),
+          );
+      if (earlier) await checkIdle(store, earlier);
       const isKnown = (name: string): boolean => earlier?.columns.some((column) => column.name === name) ?? false;
       if (earlier?.run && !(table.columns.every(isKnown) && table.columns.length === earlier.columns.length)) {
         // Every row would look new. The app shows that before anything runs.
@@ -67,8 +66,8 @@ export async function openBatch(workspace: Workspace, { from, again, ...opening 
         notes: table.notes,
         mayGroupByDots: table.mayGroupByDots,
       };
-      store.save(opened);
-      store.setRows(opened.id, identified(table.rows));
+      await store.save(opened);
+      await store.setRows(opened.id, identified(table.rows));
       return opened;
     },
     { sync: true },
@@ -78,10 +77,16 @@ export async function openBatch(workspace: Workspace, { from, again, ...opening 
 }
 
 /** Says, by column, which input each gives. Another column that gave one of those is left out from now on. */
-export function matchColumns(workspace: Workspace, id: string, inputs: Record<string, string>): void {
-  const store = batchStoreOf(workspace);
-  const batch = store.get(id);
-  checkIdle(workspace, batch);
+export async function matchColumns(workspace: Workspace, id: string, inputs: Record<string, string>): Promise<void> {
+  await batchStoreOf(workspace).together(async (store) => {
+    const batch = await store.get(id);
+    await checkIdle(store, batch);
+    await store.save({ ...batch, columns: rematched(batch, inputs) });
+  });
+  workspace.changed('sessions');
+}
+
+function rematched(batch: Batch, inputs: Record<string, string>): Batch['columns'] {
   for (const [name, input] of Object.entries(inputs)) {
     const issue = batch.columns.some((column) => column.name === name)
       ? input && (input === 'trigger' ? "'trigger' is set by the runtime" : variableNameIssue(input))
@@ -90,26 +95,23 @@ export function matchColumns(workspace: Workspace, id: string, inputs: Record<st
   }
   const taken = Object.values(inputs).filter(Boolean);
   if (new Set(taken).size < taken.length) throw new SignalboxError('usage', 'Two columns cannot give one input.');
-  const columns = batch.columns.map(({ name, input }) => ({
+  return batch.columns.map(({ name, input }) => ({
     name,
     input: Object.hasOwn(inputs, name) ? inputs[name]! : taken.includes(input) ? '' : input,
   }));
-  store.change(id, { columns });
-  workspace.changed('sessions');
 }
 
 /** Forgets which rows have run. Their sessions stay. */
-export function deleteBatch(workspace: Workspace, id: string): void {
-  const store = batchStoreOf(workspace);
-  store.together(() => {
-    checkIdle(workspace, store.get(id));
-    store.delete(id);
+export async function deleteBatch(workspace: Workspace, id: string): Promise<void> {
+  await batchStoreOf(workspace).together(async (store) => {
+    await checkIdle(store, await store.get(id));
+    await store.delete(id);
   });
   workspace.changed('sessions');
 }
 
-export function checkIdle(workspace: Workspace, { id, source }: Batch): void {
-  if (batchStoreOf(workspace).isHeld(id))
+export async function checkIdle(store: BatchStore, { id, source }: Batch): Promise<void> {
+  if (await store.isHeld(id))
     throw new SignalboxError('session-busy', `The batch of ${source} is running. Wait for it, or stop it first.`);
 }
 

@@ -14,11 +14,11 @@ export interface Progress extends Batch, Omit<Totals, 'dearestUsd'> {
   leftMs?: number;
 }
 
-export function progressOf(workspace: Workspace, id: string): Progress {
+export async function progressOf(workspace: Workspace, id: string): Promise<Progress> {
   const store = batchStoreOf(workspace);
-  const batch = store.get(id);
-  const { counts, costUsd, unpriced } = store.totals(id);
-  const isRunning = store.isHeld(id);
+  const batch = await store.get(id);
+  const { counts, costUsd, unpriced } = await store.totals(id);
+  const isRunning = await store.isHeld(id);
   const { startedAt = 0, rows = 0, finished = 0 } = batch.run ?? {};
   const hasPace = isRunning && finished > 0 && !batch.stopped;
   return {
@@ -35,7 +35,7 @@ export function progressOf(workspace: Workspace, id: string): Progress {
 /** The file of results, piece by piece: each row as it came, and what became of it. */
 export async function* resultsOf(workspace: Workspace, id: string, format: 'csv' | 'jsonl'): AsyncGenerator<string> {
   const store = batchStoreOf(workspace);
-  const batch = store.get(id);
+  const batch = await store.get(id);
   const own: [string, (row: Row) => Json | undefined][] = [
     ['status', ({ status }) => status],
     ...(triggerNow(workspace, batch)?.returns ?? []).map(({ name }): (typeof own)[number] => [
@@ -54,7 +54,7 @@ export async function* resultsOf(workspace: Workspace, id: string, format: 'csv'
   }
   const redact = redactorOf(workspace);
   if (format === 'csv') yield BYTE_ORDER_MARK + csvLines([headings.map(redact)]);
-  for (const row of store.rows(id)) {
+  for await (const row of store.rows(id)) {
     await pace();
     const given = batch.columns.map(({ name }) => (Object.hasOwn(row.cells, name) ? row.cells[name] : undefined));
     const values = maskedValue([...given, ...own.map(([, read]) => read(row))], redact);

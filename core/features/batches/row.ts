@@ -35,7 +35,7 @@ export async function runRow(workspace: Workspace, batch: Batch, row: Row, given
   if (row.status === 'failed' && row.seq > 0 && isSpent(await findSummary(workspace, session)))
     session = session.replace(/\d+$/, (attempt) => String(Number(attempt) + 1));
   const goesOn = (await findSummary(workspace, session)) !== undefined;
-  store.begin(row, session);
+  await store.begin(row, session);
   const begun = { ...row, session, ...(!goesOn && { seq: 0, costUsd: undefined, unpriced: 0 }) };
   try {
     if (goesOn) await goOn(workspace, session, row.status === 'failed');
@@ -49,7 +49,7 @@ export async function runRow(workspace: Workspace, batch: Batch, row: Row, given
   } catch (error) {
     if (hasCode(error, ['invalid-variable', 'usage'])) {
       const failed: Row = { ...begun, status: 'failed', result: { detail: messageOf(error) } };
-      store.settle(failed);
+      await store.settle(failed);
       return failed;
     }
     // A person cancelled or answered it, here or in another process.
@@ -63,10 +63,10 @@ export async function runRow(workspace: Workspace, batch: Batch, row: Row, given
 export async function catchUp(workspace: Workspace, batch: Batch): Promise<void> {
   const store = batchStoreOf(workspace);
   for (const status of ['running', 'waiting', 'failed'] as const) {
-    for (const row of store.rows(batch.id, status)) {
+    for await (const row of store.rows(batch.id, status)) {
       await pace();
       const stored = await journalOf(workspace).session(row.session ?? '');
-      if (!stored && status !== 'failed' && row.seq > 0) store.settle({ ...row, status: 'deleted', result: {} });
+      if (!stored && status !== 'failed' && row.seq > 0) await store.settle({ ...row, status: 'deleted', result: {} });
       const isUnderWay = status === 'running' && stored?.summary.status === 'running';
       if (stored && stored.seq !== row.seq && !isUnderWay) await settle(workspace, batch, row);
     }
@@ -116,7 +116,7 @@ async function settle(workspace: Workspace, batch: Batch, row: Row): Promise<Set
     costUsd: usage ? usage.costUsd : 0,
     unpriced: usage?.unpriced ?? 0,
   };
-  batchStoreOf(workspace).settle(settled);
+  await batchStoreOf(workspace).settle(settled);
   return { ...settled, isStopped: isResumable(session.ending) };
 }
 

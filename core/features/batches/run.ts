@@ -1,4 +1,4 @@
-import { type Batch, batchStoreOf, type Row, type Totals } from '#core/adapters/batches/store.ts';
+import { type Batch, type BatchStore, batchStoreOf, type Row, type Totals } from '#core/adapters/batches/store.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { disabledReason, triggerOf } from '#core/engine/session/firing.ts';
 import { quoted } from '#core/engine/session/signatures.ts';
@@ -27,30 +27,34 @@ export async function startBatch(
   id: string,
   options: RunOptions,
 ): Promise<{ done: Promise<void> }> {
-  const store = batchStoreOf(workspace);
-  checkFit(workspace, store.get(id));
-  await catchUp(workspace, store.get(id));
+  const before = await batchStoreOf(workspace).get(id);
+  checkFit(workspace, before);
+  await catchUp(workspace, before);
   const { parallel, maxUsd, retryFailed, trial } = options;
   const limit = parallel ?? (await readConfig(workspace)).config.limits.parallel_sessions;
-  store.together(() => {
-    checkIdle(workspace, store.get(id));
-    store.setHeld(id, true);
-    const { pending, running } = store.totals(id).counts;
+  const run = await batchStoreOf(workspace).together(async (store) => {
+    await checkIdle(store, before);
+    await store.setHeld(id, true);
+    const totals = await store.totals(id);
+    const { pending, running } = totals.counts;
     const rows = trial
       ? 1
       : retryFailed
-        ? rowsLeft(workspace, id, options).reduce((count) => count + 1, 0)
+        ? (await Array.fromAsync(rowsLeft(store, id, options), () => 0)).length
         : pending + running;
-    store.change(id, { run: { startedAt: Date.now(), rows, finished: 0, parallel, maxUsd }, stopped: undefined });
+    await store.change(id, { run: { startedAt: Date.now(), rows, finished: 0, parallel, maxUsd }, stopped: undefined });
+    return new BatchRun(workspace, await store.get(id), totals, options);
   });
   workspace.changed('sessions');
-  return { done: new BatchRun(workspace, store.get(id), options).toEnd(limit) };
+  return { done: run.toEnd(limit) };
 }
 
 /** No more rows start, whichever process runs the batch. Those under way finish. */
-export function stopBatch(workspace: Workspace, id: string, why = 'It was stopped.'): void {
-  const store = batchStoreOf(workspace);
-  if (store.isHeld(id) && !store.get(id).stopped) store.change(id, { stopped: why });
+export async function stopBatch(workspace: Workspace, id: string, why = 'It was stopped.'): Promise<void> {
+  if (await batchStoreOf(workspace).isHeld(id))
+    await batchStoreOf(workspace).together(async (store) => {
+      if (!(await store.get(id)).stopped) await store.change(id, { stopped: why });
+    });
   workspace.changed('sessions');
 }
 
@@ -67,10 +71,9 @@ function checkFit(workspace: Workspace, batch: Batch): void {
   );
 }
 
-function* rowsLeft(workspace: Workspace, id: string, { retryFailed }: RunOptions): Generator<Row> {
-  const store = batchStoreOf(workspace);
+async function* rowsLeft(store: BatchStore, id: string, { retryFailed }: RunOptions): AsyncGenerator<Row> {
   yield* store.rows(id, retryFailed ? 'failed' : 'running');
-  yield* store.rows(id, 'pending').filter(({ isCorrected }) => isCorrected || !retryFailed);
+  for await (const row of store.rows(id, 'pending')) if (row.isCorrected || !retryFailed) yield row;
 }
 
 class BatchRun {
@@ -84,13 +87,14 @@ class BatchRun {
   #spending: Omit<Totals, 'counts'>;
   #countedAt = performance.now();
   #fault?: Error;
+  #isStopped = false;
 
-  constructor(workspace: Workspace, batch: Batch, options: RunOptions) {
+  constructor(workspace: Workspace, batch: Batch, totals: Totals, options: RunOptions) {
     this.#workspace = workspace;
     this.#batch = batch;
     this.#options = options;
     // Earlier calls that had no price would stand in the way for good, even once prices are set.
-    this.#spending = { ...batchStoreOf(workspace).totals(batch.id), unpriced: 0 };
+    this.#spending = { ...totals, unpriced: 0 };
   }
 
   async toEnd(parallel: number): Promise<void> {
@@ -98,12 +102,12 @@ class BatchRun {
     const store = batchStoreOf(workspace);
     const { id } = this.#batch;
     try {
-      for (const row of rowsLeft(workspace, id, this.#options)) {
+      for await (const row of rowsLeft(store, id, this.#options)) {
         await this.#recount();
         while (this.#underWay >= parallel || (this.#underWay > 0 && this.#capReason())) await this.#rowEnded.promise;
         const capReason = this.#capReason();
-        if (capReason) stopBatch(workspace, id, capReason);
-        if (this.#isStopping()) break;
+        if (capReason) await this.#stop(capReason);
+        if (this.#fault || this.#isStopped) break;
         void this.#run(row);
         if (this.#options.trial) break;
       }
@@ -112,13 +116,20 @@ class BatchRun {
     }
     while (this.#underWay > 0) await this.#rowEnded.promise;
     workspace.closing.throwIfAborted();
-    if (this.#fault) stopBatch(workspace, id, messageOf(this.#fault));
-    store.setHeld(id, false);
+    if (this.#fault) await this.#stop(messageOf(this.#fault));
+    await store.setHeld(id, false);
     workspace.changed('sessions');
   }
 
-  #isStopping(): boolean {
-    return this.#fault !== undefined || batchStoreOf(this.#workspace).get(this.#batch.id).stopped !== undefined;
+  #stop(why: string): Promise<void> {
+    this.#isStopped = true;
+    return stopBatch(this.#workspace, this.#batch.id, why);
+  }
+
+  /** Any process may have stopped it. */
+  async #isStopping(): Promise<boolean> {
+    if ((await batchStoreOf(this.#workspace).get(this.#batch.id)).stopped !== undefined) this.#isStopped = true;
+    return this.#isStopped || this.#fault !== undefined;
   }
 
   async #run(row: Row): Promise<void> {
@@ -127,7 +138,8 @@ class BatchRun {
     this.#underWay++;
     try {
       await slotsOf(workspace).run(`batch ${this.#batch.id}`, async () => {
-        if (!this.#isStopping()) this.#note(row, await runRow(workspace, this.#batch, row, { replies, by }));
+        if (!(await this.#isStopping()))
+          await this.#note(row, await runRow(workspace, this.#batch, row, { replies, by }));
       });
     } catch (error) {
       this.#fault ??= error as Error;
@@ -137,28 +149,24 @@ class BatchRun {
     this.#rowEnded = Promise.withResolvers();
   }
 
-  #note(before: Row, { session, costUsd, unpriced, isStopped, result }: Settled): void {
+  async #note(before: Row, { session, costUsd, unpriced, isStopped, result }: Settled): Promise<void> {
     const { id, run } = this.#batch;
     const spending = this.#spending;
     spending.costUsd += (costUsd ?? 0) - (session === before.session ? (before.costUsd ?? 0) : 0);
     if (costUsd) spending.dearestUsd = Math.max(costUsd, spending.dearestUsd ?? 0);
     spending.unpriced += unpriced;
-    batchStoreOf(this.#workspace).change(id, { run: run && { ...run, finished: ++this.#finished } });
-    this.#workspace.changed('sessions', session);
     this.#stoppedInARow = isStopped ? this.#stoppedInARow + 1 : 0;
     if (this.#stoppedInARow === MAX_STOPPED_IN_A_ROW)
-      stopBatch(
-        this.#workspace,
-        id,
-        `${MAX_STOPPED_IN_A_ROW} rows failed one after another. The last: ${result.detail}`,
-      );
+      await this.#stop(`${MAX_STOPPED_IN_A_ROW} rows failed one after another. The last: ${result.detail}`);
+    await batchStoreOf(this.#workspace).change(id, { run: run && { ...run, finished: ++this.#finished } });
+    this.#workspace.changed('sessions', session);
   }
 
   /** Rows that waited go on spending once a person has answered them. */
   async #recount(): Promise<void> {
     if (this.#options.maxUsd === undefined || performance.now() < this.#countedAt + RECOUNT_MS) return;
     await catchUp(this.#workspace, this.#batch);
-    this.#spending.costUsd = batchStoreOf(this.#workspace).totals(this.#batch.id).costUsd;
+    this.#spending.costUsd = (await batchStoreOf(this.#workspace).totals(this.#batch.id)).costUsd;
     this.#countedAt = performance.now();
   }
 

@@ -77,7 +77,7 @@ class Board implements AsyncDisposable {
   async run(request: SuiteRequest): Promise<SuiteResult> {
     const workspace = this.#workspace;
     const { workflow, mode } = request;
-    if (this.#running.has(workflow))
+    if (this.isRunning(workflow))
       throw new SignalboxError('cases-running', `The cases of '${workflow}' are running already.`);
     const running: Running = { mode, pending: [], active: [], finished: [], total: 0, stop: new AbortController() };
     this.#running.set(workflow, running);
@@ -107,6 +107,10 @@ class Board implements AsyncDisposable {
     }
   }
 
+  isRunning(workflow: string): boolean {
+    return this.#running.has(workflow);
+  }
+
   cancel(workflow: string): void {
     this.#running.get(workflow)?.stop.abort(new SignalboxError('cancelled', 'The run was cancelled.'));
   }
@@ -116,16 +120,15 @@ class Board implements AsyncDisposable {
     return this.#running.get(workflow)?.finished.slice(after) ?? [];
   }
 
-  progress(slug: string): Progress {
+  async progress(slug: string): Promise<Progress> {
+    // Before the results are read, so that a run which is over has all of its own among them.
     const running = this.#running.get(slug);
     const workflow = findWorkflow(this.#workspace, slug)?.draft;
     const files = new Set(workflow ? findCases(this.#workspace, slug).map(({ file }) => file) : []);
     const stampOf = stampsOf(this.#workspace, slug);
-    const results = historyOf(this.#workspace)
-      .latest(slug)
-      .flatMap(({ result, mode, stamp }) =>
-        files.has(result.file) ? { ...result, mode, isOutdated: stamp !== stampOf(result) } : [],
-      );
+    const results = (await historyOf(this.#workspace).latest(slug)).flatMap(({ result, mode, stamp }) =>
+      files.has(result.file) ? { ...result, mode, isOutdated: stamp !== stampOf(result) } : [],
+    );
     const current = results.filter(({ isOutdated }) => !isOutdated);
     return {
       running: running && {

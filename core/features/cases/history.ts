@@ -1,7 +1,6 @@
 import { ExperimentStore } from '#core/adapters/experiments/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { type Experiment, type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
-import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { CaseResult, Mode } from './results.ts';
@@ -9,23 +8,18 @@ import type { CaseResult, Mode } from './results.ts';
 type History = ExperimentStore<CaseResult, Mode>;
 
 /** Every result of the workspace's cases, whichever process ran them. */
-export const historyOf: (workspace: Workspace) => History = service((workspace: Workspace) => {
-  const store: History = new ExperimentStore(workspace);
-  pollerOf(workspace).watch(
-    () => store.othersVersion(),
-    () => workspace.changed('cases'),
-  );
-  return store;
-});
+export const historyOf: (workspace: Workspace) => History = service(
+  (workspace: Workspace): History => new ExperimentStore(workspace, () => workspace.changed('cases')),
+);
 
 /** Newest first. */
-export function listExperiments(workspace: Workspace, workflow: string): Experiment[] {
+export function listExperiments(workspace: Workspace, workflow: string): Promise<Experiment[]> {
   return historyOf(workspace).list(workflow);
 }
 
-export function sideOf(workspace: Workspace, workflow: string, number: number): Side {
+export async function sideOf(workspace: Workspace, workflow: string, number: number): Promise<Side> {
   const history = historyOf(workspace);
-  const [found] = history.list(workflow, number);
+  const [found] = await history.list(workflow, number);
   if (!found) throw new SignalboxError('usage', `Workflow '${workflow}' has no experiment ${number} in this folder.`);
-  return { mode: found.mode, trials: trialsOf(history.results(number)) };
+  return { mode: found.mode, trials: trialsOf(await history.results(number)) };
 }

@@ -21,8 +21,8 @@ export async function forgetOldReplays(
   { rerun, before }: { rerun: readonly string[]; before: number },
 ): Promise<void> {
   const history = historyOf(workspace);
-  const kept = history.liveSessions(workflow);
-  for (const { result } of history.latest(workflow)) kept.add(result.sessionId ?? '');
+  const kept = await history.liveSessions(workflow);
+  for (const { result } of await history.latest(workflow)) kept.add(result.sessionId ?? '');
   const prefixes = new Set(rerun.map(sessionPrefix));
   const old = (await journalOf(workspace).list({ workflow, cases: true })).filter(
     ({ sessionId, origin, replies, usage, updatedAt }) => {

@@ -73,7 +73,7 @@ export async function saveAsTest(workspace: Workspace, { session, title, descrip
   ]);
 
   const board = boardOf(workspace);
-  const suite = board.progress(workflow).running ? undefined : await board.run({ workflow, mode: 'replay', ids: [id] });
+  const suite = board.isRunning(workflow) ? undefined : await board.run({ workflow, mode: 'replay', ids: [id] });
   return { workflow, id, file, caveats, result: suite?.results[0] };
 }
 

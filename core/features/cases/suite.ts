@@ -94,7 +94,7 @@ export async function runSuite(
 
   const at = Date.now();
   const heading = { workflow: slug, at, version: versionOf(workspace, slug), mode };
-  const experiments = models.map((model) => ({ ...heading, model, number: undefined as number | undefined }));
+  const experiments = models.map((model) => ({ model, number: Promise.resolve<number | undefined>(undefined) }));
   // The models take turns, so that a slow hour or a cancel falls on all alike.
   const plan = cases.flatMap((loaded) =>
     Array.from({ length: repeat }, (_, index) =>
@@ -126,8 +126,12 @@ export async function runSuite(
       const result = { ...(await runCase({ ...shared, copies, model: experiment.model }, loaded)), attempt };
       // What was cut short says nothing about the workflow or the model.
       if (!signal.aborted) {
-        experiment.number = history.add(experiment, maskedValue(result, redactorOf(workspace)), stampOf(loaded));
-        result.experiment = experiment.number;
+        const masked = maskedValue(result, redactorOf(workspace));
+        // The first result gives the experiment its number, so the others wait for it.
+        experiment.number = experiment.number.then((number) =>
+          history.add({ ...heading, number }, masked, stampOf(loaded)),
+        );
+        result.experiment = await experiment.number;
       }
       finished[place] = result;
       watcher.onResult?.(result);

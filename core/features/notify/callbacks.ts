@@ -32,13 +32,18 @@ export async function expectCallback(
       'usage',
       'The callback is not at or below the url of any [callbacks.<name>] in signalbox.toml.',
     );
-  outboxStoreOf(workspace).expect({ firing, session, url: secretsOf(workspace).masks.seal(url), addedAt: Date.now() });
+  await outboxStoreOf(workspace).expect({
+    firing,
+    session,
+    url: secretsOf(workspace).masks.seal(url),
+    addedAt: Date.now(),
+  });
 }
 
 /** Puts the callback of each turn that has ended in the outbox. */
 export async function raiseCallbacks(workspace: Workspace, config: Config): Promise<void> {
   const store = outboxStoreOf(workspace);
-  for (const { firing, session, url: sealed, addedAt } of store.expected()) {
+  for (const { firing, session, url: sealed, addedAt } of await store.expected()) {
     const summary = await findSummary(workspace, session);
     // A turn that failed on an outage is yet to go on.
     if (summary?.classification === 'open' || summary?.stop?.retryAt) continue;
@@ -50,8 +55,8 @@ export async function raiseCallbacks(workspace: Workspace, config: Config): Prom
     if (outcome && secretEnv) {
       const { messages: _messages, auditTrail: _trail, ...data } = outcome;
       const event = { type: `session.${outcome.kind}`, timestamp: new Date(summary.updatedAt).toISOString(), data };
-      addCallback(workspace, { id: firing, url, secretEnv, body: parseJson(JSON.stringify(event)) });
+      await addCallback(workspace, { id: firing, url, secretEnv, body: parseJson(JSON.stringify(event)) });
     }
-    store.forgetExpected(firing);
+    await store.forgetExpected(firing);
   }
 }

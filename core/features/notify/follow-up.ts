@@ -60,7 +60,7 @@ class FollowUp {
     await raiseCallbacks(workspace, config);
     if (performance.now() < this.#nextPrune) return;
     this.#nextPrune = performance.now() + PRUNE_MS;
-    outboxStoreOf(workspace).prune(
+    await outboxStoreOf(workspace).prune(
       now - KEPT_MS,
       waiting.map(({ about }) => about.request),
     );
@@ -82,7 +82,7 @@ class FollowUp {
       const waiting = await waitingIn(workspace, await configOf(workspace), Date.now());
       return new Set(waiting.map(({ about }) => about.request));
     });
-    const problems = outboxProblems(workspace);
+    const problems = await outboxProblems(workspace);
     if (problems.length > 0) throw new SignalboxError('not-sent', problems.join('\n'));
   }
 }

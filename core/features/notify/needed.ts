@@ -6,9 +6,9 @@ import { originalOf } from '#core/workspace/place.ts';
 import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 
 /** Whether a folder can have a deadline to keep or a message to send. */
-export function needsFollowUp(workspace: Workspace, { notify, decisions }: Config): boolean {
+export function needsFollowUp(workspace: Workspace, { notify, callbacks, decisions }: Config): boolean {
   return (
-    Object.keys(notify).length > 0 ||
+    Object.keys({ ...notify, ...callbacks }).length > 0 ||
     Object.values(decisions).some(({ expire }) => expire) ||
     existsSync(join(sessionsFolderOf(workspace), '.journal', 'outbox.db'))
   );

@@ -40,8 +40,9 @@ export async function raise(workspace: Workspace, news: readonly News[]): Promis
   const base = publicLink(core, '');
   // A command first meets a new channel as it ends, and must still tell it of what it did.
   const unwatchedMs = core.host.kind === 'cli' ? process.uptime() * 1000 : 5000;
-  const messages = channels.flatMap(([channel, table]) => {
-    const since = store.sinceOf(channel, Math.floor(Date.now() - unwatchedMs));
+  const sinces = await Promise.all(channels.map(([name]) => store.sinceOf(name, Math.floor(Date.now() - unwatchedMs))));
+  const messages = channels.flatMap(([channel, table], index) => {
+    const since = sinces[index]!;
     return news.flatMap(({ id, route, at = since, isFor, ...rest }) => {
       if (at < since || !wants(table, rest)) return [];
       const notice = { ...rest, link: base && `${base}${route}?workspace=${workspaceId}` };
@@ -51,7 +52,7 @@ export async function raise(workspace: Workspace, news: readonly News[]): Promis
       return recipients.map((recipient) => messageOf(workspace, id, { channel, recipient }, notice));
     });
   });
-  store.add(messages, Date.now());
+  await store.add(messages, Date.now());
 }
 
 function wants({ on, workflows }: NotifyTable, { occasion, workflow }: Omit<Notice, 'link'>): boolean {

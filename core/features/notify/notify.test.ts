@@ -166,7 +166,7 @@ it('signs each post, and keeps its id and honours Retry-After when it tries agai
 
   writeFiles(s.root, { 'signalbox.toml': '' });
   for (const _ of [1, 2])
-    addCallback(s.workspace, { id: 'once', url: `${hook.url}/back`, secretEnv: 'HOOK', body: { done: true } });
+    await addCallback(s.workspace, { id: 'once', url: `${hook.url}/back`, secretEnv: 'HOOK', body: { done: true } });
   await s.notify();
   expect(hook.posts.slice(2).map(({ body, headers }) => new Webhook(SECRET).verify(body, headers))).toEqual([
     { done: true },

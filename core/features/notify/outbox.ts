@@ -18,7 +18,7 @@ const MINUTE_MS = 60_000;
 const BURST = { count: 3, withinMs: 10 * MINUTE_MS, everyMs: 2 * MINUTE_MS };
 const RETRY = { firstMs: 2000, longestMs: 60 * MINUTE_MS, forMs: 3 * 24 * 60 * MINUTE_MS };
 /** The channel of posts that name their own address, which is then their recipient. No table can have this name. */
-const CALLBACK = '\0callback';
+const CALLBACK = '\u0001callback';
 
 interface Callback {
   secretEnv: string;
@@ -29,9 +29,12 @@ interface Callback {
 export function addCallback(
   workspace: Workspace,
   { id, url, ...callback }: Callback & { id: string; url: string },
-): void {
+): Promise<void> {
   const recipient = secretsOf(workspace).masks.seal(url);
-  outboxStoreOf(workspace).add([messageOf(workspace, id, { channel: CALLBACK, recipient }, callback)], Date.now());
+  return outboxStoreOf(workspace).add(
+    [messageOf(workspace, id, { channel: CALLBACK, recipient }, callback)],
+    Date.now(),
+  );
 }
 
 export function messageOf(workspace: Workspace, id: string, route: Route, content: Notice | Callback): NewMessage {
@@ -49,7 +52,7 @@ const sendingOf = service((_workspace: Workspace) => new Map<string, Promise<voi
 /** Sends what is due, at least once each. A message about a request that no longer waits is dropped. */
 export async function sendDue(workspace: Workspace, openRequests: () => Promise<Set<string>>): Promise<void> {
   const sending = sendingOf(workspace);
-  const routes = outboxStoreOf(workspace).dueRoutes(Date.now());
+  const routes = await outboxStoreOf(workspace).dueRoutes(Date.now());
   await Promise.all(
     routes.map((route) => {
       const key = JSON.stringify(route);
@@ -68,21 +71,21 @@ async function sendAlong(workspace: Workspace, route: Route, openRequests: () =>
       : (await configOf(workspace)).notify[route.channel];
   // A program gets each message by itself, and at once.
   const isProgram = table?.webhook !== undefined;
-  if (!isProgram && isResting(store.lastSent(route, BURST.count))) return;
+  if (!isProgram && isResting(await store.lastSent(route, BURST.count))) return;
   let open: Set<string> | undefined;
   do {
-    const claimed = store.claim(route, Date.now(), isProgram ? 1 : -1);
+    const claimed = await store.claim(route, Date.now(), isProgram ? 1 : undefined);
     if (claimed.length === 0) return;
     // Read again for one that is missing, which may only be newer.
     if (claimed.some(({ request }) => request && !open?.has(request))) open = await openRequests();
     const { wanted = [], stale = [] } = Object.groupBy(claimed, ({ request }) =>
       table && (!request || open?.has(request)) ? 'wanted' : 'stale',
     );
-    store.settle(stale, {});
+    await store.settle(stale, {});
     if (!table || wanted.length === 0) continue;
     try {
       await deliver(workspace, table, wanted);
-      store.settle(wanted, { sentAt: Date.now() });
+      await store.settle(wanted, { sentAt: Date.now() });
     } catch (error) {
       if (!(error instanceof Undelivered)) throw error;
       workspace.closing.throwIfAborted();
@@ -124,14 +127,13 @@ function eventOf({ occasion, ...data }: Notice, at: number): object {
 }
 
 /** What has kept messages from going out lately, a sentence for each route. */
-export function outboxProblems(workspace: Workspace): string[] {
-  return outboxStoreOf(workspace)
-    .failures(Date.now() - RETRY.forMs)
-    .map(({ channel, recipient, error, dueAt }) => {
-      const what =
-        channel === CALLBACK
-          ? `A callback to ${URL.parse(recipient)?.host}`
-          : `notify.${channel}${recipient && ` to ${recipient}`}`;
-      return `${what} was not sent: ${error}. ${dueAt ? 'It will be tried again.' : 'It was given up.'}`;
-    });
+export async function outboxProblems(workspace: Workspace): Promise<string[]> {
+  const failures = await outboxStoreOf(workspace).failures(Date.now() - RETRY.forMs);
+  return failures.map(({ channel, recipient, error, dueAt }) => {
+    const what =
+      channel === CALLBACK
+        ? `A callback to ${URL.parse(recipient)?.host}`
+        : `notify.${channel}${recipient && ` to ${recipient}`}`;
+    return `${what} was not sent: ${error}. ${dueAt ? 'It will be tried again.' : 'It was given up.'}`;
+  });
 }

@@ -82,7 +82,7 @@ describe('a backup', () => {
   it('runs no row of a batch that may have run since, until that is asked for', async () => {
     const s = await scenario(ONE_STATE, () => 'Ok.');
     const columns = [{ name: 'message', input: 'message' }];
-    batchStoreOf(s.workspace).save({
+    await batchStoreOf(s.workspace).save({
       id: 'b',
       workflow: 'main',
       trigger: 'manual',
@@ -91,7 +91,7 @@ describe('a backup', () => {
       notes: [],
     });
     const rows = [1, 2].map((number) => ({ identity: `row-${number}`, number, cells: { message: 'Go.' } }));
-    batchStoreOf(s.workspace).setRows('b', rows);
+    await batchStoreOf(s.workspace).setRows('b', rows);
     const callsAfter = async ({ workspace }, options) => (
       await (
         await startBatch(workspace, 'b', options)

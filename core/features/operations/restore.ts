@@ -126,10 +126,13 @@ async function markUnfinished(staged: Workspace): Promise<string[]> {
 /** Going on with a batch would else run again each row that has run since. */
 async function failUnstartedRows(staged: Workspace): Promise<void> {
   const store = batchStoreOf(staged);
-  for (const { id } of store.list().filter(({ run }) => run)) {
-    for (const row of [...store.rows(id, 'running'), ...store.rows(id, 'pending')]) {
+  for (const { id } of (await store.list()).filter(({ run }) => run)) {
+    for (const row of [
+      ...(await Array.fromAsync(store.rows(id, 'running'))),
+      ...(await Array.fromAsync(store.rows(id, 'pending'))),
+    ]) {
       if (row.session && (await journalOf(staged).session(row.session))) continue;
-      store.fail(row, 'It had not started when the backup was made, and may have run since.');
+      await store.fail(row, 'It had not started when the backup was made, and may have run since.');
     }
   }
 }
