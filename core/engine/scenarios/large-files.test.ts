@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { storeInChunks } from '#core/adapters/journal/sqlite/blobs.ts';
+import { storeAhead } from '#core/adapters/journal/sqlite/blobs.ts';
 import { readBlob, databaseOf } from '#core/adapters/journal/testing/stored.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { deleteSessions } from '#core/features/archive/delete.ts';
@@ -17,11 +17,12 @@ const REVIEW = {
   states: { review: { ...START, type: 'human', evidence: [PATH], transitions: edges('end') }, end: null },
 };
 
-/** Three chunks, with `word` across the end of the first. */
+/** `word` lies across the end of the first piece that is searched for secrets. */
 const large = (word, fill = 0xe9) =>
   Buffer.concat([Buffer.alloc(CHUNK_BYTES - 5, fill), Buffer.from(word), Buffer.alloc(CHUNK_BYTES + 99, 7)]);
 const attached = (content) => ({ files: { sheet: { name: 'big.bin', base64: content.toString('base64') } } });
-const chunks = ({ workspace }) => databaseOf(workspace).sql('SELECT count(*) FROM chunks').pluck().get();
+const inChunks = ({ workspace }) =>
+  databaseOf(workspace).sql('SELECT count(DISTINCT blob) FROM segments').pluck().get();
 
 it('stores a large attachment and edited evidence in chunks, sealing a secret that straddles two', async () => {
   const s = await scenario(REVIEW, () => 'Ok.', { env: { SERVICE_TOKEN: SECRET } });
@@ -38,29 +39,29 @@ it('stores a large attachment and edited evidence in chunks, sealing a secret th
     const stored = readBlob(s.workspace, hash).subarray(offset, offset + length);
     expect(readBlob(s.workspace, hash, { offset, length }).equals(stored)).toBe(true);
   }
-  expect(chunks(s)).toBe(3);
+  expect(inChunks(s)).toBe(1);
 
   writeFileSync(s.path(PATH), large(SECRET, 1));
   await s.decideOnEdit('end');
   const [decided] = s.events('park.answered')[0].answer.evidence;
   await deleteSessions(s.workspace, { ids: ['s'] });
   expect(sha256(await journal.blob(decided.hash))).toBe(sha256(large(SECRET, 1)));
-  expect(chunks(s)).toBe(3);
+  expect(inChunks(s)).toBe(1);
 });
 
 it('keeps one copy of what is stored twice at once, and later collects only what no commit named', async () => {
   const s = await scenario(REVIEW, () => 'Ok.');
-  const store = (content) => storeInChunks(journalOf(s.workspace).file, sha256(content), content);
+  const store = (content) => storeAhead(journalOf(s.workspace).file, sha256(content), content);
   await s.send(attached(large('held')));
   await Promise.all([store(large('left')), store(large('left'))]);
-  expect(chunks(s)).toBe(6);
+  expect(inChunks(s)).toBe(2);
 
   const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 86_400_000);
   onTestFinished(() => clock.mockRestore());
   await store(large('next'));
   expect(() => readBlob(s.workspace, sha256(large('left')))).toThrow('has no content');
   expect(readBlob(s.workspace, sha256(large('held'))).equals(large('held'))).toBe(true);
-  expect(chunks(s)).toBe(6);
+  expect(inChunks(s)).toBe(2);
 });
 
 it('restores a large file that is gone, and attaches it again by its hash', async () => {
@@ -100,7 +101,7 @@ it('refuses a decision when evidence that is too large to keep has changed', asy
   expect(s.events('park.answered')[0].answer.evidence).toEqual([
     { path: 'docs/film.bin', hash: sha256(readFileSync(film)), bytes: MAX_FILE_BYTES + 1 },
   ]);
-  expect(chunks(s)).toBe(0);
+  expect(inChunks(s)).toBe(0);
 });
 
 it('moves a large file into a mount and back', async () => {

@@ -1,17 +1,37 @@
 import { randomBytes } from 'node:crypto';
-import { chunksOf, UNCLAIMED_MS } from '#core/platform/large-content.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { parseJson } from '#core/domain/basics/json.ts';
+import { UNCLAIMED_MS } from '#core/platform/large-content.ts';
+import { pace } from '#core/platform/pace.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
+import { type Chunk, isKeptWhole, packed, type Segment, segmentsOf, unpacked } from '../chunks.ts';
 import { missingContent } from '../rows.ts';
 
 /** The holder of what decision records need. */
 export const DECISION_RECORDS = 0;
 
 export function storeBlob(db: Database, holder: number, hash: string, content: Uint8Array): void {
-  const id =
-    idOf(db, hash) ??
-    db.sql('INSERT INTO blobs (hash, content) VALUES (unhex(?), ?)').run(hash, content).lastInsertRowid;
-  db.sql('INSERT OR IGNORE INTO holdings VALUES (?, ?)').run(holder, id);
+  db.sql('INSERT OR IGNORE INTO holdings VALUES (?, ?)').run(holder, idOf(db, hash) ?? insertBlob(db, hash, content));
+}
+
+function insertBlob(db: Database, hash: string, content: Uint8Array): number | bigint {
+  const insert = db.sql('INSERT INTO blobs (hash, content) VALUES (unhex(?), ?)');
+  if (isKeptWhole(content)) return insert.run(hash, content).lastInsertRowid;
+  const id = insert.run(hash, Buffer.of()).lastInsertRowid;
+  for (const segment of segmentsOf(content)) insertSegment(db, id, segment);
+  return id;
+}
+
+function insertSegment(db: Database, blob: number | bigint | undefined, { start, bytes, chunks }: Segment): void {
+  const ids = JSON.stringify(chunks.map((chunk) => useChunk(db, chunk)));
+  db.sql('INSERT INTO segments VALUES (?, ?, ?, ?)').run(blob, start, bytes, ids);
+}
+
+function useChunk(db: Database, { hash, content }: Chunk): number {
+  const known = db.sql<number>('UPDATE chunks SET uses = uses + 1 WHERE hash = ? RETURNING id').pluck().get(hash);
+  const insert = db.sql('INSERT INTO chunks (hash, uses, bytes, content) VALUES (?, 1, ?, ?)');
+  return known ?? Number(insert.run(hash, content.length, packed(content)).lastInsertRowid);
 }
 
 function idOf(db: Database, hash: string): number | undefined {
@@ -22,16 +42,17 @@ export function holdBlob(db: Database, holder: number, hash: string): void {
   db.sql('INSERT OR IGNORE INTO holdings SELECT ?, id FROM blobs WHERE hash = unhex(?)').run(holder, hash);
 }
 
-/** Stores large content a chunk to a transaction, so that the append that names it finds it there, and stays short. */
-export async function storeInChunks(file: WorkspaceDatabase, hash: string, content: Uint8Array): Promise<void> {
+/** Stores large content a segment to a transaction, so that the append that names it finds it there, and stays short. */
+export async function storeAhead(file: WorkspaceDatabase, hash: string, content: Uint8Array): Promise<void> {
   file.write(collectUnclaimed);
   if (file.read((db) => idOf(db, hash)) !== undefined) return;
 
   // It gets its hash last, so that no one finds it half written.
   const draft = randomBytes(16);
   file.write((db) => db.sql("INSERT INTO blobs (hash, content, ahead_at) VALUES (?, x'', ?)").run(draft, Date.now()));
-  for await (const [start, chunk] of chunksOf(content)) {
-    file.write((db) => db.sql('INSERT INTO chunks SELECT id, ?, ? FROM blobs WHERE hash = ?').run(start, chunk, draft));
+  for (const segment of segmentsOf(content)) {
+    file.write((db) => insertSegment(db, idOf(db, draft.toString('hex')), segment));
+    await pace();
   }
   file.write((db) => {
     db.sql('UPDATE OR IGNORE blobs SET hash = unhex(?) WHERE hash = ?').run(hash, draft);
@@ -46,31 +67,56 @@ function collectUnclaimed(db: Database): void {
   db.sql('UPDATE blobs SET ahead_at = NULL WHERE ahead_at < ?').run(before);
 }
 
-export function readBlob(db: Database, hash: string, { offset = 0, length = 2 ** 30 } = {}): Buffer {
-  // One statement, so that a deletion in another process cannot come between the blob and its chunks.
-  const pieces = db
-    .sql<Buffer>(
-      `SELECT coalesce(
-         substr(chunks.content, max(@offset, start) - start + 1, @end - max(@offset, start)),
-         substr(blobs.content, @offset + 1, @end - @offset), x'')
-       FROM blobs LEFT JOIN chunks ON blob = id AND start < @end AND start + length(chunks.content) > @offset
-       WHERE hash = unhex(@hash) ORDER BY start`,
-    )
-    .pluck()
-    .all({ hash, offset, end: offset + length });
-  const [first] = pieces;
-  if (!first) throw missingContent(db.path, hash);
-  return pieces.length === 1 ? first : Buffer.concat(pieces);
+type StoredSegment = Omit<Segment, 'chunks'> & { chunks: string };
+
+function segmentsIn(db: Database, hash: string, offset = 0, end = Number.MAX_SAFE_INTEGER): StoredSegment[] {
+  const query = `SELECT start, bytes, chunks FROM blobs JOIN segments ON blob = id
+    WHERE hash = unhex(?) AND start < ? AND start + bytes > ? ORDER BY start`;
+  return db.sql<StoredSegment>(query).all(hash, end, offset);
 }
 
-/** All of a blob, with other work going on between its chunks. */
-export async function readInChunks(file: WorkspaceDatabase, hash: string): Promise<Buffer> {
-  const query = 'SELECT sum(length(chunks.content)) FROM blobs JOIN chunks ON blob = id WHERE hash = unhex(?)';
-  const bytes = file.read((db) => db.sql<number | null>(query).pluck().get(hash));
-  if (!bytes) return file.read((db) => readBlob(db, hash));
-  const content = Buffer.alloc(bytes);
-  for await (const [offset, chunk] of chunksOf(content)) {
-    chunk.set(file.read((db) => readBlob(db, hash, { offset, length: chunk.length })));
+/** `known` has the chunks that were read before, by id, for a caller that reads many versions in one snapshot. */
+export function readBlob(
+  db: Database,
+  hash: string,
+  { offset = 0, length = 2 ** 30, known = new Map<number, Uint8Array>() } = {},
+): Buffer {
+  const end = offset + length;
+  // At one moment, so that a deletion in another process cannot come between the blob and its chunks.
+  return db.snapshot(() => {
+    const whole = db.sql<Buffer>('SELECT content FROM blobs WHERE hash = unhex(?)').pluck().get(hash);
+    if (!whole) throw missingContent(db.path, hash);
+    if (whole.length > 0) return whole.subarray(offset, end);
+    const pieces: Uint8Array[] = [];
+    for (const { start, chunks } of segmentsIn(db, hash, offset, end)) {
+      let at = start;
+      for (const id of parseJson<number[]>(chunks)) {
+        if (at >= end) break;
+        const chunk = known.get(id) ?? readChunk(db, id);
+        known.set(id, chunk);
+        pieces.push(chunk.subarray(Math.max(0, offset - at), end - at));
+        at += chunk.length;
+      }
+    }
+    return Buffer.concat(pieces);
+  });
+}
+
+function readChunk(db: Database, id: number): Uint8Array {
+  const row = db.sql<{ bytes: number; content: Buffer }>('SELECT bytes, content FROM chunks WHERE id = ?').get(id);
+  const chunk = row && unpacked(row.content, row.bytes);
+  if (!chunk) throw new SignalboxError('storage', `${db.path} is damaged: chunk ${id} of a content cannot be read.`);
+  return chunk;
+}
+
+/** All of a blob, with other work going on between its segments. */
+export async function readPaced(file: WorkspaceDatabase, hash: string): Promise<Buffer> {
+  const segments = file.read((db) => segmentsIn(db, hash));
+  if (segments.length <= 1) return file.read((db) => readBlob(db, hash));
+  const content = Buffer.alloc(segments.reduce((sum, { bytes }) => sum + bytes, 0));
+  for (const { start, bytes } of segments) {
+    await pace();
+    file.read((db) => readBlob(db, hash, { offset: start, length: bytes })).copy(content, start);
   }
   return content;
 }

@@ -7,7 +7,7 @@ import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 import type { AppendOptions, Charge, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
 import { batchesOf, COMMIT_MS } from '../rows.ts';
 import { append, release } from './append.ts';
-import { heldBy, readBlob, readInChunks, storeInChunks } from './blobs.ts';
+import { heldBy, readBlob, readPaced, storeAhead } from './blobs.ts';
 import { addToHistory, auditHistory, readHistory } from './history.ts';
 import { deletable, deleteRows, shrinkStep, sizeOf } from './housekeeping.ts';
 import { addToLedger, spendingSince } from './ledger.ts';
@@ -66,7 +66,7 @@ export class SqliteJournal implements Journal, Disposable {
 
   async append(commits: readonly Commit[], { lease, sync }: AppendOptions): Promise<number> {
     for (const [hash, content] of commits.flatMap(({ blobs = [] }) => [...blobs])) {
-      if (isLarge(content)) await storeInChunks(this.file, hash, content);
+      if (isLarge(content)) await storeAhead(this.file, hash, content);
     }
     return this.file.write((db) => append(db, commits, lease), { sync });
   }
@@ -76,7 +76,7 @@ export class SqliteJournal implements Journal, Disposable {
   }
 
   async blob(hash: string, part?: { offset: number; length: number }): Promise<Buffer> {
-    return part ? this.file.read((db) => readBlob(db, hash, part)) : readInChunks(this.file, hash);
+    return part ? this.file.read((db) => readBlob(db, hash, part)) : readPaced(this.file, hash);
   }
 
   async *answeredRequests(session?: string, search?: Search): AsyncGenerator<RequestRecord> {

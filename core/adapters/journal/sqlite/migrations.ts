@@ -66,6 +66,35 @@ export const MIGRATIONS: readonly Migration[] = [
   CREATE INDEX requests_open ON requests (session) WHERE answer IS NULL;
   `,
   `
+  -- Contents share their chunks. See chunks.ts.
+  ALTER TABLE chunks RENAME TO unshared;
+  CREATE TABLE chunks (
+    id      INTEGER PRIMARY KEY,
+    hash    BLOB UNIQUE,
+    uses    INTEGER NOT NULL,    -- how often segments list it
+    bytes   INTEGER NOT NULL,
+    content BLOB NOT NULL        -- compressed, if it is shorter than bytes
+  ) STRICT;
+
+  CREATE TABLE segments (
+    blob   INTEGER NOT NULL REFERENCES blobs ON DELETE CASCADE,
+    start  INTEGER NOT NULL,
+    bytes  INTEGER NOT NULL,
+    chunks TEXT NOT NULL,        -- their ids, in order
+    UNIQUE (blob, start)
+  ) STRICT;
+  CREATE TRIGGER release_chunks AFTER DELETE ON segments BEGIN
+    UPDATE chunks SET uses = uses - listed.times
+      FROM (SELECT value, count(*) AS times FROM json_each(old.chunks) GROUP BY value) AS listed
+      WHERE id = listed.value;
+    DELETE FROM chunks WHERE id IN (SELECT value FROM json_each(old.chunks)) AND uses = 0;
+  END;
+
+  INSERT INTO chunks SELECT rowid, NULL, 1, length(content), content FROM unshared;
+  INSERT INTO segments SELECT blob, start, length(content), json_array(rowid) FROM unshared;
+  DROP TABLE unshared;
+  `,
+  `
   -- On a root: how often its lease has changed hands.
   ALTER TABLE sessions ADD epoch INTEGER NOT NULL DEFAULT 0;
   `,

@@ -9,7 +9,7 @@ import {
   type StoredSession,
   unknownSession,
 } from '../journal.ts';
-import { restoreLargeTexts } from '../large-texts.ts';
+import { type LargeText, restoreLargeTexts } from '../large-texts.ts';
 import { entriesIn, type EntryRow } from '../rows.ts';
 import { readBlob } from './blobs.ts';
 import { matching } from './search.ts';
@@ -26,11 +26,13 @@ export function readEntries(
     .sql<EntryRow>('SELECT seq, at, events, large FROM entries WHERE session = ? AND seq > ? AND seq <= ? ORDER BY seq')
     .all(session.key, after, last);
 
-  return Array.from(entriesIn(rows, { place: db.path, id, after, last }), ([entry, large]) => {
+  const known = new Map<number, Uint8Array>();
+  const restored = ([entry, large]: [ShownEntry, LargeText[]?]): ShownEntry => {
     if (large && clip) entry.clipped = true;
-    else if (large) restoreLargeTexts(entry.events, large, (hash) => readBlob(db, hash));
+    else if (large) restoreLargeTexts(entry.events, large, (hash) => readBlob(db, hash, { known }));
     return entry;
-  });
+  };
+  return db.snapshot(() => Array.from(entriesIn(rows, { place: db.path, id, after, last }), restored));
 }
 
 export function findSession(db: Database, id: string): StoredSession | undefined {

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -90,7 +91,7 @@ it('names a file that is not a journal', async () => {
 
 it('stops a session when the disk is full, loses nothing, and resumes when there is room', async () => {
   const limitPages = (pages) => databaseOf(s.workspace).exec(`PRAGMA max_page_count = ${pages}`);
-  const big = write('big.txt', 'z'.repeat(200_000));
+  const big = write('big.txt', randomBytes(100_000).toString('hex'));
   const s = await scenario(ONE_STATE, [write('a.txt', 'a'), () => (limitPages(1), big), big, 'Ok.']);
   await expect(s.send()).rejects.toThrow('the disk is full');
   await expect
@@ -125,10 +126,10 @@ it.each([
 
 it.each(['INCREMENTAL', 'NONE'])('shrinks when sessions are deleted, if made with auto_vacuum = %s', async (mode) => {
   const s = await scenario(ONE_STATE, () => 'Ok.');
-  const attach = (session, fill) =>
-    s.send({ session, files: { scan: { name: 'scan', base64: Buffer.alloc(3_000_000, fill).toString('base64') } } });
-  await attach('first', 1);
-  await attach('second', 2);
+  const attach = (session) =>
+    s.send({ session, files: { scan: { name: 'scan', base64: randomBytes(3_000_000).toString('base64') } } });
+  await attach('first');
+  await attach('second');
   await s.send();
   const db = databaseOf(s.workspace);
   if (mode === 'NONE') db.exec('PRAGMA auto_vacuum = NONE; VACUUM');
@@ -137,7 +138,7 @@ it.each(['INCREMENTAL', 'NONE'])('shrinks when sessions are deleted, if made wit
 
   const megabytesWithout = async (session) => {
     await s.call('archive.delete', { sessions: [session] });
-    return Math.round(statSync(journalIn(s.root)).size / 1e6);
+    return Math.floor(statSync(journalIn(s.root)).size / 1e6);
   };
   expect([await megabytesWithout('first'), await megabytesWithout('second')]).toEqual([3, 0]);
   expect(readEntries(s.workspace, 's')).toEqual(kept);
