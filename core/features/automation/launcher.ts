@@ -57,18 +57,25 @@ export class Launcher {
     const workspace = this.#workspace;
     const addressed = new Set<string>();
     for (const firing of await storeOf(workspace).waitingFirings()) {
-      const { id, kind, session } = firing;
+      const { id, session } = firing;
       if (addressed.has(session)) continue;
       addressed.add(session);
       if (this.#underWay.has(id) || this.#isHeld(firing)) continue;
       if (session !== id && isOccupied(await findSummary(workspace, session))) continue;
-      this.#underWay.add(id);
-      void slotsOf(workspace)
-        .run(kind === 'timer' ? kind : bindingOf(firing), () => this.#launch(firing))
-        // It stays stored, and the next look meets the same fault and reports it.
-        .catch(() => {})
-        .finally(() => this.#underWay.delete(id));
+      this.queue(firing);
     }
+  }
+
+  /** For a firing that is the next of its session. */
+  queue(firing: Waiting): void {
+    const { id, kind } = firing;
+    if (this.#underWay.has(id)) return;
+    this.#underWay.add(id);
+    void slotsOf(this.#workspace)
+      .run(kind === 'timer' ? kind : bindingOf(firing), () => this.#launch(firing))
+      // It stays stored, and the next look meets the same fault and reports it.
+      .catch(() => {})
+      .finally(() => this.#underWay.delete(id));
   }
 
   #isHeld(firing: Waiting): boolean {

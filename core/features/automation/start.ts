@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { storeOf } from '#core/adapters/automation/store.ts';
+import { storeOf, type Waiting } from '#core/adapters/automation/store.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Config, readConfig } from '#core/workspace/config/config.ts';
@@ -48,10 +48,15 @@ class Automation implements AsyncDisposable {
     this.#workspace = workspace;
     this.#launcher = new Launcher(workspace, () => void this.tick());
     this.#listener = new Listener(workspace, (request, response) => {
-      // A look that is under way may be past the firings already.
-      const launch = (): void => void (this.#ticking ?? Promise.resolve()).then(() => this.tick());
-      void answerWebhook(workspace, request, response, launch);
+      void answerWebhook(workspace, request, response, (firing) => this.#launch(firing));
     });
+  }
+
+  #launch(firing: Waiting): void {
+    // One that starts a session of its own has no other to wait for.
+    if (firing.session === firing.id) this.#launcher.queue(firing);
+    // A look that is under way may be past the firings already.
+    else void (this.#ticking ?? Promise.resolve()).then(() => this.tick());
   }
 
   start(): void {

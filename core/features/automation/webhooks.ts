@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { storeOf } from '#core/adapters/automation/store.ts';
+import { storeOf, type Waiting } from '#core/adapters/automation/store.ts';
 import { hasCode, messageOf } from '#core/domain/basics/errors.ts';
 import { isObject } from '#core/domain/basics/json.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
@@ -53,7 +53,7 @@ export async function answerWebhook(
   workspace: Workspace,
   request: IncomingMessage,
   response: ServerResponse,
-  launch: () => void,
+  launch: (firing: Waiting) => void,
 ): Promise<void> {
   const left = new AbortController();
   response.once('close', () => left.abort());
@@ -75,7 +75,7 @@ function refusalOf(error: unknown): Answer {
 async function take(
   workspace: Workspace,
   request: IncomingMessage,
-  launch: () => void,
+  launch: (firing: Waiting) => void,
   left: AbortSignal,
 ): Promise<Answer> {
   const { headers } = request;
@@ -92,7 +92,7 @@ async function take(
     ? deliveryKey(sender, headers, body, payload.value)
     : request.headersDistinct['idempotency-key']?.[0] || randomUUID();
   const { id, ...accepted } = await accept(workspace, name, webhook, headers, payload, key);
-  launch();
+  if (!accepted.duplicate) launch({ id, kind: 'webhook', name, session: accepted.sessionId });
 
   const outcome = await outcomeFor(workspace, webhook, { id, ...accepted }, left);
   // Slack takes only 200, and shows the body to whoever typed the command.

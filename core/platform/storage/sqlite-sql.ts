@@ -10,7 +10,7 @@ export interface SqliteFile extends Disposable {
 }
 
 interface Waiting extends Pick<PromiseWithResolvers<unknown>, 'resolve' | 'reject'> {
-  work: (tx: SqliteTransaction) => Promise<unknown>;
+  work: (tx: SqliteTransaction, db: Database) => unknown;
   sync: boolean;
   creates: boolean;
 }
@@ -86,6 +86,11 @@ export class SqliteSql extends SqliteStatements implements Sql, AsyncDisposable 
     return this.#enqueue(work, sync, true);
   }
 
+  /** A transaction of a store that has statements of its own for SQLite. */
+  write<T>(work: (db: Database) => T, { sync = false }: { sync?: boolean } = {}): Promise<T> {
+    return this.#enqueue((_tx, db) => work(db), sync, true);
+  }
+
   claim(): string {
     return this.#use(true, ({ owner }) => owner.claim());
   }
@@ -115,7 +120,11 @@ export class SqliteSql extends SqliteStatements implements Sql, AsyncDisposable 
     }
   }
 
-  #enqueue<T>(work: (tx: SqliteTransaction) => Promise<T>, sync: boolean, creates: boolean): Promise<T> {
+  #enqueue<T>(
+    work: (tx: SqliteTransaction, db: Database) => T | Promise<T>,
+    sync: boolean,
+    creates: boolean,
+  ): Promise<T> {
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
     this.#waiting.push({ work, sync, creates, resolve, reject });
     this.#emptied ??= this.#empty();
@@ -143,7 +152,7 @@ export class SqliteSql extends SqliteStatements implements Sql, AsyncDisposable 
           for (const { work, resolve, reject } of group) {
             db.sql('SAVEPOINT one').run();
             try {
-              const result = await work(tx);
+              const result = await work(tx, db);
               answers.push(() => resolve(result));
             } catch (error) {
               // A full disk ends the whole transaction.

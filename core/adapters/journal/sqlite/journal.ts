@@ -2,6 +2,7 @@ import { type Behind, type Period, sessionsBehind, statisticsOf } from '#core/do
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { isLarge } from '#core/platform/large-content.ts';
 import type { Database } from '#core/platform/storage/database.ts';
+import { SqliteSql } from '#core/platform/storage/sqlite-sql.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 import type { AppendOptions, Charge, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
@@ -29,10 +30,13 @@ import { talliedSessions } from './tallies.ts';
 export class SqliteJournal implements Journal, Disposable {
   readonly file: WorkspaceDatabase;
   readonly #workspace: Workspace;
+  /** The appends of sessions that run side by side share a commit. */
+  readonly #shared: SqliteSql;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.file = new WorkspaceDatabase(workspace, 'journal.db', MIGRATIONS);
+    this.#shared = new SqliteSql(this.file);
   }
 
   readonly release = this.#query(release);
@@ -68,7 +72,7 @@ export class SqliteJournal implements Journal, Disposable {
     for (const [hash, content] of commits.flatMap(({ blobs = [] }) => [...blobs])) {
       if (isLarge(content)) await storeAhead(this.file, hash, content);
     }
-    return this.file.write((db) => append(db, commits, lease), { sync });
+    return this.#shared.write((db) => append(db, commits, lease), { sync });
   }
 
   async charge(workflow: string, charge: Charge): Promise<void> {
