@@ -6,7 +6,7 @@ import { earlierVersions } from '#core/domain/session/progress.ts';
 import { rootOf } from '#core/domain/session/session.ts';
 import { pace } from '#core/platform/pace.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import type { RequestRecord, ShownEntry, Spending } from './journal.ts';
+import type { Journal, RequestRecord, ShownEntry, Spending } from './journal.ts';
 import type { LargeText } from './large-texts.ts';
 
 // What both databases make of their rows.
@@ -110,6 +110,19 @@ export function recordOf(row: RequestRow): RequestRecord {
 /** A day on which no call had a known price has no cost to show. */
 export function spendingOf(row: Spending): Spending {
   return row.costUsd === 0 && row.unpriced > 0 ? { ...row, costUsd: undefined } : row;
+}
+
+/** What `sessionsBehind` gives, from all that were found. */
+export async function withSummaries(
+  journal: Pick<Journal, 'session'>,
+  found: readonly { id: string; amount: number }[],
+  limit: number,
+): ReturnType<Journal['sessionsBehind']> {
+  const shown = found.slice(0, limit).map(async ({ id, amount }) => {
+    const stored = await journal.session(id);
+    return stored ? { ...stored.summary, amount } : [];
+  });
+  return { count: found.length, sessions: (await Promise.all(shown)).flat() };
 }
 
 /** Of `chosen`, newest first, those whose sub-workflows no fork needs that stays. */

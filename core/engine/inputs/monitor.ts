@@ -44,7 +44,7 @@ class SessionMonitor {
     });
     workspace.closing.addEventListener('abort', stop);
     journalOf(workspace).onOthersChange((change) => {
-      workspace.changed('sessions', change?.id, change?.seq);
+      workspace.changed('sessions', change?.id);
       if (change?.inbox !== false) workspace.changed('inbox');
     });
     pollerOf(workspace).watch(

@@ -12,6 +12,7 @@ const RECONNECT_MS = 500;
 /** A process may be frozen or cut off at any moment, and must not keep its locks for long. */
 const SETTINGS = {
   search_path: 'signalbox',
+  synchronous_commit: 'on',
   idle_in_transaction_session_timeout: '5s',
   tcp_keepalives_idle: 5,
   tcp_keepalives_interval: 2,

@@ -1,4 +1,4 @@
-import { type Behind, type Period, sessionsBehind, statisticsOf } from '#core/domain/session/statistics.ts';
+import { type Period, sessionsBehind, statisticsOf } from '#core/domain/session/statistics.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { isLarge } from '#core/platform/large-content.ts';
 import type { Database } from '#core/platform/storage/database.ts';
@@ -6,7 +6,7 @@ import { SqliteSql } from '#core/platform/storage/sqlite-sql.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 import type { AppendOptions, Charge, Commit, Deletion, Journal, RequestRecord, Search } from '../journal.ts';
-import { batchesOf, COMMIT_MS } from '../rows.ts';
+import { batchesOf, COMMIT_MS, withSummaries } from '../rows.ts';
 import { append, release } from './append.ts';
 import { heldBy, readBlob, readPaced, storeAhead } from './blobs.ts';
 import { addToHistory, auditHistory, readHistory } from './history.ts';
@@ -51,14 +51,12 @@ export class SqliteJournal implements Journal, Disposable {
   readonly costOfTree = this.#query(costOfTree);
   readonly spendingSince = this.#query(spendingSince);
   readonly statistics = this.#query((db, period: Period) => statisticsOf(talliedSessions(db, period)));
-  readonly sessionsBehind = this.#query((db, figure: Period & Behind, limit: number) => {
-    const found = sessionsBehind(talliedSessions(db, figure), figure);
-    const sessions = found.slice(0, limit).flatMap(({ id, amount }) => {
-      const stored = findSession(db, id);
-      return stored ? { ...stored.summary, amount } : [];
-    });
-    return { count: found.length, sessions };
-  });
+  readonly sessionsBehind: Journal['sessionsBehind'] = async (figure, limit) =>
+    withSummaries(
+      this,
+      this.file.read((db) => sessionsBehind(talliedSessions(db, figure), figure)),
+      limit,
+    );
   readonly request = this.#query((db, id: string) => findRequests(db, [id])[0]);
   readonly openRequests = this.#query(openRequests);
   readonly history = this.#query(readHistory);

@@ -249,6 +249,83 @@ export function contractSuite(makeStore) {
     ]);
   });
 
+  it('keeps several requests open, each in its place, and decides only the one that is not among the others', async () => {
+    const journal = await connected();
+    const { session, lease } = await start(journal, 's');
+    const [a, b, c] = ['a', 'b', 'c'].map((id) => parked(id).park);
+    const change = async (inbox) => {
+      await journal.append([{ ...nextCommit(session, [said('x')]), inbox }], { lease });
+      return (await journal.openRequests()).map(({ park }) => park.id);
+    };
+    expect(await change({ opened: b, others: [a] })).toEqual(['b', 'a']);
+    expect(await change({ opened: a, others: [c, b] })).toEqual(['b', 'a', 'c']);
+    expect(await change({ decided: { to: 'end' }, others: [c, b] })).toEqual(['b', 'c']);
+    expect(await change({ opened: c })).toEqual(['c']);
+    expect((await journal.history()).map(({ id }) => id)).toEqual(['a']);
+    expect([(await journal.request('a')).answer, await journal.request('b')]).toEqual([{ to: 'end' }, undefined]);
+  });
+
+  it('keeps one chain of decisions that are made at once, whatever their texts hold', async () => {
+    const [a, b] = await rivals();
+    const odd = 'nul \0, half \ud800, \\u0000 \'"';
+    const decide = async (journal, id) => {
+      const { session } = await start(journal, id);
+      const commit = nextCommit(session, [parked(id)]);
+      await journal.append([{ ...commit, summary: { ...commit.summary, title: odd } }], TAKE);
+      await add(journal, id, [{ ...answered(id), answer: { to: 'end', comment: odd } }, ENDED]);
+    };
+    await Promise.all([a, b, a, b, a, b].map((journal, index) => decide(journal, `s${index}`)));
+    const { links, stored } = await a.auditHistory();
+    expect([links.length, breaksIn(links)]).toEqual([6, []]);
+    expect(stored).toEqual(Object.fromEntries(links.map((link) => [link.id, link.stored])));
+    expect(await b.request('s0')).toMatchObject({
+      sessionTitle: expect.stringContaining('nul \0'),
+      answer: { comment: odd },
+    });
+    expect(await Array.fromAsync(b.answeredRequests(undefined, { search: 'HALF s3' }))).toMatchObject([
+      { session: 's3' },
+    ]);
+  });
+
+  it('takes the longest id, makes a session once, and finds nothing under an id that none can have', async () => {
+    const [a, b] = await rivals();
+    const id = String.fromCodePoint(...fc.sample(fc.integer({ min: 0x4e00, max: 0x9fff }), { seed: 1, numRuns: 1000 }));
+    const results = await Promise.all([a, b].map((journal) => refusal(start(journal, id, [parked('r')]))));
+    expect([new Set(results), idsOf(await a.list())]).toEqual([new Set(['accepted', 'conflict']), [id]]);
+    expect([await a.session('\0'), await a.request('\0'), await a.list({ workflow: '\0' })]).toEqual([
+      undefined,
+      undefined,
+      [],
+    ]);
+    expect(await refusal(a.blob('no hash'))).toBe('storage');
+  });
+
+  it('finds sessions by their names, and by the beginnings of what was said, in their copies too', async () => {
+    const journal = await connected();
+    await start(journal, 'first', [said('!'), said('Die Straße nach 東京都, e-mail'), ENDED]);
+    await start(journal, 'second', [said('京都 mail e'), ENDED]);
+    const copy = nextCommit(fold('third', await journal.entries('first')), [said('own')]);
+    await journal.append([{ ...copy, copyOf: 'first' }], TAKE);
+    const found = async (search) => idsOf(await journal.list({ search, workflowTitles: { main: 'Refunds' } })).sort();
+    const both = ['first', 'third'];
+    expect(
+      await Promise.all(['STRASS', 'rasse', '東京', 'e-ma', 'econ mail', 'own die', "'\\:*&\0"].map(found)),
+    ).toEqual([both, [], both, both, ['second'], ['third'], []]);
+    expect(await found('fund')).toHaveLength(3);
+  });
+
+  it('keeps a session whose sub-workflows a fork needs, until the fork goes too', async () => {
+    const journal = await connected();
+    const { session, lease } = await start(journal, 's', [{ type: 'child.started', child: 's~1', workflow: 'sub' }]);
+    const child = nextCommit(new Session('s~1'), [created({ parent: 's' }), OPENED, ENDED]);
+    await journal.append([child, nextCommit(session, [ENDED])], { lease });
+    const copy = nextCommit(fold('fork', await journal.entries('s')), [said('own')]);
+    await journal.append([{ ...copy, summary: { ...copy.summary, forkedFrom: 's' }, copyOf: 's' }], TAKE);
+    expect([await journal.deletable({ ids: ['s'] }), await journal.deletable({ before: 1 })]).toEqual([[], []]);
+    const deleted = (await Array.fromAsync(journal.delete({ workflow: 'main' }))).flat();
+    expect([deleted.map(({ id }) => id).sort(), await journal.counts()]).toEqual([['fork', 's', 's~1'], []]);
+  });
+
   it("tells of another process's append", async () => {
     const [a, b] = await rivals();
     await start(a, 's');

@@ -1,0 +1,124 @@
+import { codeOf } from '#core/domain/basics/errors.ts';
+import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { Summary } from '#core/domain/session/outcome.ts';
+import { rootOf } from '#core/domain/session/session.ts';
+import type { Statements } from '#core/platform/storage/sql.ts';
+import { type AppendOptions, type Commit, unknownSession } from '../journal.ts';
+import { extractLargeTexts } from '../large-texts.ts';
+import { evidenceOf, foldersFor, type Refusal, refusal } from '../rows.ts';
+import { namesOfSession, tokensSaidIn } from '../search.ts';
+import { dayAt } from './figures.ts';
+import { bytesOf, plain } from './values.ts';
+
+/** An entry's words must fit in a megabyte to be indexed. */
+const MAX_SAID_CHARS = 250_000;
+
+export interface Appended {
+  epoch: number;
+  /** The request that was answered, which has yet to join the chain. */
+  decided: string | null;
+}
+
+/** Does all the work that needs no database, and gives what runs the one statement. */
+export function prepareAppend(
+  commits: readonly Commit[],
+  lease: AppendOptions['lease'],
+  owner: string,
+): (on: Statements) => Promise<Appended> {
+  const { sessionId, updatedAt } = commits[0]!.summary;
+  const contents = new Map<string, Uint8Array>();
+  const rows = commits.map((commit) => rowOf(commit, contents));
+  const evidence = commits.flatMap(({ inbox }) => (inbox?.decided ? evidenceOf(inbox.decided) : []));
+  const values = [
+    plain(rootOf(sessionId)),
+    typeof lease === 'number' ? lease : null,
+    lease === 'seize',
+    owner,
+    JSON.stringify(rows),
+    [...contents.keys()].map(bytesOf),
+    [...contents.values()],
+    evidence.length > 0 ? evidence.map(bytesOf) : null,
+    dayAt(updatedAt),
+    commits.reduce((sum, { charge }) => sum + (charge?.costUsd ?? 0), 0),
+    commits.reduce((sum, { charge }) => sum + (charge?.unpriced ?? 0), 0),
+  ];
+  return async (on) => {
+    try {
+      const call = 'SELECT new_epoch AS epoch, decided FROM append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)';
+      return (await on.first<Appended>(call, values))!;
+    } catch (error) {
+      if (codeOf(error) !== 'SB001') throw error;
+      const { message: why, detail: id } = error as { message: Refusal | 'unknown'; detail: string };
+      throw why === 'unknown' ? unknownSession(id) : refusal(why, id);
+    }
+  };
+}
+
+/** A `journal_commit`. The content that it names is added to `contents`. */
+function rowOf(commit: Commit, contents: Map<string, Uint8Array>): object {
+  const { summary, charge, tallies, copyOf, inbox } = commit;
+  const blobs = new Map(commit.blobs);
+  const entries = commit.entries.map(({ seq, at, events }) => {
+    const { json, large } = extractLargeTexts(JSON.stringify(events), blobs);
+    return { seq, at, events: json, large: large && JSON.stringify(large), ...columnsOfEntry(events) };
+  });
+  for (const [hash, content] of blobs) contents.set(hash, content);
+  const before = entries[0]!.seq - 1;
+  return {
+    ...columnsOfSession(summary),
+    before,
+    seq: before + entries.length,
+    cost: charge?.costUsd,
+    folders: before === 0 || copyOf !== undefined ? foldersFor(summary.sessionId) : undefined,
+    copy_of: copyOf && plain(copyOf),
+    entries,
+    tally: tallies && {
+      started_at: summary.createdAt,
+      version: summary.specHash ?? '',
+      states: JSON.stringify(tallies),
+    },
+    blobs: blobs.size > 0 ? [...blobs.keys()].map((hash) => `\\x${hash}`) : undefined,
+    inbox: inbox && inboxOf(summary, inbox),
+  };
+}
+
+/** The columns that follow from a summary. */
+export function columnsOfSession(summary: Summary): Record<string, unknown> {
+  const { sessionId, status, origin, forkedFrom } = summary;
+  const isRoot = sessionId === rootOf(sessionId);
+  return {
+    id: plain(sessionId),
+    workflow: plain(summary.workflow),
+    status,
+    updated_at: summary.updatedAt,
+    is_case: origin === 'case',
+    is_fork: forkedFrom !== undefined,
+    is_by_hand: isRoot && origin === 'app' && forkedFrom === undefined && summary.workflowState !== '',
+    is_stopped: summary.stop !== undefined && (status === 'failed' || (status === 'running' && isRoot)),
+    names: plain(namesOfSession(summary)),
+    summary: JSON.stringify(summary),
+  };
+}
+
+/** The columns that follow from an entry's events. */
+export function columnsOfEntry(events: readonly SessionEvent[]): { said?: string; children?: string[] } {
+  const said = tokensSaidIn(events).slice(0, MAX_SAID_CHARS).match(/[^ ]+/g);
+  const children = events.flatMap((event) => (event.type === 'child.started' ? plain(event.child) : []));
+  return { said: said ? plain(said.join(' ')) : undefined, children: children.length > 0 ? children : undefined };
+}
+
+function inboxOf(
+  { about, title = about }: Summary,
+  { decided, opened, others = [] }: NonNullable<Commit['inbox']>,
+): object {
+  return {
+    title: JSON.stringify(title?.toWellFormed()),
+    answer: JSON.stringify(decided),
+    others: others.map(({ id }) => plain(id)),
+    open: (opened ? [opened, ...others] : others).map((park) => ({
+      id: plain(park.id),
+      workflow: plain(park.workflow ?? ''),
+      park: JSON.stringify(park),
+    })),
+  };
+}

@@ -1,0 +1,137 @@
+import { type Period, sessionsBehind, statisticsOf } from '#core/domain/session/statistics.ts';
+import type { Postgres } from '#core/platform/storage/postgres.ts';
+import type { Statements, Transaction } from '#core/platform/storage/sql.ts';
+import type { Statement } from '../chain.ts';
+import type { AppendOptions, Commit, Deletion, Journal, RequestRecord, Search, SessionChange } from '../journal.ts';
+import { batchesOf, COMMIT_MS, recordOf, withSummaries } from '../rows.ts';
+import { Announcer } from './announcer.ts';
+import { type Appended, prepareAppend } from './append.ts';
+import { heldBy, readBlob } from './blobs.ts';
+import { addToLedger, countSessions, spendingSince, talliedSessions } from './figures.ts';
+import { addToHistory, auditHistory, readHistory, recordDecision } from './history.ts';
+import { deletable, deleteRows, sizeOf } from './housekeeping.ts';
+import { MIGRATIONS } from './migrations.ts';
+import { answeredRows, findRequest, openRequests } from './requests.ts';
+import {
+  costOfTree,
+  findSession,
+  interruptedSessions,
+  lastStartedInApp,
+  listSessions,
+  readEntries,
+  stoppedSessions,
+} from './sessions.ts';
+import { plain } from './values.ts';
+
+/** The journal that several machines share. A lease is an epoch, and its owner lives while it holds its advisory lock. */
+export class PostgresJournal implements Journal, AsyncDisposable {
+  /**
+   * Asked before each append. What it gives runs after the append's statement, in its transaction and with its root
+   * locked, and may throw to refuse it all.
+   */
+  alongside?: (
+    commits: readonly Commit[],
+    options: AppendOptions,
+  ) => ((tx: Transaction, epoch: number) => Promise<void>) | undefined;
+  readonly #db: Postgres;
+  readonly #announcer: Announcer;
+  readonly #closing: AbortSignal;
+
+  private constructor(db: Postgres, closing: AbortSignal) {
+    this.#db = db;
+    this.#announcer = new Announcer(db);
+    this.#closing = closing;
+  }
+
+  static async open(db: Postgres, closing: AbortSignal): Promise<PostgresJournal> {
+    await db.migrate('journal', MIGRATIONS);
+    return new PostgresJournal(db, closing);
+  }
+
+  readonly entries = this.#query(readEntries);
+  readonly blob = this.#query(readBlob);
+  readonly heldBy = this.#query(heldBy);
+  readonly session = this.#query(findSession);
+  readonly list = this.#query(listSessions);
+  readonly lastStartedInApp = this.#query(lastStartedInApp);
+  readonly interrupted = this.#query(interruptedSessions);
+  readonly stopped = this.#query(stoppedSessions);
+  readonly counts = this.#query(countSessions);
+  readonly costOfTree = this.#query(costOfTree);
+  readonly spendingSince = this.#query(spendingSince);
+  readonly charge = this.#query(addToLedger);
+  readonly statistics = this.#query(async (db, period: Period) => statisticsOf(await talliedSessions(db, period)));
+  readonly sessionsBehind: Journal['sessionsBehind'] = async (figure, limit) =>
+    withSummaries(this, sessionsBehind(await talliedSessions(this.#db, figure), figure), limit);
+  readonly request = this.#query(findRequest);
+  readonly openRequests = this.#query(openRequests);
+  readonly history = this.#query(readHistory);
+  readonly auditHistory = this.#query(auditHistory);
+  readonly deletable = this.#query(deletable);
+  readonly size = this.#query(sizeOf);
+
+  async append(commits: readonly Commit[], options: AppendOptions): Promise<number> {
+    const append = prepareAppend(commits, options.lease, this.#db.claim());
+    const alongside = this.alongside?.(commits, options);
+    const inTransaction = async (tx: Transaction): Promise<Appended> => {
+      const appended = await append(tx);
+      await alongside?.(tx, appended.epoch);
+      if (appended.decided !== null) await recordDecision(tx, appended.decided);
+      return appended;
+    };
+    const isAlone = !alongside && !commits.some(({ inbox }) => inbox?.decided);
+    const { epoch } = await (isAlone ? append(this.#db) : this.#db.transaction(inTransaction));
+    for (const { summary, entries, inbox } of commits)
+      this.#announcer.tell({ id: summary.sessionId, seq: entries.at(-1)!.seq, epoch, inbox: inbox !== undefined });
+    return epoch;
+  }
+
+  /**
+   * Begins a new epoch on a root that is running, with this process as its owner, whoever had it. Gives the epoch, or
+   * nothing if the root is not running. Others hear of it with the next append.
+   */
+  async beginEpoch(tx: Statements, root: string): Promise<number | undefined> {
+    const begin = `UPDATE sessions SET owner = $2, epoch = epoch + 1 WHERE id = $1 AND is_root AND rested_at IS NULL RETURNING epoch`;
+    return (await tx.first<{ epoch: number }>(begin, [plain(root), this.#db.claim()]))?.epoch;
+  }
+
+  async release(root: string, epoch: number): Promise<void> {
+    const end = 'UPDATE sessions SET owner = NULL, epoch = epoch + 1 WHERE id = $1 AND epoch = $2 RETURNING seq, epoch';
+    const row = await this.#db.first<{ seq: number; epoch: number }>(end, [plain(root), epoch]);
+    if (row) this.#announcer.tell({ id: root, ...row, inbox: false });
+  }
+
+  async *answeredRequests(session?: string, search?: Search): AsyncGenerator<RequestRecord> {
+    for await (const row of answeredRows(this.#db, session, search)) yield recordOf(row);
+  }
+
+  async addToHistory(statements: readonly Statement[]): Promise<void> {
+    if (await addToHistory(this.#db, statements)) this.#announcer.tell();
+  }
+
+  async *delete(choice: Deletion): AsyncGenerator<{ id: string; folder: string }[]> {
+    const listedAt = Date.now() - COMMIT_MS;
+    for await (const ids of batchesOf(await this.deletable(choice))) {
+      const deleted = await this.#db.transaction((tx) => deleteRows(tx, { ...choice, ids }, listedAt));
+      this.#announcer.tell();
+      await this.#db.run('SELECT collect_content()');
+      yield deleted;
+    }
+  }
+
+  async shrinkStep(): Promise<boolean> {
+    return false;
+  }
+
+  onOthersChange(listener: (change?: SessionChange) => void): void {
+    this.#announcer.listen(listener, this.#closing);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#announcer[Symbol.asyncDispose]();
+  }
+
+  #query<Args extends unknown[], T>(query: (db: Postgres, ...args: Args) => Promise<T>): (...args: Args) => Promise<T> {
+    return (...args) => query(this.#db, ...args);
+  }
+}
