@@ -121,6 +121,7 @@ export class Masks {
   }
 
   #replace(text: string, replacement: (found: string) => string, alsoFind: string[] = []): string {
+    if (text.length < MIN_SECRET_LENGTH) return text;
     // One pattern is the quicker way to pass over a short text, and a search for each spelling a long one.
     if (text.length < SHORT_CHARS && !this.#anything.test(text)) return text;
     const sought = [...this.#spellings.keys(), ...alsoFind];
@@ -177,12 +178,13 @@ export function maskedValue<T>(value: T, mask: (text: string) => string): T {
   if (typeof value === 'string') return mask(value) as T;
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
   let entries: [string, unknown][] | undefined;
-  for (const [index, key] of Object.keys(value).entries()) {
+  Object.keys(value).forEach((key, index) => {
     const member = (value as Record<string, unknown>)[key];
-    const [maskedKey, masked] = [mask(key), maskedValue(member, mask)];
+    const maskedKey = mask(key);
+    const masked = maskedValue(member, mask);
     if (maskedKey !== key || !Object.is(masked, member))
       (entries ??= Object.entries(value))[index] = [maskedKey, masked];
-  }
+  });
   if (!entries) return value;
   return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
 }

@@ -104,24 +104,24 @@ async function replay(
   return { message, model: 'recording', usage: {} };
 }
 
-const hashesOf = service(
-  (_runner: Runner) => new Map<keyof PromptRecord, { source: unknown; text: string; hash: string }>(),
-);
+/** The parts that were last sent in each state, by any session. */
+const partsIn = new WeakMap<State, Map<keyof PromptRecord, { source: unknown; content: Buffer; hash: string }>>();
 
 /** A request's prompt by hash, with its parts, for the event that records it. A part that has not changed is not hashed again. */
 export function recordPrompt(
   runner: Runner,
   { system, volatile, tools, promptCache }: Omit<ModelRequest, 'messages'>,
 ): { prompt: PromptRecord; blobs: Blobs } {
-  const hashes = hashesOf(runner);
-  const blobs = new Map<string, string>();
+  const hashes = partsIn.get(runner.state) ?? new Map();
+  partsIn.set(runner.state, hashes);
+  const blobs = new Map<string, Buffer>();
   const hashOf = (part: keyof PromptRecord, source: unknown): string => {
     let known = hashes.get(part);
     if (!known || known.source !== source) {
-      const text = typeof source === 'string' ? source : JSON.stringify(source);
-      hashes.set(part, (known = { source, text, hash: sha256(text) }));
+      const content = Buffer.from(typeof source === 'string' ? source : JSON.stringify(source));
+      hashes.set(part, (known = { source, content, hash: sha256(content) }));
     }
-    blobs.set(known.hash, known.text);
+    blobs.set(known.hash, known.content);
     return known.hash;
   };
   const prompt = {

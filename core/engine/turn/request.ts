@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { SessionEvent } from '#core/domain/session/events.ts';
-import type { ModelRequest } from '#core/domain/session/model.ts';
+import type { ModelRequest, ToolDefinition } from '#core/domain/session/model.ts';
 import type { Park } from '#core/domain/session/parks.ts';
 import { requestMessages } from '#core/domain/session/transcript.ts';
-import { isTerminal } from '#core/domain/workflow/spec.ts';
+import { isTerminal, type State } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
 import { toolDefinitions } from '../calls/toolbox.ts';
 import { recordPrompt } from '../conversation/replies.ts';
@@ -22,6 +23,17 @@ interface Prompt extends Pick<ModelRequest, 'system' | 'tools' | 'promptCache'> 
 
 const promptsOf = service((_runner: Runner): { last?: { inputs: unknown[]; prompt: Prompt } } => ({}));
 
+const offeredIn = new WeakMap<State, { tools: ToolDefinition[]; chars: number }>();
+
+/** The list that the state last offered, if it is the same. Its JSON, hash and masked form are then not made for each session. */
+function shared(state: State, tools: ToolDefinition[]): { tools: ToolDefinition[]; chars: number } {
+  const last = offeredIn.get(state);
+  if (last && isDeepStrictEqual(last.tools, tools)) return last;
+  const offered = { tools, chars: JSON.stringify(tools).length };
+  offeredIn.set(state, offered);
+  return offered;
+}
+
 /** The prompt for the current state: the same objects for as long as all that it is made from stays the same. */
 export async function promptOf(runner: Runner): Promise<Prompt> {
   const policy = await runner.refresh();
@@ -34,7 +46,8 @@ export async function promptOf(runner: Runner): Promise<Prompt> {
   if (cache.last?.inputs.length === inputs.length && cache.last.inputs.every((input, at) => input === inputs[at]))
     return cache.last.prompt;
 
-  const tools = await toolDefinitions(runner, policy, { state: state.slug, caller: 'agent' });
+  const offered = shared(state, await toolDefinitions(runner, policy, { state: state.slug, caller: 'agent' }));
+  const { tools } = offered;
   const hasMoved = session.trail.at(-1)?.kind !== 'trigger';
   const view: StateView = {
     policy,
@@ -47,7 +60,7 @@ export async function promptOf(runner: Runner): Promise<Prompt> {
       isTerminal(state) && state.slug === session.turn.state && state.slug !== session.entryState && !hasMoved,
   };
   const system = systemPrompt(runner.sources, policy.catalog.mounts, runner.parent !== undefined);
-  const chars = system.length + statePrompt(view).length + JSON.stringify(tools).length;
+  const chars = system.length + statePrompt(view).length + offered.chars;
   cache.last = { inputs, prompt: { system, tools, promptCache: workflow.settings.promptCache, view, chars } };
   return cache.last.prompt;
 }

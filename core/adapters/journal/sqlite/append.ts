@@ -22,8 +22,12 @@ interface Head {
 /** Call it inside a transaction. */
 export function append(db: Database, commits: readonly Commit[], lease: AppendOptions['lease']): number {
   const root = rootOf(commits[0]?.summary.sessionId ?? '');
-  const { owner, epoch: current = 0 } = headOf(db, root) ?? {};
-  for (const commit of commits) appendOne(db, commit);
+  const rootHead = headOf(db, root);
+  const { owner, epoch: current = 0 } = rootHead ?? {};
+  for (const [index, commit] of commits.entries()) {
+    const id = commit.summary.sessionId;
+    appendOne(db, commit, index === 0 && id === root ? rootHead : headOf(db, id));
+  }
   if (typeof lease === 'number' && lease !== current) throw refusal('overtaken', root);
   if (lease === 'take' && owner && db.owner.isAlive(owner) && owner !== db.owner.id) throw refusal('busy', root);
   if (typeof lease === 'number') return lease;
@@ -35,11 +39,10 @@ function headOf(db: Database, id: string): Head | undefined {
   return db.sql<Head>('SELECT key, seq, owner, epoch FROM sessions WHERE id = ?').get(id);
 }
 
-function appendOne(db: Database, commit: Commit): void {
+function appendOne(db: Database, commit: Commit, head: Head | undefined): void {
   const { summary, entries, copyOf } = commit;
   const { sessionId: id, workflow, status, updatedAt } = summary;
   const before = (entries[0]?.seq ?? 0) - 1;
-  const head = headOf(db, id);
   if (head ? head.seq !== before : before > 0 && copyOf === undefined) throw refusal(head ? 'changed' : 'gone', id);
   const key = head?.key ?? insertSession(db, id);
   if (copyOf !== undefined) copyEntries(db, copyOf, key, before);

@@ -40,29 +40,41 @@ export function connect(connection: Connection): Dialect {
 }
 
 function bodyOf(request: ModelRequest, connection: Connection): Uint8Array[] {
-  const { modelId, streaming } = connection;
+  // Only Claude needs to be told what to cache, and other servers may refuse the marker.
+  const marker = isClaude(connection.modelId) && cacheMarkerOf(request);
+  if (marker) return [Buffer.from(withMessages(request, connection, markedMessages(request, connection, marker)))];
+
+  const history = encodedHistory(conversationOf(request), connection);
+  return [headOf(request, connection), request.system || request.volatile ? history : history.subarray(1), END];
+}
+
+const headsByTools = new WeakMap<object, { madeOf: unknown[]; head: Buffer }>();
+
+/** A body up to its conversation, which is the same for each call in a state. */
+function headOf(request: ModelRequest, connection: Connection): Buffer {
+  const { tools, system, volatile, maxTokens, temperature, reasoning } = request;
+  const madeOf = [system, volatile, maxTokens, temperature, reasoning, connection.modelId, connection.streaming];
+  const last = headsByTools.get(tools);
+  if (last?.madeOf.every((part, at) => part === madeOf[at])) return last.head;
+  const head = Buffer.from(withMessages(request, connection, systemPrompt(request)).slice(0, -END.length));
+  headsByTools.set(tools, { madeOf, head });
+  return head;
+}
+
+function withMessages(request: ModelRequest, { modelId, streaming }: Connection, messages: object[]): string {
   const tools = toTools(request.tools).map(({ name, description, inputSchema: parameters }) => ({
     type: 'function',
     function: { name, description, parameters },
   }));
-  const withMessages = (messages: object[]): string =>
-    JSON.stringify({
-      model: modelId,
-      max_tokens: request.maxTokens,
-      temperature: request.temperature,
-      reasoning_effort: request.reasoning,
-      ...(streaming && { stream: true, stream_options: { include_usage: true } }),
-      ...(tools.length > 0 && { tools }),
-      messages,
-    });
-  // Only Claude needs to be told what to cache, and other servers may refuse the marker.
-  const marker = isClaude(modelId) && cacheMarkerOf(request);
-  if (marker) return [Buffer.from(withMessages(markedMessages(request, connection, marker)))];
-
-  const system = systemPrompt(request);
-  const history = encodedHistory(conversationOf(request), connection);
-  const head = withMessages(system).slice(0, -END.length);
-  return [Buffer.from(head), system.length > 0 ? history : history.subarray(1), END];
+  return JSON.stringify({
+    model: modelId,
+    max_tokens: request.maxTokens,
+    temperature: request.temperature,
+    reasoning_effort: request.reasoning,
+    ...(streaming && { stream: true, stream_options: { include_usage: true } }),
+    ...(tools.length > 0 && { tools }),
+    messages,
+  });
 }
 
 function markedMessages(request: ModelRequest, connection: Connection, marker: object): object[] {
