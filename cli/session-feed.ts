@@ -1,5 +1,8 @@
 import type { Entry } from '#core/domain/session/events.ts';
+import { lastCommitOf } from '#core/engine/session/commit.ts';
 import type { CoreEvent } from '#core/platform/events.ts';
+import { maskedValue } from '#core/platform/masks.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { CommandLine } from './command-line.ts';
 
 export interface SessionListener {
@@ -7,7 +10,7 @@ export interface SessionListener {
   onEvent?(event: CoreEvent): void;
 }
 
-/** Follows the sessions that this command takes forward, as a window does: an event names an entry, and the API gives it. */
+/** Follows the sessions that this command takes forward. An event names an entry, which listeners get as the API gives it. */
 export class SessionFeed {
   /** The first session that was heard of, which is the root. */
   root?: string;
@@ -15,16 +18,24 @@ export class SessionFeed {
   heard: Promise<void> = Promise.resolve();
 
   constructor(line: CommandLine, listeners: SessionListener[]) {
-    const hear = async (event: CoreEvent): Promise<void> => {
+    const hear = async (event: CoreEvent, last: ReturnType<typeof lastCommitOf>): Promise<void> => {
       for (const listener of listeners) listener.onEvent?.(event);
       if (event.type !== 'changed' || event.key === undefined || event.seq === undefined) return;
       const { key: session, seq } = event;
       this.root ??= session;
-      for (const entry of await line.call('sessions.entries', { session, after: seq - 1, upTo: seq, whole: true })) {
+      const entries =
+        last.session === session && last.entry?.seq === seq
+          ? [maskedValue(last.entry, secretsOf(line.workspace).masks.seal)]
+          : await line.call('sessions.entries', { session, after: seq - 1, upTo: seq, whole: true });
+      for (const entry of entries) {
         for (const listener of listeners) await listener.onEntry(session, entry);
       }
     };
-    // A session that cannot be read fails the command itself, which says why.
-    line.core.events.subscribe((event) => (this.heard = this.heard.then(() => hear(event)).catch(() => {})));
+    const committed = lastCommitOf(line.core);
+    line.core.events.subscribe((event) => {
+      const last = { ...committed };
+      // A session that cannot be read fails the command itself, which says why.
+      this.heard = this.heard.then(() => hear(event, last)).catch(() => {});
+    });
   }
 }

@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
 import type { Commit } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import type { SessionEvent } from '#core/domain/session/events.ts';
+import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { faultPoint } from '#core/platform/fault-points.ts';
 import { isLarge, UNCLAIMED_MS } from '#core/platform/large-content.ts';
+import { service } from '#core/platform/scope.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { rename } from '#core/platform/storage/renames.ts';
+import type { Core } from '#core/workspace/core.ts';
 import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 import type { Runner } from './runner.ts';
 
@@ -22,6 +23,9 @@ export interface CommitOptions extends Pick<Commit, 'copyOf'> {
   sync?: boolean;
 }
 
+/** The entry that this process appended last, secrets and all, for whoever hears of it and would else read it back. */
+export const lastCommitOf = service((_core: Core): { session?: string; entry?: Entry } => ({}));
+
 /**
  * Commits to several sessions of a tree at once, in the queue of the first, and then writes the session files that the
  * events change. The others must not be running. After a throw, the sessions must be read again.
@@ -30,6 +34,7 @@ export async function commitTogether(changes: readonly Change[], { sync, copyOf 
   const [[first] = []] = changes;
   await first?.inQueue(async () => {
     const { workspace, tree } = first;
+    const last = lastCommitOf(workspace.core);
     const commits = changes.map(([{ session }, events]): Commit => {
       const plain = events.map(({ blobs: _blobs, ...event }) => event);
       return { ...nextCommit(session, plain), blobs: blobsOf(events), copyOf };
@@ -49,6 +54,7 @@ export async function commitTogether(changes: readonly Change[], { sync, copyOf 
         await writeSessionFile(runner, event.path, commits[index]?.blobs?.get(event.content?.hash ?? '') ?? null);
       }
       const { id, seq } = runner.session;
+      Object.assign(last, { session: id, entry: commits[index]!.entries[0] });
       workspace.changed('sessions', id, seq);
       if (commits[index]?.inbox) workspace.changed('inbox');
     }
@@ -83,8 +89,7 @@ export async function writeSessionFile(
     await writeFile(draft, content);
     if (!(await isWanted())) return await rm(draft);
     const { real } = runner.files().resolve(path, 'write');
-    mkdirSync(dirname(real), { recursive: true });
-    rename(draft, real);
+    runner.files().make(real, () => rename(draft, real));
   } catch (error) {
     await rm(draft, { force: true });
     throw explainStorageError(error, folder);

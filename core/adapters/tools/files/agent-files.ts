@@ -19,6 +19,7 @@ import { stampOf } from '#core/platform/storage/files.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { FileChange } from '../tool.ts';
+import { folderNamesOf } from './folder-names.ts';
 import { protectionOf, realPathOf } from './protection.ts';
 
 const MAX_NAME_BYTES = 255;
@@ -168,12 +169,21 @@ export class AgentFiles {
   apply({ path, content }: FileChange): void {
     const { real, mount, stats } = this.resolve(path, content ? 'write' : 'remove');
     if (!content) {
-      if (stats) rmSync(real);
+      if (stats) folderNamesOf(this.workspace).change(real, 'remove', () => rmSync(real));
       return;
     }
-    if (!stats) mkdirSync(dirname(real), { recursive: true });
-    if (mount) replaceFile(real, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
-    else writeFileSync(real, content);
+    const bytes = Buffer.from(content.buffer, content.byteOffset, content.byteLength);
+    const write = (): void => (mount ? replaceFile(real, bytes) : writeFileSync(real, bytes));
+    if (stats) write();
+    else this.make(real, write);
+  }
+
+  /** Has `write` put a file at a real path, whose folders may be missing. */
+  make(real: string, write: () => void): void {
+    folderNamesOf(this.workspace).change(real, 'make', () => {
+      mkdirSync(dirname(real), { recursive: true });
+      write();
+    });
   }
 }
 

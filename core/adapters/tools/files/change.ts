@@ -111,7 +111,7 @@ export function removeFile(args: JsonObject, { files }: FileToolContext): FileTo
 function locateTarget(files: AgentFiles, given: string): Location {
   const target = locate(files, given, 'write');
   if (target.kind === 'folder' || given.endsWith('/')) throw fileError(`'${given}' is a folder. Name a file in it.`);
-  if (!target.stats) checkNewName(target);
+  if (!target.stats) checkNewName(files, target);
   return target;
 }
 

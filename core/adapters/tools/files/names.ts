@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
 import { fold, isWithin } from '#core/domain/resources/paths.ts';
-import { checkPortable, confusable, type Location, SESSION_FOLDERS } from './agent-files.ts';
-import { entriesOf } from './protection.ts';
+import { type AgentFiles, checkPortable, confusable, type Location, SESSION_FOLDERS } from './agent-files.ts';
+import { folderNamesOf } from './folder-names.ts';
 
 /**
  * Refuses to make a file that one system would take for another file, or, in a session, that one system cannot hold.
  * So a workflow does the same everywhere, and an export opens anywhere.
  */
-export function checkNewName({ path, real, mount }: Location): void {
+export function checkNewName(files: AgentFiles, { path, real, mount }: Location): void {
   const names = path.slice(mount ? mount.name.length + 1 : 0).split('/');
   if (!mount) checkPortable(path, names);
   const standing = mount
@@ -16,10 +16,9 @@ export function checkNewName({ path, real, mount }: Location): void {
   if (standing) throw confusable(path, standing);
   let place = real;
   for (const name of names.reverse()) {
-    const entries = entriesOf((place = dirname(place)));
-    if (entries.includes(name)) return;
-    const folded = fold(name);
-    const twin = entries.find((entry) => fold(entry) === folded);
+    const alike = folderNamesOf(files.workspace).namesLike((place = dirname(place)), name);
+    if (alike.includes(name)) return;
+    const [twin] = alike;
     if (twin) throw confusable(path, twin);
   }
 }
