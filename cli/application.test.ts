@@ -1,24 +1,26 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { tempFolder } from '#core/testing/folders.ts';
+import { tempFolder, writeFiles } from '#core/testing/folders.ts';
+import { pressCtrlC } from './testing/ctrl-c.ts';
 import { signalbox } from './testing/signalbox.ts';
 
-const onPosix = it.skipIf(process.platform === 'win32');
 const firstLine = async (child) => (await once(createInterface(child.stdout), 'line'))[0];
 
-onPosix.each(['SIGINT', 'SIGTERM'])(
+it.for(['Ctrl-C', 'SIGTERM'])(
   'serve prints its address first, logs no token, and ends cleanly on %s',
-  async (signal) => {
+  async (how, { skip }) => {
+    skip(how === 'SIGTERM' && process.platform === 'win32', 'Windows has no SIGTERM');
     const home = tempFolder();
     const server = signalbox(['serve', '--port', '0'], { root: tempFolder(), home });
     const url = await firstLine(server);
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=\w{64}$/);
     expect((await fetch(url)).status).toBe(200);
-    server.kill(signal);
+    if (how === 'SIGTERM') server.kill(how);
+    else await pressCtrlC(server);
     const { exitCode, stderr } = await server;
     expect(exitCode).toBe(0);
     expect(stderr + readFileSync(join(home, 'logs/signalbox.log'), 'utf8')).not.toContain(url.split('=')[1]);
@@ -47,16 +49,22 @@ it.skipIf(process.platform !== 'linux')(
   },
 );
 
-onPosix('open hands the folder to the desktop app', async () => {
-  const root = tempFolder({ app: '#!/bin/sh\nprintf "%s|" "$@" > partial && mv partial arguments\n', 'a b/file': '' });
-  chmodSync(join(root, 'app'), 0o755);
-  const { exitCode } = await signalbox(['open', 'a b'], {
-    root,
-    env: { SIGNALBOX_APP: join(root, 'app'), DISPLAY: ':0' },
-  });
+it('open hands the folder to the desktop app, which outlives the command', async () => {
+  // Node.js stands in for the app. Given a folder, it runs the index.js there.
+  const app = `const fs = require('fs');
+    setInterval(() => {
+      if (!fs.existsSync('command-ended')) return;
+      fs.writeFileSync('partial', process.argv.slice(1).join('|'));
+      fs.renameSync('partial', 'arguments');
+      process.exit();
+    }, 20);`;
+  const root = tempFolder({ 'a b/index.js': app });
+  const env = { SIGNALBOX_APP: process.execPath, DISPLAY: ':0' };
+  const { exitCode } = await signalbox(['open', 'a b', '--trust'], { root, env });
+  writeFiles(root, { 'command-ended': '' });
   expect(exitCode).toBe(0);
   await expect.poll(() => existsSync(join(root, 'arguments'))).toBe(true);
-  expect(readFileSync(join(root, 'arguments'), 'utf8')).toBe(`${join(root, 'a b')}|`);
+  expect(readFileSync(join(root, 'arguments'), 'utf8')).toBe(`${join(root, 'a b')}|--trust`);
 });
 
 it('doctor warns of a missing model, and checks declarations only with --repo', async () => {

@@ -10,6 +10,7 @@ import { tempFolder } from '#core/testing/folders.ts';
 import { signalbox } from './testing/signalbox.ts';
 
 const ONE_STATE = { states: { work: START } };
+// Windows has no SIGTERM, and lets nobody move a folder that a process works in.
 const onPosix = it.skipIf(process.platform === 'win32');
 
 async function served(root, env) {

@@ -28,7 +28,9 @@ states:
     }`,
   });
   const home = tempFolder();
-  const { stderr, exitCode } = await signalbox(['run', 'copy', 'Go.', '--root', root], { root: home, home });
+  // Under Wine, this loads what gives the real path of a long one.
+  const env = { NODE_OPTIONS: process.env.NODE_OPTIONS };
+  const { stderr, exitCode } = await signalbox(['run', 'copy', 'Go.', '--root', root], { root: home, home, env });
   expect(exitCode, stderr).toBe(0);
   expect(readFileSync(join(mount, 'out', name), 'utf8')).toBe('ж');
 }

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { advance, calls, edges, scenario, set, START, together, write } from '#core/engine/testing/scenario.ts';
+import { pressCtrlC } from './testing/ctrl-c.ts';
 import { signalbox } from './testing/signalbox.ts';
 
 const APPROVAL = {
@@ -123,12 +124,11 @@ it('says why it waits when the model asks it to try again', async () => {
   expect((await s.run(['run', 'Go'])).stderr).toMatch(/↻ trying again in \d+ s: \S/);
 });
 
-// Windows has no signal that one process can send to another.
-it.skipIf(process.platform === 'win32')('cancels the turn on Ctrl-C', async () => {
+it('cancels the turn on Ctrl-C', async () => {
   const s = await cli([{ hang: true }]);
   const running = s.run(['run', 'Go', '--session', 's']);
   await expect.poll(() => s.model.requests.length).toBe(1);
-  running.kill('SIGINT');
+  await pressCtrlC(running);
   expect((await running).exitCode).toBe(130);
   expect((await s.call('sessions.get', { session: 's' })).exit.code).toBe('turn-cancelled');
 });

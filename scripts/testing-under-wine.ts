@@ -6,9 +6,7 @@ import { beforeEach } from 'vitest';
 /** By a part of the test's name. */
 const LIMITS: Record<string, string> = {
   'agrees with git': 'Wine has no git',
-  'paths are over 260': 'Wine cannot give the real path of such a file',
-  'follows folders that are made, moved': 'Wine watches only the subfolders that were made after the watch began',
-  'says nothing of .git': 'Wine watches only the subfolders that were made after the watch began',
+  'follows folders that are made, moved': 'Wine reports a change in a moved folder under its old name',
 };
 
 beforeEach(({ skip, task }) => {

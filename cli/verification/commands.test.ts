@@ -7,6 +7,7 @@ import { submitRun } from '#core/verify/run/submit.ts';
 import { storeOf } from '#core/verify/store/verification-store.ts';
 import { artf, human } from '#core/verify/testing/declare.ts';
 import { check, controls, held, project, statesOf } from '#core/verify/testing/project.ts';
+import { pressCtrlC } from '../testing/ctrl-c.ts';
 import { signalbox } from '../testing/signalbox.ts';
 
 function terminal(files) {
@@ -157,18 +158,19 @@ describe('verify', () => {
   });
 });
 
-describe.skipIf(process.platform === 'win32')('a Run belongs to the product', () => {
+describe('a Run belongs to the product', () => {
   it('goes on, without starting anything twice, when the command is interrupted', async () => {
     const { run, started, release, ended, latest, starts } = terminal(slow);
     const waiting = run('verify', '--all');
     await started('e');
-    waiting.kill('SIGINT');
+    await pressCtrlC(waiting);
     expect(await waiting).toMatchObject({ exitCode: 130, stderr: expect.stringContaining('The Run goes on') });
     release('e');
     expect([(await ended(await latest())).status, starts()]).toEqual(['GREEN', ['e']]);
   });
 
-  it('is cancelled by SIGTERM, which leaves no process', async () => {
+  it('is cancelled by SIGTERM, which leaves no process', async ({ skip }) => {
+    skip(process.platform === 'win32', 'Windows has no SIGTERM');
     const { run, started, show, latest, root } = terminal(slow);
     const waiting = run('verify', '--all');
     await started('e');
@@ -191,7 +193,7 @@ describe.skipIf(process.platform === 'win32')('a Run belongs to the product', ()
     await started('a', 'b', 'a');
     const id = await latest();
     expect(storeOf(core).controlOf(id).owner).toMatch(`${waiting.pid}-`);
-    waiting.kill('SIGINT');
+    await pressCtrlC(waiting);
     release('a');
     expect([(await waiting).exitCode, (await ended(id)).status, starts()]).toEqual([
       130,

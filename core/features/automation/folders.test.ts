@@ -64,6 +64,7 @@ it('takes what the pattern names, but no passing, hidden, linked or session file
   expect(await settle()).toEqual(['batch/moved.csv', 'deep/G.CSV']);
 });
 
+// Windows lets nobody delete a file that is open.
 it.skipIf(process.platform === 'win32')('goes on after sessions/ is deleted, and fires nothing again', async () => {
   const { root, settle } = await watching({ 'in/old.txt': 'x' });
   rmSync(join(root, 'sessions'), { recursive: true });

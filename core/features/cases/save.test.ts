@@ -244,7 +244,7 @@ it('refuses a session that never came to rest, and writes nothing', async () => 
   expect(readdirSync(join(root, 'workflows/main'))).toEqual(['workflow.yaml']);
 });
 
-it.skipIf(process.platform === 'win32')('leaves no file behind when a later one cannot be written', async () => {
+it('leaves no file behind when a later one cannot be written', async () => {
   const spec = { states: { work: { triggers: { form: { requires: [{ name: 'scan', type: 'file' }] } } } } };
   const { send, call, root } = await open(spec, ['Got it.']);
   await send({ trigger: 'form', message: undefined, files: { scan: { name: 'scan.png', base64: 'AA==' } } });

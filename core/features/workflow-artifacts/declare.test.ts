@@ -49,20 +49,17 @@ describe('declaring a workflow', () => {
       expect(existsSync(join(opened.root, folder, 'index.artf'))).toBe(false);
   });
 
-  it.skipIf(process.platform === 'win32')(
-    'follows a link inside the workspace, and names one that leaves it',
-    async () => {
-      const opened = tempWorkspace({ ...FILES, 'NOTES.md': 'Be brief.' });
-      for (const name of ['AGENTS.md', '.platform']) rmSync(join(opened.root, name), { recursive: true });
-      symlinkSync('NOTES.md', join(opened.root, 'AGENTS.md'));
-      symlinkSync(tempFolder(), join(opened.root, '.platform'));
-      expect(await declare(opened)).toMatchObject({
-        written: expect.arrayContaining(['NOTES.md.artf']),
-        uncovered: ['.platform'],
-      });
-      expect(await errorsOf(opened)).toEqual([]);
-    },
-  );
+  it('follows a link inside the workspace, and names one that leaves it', async () => {
+    const opened = tempWorkspace({ ...FILES, 'NOTES.md': 'Be brief.' });
+    for (const name of ['AGENTS.md', '.platform']) rmSync(join(opened.root, name), { recursive: true });
+    symlinkSync('NOTES.md', join(opened.root, 'AGENTS.md'));
+    symlinkSync(tempFolder(), join(opened.root, '.platform'));
+    expect(await declare(opened)).toMatchObject({
+      written: expect.arrayContaining(['NOTES.md.artf']),
+      uncovered: ['.platform'],
+    });
+    expect(await errorsOf(opened)).toEqual([]);
+  });
 
   it.each([true, false])('leaves trust as it was: %s', async (trusted) => {
     const core = hostCore({ kind: 'desktop' }, { SIGNALBOX_HOME: tempFolder() });

@@ -154,10 +154,14 @@ describe('artifactsum', () => {
     fc.assert(property, { seed: 7, numRuns: 200 });
   });
 
-  it.runIf(posix).each([
+  it.each([
     [(root) => symlinkSync('a', join(root, 'x')), '"x" is a symbolic link'],
-    [(root) => execFileSync('mkfifo', [join(root, 'x')]), '"x" is a special file'],
-    [(root) => writeFileSync(join(root, 'x:y'), ''), '"x:y" has a name'],
+    ...(posix
+      ? [
+          [(root) => execFileSync('mkfifo', [join(root, 'x')]), '"x" is a special file'],
+          [(root) => writeFileSync(join(root, 'x:y'), ''), '"x:y" has a name'],
+        ]
+      : []),
     [(root) => truncateSync(join(root, 'x'), (writeFileSync(join(root, 'x'), ''), 2 ** 30 + 1)), 'more than 1 GiB'],
   ])('fails closed, unless the entry is ignored: %#', (spoil, message) => {
     const root = tempFolder({ a: '' });

@@ -237,6 +237,7 @@ describe('discovery', () => {
     expect(await problemsIn(tempFolder(files))).toContain(message);
   });
 
+  // Windows allows no colon in a name.
   it.skipIf(process.platform === 'win32')('refuses links and colons as targets and declarations', async () => {
     const root = tempFolder({ real: '', 'link.artf': artf('a'), 'a:b': '', 'a:b.artf': artf('b') });
     symlinkSync('real', join(root, 'link'));

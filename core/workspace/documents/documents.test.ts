@@ -4,8 +4,6 @@ import { expect, it } from 'vitest';
 import { trustOf } from '#core/features/trust/trust.ts';
 import { tempFolder, tempWorkspace } from '#core/testing/folders.ts';
 
-const onUnix = it.skipIf(process.platform === 'win32');
-
 it('gives a file its own bytes back', async () => {
   const bytes = '\uFEFFa: ж\r\nb: 2\nc: 3\r';
   const { call, root } = tempWorkspace({ 'a.yaml': bytes });
@@ -39,18 +37,25 @@ it('takes back the files that it has written when a later one fails', async () =
   expect([readdirSync(root), readFileSync(join(root, 'a.md'), 'utf8')]).toEqual([['a.md'], 'one']);
 });
 
-onUnix('keeps the mode of a file, and a link to it', async () => {
+it('keeps the mode of a file, and a link to it', async () => {
   const { call, root } = tempWorkspace({ 'real.sh': 'one' });
   chmodSync(join(root, 'real.sh'), 0o775);
+  const { mode } = statSync(join(root, 'real.sh'));
   symlinkSync('real.sh', join(root, 'link.sh'));
   const { version } = await call('documents.read', { path: 'link.sh' });
   await call('documents.save', { path: 'link.sh', text: 'two', replaces: version });
   expect(lstatSync(join(root, 'link.sh')).isSymbolicLink()).toBe(true);
   expect(readFileSync(join(root, 'real.sh'), 'utf8')).toBe('two');
-  expect(statSync(join(root, 'real.sh')).mode & 0o777).toBe(0o775);
+  expect(statSync(join(root, 'real.sh')).mode).toBe(mode);
 });
 
-onUnix.each([
+async function expectNoDocument({ call }, path) {
+  const refusal = { code: 'not-a-document' };
+  await expect(call('documents.read', { path })).rejects.toMatchObject(refusal);
+  await expect(call('documents.save', { path, text: 'x', replaces: null })).rejects.toMatchObject(refusal);
+}
+
+it.each([
   '.env',
   'a/.ENV.local',
   'sessions/x',
@@ -58,17 +63,18 @@ onUnix.each([
   'a/../sessions/x',
   '.git/config',
   '../x',
-  'away/x',
-  'away/new',
-  'keys',
-])('neither reads nor writes %s', async (path) => {
-  const { call, root } = tempWorkspace({ '.env': 'KEY=1', 'sessions/x': '' });
-  symlinkSync(tempFolder({ x: '' }), join(root, 'away'));
-  symlinkSync('.env', join(root, 'keys'));
-  await expect(call('documents.read', { path })).rejects.toMatchObject({ code: 'not-a-document' });
-  await expect(call('documents.save', { path, text: 'x', replaces: null })).rejects.toMatchObject({
-    code: 'not-a-document',
-  });
+  ...(process.platform === 'win32'
+    ? ['sessions\\x', '..\\x', '.env::$DATA', '.env ', 'sessions::$INDEX_ALLOCATION/x']
+    : []),
+])('neither reads nor writes %s', (path) =>
+  expectNoDocument(tempWorkspace({ '.env': 'KEY=1', 'sessions/x': '' }), path),
+);
+
+it.each(['away/x', 'away/new', 'keys'])('neither reads nor writes %s, by way of a link', async (path) => {
+  const opened = tempWorkspace({ '.env': 'KEY=1' });
+  symlinkSync(tempFolder({ x: '' }), join(opened.root, 'away'));
+  symlinkSync('.env', join(opened.root, 'keys'));
+  await expectNoDocument(opened, path);
 });
 
 it('lists neither keys, sessions nor dependencies', async () => {

@@ -107,7 +107,7 @@ it('refuses a folder that holds something protected to a tool that takes it whol
   expect(protectionOf(workspace, join(workspace.root, 'docs'), 'remove', options)).toBeUndefined();
 });
 
-describe.skipIf(process.platform === 'win32')('links and special files', () => {
+describe('links and special files', () => {
   it('follows no link, in a mount or in the session', async () => {
     const { call, link } = setUp({ 'outside/a.md': 'FAR' });
     link('outside', 'project/link');
@@ -138,7 +138,8 @@ describe.skipIf(process.platform === 'win32')('links and special files', () => {
     expect(protectionOf(workspace, join(workspace.root, 'innocent'), 'write')).toBeDefined();
   });
 
-  it('never opens a named pipe', async () => {
+  it('never opens a named pipe', async ({ skip }) => {
+    skip(process.platform === 'win32', 'Windows keeps no pipes in folders');
     const { call, parent } = setUp();
     execFileSync('mkfifo', [join(parent, 'pipe')]);
     expect(await call('read_file', { file_path: 'all/pipe' })).toContain('not a regular file');
