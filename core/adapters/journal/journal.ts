@@ -39,6 +39,8 @@ export interface Journal {
   interrupted(): Promise<string[]>;
   /** The roots whose summary has a `stop`. */
   stopped(): Promise<Summary[]>;
+  /** The roots that wait for input until some time, no later than `dueBy`, in any order. Not those of cases. */
+  timed(dueBy?: number): Promise<Summary[]>;
   /** How many roots have each status. */
   counts(): Promise<{ status: Status; count: number }[]>;
   /** What a root and all its descendants have cost so far, in US dollars. */

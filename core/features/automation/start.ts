@@ -14,13 +14,11 @@ import { WatchedFolder } from './folders.ts';
 import { Launcher } from './launcher.ts';
 import { Listener } from './listener.ts';
 import { fireDueSchedules } from './schedules.ts';
-import { fireDueTimers, pendingTimers, type Timer } from './timers.ts';
+import { fireDueTimers, pendingTimers } from './timers.ts';
 import { answerWebhook } from './webhooks.ts';
 
 /** The clock is read afresh this often. A long timeout would not notice sleep, or the clock being set. */
 const TICK_MS = 500;
-/** How often timers are read when no session is known to have changed. */
-const TIMER_READ_MS = 5000;
 const PRUNE_MS = 3_600_000;
 /** A folder rests this many times as long as its scan took. */
 const SCAN_REST = 20;
@@ -34,14 +32,13 @@ class Automation implements AsyncDisposable {
   readonly #listener: Listener;
   readonly #watches = new Map<string, { rule: string; folder: WatchedFolder; nextScan: number }>();
   #watchedConfig?: Config;
-  #timers: Timer[] = [];
-  /** These two, like `nextScan`, are on the monotonic clock. */
-  #nextTimerRead = 0;
+  /** The timers that were due at the last look, and so have their firings. */
+  #firedTimers = new Set<string>();
+  /** On the monotonic clock, like `nextScan`. */
   #nextPrune = 0;
   #runningSince?: number;
   #lastLook?: number;
   #interval?: NodeJS.Timeout;
-  #unsubscribe?: () => void;
   #ticking?: Promise<void>;
 
   constructor(workspace: Workspace) {
@@ -62,9 +59,6 @@ class Automation implements AsyncDisposable {
   start(): void {
     if (this.#interval) return;
     this.#interval = setInterval(() => void this.tick(), TICK_MS).unref();
-    this.#unsubscribe = this.#workspace.core.events.subscribe((event) => {
-      if (event.type === 'changed' && event.topic === 'sessions') this.#nextTimerRead = 0;
-    });
     void this.tick();
   }
 
@@ -118,12 +112,10 @@ class Automation implements AsyncDisposable {
   }
 
   async #fireTimers(now: number, since: number): Promise<void> {
-    if (performance.now() >= this.#nextTimerRead) {
-      this.#nextTimerRead = performance.now() + TIMER_READ_MS;
-      this.#timers = await pendingTimers(this.#workspace);
-    }
-    await fireDueTimers(this.#workspace, this.#timers, now, since);
-    this.#timers = this.#timers.filter(({ dueAt }) => dueAt > now);
+    const due = (await pendingTimers(this.#workspace, now)).filter(({ dueAt }) => dueAt <= now);
+    const fresh = due.filter(({ id }) => !this.#firedTimers.has(id));
+    await fireDueTimers(this.#workspace, fresh, now, since);
+    this.#firedTimers = new Set(due.map(({ id }) => id));
   }
 
   async #scanFolders(config: Config, newSince: number, since: number): Promise<void> {
@@ -180,7 +172,6 @@ class Automation implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     clearInterval(this.#interval);
-    this.#unsubscribe?.();
     await this.#listener.close();
   }
 }

@@ -39,20 +39,19 @@ export function timerOf({
 }
 
 /** Soonest first. The journal is where their due times are stored. */
-export async function pendingTimers(workspace: Workspace): Promise<Timer[]> {
-  return (await journalOf(workspace).list({ statuses: ['awaiting_input'] }))
+export async function pendingTimers(workspace: Workspace, dueBy?: number): Promise<Timer[]> {
+  return (await journalOf(workspace).timed(dueBy))
     .flatMap((summary) => timerOf(summary) ?? [])
     .sort((a, b) => a.dueAt - b.dueAt);
 }
 
-/** Stores a firing for each timer that is due and has none yet. */
+/** Stores a firing for each of these that has none yet. */
 export async function fireDueTimers(
   workspace: Workspace,
-  timers: Timer[],
+  due: Timer[],
   now: number,
   runningSince: number,
 ): Promise<void> {
-  const due = timers.filter(({ dueAt }) => dueAt <= now);
   if (due.length === 0) return;
   await storeOf(workspace).addFirings(
     due.map(({ id, session, dueAt }) => ({

@@ -20,6 +20,7 @@ import {
   listSessions,
   readEntries,
   stoppedSessions,
+  timedSessions,
 } from './sessions.ts';
 import { plain } from './values.ts';
 
@@ -56,6 +57,7 @@ export class PostgresJournal implements Journal, AsyncDisposable {
   readonly lastStartedInApp = this.#query(lastStartedInApp);
   readonly interrupted = this.#query(interruptedSessions);
   readonly stopped = this.#query(stoppedSessions);
+  readonly timed = this.#query(timedSessions);
   readonly counts = this.#query(countSessions);
   readonly costOfTree = this.#query(costOfTree);
   readonly spendingSince = this.#query(spendingSince);

@@ -94,6 +94,12 @@ export function stoppedSessions(db: Statements): Promise<Summary[]> {
   return summaries(db, 'SELECT summary FROM sessions WHERE is_stopped ORDER BY key');
 }
 
+/** It needs no index: the queue wakes these, and only people ask for the list. */
+export async function timedSessions(db: Statements, dueBy = Infinity): Promise<Summary[]> {
+  const waiting = await listSessions(db, { statuses: ['awaiting_input'] });
+  return waiting.filter(({ resumeAt }) => resumeAt && Date.parse(resumeAt) <= dueBy);
+}
+
 export async function costOfTree(db: Statements, root: string): Promise<number> {
   const query = 'SELECT sum(own_cost) AS cost FROM sessions WHERE id = $1 OR (root = $1 AND NOT is_root)';
   return (await db.first<{ cost: number | null }>(query, [plain(root)]))?.cost ?? 0;

@@ -23,6 +23,7 @@ import {
   listSessions,
   readEntries,
   stoppedSessions,
+  timedSessions,
 } from './sessions.ts';
 import { talliedSessions } from './tallies.ts';
 
@@ -47,6 +48,7 @@ export class SqliteJournal implements Journal, Disposable {
   readonly lastStartedInApp = this.#query(lastStartedInApp);
   readonly interrupted = this.#query(interruptedSessions);
   readonly stopped = this.#query(stoppedSessions);
+  readonly timed = this.#query(timedSessions);
   readonly counts = this.#query(countSessions);
   readonly costOfTree = this.#query(costOfTree);
   readonly spendingSince = this.#query(spendingSince);

@@ -128,4 +128,5 @@ export const MIGRATIONS: readonly Migration[] = [
   `,
   chainExisting,
   tallyExisting,
+  "CREATE INDEX sessions_timed ON sessions (summary ->> 'resumeAt') WHERE status = 'awaiting_input'",
 ];

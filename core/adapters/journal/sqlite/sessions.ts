@@ -96,6 +96,16 @@ export function stoppedSessions(db: Database): Summary[] {
     .map(parseJson<Summary>);
 }
 
+export function timedSessions(db: Database, dueBy = Date.parse('9999-12-31T23:59:59.999Z')): Summary[] {
+  const query = `SELECT summary FROM sessions INDEXED BY sessions_timed
+    WHERE status = 'awaiting_input' AND summary ->> 'resumeAt' <= ? AND id = root AND summary ->> 'origin' != 'case'`;
+  return db
+    .sql<string>(query)
+    .pluck()
+    .all(new Date(dueBy).toISOString())
+    .map(parseJson<Summary>);
+}
+
 export function countSessions(db: Database): { status: Status; count: number }[] {
   const query = 'SELECT status, count(*) AS count FROM sessions WHERE id = root GROUP BY status';
   return db.sql<{ status: Status; count: number }>(query).all();

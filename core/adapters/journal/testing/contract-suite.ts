@@ -202,6 +202,27 @@ export function contractSuite(makeStore) {
     expect(await journal.counts()).toEqual([{ status: 'failed', count: 2 }]);
   });
 
+  it('finds the sessions that wait until a time, for as long as they do', async () => {
+    const journal = await connected();
+    const waits = (id, resumeAt) => ({ type: 'park.opened', park: { kind: 'input', id, state: 'work', resumeAt } });
+    const [soon, late] = ['2030-01-01T00:00:00.000Z', '2030-01-01T00:00:00.001Z'];
+    await start(journal, 'soon', [waits('a', soon)]);
+    await start(journal, 'late', [waits('b', late)]);
+    await start(journal, 'untimed', [waits('c')]);
+    await start(journal, 'trial', [created({ origin: 'case' }), waits('d', soon)]);
+    expect(idsOf(await journal.timed(Date.parse(soon)))).toEqual(['soon']);
+    await add(journal, 'soon', [answered('a'), ENDED]);
+    expect(idsOf(await journal.timed())).toEqual(['late']);
+  });
+
+  it('commits the appends that come together, all but one that is refused', async () => {
+    const journal = await connected();
+    await start(journal, 'taken');
+    const tries = ['a', 'taken', 'b'].map((id) => refusal(start(journal, id, [said(`Hello, ${id}`)])));
+    expect(await Promise.all(tries)).toEqual(['accepted', 'conflict', 'accepted']);
+    expect(idsOf(await journal.list({ search: 'hello' })).sort()).toEqual(['a', 'b']);
+  });
+
   it('keeps in its ledger what deleted sessions spent, and calls that were no session’s', async () => {
     const journal = await connected();
     await start(journal, 's', [spent(1), spent(undefined), ENDED]);
