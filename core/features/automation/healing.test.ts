@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { describe, expect, it, vi } from 'vitest';
 import { databaseOf, listSessions } from '#core/adapters/journal/testing/stored.ts';
 import { monitorSessions } from '#core/engine/inputs/monitor.ts';
@@ -106,7 +107,7 @@ describe('an interrupted session', () => {
 
   it('goes on once a full disk has room, and is in the inbox until then', async () => {
     const limitPages = (pages) => databaseOf(s.workspace).exec(`PRAGMA max_page_count = ${pages}`);
-    const big = write('big.txt', 'z'.repeat(200_000));
+    const big = write('big.txt', randomBytes(100_000).toString('hex'));
     const s = await scenario(ONE_STATE, [() => (limitPages(1), big), big, 'Ok.']);
     await expect(s.send()).rejects.toThrow('the disk is full');
     expect((await inboxOf(s))[0].stopped.reason).toContain('the disk is full');
