@@ -36,6 +36,10 @@ export function refusal(why: Refusal, id: string): SignalboxError {
   return new SignalboxError(code, `Session ${id} ${cause}.`);
 }
 
+export function damagedChunk(place: string, id: number): SignalboxError {
+  return new SignalboxError('storage', `${place} is damaged: chunk ${id} of a content cannot be read.`);
+}
+
 export function missingContent(place: string, hash: string): SignalboxError {
   return new SignalboxError('storage', `${place} has no content with the hash ${hash}.`);
 }

@@ -1,4 +1,4 @@
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { rootOf } from '#core/domain/session/session.ts';
@@ -19,12 +19,19 @@ export interface Appended {
   decided: string | null;
 }
 
-/** Does all the work that needs no database, and gives what runs the one statement. */
+export interface PreparedAppend {
+  /** All that it names, by hash. */
+  contents: Map<string, Uint8Array>;
+  /** The one statement. It takes `sent` along, and the database must have the rest. */
+  run(on: Statements, sent: ReadonlyMap<string, Uint8Array>): Promise<Appended>;
+}
+
+/** Does the work that needs no database, so that no lock waits for it. */
 export function prepareAppend(
   commits: readonly Commit[],
   lease: AppendOptions['lease'],
   owner: string,
-): (on: Statements) => Promise<Appended> {
+): PreparedAppend {
   const { sessionId, updatedAt } = commits[0]!.summary;
   const contents = new Map<string, Uint8Array>();
   const rows = commits.map((commit) => rowOf(commit, contents));
@@ -35,23 +42,35 @@ export function prepareAppend(
     lease === 'seize',
     owner,
     JSON.stringify(rows),
-    [...contents.keys()].map(bytesOf),
-    [...contents.values()],
     evidence.length > 0 ? evidence.map(bytesOf) : null,
     dayAt(updatedAt),
     commits.reduce((sum, { charge }) => sum + (charge?.costUsd ?? 0), 0),
     commits.reduce((sum, { charge }) => sum + (charge?.unpriced ?? 0), 0),
   ];
-  return async (on) => {
-    try {
-      const call = 'SELECT new_epoch AS epoch, decided FROM append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)';
-      return (await on.first<Appended>(call, values))!;
-    } catch (error) {
-      if (codeOf(error) !== 'SB001') throw error;
-      const { message: why, detail: id } = error as { message: Refusal | 'unknown'; detail: string };
-      throw why === 'unknown' ? unknownSession(id) : refusal(why, id);
-    }
+  const call = 'SELECT new_epoch AS epoch, decided FROM append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)';
+  return {
+    contents,
+    run: async (on, sent) =>
+      (await on.first<Appended>(call, [...values, [...sent.keys()].map(bytesOf), [...sent.values()]]))!,
   };
+}
+
+type Refused = { message: Refusal | 'unknown' | 'collected'; detail: string };
+
+const refusedBy = (error: unknown): Refused | undefined => (codeOf(error) === 'SB001' ? (error as Refused) : undefined);
+
+/** Whether content that an append counted on was deleted first. It then has to be sent again. */
+export function wasCollected(error: unknown): boolean {
+  return refusedBy(error)?.message === 'collected';
+}
+
+/** Turns what `refuse` raised into the journal's own error. */
+export function explainRefusal(error: unknown): unknown {
+  const { message: why, detail: id = '' } = refusedBy(error) ?? {};
+  if (!why) return error;
+  if (why === 'collected')
+    return new SignalboxError('storage', 'Content was deleted again and again while it was being stored.');
+  return why === 'unknown' ? unknownSession(id) : refusal(why, id);
 }
 
 /** A `journal_commit`. The content that it names is added to `contents`. */

@@ -51,7 +51,7 @@ export async function deleteRows(
   await tx.run(
     `WITH a AS (DELETE FROM entries WHERE session = ANY ($1)), b AS (DELETE FROM tallies WHERE session = ANY ($1)),
        released AS (DELETE FROM holdings WHERE session = ANY ($1) RETURNING blob)
-     INSERT INTO loose SELECT DISTINCT blob FROM released`,
+     INSERT INTO loose (blob) SELECT DISTINCT blob FROM released`,
     [rows.map(({ key }) => key)],
   );
   return rows;

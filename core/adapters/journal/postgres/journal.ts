@@ -5,8 +5,8 @@ import type { Statement } from '../chain.ts';
 import type { AppendOptions, Commit, Deletion, Journal, RequestRecord, Search, SessionChange } from '../journal.ts';
 import { batchesOf, COMMIT_MS, recordOf, withSummaries } from '../rows.ts';
 import { Announcer } from './announcer.ts';
-import { type Appended, prepareAppend } from './append.ts';
-import { heldBy, readBlob } from './blobs.ts';
+import { type Appended, explainRefusal, prepareAppend, wasCollected } from './append.ts';
+import { ContentWriter, heldBy, readBlobs } from './blobs.ts';
 import { addToLedger, countSessions, spendingSince, talliedSessions } from './figures.ts';
 import { addToHistory, auditHistory, readHistory, recordDecision } from './history.ts';
 import { deletable, deleteRows, sizeOf } from './housekeeping.ts';
@@ -24,6 +24,8 @@ import {
 } from './sessions.ts';
 import { plain } from './values.ts';
 
+const MAX_TRIES = 5;
+
 /** The journal that several machines share. A lease is an epoch, and its owner lives while it holds its advisory lock. */
 export class PostgresJournal implements Journal, AsyncDisposable {
   /**
@@ -36,11 +38,13 @@ export class PostgresJournal implements Journal, AsyncDisposable {
   ) => ((tx: Transaction, epoch: number) => Promise<void>) | undefined;
   readonly #db: Postgres;
   readonly #announcer: Announcer;
+  readonly #contents: ContentWriter;
   readonly #closing: AbortSignal;
 
   private constructor(db: Postgres, closing: AbortSignal) {
     this.#db = db;
     this.#announcer = new Announcer(db);
+    this.#contents = new ContentWriter(db);
     this.#closing = closing;
   }
 
@@ -50,7 +54,6 @@ export class PostgresJournal implements Journal, AsyncDisposable {
   }
 
   readonly entries = this.#query(readEntries);
-  readonly blob = this.#query(readBlob);
   readonly heldBy = this.#query(heldBy);
   readonly session = this.#query(findSession);
   readonly list = this.#query(listSessions);
@@ -73,19 +76,38 @@ export class PostgresJournal implements Journal, AsyncDisposable {
   readonly size = this.#query(sizeOf);
 
   async append(commits: readonly Commit[], options: AppendOptions): Promise<number> {
-    const append = prepareAppend(commits, options.lease, this.#db.claim());
-    const alongside = this.alongside?.(commits, options);
-    const inTransaction = async (tx: Transaction): Promise<Appended> => {
-      const appended = await append(tx);
-      await alongside?.(tx, appended.epoch);
-      if (appended.decided !== null) await recordDecision(tx, appended.decided);
-      return appended;
-    };
-    const isAlone = !alongside && !commits.some(({ inbox }) => inbox?.decided);
-    const { epoch } = await (isAlone ? append(this.#db) : this.#db.transaction(inTransaction));
+    const { epoch } = await this.#append(commits, options);
     for (const { summary, entries, inbox } of commits)
       this.#announcer.tell({ id: summary.sessionId, seq: entries.at(-1)!.seq, epoch, inbox: inbox !== undefined });
     return epoch;
+  }
+
+  async #append(commits: readonly Commit[], options: AppendOptions): Promise<Appended> {
+    const append = prepareAppend(commits, options.lease, this.#db.claim());
+    const alongside = this.alongside?.(commits, options);
+    const isAlone = !alongside && !commits.some(({ inbox }) => inbox?.decided);
+    for (let tries = 1; ; tries++) {
+      try {
+        const sent = await this.#contents.storeAhead(append.contents);
+        const appended = isAlone
+          ? await append.run(this.#db, sent)
+          : await this.#db.transaction(async (tx) => {
+              const { epoch, decided } = await append.run(tx, sent);
+              await alongside?.(tx, epoch);
+              if (decided !== null) await recordDecision(tx, decided);
+              return { epoch, decided };
+            });
+        this.#contents.remember(append.contents.keys());
+        return appended;
+      } catch (error) {
+        if (!wasCollected(error) || tries === MAX_TRIES) throw explainRefusal(error);
+        this.#contents.forget();
+      }
+    }
+  }
+
+  async blob(hash: string, part?: { offset: number; length: number }): Promise<Buffer> {
+    return (await readBlobs(this.#db, [hash], part)).get(hash)!;
   }
 
   /**
@@ -116,7 +138,7 @@ export class PostgresJournal implements Journal, AsyncDisposable {
     for await (const ids of batchesOf(await this.deletable(choice))) {
       const deleted = await this.#db.transaction((tx) => deleteRows(tx, { ...choice, ids }, listedAt));
       this.#announcer.tell();
-      await this.#db.run('SELECT collect_content()');
+      await this.#contents.collect();
       yield deleted;
     }
   }

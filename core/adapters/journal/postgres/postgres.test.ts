@@ -1,5 +1,7 @@
+import { randomBytes } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { Session } from '#core/domain/session/session.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
 import { openFolder, tempFolder } from '#core/testing/folders.ts';
 import { connect, lacksPostgres, newDatabase } from '#core/testing/postgres.ts';
 import { nextCommit } from '../commits.ts';
@@ -43,6 +45,23 @@ describe.skipIf(lacksPostgres)('on PostgreSQL', () => {
       [{ sessionId: 'good' }],
       [{ id: 'good' }],
     ]);
+  });
+
+  it('stores only the chunks that an edit changes, and keeps none that nothing needs', async () => {
+    const { journal, postgres } = await join();
+    const content = randomBytes(600_000);
+    const keep = (id, lease = 'take') => {
+      const commit = nextCommit(new Session(id), [...STARTED, { type: 'turn.ended', status: 'completed' }]);
+      return journal.append([{ ...commit, blobs: new Map([[sha256(content), content]]) }], { lease });
+    };
+    const stored = async () => (await postgres.first('SELECT coalesce(sum(bytes), 0) AS bytes FROM chunks')).bytes;
+    for (const id of ['a', 'b', 'c']) await (content.write(id, 300_000), keep(id));
+    expect(await stored()).toBeLessThan(640_000);
+    content.write('refused');
+    await expect(keep('d', 7)).rejects.toThrow('was taken over');
+    await postgres.run("UPDATE loose SET due = due - interval '1 hour'");
+    await Array.fromAsync(journal.delete({}));
+    expect([await stored(), await postgres.all('TABLE blobs; TABLE segments; TABLE loose')]).toEqual([0, []]);
   });
 
   it('fences the holder when another begins an epoch, and tells it so', async () => {

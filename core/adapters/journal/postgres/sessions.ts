@@ -11,7 +11,7 @@ import {
 } from '../journal.ts';
 import { restoreLargeTexts } from '../large-texts.ts';
 import { entriesIn, type EntryRow } from '../rows.ts';
-import { readBlob } from './blobs.ts';
+import { readBlobs } from './blobs.ts';
 import { matching } from './search.ts';
 import { plain, Values } from './values.ts';
 
@@ -30,18 +30,14 @@ export async function readEntries(
     [plain(id), Math.min(after, MAX_SEQ), Math.min(upTo, MAX_SEQ)],
   );
   if (!rows[0]) throw unknownSession(id);
-  const entries: ShownEntry[] = [];
-  const texts = new Map<string, Buffer>();
-  for (const [entry, large] of entriesIn(rows, { place: db.place, id, after, last: Math.min(upTo, rows[0].head) })) {
-    entries.push(entry);
-    if (!large) continue;
-    if (clip) entry.clipped = true;
-    else {
-      for (const [, hash] of large) if (!texts.has(hash)) texts.set(hash, await readBlob(db, hash));
-      restoreLargeTexts(entry.events, large, (hash) => texts.get(hash)!);
-    }
-  }
-  return entries;
+  const read = [...entriesIn(rows, { place: db.place, id, after, last: Math.min(upTo, rows[0].head) })];
+  const hashes = new Set(clip ? [] : read.flatMap(([, large = []]) => large.map(([, hash]) => hash)));
+  const texts = hashes.size > 0 ? await readBlobs(db, [...hashes]) : undefined;
+  return read.map(([entry, large]) => {
+    if (large && texts) restoreLargeTexts(entry.events, large, (hash) => texts.get(hash)!);
+    else if (large) entry.clipped = true;
+    return entry;
+  });
 }
 
 export async function findSession(db: Statements, id: string): Promise<StoredSession | undefined> {

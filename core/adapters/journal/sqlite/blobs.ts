@@ -1,12 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import { UNCLAIMED_MS } from '#core/platform/large-content.ts';
 import { pace } from '#core/platform/pace.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 import { type Chunk, isKeptWhole, packed, type Segment, segmentsOf, unpacked } from '../chunks.ts';
-import { missingContent } from '../rows.ts';
+import { damagedChunk, missingContent } from '../rows.ts';
 
 /** The holder of what decision records need. */
 export const DECISION_RECORDS = 0;
@@ -105,7 +104,7 @@ export function readBlob(
 function readChunk(db: Database, id: number): Uint8Array {
   const row = db.sql<{ bytes: number; content: Buffer }>('SELECT bytes, content FROM chunks WHERE id = ?').get(id);
   const chunk = row && unpacked(row.content, row.bytes);
-  if (!chunk) throw new SignalboxError('storage', `${db.path} is damaged: chunk ${id} of a content cannot be read.`);
+  if (!chunk) throw damagedChunk(db.path, id);
   return chunk;
 }
 

@@ -119,6 +119,20 @@ export function contractSuite(makeStore) {
     expect(await refusal(journal.blob(sha256('other')))).toBe('storage');
   });
 
+  it('keeps what versions of a content share for as long as one needs it, and takes a deleted one again', async () => {
+    const [a, b] = await rivals();
+    const first = Array.from({ length: 6000 }, (_, line) => sha256(`${line}`)).join('\n');
+    const contents = [first, `${first.slice(0, 9000)}edit${first.slice(9000)}`, 'small', ''];
+    const keep = (journal, id, kept) => start(journal, id, [ENDED], { blobs: blobsOf(...kept) });
+    const readAll = (kept) =>
+      Promise.all(kept.map(async (content) => String(await b.blob(sha256(content))) === content));
+    await Promise.all([keep(a, 'all', contents), keep(b, 'one', [contents[1]])]);
+    await Array.fromAsync(b.delete({ ids: ['all'] }));
+    expect([await readAll([contents[1]]), await refusal(a.blob(sha256(first)))]).toEqual([[true], 'storage']);
+    await keep(a, 'again', contents);
+    expect(await readAll(contents)).not.toContain(false);
+  });
+
   it('takes one of two appends at the same step', async () => {
     const [a, b] = await rivals();
     await start(a, 's', [ENDED]);
