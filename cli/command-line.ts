@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { ApiCaller } from '#core/api/contract.ts';
+import type { Offer } from '#core/api/requests/transfers.ts';
 import { createCore } from '#core/features/hosting/create-core.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { completeInterruptedSaves } from '#core/workspace/documents/intents.ts';
@@ -60,10 +61,20 @@ export class CommandLine {
     return this.core.workspace(this.core.current?.id);
   }
 
-  readonly call: ApiCaller = async (method, input) => {
-    const { callerOf } = await import('#core/api/dispatcher.ts');
-    return callerOf(this.core)(method, input, this.workspace.id);
-  };
+  readonly call: ApiCaller = async (method, input) => this.callWithoutFolder(method, input, this.workspace.id);
+
+  /** For a method that needs no workspace, so that none is opened. */
+  readonly callWithoutFolder: ApiCaller = async (...request) =>
+    (await import('#core/api/dispatcher.ts')).callerOf(this.core)(...request);
+
+  /** A file that a method has offered, in its parts. */
+  async *download({ id, size }: Offer): AsyncGenerator<Buffer> {
+    for (let offset = 0; offset < size;) {
+      const part = Buffer.from((await this.call('transfers.download', { id, offset })).base64, 'base64');
+      offset += part.length;
+      yield part;
+    }
+  }
 
   /** Writes the result to stdout: `document` under `--json`, else the text. Everything else goes to stderr. */
   print(document: unknown, text: () => string): void {

@@ -3,17 +3,18 @@ import * as z from 'zod';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { formatCost, formatDuration, formatShare, formatTokens } from '#core/domain/basics/figures.ts';
 import { decodeText } from '#core/domain/basics/text.ts';
+import { type SuiteResult } from '#core/domain/experiments/case-results.ts';
 import {
   compare,
   type Comparison,
   isRegression,
+  MODES,
   type Side,
-  type Trial,
   totalsOf,
+  type Trial,
   trialsOf,
   VERDICTS,
 } from '#core/domain/experiments/experiments.ts';
-import { MODES, type SuiteResult } from '#core/features/cases/results.ts';
 import type { CommandLine } from './command-line.ts';
 import { printable } from './printable.ts';
 import { table } from './table.ts';

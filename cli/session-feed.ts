@@ -1,8 +1,6 @@
+import { noteLastCommit } from '#core/api/committed.ts';
 import type { Entry } from '#core/domain/session/events.ts';
-import { lastCommitOf } from '#core/engine/session/commit.ts';
 import type { CoreEvent } from '#core/platform/events.ts';
-import { maskedValue } from '#core/platform/masks.ts';
-import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { CommandLine } from './command-line.ts';
 
 export interface SessionListener {
@@ -18,22 +16,20 @@ export class SessionFeed {
   heard: Promise<void> = Promise.resolve();
 
   constructor(line: CommandLine, listeners: SessionListener[]) {
-    const hear = async (event: CoreEvent, last: ReturnType<typeof lastCommitOf>): Promise<void> => {
+    const hear = async (event: CoreEvent, last: ReturnType<typeof noteLastCommit>): Promise<void> => {
       for (const listener of listeners) listener.onEvent?.(event);
       if (event.type !== 'changed' || event.key === undefined || event.seq === undefined) return;
       const { key: session, seq } = event;
       this.root ??= session;
       const entries =
-        last.session === session && last.entry?.seq === seq
-          ? [maskedValue(last.entry, secretsOf(line.workspace).masks.seal)]
-          : await line.call('sessions.entries', { session, after: seq - 1, upTo: seq, whole: true });
+        last(line.workspace, session, seq) ??
+        (await line.call('sessions.entries', { session, after: seq - 1, upTo: seq, whole: true }));
       for (const entry of entries) {
         for (const listener of listeners) await listener.onEntry(session, entry);
       }
     };
-    const committed = lastCommitOf(line.core);
     line.core.events.subscribe((event) => {
-      const last = { ...committed };
+      const last = noteLastCommit(line.core);
       // A session that cannot be read fails the command itself, which says why.
       this.heard = this.heard.then(() => hear(event, last)).catch(() => {});
     });

@@ -15,6 +15,8 @@ it.each([
   ['a lazy one', { 'core/engine/calls/a.ts': "await import('#core/verify/run/b.ts');" }, 'of a higher layer'],
   ['a re-export', { 'renderer/shared/api/a.ts': "export * from '#renderer/app/b.tsx';" }, 'of a higher layer'],
   ['a view in a view', { 'renderer/views/inbox/a.tsx': "import '../settings/b.tsx';" }, 'of another view'],
+  ['a command past the API', { 'cli/commands/a.ts': "await import('#core/features/doctor/b.ts');" }, 'past the API'],
+  ["another host's duty", { 'cli/commands/a.ts': "import '#core/features/people/b.ts';" }, 'past the API'],
   ['a folder outside the layers', { 'core/misc/a.ts': "import '#core/domain/b.ts';" }, 'is in no layer'],
   [
     'a cycle through three folders, with none between files',

@@ -1,11 +1,11 @@
 import { accessSync, closeSync, constants, createWriteStream, existsSync, openSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import { batchStoreOf } from '#core/adapters/batches/store.ts';
-import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
-import { type Progress, progressOf, resultsOf } from '#core/features/batches/results.ts';
+import type { Progress } from '#core/features/batches/results.ts';
 import { identityOf } from '#core/platform/storage/files.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { CommandLine } from '../command-line.ts';
@@ -106,7 +106,6 @@ function checkOut(out: string, rows: string): void {
 
 /** Shows the progress until `running` ends, and tells whether Ctrl-C stopped it. */
 async function showing(line: CommandLine, batch: string, running: Promise<unknown>): Promise<boolean> {
-  const { workspace } = line;
   const erase = process.stderr.isTTY ? '\r\u001B[K' : '';
   const show = (progress: Progress): void => {
     if (!progress.isRunning) return;
@@ -115,7 +114,10 @@ async function showing(line: CommandLine, batch: string, running: Promise<unknow
     process.stderr.write(erase ? erase + text.slice(0, (process.stderr.columns || 80) - 1) : `${text}\n`);
   };
   // The run meets the same fault, and reports it.
-  const timer = setInterval(() => void progressOf(workspace, batch).then(show, () => {}), erase ? 500 : 5000);
+  const timer = setInterval(
+    () => void line.call('batches.progress', { batch }).then(show, () => {}),
+    erase ? 500 : 5000,
+  );
   let wasStopped = false;
   const stop = (): void => {
     wasStopped = true;
@@ -128,7 +130,7 @@ async function showing(line: CommandLine, batch: string, running: Promise<unknow
     await running;
     return wasStopped;
   } catch (error) {
-    if (!workspace.closing.aborted) throw error;
+    if (codeOf(error) !== 'closed') throw error;
     throw new SignalboxError('interrupted', 'The batch was interrupted. The same command goes on with it.');
   } finally {
     clearInterval(timer);
@@ -153,20 +155,23 @@ function tally({ rows, counts, costUsd, unpriced }: Progress): string {
 
 async function writeResults(line: CommandLine, progress: Progress, out?: string): Promise<void> {
   const { id, rows, counts, costUsd, unpriced, stopped } = progress;
-  const results = (format: 'csv' | 'jsonl'): AsyncGenerator<string> => resultsOf(line.workspace, id, format);
-  if (out !== undefined) await pipeline(results(/\.csv$/i.test(out) ? 'csv' : 'jsonl'), createWriteStream(out));
+  const format = (out === undefined ? line.json : /\.jsonl$/i.test(out)) ? 'jsonl' : 'csv';
+  const results = line.download(await line.call('batches.export', { batch: id, format }));
+  if (out !== undefined) await pipeline(results, createWriteStream(out));
+  const text = out === undefined ? (await buffer(results)).toString() : undefined;
   if (line.json) {
-    const listed = out === undefined ? await Array.fromAsync(results('jsonl'), (text) => parseJson(text)) : undefined;
+    const listed = text
+      ?.split('\n')
+      .filter(Boolean)
+      .map((row) => parseJson(row));
     line.print({ batch: id, rows, counts, costUsd, unpriced, stopped, results: listed }, () => '');
-  } else if (out === undefined) {
-    for await (const text of results('csv')) process.stdout.write(printableResult(text));
-  }
+  } else if (text !== undefined) process.stdout.write(printableResult(text));
 }
 
 async function report(line: CommandLine, progress: Progress, retried?: boolean): Promise<void> {
   const { id, counts, stopped } = progress;
   const redact = redactorOf(line.workspace);
-  const failures = await batchStoreOf(line.workspace).page(id, { status: 'failed', limit: SHOWN_FAILURES });
+  const { page: failures } = await line.call('batches.get', { batch: id, status: 'failed', limit: SHOWN_FAILURES });
   const left = counts.pending + counts.running;
   const lines = [
     ...failures.map(

@@ -13,8 +13,7 @@ export function define(command: Command, line: CommandLine): void {
     )
     .action(async () => {
       line.failureExitCode = 2;
-      const { diagnose } = await import('#core/features/doctor/doctor.ts');
-      const checks = await diagnose(line.workspace, { declarations: line.root !== undefined });
+      const checks = await line.call('app.doctor', { declarations: line.root !== undefined });
       const ok = checks.every(({ status }) => status !== 'error');
       line.print({ ok, checks }, () =>
         checks

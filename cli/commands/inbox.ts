@@ -41,7 +41,7 @@ export function define(command: Command, line: CommandLine): void {
 }
 
 async function printAudit(line: CommandLine, file: string | true, lastHash?: string): Promise<void> {
-  const audit = file === true ? await line.call('inbox.verify', { lastHash }) : await auditFile(file, lastHash);
+  const audit = file === true ? await line.call('inbox.verify', { lastHash }) : await auditFile(line, file, lastHash);
   const { records, problems } = audit;
   if (problems.length > 0) process.exitCode = 1;
   else if (!lastHash && records > 0) console.error('Only --last-hash shows whether records were removed from the end.');
@@ -54,10 +54,10 @@ async function printAudit(line: CommandLine, file: string | true, lastHash?: str
   );
 }
 
-async function auditFile(file: string, lastHash?: string): Promise<Audit> {
+async function auditFile(line: CommandLine, file: string, lastHash?: string): Promise<Audit> {
   const { text, problem = 'There is no such file.' } = readText(file);
   if (text === undefined) throw new SignalboxError('usage', `${file}: ${problem}`);
-  return (await import('#core/features/inbox/chain.ts')).auditExport(text, lastHash);
+  return line.callWithoutFolder('app.auditExport', { text, lastHash });
 }
 
 async function printQueue(line: CommandLine): Promise<void> {

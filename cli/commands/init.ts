@@ -10,9 +10,8 @@ export function define(command: Command, line: CommandLine): void {
     )
     .argument('[dir]', 'the folder, made if it is missing (default: the current folder)')
     .action(async (given: string | undefined) => {
-      const { copySamples } = await import('#core/features/samples/samples.ts');
       const root = resolve(given ?? line.root ?? '.');
-      const files = copySamples(root);
+      const files = await line.callWithoutFolder('app.copySamples', { folder: root });
       line.print({ root, files }, () =>
         [
           `Copied ${files.length} sample files to ${root}. In that folder, try:`,

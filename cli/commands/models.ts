@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
-import { PRESETS } from '#core/adapters/models/presets.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { type ModelFacts, PROTOCOLS, type Protocol } from '#core/workspace/settings/endpoint.ts';
+import { PRESETS } from '#core/workspace/settings/presets.ts';
 import type { CommandLine } from '../command-line.ts';
 
 interface AddOptions {

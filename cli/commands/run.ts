@@ -6,7 +6,6 @@ import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { variableNameIssue } from '#core/domain/workflow/variables.ts';
-import { findWorkflow, splitWorkflowArgument } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from '../command-line.ts';
 import { follow, parseVariables } from '../session-command.ts';
 import { paint } from '../session-text.ts';
@@ -42,20 +41,19 @@ export function define(command: Command, line: CommandLine): void {
     .addHelpText('after', '\nExits with 0 when the session completes or parks, and 1 when it is rejected or fails.')
     .action(async (words: string[], options: Options) => {
       const { session, sessionPath, model, replay } = options;
-      const { workflow, rest } = splitWorkflowArgument(line.workspace, words);
+      const { workflow, ...target } = await line.call('sessions.target', { word: words[0] ?? '' });
       const start =
         replay === undefined ? undefined : await line.call('sessions.recordedStart', { workflow, name: replay });
       const trigger = options.trigger ?? start?.trigger ?? 'manual';
       const variables = options.variables ?? start?.variables;
-      const message = rest.join(' ') || (start?.message ?? '');
+      const message = words.slice(target.isNamed ? 1 : 0).join(' ') || (start?.message ?? '');
       if (message.trim() === '')
         throw new SignalboxError('usage', 'The prompt is empty. Say what the workflow should do.');
       const files = await readFiles(options);
       const replies =
         replay === undefined ? ({ kind: 'provider', model } as const) : ({ kind: 'recording', name: replay } as const);
 
-      const named = findWorkflow(line.workspace, workflow)?.workflow;
-      if (named && !named.disabled) console.error(await header(line, workflow, replay, model ?? named.settings.model));
+      if (target.canRun) console.error(await header(line, workflow, replay, model ?? target.model));
       await follow(line, options, () =>
         line.call('sessions.send', {
           workflow,

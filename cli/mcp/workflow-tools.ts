@@ -4,16 +4,15 @@ import { jsonObject } from '#core/api/requests/session-inputs.ts';
 import { fold } from '#core/domain/session/fold.ts';
 import { outcomeOf } from '#core/domain/session/outcome.ts';
 import { countProblems } from '#core/domain/workflow/diagnostics.ts';
-import { chooseWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { CommandLine } from '../command-line.ts';
 import type { Answer } from './pages.ts';
 import { READS, tool, waitSeconds, waitUntil } from './tool.ts';
 
 const workflow = z.string().describe("The workflow's slug, which is the name of its folder in workflows/.");
 
-function slugsFor({ workspace }: CommandLine, named?: string): string[] {
-  const every = named === undefined ? workflowSlugs(workspace) : [];
-  return every.length > 0 ? every : [chooseWorkflow(workspace, named)];
+async function slugsFor({ call }: CommandLine, named?: string): Promise<string[]> {
+  const every = named === undefined ? await call('workflows.slugs', {}) : [];
+  return every.length > 0 ? every : [await call('workflows.choose', { named })];
 }
 
 export const validate = tool({
@@ -22,7 +21,7 @@ export const validate = tool({
   input: z.strictObject({ workflow: workflow.optional() }),
   annotations: READS,
   async answer(input, line) {
-    const slugs = slugsFor(line, input.workflow);
+    const slugs = await slugsFor(line, input.workflow);
     const results = await Promise.all(slugs.map((workflow) => line.call('workflows.validate', { workflow })));
     // A problem of the workspace comes with every workflow, and is listed once.
     const all = results.flatMap(({ diagnostics }) => diagnostics);
@@ -44,7 +43,7 @@ export const test = tool({
   annotations: { destructiveHint: false, idempotentHint: true, openWorldHint: false },
   async answer({ workflow: named, filter }, line, signal) {
     const results: (OutputOf<'cases.run'>['results'][number] & { workflow: string })[] = [];
-    for (const workflow of slugsFor(line, named)) {
+    for (const workflow of await slugsFor(line, named)) {
       signal.throwIfAborted();
       const cancel = (): void => void line.call('cases.cancel', { workflow }).catch(() => {});
       signal.addEventListener('abort', cancel);

@@ -6,9 +6,9 @@ import { environmentOf } from '#core/workspace/config/environment.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { type Endpoint, parseBaseUrl, type Protocol } from '#core/workspace/settings/endpoint.ts';
 import { keysOf } from '#core/workspace/settings/keys.ts';
+import { PRESETS } from '#core/workspace/settings/presets.ts';
 import { defaultProviderOf, type Provider, providerSettingsOf } from '#core/workspace/settings/providers.ts';
 import { ModelClient } from './client.ts';
-import { PRESETS } from './presets.ts';
 import { tuningFrom } from './tuning.ts';
 import { withoutSecrets } from './without-secrets.ts';
 

@@ -24,6 +24,21 @@ export const methods = {
     (await import('#core/features/operations/metrics.ts')).metricsOf(workspace),
   ),
 
+  /** Checks the set-up. Declarations mean a walk of the whole tree, so they are asked for. */
+  doctor: method('administer', z.object({ declarations: z.boolean() }), async (options, { workspace }) =>
+    (await import('#core/features/doctor/doctor.ts')).diagnose(workspace, options),
+  ),
+
+  /** Gives the files that it wrote. */
+  copySamples: method('administer', z.object({ folder: z.string() }), async ({ folder }) =>
+    (await import('#core/features/samples/samples.ts')).copySamples(folder),
+  ),
+
+  /** Checks an exported history by itself. It is not among the `inbox` methods, which would resolve its references. */
+  auditExport: method('read', z.object({ text: z.string(), lastHash: z.string().optional() }), async (input) =>
+    (await import('#core/features/inbox/chain.ts')).auditExport(input.text, input.lastHash),
+  ),
+
   diagnostics: method('administer', z.object({}), (_, { core }) => diagnosticsOf(core)),
 
   /** Logs a fault of the window. */

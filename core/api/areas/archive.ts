@@ -1,6 +1,8 @@
+import { basename } from 'node:path';
 import * as z from 'zod';
 import type { Deletion } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { deleteSessions, shrinkJournal } from '#core/features/archive/delete.ts';
 import { diskUse } from '#core/features/archive/disk-use.ts';
 import { readLimits, setKeepDays } from '#core/verify/execution/limits.ts';
@@ -43,9 +45,16 @@ export const methods = {
     async (input, { workspace }) => (await deleteAndShrink(workspace, input)).length,
   ),
 
-  export: method('read', z.object({ session: z.string() }), async ({ session }, { workspace }) =>
-    offer(workspace, await inBackground(workspace, 'exportSession', session, secretsOf(workspace).all)),
-  ),
+  /** `name` is that of the session's folder: one that every disk can hold, and that no other session has. */
+  export: method('read', z.object({ session: z.string() }), async ({ session }, { core, workspace }) => {
+    const { all } = secretsOf(workspace);
+    // A command has nothing else to do meanwhile, and would only wait for a thread to start.
+    const content =
+      core.host.kind === 'cli'
+        ? await (await import('#core/features/archive/export.ts')).exportSession(workspace, session, all)
+        : await inBackground(workspace, 'exportSession', session, all);
+    return { ...offer(workspace, content), name: basename(await sessionFolder(workspace, session)) };
+  }),
 
   import: method('edit', z.object({ upload: z.string() }), async ({ upload }, { workspace }) => {
     const sessionId = await inBackground(workspace, 'importSession', takeUpload(workspace, upload));

@@ -67,6 +67,9 @@ export const methods = {
     return Promise.all(batches.map(({ id }) => progressOf(workspace, id)));
   }),
 
+  /** Light enough to ask for twice a second. */
+  progress: method('read', named, ({ batch }, { workspace }) => progressOf(workspace, batch)),
+
   /** Its progress, with one page of its rows. */
   get: method(
     'read',
@@ -91,8 +94,10 @@ export const methods = {
     },
   ),
 
-  /** The results as a CSV file, to be downloaded. */
-  export: method('read', named, async ({ batch }, { workspace }) =>
-    offer(workspace, await buffer(resultsOf(workspace, batch, 'csv'))),
+  /** The results as a file, to be downloaded. */
+  export: method(
+    'read',
+    named.extend({ format: z.enum(['csv', 'jsonl']).default('csv') }),
+    async ({ batch, format }, { workspace }) => offer(workspace, await buffer(resultsOf(workspace, batch, format))),
   ),
 };

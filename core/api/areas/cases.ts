@@ -1,11 +1,10 @@
 import * as z from 'zod';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { compare, MAX_PARALLEL, MAX_REPEAT } from '#core/domain/experiments/experiments.ts';
+import { compare, MAX_PARALLEL, MAX_REPEAT, MODES } from '#core/domain/experiments/experiments.ts';
 import { addAsRow } from '#core/features/cases/add-row.ts';
 import { boardOf, listCases } from '#core/features/cases/board.ts';
 import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '#core/features/cases/format.ts';
 import { listExperiments, sideOf } from '#core/features/cases/history.ts';
-import { MODES } from '#core/features/cases/results.ts';
 import { saveAsTest } from '#core/features/cases/save.ts';
 import { method } from '../requests/method.ts';
 

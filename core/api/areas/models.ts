@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { listModels } from '#core/adapters/models/model-list.ts';
-import { PRESETS } from '#core/adapters/models/presets.ts';
 import { chooseModel, endpointOf } from '#core/adapters/models/resolve.ts';
 import { modelStatus } from '#core/adapters/models/status.ts';
 import { tryModel } from '#core/adapters/models/try-model.ts';
@@ -15,6 +14,7 @@ import {
   saveProvider,
   setDefaultProvider,
 } from '#core/workspace/settings/manage-providers.ts';
+import { PRESETS } from '#core/workspace/settings/presets.ts';
 import { providerSchema } from '#core/workspace/settings/providers.ts';
 import { method, type MethodContext } from '../requests/method.ts';
 

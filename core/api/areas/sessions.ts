@@ -13,7 +13,7 @@ import { send } from '#core/engine/inputs/send.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { loadRecording, recordingNames } from '#core/engine/session/recordings.ts';
 import { setBreakpoints } from '#core/features/debugger/breakpoints.ts';
-import { workflowTitles } from '#core/workspace/catalog/workflows.ts';
+import { chooseWorkflow, findWorkflow, workflowSlugs, workflowTitles } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { attachment, filesOf } from '../requests/attachments.ts';
@@ -202,6 +202,14 @@ export const methods = {
     // On several machines, one whose process has gone is a worker's again within seconds.
     const ids = new Set([...(workspace.machine ? [] : await journalOf(workspace).interrupted()), ...faults.keys()]);
     return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
+  }),
+
+  /** The workflow that `signalbox run` means: its first word if that names one, else the only one. */
+  target: method('read', z.object({ word: z.string() }), ({ word }, { workspace }) => {
+    const isNamed = workflowSlugs(workspace).includes(word);
+    const workflow = isNamed ? word : chooseWorkflow(workspace);
+    const found = findWorkflow(workspace, workflow)?.workflow;
+    return { workflow, isNamed, canRun: found !== undefined && !found.disabled, model: found?.settings.model };
   }),
 
   /** The inputs with which a recording began. */

@@ -48,3 +48,28 @@ export function fromErrorData({ code, message }: ErrorData): SignalboxError {
 export function hasCode(error: unknown, codes: readonly AnyErrorCode[]): boolean {
   return codes.some((code) => code === codeOf(error));
 }
+
+/** What `work` gives, or nothing if it throws. */
+export function orNothing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** As `orNothing`, for the failures that `ignoring` takes. */
+export function tolerating<T>(work: () => T, codes?: readonly AnyErrorCode[]): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    return ignoring(codes)(error);
+  }
+}
+
+/** For a promise's `catch`. It takes an error with one of `codes`, or with any code: one that has none is a bug. */
+export function ignoring(codes?: readonly AnyErrorCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!(codes ? hasCode(error, codes) : codeOf(error))) throw error;
+  };
+}

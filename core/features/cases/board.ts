@@ -1,4 +1,6 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { CaseResult, SuiteResult } from '#core/domain/experiments/case-results.ts';
+import type { Mode } from '#core/domain/experiments/experiments.ts';
 import type { Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { recordingNames } from '#core/engine/session/recordings.ts';
 import { service } from '#core/platform/scope.ts';
@@ -8,7 +10,6 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { coverageOf } from './coverage.ts';
 import { findCases, loadCases, needsRecording, recordingNameOf } from './files.ts';
 import { historyOf } from './history.ts';
-import type { CaseResult, Mode, SuiteResult } from './results.ts';
 import { runSuite, type SuiteRequest } from './suite.ts';
 import { stampsOf } from './versions.ts';
 

@@ -1,5 +1,5 @@
+import type { CaseResult, Covered } from '#core/domain/experiments/case-results.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
-import type { CaseResult, Covered } from './results.ts';
 import type { TraceStep } from './trace.ts';
 
 export function coveredBy(steps: readonly TraceStep[]): Covered {

@@ -1,9 +1,9 @@
 import { ExperimentStore } from '#core/adapters/experiments/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { type Experiment, type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
+import type { CaseResult } from '#core/domain/experiments/case-results.ts';
+import { type Experiment, type Mode, type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import type { CaseResult, Mode } from './results.ts';
 
 type History = ExperimentStore<CaseResult, Mode>;
 

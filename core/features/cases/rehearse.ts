@@ -1,5 +1,6 @@
 import { readTree } from '#core/adapters/journal/read.ts';
 import { fromErrorData, messageOf, SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
+import type { CaseRecord, CaseResult } from '#core/domain/experiments/case-results.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { planDelivery } from '#core/engine/inputs/answers.ts';
@@ -13,7 +14,6 @@ import { NO_JUDGE } from './check.ts';
 import { diverged, fitOf } from './divergence.ts';
 import { type Action, type Assertion, type Case, isAction, type ValueOf } from './format.ts';
 import { askJudge, type Grade } from './judge.ts';
-import type { CaseRecord, CaseResult } from './results.ts';
 import { brokeDown, type Trace, traceOf } from './trace.ts';
 
 export interface Staging {

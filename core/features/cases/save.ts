@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { CaseResult } from '#core/domain/experiments/case-results.ts';
 import { rootOf, type Session } from '#core/domain/session/session.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { recordingFile } from '#core/engine/session/recordings.ts';
@@ -12,7 +13,6 @@ import { draftOf } from './draft.ts';
 import { needsRecording } from './files.ts';
 import { type CaseDocument, MAX_DESCRIPTION_CHARS } from './format.ts';
 import { recordingFrom } from './record.ts';
-import type { CaseResult } from './results.ts';
 import { maskedYaml } from './yaml.ts';
 
 export interface Saving {

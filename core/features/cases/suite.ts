@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { type CaseResult, failureLine, type SuiteResult } from '#core/domain/experiments/case-results.ts';
+import type { Mode } from '#core/domain/experiments/experiments.ts';
 import { totalUsage } from '#core/domain/session/outcome.ts';
 import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
 import { type Diagnostic, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
@@ -22,7 +24,6 @@ import { MountCopies } from './mount-copies.ts';
 import { forgetOldReplays, sessionPrefix } from './old-sessions.ts';
 import { recordingFrom } from './record.ts';
 import { notExecuted, type Performance, rehearse } from './rehearse.ts';
-import { type CaseResult, failureLine, type Mode, type SuiteResult } from './results.ts';
 import { stampsOf, versionOf } from './versions.ts';
 import { maskedYaml } from './yaml.ts';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { factsOf, packBackup } from '#core/adapters/journal/sqlite/backup-file.ts';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { identityOf } from '#core/platform/storage/files.ts';
@@ -11,30 +11,7 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { journalFolderOf, originalOf } from '#core/workspace/place.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 
-// A backup is a copy of the journal with two more tables: `backup`, a row about it, and `backup_files`, which holds the
-// other databases.
-
 export const JOURNAL = 'journal.db';
-
-export interface BackupFacts {
-  madeAt: number;
-  root: string;
-  /** Of the folder, if it was the live one. */
-  identity: string | null;
-}
-
-/** Gives nothing for a file that is no backup. */
-export function factsOf(file: string): BackupFacts | undefined {
-  let db: Sqlite.Database | undefined;
-  try {
-    db = new Sqlite(file, { readonly: true, fileMustExist: true });
-    return db.prepare<[], BackupFacts>('SELECT made_at AS madeAt, root, identity FROM backup').get();
-  } catch {
-    return undefined;
-  } finally {
-    db?.close();
-  }
-}
 
 /** Writes all that `sessions/` stores to one file, while other processes go on. An earlier backup there is replaced whole or not at all. */
 export async function backUp(workspace: Workspace, file: string): Promise<{ sessions: number }> {
@@ -54,17 +31,9 @@ export async function backUp(workspace: Workspace, file: string): Promise<{ sess
     // The journal comes last, so that it has the session of each firing that the others call started.
     const others = readdirSync(folder)
       .filter((name) => name.endsWith('.db') && name !== JOURNAL)
-      .map((name) => [name, readFileSync(copyOf(name))]);
-    const db = new Sqlite(copyOf(JOURNAL));
-    try {
-      db.exec(`CREATE TABLE backup (made_at INTEGER, root TEXT, identity TEXT);
-        CREATE TABLE backup_files (name TEXT, content BLOB)`);
-      const identity = originalOf(workspace) ? null : identityOf(workspace.root);
-      db.prepare('INSERT INTO backup VALUES (?, ?, ?)').run(Date.now(), workspace.root, identity);
-      for (const other of others) db.prepare('INSERT INTO backup_files VALUES (?, ?)').run(other);
-    } finally {
-      db.close();
-    }
+      .map((name) => [name, readFileSync(copyOf(name))] as const);
+    const identity = (!originalOf(workspace) && identityOf(workspace.root)) || null;
+    packBackup(copyOf(JOURNAL), { madeAt: Date.now(), root: workspace.root, identity }, others);
     rename(draft, file);
     return { sessions };
   } catch (error) {

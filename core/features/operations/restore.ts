@@ -1,22 +1,21 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { storeOf } from '#core/adapters/automation/store.ts';
 import { batchStoreOf } from '#core/adapters/batches/store.ts';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
-import { MIGRATIONS } from '#core/adapters/journal/sqlite/migrations.ts';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { factsOf, isInUse, unpackBackup } from '#core/adapters/journal/sqlite/backup-file.ts';
+import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
-import { Database, explainStorageError } from '#core/platform/storage/database.ts';
+import { explainStorageError } from '#core/platform/storage/database.ts';
 import { identityOf } from '#core/platform/storage/files.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import { Workspace } from '#core/workspace/core.ts';
 import { adopt, journalFolderOf, markAsCopy } from '#core/workspace/place.ts';
 import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 import { releaseSpares } from '#core/workspace/spares.ts';
-import { factsOf, JOURNAL } from './backup.ts';
+import { JOURNAL } from './backup.ts';
 
 export interface Restored {
   madeAt: string;
@@ -82,30 +81,13 @@ function databasesIn(folder: string): string[] {
   );
 }
 
-function isInUse(path: string): boolean {
-  const db = new Sqlite(path, { timeout: 0 });
-  try {
-    db.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT');
-    return false;
-  } catch (error) {
-    return codeOf(error) === 'SQLITE_BUSY';
-  } finally {
-    db.close();
-  }
-}
-
 function unpack(file: string, folder: string): void {
   const path = join(folder, JOURNAL);
   copyFileSync(file, path);
   // A backup is often kept read-only.
   chmodSync(path, 0o644);
   try {
-    using db = new Database(path, MIGRATIONS);
-    const verdict = db.sql<string>('PRAGMA quick_check').pluck().get();
-    if (verdict !== 'ok') throw new Error(verdict);
-    for (const { name, content } of db.sql<{ name: string; content: Buffer }>('SELECT * FROM backup_files').iterate())
-      writeFileSync(join(folder, basename(name)), content);
-    db.exec('DROP TABLE backup; DROP TABLE backup_files');
+    unpackBackup(path);
   } catch (error) {
     throw new SignalboxError('unreadable-file', `${file} cannot be restored: ${messageOf(error)}`);
   }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { specText } from '#core/domain/workflow/testing/specs.ts';
 import { tempWorkspace, writeFiles } from '#core/testing/folders.ts';
-import { chooseWorkflow, latestValidWorkflow, loadWorkflow, splitWorkflowArgument } from './workflows.ts';
+import { chooseWorkflow, latestValidWorkflow, loadWorkflow } from './workflows.ts';
 
 const ONE = {
   'workflows/one/workflow.yaml': specText(),
@@ -14,9 +14,8 @@ const TWO = { ...ONE, 'workflows/two/workflow.yaml': specText({ title: 'Two', di
 it('means the only workflow, and otherwise the one named', () => {
   const [none, one, two] = [{}, ONE, TWO].map((files) => tempWorkspace(files).workspace);
   expect(chooseWorkflow(one)).toBe('one');
-  expect(splitWorkflowArgument(one, ['hello', 'there'])).toEqual({ workflow: 'one', rest: ['hello', 'there'] });
-  expect(splitWorkflowArgument(two, ['two', 'hello'])).toEqual({ workflow: 'two', rest: ['hello'] });
-  expect(() => splitWorkflowArgument(two, ['hello'])).toThrow(
+  expect(chooseWorkflow(two, 'two')).toBe('two');
+  expect(() => chooseWorkflow(two)).toThrow(
     expect.objectContaining({ code: 'usage', message: 'Name a workflow: "one" or "two".' }),
   );
   expect(() => chooseWorkflow(two, 'twoo')).toThrow('Did you mean "two"?');

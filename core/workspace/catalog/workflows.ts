@@ -58,16 +58,6 @@ export function chooseWorkflow(workspace: Workspace, named?: string): string {
   throw new SignalboxError('usage', `There is no workflows/<slug>/workflow.yaml in ${workspace.root}.`);
 }
 
-/** For `[workflow] <words...>`: the first word is the workflow when it names one, and the only workflow is meant otherwise. */
-export function splitWorkflowArgument(
-  workspace: Workspace,
-  words: readonly string[],
-): { workflow: string; rest: string[] } {
-  const [first, ...rest] = words;
-  if (first !== undefined && workflowSlugs(workspace).includes(first)) return { workflow: first, rest };
-  return { workflow: chooseWorkflow(workspace), rest: [...words] };
-}
-
 /** A workflow as it is on disk now, errors and all, or `undefined` when there is none. The same object until it changes. */
 export function findWorkflow(workspace: Workspace, slug: string): WorkflowSource | undefined {
   return readerOf(workspace, slug)?.spec();

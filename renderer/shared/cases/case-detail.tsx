@@ -1,6 +1,6 @@
 import { FilePen, History, Play, Table2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CaseRecord } from '#core/features/cases/results.ts';
+import type { CaseRecord } from '#core/domain/experiments/case-results.ts';
 import { StatusBadge } from '../controls/badge.tsx';
 import { Button, IconButton } from '../controls/button.tsx';
 import { formatCost, formatDuration } from '../controls/format.ts';

@@ -1,4 +1,4 @@
-import type { Mode } from '#core/features/cases/results.ts';
+import type { Mode } from '#core/domain/experiments/experiments.ts';
 import { useMutation } from '../api/hooks.ts';
 import { confirm } from '../controls/confirm.tsx';
 import { toast } from '../controls/toast.tsx';

@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import type { Covered } from '#core/features/cases/results.ts';
+import type { Covered } from '#core/domain/experiments/case-results.ts';
 import { type Overlay, useOverlays } from '../diagram/overlay.ts';
 
 /** Marks `missed` on the workflow's canvas for as long as the caller is mounted. */

@@ -1,8 +1,8 @@
 import { ChevronDown, Columns2, FlaskConical, Play, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import type { Mode } from '#core/domain/experiments/experiments.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import type { CaseListing, Progress } from '#core/features/cases/board.ts';
-import type { Mode } from '#core/features/cases/results.ts';
 import { useMutation, useQuery } from '../api/hooks.ts';
 import { CaseDetail, StandingBadge } from '../cases/case-detail.tsx';
 import { CompareDialog } from '../cases/compare-dialog.tsx';

@@ -1,4 +1,4 @@
-import { type CaseResult, countOf, nameOf, type SuiteResult } from './results.ts';
+import { type CaseResult, countOf, nameOf, type SuiteResult } from '#core/domain/experiments/case-results.ts';
 
 /** A JUnit report, with one `testsuite` for each workflow. */
 export function junitReport(suites: readonly SuiteResult[]): string {

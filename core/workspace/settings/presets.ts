@@ -1,4 +1,4 @@
-import type { Protocol } from '#core/workspace/settings/endpoint.ts';
+import type { Protocol } from './endpoint.ts';
 
 export interface Preset {
   title: string;

@@ -1,8 +1,6 @@
-import type { Mode } from '#core/domain/experiments/experiments.ts';
+import type { Mode } from './experiments.ts';
 
 export type CaseStatus = 'passed' | 'failed' | 'skipped';
-
-export { type Mode, MODES } from '#core/domain/experiments/experiments.ts';
 
 export interface CaseRecord {
   kind: string;
