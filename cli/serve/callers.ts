@@ -9,12 +9,15 @@ import { cookieName, type Site } from './site.ts';
 export interface Caller {
   principal: Principal;
   /** False once the credential is revoked or has expired, or its person has another role or other groups. */
-  isCurrent(): boolean;
+  isCurrent(): Promise<boolean>;
   /** Calls `end` when that happens. Gives the function that stops looking. */
   onRevoked(end: () => void): () => void;
 }
 
-const THE_OWNER: Caller = { principal: OWNER, isCurrent: () => true, onRevoked: () => () => {} };
+/** PostgreSQL announces each change at once, so its word is not asked for again at each message. */
+const VOUCHED_MS = 1000;
+
+const THE_OWNER: Caller = { principal: OWNER, isCurrent: async () => true, onRevoked: () => () => {} };
 
 /** The one place where a request, or a socket's opening, becomes a principal. */
 export async function identify(site: Site, { headers }: IncomingMessage): Promise<Caller | undefined> {
@@ -35,24 +38,30 @@ export function browserSecretOf(site: Site, { origin, cookie = '' }: IncomingHtt
 
 async function holderOf({ core }: Site, kind: 'token' | 'browser', secret?: string): Promise<Caller | undefined> {
   if (!secret) return undefined;
-  const { announcePeopleChanges, principalOf } = await import('#core/features/people/credentials.ts');
-  announcePeopleChanges(core);
-  const principal = principalOf(core, kind, secret);
+  const team = (await import('#core/adapters/people/store.ts')).teamOf(core);
+  let asked = { changes: team.changes, at: performance.now(), answer: Promise.resolve(true) };
+  const principal = await team.credentials.principalOf(kind, secret);
   if (!principal) return undefined;
-  function isCurrent(): boolean {
-    try {
-      return isDeepStrictEqual(principalOf(core, kind, secret!), principal);
-    } catch {
+
+  function isCurrent(): Promise<boolean> {
+    if (core.postgres && asked.changes === team.changes && performance.now() < asked.at + VOUCHED_MS)
+      return asked.answer;
+    const answer = team.credentials.principalOf(kind, secret!).then(
+      (now) => isDeepStrictEqual(now, principal),
       // A store that cannot be read vouches for nobody.
-      return false;
-    }
+      () => false,
+    );
+    asked = { changes: team.changes, at: performance.now(), answer };
+    return answer;
   }
-  return {
-    principal,
-    isCurrent,
-    onRevoked: (end) =>
-      core.events.subscribe((event) => {
-        if (event.type === 'changed' && event.topic === 'people' && !isCurrent()) end();
-      }),
-  };
+
+  function onRevoked(end: () => void): () => void {
+    const look = (): void => void isCurrent().then((is) => is || end());
+    // It may have happened while the credential was being looked up.
+    if (asked.changes !== team.changes) look();
+    return core.events.subscribe((event) => {
+      if (event.type === 'changed' && event.topic === 'people') look();
+    });
+  }
+  return { principal, isCurrent, onRevoked };
 }

@@ -4,7 +4,6 @@ import type { AddressInfo, Socket } from 'node:net';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
-import { teamSettingsOf } from '#core/workspace/settings/team.ts';
 import { LOOPBACK, type Site } from './site.ts';
 import type { TeamAddress } from './team-address.ts';
 import { credentialsFor } from './token.ts';
@@ -54,8 +53,8 @@ export async function startServer(core: Core, where: number | TeamAddress): Prom
 
   // Invitations and notifications are made by other processes too.
   if (publicUrl)
-    await teamSettingsOf(core)
-      .update((settings) => ({ ...settings, publicUrl: publicUrl.origin }))
+    await import('#core/features/people/public-link.ts')
+      .then(({ setPublicUrl }) => setPublicUrl(core, publicUrl.origin))
       .catch((error: unknown) => log(core, 'error', error));
 
   // The owner's token never goes through a proxy, which would log it.

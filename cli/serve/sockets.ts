@@ -31,8 +31,15 @@ export async function upgrade(site: Site, request: IncomingMessage, socket: Dupl
 function serveClient({ core, owner }: Site, client: WebSocket, caller: Caller): void {
   const { principal } = caller;
   const end = (): void => client.terminate();
-  // Another process's revoking is announced a moment later, so each message looks for itself.
-  const send = (message: SocketMessage): void => (caller.isCurrent() ? client.send(JSON.stringify(message)) : end());
+  // Another process's revoking is announced a moment later, so each message looks for itself, in its turn.
+  let turn = Promise.resolve();
+  const ifCurrent = (act: () => void): void => {
+    turn = turn.then(async () => ((await caller.isCurrent()) ? act() : end()));
+  };
+  function send(message: SocketMessage): void {
+    const text = JSON.stringify(message);
+    ifCurrent(() => client.send(text));
+  }
   if (principal.kind === 'owner') send({ key: owner.key });
   client.on('close', caller.onRevoked(end));
   client.on(
@@ -40,13 +47,14 @@ function serveClient({ core, owner }: Site, client: WebSocket, caller: Caller): 
     subscribeAs(core, principal, (event) => send({ event })),
   );
   client.on('error', end);
-  client.on('message', (data: Buffer) => {
-    if (!caller.isCurrent()) return end();
-    try {
-      const { id, request } = frame.parse(parseJson(data.toString()));
-      void dispatch(core, principal, request).then((response) => send({ id, response }));
-    } catch {
-      client.close(1007, 'Expected { id, request } as JSON.');
-    }
-  });
+  client.on('message', (data: Buffer) =>
+    ifCurrent(() => {
+      try {
+        const { id, request } = frame.parse(parseJson(data.toString()));
+        void dispatch(core, principal, request).then((response) => send({ id, response }));
+      } catch {
+        client.close(1007, 'Expected { id, request } as JSON.');
+      }
+    }),
+  );
 }

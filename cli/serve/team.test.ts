@@ -9,6 +9,7 @@ import { callerOf } from '#core/api/dispatcher.ts';
 import { hostCore, hostWorkspace } from '#core/features/hosting/hosting.ts';
 import { tempHost } from '#core/features/hosting/testing/hosts.ts';
 import { AUTHORITY } from '#core/platform/network/testing/company.ts';
+import { describeInEachDatabase } from '#core/testing/databases.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
 import { serveTeam } from '../../electron/sharing.ts';
 import { startServer } from './server.ts';
@@ -18,17 +19,14 @@ import { startProvider } from './testing/provider.ts';
 const PEM = join(dirname(AUTHORITY), 'server.pem');
 const secretOf = (link) => /sbx_[\w-]+/.exec(link)[0];
 
-async function team(options = {}) {
-  const { core, call } = tempHost();
+async function serving(core, options = {}) {
   const server = await startServer(core, teamAddressOf({ listen: '127.0.0.1:0', ...options }));
   onTestFinished(() => server[Symbol.asyncDispose]());
-  const { route } = await call('people.add', { name: 'Ada', role: 'approver', email: 'ada@example.com' });
   const { publicUrl } = server;
   const local = new URL(server.url).origin;
 
   /** Keeps cookies and follows redirects. */
-  function browser(headers = {}) {
-    const jar = new Map();
+  function browser(headers = {}, jar = new Map()) {
     async function send(url, init = {}) {
       const cookie = [...jar.values()].join('; ');
       const response = await fetch(url, { ...init, redirect: 'manual', headers: { cookie, ...init.headers } });
@@ -60,7 +58,13 @@ async function team(options = {}) {
     }
     return { send, post, visit, socket, who };
   }
-  return { core, call, server, publicUrl, local, browser, invitation: { secret: secretOf(route) } };
+  return { server, publicUrl, local, browser };
+}
+
+async function team(options = {}, { core, call } = tempHost()) {
+  const served = await serving(core, options);
+  const { route } = await call('people.add', { name: 'Ada', role: 'approver', email: 'ada@example.com' });
+  return { ...served, core, call, invitation: { secret: secretOf(route) } };
 }
 
 describe('where a team is served', () => {
@@ -216,4 +220,38 @@ it('signs in by OpenID Connect the one account that has a verified address of a 
     `${publicUrl}/#/sign-in?problem=failed`,
     undefined,
   ]);
+});
+
+describeInEachDatabase('two servers behind one address', (rivals) => {
+  async function balanced(env = {}) {
+    const [first, second] = await rivals({}, { env });
+    const options = { publicUrl: 'https://signalbox.example' };
+    const [one, other] = [await team(options, first), await serving(second.core, options)];
+    const jar = new Map();
+    return { one, other, ada: [one.browser({}, jar), other.browser({}, jar)] };
+  }
+
+  it('take an invitation once between them, and end what is open on one when the other revokes it', async () => {
+    const { one, other, ada } = await balanced();
+    const answers = await Promise.all(ada.map((browser) => browser.post('link', one.invitation)));
+    expect(answers.filter(({ ok }) => ok)).toHaveLength(1);
+    const socket = await ada[1].socket();
+    await Promise.all([once(socket, 'close'), one.call('people.signOut', { name: 'Ada' })]);
+
+    const { token } = await one.call('people.addToken', { label: 'feed', role: 'operator' });
+    const feed = new WebSocket(`${other.local.replace('http', 'ws')}/api`, ['signalbox', token]);
+    await once(feed, 'open');
+    await Promise.all([once(feed, 'close'), one.call('people.revokeToken', { label: 'feed' })]);
+    const headers = { authorization: `Bearer ${token}` };
+    expect((await fetch(`${other.local}/api/v1/me`, { headers })).status).toBe(401);
+  });
+
+  it('finish a sign-in by OpenID Connect that the other began', async () => {
+    const provider = await startProvider('https://signalbox.example');
+    onTestFinished(provider.close);
+    const { one, ada } = await balanced({ SIGNALBOX_OIDC_SECRET: provider.secret });
+    await one.call('people.setOidc', { provider: { ...provider, secret: undefined } });
+    await ada[1].visit((await (await ada[0].post('oidc', { next: '#/inbox' })).json()).url);
+    expect(await ada[0].who()).toMatchObject({ name: 'Ada', signedInBy: 'oidc' });
+  });
 });

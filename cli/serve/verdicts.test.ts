@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { verdictStoreOf } from '#core/adapters/verdicts/store.ts';
 import { tempHost } from '#core/features/hosting/testing/hosts.ts';
-import { addEntry, latestEntries } from '#core/features/people/verdict-store.ts';
+import { addEntry } from '#core/features/people/verdicts.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { artf, human, runtime } from '#core/verify/testing/declare.ts';
 import { check, held, project, statesOf } from '#core/verify/testing/project.ts';
@@ -27,7 +28,8 @@ async function store() {
     });
   const ask = (token, method, path, body) =>
     fetch(`${url}/v1/${path}`, { method, headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(body) });
-  const entryOf = ({ requests: [{ key }] }) => [...latestEntries(core, [key])].map((json) => JSON.parse(json))[0];
+  const entryOf = async ({ requests: [{ key }] }) =>
+    (await Array.fromAsync(verdictStoreOf(core).latest([key]), (json) => JSON.parse(json)))[0];
   return { core, call, url, close, tokenFor, machine, ask, entryOf };
 }
 
@@ -78,7 +80,7 @@ describe('a Run', () => {
   it('publishes a summary with no command, output or path, and the status of another machine stores nothing', async () => {
     const { machine, entryOf } = await store();
     const [a, b] = [await machine('a', FILES), await machine('b', FILES)];
-    const entry = entryOf(await a.verify());
+    const entry = await entryOf(await a.verify());
     expect(entry).toMatchObject({ publisher: 'a', artifactKinds: { lib: 'folder' }, result: { exitCode: 0 } });
     expect(JSON.stringify(entry)).not.toMatch(/stdout|appendFileSync|"cwd"/);
     expect((await b.status())['lib/test']).toMatchObject({
@@ -100,7 +102,7 @@ describe('a Run', () => {
     a.release('lib', 0);
     b.release('lib', 1);
     await a.verify();
-    expect(entryOf(await b.verify({ force: true }))).toMatchObject({
+    expect(await entryOf(await b.verify({ force: true }))).toMatchObject({
       verdict: 'RED',
       execution: { provenance: { cwd: expect.stringMatching(/^\..lib$/) } },
     });
@@ -129,7 +131,8 @@ describe('a Run', () => {
     await c.started('app', 'lib');
     c.release('lib', 1);
     const { requests } = await c.ended(vain);
-    expect(Object.fromEntries(requests.map((each) => [each.evalId, entryOf({ requests: [each] })?.verdict]))).toEqual({
+    const verdicts = requests.map(async (each) => [each.evalId, (await entryOf({ requests: [each] }))?.verdict]);
+    expect(Object.fromEntries(await Promise.all(verdicts))).toEqual({
       'lib/test': 'RED',
     });
   });
@@ -153,7 +156,11 @@ describe('a Run', () => {
       const { core, machine } = await store();
       const a = await machine('a', SIGNED);
       const { key, evalDefHash, fingerprints } = (await a.status())['guide/read'];
-      addEntry(core, recordOf('0', { key, evalDefHash, fingerprints, profile: { kind: 'human' }, ...forged }), 'ci');
+      await addEntry(
+        core,
+        recordOf('0', { key, evalDefHash, fingerprints, profile: { kind: 'human' }, ...forged }),
+        'ci',
+      );
       expect(await a.verify({ unattended: true })).toMatchObject({
         status: 'SIGNOFFS_PENDING',
         warnings: [expect.stringContaining('ignored')],
@@ -223,33 +230,5 @@ describe('the store', () => {
       expect(await put(a, bad)).toBe(400);
     expect(await put(a, recordOf('1', { result: { text: 'x'.repeat(300_000) } }))).toBe(413);
     expect((await ask(a, 'POST', 'lookup', { keys: Array(1001).fill('1'.repeat(64)) })).status).toBe(400);
-  });
-
-  it('lets the least recently used keys go, each with all of its records', async () => {
-    const { core } = tempHost();
-    const kept = (keys) =>
-      [
-        ...latestEntries(
-          core,
-          [...keys].map((key) => key.repeat(64)),
-        ),
-      ]
-        .map((json) => JSON.parse(json).key[0])
-        .join('');
-    const add = (key, executionId) => addEntry(core, recordOf(key, { executionId }), 'a', { records: 3, bytes: 1e6 });
-    vi.useFakeTimers({ toFake: ['Date'] });
-    onTestFinished(() => void vi.useRealTimers());
-    for (const step of [
-      () => add('1', 'a'),
-      () => add('2', 'a'),
-      () => add('2', 'b'),
-      () => kept('1'),
-      () => add('3', 'a'),
-      () => add('4', 'a'),
-    ]) {
-      vi.advanceTimersByTime(10);
-      step();
-    }
-    expect(kept('1234')).toBe('134');
   });
 });

@@ -2,10 +2,11 @@ import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { stream } from 'hono/streaming';
 import * as z from 'zod';
+import { verdictStoreOf } from '#core/adapters/verdicts/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { nestsTooDeep, parseJson } from '#core/domain/basics/json.ts';
 import { storeAccessOf } from '#core/features/people/credentials.ts';
-import { addEntry, latestEntries } from '#core/features/people/verdict-store.ts';
+import { addEntry } from '#core/features/people/verdicts.ts';
 import {
   MAX_BYTES,
   MAX_KEYS,
@@ -20,8 +21,11 @@ import { routesAt, type Served } from './routes.ts';
 /** artifactize's team store. */
 export const routes = routesAt('/v1');
 
-function requireScopes(c: Context<Served>, needed: StoreScope[]): { principal: string; scopes: StoreScope[] } {
-  const access = storeAccessOf(c.env.site.core, bearerOf(c.env.incoming.headers) ?? '');
+async function requireScopes(
+  c: Context<Served>,
+  needed: StoreScope[],
+): Promise<{ principal: string; scopes: StoreScope[] }> {
+  const access = await storeAccessOf(c.env.site.core, bearerOf(c.env.incoming.headers) ?? '');
   if (!access) throw new SignalboxError('not-signed-in', 'The token is not known here, or was revoked.');
   const missing = needed.find((scope) => !access.scopes.includes(scope));
   if (missing) throw new SignalboxError('forbidden', `The token lacks the scope "${missing}".`);
@@ -36,21 +40,21 @@ async function bodyOf<Schema extends z.ZodType>(c: Context<Served>, schema: Sche
 }
 
 // Before any body is read.
-routes.use((c, next) => (requireScopes(c, []), next()));
+routes.use((c, next) => requireScopes(c, []).then(next));
 routes.use(
   bodyLimit({ maxSize: MAX_BYTES.full, onError: (c) => c.json({ error: 'Too large.', code: 'too-large' }, 413) }),
 );
 
-routes.get('/whoami', (c) => c.json(requireScopes(c, [])));
+routes.get('/whoami', async (c) => c.json(await requireScopes(c, [])));
 
 routes.post('/lookup', async (c) => {
-  requireScopes(c, ['read']);
+  await requireScopes(c, ['read']);
   const { keys } = await bodyOf(c, z.object({ keys: z.array(recordKey).max(MAX_KEYS) }));
   c.header('content-type', 'application/json');
   return stream(c, async (answer) => {
     let part = '{"entries":[';
     let separator = '';
-    for (const json of latestEntries(c.env.site.core, keys)) {
+    for await (const json of verdictStoreOf(c.env.site.core).latest(keys)) {
       part += separator + json;
       separator = ',';
       if (part.length < MAX_BYTES.summary) continue;
@@ -62,9 +66,10 @@ routes.post('/lookup', async (c) => {
 });
 
 routes.put('/entries/:key', async (c) => {
-  requireScopes(c, ['publish']);
+  await requireScopes(c, ['publish']);
   const record = await bodyOf(c, sharedRecord);
   if (record.key !== c.req.param('key')) throw new SignalboxError('invalid-request', 'The record has another key.');
-  const created = addEntry(c.env.site.core, record, requireScopes(c, scopesToPublish(record)).principal);
+  const { principal } = await requireScopes(c, scopesToPublish(record));
+  const created = await addEntry(c.env.site.core, record, principal);
   return c.json({ created }, created ? 201 : 200);
 });

@@ -1,9 +1,14 @@
-import { expect, it, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Database } from '#core/platform/storage/database.ts';
 import { describeInEachDatabase, end } from '#core/testing/databases.ts';
+import { connect, lacksPostgres } from '#core/testing/postgres.ts';
 import { storeOf } from './automation/store.ts';
 import { batchStoreOf } from './batches/store.ts';
 import { ExperimentStore } from './experiments/store.ts';
 import { outboxStoreOf } from './notify/store.ts';
+import { teamOf } from './people/store.ts';
+import { STORES } from './stores.ts';
+import { verdictStoreOf } from './verdicts/store.ts';
 
 /** Makes `count` calls at once, of each rival in turn. */
 const race = (rivals, count, call) => Promise.all(Array.from({ length: count }, (_, n) => call(rivals[n % 2], n)));
@@ -202,4 +207,112 @@ describeInEachDatabase('the outbox', (rivals) => {
     expect(await other.failures(0)).toEqual([{ ...route, error: 'Newer.', dueAt: 9 }]);
     expect(await other.expected()).toEqual([{ firing: 'f', session: 's', url: 'u', addedAt: 1.8e12 }]);
   });
+});
+
+describeInEachDatabase('a team', (rivals) => {
+  const ada = { name: 'Ada', role: 'approver', email: 'ada@example.com' };
+  const passed = async (calls) => (await Promise.allSettled(calls)).filter(({ status }) => status === 'fulfilled');
+
+  it('has one holder of a name, an address and a label, whoever else asks at that moment', async () => {
+    const hosts = await rivals();
+    const ask = (method, inputs) => inputs.map((input, n) => hosts[n].call(method, input));
+    await Promise.all(ask('people.list', [{}, {}]));
+    expect(await passed(ask('people.add', [ada, { name: 'ADA', role: 'admin' }]))).toHaveLength(1);
+    const sharers = ['Bo', 'Cy'].map((name) => ({ ...ada, name, email: 'one@example.com' }));
+    const refusals = ask('people.add', sharers).map((added) =>
+      added.then(
+        () => [],
+        ({ code }) => code,
+      ),
+    );
+    expect((await Promise.all(refusals)).flat()).toEqual(['exists']);
+    const tokens = ['ci', 'CI'].map((label) => ({ label, role: 'operator' }));
+    expect(await passed(ask('people.addToken', tokens))).toHaveLength(1);
+    expect(await hosts[1].call('people.list', {})).toMatchObject({ people: [{}, {}], tokens: [{ role: 'operator' }] });
+  });
+
+  it('ties a person to one account until their address changes, and removes all that is theirs with them', async () => {
+    const [{ call, core }, other] = await rivals();
+    const { people, passkeys } = teamOf(other.core);
+    await call('people.add', ada);
+    await call('people.addToken', { label: 'own', person: 'ada' });
+    const passkey = { id: 'k', publicKey: Buffer.of(0, 1), counter: 2 ** 32 - 1 };
+    await teamOf(core).passkeys.add('Ada', passkey);
+    await teamOf(core).people.keepDraft('Ada', 'request', 'Not yet.');
+    expect([await passkeys.find('k'), await passkeys.find('\0')]).toEqual([{ ...passkey, person: 'ada' }, undefined]);
+    expect([await people.draft('ada', 'request'), await people.withEmail('\0')]).toEqual(['Not yet.', undefined]);
+
+    expect(await people.tieToAccount('Ada', 'first')).toBe(true);
+    await call('people.change', { name: 'Ada', role: 'admin' });
+    expect(await people.tieToAccount('Ada', 'second')).toBe(false);
+    await call('people.change', { name: 'Ada', email: 'new@example.com' });
+    expect(await people.tieToAccount('Ada', 'second')).toBe(true);
+
+    await call('people.remove', { name: 'Ada' });
+    expect(await other.call('people.list', {})).toEqual({ people: [], tokens: [] });
+    expect([await passkeys.of('Ada'), await people.draft('Ada', 'request')]).toEqual([[], '']);
+  });
+
+  it('lets one server finish a sign-in that any began, while it lasts', async () => {
+    const both = (await rivals()).map(({ core }) => teamOf(core).attempts);
+    expect((await race(both, 4, (each) => each.add('challenge', '', 60_000))).filter(Boolean)).toHaveLength(1);
+    expect((await race(both, 4, (each) => each.take('challenge'))).filter((value) => value === '')).toHaveLength(1);
+    await both[0].add('old', 1, -1);
+    expect([await both[1].take('old'), await both[1].add('old', 2, 60_000)]).toEqual([undefined, true]);
+  });
+});
+
+describeInEachDatabase('the verdict store', (rivals) => {
+  const verdict = (key, execution, more = {}) => ({
+    key,
+    execution,
+    completedAt: 1.8e12,
+    publisher: 'a',
+    record: key,
+    ...more,
+  });
+  const kept = async (store, keys) => (await Array.fromAsync(store.latest(keys.split(' ')))).join(' ');
+
+  it('lets the least recently used keys go, each with all of its records', async () => {
+    const [store] = (await rivals()).map(({ core }) => verdictStoreOf(core));
+    const add = (key, execution) => () => store.add(verdict(key, execution), { records: 3, bytes: 1e10 });
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    for (const step of [
+      add('1', 'a'),
+      add('2', 'a'),
+      add('2', 'b'),
+      () => kept(store, '1'),
+      add('3', 'a'),
+      add('4', 'a'),
+    ]) {
+      vi.advanceTimersByTime(10);
+      await step();
+    }
+    expect(await kept(store, '1 2 3 4 1')).toBe('1 3 4');
+  });
+
+  it('keeps to its limit while two servers publish, and gives the latest that a purge leaves', async () => {
+    const both = (await rivals()).map(({ core }) => verdictStoreOf(core));
+    const added = await race(both, 16, (store, n) => store.add(verdict(`${n}`, 'e'), { records: 99, bytes: 2 }));
+    expect(added).not.toContain(false);
+    expect((await kept(both[0], [...added.keys()].join(' '))).replaceAll(' ', '').length).toBeLessThanOrEqual(2);
+
+    await both[0].add(verdict('k', 'later', { completedAt: 1.9e12, publisher: 'b', record: 'later' }));
+    expect(await race(both, 2, (store) => store.add(verdict('k', 'earlier')))).toContain(false);
+    expect([await kept(both[1], 'k'), await both[0].purge('b'), await kept(both[1], 'k')]).toEqual(['later', 1, 'k']);
+  });
+});
+
+it.skipIf(lacksPostgres)('every store lists its tables, which have the same columns in both databases', async () => {
+  const postgres = await connect();
+  const columns =
+    "SELECT column_name AS name FROM information_schema.columns WHERE table_name = $1 AND table_schema = 'signalbox' AND column_name != 'rowid' ORDER BY ordinal_position";
+  for (const format of Object.values(STORES).flat()) {
+    using db = new Database(':memory:', format.sqlite);
+    await postgres.migrate(format.name, format.postgres);
+    expect(db.sql("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all()).toEqual(format.tables);
+    for (const table of format.tables)
+      expect(await postgres.all(columns, [table])).toEqual(db.sql('SELECT name FROM pragma_table_info(?)').all(table));
+  }
 });

@@ -173,6 +173,7 @@ it("masks a secret in a sign-off's file and in a batch's rows", async () => {
 
 it("keeps each person's drafts apart", async () => {
   const [cy, di] = ['Cy', 'Di'].map((name) => callerOf(s.core, person(name, ROLES.at(-1))));
+  await s.call('people.add', { name: 'Cy', role: ROLES.at(-1) });
   await cy('inbox.keepDraft', { request: own.id, text: 'Mine' });
   await cy('documents.keepDraft', { path: 'a.md', text: 'Mine', base: null });
   const seenBy = async (call) => [

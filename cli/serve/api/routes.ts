@@ -1,4 +1,4 @@
-import { publicLink } from '#core/workspace/settings/team.ts';
+import { publicLink } from '#core/features/people/public-link.ts';
 import { routesAt, signedIn } from '../routes.ts';
 import { INBOX_OPERATIONS } from './inbox.ts';
 import { openApiDocument } from './openapi.ts';
@@ -16,7 +16,7 @@ routes.get('/me', (c) => c.json(c.var.principal));
 
 routes.get('/openapi.json', async (c) => {
   const workflows = await c.var.call('workflows.list', {}, workspaceOf(c).id);
-  const origin = publicLink(c.env.site.core, '')?.replace(/\/$/, '') ?? new URL(c.req.url).origin;
+  const origin = (await publicLink(c.env.site.core, ''))?.replace(/\/$/, '') ?? new URL(c.req.url).origin;
   return c.json(openApiDocument(OPERATIONS, workflows, origin));
 });
 

@@ -3,18 +3,18 @@ import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { getCookie, setCookie } from 'hono/cookie';
 import * as z from 'zod';
+import { teamOf } from '#core/adapters/people/store.ts';
 import type { SignInStatus } from '#core/api/bridge.ts';
 import { mayAddPasskey, type SignInMethod } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { browserMs, principalOf, signIn, spend } from '#core/features/people/credentials.ts';
-import { rateLimit } from '#core/features/people/expiring.ts';
+import { browserMs, signIn, spend } from '#core/features/people/credentials.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
-import { teamSettingsOf } from '#core/workspace/settings/team.ts';
 import { browserSecretOf, identify } from '../callers.ts';
 import { routesAt, type Served, signedIn } from '../routes.ts';
 import { cookieName } from '../site.ts';
+import { rateLimit } from './rate-limit.ts';
 
 type Exchange = Context<Served>;
 
@@ -45,7 +45,7 @@ routes.post('/status', async (c) => {
   const { site, incoming } = c.env;
   const { core, publicUrl } = site;
   if (!publicUrl || (await identify(site, incoming))) return c.json<SignInStatus>({});
-  const { issuer } = teamSettingsOf(core).read().oidc ?? {};
+  const { issuer } = (await teamOf(core).settings.get('oidc')) ?? {};
   const ways = {
     publicUrl: publicUrl.origin,
     email: (await (await emailLinks()).mailSenderOf(core)) !== undefined,
@@ -54,8 +54,8 @@ routes.post('/status', async (c) => {
   return c.json<SignInStatus>({ ways });
 });
 
-routes.post('/sign-out', (c) => {
-  spend(c.env.site.core, 'browser', browserSecretOf(c.env.site, c.env.incoming.headers) ?? '');
+routes.post('/sign-out', async (c) => {
+  await spend(c.env.site.core, 'browser', browserSecretOf(c.env.site, c.env.incoming.headers) ?? '');
   keepCookie(c, 'signalbox', '', 0);
   return c.json({});
 });
@@ -69,14 +69,15 @@ routes.use(async (c, proceed) => {
 routes.use(bodyLimit({ maxSize: 64 * 1024, onError: (c) => c.json({ error: 'Too large.', code: 'too-large' }, 413) }));
 
 // Opening a link only asks whose it is, so that a mail scanner cannot use it up.
-routes.post('/link/holder', async (c) =>
-  c.json({ name: principalOf(c.env.site.core, 'link', (await bodyOf(c, link)).secret)?.name }),
-);
+routes.post('/link/holder', async (c) => {
+  const { secret } = await bodyOf(c, link);
+  return c.json({ name: (await teamOf(c.env.site.core).credentials.principalOf('link', secret))?.name });
+});
 
 routes.post('/link', async (c) => {
-  const holder = spend(c.env.site.core, 'link', (await bodyOf(c, link)).secret);
+  const holder = await spend(c.env.site.core, 'link', (await bodyOf(c, link)).secret);
   if (!holder) throw new SignalboxError('not-signed-in', 'This link has been used, or has expired. Ask for a new one.');
-  admit(c, holder.name, holder.signedInBy);
+  await admit(c, holder.name, holder.signedInBy);
   return c.json({});
 });
 
@@ -98,7 +99,7 @@ routes.post('/passkey/options', async (c) =>
 
 routes.post('/passkey', async (c) => {
   const answer = await bodyOf(c, passkeyAnswer);
-  admit(c, await (await passkeys()).holderOfPasskey(c.env.site.core, publicUrlOf(c), answer as never), 'passkey');
+  await admit(c, await (await passkeys()).holderOfPasskey(c.env.site.core, publicUrlOf(c), answer as never), 'passkey');
   return c.json({});
 });
 
@@ -124,7 +125,7 @@ routes.get('/oidc/callback', async (c) => {
   const state = getCookie(c, cookieName(site, 'signalbox-oidc')) ?? '';
   try {
     const back = await (await oidc()).finishOidc(site.core, publicUrlOf(c), state, new URL(c.req.url).search);
-    admit(c, back.person, 'oidc');
+    await admit(c, back.person, 'oidc');
     return c.redirect(`/${back.next}`);
   } catch (error) {
     log(site.core, 'info', `A sign-in by OpenID Connect was refused: ${messageOf(error)}`);
@@ -158,10 +159,10 @@ function personOf({ var: { principal } }: Exchange): string {
   throw new SignalboxError('forbidden', 'Sign in with a link or a passkey to add a passkey.');
 }
 
-function admit(c: Exchange, person: string, method: SignInMethod): void {
+async function admit(c: Exchange, person: string, method: SignInMethod): Promise<void> {
   const { site, incoming } = c.env;
-  spend(site.core, 'browser', browserSecretOf(site, incoming.headers) ?? '');
-  keepCookie(c, 'signalbox', signIn(site.core, person, method), browserMs(method));
+  await spend(site.core, 'browser', browserSecretOf(site, incoming.headers) ?? '');
+  keepCookie(c, 'signalbox', await signIn(site.core, person, method), browserMs(method));
   log(site.core, 'info', `${person} signed in by ${method}`);
 }
 

@@ -52,7 +52,8 @@ const postgres = [
   );
   CREATE INDEX firings_by_binding ON firings (kind, name, due_at);
   CREATE INDEX firings_waiting_by_binding ON firings (kind, name) WHERE state = 'waiting';
-  CREATE INDEX firings_waiting_by_session ON firings (session, rowid) WHERE state = 'waiting';
+  -- A session's id may be too long for a B-tree.
+  CREATE INDEX firings_waiting_by_session ON firings USING hash (session) WHERE state = 'waiting';
   CREATE TABLE schedules (name text PRIMARY KEY, rule text NOT NULL, set_at bigint NOT NULL, due_at bigint);
   CREATE TABLE watches (name text PRIMARY KEY, rule text NOT NULL, since bigint NOT NULL);
   CREATE TABLE watched_files (

@@ -1,13 +1,8 @@
 import * as z from 'zod';
+import { teamOf } from '#core/adapters/people/store.ts';
+import { verdictStoreOf } from '#core/adapters/verdicts/store.ts';
 import { ROLES } from '#core/domain/access/principal.ts';
-import {
-  addToken,
-  announcePeopleChanges,
-  invite,
-  listTokens,
-  revokeToken,
-  signOutEverywhere,
-} from '#core/features/people/credentials.ts';
+import { addToken, invite, listTokens, revokeToken, signOutEverywhere } from '#core/features/people/credentials.ts';
 import { addPerson, changePerson, listPeople, removePerson } from '#core/features/people/people.ts';
 import { sharingOf } from '#core/features/people/sharing.ts';
 import { SCOPES } from '#core/verify/remote/record.ts';
@@ -29,16 +24,16 @@ const email = z
 const groups = z.array(name).max(100);
 
 export const methods = {
-  list: method('administer', z.object({}), (_, { core }) => {
-    announcePeopleChanges(core);
-    return { people: listPeople(core), tokens: listTokens(core) };
-  }),
+  list: method('administer', z.object({}), async (_, { core }) => ({
+    people: await listPeople(core),
+    tokens: await listTokens(core),
+  })),
 
   add: method(
     'administer',
     z.object({ name, role, email: email.optional(), groups: groups.default([]) }),
-    (person, { core }) => {
-      addPerson(core, { ...person, email: person.email || undefined });
+    async (person, { core }) => {
+      await addPerson(core, { ...person, email: person.email || undefined });
       return invite(core, person.name);
     },
   ),
@@ -68,7 +63,7 @@ export const methods = {
         ({ person, role, scopes }) => [person, role, scopes].filter(Boolean).length === 1,
         'give a person, a role or scopes, and only one of them',
       ),
-    (token, { core }) => ({ token: addToken(core, token) }),
+    async (token, { core }) => ({ token: await addToken(core, token) }),
   ),
 
   /** `purge` also removes the verdicts that were published under the label, by a token that may be gone already. */
@@ -76,16 +71,18 @@ export const methods = {
     'administer',
     z.object({ label: name, purge: z.boolean().optional() }),
     async ({ label, purge }, { core }) => {
-      const store = purge ? await import('#core/features/people/verdict-store.ts') : undefined;
-      const purged = store?.purgeEntries(core, label) ?? 0;
-      if (purged === 0 || listTokens(core).some((token) => token.label === label)) revokeToken(core, label);
+      const purged = purge ? await verdictStoreOf(core).purge(label) : 0;
+      if (purged === 0 || (await listTokens(core)).some((token) => token.label === label))
+        await revokeToken(core, label);
       return { purged };
     },
   ),
 
   /** Refetch on `settings`. `sharing` is absent in a host that cannot share. */
-  team: method('administer', z.object({}), (_, { core }) => {
-    const { publicUrl, oidc, sharing: options } = teamSettingsOf(core).read();
+  team: method('administer', z.object({}), async (_, { core }) => {
+    const { settings } = teamOf(core);
+    const [publicUrl, oidc] = [await settings.get('publicUrl'), await settings.get('oidc')];
+    const { sharing: options } = teamSettingsOf(core).read();
     return { publicUrl, oidc, sharing: core.host.serveTeam && { options, problem: sharingOf(core).problem } };
   }),
 

@@ -4,7 +4,7 @@ import type { Summary } from '#core/domain/session/outcome.ts';
 import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { publicLink } from '#core/workspace/settings/team.ts';
+import { publicLink } from '../people/public-link.ts';
 import { type Binding, bindingProblem, bindingsOf } from './bindings.ts';
 import { readTiming } from './schedules.ts';
 import { automationOf } from './start.ts';
@@ -58,7 +58,7 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
       return {
         problem: faults.get('webhooks') ?? (await tokenProblem(workspace, name, values)),
         url: workspace.machine
-          ? publicLink(workspace.core, webhookPath(name).slice(1))
+          ? await publicLink(workspace.core, webhookPath(name).slice(1))
           : port
             ? webhookUrl(port, name)
             : undefined,

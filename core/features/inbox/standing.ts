@@ -54,13 +54,18 @@ export async function termsOf(workspace: Workspace, park: Park, principal: Princ
     approved: standingApprovals(park.progress).find(({ by }) => nameKey(by) === nameKey(principal.name))?.choice,
     variables: names.map((name) => ({ name, value: session?.variables.get(name)?.value })),
     files: editable.filter((path) => !names.includes(path) && shown.includes(path)),
-    colleagues: colleaguesOf(workspace, standing, park, principal),
+    colleagues: await colleaguesOf(workspace, standing, park, principal),
   };
 }
 
-function colleaguesOf({ core }: Workspace, standing: Standing, park: Park, principal: Principal): string[] {
+async function colleaguesOf(
+  { core }: Workspace,
+  standing: Standing,
+  park: Park,
+  principal: Principal,
+): Promise<string[]> {
   const done = [principal.name, ...standingApprovals(park.progress).map(({ by }) => by)];
-  return listPeople(core)
+  return (await listPeople(core))
     .filter((person) => judgeDecider(standing, { kind: 'person', ...person }).kind === 'allow')
     .flatMap(({ name }) => (isAmong(done, { name }) ? [] : name));
 }
@@ -101,7 +106,9 @@ export function handOver(
   to: string,
 ): Promise<AcceptedInput> {
   return enterAt(workspace, principal, request, async (runner, park, standing) => {
-    const name = colleaguesOf(workspace, standing, park, principal).find((each) => nameKey(each) === nameKey(to));
+    const name = (await colleaguesOf(workspace, standing, park, principal)).find(
+      (each) => nameKey(each) === nameKey(to),
+    );
     if (!name) throw new SignalboxError('invalid-request', `"${to}" is not a colleague who may still decide this.`);
     const by = deciderOf(workspace.core, principal);
     const handedOver = { to: name, by, signedInBy: principal.signedInBy, at: new Date().toISOString() };

@@ -9,9 +9,9 @@ import { standingOf, standingOfSignOff } from '#core/domain/session/standing.ts'
 import { headlineOf } from '#core/engine/session/announce.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { publicLink } from '#core/workspace/settings/team.ts';
 import { waitingSignOffs } from '../inbox/sign-offs.ts';
 import { listPeople, type Person } from '../people/people.ts';
+import { publicLink } from '../people/public-link.ts';
 import type { Notice } from './formats.ts';
 import { messageOf } from './outbox.ts';
 
@@ -36,8 +36,8 @@ export async function raise(workspace: Workspace, news: readonly News[]): Promis
   const { core, id: workspaceId } = workspace;
   const channels = Object.entries((await configOf(workspace)).notify);
   const store = outboxStoreOf(workspace);
-  const people = channels.some(([, { smtp }]) => smtp) && news.length > 0 ? listPeople(core) : [];
-  const base = publicLink(core, '');
+  const people = channels.some(([, { smtp }]) => smtp) && news.length > 0 ? await listPeople(core) : [];
+  const base = await publicLink(core, '');
   // A command first meets a new channel as it ends, and must still tell it of what it did.
   const unwatchedMs = core.host.kind === 'cli' ? process.uptime() * 1000 : 5000;
   const sinces = await Promise.all(channels.map(([name]) => store.sinceOf(name, Math.floor(Date.now() - unwatchedMs))));

@@ -5,9 +5,9 @@ import { expect, it, vi } from 'vitest';
 import { startMailServer, startPostReceiver } from '#core/adapters/notify/testing/receivers.ts';
 import { edges, scenario, START } from '#core/engine/testing/scenario.ts';
 import { openFolder, writeFiles } from '#core/testing/folders.ts';
-import { teamSettingsOf } from '#core/workspace/settings/team.ts';
 import { startAutomation } from '../automation/start.ts';
 import { setClock } from '../automation/testing/folder.ts';
+import { setPublicUrl } from '../people/public-link.ts';
 import { notifyOnce } from './needed.ts';
 import { addCallback } from './outbox.ts';
 
@@ -39,7 +39,7 @@ async function team(toml, { title = 'Approve the invoice', env = {} } = {}) {
       env,
     },
   );
-  await teamSettingsOf(s.core).update(() => ({ publicUrl: 'https://box.example.com' }));
+  await setPublicUrl(s.core, 'https://box.example.com');
   for (const [name, role, groups] of [
     ['ana', 'approver', ['finance']],
     ['ben', 'approver', ['leads']],

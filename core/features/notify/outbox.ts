@@ -10,7 +10,7 @@ import { sha256 } from '#core/platform/storage/files.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { publicLink } from '#core/workspace/settings/team.ts';
+import { publicLink } from '../people/public-link.ts';
 import { digestOf, mailText, type Notice, slackMessage, teamsMessage } from './formats.ts';
 
 const MINUTE_MS = 60_000;
@@ -104,7 +104,7 @@ function nextAttemptAt({ attempts, addedAt }: Message, { isFinal, retryAfterMs =
   return Date.now() + Math.min(Math.max(RETRY.firstMs * 2 ** attempts, retryAfterMs), RETRY.longestMs);
 }
 
-function deliver(workspace: Workspace, table: NotifyTable, messages: Message[]): Promise<void> {
+async function deliver(workspace: Workspace, table: NotifyTable, messages: Message[]): Promise<void> {
   const { id, recipient, channel, content, addedAt } = messages.at(-1)!;
   if (table.webhook) {
     const { secretEnv, body } =
@@ -115,7 +115,7 @@ function deliver(workspace: Workspace, table: NotifyTable, messages: Message[]):
     return postJson(workspace, table.webhook, json, signatureHeaders(credentialIn(workspace, secretEnv), id, json));
   }
   const notices = messages.map((message) => parseJson<Notice>(message.content));
-  const digest = digestOf(notices, publicLink(workspace.core, '#/inbox'));
+  const digest = digestOf(notices, await publicLink(workspace.core, '#/inbox'));
   if (table.smtp)
     return sendMail(workspace, table, { id, to: recipient, subject: digest.subject, text: mailText(digest) });
   const url = credentialIn(workspace, table.slack_env ?? table.teams_env ?? '');

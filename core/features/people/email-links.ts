@@ -1,12 +1,15 @@
 import { mailChannelOf, sendMail } from '#core/adapters/notify/mail.ts';
+import { teamOf } from '#core/adapters/people/store.ts';
 import type { NotifyTable } from '#core/domain/access/notify-table.ts';
-import { service } from '#core/platform/scope.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { invite } from './credentials.ts';
-import { rateLimit } from './expiring.ts';
-import { personWithEmail } from './people.ts';
 
-const mayMailOf = service((_core: Core) => rateLimit(3, 15 * 60_000));
+/** A person gets three links at most in a quarter of an hour, whichever server is asked. */
+async function mayMail(core: Core, person: string): Promise<boolean> {
+  for (const turn of [1, 2, 3])
+    if (await teamOf(core).attempts.add(`mail ${turn} ${person}`, null, 15 * 60_000)) return true;
+  return false;
+}
 
 /** Links go out through the first open folder that sends its notifications by mail. */
 export async function mailSenderOf(core: Core): Promise<[Workspace, NotifyTable] | undefined> {
@@ -19,10 +22,10 @@ export async function mailSenderOf(core: Core): Promise<[Workspace, NotifyTable]
 
 /** Mails a link that signs in and then opens `next`, if the address is somebody's. */
 export async function mailLink(core: Core, email: string, next: string): Promise<void> {
-  const person = personWithEmail(core, email);
+  const person = await teamOf(core).people.withEmail(email);
   const sender = await mailSenderOf(core);
-  if (!person?.email || !sender || !mayMailOf(core)(person.name)) return;
-  const { url } = invite(core, person.name, 'email');
+  if (!person?.email || !sender || !(await mayMail(core, person.name))) return;
+  const { url } = await invite(core, person.name, 'email');
   await sendMail(...sender, {
     to: person.email,
     subject: 'Sign in to Signalbox',

@@ -8,19 +8,19 @@ import {
   verifyAuthenticationResponse,
   verifyRegistrationResponse,
 } from '@simplewebauthn/server';
-import { nameKey } from '#core/domain/access/principal.ts';
+import { teamOf } from '#core/adapters/people/store.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
-import { Expiring } from './expiring.ts';
-import { changePeople, existingPeopleStore } from './store.ts';
 
-/** By challenge: who is adding a passkey, or '' for a sign-in. */
-const challengesOf = service((_core: Core) => new Expiring<string>(5 * 60_000));
+/** `person` is who is adding a passkey, or '' for a sign-in. */
+async function keepChallenge(core: Core, challenge: string, person: string): Promise<void> {
+  await teamOf(core).attempts.add(`passkey ${challenge}`, person, 5 * 60_000);
+}
 
 function expectations(core: Core, site: URL, person: string) {
   return {
-    expectedChallenge: (challenge: string) => challengesOf(core).take(challenge) === person,
+    expectedChallenge: async (challenge: string) =>
+      (await teamOf(core).attempts.take(`passkey ${challenge}`)) === person,
     expectedOrigin: site.origin,
     expectedRPID: site.hostname,
   };
@@ -41,15 +41,10 @@ export async function creationOptions(
     userName: person,
     userDisplayName: person,
     authenticatorSelection: { residentKey: 'required', userVerification: 'required' },
-    excludeCredentials: passkeysOf(core, person),
+    excludeCredentials: await teamOf(core).passkeys.of(person),
   });
-  challengesOf(core).set(options.challenge, person);
+  await keepChallenge(core, options.challenge, person);
   return options;
-}
-
-function passkeysOf(core: Core, person: string): { id: string }[] {
-  const query = 'SELECT id FROM passkeys WHERE person = ?';
-  return existingPeopleStore(core)?.sql<{ id: string }>(query).all(nameKey(person)) ?? [];
 }
 
 export async function addPasskey(
@@ -62,36 +57,27 @@ export async function addPasskey(
     response,
     ...expectations(core, site, person),
   }).catch(refuse);
-  const { id, publicKey, counter } = registrationInfo?.credential ?? refuse('it could not be verified.');
-  changePeople(core, (db) =>
-    db
-      .sql('INSERT INTO passkeys VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING')
-      .run(id, nameKey(person), publicKey, counter),
+  await teamOf(core).change(({ passkeys }) =>
+    passkeys.add(person, registrationInfo?.credential ?? refuse('it could not be verified.')),
   );
 }
 
 export async function requestOptions(core: Core, site: URL): Promise<PublicKeyCredentialRequestOptionsJSON> {
   const options = await generateAuthenticationOptions({ rpID: site.hostname, userVerification: 'required' });
-  challengesOf(core).set(options.challenge, '');
+  await keepChallenge(core, options.challenge, '');
   return options;
 }
 
 /** Whose passkey has answered a challenge. */
 export async function holderOfPasskey(core: Core, site: URL, response: AuthenticationResponseJSON): Promise<string> {
   const { person, ...credential } =
-    existingPeopleStore(core)
-      ?.sql<{ id: string; person: string; publicKey: Uint8Array<ArrayBuffer>; counter: number }>(
-        'SELECT id, person, public_key AS publicKey, counter FROM passkeys WHERE id = ?',
-      )
-      .get(response.id) ?? refuse('it is not known here. Ask for a new invitation.');
+    (await teamOf(core).passkeys.find(response.id)) ?? refuse('it is not known here. Ask for a new invitation.');
   const { verified, authenticationInfo } = await verifyAuthenticationResponse({
     response,
     credential,
     ...expectations(core, site, ''),
   }).catch(refuse);
   if (!verified) refuse('its signature is wrong.');
-  changePeople(core, (db) =>
-    db.sql('UPDATE passkeys SET counter = ? WHERE id = ?').run(authenticationInfo.newCounter, credential.id),
-  );
+  await teamOf(core).change(({ passkeys }) => passkeys.setCounter(credential.id, authenticationInfo.newCounter));
   return person;
 }

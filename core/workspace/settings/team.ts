@@ -13,20 +13,10 @@ export const teamOptions = z.object({
 export type TeamOptions = z.output<typeof teamOptions>;
 
 const schema = z.object({
-  /** Where the team was last served. */
-  publicUrl: z.string().optional(),
   /** Present while the desktop app is to share. */
   sharing: teamOptions.optional(),
-  /** Its client secret is a saved key. */
-  oidc: z.object({ issuer: z.string(), clientId: z.string() }).optional(),
 });
 
 export const teamSettingsOf = service(
   (core: Core) => new SettingsFile<z.output<typeof schema>>(core, 'team.json', {}, () => schema),
 );
-
-/** The address at which a colleague opens `route`, such as `#/inbox`. Nothing until a team has been served. */
-export function publicLink(core: Core, route: string): string | undefined {
-  const { publicUrl } = teamSettingsOf(core).read();
-  return publicUrl && `${publicUrl}/${route}`;
-}
