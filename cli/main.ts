@@ -25,8 +25,15 @@ const GROUPS: Record<string, string[]> = {
   ],
   'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
   'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor', 'adopt', 'backup', 'restore'],
-  'Team:': ['people', 'tokens', 'remote'],
+  'Team:': ['people', 'tokens', 'remote', 'publish', 'worker'],
 };
+
+/** These work on the folder itself, or are hosts. With SIGNALBOX_DATABASE_URL, the others work on what is published there. */
+// prettier-ignore
+const LOCAL = new Set([
+  'validate', 'prove', 'diff', 'test', 'init', 'open', 'serve', 'models', 'doctor', 'adopt', 'remote',
+  'verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'publish', 'worker', 'migrate',
+]);
 
 function once(value: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new InvalidArgumentError('The option is given twice.');
@@ -48,7 +55,11 @@ async function buildProgram(line: CommandLine, argv: string[]): Promise<Command>
       },
     })
     .exitOverride()
-    .hook('preAction', () => line.configure(program.opts()));
+    .hook('preAction', async () => {
+      line.configure(program.opts());
+      if (line.env.SIGNALBOX_DATABASE_URL && !LOCAL.has(program.args[0]!))
+        await (await import('#core/features/cluster/hosts.ts')).hostCommand(line.core, line.root ?? '.');
+    });
 
   const all = Object.entries(GROUPS).flatMap(([group, names]) => names.map((name) => ({ group, name })));
   // Loading only the command that leads the line keeps start-up short.

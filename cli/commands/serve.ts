@@ -1,15 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { TeamOptions } from '#core/workspace/settings/team.ts';
 import type { CommandLine } from '../command-line.ts';
+import { drainOption } from '../serve/drain-option.ts';
 
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError('A port is a whole number from 0 to 65535.');
-}
-
-function seconds(text: string): number {
-  if (/^\d{1,5}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number of seconds.');
 }
 
 export function define(command: Command, line: CommandLine): void {
@@ -24,8 +20,8 @@ export function define(command: Command, line: CommandLine): void {
     .option('--public-url <url>', 'the https address at which the team reaches it')
     .option('--cert <file>', 'a certificate chain in PEM, needed to listen beyond loopback')
     .option('--key <file>', "the certificate's private key")
-    .option('--drain-seconds <number>', 'how long running sessions get to finish after SIGTERM (default: 20)', seconds)
-    .action(async (options: TeamOptions & { port?: number; sample?: boolean; drainSeconds?: number }) => {
+    .addOption(drainOption())
+    .action(async (options: TeamOptions & { port?: number; sample?: boolean; drainSeconds: number }) => {
       const { listen, publicUrl, cert, key } = options;
       const team = { listen, publicUrl, cert, key };
       const { serve } = await import('../serve/serve.ts');
@@ -35,6 +31,7 @@ export function define(command: Command, line: CommandLine): void {
         port: options.port,
         team: Object.values(team).some((value) => value !== undefined) ? team : undefined,
         drainSeconds: options.drainSeconds,
+        isShared: !options.sample && Boolean(line.env.SIGNALBOX_DATABASE_URL),
         env: line.env,
       });
     });

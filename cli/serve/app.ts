@@ -10,6 +10,7 @@ import { isMeantFor, type Site } from './site.ts';
 /** Each loads when it is first asked for. */
 export const MOUNTS: Record<string, () => Promise<{ routes: Hono<Served> }>> = {
   '/api/v1/*': () => import('./api/routes.ts'),
+  '/hooks/*': () => import('./hooks.ts'),
   '/metrics': () => import('./metrics.ts'),
   '/v1/*': () => import('./verdicts.ts'),
   '/auth/*': () => import('./sign-in/routes.ts'),

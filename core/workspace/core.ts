@@ -46,6 +46,11 @@ export interface Machine {
   has: readonly Need[];
 }
 
+export function realFolder(folder: string): string {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(folder);
+  throw new SignalboxError('no-folder', `There is no folder at ${resolve(folder)}.`);
+}
+
 /** One per process: the user's state directory and the workspaces that are open. */
 export class Core extends Scope {
   readonly events: Emitter<CoreEvent> = new Emitter();
@@ -76,10 +81,7 @@ export class Core extends Scope {
   open(folder: string, machine?: Machine): Workspace {
     if (this.postgres && this.current?.machine)
       throw new SignalboxError('forbidden', 'With SIGNALBOX_DATABASE_URL, the published workspace is the only one.');
-    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new SignalboxError('no-folder', `There is no folder at ${resolve(folder)}.`);
-    }
-    const fresh = new Workspace(this, realpathSync.native(folder), machine);
+    const fresh = new Workspace(this, realFolder(folder), machine);
     this.current = this.#workspaces.get(fresh.id) ?? fresh;
     this.#workspaces.set(fresh.id, this.current);
     this.events.emit({ type: 'changed', topic: 'workspaces' });

@@ -86,6 +86,11 @@ export const methods = {
     workspace.core.events.emit({ type: 'changed', topic: 'workspaces' });
     return { copyOf };
   }),
+  /** Makes the folder the version that the machines of SIGNALBOX_DATABASE_URL run. */
+  publish: method('administer', z.object({}), async (_, { workspace }) =>
+    (await import('#core/features/cluster/publish.ts')).publishFolder(workspace),
+  ),
+
   dismissNotice: method('administer', z.object({}), (_, { workspace }) => workspace.dismissNotice()),
 
   reviewTrust: method('administer', z.object({}), (_, { workspace }) => trustOf(workspace).review()),

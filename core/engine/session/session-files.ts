@@ -95,7 +95,9 @@ export async function reconcileFiles(runner: Runner): Promise<SessionEvent[]> {
 
 /** The decisions whose evidence someone else has changed. What the session itself does to it is part of its work. */
 async function lapsedByEdits(runner: Runner, edits: EventOf<'file.changed'>[]): Promise<SessionEvent[]> {
-  const { route, files, mountFilesChanged } = runner.session;
+  const { route, files, mountFilesChanged, status, stepsSinceInput, decisions } = runner.session;
+  // A decision that was made on another machine could not be held against this one's mounts.
+  const justMade = status === 'running' && stepsSinceInput === 0 ? decisions.at(-1)?.park.id : undefined;
   const events: SessionEvent[] = [];
   for (const { park, evidence = [], lapse } of approvalsOn(route)) {
     if (park.delegation || lapse === 'evidence') continue;
@@ -104,7 +106,9 @@ async function lapsedByEdits(runner: Runner, edits: EventOf<'file.changed'>[]): 
       const path = normalisePath(written) ?? '';
       // The worker that has the mount looks, before the session goes on.
       if (runner.files().mountOf(path)?.isElsewhere) continue;
-      const isOwn = files.has(path) ? !edits.some((edit) => edit.path === path) : mountFilesChanged.has(path);
+      const isOwn = files.has(path)
+        ? !edits.some((edit) => edit.path === path)
+        : mountFilesChanged.has(path) && !(runner.workspace.machine && park.id === justMade);
       if (!isOwn && (await versionOf(runner, path, new Map()))?.hash !== hash) paths.push(written);
     }
     if (paths.length > 0) events.push({ type: 'approval.lapsed', request: park.id, paths });

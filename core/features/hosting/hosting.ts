@@ -30,7 +30,8 @@ export function hostCore(host: Omit<Host, 'trusts'>, env: Environment): Core {
       ...host,
       trusts(root) {
         const workspace = core.workspaces.find((open) => open.root === root);
-        return workspace !== undefined && trustOf(workspace).holds;
+        // Whoever published it has typed a command in its folder.
+        return workspace !== undefined && (workspace.machine !== undefined || trustOf(workspace).holds);
       },
       onDeclarations: (workspace, found) => trustOf(workspace).notice(found),
       onRequest: (workspace, workflow) => trustOf(workspace).noticeSites(workflow),

@@ -69,6 +69,8 @@ class PostgresStatements implements Statements {
 }
 
 class PostgresTransaction extends PostgresStatements implements Transaction {
+  readonly afterwards: (() => void)[] = [];
+
   async lock(name: string): Promise<void> {
     // The form with two keys, which cannot meet a process's own lock.
     await this.run('SELECT pg_advisory_xact_lock(0, hashtext($1))', [name]);
@@ -149,6 +151,7 @@ export class Postgres extends PostgresStatements implements Sql, AsyncDisposable
       await tx.run('BEGIN');
       const result = await work(tx);
       await tx.run('COMMIT');
+      for (const act of tx.afterwards) act();
       return result;
     } catch (error) {
       isBroken = codeOf(error) === 'storage';
@@ -171,6 +174,12 @@ export class Postgres extends PostgresStatements implements Sql, AsyncDisposable
   /** Tells every process, this one too, and with `on` only once that commits. The message must be under 8,000 bytes as JSON. */
   async notify(topic: string, message: unknown = null, on: Statements = this): Promise<void> {
     await on.run('SELECT pg_notify($1, $2)', [CHANNEL, JSON.stringify([topic, message, this.#owner])]);
+  }
+
+  /** For a notification that may be lost. One inside a transaction holds a lock on the whole server until that is on disk. */
+  afterCommit(tx: Statements, act: () => void): void {
+    if (tx instanceof PostgresTransaction) tx.afterwards.push(act);
+    else act();
   }
 
   listen<T>(topic: string, listener: (message: T, isOwn: boolean) => void): () => void {

@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '#core/domain/basics/errors.ts';
 import { type Period, sessionsBehind, statisticsOf } from '#core/domain/session/statistics.ts';
 import type { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements, Transaction } from '#core/platform/storage/sql.ts';
@@ -25,6 +27,8 @@ import {
 import { plain } from './values.ts';
 
 const MAX_TRIES = 5;
+const RESTART_MS = 10_000;
+const RETRY_MS = 200;
 
 /** The journal that several machines share. A lease is an epoch, and its owner lives while it holds its advisory lock. */
 export class PostgresJournal implements Journal, AsyncDisposable {
@@ -76,7 +80,8 @@ export class PostgresJournal implements Journal, AsyncDisposable {
   readonly size = this.#query(sizeOf);
 
   async append(commits: readonly Commit[], options: AppendOptions): Promise<number> {
-    const { epoch } = await this.#append(commits, options);
+    const attempt = (): Promise<Appended> => this.#append(commits, options);
+    const { epoch } = await (typeof options.lease === 'number' ? this.#outlastingRestart(attempt) : attempt());
     for (const { summary, entries, inbox } of commits)
       this.#announcer.tell({ id: summary.sessionId, seq: entries.at(-1)!.seq, epoch, inbox: inbox !== undefined });
     return epoch;
@@ -111,12 +116,24 @@ export class PostgresJournal implements Journal, AsyncDisposable {
   }
 
   /**
-   * Begins a new epoch on a root that is running, with this process as its owner, whoever had it. Gives the epoch, or
-   * nothing if the root is not running. Others hear of it with the next append.
+   * An effect's result that was given up would take a person to settle. An append that did get through is not made twice:
+   * the next try finds that the session has moved on.
    */
-  async beginEpoch(tx: Statements, root: string): Promise<number | undefined> {
-    const begin = `UPDATE sessions SET owner = $2, epoch = epoch + 1 WHERE id = $1 AND is_root AND rested_at IS NULL RETURNING epoch`;
-    return (await tx.first<{ epoch: number }>(begin, [plain(root), this.#db.claim()]))?.epoch;
+  async #outlastingRestart<T>(attempt: () => Promise<T>): Promise<T> {
+    for (const endsAt = performance.now() + RESTART_MS; ; await sleep(RETRY_MS)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (codeOf(error) !== 'storage' || performance.now() > endsAt || this.#closing.aborted) throw error;
+      }
+    }
+  }
+
+  /** Begins a new epoch on a root that exists, for this process, whoever had it. Others hear of it with the next append. */
+  async beginEpoch(tx: Statements, root: string): Promise<number> {
+    const begin = `UPDATE sessions SET owner = CASE WHEN rested_at IS NULL THEN $2 END, epoch = epoch + 1
+      WHERE id = $1 RETURNING epoch`;
+    return (await tx.first<{ epoch: number }>(begin, [plain(root), this.#db.claim()]))!.epoch;
   }
 
   async release(root: string, epoch: number): Promise<void> {

@@ -72,7 +72,7 @@ describe.skipIf(lacksPostgres)('on PostgreSQL', () => {
     const session = new Session('s');
     const lease = await a.journal.append([nextCommit(session, STARTED)], { lease: 'take' });
     const begin = (id) => b.postgres.transaction((tx) => b.adapter.beginEpoch(tx, id));
-    expect([await begin('s'), await begin('other')]).toEqual([lease + 1, undefined]);
+    expect(await begin('s')).toBe(lease + 1);
     const commit = nextCommit(session, SAID);
     await expect(a.journal.append([commit], { lease })).rejects.toThrow('was taken over');
     await b.journal.append([commit], { lease: lease + 1 });

@@ -27,7 +27,7 @@ import { apiOf, WIRE_FORMATS } from './wire-formats.ts';
  */
 export async function startMockModel(
   script = [],
-  { models = [{ id: 'mock' }], key = 'sk-mock-0123456789abcdef' } = {},
+  { models = [{ id: 'mock' }], key = 'sk-mock-0123456789abcdef', host = '127.0.0.1' } = {},
 ) {
   const queue = Array.isArray(script) ? [...script] : [];
   const otherwise = Array.isArray(script) ? { status: 400, message: 'The mock model has no reply left.' } : script;
@@ -89,8 +89,8 @@ export async function startMockModel(
   const server = createServer((incoming, response) => {
     answer(incoming, response).catch((error) => sendJson(response, 400, { error: { message: String(error) } }));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${server.address().port}/v1`;
+  await once(server.listen(0, host), 'listening');
+  const url = `http://${host}:${server.address().port}/v1`;
   const close = async () => {
     if (server.listening) await new Promise((closed) => server.close(closed).closeAllConnections());
   };

@@ -1,0 +1,79 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { startBank } from '#core/engine/testing/bank.ts';
+import { calls, START } from '#core/engine/testing/scenario.ts';
+import { machines } from '#core/features/cluster/testing/machines.ts';
+import { tempFolder } from '#core/testing/folders.ts';
+import { connect, lacksPostgres } from '#core/testing/postgres.ts';
+import { signalbox } from '../testing/signalbox.ts';
+
+const TOKEN = 'hook-0123456789abcdef';
+
+/** A process on a machine of its own, once it has printed its first line. */
+async function start(args, { env }) {
+  const child = signalbox(args, { root: tempFolder(), home: tempFolder(), env });
+  onTestFinished(() => (child.kill('SIGKILL'), child));
+  const ended = child.then(({ stderr }) => Promise.reject(new Error(stderr)));
+  const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), ended]);
+  return { child, line };
+}
+
+describe.skipIf(lacksPostgres)('signalbox worker', () => {
+  test('takes over from a frozen worker, which then commits nothing, and no effect happens twice', async () => {
+    const bank = await startBank(() => 'hang');
+    const pay = calls('http_request', { url: `${bank.url}/pay`, method: 'POST' });
+    const m = await machines({ states: { work: { ...START, tools: { allow: [bank.grant] } } } }, [
+      pay,
+      'Check.',
+      'Done.',
+    ]);
+    const [server, { child: frozen }] = await Promise.all([m.server(), start(['worker'], m)]);
+    await server.send({ wait: false });
+    await expect.poll(() => bank.posted).toEqual(['/pay']);
+
+    process.kill(frozen.pid, 'SIGSTOP');
+    const db = await connect(m.env.SIGNALBOX_DATABASE_URL);
+    await db.run("UPDATE pgboss.job SET heartbeat_on = now() - interval '10 s' WHERE name = 'sessions'");
+    await m.worker();
+    await expect.poll(() => server.statusOf()).toBe('awaiting_decision');
+    bank.close();
+    process.kill(frozen.pid, 'SIGCONT');
+    frozen.kill('SIGTERM');
+    expect((await frozen).exitCode).toBe(0);
+
+    expect((await server.call('sessions.get', { session: 's' })).pending.kind).toBe('unknown-outcome');
+    expect(await server.events('call.finished')).toEqual([]);
+    expect(await server.decide('happened')).toMatchObject({ kind: 'completed' });
+    expect(bank.posted).toEqual(['/pay']);
+  });
+
+  test('runs what webhooks bring to any server, once and in order, and what the command line starts', async () => {
+    const echo = ({ messages }) => `Heard ${messages.findLast(({ role }) => role === 'user').content.match(/n\d/)}.`;
+    const spec = { states: { work: { triggers: { manual: null, hook: { session: 'thread', message: 'text' } } } } };
+    const files = {
+      'signalbox.toml': '[webhooks.chat]\nworkflow = "main"\ntrigger = "hook"\ntoken_env = "HOOK_TOKEN"\n',
+    };
+    const m = await machines(spec, echo, { files, env: { HOOK_TOKEN: TOKEN } });
+    const serve = () => start(['serve', '--port', '0'], m);
+    const [server, ...servers] = await Promise.all([m.server(), serve(), serve()]);
+    const post = async (n, { line }, token = TOKEN) => {
+      const headers = {
+        authorization: `Bearer ${token}`,
+        'content-type': 'application/json',
+        'idempotency-key': `${n}`,
+      };
+      const body = JSON.stringify({ thread: 's', text: `n${n}` });
+      return (await fetch(new URL('/hooks/chat', line), { method: 'POST', headers, body })).status;
+    };
+    expect(await post(1, servers[0], 'wrong')).toBe(401);
+    for (const n of [1, 2, 3])
+      expect((await Promise.all(servers.map((each) => post(n, each)))).sort((a, b) => a - b)).toEqual([200, 202]);
+
+    await Promise.all([m.worker(), m.worker()]);
+    await expect.poll(() => server.events('turn.ended').catch(() => [])).toHaveLength(3);
+    expect(m.model.requests.map(echo)).toEqual(['Heard n1.', 'Heard n2.', 'Heard n3.']);
+    const { stdout, stderr } = await signalbox(['run', 'n4'], { root: tempFolder(), env: m.env });
+    expect([stdout, stderr]).toEqual(['Heard n4.', expect.stringContaining('completed in work')]);
+  });
+});

@@ -1,0 +1,215 @@
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { startBank } from '#core/engine/testing/bank.ts';
+import { advance, calls, edges, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
+import { tempFolder, writeFiles } from '#core/testing/folders.ts';
+import { lacksPostgres } from '#core/testing/postgres.ts';
+import { machines } from './testing/machines.ts';
+
+const read = (file_path) => calls('read_file', { file_path });
+const ONE_STATE = { states: { work: { ...START, instructions: 'Work.' } } };
+const approval = (evidence, last = {}, more = {}) => ({
+  ...more,
+  states: {
+    draft: { ...START, transitions: edges('review') },
+    review: { type: 'human', instructions: 'Check.', evidence, transitions: edges('pay', 'draft') },
+    pay: { instructions: 'Pay.', ...last },
+  },
+});
+const resultsOf = async (server) => (await server.events('call.finished')).map(({ text }) => text);
+
+describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
+  test('is started on one server, decided on another, and run by whichever worker there is', async () => {
+    const bank = await startBank();
+    const m = await machines(approval(['scratchpad/bill.txt'], { tools: { allow: [bank.grant] } }), [
+      together(write('scratchpad/bill.txt', 'EUR 10'), advance('review')),
+      'Please look.',
+      read('scratchpad/bill.txt'),
+      calls('http_request', { url: `${bank.url}/pay`, method: 'POST', body: '10' }),
+      'Paid.',
+    ]);
+    const [one, other, first] = await Promise.all([m.server(), m.server(), m.worker()]);
+    const heard = [];
+    other.core.events.subscribe((event) => heard.push(event.topic ?? event.type));
+
+    const parked = await one.send();
+    expect(parked).toMatchObject({ kind: 'parked', reply: 'Please look.' });
+    await expect.poll(() => heard).toEqual(expect.arrayContaining(['sessions', 'inbox', 'attention']));
+    const [{ hash }] = await other.call('inbox.evidence', { request: parked.pending.id });
+    expect(await other.call('inbox.content', { hash, offset: 0, length: 10 })).toEqual({ base64: btoa('EUR 10') });
+
+    await first.stop();
+    await m.worker();
+    const decisions = await Promise.allSettled([one.decide('pay'), other.decide('pay')]);
+    expect(decisions.flatMap(({ value }) => value?.reply ?? [])).toEqual(['Paid.']);
+    expect(bank.posted).toEqual(['/pay 10']);
+    expect((await resultsOf(one)).join()).toContain('EUR 10');
+  });
+
+  test("never takes a machine's older copy of a session file for an edit", async () => {
+    const draft = (text) => [together(write('scratchpad/bill.txt', text), advance('review')), 'Look.'];
+    const m = await machines(approval(['scratchpad/bill.txt']), [
+      ...draft('EUR 10'),
+      ...draft('EUR 99'),
+      read('scratchpad/bill.txt'),
+      'Paid.',
+    ]);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    await server.send();
+    await server.decide('draft');
+    expect(await server.decide('pay')).toMatchObject({ kind: 'completed' });
+    expect((await resultsOf(server)).at(-1)).toContain('EUR 99');
+    expect(await server.events('file.changed')).toHaveLength(2);
+  });
+
+  test('waits for a worker that has its mount, says so, and asks again if evidence there has changed', async () => {
+    const bank = await startBank();
+    const mounts = { allow_always: [{ mount: 'bills', access: 'read_write' }] };
+    const m = await machines(
+      approval(['bills/a.txt'], { tools: { allow: [bank.grant] } }, { mounts }),
+      [
+        together(write('bills/a.txt', 'EUR 10'), advance('review')),
+        'Look.',
+        calls('http_request', { url: `${bank.url}/pay`, method: 'POST' }),
+        'Again.',
+      ],
+      {
+        files: {
+          'signalbox.toml': '[mounts.bills]\npath = "data/bills"\nwritable = true\n',
+          'data/bills/old.txt': 'Not published.',
+        },
+      },
+    );
+    expect(m.published).toMatchObject({ mounts: [], routes: [{ workflow: 'main', needs: ['mount:bills'] }] });
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    await server.send({ wait: false });
+    const fault = 'It waits for a worker. Start one with "signalbox worker --has mount:bills".';
+    await expect.poll(() => server.call('sessions.stalled', {})).toEqual([{ sessionId: 's', fault }]);
+    expect(server.workspace.notice).toContain('--has mount:bills');
+    expect(m.model.requests).toEqual([]);
+
+    const { root } = await m.worker({ has: ['mount:bills'], files: { 'data/bills/.keep': '' } });
+    await expect.poll(() => server.events('model.replied')).toHaveLength(2);
+    expect(readFileSync(join(root, 'data/bills/a.txt'), 'utf8')).toBe('EUR 10');
+    await expect.poll(() => server.workspace.notice).toBeUndefined();
+
+    writeFileSync(join(root, 'data/bills/a.txt'), 'EUR 9999');
+    expect(await server.decide('pay')).toMatchObject({ kind: 'parked', pending: { kind: 'reapproval' } });
+    expect(bank.posted).toEqual([]);
+  });
+
+  test('sends an open turn to a worker that has what the version that it began on needs', async () => {
+    const files = { 'signalbox.toml': '[mounts.bills]\npath = "bills"\nwritable = true\n' };
+    const mounts = { allow: [{ mount: 'bills', access: 'read_write' }] };
+    const m = await machines(
+      approval([], { mounts }),
+      [advance('review'), 'Look.', write('bills/paid.txt', 'Yes'), 'Paid.'],
+      { files },
+    );
+    const [server, first] = await Promise.all([m.server(), m.worker({ has: ['mount:bills'] })]);
+    await server.send();
+    await first.stop();
+    writeFiles(m.author.root, workflowFiles({ main: approval([]) }));
+    expect((await m.publish()).routes).toEqual([]);
+    await m.worker();
+
+    await server.decide('pay', { wait: false });
+    await expect.poll(async () => (await server.call('sessions.stalled', {}))[0]?.fault).toContain('mount:bills');
+    const { root } = await m.worker({ has: ['mount:bills'], files: { 'bills/.keep': '' } });
+    await expect.poll(() => server.statusOf()).toBe('completed');
+    expect(existsSync(join(root, 'bills/paid.txt'))).toBe(true);
+  });
+
+  test('runs what was last published, with its read-only mounts, and lets nobody edit that', async () => {
+    const spec = { mounts: { allow_always: ['prices'] }, ...ONE_STATE };
+    const files = {
+      'signalbox.toml': '[mounts.prices]\npath = "prices"\n',
+      'prices/a.txt': 'Old',
+      'prices/gone/b.txt': 'B',
+      'prices/.env': 'A=b',
+    };
+    const m = await machines(spec, [read('prices/a.txt'), 'One.', read('prices/a.txt'), 'Two.'], { files });
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    writeFiles(m.author.root, { 'prices/a.txt': 'New' });
+    await server.send();
+    await m.publish();
+    await server.send();
+    expect(await resultsOf(server)).toEqual([expect.stringContaining('Old'), expect.stringContaining('New')]);
+    expect(existsSync(join(server.workspace.root, 'prices/.env'))).toBe(false);
+    await expect(server.call('authoring.delete', { slug: 'main' })).rejects.toMatchObject({ code: 'forbidden' });
+    await expect(server.call('workspaces.open', { path: tempFolder() })).rejects.toMatchObject({ code: 'forbidden' });
+  });
+
+  test('publishes no secret, no link out of the folder and no broken workflow', async () => {
+    const m = await machines(ONE_STATE, [], { files: { '.env': 'CRM_TOKEN=tok-0123456789abcdef' } });
+    const refusal = async (files) => {
+      writeFiles(m.author.root, files);
+      return m.publish().then(
+        () => 'published',
+        ({ message }) => message,
+      );
+    };
+    expect(await refusal({ 'AGENTS.md': 'Use tok-0123456789abcdef.' })).toMatch(
+      /^AGENTS.md holds a secret \(CRM_TOKEN\)/,
+    );
+    expect(await refusal({ 'AGENTS.md': '', 'workflows/main/workflow.yaml': 'states: 3' })).toContain('workflow.yaml');
+    symlinkSync(
+      join(tempFolder({ 'private.txt': 'Mine' }), 'private.txt'),
+      join(m.author.root, 'workflows/main/notes.md'),
+    );
+    expect(await refusal(workflowFiles({ main: ONE_STATE }))).toMatch(
+      /^workflows\/main\/notes.md cannot be published: it is a link out/,
+    );
+    await expect(m.worker({ has: ['mount:absent'] })).rejects.toThrow('nothing called mount:absent');
+  });
+
+  test('wakes a timer, fires a schedule, and goes on after an outage, with no server running', async () => {
+    const files = { 'signalbox.toml': '[schedules.tick]\nworkflow = "other"\ncron = "* * * * * *"\n' };
+    const other = { states: { note: { ...START, type: 'code', script: 'scripts/note.js' } } };
+    const until = () => calls('archmax_wait', { reason: 'Soon.', until: new Date(Date.now() + 1000).toISOString() });
+    const down = { status: 503 };
+    const m = await machines(ONE_STATE, [{ text: 'Later.', calls: until().calls }, down, down, down, down, 'Awake.'], {
+      workflows: { other },
+      files: { ...files, 'workflows/other/scripts/note.js': 'export default () => {};' },
+    });
+    const first = await m.server();
+    await first.send({ wait: false });
+    await first.core.close();
+    await Promise.all([m.worker(), m.worker()]);
+    await expect.poll(() => m.model.requests).toHaveLength(6);
+
+    const server = await m.server();
+    await expect.poll(() => server.statusOf()).toBe('completed');
+    expect(await server.events('event.delivered')).toHaveLength(1);
+    const firings = async () =>
+      (await server.call('automation.status', {})).bindings[0].firings.map(({ state }) => state);
+    await expect.poll(firings).toContain('started');
+  });
+
+  test('stops a model call at once when its session is cancelled elsewhere', async () => {
+    const m = await machines(ONE_STATE, [{ hang: true }, 'Fresh.']);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    await server.send({ wait: false });
+    await expect.poll(() => m.model.requests).toHaveLength(1);
+    expect(await server.settle('sessions.cancel')).toMatchObject({ kind: 'failed' });
+    await expect.poll(() => m.model.requests[0].aborted).toBe(true);
+    expect(await server.send()).toMatchObject({ reply: 'Fresh.' });
+  });
+
+  test('hands a running session to another worker when its own stops', async () => {
+    const m = await machines(ONE_STATE, [
+      write('scratchpad/a.txt', 'Kept'),
+      { hang: true },
+      read('scratchpad/a.txt'),
+      'Done.',
+    ]);
+    const [server, first] = await Promise.all([m.server(), m.worker()]);
+    const outcome = server.send();
+    await expect.poll(() => m.model.requests).toHaveLength(2);
+    await m.worker();
+    await first.stop();
+    expect(await outcome).toMatchObject({ reply: 'Done.' });
+    expect((await resultsOf(server)).at(-1)).toContain('Kept');
+  });
+});

@@ -1,0 +1,144 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { storeOf } from '#core/adapters/automation/store.ts';
+import { JobQueue, type SessionJob } from '#core/adapters/cluster/job-queue.ts';
+import { Publications } from '#core/adapters/cluster/publications.ts';
+import type { AppendOptions, Commit } from '#core/adapters/journal/journal.ts';
+import { postgresJournalOf } from '#core/adapters/journal/open.ts';
+import type { PostgresJournal } from '#core/adapters/journal/postgres/journal.ts';
+import { readSession } from '#core/adapters/journal/read.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Disposition, Outcome, Summary } from '#core/domain/session/outcome.ts';
+import { rootOf } from '#core/domain/session/session.ts';
+import { outcomeNow } from '#core/engine/session/parking.ts';
+import type { Runner } from '#core/engine/session/runner.ts';
+import { provideWorkers, type Workers } from '#core/engine/session/workers.ts';
+import { databaseUrlOf } from '#core/platform/database-url.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
+import { Postgres } from '#core/platform/storage/postgres.ts';
+import type { Statements } from '#core/platform/storage/sql.ts';
+import { changesTo } from '#core/workspace/changes.ts';
+import { configOf } from '#core/workspace/config/config.ts';
+import { type Core, type Need, realFolder, type Workspace } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import type { FiringRequest } from '../automation/firings.ts';
+import { timerOf } from '../automation/timers.ts';
+import { PublishedCopy } from './copy.ts';
+import type { Hold } from './hold.ts';
+import { Routes } from './needs.ts';
+
+/** When a session that has stopped goes on by itself. */
+export function dueTimeOf(summary: Summary): number | undefined {
+  return summary.status === 'failed' ? summary.stop?.retryAt : timerOf(summary)?.dueAt;
+}
+
+/** One process's part in a workspace that is on several machines. It turns each need for a worker into a job. */
+export class Cluster implements Workers {
+  readonly db: Postgres;
+  readonly workspace: Workspace;
+  readonly journal: PostgresJournal;
+  readonly queue: JobQueue;
+  /** The hold whose work the running code is doing. */
+  readonly holding: AsyncLocalStorage<Hold> = new AsyncLocalStorage();
+  readonly #copy: PublishedCopy;
+  routes: Routes;
+
+  private constructor(parts: Pick<Cluster, 'db' | 'workspace' | 'journal' | 'queue' | 'routes'>, copy: PublishedCopy) {
+    ({ db: this.db, workspace: this.workspace, journal: this.journal, queue: this.queue, routes: this.routes } = parts);
+    this.#copy = copy;
+    provideWorkers(this.workspace, this);
+    this.journal.alongside = (commits, options) => this.#jobsFor(commits, options);
+    storeOf(this.workspace).onFiring = async (tx, { kind, session, request }) => {
+      // A timer's firing is made by the job that was due.
+      if (kind !== 'timer') await this.addJob(tx, session, (JSON.parse(request!) as FiringRequest).workflow);
+    };
+  }
+
+  /**
+   * Opens the published version as the one workspace of a core that has none yet. `folder` has this machine's `.env` and
+   * what it `has`, which only a worker gives. Closing the core ends it all.
+   */
+  static async join(core: Core, folder: string, has?: Need[]): Promise<Cluster> {
+    const [url, root] = [databaseUrlOf(core.env), realFolder(folder)];
+    const db = await Postgres.open(url);
+    core.postgres = core.use(() => db);
+    const name = decodeURIComponent(new URL(url).pathname).replaceAll(/[^\w-]/g, '') || 'workspace';
+    const publications = await Publications.open(db);
+    const copy = core.use(() => new PublishedCopy(publications, core.home, name));
+    await copy.update();
+    const workspace = core.open(copy.folder, { id: sha256(name).slice(0, 12), root, has: has ?? [] });
+    const journal = await postgresJournalOf(workspace);
+    const queue = await JobQueue.open(db, has !== undefined, (error) => log(core, 'error', error));
+    core.use(() => queue);
+    const cluster = new Cluster(
+      { db, workspace, journal, queue, routes: new Routes(workspace, await configOf(workspace)) },
+      copy,
+    );
+    publications.onPublished(() => void cluster.update().catch((error: unknown) => log(core, 'error', error)));
+    return cluster;
+  }
+
+  get version(): string | undefined {
+    return this.#copy.publication?.version;
+  }
+
+  /** Takes up the latest published version. */
+  async update(): Promise<void> {
+    const { workspace } = this;
+    if (!(await this.#copy.update())) return;
+    this.routes = new Routes(workspace, await configOf(workspace));
+    log(workspace.core, 'info', 'Took up a published version', { version: this.version });
+    workspace.changed('files');
+  }
+
+  addJob(
+    tx: Statements,
+    session: string,
+    workflow: string,
+    { dueAt, takesOver }: Pick<SessionJob, 'dueAt'> & { takesOver?: boolean } = {},
+  ): Promise<void> {
+    return this.queue.add(tx, { session, ...this.routes.of(workflow), dueAt }, { takesOver });
+  }
+
+  /** What an append's own transaction must do, so that no session is ever left with nothing to take it forward. */
+  #jobsFor(commits: readonly Commit[], { lease }: AppendOptions): ((tx: Statements) => Promise<void>) | undefined {
+    const summary = commits.find(({ summary: { sessionId } }) => sessionId === rootOf(sessionId))?.summary;
+    if (!summary || summary.origin === 'import') return undefined;
+    const { sessionId: id, workflow } = summary;
+    const [isInput, dueAt] = [typeof lease !== 'number', dueTimeOf(summary)];
+    if (!isInput && dueAt === undefined) return undefined;
+    const hold = this.isJobOf(id) ? this.holding.getStore() : undefined;
+    return async (tx) => {
+      if (isInput) await (hold ? hold.bind(tx) : this.addJob(tx, id, workflow, { takesOver: true }));
+      if (dueAt !== undefined) await this.addJob(tx, id, workflow, { dueAt });
+    };
+  }
+
+  isJobOf(root: string): boolean {
+    return this.holding.getStore()?.session === root;
+  }
+
+  admit(runner: Runner): void {
+    this.holding.getStore()?.admit(runner);
+  }
+
+  async confirmJob({ signal }: Runner): Promise<void> {
+    await this.holding.getStore()?.confirm();
+    signal.throwIfAborted();
+  }
+
+  async outcomeOf(root: string, disposition: Disposition): Promise<Outcome> {
+    const { workspace } = this;
+    for await (const _ of changesTo(workspace, 'sessions', root)) {
+      // Asked first: a park is committed before the agent's message about it.
+      const isAtWork = await this.queue.isAtWork(root);
+      const session = await readSession(workspace, root);
+      if (session.status !== 'running' && !(isAtWork && session.park && session.owesReply))
+        return outcomeNow(session, disposition);
+    }
+    throw new SignalboxError('closed', `Session ${root} goes on without this process.`);
+  }
+
+  isAtWork(root: string): Promise<boolean> {
+    return this.queue.isAtWork(root);
+  }
+}

@@ -1,0 +1,149 @@
+import { rm } from 'node:fs/promises';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { sessionFolder } from '#core/adapters/journal/read.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { rootOf } from '#core/domain/session/session.ts';
+import { provideVerifier, verifierOf } from '#core/engine/calls/verifier.ts';
+import { monitorSessions, resumeSignedOff } from '#core/engine/inputs/monitor.ts';
+import { sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { sessionQueuesOf } from '#core/engine/session/runner.ts';
+import { configOf } from '#core/workspace/config/config.ts';
+import { has, localRoot } from '#core/workspace/config/machine.ts';
+import type { Core, Need, Workspace } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import { startAutomation } from '../automation/start.ts';
+import { createCore } from '../hosting/create-core.ts';
+import { Cluster } from './cluster.ts';
+import { localThings } from './needs.ts';
+import { Worker } from './worker.ts';
+
+const LOOK_MS = 2000;
+const CACHE_MS = 60_000;
+const MAX_HELD_UP = 1000;
+
+/** Starts all that `serve` runs for a workspace on several machines. It runs no session itself. */
+export async function hostServer(core: Core, folder: string): Promise<Workspace> {
+  const cluster = await Cluster.join(core, folder);
+  const { workspace } = cluster;
+  monitorSessions(workspace);
+  startAutomation(workspace);
+  reportHeldUp(cluster);
+  shareEvents(cluster);
+  dropCachedFiles(workspace);
+  return workspace;
+}
+
+/** For a command, which may wait for what a worker does. */
+export async function hostCommand(core: Core, folder: string): Promise<void> {
+  const cluster = await Cluster.join(core, folder);
+  const { journal, workspace } = cluster;
+  journal.onOthersChange((change) => workspace.changed('sessions', change?.id));
+  reportHeldUp(cluster);
+}
+
+/** Starts a worker. Dispose of it before its core closes. */
+export async function hostWorker(core: Core, folder: string, claimed: Need[]): Promise<Worker> {
+  const cluster = await Cluster.join(core, folder, claimed);
+  const { workspace, queue } = cluster;
+  const known = localThings(workspace, await configOf(workspace));
+  const unknown = claimed.find((need) => !known.includes(need));
+  if (unknown) {
+    const advice = didYouMean(unknown, known) || ` It has ${known.join(', ')}.`;
+    throw new SignalboxError(
+      'usage',
+      `The published version has nothing called ${unknown} for a worker to have.${advice}`,
+    );
+  }
+  if (has(workspace, 'project')) verifyOnThisMachine(workspace);
+  if (claimed.some((need) => need.startsWith('watch:'))) startAutomation(workspace);
+  shareEvents(cluster);
+  dropCachedFiles(workspace);
+  await queue.enlist(claimed);
+  return new Worker(cluster);
+}
+
+/** Shows why sessions wait: on each of them, and in one notice for all that have no worker. */
+function reportHeldUp({ workspace, queue }: Cluster): void {
+  const { faults } = sessionsOf(workspace);
+  let told: string | undefined;
+  every(workspace, LOOK_MS, async () => {
+    const jobs = await queue.heldUp(MAX_HELD_UP);
+    const reasons = jobs.map(({ session, needs, setback, hasWorker }): [string, string] => {
+      const command = ['signalbox worker', ...needs.map((need) => `--has ${need}`)].join(' ');
+      return [session, hasWorker ? setback!.reason : `It waits for a worker. Start one with "${command}".`];
+    });
+    if (JSON.stringify(reasons) === JSON.stringify([...faults])) return;
+    faults.clear();
+    for (const [session, reason] of reasons) faults.set(session, reason);
+    workspace.changed('sessions');
+
+    const [session, reason] = reasons.find((_, index) => !jobs[index]!.hasWorker) ?? [];
+    if (session !== undefined) workspace.tell((told = reason!.replace('It', 'Work')));
+    else if (workspace.notice === told) workspace.dismissNotice();
+  });
+}
+
+/** The journal tells every process of its own changes. This does so for those of automation. */
+function shareEvents({ workspace, db }: Cluster): void {
+  let [isHearing, isDue] = [false, false];
+  db.listen('automation', (_, isOwn) => {
+    if (isOwn || workspace.core.host.kind !== 'serve') return;
+    isHearing = true;
+    workspace.changed('automation');
+    isHearing = false;
+  });
+  workspace.core.events.subscribe((event) => {
+    isDue ||= !isHearing && event.type === 'changed' && event.topic === 'automation';
+  });
+  every(workspace, LOOK_MS / 4, async () => {
+    if (!isDue) return;
+    isDue = false;
+    await db.notify('automation');
+  });
+}
+
+/** A session's folder is only a cache here, which the journal fills again. */
+function dropCachedFiles(workspace: Workspace): void {
+  const used = new Map<string, number>();
+  workspace.core.events.subscribe((event) => {
+    const isOwnCommit = event.type === 'changed' && event.topic === 'sessions' && event.seq !== undefined;
+    if (isOwnCommit) used.set(event.key!, performance.now());
+  });
+  every(workspace, CACHE_MS / 10, async () => {
+    for (const [id, at] of used) {
+      if (performance.now() - at < CACHE_MS) continue;
+      await sessionQueuesOf(workspace).run(rootOf(id), async () => {
+        if (sessionsOf(workspace).isActive(rootOf(id))) return;
+        used.delete(id);
+        if (await journalOf(workspace).session(id))
+          await rm(await sessionFolder(workspace, id), { recursive: true, force: true });
+      });
+    }
+  });
+}
+
+/** Checks run in the project itself, with this machine's own records, as `signalbox verify` there does. */
+function verifyOnThisMachine(workspace: Workspace): void {
+  const { core } = workspace;
+  const local = createCore({ kind: 'serve', trusts: () => true }, core.env);
+  core.use(() => ({ [Symbol.asyncDispose]: () => local.close() }));
+  const project = local.open(localRoot(workspace, 'project'));
+  const verifier = verifierOf(project);
+  provideVerifier(core, {
+    status: (_, artifact) => verifier.status(project, artifact),
+    verify: (_, ...rest) => verifier.verify(project, ...rest),
+    openSignOffs: () => verifier.openSignOffs(project),
+  });
+  every(workspace, LOOK_MS, async () => resumeSignedOff(workspace, await journalOf(workspace).openRequests()));
+}
+
+/** With a rest after each time, until the workspace closes. A fault is logged when it is new. */
+function every(workspace: Workspace, restMs: number, work: () => Promise<void>, lastFault?: string): void {
+  setTimeout(async () => {
+    if (workspace.closing.aborted) return;
+    const fault = await work().then(() => undefined, String);
+    if (fault && fault !== lastFault && !workspace.closing.aborted) log(workspace.core, 'error', fault);
+    every(workspace, restMs, work, fault);
+  }, restMs).unref();
+}

@@ -1,0 +1,134 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { JobQueue, type Route } from '#core/adapters/cluster/job-queue.ts';
+import { type Publication, Publications } from '#core/adapters/cluster/publications.ts';
+import { protectionOf } from '#core/adapters/tools/files/protection.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { MCP_FILE } from '#core/domain/resources/mcp-file.ts';
+import { databaseUrlOf } from '#core/platform/database-url.ts';
+import { firstReferenceIn } from '#core/platform/masks.ts';
+import { Postgres } from '#core/platform/storage/postgres.ts';
+import { catalogOf } from '#core/workspace/catalog/catalog.ts';
+import { loadWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
+import { type Config, CONFIG_FILE, configOf } from '#core/workspace/config/config.ts';
+import { DEFAULT_MOUNTS } from '#core/workspace/config/default-mounts.ts';
+import { insidePath, isPublished } from '#core/workspace/config/machine.ts';
+import { checkMcpFile } from '#core/workspace/config/mcp-config.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { log } from '#core/workspace/logging/log.ts';
+import { deciderOf } from '#core/workspace/settings/decider.ts';
+import { inputFilesOf } from '../automation/input-files.ts';
+import { Routes } from './needs.ts';
+
+/** Every process takes a copy at its start. */
+const MAX_FILES = 20_000;
+const MAX_BYTES = 200_000_000;
+const LEFT_OUT = /^(\.env.*|\.git|node_modules)$/i;
+
+export interface Published extends Publication {
+  files: number;
+  bytes: number;
+  /** The mounts that were copied. */
+  mounts: string[];
+  /** The workflows that only some workers can run. */
+  routes: Route[];
+}
+
+export async function publishFolder(workspace: Workspace): Promise<Published> {
+  if (workspace.machine) throw new SignalboxError('forbidden', 'This is a copy of what is published already.');
+  workspace.requireTrust('publish it');
+  await using db = await Postgres.open(databaseUrlOf(workspace.core.env));
+  return await publish(workspace, db);
+}
+
+/** Makes the folder, as it is now, the version that every process on this database works on. */
+export async function publish(workspace: Workspace, db: Postgres): Promise<Published> {
+  const config = await configOf(workspace);
+  checkMcpFile(workspace);
+  const slugs = workflowSlugs(workspace);
+  if (slugs.length === 0) throw new SignalboxError('no-workflow', `${workspace.root} has no workflow to publish.`);
+  for (const slug of slugs) loadWorkflow(workspace, slug);
+
+  const mounts = Object.keys(config.mounts).filter((name) => isPublished(config, name));
+  const files = readFiles(workspace, [
+    'workflows',
+    CONFIG_FILE,
+    MCP_FILE,
+    ...DEFAULT_MOUNTS.map(({ name }) => name),
+    ...mounts.map((name) => config.mounts[name]!.path),
+    ...Object.values(config.connections).flatMap(({ openapi }) => openapi ?? []),
+    ...(await scheduledFiles(workspace, config)),
+  ]);
+  await refuseSecrets(workspace, files);
+
+  const here = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const schedules = Object.entries(config.schedules).map(([name, { cron, timezone = here }]) => ({
+    name,
+    cron: cron.trim(),
+    timezone,
+  }));
+  await using queue = await JobQueue.open(db, false, (error) => log(workspace.core, 'error', error));
+  const publications = await Publications.open(db);
+  return {
+    ...(await publications.publish(files, deciderOf(workspace.core), (tx) => queue.setSchedules(tx, schedules))),
+    files: files.size,
+    bytes: files.values().reduce((sum, { length }) => sum + length, 0),
+    mounts,
+    routes: new Routes(workspace, config).all.filter(({ needs }) => needs.length > 0),
+  };
+}
+
+async function scheduledFiles(workspace: Workspace, { schedules }: Config): Promise<string[]> {
+  const { mounts } = await catalogOf(workspace);
+  const inputs = Object.values(schedules).flatMap((schedule) => inputFilesOf(workspace, schedule, mounts));
+  return inputs.map(([, file]) => relative(workspace.root, file));
+}
+
+function readFiles(workspace: Workspace, tops: string[]): Map<string, Buffer> {
+  const { root } = workspace;
+  const files = new Map<string, Buffer>();
+  let bytes = 0;
+
+  function read(path: string, top: string): void {
+    const stats = statSync(join(root, path), { throwIfNoEntry: false });
+    if (!stats || files.has(path)) return;
+    const real = realpathSync.native(join(root, path));
+    // The copy has no links, so an agent could read there what it is kept from here.
+    const isLinkOut = ![top, root].some((place) => `${real}${sep}`.startsWith(place + sep));
+    const refusal = isLinkOut ? 'it is a link out of the folder' : protectionOf(workspace, real, 'read');
+    if (refusal) throw new SignalboxError('usage', `${path} cannot be published: ${refusal}.`);
+    if (stats.isDirectory()) {
+      for (const name of readdirSync(real)) if (!LEFT_OUT.test(name)) read(`${path}/${name}`, top);
+    } else if (stats.isFile()) {
+      if ((bytes += stats.size) > MAX_BYTES || files.size === MAX_FILES) throw tooMuch(path);
+      files.set(path, readFileSync(real));
+    }
+  }
+
+  for (const written of tops) {
+    const path = insidePath(written);
+    if (path === undefined)
+      throw new SignalboxError('usage', `${written} cannot be published: it is outside the folder.`);
+    if (statSync(join(root, path), { throwIfNoEntry: false })) read(path, realpathSync.native(join(root, path)));
+  }
+  return files;
+}
+
+function tooMuch(path: string): SignalboxError {
+  const limits = `${MAX_FILES.toLocaleString('en')} files or ${MAX_BYTES / 1e6} MB`;
+  const advice = `Give a large mount an absolute path in ${CONFIG_FILE}, and a worker that has it`;
+  return new SignalboxError('too-large', `With ${path}, there are more than ${limits} to publish. ${advice}.`);
+}
+
+async function refuseSecrets(workspace: Workspace, files: Map<string, Buffer>): Promise<void> {
+  const { masks } = secretsOf(workspace);
+  for (const [path, content] of files) {
+    if (!(await masks.mayBeIn(content))) continue;
+    const text = content.toString('latin1');
+    if (masks.refer(text) === text) continue;
+    const name = firstReferenceIn(masks.refer(text));
+    const advice = 'Name a variable in its place, and set that on each machine';
+    throw new SignalboxError('usage', `${path} holds a secret (${name}), which is never published. ${advice}.`);
+  }
+}
