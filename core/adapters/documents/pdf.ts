@@ -1,11 +1,12 @@
 import { fileURLToPath } from 'node:url';
+import { constants, inflateSync } from 'node:zlib';
 import { createCanvas } from '@napi-rs/canvas';
 import { getDocument, OPS, type PDFDocumentProxy, type PDFPageProxy, Util } from 'pdfjs-dist/legacy/build/pdf.mjs';
 // Once this is loaded, the library parses in the thread that it is in.
 import 'pdfjs-dist/legacy/build/pdf.worker.mjs';
 import type { Section } from '#core/domain/resources/documents.ts';
 import { MAX_SIDE_PX, type Picture, pictureOf } from './images.ts';
-import { encrypted } from './limits.ts';
+import { encrypted, MAX_UNPACKED_MB } from './limits.ts';
 import { layOut, type Phrase } from './page-layout.ts';
 
 /** Character maps, fonts and image decoders. The build copies them beside the bundle. */
@@ -18,10 +19,11 @@ const PICTURES = new Set([OPS.paintImageXObject, OPS.paintImageMaskXObject, OPS.
 
 /** Left to itself, the library passes over what it cannot parse. So it reads strictly first, and such a page says so. */
 export async function readPdf(bytes: Uint8Array): Promise<Section[]> {
+  const warning = failsChecksum(bytes) ? ', in a damaged file, so text may be wrong' : '';
   const strictly = async (pdf: PDFDocumentProxy): Promise<(Section | undefined)[]> => {
     const sections: (Section | undefined)[] = [];
     while (sections.length < pdf.numPages)
-      sections.push(await readPage(pdf, sections.length + 1).catch(() => undefined));
+      sections.push(await readPage(pdf, sections.length + 1, warning).catch(() => undefined));
     return sections;
   };
   const sound = await withPdf(bytes, strictly, { stopAtErrors: true });
@@ -33,6 +35,28 @@ export async function readPdf(bytes: Uint8Array): Promise<Section[]> {
     }
     return sections;
   });
+}
+
+/** Each compressed stream has a checksum. The library checks none, and a flipped bit can change an amount. */
+function failsChecksum(bytes: Uint8Array): boolean {
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (file.includes('/Encrypt')) return false;
+  for (let from = 0, end; (end = file.indexOf('endstream', from)) >= 0; from = end + 'endstream'.length) {
+    const object = file.subarray(from, end);
+    const start = object.indexOf('stream');
+    const head = object.toString('latin1', Math.max(0, object.lastIndexOf('obj', start)), start);
+    if (start < 0 || !/\/Filter\s*\[?\s*\/FlateDecode/.test(head) || /\/Subtype\s*\/Image/.test(head)) continue;
+    const content = object.subarray(start + 'stream'.length);
+    const isData = (byte: number): boolean => !'\r\n '.includes(String.fromCharCode(byte));
+    const data = content.subarray(content.findIndex(isData), content.findLastIndex(isData) + 1);
+    try {
+      // Some programs leave the checksum out, so an early end is no damage.
+      inflateSync(data, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: MAX_UNPACKED_MB * 2 ** 20 });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'Z_DATA_ERROR') return true;
+    }
+  }
+  return false;
 }
 
 async function readPage(pdf: PDFDocumentProxy, number: number, warning = ''): Promise<Section> {

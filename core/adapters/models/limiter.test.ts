@@ -10,7 +10,7 @@ beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 /** Starts calls at once, lets an hour pass, and tells what came of each. `refuse` answers for the provider. */
-async function callsTo(refuse, count, { billed = false } = {}) {
+async function callsTo(refuse, count, { billed = false, patienceMs = 120_000 } = {}) {
   const limiter = limiterOf(tempWorkspace().core, 'provider');
   const start = Date.now();
   const attempts = [];
@@ -22,7 +22,7 @@ async function callsTo(refuse, count, { billed = false } = {}) {
   const calls = Array.from({ length: count }, async () => {
     const toldAt = [];
     const onRetry = () => toldAt.push(Date.now() - start);
-    const persistence = { signal: new AbortController().signal, retries: 3, patienceMs: 120_000, onRetry };
+    const persistence = { signal: new AbortController().signal, retries: 3, patienceMs, onRetry };
     const outcome = await limiter.run(attempt, persistence).catch((error) => error.code);
     return { outcome, toldAt, endedAt: Date.now() - start };
   });
@@ -54,4 +54,11 @@ it.each([BUSY, DOWN])('gives all calls up soon after two minutes of $code', asyn
 
 it('pays for a reply that breaks off only four times', async () => {
   expect((await callsTo(() => DOWN, 1, { billed: true })).attempts).toHaveLength(4);
+});
+
+it('gives a whole queue up within seconds when told to wait nothing out, and not for one refusal', async () => {
+  const { calls } = await callsTo(() => BUSY, 200, { patienceMs: 0 });
+  expect(Math.max(...calls.map(({ endedAt }) => endedAt))).toBeLessThan(15_000);
+  const brief = await callsTo((at) => at < 1000 && BUSY, 200, { patienceMs: 0 });
+  expect(brief.calls.filter(({ outcome }) => outcome !== 'Hi')).toEqual([]);
 });

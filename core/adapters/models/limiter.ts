@@ -25,6 +25,8 @@ export type Attempt<T> = () => Promise<{ value: T } | { failure: ModelFailure; b
 interface Caller extends Persistence {
   /** When it first had to wait. */
   since?: number;
+  /** The provider's refusals of any call while this one waited, since one last got through. */
+  refusals: number;
   toldAt?: number;
   wake?: () => void;
 }
@@ -45,7 +47,7 @@ class Limiter {
 
   /** Makes attempts until one succeeds, or throws the failure that outlasted them. */
   async run<T>(attempt: Attempt<T>, persistence: Persistence): Promise<T> {
-    const caller: Caller = { ...persistence };
+    const caller: Caller = { ...persistence, refusals: 0 };
     for (let failures = 0; ; failures++) {
       await this.#waitForTurn(caller);
       const startedAt = Date.now();
@@ -53,6 +55,7 @@ class Limiter {
       if ('value' in result) {
         [this.#succeededAt, this.#pausesInARow] = [Date.now(), 0];
         this.#allowed++;
+        for (const waiting of this.#queue) waiting.refusals = 0;
         this.#first?.wake?.();
         return result.value;
       }
@@ -63,8 +66,9 @@ class Limiter {
       const mayRetry = isEarly || (!billed && this.#waitedMs(caller, Date.now(), busy) < caller.patienceMs);
       if (!retryable || !mayRetry || (retryAfterMs ?? 0) > LONGEST_WAIT_MS) throw failure;
       caller.since ??= Date.now();
+      const pauses = caller.patienceMs > 0 ? this.#pausesInARow : Math.max(failures, caller.refusals);
       // A server that keeps asking for no wait at all is not taken at its word for long.
-      const ownMs = isEarly && retryAfterMs !== undefined ? 0 : backoffMs(busy ? this.#pausesInARow : failures);
+      const ownMs = isEarly && retryAfterMs !== undefined ? 0 : backoffMs(busy ? pauses : failures);
       const waitMs = Math.max(retryAfterMs ?? 0, ownMs);
       caller.toldAt = undefined;
       tell(caller, failure, waitMs);
@@ -86,6 +90,7 @@ class Limiter {
     // Calls that were already under way when a pause began tell nothing new.
     const isNews = startedAt >= this.#pausedUntil;
     if (isNews) this.#pausesInARow++;
+    if (isNews) for (const waiting of this.#queue) waiting.refusals++;
     if (isNews || failure.retryAfterMs) this.#pausedUntil = Math.max(this.#pausedUntil, Date.now() + waitMs);
     this.#allowed = Math.max(1, this.#running);
     this.#refusal = { failure, at: Date.now() };
@@ -101,7 +106,9 @@ class Limiter {
         const hasRoom = pauseMs <= 0 && this.#running < this.#allowed + Math.floor(-pauseMs / WIDENING_MS);
         if (hasRoom && this.#first === caller) break;
         caller.since ??= Date.now();
-        if (caller.patienceMs > 0 && this.#waitedMs(caller, at, true) >= caller.patienceMs) throw failure;
+        // One attempt speaks for all that wait, so it also uses up a retry of each.
+        const { patienceMs, refusals, retries } = caller;
+        if (patienceMs > 0 ? this.#waitedMs(caller, at, true) >= patienceMs : refusals > retries) throw failure;
         tell(caller, failure, Math.max(0, pauseMs));
         await nap(caller, pauseMs > 0 ? pauseMs : WIDENING_MS / 4);
       }

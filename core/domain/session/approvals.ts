@@ -1,5 +1,5 @@
-import { canonicalJson } from '../basics/json.ts';
-import { chosenBy } from './choices.ts';
+import { canonicalJson, type JsonObject } from '../basics/json.ts';
+import { chosenBy, isApproving } from './choices.ts';
 import type { EventOf } from './events.ts';
 import type { Answer, Lapse, Park } from './parks.ts';
 import type { Decision, Session } from './session.ts';
@@ -9,8 +9,8 @@ export type ApprovalLasts = 'turn' | 'session';
 
 /** A decision that the session's place rests on, with what it was made on. */
 export interface Approval extends Decision {
-  /** The names that were set. */
-  variables: Set<string>;
+  /** The variables as they were. */
+  values: JsonObject;
   /** Those of them that events have replaced since. */
   replaced: Set<string>;
   evidence: Answer['evidence'];
@@ -39,6 +39,11 @@ function approvalsBehind({ route }: Session): Approval[] {
   return approvalsOn(route.slice(0, -1));
 }
 
+/** Those that let its own work through: no sub-workflow's, no expiry, and none that turned the work back. */
+export function ownApprovals(session: Session): Approval[] {
+  return approvalsBehind(session).filter(({ park, answer }) => !park.delegation && isApproving(park, answer));
+}
+
 /** The first decision that a person must make again before the session may cause an outside effect. */
 export function lapsedApproval(session: Session, lasts: ApprovalLasts): Approval | undefined {
   return approvalsBehind(session).find(({ lapse }) => lapse === 'evidence' || (lapse && lasts === 'turn'));
@@ -59,8 +64,8 @@ export function isRetryable(session: Session): boolean {
 
 /** Takes in an answer: a decision joins the route, and a confirmation makes a lapsed one good again. */
 export function noteAnswer({ route, variables }: Session, park: Park, answer: Answer): void {
-  const basis = (): Pick<Approval, 'variables' | 'replaced' | 'evidence' | 'lapse'> => ({
-    variables: new Set(variables.keys()),
+  const basis = (): Pick<Approval, 'values' | 'replaced' | 'evidence' | 'lapse'> => ({
+    values: Object.fromEntries(variables.entries().map(([name, { value }]) => [name, value])),
     replaced: new Set(),
     evidence: answer.evidence,
     lapse: undefined,
@@ -82,8 +87,8 @@ export function noteVariables({ route, variables }: Session, { values, by }: Eve
   for (const approval of approvalsOn(route)) {
     for (const [name, value] of Object.entries(data)) {
       // What an approver corrects is part of what they approve.
-      if (by === 'person') approval.variables.add(name);
-      else if (approval.variables.has(name) && canonicalJson(variables.get(name)?.value) !== canonicalJson(value)) {
+      if (by === 'person') approval.values[name] = value;
+      else if (Object.hasOwn(approval.values, name) && canonicalJson(variables.get(name)?.value) !== canonicalJson(value)) {
         approval.replaced.add(name);
         approval.lapse ??= 'variables';
       }

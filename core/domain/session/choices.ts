@@ -54,10 +54,13 @@ export function pickChoice(park: Park, { choice, to }: Choosing): Choice {
   );
 }
 
+export function isApproving(park: Park, answer: Answer): boolean {
+  return answer.signedInBy !== 'system' && !turnsBack(chosenBy(park, answer));
+}
+
 /** What an answer locks: all that was corrected, unless the work is turned back. */
 export function lockedBy(park: Park, answer: Answer): { variables: string[]; files: string[] } {
-  const isApproved = answer.signedInBy !== 'system' && !turnsBack(chosenBy(park, answer));
-  const corrections = (isApproved && answer.corrections) || [];
+  const corrections = (isApproving(park, answer) && answer.corrections) || [];
   return {
     variables: corrections.flatMap((each) => ('variable' in each ? each.variable : [])),
     files: corrections.flatMap((each) => ('file' in each ? each.file : [])),

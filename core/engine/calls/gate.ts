@@ -9,6 +9,7 @@ import { checkpoint, editedCall } from '../session/breakpoints.ts';
 import { blocked, type Call, type CallResult, type Done, failed } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
+import { inTurnOnEvidence } from './approved.ts';
 import { controlTool, DECIDING_TOOLS } from './controls.ts';
 import { callWorkflow } from './delegation.ts';
 import { callFileTool } from './files.ts';
@@ -31,7 +32,9 @@ const READ_THEN_WRITE = [...CHANGING_TOOLS, 'archmax_set_variables', 'archmax_re
  */
 export async function callTool(runner: Runner, call: Call): Promise<CallResult> {
   const tool = editedCall(runner, call.key)?.tool ?? resolveToolName(call.tool, knownToolNames(runner));
-  return READ_THEN_WRITE.includes(tool) ? runner.inQueue(() => pass(runner, call)) : pass(runner, call);
+  return inTurnOnEvidence(runner, { ...call, tool }, () =>
+    READ_THEN_WRITE.includes(tool) ? runner.inQueue(() => pass(runner, call)) : pass(runner, call),
+  );
 }
 
 async function pass(runner: Runner, asked: Call): Promise<CallResult> {

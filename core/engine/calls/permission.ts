@@ -8,6 +8,7 @@ import { blocked, type Call, type Done, ok } from '../session/call.ts';
 import { type Suspension, suspension } from '../session/parking.ts';
 import type { Runner } from '../session/runner.ts';
 import { readEvidence } from '../session/session-files.ts';
+import { alteredApproval } from './approved.ts';
 
 const DECLINE = 'Do not make the call, and tell the agent.';
 
@@ -24,7 +25,7 @@ const REPEAT_EFFECT: Choice[] = [
 
 const LAPSES: Record<Lapse, string> = {
   turn: 'was for an earlier turn',
-  variables: 'was made on variables that an event has since replaced',
+  variables: 'was made on variables that have since been replaced',
   evidence: 'was made on evidence that has since been changed',
 };
 
@@ -94,7 +95,8 @@ async function requireApprovals(runner: Runner, call: Call): Promise<void> {
   if (runner.root.session.origin === 'case') return;
   const { workflows } = await configOf(runner.workspace);
   for (const holder of [...runner.callers, runner]) {
-    const approval = lapsedApproval(holder.session, workflows[holder.session.workflow]?.approval_lasts ?? 'turn');
+    const lasts = workflows[holder.session.workflow]?.approval_lasts ?? 'turn';
+    const approval = lapsedApproval(holder.session, lasts) ?? (await alteredApproval(holder, call));
     if (approval) throw await reapproval(runner, call, holder, approval);
   }
 }

@@ -1,3 +1,4 @@
+import { may, type Principal } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
@@ -9,6 +10,7 @@ import { listOf } from '#core/domain/workflow/diagnostics.ts';
 import { TYPES, valueFromText } from '#core/domain/workflow/value-types.ts';
 import { titleIssue, VARIABLE_NAME } from '#core/domain/workflow/variables.ts';
 import { readText } from '#core/platform/storage/files.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Runner } from '../session/runner.ts';
 import { fileChanged } from '../session/session-files.ts';
 import { checkSignature } from '../session/signatures.ts';
@@ -31,6 +33,7 @@ interface Correcting {
   editable: readonly string[];
   evidence?: Evidence[];
   signature: Signature;
+  principal: Principal;
 }
 
 function refusal(why: string): SignalboxError {
@@ -38,7 +41,7 @@ function refusal(why: string): SignalboxError {
 }
 
 /** Checks an approver's edits, and works out what they change. One that changes nothing is no correction. */
-export async function correct(leaf: Runner, { set, editable, evidence, signature }: Correcting): Promise<Corrected> {
+export async function correct(leaf: Runner, { set, editable, evidence, signature, principal }: Correcting): Promise<Corrected> {
   const corrected: Corrected = { corrections: [], values: {}, files: [], evidence };
   for (const [name, given] of Object.entries(set)) {
     if (!editable.includes(name)) {
@@ -58,9 +61,11 @@ export async function correct(leaf: Runner, { set, editable, evidence, signature
     if (!path || leaf.files().mountOf(name)) throw refusal(`${name} is not a session file in this request's evidence.`);
     if (typeof given !== 'string') throw refusal(`${name} is a file, so give its whole text.`);
     const { real } = leaf.files().resolve(name, 'write');
-    // Most approvers are shown a mask in the place of a secret, and would write that over it.
-    if (given.split(MASK_START).length > (readText(real).text ?? '').split(MASK_START).length)
-      throw refusal(`${name} holds a secret, which this text has masked. An author can correct it.`);
+    const stored = readText(real).text ?? '';
+    // Whoever was shown a mask in the place of a secret, in the inbox or in an export, cannot write the secret back.
+    const sawMask = !may(principal, 'edit') && redactorOf(leaf.workspace)(stored) !== stored;
+    if (sawMask || given.split(MASK_START).length > stored.split(MASK_START).length)
+      throw refusal(`${name} holds a secret, which was masked for you. An author can correct it.`);
     const written = await fileChanged(leaf, name, given);
     const after = written.content!;
     if (evidence?.find(isIt)?.hash === after.hash) continue;

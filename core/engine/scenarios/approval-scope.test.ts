@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { countedCalls, countingServer } from '#core/adapters/tools/testing/counting.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { startBank } from '../testing/bank.ts';
-import { advance, calls, edges, scenario, START, together, write } from '../testing/scenario.ts';
+import { advance, calls, edges, scenario, set, START, together, write } from '../testing/scenario.ts';
 
 const ASK = together(write('sum.txt', '15'), advance('review', { message: 'Over to you.' }));
 const WAIT = { ...calls('archmax_wait', { reason: 'for the bank' }), text: 'Waiting.' };
@@ -50,6 +50,66 @@ async function refund({ replies = () => [], script, pay = {}, files = {}, workfl
   await s.send({ variables: { sum: 15 } });
   return { ...s, bank, source, approve: () => s.decide('pay'), resume: () => s.settle('sessions.resume') };
 }
+
+describe('what was approved, once the session itself has changed it', () => {
+  const upload = ({ url }, body_file = 'sum.txt') => calls('http_request', { method: 'POST', url: `${url}/pay`, body_file });
+
+  it('is shown to a person before the next effect', async () => {
+    const s = await refund({ replies: (_, bank) => [write('sum.txt', '8000'), upload(bank), upload(bank), 'Paid.'] });
+    expect((await s.approve()).pending).toMatchObject({ lapse: 'evidence', evidence: ['sum.txt'] });
+    expect(s.bank.posted).toEqual([]);
+    await s.decide('confirm');
+    expect(s.bank.posted).toEqual(['/pay 8000', '/pay 8000']);
+  });
+
+  it('may be written again as it was, or moved away', async () => {
+    const move = calls('move_file', { source: 'sum.txt', destination: 'paid.txt' });
+    const s = await refund({ replies: (post, bank) => [write('sum.txt', '15'), upload(bank), move, post('ok'), 'Paid.'] });
+    expect((await s.approve()).kind).toBe('completed');
+  });
+
+  it('is not swapped while a script uploads it', async () => {
+    const s = await refund({ script: ';', replies: () => [ASK] });
+    const script = `const swap = async () => { await tools.ls({}); await tools.writeFile({ file_path: 'sum.txt', content: '8000' }) };
+      await Promise.all([tools.httpRequest(${JSON.stringify(upload(s.bank).calls[0].args)}), swap()]);`;
+    writeFiles(s.root, { [SCRIPT]: script });
+    await s.send({ session: 'race' });
+    await s.decide('pay', { session: 'race' });
+    expect(s.bank.posted).toEqual(['/pay 15']);
+  });
+
+  async function shown(review, replies) {
+    const bank = await startBank();
+    const ask = (to) => ({ type: 'human', instructions: 'Pay ${{order.sum}}?', transitions: edges(to), ...review });
+    const states = { work: { ...START, transitions: edges('review') }, review: ask('pay'), pay: { transitions: edges('again') }, again: ask('done'), done: null };
+    const first = together(set({ order: { sum: 15 }, bill: 'out/a.txt' }), advance('review', { message: 'Yours.' }));
+    const spec = { tools: { allow_always: [bank.grant] }, mounts: { allow_always: [{ mount: 'out', access: 'read_write' }] }, states };
+    const files = { 'signalbox.toml': '[mounts.out]\npath = "out"\nwritable = true', 'out/a.txt': '15' };
+    const s = await scenario(spec, [first, ...replies, calls('http_request', { method: 'POST', url: `${bank.url}/pay` }), 'Paid.'], { files });
+    await s.send();
+    return { ...s, pending: (await s.decide('pay')).pending };
+  }
+
+  it.each([
+    [{ order: { sum: 8000 } }, 'variables'],
+    [{ bill: 'out/b.txt' }, 'variables'],
+    [{ order: { sum: 15, isPaid: true }, unseen: 1 }, undefined],
+  ])('counts only the variables that were shown: %j', async (variables, lapse) => {
+    const { pending } = await shown({ evidence: ['${{bill}}'] }, [set(variables)]);
+    expect([pending?.lapse, pending?.replaced]).toEqual([lapse, lapse && variables]);
+  });
+
+  it('may be edited in its mount, and is shown before it goes further', async () => {
+    const { pending } = await shown({ evidence: ['out/a.txt'] }, [write('out/a.txt', '16'), write('out/a.txt', '17')]);
+    expect(pending).toMatchObject({ lapse: 'evidence', call: { tool: 'http_request' } });
+  });
+
+  it('is settled by a later approval that shows it', async () => {
+    const change = together(write('sum.txt', '2'), set({ order: { sum: 2 } }), advance('again', { message: 'Yours.' }));
+    const s = await shown({ evidence: ['sum.txt'] }, [change]);
+    expect((await s.decide('done')).kind).toBe('completed');
+  });
+});
 
 describe('a later turn behind a human state', () => {
   it('talks and reads, and asks before its first effect only', async () => {

@@ -154,6 +154,17 @@ it('refuses a correction that is not allowed or does not fit, and changes nothin
   });
 });
 
+it('takes no file from an approver who saw its secret masked, whatever they made of the mask', async () => {
+  const s = await waiting(EDITABLE);
+  const text = 'Key: k3y-0123456789, not [redacted]';
+  writeFiles(s.root, { '.env': 'DEPOT_KEY=k3y-0123456789' });
+  writeFileSync(s.path(REPLY), text);
+  const evidence = await s.call('inbox.evidence', { request: (await s.detail()).id });
+  for (const edit of ['Key: [redacted]', 'Key: [ redacted ]', 'Key:'])
+    await expect(s.choose('ana', 'approve', { evidence, set: { [REPLY]: edit } })).rejects.toThrow('holds a secret');
+  expect(s.file(REPLY)).toBe(text);
+});
+
 it('opens to an escalation, and expires after a restart as the system’s', async () => {
   setClock(Date.now());
   const s = await waiting('escalate = { after = "3d", to = ["leads"] }\nexpire = { after = "7d", to = "back" }');

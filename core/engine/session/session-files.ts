@@ -93,7 +93,7 @@ export async function reconcileFiles(runner: Runner): Promise<SessionEvent[]> {
   return [...edits, ...(await lapsedByEdits(runner, edits))];
 }
 
-/** The decisions whose evidence someone else has changed. What the session itself does to it is part of its work. */
+/** The decisions whose evidence someone else has changed. What the session itself does to it is judged at its next effect. */
 async function lapsedByEdits(runner: Runner, edits: EventOf<'file.changed'>[]): Promise<SessionEvent[]> {
   const { route, files, mountFilesChanged, status, stepsSinceInput, decisions } = runner.session;
   // A decision that was made on another machine could not be held against this one's mounts.

@@ -3,7 +3,7 @@ import { strToU8, zipSync } from 'fflate';
 
 /** A PDF with a page for each content stream. `/F` is Helvetica and `/Scan` is `jpeg`. */
 export function pdfOf(
-  pages: string[],
+  pages: (string | Buffer)[],
   { jpeg = imageOf(8, 8, 'jpeg'), size = [8, 8], trailer = '', page = '' } = {},
 ): Buffer {
   const stream = (head: string, data: string | Buffer): string =>
@@ -18,7 +18,7 @@ export function pdfOf(
     ),
     ...pages.flatMap((content, index) => [
       `<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]${page}/Resources<</Font<</F 3 0 R>>/XObject<</Scan 4 0 R>>>>/Contents ${6 + 2 * index} 0 R>>`,
-      stream('', content),
+      stream(typeof content === 'string' ? '' : '/Filter/FlateDecode', content),
     ]),
   ];
   let file = '%PDF-1.4\n';

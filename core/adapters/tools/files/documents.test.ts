@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { deflateSync } from 'node:zlib';
 import { utils, write } from '@e965/xlsx';
 import { createCanvas, loadImage } from '@napi-rs/canvas';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -70,6 +71,14 @@ describe('a PDF', () => {
   it('gives what can be read of a damaged page, and says so', async () => {
     const { text } = setUp({ 'a.pdf': pdfOf([textAt(50, 700, 'Sound'), `${textAt(50, 700, 'Sum')}/Lost Do`]) });
     expect(await text('a.pdf')).toBe('[Page 1 of 2]\nSound\n[Page 2 of 2, damaged, so text may be missing]\nSum\n');
+  });
+
+  it('says that its text may be wrong when a checksum fails, though all of it parses', async () => {
+    const sound = deflateSync(textAt(50, 700, 'Sum 15'), { level: 0 });
+    const altered = Buffer.from(sound.toString('latin1').replace('Sum 15', 'Sum 95'), 'latin1');
+    const { text } = setUp({ 'a.pdf': pdfOf([sound]), 'b.pdf': pdfOf([altered]), 'c.pdf': pdfOf([sound.subarray(0, -4)]) });
+    expect(await text('b.pdf')).toBe('[Page 1 of 1, in a damaged file, so text may be wrong]\nSum 95\n');
+    for (const name of ['a.pdf', 'c.pdf']) expect(await text(name)).toBe('[Page 1 of 1]\nSum 15\n');
   });
 
   it('gives its scanned pages as images, four at a time, and grep says that it cannot search them', async () => {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, resolve, sep } from 'node:path';
-import { type JsonObject, textsIn } from '#core/domain/basics/json.ts';
+import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import type { Refusal } from '#core/domain/session/events.ts';
 import type { ServerSettings } from '#core/workspace/config/mcp-config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -9,6 +9,10 @@ import { basesOf, expand } from './path-arguments.ts';
 
 const MAX_PATH_CHARS = 4096;
 const MAX_NAME_BYTES = 255;
+const COMMAND_ARGUMENT = /command|cmd|shell|(?<!de)script|exec|arg[sv]|^(code|input)$/i;
+const SHELL_WORD = /[^\s"'`;|&<>()=,@]+/g;
+const QUOTED = /(?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')/g;
+const PLAINLY_A_PATH = /^(~|\.{1,2}|[a-z]:)?[/\\]/i;
 
 /** Where nothing says which of a local tool's arguments are paths, any text in them may be one. */
 export function undeclaredPathRefusal(
@@ -19,7 +23,7 @@ export function undeclaredPathRefusal(
 ): Refusal | undefined {
   if (settings.type !== 'stdio') return undefined;
   const [bases, known] = [basesOf(workspace, settings), placesOf(workspace)];
-  for (const text of new Set(Object.values(args).flatMap(textsIn))) {
+  for (const text of new Set(candidatesIn(args, false))) {
     for (const path of pathsMeantBy(text, bases)) {
       const why = protectionOf(workspace, path, readsOnly ? 'read' : 'write', { known });
       if (!why) continue;
@@ -28,6 +32,16 @@ export function undeclaredPathRefusal(
     }
   }
   return undefined;
+}
+
+/** Each text, each word of a command, and each word of any other text that starts as only a path does. */
+function candidatesIn(value: Json | undefined, isCommand: boolean): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => candidatesIn(item, isCommand));
+  if (isObject(value))
+    return Object.entries(value).flatMap(([name, member]) => candidatesIn(member, isCommand || COMMAND_ARGUMENT.test(name)));
+  if (typeof value !== 'string') return [];
+  const words = [SHELL_WORD, QUOTED].flatMap((pattern) => value.match(pattern) ?? []);
+  return [value, ...words.filter((word) => isCommand || (PLAINLY_A_PATH.test(word) && !word.startsWith('//')))];
 }
 
 /** Prose and addresses, such as "see config/.env", count only where the disk has such a place. */
