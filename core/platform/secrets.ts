@@ -37,12 +37,16 @@ function isSecretName(written: string): boolean {
 /** Where a text spells out credentials: in a URL, a connection string, JSON, a command line or a script. */
 function* placesOfKeys(text: string): Generator<[start: number, end: number]> {
   for (const { 0: key, index } of text.matchAll(SELF_EVIDENT)) yield [index, index + key.length];
+  let readUpTo = 0;
   for (const { 0: lead, 1: name = '', 2: sign, index } of text.matchAll(LEAD)) {
+    // A value may hold further keys, but to look for them all along a long one would be quadratic.
+    if (index < readUpTo - 1000) continue;
     const isFlag = sign === ' ' && name.startsWith('-');
     if (!(INNER_SECRET_NAME.test(name) || (isSecretName(name) && (isFlag || sign !== ' ')))) continue;
     VALUE.lastIndex = index + lead.length;
     const value = VALUE.exec(text);
     if (!value?.indices) continue;
+    if (value[3]) readUpTo = VALUE.lastIndex;
     const { 2: quoted, 3: bare = '', indices } = value;
     if (isFlag && isOperand(quoted ?? bare)) continue;
     // A bare word after `token = ` or `Basic ` is code or prose.

@@ -1,13 +1,13 @@
 import { fileURLToPath } from 'node:url';
-import { constants, inflateSync } from 'node:zlib';
 import { createCanvas } from '@napi-rs/canvas';
 import { getDocument, OPS, type PDFDocumentProxy, type PDFPageProxy, Util } from 'pdfjs-dist/legacy/build/pdf.mjs';
 // Once this is loaded, the library parses in the thread that it is in.
 import 'pdfjs-dist/legacy/build/pdf.worker.mjs';
 import type { Section } from '#core/domain/resources/documents.ts';
 import { MAX_SIDE_PX, type Picture, pictureOf } from './images.ts';
-import { encrypted, MAX_UNPACKED_MB } from './limits.ts';
+import { encrypted } from './limits.ts';
 import { layOut, type Phrase } from './page-layout.ts';
+import { failsChecksum } from './pdf-checksums.ts';
 
 /** Character maps, fonts and image decoders. The build copies them beside the bundle. */
 const RESOURCES = fileURLToPath(
@@ -35,28 +35,6 @@ export async function readPdf(bytes: Uint8Array): Promise<Section[]> {
     }
     return sections;
   });
-}
-
-/** Each compressed stream has a checksum. The library checks none, and a flipped bit can change an amount. */
-function failsChecksum(bytes: Uint8Array): boolean {
-  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (file.includes('/Encrypt')) return false;
-  for (let from = 0, end; (end = file.indexOf('endstream', from)) >= 0; from = end + 'endstream'.length) {
-    const object = file.subarray(from, end);
-    const start = object.indexOf('stream');
-    const head = object.toString('latin1', Math.max(0, object.lastIndexOf('obj', start)), start);
-    if (start < 0 || !/\/Filter\s*\[?\s*\/FlateDecode/.test(head) || /\/Subtype\s*\/Image/.test(head)) continue;
-    const content = object.subarray(start + 'stream'.length);
-    const isData = (byte: number): boolean => !'\r\n '.includes(String.fromCharCode(byte));
-    const data = content.subarray(content.findIndex(isData), content.findLastIndex(isData) + 1);
-    try {
-      // Some programs leave the checksum out, so an early end is no damage.
-      inflateSync(data, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: MAX_UNPACKED_MB * 2 ** 20 });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'Z_DATA_ERROR') return true;
-    }
-  }
-  return false;
 }
 
 async function readPage(pdf: PDFDocumentProxy, number: number, warning = ''): Promise<Section> {

@@ -1,4 +1,4 @@
-const COMMENT_LINES = /^\s*(\/\/.*|\/\*[^]*?\*\/)/gm;
+const COMMENT_LINES = /^[ \t]*(\/\/.*|\/\*[^]*?(\*\/|(?![^])))/gm;
 const MEMBER = /\btools\s*\??\.\s*([\w$]+)|\btools\s*\[\s*(?:'([\w-]+)'|"([\w-]+)")\s*\]/g;
 const SHORTHAND = /(?<=\{[\w\s,]{0,200})\btools(?=[\w\s,]{0,200}\})/g;
 

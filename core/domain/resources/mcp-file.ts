@@ -6,7 +6,7 @@ export const MCP_FILE = '.mcp.json';
 /** Most editors list servers under the first of these, and VS Code under the second. */
 export const SERVER_TABLES = ['mcpServers', 'servers'];
 
-const COMMENT = /("(?:[^"\\\n]|\\.)*"?)|\/\/.*|\/\*[^]*?(?:\*\/|$)/g;
+const COMMENT = /("(?:[^"\\\n]|\\.)*"?)|\/\/[^\r\n]*|\/\*[^]*?(?:\*\/|$)/g;
 const LAST_COMMA = /("(?:[^"\\\n]|\\.)*"?)|,(?=\s*[}\]])/g;
 
 export function mcpFileError(message: string): SignalboxError {
@@ -15,7 +15,7 @@ export function mcpFileError(message: string): SignalboxError {
 
 /** Takes comments and trailing commas, as editors do. `origin` names the text in an error. */
 export function parseJsonObject(text: string, origin: string): JsonObject {
-  const blanked = (match: string, literal?: string): string => literal ?? match.replace(/./g, ' ');
+  const blanked = (match: string, literal?: string): string => literal ?? match.replace(/[^\r\n]/g, ' ');
   let value: unknown;
   try {
     value = JSON.parse(text.replace(COMMENT, blanked).replace(LAST_COMMA, blanked));

@@ -88,7 +88,10 @@ export function noteVariables({ route, variables }: Session, { values, by }: Eve
     for (const [name, value] of Object.entries(data)) {
       // What an approver corrects is part of what they approve.
       if (by === 'person') approval.values[name] = value;
-      else if (Object.hasOwn(approval.values, name) && canonicalJson(variables.get(name)?.value) !== canonicalJson(value)) {
+      else if (
+        Object.hasOwn(approval.values, name) &&
+        canonicalJson(variables.get(name)?.value) !== canonicalJson(value)
+      ) {
         approval.replaced.add(name);
         approval.lapse ??= 'variables';
       }

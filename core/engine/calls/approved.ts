@@ -25,7 +25,10 @@ export async function alteredApproval(holder: Runner, { tool }: Call): Promise<A
   for (const approval of ownApprovals(holder.session).toReversed()) {
     const references = shownReferences(holder, approval).filter(({ path }) => !judgedValues.has(path));
     const replaced = references
-      .filter(({ path }) => canonicalJson(readPath(approval.values, path)) !== canonicalJson(readPath(holder.variables, path)))
+      .filter(
+        ({ path }) =>
+          canonicalJson(readPath(approval.values, path)) !== canonicalJson(readPath(holder.variables, path)),
+      )
       .map(variableOf)
       .filter((name) => holder.session.variables.get(name)?.by === 'agent');
     if (replaced.length > 0) return { ...approval, lapse: 'variables', replaced: new Set(replaced) };

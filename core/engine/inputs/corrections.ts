@@ -41,7 +41,10 @@ function refusal(why: string): SignalboxError {
 }
 
 /** Checks an approver's edits, and works out what they change. One that changes nothing is no correction. */
-export async function correct(leaf: Runner, { set, editable, evidence, signature, principal }: Correcting): Promise<Corrected> {
+export async function correct(
+  leaf: Runner,
+  { set, editable, evidence, signature, principal }: Correcting,
+): Promise<Corrected> {
   const corrected: Corrected = { corrections: [], values: {}, files: [], evidence };
   for (const [name, given] of Object.entries(set)) {
     if (!editable.includes(name)) {

@@ -99,7 +99,13 @@ async function planDecision(
   if (park.kind !== 'sign-in') requireMessagesSeen(runner.session, deciding);
 
   const signature = { by, signedInBy: principal.signedInBy, at: new Date().toISOString() };
-  const edits = await correct(leaf, { set, editable: standing.rule.editable ?? [], evidence: current, signature, principal });
+  const edits = await correct(leaf, {
+    set,
+    editable: standing.rule.editable ?? [],
+    evidence: current,
+    signature,
+    principal,
+  });
   const { evidence } = edits;
   const variables = { ...leaf.variables, ...edits.values };
   const comment = deciding.comment?.trim() || undefined;

@@ -52,7 +52,8 @@ async function refund({ replies = () => [], script, pay = {}, files = {}, workfl
 }
 
 describe('what was approved, once the session itself has changed it', () => {
-  const upload = ({ url }, body_file = 'sum.txt') => calls('http_request', { method: 'POST', url: `${url}/pay`, body_file });
+  const upload = ({ url }, body_file = 'sum.txt') =>
+    calls('http_request', { method: 'POST', url: `${url}/pay`, body_file });
 
   it('is shown to a person before the next effect', async () => {
     const s = await refund({ replies: (_, bank) => [write('sum.txt', '8000'), upload(bank), upload(bank), 'Paid.'] });
@@ -64,7 +65,9 @@ describe('what was approved, once the session itself has changed it', () => {
 
   it('may be written again as it was, or moved away', async () => {
     const move = calls('move_file', { source: 'sum.txt', destination: 'paid.txt' });
-    const s = await refund({ replies: (post, bank) => [write('sum.txt', '15'), upload(bank), move, post('ok'), 'Paid.'] });
+    const s = await refund({
+      replies: (post, bank) => [write('sum.txt', '15'), upload(bank), move, post('ok'), 'Paid.'],
+    });
     expect((await s.approve()).kind).toBe('completed');
   });
 
@@ -81,11 +84,25 @@ describe('what was approved, once the session itself has changed it', () => {
   async function shown(review, replies) {
     const bank = await startBank();
     const ask = (to) => ({ type: 'human', instructions: 'Pay ${{order.sum}}?', transitions: edges(to), ...review });
-    const states = { work: { ...START, transitions: edges('review') }, review: ask('pay'), pay: { transitions: edges('again') }, again: ask('done'), done: null };
+    const states = {
+      work: { ...START, transitions: edges('review') },
+      review: ask('pay'),
+      pay: { transitions: edges('again') },
+      again: ask('done'),
+      done: null,
+    };
     const first = together(set({ order: { sum: 15 }, bill: 'out/a.txt' }), advance('review', { message: 'Yours.' }));
-    const spec = { tools: { allow_always: [bank.grant] }, mounts: { allow_always: [{ mount: 'out', access: 'read_write' }] }, states };
+    const spec = {
+      tools: { allow_always: [bank.grant] },
+      mounts: { allow_always: [{ mount: 'out', access: 'read_write' }] },
+      states,
+    };
     const files = { 'signalbox.toml': '[mounts.out]\npath = "out"\nwritable = true', 'out/a.txt': '15' };
-    const s = await scenario(spec, [first, ...replies, calls('http_request', { method: 'POST', url: `${bank.url}/pay` }), 'Paid.'], { files });
+    const s = await scenario(
+      spec,
+      [first, ...replies, calls('http_request', { method: 'POST', url: `${bank.url}/pay` }), 'Paid.'],
+      { files },
+    );
     await s.send();
     return { ...s, pending: (await s.decide('pay')).pending };
   }

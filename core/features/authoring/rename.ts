@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { batchStoreOf } from '#core/adapters/batches/store.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { isObject } from '#core/domain/basics/json.ts';
@@ -12,6 +14,7 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { listDocuments, ownEditsOf, readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
 import { recordIntent } from '#core/workspace/documents/intents.ts';
 import { TABLES } from '../automation/firings.ts';
+import { checkIdle } from '../batches/open.ts';
 import { retargeted } from '../workflow-artifacts/drafts.ts';
 import { declarationOf, folderOf } from '../workflow-artifacts/foundations.ts';
 import { mentionsOfWorkflow, openSessionsOf } from './dependents.ts';
@@ -32,11 +35,14 @@ interface Rewrite {
   version: string | null;
 }
 
-/** Renames a workflow's folder, and what refers to it: its evals, callers' grants, denials and cases, and `signalbox.toml`. */
+/** Renames a workflow's folder, and what refers to it: its evals, callers' grants, denials and cases, `signalbox.toml` and its batches. */
 export async function renameWorkflow(workspace: Workspace, from: string, to: string): Promise<Renamed> {
   const paths = (await listDocuments(workspace, 'workflows')).filter((path) => /\.(ya?ml|m?js|md|artf)$/.test(path));
   await requireNoOpenSessions(workspace, from);
-  // From here on nothing is awaited, and every change is worked out before the first is made.
+  // A batch that was left behind would run all its rows again.
+  const batches = (await batchStoreOf(workspace).list()).filter(({ workflow }) => workflow === from);
+  for (const batch of batches) await checkIdle(batchStoreOf(workspace), batch);
+  // Until the files are saved nothing is awaited, and every change is worked out before the first is made.
   const [oldFolder, newFolder] = [existingFolder(workspace, from), freeFolder(workspace, to)];
 
   const rewrites = [...paths, CONFIG_FILE].flatMap((path) => rewriteOf(workspace, path, from, to) ?? []);
@@ -60,6 +66,10 @@ export async function renameWorkflow(workspace: Workspace, from: string, to: str
     throw error;
   } finally {
     workspace.changed('files', 'workflows');
+  }
+  for (const { id, source } of batches) {
+    const moved = source.replace(join('workflows', from, '/'), join('workflows', to, '/'));
+    await batchStoreOf(workspace).change(id, { workflow: to, source: moved });
   }
   return { changed: changed.map(({ path }) => path), mentions: await mentionsOfWorkflow(workspace, from) };
 }

@@ -34,12 +34,17 @@ export function isMultipart(contentType = ''): boolean {
 /** The form that a body holds, if it holds one. `curl -d` calls JSON a form too, so the type alone does not tell. */
 export async function formIn(body: Buffer, contentType = ''): Promise<Form | undefined> {
   const isEncoded =
-    /^application\/x-www-form-urlencoded\b/i.test(contentType) && /^[^\s{["=]+=/.test(body.toString('latin1', 0, 1000));
+    /^application\/x-www-form-urlencoded\b/i.test(contentType) &&
+    /^[^\s{["=][^\s"=]*=/.test(body.toString('latin1', 0, 1000));
   if (!isEncoded && !isMultipart(contentType)) return undefined;
   const form = await new Response(body as Buffer<ArrayBuffer>, { headers: { 'content-type': contentType } })
     .formData()
     .catch(() => Promise.reject(badBody('The body is not the multipart form that its Content-Type says.')));
 
+  // The parser puts this character in the place of what it cannot decode.
+  const isGarbled = form.values().some((value) => typeof value === 'string' && value.includes('\uFFFD'));
+  if (isGarbled && !/\xEF\xBF\xBD|%EF%BF%BD/i.test(body.toString('latin1')))
+    throw badBody('A field of the form is not UTF-8 text.');
   const fields = new Map<string, string | string[]>();
   const files = new Map<string, Form['files'][string]>();
   for (const [name, parts] of Map.groupBy(form, ([name]) => name)) {

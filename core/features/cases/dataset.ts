@@ -6,7 +6,7 @@ import type { ValueType } from '#core/domain/workflow/spec.ts';
 import { TYPES, valueFromText } from '#core/domain/workflow/value-types.ts';
 
 const MAX_ROWS = 10_000;
-const PLACEHOLDER = /\$\{\{\s*row\.([^{}]*?)\s*\}\}/g;
+const PLACEHOLDER = /\$\{\{\s*row\.([^{}]*)\}\}/g;
 /** It becomes part of a recording's file name. */
 const ROW_ID = /^[\p{L}\p{M}\p{N}_.-]{1,60}$/u;
 
@@ -89,7 +89,8 @@ function csvRows(text: string, typeOf: TypeOf): Omit<Row, 'id'>[] {
 
 /** A case's document with each `${{row.column}}` filled in. One that stands alone keeps its type, and a list joins the list that it is in. */
 export function filledWith(row: Row, template: Json): Json {
-  const cell = (column: string): Json => {
+  const cell = (written: string): Json => {
+    const column = written.trimEnd();
     if (Object.hasOwn(row.values, column)) return row.values[column]!;
     throw new DatasetError(row.line, `This row has no "${column}".${didYouMean(column, Object.keys(row.values))}`);
   };

@@ -8,9 +8,11 @@ import fc from 'fast-check';
 import { stringify } from 'smol-toml';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { readEntries } from '#core/adapters/journal/testing/stored.ts';
+import { Search } from '#core/domain/proof/search.ts';
 import { expire } from '#core/engine/inputs/decide.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { calls, scenario, systemOf } from '#core/engine/testing/scenario.ts';
+import { projectOf } from './project.ts';
 
 const RUNS = Number(process.env.SOUNDNESS_RUNS ?? 6);
 const FIRST = Number(process.env.SOUNDNESS_SEED ?? 1);
@@ -188,6 +190,17 @@ function isBroken(workspace, session, { states }, guarantee) {
   return false;
 }
 
+/** Each move that a session made, as `from kind to`. */
+function movesOf(workspace, session) {
+  const KINDS = { human: 'decision', reset: 'reset', on_error: 'on_error' };
+  const places = readEntries(workspace, session)
+    .flatMap(({ events }) => events)
+    .filter(({ type }) => type === 'turn.opened' || type === 'state.entered');
+  return places.flatMap(({ via, state }, index) =>
+    via ? `${places[index - 1].state} ${KINDS[via] ?? 'advance'} ${via === 'reset' ? '' : state}` : [],
+  );
+}
+
 function replyOf(request) {
   const system = systemOf(request);
   const isGrader = system.includes('You grade one step');
@@ -274,7 +287,7 @@ function routeDirector(acts) {
   };
 }
 
-const tally = { held: 0, played: 0, undecided: 0, seenBroken: 0 };
+const tally = { held: 0, played: 0, undecided: 0, seenBroken: 0, failuresRouted: 0 };
 
 it.each(Array.from({ length: RUNS }, (_, index) => FIRST + index))(
   'seed %i: proofs agree with the runtime',
@@ -358,6 +371,14 @@ it.each(Array.from({ length: RUNS }, (_, index) => FIRST + index))(
       tally[status === 'holds' ? 'held' : 'undecided'] += Number(status !== 'broken');
       tally.seenBroken += Number(broken('free', guarantee));
     }
+    // A move that the prover does not know seldom happens to be the one way round an approval, so each is looked up.
+    const project = await projectOf(s.workspace);
+    const known = new Search(project, project.workflow('main'))
+      .visits({ kind: 'never' })
+      .flatMap(({ point }) => point.exits.map(({ step: { state, kind, to = '' } }) => `${state} ${kind} ${to}`));
+    const moves = movesOf(s.workspace, 'free');
+    expect([...new Set(moves).difference(new Set(known))]).toEqual([]);
+    tally.failuresRouted += moves.filter((move) => move.includes('on_error')).length;
     const played = new Map();
     for (const { guarantee, route, text } of proofs.filter(({ status }) => status === 'broken')) {
       const steps = route.map((step) => step.text).join('\n');
@@ -385,4 +406,5 @@ it.each(Array.from({ length: RUNS }, (_, index) => FIRST + index))(
 it('has put both verdicts to the test', () => {
   if (process.env.SOUNDNESS_RUNS) console.log(tally);
   expect(Math.min(tally.held, tally.played, tally.seenBroken)).toBeGreaterThan(RUNS);
+  expect(tally.failuresRouted).toBeGreaterThan(0);
 });

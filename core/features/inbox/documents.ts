@@ -2,6 +2,7 @@ import { readWith } from '#core/adapters/documents/documents.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { DocumentFormat, Section } from '#core/domain/resources/documents.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
+import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { shownEvidenceOf } from './evidence.ts';
 
@@ -22,7 +23,8 @@ export async function previewDocument(
     const sections: Section[] = [];
     let room = maxChars;
     for (const section of await readWith(workspace.core, 'sections', { format, bytes }, workspace.closing)) {
-      const { text } = section;
+      // Masked before it is cut, since most of a secret would not be recognised.
+      const text = secretsOf(workspace).masks.refer(section.text);
       if (text.length > room) {
         const start = text.slice(0, Math.max(0, room));
         const last = { ...section, text: start.slice(0, start.lastIndexOf('\n') + 1 || undefined) };

@@ -192,3 +192,11 @@ describe('the history', () => {
     fc.assert(fc.property(fc.string({ unit: pieces }), check), { seed: 6, numRuns: 300 });
   });
 });
+
+it('shows no part of a secret in the start of a document', async () => {
+  const s = await inbox(SPEC, round('Plan A'), { files: { '.env': 'DEPOT_KEY=k3y-0123456789' } });
+  writeFileSync(s.path(PLAN), 'Subject: k3y-0123456789\n\nHello');
+  const [{ hash }] = await s.call('inbox.evidence', { request: await s.first() });
+  const { sections } = await s.call('inbox.document', { hash, format: 'eml', maxChars: 22 });
+  expect(sections[0].text).toMatch(/^Subject: \[redacted/);
+});

@@ -7,7 +7,8 @@ import { loopback } from '#core/adapters/tools/testing/loopback.ts';
 import { send } from '#core/engine/inputs/send.ts';
 import { slotsOf } from '#core/engine/session/slots.ts';
 import { approvals, sent } from '#core/engine/testing/approvals.ts';
-import { calls, scenario, START, workflowFiles } from '#core/engine/testing/scenario.ts';
+import { startBank } from '#core/engine/testing/bank.ts';
+import { calls, edges, scenario, START, workflowFiles } from '#core/engine/testing/scenario.ts';
 import { openFolder, tempFolder, tempWorkspace } from '#core/testing/folders.ts';
 import { logFileOf } from '#core/workspace/logging/log.ts';
 import { originalOf } from '#core/workspace/place.ts';
@@ -60,6 +61,25 @@ describe('a backup', () => {
     expect((await decide('skip')).kind).toBe('completed');
     expect(sent(s)).toEqual(['count early', 'count late']);
     expect(readFileSync(join(s.root, 'sessions/late/id.txt'), 'utf8')).toBe('late');
+  });
+
+  it('asks too when a step that had failed after approval is retried', async () => {
+    const bank = await startBank();
+    const review = { ...START, type: 'human', instructions: 'Pay?', transitions: edges('pay') };
+    const replies = [
+      'Waiting.',
+      calls('archmax_raise', { code: 'down', reason: 'No bank.' }),
+      calls('http_request', { method: 'POST', url: `${bank.url}/pay` }),
+    ];
+    const s = await scenario({ states: { review, pay: { tools: { allow: [bank.grant] } } } }, replies);
+    const file = backupFile();
+    await s.send();
+    expect((await s.decide('pay')).kind).toBe('failed');
+    await backUp(s.workspace, file);
+    await s.core.close();
+    const next = await restored(s.root, file, s.core.env, { force: true });
+    const { outcome } = await next.call('sessions.resume', { session: 's', wait: true });
+    expect([outcome.pending?.kind, bank.posted]).toEqual(['repeat-effect', []]);
   });
 
   it('fires nothing that was due, or waited, when it was made', async () => {

@@ -7,7 +7,9 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
 import { factsOf, isInUse, unpackBackup } from '#core/adapters/journal/sqlite/backup-file.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { isRetryable } from '#core/domain/session/approvals.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
+import { isFinished } from '#core/domain/session/session.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import { identityOf } from '#core/platform/storage/files.ts';
 import { rename } from '#core/platform/storage/renames.ts';
@@ -95,12 +97,13 @@ function unpack(file: string, folder: string): void {
 
 async function markUnfinished(staged: Workspace): Promise<string[]> {
   const journal = journalOf(staged);
-  const unfinished = (await journal.list())
-    .filter(({ classification, exit }) => classification === 'open' || (exit?.success === false && isResumable(exit)))
-    .map(({ sessionId }) => sessionId);
-  for (const id of unfinished) {
-    const commit = nextCommit(await readSession(staged, id), [{ type: 'session.restored' }]);
+  const unfinished: string[] = [];
+  for (const { sessionId: id, status } of await journal.list()) {
+    const session = status === 'completed' ? undefined : await readSession(staged, id);
+    if (!session || (isFinished(status) && !isResumable(session.ending) && !isRetryable(session))) continue;
+    const commit = nextCommit(session, [{ type: 'session.restored' }]);
     await journal.release(id, await journal.append([commit], { lease: 'seize' }));
+    unfinished.push(id);
   }
   return unfinished;
 }

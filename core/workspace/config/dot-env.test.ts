@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { environmentClaims } from '#core/features/trust/claims.ts';
 import { parseDotEnv } from './dot-env.ts';
@@ -9,6 +10,11 @@ it.each([
   ['KEY=pa$word # note', 'pa$word'],
   ['export KEY: a: b', 'a: b'],
   ['KEY="one\nOTHER: two"', 'one\nOTHER: two'],
+  ['KEY="{\\"a\\": \\"b\\"}"', '{"a": "b"}'],
+  ['KEY="C:\\dir\\"\nB="x"', 'C:\\dir\\'],
+  ['A="left open\nKEY="x"', 'x'],
+  ['KEY\u00A0=\u00A0x', 'x'],
+  ['KEY="a\r\nb\\nc"\r\n', 'a\nb\nc'],
   ['# KEY=1\nKEY=\nB=2', ''],
 ])('reads %j', (text, value) => {
   expect(parseDotEnv(text, { OUTER: 'o' }).values.KEY).toBe(value);
@@ -32,4 +38,24 @@ it('makes a claim of each reference, which binds what it leads to', () => {
     'ERP_TOKEN (is given your OPENAI_API_KEY)',
   ]);
   expect(claims('b.example')[0].digest).not.toBe(claims('a.example')[0].digest);
+});
+
+it.each(['"open', '“curly”', '"a"b'])('leaves %s unset, and says why', (written) => {
+  expect(parseDotEnv(`KEY=${written}\nB=1`)).toMatchObject({
+    values: { B: '1' },
+    problems: [expect.stringMatching(/KEY unset.*quotation/)],
+  });
+});
+
+it('keeps the other lines, whatever one line holds', () => {
+  const line = fc.string({ unit: fc.constantFrom('"', "'", '`', '\\', '#', '=', ' ', 'a') });
+  const keepsOthers = (text) => {
+    expect(parseDotEnv(`A="1"\nX=${text}\nB="2"\nC='3'\nD=4`).values).toMatchObject({
+      A: '1',
+      B: '2',
+      C: '3',
+      D: '4',
+    });
+  };
+  fc.assert(fc.property(line, keepsOthers), { seed: 1, numRuns: 500 });
 });

@@ -1,7 +1,8 @@
-import { parseEnv } from 'node:util';
 import type { Environment } from '#core/platform/environment.ts';
 
-const ASSIGNMENT = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:(?=[ \t]))[ \t]*("[^"]*"|'[^']*'|`[^`]*`|.*)/gm;
+/** A quotation ends only where its line does, so one that is left open takes no other line along. */
+const ASSIGNMENT =
+  /^[ \t\u00A0]*(?:export[ \t\u00A0]+)?([\w.-]+)[ \t\u00A0]*(?:=|:(?=[ \t\u00A0]))[ \t\u00A0]*(?:(["'`])((?:\\[^]|(?!\2)[^\\])*\\?)\2(?=[ \t\u00A0]*(?:#|$))|(.*))/gm;
 const REFERENCE = /\$\{(\w+)(?::?-([^}$]*))?\}/g;
 const MAX_EXPANDED_CHARS = 100_000;
 
@@ -21,11 +22,18 @@ export function parseDotEnv(text: string, outer?: Environment): DotEnv {
   const values = new Map<string, string>();
   const references = new Map<string, string[]>();
   const problems: string[] = [];
-  for (const [, name = '', written = ''] of text.matchAll(ASSIGNMENT)) {
+  for (const [, name = '', quote, quoted = '', bare = ''] of text.replaceAll('\r\n', '\n').matchAll(ASSIGNMENT)) {
     const used: string[] = [];
-    let problem: string | undefined;
+    let problem = /^\s*["'`“”‘’]/.test(bare)
+      ? 'its quotation marks are not a plain pair around the whole value'
+      : undefined;
     let added = 0;
-    const plain = parseEnv(`value=${written}`).value ?? '';
+    const plain =
+      quote === '"'
+        ? quoted.replaceAll('\\n', '\n').replaceAll('\\"', '"')
+        : quote
+          ? quoted
+          : bare.split('#', 1)[0]!.trim();
     const fill = (reference: string, other: string, fallback?: string): string => {
       const known = outer && Object.hasOwn(outer, other) ? outer[other] : values.get(other);
       const value = outer ? known || (fallback ?? known) : known || reference;
@@ -35,7 +43,7 @@ export function parseDotEnv(text: string, outer?: Environment): DotEnv {
       if (added > MAX_EXPANDED_CHARS) problem = `it grows past ${MAX_EXPANDED_CHARS} characters`;
       return problem ? '' : value!;
     };
-    values.set(name, /^['`]/.test(written) ? plain : plain.replace(REFERENCE, fill));
+    values.set(name, quote && quote !== '"' ? plain : plain.replace(REFERENCE, fill));
     if (used.length > 0) references.set(name, used);
     if (!problem) continue;
     values.delete(name);

@@ -76,7 +76,11 @@ describe('a PDF', () => {
   it('says that its text may be wrong when a checksum fails, though all of it parses', async () => {
     const sound = deflateSync(textAt(50, 700, 'Sum 15'), { level: 0 });
     const altered = Buffer.from(sound.toString('latin1').replace('Sum 15', 'Sum 95'), 'latin1');
-    const { text } = setUp({ 'a.pdf': pdfOf([sound]), 'b.pdf': pdfOf([altered]), 'c.pdf': pdfOf([sound.subarray(0, -4)]) });
+    const { text } = setUp({
+      'a.pdf': pdfOf([sound]),
+      'b.pdf': pdfOf([altered]),
+      'c.pdf': pdfOf([sound.subarray(0, -4)]),
+    });
     expect(await text('b.pdf')).toBe('[Page 1 of 1, in a damaged file, so text may be wrong]\nSum 95\n');
     for (const name of ['a.pdf', 'c.pdf']) expect(await text(name)).toBe('[Page 1 of 1]\nSum 15\n');
   });

@@ -38,7 +38,9 @@ export function undeclaredPathRefusal(
 function candidatesIn(value: Json | undefined, isCommand: boolean): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => candidatesIn(item, isCommand));
   if (isObject(value))
-    return Object.entries(value).flatMap(([name, member]) => candidatesIn(member, isCommand || COMMAND_ARGUMENT.test(name)));
+    return Object.entries(value).flatMap(([name, member]) =>
+      candidatesIn(member, isCommand || COMMAND_ARGUMENT.test(name)),
+    );
   if (typeof value !== 'string') return [];
   const words = [SHELL_WORD, QUOTED].flatMap((pattern) => value.match(pattern) ?? []);
   return [value, ...words.filter((word) => isCommand || (PLAINLY_A_PATH.test(word) && !word.startsWith('//')))];

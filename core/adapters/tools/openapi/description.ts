@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 
 export interface Parameter {
@@ -106,7 +107,7 @@ export class Description {
     const keys = link
       .split('/')
       .slice(1)
-      .map((key) => decodeURIComponent(key).replaceAll('~1', '/').replaceAll('~0', '~'));
+      .map((key) => unescape(key).replaceAll('~1', '/').replaceAll('~0', '~'));
     const target = keys.reduce<Json | undefined>((node, key) => (node as JsonObject | undefined)?.[key], this.#root);
     return target === undefined ? value : { ...this.resolve(target, linksLeft - 1), ...beside };
   }
