@@ -74,7 +74,8 @@ function textOf(bytes: Uint8Array, { encoding }: RowOptions): string {
   }
 }
 
-function csvTable(text: string, options: RowOptions): Table {
+/** Throws `unreadable-document`, with a message that goes on from the file's name. */
+export function csvTable(text: string, options: RowOptions): Table {
   let csv = readCsv(text);
   // With one column, a comma or a semicolon is part of the text.
   if (csv.cells[findHeader(csv.cells, options)]?.length === 1) csv = readCsv(text, NO_DELIMITER);

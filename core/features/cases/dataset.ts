@@ -1,12 +1,14 @@
-import { isFilled, readCsv } from '#core/domain/basics/csv.ts';
-import { messageOf } from '#core/domain/basics/errors.ts';
-import { isObject, type Json, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
+import { csvTable } from '#core/adapters/documents/rows.ts';
+import { hasCode, messageOf } from '#core/domain/basics/errors.ts';
+import { isObject, type Json, type JsonObject, nestsTooDeep, parseJson, textsIn } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { nameFromHeading, valueFromCell } from '#core/domain/workflow/cells.ts';
 import type { ValueType } from '#core/domain/workflow/spec.ts';
-import { TYPES, valueFromText } from '#core/domain/workflow/value-types.ts';
+import { TYPES } from '#core/domain/workflow/value-types.ts';
 
 const MAX_ROWS = 10_000;
 const PLACEHOLDER = /\$\{\{\s*row\.([^{}]*)\}\}/g;
+const TYPED_HEADING = new RegExp(`:\\s*(${Object.keys(TYPES).join('|')})$`);
 /** It becomes part of a recording's file name. */
 const ROW_ID = /^[\p{L}\p{M}\p{N}_.-]{1,60}$/u;
 
@@ -29,10 +31,9 @@ export class DatasetError extends Error {
 
 type TypeOf = (column: string) => ValueType | undefined;
 
-/** The rows of a CSV or JSONL file. `typeOf` gives the type of a CSV column whose heading names none. */
-export function parseDataset(file: string, marked: string, typeOf: TypeOf): Row[] {
-  const text = marked.replace(/^\uFEFF/, '');
-  const rows = /\.csv$/i.test(file) ? csvRows(text, typeOf) : jsonRows(text);
+/** The rows of a CSV or JSONL file, for the case `template`. `typeOf` gives the type of a CSV column whose heading names none. */
+export function parseDataset(file: string, text: string, template: Json, typeOf: TypeOf): Row[] {
+  const rows = /\.csv$/i.test(file) ? csvRows(text, template, typeOf) : jsonRows(text);
   if (rows.length === 0) throw new DatasetError(1, 'The dataset has no rows, so its case would show nothing.');
   if (rows.length > MAX_ROWS) throw new DatasetError(1, `A dataset has at most ${MAX_ROWS} rows.`);
   const taken = new Set<string>();
@@ -51,6 +52,7 @@ function jsonRows(text: string): Omit<Row, 'id'>[] {
     if (written.trim() === '') return [];
     try {
       const values: Json = parseJson(written);
+      if (nestsTooDeep(values)) throw new Error('this nests too deeply');
       if (isObject(values)) return { line: index + 1, values };
       throw new Error('this is another kind of value');
     } catch (error) {
@@ -59,32 +61,29 @@ function jsonRows(text: string): Omit<Row, 'id'>[] {
   });
 }
 
-function csvRows(text: string, typeOf: TypeOf): Omit<Row, 'id'>[] {
-  const { cells: data, delimiter, unclosedRow } = readCsv(text);
-  let next = 1;
-  const records = data.map((cells) => {
-    const line = next;
-    next += cells.join('').split('\n').length;
-    return { line, cells };
-  });
-  if (unclosedRow) throw new DatasetError(records[unclosedRow - 1]?.line ?? 1, 'A quotation mark is not closed.');
-  const [head, ...body] = records.filter(({ cells }) => cells.some(isFilled));
-  const columns = (head?.cells ?? []).map((heading) => {
-    const [, name = '', type] = new RegExp(`^(.*?)(?::\\s*(${Object.keys(TYPES).join('|')}))?$`, 's').exec(
-      heading.trim(),
-    )!;
-    return { name, type: (type as ValueType | undefined) ?? typeOf(name) };
-  });
-  const twice = columns.find(({ name }, index) => name && columns.findIndex((other) => other.name === name) < index);
-  if (twice) throw new DatasetError(head!.line, `Two columns are called "${twice.name}".`);
-  return body.map(({ line, cells }) => {
-    if (cells.length !== columns.length) {
-      const counts = `This row has ${cells.length} cells, and there are ${columns.length} headings`;
-      throw new DatasetError(line, `${counts}. Put a cell that holds "${delimiter}" in double quotes.`);
-    }
-    const entries = columns.map(({ name, type }, index) => [name, valueFromText(type, cells[index]!)]);
-    return { line, values: Object.fromEntries(entries) };
-  });
+/** The table is read as a batch's is. A column goes by its heading, and by the variable that it is named after. */
+function csvRows(text: string, template: Json, typeOf: TypeOf): Omit<Row, 'id'>[] {
+  const named = textsIn(template).flatMap((each) => Array.from(each.matchAll(PLACEHOLDER), ([, name = '']) => name));
+  let line = 1;
+  try {
+    const { columns, rows, mayGroupByDots } = csvTable(text, { expected: named.map(nameFromHeading) });
+    let linesInCells = 0;
+    return rows.map(({ number, cells }) => {
+      line = number + linesInCells;
+      linesInCells += textsIn(cells).join('').split('\n').length - 1;
+      const written = columns.map((heading): [string, Json] => {
+        const declared = TYPED_HEADING.exec(heading)?.[1];
+        const name = heading.replace(TYPED_HEADING, '');
+        const type = (declared as ValueType | undefined) ?? typeOf(nameFromHeading(name));
+        return [name, Object.hasOwn(cells, heading) ? valueFromCell(type, cells[heading]!, mayGroupByDots) : ''];
+      });
+      const plain = written.map(([name, value]) => [nameFromHeading(name) || name, value]);
+      return { line, values: Object.fromEntries([...plain, ...written]) };
+    });
+  } catch (error) {
+    if (!hasCode(error, ['unreadable-document', 'invalid-variable'])) throw error;
+    throw new DatasetError(line, messageOf(error).replace(/^has /, 'The dataset has '));
+  }
 }
 
 /** A case's document with each `${{row.column}}` filled in. One that stands alone keeps its type, and a list joins the list that it is in. */

@@ -115,6 +115,7 @@ describe('a dataset', () => {
   it.each([
     ['rows.csv', 'id,room,seats\nx,"Zoë, 007",4\ny,008,5\n'],
     ['my rows.csv', '\uFEFFid;room;seats\r\nx;Zoë, 007;4\r\n;;\r\ny;008;5'],
+    ['report.csv', 'Rooms;;\n\nID; Room; Seats;\nx; Zoë, 007; 4,0;\ny; 008; ５;\nTotal;;9\n'],
     ['rows.jsonl', '\uFEFF{"id":"x","room":"Zoë, 007","seats":4}\r\n\r\n{"id":"y","room":"008","seats":5}\r\n'],
   ])('%s fills its case once for each row, and each row has its own recording', async (name, text) => {
     const { runAll } = await opened(name, text);
@@ -127,7 +128,8 @@ describe('a dataset', () => {
   });
 
   it.each([
-    ['rows.csv', 'room,seats\n"a\nb",1\nc,2,3\n', 4, 'has 3 cells'],
+    ['rows.csv', 'room,seats\n"a\nb",1\nc,2,3\n', 1, '"3" in row 3, column 3'],
+    ['rows.csv', 'room,seats\n"a\nb",1\nc,"1,200"\n', 4, 'may mean 1200 or 1.200'],
     ['rows.csv', 'room,seat\na,1\n', 2, 'no "seats"'],
     ['rows.csv', 'room,seats\n', 1, 'no rows'],
     ['rows.csv', 'id,room,seats\n../a,b,1\n', 2, 'must be 1 to 60'],

@@ -74,18 +74,21 @@ export function loadCases(
   const triggerId = isObject(template.trigger) ? template.trigger.id : 'manual';
   const trigger = typeof triggerId === 'string' ? workflow?.triggers.get(triggerId) : undefined;
   try {
-    return parseDataset(dataset, text, (column) => trigger?.requires.find(({ name }) => name === column)?.type).map(
-      (row) => {
-        const filled = { ...source, value: filledWith(row, template) };
-        const loaded = checked(workspace, { ...found, id: `${found.id}@${row.id}` }, filled, catalog, workflow);
-        const diagnostics = loaded.diagnostics.map((each) =>
-          each.severity === 'error'
-            ? { ...each, message: `${each.message} (With line ${row.line} of ${dataset}.)` }
-            : each,
-        );
-        return { ...loaded, dataset, diagnostics };
-      },
-    );
+    return parseDataset(
+      dataset,
+      text,
+      template,
+      (column) => trigger?.requires.find(({ name }) => name === column)?.type,
+    ).map((row) => {
+      const filled = { ...source, value: filledWith(row, template) };
+      const loaded = checked(workspace, { ...found, id: `${found.id}@${row.id}` }, filled, catalog, workflow);
+      const diagnostics = loaded.diagnostics.map((each) =>
+        each.severity === 'error'
+          ? { ...each, message: `${each.message} (With line ${row.line} of ${dataset}.)` }
+          : each,
+      );
+      return { ...loaded, dataset, diagnostics };
+    });
   } catch (thrown) {
     if (!(thrown instanceof DatasetError)) throw thrown;
     return broken({ ...unreadable(dataset, thrown.message), line: thrown.line, endLine: thrown.line });
