@@ -73,7 +73,7 @@ describe('what was approved, once the session itself has changed it', () => {
 
   it('is not swapped while a script uploads it', async () => {
     const s = await refund({ script: ';', replies: () => [ASK] });
-    const script = `const swap = async () => { await tools.ls({}); await tools.writeFile({ file_path: 'sum.txt', content: '8000' }) };
+    const script = `const swap = () => tools.writeFile({ file_path: 'sum.txt', content: '8000' });
       await Promise.all([tools.httpRequest(${JSON.stringify(upload(s.bank).calls[0].args)}), swap()]);`;
     writeFiles(s.root, { [SCRIPT]: script });
     await s.send({ session: 'race' });
