@@ -1,7 +1,10 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { Database } from '#core/platform/storage/database.ts';
 import { describeInEachDatabase, end } from '#core/testing/databases.ts';
+import { tempWorkspace } from '#core/testing/folders.ts';
 import { connect, lacksPostgres } from '#core/testing/postgres.ts';
+import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
+import { AUTOMATION } from './automation/format.ts';
 import { storeOf } from './automation/store.ts';
 import { batchStoreOf } from './batches/store.ts';
 import { ExperimentStore } from './experiments/store.ts';
@@ -90,6 +93,18 @@ describeInEachDatabase('the automation store', (rivals) => {
     expect(await both[0].forgetWhatWasDue('Restored.')).toHaveLength(2);
     expect([await both[1].watchedFiles('in'), await both[1].schedules()]).toEqual([[], []]);
   });
+});
+
+it('takes up a firing that waited in the first format of the automation store', async () => {
+  const { workspace } = tempWorkspace();
+  {
+    using old = new WorkspaceDatabase(workspace, AUTOMATION.file, AUTOMATION.sqlite.slice(0, 1));
+    const insert = `INSERT INTO firings (id, kind, name, due_at, late, session, state, owner, seq)
+      VALUES ('f', 'webhook', 'hook', 1, 0, 's', 'waiting', '12-gone', 7)`;
+    old.write((db) => db.exec(insert));
+  }
+  expect(await storeOf(workspace).nextWaiting('s')).toMatchObject({ id: 'f' });
+  expect(await storeOf(workspace).claimFiring('f')).toMatchObject({ session: 's', seq: 7 });
 });
 
 describeInEachDatabase('the batch store', (rivals) => {

@@ -2,8 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { expect, it, vi } from 'vitest';
+import { journalOf } from '#core/adapters/journal/open.ts';
+import { mockModel } from '#core/adapters/models/testing/clients.ts';
 import { startMailServer, startPostReceiver } from '#core/adapters/notify/testing/receivers.ts';
-import { edges, scenario, START } from '#core/engine/testing/scenario.ts';
+import { sessionsOf } from '#core/engine/inputs/sessions.ts';
+import { edges, scenario, START, workflowFiles } from '#core/engine/testing/scenario.ts';
+import { describeInEachDatabase } from '#core/testing/databases.ts';
 import { openFolder, writeFiles } from '#core/testing/folders.ts';
 import { startAutomation } from '../automation/start.ts';
 import { setClock } from '../automation/testing/folder.ts';
@@ -171,4 +175,42 @@ it('signs each post, and keeps its id and honours Retry-After when it tries agai
   expect(hook.posts.slice(2).map(({ body, headers }) => new Webhook(SECRET).verify(body, headers))).toEqual([
     { done: true },
   ]);
+});
+
+describeInEachDatabase('two servers that follow up', (rivals) => {
+  it('tell, escalate and expire once between them', async () => {
+    setClock(Date.now());
+    const server = await startMailServer();
+    const rule = 'escalate = { after = "3d", to = ["leads"] }\nexpire = { after = "7d", to = "done" }';
+    const review = {
+      ...START,
+      type: 'human',
+      title: 'Pay',
+      instructions: 'Pay?',
+      approvers: ['ana'],
+      transitions: edges('done'),
+    };
+    const hosts = await rivals(
+      {
+        ...workflowFiles({ main: { states: { review, done: null } } }),
+        'signalbox.toml': `${mailTo(server, 'on = ["waiting", "overdue"]')}[decisions."main.review"]\n${rule}`,
+      },
+      { host: { kind: 'serve' }, env: (await mockModel(() => 'Noted.')).env },
+    );
+    const [{ call, workspace }] = hosts;
+    const afterHours = (hours) => (later(hours * HOUR), Promise.all(hosts.map((host) => notifyOnce(host.workspace))));
+    await call('people.add', { name: 'ana', role: 'approver', email: 'ana@example.com' });
+    await call('people.add', { name: 'ben', role: 'approver', email: 'ben@example.com', groups: ['leads'] });
+    await call('sessions.send', { workflow: 'main', session: 's', message: 'Go.', wait: true });
+
+    await afterHours(0);
+    expect(told(server)).toEqual(['ana@example.com Waiting for a decision: Pay (main)']);
+    await afterHours(73);
+    expect(told(server)).toEqual(['ben@example.com Overdue, and escalated: Pay (main)']);
+    await afterHours(96);
+    await expect.poll(() => call('sessions.get', { session: 's' })).toMatchObject({ status: 'completed' });
+    const events = (await journalOf(workspace).entries('s')).flatMap((entry) => entry.events);
+    expect(events.filter(({ type }) => type === 'park.answered')).toHaveLength(1);
+    expect(hosts.flatMap((host) => [...sessionsOf(host.workspace).faults.values()])).toEqual([]);
+  });
 });
