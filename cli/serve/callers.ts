@@ -38,27 +38,27 @@ export function browserSecretOf(site: Site, { origin, cookie = '' }: IncomingHtt
 
 async function holderOf({ core }: Site, kind: 'token' | 'browser', secret?: string): Promise<Caller | undefined> {
   if (!secret) return undefined;
-  const team = (await import('#core/adapters/people/store.ts')).teamOf(core);
-  let asked = { changes: team.changes, at: performance.now(), answer: Promise.resolve(true) };
-  const principal = await team.credentials.principalOf(kind, secret);
+  const { changesToPeople, principalOf } = await import('#core/features/people/credentials.ts');
+  let asked = { changes: changesToPeople(core), at: performance.now(), answer: Promise.resolve(true) };
+  const principal = await principalOf(core, kind, secret);
   if (!principal) return undefined;
 
   function isCurrent(): Promise<boolean> {
-    if (core.postgres && asked.changes === team.changes && performance.now() < asked.at + VOUCHED_MS)
+    if (core.postgres && asked.changes === changesToPeople(core) && performance.now() < asked.at + VOUCHED_MS)
       return asked.answer;
-    const answer = team.credentials.principalOf(kind, secret!).then(
+    const answer = principalOf(core, kind, secret!).then(
       (now) => isDeepStrictEqual(now, principal),
       // A store that cannot be read vouches for nobody.
       () => false,
     );
-    asked = { changes: team.changes, at: performance.now(), answer };
+    asked = { changes: changesToPeople(core), at: performance.now(), answer };
     return answer;
   }
 
   function onRevoked(end: () => void): () => void {
     const look = (): void => void isCurrent().then((is) => is || end());
     // It may have happened while the credential was being looked up.
-    if (asked.changes !== team.changes) look();
+    if (asked.changes !== changesToPeople(core)) look();
     return core.events.subscribe((event) => {
       if (event.type === 'changed' && event.topic === 'people') look();
     });

@@ -2,11 +2,10 @@ import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { stream } from 'hono/streaming';
 import * as z from 'zod';
-import { verdictStoreOf } from '#core/adapters/verdicts/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { nestsTooDeep, parseJson } from '#core/domain/basics/json.ts';
 import { storeAccessOf } from '#core/features/people/credentials.ts';
-import { addEntry } from '#core/features/people/verdicts.ts';
+import { addEntry, latestEntries } from '#core/features/people/verdicts.ts';
 import {
   MAX_BYTES,
   MAX_KEYS,
@@ -54,7 +53,7 @@ routes.post('/lookup', async (c) => {
   return stream(c, async (answer) => {
     let part = '{"entries":[';
     let separator = '';
-    for await (const json of verdictStoreOf(c.env.site.core).latest(keys)) {
+    for await (const json of latestEntries(c.env.site.core, keys)) {
       part += separator + json;
       separator = ',';
       if (part.length < MAX_BYTES.summary) continue;

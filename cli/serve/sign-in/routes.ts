@@ -3,11 +3,10 @@ import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { getCookie, setCookie } from 'hono/cookie';
 import * as z from 'zod';
-import { teamOf } from '#core/adapters/people/store.ts';
 import type { SignInStatus } from '#core/api/bridge.ts';
 import { mayAddPasskey, type SignInMethod } from '#core/domain/access/principal.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { browserMs, signIn, spend } from '#core/features/people/credentials.ts';
+import { browserMs, issuerOf, principalOf, signIn, spend } from '#core/features/people/credentials.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
@@ -45,7 +44,7 @@ routes.post('/status', async (c) => {
   const { site, incoming } = c.env;
   const { core, publicUrl } = site;
   if (!publicUrl || (await identify(site, incoming))) return c.json<SignInStatus>({});
-  const { issuer } = (await teamOf(core).settings.get('oidc')) ?? {};
+  const issuer = await issuerOf(core);
   const ways = {
     publicUrl: publicUrl.origin,
     email: (await (await emailLinks()).mailSenderOf(core)) !== undefined,
@@ -71,7 +70,7 @@ routes.use(bodyLimit({ maxSize: 64 * 1024, onError: (c) => c.json({ error: 'Too 
 // Opening a link only asks whose it is, so that a mail scanner cannot use it up.
 routes.post('/link/holder', async (c) => {
   const { secret } = await bodyOf(c, link);
-  return c.json({ name: (await teamOf(c.env.site.core).credentials.principalOf('link', secret))?.name });
+  return c.json({ name: (await principalOf(c.env.site.core, 'link', secret))?.name });
 });
 
 routes.post('/link', async (c) => {

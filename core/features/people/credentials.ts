@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Credential, StoredToken } from '#core/adapters/people/credentials.ts';
+import type { Credential, CredentialKind, StoredToken } from '#core/adapters/people/credentials.ts';
 import { type Team, teamOf } from '#core/adapters/people/store.ts';
 import { may, nameKey, type Principal, type SignInMethod } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
@@ -19,6 +19,21 @@ async function issue({ people, credentials }: Team, credential: Credential): Pro
   if (credential.person !== undefined) await people.named(credential.person);
   await credentials.add(secret, credential);
   return secret;
+}
+
+/** Whom a secret of this kind stands for now. */
+export function principalOf(core: Core, kind: CredentialKind, secret: string): Promise<Principal | undefined> {
+  return teamOf(core).credentials.principalOf(kind, secret);
+}
+
+/** Grows with each change to people and their credentials that this process makes or hears of. */
+export function changesToPeople(core: Core): number {
+  return teamOf(core).changes;
+}
+
+/** The OpenID Connect provider that people may sign in with. */
+export async function issuerOf(core: Core): Promise<string | undefined> {
+  return (await teamOf(core).settings.get('oidc'))?.issuer;
 }
 
 export interface Invitation {
@@ -49,7 +64,7 @@ export function signIn(core: Core, person: string, method: SignInMethod): Promis
 
 /** Ends a link or a browser's sign-in, and says whom it stood for. Of two who try at once, one is told. */
 export async function spend(core: Core, kind: 'link' | 'browser', secret: string): Promise<Principal | undefined> {
-  if (!(await teamOf(core).credentials.principalOf(kind, secret))) return undefined;
+  if (!(await principalOf(core, kind, secret))) return undefined;
   return teamOf(core).change(async ({ credentials }) => {
     const principal = await credentials.principalOf(kind, secret);
     await credentials.remove(secret);

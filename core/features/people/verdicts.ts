@@ -17,3 +17,8 @@ export async function addEntry(core: Core, record: SharedRecord, publisher: stri
   const json = JSON.stringify({ ...record, publisher, publishedAt: new Date(now).toISOString() });
   return verdictStoreOf(core).add({ key, execution: executionId, completedAt, publisher, record: json });
 }
+
+/** The JSON of the record that completed last under each key. */
+export function latestEntries(core: Core, keys: readonly string[]): AsyncGenerator<string> {
+  return verdictStoreOf(core).latest(keys);
+}
