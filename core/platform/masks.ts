@@ -7,6 +7,8 @@ const MIN_SECRET_LENGTH = 8;
 /** What people type for a server that wants no key: one ordinary word, or a well-known stand-in. */
 const PLACEHOLDER = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12}|lm-studio|not[-_ ](needed|required|used))$/;
 const SHORT_CHARS = 1000;
+/** From here on, a list of frozen objects is taken for one that grows. */
+const LONG_LIST = 100;
 const SEARCHED_AT_ONCE = 2 ** 20;
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
@@ -177,6 +179,7 @@ export function maskedBytes(content: string | Uint8Array, mask: (text: string) =
 export function maskedValue<T>(value: T, mask: (text: string) => string): T {
   if (typeof value === 'string') return mask(value) as T;
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  if (Array.isArray(value) && value.length > LONG_LIST && isFrozenObject(value[0])) return maskedList(value, mask) as T;
   let entries: [string, unknown][] | undefined;
   Object.keys(value).forEach((key, index) => {
     const member = (value as Record<string, unknown>)[key];
@@ -187,6 +190,33 @@ export function maskedValue<T>(value: T, mask: (text: string) => string): T {
   });
   if (!entries) return value;
   return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as T;
+}
+
+function isFrozenObject(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && Object.isFrozen(value);
+}
+
+/** By mask, and by a list's first item: the list as it last was, and what that gave. */
+const lastLists = new WeakMap<object, WeakMap<object, { items: readonly object[]; masked: readonly object[] }>>();
+
+/**
+ * `maskedValue` for a list that grows and whose items never change, such as a transcript. The items that it began with
+ * last time are not searched again, and keep the identity that they got. What it gives does not grow with the list.
+ */
+export function maskedList<T extends object>(list: readonly T[], mask: (text: string) => string): readonly T[] {
+  if (!list[0]) return [];
+  const lists = lastLists.get(mask) ?? new WeakMap();
+  const none: T[] = [];
+  const last = (lists.get(list[0]) ?? { items: none, masked: none }) as Record<'items' | 'masked', readonly T[]>;
+  let same = 0;
+  while (same < list.length && list[same] === last.items[same]) same++;
+  if (same === list.length && same === last.items.length) return last.masked;
+  const items = list.slice();
+  const added = items.slice(same).map((item) => maskedValue(item, mask));
+  const isClean = last.masked === last.items && added.every((item, index) => item === items[same + index]);
+  const masked = isClean ? items : last.masked.slice(0, same).concat(added);
+  lastLists.set(mask, lists.set(list[0], { items, masked }));
+  return masked;
 }
 
 function bufferOf(bytes: Uint8Array): Buffer {

@@ -12,12 +12,16 @@ import { journalOf } from './open.ts';
 const PAGE = 500;
 
 /** The session as it is now, or as it was after the entry `upTo`. `as` is the id that it gets. */
-export async function readSession(
+export function readSession(workspace: Workspace, id: string, { upTo = Infinity, as = id } = {}): Promise<Session> {
+  return catchUp(workspace, new Session(as), { upTo, id });
+}
+
+/** Applies the entries of the session `id` that a fold does not have yet. */
+export async function catchUp(
   workspace: Workspace,
-  id: string,
-  { upTo = Infinity, as = id } = {},
+  session: Session,
+  { upTo = Infinity, id = session.id } = {},
 ): Promise<Session> {
-  const session = new Session(as);
   for (;;) {
     const page = await journalOf(workspace).entries(id, {
       after: session.seq,

@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { lookAtSession } from '#core/adapters/journal/folds.ts';
 import { unknownSession } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { findSummary, readSession } from '#core/adapters/journal/read.ts';
+import { findSummary } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { awaitOutcome } from '#core/engine/inputs/outcomes.ts';
 import { writeArtifacts } from '#core/features/programs/artifacts.ts';
@@ -63,14 +64,14 @@ export const methods = {
   }),
 
   files: method('read', named, async ({ session }, { workspace }) =>
-    [...(await readSession(workspace, session)).files].flatMap(([path, version]) =>
+    (await lookAtSession(workspace, session, ({ files }) => [...files])).flatMap(([path, version]) =>
       version ? { path, ...version } : [],
     ),
   ),
 
   /** It comes from the journal, so no path can lead anywhere else. */
   file: method('read', named.extend({ path: z.string() }), async ({ session, path }, { workspace }) => {
-    const version = (await readSession(workspace, session)).files.get(path);
+    const version = await lookAtSession(workspace, session, ({ files }) => files.get(path));
     if (!version) throw new SignalboxError('not-found', `Session ${session} has no file "${path}".`);
     const content = maskedBytes(await journalOf(workspace).blob(version.hash), redactorOf(workspace));
     return { base64: Buffer.from(content).toString('base64') };

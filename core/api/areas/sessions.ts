@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { lookAtSession } from '#core/adapters/journal/folds.ts';
 import { unknownSession } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { readSession } from '#core/adapters/journal/read.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { type Outcome, summaryOf, variablesOf } from '#core/domain/session/outcome.ts';
 import { type Status, STATUSES } from '#core/domain/session/session.ts';
@@ -179,10 +179,13 @@ export const methods = {
     return stored.summary;
   }),
 
-  get: method('read', z.object({ session: z.string() }), async ({ session: id }, { workspace }) => {
-    const session = await readSession(workspace, id);
-    return { ...summaryOf(session), variables: variablesOf(session), pending: session.park };
-  }),
+  get: method('read', z.object({ session: z.string() }), ({ session: id }, { workspace }) =>
+    lookAtSession(workspace, id, (session) => ({
+      ...summaryOf(session),
+      variables: variablesOf(session),
+      pending: session.park,
+    })),
+  ),
 
   /** The journal, for `core/domain/session/fold.ts`. Long texts are clipped unless `whole` is set. */
   entries: method(

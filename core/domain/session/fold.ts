@@ -5,9 +5,10 @@ import { lockedBy } from './choices.ts';
 import type { Entry, EventOf, SessionEvent } from './events.ts';
 import { milestonesOf } from './milestones.ts';
 import type { Usage } from './model.ts';
+import type { Disposition } from './outcome.ts';
 import { isBetweenSteps, isSameCall, type Park, STATUS_OF_PARK } from './parks.ts';
 import { forgetFailure } from './retry.ts';
-import { callKey, Session, type StepRecord } from './session.ts';
+import { callKey, Session, type StepRecord, type TrailStep } from './session.ts';
 import { tallyEvent, tallyTime } from './tally.ts';
 import {
   append,
@@ -33,11 +34,23 @@ export function apply(session: Session, entry: Entry): void {
   session.seq = entry.seq;
   session.updatedAt = entry.at;
   if (entry.seq === 1) session.about = aboutOf(entry.events);
+  session.disposition = dispositionOf(session, entry) ?? session.disposition;
   for (const event of entry.events) {
     session.milestones.push(...milestonesOf(session, event));
     tallyEvent(session, event);
     (REDUCERS[event.type] as (session: Session, event: SessionEvent) => void)(session, event);
   }
+}
+
+const DISPOSITIONS: Partial<Record<SessionEvent['type'], Disposition>> = {
+  'turn.opened': 'turn',
+  'event.delivered': 'deliver',
+  'session.resumed': 'resume',
+};
+
+function dispositionOf({ park }: Session, { events }: Entry): Disposition | undefined {
+  for (const { type } of events) if (DISPOSITIONS[type]) return DISPOSITIONS[type];
+  return park && events.some(({ type }) => type === 'firing.received') ? 'reply' : undefined;
 }
 
 type Reducers = { [Type in SessionEvent['type']]: (session: Session, event: EventOf<Type>) => void };
@@ -110,7 +123,7 @@ const REDUCERS: Reducers = {
     for (const earlier of session.earlierCalls) earlier.happened &&= 'earlier-turn';
     beginVisit(session, state);
     wake(session);
-    session.trail.push({ to: state, kind: 'trigger', reason: trigger, ts: session.updatedAt });
+    addToTrail(session, { to: state, kind: 'trigger', reason: trigger });
   },
 
   'turn.ended'(session, event) {
@@ -126,7 +139,7 @@ const REDUCERS: Reducers = {
   },
 
   'event.delivered'(session, { trigger }) {
-    session.trail.push({ to: session.state, kind: 'trigger', reason: trigger, ts: session.updatedAt });
+    addToTrail(session, { to: session.state, kind: 'trigger', reason: trigger });
   },
 
   'firing.received'(session, { firing }) {
@@ -145,7 +158,7 @@ const REDUCERS: Reducers = {
     session.route = routeTo(via === 'reset' ? [] : session.route, state);
     beginVisit(session, state, gatePassed, evidence);
     count(session.entriesSinceInput, state);
-    session.trail.push({ to: state, kind: via, ...(reason && { reason }), ts: session.updatedAt });
+    addToTrail(session, { to: state, kind: via, ...(reason && { reason }) });
   },
 
   'gate.passed'(session) {
@@ -369,7 +382,7 @@ const REDUCERS: Reducers = {
     session.outage = undefined;
     session.otherParks = session.otherParks.filter((park) => !`${park.session}~`.startsWith(`${id}~`));
     const { workflow } = child;
-    session.trail.push({ to: session.state, kind: 'sub-workflow', workflow, status, ts: session.updatedAt });
+    addToTrail(session, { to: session.state, kind: 'sub-workflow', workflow, status });
   },
 };
 
@@ -412,6 +425,10 @@ function withdrawPark(session: Session): void {
     session.waitRequest = { type: 'wait.requested', reason: park.reason, resumeAt: park.resumeAt };
   }
   leavePark(session);
+}
+
+function addToTrail({ trail, updatedAt }: Session, step: Omit<TrailStep, 'ts'>): void {
+  trail.push(Object.freeze({ ...step, ts: updatedAt }));
 }
 
 function charge(session: Session, { usage }: { usage: Usage }): void {

@@ -157,7 +157,7 @@ export function outcomeOf(session: Session, disposition: Disposition): Outcome {
     }),
     ...endingOf(session),
     messages: historyOf(session),
-    auditTrail: session.trail,
+    auditTrail: session.trail.slice(),
     variables: variablesOf(session),
     usage: usage.calls > 0 ? usage : undefined,
   };

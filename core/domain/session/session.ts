@@ -15,8 +15,10 @@ import type {
 } from './events.ts';
 import type { Milestone } from './milestones.ts';
 import type { Message, ToolCall, ToolMessage } from './model.ts';
+import type { Disposition } from './outcome.ts';
 import type { Answer, CallSubject, Park, ServerAsk } from './parks.ts';
 import type { Tally } from './tally.ts';
+import type { HistoryItem } from './transcript.ts';
 import { NO_USAGE, type UsageTotal } from './usage.ts';
 
 export const STATUSES = [
@@ -147,6 +149,8 @@ export class Session {
   pinned?: EventOf<'sources.pinned'>;
 
   status: Status = 'running';
+  /** What its latest input was, as far as the journal tells. */
+  disposition: Disposition = 'turn';
   ending?: EventOf<'turn.ended'>;
   park?: Park;
   /** The open requests of its other sub-workflows. They stay open while it acts on an answer. */
@@ -195,9 +199,14 @@ export class Session {
 
   readonly messages: Message[] = [];
   readonly noteKinds: WeakMap<Message, NoteKind> = new WeakMap();
+  /** `messages` as outcomes show them. */
+  readonly history: HistoryItem[] = [];
+  transcriptChars = 0;
   /** What the agent is sent: `messages`, or a summary and those after it, with old results cleared and the briefing's notes. */
   context: Message[] = [];
   contextChars = 0;
+  /** The share of those that the results of calls have. */
+  resultChars = 0;
   summarisedUpTo = 0;
   /** The provider's count for the last request, and `contextChars` at the time. */
   lastCounted?: { tokens: number; chars: number };

@@ -131,7 +131,7 @@ export function statisticsOf(sessions: Iterable<TalliedSession>): Statistics {
       let counts = states.get(state);
       if (!counts) states.set(state, (counts = { sums: new Float64Array(FIGURES.length), exits: new Map() }));
       for (let place = 0; place < figures.length; place++) counts.sums[place]! += figures[place]!;
-      for (const to of taken) counts.exits.set(to, (counts.exits.get(to) ?? 0) + 1);
+      for (const [to, times] of taken) counts.exits.set(to, (counts.exits.get(to) ?? 0) + times);
       costUsd += figures[COST] ?? 0;
       unpriced += figures[UNPRICED] ?? 0;
     }
@@ -163,7 +163,7 @@ export function sessionsBehind(
   const place = FIGURES.indexOf(figure ?? 'visits');
   const shareOf = ([own, exits, figures]: PackedTally): number => {
     if (state !== undefined && own !== state) return 0;
-    return to === undefined ? (figures[place] ?? 0) : exits.filter((exit) => exit === to).length;
+    return to === undefined ? (figures[place] ?? 0) : (exits.find(([exit]) => exit === to)?.[1] ?? 0);
   };
   const found: { id: string; amount: number }[] = [];
   for (const { id, status, tallies } of sessions) {

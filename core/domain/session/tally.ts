@@ -24,12 +24,12 @@ export type Figure = (typeof FIGURES)[number];
 /** What one session did in one state. A figure that is zero is absent. */
 export interface Tally extends Partial<Record<Figure, number>> {
   state: string;
-  /** The state at the other end of each edge that it left by, as often as it did. */
-  exits?: string[];
+  /** How often it left for each other state. */
+  exits?: Map<string, number>;
 }
 
 /** A tally as it is stored, which reads and adds up twice as fast. Its figures end at the last that is not zero. */
-export type PackedTally = [state: string, exits: string[], figures: number[]];
+export type PackedTally = [state: string, exits: [to: string, times: number][], figures: number[]];
 
 /** Counts the time up to an entry. Call it before the entry is applied. */
 export function tallyTime(session: Session, { at, events }: Entry): void {
@@ -50,7 +50,10 @@ export function tallyEvent(session: Session, event: SessionEvent): void {
       return add(session, 'visits', 1, event.state);
     case 'state.entered':
       if (event.via === 'on_error') add(session, 'failures', 1);
-      if (event.via !== 'reset') (tallyOf(session, session.state).exits ??= []).push(event.state);
+      if (event.via !== 'reset') {
+        const exits = (tallyOf(session, session.state).exits ??= new Map());
+        exits.set(event.state, (exits.get(event.state) ?? 0) + 1);
+      }
       return add(session, 'visits', 1, event.state);
     case 'turn.ended':
       if (event.status === 'completed' || event.code === 'refused' || event.code === 'turn-cancelled') return;

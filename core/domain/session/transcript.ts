@@ -14,12 +14,15 @@ export function append(session: Session, message: Message): void {
     return;
   }
   session.messages.push(message);
+  session.history.push(...itemsOf(session, message));
+  session.transcriptChars += charsOf(message);
   addToContext(session, message);
 }
 
 function addToContext(session: Session, message: Message): void {
   session.context.push(message);
   session.contextChars += charsOf(message);
+  if (message.role === 'tool' && message.name !== NOTE_TOOL) session.resultChars += charsOf(message);
 }
 
 /** A note is a call and its result, because a model takes a user message for a new request. */
@@ -120,8 +123,8 @@ export function replaceWithSummary(session: Session, upTo: number, text: string)
 }
 
 function replaceContext(session: Session, context: Message[]): void {
-  session.context = context;
-  session.contextChars = charsIn(context);
+  Object.assign(session, { context: [], contextChars: 0, resultChars: 0 });
+  for (const message of context) addToContext(session, message);
 }
 
 export function charsIn(messages: readonly Message[]): number {
@@ -150,9 +153,15 @@ export function historyOf(session: Session, last: number = Infinity): HistoryIte
     ...(session.batch?.results ?? []).filter((result) => result !== undefined),
     ...(session.batch?.held ?? []),
   ];
-  // A note takes two messages and gives one item.
-  const recent = [...session.messages.slice(-2 * last), ...open];
-  return recent.flatMap((message) => itemOf(message, session.noteKinds.get(message)) ?? []).slice(-last);
+  const recent = session.history.slice(-last);
+  recent.push(...open.flatMap((message) => itemsOf(session, message)));
+  return recent.length > last ? recent.slice(-last) : recent;
+}
+
+/** A note takes two messages and gives one item. */
+function itemsOf({ noteKinds }: Session, message: Message): HistoryItem[] {
+  const item = itemOf(message, noteKinds.get(message));
+  return item ? [Object.freeze(item)] : [];
 }
 
 function itemOf(message: Message, note?: NoteKind): HistoryItem | undefined {

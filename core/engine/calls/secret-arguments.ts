@@ -1,9 +1,9 @@
-import { journalOf } from '#core/adapters/journal/open.ts';
 import { isFileTool } from '#core/adapters/tools/files/definitions.ts';
 import { type Json, type JsonObject, textsIn } from '#core/domain/basics/json.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import { CHANGING_TOOLS, CONTROL_TOOLS, pathArgumentsOf, SANDBOX_TOOLS } from '#core/domain/resources/tool-names.ts';
 import type { Refusal } from '#core/domain/session/events.ts';
+import { historyOf } from '#core/domain/session/transcript.ts';
 import { firstReferenceIn, maskedValue } from '#core/platform/masks.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Call } from '../session/call.ts';
@@ -21,7 +21,7 @@ export async function withSecrets(runner: Runner, call: Call): Promise<Call> {
   if (!isModels || SANDBOX_TOOLS.includes(tool) || !firstReferenceIn(JSON.stringify(args))) return call;
 
   const { masks } = secretsOf(runner.workspace);
-  const given = await givenTo(runner);
+  const given = givenTo(runner);
   const isGiven = (secret: string): boolean => given.some((text) => text.includes(secret));
   const resolvedPath = (path: string): string => {
     const whole = masks.resolve(path, () => true);
@@ -45,11 +45,8 @@ export async function withSecrets(runner: Runner, call: Call): Promise<Call> {
 }
 
 /** What people and triggers have told the agent, its prompts, and the variables, which it may name in any argument. */
-async function givenTo(runner: Runner): Promise<string[]> {
-  const entries = await journalOf(runner.workspace).entries(runner.session.id);
-  const messages = entries
-    .flatMap(({ events }) => events)
-    .flatMap((event) => (event.type === 'message.added' && event.role === 'user' ? event.text : []));
+function givenTo(runner: Runner): string[] {
+  const messages = historyOf(runner.session).flatMap(({ role, note, text }) => (role === 'user' && !note ? text : []));
   const prompts = Object.entries(runner.sources.files).flatMap(([file, text]) => (/\.m?js$/.test(file) ? [] : text));
   return [...messages, ...prompts, ...textsIn(runner.variables)];
 }

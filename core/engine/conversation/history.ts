@@ -36,11 +36,10 @@ export async function makeRoom(runner: Runner, { model, prompt, wasRefused }: Ne
   const canReadBack = prompt.tools.some(({ name }) => name === 'read_file');
 
   if (share <= NEARLY_FULL) {
-    if (session.contextChars < WORTH_CLEARING.chars || !canReadBack) return false;
+    const worth = Math.max(WORTH_CLEARING.chars, session.contextChars * WORTH_CLEARING.share);
+    if (session.resultChars < worth || !canReadBack) return false;
     const old = clearable(session, SPARED);
-    return (
-      charsIn(old) >= Math.max(WORTH_CLEARING.chars, session.contextChars * WORTH_CLEARING.share) && clear(runner, old)
-    );
+    return charsIn(old) >= worth && clear(runner, old);
   }
 
   const old = clearable(session, { thisTurn: 0, earlier: 0 });

@@ -1,18 +1,15 @@
+import { keepFold, takeFold } from '#core/adapters/journal/folds.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { apply } from '#core/domain/session/fold.ts';
-import { type Disposition, type Outcome } from '#core/domain/session/outcome.ts';
-import { isFinished, Session } from '#core/domain/session/session.ts';
+import type { Outcome } from '#core/domain/session/outcome.ts';
+import { isFinished, type Session } from '#core/domain/session/session.ts';
 import { changesTo } from '#core/workspace/changes.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { outcomeNow } from '../session/parking.ts';
 import { sessionsOf } from './sessions.ts';
 
-const DISPOSITIONS: Partial<Record<SessionEvent['type'], Disposition>> = {
-  'turn.opened': 'turn',
-  'event.delivered': 'deliver',
-  'session.resumed': 'resume',
-};
+const INPUTS = new Set<SessionEvent['type']>(['turn.opened', 'event.delivered', 'firing.received']);
 
 interface Awaiting {
   signal: AbortSignal;
@@ -25,32 +22,33 @@ interface Awaiting {
  * Follows a session in the journal, whichever process runs it, until it parks or finishes.
  * Gives nothing if `signal` aborts first.
  */
-export async function awaitOutcome(
-  workspace: Workspace,
-  id: string,
-  { signal, firing, passesParks }: Awaiting,
-): Promise<Outcome | undefined> {
+export async function awaitOutcome(workspace: Workspace, id: string, awaiting: Awaiting): Promise<Outcome | undefined> {
+  const { firing } = awaiting;
+  // A fold that has had the input may be past its outcome.
+  const session = await takeFold(workspace, id, ({ firings }) => firing === undefined || !firings.has(firing));
+  const outcome = (await settles(workspace, session, awaiting)) ? outcomeNow(session, session.disposition) : undefined;
+  keepFold(workspace, session);
+  return outcome;
+}
+
+async function settles(workspace: Workspace, session: Session, awaiting: Awaiting): Promise<boolean> {
+  const { signal, firing, passesParks } = awaiting;
+  const { id } = session;
   const journal = journalOf(workspace);
-  const session = new Session(id);
-  let disposition: Disposition = 'turn';
   const hasSettled = (): boolean =>
     session.seq > 0 &&
     (passesParks ? isFinished(session.status) : session.status !== 'running') &&
     (firing === undefined || session.firings.has(firing));
-  const outcome = (): Outcome => outcomeNow(session, disposition);
 
   for await (const _ of changesTo(workspace, 'sessions', id, signal)) {
     // Asked first: a park is committed before the agent's message about it.
     const isBusy = await sessionsOf(workspace).isAtWork(id);
     if (!(await journal.session(id))) continue;
     for (const entry of await journal.entries(id, { after: session.seq })) {
-      const kind = entry.events.map(({ type }) => DISPOSITIONS[type]).find(Boolean);
-      const isFiring = entry.events.some(({ type }) => type === 'firing.received');
-      if (firing !== undefined && (isFiring || kind === 'turn' || kind === 'deliver') && hasSettled()) return outcome();
-      disposition = kind ?? (isFiring && session.park ? 'reply' : disposition);
+      if (firing !== undefined && entry.events.some(({ type }) => INPUTS.has(type)) && hasSettled()) return true;
       apply(session, entry);
     }
-    if (hasSettled() && !(isBusy && session.park && session.owesReply)) return outcome();
+    if (hasSettled() && !(isBusy && session.park && session.owesReply)) return true;
   }
-  return hasSettled() ? outcome() : undefined;
+  return hasSettled();
 }

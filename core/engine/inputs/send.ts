@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { findSummary, readSession } from '#core/adapters/journal/read.ts';
+import { lookAtSession } from '#core/adapters/journal/folds.ts';
+import { findSummary } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { isNumber } from '#core/domain/basics/json.ts';
 import { zoneOf } from '#core/domain/resources/paths.ts';
@@ -83,14 +84,19 @@ export async function checkSending(
   const stored = await findSummary(workspace, id);
   if (stored && stored.workflow !== sending.workflow)
     throw unusable(id, `it is a session of workflow '${stored.workflow}'`);
-  const session = stored ? await readSession(workspace, id) : new Session(id);
+  const check = (session: Session): Promise<void> => checkFit(workspace, session, sending);
+  return stored ? lookAtSession(workspace, id, check) : check(new Session(id));
+}
+
+async function checkFit(workspace: Workspace, session: Session, sending: Firing & { workflow: string }): Promise<void> {
+  const isStored = session.seq > 0;
   const catalog = await catalogOf(workspace);
   const runner = new Runner({ workspace, session, engine, catalog, signal: workspace.closing });
-  if (stored) await runner.findFolder();
+  if (isStored) await runner.findFolder();
   else checkNewId(runner);
   const { values, arriving } = unpack(runner, sending);
   // An open session takes it as a delivery or a question, which need not have the trigger's inputs.
-  if (stored && !isFinished(stored.status)) return;
+  if (isStored && !isFinished(session.status)) return;
   runner.sources = currentSources(workspace, sending.workflow);
   const reason = await unfitReason(runner, triggerOf(runner.workflow, sending.trigger), values, arriving);
   if (reason) throw new SignalboxError('invalid-variable', reason);

@@ -1,6 +1,6 @@
+import { keepFold, takeSession } from '#core/adapters/journal/folds.ts';
 import type { Journal } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { readSession } from '#core/adapters/journal/read.ts';
 import { codeOf, hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { type Disposition, type Outcome } from '#core/domain/session/outcome.ts';
 import { rootOf, Session } from '#core/domain/session/session.ts';
@@ -112,7 +112,7 @@ class Sessions implements AsyncDisposable {
     if (!cancelling) this.#slots.throwIfClosed();
     const catalog = await (cancelling ? inspectCatalog : catalogOf)(workspace);
     const isNew = create && !(await this.#journal.session(id));
-    const session = !isNew ? await readSession(workspace, id) : create === true ? new Session(id) : create;
+    const session = !isNew ? await takeSession(workspace, id) : create === true ? new Session(id) : create;
     if (firing && session.firings.has(firing))
       throw new SignalboxError('firing-repeated', `Session ${id} has had the firing ${firing} already.`);
     const stop = new AbortController();
@@ -124,6 +124,7 @@ class Sessions implements AsyncDisposable {
       async (refusal: unknown) => {
         // What made it refuse may be the work of another process, which has ended the park meanwhile.
         const isStale = !isNew && session.park && (await this.#journal.session(id))?.seq !== session.seq;
+        if (!isNew) handBack(runner);
         throw isStale ? new SignalboxError('conflict', `Session ${id} was changed by another process.`) : refusal;
       },
     );
@@ -134,6 +135,7 @@ class Sessions implements AsyncDisposable {
     const workers = workersOf(workspace);
     if (!workers || workers.isJobOf(id))
       return outsideQueues(() => this.#launch(runner, stop, { disposition, onCommitted, source }));
+    handBack(runner);
     // That commit has made a job of it. Most callers never ask for the outcome.
     return {
       sessionId: id,
@@ -148,7 +150,7 @@ class Sessions implements AsyncDisposable {
     const workspace = this.#workspace;
     return sessionQueuesOf(workspace).run(id, async () => {
       const tree = { lease: await claim() };
-      const [session, catalog] = await Promise.all([readSession(workspace, id), catalogOf(workspace)]);
+      const [session, catalog] = await Promise.all([takeSession(workspace, id), catalogOf(workspace)]);
       if (session.status !== 'running' && !(session.park && session.owesReply)) return undefined;
       const stop = new AbortController();
       const runner = new Runner({ workspace, session, engine, catalog, tree, signal: stop.signal });
@@ -227,11 +229,17 @@ class Sessions implements AsyncDisposable {
     // Not judged by the status, which is ahead of the journal after a commit that failed. If the journal cannot be
     // written, the lease lapses with this process, which can itself still resume.
     if (!settled && typeof lease === 'number') await this.#journal.release(id, lease).catch(() => {});
+    if (settled) handBack(runner);
     if (this.#active.get(id)?.runner !== runner) return;
     this.#active.delete(id);
     if (status === 'completed' || status === 'rejected') breakpointsOf(this.#workspace).delete(id);
     if (!settled || runner.session.owesReply) this.#workspace.changed('sessions', id);
   }
+}
+
+/** Leaves the runner's fold for the session's next input. */
+function handBack({ workspace, session, tree }: Runner): void {
+  tree.isOver = !tree.unwritten && keepFold(workspace, session);
 }
 
 /** `fault` is what kept the session from parking or finishing. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
 import type { Commit } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { faultPoint } from '#core/platform/fault-points.ts';
@@ -35,6 +36,8 @@ export async function commitTogether(changes: readonly Change[], { sync, copyOf 
   await first?.inQueue(async () => {
     const { workspace, tree } = first;
     const last = lastCommitOf(workspace.core);
+    if (tree.isOver) throw new SignalboxError('conflict', `The turn of session ${first.session.id} is over.`);
+    tree.unwritten = (tree.unwritten ?? 0) + 1;
     const commits = changes.map(([{ session }, events]): Commit => {
       const plain = events.map(({ blobs: _blobs, ...event }) => event);
       return { ...nextCommit(session, plain), blobs: blobsOf(events), copyOf };
@@ -42,6 +45,7 @@ export async function commitTogether(changes: readonly Change[], { sync, copyOf 
     const exporter = isTraced(workspace.core.env) && (await import('#core/adapters/traces/exporter.ts')).exporterOf;
     await faultPoint('before-commit', commits);
     tree.lease = await journalOf(workspace).append(commits, { lease: tree.lease, sync });
+    tree.unwritten--;
     await faultPoint('after-commit', commits);
 
     for (const [index, [runner, events]] of changes.entries()) {

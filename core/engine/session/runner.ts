@@ -30,6 +30,10 @@ interface Tree {
   /** The epoch of the lease once the input is committed, and until then how that is to get it. */
   lease: AppendOptions['lease'];
   recording?: () => Recording;
+  /** How many commits are under way or have failed. With any, a fold may be ahead of the journal. */
+  unwritten?: number;
+  /** The root's fold has been handed back, so work that is late must leave it alone. */
+  isOver?: boolean;
 }
 
 /** By session id. Every change to a session waits its turn here, and keeps it from its check to its commit. */

@@ -1,6 +1,6 @@
 import type { Claimed } from '#core/adapters/automation/store.ts';
+import { lookAtSession } from '#core/adapters/journal/folds.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
@@ -18,7 +18,7 @@ export async function hasArrived(workspace: Workspace, { id, session, request, s
   const journal = journalOf(workspace);
   if (!(await journal.session(session))) return false;
   if (session === id) return true;
-  if (seq === null) return (await readSession(workspace, session)).firings.has(id);
+  if (seq === null) return lookAtSession(workspace, session, ({ firings }) => firings.has(id));
   // That release recorded no id, so what the firing brought is all there is to go by.
   const message = request && redactorOf(workspace)((JSON.parse(request) as FiringRequest).message);
   const isThis = (event: SessionEvent): boolean =>

@@ -7,7 +7,7 @@ import type { Outcome } from '#core/domain/session/outcome.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { withDeadline } from '#core/workspace/changes.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { readBody } from './bodies.ts';
 import { decoded, firingId, type FiringRequest, sealedFiring } from './firings.ts';
@@ -186,5 +186,5 @@ async function outcomeFor(
   const outcome = await withDeadline(seconds * 1000, (late) =>
     awaitOutcome(workspace, sessionId, { signal: AbortSignal.any([left, late]), firing: id }),
   );
-  return maskedValue(outcome, redactorOf(workspace));
+  return maskedValue(outcome, secretsOf(workspace).masks.redact);
 }

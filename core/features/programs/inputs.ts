@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { lookAtSession } from '#core/adapters/journal/folds.ts';
 import { unknownSession } from '#core/adapters/journal/journal.ts';
-import { findSummary, readSession } from '#core/adapters/journal/read.ts';
+import { findSummary } from '#core/adapters/journal/read.ts';
 import type { Principal } from '#core/domain/access/principal.ts';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson } from '#core/domain/basics/json.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
+import type { Session } from '#core/domain/session/session.ts';
 import { planDelivery } from '#core/engine/inputs/answers.ts';
 import { awaitOutcome } from '#core/engine/inputs/outcomes.ts';
 import { checkSending, send, type Sending } from '#core/engine/inputs/send.ts';
@@ -88,10 +90,11 @@ async function once(
 ): Promise<Receipt> {
   const accepted = await sessionQueuesOf(workspace).run(sessionId, async () => {
     const mayHaveHadIt = key !== undefined && (await findSummary(workspace, sessionId));
-    const had = mayHaveHadIt ? [...(await readSession(workspace, sessionId)).firings] : [];
-    if (had.includes(firing)) return undefined;
-    if (had.some((other) => other.startsWith(firing.replace(/\w+$/, ''))))
-      throw new SignalboxError('key-reused', 'This idempotency key was used with another request.');
+    const scope = firing.replace(/\w+$/, '');
+    const sameKey = ({ firings }: Session): string | undefined => firings.values().find((had) => had.startsWith(scope));
+    const had = mayHaveHadIt && (await lookAtSession(workspace, sessionId, sameKey));
+    if (had === firing) return undefined;
+    if (had) throw new SignalboxError('key-reused', 'This idempotency key was used with another request.');
     if (callback !== undefined)
       await (await import('../notify/callbacks.ts')).expectCallback(workspace, sessionId, firing, callback);
     // Another process may have been quicker.
