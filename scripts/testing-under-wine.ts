@@ -1,16 +1,16 @@
 // Loaded before each test file under Wine. It skips a test only where Wine lacks something that Windows has.
+import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { beforeEach } from 'vitest';
 
-/** By a part of the test's name. */
-const LIMITS: Record<string, string> = {
-  'agrees with git': 'Wine has no git',
-  'follows folders that are made, moved': 'Wine reports a change in a moved folder under its old name',
-};
+const { execFileSync } = childProcess;
 
 beforeEach(({ skip, task }) => {
-  for (const [name, limit] of Object.entries(LIMITS)) skip(task.name.includes(name), limit);
+  skip(task.name.includes('follows folders that are made, moved'), 'Wine gives a moved folder its old name');
   fs.symlinkSync = () => skip('Wine makes no symbolic links');
+  childProcess.execFileSync = new Proxy(execFileSync, {
+    apply: (run, self, args) => (args[0] === 'git' ? skip('Wine has no git') : Reflect.apply(run, self, args)),
+  });
   syncBuiltinESMExports();
 });

@@ -26,8 +26,10 @@ await copyCheckout();
 
 const inCheckout = run({ cwd: CHECKOUT, reject: false });
 const vitest = ['node_modules/vitest/vitest.mjs', 'run'];
+// Packing and installing need npm and git, which Wine's Node.js comes without.
+const ALL_BUT_PACKAGES = ['--exclude', 'scripts/packages.test.ts'];
 const SUITES: Record<string, (args: string[]) => Promise<{ failed: boolean }>> = {
-  unit: (args) => inCheckout(node, [...vitest, ...(args.length > 0 ? args : ['core/', 'cli/', 'electron/'])]),
+  unit: (args) => inCheckout(node, [...vitest, ...ALL_BUT_PACKAGES, ...args]),
   kill: (args) => inCheckout(node, [...vitest, '--mode', 'stress', 'sessions', ...args]),
   browser: (args) =>
     inCheckout({ env: { SIGNALBOX_E2E: 'serve', SIGNALBOX_E2E_NODE: node } })(process.execPath, [

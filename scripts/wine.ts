@@ -52,11 +52,12 @@ export LANG=C.UTF-8 LC_CTYPE=ru_RU.UTF-8
 export WINEPREFIX='${CACHE}/prefix' WINEPATH='Z:${NODE.replaceAll('/', '\\')}' WINEDEBUG=-all
 export WINEDLLOVERRIDES='mscoree=;mshtml=;winedbg.exe=d'
 export XDG_RUNTIME_DIR=/tmp NODE_OPTIONS='--require "Z:${CACHE}/gaps.cjs"'
-# Under Wine, Node.js cannot open a pipe of Linux's, so its output goes by way of files.
+# Under Wine, Node.js cannot open a pipe of Linux's, so its output goes by way of files, and its input must be one.
 output=$(mktemp) errors=$(mktemp)
 { tail -f -c +1 -s 0.1 --pid=$$ "$output"; rm "$output"; } &
 { tail -f -c +1 -s 0.1 --pid=$$ "$errors"; rm "$errors"; } >&2 &
-exec </dev/null >"$output" 2>"$errors"
+[ -f /dev/stdin ] || exec </dev/null
+exec >"$output" 2>"$errors"
 exec /usr/sbin/chroot '${DEBIAN}' /usr/bin/env --chdir="$PWD" PATH=/usr/bin wine '${NODE}/node.exe' "$@"
 `;
   writeFileSync(launcher, script, { mode: 0o755 });

@@ -2,8 +2,9 @@ import { afterAll, onTestFinished } from 'vitest';
 import { Postgres } from '#core/platform/storage/postgres.ts';
 import { postgresPrograms, type PostgresServer, startPostgres } from './postgres-server.ts';
 
-/** For `describe.skipIf`. `npm test` says so when they are skipped. */
+/** For `describe.skipIf`. */
 export const lacksPostgres = !postgresPrograms();
+if (lacksPostgres) console.warn('The tests in PostgreSQL are skipped: no server can be started here.');
 
 let started: Promise<PostgresServer> | undefined;
 afterAll(async () => (await started)?.[Symbol.asyncDispose]());

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, openSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
@@ -62,12 +62,19 @@ class App {
   cli(...args) {
     const { input } = args.at(-1).input ? args.pop() : {};
     return execa(NODE, [LAUNCHER, ...args.flat()], {
-      input,
+      stdin: input ? this.#fileOf(input) : 'pipe',
       cwd: this.root,
       env: this.#env,
       extendEnv: false,
       reject: false,
     });
+  }
+
+  /** An open file, since Node.js under Wine can read no pipe. */
+  #fileOf(text) {
+    const file = join(this.home, '..', 'input');
+    writeFileSync(file, text);
+    return openSync(file);
   }
 
   /** Lets console errors that match pass, for a test that causes them. */

@@ -1,4 +1,5 @@
 import { stringify } from 'smol-toml';
+import { NODE_COMMAND } from '#core/adapters/tools/testing/counting.ts';
 
 /** The text of a declaration. */
 export function artf(name, evals = {}, rest = {}) {
@@ -7,7 +8,7 @@ export function artf(name, evals = {}, rest = {}) {
 
 /** A runtime eval that runs a Node script. `needs` are the Artifacts that its instruction references. */
 export function runtime(script = '', { needs = [], args = [], timeout_ms, ...rest } = {}) {
-  const profile = { kind: 'runtime', command: process.execPath, args: ['-e', script, ...args], timeout_ms };
+  const profile = { kind: 'runtime', command: NODE_COMMAND, args: ['-e', script, ...args], timeout_ms };
   return { title: 'It works', profile, payload: instruction(needs), ...rest };
 }
 

@@ -115,7 +115,8 @@ it('does not report a park whose commit failed', async () => {
   await expect.poll(() => s.call('sessions.stalled', {})).toMatchObject([{ sessionId: 's' }]);
 });
 
-it.each([
+// Windows lets nobody delete or move a folder with an open file in it.
+it.skipIf(process.platform === 'win32').each([
   ['deleted', (root) => rmSync(root, { recursive: true })],
   ['moved', (root) => renameSync(root, join(tempFolder(), 'moved'))],
 ])('says so when the workspace is %s under a running session, and does not make it anew', async (_, remove) => {
