@@ -27,7 +27,7 @@ onPosix('serve gives metrics for a token, and on SIGTERM answers who waits befor
   const { server, ask } = await served(s.root, s.model.env);
   const start = () => ask('/api/v1/workflows/main/sessions?wait=30', { method: 'POST', body: '{"message":"Go."}' });
   const waiting = start();
-  await expect.poll(() => s.model.requests.length, { timeout: 20_000 }).toBe(1);
+  await expect.poll(() => s.model.requests.length).toBe(1);
   expect((await ask('/metrics', { headers: {} })).status).toBe(401);
   expect(await (await ask('/metrics')).text()).toContain('signalbox_slots_used 1\n');
 
@@ -65,7 +65,7 @@ it('lists, resumes, cancels, exports, backs up and prunes many sessions', async 
   expect((await cli('prune', '--sessions', '--older-than', '0s')).stdout).toBe('Deleted 3 session(s).');
   expect((await cli('restore', '--force', join(out, 'all.db'))).stdout).toContain('Restored');
   expect(await ids('sessions')).toHaveLength(3);
-}, 60_000);
+});
 
 it.skipIf(!which.sync('systemd-analyze', { nothrow: true }))(
   'has a unit in the manual that systemd accepts',

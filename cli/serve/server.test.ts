@@ -53,7 +53,7 @@ it('has a new token at each start, which a tab that was open works out', async (
   await info();
   await first[Symbol.asyncDispose]();
   await using _second = await startServer(core, Number(port));
-  await expect.poll(info, { timeout: 10_000 }).toMatchObject({ ok: true });
+  await expect.poll(info).toMatchObject({ ok: true });
   const [error] = await once(new WebSocket(api, ['signalbox', token]), 'error');
   expect(error.message).toContain('401');
 });

@@ -126,7 +126,7 @@ it('tells an approver of their own item, and of the rest only that something cha
 it('lets an approver sign off under their own name, and read only the files that it covers', async () => {
   await s.call('runs.start', { selection: { kind: 'all' } });
   const call = callerOf(s.core, ADA);
-  await expect.poll(() => call('reviews.waiting', {}), { timeout: 10_000 }).toHaveLength(1);
+  await expect.poll(() => call('reviews.waiting', {})).toHaveLength(1);
   const [{ id: requestId }] = await call('reviews.waiting', {});
   expect(JSON.stringify(await call('reviews.preview', { requestId, path: 'guide/a.md' }))).toContain('A guide');
   for (const path of ['private.md', 'guide/../private.md'])
@@ -138,7 +138,7 @@ it('lets an approver sign off under their own name, and read only the files that
 async function askForSignOff(count = 1) {
   await s.call('runs.start', { selection: { kind: 'all' } });
   const asking = async () => (await s.call('reviews.waiting', {})).flatMap(({ id, followers }) => [id, ...followers]);
-  await expect.poll(asking, { timeout: 10_000 }).toHaveLength(count);
+  await expect.poll(asking).toHaveLength(count);
   return (await asking()).at(-1);
 }
 

@@ -285,7 +285,7 @@ describe('a call that is cancelled on its way', () => {
     const files = { 'signalbox.toml': '[workflows.main]\napproval_lasts = "session"' };
     const s = await refund({ answer: () => 'hang', files, ...options });
     await s.call('sessions.decide', { session: 's', to: 'pay' });
-    await expect.poll(() => s.bank.posted, { timeout: 10_000 }).toEqual(['/pay 15']);
+    await expect.poll(() => s.bank.posted).toEqual(['/pay 15']);
     expect((await s.settle('sessions.cancel')).exit.reason).toContain('"http_request" may have taken effect');
     s.bank.answer = () => undefined;
     expect((await s.send()).pending).toMatchObject({ kind: 'unknown-outcome', call: { args: { body: '15' } } });

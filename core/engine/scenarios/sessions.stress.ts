@@ -5,25 +5,31 @@ import { approvals, idsUpTo, sent } from '../testing/approvals.ts';
 import { NO_DAMAGE, crashScenario } from '../testing/crash-scenario.ts';
 
 const KILLS = 500;
+/** Each session waits for one process after another, so several go side by side. */
+const LANES = 6;
 
 it(`repeats no effect and loses no step over ${KILLS} kills at random moments`, async () => {
-  // A process is killed within a little more than the longest that one has needed to finish.
-  let lifeMs = 0;
-  const time = (process) => void process.then(({ durationMs }) => (lifeMs = Math.max(lifeMs, durationMs)));
-  await (await crashScenario()).finish({ watch: time });
   const shares = fc.sample(fc.noBias(fc.integer({ min: 150, max: 1100 })), { seed: 11, numRuns: 20 * KILLS });
-
-  let [kills, sessions] = [0, 0];
-  while (kills < KILLS) {
-    const run = await crashScenario();
-    const watch = (process) => {
-      const timer = setTimeout(() => process.kill('SIGKILL'), (shares.pop() * lifeMs) / 1000);
-      void process.then(() => clearTimeout(timer));
-    };
-    kills += await run.finish({ watch });
-    sessions++;
-    expect(run.damage()).toEqual(NO_DAMAGE);
+  let [kills, sessions, lifeMs] = [0, 0, 0];
+  function watch(process) {
+    const isSpared = lifeMs === 0 || kills >= KILLS;
+    const timer = isSpared ? undefined : setTimeout(() => process.kill('SIGKILL'), (shares.pop() * lifeMs) / 1000);
+    void process.then(({ signal, durationMs }) => {
+      clearTimeout(timer);
+      if (signal === 'SIGKILL') kills++;
+      // One process in four outlives its timer, however busy the machine is, so kills fall all through their lives.
+      lifeMs = (lifeMs || durationMs) * (signal === 'SIGKILL' ? 1.03 : 0.92);
+    });
   }
+  async function lane() {
+    while (kills < KILLS) {
+      const run = await crashScenario();
+      await run.finish({ watch });
+      sessions++;
+      expect(run.damage()).toEqual(NO_DAMAGE);
+    }
+  }
+  await Promise.all(Array.from({ length: LANES }, lane));
   console.log(`${kills} kills in ${sessions} sessions: 0 repeated effects, 0 lost steps.`);
 });
 

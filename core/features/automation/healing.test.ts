@@ -10,7 +10,6 @@ import { openFolder, tempWorkspace, writeFiles } from '#core/testing/folders.ts'
 import { addFiring, folderWithAutomation, setClock } from './testing/folder.ts';
 
 const ONE_STATE = { states: { work: START } };
-const SOON = { timeout: 20_000 };
 const statuses = ({ workspace }) => listSessions(workspace).map(({ status }) => status);
 const inboxOf = async (s) => (await s.call('inbox.list', {})).items;
 const fire = async ({ workspace }, session) =>
@@ -37,7 +36,7 @@ describe('an outage', () => {
     isDown = false;
     vi.setSystemTime('2026-03-02T12:01');
     monitorSessions(s.workspace);
-    await expect.poll(() => statuses(s), SOON).toEqual(['completed', 'completed', 'failed']);
+    await expect.poll(() => statuses(s)).toEqual(['completed', 'completed', 'failed']);
     expect([s.events('child.started', 'delegates').length, await inboxOf(s)]).toEqual([1, []]);
   });
 
@@ -102,7 +101,7 @@ describe('an interrupted session', () => {
     monitorSessions(other.workspace);
     expect(await other.call('sessions.stalled', {})).toEqual([]);
     await s.core.close();
-    await expect.poll(() => statuses(other), SOON).toEqual(['completed']);
+    await expect.poll(() => statuses(other)).toEqual(['completed']);
   });
 
   it('goes on once a full disk has room, and is in the inbox until then', async () => {
@@ -113,7 +112,7 @@ describe('an interrupted session', () => {
     expect((await inboxOf(s))[0].stopped.reason).toContain('the disk is full');
     limitPages(1e6);
     monitorSessions(s.workspace);
-    await expect.poll(() => statuses(s), SOON).toEqual(['completed']);
+    await expect.poll(() => statuses(s)).toEqual(['completed']);
   });
 });
 
@@ -156,10 +155,10 @@ describe('the limit on sessions', () => {
         dueAt: n,
         request,
       });
-    await expect.poll(() => mock.requests.length, SOON).toBe(32);
+    await expect.poll(() => mock.requests.length).toBe(32);
     expect(slotsOf(host.workspace).counts).toEqual({ limit: 32, running: 32, waiting: 8 });
     resolve('Done.');
-    await expect.poll(() => statuses(host), SOON).toEqual(Array(40).fill('completed'));
+    await expect.poll(() => statuses(host)).toEqual(Array(40).fill('completed'));
   });
 });
 

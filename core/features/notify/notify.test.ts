@@ -141,7 +141,7 @@ it('keeps a workflow’s text as text in chat, and its secrets out, from a runni
   const s = await team('[notify.slack]\nslack_env = "SLACK"\n[notify.teams]\nteams_env = "TEAMS"', { title, env });
   startAutomation(s.workspace);
   await s.send();
-  await expect.poll(() => chat.posts.length, { timeout: 10_000 }).toBe(2);
+  await expect.poll(() => chat.posts.length).toBe(2);
   const [slack, teams] = chat.posts.sort((a, b) => a.path.localeCompare(b.path)).map(({ json }) => json);
   const text = 'Waiting for a decision: <!channel> [pay](https://evil.example) [redacted] (main)';
   expect(slack.text).not.toContain('<');

@@ -166,7 +166,7 @@ describe('a Human tool', () => {
       { files: { 'wait.js': script } },
     );
     writeFiles(root, { go: '' });
-    await expect.poll(() => existsSync(join(root, 'done')), { timeout: 10_000 }).toBe(true);
+    await expect.poll(() => existsSync(join(root, 'done'))).toBe(true);
   });
 
   it.each([

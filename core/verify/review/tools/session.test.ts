@@ -110,5 +110,5 @@ it('is stopped by the next review after its owner crashed, but not while the own
     ['start', 'call', 'stop'],
   ]);
   expect([dirs.length, existsSync(dirs[0])]).toEqual([1, false]);
-  await expect.poll(() => isRunning(harness), { timeout: 5000 }).toBe(false);
+  await expect.poll(() => isRunning(harness)).toBe(false);
 });
