@@ -74,7 +74,10 @@ async function timeEach(place: Place, time: Timer): Promise<void> {
 async function timeApi({ origin, searchParams }: URL, time: Timer): Promise<void> {
   async function ask(path: string, body?: object): Promise<string> {
     const headers = { authorization: `Bearer ${searchParams.get('token')}` };
-    const response = await fetch(origin + path, { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) });
+    const response = await fetch(origin + path, {
+      headers,
+      ...(body && { method: 'POST', body: JSON.stringify(body) }),
+    });
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
     return response.text();
   }
@@ -84,7 +87,9 @@ async function timeApi({ origin, searchParams }: URL, time: Timer): Promise<void
   await time('`GET /metrics`', () => ask('/metrics'));
   await time('a request with its evidence', () => ask(`/api/v1/inbox/${items[0]!.id}`));
   await time('a decision', () => ask(`/api/v1/inbox/${items.pop()!.id}/decision`, { to: 'pay' }));
-  await time('a session to its outcome', () => ask('/api/v1/workflows/answers/sessions?wait=60', { message: 'Hello.' }));
+  await time('a session to its outcome', () =>
+    ask('/api/v1/workflows/answers/sessions?wait=60', { message: 'Hello.' }),
+  );
 }
 
 async function timePhone(place: Place, time: Timer): Promise<void> {

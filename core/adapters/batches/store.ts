@@ -3,7 +3,7 @@ import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
-import { secretsOf } from '#core/workspace/config/secrets.ts';
+import { secretsOf, unsealed } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { openStore, type Store } from '#core/workspace/stores.ts';
 import { BATCHES } from './format.ts';
@@ -141,11 +141,12 @@ export class BatchStore implements AsyncDisposable {
   }
 
   async #putRows(id: string, rows: NewRow[]): Promise<void> {
+    const { seal } = secretsOf(this.#workspace).masks;
     const tuples = rows.map((_, n) => `($1, $${3 * n + 2}, $${3 * n + 3}, $${3 * n + 4})`);
     await this.#sql.run(
       `INSERT INTO rows (batch, identity, number, cells) VALUES ${tuples.join()}
        ON CONFLICT (batch, identity) DO UPDATE SET number = excluded.number`,
-      [id, ...rows.flatMap(({ identity, number, cells }) => [identity, number, this.#seal(cells)])],
+      [id, ...rows.flatMap(({ identity, number, cells }) => [identity, number, this.#seal(cells, seal)])],
     );
   }
 
@@ -169,8 +170,12 @@ export class BatchStore implements AsyncDisposable {
 
   /** In the file's order, and read as they are needed. */
   async *rows(id: string, status?: RowStatus): AsyncGenerator<Row> {
+    for await (const page of this.pages(id, status)) yield* page;
+  }
+
+  async *pages(id: string, status?: RowStatus): AsyncGenerator<Row[]> {
     for (let page = await this.page(id, { status }); page.length > 0;) {
-      yield* page;
+      yield page;
       page = await this.page(id, { status, after: page.at(-1)?.number });
     }
   }
@@ -210,12 +215,12 @@ export class BatchStore implements AsyncDisposable {
     await this.#sql.run(update, [key, this.#seal({ detail })]);
   }
 
-  #seal(value: unknown): string {
-    return JSON.stringify(maskedValue(value, secretsOf(this.#workspace).masks.seal));
+  #seal(value: unknown, seal = secretsOf(this.#workspace).masks.seal): string {
+    return JSON.stringify(maskedValue(value, seal));
   }
 
   #unseal<T>(text: string): T {
-    return maskedValue(parseJson<T>(text), secretsOf(this.#workspace).masks.unseal);
+    return unsealed(this.#workspace, parseJson<T>(text));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

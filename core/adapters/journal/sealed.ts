@@ -1,5 +1,5 @@
-import { isSealed, maskedBytes, maskedValue, type Masks } from '#core/platform/masks.ts';
-import { secretsOf } from '#core/workspace/config/secrets.ts';
+import { maskedBytes, maskedValue, type Masks } from '#core/platform/masks.ts';
+import { secretsOf, unsealed } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Commit, Journal } from './journal.ts';
 
@@ -11,13 +11,8 @@ const SEALED = Buffer.from('[redacted:]');
  * A method that is not named here takes no text to keep, and has all that it gives unsealed.
  */
 export function sealed(workspace: Workspace, store: Journal): Journal {
-  function unsealed<T>(value: T): T {
-    let masks: Masks | undefined;
-    return maskedValue(value, (text) => (isSealed(text) ? (masks ??= secretsOf(workspace).masks).unseal(text) : text));
-  }
-
   async function* unsealedEach(values: AsyncIterable<unknown>): AsyncGenerator {
-    for await (const value of values) yield unsealed(value);
+    for await (const value of values) yield unsealed(workspace, value);
   }
 
   const own: Pick<Journal, 'append' | 'blob'> = {
@@ -40,7 +35,7 @@ export function sealed(workspace: Workspace, store: Journal): Journal {
       if (typeof member !== 'function' || Object.hasOwn(own, name)) return member;
       return (...args: unknown[]): unknown => {
         const result: unknown = member.apply(store, args);
-        if (result instanceof Promise) return result.then(unsealed);
+        if (result instanceof Promise) return result.then((value) => unsealed(workspace, value));
         return Symbol.asyncIterator in Object(result) ? unsealedEach(result as AsyncIterable<unknown>) : result;
       };
     },

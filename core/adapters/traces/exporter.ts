@@ -2,10 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import type { Entry } from '#core/domain/session/events.ts';
 import type { Session } from '#core/domain/session/session.ts';
-import { maskedValue } from '#core/platform/masks.ts';
 import { networkOf } from '#core/platform/network/network.ts';
 import { service } from '#core/platform/scope.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redacted } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Attributes, type Span, SpanMaker } from './spans.ts';
 
@@ -38,7 +37,7 @@ class Exporter implements AsyncDisposable {
 
   /** `entry` has just been committed to `session`. */
   record(session: Session, entry: Entry): void {
-    const spans = maskedValue([...this.#maker.spansOf(session, entry)], redactorOf(this.#workspace));
+    const spans = redacted(this.#workspace, [...this.#maker.spansOf(session, entry)]);
     if (this.#waiting.length < MAX_WAITING_SPANS) this.#waiting.push(...spans);
     else this.#workspace.tell('Some traces were dropped, since the collector does not keep up.');
     this.#sending ??= this.#sendAll();

@@ -4,7 +4,6 @@ import { jsonObject } from '#core/domain/basics/json-shapes.ts';
 import { requireSigner } from '#core/features/inbox/audience.ts';
 import { chainSignOffs } from '#core/features/inbox/chain.ts';
 import { signOffsFor } from '#core/features/inbox/queue.ts';
-import { maskedValue } from '#core/platform/masks.ts';
 import { STREAMS } from '#core/platform/process/output.ts';
 import { discover } from '#core/verify/project/discovery.ts';
 import { excerptOf, MAX_LINES } from '#core/verify/run/log-excerpt.ts';
@@ -13,7 +12,7 @@ import { findConversation } from '#core/verify/run/saved-review.ts';
 import { claim, pastSignOffs, runTool, submit, unclaim } from '#core/verify/sign-off/actions.ts';
 import { answeredForm } from '#core/verify/sign-off/answered-form.ts';
 import { draftSchema, dropDraft, keepDraft } from '#core/verify/sign-off/drafts.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redacted } from '#core/workspace/config/secrets.ts';
 import { method, type MethodContext } from '../requests/method.ts';
 
 const id = z.string().min(1).max(300);
@@ -23,7 +22,7 @@ const lineNumber = z.int().min(1).optional();
 
 /** Whoever cannot run commands here has no other way to a secret. */
 function shownTo<T>({ workspace, principal }: MethodContext, output: T): T {
-  return may(principal, 'edit') ? output : maskedValue(output, redactorOf(workspace));
+  return may(principal, 'edit') ? output : redacted(workspace, output);
 }
 
 export const methods = {

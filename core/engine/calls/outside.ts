@@ -9,8 +9,7 @@ import { changesFiles, pathUsesOf } from '#core/domain/kernel/path-uses.ts';
 import { isWithin, normalisePath } from '#core/domain/resources/paths.ts';
 import { connectionNamed, connectionOfOperation, HTTP_TOOL, isHttpTool } from '#core/domain/resources/tool-names.ts';
 import { nextResult, type Recording } from '#core/domain/session/recording.ts';
-import { maskedValue } from '#core/platform/masks.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redacted } from '#core/workspace/config/secrets.ts';
 import { blocked, type Call, type Done, failed } from '../session/call.ts';
 import { isOwnFailure } from '../session/faults.ts';
 import { recordingOf } from '../session/recordings.ts';
@@ -91,7 +90,7 @@ export async function callOutsideTool(runner: Runner, call: Call): Promise<Done>
 
 async function replay(runner: Runner, call: Call, recording: Recording): Promise<Done> {
   const { session } = runner;
-  const index = nextResult(recording, session, call.tool, maskedValue(call.args, redactorOf(runner.workspace)));
+  const index = nextResult(recording, session, call.tool, redacted(runner.workspace, call.args));
   // Taken at once, or a script's parallel calls with the same arguments would all get this result.
   session.recordedResultsUsed.add(index);
   const { text = '', error, files = {} } = recording.results[index] ?? {};

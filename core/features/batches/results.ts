@@ -1,9 +1,8 @@
 import { type Batch, batchStoreOf, type Row, type Totals } from '#core/adapters/batches/store.ts';
 import { BYTE_ORDER_MARK, csvLines } from '#core/domain/basics/csv.ts';
 import type { Json } from '#core/domain/basics/json.ts';
-import { maskedValue } from '#core/platform/masks.ts';
 import { pace } from '#core/platform/pace.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redacted } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { triggerNow } from './row.ts';
 
@@ -52,16 +51,21 @@ export async function* resultsOf(workspace: Workspace, id: string, format: 'csv'
     while (headings.some((heading) => heading.toLowerCase() === name)) name = `result_${name}`;
     headings.push(name);
   }
-  const redact = redactorOf(workspace);
-  if (format === 'csv') yield BYTE_ORDER_MARK + csvLines([headings.map(redact)]);
-  for await (const row of store.rows(id)) {
+  const valuesOf = (row: Row): (Json | undefined)[] => [
+    ...batch.columns.map(({ name }) => (Object.hasOwn(row.cells, name) ? row.cells[name] : undefined)),
+    ...own.map(([, read]) => read(row)),
+  ];
+  if (format === 'csv') yield BYTE_ORDER_MARK + csvLines([redacted(workspace, headings)]);
+  for await (const page of store.pages(id)) {
     await pace();
-    const given = batch.columns.map(({ name }) => (Object.hasOwn(row.cells, name) ? row.cells[name] : undefined));
-    const values = maskedValue([...given, ...own.map(([, read]) => read(row))], redact);
-    yield format === 'csv'
-      ? csvLines([
-          values.map((value) => (typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value))),
-        ])
-      : `${JSON.stringify(Object.fromEntries(headings.map((name, index) => [name, values[index]])))}\n`;
+    const rows = redacted(workspace, page.map(valuesOf));
+    if (format === 'csv') yield csvLines(rows.map((values) => values.map(cellOf)));
+    else
+      for (const values of rows)
+        yield `${JSON.stringify(Object.fromEntries(headings.map((name, index) => [name, values[index]])))}\n`;
   }
+}
+
+function cellOf(value: Json | undefined): string {
+  return typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value);
 }

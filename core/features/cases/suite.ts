@@ -8,12 +8,11 @@ import { parseRecording, type Recording } from '#core/domain/session/recording.t
 import { type Diagnostic, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { recordingFile, recordingNames } from '#core/engine/session/recordings.ts';
-import { maskedValue } from '#core/platform/masks.ts';
 import { pace } from '#core/platform/pace.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import { type Catalog, catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redacted } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { readDocument, saveOrThrow } from '#core/workspace/documents/files.ts';
 import { coveredBy } from './coverage.ts';
@@ -127,7 +126,7 @@ export async function runSuite(
       const result = { ...(await runCase({ ...shared, copies, model: experiment.model }, loaded)), attempt };
       // What was cut short says nothing about the workflow or the model.
       if (!signal.aborted) {
-        const masked = maskedValue(result, redactorOf(workspace));
+        const masked = redacted(workspace, result);
         // The first result gives the experiment its number, so the others wait for it.
         experiment.number = experiment.number.then((number) =>
           history.add({ ...heading, number }, masked, stampOf(loaded)),
@@ -182,7 +181,7 @@ async function runCase(suite: Suite, loaded: LoadedCase): Promise<CaseResult> {
   }));
   const { trace, recorded, divergedAt } = done;
   const said = { records: done.records, error: done.error, failures: failuresOf(done) };
-  const { records, error, failures } = maskedValue(said, redactorOf(suite.workspace));
+  const { records, error, failures } = redacted(suite.workspace, said);
   const isLive = suite.mode !== 'replay';
   const usage = isLive && trace ? totalUsage(trace.session) : undefined;
   return {

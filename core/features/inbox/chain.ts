@@ -4,9 +4,8 @@ import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, isObject, parseJson } from '#core/domain/basics/json.ts';
 import { earlierVersions } from '#core/domain/session/progress.ts';
 import { hashInChunks } from '#core/platform/large-content.ts';
-import { maskedValue } from '#core/platform/masks.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redacted, redactorOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { givenSignOffs, statementOf } from './sign-offs.ts';
 
@@ -23,9 +22,7 @@ export async function chainSignOffs(
   given: PastSignOff[],
   more?: Partial<Statement>,
 ): Promise<Statement[]> {
-  const statements = given
-    .toReversed()
-    .map((each) => maskedValue({ ...statementOf(each), ...more }, redactorOf(workspace)));
+  const statements = given.toReversed().map((each) => redacted(workspace, { ...statementOf(each), ...more }));
   await journalOf(workspace).addToHistory(statements);
   return statements;
 }

@@ -5,9 +5,8 @@ import { summaryOf, variablesOf } from '#core/domain/session/outcome.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { pinnedSources } from '#core/engine/session/sources.ts';
-import { maskedValue } from '#core/platform/masks.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
-import { redactorOf } from '#core/workspace/config/secrets.ts';
+import { redacted } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 type Name = 'graph' | 'trajectory' | 'trail' | 'variables' | 'metadata';
@@ -26,7 +25,7 @@ export async function writeArtifacts(workspace: Workspace, id: string): Promise<
   const folder = join(await sessionFolder(workspace, id), 'artifacts');
   await mkdir(folder, { recursive: true });
   const paths: Record<string, string> = {};
-  for (const [name, document = null] of Object.entries(maskedValue(documents, redactorOf(workspace)))) {
+  for (const [name, document = null] of Object.entries(redacted(workspace, documents))) {
     paths[name] = join(folder, `${name}.json`);
     replaceFile(paths[name], `${JSON.stringify(document, null, 2)}\n`);
   }

@@ -1,7 +1,7 @@
 import { globSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '#core/domain/basics/errors.ts';
-import { Masks } from '#core/platform/masks.ts';
+import { isSealed, maskedValue, Masks } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import { filledIn, type Secret, secretsIn, secretsInServers, secretVariablesIn } from '#core/platform/secrets.ts';
 import { readText } from '#core/platform/storage/files.ts';
@@ -85,4 +85,15 @@ export const secretsOf: (workspace: Workspace) => Secrets = service((workspace: 
 /** A function that redacts every secret in a text, JSON included. It can be kept: it sees those that are added later. */
 export function redactorOf(workspace: Workspace): (text: string) => string {
   return (text) => secretsOf(workspace).masks.redact(text);
+}
+
+/** Plain data with every secret redacted. The secrets are looked up once, and not for each text as by `redactorOf`. */
+export function redacted<T>(workspace: Workspace, value: T): T {
+  return maskedValue(value, secretsOf(workspace).masks.redact);
+}
+
+/** Stored data as it was before it was sealed. The secrets are looked up only if it refers to one. */
+export function unsealed<T>(workspace: Workspace, value: T): T {
+  let masks: Masks | undefined;
+  return maskedValue(value, (text) => (isSealed(text) ? (masks ??= secretsOf(workspace).masks).unseal(text) : text));
 }

@@ -128,5 +128,9 @@ export const MIGRATIONS: readonly Migration[] = [
   `,
   chainExisting,
   tallyExisting,
-  "CREATE INDEX sessions_timed ON sessions (summary ->> 'resumeAt') WHERE status = 'awaiting_input'",
+  `
+  CREATE INDEX sessions_timed ON sessions (summary ->> 'resumeAt') WHERE status = 'awaiting_input';
+  -- A running session's time changes at each step, which would move it in the index.
+  CREATE INDEX sessions_at_rest ON sessions (updated_at) WHERE status != 'running';
+  `,
 ];

@@ -45,16 +45,16 @@ export function listSessions(db: Database, filter: SessionFilter = {}): Summary[
   const { workflow, statuses, since = 0, children = false, cases = false, limit = Infinity } = filter;
   const { conditions, values } = matching(filter, { workflow: 'workflow', key: 'key' });
   const found: Summary[] = [];
+  const those = (status: string): string => `SELECT summary, updated_at, key FROM sessions
+    WHERE ${status} ${children ? '' : 'AND id = root'} AND (@workflow IS NULL OR workflow = @workflow)
+      AND updated_at >= @since AND (@statuses IS NULL OR status IN (SELECT value FROM json_each(@statuses))) ${conditions}`;
+  // Those at rest come in order from their index, so a page reads no more than it shows.
   const select = db.sql<{ summary: string }>(
-    `SELECT summary FROM sessions
-     WHERE (@workflow IS NULL OR workflow = @workflow) AND (@children OR id = root) AND updated_at >= @since
-       AND (@statuses IS NULL OR status IN (SELECT value FROM json_each(@statuses)))
-     ${conditions} ORDER BY updated_at DESC, key DESC`,
+    `${those("status = 'running'")} UNION ALL ${those("status != 'running'")} ORDER BY updated_at DESC, key DESC`,
   );
-  for (const row of select.iterate(values, {
+  for (const row of select.iterate(values, values, {
     workflow,
     since,
-    children: Number(children),
     statuses: JSON.stringify(statuses),
   })) {
     if (found.length >= limit) break;
