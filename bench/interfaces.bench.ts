@@ -65,7 +65,10 @@ async function timeEach(place: Place, time: Timer): Promise<void> {
 
   const server = execa(process.execPath, [LAUNCHER, 'serve', '--listen', '127.0.0.1:0'], { ...place, reject: false });
   await using cleanup = new AsyncDisposableStack();
-  cleanup.defer(async () => void (server.kill() && (await server)));
+  cleanup.defer(async () => {
+    server.kill();
+    await server;
+  });
   const [address] = await once(createInterface(server.stdout), 'line');
   await timeApi(new URL(address), time);
   await timePhone(place, time);
