@@ -1,8 +1,9 @@
+import type { SpawnOptions } from 'node:child_process';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { startPostgres } from '#core/testing/postgres-server.ts';
-import { LAUNCHER, scratch } from '../harness.ts';
+import { LAUNCHER, scratch, timeSignalbox } from '../harness.ts';
 import { type Started, startNode } from './processes.ts';
 
 export const TOKEN = 'the-token-of-the-throughput-benchmark';
@@ -10,7 +11,7 @@ export const TOKEN = 'the-token-of-the-throughput-benchmark';
 /** A product on a new, empty store. */
 export interface Installation extends AsyncDisposable {
   /** Starts its processes. They take webhooks at `/hooks/job`. */
-  start(): Promise<Started[]>;
+  start(): Started[];
   /** Of its database server, if it has one. */
   databasePid?: number;
   /** How many sessions its own store holds as finished. */
@@ -57,7 +58,7 @@ export const ON_SQLITE: Contender = {
   async install(port, modelUrl) {
     const place = workspace(port, modelUrl, 500);
     return {
-      start: async () => [startNode([LAUNCHER, 'serve', '--port', '0'], place)],
+      start: () => [startNode([LAUNCHER, 'serve', '--port', '0'], place)],
       async countFinished() {
         const db = new Sqlite(join(place.cwd, 'sessions/.journal/journal.db'), { readonly: true });
         const count = db
@@ -89,6 +90,30 @@ async function database(finished: string): Promise<{ url: string } & Omit<Instal
   };
 }
 
+/** One `serve`, which takes the webhooks, and workers that each run `limit` sessions at once. */
+export function onPostgres(workers: number, limit: number): Contender {
+  return {
+    name: 'Signalbox on Postgres',
+    async install(port, modelUrl) {
+      const store = await database("signalbox.sessions WHERE status = 'completed'");
+      const place = workspace(port, modelUrl, limit);
+      const machine = (name: string): SpawnOptions => ({
+        cwd: place.cwd,
+        env: { ...place.env, SIGNALBOX_DATABASE_URL: store.url, SIGNALBOX_HOME: join(place.cwd, 'home', name) },
+      });
+      await timeSignalbox(['publish'], machine('author'));
+      return {
+        ...store,
+        start: () => [
+          startNode([LAUNCHER, 'serve', '--port', String(port)], machine('serve')),
+          ...Array.from({ length: workers }, (_, n) => startNode([LAUNCHER, 'worker'], machine(`worker-${n}`))),
+        ],
+        [Symbol.asyncDispose]: () => (place[Symbol.dispose](), store[Symbol.asyncDispose]()),
+      };
+    },
+  };
+}
+
 export function rivalsIn(peers: string): Contender[] {
   const rival = (name: string, finished: string): Contender => ({
     name,
@@ -98,7 +123,7 @@ export function rivalsIn(peers: string): Contender[] {
       const args = [join(peers, 'sessions.mjs'), name.toLowerCase(), String(port), modelUrl, store.url];
       return {
         ...store,
-        start: async () => [startNode(args, { cwd: folder.path })],
+        start: () => [startNode(args, { cwd: folder.path })],
         [Symbol.asyncDispose]: () => (folder[Symbol.dispose](), store[Symbol.asyncDispose]()),
       };
     },

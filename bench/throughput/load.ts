@@ -73,7 +73,7 @@ export async function setUp(contender: Contender): Promise<Rig> {
 
   async function restart(): Promise<void> {
     await stop();
-    processes = await installation.start();
+    processes = installation.start();
     await until('listen', () => isListening(port));
     await offer(WARM_UP);
   }
