@@ -21,7 +21,12 @@ export async function measure({ peers, repeats }: BenchOptions): Promise<Row[]> 
   function row(work: string, [own, ...others]: Contender[], load: Load, figure: keyof Cost): Row {
     const of = (contender?: Contender): number =>
       median(samples.flatMap((one) => (one.contender === contender && one.load === load ? one.cost[figure] : [])));
-    return { work, unit: 'ms', signalbox: of(own), peers: Object.fromEntries(others.map((one) => [one.name, of(one)])) };
+    return {
+      work,
+      unit: 'ms',
+      signalbox: of(own),
+      peers: Object.fromEntries(others.map((one) => [one.name, of(one)])),
+    };
   }
   return [
     row('500 sessions, 32 at once, on an instant model', [ON_SQLITE, ...rivals], FAST, 'wallMs'),

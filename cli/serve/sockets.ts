@@ -12,11 +12,17 @@ import { isMeantFor, type Site } from './site.ts';
 const MAX_MESSAGE_BYTES = 100_000_000;
 const frame = z.object({ id: z.number(), request: z.unknown() });
 
-const sockets = new WebSocketServer({
+const OPTIONS = {
   noServer: true,
   clientTracking: false,
   maxPayload: MAX_MESSAGE_BYTES,
   handleProtocols: () => 'signalbox',
+};
+const forOwner = new WebSocketServer(OPTIONS);
+/** The others are across a network, perhaps on a phone, and a long inbox shrinks to a tenth. No message tells of another. */
+const forTeam = new WebSocketServer({
+  ...OPTIONS,
+  perMessageDeflate: { serverNoContextTakeover: true, threshold: 8192, zlibDeflateOptions: { level: 1 } },
 });
 
 /** The API over a WebSocket, as the window uses it. */
@@ -25,6 +31,7 @@ export async function upgrade(site: Site, request: IncomingMessage, socket: Dupl
     return void socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
   const caller = await identify(site, request);
   if (!caller) return void socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
+  const sockets = caller.principal.kind === 'owner' ? forOwner : forTeam;
   sockets.handleUpgrade(request, socket, head, (client) => serveClient(site, client, caller));
 }
 
