@@ -4,7 +4,8 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
-import type { Need } from '#core/workspace/core.ts';
+import type { Core, Need } from '#core/workspace/core.ts';
+import { faultLogOf } from './faults.ts';
 
 const QUEUE = 'sessions';
 const DAY_S = 86_400;
@@ -65,7 +66,7 @@ export class JobQueue implements AsyncDisposable {
   }
 
   /** A process that `supervises` retries the jobs of silent workers, and sends those of schedules. */
-  static async open(db: Postgres, supervises: boolean, onError: (error: Error) => void): Promise<JobQueue> {
+  static async open(core: Core, db: Postgres, { supervises = false } = {}): Promise<JobQueue> {
     const boss = new PgBoss({
       ...through(db),
       supervise: supervises,
@@ -74,7 +75,7 @@ export class JobQueue implements AsyncDisposable {
       superviseIntervalSeconds: 1,
       monitorIntervalSeconds: 1,
       cronMonitorIntervalSeconds: 5,
-    }).on('error', onError);
+    }).on('error', faultLogOf(core));
     await db.migrate('workers', MIGRATIONS);
     await boss.start();
     if (!(await boss.getQueue(QUEUE))) await boss.createQueue(QUEUE, QUEUE_OPTIONS);

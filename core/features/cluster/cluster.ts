@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { storeOf } from '#core/adapters/automation/store.ts';
+import { faultLogOf } from '#core/adapters/cluster/faults.ts';
 import { JobQueue, type SessionJob } from '#core/adapters/cluster/job-queue.ts';
 import { Publications } from '#core/adapters/cluster/publications.ts';
 import type { AppendOptions, Commit } from '#core/adapters/journal/journal.ts';
@@ -67,13 +68,13 @@ export class Cluster implements Workers {
     await copy.update();
     const workspace = core.open(copy.folder, { id: sha256(name).slice(0, 12), root, has: has ?? [] });
     const journal = await postgresJournalOf(workspace);
-    const queue = await JobQueue.open(db, has !== undefined, (error) => log(core, 'error', error));
+    const queue = await JobQueue.open(core, db, { supervises: has !== undefined });
     core.use(() => queue);
     const cluster = new Cluster(
       { db, workspace, journal, queue, routes: new Routes(workspace, await configOf(workspace)) },
       copy,
     );
-    publications.onPublished(() => void cluster.update().catch((error: unknown) => log(core, 'error', error)));
+    publications.onPublished(() => void cluster.update().catch(faultLogOf(core)));
     return cluster;
   }
 

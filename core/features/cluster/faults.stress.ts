@@ -33,7 +33,7 @@ const spec = (bank) => {
   };
 };
 
-/** An agent that goes by the results that it has had, so a lost or repeated one derails it. */
+/** An agent that goes by the calls that it has made, so a lost or repeated one derails it. */
 const agent =
   (bank) =>
   async ({ messages, tools }) => {
@@ -41,8 +41,9 @@ const agent =
     const [order] = /order-\d+/.exec(JSON.stringify(messages));
     const post = (what) => calls('http_request', { url: `${bank}/${what}/${order}`, method: 'POST' });
     const steps = [post('reserve'), write('scratchpad/order.txt', order), advance('review'), post('pay'), 'Paid.'];
-    const done = messages.filter(({ role }) => role === 'tool').length;
-    const isDecided = JSON.stringify(messages).includes('[decision]');
+    const made = messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => call.function.name));
+    const done = made.filter((name) => /^(http_request|write_file|archmax_advance)$/.test(name)).length;
+    const isDecided = JSON.stringify(messages).includes('A person decided');
     return !tools?.length || (done === 3 && !isDecided) ? 'Please look.' : steps[done];
   };
 
@@ -201,7 +202,7 @@ test.skipIf(lacksPostgres || lacksNamespaces)('three workers and two servers, un
   calmSince = Date.now();
 
   const statuses = () => db.all('SELECT status, count(*) FROM sessions GROUP BY status');
-  await expect.poll(statuses, { timeout: 180_000, interval: 1000 }).toEqual([{ status: 'completed', count: SESSIONS }]);
+  await expect.poll(statuses, { timeout: 120_000, interval: 1000 }).toEqual([{ status: 'completed', count: SESSIONS }]);
   isOver = true;
   await approving;
 

@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import { faultLogOf } from '#core/adapters/cluster/faults.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
@@ -11,7 +12,6 @@ import { sessionQueuesOf } from '#core/engine/session/runner.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { has, localRoot } from '#core/workspace/config/machine.ts';
 import type { Core, Need, Workspace } from '#core/workspace/core.ts';
-import { log } from '#core/workspace/logging/log.ts';
 import { startAutomation } from '../automation/start.ts';
 import { createCore } from '../hosting/create-core.ts';
 import { Cluster } from './cluster.ts';
@@ -138,12 +138,12 @@ function verifyOnThisMachine(workspace: Workspace): void {
   every(workspace, LOOK_MS, async () => resumeSignedOff(workspace, await journalOf(workspace).openRequests()));
 }
 
-/** With a rest after each time, until the workspace closes. A fault is logged when it is new. */
-function every(workspace: Workspace, restMs: number, work: () => Promise<void>, lastFault?: string): void {
-  setTimeout(async () => {
+/** With a rest after each time, until the workspace closes. */
+function every(workspace: Workspace, restMs: number, work: () => Promise<void>): void {
+  const logFault = faultLogOf(workspace.core);
+  const timer = setTimeout(async () => {
     if (workspace.closing.aborted) return;
-    const fault = await work().then(() => undefined, String);
-    if (fault && fault !== lastFault && !workspace.closing.aborted) log(workspace.core, 'error', fault);
-    every(workspace, restMs, work, fault);
+    await work().catch(logFault);
+    timer.refresh();
   }, restMs).unref();
 }

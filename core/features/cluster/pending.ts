@@ -5,7 +5,6 @@ import type { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { log } from '#core/workspace/logging/log.ts';
 import { dueTimeOf } from './cluster.ts';
 import { Routes } from './needs.ts';
 
@@ -15,7 +14,7 @@ export async function pendingJobs(workspace: Workspace, db: Postgres): Promise<(
   const journal = journalOf(workspace);
   const open = await journal.list({ statuses: ['running', 'awaiting_input', 'failed'] });
   const firings = await storeOf(workspace).waitingFirings();
-  const queue = await JobQueue.open(db, false, (error) => log(workspace.core, 'error', error));
+  const queue = await JobQueue.open(workspace.core, db);
   workspace.use(() => queue);
   return async (tx) => {
     for (const summary of open.filter(({ origin }) => origin !== 'import')) {

@@ -16,7 +16,6 @@ import { insidePath, isPublished } from '#core/workspace/config/machine.ts';
 import { checkMcpFile } from '#core/workspace/config/mcp-config.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { log } from '#core/workspace/logging/log.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
 import { inputFilesOf } from '../automation/input-files.ts';
 import { Routes } from './needs.ts';
@@ -68,7 +67,7 @@ export async function publish(workspace: Workspace, db: Postgres): Promise<Publi
     cron: cron.trim(),
     timezone,
   }));
-  await using queue = await JobQueue.open(db, false, (error) => log(workspace.core, 'error', error));
+  await using queue = await JobQueue.open(workspace.core, db);
   const publications = await Publications.open(db);
   return {
     ...(await publications.publish(files, deciderOf(workspace.core), (tx) => queue.setSchedules(tx, schedules))),

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { storeOf } from '#core/adapters/automation/store.ts';
+import { faultLogOf } from '#core/adapters/cluster/faults.ts';
 import { HEARTBEAT_MS, type Job, laneOf, type Route } from '#core/adapters/cluster/job-queue.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { slotsOf } from '#core/engine/session/slots.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { has } from '#core/workspace/config/machine.ts';
-import { log } from '#core/workspace/logging/log.ts';
 import { isLate } from '../automation/firings.ts';
 import { Launcher } from '../automation/launcher.ts';
 import { firingOfSchedule } from '../automation/schedules.ts';
@@ -22,12 +22,13 @@ const FAIR_MS = 100;
 export class Worker implements AsyncDisposable {
   readonly #cluster: Cluster;
   readonly #launcher: Launcher;
+  readonly #logFault: (error: unknown) => void;
   readonly #holds = new Map<string, { hold: Hold; lane: string }>();
   readonly #running = new Set<Promise<void>>();
   readonly #done: Job[] = [];
   /** Lanes that no published workflow has, and that this worker has found that it cannot serve. */
   readonly #foreign = new Set<string>();
-  readonly #heartbeat = setInterval(() => this.#unattended(this.#beat()), HEARTBEAT_MS / 5);
+  readonly #heartbeat = setInterval(() => void this.#beat().catch(this.#logFault), HEARTBEAT_MS / 5);
   readonly #loop: Promise<void>;
   #wake = Promise.withResolvers<void>();
   #mayHaveJobs = true;
@@ -37,14 +38,17 @@ export class Worker implements AsyncDisposable {
   constructor(cluster: Cluster) {
     const { workspace, queue, db } = cluster;
     this.#cluster = cluster;
+    this.#logFault = faultLogOf(workspace.core);
     this.#launcher = new Launcher(workspace, () => {});
     queue.onAdded((session) => {
-      const overtaken = this.#holds.get(session ?? '')?.hold;
-      if (overtaken) this.#unattended(overtaken.stopIfOvertaken());
+      this.#holds
+        .get(session ?? '')
+        ?.hold.stopIfOvertaken()
+        .catch(this.#logFault);
       this.#mayHaveJobs = true;
       this.#wake.resolve();
     });
-    db.onReconnect(() => this.#unattended(Promise.all([this.#beat(), queue.enlist(workspace.machine!.has)])));
+    db.onReconnect(() => void Promise.all([this.#beat(), queue.enlist(workspace.machine!.has)]).catch(this.#logFault));
     this.#loop = this.#run();
   }
 
@@ -64,7 +68,7 @@ export class Worker implements AsyncDisposable {
         await Promise.all([this.#finish(), this.#fill()]);
         await this.#wake.promise;
       } catch (error) {
-        log(this.#cluster.workspace.core, 'error', error);
+        this.#logFault(error);
         await sleep(POLL_MS);
       }
     }
@@ -128,7 +132,7 @@ export class Worker implements AsyncDisposable {
   #track(work: Promise<Job[]>): void {
     const running = work
       .then((done) => void this.#done.push(...done))
-      .catch((error: unknown) => log(this.#cluster.workspace.core, 'error', error))
+      .catch(this.#logFault)
       .finally(() => {
         this.#running.delete(running);
         this.#wake.resolve();
@@ -162,10 +166,6 @@ export class Worker implements AsyncDisposable {
       if (kept.has(job.id)) job.confirmedAt = askedAt;
       else if (this.#holds.get(hold.session)?.hold === hold) hold.lose(job);
     }
-  }
-
-  #unattended(work: Promise<unknown>): void {
-    work.catch((error: unknown) => log(this.#cluster.workspace.core, 'error', error));
   }
 
   /** Stops what still runs, and hands it to the other workers at once. */
