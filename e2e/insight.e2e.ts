@@ -82,6 +82,11 @@ test('the statistics lie over the canvas, and a figure leads to a session that b
   await page.getByLabel('Figure on the canvas').selectOption({ label: 'Approved on the canvas' });
   const onCard = page.locator('[data-id="review"]').getByRole('button', { name: 'Approved 50%' });
   await expect(onCard).toBeVisible();
+  await expect(page.locator('.graph-count')).toHaveText(['3×', '1×', '1×']);
+  const [figure, card] = await Promise.all(
+    [onCard, page.locator('[data-id="review"]')].map((one) => one.boundingBox()),
+  );
+  expect(figure.y).toBeGreaterThan(card.y);
   await screenshots(page, 'insight');
   await expectAccessible(page);
 

@@ -134,6 +134,10 @@ test('each role gets a window that asks for nothing that it may not have', async
       await button('Run expenses').click();
       await button('Start').click();
       await button('Pay it').waitFor();
+      await expect(button('Add to the dataset')).toHaveCount(0);
+      await page.getByRole('listbox', { name: 'Timeline' }).getByRole('option').last().click();
+      await expect(page.getByText('When', { exact: true })).toBeVisible();
+      await expect(button('Fork…')).toHaveCount(0);
       await screenshots(page, 'team-operator-session');
     }
     for (const view of ['Inbox', 'Artifacts', 'Settings']) await go(view);

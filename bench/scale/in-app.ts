@@ -188,8 +188,8 @@ export async function pruning(sessions: number): Promise<Figures> {
   crowd(folder.cwd, sessions);
   await app.record(`Listing ${count(sessions)} sessions`, () => app.call('sessions.list', {}));
   const pruned = await app.record(`Pruning ${count(sessions)} sessions`, () =>
-    app.call('archive.prune', { before: Date.now() }),
+    app.call('archive.delete', { before: Date.now() }),
   );
-  assert.equal(pruned, sessions);
+  assert.equal(pruned.length, sessions);
   return app.figures;
 }

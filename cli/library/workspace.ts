@@ -1,4 +1,4 @@
-import type { ApiCaller, InputOf } from '#core/api/contract.ts';
+import type { InputOf } from '#core/api/contract.ts';
 import { followEvents } from '#core/api/following.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
@@ -41,11 +41,7 @@ function settled({ outcome }: { outcome?: Outcome }): Outcome {
 export function open(folder: string, { env, stateDir }: Library.OpenOptions): Library.Workspace {
   const line = new CommandLine(env);
   line.configure({ repo: folder, stateDir });
-  const { workspace } = line;
-  const call: ApiCaller = async (method, input) => {
-    if (workspace.closing.aborted) throw new SignalboxError('closed', 'The workspace is closed.');
-    return line.call(method, input);
-  };
+  const { workspace, call } = line;
   const close = (): Promise<void> => line.close();
   return {
     root: workspace.root,

@@ -5,6 +5,7 @@ import { openRequests } from '#core/adapters/journal/testing/stored.ts';
 import { may, ROLES } from '#core/domain/access/principal.ts';
 import { announce } from '#core/engine/session/announce.ts';
 import { advance, edges, scenario, START, together, write } from '#core/engine/testing/scenario.ts';
+import { pastSignOffs } from '#core/verify/sign-off/actions.ts';
 import { storeFor } from '#core/verify/store/announcer.ts';
 import { artf, human } from '#core/verify/testing/declare.ts';
 import { areas } from './areas.ts';
@@ -107,11 +108,10 @@ it('masks a secret in a file for those who cannot run commands', async () => {
   writeFileSync(s.path(FILE), `key: ${SECRET}`);
   const [{ hash }] = await s.call('inbox.evidence', { request: own.id });
   const shows = async (role, method) => {
-    const input = { hash, offset: 0, length: 99, maxBytes: 99 };
+    const input = { hash, offset: 0, length: 99 };
     return atob((await callerOf(s.core, { ...ADA, role })(method, input)).base64).includes(SECRET);
   };
   expect(await Promise.all(ROLES.map((role) => shows(role, 'inbox.content')))).toEqual([false, false, true, true]);
-  expect(await shows('operator', 'debug.content')).toBe(false);
 });
 
 it('tells an approver of their own item, and of the rest only that something changed', async () => {
@@ -132,7 +132,7 @@ it('lets an approver sign off under their own name, and read only the files that
   for (const path of ['private.md', 'guide/../private.md'])
     await expect(call('reviews.preview', { requestId, path })).rejects.toThrow('does not cover');
   await call('reviews.submit', { requestId, verdict: 'GREEN', claim: true, reviewer: 'Bo' });
-  expect(await s.call('reviews.past', {})).toMatchObject([{ reviewer: 'Ada' }]);
+  expect(pastSignOffs(s.workspace, {})).toMatchObject([{ reviewer: 'Ada' }]);
 });
 
 async function askForSignOff(count = 1) {
@@ -153,7 +153,7 @@ it('holds a sign-off to its approvers under the id of a request that was withdra
     callerOf(s.core, person(name, 'operator'))('reviews.submit', { requestId, verdict: 'GREEN', claim: true });
   for (const id of [waiting, withdrawn]) await expect(submit('Cy', id)).rejects.toMatchObject({ code: 'forbidden' });
   await submit('Bo', withdrawn);
-  expect(await s.call('reviews.past', {})).toMatchObject([{ reviewer: 'Bo' }]);
+  expect(pastSignOffs(s.workspace, {})).toMatchObject([{ reviewer: 'Bo' }]);
 });
 
 it("masks a secret in a sign-off's file and in a batch's rows", async () => {

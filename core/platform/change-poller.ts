@@ -1,4 +1,4 @@
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { tolerating } from '#core/domain/basics/errors.ts';
 import { type Scope, service } from './scope.ts';
 
 const POLL_MS = 200;
@@ -8,14 +8,14 @@ class ChangePoller {
   readonly #looks: (() => void)[] = [];
 
   constructor({ closing }: Scope) {
-    const timer = setInterval(() => this.#looks.forEach(unattended), POLL_MS).unref();
+    // A storage fault in a timer has nobody to tell, and must not end the app. The next request meets it and reports it.
+    const timer = setInterval(() => this.#looks.forEach((look) => tolerating(look)), POLL_MS).unref();
     closing.addEventListener('abort', () => clearInterval(timer));
   }
 
   /** Calls `onChange` whenever `read` gives something else than it last did. */
   watch(read: () => unknown, onChange: () => void): void {
-    let last: unknown;
-    unattended(() => (last = read()));
+    let last = tolerating(read);
     this.#looks.push(() => {
       if (last !== (last = read())) onChange();
     });
@@ -23,12 +23,3 @@ class ChangePoller {
 }
 
 export const pollerOf: (scope: Scope) => ChangePoller = service((scope: Scope) => new ChangePoller(scope));
-
-/** A storage fault in a timer has nobody to tell, and must not end the app. The next request meets it and reports it. */
-export function unattended(work: () => void): void {
-  try {
-    work();
-  } catch (error) {
-    if (codeOf(error) === undefined) throw error;
-  }
-}

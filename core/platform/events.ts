@@ -25,13 +25,15 @@ export type CoreEvent =
   /** Something has begun to wait for a person. `route` opens it. */
   | { type: 'attention'; workspace: string; title: string; body: string; route: string };
 
-/** A list of listeners. Subscribing returns the function that unsubscribes. */
+/** A list of listeners. Subscribing returns the function that unsubscribes, which `until` calls too. */
 export class Emitter<T> {
   readonly #listeners = new Set<(event: T) => void>();
 
-  subscribe(listener: (event: T) => void): () => void {
+  subscribe(listener: (event: T) => void, until?: AbortSignal): () => void {
+    const unsubscribe = (): void => void this.#listeners.delete(listener);
     this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    until?.addEventListener('abort', unsubscribe);
+    return unsubscribe;
   }
 
   emit(event: T): void {

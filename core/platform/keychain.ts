@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes, randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { Entry } from '@napi-rs/keyring';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import type { Environment } from './environment.ts';
 
 // The keychain holds one random key, a vault, that seals the others. So the system asks for permission once, and a token
@@ -50,13 +51,11 @@ export class Keychain {
     const [, key] = this.#firstOpen([vault]) ?? [];
     if (!key) return undefined;
     const bytes = Buffer.from(secret, 'base64');
-    try {
+    return orNothing(() => {
       const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
       decipher.setAAD(Buffer.from(purpose)).setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
       return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]).toString();
-    } catch {
-      return undefined;
-    }
+    });
   }
 
   #firstOpen(vaults: readonly string[]): [vault: string, key: Buffer] | undefined {
@@ -79,10 +78,6 @@ export class Keychain {
 
   /** Null if there is no such entry, and undefined if the keychain does not answer. */
   #read(vault: string): string | null | undefined {
-    try {
-      return this.#isWanted ? entryOf(vault).getPassword() : undefined;
-    } catch {
-      return undefined;
-    }
+    return this.#isWanted ? orNothing(() => entryOf(vault).getPassword()) : undefined;
   }
 }

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { parentPort, type Worker } from 'node:worker_threads';
 import { type AnyErrorCode, codeOf, fromErrorData, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
@@ -58,6 +59,7 @@ export class WorkerPool<Input, Output> implements AsyncDisposable {
   readonly #options: PoolOptions;
   readonly #slots = new Set<Slot>();
   readonly #queue = new Set<Job>();
+  #closed?: SignalboxError;
 
   /** `path` is as for `startWorker`. That worker calls `serveJobs`. */
   constructor(path: string, options: PoolOptions = {}) {
@@ -68,6 +70,7 @@ export class WorkerPool<Input, Output> implements AsyncDisposable {
   async run(input: Input, options: JobOptions = {}): Promise<Output> {
     const { signal } = options;
     signal?.throwIfAborted();
+    if (this.#closed) throw this.#closed;
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
     const job: Job = { ...options, input, promise, resolve, reject };
     const cancel = (): void => {
@@ -76,18 +79,14 @@ export class WorkerPool<Input, Output> implements AsyncDisposable {
       reject(signal?.reason);
       for (const slot of this.#slots) if (slot.job === job) void this.#retire(slot, signal?.reason);
     };
-    signal?.addEventListener('abort', cancel);
+    using _listening = signal && addAbortListener(signal, cancel);
     this.#queue.add(job);
     this.#assign();
-    try {
-      return (await promise) as Output;
-    } finally {
-      signal?.removeEventListener('abort', cancel);
-    }
+    return (await promise) as Output;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    const closed = new SignalboxError('closed', 'Signalbox is closing.');
+    const closed = (this.#closed = new SignalboxError('closed', 'Signalbox is closing.'));
     for (const job of this.#queue) job.reject(closed);
     this.#queue.clear();
     const slots = [...this.#slots];

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import type { Topic } from '#core/platform/events.ts';
 import type { Workspace } from './core.ts';
 
@@ -14,11 +15,11 @@ export async function* changesTo(
   const over = AbortSignal.any([workspace.closing, ...(signal ? [signal] : [])]);
   let next = Promise.withResolvers<void>();
   const wake = (): void => next.resolve();
-  const timer = setInterval(wake, LOOK_AGAIN_MS);
+  using _timer = setInterval(wake, LOOK_AGAIN_MS);
   const unsubscribe = workspace.core.events.subscribe((event) => {
     if (event.type === 'changed' && event.topic === topic && (event.key ?? key) === key) wake();
   });
-  over.addEventListener('abort', wake);
+  using _listening = addAbortListener(over, wake);
   try {
     do {
       next = Promise.withResolvers();
@@ -26,9 +27,7 @@ export async function* changesTo(
       if (!over.aborted) await next.promise;
     } while (!over.aborted);
   } finally {
-    clearInterval(timer);
     unsubscribe();
-    over.removeEventListener('abort', wake);
   }
 }
 

@@ -65,6 +65,8 @@ export class Core extends Scope {
   /** Holds the stores in place of SQLite, for a workspace on several machines. It is set before any of them is used. */
   postgres?: Postgres;
   readonly #workspaces = new Map<string, Workspace>();
+  /** Its workspaces close first, and need its services meanwhile. */
+  #isClosing = false;
 
   constructor(host: Host, env: Environment = process.env) {
     super();
@@ -79,6 +81,7 @@ export class Core extends Scope {
 
   /** Opens a folder, or finds it open already, and makes it the current workspace. */
   open(folder: string, machine?: Machine): Workspace {
+    if (this.#isClosing) throw new SignalboxError('closed', 'The workspace is closed.');
     if (this.postgres && this.current?.machine)
       throw new SignalboxError('forbidden', 'With SIGNALBOX_DATABASE_URL, the published workspace is the only one.');
     const fresh = new Workspace(this, realFolder(folder), machine);
@@ -102,6 +105,7 @@ export class Core extends Scope {
   }
 
   override async close(): Promise<void> {
+    this.#isClosing = true;
     await Promise.all(this.workspaces.map((workspace) => this.closeWorkspace(workspace)));
     await super.close();
   }
@@ -153,6 +157,11 @@ export class Workspace extends Scope {
   dismissNotice(): void {
     this.notice = undefined;
     this.core.events.emit({ type: 'changed', topic: 'workspaces' });
+  }
+
+  /** Hears the core's events, of any workspace, until this one closes. */
+  listen(listener: (event: CoreEvent) => void): void {
+    this.core.events.subscribe(listener, this.closing);
   }
 
   changed(topic: Topic, key?: string, seq?: number): void {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { jsonWithin } from '#core/domain/basics/json.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
+import { storing } from '#core/platform/storage/database.ts';
 import { identityOf, readText } from '#core/platform/storage/files.ts';
 import type { Workspace } from './core.ts';
 import { keepSpare } from './spares.ts';
@@ -45,14 +45,12 @@ function isSnapshot(copy: string, original: string): boolean {
 /** Makes this folder the live one. */
 export function adopt(workspace: Workspace): void {
   const file = placeFileOf(workspace);
-  try {
+  storing(file, () => {
     mkdirSync(journalFolderOf(workspace), { recursive: true });
     if (!existsSync(file)) writeFileSync(file, '');
     // In place, since another file would have another identity.
     writeFileSync(file, JSON.stringify({ root: workspace.root, identity: identityHere(workspace) }));
-  } catch (error) {
-    throw explainStorageError(error, file);
-  }
+  });
   keepSpare(workspace, [file]);
 }
 

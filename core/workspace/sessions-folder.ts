@@ -13,8 +13,7 @@ import {
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { unattended } from '#core/platform/change-poller.ts';
+import { codeOf, orNothing, SignalboxError, tolerating } from '#core/domain/basics/errors.ts';
 import { type Migration, Database, explainStorageError } from '#core/platform/storage/database.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
 import type { SqliteFile } from '#core/platform/storage/sqlite-sql.ts';
@@ -105,6 +104,7 @@ export class WorkspaceDatabase implements SqliteFile {
     const isCurrent = !this.#replica || this.#replica.stamp === this.#stamp;
     if (this.#open && this.#open.inode === inode && onDisk === (inode !== undefined) && isCurrent) return this.#open.db;
     this.#disconnect();
+    const isWritable = (path: string): true | undefined => orNothing(() => (accessSync(path, constants.W_OK), true));
     if (inode !== undefined && ![this.path, dirname(this.path)].every(isWritable)) return this.#openReplica(inode);
     if (create && inode === undefined) this.#create();
     const db = new Database(onDisk ? this.path : ':memory:', this.#migrations);
@@ -179,16 +179,7 @@ export class WorkspaceDatabase implements SqliteFile {
   [Symbol.dispose](): void {
     this.#isDisposed = true;
     // The log's spare outlives it, and must hold nothing that could be played over later commits.
-    unattended(() => this.#open?.db.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)'));
+    tolerating(() => this.#open?.db.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)'));
     this.#disconnect();
-  }
-}
-
-function isWritable(path: string): boolean {
-  try {
-    accessSync(path, constants.W_OK);
-    return true;
-  } catch {
-    return false;
   }
 }

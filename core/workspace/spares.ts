@@ -1,7 +1,6 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from '#core/domain/basics/errors.ts';
-import { unattended } from '#core/platform/change-poller.ts';
+import { codeOf, tolerating } from '#core/domain/basics/errors.ts';
 import { identityOf, readText } from '#core/platform/storage/files.ts';
 import type { Workspace } from './core.ts';
 
@@ -30,7 +29,7 @@ function gitFolderAbove(folder: string): string | undefined {
 export function keepSpare(workspace: Workspace, files: readonly string[]): void {
   for (const folder of spareFolders(workspace)) {
     try {
-      if (mkdirSync(folder, { recursive: true, mode: 0o700 })) unattended(() => dropOrphans(dirname(folder)));
+      if (mkdirSync(folder, { recursive: true, mode: 0o700 })) tolerating(() => dropOrphans(dirname(folder)));
       for (const file of files) {
         const spare = join(folder, basename(file));
         if (identityOf(spare) === identityOf(file)) continue;
@@ -52,7 +51,7 @@ export function hasSpare(workspace: Workspace, file: string): boolean {
 
 export function dropSpare(workspace: Workspace, files: readonly string[]): void {
   for (const folder of spareFolders(workspace)) {
-    for (const file of files) unattended(() => rmSync(join(folder, basename(file)), { force: true }));
+    for (const file of files) tolerating(() => rmSync(join(folder, basename(file)), { force: true }));
   }
 }
 
@@ -82,11 +81,7 @@ export function restoreSpare(workspace: Workspace, files: readonly string[]): bo
 
 /** Another process may have come first. */
 function link(existing: string, name: string): void {
-  try {
-    linkSync(existing, name);
-  } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
-  }
+  tolerating(() => linkSync(existing, name), ['EEXIST']);
 }
 
 /** Frees the journals of workspaces that were deleted a month ago. Losing a name is the last change to such a file. */

@@ -3,7 +3,6 @@ import type { WorkspaceInfo } from '#core/api/areas/workspaces.ts';
 import { call } from '#renderer/shared/api/call.ts';
 import { useMutation } from '#renderer/shared/api/hooks.ts';
 import { desktop } from '#renderer/shared/api/transport.ts';
-import { Button } from '#renderer/shared/controls/button.tsx';
 import { confirm } from '#renderer/shared/controls/confirm.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
@@ -112,14 +111,7 @@ function PathDialog({ purpose, onClose }: { purpose: Purpose; onClose: () => voi
       title={title}
       onClose={onClose}
       onSubmit={() => open.mutate({ path })}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={open.isPending}>
-            {verb}
-          </Button>
-        </>
-      }
+      action={{ label: verb, busy: open.isPending }}
     >
       <Field label="Folder path" hint={hint} error={error}>
         <TextInput mono placeholder="~/my-project" value={path} onChange={setPath} />

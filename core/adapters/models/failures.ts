@@ -1,4 +1,4 @@
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf, orNothing, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject } from '#core/domain/basics/json.ts';
 import { isLoopback } from '#core/domain/resources/urls.ts';
 import type { ModelFailureCode } from '#core/domain/session/model.ts';
@@ -218,11 +218,7 @@ function messageIn(body: string): string {
     const vendors = typeof raw === 'string' ? messageIn(raw) : find(raw);
     return vendors || find(value.error ?? value.message ?? value.detail ?? value.msg ?? value.response);
   };
-  try {
-    return find(JSON.parse(body));
-  } catch {
-    return body.trimStart().startsWith('<') ? '' : body;
-  }
+  return orNothing(() => find(JSON.parse(body))) ?? (body.trimStart().startsWith('<') ? '' : body);
 }
 
 /** `: "…"` with a server's own words on one line, or nothing. */

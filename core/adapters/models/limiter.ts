@@ -1,4 +1,5 @@
 import type { ReplyOptions } from '#core/domain/session/model.ts';
+import { Nap } from '#core/platform/deadlines.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
 import type { ModelFailure } from './failures.ts';
@@ -28,7 +29,7 @@ interface Caller extends Persistence {
   /** The provider's refusals of any call while this one waited, since one last got through. */
   refusals: number;
   toldAt?: number;
-  wake?: () => void;
+  nap: Nap;
 }
 
 /**
@@ -47,7 +48,7 @@ class Limiter {
 
   /** Makes attempts until one succeeds, or throws the failure that outlasted them. */
   async run<T>(attempt: Attempt<T>, persistence: Persistence): Promise<T> {
-    const caller: Caller = { ...persistence, refusals: 0 };
+    const caller: Caller = { ...persistence, refusals: 0, nap: new Nap() };
     for (let failures = 0; ; failures++) {
       await this.#waitForTurn(caller);
       const startedAt = Date.now();
@@ -56,7 +57,7 @@ class Limiter {
         [this.#succeededAt, this.#pausesInARow] = [Date.now(), 0];
         this.#allowed++;
         for (const waiting of this.#queue) waiting.refusals = 0;
-        this.#first?.wake?.();
+        this.#first?.nap.wake();
         return result.value;
       }
 
@@ -115,7 +116,7 @@ class Limiter {
       this.#running++;
     } finally {
       this.#queue.delete(caller);
-      this.#first?.wake?.();
+      this.#first?.nap.wake();
     }
   }
 }
@@ -129,15 +130,8 @@ async function backOff(caller: Caller, failure: ModelFailure, until: number): Pr
 }
 
 /** Ends early when the caller is woken or is due a reminder. Throws when it is aborted. */
-async function nap(caller: Caller, ms: number): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  const wake = (caller.wake = (): void => resolve());
-  const timer = setTimeout(wake, caller.signal.aborted ? 0 : Math.min(ms, REMINDER_MS));
-  caller.signal.addEventListener('abort', wake);
-  await promise;
-  clearTimeout(timer);
-  caller.signal.removeEventListener('abort', wake);
-  caller.signal.throwIfAborted();
+function nap(caller: Caller, ms: number): Promise<void> {
+  return caller.nap.take(Math.min(ms, REMINDER_MS), caller.signal);
 }
 
 function backoffMs(failures: number): number {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { checkKey, type Endpoint, type ModelFacts, type Prices } from '#core/workspace/settings/endpoint.ts';
 import { explainFailure, ModelFailure } from './failures.ts';
@@ -68,11 +69,7 @@ function parseList(text: string): ModelFacts[] | undefined {
     z.object({ models: z.array(gemini) }).transform(({ models }) => models.flat()),
     z.array(listed),
   ]);
-  try {
-    return list.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => list.parse(JSON.parse(text)));
 }
 
 /** OpenRouter gives dollars per token. */

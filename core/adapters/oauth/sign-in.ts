@@ -49,9 +49,9 @@ export async function beginSignIn(
       if (query?.get('state') === state) returned.resolve([query, page]);
       else page.writeHead(404).end('This is not the sign-in that Signalbox is waiting for.');
     });
-    const timer = setTimeout(() => returned.reject(new Error('it was not finished in 10 minutes')), WAIT_MS);
-    const listening = addAbortListener(signal, () => returned.reject(new Error('it was cancelled')));
     const finish = async (): Promise<void> => {
+      using _timer = setTimeout(() => returned.reject(new Error('it was not finished in 10 minutes')), WAIT_MS);
+      using _listening = addAbortListener(signal, () => returned.reject(new Error('it was cancelled')));
       let page: ServerResponse | undefined;
       try {
         const [query] = ([, page] = await returned.promise);
@@ -61,8 +61,6 @@ export async function beginSignIn(
         page?.writeHead(400).end(failure(error).message);
         throw failure(error);
       } finally {
-        clearTimeout(timer);
-        listening[Symbol.dispose]();
         listener.close();
       }
     };

@@ -1,4 +1,5 @@
 import { type Options, parse, type Program } from 'acorn';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { foreignImports, stripImports } from './imports.ts';
 
 /** A module is called through its default export; a script's last expression is its result. */
@@ -48,11 +49,7 @@ async function withoutTypes(code: string): Promise<string> {
 }
 
 function tryParse(code: string): Program | undefined {
-  try {
-    return parse(code, SYNTAX);
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => parse(code, SYNTAX));
 }
 
 function hasDefaultExport({ body }: Program): boolean {

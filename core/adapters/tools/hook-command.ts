@@ -1,4 +1,4 @@
-import { parseJson } from '#core/domain/basics/json.ts';
+import { jsonOrNothing } from '#core/domain/basics/json.ts';
 import { runProcess } from '#core/platform/process/run.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
@@ -42,11 +42,9 @@ export function hookCommand(
         const { refer } = secretsOf(workspace).masks;
         throw new Error(`${command} failed. ${refer(stderr.toString()).trim().slice(-MAX_SHOWN_CHARS)}`.trim());
       }
-      try {
-        return parseJson(stdout.toString().trim());
-      } catch {
-        throw new Error(`${command} must print its verdict, and nothing else, as in {"verdict": "ok"}.`);
-      }
+      const verdict = jsonOrNothing(stdout.toString().trim());
+      if (verdict !== undefined) return verdict;
+      throw new Error(`${command} must print its verdict, and nothing else, as in {"verdict": "ok"}.`);
     },
   };
 }

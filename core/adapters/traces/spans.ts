@@ -19,7 +19,7 @@ export interface Span {
   error?: string;
 }
 
-type Step = Pick<Span, 'name' | 'isClient' | 'attributes' | 'error'> & { durationMs: number };
+type SpanDraft = Pick<Span, 'name' | 'isClient' | 'attributes' | 'error'> & { durationMs: number };
 
 /** A session from an input until it next parks or ends, and its stay in the state that it is in. */
 interface Stretch {
@@ -89,7 +89,7 @@ export class SpanMaker {
     yield { ...stretch.whole, end: at, error, attributes: { ...stretch.whole.attributes, 'signalbox.status': status } };
   }
 
-  #stepOf(session: Session, event: SessionEvent): Step | undefined {
+  #stepOf(session: Session, event: SessionEvent): SpanDraft | undefined {
     const text = (value: unknown): string | undefined => (this.#showsText ? JSON.stringify(value) : undefined);
     switch (event.type) {
       case 'model.replied': {

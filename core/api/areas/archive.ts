@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
-import type { Deletion } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { deleteSessions, shrinkJournal } from '#core/features/archive/delete.ts';
@@ -8,41 +7,27 @@ import { diskUse } from '#core/features/archive/disk-use.ts';
 import { readLimits, setKeepDays } from '#core/verify/execution/limits.ts';
 import { inBackground } from '#core/workspace/background/background.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
-import type { Workspace } from '#core/workspace/core.ts';
 import { method } from '../requests/method.ts';
 import { offer, takeUpload } from '../requests/transfers.ts';
-
-const pruning = z.object({ before: z.number(), workflow: z.string().optional() });
-
-async function deleteAndShrink(workspace: Workspace, choice: Deletion): Promise<string[]> {
-  const deleted = await deleteSessions(workspace, choice);
-  await shrinkJournal(workspace);
-  return deleted;
-}
 
 export const methods = {
   /** Gives the ids that were deleted, which leaves out any session that is open. */
   delete: method(
     'administer',
-    pruning
-      .partial()
-      .extend({ sessions: z.array(z.string()).optional(), dryRun: z.boolean().optional() })
+    z
+      .object({
+        before: z.number().optional(),
+        workflow: z.string().optional(),
+        sessions: z.array(z.string()).optional(),
+        dryRun: z.boolean().optional(),
+      })
       .refine(({ sessions, before }) => (sessions ?? before) !== undefined, 'it needs sessions or a time'),
-    ({ sessions: ids, dryRun, ...rest }, { workspace }) =>
-      dryRun ? journalOf(workspace).deletable({ ids, ...rest }) : deleteAndShrink(workspace, { ids, ...rest }),
-  ),
-
-  /** How many sessions `prune` would delete. */
-  prunable: method(
-    'read',
-    pruning,
-    async (input, { workspace }) => (await journalOf(workspace).deletable(input)).length,
-  ),
-
-  prune: method(
-    'administer',
-    pruning,
-    async (input, { workspace }) => (await deleteAndShrink(workspace, input)).length,
+    async ({ sessions: ids, dryRun, ...rest }, { workspace }) => {
+      if (dryRun) return journalOf(workspace).deletable({ ids, ...rest });
+      const deleted = await deleteSessions(workspace, { ids, ...rest });
+      await shrinkJournal(workspace);
+      return deleted;
+    },
   ),
 
   /** `name` is that of the session's folder: one that every disk can hold, and that no other session has. */

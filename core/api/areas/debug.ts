@@ -11,7 +11,6 @@ import { followUpOf, isRecordingOver, lastInputs } from '#core/features/debugger
 import { previewPrompt, requestAt } from '#core/features/debugger/inspect.ts';
 import { moveAt } from '#core/features/debugger/move.ts';
 import { repliesSoFarOf } from '#core/features/debugger/replies-so-far.ts';
-import { shownEvidenceOf } from '#core/features/inbox/evidence.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
@@ -57,15 +56,6 @@ export const methods = {
 
   lastInputs: method('read', z.object({ workflow: z.string() }), ({ workflow }, { workspace }) =>
     lastInputs(workspace, workflow),
-  ),
-
-  /** A session file's version, or a piece of evidence, by its hash. */
-  content: method(
-    'read',
-    z.object({ hash, maxBytes: z.int().positive() }),
-    async ({ hash, maxBytes }, { workspace, principal }) => ({
-      base64: (await shownEvidenceOf(workspace).readAs(principal, hash, 0, maxBytes)).toString('base64'),
-    }),
   ),
 
   /** Replaces a session's breakpoints. A pause that was asked for still happens. */

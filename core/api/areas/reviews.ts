@@ -47,13 +47,6 @@ export const methods = {
     signOffsFor(workspace, principal, runId),
   ),
 
-  /** The verdicts that people gave, newest first. */
-  past: method(
-    'read',
-    z.object({ evalId: id.optional(), limit: z.int().min(1).optional(), offset: z.int().min(0).optional() }),
-    (input, { workspace }) => pastSignOffs(workspace, input),
-  ),
-
   briefing: method('decide', request, async ({ requestId }, { workspace, principal }) =>
     (await import('#core/verify/sign-off/briefing.ts')).briefingFor(workspace, requestId, principal),
   ),

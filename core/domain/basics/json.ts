@@ -1,3 +1,5 @@
+import { orNothing } from './errors.ts';
+
 /** An integer that a `number` would round, such as a 64-bit id, is a `bigint`. */
 export type Json = string | number | bigint | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
@@ -19,6 +21,11 @@ export function parseJson<T = Json>(text: string): T {
   return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) =>
     typeof value === 'number' && context?.source ? numberFrom(context.source) : value,
   );
+}
+
+/** Nothing for a text that is not JSON. */
+export function jsonOrNothing<T = Json>(text: string): T | undefined {
+  return orNothing(() => parseJson<T>(text));
 }
 
 /** The number that a text spells. Past 1,000 digits it is no id, and converting it would be slow. */
@@ -47,11 +54,7 @@ export function canonicalJson(value: unknown): string {
 
 /** The JSON object in a model's answer, which may have prose or a code fence around it. */
 export function jsonWithin(text: string): JsonObject | undefined {
-  try {
-    return parseJson<JsonObject>(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
-  } catch {
-    return undefined;
-  }
+  return jsonOrNothing(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
 }
 
 /** How deep JSON from outside may nest. Far deeper, and copying or printing it would overflow the stack. */

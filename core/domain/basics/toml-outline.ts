@@ -1,4 +1,5 @@
 import { parse } from 'smol-toml';
+import { orNothing } from './errors.ts';
 
 // The parser gives values and no positions. This finds where they are written: for errors, limits and edits alike.
 
@@ -95,9 +96,5 @@ export function outlineOf(text: string, tally: Tally = () => {}): Place {
 function keyOf(written: string): string {
   if (!/^["']/.test(written)) return written;
   if (!written.includes('\\')) return written.slice(1, -1);
-  try {
-    return parse(`key = ${written}`).key as string;
-  } catch {
-    return written;
-  }
+  return orNothing(() => parse(`key = ${written}`).key as string) ?? written;
 }

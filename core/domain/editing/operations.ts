@@ -4,8 +4,8 @@ import { contractOf } from '../workflow/contract.ts';
 import { type Fix, pathOf } from '../workflow/diagnostics.ts';
 import { type Contract, type MountEntry, SLUG, type Transition, type Workflow } from '../workflow/spec.ts';
 import { applyEdits } from './apply.ts';
-import { keepingMovedText } from './carry.ts';
 import { type Edit, type Path, refuse, valueAt } from './edits.ts';
+import { keepingMovedText } from './moved-text.ts';
 
 export interface Point {
   x: number;

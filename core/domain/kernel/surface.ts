@@ -2,7 +2,7 @@ import { fillSlots, resolveGlob } from '../resources/globs.ts';
 import type { Connection } from '../resources/resources.ts';
 import {
   AGENT_ONLY_TOOLS,
-  AUTOMATED_TOOLS,
+  CODE_AND_GRADER_TOOLS,
   CONTROL_TOOLS,
   DEFAULT_TOOLS,
   delegationTarget,
@@ -104,14 +104,14 @@ const CALLERS: Record<CallerInState['caller'], string> = {
 };
 
 function isControl(tool: string): boolean {
-  return CONTROL_TOOLS.includes(tool) || AUTOMATED_TOOLS.includes(tool);
+  return CONTROL_TOOLS.includes(tool) || CODE_AND_GRADER_TOOLS.includes(tool);
 }
 
 /** Whether any grant could give this kind of caller the tool. */
 export function isOffered({ caller }: Pick<CallerInState, 'caller'>, tool: string): boolean {
   switch (caller) {
     case 'agent':
-      return !AUTOMATED_TOOLS.includes(tool);
+      return !CODE_AND_GRADER_TOOLS.includes(tool);
     case 'script':
     case 'hook':
       return !isControl(tool) && !SANDBOX_TOOLS.includes(tool);

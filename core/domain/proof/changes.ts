@@ -4,10 +4,10 @@ import { isBare } from '../kernel/guards.ts';
 import { type CallerInState, denialsOf } from '../kernel/policy.ts';
 import { mountsOf, skillsOf } from '../kernel/reach.ts';
 import { reachOfTool } from '../kernel/surface.ts';
-import { AUTOMATED_TOOLS, DEFAULT_TOOLS, CONTROL_TOOLS } from '../resources/tool-names.ts';
+import { CODE_AND_GRADER_TOOLS, DEFAULT_TOOLS, CONTROL_TOOLS } from '../resources/tool-names.ts';
 import { scriptsOf } from '../validation/validate.ts';
 import type { State, ToolEntry, Workflow } from '../workflow/spec.ts';
-import type { Step } from './graph.ts';
+import type { RouteStep } from './graph.ts';
 import type { World } from './model.ts';
 import { type Effect, effectsOf, pointsOf } from './safety.ts';
 import { Search, targetOf } from './search.ts';
@@ -15,7 +15,7 @@ import { Search, targetOf } from './search.ts';
 /** One thing that has become possible. In `text`, names stand between backticks. */
 export interface Gain {
   text: string;
-  route?: Step[];
+  route?: RouteStep[];
 }
 
 interface Permissions {
@@ -113,7 +113,7 @@ function permissionsOf(world: World, workflow: Workflow): Map<string, Permission
     const may = new Map<string, string>();
     for (const tool of tools) {
       const reach = reachOfTool(policy, at, tool);
-      if (reach.kind === 'deny' || tool === 'archmax_advance' || AUTOMATED_TOOLS.includes(tool)) continue;
+      if (reach.kind === 'deny' || tool === 'archmax_advance' || CODE_AND_GRADER_TOOLS.includes(tool)) continue;
       for (const words of reach.entries?.map(describeEntry) ?? [tool])
         may.set(`call ${code(words)}`, `call ${code(tool)}`);
     }

@@ -11,7 +11,7 @@ import { type Hook, isApproved, isTerminal, labelOf, type State, type Transition
 import type { World } from './model.ts';
 
 /** One thing that happens on a route. `field` is the place in `workflow` that lets it. */
-export interface Step {
+export interface RouteStep {
   kind:
     | 'trigger'
     | 'advance'
@@ -52,7 +52,7 @@ export interface Point {
 export interface Exit {
   /** `entry` is the state in which the session's first turn opened. */
   to: Point | 'entry';
-  step: Step;
+  step: RouteStep;
   milestone?: Milestone;
 }
 
@@ -76,7 +76,7 @@ export function graphOf(world: World, policy: Policy, mayPark: boolean): Graph {
     state: State,
     hooks: [State, Hook][],
     next: Point,
-    objected: (step: Step) => Omit<Exit, 'milestone'>,
+    objected: (step: RouteStep) => Omit<Exit, 'milestone'>,
   ): Point {
     return hooks.reduceRight((to, [owner, hook]): Point => {
       const name = checkName({ ...hook, state: owner.slug, label: labelOf(hook) });
@@ -112,7 +112,7 @@ export function graphOf(world: World, policy: Policy, mayPark: boolean): Graph {
     const { slug, kind, onError } = state;
     const here = { workflow, state: slug };
     const edges = state.transitions.filter(({ to }) => states.has(to));
-    const along = ({ to, field, description }: Transition): Omit<Step, 'kind'> => ({
+    const along = ({ to, field, description }: Transition): Omit<RouteStep, 'kind'> => ({
       ...here,
       to,
       field,
@@ -120,11 +120,11 @@ export function graphOf(world: World, policy: Policy, mayPark: boolean): Graph {
     });
     const verdict = (passed: boolean): Milestone | undefined =>
       kind === 'code' || kind === 'grader' ? { kind: 'check', name: slug, passed } : undefined;
-    const stay = (step: Step): Exit => ({ to: work, step });
+    const stay = (step: RouteStep): Exit => ({ to: work, step });
 
     const failed = failures.get(slug)!.exits;
     if (onError !== undefined && states.has(onError)) {
-      const step: Step = { ...here, kind: 'on_error', to: onError, field: `${state.field}.on_error` };
+      const step: RouteStep = { ...here, kind: 'on_error', to: onError, field: `${state.field}.on_error` };
       failed.push({ to: gates.get(onError)!, step, milestone: verdict(false) });
       if (kind !== 'human' || edges.length === 0) exits.push(failed[0]!);
     }
@@ -191,7 +191,7 @@ function idle(state: State): State {
 }
 
 /** `to` must be spelled exactly, so guards on it alone are decided by one question to the kernel. */
-function possibleAdvance(policy: Policy, at: CallerInState, to: string): Pick<Step, 'doubt'> | undefined {
+function possibleAdvance(policy: Policy, at: CallerInState, to: string): Pick<RouteStep, 'doubt'> | undefined {
   const args = { to, reason: 'x' };
   if (judgeCall(policy, { ...at, tool: ADVANCE, args, variables: {} }).kind === 'allow') return {};
   if (isImpossible(policy, at, { tool: ADVANCE, args: [{ name: 'to', globs: [to] }], field: '' })) return undefined;

@@ -5,7 +5,7 @@ import { BUILT_IN_TOOLS, connectionNamed, HTTP_TOOL, resolveToolName } from '../
 import { checkName } from '../session/milestones.ts';
 import { listOf } from '../workflow/diagnostics.ts';
 import { labelOf, type State, type Workflow } from '../workflow/spec.ts';
-import type { Step } from './graph.ts';
+import type { RouteStep } from './graph.ts';
 import type { World } from './model.ts';
 import { isCertain, Search, targetOf } from './search.ts';
 
@@ -13,7 +13,7 @@ import { isCertain, Search, targetOf } from './search.ts';
 export type Proof =
   | { status: 'holds'; key?: keyof Guarantee; message?: string }
   /** A broken one has a route that the kernel allows step by step. One that is not proved has a step in doubt. */
-  | { status: 'broken' | 'not-proved'; route: Step[] }
+  | { status: 'broken' | 'not-proved'; route: RouteStep[] }
   | { status: 'invalid'; key: keyof Guarantee; message: string };
 
 /** Decides, for any model and any input, whether the workflow by itself keeps each guarantee. The kernel counts `at_most`. */

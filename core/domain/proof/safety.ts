@@ -5,7 +5,7 @@ import { describeSubject } from '../guarantees/words.ts';
 import { grantsAnywhere } from '../kernel/policy.ts';
 import { connectionNamed, HTTP_TOOL } from '../resources/tool-names.ts';
 import type { Workflow } from '../workflow/spec.ts';
-import type { Point, Step } from './graph.ts';
+import type { Point, RouteStep } from './graph.ts';
 import type { World } from './model.ts';
 import { approvalsOf, checksOf } from './prove.ts';
 import { Search, targetOf } from './search.ts';
@@ -19,7 +19,7 @@ export interface Effect {
   approvals: string[];
   checks: string[];
   /** A shortest way to it. */
-  route: Step[];
+  route: RouteStep[];
 }
 
 export function effectsOf(world: World, workflow: Workflow): Effect[] {

@@ -12,7 +12,7 @@ import {
   READING_TOOLS,
 } from '../resources/tool-names.ts';
 import { labelOf, type ToolEntry, type Workflow } from '../workflow/spec.ts';
-import { type Graph, graphOf, type Point, type Step } from './graph.ts';
+import { type Graph, graphOf, type Point, type RouteStep } from './graph.ts';
 import { policyIn, toolOfKind, toolsOf, toolsOfScript, type World } from './model.ts';
 
 /** The calls that are looked for. */
@@ -30,7 +30,7 @@ interface Visit {
   point: Point;
   isMet: boolean;
   entry: Point;
-  steps: Step[];
+  steps: RouteStep[];
   length: number;
   previous?: Visit;
 }
@@ -45,7 +45,7 @@ interface Actor {
 /** What is known of one target: its calls by tool, and the steps to one at each point, or in the whole workflow. */
 interface Memo {
   calls: [string, ToolEntry[]][];
-  found: Map<Point | Search, Step[] | undefined>;
+  found: Map<Point | Search, RouteStep[] | undefined>;
 }
 
 const NEVER: Condition = { kind: 'never' };
@@ -60,18 +60,18 @@ function readTarget({ catalog }: World, glob: string): Target {
   return { calls: (tool) => readingCalls(catalog, glob, tool), read: glob };
 }
 
-function stepsTo(visit: Visit): Step[] {
-  const parts: Step[][] = [];
+function stepsTo(visit: Visit): RouteStep[] {
+  const parts: RouteStep[][] = [];
   for (let at: Visit | undefined = visit; at; at = at.previous) parts.push(at.steps);
   return parts.reverse().flat();
 }
 
-export function isCertain(steps: readonly Step[]): boolean {
+export function isCertain(steps: readonly RouteStep[]): boolean {
   return steps.every(({ doubt }) => !doubt);
 }
 
 /** A route that is sure to work before one that may not, and then the shorter. */
-function better(one: Step[] | undefined, other: Step[] | undefined): Step[] | undefined {
+function better(one: RouteStep[] | undefined, other: RouteStep[] | undefined): RouteStep[] | undefined {
   if (!one || !other) return one ?? other;
   if (isCertain(one) !== isCertain(other)) return isCertain(one) ? one : other;
   return other.length < one.length ? other : one;
@@ -89,7 +89,7 @@ export class Search {
   readonly #graph: Graph;
   readonly #children = new Map<string, Search | undefined>();
   readonly #actors = new Map<Point, Actor[]>();
-  readonly #delegations = new Map<Point, { step: Step; child: Search }[]>();
+  readonly #delegations = new Map<Point, { step: RouteStep; child: Search }[]>();
   readonly #memos = new Map<Target, Memo>();
 
   /** `named` are tools that the workflow's text may not mention. */
@@ -111,9 +111,9 @@ export class Search {
   }
 
   /** The shortest route to one of the calls that is made while `condition` is not met, if there may be one. */
-  route(target: Target, condition: Condition = NEVER): Step[] | undefined {
-    const shortest = (isSure: boolean): Step[] | undefined => {
-      let best: Step[] | undefined;
+  route(target: Target, condition: Condition = NEVER): RouteStep[] | undefined {
+    const shortest = (isSure: boolean): RouteStep[] | undefined => {
+      let best: RouteStep[] | undefined;
       for (const visit of this.visits(condition, isSure)) {
         if (best && visit.length >= best.length) break;
         const last = visit.isMet ? undefined : this.callAt(visit.point, target);
@@ -161,10 +161,10 @@ export class Search {
   }
 
   /** The steps by which one of the calls can be made at a point: the call itself, or a way to it in a sub-workflow. */
-  callAt(point: Point, target: Target): Step[] | undefined {
+  callAt(point: Point, target: Target): RouteStep[] | undefined {
     const { found } = this.#memoOf(target);
     if (!found.has(point)) {
-      let best: Step[] | undefined;
+      let best: RouteStep[] | undefined;
       for (const steps of this.#waysAt(point, target)) {
         best = better(best, steps);
         if (best?.length === 1 && isCertain(best)) break;
@@ -174,7 +174,7 @@ export class Search {
     return found.get(point);
   }
 
-  *#waysAt(point: Point, target: Target): Generator<Step[] | undefined> {
+  *#waysAt(point: Point, target: Target): Generator<RouteStep[] | undefined> {
     const { read, connection } = target;
     for (const [tool, entries] of this.#memoOf(target).calls) {
       const step = this.#call(point, tool, entries, read);
@@ -183,7 +183,7 @@ export class Search {
     if (connection) yield this.#sideDoor(point, connection);
     for (const { step, child } of this.delegations(point)) {
       const steps = child.#asChild(target);
-      const back: Step[] = read ? [{ kind: 'return', workflow: step.workflow, state: step.state }] : [];
+      const back: RouteStep[] = read ? [{ kind: 'return', workflow: step.workflow, state: step.state }] : [];
       if (steps) yield [step, ...steps, ...back];
       if (read && child.#takesFileOf(read))
         yield [{ ...step, kind: 'read', args: undefined, doubt: `it can be handed a file of ${read}` }];
@@ -191,7 +191,7 @@ export class Search {
   }
 
   /** The sub-workflows that can be started at a point. */
-  delegations(point: Point): { step: Step; child: Search }[] {
+  delegations(point: Point): { step: RouteStep; child: Search }[] {
     const known = this.#delegations.get(point);
     if (known) return known;
     const delegations = this.#callees.flatMap((slug) => {
@@ -229,14 +229,14 @@ export class Search {
   }
 
   /** A sub-workflow's own people and checks are nothing to its caller's guarantees. */
-  #asChild(target: Target): Step[] | undefined {
+  #asChild(target: Target): RouteStep[] | undefined {
     const { found } = this.#memoOf(target);
     if (!found.has(this)) found.set(this, better(this.route(target), this.#returnedFile(target)));
     return found.get(this);
   }
 
   /** A sub-workflow can return, as a `file`, whatever its hooks could read. */
-  #returnedFile({ read }: Target): Step[] | undefined {
+  #returnedFile({ read }: Target): RouteStep[] | undefined {
     const { slug: workflow, triggers } = this.policy.workflow;
     const { entry: state, returns } = triggers.get('manual')!;
     const file = returns.find(({ type }) => type === 'file');
@@ -253,13 +253,13 @@ export class Search {
     return requires.some(({ type }) => type === 'file') && !areApart('scratchpad/**', glob, 'path');
   }
 
-  #sideDoor(point: Point, connection: string): Step[] | undefined {
+  #sideDoor(point: Point, connection: string): RouteStep[] | undefined {
     const subject = { tool: HTTP_TOOL, connection, args: { method: CHANGING_METHODS } };
     const step = this.#call(point, HTTP_TOOL, coveredCalls(this.world.catalog, subject, HTTP_TOOL));
     return step && [{ ...step, doubt: `a request over '${connection}' may do what the operation does` }];
   }
 
-  #call(point: Point, tool: string, entries: ToolEntry[], read?: string): Step | undefined {
+  #call(point: Point, tool: string, entries: ToolEntry[], read?: string): RouteStep | undefined {
     const { policy } = this;
     for (const { at, tools, doubt } of this.#actorsAt(point)) {
       if (!tools.includes(tool)) continue;

@@ -1,5 +1,5 @@
 import type { Caller } from '../kernel/policy.ts';
-import type { Step } from './graph.ts';
+import type { RouteStep } from './graph.ts';
 
 const CALLERS: Record<Caller, string> = {
   agent: 'the agent',
@@ -11,7 +11,7 @@ const CALLERS: Record<Caller, string> = {
 };
 
 /** One line of a route. */
-export function describeStep(step: Step): string {
+export function describeStep(step: RouteStep): string {
   const { state, to, name, caller = 'agent', hook, args = {}, variables } = step;
   const who = `In '${state}', ${CALLERS[caller]}${hook ? ` '${hook}'` : ''}`;
   const given = Object.keys(args).length > 0 ? ` ${JSON.stringify(args)}` : '';

@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { orNothing } from '../basics/errors.ts';
 import { type Resolved, resolveReference, splitReferences, unresolved } from '../workflow/references.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { linearMatcher } from './linear-match.ts';
@@ -150,12 +151,10 @@ function matcherOf(glob: Glob): Matcher {
 }
 
 function toRegExp({ template, values }: Glob): RegExp | undefined {
-  try {
+  return orNothing(() => {
     const { source } = picomatch.makeRe(template, { dot: true, windows: false });
     return new RegExp(fillSlots({ template: source, values }, escapeAll), 's');
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 function escapeAll(value: string): string {

@@ -29,7 +29,7 @@ export const CONTROL_TOOLS: readonly string[] = [
 ];
 
 /** The controls of code and grader states that the agent lacks. Only a code state has `archmax_add_message`. */
-export const AUTOMATED_TOOLS: readonly string[] = ['archmax_get_history', 'archmax_add_message'];
+export const CODE_AND_GRADER_TOOLS: readonly string[] = ['archmax_get_history', 'archmax_add_message'];
 
 export const SANDBOX_TOOLS: readonly string[] = ['archmax_eval', 'archmax_run'];
 
@@ -51,7 +51,7 @@ const GRANTABLE_TOOLS: readonly string[] = [HTTP_TOOL, SEARCH_TOOL, 'artifacts_s
 export const BUILT_IN_TOOLS: readonly string[] = [
   ...DEFAULT_TOOLS,
   ...CONTROL_TOOLS,
-  ...AUTOMATED_TOOLS,
+  ...CODE_AND_GRADER_TOOLS,
   ...GRANTABLE_TOOLS,
 ];
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isObject, type Json, parseJson } from '../basics/json.ts';
+import { isObject, type Json, jsonOrNothing } from '../basics/json.ts';
 import type { ValueType } from './spec.ts';
 
 const DATE_TIME = /^(.{10})[Tt]([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)$/;
@@ -35,12 +35,8 @@ export function valueFromText(type: ValueType | undefined, text: string): Json {
   if (!type || !['integer', 'number', 'boolean', 'object', 'array'].includes(type)) return text;
   // What a ticked checkbox sends.
   if (type === 'boolean' && text === 'on') return true;
-  try {
-    const value = parseJson(type === 'boolean' ? text.toLowerCase() : text);
-    return TYPES[type].conforms(value) ? value : text;
-  } catch {
-    return text;
-  }
+  const value = jsonOrNothing(type === 'boolean' ? text.toLowerCase() : text);
+  return value !== undefined && TYPES[type].conforms(value) ? value : text;
 }
 
 /** A number, date or date-time, or `today` or `now`, as a number to compare. */

@@ -56,7 +56,7 @@ describe('deleting', () => {
   it('never takes an open session, or a child by itself', async () => {
     const { call, workspace } = await parked();
     expect(await call('archive.delete', { sessions: ['s', 's~1', 'unknown'] })).toEqual([]);
-    expect(await call('archive.prune', { before: Date.now() + 1000 })).toBe(0);
+    expect(await call('archive.delete', { before: Date.now() + 1000 })).toHaveLength(0);
     expect(count(workspace, 'sessions')).toBe(2);
   });
 
@@ -70,15 +70,15 @@ describe('deleting', () => {
     const second = await fork(first);
     const pruning = { before: Date.now() + 60_000 };
     await call('sessions.cancel', { session: first });
-    expect(await call('archive.prunable', pruning)).toBe(1);
+    expect(await call('archive.delete', { ...pruning, dryRun: true })).toHaveLength(1);
     expect(await call('archive.delete', { sessions: ['s', first] })).toEqual([first]);
-    expect(await call('archive.prune', pruning)).toBe(0);
+    expect(await call('archive.delete', pruning)).toHaveLength(0);
     expect(
       [...loadSession(workspace, second).children.keys()].map((id) => loadSession(workspace, id).workflow),
     ).toEqual(['helper']);
 
     await call('sessions.cancel', { session: second });
-    expect(await call('archive.prune', pruning)).toBe(2);
+    expect(await call('archive.delete', pruning)).toHaveLength(2);
     expect(count(workspace, 'sessions')).toBe(0);
   });
 
@@ -101,8 +101,8 @@ describe('deleting', () => {
     await expect.poll(Date.now).toBeGreaterThan(before);
     await send({ session: 'new' });
 
-    expect(await call('archive.prunable', { before })).toBe(2);
-    expect(await call('archive.prune', { before, workflow: 'main' })).toBe(1);
+    expect(await call('archive.delete', { before, dryRun: true })).toHaveLength(2);
+    expect(await call('archive.delete', { before, workflow: 'main' })).toHaveLength(1);
     expect((await call('sessions.list', {})).map(({ sessionId }) => sessionId)).toEqual(['new', 'other']);
   });
 

@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Deletion } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { hasCode } from '#core/domain/basics/errors.ts';
 import { rootOf } from '#core/domain/session/session.ts';
 import { inBackground } from '#core/workspace/background/background.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -34,6 +34,6 @@ export async function shrinkJournal(workspace: Workspace): Promise<void> {
     // Step by step, so that sessions and other tasks get their turns.
     while (hasMore) hasMore = await inBackground(workspace, 'shrinkStep');
   } catch (error) {
-    if (codeOf(error) !== 'storage' && codeOf(error) !== 'closed') throw error;
+    if (!hasCode(error, ['storage', 'closed'])) throw error;
   }
 }

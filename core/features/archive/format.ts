@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { decisionTable } from '#core/domain/access/decision-rule.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { isObject, parseJson } from '#core/domain/basics/json.ts';
+import { isObject, jsonOrNothing } from '#core/domain/basics/json.ts';
 import { normalisePath, pathFormIssue } from '#core/domain/resources/paths.ts';
 import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
 import { MAX_SESSION_FILE_BYTES } from '#core/domain/session/limits.ts';
@@ -248,7 +248,8 @@ export function parseSessionFile(source: string): SessionFile {
   if (Buffer.byteLength(source) > MAX_SESSION_FILE_BYTES)
     throw unreadable(`it is over the limit of ${MAX_SESSION_FILE_BYTES / 1e6} MB`);
   checkShape(source);
-  const data = jsonOf(source);
+  const data = jsonOrNothing<unknown>(source);
+  if (data === undefined) throw unreadable('it is not JSON, or was cut short');
   if (!isObject(data) || data.format !== FORMAT) throw unreadable('it is not a session that Signalbox exported');
   if (data.version !== VERSION) {
     throw unreadable(
@@ -258,14 +259,6 @@ export function parseSessionFile(source: string): SessionFile {
   const issue = fileSchema.safeParse(data).error?.issues[0];
   if (issue) throw unreadable(`it is damaged at ${issue.path.join('.')} (${issue.message})`);
   return data as unknown as SessionFile;
-}
-
-function jsonOf(source: string): unknown {
-  try {
-    return parseJson(source);
-  } catch {
-    throw unreadable('it is not JSON, or was cut short');
-  }
 }
 
 /** Refuses from the text alone what would take too much memory, or stack, to parse. */

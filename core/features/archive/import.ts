@@ -1,6 +1,6 @@
 import type { Commit } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { ignoring } from '#core/domain/basics/errors.ts';
 import type { Entry, SessionEvent } from '#core/domain/session/events.ts';
 import { apply, fold } from '#core/domain/session/fold.ts';
 import { isResumable, summaryOf } from '#core/domain/session/outcome.ts';
@@ -24,9 +24,7 @@ export async function importSession(workspace: Workspace, file: Uint8Array): Pro
   const commits = records.map((record, index) => (index === 0 ? { ...record, blobs: verified(contents) } : record));
   await journalOf(workspace)
     .append(commits, { lease: 'take' })
-    .catch((error: unknown) => {
-      if (codeOf(error) !== 'conflict') throw error;
-    });
+    .catch(ignoring(['conflict']));
   return root;
 }
 

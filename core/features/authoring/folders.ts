@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { editWorkflowText, setField, slugProblem } from '#core/domain/editing/operations.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
-import { readText, sha256 } from '#core/platform/storage/files.ts';
+import { namesIn, readText, sha256 } from '#core/platform/storage/files.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import { chooseWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -130,7 +130,7 @@ export function trashVersions(
 
 export function restoreWorkflow(workspace: Workspace, ticket: string): string {
   const bin = trashOf(workspace, ticket);
-  const slug = existsSync(bin) ? readdirSync(bin).find((name) => !name.startsWith('.')) : undefined;
+  const slug = namesIn(bin).find((name) => !name.startsWith('.'));
   if (slug === undefined) throw new SignalboxError('not-in-trash', 'That workflow is no longer in the trash.');
   const folder = join(confine(workspace, 'workflows'), slug);
   if (existsSync(folder)) {

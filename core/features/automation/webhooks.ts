@@ -19,7 +19,7 @@ import { isToken, signingSecret } from './tokens.ts';
 type Webhook = Config['webhooks'][string];
 type Answer = [status: number, body?: object];
 
-interface Accepted {
+interface FiringReceipt {
   id: string;
   sessionId: string;
   duplicate: boolean;
@@ -146,7 +146,7 @@ async function accept(
   headers: IncomingHttpHeaders,
   payload: Payload,
   key: string,
-): Promise<Accepted> {
+): Promise<FiringReceipt> {
   const { workflow, trigger, message = `The webhook "${name}" was called.` } = webhook;
   const id = firingId('webhook', name, key);
   const { digest } = payload;
@@ -178,7 +178,7 @@ async function refuseUnfit(workspace: Workspace, session: string, request: Firin
 async function outcomeFor(
   workspace: Workspace,
   { respond, signature, wait_seconds: seconds = signature === 'slack' ? SLACK_WAIT_S : DEFAULT_WAIT_S }: Webhook,
-  { id, sessionId }: Accepted,
+  { id, sessionId }: FiringReceipt,
   left: AbortSignal,
 ): Promise<Outcome | undefined> {
   if (respond !== 'wait') return undefined;

@@ -1,5 +1,5 @@
 import { didYouMean } from '#core/domain/basics/suggest.ts';
-import { AUTOMATED_TOOLS, CONTROL_TOOLS, delegationTarget } from '#core/domain/resources/tool-names.ts';
+import { CODE_AND_GRADER_TOOLS, CONTROL_TOOLS, delegationTarget } from '#core/domain/resources/tool-names.ts';
 import { recordingSchema } from '#core/domain/session/recording.ts';
 import { delegationsOf } from '#core/domain/validation/delegation.ts';
 import { type Diagnostic, type Finding, suggesting, warning } from '#core/domain/workflow/diagnostics.ts';
@@ -60,7 +60,7 @@ export function checkRecordings(workspace: Workspace, slug: string, workflow: Wo
 function* doubts({ steps, mocks = [], skip }: Case, workflow: Workflow): Generator<Finding> {
   if (skip === undefined && steps.every(isAction)) yield warning('steps', 'The case asserts nothing.');
   for (const [index, { tool }] of mocks.entries()) {
-    if (CONTROL_TOOLS.includes(tool) || AUTOMATED_TOOLS.includes(tool))
+    if (CONTROL_TOOLS.includes(tool) || CODE_AND_GRADER_TOOLS.includes(tool))
       yield warning(`mocks.${index}.tool`, `A control tool cannot be mocked, so '${tool}' runs as usual.`);
   }
   for (const [index, { kind, value }] of steps.entries()) {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { ignoring, messageOf, SignalboxError, tolerating } from '#core/domain/basics/errors.ts';
 import { type CaseResult, failureLine, type SuiteResult } from '#core/domain/experiments/case-results.ts';
 import type { Mode } from '#core/domain/experiments/experiments.ts';
 import { totalUsage } from '#core/domain/session/outcome.ts';
@@ -140,8 +140,9 @@ export async function runSuite(
   const workers = await Promise.allSettled(Array.from({ length: parallel }, work));
   for (const worker of workers) if (worker.status === 'rejected') throw worker.reason;
   const results = finished.flat();
-  if (!workspace.closing.aborted)
-    await forgetOldReplays(workspace, slug, { rerun: results.map(({ id }) => id), before: at });
+  await forgetOldReplays(workspace, slug, { rerun: results.map(({ id }) => id), before: at }).catch(
+    ignoring(['closed']),
+  );
 
   const isMiss = cases.length === 0 && filter !== undefined;
   const hasFailed = isMiss || signal.aborted || results.some(({ verdict }) => verdict.status === 'failed');
@@ -219,12 +220,12 @@ async function perform(suite: Suite, { id, case: subject, diagnostics }: LoadedC
   const mounts = mode === 'live' ? undefined : await copies.of(suite.catalog.mounts);
 
   const { caseTimeoutMs } = workflow.tests;
-  const timeout = new AbortController();
   const late = new SignalboxError(
     'timeout',
     `The case ran past its limit of ${caseTimeoutMs} ms (tests.caseTimeoutMs).`,
   );
-  const timer = setTimeout(() => timeout.abort(late), Math.min(caseTimeoutMs, 2 ** 31 - 1));
+  const timeout = new AbortController();
+  using _timer = setTimeout(() => timeout.abort(late), Math.min(caseTimeoutMs, 2 ** 31 - 1));
   const done = await rehearse(workspace, {
     workflow,
     case: subject,
@@ -237,7 +238,6 @@ async function perform(suite: Suite, { id, case: subject, diagnostics }: LoadedC
     recording: replayed?.recording,
     signal: AbortSignal.any([suite.signal, timeout.signal]),
   });
-  clearTimeout(timer);
   if (done.trace?.mountFilesChanged.size !== 0) await copies.discard();
   if (mode !== 'record' || !needsRecording(workflow, subject) || failuresOf(done).length > 0) return done;
   try {
@@ -263,12 +263,8 @@ function recordingFor(
 }
 
 function refuseToReplaceScript(suite: Suite, id: string): void {
-  try {
-    if (!suite.recordings.includes(id) || !recordingFor(suite, id).recording.scripted) return;
-  } catch (error) {
-    if (codeOf(error) === 'invalid-recording') return;
-    throw error;
-  }
+  const isScripted = (): boolean | undefined => recordingFor(suite, id).recording.scripted;
+  if (!suite.recordings.includes(id) || !tolerating(isScripted, ['invalid-recording'])) return;
   const file = recordingFile(suite.workflow.slug, id);
   throw new SignalboxError('scripted', `${file} is scripted, and recording would replace it. Move or delete it first.`);
 }

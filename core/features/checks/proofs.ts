@@ -1,7 +1,7 @@
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import type { Guarantee } from '#core/domain/guarantees/table.ts';
 import { describeGuarantee } from '#core/domain/guarantees/words.ts';
-import type { Step } from '#core/domain/proof/graph.ts';
+import type { RouteStep } from '#core/domain/proof/graph.ts';
 import { type Proof, prove } from '#core/domain/proof/prove.ts';
 import { describeStep } from '#core/domain/proof/words.ts';
 import { type Diagnostic, error, warning } from '#core/domain/workflow/diagnostics.ts';
@@ -11,7 +11,7 @@ import { CONFIG_FILE, configOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Project, projectOf } from './project.ts';
 
-export type PlacedStep = Step & { text: string; file?: string; line?: number };
+export type PlacedStep = RouteStep & { text: string; file?: string; line?: number };
 
 export interface GuaranteeResult {
   guarantee: Guarantee;
@@ -65,7 +65,7 @@ export async function proveProject(project: Project, slug?: string): Promise<Gua
   }));
 }
 
-export function placed(project: Project, route: readonly Step[]): PlacedStep[] {
+export function placed(project: Project, route: readonly RouteStep[]): PlacedStep[] {
   return route.map((step) => ({
     ...step,
     text: describeStep(step),

@@ -9,7 +9,7 @@ export interface ReplySoFar {
 /** By session: the words of a reply that is being written, for a window that opens in the middle of it. */
 export const repliesSoFarOf = service((workspace: Workspace) => {
   const replies = new Map<string, ReplySoFar>();
-  const stop = workspace.core.events.subscribe((event) => {
+  workspace.listen((event) => {
     if (event.workspace !== workspace.id) return;
     if (event.type === 'delta') {
       const reply = replies.get(event.session) ?? { text: '', reasoning: '' };
@@ -18,6 +18,5 @@ export const repliesSoFarOf = service((workspace: Workspace) => {
     if (event.type === 'retry') replies.delete(event.session);
     if (event.type === 'changed' && event.topic === 'sessions') replies.delete(event.key ?? '');
   });
-  workspace.closing.addEventListener('abort', stop);
   return replies;
 });

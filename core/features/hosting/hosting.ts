@@ -5,8 +5,9 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { monitorSessions } from '#core/engine/inputs/monitor.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import type { Environment } from '#core/platform/environment.ts';
+import { expandHome } from '#core/platform/home-paths.ts';
 import { service } from '#core/platform/scope.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
+import { storing } from '#core/platform/storage/database.ts';
 import { watcherOf } from '#core/workspace/catalog/watcher.ts';
 import type { Core, Host, Workspace } from '#core/workspace/core.ts';
 import { completeInterruptedSaves } from '#core/workspace/documents/intents.ts';
@@ -90,15 +91,13 @@ export async function hostSample(core: Core): Promise<Workspace> {
 }
 
 export async function hostNewWorkspace(core: Core, folder: string): Promise<Workspace> {
-  try {
+  storing(folder, () => {
     mkdirSync(folder, { recursive: true });
     if (readdirSync(folder).some((name) => name !== '.DS_Store')) {
       throw new SignalboxError('exists', `${folder} is not empty. Open it instead, or choose a new folder.`);
     }
     mkdirSync(join(folder, 'workflows'));
-  } catch (error) {
-    throw explainStorageError(error, folder);
-  }
+  });
   const workspace = await hostWorkspace(core, folder);
   await trustOf(workspace).grant();
   return workspace;
@@ -121,10 +120,7 @@ export async function leaveWorkspace(workspace: Workspace): Promise<void> {
 
 /** A path as people type or paste it: perhaps in quotes, perhaps from `~`. */
 export function typedFolder(text: string): string {
-  const path = text
-    .trim()
-    .replace(/^(["'])(.*)\1$/, '$2')
-    .replace(/^~(?=$|[/\\])/, () => homedir());
+  const path = expandHome(text.trim().replace(/^(["'])(.*)\1$/, '$2'));
   if (isAbsolute(path)) return path;
   throw new SignalboxError('no-folder', `Give the folder's whole path, such as ${join(homedir(), 'my-project')}.`);
 }

@@ -1,3 +1,4 @@
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { storeOf } from '#core/verify/store/verification-store.ts';
 import type { Core } from '#core/workspace/core.ts';
@@ -5,19 +6,12 @@ import type { Core } from '#core/workspace/core.ts';
 /** What quitting now would interrupt, as a sentence for each workspace that has any. */
 export function workUnderWay(core: Core): string[] {
   return core.workspaces.flatMap((workspace) => {
-    const counts = { session: sessionsOf(workspace).running.length, verification: ownRuns(core, workspace.root) };
+    // No Run can start without the store, and its fault must not keep the app from quitting.
+    const verification = orNothing(() => storeOf(core).countOwnRuns(workspace.root)) ?? 0;
+    const counts = { session: sessionsOf(workspace).running.length, verification };
     const parts = Object.entries(counts)
       .filter(([, count]) => count > 0)
       .map(([noun, count]) => `${count} ${noun}${count > 1 ? 's' : ''}`);
     return parts.length > 0 ? `${workspace.name}: ${parts.join(' and ')} running.` : [];
   });
-}
-
-function ownRuns(core: Core, root: string): number {
-  try {
-    return storeOf(core).countOwnRuns(root);
-  } catch {
-    // No Run can start without the store, and its fault must not keep the app from quitting.
-    return 0;
-  }
 }

@@ -1,7 +1,7 @@
 import { breaksIn, type Link, nameOfLink, type Statement } from '#core/adapters/journal/chain.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { canonicalJson, isObject, parseJson } from '#core/domain/basics/json.ts';
+import { ignoring, SignalboxError } from '#core/domain/basics/errors.ts';
+import { canonicalJson, isObject, jsonOrNothing } from '#core/domain/basics/json.ts';
 import { earlierVersions } from '#core/domain/session/progress.ts';
 import { hashInChunks } from '#core/platform/large-content.ts';
 import type { PastSignOff } from '#core/verify/sign-off/actions.ts';
@@ -65,13 +65,13 @@ export async function auditHistory(workspace: Workspace, knownHash?: string): Pr
 async function isAltered(workspace: Workspace, hash: string): Promise<boolean> {
   const content = await journalOf(workspace)
     .blob(hash)
-    .catch((error: unknown) => (codeOf(error) === 'storage' ? undefined : Promise.reject(error)));
+    .catch(ignoring(['storage']));
   return content !== undefined && !content.includes('[redacted:') && (await hashInChunks(content)) !== hash;
 }
 
 /** Checks a JSON export of one folder by itself. It must end in `lastHash`. */
-export async function auditExport(text: string, lastHash?: string): Promise<Audit> {
-  const records: unknown = await Promise.try(parseJson, text).catch(() => undefined);
+export function auditExport(text: string, lastHash?: string): Audit {
+  const records: unknown = jsonOrNothing(text);
   if (!Array.isArray(records) || !records.every(isObject))
     throw new SignalboxError('usage', 'This is no JSON export of the history. A CSV export cannot be verified.');
   if (new Set(records.map(({ folder }) => folder)).size > 1)

@@ -1,5 +1,5 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { storeOf } from '#core/adapters/automation/store.ts';
 import { batchStoreOf } from '#core/adapters/batches/store.ts';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
@@ -11,7 +11,7 @@ import { isRetryable } from '#core/domain/session/approvals.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import { explainStorageError } from '#core/platform/storage/database.ts';
-import { identityOf } from '#core/platform/storage/files.ts';
+import { identityOf, namesIn } from '#core/platform/storage/files.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import { Workspace } from '#core/workspace/core.ts';
 import { adopt, journalFolderOf, markAsCopy } from '#core/workspace/place.ts';
@@ -40,10 +40,10 @@ export async function restore(workspace: Workspace, file: string, { force = fals
   if (!facts)
     throw new SignalboxError('unreadable-file', `${file} is not a whole backup that "signalbox backup" made.`);
   const sessions = sessionsFolderOf(workspace);
-  const current = databasesIn(journalFolderOf(workspace));
-  if (current.some(isInUse))
+  const current = namesIn(journalFolderOf(workspace));
+  if (current.some((name) => name.endsWith('.db') && isInUse(join(journalFolderOf(workspace), name))))
     throw new SignalboxError('session-busy', `${workspace.root} is open in another process. Stop that first.`);
-  if (!force && current.some((path) => basename(path) === JOURNAL))
+  if (!force && current.includes(JOURNAL))
     throw new SignalboxError('exists', `${workspace.root} has a journal. With --force, it is moved aside.`);
 
   // Made ready out of the way, so that no fault or crash leaves it in place with its sessions unmarked.
@@ -75,12 +75,6 @@ export async function restore(workspace: Workspace, file: string, { force = fals
     releaseSpares(staged);
     rmSync(staged.root, { recursive: true, force: true });
   }
-}
-
-function databasesIn(folder: string): string[] {
-  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) =>
-    name.endsWith('.db') ? join(folder, name) : [],
-  );
 }
 
 function unpack(file: string, folder: string): void {

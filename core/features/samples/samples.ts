@@ -13,7 +13,7 @@ import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { INSTALLATION } from '#core/platform/installation.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
+import { storing } from '#core/platform/storage/database.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import type { Core } from '#core/workspace/core.ts';
@@ -57,14 +57,12 @@ export function copySamples(folder: string): string[] {
       'exists',
       `${join(folder, taken)} exists already, so nothing was copied. Choose another folder.`,
     );
-  try {
+  storing(folder, () => {
     for (const [file, content] of contents) {
       mkdirSync(dirname(join(folder, file)), { recursive: true });
       writeFileSync(join(folder, file), content, { flag: 'wx' });
     }
-  } catch (error) {
-    throw explainStorageError(error, folder);
-  }
+  });
   return files;
 }
 

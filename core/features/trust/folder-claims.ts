@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { isWithin } from '#core/domain/resources/paths.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
@@ -8,7 +9,10 @@ import { workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Claim, claimsOf, environmentClaims } from './claims.ts';
 
-/** What a folder claims now. Its three root files are checked at each reading; the others, when `rescan` is told. */
+/**
+ * What a folder claims now. Its three root files are checked at each reading; the others, when `rescan` is told.
+ * What cannot be read cannot be run, and is reported by whatever needs it.
+ */
 export class FolderClaims {
   readonly #workspace: Workspace;
   readonly #rootFiles: (() => string | undefined)[];
@@ -81,14 +85,5 @@ export class FolderClaims {
   #readFile(file: string): void {
     const text = orNothing(() => readTextIfPresent(join(this.#workspace.root, file)));
     this.setFile(file, text);
-  }
-}
-
-/** What cannot be read cannot be run, and is reported by whatever needs it. */
-function orNothing(read: () => string | undefined): string | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
   }
 }

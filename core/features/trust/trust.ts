@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { orNothing, SignalboxError } from '#core/domain/basics/errors.ts';
 import { type Workflow } from '#core/domain/workflow/spec.ts';
 import { service } from '#core/platform/scope.ts';
 import { withoutKeys } from '#core/platform/secrets.ts';
@@ -32,16 +32,13 @@ export interface TrustReview {
 }
 
 /** A folder is trusted while the user has accepted each of its claims. Dropping a claim asks nothing. */
-class Trust implements Disposable {
+class Trust {
   /** Until then the folder's declarations are unknown, and it is not trusted. */
   readonly ready: Promise<void>;
   /** Typing `serve` or `open --trust` is trust for as long as the folder stays open, whatever the folder claims. */
   givenByCommand = false;
   readonly #workspace: Workspace;
   readonly #claims: FolderClaims;
-  readonly #unsubscribe: () => void;
-  /** The digests of what the user has written in the app, until they are stored with the others. */
-  readonly #unstored = new Set<string>();
   #scanned = false;
   #stopping?: Promise<void>;
   #verdict?: { claims: readonly Claim[]; granted: string[] | undefined; holds: boolean };
@@ -50,7 +47,7 @@ class Trust implements Disposable {
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#claims = new FolderClaims(workspace);
-    this.#unsubscribe = workspace.core.events.subscribe((event) => {
+    workspace.listen((event) => {
       if (event.type !== 'changed' || event.topic !== 'files' || event.workspace !== workspace.id) return;
       if (!this.givenByCommand) void this.#claims.rescan(event.key).then(() => this.#announce());
     });
@@ -123,10 +120,6 @@ class Trust implements Disposable {
     await this.#stopping;
   }
 
-  [Symbol.dispose](): void {
-    this.#unsubscribe();
-  }
-
   /** An edit that the user makes in the app asks nothing, unless the file held something that they had not accepted. */
   #accept({ before, after }: OwnEdit): void {
     const digestsOf = ({ path, text }: OwnEdit['after']): string[] =>
@@ -134,25 +127,19 @@ class Trust implements Disposable {
     const accepted = this.#accepted;
     const added = digestsOf(after).filter((digest) => !accepted.has(digest));
     if (added.length === 0 || !this.#granted || !digestsOf(before).every((digest) => accepted.has(digest))) return;
-    for (const digest of added) this.#unstored.add(digest);
-    void this.#store((granted) => granted && [...granted, ...added])
-      .catch((error: unknown) => log(this.#workspace.core, 'error', error))
-      .finally(() => {
-        for (const digest of added) this.#unstored.delete(digest);
-      });
+    // It is on disk before this returns, and so before anything reads the edited file.
+    this.#store((granted) => granted && [...granted, ...added]).catch((error: unknown) =>
+      log(this.#workspace.core, 'error', error),
+    );
   }
 
   get #accepted(): Set<string> {
-    return new Set(this.#granted).union(this.#unstored);
+    return new Set(this.#granted);
   }
 
   get #granted(): string[] | undefined {
-    try {
-      return trustedFoldersOf(this.#workspace.core).read().folders[this.#workspace.root];
-    } catch {
-      // A damaged record trusts nothing. Granting reports the damage.
-      return undefined;
-    }
+    // A damaged record trusts nothing. Granting reports the damage.
+    return orNothing(() => trustedFoldersOf(this.#workspace.core).read().folders[this.#workspace.root]);
   }
 
   async #store(change: (granted: string[] | undefined) => string[] | undefined): Promise<void> {
@@ -165,7 +152,7 @@ class Trust implements Disposable {
   }
 
   #announce(): void {
-    if (this.#heldWhenAnnounced === this.holds || this.#workspace.closing.aborted) return;
+    if (this.#heldWhenAnnounced === this.holds) return;
     this.#heldWhenAnnounced = !this.#heldWhenAnnounced;
     this.#workspace.changed('workspaces');
     if (!this.holds)
@@ -175,7 +162,7 @@ class Trust implements Disposable {
   /** They would else run on until the folder closes. A call that is under way is let finish, so that its outcome is known. */
   async #stopServers(): Promise<void> {
     const { mcpOf } = await import('#core/adapters/tools/mcp/servers.ts');
-    if (!this.#workspace.closing.aborted) await mcpOf(this.#workspace).stopAfterCalls();
+    await mcpOf(this.#workspace).stopAfterCalls();
   }
 }
 

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { type EventEmitter, once } from 'node:events';
+import { addAbortListener, type EventEmitter, once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { spawn } from 'cross-spawn';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
@@ -116,17 +116,14 @@ async function supervise(system: System, options: RunOptions, output: Record<Str
   child.stdin?.on('error', () => {}).end(options.stdin);
 
   const { promise: ended, resolve: end } = Promise.withResolvers<Ending>();
-  const cancel = (): void => end({ kind: 'cancelled' });
-  const deadline = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs, { kind: 'timeout' });
-  signal?.addEventListener('abort', cancel);
+  if (timeoutMs !== undefined) open.use(setTimeout(end, timeoutMs, { kind: 'timeout' }));
+  if (signal) open.use(addAbortListener(signal, () => end({ kind: 'cancelled' })));
   child.on('error', (error) => end({ kind: 'unstarted', message: whyUnstarted(error, options) }));
   child.once('exit', (exitCode: number | null, by: string | null) => {
     const exited = exitCode !== null && exitCode !== WINDOWS_CTRL_C;
     end(exited ? { kind: 'exited', exitCode } : { kind: 'signalled', signal: by ?? 'Ctrl-C' });
   });
   const ending = await ended;
-  clearTimeout(deadline);
-  signal?.removeEventListener('abort', cancel);
 
   await stopTree();
   // A descendant that left the process group can hold a pipe open for ever.

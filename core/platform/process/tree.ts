@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { stopOnExit } from './watchdog.ts';
 
 /** How long a process gets between being asked to stop and being made to. */
@@ -38,13 +39,7 @@ async function stop(held: Tree): Promise<void> {
 
 /** On Unix, the child leads a process group of its own. */
 function groupOf(leader: number): Tree {
-  function signal(name: NodeJS.Signals | 0): boolean {
-    try {
-      return process.kill(-leader, name);
-    } catch {
-      return false;
-    }
-  }
+  const signal = (name: NodeJS.Signals | 0): boolean => orNothing(() => process.kill(-leader, name)) ?? false;
   return {
     ...stopOnExit(leader),
     isAlive: () => signal(0),

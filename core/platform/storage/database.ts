@@ -157,3 +157,12 @@ export function explainStorageError(error: unknown, path: string): unknown {
   if (!fault) return error;
   return new SignalboxError('storage', `Cannot use ${path}: ${fault[1]} (${messageOf(error)}).`, { cause: error });
 }
+
+/** Does work on the file or folder at `path`, and throws as `explainStorageError` says. */
+export function storing<T>(path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw explainStorageError(error, path);
+  }
+}

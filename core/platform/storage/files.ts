@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { type BigIntStats, readFileSync, type Stats, statSync } from 'node:fs';
+import { type BigIntStats, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { messageOf, orNothing, SignalboxError } from '#core/domain/basics/errors.ts';
 
 /** These are parsed as soon as a folder is opened, trusted or not, so they get less room. */
 const SETTINGS = /(^|[/\\])(signalbox\.toml|\.mcp\.json|\.env)$/;
@@ -48,6 +48,11 @@ export function unreadableFile(path: string, problem: string): SignalboxError {
   return new SignalboxError('unreadable-file', `${path}: ${problem}`);
 }
 
+/** The names in a folder. Anything else has none. */
+export function namesIn(folder: string): string[] {
+  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+}
+
 export function sha256(content: string | Uint8Array): string {
   return hash('sha256', content, 'hex');
 }
@@ -59,13 +64,11 @@ export function stampOf(stats: Stats | undefined): string | undefined {
 
 /** Stays with a file or folder through renames, and is no copy's. The device's number is left out, as it changes between boots. */
 export function identityOf(path: string): string | undefined {
-  try {
+  return orNothing(() => {
     const stats = statSync(path, { bigint: true });
     // A disk gives the number of a deleted file to the next one.
     return `${stats.ino}-${recordsBirths(resolve(path), stats) ? stats.birthtimeNs : 0}`;
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 /** A disk that does not gives the time of the last change instead. One that does shows it in a folder that has changed. */

@@ -1,9 +1,8 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
-import { replaceFile } from '#core/platform/storage/renames.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 
 const limits = z.strictObject({
   /** How many reviews may use a backend at once, on the whole machine. */
@@ -34,6 +33,5 @@ export function setKeepDays(home: string, keepDays: number | undefined): void {
   readLimits(home);
   const path = join(home, 'limits.json');
   const written: object = JSON.parse(readTextIfPresent(path) ?? '{}');
-  mkdirSync(home, { recursive: true });
-  replaceFile(path, `${JSON.stringify({ ...written, keepDays }, null, 2)}\n`);
+  savePrivately(path, `${JSON.stringify({ ...written, keepDays }, null, 2)}\n`);
 }

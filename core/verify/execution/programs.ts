@@ -1,9 +1,9 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { type Environment, homeOf } from '#core/platform/environment.ts';
 import { INSTALLATION } from '#core/platform/installation.ts';
 import { readTextIfPresent } from '#core/platform/storage/files.ts';
-import { rename } from '#core/platform/storage/renames.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 
 // The paths come from the environment, so one copy serves every installation and nothing needs quoting.
 const LAUNCHERS: Readonly<Record<string, string>> =
@@ -31,12 +31,10 @@ export function withOwnPrograms(env: Environment): Environment {
   };
 }
 
-/** By a rename, since another process may be starting the launcher, and half a script would exit with 0 too. */
+/** Whole or not at all, since another process may be starting the launcher, and half a script would exit with 0 too. */
 function install(folder: string, name: string, text: string): void {
   const file = join(folder, name);
   if (readTextIfPresent(file) === text) return;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const partial = `${file}.${process.pid}`;
-  writeFileSync(partial, text, { mode: 0o700, flush: true });
-  rename(partial, file);
+  replaceFile(file, text, { mode: 0o700 });
 }

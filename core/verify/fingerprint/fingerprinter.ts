@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { pace } from '#core/platform/pace.ts';
@@ -45,14 +46,14 @@ export class Fingerprinter {
   readonly #jobs: number;
   readonly #signal: AbortSignal;
   readonly #hints?: SumHints;
-  readonly #queue: (() => void)[] = [];
-  #busy = 0;
+  readonly #limited: LimitFunction;
 
   constructor(workspace: Workspace, project: Project, { env, jobs, signal, hints }: Options = {}) {
     this.workspace = workspace;
     this.project = project;
     this.env = env ?? commandEnvironment(workspace.core.env);
     this.#jobs = jobs ?? availableParallelism();
+    this.#limited = pLimit(this.#jobs);
     this.#signal = signal ?? workspace.closing;
     this.#hints = hints;
   }
@@ -151,17 +152,5 @@ export class Fingerprinter {
     if (rule.kind !== 'script') return undefined;
     const { runScript } = await import('./script.ts');
     return runScript(this, artifact, rule, signal);
-  }
-
-  async #limited<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#busy < this.#jobs) this.#busy++;
-    else await new Promise<void>((admit) => this.#queue.push(admit));
-    try {
-      return await work();
-    } finally {
-      const admit = this.#queue.shift();
-      if (admit) admit();
-      else this.#busy--;
-    }
   }
 }

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, resolve, sep } from 'node:path';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import type { Artifact, Eval, Project } from '../declarations/model.ts';
 import { parseOperand } from '../declarations/references.ts';
 import { ignoreRules } from '../project/ignore-rules.ts';
@@ -64,13 +65,9 @@ function wordsIn(args: string[]): { word: string; isOption: boolean }[] {
 const isFlag = (word = ''): boolean => /^--?\w[\w-]*$/.test(word);
 
 function sizeOfFile(path: string): number | undefined {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats?.isFile() ? stats.size : undefined;
-  } catch {
-    // Most words are no path, and some cannot be one.
-    return undefined;
-  }
+  // Most words are no path, and some cannot be one.
+  const stats = orNothing(() => statSync(path, { throwIfNoEntry: false }));
+  return stats?.isFile() ? stats.size : undefined;
 }
 
 function isIgnored({ root }: Project, { fingerprint, folder }: Artifact, path: string): boolean {

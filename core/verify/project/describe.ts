@@ -1,7 +1,7 @@
 import { canonicalJson } from '#core/domain/basics/json.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Artifact, Component, Eval, Project, Relation } from '../declarations/model.ts';
-import type { Plan } from './selection.ts';
+import type { RunPlan } from './selection.ts';
 
 type ArtifactDescription = Omit<Artifact, 'children' | 'evals'> & {
   children: Record<string, string>;
@@ -78,7 +78,7 @@ export function graphFingerprint({ artifacts, evals, relations }: Project): stri
 }
 
 /** What a Run is accepted with. */
-export function definitionsOf({ project, closure }: Plan): { hash: string; json: string } {
+export function definitionsOf({ project, closure }: RunPlan): { hash: string; json: string } {
   const json = JSON.stringify(describeProject(project, closure));
   return { hash: sha256(json), json };
 }

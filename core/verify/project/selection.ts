@@ -19,7 +19,7 @@ export interface PlanOptions {
 }
 
 /** What a selection comes to. */
-export interface Plan {
+export interface RunPlan {
   /** With the chosen variants in place. */
   project: Project;
   /** The ids of the evals that were asked for by name or through their Artifact. */
@@ -30,7 +30,7 @@ export interface Plan {
   closure: Set<string>;
 }
 
-export function planOf(declared: Project, options: PlanOptions): Plan {
+export function planOf(declared: Project, options: PlanOptions): RunPlan {
   let plan = select(declared, options);
   const { profile: variant } = options;
   if (variant === undefined) return plan;
@@ -50,7 +50,7 @@ export function planOf(declared: Project, options: PlanOptions): Plan {
   return plan;
 }
 
-function select(project: Project, { selection, recursive }: PlanOptions): Plan {
+function select(project: Project, { selection, recursive }: PlanOptions): RunPlan {
   const named = namesIn(project, selection);
   const artifacts = named.artifacts.map((name) => artifactNamed(project, name));
   const evals = [

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import * as z from 'zod';
 import { codeOf, hasCode, SignalboxError } from '#core/domain/basics/errors.ts';
-import { parseJson } from '#core/domain/basics/json.ts';
+import { jsonOrNothing } from '#core/domain/basics/json.ts';
 import { describeFailure } from '#core/platform/network/failures.ts';
 import { networkOf } from '#core/platform/network/network.ts';
 import type { Core } from '#core/workspace/core.ts';
@@ -74,7 +74,7 @@ export class RemoteClient {
       fail(isRefusal ? 'remote-refused' : 'remote-unreachable', `cannot be reached: ${describeFailure(error)}`);
     }
     if (status >= 500) fail('remote-unreachable', `answered HTTP ${status}`);
-    const json = await Promise.try(parseJson, answer).catch(() => undefined);
+    const json = jsonOrNothing(answer);
     if (status >= 300) {
       const reason = z.object({ error: z.string() }).safeParse(json).data?.error.slice(0, 300);
       fail('remote-refused', `answered HTTP ${status}${reason ? `: ${reason.replace(/\.$/, '')}` : ''}`);

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { ignoring, SignalboxError } from '#core/domain/basics/errors.ts';
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { Message } from '#core/domain/session/model.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
@@ -61,9 +61,7 @@ export function appendEvents(workspace: Workspace, { id, runId }: ConversationHe
 export async function readConversation(core: Core, id: string): Promise<Conversation | undefined> {
   if (!ID.test(id)) return undefined;
   const path = pathOf(core, id);
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    if (codeOf(error) !== 'ENOENT') throw error;
-  });
+  const text = await readFile(path, 'utf8').catch(ignoring(['ENOENT']));
   // What follows the last line feed is still being written, or was cut off by a crash.
   const [header, ...entries] = (text ?? '')
     .split('\n')

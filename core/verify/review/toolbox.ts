@@ -85,7 +85,7 @@ export class Toolbox {
     }
     const key = `${owner.name}/${tool.session}`;
     if (tool.session && !this.#sessions.has(key)) {
-      this.#sessions.set(key, new ToolSession(context.core, context, owner, tool.session));
+      this.#sessions.set(key, new ToolSession(context, owner, tool.session));
     }
     const session = tool.session ? this.#sessions.get(key) : undefined;
     return {

@@ -5,7 +5,7 @@ import { storeOf } from '../store/verification-store.ts';
 import { adoptRun, driveRun, type Handover } from './drive.ts';
 
 /** The whole life of a `BackgroundProcess`. The command that started it was typed in the folder, which is trust. */
-export async function carryOnRun(): Promise<void> {
+export async function driveInBackground(): Promise<void> {
   const [root = '', work] = process.argv.slice(2);
   const core = new Core({ kind: 'cli', trusts: () => true });
   // Closing stops the Run's commands, which a plain exit would leave behind.

@@ -1,4 +1,4 @@
 import { enableCompileCache } from 'node:module';
 
 enableCompileCache();
-void import('./background-run.ts').then(({ carryOnRun }) => carryOnRun());
+void import('./background-run.ts').then(({ driveInBackground }) => driveInBackground());

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '#core/domain/basics/errors.ts';
+import { messageOf, tolerating } from '#core/domain/basics/errors.ts';
 import type { Budget } from '#core/domain/session/conversation.ts';
-import { unattended } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import type { Eval, Project } from '../declarations/model.ts';
@@ -55,8 +54,8 @@ export async function startRun(workspace: Workspace, options: RunOptions, budget
 
 /** A Run could not even be ended, as on a full disk. Its owner lives, so nobody else would ever end it. */
 export function endWhenWritable(workspace: Workspace, id: string, fault: unknown): void {
-  const retry = setInterval(unattended, RETRY_MS, () => {
-    if (!workspace.closing.aborted) storeFor(workspace).abandonRun(id, 'RUNTIME_ERROR', messageOf(fault));
+  const retry = setInterval(tolerating, RETRY_MS, () => {
+    tolerating(() => storeFor(workspace).abandonRun(id, 'RUNTIME_ERROR', messageOf(fault)), ['closed']);
     clearInterval(retry);
   }).unref();
 }
@@ -108,7 +107,7 @@ async function drive(
   const lookForCancel = (): void => {
     if (store.controlOf(run.id)?.cancelling) cancel.abort();
   };
-  using _poll = setInterval(unattended, CANCEL_POLL_MS, lookForCancel);
+  using _poll = setInterval(tolerating, CANCEL_POLL_MS, lookForCancel);
   lookForCancel();
   const stop = AbortSignal.any([cancel.signal, workspace.closing]);
   let failing: ErrorCode = 'PREPARATION_FAILED';

@@ -6,7 +6,7 @@ import type { ErrorCode, EvalOutcome } from '../execution/outcome.ts';
 import { manifestOf } from '../fingerprint/artifactsum.ts';
 import type { Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { evalDefHash, subjectOf } from '../fingerprint/keys.ts';
-import type { Plan } from '../project/selection.ts';
+import type { RunPlan } from '../project/selection.ts';
 import { type Standing, States } from '../project/states.ts';
 import type { Snapshot } from '../store/caches.ts';
 import type { Execution, ExecutionInputs, ExecutionStart } from '../store/executions.ts';
@@ -43,7 +43,7 @@ export interface Task {
 export class RunLedger {
   readonly store: Store;
   readonly run: RunRecord;
-  readonly plan: Plan;
+  readonly plan: RunPlan;
   readonly states: States;
   readonly tasks: Task[];
   readonly #taskOf: Map<Eval, Task>;

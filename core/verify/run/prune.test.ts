@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { writeFiles } from '#core/testing/folders.ts';
+import { pastSignOffs } from '../sign-off/actions.ts';
 import { artf, human, runtime } from '../testing/declare.ts';
 import { check, only, project } from '../testing/project.ts';
 
@@ -12,7 +13,7 @@ const FILES = {
 };
 
 it('frees the space of old Runs, and keeps what people signed and what holds now', async () => {
-  const { verify, write, call, core, sign, signOffs, status } = project(FILES);
+  const { verify, write, call, core, workspace, sign, signOffs, status } = project(FILES);
   const first = await verify({ deferHuman: true });
   await sign(signOffs()[0].id);
   const ids = [];
@@ -31,7 +32,7 @@ it('frees the space of old Runs, and keeps what people signed and what holds now
   expect((await call('runs.list', {})).map(({ id }) => id)).toEqual([ids.at(-1), first.id]);
   expect(size()).toBeLessThan(before / 3);
   expect(existsSync(join(core.home, 'runs', ids[0]))).toBe(false);
-  expect(await call('reviews.past', {})).toHaveLength(1);
+  expect(pastSignOffs(workspace, {})).toHaveLength(1);
   expect(Object.values(await status()).map(({ state }) => state)).toEqual(['PASS', 'PASS', 'PASS']);
 });
 

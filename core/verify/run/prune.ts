@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { namesIn } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { readLimits } from '../execution/limits.ts';
 import { storeOf } from '../store/verification-store.ts';
@@ -71,7 +72,7 @@ function foldersIn(folder: string): string[] {
 
 function conversationsIn(home: string): string[] {
   const folder = join(home, 'agent-sessions');
-  return (existsSync(folder) ? readdirSync(folder) : [])
+  return namesIn(folder)
     .filter((name) => name.endsWith('.jsonl'))
     .map((name) => join(folder, name));
 }

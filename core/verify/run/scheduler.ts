@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
+import { Nap } from '#core/platform/deadlines.ts';
 import { failure, type EvalOutcome } from '../execution/outcome.ts';
 import { Admission, type AdmissionRules, backendOf, byUrgency } from './admission.ts';
 import type { RunLedger, Task } from './ledger.ts';
@@ -24,7 +25,7 @@ export class Scheduler {
   readonly #running = new Map<Task, AbortController>();
   readonly #ended: [Task, EvalOutcome][] = [];
   #queue: Task[];
-  #wake = (): void => {};
+  readonly #idle = new Nap();
   #starting = Promise.resolve();
   #nextSaveAt = performance.now() + TICK_MS;
 
@@ -73,7 +74,7 @@ export class Scheduler {
       void this.#starting.then(async () => {
         const outcome = await this.#options.execute(task, control.signal);
         this.#ended.push([task, outcome]);
-        this.#wake();
+        this.#idle.wake();
       });
     }
     return admitted ?? { more: false, declined: false };
@@ -137,11 +138,7 @@ export class Scheduler {
   }
 
   async #nap(): Promise<void> {
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, TICK_MS + 1);
-    this.#wake = resolve;
-    await promise;
-    clearTimeout(timer);
+    await this.#idle.take(TICK_MS + 1);
     // Lets executions that end together be recorded together.
     await setImmediate();
   }

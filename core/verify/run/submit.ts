@@ -7,7 +7,7 @@ import type { SumHints } from '../fingerprint/early-stamps.ts';
 import { evalDefHash } from '../fingerprint/keys.ts';
 import { projectToFingerprint } from '../fingerprint/read-project.ts';
 import { definitionsOf } from '../project/describe.ts';
-import { type Plan, planOf } from '../project/selection.ts';
+import { type RunPlan, planOf } from '../project/selection.ts';
 import { storeFor } from '../store/announcer.ts';
 import { type RequestRecord, type RunOptions, type RunRecord, totalsOf } from '../store/records.ts';
 import { checkStateDirectory } from '../store/verification-store.ts';
@@ -16,7 +16,7 @@ import { checkStateDirectory } from '../store/verification-store.ts';
 export interface OwnedRun {
   run: RunRecord;
   requests: RequestRecord[];
-  plan: Plan;
+  plan: RunPlan;
   hints?: SumHints;
 }
 

@@ -1,4 +1,5 @@
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { Nap } from '#core/platform/deadlines.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { EvalResult } from '../execution/outcome.ts';
 import type { GraphDescription } from '../project/describe.ts';
@@ -120,13 +121,8 @@ export async function waitForRun(workspace: Workspace, id: string, signal?: Abor
     if (run.status !== 'RUNNING' || signal?.aborted) return run;
     // Never adds more than a few percent to a Run in another process, and nothing to one in this.
     const napMs = Math.min(100, 5 + Math.max(0, Date.now() - Date.parse(run.createdAt)) / 50);
-    const { promise: changed, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, napMs);
-    const unsubscribe = store.changes.subscribe(resolve);
-    await changed;
-    clearTimeout(timer);
-    unsubscribe();
-    workspace.closing.throwIfAborted();
+    const nap = new Nap();
+    await nap.take(napMs, workspace.closing).finally(store.changes.subscribe(nap.wake));
   }
 }
 

@@ -5,6 +5,7 @@ import { openFolder, tempFolder, tempWorkspace, writeFiles } from '#core/testing
 import { node } from '../review/testing/review.ts';
 import { textOf } from '../review/tools/output.ts';
 import { artf, human, runtime } from '../testing/declare.ts';
+import { pastSignOffs } from './actions.ts';
 
 const fail_schema = { required: ['reason'], properties: { reason: { type: 'string', minLength: 1 } } };
 const declare = (human_tools = {}, evaluation = {}) =>
@@ -55,16 +56,16 @@ it.each([
 
 it('continues the Run after a submission, and keeps who decided what', async () => {
   const files = { 'site/index.artf': artf('site', { build: runtime('', { needs: ['doc'] }) }) };
-  const { act, call, runId, requestId } = await waiting({ files });
+  const { act, call, workspace, runId, requestId } = await waiting({ files });
   await act('submit', { verdict: 'GREEN', claim: true });
   expect((await call('runs.wait', { id: runId })).status).toBe('GREEN');
-  expect(await call('reviews.past', {})).toMatchObject([
+  expect(pastSignOffs(workspace, {})).toMatchObject([
     { requestId, evalId: 'doc/ok', title: 'It is approved', reviewer: 'editor', verdict: 'GREEN', fields: {} },
   ]);
 });
 
 it('accepts one of two submissions at once, from two cores and through a follower, and tells the loser who won', async () => {
-  const { act, ask, call, root, core } = await waiting();
+  const { act, ask, workspace, root, core } = await waiting();
   const follower = await ask();
   const second = openFolder(root, { env: core.env });
   const outcomes = await Promise.allSettled([
@@ -76,7 +77,7 @@ it('accepts one of two submissions at once, from two cores and through a followe
       claim: true,
     }),
   ]);
-  const [past, ...more] = await call('reviews.past', {});
+  const [past, ...more] = pastSignOffs(workspace, {});
   expect(more).toEqual([]);
   expect(outcomes.flatMap(({ reason }) => reason ?? [])).toMatchObject([
     {
@@ -102,14 +103,14 @@ describe('once the project has changed', () => {
   });
 
   it.each([['submit'], ['runTool']])('settles as INPUT_CHANGED on %s, but not on a look', async (method) => {
-    const { act, root, call, requestId } = await waiting();
+    const { act, root, call, workspace, requestId } = await waiting();
     writeFiles(root, { 'doc/a.md': 'other' });
     expect(await act('briefing')).toMatchObject({ open: true, obstacle: { kind: 'outdated' } });
     await expect(act(method, { verdict: 'GREEN', tool: 'any', claim: true })).rejects.toMatchObject({
       code: 'input-changed',
     });
     expect(await call('runs.request', { id: requestId })).toMatchObject({ errorCode: 'INPUT_CHANGED', result: null });
-    expect(await call('reviews.past', {})).toEqual([]);
+    expect(pastSignOffs(workspace, {})).toEqual([]);
   });
 
   it('can be asked again, with the draft kept; a current one cannot', async () => {

@@ -1,10 +1,11 @@
-import { mkdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
 import type { Principal } from '#core/domain/access/principal.ts';
 import { jsonObject } from '#core/domain/basics/json-shapes.ts';
-import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
-import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
+import { type JsonObject, jsonOrNothing } from '#core/domain/basics/json.ts';
+import { readText, sha256 } from '#core/platform/storage/files.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { personalFolder } from '#core/workspace/settings/personal.ts';
 
@@ -22,26 +23,13 @@ function pathOf({ core, id }: Workspace, principal: Principal, evalId: string): 
 
 /** A draft that this release cannot read never keeps a sign-off from opening. */
 export function readDraft(workspace: Workspace, principal: Principal, evalId: string): SignOffDraft | undefined {
-  try {
-    const { version, ...draft } = parseJson<JsonObject>(
-      readTextIfPresent(pathOf(workspace, principal, evalId)) ?? '{}',
-    );
-    return version === 1 ? draftSchema.parse(draft) : undefined;
-  } catch {
-    return undefined;
-  }
+  const { text = '' } = readText(pathOf(workspace, principal, evalId));
+  const { version, ...draft } = jsonOrNothing<JsonObject>(text) ?? {};
+  return version === 1 ? draftSchema.safeParse(draft).data : undefined;
 }
 
-export async function keepDraft(
-  workspace: Workspace,
-  principal: Principal,
-  evalId: string,
-  draft: SignOffDraft,
-): Promise<void> {
-  const { default: writeAtomically } = await import('write-file-atomic');
-  const path = pathOf(workspace, principal, evalId);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeAtomically.sync(path, JSON.stringify({ version: 1, ...draft }), { mode: 0o600 });
+export function keepDraft(workspace: Workspace, principal: Principal, evalId: string, draft: SignOffDraft): void {
+  savePrivately(pathOf(workspace, principal, evalId), JSON.stringify({ version: 1, ...draft }));
 }
 
 export function dropDraft(workspace: Workspace, principal: Principal, evalId: string): void {

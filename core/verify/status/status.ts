@@ -4,7 +4,7 @@ import type { ArtifactKind, Eval, EvalKind } from '../declarations/model.ts';
 import { listBriefly } from '../fingerprint/differences.ts';
 import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.ts';
 import { projectToFingerprint } from '../fingerprint/read-project.ts';
-import { type Plan, planOf, type PlanOptions } from '../project/selection.ts';
+import { type RunPlan, planOf, type PlanOptions } from '../project/selection.ts';
 import { type ArtifactState, type EvalState, States } from '../project/states.ts';
 import type { SharedOutcome } from '../remote/look-up.ts';
 import { mayHaveRemote } from '../remote/open.ts';
@@ -92,7 +92,7 @@ export async function currentStatus(workspace: Workspace, options: StatusOptions
 
 async function lookUp(
   workspace: Workspace,
-  { project, closure }: Plan,
+  { project, closure }: RunPlan,
   current: Fingerprints,
 ): Promise<Map<Eval, SharedOutcome> | undefined> {
   const { core } = workspace;
@@ -104,7 +104,7 @@ async function lookUp(
 
 export async function statusOf(
   workspace: Workspace,
-  plan: Plan,
+  plan: RunPlan,
   fingerprints: Fingerprints,
   force = false,
   shared?: ReadonlyMap<Eval, SharedOutcome>,

@@ -9,7 +9,7 @@ import { Fingerprinter, type Fingerprints } from '../fingerprint/fingerprinter.t
 import { projectToVerify } from '../fingerprint/read-project.ts';
 import { definitionsOf } from '../project/describe.ts';
 import { SESSIONS_FOLDER } from '../project/ignore-rules.ts';
-import { type Plan, planOf } from '../project/selection.ts';
+import { type RunPlan, planOf } from '../project/selection.ts';
 import { type ProjectStatus, statusOf } from './status.ts';
 
 /** After an answer from memory, everything is read again: ten times as much later as that takes, within these bounds. */
@@ -18,7 +18,7 @@ const SWEEP_DELAY_MS = { least: 1000, most: 3000 };
 const MAX_AGE_MS = 5000;
 
 interface Survey {
-  plan: Plan;
+  plan: RunPlan;
   fingerprints: Fingerprints;
   trusted: boolean;
   takenAt: number;
@@ -31,7 +31,6 @@ interface Survey {
  */
 class WatchedStatus implements Disposable {
   readonly #workspace: Workspace;
-  readonly #unsubscribe: () => void;
   #survey?: Promise<Survey>;
   #touched = new Set<string>();
   /** Counts file events, so that a sweep can tell whether one overtook it. */
@@ -41,7 +40,7 @@ class WatchedStatus implements Disposable {
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
-    this.#unsubscribe = workspace.core.events.subscribe((event) => {
+    workspace.listen((event) => {
       if (event.type !== 'changed') return;
       if (event.topic === 'files' && event.workspace === workspace.id) this.#onFile(event.key);
       // Trust may have been given, without which no fingerprint script runs, or a backend set up.
@@ -106,7 +105,6 @@ class WatchedStatus implements Disposable {
       SWEEP_DELAY_MS.most,
       Math.max(SWEEP_DELAY_MS.least, 10 * (performance.now() - began)),
     );
-    if (this.#workspace.closing.aborted) return;
     // A save during the sweep may be newer than what it read. The view then asks again, which starts another.
     const overtaken = events !== this.#events;
     // The same declarations stay the same objects, so that what `statusOf` remembers of them still serves.
@@ -115,7 +113,6 @@ class WatchedStatus implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.#unsubscribe();
     clearTimeout(this.#sweep);
   }
 }

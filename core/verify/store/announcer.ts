@@ -1,4 +1,5 @@
-import { pollerOf, unattended } from '#core/platform/change-poller.ts';
+import { tolerating } from '#core/domain/basics/errors.ts';
+import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { type Store, storeOf } from './verification-store.ts';
@@ -34,7 +35,7 @@ class Announcer implements Disposable {
       this.#pending = undefined;
       this.#workspace.changed('runs');
       this.#workspace.changed('artifacts');
-      unattended(() => this.#compareSignOffs(true));
+      tolerating(() => this.#compareSignOffs(true));
     }, THROTTLE_MS).unref();
   }
 

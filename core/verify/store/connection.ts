@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson } from '#core/domain/basics/json.ts';
 import { Emitter } from '#core/platform/events.ts';
-import { Database, explainStorageError } from '#core/platform/storage/database.ts';
+import { Database, storing } from '#core/platform/storage/database.ts';
 
 const MIGRATIONS = [
   `
@@ -42,11 +42,7 @@ export class Connection extends Database {
   readonly changes: Emitter<void> = new Emitter();
 
   constructor(home: string) {
-    try {
-      mkdirSync(home, { recursive: true, mode: 0o700 });
-    } catch (error) {
-      throw explainStorageError(error, home);
-    }
+    storing(home, () => mkdirSync(home, { recursive: true, mode: 0o700 }));
     super(join(home, 'verification.sqlite'), MIGRATIONS);
   }
 

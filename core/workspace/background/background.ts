@@ -29,7 +29,6 @@ export async function inBackground<Name extends keyof Tasks>(
   task: Name,
   ...args: ArgumentsOf<Tasks[Name]>
 ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
-  workspace.closing.throwIfAborted();
   return (await backgroundOf(workspace).run({ task, args, trusted: workspace.trusted })) as never;
 }
 

@@ -1,11 +1,10 @@
-import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { join } from 'node:path';
+import { orNothing, tolerating } from '#core/domain/basics/errors.ts';
 import { canonicalJson, isObject, type JsonObject } from '#core/domain/basics/json.ts';
 import { MCP_FILE, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import type { ToolListing } from '#core/domain/validation/context.ts';
 import { readText, sha256 } from '#core/platform/storage/files.ts';
-import { replaceFile } from '#core/platform/storage/renames.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 import type { Workspace } from '../core.ts';
 
 /** By server, where its listing is kept. An entry that changes may be another program, so it starts afresh. */
@@ -28,23 +27,16 @@ export function keepListing(
       isObject(properties) && !additionalProperties ? Object.keys(properties) : null,
     ]),
   );
-  try {
-    const file = filesOf(workspace).get(server);
-    if (!file || readText(file).text === JSON.stringify(listing)) return;
-    mkdirSync(dirname(file), { recursive: true });
-    replaceFile(file, JSON.stringify(listing), { fsync: false });
-  } catch (error) {
-    // Servers still run where the state directory cannot be written.
-    if (codeOf(error) === undefined) throw error;
-  }
+  const [file, text] = [tolerating(() => filesOf(workspace).get(server)), JSON.stringify(listing)];
+  // Servers still run where the state directory cannot be written.
+  if (file && readText(file).text !== text) tolerating(() => savePrivately(file, text, { fsync: false }));
 }
 
 /** What each server listed when it last ran. A broken `.mcp.json` is reported elsewhere. */
 export function listingsOf(workspace: Workspace): Map<string, ToolListing> {
-  try {
-    const texts = [...filesOf(workspace)].map(([server, file]) => [server, readText(file).text] as const);
-    return new Map(texts.flatMap(([server, text]) => (text ? [[server, JSON.parse(text) as ToolListing]] : [])));
-  } catch {
-    return new Map();
-  }
+  const listed = ([server, file]: [string, string]): [string, ToolListing][] => {
+    const { text } = readText(file);
+    return text ? [[server, JSON.parse(text)]] : [];
+  };
+  return new Map(orNothing(() => [...filesOf(workspace)].flatMap(listed)));
 }

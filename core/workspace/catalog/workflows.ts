@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { SignalboxError, tolerating } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { type Diagnostic, formatDiagnostic, listOf } from '#core/domain/workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
@@ -8,8 +8,8 @@ import { proseDiagnostics } from '#core/domain/workflow/prose.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { pace } from '#core/platform/pace.ts';
 import { service } from '#core/platform/scope.ts';
-import { readText } from '#core/platform/storage/files.ts';
-import { replaceFile } from '#core/platform/storage/renames.ts';
+import { namesIn, readText } from '#core/platform/storage/files.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import { unreadable } from '../config/unreadable.ts';
 import type { Workspace } from '../core.ts';
@@ -43,8 +43,7 @@ export const workflowParserOf: (workspace: Workspace) => typeof parseWorkflow = 
 
 /** The folders in `workflows/` that hold a `workflow.yaml`, sorted. */
 export function workflowSlugs({ root }: Workspace): string[] {
-  const folder = join(root, 'workflows');
-  const names = existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder) : [];
+  const names = namesIn(join(root, 'workflows'));
   return names.filter((slug) => existsSync(join(root, workflowFile(slug)))).sort();
 }
 
@@ -134,15 +133,10 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
 
 /** Keeps a version that loads, so that breaking the file and restarting lifts none of its denials from open sessions. */
 function remember({ root }: Workspace, copy: string, text: string): void {
-  try {
-    const kept = readText(copy).text;
-    if (kept === text || (kept === undefined && !existsSync(join(root, 'sessions')))) return;
-    mkdirSync(dirname(copy), { recursive: true });
-    replaceFile(copy, text, { fsync: false });
-  } catch (error) {
-    // Workflows still run where the state directory cannot be written, and this process remembers by itself.
-    if (codeOf(error) === undefined) throw error;
-  }
+  const kept = readText(copy).text;
+  if (kept === text || (kept === undefined && !existsSync(join(root, 'sessions')))) return;
+  // Workflows still run where the state directory cannot be written, and this process remembers by itself.
+  tolerating(() => savePrivately(copy, text, { fsync: false }));
 }
 
 /** By slug, as lists show them. */

@@ -1,6 +1,6 @@
 import { globSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { tolerating } from '#core/domain/basics/errors.ts';
 import { isSealed, maskedValue, Masks } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import { filledIn, type Secret, secretsIn, secretsInServers, secretVariablesIn } from '#core/platform/secrets.ts';
@@ -50,7 +50,9 @@ class Secrets {
   }
 
   #read(): void {
-    const [layers, lists] = [this.#layers.map(unlessUnreadable), this.#lists.map(unlessUnreadable)];
+    // An unreadable file supplies no key to anything, and is reported where a key is needed.
+    const layers = this.#layers.map((read) => tolerating(read));
+    const lists = this.#lists.map((read) => tolerating(read));
     const sources = [...layers, ...lists];
     if (sources.every((source, index) => source === this.#sources[index])) return;
     this.#sources = sources;
@@ -67,16 +69,6 @@ class Secrets {
     return globSync('workflows/*/workflow.yaml', { cwd: root }).some(
       (file) => basename(dirname(file)).includes(value) || asKey.test(readText(join(root, file)).text ?? ''),
     );
-  }
-}
-
-/** An unreadable file supplies no key to anything, and is reported where a key is needed. */
-function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (codeOf(error) === undefined) throw error;
-    return undefined;
   }
 }
 

@@ -1,11 +1,10 @@
-import { globSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { globSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { Principal } from '#core/domain/access/principal.ts';
 import { codeOf } from '#core/domain/basics/errors.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import { replaceFile } from '#core/platform/storage/renames.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 import type { Workspace } from '../core.ts';
 import { personalFolder } from '../settings/personal.ts';
 
@@ -36,13 +35,7 @@ const fileOf = (drafter: Drafter, id: string): string => join(folderOf(drafter),
 export function keepDraft(drafter: Drafter, draft: Draft, replaces?: string): string {
   const content = JSON.stringify({ format: 1, ...draft });
   const id = sha256(content);
-  const file = fileOf(drafter, id);
-  try {
-    mkdirSync(folderOf(drafter), { recursive: true, mode: 0o700 });
-    replaceFile(file, content, { mode: 0o600 });
-  } catch (error) {
-    throw explainStorageError(error, file);
-  }
+  savePrivately(fileOf(drafter, id), content);
   if (replaces && replaces !== id) dropDraft(drafter, replaces);
   return id;
 }

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf } from '#core/domain/basics/errors.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
-import { sha256 } from '#core/platform/storage/files.ts';
+import { namesIn, sha256 } from '#core/platform/storage/files.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 import { rename, replaceFile } from '#core/platform/storage/renames.ts';
 import type { Workspace } from '../core.ts';
 import { log } from '../logging/log.ts';
@@ -25,19 +25,14 @@ export function recordIntent(workspace: Workspace, { move, files }: Intent<strin
     replaces,
     content: Buffer.from(content).toString('base64'),
   }));
-  try {
-    mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
-    replaceFile(file, JSON.stringify({ move, files: encoded }), { mode: 0o600 });
-  } catch (error) {
-    throw explainStorageError(error, file);
-  }
+  savePrivately(file, JSON.stringify({ move, files: encoded }));
   return { [Symbol.dispose]: () => rmSync(file, { force: true }) };
 }
 
 /** Completes each change that a crash cut short. A file that was edited since is left as it is. */
 export function completeInterruptedSaves(workspace: Workspace): void {
   const folder = folderOf(workspace);
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+  for (const name of namesIn(folder)) {
     if (!/^\d+\.json$/.test(name) || isAnotherRunning(Number.parseInt(name))) continue;
     try {
       complete(workspace, JSON.parse(readFileSync(join(folder, name), 'utf8')) as Intent<string>);

@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { homedir, release } from 'node:os';
 import { dirname, join } from 'node:path';
+import { codeOf } from '#core/domain/basics/errors.ts';
 import { maskedValue, Masks } from '#core/platform/masks.ts';
 import { readRange } from '#core/platform/process/output.ts';
 import { secretsIn } from '#core/platform/secrets.ts';
@@ -25,6 +26,8 @@ function redactorFor(core: Core): (text: string) => string {
 
 /** Adds a line of JSON to the log, with secrets masked. The last full file is kept beside it. */
 export function log(core: Core, level: 'info' | 'error', subject: unknown, fields: Record<string, unknown> = {}): void {
+  // That is how work ends when it outlives its workspace, and no fault.
+  if (codeOf(subject) === 'closed') return;
   const file = logFileOf(core);
   try {
     const message = subject instanceof Error ? (subject.stack ?? subject.message) : String(subject);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '../core.ts';
 import { SettingsFile } from './settings-file.ts';
@@ -39,9 +40,5 @@ export const preferencesOf = service((core: Core) => new SettingsFile(core, 'app
 
 /** The defaults while the file is damaged, so that the app still starts and Settings can say what is wrong. */
 export function readPreferences(core: Core): Preferences {
-  try {
-    return preferencesOf(core).read();
-  } catch {
-    return DEFAULTS;
-  }
+  return orNothing(() => preferencesOf(core).read()) ?? DEFAULTS;
 }

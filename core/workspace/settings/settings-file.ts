@@ -1,8 +1,7 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import type { Core } from '../core.ts';
 
@@ -21,16 +20,9 @@ export class SettingsFile<T extends object> {
     this.read = watchedFile(this.#path, (text) => (text === undefined ? empty : this.#parse(text, schema())));
   }
 
+  /** Nothing is awaited, so two updates cannot overtake each other. */
   async update(change: (current: T) => T): Promise<void> {
-    const { default: writeAtomically } = await import('write-file-atomic');
-    // No await from here on, so that two updates cannot overtake each other.
-    const text = JSON.stringify({ version: VERSION, ...change(this.read()) }, null, 2);
-    try {
-      mkdirSync(this.#core.home, { recursive: true });
-      writeAtomically.sync(this.#path, `${text}\n`, { mode: 0o600 });
-    } catch (error) {
-      throw explainStorageError(error, this.#path);
-    }
+    savePrivately(this.#path, `${JSON.stringify({ version: VERSION, ...change(this.read()) }, null, 2)}\n`);
     this.#core.events.emit({ type: 'changed', topic: 'settings' });
   }
 

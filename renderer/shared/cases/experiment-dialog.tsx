@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { MAX_PARALLEL, MAX_REPEAT } from '#core/domain/experiments/experiments.ts';
 import type { SuiteRequest } from '#core/features/cases/suite.ts';
-import { Button } from '../controls/button.tsx';
 import { Dialog } from '../controls/dialog.tsx';
 import { Field } from '../controls/field.tsx';
 import { formatCount } from '../controls/format.ts';
@@ -37,14 +36,10 @@ export function ExperimentDialog({ cases, onRun, onClose }: ExperimentDialogProp
       description={WARNINGS.live}
       onClose={onClose}
       onSubmit={submit}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={!isReady}>
-            Run {isReady && formatCount(cases * Math.max(1, models.length) * (repeat ?? 1), 'session')}
-          </Button>
-        </>
-      }
+      action={{
+        label: isReady ? `Run ${formatCount(cases * Math.max(1, models.length) * (repeat ?? 1), 'session')}` : 'Run',
+        disabled: !isReady,
+      }}
     >
       <Field label="Models" hint="Their ids, with commas between. Left empty, the workflow's own.">
         <TextInput mono value={typed} onChange={setTyped} />

@@ -48,14 +48,7 @@ function SaveDialog({ session, workflow, onClose }: SaveAsTestProps & { onClose:
       description={`This writes a case and a recording of the replies to workflows/${root?.workflow ?? workflow}/tests. They hold the session's messages, attachments and tool results.`}
       onClose={onClose}
       onSubmit={() => isNamed && save.mutate({ session, title, description })}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={save.isPending} disabled={!isNamed}>
-            Save and replay
-          </Button>
-        </>
-      }
+      action={{ label: 'Save and replay', busy: save.isPending, disabled: !isNamed }}
     >
       {session !== rootOf(session) && <Banner>This is a sub-workflow, so the session that called it is saved.</Banner>}
       <Field label="Title" required hint="It also names the files.">

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { Dialog as Primitive } from 'radix-ui';
-import { type KeyboardEvent, type ReactNode, type SubmitEvent, useState } from 'react';
+import { type ComponentProps, type KeyboardEvent, type ReactNode, type SubmitEvent, useState } from 'react';
 import { Button } from './button.tsx';
 import { matchesKeys } from './keys.ts';
 import styles from './dialog.module.css';
@@ -13,7 +13,9 @@ interface DialogProps {
   description?: ReactNode;
   /** 420, 560, 800 and 1100 pixels wide. */
   size?: 'sm' | 'md' | 'lg' | 'xl';
-  /** The buttons, the main one last. */
+  /** The main button, which comes after Cancel. In a form, it sends that. */
+  action?: ComponentProps<typeof Button> & { label: string };
+  /** Any other buttons. They come before `action`. */
   footer?: ReactNode;
   /** Makes the dialog a form, sent by Enter, Mod+Enter or a `type="submit"` button. */
   onSubmit?: () => void;
@@ -27,6 +29,7 @@ export function Dialog({
   title,
   description,
   size = 'md',
+  action,
   footer,
   onSubmit,
   role = 'dialog',
@@ -55,10 +58,24 @@ export function Dialog({
           {description && <Primitive.Description>{description}</Primitive.Description>}
         </div>
         {children && <div className={styles.body}>{children}</div>}
-        {footer && <div className={styles.footer}>{footer}</div>}
+        {(footer || action) && (
+          <div className={styles.footer}>
+            {footer}
+            {action && <Button onClick={onClose}>Cancel</Button>}
+            {action && <MainButton type={onSubmit ? 'submit' : 'button'} {...action} />}
+          </div>
+        )}
         <Button variant="ghost" size="sm" icon={X} aria-label="Close" className={styles.close} onClick={onClose} />
       </Frame>
     </Modal>
+  );
+}
+
+function MainButton({ label, ...props }: NonNullable<DialogProps['action']>): ReactNode {
+  return (
+    <Button variant="primary" {...props}>
+      {label}
+    </Button>
   );
 }
 

@@ -8,7 +8,7 @@ import type { Journal } from './feed.ts';
 import { useStalled } from './stalled.ts';
 import { lookOfStatus } from './status.tsx';
 import { overlayOf } from './timeline/progress.ts';
-import type { Step } from './timeline/timeline.ts';
+import type { TimelineStep } from './timeline/timeline.ts';
 
 /** What the parts of the debugger share, in the run panel and in the Sessions view. */
 export interface Debugging {
@@ -17,13 +17,13 @@ export interface Debugging {
   /** Set while the session shows as running though nothing runs it. */
   stall?: { fault?: string };
   /** The step being looked at. With none, it is the present. */
-  step?: Step;
-  select: (step: Step | undefined) => void;
+  step?: TimelineStep;
+  select: (step: TimelineStep | undefined) => void;
   /** The session as it was just after that step, and its path up to there. */
   past: Session;
   overlay: Overlay;
   /** For a case's latest replay: where it left its recording, and how. */
-  divergence?: { step?: Step; message?: string };
+  divergence?: { step?: TimelineStep; message?: string };
   /** Shows another session of the same workflow in this one's place. */
   open: (session: string) => void;
 }
@@ -58,7 +58,7 @@ export function useDebugging(
 }
 
 /** An entry's number alone stands for the last step up to that entry. */
-function indexOf(steps: readonly Step[], stepId: string): number {
+function indexOf(steps: readonly TimelineStep[], stepId: string): number {
   return /^\d+$/.test(stepId)
     ? steps.findLastIndex(({ seq }) => seq <= Number(stepId))
     : steps.findIndex(({ id }) => id === stepId);

@@ -8,13 +8,13 @@ import { call } from '../api/call.ts';
 import { transport, useConnection } from '../api/transport.ts';
 import { toast } from '../controls/toast.tsx';
 import { useWorkspace } from '../navigation/workspace.ts';
-import { type Step, Timeline } from './timeline/timeline.ts';
+import { type TimelineStep, Timeline } from './timeline/timeline.ts';
 
 /** A session as far as it has been read. `session` changes in place, so depend on the `Journal`, which does not. */
 export interface Journal {
   session: Session;
   entries: readonly ShownEntry[];
-  steps: readonly Step[];
+  steps: readonly TimelineStep[];
   feed: Feed;
 }
 

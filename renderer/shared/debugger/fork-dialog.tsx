@@ -3,7 +3,6 @@ import { type ReactNode, useState } from 'react';
 import type { ReplyChoice } from '#core/engine/inputs/send.ts';
 import { call } from '../api/call.ts';
 import { useAction } from '../api/hooks.ts';
-import { Button } from '../controls/button.tsx';
 import { Dialog } from '../controls/dialog.tsx';
 import { Field } from '../controls/field.tsx';
 import { Row, Stack } from '../controls/layout.tsx';
@@ -16,11 +15,11 @@ import type { Debugging } from './debugging.ts';
 import { useChangedSources, usePinnedWorkflow } from './pinned.ts';
 import { needsReplies } from './source-badge.tsx';
 import { choiceOf, obstacleTo, RepliesField, useOffer } from './start/replies.tsx';
-import { isStep, type Step } from './timeline/timeline.ts';
+import { isStep, type TimelineStep } from './timeline/timeline.ts';
 
 interface ForkDialogProps {
   debugging: Debugging;
-  step: Step;
+  step: TimelineStep;
   /** The session's recording has ended, so the fork starts on a model, or else on the user. */
   live?: boolean;
   onClose: () => void;
@@ -73,20 +72,12 @@ export function ForkDialog({ debugging: { journal, past, open }, step, live, onC
       description={`A new session starts from step ${journal.steps.indexOf(step) + 1}, in ${step.state}. No earlier step runs again.`}
       onClose={onClose}
       onSubmit={() => fork.mutate()}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button
-            type="submit"
-            variant="primary"
-            icon={GitFork}
-            busy={fork.isPending}
-            disabled={!!(offer && replies && obstacleTo(replies, offer))}
-          >
-            Fork
-          </Button>
-        </>
-      }
+      action={{
+        label: 'Fork',
+        icon: GitFork,
+        busy: fork.isPending,
+        disabled: !!(offer && replies && obstacleTo(replies, offer)),
+      }}
     >
       <Stack>
         {canRedo && (

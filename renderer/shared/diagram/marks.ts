@@ -21,7 +21,7 @@ export function countOf(counts: Readonly<Record<string, number>> | undefined, ke
 /** The active state, the path taken, and what no case covers. */
 export function marksOf(overlay: Overlay | undefined): Marks | undefined {
   if (!overlay) return undefined;
-  const { active, edgesTaken, uncovered } = overlay;
+  const { active, edgesTaken, isTally, uncovered } = overlay;
   return {
     node: (id) =>
       id === active?.state ? STATUS_TONES[active.status] : uncovered?.states.has(id) ? 'warning' : undefined,
@@ -29,7 +29,7 @@ export function marksOf(overlay: Overlay | undefined): Marks | undefined {
       const key = `${source}>${target}`;
       if (uncovered?.edges.has(key)) return { tone: 'warning' };
       const count = countOf(edgesTaken, key);
-      return count > 0 ? { tone: 'accent', count } : undefined;
+      return count > 0 ? { tone: 'accent', count: count > 1 || isTally ? count : undefined } : undefined;
     },
   };
 }

@@ -7,6 +7,8 @@ export interface Overlay {
   active?: { state: string; status: 'running' | 'waiting' | 'paused' | 'completed' | 'failed'; label?: string };
   visits: Readonly<Record<string, number>>;
   edgesTaken: Readonly<Record<string, number>>;
+  /** The counts are of many sessions, so that even one says something. */
+  isTally?: boolean;
   /** What no case covers, while the Tests tab shows coverage. */
   uncovered?: { states: ReadonlySet<string>; edges: ReadonlySet<string> };
 }

@@ -117,7 +117,12 @@ export function StateCard({
         </span>
       )}
       {figure && (
-        <button type="button" className={`${styles.flag} nodrag nopan`} data-tone="accent" onClick={figure.open}>
+        <button
+          type="button"
+          className={`${styles.flag} ${styles.figure} nodrag nopan`}
+          data-tone="accent"
+          onClick={figure.open}
+        >
           {figure.text}
         </button>
       )}

@@ -62,7 +62,7 @@ const EdgeLabel = memo(function EdgeLabel({ route: { edge, label }, selected, ma
     >
       {edge.tag && !isStub && <b data-tone={edge.tone}>{edge.tag}</b>}
       {isStub ? '…' : label.lines.map((line, index) => <span key={index}>{line}</span>)}
-      {count !== undefined && count > 1 && <i className="graph-count">{count}×</i>}
+      {count !== undefined && <i className="graph-count">{count}×</i>}
     </button>
   );
 });

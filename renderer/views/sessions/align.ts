@@ -1,7 +1,7 @@
 import { diffArrays } from 'diff';
 import { canonicalJson, type Json } from '#core/domain/basics/json.ts';
 import { chosenBy } from '#core/domain/session/choices.ts';
-import { isStep, type Step } from '#renderer/shared/debugger/timeline/timeline.ts';
+import { isStep, type TimelineStep } from '#renderer/shared/debugger/timeline/timeline.ts';
 import { wordsOf } from '#renderer/shared/debugger/timeline/words.ts';
 
 const ALIGN_MS = 200;
@@ -9,13 +9,13 @@ const ALIGN_MS = 200;
 /** A row of a comparison. A step that only one session took has nothing beside it. */
 export interface Pair {
   id: string;
-  left?: Step;
-  right?: Step;
+  left?: TimelineStep;
+  right?: TimelineStep;
   same: boolean;
 }
 
 /** What a step said and did, without its ids and timings, which always differ. */
-export function substanceOf(step: Step): Record<string, Json | undefined> {
+export function substanceOf(step: TimelineStep): Record<string, Json | undefined> {
   const { event, args } = step;
   switch (event.type) {
     case 'model.replied':
@@ -48,13 +48,13 @@ export function substanceOf(step: Step): Record<string, Json | undefined> {
 }
 
 /** Lines up the steps of one kind in one state, and says which of those differ in substance. */
-export function align(first: readonly Step[], second: readonly Step[]): Pair[] {
-  const isWork = (step: Step): boolean => !isStep(step, 'session.forked', 'session.resumed', 'sources.pinned');
+export function align(first: readonly TimelineStep[], second: readonly TimelineStep[]): Pair[] {
+  const isWork = (step: TimelineStep): boolean => !isStep(step, 'session.forked', 'session.resumed', 'sources.pinned');
   const [left, right] = [first.filter(isWork), second.filter(isWork)];
-  const kindOf = (step: Step): string =>
+  const kindOf = (step: TimelineStep): string =>
     `${step.state} ${step.event.type} ${'tool' in step.event ? step.event.tool : ''}`;
   const pairs: Pair[] = [];
-  const add = (left?: Step, right?: Step): void => {
+  const add = (left?: TimelineStep, right?: TimelineStep): void => {
     const same = !!left && !!right && canonicalJson(substanceOf(left)) === canonicalJson(substanceOf(right));
     pairs.push({ id: `${left?.id} ${right?.id}`, left, right, same });
   };

@@ -15,7 +15,7 @@ import { SourceBadge } from '#renderer/shared/debugger/source-badge.tsx';
 import { describeUsage, SessionStatus } from '#renderer/shared/debugger/status.tsx';
 import { totalsOf } from '#renderer/shared/debugger/timeline/progress.ts';
 import { StepRow } from '#renderer/shared/debugger/timeline/step-row.tsx';
-import type { Step } from '#renderer/shared/debugger/timeline/timeline.ts';
+import type { TimelineStep } from '#renderer/shared/debugger/timeline/timeline.ts';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { hrefOf, navigate } from '#renderer/shared/navigation/route.ts';
 import { nameOf } from './actions.ts';
@@ -103,7 +103,7 @@ function SideBySide({ left, right }: { left: Journal; right: Journal }): ReactNo
   );
 }
 
-function Side({ journal, step }: { journal: Journal; step?: Step }): ReactNode {
+function Side({ journal, step }: { journal: Journal; step?: TimelineStep }): ReactNode {
   const { session, steps } = journal;
   const summary = summaryOf(session);
   const { durationMs, usage } = useMemo(() => totalsOf(steps).all, [steps]);

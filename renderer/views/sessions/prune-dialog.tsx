@@ -1,6 +1,5 @@
 import { type ReactNode, useState } from 'react';
 import { useMutation, useQuery } from '#renderer/shared/api/hooks.ts';
-import { Button } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
 import { formatCount } from '#renderer/shared/controls/format.ts';
@@ -24,11 +23,11 @@ export function PruneDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [days, setDays] = useState('30');
   const [workflow, setWorkflow] = useState('');
   const pruning = { before: openedAt - Number(days) * DAY_MS, workflow: workflow || undefined };
-  const { data: count } = useQuery('archive.prunable', pruning, { topics: ['sessions'] });
+  const count = useQuery('archive.delete', { ...pruning, dryRun: true }, { topics: ['sessions'] }).data?.length;
   const titles = useWorkflowTitles();
-  const prune = useMutation('archive.prune', {
+  const prune = useMutation('archive.delete', {
     onSuccess(deleted) {
-      toast.success(`Deleted ${formatCount(deleted, 'session')}.`);
+      toast.success(`Deleted ${formatCount(deleted.length, 'session')}.`);
       onClose();
     },
   });
@@ -38,14 +37,13 @@ export function PruneDialog({ onClose }: { onClose: () => void }): ReactNode {
       description="Finished sessions go for good, with their files. Open sessions, those whose sub-workflows a fork shares, and the record of each decision stay."
       size="sm"
       onClose={onClose}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button variant="danger" disabled={!count} busy={prune.isPending} onClick={() => prune.mutate(pruning)}>
-            {count ? `Delete ${formatCount(count, 'session')}` : 'Nothing to delete'}
-          </Button>
-        </>
-      }
+      action={{
+        label: count ? `Delete ${formatCount(count, 'session')}` : 'Nothing to delete',
+        variant: 'danger',
+        disabled: !count,
+        busy: prune.isPending,
+        onClick: () => prune.mutate(pruning),
+      }}
     >
       <Stack>
         <Field label="Finished for at least">

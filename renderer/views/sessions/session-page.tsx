@@ -67,7 +67,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
         {mayEdit && status !== 'running' && status !== 'paused' && (
           <SaveAsTestButton session={id} workflow={workflow} />
         )}
-        <AddRowButton session={id} />
+        {mayEdit && <AddRowButton session={id} />}
         <SessionControls debugging={debugging} />
         {mayEdit && (
           <IconButton size="sm" icon={Workflow} label="Show under the workflow's canvas" onClick={showOnCanvas} />

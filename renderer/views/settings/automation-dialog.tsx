@@ -5,7 +5,6 @@ import type { Trigger } from '#core/domain/workflow/spec.ts';
 import type { BindingKind } from '#core/features/automation/bindings.ts';
 import type { BindingView } from '#core/features/automation/status.ts';
 import { useMutation, useQuery } from '#renderer/shared/api/hooks.ts';
-import { Button } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
 import { TextArea, TextInput } from '#renderer/shared/controls/input.tsx';
@@ -13,7 +12,7 @@ import { schemaIssues } from '#renderer/shared/controls/schema-form/schema.ts';
 import { Select } from '#renderer/shared/controls/select.tsx';
 import { KIND_FIELDS, type Values } from './automation-fields.tsx';
 import { KINDS } from './automation-kinds.ts';
-import { Outcome } from './models-outcome.tsx';
+import { TrialBanner } from './trial-banner.tsx';
 
 const BLANK: Record<BindingKind, Values> = { schedule: { cron: '0 9 * * 1-5' }, watch: {}, webhook: {} };
 
@@ -86,14 +85,7 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
       title={saved ? `Edit ${name}` : `Add a ${KINDS[kind].noun}`}
       onClose={onClose}
       onSubmit={submit}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
+      action={{ label: 'Save', busy: save.isPending }}
     >
       {!saved && (
         <Field label="Name" error={errors?.name}>
@@ -126,7 +118,7 @@ export function BindingDialog({ kind, saved, onNeedsToken, onClose }: BindingDia
       <Field label="Message" hint="What the agent is asked. Left empty, it is told what happened.">
         <TextArea rows={1} value={values.message ?? ''} onChange={(message) => change({ message })} />
       </Field>
-      {save.error && <Outcome tone="danger">{save.error.message}</Outcome>}
+      {save.error && <TrialBanner tone="danger">{save.error.message}</TrialBanner>}
     </Dialog>
   );
 }

@@ -10,13 +10,12 @@ import {
 import { canOwnTools, TOOL_OWNER_RULE } from '#core/domain/resources/tool-names.ts';
 import type { ConnectionSummary } from '#core/features/connections/connections.ts';
 import { useMutation } from '#renderer/shared/api/hooks.ts';
-import { Button } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
 import { TextInput } from '#renderer/shared/controls/input.tsx';
 import { Disclosure, Stack } from '#renderer/shared/controls/layout.tsx';
 import { Select } from '#renderer/shared/controls/select.tsx';
-import { Outcome } from './models-outcome.tsx';
+import { TrialBanner } from './trial-banner.tsx';
 
 export const KIND_LABELS: Record<ConnectionKind, string> = {
   bearer: 'Bearer token',
@@ -136,14 +135,7 @@ export function ConnectionDialog({ saved, onClose }: { saved?: ConnectionSummary
       title={saved ? `Edit ${name}` : 'Add a connection'}
       onClose={onClose}
       onSubmit={submit}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
+      action={{ label: 'Save', busy: save.isPending }}
     >
       {!saved && (
         <Field label="Name" error={errors.name}>
@@ -198,7 +190,7 @@ export function ConnectionDialog({ saved, onClose }: { saved?: ConnectionSummary
           {fields(MORE_FIELDS)}
         </Stack>
       </Disclosure>
-      {save.error && <Outcome tone="danger">{save.error.message}</Outcome>}
+      {save.error && <TrialBanner tone="danger">{save.error.message}</TrialBanner>}
     </Dialog>
   );
 }

@@ -9,8 +9,8 @@ import { Card, Facts, Row, Section, Spacer, Stack } from '#renderer/shared/contr
 import { Banner, EmptyState, QueryView } from '#renderer/shared/controls/states.tsx';
 import { useSignIn } from '#renderer/shared/decisions/sign-in.tsx';
 import { ConnectionDialog, KIND_LABELS } from './connection-dialog.tsx';
-import { Outcome } from './models-outcome.tsx';
 import { ToolList } from './tool-list.tsx';
+import { TrialBanner } from './trial-banner.tsx';
 import styles from './tools-section.module.css';
 
 export function ConnectionsSection(): ReactNode {
@@ -114,7 +114,7 @@ function ConnectionCard({ connection, trusted, onEdit }: CardProps): ReactNode {
         />
         {problem && <Banner tone="danger">{problem}</Banner>}
         {signIn.notice}
-        {test.data && <Outcome tone={test.data.ok ? 'success' : 'danger'}>{test.data.message}</Outcome>}
+        {test.data && <TrialBanner tone={test.data.ok ? 'success' : 'danger'}>{test.data.message}</TrialBanner>}
         <ToolList tools={tools} />
       </Stack>
     </Card>

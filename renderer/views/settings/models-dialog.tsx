@@ -13,8 +13,8 @@ import { TextInput } from '#renderer/shared/controls/input.tsx';
 import { Disclosure, Row, Spacer } from '#renderer/shared/controls/layout.tsx';
 import { Select } from '#renderer/shared/controls/select.tsx';
 import { type FactsDraft, FactsFields, factsProblem, toFacts } from './models-facts.tsx';
-import { Outcome } from './models-outcome.tsx';
 import { TrialOutcome, useTrial } from './models-trial.tsx';
+import { TrialBanner } from './trial-banner.tsx';
 
 type Preset = OutputOf<'models.presets'>[number];
 
@@ -95,12 +95,9 @@ export function ProviderDialog({ presets, providers, hasKeychain, saved, onClose
             Test
           </Button>
           <Spacer />
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={save.isPending}>
-            Save
-          </Button>
         </>
       }
+      action={{ label: 'Save', busy: save.isPending }}
     >
       {preset && (
         <>
@@ -184,7 +181,7 @@ export function ProviderDialog({ presets, providers, hasKeychain, saved, onClose
         )}
       </Disclosure>
       <TrialOutcome trial={trial} />
-      {failure && <Outcome tone="danger">{failure}</Outcome>}
+      {failure && <TrialBanner tone="danger">{failure}</TrialBanner>}
     </Dialog>
   );
 }

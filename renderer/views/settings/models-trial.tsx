@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useMutation } from '#renderer/shared/api/hooks.ts';
-import { Outcome } from './models-outcome.tsx';
+import { TrialBanner } from './trial-banner.tsx';
 
 type Trial = ReturnType<typeof useMutation<'models.test'>>;
 
@@ -11,12 +11,18 @@ export function useTrial(): Trial {
 
 export function TrialOutcome({ trial: { data, error, isPending } }: { trial: Trial }): ReactNode {
   if (isPending)
-    return <Outcome tone="neutral">Asking the model to call a tool. A local one may need a minute to load.</Outcome>;
+    return (
+      <TrialBanner tone="neutral">Asking the model to call a tool. A local one may need a minute to load.</TrialBanner>
+    );
   const message = error?.message ?? data?.message;
   if (!message) return null;
   return (
-    <Outcome key={message} tone={data?.ok ? 'success' : 'danger'} title={data?.ok ? 'It works.' : 'The test failed.'}>
+    <TrialBanner
+      key={message}
+      tone={data?.ok ? 'success' : 'danger'}
+      title={data?.ok ? 'It works.' : 'The test failed.'}
+    >
       {message}
-    </Outcome>
+    </TrialBanner>
   );
 }

@@ -68,14 +68,7 @@ function FormDialog({ title, verb, save, onClose, children }: FormProps): ReactN
       title={title}
       onClose={() => onClose()}
       onSubmit={() => saving.mutate()}
-      footer={
-        <>
-          <Button onClick={() => onClose()}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={saving.isPending}>
-            {verb}
-          </Button>
-        </>
-      }
+      action={{ label: verb, busy: saving.isPending }}
     >
       {children}
       {saving.error && (

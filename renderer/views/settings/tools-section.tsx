@@ -154,14 +154,7 @@ function AddDialog({ onClose }: { onClose: () => void }): ReactNode {
       description="It is saved in this folder's .mcp.json. A server can do whatever you can, so add only those you trust."
       onClose={onClose}
       onSubmit={() => add.mutate({ config })}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button variant="primary" type="submit" busy={add.isPending} disabled={config.trim() === ''}>
-            Add
-          </Button>
-        </>
-      }
+      action={{ label: 'Add', busy: add.isPending, disabled: config.trim() === '' }}
     >
       <Field
         label="Configuration"

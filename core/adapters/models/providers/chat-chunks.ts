@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, type Json, type JsonObject, jsonOrNothing } from '#core/domain/basics/json.ts';
 import { type RawCall, type ReplyDraft, StreamFailure } from '../reply-draft.ts';
 
 /** Any field may be null or missing. llama.cpp has sent `arguments` as an object, and pieces with no `function`. */
@@ -150,9 +150,5 @@ function textIn(value: Json | undefined): string {
 }
 
 function isWholeObject(text: string): boolean {
-  try {
-    return text.trimEnd().endsWith('}') && isObject(JSON.parse(text));
-  } catch {
-    return false;
-  }
+  return text.trimEnd().endsWith('}') && isObject(jsonOrNothing(text));
 }

@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
-import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { SignalboxError, tolerating } from '#core/domain/basics/errors.ts';
 import { fold, mountOf, portabilityIssue } from '#core/domain/resources/paths.ts';
 import type { Mount } from '#core/domain/resources/resources.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
@@ -143,13 +143,8 @@ export class AgentFiles {
 
   /** Like `resolve`, but what an agent cannot reach is simply not there. */
   find(path: string): Location | undefined {
-    try {
-      const location = this.resolve(path);
-      return location.kind === 'missing' ? undefined : location;
-    } catch (error) {
-      if (codeOf(error) !== undefined) return undefined;
-      throw error;
-    }
+    const location = tolerating(() => this.resolve(path));
+    return location?.kind === 'missing' ? undefined : location;
   }
 
   /** The bytes of a file, or `undefined` when the agent has no file there. */

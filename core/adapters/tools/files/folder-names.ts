@@ -2,9 +2,8 @@ import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { fold } from '#core/domain/resources/paths.ts';
 import { service } from '#core/platform/scope.ts';
-import { stampOf } from '#core/platform/storage/files.ts';
+import { namesIn, stampOf } from '#core/platform/storage/files.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-import { entriesOf } from './protection.ts';
 
 /** A smaller folder is quick to list again. */
 const KEPT_FROM = 50;
@@ -26,7 +25,7 @@ class FolderNames {
     const listing = this.#current(folder) ?? {
       folder,
       stamp: stampAt(folder),
-      byFolded: Map.groupBy(entriesOf(folder), fold),
+      byFolded: Map.groupBy(namesIn(folder), fold),
     };
     if (listing.byFolded.size >= KEPT_FROM) this.#kept = listing;
     return listing.byFolded.get(fold(name)) ?? [];

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readlinkSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readlinkSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fold, foldPath, isWithin } from '#core/domain/resources/paths.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
+import { namesIn } from '#core/platform/storage/files.ts';
 import { descriptionFilesOf } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
@@ -18,7 +19,7 @@ export interface Secrets {
 }
 
 export function secretsOf({ root, core }: Workspace): Secrets {
-  const names = ['sessions', ...entriesOf(root).filter((name) => isEnvFile(fold(name)))];
+  const names = ['sessions', ...namesIn(root).filter((name) => isEnvFile(fold(name)))];
   const places = names.map((name) => folded(realPathOf(join(root, name))));
   return { root: folded(root), home: folded(realPathOf(core.home)), places };
 }
@@ -73,7 +74,7 @@ function rulesOf(workspace: Workspace): string[] {
 
 function rulesIn(workspace: Workspace, root: string): string[] {
   const members = ['workflows', 'skills'].flatMap((folder) =>
-    entriesOf(join(root, folder)).map((name) => join(folder, name)),
+    namesIn(join(root, folder)).map((name) => join(folder, name)),
   );
   return [...RULES, ...members, ...descriptionFilesOf(workspace)].map((name) =>
     folded(realPathOf(resolve(root, name))),
@@ -109,8 +110,4 @@ function isInSessions(path: string): boolean {
 
 function isEnvFile(name: string): boolean {
   return name.startsWith('.env');
-}
-
-export function entriesOf(folder: string): string[] {
-  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
 }

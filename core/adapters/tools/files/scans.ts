@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { sep } from 'node:path';
-import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { type AnyErrorCode, codeOf, messageOf, tolerating } from '#core/domain/basics/errors.ts';
 import { fileMatcher, fixedFoldersOf } from '#core/domain/resources/globs.ts';
 import { hasBinaryExtension } from './binary.ts';
 import { linesMatching, type Match, matchesIn, readLines, type Source } from './lines.ts';
@@ -60,9 +60,8 @@ export function walk(
 }
 
 function entriesOf(folder: string): Dirent[] {
-  return unlessUnreadable(() => readdirSync(folder, { withFileTypes: true }), []).sort((a, b) =>
-    a.name < b.name ? -1 : 1,
-  );
+  const entries = tolerating(() => readdirSync(folder, { withFileTypes: true }), UNREADABLE) ?? [];
+  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 interface Search {
@@ -110,10 +109,7 @@ async function search({ files, needle, regex, encoding, keep, max }: Search): Pr
     if (room === 0) break;
     if (!test && file.text === undefined && hasBinaryExtension(file.path)) continue;
     // Without a byte order mark, UTF-16 would pass for binary rather than fail as UTF-8.
-    const hit = unlessUnreadable(
-      () => searchOne(encoding?.startsWith('utf-16') ? { ...file, encoding } : file),
-      undefined,
-    );
+    const hit = tolerating(() => searchOne(encoding?.startsWith('utf-16') ? { ...file, encoding } : file), UNREADABLE);
     if (!hit || (hit.count === 0 && !hit.problem)) continue;
     hits.push(hit);
     if (hit.count > 0) room -= hit.matches.length || 1;
@@ -133,14 +129,7 @@ async function regexMatcher(pattern: string, ignoresCase: boolean): Promise<(lin
 }
 
 /** A search passes over what the user may not read, and what was deleted under it. */
-export function unlessUnreadable<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EBUSY'].includes(codeOf(error) ?? '')) return otherwise;
-    throw error;
-  }
-}
+export const UNREADABLE: readonly AnyErrorCode[] = ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EBUSY'];
 
 /** The file work that can take long, and so runs in a worker. */
 export const scans = { walk, search, readLines };

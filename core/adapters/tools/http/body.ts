@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path/posix';
 import mime from 'mime';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
@@ -74,9 +75,5 @@ export function pairsOf(fields: JsonObject): [string, string][] {
 }
 
 export function isJson(text: string): boolean {
-  try {
-    return typeof JSON.parse(text) === 'object';
-  } catch {
-    return false;
-  }
+  return typeof orNothing(() => JSON.parse(text)) === 'object';
 }

@@ -35,7 +35,7 @@ function setUp(servers, { files, ...options } = {}) {
 describe('a server over stdio', () => {
   it('starts once, on first use, and lists every page of tools', async () => {
     const { mcp, use, counted, call } = setUp({ tally: countingServer() });
-    expect([mcp.serverNames, mcp.list()[0].status]).toEqual([['tally'], 'stopped']);
+    expect(mcp.list()).toMatchObject([{ name: 'tally', status: 'stopped' }]);
     const [tools, again] = await Promise.all([mcp.tools('tally'), mcp.tools('tally')]);
     expect(again).toBe(tools);
     expect(tools.map((tool) => [tool.name, tool.repeatable({})])).toEqual([

@@ -1,10 +1,10 @@
 // The SDK refuses a whole message for one odd field, and rounds long integers. So answers are mended before it reads them.
 import type { FetchLike, Tool } from '@modelcontextprotocol/client';
-import { canonicalJson, isObject, type Json, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
+import { canonicalJson, isObject, type Json, type JsonObject, jsonOrNothing } from '#core/domain/basics/json.ts';
 
 /** A message as the SDK will take it: a call's result is one text and its images, and a tool has only what Signalbox reads. */
 export function mended(json: string): string {
-  const message = jsonIn(json);
+  const message = jsonOrNothing(json);
   if (!isObject(message) || 'method' in message || !('id' in message)) return json;
   const { id = null, error, result } = message;
   if (isObject(error)) return JSON.stringify({ jsonrpc: '2.0', id, error });
@@ -106,7 +106,7 @@ function textOf({ content = [], structuredContent: data }: JsonObject): string {
   if (data === undefined) return texts.join('\n');
   // Most servers say the same twice, some with the value wrapped in an object of one key.
   const forms = [data, ...(isObject(data) && Object.keys(data).length === 1 ? Object.values(data) : [])];
-  const told = texts.map((text) => canonicalJson(jsonIn(text) ?? text));
+  const told = texts.map((text) => canonicalJson(jsonOrNothing(text) ?? text));
   const spellings = [...told, ...texts.map(canonicalJson), `[${told.join()}]`, canonicalJson(content)];
   const isTold = texts.length > 0 && forms.some((form) => spellings.includes(canonicalJson(form)));
   return [...texts, ...(isTold ? [] : [JSON.stringify(data)])].join('\n');
@@ -133,12 +133,4 @@ function textOfPart(part: Json): string {
 
 function withoutNulls(value: Json | undefined): JsonObject {
   return Object.fromEntries(Object.entries(isObject(value) ? value : {}).filter(([, member]) => member !== null));
-}
-
-function jsonIn(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }

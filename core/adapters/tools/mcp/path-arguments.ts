@@ -1,9 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { valuesOf } from '#core/domain/kernel/path-uses.ts';
 import type { PathArguments } from '#core/domain/resources/tool-names.ts';
+import { expandHome } from '#core/platform/home-paths.ts';
 import type { ServerSettings } from '#core/workspace/config/mcp-config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { protectionOf } from '../files/protection.ts';
@@ -41,10 +42,6 @@ export function basesOf({ root }: Workspace, settings: ServerSettings): string[]
 /** The spellings that servers commonly accept besides a plain path. */
 export function expand(path: string): string {
   const bare = path.trim().replace(/^["']|["']$/g, '');
-  if (!/^file:/i.test(bare)) return bare.replace(/^~(?=$|[/\\])/, homedir);
-  try {
-    return fileURLToPath(bare);
-  } catch {
-    return bare.replace(/^file:(\/\/)?/i, '');
-  }
+  if (!/^file:/i.test(bare)) return expandHome(bare);
+  return orNothing(() => fileURLToPath(bare)) ?? bare.replace(/^file:(\/\/)?/i, '');
 }

@@ -9,7 +9,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { spawn } from 'cross-spawn';
-import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { codeOf, messageOf, orNothing } from '#core/domain/basics/errors.ts';
 import type { Invocation } from '#core/platform/process/run.ts';
 import { treeHolder } from '#core/platform/process/tree.ts';
 import { MAX_MESSAGE_CHARS, mended, OVERSIZE } from './messages.ts';
@@ -113,9 +113,5 @@ export class ProcessTransport implements Transport {
 }
 
 function messageIn(line: string): JSONRPCMessage | undefined {
-  try {
-    return line.trimStart().startsWith('{') ? deserializeMessage(mended(line.trim())) : undefined;
-  } catch {
-    return undefined;
-  }
+  return line.trimStart().startsWith('{') ? orNothing(() => deserializeMessage(mended(line.trim()))) : undefined;
 }

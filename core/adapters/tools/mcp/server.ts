@@ -1,7 +1,7 @@
-import { addAbortListener } from 'node:events';
 import type { Tool } from '@modelcontextprotocol/client';
 import { codeOf, fromErrorData, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { unlessAborted } from '#core/platform/deadlines.ts';
 import { cleanOutput } from '#core/platform/process/output.ts';
 import { secretsIn } from '#core/platform/secrets.ts';
 import type { ServerSettings } from '#core/workspace/config/mcp-config.ts';
@@ -97,6 +97,7 @@ export class McpServer {
   async call(settings: ServerSettings, tool: Tool, args: JsonObject, context: OutsideToolContext): Promise<ToolResult> {
     for (let isRetry = false; ; isRetry = true) {
       const opened = this.connect(settings);
+      // Others may be waiting for the same start.
       const client = await unlessAborted(opened, context.signal);
       try {
         return await client.call(tool, args, context);
@@ -159,12 +160,4 @@ export class McpServer {
   #mask(text: string): string {
     return redactorOf(this.#workspace)(text);
   }
-}
-
-/** Stops waiting for a start that others may be waiting for too. */
-function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const listening = addAbortListener(signal, () => reject(signal.reason));
-    void promise.then(resolve, reject).finally(() => listening[Symbol.dispose]());
-  });
 }

@@ -55,11 +55,6 @@ class McpServers implements AsyncDisposable {
     });
   }
 
-  /** Throws `invalid-mcp-config` when the file cannot be read. */
-  get serverNames(): string[] {
-    return Object.keys(this.#entries());
-  }
-
   /** Starts the server if need be. The same array until its tools or `signalbox.toml` change. */
   async tools(name: string): Promise<OutsideTool[]> {
     const settings = this.#settings(name);

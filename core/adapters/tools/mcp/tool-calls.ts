@@ -122,11 +122,11 @@ export class ToolCalls {
   async #finish(call: OpenCall, signal: AbortSignal): Promise<CallToolResult> {
     const { promise, resolve, reject } = Promise.withResolvers<CallToolResult>();
     const stop = (reason: Error): void => (reject(reason), call.controller.abort(reason.message));
-    const timer = setTimeout(
+    using timer = setTimeout(
       () => stop(new SignalboxError('timed-out', `it gave no answer in ${this.#timeoutMs} ms`)),
       this.#timeoutMs,
     );
-    const listening = addAbortListener(signal, () => stop(new Error('the call was cancelled')));
+    using _listening = addAbortListener(signal, () => stop(new Error('the call was cancelled')));
     Object.assign(call, { waiter: { timer, reject }, question: undefined });
     call.result.then(resolve, reject);
     try {
@@ -135,8 +135,6 @@ export class ToolCalls {
       const [visit] = error instanceof UrlElicitationRequiredError ? error.elicitations : [];
       throw visit ? this.#question(visit, {}) : error;
     } finally {
-      clearTimeout(timer);
-      listening[Symbol.dispose]();
       call.waiter = undefined;
       if (!call.question) this.#open.delete(call.id);
     }

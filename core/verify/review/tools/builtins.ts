@@ -3,7 +3,7 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import { cleanOutput } from '#core/platform/process/output.ts';
 import { describeEnding, runProcess } from '#core/platform/process/run.ts';
 import type { AgentBuiltinTool, Artifact } from '../../declarations/model.ts';
-import { resolveCommand, workingDirectory } from '../../project/scope.ts';
+import { placeOf } from './command.ts';
 import { type BoundTool, callFolders, type ToolContext } from './context.ts';
 import { ArtifactFiles } from './files.ts';
 import { describeGraph } from './graph-text.ts';
@@ -92,9 +92,8 @@ function tool<Shape extends z.ZodRawShape>(
 async function help(context: ToolContext, owner: Artifact, [program = '', ...rest]: string[]): Promise<ToolOutput> {
   await using folders = callFolders(context);
   const { ending, stdout, stderr, truncated } = await runProcess({
-    command: resolveCommand(context.project, owner, program),
+    ...placeOf(context, owner, { command: program }),
     args: [...rest, '--help'],
-    cwd: workingDirectory(context.project, owner),
     env: folders.env,
     timeoutMs: 10_000,
     captureBytes: TEXT_BYTES,

@@ -2,7 +2,7 @@ import { type Dirent, readdirSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import type { Lines } from '#core/adapters/tools/files/lines.ts';
 import { scan } from '#core/adapters/tools/files/scanner.ts';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { ignoring } from '#core/domain/basics/errors.ts';
 import type { Core } from '#core/workspace/core.ts';
 import type { Artifact, Project } from '../../declarations/model.ts';
 import { SESSIONS_FOLDER } from '../../project/ignore-rules.ts';
@@ -115,9 +115,7 @@ export class ArtifactFiles {
 
   async #lines(path: string, maxBytes: number, offset = 0, limit = Infinity): Promise<Lines> {
     const range = { real: this.#file(path).absolute, offset, limit, maxBytes, needsTotal: false };
-    const lines = await scan(this.#core, 'readLines', range, this.#signal).catch((error: unknown) =>
-      codeOf(error) === 'not-text' ? undefined : Promise.reject(error),
-    );
+    const lines = await scan(this.#core, 'readLines', range, this.#signal).catch(ignoring(['not-text']));
     if (!lines) throw toolError('The file is not UTF-8 text.');
     return lines;
   }

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { tolerating } from '#core/domain/basics/errors.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import { type Ending, type Invocation, runProcess } from '#core/platform/process/run.ts';
 import { service } from '#core/platform/scope.ts';
+import { namesIn } from '#core/platform/storage/files.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import type { Core } from '#core/workspace/core.ts';
@@ -64,10 +65,9 @@ export async function runStop(folder: string, { root, stop }: SessionRecord, env
 
 /** Runs `stop` for the sessions of a dead process in this project, and removes them. Their harnesses died with it. */
 export async function recoverSessions(core: Core, root: string, env: Environment): Promise<void> {
-  if (!existsSync(folderOf(core))) return;
-  for (const name of readdirSync(folderOf(core))) {
+  for (const name of namesIn(folderOf(core))) {
     const folder = join(folderOf(core), name);
-    const record = adopt(core, folder, root);
+    const record = tolerating(() => adopt(core, folder, root), ['ENOENT', 'ENOTDIR']);
     if (!record) continue;
     await runStop(folder, record, env);
     await rm(folder, { recursive: true, force: true });
@@ -76,15 +76,10 @@ export async function recoverSessions(core: Core, root: string, env: Environment
 
 /** Takes over an orphaned record by renaming it, which only one process can do. */
 function adopt(core: Core, folder: string, root: string): SessionRecord | undefined {
-  try {
-    const file = readdirSync(folder).find((name) => name.endsWith('.json'));
-    if (!file || ownerOf(core).isAlive(file.slice(0, -'.json'.length))) return undefined;
-    const record: SessionRecord = JSON.parse(readFileSync(join(folder, file), 'utf8'));
-    if (record.version !== 1 || record.root !== root) return undefined;
-    rename(join(folder, file), recordPath(core, folder));
-    return record;
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return undefined;
-    throw error;
-  }
+  const file = readdirSync(folder).find((name) => name.endsWith('.json'));
+  if (!file || ownerOf(core).isAlive(file.slice(0, -'.json'.length))) return undefined;
+  const record: SessionRecord = JSON.parse(readFileSync(join(folder, file), 'utf8'));
+  if (record.version !== 1 || record.root !== root) return undefined;
+  rename(join(folder, file), recordPath(core, folder));
+  return record;
 }

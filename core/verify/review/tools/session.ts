@@ -2,7 +2,6 @@ import { rm } from 'node:fs/promises';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { cleanOutput } from '#core/platform/process/output.ts';
 import { describeEnding, runProcess } from '#core/platform/process/run.ts';
-import type { Core } from '#core/workspace/core.ts';
 import type { Artifact } from '../../declarations/model.ts';
 import { jsonInvocation, opaque } from './command.ts';
 import type { ToolContext } from './context.ts';
@@ -18,7 +17,6 @@ import {
 
 /** A harness that the bound tools of one review share. It starts on first use, and never again. */
 export class ToolSession {
-  readonly #core: Core;
   readonly #context: ToolContext;
   readonly #owner: Artifact;
   readonly #name: string;
@@ -28,8 +26,7 @@ export class ToolSession {
   readonly #ended = new AbortController();
   #ready?: Promise<string>;
 
-  constructor(core: Core, context: ToolContext, owner: Artifact, name: string) {
-    this.#core = core;
+  constructor(context: ToolContext, owner: Artifact, name: string) {
     this.#context = context;
     this.#owner = owner;
     this.#name = name;
@@ -53,7 +50,7 @@ export class ToolSession {
     const { root } = context.project;
     const declared = this.#owner.agentSessions[this.#name];
     if (!declared) throw new Error(`The session "${this.#name}" is not declared.`);
-    const folder = makeSessionFolder(this.#core);
+    const folder = makeSessionFolder(context.core);
     this.#cleanup.defer(() => rm(folder, { recursive: true, force: true }));
     const [start, stop] = [
       stepFolders(folder, 'start', root, context.env),
@@ -65,7 +62,7 @@ export class ToolSession {
       root,
       stop: jsonInvocation(context, this.#owner, declared.stop, stop, {}),
     };
-    saveRecord(this.#core, folder, record);
+    saveRecord(context.core, folder, record);
 
     const { promise: ready, resolve } = Promise.withResolvers<void>();
     const end = (cause: string): void => {

@@ -14,6 +14,7 @@ import { toast } from '../../controls/toast.tsx';
 import { editWorkflow, saveWorkflow } from '../../documents/actions.ts';
 import { useWorkflowDocument } from '../../documents/hooks.ts';
 import { revealInText } from '../../documents/text-pane.ts';
+import { useMay } from '../../navigation/workspace.ts';
 import { sentence } from '../timeline/words.ts';
 import { LabelledValue } from './labelled.tsx';
 
@@ -32,6 +33,7 @@ export function RefusalView({ refusal, workflow, reveal, retry }: RefusalProps):
   const { rule, reason, field, grant } = refusal;
   const [summary = '', ...details] = reason.split('\n');
   const [proposing, setProposing] = useState(false);
+  const mayEdit = useMay('edit');
   return (
     <Stack gap={2}>
       <Banner tone="danger" icon={Ban}>
@@ -41,7 +43,7 @@ export function RefusalView({ refusal, workflow, reveal, retry }: RefusalProps):
         {sentence(summary)}
       </Banner>
       <Row wrap>
-        {field !== undefined && (
+        {mayEdit && field !== undefined && (
           <Button
             size="sm"
             icon={FileCode}
@@ -51,7 +53,7 @@ export function RefusalView({ refusal, workflow, reveal, retry }: RefusalProps):
             Show the rule
           </Button>
         )}
-        {grant && (
+        {mayEdit && grant && (
           <Button size="sm" icon={KeyRound} onClick={() => setProposing(true)}>
             Allow this…
           </Button>

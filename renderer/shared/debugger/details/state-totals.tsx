@@ -4,10 +4,16 @@ import { Muted, Table } from '../../controls/layout.tsx';
 import type { Journal } from '../feed.ts';
 import { costOf, tokensOf } from '../status.tsx';
 import { type Totals, totalsOf } from '../timeline/progress.ts';
-import type { Step } from '../timeline/timeline.ts';
+import type { TimelineStep } from '../timeline/timeline.ts';
 import styles from '../debugger.module.css';
 
-export function StateTotals({ journal, onSelect }: { journal: Journal; onSelect: (step?: Step) => void }): ReactNode {
+export function StateTotals({
+  journal,
+  onSelect,
+}: {
+  journal: Journal;
+  onSelect: (step?: TimelineStep) => void;
+}): ReactNode {
   const { steps, session } = journal;
   const { states, all } = totalsOf(steps);
   const usesModel = all.usage.calls > 0;

@@ -15,7 +15,7 @@ import { toast } from '../../controls/toast.tsx';
 import { Instructions } from '../../decisions/question.tsx';
 import type { revealInText } from '../../documents/text-pane.ts';
 import { hrefOf } from '../../navigation/route.ts';
-import { useWorkspace } from '../../navigation/workspace.ts';
+import { useMay, useWorkspace } from '../../navigation/workspace.ts';
 import { RunSummary } from '../../verification/run-summary.tsx';
 import { useBreakpoints } from '../breakpoints.tsx';
 import type { Debugging } from '../debugging.ts';
@@ -24,7 +24,7 @@ import { ForkDialog } from '../fork-dialog.tsx';
 import { revealAsEdited } from '../reveal.ts';
 import { showSession } from '../shown.ts';
 import { costOf } from '../status.tsx';
-import type { Step } from '../timeline/timeline.ts';
+import type { TimelineStep } from '../timeline/timeline.ts';
 import { MOVERS, sentence, wordsOf } from '../timeline/words.ts';
 import { FileList, Images } from './files.tsx';
 import { Labelled, LabelledValue } from './labelled.tsx';
@@ -34,7 +34,7 @@ import styles from '../debugger.module.css';
 
 interface StepProps {
   debugging: Debugging;
-  step: Step;
+  step: TimelineStep;
 }
 
 export function StepDetails({ debugging, step }: StepProps): ReactNode {
@@ -42,13 +42,14 @@ export function StepDetails({ debugging, step }: StepProps): ReactNode {
   const { icon: Icon, tone = 'neutral', title } = wordsOf(step);
   const { usage, durationMs } = step;
   const [forking, setForking] = useState(false);
+  const mayFork = useMay('edit') && !journal.session.parent && step.state !== '';
   useWholeTexts(journal, step.clipped);
   return (
     <>
       <div className={styles.heading} data-tone={tone}>
         <Icon size={14} />
         <h3>{title}</h3>
-        {!journal.session.parent && step.state !== '' && (
+        {mayFork && (
           <Button size="sm" icon={GitFork} onClick={() => setForking(true)}>
             Fork…
           </Button>
@@ -109,7 +110,7 @@ function Particulars({ debugging, step }: StepProps): ReactNode {
     case 'model.replied':
       return <Reply session={id} seq={step.seq} event={event} />;
     case 'call.finished':
-      return <Call debugging={debugging} step={step} event={event} />;
+      return <CallDetails debugging={debugging} step={step} event={event} />;
     case 'hook.finished': {
       const { verdict, reason, attemptsLeft, state, phase, label, runId } = event;
       const [summary, ...details] = reason?.split('\n') ?? [];
@@ -232,7 +233,7 @@ function Reply({ session, seq, event }: { session: string; seq: number; event: E
   );
 }
 
-function Call({ debugging, step, event }: StepProps & { event: EventOf<'call.finished'> }): ReactNode {
+function CallDetails({ debugging, step, event }: StepProps & { event: EventOf<'call.finished'> }): ReactNode {
   const { id, workflow, parent } = debugging.journal.session;
   const { refusal, text, status, caller, outside } = event;
   const breakpoints = useBreakpoints(workflow);

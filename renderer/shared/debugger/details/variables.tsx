@@ -9,6 +9,7 @@ import { TextArea, TextInput } from '../../controls/input.tsx';
 import { Muted, Row, Stack } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { hrefOf } from '../../navigation/route.ts';
+import { useMay } from '../../navigation/workspace.ts';
 import type { Debugging } from '../debugging.ts';
 import { lastSeqWith, useWholeTexts } from '../feed.ts';
 import { typedJson } from '../start/firing.tsx';
@@ -21,7 +22,7 @@ export function Variables({ debugging: { journal, past, step } }: { debugging: D
   const { id, park, status, parent } = journal.session;
   const [opened, setOpened] = useState<string>();
   const [editing, setEditing] = useState<string>();
-  const pause = status === 'paused' && !step && !parent ? park : undefined;
+  const pause = useMay('edit') && status === 'paused' && !step && !parent ? park : undefined;
   const setterOf = (name: string): number =>
     lastSeqWith(journal, (event) => event.type === 'variables.set' && Object.hasOwn(event.values, name), past.seq);
   const isWhole = useWholeTexts(
@@ -95,11 +96,7 @@ function EditDialog({ session, request, onClose, ...before }: EditDialogProps): 
       title={before.name ? `Edit ${before.name}` : 'Add a variable'}
       onClose={onClose}
       onSubmit={submit}
-      footer={
-        <Button type="submit" variant="primary" busy={edit.isPending}>
-          Set
-        </Button>
-      }
+      action={{ label: 'Set', busy: edit.isPending }}
     >
       <Stack>
         {!before.name && (

@@ -9,7 +9,7 @@ import { Banner } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { useDraft } from '../../decisions/draft.ts';
 import { saveWorkflow } from '../../documents/actions.ts';
-import { useWorkspace } from '../../navigation/workspace.ts';
+import { useMay, useWorkspace } from '../../navigation/workspace.ts';
 import { useBreakpoints } from '../breakpoints.tsx';
 import type { Debugging } from '../debugging.ts';
 import { ForkDialog } from '../fork-dialog.tsx';
@@ -26,6 +26,7 @@ export function Composer({ debugging }: { debugging: Debugging }): ReactNode {
     { topics: ['sessions'], key: session.id, enabled },
   );
   const [isForking, setForking] = useState(false);
+  const mayFork = useMay('edit');
   const step = steps.at(-1);
   if (enabled && isOver.isPending) return null;
   if (!enabled || !isOver.data || !step) return <MessageBox session={session} />;
@@ -34,9 +35,11 @@ export function Composer({ debugging }: { debugging: Debugging }): ReactNode {
       flush
       tone="neutral"
       action={
-        <Button size="sm" icon={GitFork} onClick={() => setForking(true)}>
-          Go on in a fork…
-        </Button>
+        mayFork && (
+          <Button size="sm" icon={GitFork} onClick={() => setForking(true)}>
+            Go on in a fork…
+          </Button>
+        )
       }
     >
       The recording ends here.

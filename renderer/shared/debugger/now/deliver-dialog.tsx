@@ -2,7 +2,6 @@ import { type ReactNode, useState } from 'react';
 import type { Session } from '#core/domain/session/session.ts';
 import { call } from '../../api/call.ts';
 import { useAction } from '../../api/hooks.ts';
-import { Button } from '../../controls/button.tsx';
 import { Combobox } from '../../controls/combobox.tsx';
 import { Dialog } from '../../controls/dialog.tsx';
 import { Field } from '../../controls/field.tsx';
@@ -44,11 +43,7 @@ export function DeliverDialog({ session, request, onClose }: DeliverDialogProps)
       description="The session wakes where it is, and the agent is told what arrived."
       onClose={onClose}
       onSubmit={submit}
-      footer={
-        <Button type="submit" variant="primary" busy={deliver.isPending}>
-          Deliver
-        </Button>
-      }
+      action={{ label: 'Deliver', busy: deliver.isPending }}
     >
       <Stack>
         <Field label="Event" hint="One of the workflow's triggers, or any name.">

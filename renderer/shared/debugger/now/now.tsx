@@ -13,6 +13,7 @@ import { ScrollArea, Stack } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { hrefOf } from '../../navigation/route.ts';
+import { useMay } from '../../navigation/workspace.ts';
 import type { Debugging } from '../debugging.ts';
 import { Results } from '../details/files.tsx';
 import { followEnd } from '../follow-end.ts';
@@ -33,8 +34,15 @@ export function Now({ debugging }: { debugging: Debugging }): ReactNode {
   const { park, parent, status } = session;
   // A case's session ran on stand-ins that are gone, and takes no more input.
   const isSteered = !parent && session.origin !== 'case';
+  const mayDebug = useMay('edit');
   if (isSteered && park) {
     const notice = <NewerVersion session={session} />;
+    if (!mayDebug && (park.kind === 'person' || park.kind === 'breakpoint'))
+      return (
+        <Banner flush tone="neutral">
+          It is paused in the debugger. An author or an administrator can go on with it.
+        </Banner>
+      );
     if (park.kind === 'person') return <PlayAgent key={park.id} session={session.id} park={park} notice={notice} />;
     if ('transitions' in park) return <Decision key={park.id} session={session.id} request={park.id} notice={notice} />;
     if (park.kind === 'breakpoint') {

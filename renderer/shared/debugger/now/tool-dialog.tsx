@@ -2,7 +2,6 @@ import { type ReactNode, useState } from 'react';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import type { CallSubject } from '#core/domain/session/parks.ts';
-import { Button } from '../../controls/button.tsx';
 import { Combobox } from '../../controls/combobox.tsx';
 import { Dialog } from '../../controls/dialog.tsx';
 import { Field } from '../../controls/field.tsx';
@@ -35,19 +34,7 @@ export function ToolDialog({ tools, onCall, onClose }: ToolDialogProps): ReactNo
   }
 
   return (
-    <Dialog
-      title="Call a tool"
-      onClose={onClose}
-      onSubmit={submit}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={!tool}>
-            Call
-          </Button>
-        </>
-      }
-    >
+    <Dialog title="Call a tool" onClose={onClose} onSubmit={submit} action={{ label: 'Call', disabled: !tool }}>
       <Field label="Tool" hint={tool?.description}>
         <Combobox
           placeholder="Choose a tool…"

@@ -10,6 +10,7 @@ import { Select } from '../../controls/select.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { SegmentedControl } from '../../controls/toggle.tsx';
 import { hrefOf } from '../../navigation/route.ts';
+import { useMay } from '../../navigation/workspace.ts';
 import { SOURCES } from '../status.tsx';
 
 /** Slow enough to follow on the canvas. */
@@ -53,10 +54,12 @@ export function obstacleTo(choice: ReplyChoice, { model, recordings }: Offer): s
   return recording ? recording.problem : 'This workflow has no recording. Saving a session as a test makes one.';
 }
 
-/** The last choice if it still works, else a model, else a recording, else the user. */
-export function usualChoice(offer: Offer, last?: ReplyChoice): ReplyChoice {
+/** The last choice if it still works, else a model, else a recording, else the user, if they may debug. */
+export function usualChoice(offer: Offer, mayDebug: boolean, last?: ReplyChoice): ReplyChoice {
   const choices = [last, { kind: 'provider' } as const, recordingChoice(showpiece(offer) ?? '')];
-  return choices.find((choice) => choice && !obstacleTo(choice, offer)) ?? { kind: 'person' };
+  const works = (choice?: ReplyChoice): boolean =>
+    !!choice && (mayDebug || choice.kind !== 'person') && !obstacleTo(choice, offer);
+  return choices.find(works) ?? { kind: mayDebug ? 'person' : 'provider' };
 }
 
 interface RepliesFieldProps {
@@ -68,6 +71,7 @@ interface RepliesFieldProps {
 export function RepliesField({ offer, value, onChange }: RepliesFieldProps): ReactNode {
   const { model, recordings } = offer;
   const obstacle = obstacleTo(value, offer);
+  const kinds: ReplyChoice['kind'][] = ['provider', 'recording', ...(useMay('edit') ? (['person'] as const) : [])];
   const recording = recordings.find(({ name }) => value.kind === 'recording' && name === value.name);
   return (
     <Field label="Replies come from" group>
@@ -75,7 +79,7 @@ export function RepliesField({ offer, value, onChange }: RepliesFieldProps): Rea
         <SegmentedControl
           label="Source of replies"
           value={value.kind}
-          options={(['provider', 'recording', 'person'] as const).map((kind) => ({ value: kind, ...SOURCES[kind] }))}
+          options={kinds.map((kind) => ({ value: kind, ...SOURCES[kind] }))}
           onChange={(kind) =>
             onChange(kind === 'recording' ? recordingChoice(showpiece(offer) ?? recordings[0]?.name ?? '') : { kind })
           }

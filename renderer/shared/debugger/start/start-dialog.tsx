@@ -90,7 +90,7 @@ function StartForm({
   const mayEdit = useMay('edit');
   const isAsked = needsReplies(workflow);
   const [replies, setReplies] = useState((): ReplyChoice =>
-    isAsked ? usualChoice(offer, sent?.replies ?? (last && choiceOf(last.replies))) : { kind: 'provider' },
+    isAsked ? usualChoice(offer, mayEdit, sent?.replies ?? (last && choiceOf(last.replies))) : { kind: 'provider' },
   );
   const [firing, setFiring] = useState(() => {
     if (!sent || !triggers.has(sent.firing.trigger))
@@ -153,14 +153,7 @@ function StartForm({
       title={`Run ${workflow.title ?? slug}`}
       onClose={onClose}
       onSubmit={submit}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" icon={Play} autoFocus busy={start.isPending} disabled={isBlocked}>
-            Start
-          </Button>
-        </>
-      }
+      action={{ label: 'Start', icon: Play, autoFocus: true, busy: start.isPending, disabled: isBlocked }}
     >
       <Stack>
         {isAsked && <RepliesField offer={offer} value={replies} onChange={chooseReplies} />}

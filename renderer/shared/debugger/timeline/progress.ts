@@ -1,7 +1,7 @@
 import type { Status } from '#core/domain/session/session.ts';
 import { addUsage, NO_USAGE, type UsageTotal } from '#core/domain/session/usage.ts';
 import type { Overlay } from '../../diagram/overlay.ts';
-import { isStep, isVisit, type Step } from './timeline.ts';
+import { isStep, isVisit, type TimelineStep } from './timeline.ts';
 
 const PAINT: Record<Status, NonNullable<Overlay['active']>['status']> = {
   running: 'running',
@@ -14,12 +14,12 @@ const PAINT: Record<Status, NonNullable<Overlay['active']>['status']> = {
 };
 
 /** A new turn in the state where the last one ended is no new visit. */
-function isArrival(step: Step): boolean {
+function isArrival(step: TimelineStep): boolean {
   return isStep(step, 'state.entered') || (isStep(step, 'turn.opened') && step.from !== step.state);
 }
 
 /** The path that `steps` took, ending in the state of the last. */
-export function overlayOf(steps: readonly Step[], status: Status, label?: string): Overlay {
+export function overlayOf(steps: readonly TimelineStep[], status: Status, label?: string): Overlay {
   const visits = new Map<string, number>();
   const edges = new Map<string, number>();
   const count = (counts: Map<string, number>, key: string): unknown => counts.set(key, (counts.get(key) ?? 0) + 1);
@@ -42,9 +42,9 @@ export interface Totals {
 }
 
 /** What each state took, in the order of first arrival, and their sum. */
-export function totalsOf(steps: readonly Step[]): { states: Map<string, Totals>; all: Totals } {
+export function totalsOf(steps: readonly TimelineStep[]): { states: Map<string, Totals>; all: Totals } {
   const nothing: Totals = { visits: 0, durationMs: 0, usage: NO_USAGE };
-  const plus = (totals: Totals, step: Step): Totals => ({
+  const plus = (totals: Totals, step: TimelineStep): Totals => ({
     visits: totals.visits + Number(isArrival(step)),
     durationMs: totals.durationMs + (step.durationMs ?? 0),
     usage: addUsage(totals.usage, step.usage ?? NO_USAGE),

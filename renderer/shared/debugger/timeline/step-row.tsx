@@ -2,12 +2,12 @@ import type { CSSProperties, ReactNode } from 'react';
 import { Spinner } from '../../controls/badge.tsx';
 import { formatDuration } from '../../controls/format.ts';
 import { costOf, tokensOf } from '../status.tsx';
-import { depthOf, isVisit, type Step } from './timeline.ts';
+import { depthOf, isVisit, type TimelineStep } from './timeline.ts';
 import { type Words, wordsOf } from './words.ts';
 import styles from './timeline.module.css';
 
 /** `ahead` marks a step that lies after the one being looked at. `fault` is what went wrong at it, which its entry does not say. */
-export function StepRow({ step, ahead, fault }: { step: Step; ahead?: boolean; fault?: string }): ReactNode {
+export function StepRow({ step, ahead, fault }: { step: TimelineStep; ahead?: boolean; fault?: string }): ReactNode {
   const { usage, durationMs } = step;
   const words: Words = { ...wordsOf(step), ...(fault && { tone: 'danger', note: fault, rule: undefined }) };
   return (

@@ -14,24 +14,24 @@ import type { Debugging } from '../debugging.ts';
 import { type Draft, type Journal, useDraft } from '../feed.ts';
 import { followEnd } from '../follow-end.ts';
 import { PendingRow, StepRow } from './step-row.tsx';
-import { isProblem, isStep, isVisit, speechOf, type Step } from './timeline.ts';
+import { isProblem, isStep, isVisit, speechOf, type TimelineStep } from './timeline.ts';
 import { gistOf, type Words, wordsOf } from './words.ts';
 import styles from './timeline.module.css';
 
 const FILTERS = {
   all: { label: 'All', test: () => true },
-  conversation: { label: 'Conversation', test: (step: Step) => speechOf(step) !== undefined },
-  calls: { label: 'Calls', test: (step: Step) => isStep(step, 'call.finished') || isVisit(step) },
+  conversation: { label: 'Conversation', test: (step: TimelineStep) => speechOf(step) !== undefined },
+  calls: { label: 'Calls', test: (step: TimelineStep) => isStep(step, 'call.finished') || isVisit(step) },
   problems: { label: 'Problems', test: isProblem },
 };
 type Filter = keyof typeof FILTERS;
 
-type Row = Step | { id: string; pending: Words };
+type Row = TimelineStep | { id: string; pending: Words };
 
 const idOf = (row: Row): string => row.id;
 const STREAMED_CHARS = 90;
 
-function mentions(step: Step, sought: string[]): boolean {
+function mentions(step: TimelineStep, sought: string[]): boolean {
   const { title, text } = wordsOf(step);
   return hasWords(sought, [title, text, JSON.stringify([step.event, step.args])]);
 }

@@ -7,7 +7,7 @@ import { callKey, Session } from '#core/domain/session/session.ts';
 import { addUsage, NO_USAGE, usageOfCall, type UsageTotal } from '#core/domain/session/usage.ts';
 
 /** One row of the timeline: an event, with what only its neighbours in the journal know. */
-export interface Step<Event extends SessionEvent = SessionEvent> {
+export interface TimelineStep<Event extends SessionEvent = SessionEvent> {
   /** `<seq>.<index of the event>`. */
   id: string;
   /** The entry that ended it, and the one that began it. */
@@ -17,7 +17,7 @@ export interface Step<Event extends SessionEvent = SessionEvent> {
   state: string;
   event: Event;
   /** The script, hook or call that it ran inside. */
-  parent?: Step;
+  parent?: TimelineStep;
   /** The entries that hold a text of it which was cut short for display. */
   clipped: number[];
   /** Time spent working, never time spent waiting for a person. On a state's step, all of that visit's. */
@@ -36,17 +36,17 @@ export interface Step<Event extends SessionEvent = SessionEvent> {
   isStopped?: boolean;
 }
 
-export type StepOf<Type extends SessionEvent['type']> = Step<EventOf<Type>>;
+export type StepOf<Type extends SessionEvent['type']> = TimelineStep<EventOf<Type>>;
 
-export function isStep<Type extends SessionEvent['type']>(step: Step, ...types: Type[]): step is StepOf<Type> {
+export function isStep<Type extends SessionEvent['type']>(step: TimelineStep, ...types: Type[]): step is StepOf<Type> {
   return (types as string[]).includes(step.event.type);
 }
 
-export function isVisit(step: Step): step is StepOf<'turn.opened' | 'state.entered'> {
+export function isVisit(step: TimelineStep): step is StepOf<'turn.opened' | 'state.entered'> {
   return isStep(step, 'turn.opened', 'state.entered');
 }
 
-export function depthOf({ parent }: Step): number {
+export function depthOf({ parent }: TimelineStep): number {
   return parent ? depthOf(parent) + 1 : 0;
 }
 
@@ -54,12 +54,12 @@ export function depthOf({ parent }: Step): number {
 export class Timeline {
   readonly session: Session;
   readonly entries: ShownEntry[] = [];
-  readonly steps: Step[] = [];
-  #visit?: Step;
+  readonly steps: TimelineStep[] = [];
+  #visit?: TimelineStep;
   /** Steps that ran inside one which has not finished, with their keys. */
-  #nested: { key: string; step: Step }[] = [];
+  #nested: { key: string; step: TimelineStep }[] = [];
   readonly #intents = new Map<string, number>();
-  readonly #children = new Map<string, Step>();
+  readonly #children = new Map<string, TimelineStep>();
 
   constructor(id: string) {
     this.session = new Session(id);
@@ -84,7 +84,7 @@ export class Timeline {
     const { seq, at } = entry;
     const event = entry.events[index] as SessionEvent;
     const state = this.#visit?.state ?? '';
-    const step: Step = {
+    const step: TimelineStep = {
       id: `${seq}.${index}`,
       seq,
       firstSeq: seq,
@@ -161,7 +161,7 @@ export class Timeline {
     }
   }
 
-  #completeCall(step: Step, event: EventOf<'call.finished'>, { events }: ShownEntry): void {
+  #completeCall(step: TimelineStep, event: EventOf<'call.finished'>, { events }: ShownEntry): void {
     const { batch } = this.session;
     const asked = batch?.calls.find((_, index) => callKey(batch.seq, index) === event.key);
     if (batch && !event.args && this.entries[batch.seq - 1]?.clipped) step.clipped.push(batch.seq);
@@ -171,12 +171,12 @@ export class Timeline {
     step.changes = events.filter((other) => other.type === 'variables.set' || other.type === 'file.changed');
   }
 
-  #charge(step: Step, usage: UsageTotal): void {
+  #charge(step: TimelineStep, usage: UsageTotal): void {
     step.usage = usage;
     if (this.#visit) this.#visit.usage = addUsage(this.#visit.usage ?? NO_USAGE, usage);
   }
 
-  #list(step: Step, key?: string): void {
+  #list(step: TimelineStep, key?: string): void {
     const inside = key === undefined ? [] : this.#nested.filter((other) => other.key.startsWith(`${key}/`));
     let addedMs = step.durationMs ?? 0;
     for (const { step: child } of inside) {
@@ -201,7 +201,7 @@ function isDebuggersPause({ kind }: Park): boolean {
 }
 
 /** A refusal, a failed call, a hook that objected, or a failure: what an author looks for first. */
-export function isProblem({ event, result }: Step): boolean {
+export function isProblem({ event, result }: TimelineStep): boolean {
   switch (event.type) {
     case 'call.finished':
       return event.status !== 'ok';
@@ -224,7 +224,7 @@ export function isProblem({ event, result }: Step): boolean {
 }
 
 /** What the step says to a person, or hears from one. */
-export function speechOf({ event }: Step): { role: 'user' | 'assistant'; text: string } | undefined {
+export function speechOf({ event }: TimelineStep): { role: 'user' | 'assistant'; text: string } | undefined {
   if (event.type === 'message.added') return event;
   if (event.type === 'text.spoken') return { role: 'assistant', text: event.text };
   const isSpoken = event.type === 'model.replied' && event.key === undefined && event.message.text.trim() !== '';

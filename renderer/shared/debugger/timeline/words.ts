@@ -30,7 +30,7 @@ import { STOPPED_SHORT } from '#core/domain/session/outcome.ts';
 import { STATUS_OF_PARK } from '#core/domain/session/parks.ts';
 import type { Tone } from '../../controls/badge.tsx';
 import { lookOfStatus } from '../status.tsx';
-import type { Step } from './timeline.ts';
+import type { TimelineStep } from './timeline.ts';
 
 /** A step in a line: `title`, then `text`. `note` is a second line, for what went wrong. */
 export interface Words {
@@ -91,7 +91,7 @@ export function sentence(text: string): string {
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?…]$/.test(text) ? '' : '.'}`;
 }
 
-export function wordsOf(step: Step): Words {
+export function wordsOf(step: TimelineStep): Words {
   const { event } = step;
   switch (event.type) {
     case 'turn.opened':

@@ -138,14 +138,14 @@ function Entries({ entries, system }: { entries: ConversationEntry[]; system: st
           message.text && <Markdown>{message.text}</Markdown>
         )}
         {message.toolCalls?.map((call) => (
-          <Call key={call.id} call={call} answer={answers.get(call.id)} />
+          <ToolExchange key={call.id} call={call} answer={answers.get(call.id)} />
         ))}
       </div>
     );
   });
 }
 
-function Call({ call, answer }: { call: ToolCall; answer?: Said }): ReactNode {
+function ToolExchange({ call, answer }: { call: ToolCall; answer?: Said }): ReactNode {
   const result = answer?.message.role === 'tool' ? answer.message : undefined;
   const args = Object.values(call.args).map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
   const data = result && parsed(result.text);

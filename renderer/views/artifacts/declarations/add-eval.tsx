@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { EvalKind } from '#core/verify/declarations/model.ts';
 import { call } from '#renderer/shared/api/call.ts';
-import { Button } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Muted, Row } from '#renderer/shared/controls/layout.tsx';
 import { toast } from '#renderer/shared/controls/toast.tsx';
@@ -39,14 +38,7 @@ export function AddEval({ file, onClose }: { file: string; onClose: () => void }
       title="Add an eval"
       onClose={onClose}
       onSubmit={() => void add().catch(toast.error)}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary">
-            Add
-          </Button>
-        </>
-      }
+      action={{ label: 'Add' }}
     >
       <Row>
         <SegmentedControl label="Kind of check" options={KIND_OPTIONS} value={kind} onChange={setKind} />

@@ -4,7 +4,6 @@ import { messageOf } from '#core/domain/basics/errors.ts';
 import type { ArtifactKind, EvalKind } from '#core/verify/declarations/model.ts';
 import { call } from '#renderer/shared/api/call.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
-import { Button } from '#renderer/shared/controls/button.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
 import { TextInput } from '#renderer/shared/controls/input.tsx';
@@ -94,14 +93,7 @@ export function NewArtifact({ onClose }: { onClose: () => void }): ReactNode {
       description="An Artifact is a part of your project with the checks that it has to pass."
       onClose={onClose}
       onSubmit={submit}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={busy}>
-            Create
-          </Button>
-        </>
-      }
+      action={{ label: 'Create', busy }}
     >
       <Row>
         <SegmentedControl<ArtifactKind> label="What it is" options={PLACES} value={place} onChange={setPlace} />

@@ -5,7 +5,7 @@ import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { call, useWorkspaceId } from '#renderer/shared/api/call.ts';
 import { useAction } from '#renderer/shared/api/hooks.ts';
 import { queryClient } from '#renderer/shared/api/query-client.ts';
-import { Button, IconButton } from '#renderer/shared/controls/button.tsx';
+import { IconButton } from '#renderer/shared/controls/button.tsx';
 import { confirm } from '#renderer/shared/controls/confirm.tsx';
 import { Dialog } from '#renderer/shared/controls/dialog.tsx';
 import { Field } from '#renderer/shared/controls/field.tsx';
@@ -127,14 +127,7 @@ function ActionDialog({ slug, verb, check = () => true, run, children, ...dialog
     <Dialog
       {...dialog}
       onSubmit={() => check() && action.mutate()}
-      footer={
-        <>
-          <Button onClick={dialog.onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={action.isPending}>
-            {unsaved ? `Save and ${verb.toLowerCase()}` : verb}
-          </Button>
-        </>
-      }
+      action={{ label: unsaved ? `Save and ${verb.toLowerCase()}` : verb, busy: action.isPending }}
     >
       <Stack>
         {children}

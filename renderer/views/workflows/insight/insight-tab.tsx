@@ -113,6 +113,7 @@ function useCanvasLayer(
       {
         workflow,
         visits: {},
+        isTally: true,
         edgesTaken: Object.fromEntries(statistics.edges.map(({ from, to, count }) => [`${from}>${to}`, count])),
         figures: new Map(figures),
         open: (state) => open(ofState(state, column)),

@@ -1,4 +1,4 @@
-import { AUTOMATED_TOOLS, BUILT_IN_TOOLS, DELEGATION_PREFIX } from '#core/domain/resources/tool-names.ts';
+import { CODE_AND_GRADER_TOOLS, BUILT_IN_TOOLS, DELEGATION_PREFIX } from '#core/domain/resources/tool-names.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import type { Catalog } from '#core/workspace/catalog/catalog.ts';
 import { useQuery } from '#renderer/shared/api/hooks.ts';
@@ -68,7 +68,7 @@ export function useChoices({ slug }: Workflow): Choices {
         value: DELEGATION_PREFIX + other.slug,
         description: `Run the workflow ${other.title ?? other.slug}`,
       })),
-      ...builtIn(BUILT_IN_TOOLS.filter((name) => !AUTOMATED_TOOLS.includes(name))),
+      ...builtIn(BUILT_IN_TOOLS.filter((name) => !CODE_AND_GRADER_TOOLS.includes(name))),
     ],
     connections: catalog?.connections?.map(({ name, url }) => ({ value: name, description: url })) ?? [],
     skills:

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '#core/domain/basics/errors.ts';
+import { hasCode, messageOf, tolerating } from '#core/domain/basics/errors.ts';
 import { documentFormatOf, type Section } from '#core/domain/resources/documents.ts';
 import { Scope } from '#core/platform/scope.ts';
 import { stampOf } from '#core/platform/storage/files.ts';
@@ -8,7 +8,7 @@ import { readDocument } from '../../../documents/documents.ts';
 import { hasBinaryExtension } from '../binary.ts';
 import { isContentError } from '../context.ts';
 import { readLines } from '../lines.ts';
-import { unlessUnreadable, type Walk, walk } from '../scans.ts';
+import { UNREADABLE, type Walk, walk } from '../scans.ts';
 import type { Entry } from './passage-index.ts';
 import { passagesOf } from './passages.ts';
 
@@ -30,7 +30,7 @@ export function stampsOf(root: Walk, onFolder?: (real: string) => void): Map<str
 }
 
 export function stampAt(real: string): string | undefined {
-  return unlessUnreadable(() => stampOf(lstatSync(real, { throwIfNoEntry: false })), undefined);
+  return tolerating(() => stampOf(lstatSync(real, { throwIfNoEntry: false })), UNREADABLE);
 }
 
 /** The stamp is from before the reading, so a file that changes meanwhile is read again. */
@@ -55,12 +55,8 @@ export async function entryOf(real: string, stamp: string): Promise<Entry> {
         passages: [],
         problem: messageOf(error).replace(/Pass encoding.*/, 'Use grep, with encoding.'),
       };
+    if (!hasCode(error, UNREADABLE)) throw error;
     // With no stamp, it is tried again at the next look: another program may only have held it for a moment.
-    return unlessUnreadable<Entry>(
-      () => {
-        throw error;
-      },
-      { real, stamp: '', passages: [], problem: 'could not be opened.' },
-    );
+    return { real, stamp: '', passages: [], problem: 'could not be opened.' };
   }
 }

@@ -1,7 +1,8 @@
 import { type FSWatcher, lstatSync, watch } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { tolerating } from '#core/domain/basics/errors.ts';
 import { isSecretEntry } from '../protection.ts';
-import { unlessUnreadable, type Walk } from '../scans.ts';
+import { UNREADABLE, type Walk } from '../scans.ts';
 import { entryOf, stampsOf } from './entries.ts';
 import type { Entry, PassageIndex } from './passage-index.ts';
 
@@ -56,7 +57,7 @@ export class WatchedRoot implements Disposable {
   #lookAtReported(): void {
     const { secrets } = this.#walk;
     for (const real of this.#reported) {
-      const stats = unlessUnreadable(() => lstatSync(real, { throwIfNoEntry: false }), undefined);
+      const stats = tolerating(() => lstatSync(real, { throwIfNoEntry: false }), UNREADABLE);
       if (this.#folders.has(real) || stats?.isDirectory()) return this.suspect();
       if (!this.#folders.has(dirname(real)) || (secrets && isSecretEntry(secrets, real, basename(real)))) continue;
       if (stats?.isFile())

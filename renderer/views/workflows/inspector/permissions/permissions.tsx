@@ -4,7 +4,7 @@ import { isBare } from '#core/domain/kernel/guards.ts';
 import type { Cause, Policy, CallerInState } from '#core/domain/kernel/policy.ts';
 import { mountsOf, skillsOf } from '#core/domain/kernel/reach.ts';
 import { connectionsOf, reachOfTool, resolvedGuards } from '#core/domain/kernel/surface.ts';
-import { AUTOMATED_TOOLS, connectionOfOperation } from '#core/domain/resources/tool-names.ts';
+import { CODE_AND_GRADER_TOOLS, connectionOfOperation } from '#core/domain/resources/tool-names.ts';
 import type { State } from '#core/domain/workflow/spec.ts';
 import { Disclosure, Muted, ScrollArea } from '#renderer/shared/controls/layout.tsx';
 import { EmptyState, Loading } from '#renderer/shared/controls/states.tsx';
@@ -111,9 +111,9 @@ export function Permissions({ state }: { state: State }): ReactNode {
   // A description may have thousands of operations, all closed but those that the workflow names.
   const listed = offered.filter(({ value }) => named.includes(value) || !connectionOfOperation(catalog, value));
   const about = new Map(listed.map(({ value, description }) => [value, description]));
-  const names = [...new Set([...named, ...about.keys(), ...(state.kind === 'agent' ? [] : AUTOMATED_TOOLS)])].filter(
-    (name) => name !== '*',
-  );
+  const names = [
+    ...new Set([...named, ...about.keys(), ...(state.kind === 'agent' ? [] : CODE_AND_GRADER_TOOLS)]),
+  ].filter((name) => name !== '*');
   const tools = names.map((name): Capability => {
     const cause = reachOfTool(policy, at, name);
     const allowed = cause.kind === 'allow';

@@ -54,7 +54,7 @@ function judge(policy: Policy, at: CallerInState, tool: string, args: JsonObject
   return { ...verdict, reason: `an edge leads there${hooks > 0 ? ', though a hook may still refuse the move' : ''}` };
 }
 
-function Outcome({ verdict, workflow }: { verdict: Verdict; workflow: string }): ReactNode {
+function VerdictView({ verdict, workflow }: { verdict: Verdict; workflow: string }): ReactNode {
   const grant = verdict.kind === 'deny' && verdict.grant;
   return (
     <Banner
@@ -130,7 +130,7 @@ export function TryCall({
       </Disclosure>
       {args?.ok === false && <Banner tone="danger">{args.reason}</Banner>}
       {args?.ok && variables && (
-        <Outcome verdict={judge(policy, at, tool, args.value, variables)} workflow={policy.workflow.slug} />
+        <VerdictView verdict={judge(policy, at, tool, args.value, variables)} workflow={policy.workflow.slug} />
       )}
     </>
   );

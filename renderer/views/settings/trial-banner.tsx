@@ -6,7 +6,7 @@ function reveal(element: HTMLElement | null): void {
 }
 
 /** A banner that answers a click, and so comes into view even at the end of a long form. */
-export function Outcome(props: ComponentProps<typeof Banner>): ReactNode {
+export function TrialBanner(props: ComponentProps<typeof Banner>): ReactNode {
   return (
     <div ref={reveal} style={{ scrollMargin: 'var(--space-4)' }}>
       <Banner {...props} />
