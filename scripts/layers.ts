@@ -21,7 +21,7 @@ const HOST_DUTIES: readonly [host: RegExp, duty: RegExp][] = [
   // Serving: reading a request, and finding out whose it is.
   [
     /^(cli\/serve\/|electron\/main)/,
-    /^core\/(features\/(people|automation)\/|adapters\/(people|verdicts)\/|verify\/remote\/record)/,
+    /^core\/(features\/(people|automation)\/|verify\/remote\/record)/,
   ],
   // A command stands in for an app that is not running.
   [/^cli\/session-command/, /^core\/features\/notify\/needed/],
