@@ -19,10 +19,7 @@ const HOST_DUTIES: readonly [host: RegExp, duty: RegExp][] = [
   // Stopping a server, and what is done to the stores while no core serves them.
   [/^cli\/(serve|commands)\//, /^core\/(features\/(operations|migration)\/|engine\/session\/slots)/],
   // Serving: reading a request, and finding out whose it is.
-  [
-    /^(cli\/serve\/|electron\/main)/,
-    /^core\/(features\/(people|automation)\/|verify\/remote\/record)/,
-  ],
+  [/^(cli\/serve\/|electron\/main)/, /^core\/(features\/(people|automation)\/|verify\/remote\/record)/],
   // A command stands in for an app that is not running.
   [/^cli\/session-command/, /^core\/features\/notify\/needed/],
   // A program's functions cannot cross the API.
