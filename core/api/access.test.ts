@@ -156,7 +156,7 @@ it('holds a sign-off to its approvers under the id of a request that was withdra
   expect(pastSignOffs(s.workspace, {})).toMatchObject([{ reviewer: 'Bo' }]);
 });
 
-it("masks a secret in a sign-off's file and in a batch's rows", async () => {
+it("masks a secret in a sign-off's file, a batch's rows and a workflow", async () => {
   writeFileSync(join(s.workspace.root, 'guide/a.md'), `key: ${SECRET}`);
   const requestId = await askForSignOff();
   const shows = async (role, method, input) =>
@@ -169,6 +169,10 @@ it("masks a secret in a sign-off's file and in a batch's rows", async () => {
   await s.call('batches.openPath', { workflow: (await s.call('workflows.slugs', {}))[0], path });
   const [{ id: batch }] = await s.call('batches.list', {});
   expect(await shows('operator', 'batches.get', { batch, limit: 1 })).toBe(false);
+
+  writeFileSync(join(s.workspace.root, 'workflows/main/workflow.yaml'), `\n# ${SECRET}\n`, { flag: 'a' });
+  const texts = ['operator', 'author'].map((role) => shows(role, 'workflows.text', { workflow: 'main' }));
+  expect(await Promise.all(texts)).toEqual([false, true]);
 });
 
 it("keeps each person's drafts apart", async () => {

@@ -6,6 +6,8 @@ import { type DocumentFormat, documentFormatOf, type Section } from '#core/domai
 
 type ReadAttached = (format: DocumentFormat, bytes: Uint8Array) => Promise<Section[]>;
 
+/** The library lays out each column and row that a cell says it spans, which for a vast number never ends. */
+const WIDE_SPAN = /\b((?:col|row)span\s*=\s*["']?)\d{3,}/gi;
 const HTML = {
   wordwrap: false as const,
   selectors: [
@@ -27,7 +29,12 @@ export async function readEmail(bytes: Uint8Array, readAttached: ReadAttached): 
     Subject: email.subject,
   }).flatMap(([name, value]) => (value ? `${name}: ${value}` : []));
   if (heading.length === 0) throw new Error('it has no sender, recipient, date or subject');
-  const body = email.text?.trim() || convert(email.html ?? '', HTML);
+  const body =
+    email.text?.trim() ||
+    convert(
+      (email.html ?? '').replaceAll(WIDE_SPAN, (_, name: string) => `${name}99`),
+      HTML,
+    );
   const sections: Section[] = [{ text: `${heading.join('\n')}\n\n${body}` }];
   for (const attachment of email.attachments) sections.push(...(await sectionsOf(attachment, readAttached)));
   return sections;

@@ -1,8 +1,10 @@
 import * as z from 'zod';
+import { may } from '#core/domain/access/principal.ts';
 import { guaranteeTable } from '#core/domain/guarantees/table.ts';
 import { checkSafety, checkWorkflow, listWorkflows, proveWorkflows } from '#core/features/checks/checks.ts';
 import { inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import { chooseWorkflow, loadWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
+import { redactorOf } from '#core/workspace/config/secrets.ts';
 import { method } from '../requests/method.ts';
 
 const slug = z.string().regex(/^(?!\.\.?$)[^/\\\0]+$/, 'must be the name of a folder');
@@ -16,11 +18,11 @@ export const methods = {
   ),
   catalog: method('read', z.object({}), (_, { workspace }) => inspectCatalog(workspace)),
   /** What a session would run, for those who start one and do not edit. */
-  text: method(
-    'read',
-    z.object({ workflow: slug }),
-    ({ workflow }, { workspace }) => loadWorkflow(workspace, workflow).text,
-  ),
+  text: method('read', z.object({ workflow: slug }), ({ workflow }, { workspace, principal }) => {
+    const { text } = loadWorkflow(workspace, workflow);
+    // In brackets, YAML would read the mask as a list.
+    return may(principal, 'edit') ? text : redactorOf(workspace)(text).replaceAll('[redacted]', 'redacted');
+  }),
   /** With `text`, checks that in place of the saved file, which need not exist. */
   validate: method(
     'read',
