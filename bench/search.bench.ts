@@ -10,7 +10,7 @@ import { isVisible } from '#core/domain/kernel/calls.ts';
 import { catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { Core } from '#core/workspace/core.ts';
-import { type BenchOptions, median, type Row, scratch } from './harness.ts';
+import { type BenchOptions, median, type Row, scratch, timeSignalbox } from './harness.ts';
 
 const FILES = 20_000;
 const VOCABULARY = 30_000;
@@ -29,19 +29,53 @@ function times<T>(length: number, make: (index: number) => T): T[] {
   return Array.from({ length }, (_, index) => make(index));
 }
 
-function workspaceFiles(): Record<string, string | Uint8Array> {
-  const articles = times(FILES, (n) => [`help/${n % 200}/${n}.md`, times(6, () => words(60)).join('\n\n')]);
-  const rows = times(20_000, (n) => [n, n * 1.5, ...words(6).split(' ')]);
+function workspaceFiles(scale = 1): Record<string, string | Uint8Array> {
+  const articles = times(FILES * scale, (n) => [`help/${n % 200}/${n}.md`, times(6, () => words(60)).join('\n\n')]);
+  const rows = times(20_000 * scale, (n) => [n, n * 1.5, ...words(6).split(' ')]);
   return {
     ...Object.fromEntries(articles),
     'papers/short.pdf': pdfOf([textAt(50, 700, words(12))]),
-    'papers/long.pdf': pdfOf(times(200, () => times(50, (line) => textAt(50, 800 - 15 * line, words(12))).join(''))),
-    'papers/long.docx': wordOf(times(5000, () => paragraph(words(30))).join('')),
+    'papers/long.pdf': pdfOf(
+      times(200 * scale, () => times(50, (line) => textAt(50, 800 - 15 * line, words(12))).join('')),
+    ),
+    'papers/long.docx': wordOf(times(5000 * scale, () => paragraph(words(30))).join('')),
     'papers/long.xlsx': write(utils.book_new(utils.aoa_to_sheet(rows)), { type: 'buffer', compression: true }),
     'signalbox.toml': '[mounts.help]\npath = "help"\n[mounts.papers]\npath = "papers"\n',
     'workflows/look/workflow.yaml':
       'mounts: { allow_always: [help, papers] }\nstates: { look: { triggers: { manual: }, tools: { allow: [search] } } }',
   };
+}
+
+/** A whole `signalbox run` whose recorded agent makes one call, in a new process that has nothing cached. */
+async function wholeRuns(scale: number): Promise<Row[]> {
+  const size = (full: number): string => (full * scale).toLocaleString('en');
+  const read = (kind: string): object => ({ tool: 'read_file', args: { file_path: `papers/long.${kind}` } });
+  const calls = {
+    [`searches ${size(FILES)} files`]: { tool: 'search', args: { query: words(2, 50), path: 'help' } },
+    [`reads a PDF of ${size(200)} pages`]: read('pdf'),
+    [`reads a Word file of ${size(150_000)} words`]: read('docx'),
+    [`reads a workbook of ${size(160_000)} cells`]: read('xlsx'),
+  };
+  const recordings = Object.values(calls).map((call, n) => [
+    `workflows/look/tests/call-${n}.recording.yaml`,
+    JSON.stringify({
+      version: 1,
+      replies: [
+        { state: 'look', calls: [call] },
+        { state: 'look', text: 'Done.' },
+      ],
+    }),
+  ]);
+  using home = scratch();
+  using folder = scratch({ ...workspaceFiles(scale), ...Object.fromEntries(recordings) });
+  const options = { cwd: folder.path, env: { SIGNALBOX_HOME: home.path } };
+  const rows: Row[] = [];
+  for (const [n, work] of Object.keys(calls).entries()) {
+    const { wallMs, stdout } = await timeSignalbox(['run', 'Look.', '--replay', `call-${n}`, '--json'], options);
+    if ((stdout.match(/w\d+x/g) ?? []).length < 10) throw new Error(`A run that ${work} gave ${stdout}`);
+    rows.push({ work: `\`signalbox run\` that ${work}`, unit: 'ms', signalbox: wallMs });
+  }
+  return rows;
 }
 
 export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
@@ -94,5 +128,5 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
   add('Read a Word file of 150,000 words', await read('long.docx'));
   add('Read a workbook of 160,000 cells', await read('long.xlsx'));
   await core.close();
-  return rows;
+  return [...rows, ...(await wholeRuns(0.1)), ...(await wholeRuns(1))];
 }
