@@ -6,8 +6,9 @@ import type { Core } from '#core/workspace/core.ts';
 import { areas } from './areas.ts';
 import type { ApiRequest, ApiResponse, ApiCaller } from './contract.ts';
 import type { Method, MethodContext } from './requests/method.ts';
-import { SHOWS_SESSIONS, withReferences } from './secrets.ts';
 
+/** The methods that show what is in sessions. The others give files as they are, to be edited, or mask their own. */
+const SHOWS_SESSIONS = /^(sessions|programs|debug|inbox|cases|stats|automation|batches)\./;
 const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
 
 /** Answers a request from any transport. It never throws: failures travel as data. */
@@ -57,7 +58,7 @@ async function invoke(core: Core, caller: Principal, request: ApiRequest): Promi
     return method.handle(allowed, context);
   }
   const named = SHOWS_SESSIONS.test(name) && (core.workspaces.find((open) => open.id === id) ?? core.current);
-  return named ? withReferences(named, principal, request, handle) : handle(input);
+  return named ? (await import('./secrets.ts')).withReferences(named, principal, request, handle) : handle(input);
 }
 
 async function find(name: string): Promise<Method> {
@@ -71,7 +72,8 @@ async function find(name: string): Promise<Method> {
 }
 
 export function check<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string): z.output<Schema> {
-  const parsed = schema.safeParse(value);
+  // To compile a schema takes longer than it saves on one request.
+  const parsed = schema.safeParse(value, { jitless: true });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
   throw new SignalboxError('invalid-request', `Invalid ${subject}: ${problems.join('; ')}`);

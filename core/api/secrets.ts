@@ -4,12 +4,10 @@ import { firstReferenceIn, isSealed, maskedValue } from '#core/platform/masks.ts
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
-/** The methods that show what is in sessions. The others give files as they are, to be edited, or mask their own. */
-export const SHOWS_SESSIONS: RegExp = /^(sessions|programs|debug|inbox|cases|stats|automation|batches)\./;
 /** A program may relay a stranger's words to these, so a reference in them stays mere text. */
 const TAKES_MESSAGES = /^(sessions|programs)\.(send|reply|deliver)$/;
 
-/** Runs such a method. Its caller gets references for secrets, and what an administrator hands back has them resolved again. */
+/** Runs a method that shows sessions. Its caller gets references for secrets, and what an administrator hands back has them resolved again. */
 export async function withReferences(
   workspace: Workspace,
   principal: Principal,

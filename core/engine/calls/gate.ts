@@ -48,7 +48,7 @@ async function pass(runner: Runner, asked: Call): Promise<CallResult> {
   const startedAt = performance.now();
   const policy = await runner.refresh();
   const subject = ({ tool, args }: Call): Pick<Call, 'tool' | 'args'> => ({ tool, args });
-  const named = await withSecrets(runner, { ...asked, tool: resolveToolName(asked.tool, knownToolNames(runner)) });
+  const named = withSecrets(runner, { ...asked, tool: resolveToolName(asked.tool, knownToolNames(runner)) });
   let edit = checkpoint(runner, key, { at: 'call', call: subject(named) })?.call;
   let { call, stopped } = judge(runner, policy, edit ? { ...named, ...edit, malformedArgs: undefined } : named);
   if (stopped?.refusal) {

@@ -15,7 +15,7 @@ import type { Runner } from '../session/runner.ts';
  * A model's call with the secrets that may go there in the place of their references: those that the agent was given,
  * and those that are there already, in the name of a file or in the file that it rewrites.
  */
-export async function withSecrets(runner: Runner, call: Call): Promise<Call> {
+export function withSecrets(runner: Runner, call: Call): Call {
   const { caller, tool, args } = call;
   const isModels = caller !== 'hook' && caller !== 'code';
   if (!isModels || SANDBOX_TOOLS.includes(tool) || !firstReferenceIn(JSON.stringify(args))) return call;

@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, it, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { lookAtSession } from '#core/adapters/journal/folds.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { loadSession } from '#core/adapters/journal/testing/stored.ts';
+import { sha256 } from '#core/platform/storage/files.ts';
 import { atFaultPoint, holding } from '#core/testing/fault-points.ts';
 import { openFolder } from '#core/testing/folders.ts';
 import { awaitOutcome } from '../inputs/outcomes.ts';
@@ -74,6 +75,18 @@ it('gives the outcome of the input that is asked for, and leaves an outcome as i
   expect(outcome).toEqual(copy);
   for (const firing of ['one', 'two', 'one'])
     expect(asked(await awaitOutcome(s.workspace, 's', { firing, signal: s.workspace.closing })).at(-1)).toBe(firing);
+});
+
+it('takes in an edit of a file that it had found unchanged in earlier turns', async () => {
+  const s = await longChat();
+  const path = 'scratchpad/attachments/a.txt';
+  await s.send({ files: { note: { name: 'a.txt', base64: btoa('one') } } });
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+  onTestFinished(() => clock.mockRestore());
+  await s.converse((message) => s.send({ message }), 'later', 3);
+  writeFileSync(s.path(path), 'two');
+  await s.send();
+  expect(s.events('file.changed').at(-1)).toMatchObject({ path, content: { hash: sha256('two') } });
 });
 
 it('reads the session again once a secret that it refers to is known', async () => {

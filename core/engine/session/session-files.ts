@@ -5,11 +5,12 @@ import { basename, extname } from 'node:path/posix';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { fold, normalisePath, pathFormIssue, portabilityIssue } from '#core/domain/resources/paths.ts';
 import { approvalsOn } from '#core/domain/session/approvals.ts';
-import type { Blobs, SessionEvent, EventOf } from '#core/domain/session/events.ts';
+import type { Blobs, SessionEvent, EventOf, FileVersion } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Evidence } from '#core/domain/session/parks.ts';
 import { CHUNK_BYTES, hashInChunks } from '#core/platform/large-content.ts';
 import { pace } from '#core/platform/pace.ts';
+import { stampOf } from '#core/platform/storage/files.ts';
 import { writeSessionFile } from './commit.ts';
 import { isLostWrite } from './outside-edits.ts';
 import type { Runner } from './runner.ts';
@@ -60,6 +61,8 @@ export function attachmentPath(runner: Runner, name: string, taken: { keys(): It
 
 /** More than the coarsest step of a file system's clock. */
 const CLOCK_STEP_MS = 3000;
+/** How a file was when it was last found to hold this version. It lasts as long as the session's fold is kept. */
+const checkedStamps = new WeakMap<FileVersion, string | undefined>();
 
 /**
  * Makes the session's folder and its journal agree, and gives the events that still need committing. A file that a
@@ -80,9 +83,14 @@ export async function reconcileFiles(runner: Runner): Promise<SessionEvent[]> {
       const isStill =
         status !== 'running' && stats.size === version?.bytes && stats.ctimeMs < stoppedAt - CLOCK_STEP_MS;
       if (isStill && stats.size > CHUNK_BYTES && !runner.workspace.machine) continue;
+      if (version && checkedStamps.get(version) === stampOf(stats)) continue;
+      const isSettled = stats.ctimeMs < Date.now() - CLOCK_STEP_MS;
       const content = await readContent(real, stats.size);
       const hash = await hashInChunks(content);
-      if (hash === version?.hash) continue;
+      if (hash === version?.hash) {
+        if (isSettled) checkedStamps.set(version, stampOf(stats));
+        continue;
+      }
       if (!(await isLostWrite(runner, path, { content, hash, stats }))) {
         edits.push(await fileChanged(runner, path, content));
         continue;
