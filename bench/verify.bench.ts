@@ -220,8 +220,9 @@ export async function measure({ peers, repeats }: BenchOptions): Promise<Row[]> 
   const rivals = peers ? [turbo, nx].map((peer) => peer(join(peers, 'node_modules'))) : [];
   return [
     ...(await rowsFor([signalbox, ...rivals], repeats, 200, 100)),
-    ...(await rowsFor([signalbox], repeats, 200, 10)),
-    ...(await rowsFor([signalbox], repeats, 2000, 10)),
+    // These have no peer to be compared with, and only show how the time grows.
+    ...(await rowsFor([signalbox], 1, 200, 10)),
+    ...(await rowsFor([signalbox], 1, 2000, 10)),
     ...(await timeApp(repeats)),
   ];
 }

@@ -1,77 +1,33 @@
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+// node scripts/store-fixtures.ts <version>, after a build: stores what this version writes, and the answers that it gives
+// from that, in core/platform/storage/fixtures/<version>. Run it once for each release that changes a stored format, and
+// keep the earlier ones.
+// With the path of an earlier release's bin/signalbox.js after the version, it adds only that one's unfinished workspace.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import type { ApiCaller } from '#core/api/contract.ts';
-import { callerOf } from '#core/api/dispatcher.ts';
-// node scripts/store-fixtures.ts <name>: stores what this version writes under core/platform/storage/fixtures/<name>, with the
-// answers that it gives from that. Run it once for each release that changes a stored format, and keep the earlier ones.
-import { createCore } from '#core/features/hosting/create-core.ts';
-import { copySamples } from '#core/features/samples/samples.ts';
-import { exportText } from '#core/testing/transfers.ts';
-import { claimSignOff, listSignOffs, settleSignOff } from '#core/verify/sign-off/sign-offs.ts';
+import { join, resolve } from 'node:path';
+import { packedFolder } from '#core/testing/stored-folders.ts';
+import { forgetBuild } from './stored-formats/answers.ts';
+import { runSamples } from './stored-formats/samples.ts';
+import { fillStores } from './stored-formats/stores.ts';
+import { leaveUnfinished } from './stored-formats/unfinished.ts';
 
-const name = process.argv[2];
-if (!name) throw new Error('Name the fixture, such as 0.2.0.');
-const fixture = join(import.meta.dirname, '../core/platform/storage/fixtures', name);
+const [version, earlier] = process.argv.slice(2);
+if (!version) throw new Error('Name the version, such as 0.2.0.');
+const fixture = join(import.meta.dirname, '../core/platform/storage/fixtures', version);
 const scratch = join(tmpdir(), 'signalbox-fixture');
 const [root, home] = [join(scratch, 'project'), join(scratch, 'state')];
-rmSync(scratch, { recursive: true, force: true });
-mkdirSync(root, { recursive: true });
-mkdirSync(fixture);
-copySamples(root);
+const clear = (): void => rmSync(scratch, { recursive: true, force: true });
+const pack = (name: string): void => writeFileSync(join(fixture, name), packedFolder(scratch), { flag: 'wx' });
 
-const core = createCore({ kind: 'cli', trusts: () => true }, { PATH: process.env.PATH, SIGNALBOX_HOME: home });
-const workspace = core.open(root);
-const call = callerOf(core);
-const replies = { kind: 'recording', name: 'demo' } as const;
-const by = 'Accounts';
-
-await call('sessions.send', {
-  workflow: 'approve-invoice',
-  session: 'parked',
-  message: 'Check it.',
-  replies,
-  wait: true,
-});
-await call('sessions.decide', { session: 'parked', to: 'write-review', comment: 'Look again.', by, wait: true });
-
-const variables = { supplier: 'Notional Berry Growers', annual_spend: 80_000 };
-await call('sessions.send', { workflow: 'onboard-supplier', session: 'delegated', variables, replies, wait: true });
-await call('sessions.deliver', { session: 'delegated', trigger: 'questionnaire_returned', wait: true });
-await call('sessions.decide', { session: 'delegated', to: 'welcome', by, wait: true });
-
-await call('sessions.send', {
-  workflow: 'fix-delivery-fee',
-  session: 'verified',
-  message: 'Fix it.',
-  replies,
-  wait: true,
-});
-for (const { id } of listSignOffs(workspace)) {
-  claimSignOff(workspace, id, by);
-  await settleSignOff(workspace, id, { reviewer: by, verdict: 'GREEN', fields: {} });
+if (!earlier) mkdirSync(fixture);
+clear();
+await leaveUnfinished(resolve(earlier ?? join(import.meta.dirname, '../bin/signalbox.js')), root, home);
+forgetBuild(home);
+pack('unfinished.br');
+if (!earlier) {
+  await fillStores(scratch, root, home);
+  pack('stores.br');
+  clear();
+  await runSamples(fixture, root, home);
 }
-await call('sessions.resume', { session: 'verified', wait: true });
-
-const answers: { method: string; input: unknown; output: unknown }[] = [];
-const ask: ApiCaller = async (method, input) => {
-  const output = await call(method, input);
-  answers.push({ method, input, output });
-  return output;
-};
-for (const { sessionId: session } of await ask('sessions.list', { children: true })) {
-  await ask('sessions.get', { session });
-  const entries = await call('sessions.entries', { session });
-  const last = entries.findLast(({ events }) => events.some(({ type }) => type === 'model.replied'));
-  if (last) await ask('debug.request', { session, seq: last.seq });
-}
-await ask('artifacts.cacheList', { history: true });
-for (const { id } of await ask('runs.list', { all: true })) await ask('runs.show', { id });
-const exported = await exportText(call, 'delegated');
-await core.close();
-
-copyFileSync(join(root, 'sessions/.journal/journal.db'), join(fixture, 'journal.db'));
-copyFileSync(join(home, 'verification.sqlite'), join(fixture, 'verification.sqlite'));
-writeFileSync(join(fixture, 'export.json'), exported);
-writeFileSync(join(fixture, 'answers.json'), `${JSON.stringify(answers)}\n`);
-rmSync(scratch, { recursive: true });
+clear();

@@ -5,7 +5,6 @@ import { namesIn, sha256 } from '#core/platform/storage/files.ts';
 import { savePrivately } from '#core/platform/storage/private-file.ts';
 import { rename, replaceFile } from '#core/platform/storage/renames.ts';
 import type { Workspace } from '../core.ts';
-import { log } from '../logging/log.ts';
 
 /** A change to several files. Paths are relative to the workspace, and `replaces` is the version that each has before. */
 interface Intent<Content> {
@@ -39,7 +38,7 @@ export function completeInterruptedSaves(workspace: Workspace): void {
       rmSync(join(folder, name), { force: true });
     } catch (error) {
       // The folder still opens, and the next start tries again.
-      log(workspace.core, 'error', error);
+      void import('../logging/log.ts').then(({ log }) => log(workspace.core, 'error', error));
     }
   }
 }
