@@ -145,7 +145,14 @@ test.skipIf(lacksPostgres || lacksNamespaces)('three workers and two servers, un
   }
   let isSending = true;
   const orders = Array.from({ length: SESSIONS }, (_, index) => `order-${index}`);
-  const sending = Promise.all(orders.map((name, index) => sleep((index * 1000) / PER_SECOND).then(() => order(name))));
+  const [began, unsent] = [Date.now(), orders.entries()];
+  async function sender() {
+    for (const [index, name] of unsent) {
+      await sleep(Math.max(0, began + (index * 1000) / PER_SECOND - Date.now()));
+      await order(name);
+    }
+  }
+  const sending = Promise.all(Array.from({ length: 16 }, sender));
   void sending.then(() => (isSending = false));
 
   // Two people, one at each server, go for every request at once.
@@ -155,12 +162,13 @@ test.skipIf(lacksPostgres || lacksNamespaces)('three workers and two servers, un
   async function approve(server) {
     while (!isOver) {
       const { items = [] } = (await ask(server, '/api/v1/inbox'))?.body ?? {};
-      const answers = items.slice(0, 40).map(async ({ id, kind }) => {
+      const inTurn = items.toSorted((a, b) => Number(b.kind === 'decision') - Number(a.kind === 'decision'));
+      const answers = inTurn.slice(0, 16).map(async ({ id, kind }) => {
         const to = kind === 'decision' ? 'pay' : kind === 'unknown-outcome' ? await check(id) : undefined;
         if (to && (await ask(server, `/api/v1/inbox/${id}/decision`, { to }))?.body.status === 'decided')
           acknowledged.push(id);
       });
-      await Promise.all([...answers, sleep(500)]);
+      await Promise.all([...answers, sleep(250)]);
     }
   }
   /** A person looks at the bank. That a call did not happen is known only once no machine can still be sending it. */
