@@ -13,6 +13,16 @@ import { bytesOf, plain } from './values.ts';
 /** An entry's words must fit in a megabyte to be indexed. */
 const MAX_SAID_CHARS = 250_000;
 
+const APPEND = 'SELECT new_epoch AS epoch, decided FROM append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)';
+
+/** Most appends, for half the server's work. It changes nothing unless all is as expected, and `APPEND` then says why. */
+const STEP = `WITH session AS (
+    UPDATE sessions SET seq = $2, updated_at = $3, names = $4, summary = $5, is_by_hand = $6, is_stopped = $7, owner = $13,
+      own_cost = own_cost + $15
+    WHERE id = $1 AND seq = $2 - 1 AND epoch = $12 AND rested_at IS NULL RETURNING key, workflow
+  ) INSERT INTO entries (session, seq, at, events, said, children) SELECT key, $2, $8, $9, $10, $11 FROM session
+    RETURNING (SELECT add_to_ledger($14, workflow, 0, $15, $16) FROM session WHERE $15 <> 0 OR $16::integer > 0)`;
+
 export interface Appended {
   epoch: number;
   /** The request that was answered, which has yet to join the chain. */
@@ -36,23 +46,30 @@ export function prepareAppend(
   const contents = new Map<string, Uint8Array>();
   const rows = commits.map((commit) => rowOf(commit, contents));
   const evidence = commits.flatMap(({ inbox }) => (inbox?.decided ? evidenceOf(inbox.decided) : []));
-  const values = [
-    plain(rootOf(sessionId)),
-    typeof lease === 'number' ? lease : null,
-    lease === 'seize',
-    owner,
-    JSON.stringify(rows),
-    evidence.length > 0 ? evidence.map(bytesOf) : null,
+  const charge = [
     dayAt(updatedAt),
     commits.reduce((sum, { charge }) => sum + (charge?.costUsd ?? 0), 0),
     commits.reduce((sum, { charge }) => sum + (charge?.unpriced ?? 0), 0),
   ];
-  const call = 'SELECT new_epoch AS epoch, decided FROM append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)';
+  const epoch = typeof lease === 'number' ? lease : null;
+  const step = epoch !== null && rows.length === 1 ? stepIn(rows[0]!) : undefined;
   return {
     contents,
-    run: async (on, sent) =>
-      (await on.first<Appended>(call, [...values, [...sent.keys()].map(bytesOf), [...sent.values()]]))!,
+    async run(on, sent) {
+      if (step && (await on.run(STEP, [...step, epoch, owner, ...charge])) > 0) return { epoch: epoch!, decided: null };
+      const values = [plain(rootOf(sessionId)), epoch, lease === 'seize', owner, JSON.stringify(rows)];
+      const named = [evidence.length > 0 ? evidence.map(bytesOf) : null, [...sent.keys()].map(bytesOf), [...sent.values()]];
+      return (await on.first<Appended>(APPEND, [...values, ...charge, ...named]))!;
+    },
   };
+}
+
+/** The first values of `STEP`, for a commit that only adds an entry to a session which goes on running. */
+function stepIn(row: CommitRow): unknown[] | undefined {
+  const [entry, second] = row.entries;
+  if (!entry || second || row.status !== 'running' || row.inbox || row.blobs || row.folders || row.id !== rootOf(row.id)) return undefined;
+  const { id, updated_at: at, names, summary, is_by_hand: isByHand, is_stopped: isStopped } = row;
+  return [id, entry.seq, at, names, summary, isByHand, isStopped, entry.at, entry.events, entry.said, entry.children];
 }
 
 type Refused = { message: Refusal | 'unknown' | 'collected'; detail: string };
@@ -73,8 +90,10 @@ export function explainRefusal(error: unknown): unknown {
   return why === 'unknown' ? unknownSession(id) : refusal(why, id);
 }
 
+type CommitRow = ReturnType<typeof rowOf>;
+
 /** A `journal_commit`. The content that it names is added to `contents`. */
-function rowOf(commit: Commit, contents: Map<string, Uint8Array>): object {
+function rowOf(commit: Commit, contents: Map<string, Uint8Array>) {
   const { summary, charge, tallies, copyOf, inbox } = commit;
   const blobs = new Map(commit.blobs);
   const entries = commit.entries.map(({ seq, at, events }) => {
@@ -101,8 +120,11 @@ function rowOf(commit: Commit, contents: Map<string, Uint8Array>): object {
   };
 }
 
+type SessionColumns = Record<'id' | 'workflow' | 'status' | 'names' | 'summary', string> &
+  Record<`is_${'case' | 'fork' | 'by_hand' | 'stopped'}`, boolean> & { updated_at: number };
+
 /** The columns that follow from a summary. */
-export function columnsOfSession(summary: Summary): Record<string, unknown> {
+export function columnsOfSession(summary: Summary): SessionColumns {
   const { sessionId, status, origin, forkedFrom } = summary;
   const isRoot = sessionId === rootOf(sessionId);
   return {

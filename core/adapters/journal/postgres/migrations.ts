@@ -37,7 +37,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX sessions_below ON sessions USING hash (root) WHERE NOT is_root;
   CREATE INDEX sessions_by_rest ON sessions (rested_at, key) WHERE rested_at IS NOT NULL;
   CREATE INDEX sessions_by_workflow ON sessions (workflow, rested_at, key) WHERE rested_at IS NOT NULL;
-  CREATE INDEX sessions_by_status ON sessions (status, rested_at) WHERE status <> 'completed';
+  CREATE INDEX sessions_by_status ON sessions (status, rested_at, key) WHERE status <> 'completed';
   CREATE INDEX sessions_stopped ON sessions (key) WHERE is_stopped;
   CREATE INDEX sessions_by_hand ON sessions (workflow, key) WHERE is_by_hand;
   CREATE INDEX sessions_forked ON sessions (key) WHERE is_fork;
@@ -173,8 +173,8 @@ export const MIGRATIONS: readonly string[] = [
 
   -- Journal.append. 'lease' is an epoch, or else 'seizes' says how to begin one.
   CREATE FUNCTION append(
-    tree text, lease integer, seizes boolean, claimant text, commits jsonb, evidence bytea[], day text, cost float8,
-    unpriced integer, hashes bytea[], contents bytea[], OUT new_epoch integer, OUT decided text
+    tree text, lease integer, seizes boolean, claimant text, commits jsonb, day text, cost float8, unpriced integer,
+    evidence bytea[], hashes bytea[], contents bytea[], OUT new_epoch integer, OUT decided text
   ) LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
   DECLARE
     top record;

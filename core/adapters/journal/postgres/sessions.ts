@@ -1,5 +1,6 @@
 import { parseJson } from '#core/domain/basics/json.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
+import type { Status } from '#core/domain/session/session.ts';
 import type { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
 import {
@@ -60,18 +61,23 @@ export async function listSessions(db: Statements, filter: SessionFilter = {}): 
   const { add } = values;
   const conditions = [
     workflow !== undefined && `workflow = ${add(workflow)}`,
-    statuses && `status = ANY (${add(statuses)})`,
-    // Said outright, since a prepared plan cannot tell that the index by status has all that is asked for.
-    statuses && !statuses.includes('completed') && "status <> 'completed'",
     !children && 'is_root',
     !cases && 'NOT is_case',
     ...matching(filter, 'key', values),
   ];
   const select = `SELECT summary, updated_at, key FROM sessions WHERE ${conditions.filter(Boolean).join(' AND ') || 'true'}`;
   const [from, most] = [add(Math.ceil(since)), add(Number.isFinite(limit) ? limit : null)];
-  const query = `(${select} AND status = 'running' AND updated_at >= ${from})
-    UNION ALL (${select} AND rested_at >= ${from} ORDER BY rested_at DESC, key DESC LIMIT ${most})
-    ORDER BY updated_at DESC, key DESC LIMIT ${most}`;
+  const rested = (condition: string): string =>
+    `(${select} AND ${condition} AND rested_at >= ${from} ORDER BY rested_at DESC, key DESC LIMIT ${most})`;
+  const running = `(${select} AND status = 'running' AND updated_at >= ${from})`;
+  // One part for each status, each of which an index gives in order. A prepared plan sees only what is said outright.
+  const partOf = (status: Status): string => {
+    if (status === 'running') return running;
+    return rested(status === 'completed' ? "status = 'completed'" : `status = ${add(status)} AND status <> 'completed'`);
+  };
+  const parts = statuses ? [...new Set(statuses)].map(partOf) : [running, rested('true')];
+  if (parts.length === 0) return [];
+  const query = `SELECT summary FROM (${parts.join(' UNION ALL ')}) AS found ORDER BY updated_at DESC, key DESC LIMIT ${most}`;
   return summaries(db, query, values.list);
 }
 
