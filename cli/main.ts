@@ -25,7 +25,7 @@ const GROUPS: Record<string, string[]> = {
   ],
   'Artifacts:': ['verify', 'status', 'runs', 'request', 'session', 'config', 'cache', 'tools', 'prune'],
   'Application:': ['init', 'open', 'serve', 'mcp', 'models', 'connections', 'doctor', 'adopt', 'backup', 'restore'],
-  'Team:': ['people', 'tokens', 'remote', 'publish', 'worker'],
+  'Team:': ['people', 'tokens', 'remote', 'publish', 'worker', 'migrate'],
 };
 
 /** These work on the folder itself, or are hosts. With SIGNALBOX_DATABASE_URL, the others work on what is published there. */
@@ -55,9 +55,11 @@ async function buildProgram(line: CommandLine, argv: string[]): Promise<Command>
       },
     })
     .exitOverride()
-    .hook('preAction', async () => {
+    .hook('preAction', async (_, command) => {
       line.configure(program.opts());
-      if (line.env.SIGNALBOX_DATABASE_URL && !LOCAL.has(program.args[0]!))
+      const [name = ''] = program.args;
+      const isLocal = LOCAL.has(name) || (name === 'prune' && !command.opts().sessions);
+      if (line.env.SIGNALBOX_DATABASE_URL && !isLocal)
         await (await import('#core/features/cluster/hosts.ts')).hostCommand(line.core, line.root ?? '.');
     });
 

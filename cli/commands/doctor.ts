@@ -5,7 +5,7 @@ export function define(command: Command, line: CommandLine): void {
   command
     .summary('check the set-up')
     .description(
-      'Check the state directory, the model, and the workflows, mounts and MCP servers of a folder. Nothing is run or contacted.',
+      'Check the state directory, the model, and the workflows, mounts and MCP servers of a folder. Nothing is run, and nothing is contacted but the database of SIGNALBOX_DATABASE_URL.',
     )
     .addHelpText(
       'after',

@@ -55,7 +55,7 @@ export function adopt(workspace: Workspace): void {
 }
 
 export function markAsCopy(workspace: Workspace, original: string): void {
-  writeFileSync(placeFileOf(workspace), JSON.stringify({ root: original }));
+  writeFileSync(placeFileOf(workspace), JSON.stringify({ root: original }), { flush: true });
 }
 
 /** Has a journal that does not know its place yet, or whose folder was renamed, learn it. */

@@ -203,6 +203,11 @@ export class JobQueue implements AsyncDisposable {
   }
 }
 
+/** For a workspace that leaves the database. */
+export async function clearQueue(tx: Statements): Promise<void> {
+  await tx.run(`DELETE FROM pgboss.schedule WHERE name = '${QUEUE}'; DELETE FROM pgboss.job WHERE name = '${QUEUE}'`);
+}
+
 export function takenOver(session: string): SignalboxError {
   return new SignalboxError('taken-over', `Session ${session} was taken over by another worker.`);
 }

@@ -1,5 +1,6 @@
 import { workerData } from 'node:worker_threads';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { databaseUrlOf } from '#core/platform/database-url.ts';
 import { serveJobs } from '#core/platform/worker-pool.ts';
 import type { Request, Setup } from '#core/workspace/background/background.ts';
 import { Core, type Workspace } from '#core/workspace/core.ts';
@@ -26,12 +27,17 @@ declare module '#core/workspace/background/background.ts' {
   interface Tasks extends Served {}
 }
 
-const { root, kind, env }: Setup = workerData;
+const { root, kind, env, machine }: Setup = workerData;
 let trusted = false;
-const workspace = new Core({ kind, trusts: () => trusted }, env).open(root);
+const workspace = new Core({ kind, trusts: () => trusted }, env).open(root, machine);
 
-serveJobs((request: Request) => {
+serveJobs(async (request: Request) => {
   trusted = request.trusted;
+  // No other task that reads the journal is run on several machines.
+  if (machine && request.task === 'exportSession')
+    workspace.core.postgres ??= await (
+      await import('#core/platform/storage/postgres.ts')
+    ).Postgres.open(databaseUrlOf(env));
   const task = TASKS[request.task] as (workspace: Workspace, ...args: unknown[]) => unknown;
   return task(workspace, ...request.args);
 });

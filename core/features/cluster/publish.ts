@@ -8,6 +8,7 @@ import { MCP_FILE } from '#core/domain/resources/mcp-file.ts';
 import { databaseUrlOf } from '#core/platform/database-url.ts';
 import { firstReferenceIn } from '#core/platform/masks.ts';
 import { Postgres } from '#core/platform/storage/postgres.ts';
+import type { Statements } from '#core/platform/storage/sql.ts';
 import { catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import { type Config, CONFIG_FILE, configOf } from '#core/workspace/config/config.ts';
@@ -41,8 +42,12 @@ export async function publishFolder(workspace: Workspace): Promise<Published> {
   return await publish(workspace, db);
 }
 
-/** Makes the folder, as it is now, the version that every process on this database works on. */
-export async function publish(workspace: Workspace, db: Postgres): Promise<Published> {
+/** Makes the folder, as it is now, the version that every process on this database works on. `alongside` adds to that transaction. */
+export async function publish(
+  workspace: Workspace,
+  db: Postgres,
+  alongside?: (tx: Statements) => Promise<void>,
+): Promise<Published> {
   const config = await configOf(workspace);
   checkMcpFile(workspace);
   const slugs = workflowSlugs(workspace);
@@ -69,8 +74,12 @@ export async function publish(workspace: Workspace, db: Postgres): Promise<Publi
   }));
   await using queue = await JobQueue.open(workspace.core, db);
   const publications = await Publications.open(db);
+  const publication = await publications.publish(files, deciderOf(workspace.core), async (tx) => {
+    await queue.setSchedules(tx, schedules);
+    await alongside?.(tx);
+  });
   return {
-    ...(await publications.publish(files, deciderOf(workspace.core), (tx) => queue.setSchedules(tx, schedules))),
+    ...publication,
     files: files.size,
     bytes: files.values().reduce((sum, { length }) => sum + length, 0),
     mounts,

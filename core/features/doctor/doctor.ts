@@ -47,6 +47,11 @@ async function folder(workspace: Workspace): Promise<Diagnosis> {
   return risks.length > 0 ? warning(risks.join('\n')) : ok(workspace.root);
 }
 
+async function database(workspace: Workspace): Promise<Diagnosis> {
+  const { facts, risks } = await (await import('./database.ts')).examineDatabase(workspace);
+  return risks.length > 0 ? warning(risks.join('\n')) : ok(facts);
+}
+
 function model(workspace: Workspace): Diagnosis {
   const status = modelStatus(workspace);
   if (status.ready) return ok(`${status.model} at ${status.baseUrl}. "signalbox models test" tries it.`);
@@ -112,12 +117,13 @@ async function declarations(workspace: Workspace): Promise<Diagnosis> {
     : error(checked.diagnostics.map(formatTomlDiagnostic));
 }
 
-/** Checks the set-up. It runs no command and contacts nothing. Declarations mean a walk of the whole tree, so they are asked for. */
+/** Checks the set-up. It runs no command and contacts nothing but a shared database. Declarations mean a walk of the whole tree, so they are asked for. */
 export async function diagnose(workspace: Workspace, options: { declarations: boolean }): Promise<Finding[]> {
   const checks: Record<string, Check> = {
     'Node.js': () => ok(process.version),
     'State directory': ({ core }) => stateDirectory(core),
     Folder: folder,
+    ...(workspace.core.env.SIGNALBOX_DATABASE_URL && { Database: database }),
     Model: model,
     Workflows: workflows,
     'signalbox.toml': config,

@@ -15,6 +15,12 @@ export const JOURNAL = 'journal.db';
 
 /** Writes all that `sessions/` stores to one file, while other processes go on. An earlier backup there is replaced whole or not at all. */
 export async function backUp(workspace: Workspace, file: string): Promise<{ sessions: number }> {
+  const { postgres } = workspace.core;
+  if (postgres)
+    throw new SignalboxError(
+      'usage',
+      `These sessions are in the database at ${postgres.place}. Back that up with pg_dump.`,
+    );
   if (existsSync(file) && !factsOf(file))
     throw new SignalboxError('exists', `${file} exists, and is no backup. Choose another name.`);
   const { sessions } = await journalOf(workspace).size();

@@ -1,23 +1,20 @@
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { storeOf } from '#core/adapters/automation/store.ts';
 import { batchStoreOf } from '#core/adapters/batches/store.ts';
 import { nextCommit } from '#core/adapters/journal/commits.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { readSession } from '#core/adapters/journal/read.ts';
-import { factsOf, isInUse, unpackBackup } from '#core/adapters/journal/sqlite/backup-file.ts';
+import { factsOf, unpackBackup } from '#core/adapters/journal/sqlite/backup-file.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isRetryable } from '#core/domain/session/approvals.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
 import { isFinished } from '#core/domain/session/session.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
-import { identityOf, namesIn } from '#core/platform/storage/files.ts';
-import { rename } from '#core/platform/storage/renames.ts';
-import { Workspace } from '#core/workspace/core.ts';
-import { adopt, journalFolderOf, markAsCopy } from '#core/workspace/place.ts';
-import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
-import { releaseSpares } from '#core/workspace/spares.ts';
+import { identityOf } from '#core/platform/storage/files.ts';
+import type { Workspace } from '#core/workspace/core.ts';
+import { adopt, journalFolderOf } from '#core/workspace/place.ts';
 import { JOURNAL } from './backup.ts';
+import { refuseIfInUse, replaceSessions } from './replace.ts';
 
 export interface Restored {
   madeAt: string;
@@ -36,45 +33,36 @@ export interface Restored {
  * go on in it may have gone on since, so none of that acts unasked.
  */
 export async function restore(workspace: Workspace, file: string, { force = false } = {}): Promise<Restored> {
+  const { postgres } = workspace.core;
+  if (postgres) {
+    const advice =
+      'Restore it in a folder without SIGNALBOX_DATABASE_URL, and bring that to a new database with "signalbox migrate"';
+    throw new SignalboxError(
+      'usage',
+      `A backup cannot take the place of the sessions at ${postgres.place}. ${advice}.`,
+    );
+  }
   const facts = factsOf(file);
   if (!facts)
     throw new SignalboxError('unreadable-file', `${file} is not a whole backup that "signalbox backup" made.`);
-  const sessions = sessionsFolderOf(workspace);
-  const current = namesIn(journalFolderOf(workspace));
-  if (current.some((name) => name.endsWith('.db') && isInUse(join(journalFolderOf(workspace), name))))
-    throw new SignalboxError('session-busy', `${workspace.root} is open in another process. Stop that first.`);
-  if (!force && current.includes(JOURNAL))
+  refuseIfInUse(workspace);
+  if (!force && existsSync(join(journalFolderOf(workspace), JOURNAL)))
     throw new SignalboxError('exists', `${workspace.root} has a journal. With --force, it is moved aside.`);
 
-  // Made ready out of the way, so that no fault or crash leaves it in place with its sessions unmarked.
-  const staged = new Workspace(workspace.core, join(sessions, '.restoring'));
-  try {
-    rmSync(staged.root, { recursive: true, force: true });
-    mkdirSync(journalFolderOf(staged), { recursive: true });
-    writeFileSync(join(sessions, '.gitignore'), '*\n');
+  let unfinished: string[] = [];
+  let droppedFirings: string[] = [];
+  const replaced = await replaceSessions(workspace, facts.root, async (staged) => {
     unpack(file, journalFolderOf(staged));
-    const unfinished = await markUnfinished(staged);
-    const droppedFirings = await storeOf(staged).forgetWhatWasDue(
+    unfinished = await markUnfinished(staged);
+    droppedFirings = await storeOf(staged).forgetWhatWasDue(
       'It waited when the backup was made, and may have run since.',
     );
     await failUnstartedRows(staged);
-    markAsCopy(staged, facts.root);
-    await staged.close();
-    releaseSpares(staged);
-
-    const replaced = moveAside(workspace);
-    rename(journalFolderOf(staged), journalFolderOf(workspace));
-    const isHome = facts.identity === identityOf(workspace.root);
-    if (isHome) adopt(workspace);
-    const madeAt = new Date(facts.madeAt).toISOString();
-    return { madeAt, unfinished, droppedFirings, replaced, copyOf: isHome ? undefined : facts.root };
-  } catch (error) {
-    throw explainStorageError(error, sessions);
-  } finally {
-    await staged.close();
-    releaseSpares(staged);
-    rmSync(staged.root, { recursive: true, force: true });
-  }
+  });
+  const isHome = facts.identity === identityOf(workspace.root);
+  if (isHome) adopt(workspace);
+  const madeAt = new Date(facts.madeAt).toISOString();
+  return { madeAt, unfinished, droppedFirings, replaced, copyOf: isHome ? undefined : facts.root };
 }
 
 function unpack(file: string, folder: string): void {
@@ -114,17 +102,4 @@ async function failUnstartedRows(staged: Workspace): Promise<void> {
       await store.fail(row, 'It had not started when the backup was made, and may have run since.');
     }
   }
-}
-
-/** Session folders go too: a file that is newer than the backup would pass for a person's edit. */
-function moveAside(workspace: Workspace): string | undefined {
-  const sessions = sessionsFolderOf(workspace);
-  const aside = join(sessions, `.replaced-${Date.now()}`);
-  for (const name of readdirSync(sessions)) {
-    if (name.startsWith('_') || (name.startsWith('.') && name !== '.journal')) continue;
-    mkdirSync(aside, { recursive: true });
-    rename(join(sessions, name), join(aside, name));
-  }
-  releaseSpares(workspace, join(aside, '.journal'));
-  return existsSync(aside) ? aside : undefined;
 }

@@ -171,6 +171,14 @@ export class Postgres extends PostgresStatements implements Sql, AsyncDisposable
     return owner === this.#owner || (await this.first('SELECT 1 WHERE is_alive($1)', [owner])) !== undefined;
   }
 
+  /** How many other processes are alive on this database. */
+  async countOthers(): Promise<number> {
+    const query = `SELECT count(*) AS others FROM pg_locks JOIN pg_database ON database = oid
+      WHERE datname = current_database() AND locktype = 'advisory' AND objsubid = 1 AND mode = 'ExclusiveLock'
+        AND (classid::bigint << 32 | objid::bigint) <> $1`;
+    return (await this.first<{ others: number }>(query, [this.#owner]))!.others;
+  }
+
   /** Tells every process, this one too, and with `on` only once that commits. The message must be under 8,000 bytes as JSON. */
   async notify(topic: string, message: unknown = null, on: Statements = this): Promise<void> {
     await on.run('SELECT pg_notify($1, $2)', [CHANNEL, JSON.stringify([topic, message, this.#owner])]);

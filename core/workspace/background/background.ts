@@ -1,7 +1,7 @@
 import type { Environment } from '#core/platform/environment.ts';
 import { service } from '#core/platform/scope.ts';
 import { WorkerPool } from '#core/platform/worker-pool.ts';
-import type { Host, Workspace } from '../core.ts';
+import type { Host, Machine, Workspace } from '../core.ts';
 
 /** About a hundred states, which are read and checked well within a stall that anyone would notice. */
 const INLINE_YAML_BYTES = 32_000;
@@ -10,6 +10,7 @@ export interface Setup {
   root: string;
   kind: Host['kind'];
   env: Environment;
+  machine?: Machine;
 }
 
 export interface Request {
@@ -38,7 +39,7 @@ export function isLargeYaml(workspace: Workspace, bytes: number): boolean {
 }
 
 /** A thread with its own view of the workspace: its own parsed files and journal connection. */
-const backgroundOf = service(({ root, core }: Workspace) => {
-  const workerData: Setup = { root, kind: core.host.kind, env: { ...core.env } };
+const backgroundOf = service(({ root, core, machine }: Workspace) => {
+  const workerData: Setup = { root, kind: core.host.kind, env: { ...core.env }, machine };
   return new WorkerPool<Request, unknown>('features/background/background', { keepsState: true, workerData });
 });

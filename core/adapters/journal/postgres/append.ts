@@ -58,7 +58,11 @@ export function prepareAppend(
     async run(on, sent) {
       if (step && (await on.run(STEP, [...step, epoch, owner, ...charge])) > 0) return { epoch: epoch!, decided: null };
       const values = [plain(rootOf(sessionId)), epoch, lease === 'seize', owner, JSON.stringify(rows)];
-      const named = [evidence.length > 0 ? evidence.map(bytesOf) : null, [...sent.keys()].map(bytesOf), [...sent.values()]];
+      const named = [
+        evidence.length > 0 ? evidence.map(bytesOf) : null,
+        [...sent.keys()].map(bytesOf),
+        [...sent.values()],
+      ];
       return (await on.first<Appended>(APPEND, [...values, ...charge, ...named]))!;
     },
   };
@@ -67,7 +71,16 @@ export function prepareAppend(
 /** The first values of `STEP`, for a commit that only adds an entry to a session which goes on running. */
 function stepIn(row: CommitRow): unknown[] | undefined {
   const [entry, second] = row.entries;
-  if (!entry || second || row.status !== 'running' || row.inbox || row.blobs || row.folders || row.id !== rootOf(row.id)) return undefined;
+  if (
+    !entry ||
+    second ||
+    row.status !== 'running' ||
+    row.inbox ||
+    row.blobs ||
+    row.folders ||
+    row.id !== rootOf(row.id)
+  )
+    return undefined;
   const { id, updated_at: at, names, summary, is_by_hand: isByHand, is_stopped: isStopped } = row;
   return [id, entry.seq, at, names, summary, isByHand, isStopped, entry.at, entry.events, entry.said, entry.children];
 }

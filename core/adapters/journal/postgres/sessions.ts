@@ -73,7 +73,9 @@ export async function listSessions(db: Statements, filter: SessionFilter = {}): 
   // One part for each status, each of which an index gives in order. A prepared plan sees only what is said outright.
   const partOf = (status: Status): string => {
     if (status === 'running') return running;
-    return rested(status === 'completed' ? "status = 'completed'" : `status = ${add(status)} AND status <> 'completed'`);
+    return rested(
+      status === 'completed' ? "status = 'completed'" : `status = ${add(status)} AND status <> 'completed'`,
+    );
   };
   const parts = statuses ? [...new Set(statuses)].map(partOf) : [running, rested('true')];
   if (parts.length === 0) return [];

@@ -16,8 +16,11 @@ export function indexDecision(db: Database, id: string): void {
 /** Adds what people and the agent said in these entries to the full-text index. */
 export function indexSpeech(db: Database, key: number, entries: readonly Entry[]): void {
   const tokens = tokensSaidIn(entries.flatMap(({ events }) => events));
-  if (!tokens) return;
-  db.sql(`INSERT INTO said (rowid, tokens) VALUES (? << ${SEQ_BITS} | ?, ?)`).run(key, entries.at(-1)?.seq, tokens);
+  if (tokens) indexTokens(db, key, entries.at(-1)!.seq, tokens);
+}
+
+export function indexTokens(db: Database, key: number, seq: number, tokens: string): void {
+  db.sql(`INSERT INTO said (rowid, tokens) VALUES (? << ${SEQ_BITS} | ?, ?)`).run(key, seq, tokens);
 }
 
 export function forgetSpeech(db: Database, key: number): void {
