@@ -21,8 +21,7 @@ export const app = routesAt('/');
 // A probe has no token, and names the host by whatever address it has.
 app.get('/healthz', (c) => {
   const served = c.env.site.core.workspaces[0];
-  const isWell =
-    served !== undefined && !served.closing.aborted && existsSync(served.root) && !slotsOf(served).isClosed;
+  const isWell = served !== undefined && existsSync(served.root) && !slotsOf(served).isClosed;
   return c.json({ status: isWell ? 'ok' : 'unavailable' }, isWell ? 200 : 503, { 'cache-control': 'no-store' });
 });
 

@@ -1,4 +1,5 @@
 import { scryptSync } from 'node:crypto';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { pace } from './pace.ts';
 import type { Secret } from './secrets.ts';
 
@@ -234,9 +235,5 @@ function escaped(text: string): string {
 }
 
 function isJson(text: string): boolean {
-  try {
-    return typeof JSON.parse(text) !== 'number';
-  } catch {
-    return false;
-  }
+  return orNothing(() => typeof JSON.parse(text) !== 'number') ?? false;
 }

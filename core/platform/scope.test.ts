@@ -17,3 +17,11 @@ it('closes its services last first, opens no more meanwhile, and has none afterw
   expect(seen).toEqual(['second', 'first']);
   expect(() => first(scope)).toThrow(expect.objectContaining({ code: 'closed' }));
 });
+
+it('ends what waited for work that outlasts it, however that work ends', async () => {
+  const scope = new Scope();
+  expect(await scope.whileOpen(Promise.resolve(1))).toBe(1);
+  const closed = scope.close();
+  for (const work of [closed, closed.then(() => Promise.reject(new Error('gone')))])
+    await expect(scope.whileOpen(work)).rejects.toMatchObject({ code: 'closed' });
+});

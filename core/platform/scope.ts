@@ -22,6 +22,11 @@ export class Scope {
     return this.#services.get(open) as T;
   }
 
+  /** Settles as `work` does, unless the scope has begun to close by then: what waited for it then ends with `closed`. */
+  whileOpen<T>(work: Promise<T>): Promise<T> {
+    return work.finally(() => this.closing.throwIfAborted());
+  }
+
   async close(): Promise<void> {
     this.#closing.abort(new SignalboxError('closed', 'The workspace was closed.'));
     await using stack = new AsyncDisposableStack();

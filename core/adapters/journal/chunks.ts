@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { zstdCompressSync, zstdDecompressSync } from 'node:zlib';
+import { orNothing } from '#core/domain/basics/errors.ts';
 
 // A content is cut where its own bytes say, so an edit changes only the chunks that it touches, and its versions share
 // all the others. Reading does not depend on where the cuts are.
@@ -68,10 +69,6 @@ export function packed(chunk: Uint8Array): Uint8Array {
 /** The chunk of `bytes` bytes that was stored so, or nothing if it is damaged. */
 export function unpacked(stored: Uint8Array, bytes: number): Uint8Array | undefined {
   if (stored.length === bytes) return stored;
-  try {
-    const chunk = zstdDecompressSync(stored, { chunkSize: bytes + 64, maxOutputLength: bytes });
-    return chunk.length === bytes ? chunk : undefined;
-  } catch {
-    return undefined;
-  }
+  const chunk = orNothing(() => zstdDecompressSync(stored, { chunkSize: bytes + 64, maxOutputLength: bytes }));
+  return chunk?.length === bytes ? chunk : undefined;
 }

@@ -1,5 +1,5 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { parseJson } from '#core/domain/basics/json.ts';
+import { jsonOrNothing, parseJson } from '#core/domain/basics/json.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import type { Answer } from '#core/domain/session/parks.ts';
 import { earlierVersions } from '#core/domain/session/progress.ts';
@@ -83,11 +83,7 @@ export function* entriesIn(
 }
 
 export function parseEvents(json: string): SessionEvent[] | undefined {
-  try {
-    return parseJson(json);
-  } catch {
-    return undefined;
-  }
+  return jsonOrNothing(json);
 }
 
 export interface RequestRow {

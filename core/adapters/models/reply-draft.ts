@@ -3,6 +3,7 @@ import type {
   LanguageModelV4StreamPart,
   SharedV4ProviderMetadata,
 } from '@ai-sdk/provider';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep, parseJson } from '#core/domain/basics/json.ts';
 import type {
   AssistantMessage,
@@ -192,13 +193,9 @@ function merged<T extends { providerData?: ProviderData }>(part: T, metadata?: S
 
 function parseArgs(input: string, cutOff: boolean): Pick<ToolCall, 'args' | 'malformedArgs'> {
   if (input.trim() === '') return cutOff ? { args: {}, malformedArgs: '(cut off at the output limit)' } : { args: {} };
-  try {
-    const args: unknown = parseJson(input) ?? {};
-    if (nestsTooDeep(args)) return { args: {}, malformedArgs: `(nested more than ${MAX_JSON_DEPTH} levels deep)` };
-    if (isObject(args)) return { args };
-  } catch {
-    // Reported below, as for JSON of another kind.
-  }
+  const args = orNothing(() => parseJson(input) ?? {});
+  if (nestsTooDeep(args)) return { args: {}, malformedArgs: `(nested more than ${MAX_JSON_DEPTH} levels deep)` };
+  if (isObject(args)) return { args };
   return { args: {}, malformedArgs: input };
 }
 

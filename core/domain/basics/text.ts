@@ -30,3 +30,13 @@ export function notText(encoding = 'utf-8'): SignalboxError {
       : `is not valid ${encoding} text.`,
   );
 }
+
+/** Gives the line and column of an offset. It reads no further into the text than it has to, and no part twice. */
+export function positionsIn(text: string): (offset: number) => { line: number; column: number } {
+  const starts = [0];
+  return (offset) => {
+    while (starts.at(-1)! <= offset) starts.push(text.indexOf('\n', starts.at(-1)) + 1 || Infinity);
+    const index = starts.findLastIndex((start) => start <= offset);
+    return { line: index + 1, column: offset - starts[index]! + 1 };
+  };
+}

@@ -2,6 +2,7 @@ import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
 import { messageOf } from './errors.ts';
 import { didYouMean } from './suggest.ts';
+import { positionsIn } from './text.ts';
 import { outlineOf, type Place } from './toml-outline.ts';
 
 export type KeyPath = readonly PropertyKey[];
@@ -105,16 +106,6 @@ export function locateProblems(file: string, text: string, problems: readonly To
 function nearest(place: Place, [key, ...rest]: KeyPath): Place {
   const member = typeof key === 'string' ? place.keys?.get(key) : place.items?.[Number(key)];
   return member ? nearest(member, rest) : place;
-}
-
-/** Gives the line and column of an offset. It reads no further into the text than it has to, and no part twice. */
-function positionsIn(text: string): (offset: number) => { line: number; column: number } {
-  const starts = [0];
-  return (offset) => {
-    while (starts.at(-1)! <= offset) starts.push(text.indexOf('\n', starts.at(-1)) + 1 || Infinity);
-    const index = starts.findLastIndex((start) => start <= offset);
-    return { line: index + 1, column: offset - starts[index]! + 1 };
-  };
 }
 
 /** `file:line:column: key.path: message` */

@@ -1,4 +1,4 @@
-import { messageOf, SignalboxError } from '../basics/errors.ts';
+import { messageOf, orNothing, SignalboxError } from '../basics/errors.ts';
 import { isObject, type JsonObject } from '../basics/json.ts';
 
 export const MCP_FILE = '.mcp.json';
@@ -46,9 +46,5 @@ export function serverEntriesIn(text: string | undefined): JsonObject {
 
 /** No entries for a file that is broken, from which nothing runs. Settings and `doctor` report it. */
 export function readableEntriesIn(text: string | undefined): JsonObject {
-  try {
-    return serverEntriesIn(text);
-  } catch {
-    return {};
-  }
+  return orNothing(() => serverEntriesIn(text)) ?? {};
 }

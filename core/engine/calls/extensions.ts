@@ -3,6 +3,7 @@ import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
 import { HOOK_TOOL_PREFIX } from '#core/domain/resources/tool-names.ts';
 import { HOOK_HISTORY } from '#core/domain/session/limits.ts';
 import { historyOf } from '#core/domain/session/transcript.ts';
+import { unlessAborted } from '#core/platform/deadlines.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { type Extension, extensionsOf, type HookInput } from '#core/workspace/extensions.ts';
 import type { Runner } from '../session/runner.ts';
@@ -56,12 +57,10 @@ function invoke<Input>(
   input: Input,
   signal: AbortSignal,
 ): Promise<unknown> {
-  const { promise, resolve, reject } = Promise.withResolvers<unknown>();
-  const stop = (): void => reject(signal.reason);
   signal.throwIfAborted();
-  signal.addEventListener('abort', stop);
-  Promise.try(() =>
-    extension.run(parseJson<Input>(JSON.stringify(input)), { sessionId: runner.session.id, signal }),
-  ).then(resolve, reject);
-  return promise.finally(() => signal.removeEventListener('abort', stop));
+  const copy = parseJson<Input>(JSON.stringify(input));
+  return unlessAborted(
+    Promise.try(() => extension.run(copy, { sessionId: runner.session.id, signal })),
+    signal,
+  );
 }

@@ -1,6 +1,6 @@
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { codeOf, ignoring, messageOf } from '#core/domain/basics/errors.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
@@ -35,14 +35,13 @@ class SessionMonitor {
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     this.#faults = sessionsOf(workspace).faults;
-    const stop = workspace.core.events.subscribe((event) => {
+    workspace.listen((event) => {
       if (event.type !== 'changed') return;
       if (event.topic === 'sessions') this.#isStale = true;
       // A sign-off that is answered at once comes and goes between two announcements of the inbox.
       const mayFree = event.topic === 'inbox' || (event.topic === 'runs' && this.#awaitsSignOffs);
       if (mayFree && event.workspace === workspace.id) this.#changes++;
     });
-    workspace.closing.addEventListener('abort', stop);
     journalOf(workspace).onOthersChange((change) => {
       workspace.changed('sessions', change?.id);
       if (change?.inbox !== false) workspace.changed('inbox');
@@ -61,9 +60,7 @@ class SessionMonitor {
   #healSoon(): void {
     if (this.#healing) return;
     this.#healing = this.#heal()
-      .catch((error: unknown) => {
-        if (codeOf(error) === undefined) throw error;
-      })
+      .catch(ignoring())
       .finally(() => (this.#healing = undefined));
   }
 

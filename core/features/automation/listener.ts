@@ -21,9 +21,8 @@ export class Listener {
     if (this.#open?.wanted === wanted) return false;
     await this.close();
     const store = storeOf(this.#workspace);
-    const lastPort = await store.takeListener();
+    const lastPort = await this.#workspace.whileOpen(store.takeListener());
     if (lastPort === undefined) return false;
-    this.#workspace.closing.throwIfAborted();
 
     const server = createServer({ requestTimeout: 30_000 }, this.#answer);
     const listen = (port: number): Promise<unknown> => once(server.listen(port, '127.0.0.1'), 'listening');

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { storeOf, type Waiting } from '#core/adapters/automation/store.ts';
-import { messageOf } from '#core/domain/basics/errors.ts';
+import { toErrorData } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import { type Config, readConfig } from '#core/workspace/config/config.ts';
 import { has } from '#core/workspace/config/machine.ts';
@@ -73,8 +73,7 @@ class Automation implements AsyncDisposable {
     // A binding that is new in this look may have been saved just after the last one.
     const newSince = Math.max(this.#lastLook ?? now, now - 10 * TICK_MS);
     this.#lastLook = now;
-    const { config, diagnostics } = await readConfig(workspace);
-    workspace.closing.throwIfAborted();
+    const { config, diagnostics } = await workspace.whileOpen(readConfig(workspace));
     if (!workspace.trusted || originalOf(workspace)) {
       this.#runningSince = undefined;
       return this.#listener.close();
@@ -153,8 +152,9 @@ class Automation implements AsyncDisposable {
   /** Keeps a fault for Settings to show, and tells the user once: nobody may be looking. */
   async #attempt(part: string, work: () => Promise<void>): Promise<void> {
     const workspace = this.#workspace;
-    const fault = await work().then(() => undefined, messageOf);
-    if (fault === this.faults.get(part) || workspace.closing.aborted) return;
+    const failure = await workspace.whileOpen(work()).then(() => undefined, toErrorData);
+    const fault = failure?.message;
+    if (fault === this.faults.get(part) || failure?.code === 'closed') return;
     if (fault === undefined) this.faults.delete(part);
     else {
       this.faults.set(part, fault);

@@ -1,6 +1,7 @@
 import { compile } from '#core/adapters/sandbox/compile.ts';
 import { foreignImports } from '#core/adapters/sandbox/imports.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
+import { positionsIn } from '#core/domain/basics/text.ts';
 import type { ScriptFault } from '#core/domain/validation/context.ts';
 
 /** What keeps a script from starting, as told by the compiler that sessions use. */
@@ -17,8 +18,7 @@ export async function scriptFaults(source: string): Promise<ScriptFault[]> {
     return [];
   } catch (error) {
     const { pos = 0 } = error as { pos?: number };
-    const lines = source.slice(0, pos).split('\n');
     const message = `This script has a syntax error, so it will fail: ${messageOf(error).replace(/ \(\d+:\d+\)$/, '')}.`;
-    return [{ severity: 'warning', message, line: lines.length, column: lines.at(-1)!.length + 1 }];
+    return [{ severity: 'warning', message, ...positionsIn(source)(pos) }];
   }
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { DecisionRule } from '#core/domain/access/decision-rule.ts';
 import { messageOf } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { positionsIn } from '#core/domain/basics/text.ts';
 import type { TomlProblem } from '#core/domain/basics/toml.ts';
 import { expiryChoice } from '#core/domain/kernel/deciders.ts';
 import { MCP_FILE, SERVER_TABLES, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
@@ -117,7 +118,7 @@ export async function mcpFileWarnings({ root }: Workspace): Promise<Diagnostic[]
   return faults.map(({ path, message }) => {
     const node = tree && SERVER_TABLES.map((table) => findNodeAtLocation(tree, [table, ...path])).find(Boolean);
     const offset = errors[0]?.offset ?? node?.parent?.offset ?? 0;
-    const lines = text.slice(0, offset).split('\n');
-    return warningAt(MCP_FILE, '', message, lines.length, lines.at(-1)!.length + 1);
+    const { line, column } = positionsIn(text)(offset);
+    return warningAt(MCP_FILE, '', message, line, column);
   });
 }

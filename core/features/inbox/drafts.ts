@@ -1,10 +1,10 @@
-import { mkdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { teamOf } from '#core/adapters/people/store.ts';
 import type { Principal } from '#core/domain/access/principal.ts';
-import { explainStorageError } from '#core/platform/storage/database.ts';
+import { storing } from '#core/platform/storage/database.ts';
 import { readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
-import { replaceFile } from '#core/platform/storage/renames.ts';
+import { savePrivately } from '#core/platform/storage/private-file.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { personalFolder } from '#core/workspace/settings/personal.ts';
 
@@ -30,11 +30,6 @@ export async function keepDraft(
   if (principal.kind === 'person')
     return teamOf(workspace.core).people.keepDraft(principal.name, `${workspace.id} ${request}`, text);
   const path = pathOf(workspace, principal, request);
-  try {
-    if (text === '') return rmSync(path, { force: true });
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    replaceFile(path, text, { mode: 0o600, fsync: false });
-  } catch (error) {
-    throw explainStorageError(error, path);
-  }
+  if (text === '') storing(path, () => rmSync(path, { force: true }));
+  else savePrivately(path, text, { fsync: false });
 }

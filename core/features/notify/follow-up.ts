@@ -33,11 +33,10 @@ class FollowUp {
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
-    const stop = workspace.core.events.subscribe((event) => {
+    workspace.listen((event) => {
       if (event.type === 'changed' && ['inbox', 'sessions', 'people'].includes(event.topic)) this.#lookedAt = 0;
       if (event.type === 'changed' && event.topic === 'people') this.#raised = undefined;
     });
-    workspace.closing.addEventListener('abort', stop);
   }
 
   /** Looks if it is time to. */

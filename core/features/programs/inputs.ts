@@ -3,7 +3,7 @@ import { lookAtSession } from '#core/adapters/journal/folds.ts';
 import { unknownSession } from '#core/adapters/journal/journal.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
 import type { Principal } from '#core/domain/access/principal.ts';
-import { codeOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, ignoring, SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson } from '#core/domain/basics/json.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
 import type { Session } from '#core/domain/session/session.ts';
@@ -98,9 +98,7 @@ async function once(
     if (callback !== undefined)
       await (await import('../notify/callbacks.ts')).expectCallback(workspace, sessionId, firing, callback);
     // Another process may have been quicker.
-    return enter(firing).catch((error: unknown) =>
-      codeOf(error) === 'firing-repeated' ? undefined : Promise.reject(error),
-    );
+    return enter(firing).catch(ignoring(['firing-repeated']));
   });
   const receipt = { sessionId, duplicate: !accepted };
   if (waitMs === 0) return receipt;

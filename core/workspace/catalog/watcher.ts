@@ -1,7 +1,7 @@
 import { type Dirent, type FSWatcher, lstatSync, watch } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, posix, sep } from 'node:path';
-import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
+import { codeOf, ignoring, messageOf } from '#core/domain/basics/errors.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '../core.ts';
 
@@ -45,17 +45,16 @@ class Watcher implements Disposable {
 
   #watchFolders(top: string): Promise<void> {
     return walkFolders(this.#workspace.root, top, async (folder, list) => {
-      if (this.#workspace.closing.aborted) return [];
       this.#watch(folder, false);
-      const entries = await list();
+      const entries = await this.#workspace.whileOpen(list());
       // What a new folder gained before its watch began.
       if (top) for (const entry of entries) this.#report(posix.join(folder, entry.name));
       return entries;
-    });
+    }).catch(ignoring(['closed']));
   }
 
   #watch(folder: string, recursive: boolean): void {
-    if (this.#watches.has(folder) || this.#workspace.closing.aborted) return;
+    if (this.#watches.has(folder)) return;
     try {
       const watcher = watch(join(this.#workspace.root, folder), { recursive }, (kind, name) => {
         if (name === null) return this.#report(undefined);
