@@ -4,7 +4,7 @@ import type { Origin, ReplySource } from './events.ts';
 import type { Delegation, Park } from './parks.ts';
 import { isFinished, type Session, type Status, titleOf, type TrailStep } from './session.ts';
 import { type Stop, stopOf } from './stop.ts';
-import { type HistoryItem, historyOf } from './transcript.ts';
+import { type HistoryItem, itemsOfBatch } from './transcript.ts';
 import { addUsage, type UsageTotal } from './usage.ts';
 
 export type Exit = { success: true } | { success: false; code: string; reason: string };
@@ -137,7 +137,8 @@ export function summaryOf(session: Session): Summary {
 }
 
 export function outcomeOf(session: Session, disposition: Disposition): Outcome {
-  const { park, status } = session;
+  const { park, status, history, trail } = session;
+  const [said, moved, open] = [history.length, trail.length, itemsOfBatch(session)];
   const usage = totalUsage(session);
   return {
     sessionId: session.id,
@@ -156,8 +157,13 @@ export function outcomeOf(session: Session, disposition: Disposition): Outcome {
       delegation: park.delegation,
     }),
     ...endingOf(session),
-    messages: historyOf(session),
-    auditTrail: session.trail.slice(),
+    // These two only grow, so they can be cut to what they are now if someone asks. Most callers do not.
+    get messages() {
+      return history.slice(0, said).concat(open);
+    },
+    get auditTrail() {
+      return trail.slice(0, moved);
+    },
     variables: variablesOf(session),
     usage: usage.calls > 0 ? usage : undefined,
   };

@@ -149,13 +149,13 @@ export type HistoryItem = {
 
 /** The transcript so far, oldest first, or only its `last` items. */
 export function historyOf(session: Session, last: number = Infinity): HistoryItem[] {
-  const open = [
-    ...(session.batch?.results ?? []).filter((result) => result !== undefined),
-    ...(session.batch?.held ?? []),
-  ];
-  const recent = session.history.slice(-last);
-  recent.push(...open.flatMap((message) => itemsOf(session, message)));
-  return recent.length > last ? recent.slice(-last) : recent;
+  return session.history.slice(-last).concat(itemsOfBatch(session)).slice(-last);
+}
+
+/** What follows `history` while some calls of a reply are still open. */
+export function itemsOfBatch(session: Session): HistoryItem[] {
+  const { results = [], held = [] } = session.batch ?? {};
+  return [...results, ...held].flatMap((message) => (message ? itemsOf(session, message) : []));
 }
 
 /** A note takes two messages and gives one item. */
