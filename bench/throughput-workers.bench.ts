@@ -7,8 +7,8 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
   const rows: Row[] = [];
   for (const workers of [1, 2]) {
     await using rig = await setUp(onPostgres(workers, 32));
-    const costs = await repeat(repeats, () => rig.offer({ sessions: 256, atOnce: 256, modelMs: 500 }));
-    const work = `256 sessions at once, on a model that takes 0.5 s: ${workers === 1 ? 'one worker' : 'two workers'}`;
+    const costs = await repeat(repeats, () => rig.offer({ sessions: 128, atOnce: 128, modelMs: 1000 }));
+    const work = `128 sessions at once, on a model that takes 1 s: ${workers === 1 ? 'one worker' : 'two workers'}`;
     rows.push({ work, unit: 'ms', signalbox: median(costs.map(({ wallMs }) => wallMs)) });
   }
   return rows;
