@@ -27,6 +27,8 @@ it(`repeats no effect and loses no step over ${KILLS} kills at random moments`, 
       await run.finish({ watch });
       sessions++;
       expect(run.damage()).toEqual(NO_DAMAGE);
+      // Wine holds a handle for each look at a journal, until that is closed.
+      await run.close();
     }
   }
   await Promise.all(Array.from({ length: LANES }, lane));
@@ -52,7 +54,7 @@ it('lets two processes race for every start and every decision of one workspace'
     await twice('run', id, '--session', id);
     expect(s.events('turn.opened', id)).toHaveLength(1);
     const [won, lost] = (await twice('decide', id, '--to', 'done')).sort((a, b) => a.exitCode - b.exitCode);
-    expect([won.exitCode, lost.exitCode, lost.stderr]).toEqual([0, 1, expect.stringContaining('already decided')]);
+    expect([won.exitCode, lost.exitCode, lost.stderr], won.stderr).toEqual([0, 1, expect.stringContaining('already decided')]);
   }
   expect(sent(s)).toEqual(ids.map((id) => `count ${id}`).sort());
 });

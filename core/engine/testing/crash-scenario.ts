@@ -79,6 +79,7 @@ export async function crashScenario() {
   }
 
   return {
+    close: () => s.core.close(),
     points: () => logged().map(({ point }) => point),
 
     /** Takes the session to its end. `killAt` is a point to die at, once; `watch` gets each process. Gives the deaths. */
