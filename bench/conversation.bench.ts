@@ -32,7 +32,12 @@ async function converse(core: Core, session: string, turns: number, wait = false
 }
 
 /** The two lengths take turns in one process, so that both run on code that is equally warm. */
-async function rowsFor(work: string, core: Core, rounds: number, time: (session: string) => Promise<number>): Promise<Row[]> {
+async function rowsFor(
+  work: string,
+  core: Core,
+  rounds: number,
+  time: (session: string) => Promise<number>,
+): Promise<Row[]> {
   const samples = { short: [] as number[], long: [] as number[] };
   for (let round = 0; round < rounds; round++) {
     const short = `short-${sent}`;
@@ -55,7 +60,9 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
   const env = { ARCHMAX_API_BASE_URL: url, ARCHMAX_API_KEY: 'none', ARCHMAX_MODEL: 'mock', SIGNALBOX_HOME: home.path };
   await using cores = new AsyncDisposableStack();
   const open = (more = {}): Core => {
-    const core = cores.adopt(createCore({ kind: 'cli', trusts: () => true }, { ...env, ...more }), (own) => own.close());
+    const core = cores.adopt(createCore({ kind: 'cli', trusts: () => true }, { ...env, ...more }), (own) =>
+      own.close(),
+    );
     core.open(folder.path);
     return core;
   };
@@ -71,6 +78,8 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
     ...(await rowsFor('CPU for a turn', core, rounds, (id) => converse(core, id, SAMPLE))),
     ...(await rowsFor('The same, giving the whole transcript', core, rounds, (id) => converse(core, id, SAMPLE, true))),
     ...(await rowsFor('`signalbox run`', core, repeats, command)),
-    ...(await rowsFor('CPU for a turn in a window of 16,000 tokens', narrow, rounds, (id) => converse(narrow, id, SAMPLE))),
+    ...(await rowsFor('CPU for a turn in a window of 16,000 tokens', narrow, rounds, (id) =>
+      converse(narrow, id, SAMPLE),
+    )),
   ];
 }

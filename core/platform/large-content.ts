@@ -10,15 +10,11 @@ export function isLarge(content: string | Uint8Array | null | undefined): conten
   return content instanceof Uint8Array && content.length > CHUNK_BYTES;
 }
 
-export async function* chunksOf(content: Uint8Array): AsyncGenerator<[start: number, chunk: Uint8Array]> {
-  for (let start = 0; start < content.length; start += CHUNK_BYTES) {
-    if (content.length > CHUNK_BYTES) await pace();
-    yield [start, content.subarray(start, start + CHUNK_BYTES)];
-  }
-}
-
 export async function hashInChunks(content: Uint8Array): Promise<string> {
   const hash = createHash('sha256');
-  for await (const [, chunk] of chunksOf(content)) hash.update(chunk);
+  for (let start = 0; start < content.length; start += CHUNK_BYTES) {
+    if (isLarge(content)) await pace();
+    hash.update(content.subarray(start, start + CHUNK_BYTES));
+  }
   return hash.digest('hex');
 }

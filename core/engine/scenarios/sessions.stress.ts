@@ -54,7 +54,11 @@ it('lets two processes race for every start and every decision of one workspace'
     await twice('run', id, '--session', id);
     expect(s.events('turn.opened', id)).toHaveLength(1);
     const [won, lost] = (await twice('decide', id, '--to', 'done')).sort((a, b) => a.exitCode - b.exitCode);
-    expect([won.exitCode, lost.exitCode, lost.stderr], won.stderr).toEqual([0, 1, expect.stringContaining('already decided')]);
+    expect([won.exitCode, lost.exitCode, lost.stderr], won.stderr).toEqual([
+      0,
+      1,
+      expect.stringContaining('already decided'),
+    ]);
   }
   expect(sent(s)).toEqual(ids.map((id) => `count ${id}`).sort());
 });

@@ -62,21 +62,21 @@ it('verifies an export, and no changed, shortened or lengthened one', async () =
   const { text } = await s.call('inbox.export', { format: 'json' });
   expect(text).toContain('9007199254740993');
   expect(text).not.toContain(KEY);
-  expect(await auditExport(text, lastHash)).toEqual({ records: 3, lastHash, problems: [] });
+  expect(auditExport(text, lastHash)).toEqual({ records: 3, lastHash, problems: [] });
 
   const records = text.slice(2, -3).split(/(?<=^ {2}\}),\n/m);
-  const problemsOf = async (parts) => (await auditExport(`[${parts.join()}]`, lastHash)).problems;
-  expect(await problemsOf(records.toReversed())).toEqual([]);
+  const problemsOf = (parts) => auditExport(`[${parts.join()}]`, lastHash).problems;
+  expect(problemsOf(records.toReversed())).toEqual([]);
   for (const index of [0, 1, 2]) {
-    expect(await problemsOf(records.toSpliced(index, 1))).toHaveLength(1);
-    expect(await problemsOf([...records, records[index]])).toHaveLength(1);
+    expect(problemsOf(records.toSpliced(index, 1))).toHaveLength(1);
+    expect(problemsOf([...records, records[index]])).toHaveLength(1);
   }
   const covered = [
     ...text.replaceAll(/"(workspace|folder)": .*/g, (line) => ' '.repeat(line.length)).matchAll(/[a-z\d]/g),
   ];
   const changeOne = fc.asyncProperty(fc.constantFrom(...covered), async ({ index }) => {
     const changed = text.slice(0, index) + (text[index] === '7' ? '8' : '7') + text.slice(index + 1);
-    const { problems } = await auditExport(changed, lastHash).catch(() => ({ problems: ['unreadable'] }));
+    const { problems } = await Promise.try(auditExport, changed, lastHash).catch(() => ({ problems: ['unreadable'] }));
     expect(problems).not.toEqual([]);
   });
   await fc.assert(changeOne, { seed: 19, numRuns: 300 });

@@ -75,7 +75,7 @@ function tablesIn(root) {
       .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'said%'")
       .pluck()
       .all()) {
-      const rows = db.prepare(`SELECT * FROM "${name}"`).all();
+      const rows = db.prepare(`SELECT * FROM "${String(name)}"`).all();
       if (rows.length > 0)
         tables[name] = new Set(rows.map((row) => JSON.stringify({ ...row, own_cost: row.own_cost ?? 0 })));
     }
@@ -195,7 +195,7 @@ describe.skipIf(lacksPostgres)('moving a workspace', () => {
       [],
     ]);
     await admin.run('ALTER TABLE people DROP CONSTRAINT nobody');
-    const { transaction } = Postgres.prototype;
+    const transaction = Reflect.get(Postgres.prototype, 'transaction');
     const losing = vi.spyOn(Postgres.prototype, 'transaction').mockImplementation(async function (work) {
       await transaction.call(this, work);
       throw new Error('The connection was lost.');
