@@ -36,5 +36,6 @@ function install(folder: string, name: string, text: string): void {
   const file = join(folder, name);
   if (readTextIfPresent(file) === text) return;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  replaceFile(file, text, { mode: 0o700 });
+  // One that a power cut has emptied is written again before its next use.
+  replaceFile(file, text, { mode: 0o700, fsync: false });
 }
