@@ -29,6 +29,11 @@ export type CoreEvent =
 export class Emitter<T> {
   readonly #listeners = new Set<(event: T) => void>();
 
+  /** Once `until` has aborted, nobody hears anything. */
+  constructor(until?: AbortSignal) {
+    until?.addEventListener('abort', () => this.#listeners.clear());
+  }
+
   subscribe(listener: (event: T) => void, until?: AbortSignal): () => void {
     const unsubscribe = (): void => void this.#listeners.delete(listener);
     this.#listeners.add(listener);

@@ -53,7 +53,8 @@ export function realFolder(folder: string): string {
 
 /** One per process: the user's state directory and the workspaces that are open. */
 export class Core extends Scope {
-  readonly events: Emitter<CoreEvent> = new Emitter();
+  /** A timer may still fire after the core has closed, when a listener could use none of its services. */
+  readonly events: Emitter<CoreEvent> = new Emitter(this.closing);
   /** Each line that is written to the log. */
   readonly logLines: Emitter<string> = new Emitter();
   readonly host: Host;
