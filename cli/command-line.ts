@@ -28,6 +28,7 @@ export class CommandLine {
   readonly #env: NodeJS.ProcessEnv;
   #options: GlobalOptions = {};
   #core?: Core;
+  #closing?: Promise<void>;
 
   constructor(env: NodeJS.ProcessEnv = process.env) {
     this.#env = env;
@@ -94,7 +95,8 @@ export class CommandLine {
     console.error(`error: ${printable(message)}`);
   }
 
+  /** A signal may have begun this before the command ends. */
   async close(): Promise<void> {
-    await this.#core?.close();
+    await (this.#closing ??= this.#core?.close());
   }
 }
