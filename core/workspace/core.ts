@@ -133,6 +133,11 @@ export class Workspace extends Scope {
     this.name = basename(root);
   }
 
+  /** The folder that a user's own paths and `.env` are in: on several machines, the one that the process was started in. */
+  get ownRoot(): string {
+    return this.machine?.root ?? this.root;
+  }
+
   get trusted(): boolean {
     return this.core.host.trusts(this.root);
   }

@@ -30,8 +30,8 @@ interface FoundFile {
   stamp: string;
 }
 
-function folderOf({ root, machine }: Workspace, { path }: Watch): string {
-  return resolve(machine?.root ?? root, expandHome(path));
+function folderOf({ ownRoot }: Workspace, { path }: Watch): string {
+  return resolve(ownRoot, expandHome(path));
 }
 
 export function folderProblem(workspace: Workspace, watch: Watch): string | undefined {

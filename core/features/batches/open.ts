@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { type Batch, type BatchStore, batchStoreOf } from '#core/adapters/batches/store.ts';
 import { bytesOf } from '#core/adapters/documents/documents.ts';
 import { readRows, type RowOptions, type Table } from '#core/adapters/documents/rows.ts';
@@ -41,11 +41,9 @@ export async function openBatch(workspace: Workspace, { from, again, ...opening 
   const batch = await batchStoreOf(workspace).together(
     async (store) => {
       const sameness = { workflow, trigger: trigger.id, source, kind };
-      let earlier = again
-        ? undefined
-        : (await store.list()).find((had) =>
-            Object.entries(sameness).every(([key, value]) => had[key as keyof Batch] === value),
-          );
+      const keyOf = (each: typeof sameness): string =>
+        JSON.stringify([each.workflow, each.trigger, each.kind, resolve(workspace.ownRoot, each.source)]);
+      let earlier = again ? undefined : (await store.list()).find((had) => keyOf(had) === keyOf(sameness));
       if (earlier) await checkIdle(store, earlier);
       const isKnown = (name: string): boolean => earlier?.columns.some((column) => column.name === name) ?? false;
       if (earlier?.run && !(table.columns.every(isKnown) && table.columns.length === earlier.columns.length)) {
@@ -126,7 +124,9 @@ async function readPath(
   options: RowOptions,
 ): Promise<{ table: Table } & Pick<Batch, 'source' | 'kind'>> {
   try {
-    const source = relative(workspace.root, realpathSync.native(path)) || '.';
+    const real = realpathSync.native(path);
+    // On several machines, the same command may be given again from any folder.
+    const source = workspace.machine ? real : relative(workspace.root, real) || '.';
     if (statSync(path).isDirectory()) return { table: await filesIn(path, trigger), source, kind: 'folder' };
     const file = { name: basename(path), content: await bytesOf(path) };
     return { table: await readRows(workspace.core, file, options), source, kind: 'file' };

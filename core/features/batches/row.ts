@@ -144,10 +144,10 @@ async function firingOf(workspace: Workspace, batch: Batch, { cells }: Row): Pro
 }
 
 /** A cell may be a stranger's, so it reaches no file above the rows' own folder. A path in a mount is left to the session. */
-function fileBeside({ root, core }: Workspace, { kind, source }: Batch, cell: string): string | undefined {
+function fileBeside({ ownRoot, core }: Workspace, { kind, source }: Batch, cell: string): string | undefined {
   // An upload has no folder, and whoever sent it may have no right to read the workspace's files.
   if (kind === 'upload') return undefined;
-  const folder = resolve(root, kind === 'file' ? dirname(source) : source);
+  const folder = resolve(ownRoot, kind === 'file' ? dirname(source) : source);
   const path = confine({ root: folder, core }, cell.replaceAll('\\', '/'));
   return kind === 'folder' || existsSync(path) ? path : undefined;
 }

@@ -10,10 +10,7 @@ import { parseDotEnv } from './dot-env.ts';
 /** Each gives the variables of one place as they are now, highest precedence first. */
 export const layersOf = service((workspace: Workspace): (() => Environment)[] => {
   const { env, host } = workspace.core;
-  const paths = new Set([
-    join(workspace.machine?.root ?? workspace.root, '.env'),
-    ...(host.kind === 'cli' ? [resolve('.env')] : []),
-  ]);
+  const paths = new Set([join(workspace.ownRoot, '.env'), ...(host.kind === 'cli' ? [resolve('.env')] : [])]);
   return [() => env, ...[...paths].map((path) => watchedDotEnv(path, env))];
 });
 

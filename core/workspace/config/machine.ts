@@ -31,6 +31,6 @@ export function has({ machine }: Workspace, need: Need): boolean {
 
 /** The folder on this machine's disk in which something that is never published is found. */
 export function localRoot(workspace: Workspace, need: Need): string {
-  if (has(workspace, need)) return workspace.machine?.root ?? workspace.root;
+  if (has(workspace, need)) return workspace.ownRoot;
   throw new SignalboxError('elsewhere', `Only a worker that is started with "--has ${need}" can do this.`);
 }
