@@ -58,7 +58,8 @@ async function buildProgram(line: CommandLine, argv: string[]): Promise<Command>
     .hook('preAction', async (_, command) => {
       line.configure(program.opts());
       const [name = ''] = program.args;
-      const isLocal = LOCAL.has(name) || (name === 'prune' && !command.opts().sessions);
+      const { sessions, expose } = command.opts();
+      const isLocal = LOCAL.has(name) || (name === 'prune' && !sessions) || (name === 'mcp' && !expose);
       if (line.env.SIGNALBOX_DATABASE_URL && !isLocal)
         await (await import('#core/features/cluster/hosts.ts')).hostCommand(line.core, line.root ?? '.');
     });

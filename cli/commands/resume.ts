@@ -13,7 +13,7 @@ export function define(command: Command, line: CommandLine): void {
     .addHelpText('after', '\nNo finished call is repeated. One that may have taken effect becomes a decision instead.')
     .action(async (named: string[], options: Choosing & FollowOptions) => {
       const stalled = named.length > 0 ? [] : await line.call('sessions.stalled', {});
-      const interrupted = new Set(stalled.map(({ sessionId }) => sessionId));
+      const interrupted = new Set(stalled.flatMap(({ sessionId, needsWorker }) => (needsWorker ? [] : sessionId)));
       const canGoOn = ({ sessionId, exit }: Summary): boolean =>
         interrupted.has(sessionId) || (exit?.success === false && isResumable(exit));
       const sessions = await chosenSessions(line, named, options, canGoOn);

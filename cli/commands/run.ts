@@ -73,7 +73,8 @@ export function define(command: Command, line: CommandLine): void {
 async function header(line: CommandLine, workflow: string, recording?: string, named?: string): Promise<string> {
   const status = recording === undefined && (await line.call('models.status', { model: named }));
   const source = status ? `model      ${status.ready ? status.model : 'none'}` : `recording  ${recording}`;
-  return paint('dim', `workflow   ${workflow}\ndirectory  ${line.workspace.root}\n${source}`);
+  const place = line.core.postgres ? `database   ${line.core.postgres.place}` : `directory  ${line.workspace.root}`;
+  return paint('dim', `workflow   ${workflow}\n${place}\n${source}`);
 }
 
 async function readFiles({

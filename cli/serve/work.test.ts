@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startBank } from '#core/engine/testing/bank.ts';
@@ -46,6 +47,29 @@ describe.skipIf(lacksPostgres)('signalbox worker', () => {
     expect(await server.events('call.finished')).toEqual([]);
     expect(await server.decide('happened')).toMatchObject({ kind: 'completed' });
     expect(bank.posted).toEqual(['/pay']);
+  });
+
+  test('runs no row of a batch again, wherever the command is given, and needs no model there', async () => {
+    const m = await machines({ states: { work: START } }, () => 'Done.');
+    await m.worker();
+    const rows = join(tempFolder({ 'rows.csv': 'message\nOne\nTwo\n' }), 'rows.csv');
+    const env = { SIGNALBOX_DATABASE_URL: m.env.SIGNALBOX_DATABASE_URL };
+    for (const root of [tempFolder(), join(tempFolder({ 'deeper/.keep': '' }), 'deeper')]) {
+      const { stderr } = await signalbox(['batch', 'main', rows], { root, home: join(root, 'home'), env });
+      expect(stderr).toContain('2 of 2 rows completed');
+    }
+    expect(m.model.requests).toHaveLength(2);
+  });
+
+  test('is named by a command that waits for one, which leaves its session to it when it is terminated', async () => {
+    const m = await machines({ states: { work: START } }, ['Done.']);
+    const run = signalbox(['run', 'Go.', '--session', 's'], { root: tempFolder(), env: m.env });
+    for await (const line of createInterface(run.stderr)) if (line.includes('"signalbox worker"')) break;
+    run.stderr.resume();
+    run.kill('SIGTERM');
+    expect((await run).stderr).toMatch(/Session s goes on without this process.$/);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    await expect.poll(() => server.statusOf()).toBe('completed');
   });
 
   test('runs what webhooks bring to any server, once and in order, and what the command line starts', async () => {

@@ -6,6 +6,7 @@ import type { Core } from '#core/workspace/core.ts';
 import { areas } from './areas.ts';
 import type { ApiRequest, ApiResponse, ApiCaller } from './contract.ts';
 import type { Method, MethodContext } from './requests/method.ts';
+import { needsOwnFolder } from './requests/published.ts';
 
 /** The methods that show what is in sessions. The others give files as they are, to be edited, or mask their own. */
 const SHOWS_SESSIONS = /^(sessions|programs|debug|inbox|cases|stats|automation|batches)\./;
@@ -30,12 +31,15 @@ async function invoke(core: Core, caller: Principal, request: ApiRequest): Promi
   const { method: name, input, workspace: id } = request;
   const method = await find(name);
   const principal: Principal = core.current?.machine ? { ...caller, isAtPublished: true } : caller;
-  if (may(caller, method.permission) && !may(principal, method.permission))
-    throw new SignalboxError('forbidden', `${name} is for the folder that is published from, and not for its copies.`);
-  if (!may(principal, method.permission))
+  if (!may(caller, method.permission))
     throw new SignalboxError(
       'forbidden',
       `${name} needs the permission to ${method.permission}, which the role "${principal.role}" lacks.`,
+    );
+  if (principal.isAtPublished && needsOwnFolder(name, method.permission))
+    throw new SignalboxError(
+      'forbidden',
+      'This is a published version. Do that in the folder that it is published from.',
     );
   // The request and its field are two levels around a value.
   if (nestsTooDeep(input, MAX_JSON_DEPTH + 2))

@@ -6,7 +6,7 @@ import { useColorScheme, useThemeChoice } from '#renderer/shared/controls/theme.
 import { toast } from '#renderer/shared/controls/toast.tsx';
 import { isGlobalShortcut, runCommand, useCommand, useCommands } from '#renderer/shared/navigation/commands.ts';
 import { hrefOf, navigate, useRoute } from '#renderer/shared/navigation/route.ts';
-import { useMay } from '#renderer/shared/navigation/workspace.ts';
+import { useMay, useMayHost } from '#renderer/shared/navigation/workspace.ts';
 import { useBrowserNotifications } from './notifications.ts';
 import { Palette } from './palette.tsx';
 import { ShortcutSheet } from './shortcut-sheet.tsx';
@@ -36,7 +36,7 @@ export function AppCommands(): ReactNode {
     id: 'app.welcome',
     title: 'Welcome screen',
     menu: 'Help',
-    enabled: isAdmin,
+    enabled: useMayHost(),
     run: () => navigate('/welcome'),
   });
   useCommand({

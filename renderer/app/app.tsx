@@ -7,7 +7,13 @@ import { Button } from '#renderer/shared/controls/button.tsx';
 import { ErrorBoundary } from '#renderer/shared/controls/error-boundary.tsx';
 import { Banner, EmptyState, Loading, QueryView } from '#renderer/shared/controls/states.tsx';
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
-import { useMay, useShownWorkspace, useWorkspaces, WorkspaceContext } from '#renderer/shared/navigation/workspace.ts';
+import {
+  useMay,
+  useMayHost,
+  useShownWorkspace,
+  useWorkspaces,
+  WorkspaceContext,
+} from '#renderer/shared/navigation/workspace.ts';
 import { AppCommands } from './app-commands.tsx';
 import { CopyNotice } from './copy-notice.tsx';
 import { Folders } from './folders.tsx';
@@ -21,8 +27,8 @@ export function App(): ReactNode {
   const workspaces = useWorkspaces();
   const workspace = useShownWorkspace();
   const isLost = useConnection((state) => state === 'lost');
-  const isAdmin = useMay('administer');
-  const wantsWelcome = useRoute((route) => route.view === 'welcome') && isAdmin;
+  const mayHost = useMayHost();
+  const wantsWelcome = useRoute((route) => route.view === 'welcome') && mayHost;
 
   if (isLost && !workspaces.data) {
     return (
@@ -44,7 +50,7 @@ export function App(): ReactNode {
             {({ open, recent }) =>
               !wantsWelcome && open.length > 0 ? (
                 <Loading />
-              ) : isAdmin ? (
+              ) : mayHost ? (
                 <Welcome recent={recent} />
               ) : (
                 <EmptyState icon={Compass} title="No folder is open on the server" />
@@ -53,7 +59,7 @@ export function App(): ReactNode {
           </QueryView>
         </main>
       )}
-      {isAdmin && <Folders workspace={workspace} />}
+      {mayHost && <Folders workspace={workspace} />}
       <AppCommands />
     </>
   );
@@ -97,14 +103,16 @@ function WorkspaceWindow({ workspace, isLost }: { workspace: WorkspaceInfo; isLo
               {workspace.watchProblem}
             </Banner>
           )}
-          {workspace.notice && (
+          {workspace.notice && !hasOnlyInbox && (
             <Banner
               flush
               tone="warning"
               action={
-                <Button size="sm" onClick={() => dismissNotice.mutate({})}>
-                  Dismiss
-                </Button>
+                isAdmin && (
+                  <Button size="sm" onClick={() => dismissNotice.mutate({})}>
+                    Dismiss
+                  </Button>
+                )
               }
             >
               {workspace.notice}

@@ -7,7 +7,13 @@ import { toast } from '#renderer/shared/controls/toast.tsx';
 import { Tooltip } from '#renderer/shared/controls/tooltip.tsx';
 import { runCommand, useCommand } from '#renderer/shared/navigation/commands.ts';
 import { hrefOf, navigate, useRoute } from '#renderer/shared/navigation/route.ts';
-import { useMay, usePrincipal, useWorkspace, useWorkspaces } from '#renderer/shared/navigation/workspace.ts';
+import {
+  useMay,
+  useMayHost,
+  usePrincipal,
+  useWorkspace,
+  useWorkspaces,
+} from '#renderer/shared/navigation/workspace.ts';
 import { InboxCount } from '#renderer/views/inbox/inbox-count.tsx';
 import { Account } from './account.tsx';
 import { openFolder } from './folders.tsx';
@@ -69,12 +75,12 @@ const FOLDER_ACTIONS: MenuItem[] = [
 
 function WorkspaceSwitcher(): ReactNode {
   const current = useWorkspace();
-  const isAdmin = useMay('administer');
+  const mayHost = useMayHost();
   const { open = [], recent = [] } = useWorkspaces().data ?? {};
   const closed = recent.filter(({ root }) => !open.some((workspace) => workspace.root === root)).slice(0, 5);
   const entry = ({ name, root }: { name: string; root: string }) => ({
     label: name,
-    description: root,
+    description: mayHost ? root : undefined,
     onSelect: () => void openFolder(root).catch(toast.error),
   });
 
@@ -86,7 +92,7 @@ function WorkspaceSwitcher(): ReactNode {
           type="button"
           className={styles.switcher}
           aria-label={`Workspace: ${current.name}`}
-          title={current.root}
+          title={mayHost ? current.root : undefined}
         >
           <img src="./icon.svg" alt="" width={26} height={26} />
           <span>{current.name}</span>
@@ -96,12 +102,12 @@ function WorkspaceSwitcher(): ReactNode {
         { heading: 'Open workspaces' },
         ...open.map((workspace) => ({
           ...entry(workspace),
-          ...(!isAdmin && { onSelect: () => navigate('/', { params: { workspace: workspace.id } }) }),
+          ...(!mayHost && { onSelect: () => navigate('/', { params: { workspace: workspace.id } }) }),
           checked: workspace.id === current.id,
         })),
         closed.length > 0 && { heading: 'Recent' },
         ...closed.map(entry),
-        ...(isAdmin ? FOLDER_ACTIONS : []),
+        ...(mayHost ? FOLDER_ACTIONS : []),
       ]}
     />
   );

@@ -21,6 +21,9 @@ const QUEUE_OPTIONS = {
   warningQueueSize: 1_000_000,
 };
 
+/** Someone waits for an input. A session that has lost its worker was ahead of all those, and stays so. */
+const PRIORITY = { unattended: 0, input: 1, interrupted: 2 };
+
 const MIGRATIONS = ['CREATE TABLE workers (owner text PRIMARY KEY, has jsonb NOT NULL)'];
 
 /** Which workers can do a job. Its workflow is also its lane: a flood of one does not shut out another. */
@@ -82,11 +85,12 @@ export class JobQueue implements AsyncDisposable {
     return new JobQueue(db, boss);
   }
 
-  /** For `tx` to commit. With `takesOver`, it becomes the session's job, and goes ahead of those that nobody waits for. */
-  async add(tx: Statements, data: SessionJob, { takesOver = false } = {}): Promise<void> {
+  /** For `tx` to commit. Unless it is `unattended`, it becomes the session's job. */
+  async add(tx: Statements, data: SessionJob, kind: keyof typeof PRIORITY = 'unattended'): Promise<void> {
+    const takesOver = kind !== 'unattended';
     const id = randomUUID();
     const startAfter = data.dueAt === undefined ? undefined : new Date(data.dueAt);
-    const options = { id, startAfter, priority: Number(takesOver), group: { id: laneOf(data) } };
+    const options = { id, startAfter, priority: PRIORITY[kind], group: { id: laneOf(data) } };
     await this.#boss.send(QUEUE, data, { ...options, ...through(tx) });
     if (takesOver) await tx.run('UPDATE sessions SET job = $1 WHERE id = $2', [id, data.session]);
     if ((data.dueAt ?? 0) <= Date.now())
@@ -112,6 +116,12 @@ export class JobQueue implements AsyncDisposable {
     return this.#boss.fetch<Job['data']>(QUEUE, { batchSize, ignoreGroups, includeMetadata: true });
   }
 
+  /** pg-boss puts a silent worker's jobs back at the priority that they came with. */
+  async promoteRetries(): Promise<void> {
+    await this.#db.run(`UPDATE pgboss.job SET priority = ${PRIORITY.interrupted}
+      WHERE name = '${QUEUE}' AND state = 'retry' AND priority < ${PRIORITY.interrupted}`);
+  }
+
   /** Shows that they are being worked on. Gives the ids of those that are still this process's. */
   async touch(jobs: JobAttempt[]): Promise<string[]> {
     return (await this.#boss.touch(QUEUE, jobs)).settled ?? [];
@@ -130,7 +140,7 @@ export class JobQueue implements AsyncDisposable {
         job.id,
       ]);
       const { affected } = await this.#boss.deleteJob(QUEUE, job, through(tx));
-      if (affected > 0) await this.add(tx, data, { takesOver: own !== undefined });
+      if (affected > 0) await this.add(tx, data, own ? 'interrupted' : 'unattended');
     });
   }
 
@@ -163,16 +173,26 @@ export class JobQueue implements AsyncDisposable {
     await this.#db.run(insert, [this.#db.claim(), JSON.stringify(has)]);
   }
 
-  /** The jobs that wait after a failure, or are due with no worker alive that could do them. */
-  heldUp(limit: number): Promise<(SessionJob & { hasWorker: boolean })[]> {
-    const query = `WITH alive AS MATERIALIZED (SELECT has FROM workers WHERE is_alive(owner))
+  /**
+   * The jobs with work to do that wait after a failure, or are due with no worker alive that could do them. Only the
+   * `local` things count as needs.
+   */
+  heldUp(local: Need[], limit: number): Promise<(SessionJob & { hasWorker: boolean })[]> {
+    const query = `WITH alive AS MATERIALIZED (
+        SELECT array(SELECT unnest($1::text[]) EXCEPT SELECT jsonb_array_elements_text(has)) AS lacks
+        FROM workers WHERE is_alive(owner))
       SELECT data || jsonb_build_object('hasWorker', has_worker) AS job
-      FROM pgboss.job, LATERAL (SELECT EXISTS (SELECT FROM alive WHERE has @> (data -> 'needs')) AS has_worker) AS route
-      WHERE name = '${QUEUE}' AND state < 'active' AND NOT blocked AND start_after <= now() + interval '10 minutes'
-        AND data ? 'session' AND (data ? 'setback' OR (start_after <= now() AND NOT has_worker))
-        AND NOT EXISTS (SELECT FROM sessions AS s WHERE s.id = data ->> 'session' AND status = 'running' AND s.job <> job.id)
-      LIMIT $1`;
-    return this.#db.all<{ job: never }>(query, [limit]).then((rows) => rows.map(({ job }) => job));
+      FROM pgboss.job AS j,
+        LATERAL (SELECT EXISTS (SELECT FROM alive WHERE NOT data -> 'needs' ?| lacks) AS has_worker) AS route
+      WHERE name = '${QUEUE}' AND state <= 'active' AND NOT blocked AND start_after <= now() + interval '10 minutes'
+        AND data ? 'session' AND ((data ? 'setback' AND state < 'active') OR (start_after <= now() AND NOT has_worker))
+        AND coalesce(
+          (SELECT CASE WHEN status = 'running' THEN job = j.id
+             WHEN data ? 'dueAt' AND (status = 'awaiting_input' OR is_stopped) THEN true END
+           FROM sessions WHERE id = data ->> 'session'),
+          EXISTS (SELECT FROM firings WHERE session = data ->> 'session' AND state = 'waiting'))
+      LIMIT $2`;
+    return this.#db.all<{ job: never }>(query, [local, limit]).then((rows) => rows.map(({ job }) => job));
   }
 
   /** Leaves exactly these schedules. One whose times were missed fires once. */

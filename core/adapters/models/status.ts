@@ -26,6 +26,8 @@ export function modelStatus(workspace: Workspace, id?: string): ModelStatus {
       );
     return [...new Set([...(usual ? [usual.id] : []), ...saved])];
   };
+  // The worker that takes a session has the providers, and this machine need have none.
+  if (workspace.machine) return { ready: true, model: id ?? "the worker's model", baseUrl: '', known: knownBeside() };
   try {
     const choice = chooseModel(workspace, id);
     const { id: model, baseUrl, provider } = choice;

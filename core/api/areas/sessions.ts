@@ -12,6 +12,7 @@ import { cancel, moveToCurrentVersion, resume } from '#core/engine/inputs/lifecy
 import { send } from '#core/engine/inputs/send.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { loadRecording, recordingNames } from '#core/engine/session/recordings.ts';
+import { workersOf } from '#core/engine/session/workers.ts';
 import { setBreakpoints } from '#core/features/debugger/breakpoints.ts';
 import { chooseWorkflow, findWorkflow, workflowSlugs, workflowTitles } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -35,6 +36,13 @@ const firing = {
 };
 
 const many = z.object({ sessions: z.array(z.string()) });
+
+export interface Stall {
+  sessionId: string;
+  fault?: string;
+  /** It only waits for a worker, and this says how to start one. */
+  needsWorker?: string;
+}
 
 /** How one of many sessions was left, or why it was refused. */
 interface SessionResult {
@@ -200,11 +208,14 @@ export const methods = {
   ),
 
   /** The sessions that show as running though nothing runs them, with the fault that stopped each, if one did. */
-  stalled: method('read', z.object({}), async (_, { workspace }) => {
+  stalled: method('read', z.object({}), async (_, { workspace }): Promise<Stall[]> => {
     const { faults } = sessionsOf(workspace);
     // On several machines, one whose process has gone is a worker's again within seconds.
     const ids = new Set([...(workspace.machine ? [] : await journalOf(workspace).interrupted()), ...faults.keys()]);
-    return [...ids].map((sessionId) => ({ sessionId, fault: faults.get(sessionId) }));
+    return [
+      ...Array.from(workersOf(workspace)?.unserved ?? [], ([sessionId, needsWorker]) => ({ sessionId, needsWorker })),
+      ...Array.from(ids, (sessionId) => ({ sessionId, fault: faults.get(sessionId) })),
+    ];
   }),
 
   /** The workflow that `signalbox run` means: its first word if that names one, else the only one. */

@@ -55,7 +55,8 @@ export const methods = {
   /** What a window starts from, with whom it is for. Only an administrator is told where folders are. */
   list: method('connect', z.object({}), (_, { core, principal }) => {
     const isAdmin = may(principal, 'administer');
-    const recent = isAdmin ? readPreferences(core).recent.filter((root) => existsSync(root)) : [];
+    const recent =
+      isAdmin && !principal.isAtPublished ? readPreferences(core).recent.filter((root) => existsSync(root)) : [];
     const open = core.workspaces.map(({ root }) => root);
     const shown = (workspace: Workspace): WorkspaceInfo => ({
       ...describe(workspace),

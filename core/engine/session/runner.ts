@@ -18,6 +18,7 @@ import type { Workspace } from '#core/workspace/core.ts';
 import type { Call, CallResult } from './call.ts';
 import { type CommitOptions, commitTogether } from './commit.ts';
 import { pinnedSources, type Sources } from './sources.ts';
+import { workersOf } from './workers.ts';
 
 /** The two things that a step can start again from the top: hooks make calls, and calls run sessions. */
 export interface Engine {
@@ -142,7 +143,8 @@ export class Runner extends Scope {
 
   /** The journal names a session's folder when it makes the session. */
   async findFolder(): Promise<void> {
-    this.#folder ??= await sessionFolder(this.workspace, this.session.id);
+    const { workspace, session } = this;
+    this.#folder ??= workersOf(workspace)?.folderOf(session) ?? (await sessionFolder(workspace, session.id));
   }
 
   /** Each step begins with this, so that a denial added on disk, or a mount taken away, binds at once. */

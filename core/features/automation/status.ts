@@ -58,7 +58,7 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
       return {
         problem: faults.get('webhooks') ?? (await tokenProblem(workspace, name, values)),
         url: workspace.machine
-          ? await publicLink(workspace.core, webhookPath(name).slice(1))
+          ? ((await publicLink(workspace.core, webhookPath(name).slice(1))) ?? webhookPath(name))
           : port
             ? webhookUrl(port, name)
             : undefined,

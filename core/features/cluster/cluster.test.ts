@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { JobQueue } from '#core/adapters/cluster/job-queue.ts';
 import { startBank } from '#core/engine/testing/bank.ts';
 import { advance, calls, edges, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
-import { lacksPostgres } from '#core/testing/postgres.ts';
+import { connect, lacksPostgres } from '#core/testing/postgres.ts';
 import { machines } from './testing/machines.ts';
 
 const read = (file_path) => calls('read_file', { file_path });
@@ -17,6 +18,7 @@ const approval = (evidence, last = {}, more = {}) => ({
     pay: { instructions: 'Pay.', ...last },
   },
 });
+const BILLS = { 'signalbox.toml': '[mounts.bills]\npath = "bills"\nwritable = true\n' };
 const resultsOf = async (server) => (await server.events('call.finished')).map(({ text }) => text);
 
 describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
@@ -84,8 +86,9 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     expect(m.published).toMatchObject({ mounts: [], routes: [{ workflow: 'main', needs: ['mount:bills'] }] });
     const [server] = await Promise.all([m.server(), m.worker()]);
     await server.send({ wait: false });
-    const fault = 'It waits for a worker. Start one with "signalbox worker --has mount:bills".';
-    await expect.poll(() => server.call('sessions.stalled', {})).toEqual([{ sessionId: 's', fault }]);
+    const needsWorker = 'Start one with "signalbox worker --has mount:bills".';
+    await expect.poll(() => server.call('sessions.stalled', {})).toEqual([{ sessionId: 's', needsWorker }]);
+    expect(await server.call('inbox.count', {})).toEqual({ total: 0 });
     expect(server.workspace.notice).toContain('--has mount:bills');
     expect(m.model.requests).toEqual([]);
 
@@ -100,12 +103,11 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
   });
 
   test('sends an open turn to a worker that has what the version that it began on needs', async () => {
-    const files = { 'signalbox.toml': '[mounts.bills]\npath = "bills"\nwritable = true\n' };
     const mounts = { allow: [{ mount: 'bills', access: 'read_write' }] };
     const m = await machines(
       approval([], { mounts }),
       [advance('review'), 'Look.', write('bills/paid.txt', 'Yes'), 'Paid.'],
-      { files },
+      { files: BILLS },
     );
     const [server, first] = await Promise.all([m.server(), m.worker({ has: ['mount:bills'] })]);
     await server.send();
@@ -115,10 +117,89 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     await m.worker();
 
     await server.decide('pay', { wait: false });
-    await expect.poll(async () => (await server.call('sessions.stalled', {}))[0]?.fault).toContain('mount:bills');
+    await expect.poll(async () => (await server.call('sessions.stalled', {}))[0]?.needsWorker).toContain('mount:bills');
     const { root } = await m.worker({ has: ['mount:bills'], files: { 'bills/.keep': '' } });
     await expect.poll(() => server.statusOf()).toBe('completed');
     expect(existsSync(join(root, 'bills/paid.txt'))).toBe(true);
+  });
+
+  test('waits for no worker once the session is cancelled, or what it needed is no longer published', async () => {
+    const m = await machines({ mounts: { allow_always: ['bills'] }, ...ONE_STATE }, ['Done.'], { files: BILLS });
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    const stalled = async () => (await server.call('sessions.stalled', {})).map(({ sessionId }) => sessionId);
+    await server.send({ wait: false });
+    await server.send({ wait: false, session: 'unwanted' });
+    await server.settle('sessions.cancel', { session: 'unwanted' });
+    expect(await (await m.server()).call('sessions.stalled', {})).toMatchObject([{ sessionId: 's' }]);
+
+    writeFiles(m.author.root, { 'signalbox.toml': '', ...workflowFiles({ main: ONE_STATE }) });
+    await m.publish();
+    await expect.poll(() => server.statusOf()).toBe('completed');
+    await expect.poll(stalled).toEqual([]);
+  });
+
+  test('says when its only worker has died, and then goes on ahead of newer work', async () => {
+    const gate = Promise.withResolvers();
+    const m = await machines(ONE_STATE, () => gate.promise, {
+      files: { 'signalbox.toml': '[limits]\nparallel_sessions = 1\n' },
+    });
+    const [server, db] = await Promise.all([m.server(), connect(m.env.SIGNALBOX_DATABASE_URL)]);
+    const dead = await JobQueue.open(server.core, db);
+    onTestFinished(() => dead[Symbol.asyncDispose]());
+    await server.send({ wait: false, message: 'Interrupted' });
+    const [{ id }] = await dead.fetch(1, []);
+    expect((await m.server()).workspace.notice).toBe('Work waits for a worker. Start one with "signalbox worker".');
+
+    await server.send({ wait: false, session: 'busy', message: 'Busy' });
+    await m.worker();
+    await expect.poll(() => m.model.requests).toHaveLength(1);
+    const newer = server.send({ session: 'newer', message: 'Newer' });
+    // As the job of a firing, whose worker has been silent for too long.
+    await db.run("UPDATE pgboss.job SET priority = 0, heartbeat_on = now() - interval '10 s' WHERE id = $1", [id]);
+    await expect.poll(() => db.first('SELECT 1 FROM pgboss.job WHERE id = $1 AND priority > 0', [id])).toBeDefined();
+    gate.resolve('Done.');
+    await newer;
+    const asked = m.model.requests.map(({ messages }) => JSON.stringify(messages).match(/Busy|Interrupted|Newer/)[0]);
+    expect(asked).toEqual(['Busy', 'Interrupted', 'Newer']);
+  });
+
+  test('shows a session none of the files of a deleted one that had its id', async () => {
+    const m = await machines(ONE_STATE, [
+      write('scratchpad/a.txt', 'Private'),
+      'One.',
+      read('scratchpad/a.txt'),
+      'Two.',
+    ]);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    await server.send();
+    await server.call('archive.delete', { sessions: ['s'] });
+    await server.send();
+    expect(await server.events('call.finished')).toMatchObject([{ status: 'error' }]);
+  });
+
+  test('takes sub-workflows that wait side by side to their ends, on other workers', async () => {
+    const child = approval(['scratchpad/bill.txt']);
+    const reply = ({ messages, tools = [] }) => {
+      const said = JSON.stringify(messages);
+      if (tools.some((tool) => tool.function.name === 'archmax_workflow_child'))
+        return said.includes('tool_call_id')
+          ? 'Told.'
+          : together(...[1, 2].map((n) => calls('archmax_workflow_child', { n })));
+      if (!said.includes('tool_call_id')) return together(write('scratchpad/bill.txt', 'EUR 10'), advance('review'));
+      return said.includes('[decision]') && !said.includes('read_file') ? read('scratchpad/bill.txt') : 'Seen.';
+    };
+    const main = { states: { work: { ...START, tools: { allow: ['archmax_workflow_child'] } } } };
+    const m = await machines(main, reply, { workflows: { child } });
+    let [server, worker] = await Promise.all([m.server(), m.worker()]);
+    let outcome = await server.send();
+    for (const id of ['s~1', 's~2']) {
+      await worker.stop();
+      [server, worker] = await Promise.all([m.server(), m.worker()]);
+      expect(outcome).toMatchObject({ kind: 'parked', pending: { session: id } });
+      outcome = await server.decide('pay');
+      expect((await server.events('call.finished', id)).at(-1).text).toContain('EUR 10');
+    }
+    expect(outcome).toMatchObject({ kind: 'completed' });
   });
 
   test('runs what was last published, with its read-only mounts, and lets nobody edit that', async () => {
@@ -137,8 +218,11 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     await server.send();
     expect(await resultsOf(server)).toEqual([expect.stringContaining('Old'), expect.stringContaining('New')]);
     expect(existsSync(join(server.workspace.root, 'prices/.env'))).toBe(false);
-    await expect(server.call('authoring.delete', { slug: 'main' })).rejects.toMatchObject({ code: 'forbidden' });
-    await expect(server.call('workspaces.open', { path: tempFolder() })).rejects.toMatchObject({ code: 'forbidden' });
+    const refused =
+      'authoring.delete workspaces.open workspaces.close workspaces.revokeTrust connections.save runs.start';
+    for (const method of refused.split(' '))
+      await expect(server.call(method, {})).rejects.toThrow('Do that in the folder that it is published from.');
+    expect(await server.call('connections.list', {})).toMatchObject({ connections: [] });
   });
 
   test('publishes no secret, no link out of the folder and no broken workflow', async () => {

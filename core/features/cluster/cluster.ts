@@ -1,4 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { join } from 'node:path';
+import { AUTOMATION } from '#core/adapters/automation/format.ts';
 import { storeOf } from '#core/adapters/automation/store.ts';
 import { faultLogOf } from '#core/adapters/cluster/faults.ts';
 import { JobQueue, type SessionJob } from '#core/adapters/cluster/job-queue.ts';
@@ -9,11 +11,12 @@ import type { PostgresJournal } from '#core/adapters/journal/postgres/journal.ts
 import { readSession } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Disposition, Outcome, Summary } from '#core/domain/session/outcome.ts';
-import { rootOf } from '#core/domain/session/session.ts';
+import { rootOf, type Session } from '#core/domain/session/session.ts';
 import { outcomeNow } from '#core/engine/session/parking.ts';
 import type { Runner } from '#core/engine/session/runner.ts';
 import { provideWorkers, type Workers } from '#core/engine/session/workers.ts';
 import { databaseUrlOf } from '#core/platform/database-url.ts';
+import { Queues } from '#core/platform/queues.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
@@ -21,6 +24,7 @@ import { changesTo } from '#core/workspace/changes.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { type Core, type Need, realFolder, type Workspace } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
+import { sessionsFolderOf } from '#core/workspace/sessions-folder.ts';
 import type { FiringRequest } from '../automation/firings.ts';
 import { timerOf } from '../automation/timers.ts';
 import { PublishedCopy } from './copy.ts';
@@ -40,7 +44,11 @@ export class Cluster implements Workers {
   readonly queue: JobQueue;
   /** The hold whose work the running code is doing. */
   readonly holding: AsyncLocalStorage<Hold> = new AsyncLocalStorage();
+  readonly unserved: Map<string, string> = new Map();
+  /** The session folders that this process may have filled, each with when it last asked for it. */
+  readonly cachedFolders: Map<string, { root: string; usedAt: number }> = new Map();
   readonly #copy: PublishedCopy;
+  readonly #updates = new Queues();
   routes: Routes;
 
   private constructor(parts: Pick<Cluster, 'db' | 'workspace' | 'journal' | 'queue' | 'routes'>, copy: PublishedCopy) {
@@ -50,7 +58,8 @@ export class Cluster implements Workers {
     this.journal.alongside = (commits, options) => this.#jobsFor(commits, options);
     storeOf(this.workspace).onFiring = async (tx, { kind, session, request }) => {
       // A timer's firing is made by the job that was due.
-      if (kind !== 'timer') await this.addJob(tx, session, (JSON.parse(request!) as FiringRequest).workflow);
+      if (kind !== 'timer')
+        await this.queue.add(tx, this.#job(session, (JSON.parse(request!) as FiringRequest).workflow));
     };
   }
 
@@ -68,6 +77,8 @@ export class Cluster implements Workers {
     await copy.update();
     const workspace = core.open(copy.folder, { id: sha256(name).slice(0, 12), root, has: has ?? [] });
     const journal = await postgresJournalOf(workspace);
+    // The queue reads the firings.
+    await db.migrate(AUTOMATION.name, AUTOMATION.postgres);
     const queue = await JobQueue.open(core, db, { supervises: has !== undefined });
     core.use(() => queue);
     const cluster = new Cluster(
@@ -78,26 +89,19 @@ export class Cluster implements Workers {
     return cluster;
   }
 
-  get version(): string | undefined {
-    return this.#copy.publication?.version;
-  }
-
   /** Takes up the latest published version. */
-  async update(): Promise<void> {
+  update(): Promise<void> {
     const { workspace } = this;
-    if (!(await this.#copy.update())) return;
-    this.routes = new Routes(workspace, await configOf(workspace));
-    log(workspace.core, 'info', 'Took up a published version', { version: this.version });
-    workspace.changed('files');
+    return this.#updates.run('', async () => {
+      if (!(await this.#copy.update())) return;
+      this.routes = new Routes(workspace, await configOf(workspace));
+      log(workspace.core, 'info', 'Took up a published version', { version: this.#copy.publication?.version });
+      workspace.changed('files');
+    });
   }
 
-  addJob(
-    tx: Statements,
-    session: string,
-    workflow: string,
-    { dueAt, takesOver }: Pick<SessionJob, 'dueAt'> & { takesOver?: boolean } = {},
-  ): Promise<void> {
-    return this.queue.add(tx, { session, ...this.routes.of(workflow), dueAt }, { takesOver });
+  #job(session: string, workflow: string, dueAt?: number): SessionJob {
+    return { session, ...this.routes.of(workflow), dueAt };
   }
 
   /** What an append's own transaction must do, so that no session is ever left with nothing to take it forward. */
@@ -109,9 +113,16 @@ export class Cluster implements Workers {
     if (!isInput && dueAt === undefined) return undefined;
     const hold = this.isJobOf(id) ? this.holding.getStore() : undefined;
     return async (tx) => {
-      if (isInput) await (hold ? hold.bind(tx) : this.addJob(tx, id, workflow, { takesOver: true }));
-      if (dueAt !== undefined) await this.addJob(tx, id, workflow, { dueAt });
+      if (isInput) await (hold ? hold.bind(tx) : this.queue.add(tx, this.#job(id, workflow), 'input'));
+      if (dueAt !== undefined) await this.queue.add(tx, this.#job(id, workflow, dueAt));
     };
+  }
+
+  /** An id is free again once its session is deleted, and the next session must not find the files of the last. */
+  folderOf({ id, createdAt }: Session): string {
+    const folder = join(sessionsFolderOf(this.workspace), sha256(`${createdAt} ${id}`).slice(0, 24));
+    this.cachedFolders.set(folder, { root: rootOf(id), usedAt: performance.now() });
+    return folder;
   }
 
   isJobOf(root: string): boolean {

@@ -2,7 +2,6 @@ import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:f
 import { dirname, join } from 'node:path';
 import type { Publication, Publications } from '#core/adapters/cluster/publications.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { Queues } from '#core/platform/queues.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
 import { insidePath } from '#core/workspace/config/machine.ts';
 
@@ -12,7 +11,6 @@ export class PublishedCopy implements Disposable {
   publication?: Publication;
   readonly #publications: Publications;
   readonly #owner: Owner;
-  readonly #updates = new Queues();
   #hashes: Record<string, string> = {};
 
   constructor(publications: Publications, home: string, name: string) {
@@ -26,34 +24,32 @@ export class PublishedCopy implements Disposable {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
   }
 
-  /** Brings it to the latest version, and tells whether that is another. */
-  update(): Promise<boolean> {
-    return this.#updates.run('', async () => {
-      const latest = await this.#publications.latest();
-      if (!latest) {
-        const advice =
-          'Run "signalbox publish" in the workspace, or "signalbox migrate --to postgres" to bring its sessions too';
-        throw new SignalboxError(
-          'no-workflow',
-          `Nothing is published in the database of SIGNALBOX_DATABASE_URL. ${advice}.`,
-        );
-      }
-      if (latest.at === this.publication?.at) return false;
-      const files = (await this.#publications.files(this.#hashes)).filter(({ path }) => insidePath(path) === path);
-      const before = Object.keys(this.#hashes);
-      // From here on nothing waits, so no step sees a part of each version.
-      this.#hashes = Object.fromEntries(files.map(({ path, hash }) => [path, hash]));
-      for (const path of before) if (!Object.hasOwn(this.#hashes, path)) this.#remove(path);
-      for (const { path, content } of files) {
-        if (!content) continue;
-        // A new file, which no cache can take for the old one.
-        rmSync(join(this.folder, path), { force: true });
-        mkdirSync(dirname(join(this.folder, path)), { recursive: true });
-        writeFileSync(join(this.folder, path), content);
-      }
-      this.publication = latest;
-      return true;
-    });
+  /** Brings it to the latest version, and tells whether that is another. One call at a time. */
+  async update(): Promise<boolean> {
+    const latest = await this.#publications.latest();
+    if (!latest) {
+      const advice =
+        'Run "signalbox publish" in the workspace, or "signalbox migrate --to postgres" to bring its sessions too';
+      throw new SignalboxError(
+        'no-workflow',
+        `Nothing is published in the database of SIGNALBOX_DATABASE_URL. ${advice}.`,
+      );
+    }
+    if (latest.at === this.publication?.at) return false;
+    const files = (await this.#publications.files(this.#hashes)).filter(({ path }) => insidePath(path) === path);
+    const before = Object.keys(this.#hashes);
+    // From here on nothing waits, so no step sees a part of each version.
+    this.#hashes = Object.fromEntries(files.map(({ path, hash }) => [path, hash]));
+    for (const path of before) if (!Object.hasOwn(this.#hashes, path)) this.#remove(path);
+    for (const { path, content } of files) {
+      if (!content) continue;
+      // A new file, which no cache can take for the old one.
+      rmSync(join(this.folder, path), { force: true });
+      mkdirSync(dirname(join(this.folder, path)), { recursive: true });
+      writeFileSync(join(this.folder, path), content);
+    }
+    this.publication = latest;
+    return true;
   }
 
   #remove(path: string): void {

@@ -9,7 +9,6 @@ import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import type { Runner } from '#core/engine/session/runner.ts';
 import { slotsOf } from '#core/engine/session/slots.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
-import { has } from '#core/workspace/config/machine.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
 import { isOccupied, type Launcher } from '../automation/launcher.ts';
 import { fireDueTimers, timerOf } from '../automation/timers.ts';
@@ -79,9 +78,9 @@ export class Hold {
   }
 
   /** The job was routed by the published workflow, and an open turn may have begun on another. */
-  admit({ workspace, session, workflow, policy }: Runner): void {
+  admit({ session, workflow, policy }: Runner): void {
     this.#route = this.#cluster.routes.ofPinned(session.workflow, [workflow, policy.latest]);
-    const lacking = this.#route.needs.find((need) => !has(workspace, need));
+    const lacking = this.#cluster.routes.lacking(this.#route);
     if (lacking) throw new SignalboxError('elsewhere', `Session ${session.id} needs ${lacking}.`);
   }
 
@@ -164,10 +163,10 @@ export class Hold {
 
   /** Leaves the work to a new job: at once if another worker can do it, and else ever later. */
   async #handOn(error: unknown): Promise<HeldJob[]> {
-    const { workspace, queue } = this.#cluster;
+    const { workspace, queue, routes } = this.#cluster;
     const job = (await this.#ownJob()) ?? this.jobs.values().next().value;
     if (!job) return [];
-    const isSetback = !slotsOf(workspace).isClosed && this.#route.needs.every((need) => has(workspace, need));
+    const isSetback = !slotsOf(workspace).isClosed && !routes.lacking(this.#route);
     const count = (job.data.setback?.count ?? 0) + 1;
     const setback = isSetback ? { reason: redactorOf(workspace)(messageOf(error)), count } : undefined;
     const dueAt = this.#now + (setback ? Math.min(1000 * (2 ** (count - 1) - 1), LONGEST_WAIT_MS) : 0);

@@ -1,21 +1,19 @@
 import { rm } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { faultLogOf } from '#core/adapters/cluster/faults.ts';
+import type { JobQueue } from '#core/adapters/cluster/job-queue.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
-import { rootOf } from '#core/domain/session/session.ts';
 import { provideVerifier, verifierOf } from '#core/engine/calls/verifier.ts';
 import { monitorSessions, resumeSignedOff } from '#core/engine/inputs/monitor.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { sessionQueuesOf } from '#core/engine/session/runner.ts';
-import { configOf } from '#core/workspace/config/config.ts';
 import { has, localRoot } from '#core/workspace/config/machine.ts';
 import type { Core, Need, Workspace } from '#core/workspace/core.ts';
 import { startAutomation } from '../automation/start.ts';
 import { createCore } from '../hosting/create-core.ts';
 import { Cluster } from './cluster.ts';
-import { localThings } from './needs.ts';
 import { Worker } from './worker.ts';
 
 const LOOK_MS = 2000;
@@ -28,9 +26,9 @@ export async function hostServer(core: Core, folder: string): Promise<Workspace>
   const { workspace } = cluster;
   monitorSessions(workspace);
   startAutomation(workspace);
-  reportHeldUp(cluster);
+  await reportHeldUp(cluster);
   shareEvents(cluster);
-  dropCachedFiles(workspace);
+  dropCachedFiles(cluster);
   return workspace;
 }
 
@@ -39,14 +37,15 @@ export async function hostCommand(core: Core, folder: string): Promise<void> {
   const cluster = await Cluster.join(core, folder);
   const { journal, workspace } = cluster;
   journal.onOthersChange((change) => workspace.changed('sessions', change?.id));
-  reportHeldUp(cluster);
+  await reportHeldUp(cluster);
+  dropCachedFiles(cluster);
 }
 
 /** Starts a worker. Dispose of it before its core closes. */
 export async function hostWorker(core: Core, folder: string, claimed: Need[]): Promise<Worker> {
   const cluster = await Cluster.join(core, folder, claimed);
   const { workspace, queue } = cluster;
-  const known = localThings(workspace, await configOf(workspace));
+  const known = cluster.routes.local;
   const unknown = claimed.find((need) => !known.includes(need));
   if (unknown) {
     const advice = didYouMean(unknown, known) || ` It has ${known.join(', ')}.`;
@@ -58,30 +57,37 @@ export async function hostWorker(core: Core, folder: string, claimed: Need[]): P
   if (has(workspace, 'project')) verifyOnThisMachine(workspace);
   if (claimed.some((need) => need.startsWith('watch:'))) startAutomation(workspace);
   shareEvents(cluster);
-  dropCachedFiles(workspace);
+  dropCachedFiles(cluster);
   await queue.enlist(claimed);
   return new Worker(cluster);
 }
 
 /** Shows why sessions wait: on each of them, and in one notice for all that have no worker. */
-function reportHeldUp({ workspace, queue }: Cluster): void {
+async function reportHeldUp(cluster: Cluster): Promise<void> {
+  const { workspace, queue, unserved } = cluster;
   const { faults } = sessionsOf(workspace);
+  let shown: Awaited<ReturnType<JobQueue['heldUp']>> = [];
   let told: string | undefined;
-  every(workspace, LOOK_MS, async () => {
-    const jobs = await queue.heldUp(MAX_HELD_UP);
-    const reasons = jobs.map(({ session, needs, setback, hasWorker }): [string, string] => {
-      const command = ['signalbox worker', ...needs.map((need) => `--has ${need}`)].join(' ');
-      return [session, hasWorker ? setback!.reason : `It waits for a worker. Start one with "${command}".`];
-    });
-    if (JSON.stringify(reasons) === JSON.stringify([...faults])) return;
-    faults.clear();
-    for (const [session, reason] of reasons) faults.set(session, reason);
+  async function look(): Promise<void> {
+    const jobs = await queue.heldUp(cluster.routes.local, MAX_HELD_UP);
+    if (isDeepStrictEqual(jobs, shown)) return;
+    for (const { session } of shown) faults.delete(session);
+    unserved.clear();
+    for (const job of (shown = jobs)) {
+      const command = ['signalbox worker', ...cluster.routes.needsOf(job).map((need) => `--has ${need}`)].join(' ');
+      if (job.hasWorker) faults.set(job.session, job.setback!.reason);
+      else unserved.set(job.session, `Start one with "${command}".`);
+    }
     workspace.changed('sessions');
 
-    const [session, reason] = reasons.find((_, index) => !jobs[index]!.hasWorker) ?? [];
-    if (session !== undefined) workspace.tell((told = reason!.replace('It', 'Work')));
-    else if (workspace.notice === told) workspace.dismissNotice();
-  });
+    const [advice] = unserved.values();
+    const notice = advice && `Work waits for a worker. ${advice}`;
+    if (notice && notice !== told) workspace.tell(notice);
+    if (!notice && workspace.notice === told) workspace.dismissNotice();
+    told = notice;
+  }
+  await look();
+  every(workspace, LOOK_MS, look);
 }
 
 /** The journal tells every process of its own changes. This does so for those of automation. */
@@ -104,20 +110,14 @@ function shareEvents({ workspace, db }: Cluster): void {
 }
 
 /** A session's folder is only a cache here, which the journal fills again. */
-function dropCachedFiles(workspace: Workspace): void {
-  const used = new Map<string, number>();
-  workspace.core.events.subscribe((event) => {
-    const isOwnCommit = event.type === 'changed' && event.topic === 'sessions' && event.seq !== undefined;
-    if (isOwnCommit) used.set(event.key!, performance.now());
-  });
+function dropCachedFiles({ workspace, cachedFolders }: Cluster): void {
   every(workspace, CACHE_MS / 10, async () => {
-    for (const [id, at] of used) {
-      if (performance.now() - at < CACHE_MS) continue;
-      await sessionQueuesOf(workspace).run(rootOf(id), async () => {
-        if (sessionsOf(workspace).isActive(rootOf(id))) return;
-        used.delete(id);
-        if (await journalOf(workspace).session(id))
-          await rm(await sessionFolder(workspace, id), { recursive: true, force: true });
+    for (const [folder, { root, usedAt }] of cachedFolders) {
+      if (performance.now() - usedAt < CACHE_MS) continue;
+      await sessionQueuesOf(workspace).run(root, async () => {
+        if (sessionsOf(workspace).isActive(root)) return;
+        cachedFolders.delete(folder);
+        await rm(folder, { recursive: true, force: true });
       });
     }
   });

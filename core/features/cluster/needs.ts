@@ -8,11 +8,11 @@ import { VERIFICATION_TOOLS } from '#core/engine/calls/verification.ts';
 import { readText } from '#core/platform/storage/files.ts';
 import { latestValidWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { Config } from '#core/workspace/config/config.ts';
-import { isPublished } from '#core/workspace/config/machine.ts';
+import { has, isPublished } from '#core/workspace/config/machine.ts';
 import type { Need, Workspace } from '#core/workspace/core.ts';
 
 /** What of a workspace is on some machine, and cannot be published. */
-export function localThings(workspace: Workspace, config: Config): Need[] {
+function localThings(workspace: Workspace, config: Config): Need[] {
   const servers = Object.entries(readableEntriesIn(readText(join(workspace.root, MCP_FILE)).text));
   return [
     ...Object.keys(config.mounts).flatMap((name) => (isPublished(config, name) ? [] : (`mount:${name}` as const))),
@@ -25,19 +25,29 @@ export function localThings(workspace: Workspace, config: Config): Need[] {
 
 /** What a worker must have to run the workflows of one published version. */
 export class Routes {
+  readonly local: Need[];
   readonly #workspace: Workspace;
   readonly #config: Config;
-  readonly #local: Need[];
   readonly #bySlug = new Map<string, Route>();
 
   constructor(workspace: Workspace, config: Config) {
     this.#workspace = workspace;
     this.#config = config;
-    this.#local = localThings(workspace, config);
+    this.local = localThings(workspace, config);
   }
 
   get all(): Route[] {
     return workflowSlugs(this.#workspace).map((slug) => this.of(slug));
+  }
+
+  /** A job may be older than this version, and no worker can be started with a thing that is gone. */
+  needsOf({ needs }: Route): Need[] {
+    return needs.filter((need) => this.local.includes(need));
+  }
+
+  /** What this machine would need for it, and does not have. */
+  lacking(route: Route): Need | undefined {
+    return this.needsOf(route).find((need) => !has(this.#workspace, need));
   }
 
   of(slug: string): Route {
@@ -53,7 +63,7 @@ export class Routes {
       for (const { target } of delegationsOf(workflow))
         workflows.add(latestValidWorkflow(this.#workspace, target) ?? workflow);
     }
-    const needs = this.#local.filter((need) => workflows.values().some((each) => this.#uses(each, need)));
+    const needs = this.local.filter((need) => workflows.values().some((each) => this.#uses(each, need)));
     return { workflow: slug, needs };
   }
 

@@ -19,8 +19,8 @@ export async function pendingJobs(workspace: Workspace, db: Postgres): Promise<(
   return async (tx) => {
     for (const summary of open.filter(({ origin }) => origin !== 'import')) {
       const job = { session: summary.sessionId, ...routes.of(summary.workflow), dueAt: dueTimeOf(summary) };
-      const takesOver = summary.status === 'running';
-      if (takesOver || job.dueAt !== undefined) await queue.add(tx, job, { takesOver });
+      if (summary.status === 'running') await queue.add(tx, job, 'interrupted');
+      else if (job.dueAt !== undefined) await queue.add(tx, job);
     }
     // The first worker to take one of these finds out what it needs.
     for (const { session } of firings) await queue.add(tx, { session, workflow: '', needs: [] });

@@ -36,7 +36,6 @@ export interface Published extends Publication {
 }
 
 export async function publishFolder(workspace: Workspace): Promise<Published> {
-  if (workspace.machine) throw new SignalboxError('forbidden', 'This is a copy of what is published already.');
   workspace.requireTrust('publish it');
   await using db = await Postgres.open(databaseUrlOf(workspace.core.env));
   return await publish(workspace, db);

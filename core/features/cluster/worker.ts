@@ -5,7 +5,6 @@ import { HEARTBEAT_MS, type Job, laneOf, type Route } from '#core/adapters/clust
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { slotsOf } from '#core/engine/session/slots.ts';
 import { configOf } from '#core/workspace/config/config.ts';
-import { has } from '#core/workspace/config/machine.ts';
 import { isLate } from '../automation/firings.ts';
 import { Launcher } from '../automation/launcher.ts';
 import { firingOfSchedule } from '../automation/schedules.ts';
@@ -26,8 +25,8 @@ export class Worker implements AsyncDisposable {
   readonly #holds = new Map<string, { hold: Hold; lane: string }>();
   readonly #running = new Set<Promise<void>>();
   readonly #done: Job[] = [];
-  /** Lanes that no published workflow has, and that this worker has found that it cannot serve. */
-  readonly #foreign = new Set<string>();
+  /** By lane, the routes that no published workflow has, and that this worker has had to hand on. */
+  readonly #handedOn = new Map<string, Route>();
   readonly #heartbeat = setInterval(() => void this.#beat().catch(this.#logFault), HEARTBEAT_MS / 5);
   readonly #loop: Promise<void>;
   #wake = Promise.withResolvers<void>();
@@ -45,8 +44,7 @@ export class Worker implements AsyncDisposable {
         .get(session ?? '')
         ?.hold.stopIfOvertaken()
         .catch(this.#logFault);
-      this.#mayHaveJobs = true;
-      this.#wake.resolve();
+      this.#lookAgain();
     });
     db.onReconnect(() => void Promise.all([this.#beat(), queue.enlist(workspace.machine!.has)]).catch(this.#logFault));
     this.#loop = this.#run();
@@ -59,8 +57,10 @@ export class Worker implements AsyncDisposable {
 
   async #run(): Promise<void> {
     const poll = setInterval(() => {
-      this.#mayHaveJobs = true;
-      this.#wake.resolve();
+      void this.#cluster.queue
+        .promoteRetries()
+        .catch(this.#logFault)
+        .then(() => this.#lookAgain());
     }, POLL_MS);
     while (!this.#isStopping) {
       this.#wake = Promise.withResolvers();
@@ -73,6 +73,11 @@ export class Worker implements AsyncDisposable {
       }
     }
     clearInterval(poll);
+  }
+
+  #lookAgain(): void {
+    this.#mayHaveJobs = true;
+    this.#wake.resolve();
   }
 
   async #finish(): Promise<void> {
@@ -88,10 +93,7 @@ export class Worker implements AsyncDisposable {
     this.#mayHaveJobs = false;
     const askedAt = Date.now();
     const jobs = await this.#fetch(wanted);
-    if (jobs.length === wanted) {
-      this.#mayHaveJobs = true;
-      this.#wake.resolve();
-    }
+    if (jobs.length === wanted) this.#lookAgain();
     // A job that was added after a version was published must not run on the one before.
     if (jobs.length > 0) await this.#cluster.update();
     for (const job of jobs) this.#take(job, askedAt);
@@ -99,7 +101,7 @@ export class Worker implements AsyncDisposable {
 
   async #fetch(wanted: number): Promise<Job[]> {
     const { queue, routes } = this.#cluster;
-    const foreign = [...this.#foreign, ...routes.all.filter((route) => !this.#canServe(route)).map(laneOf)];
+    const foreign = [...this.#handedOn.values(), ...routes.all].filter((route) => routes.lacking(route)).map(laneOf);
     const lanes = Map.groupBy(this.#holds.values(), ({ lane }) => lane);
     const [busiest] =
       [...lanes].find(([, holds]) => holds.length > wanted && holds.length * 2 > this.#holds.size) ?? [];
@@ -109,15 +111,11 @@ export class Worker implements AsyncDisposable {
     return others.length === wanted ? others : [...others, ...(await queue.fetch(wanted - others.length, foreign))];
   }
 
-  #canServe({ needs }: Route): boolean {
-    return needs.every((need) => has(this.#cluster.workspace, need));
-  }
-
   #take(job: Job, confirmedAt: number): void {
     const { data } = job;
     if ('schedule' in data) return this.#track(this.#fire(data.schedule, job));
-    if (!this.#canServe(data)) {
-      this.#foreign.add(laneOf(data));
+    if (this.#cluster.routes.lacking(data)) {
+      this.#handedOn.set(laneOf(data), data);
       return this.#track(this.#cluster.queue.handOn(job, data).then(() => []));
     }
     const held: HeldJob = { ...job, data, confirmedAt };

@@ -154,7 +154,7 @@ describe.skipIf(lacksPostgres)('moving a workspace', () => {
       .toEqual(['fired', 's']);
     const exported = await exportText(shared.call, 's');
     expect(exported).toContain(LONG);
-    await expect(importText(shared.call, exported)).rejects.toThrow('is for the folder that is published from');
+    await expect(importText(shared.call, exported)).rejects.toThrow('This is a published version.');
     await expect.poll(() => shared.call('archive.delete', { sessions: ['fired', 's'] })).toEqual(['fired']);
     expect(
       (await left.call('app.doctor', { declarations: false })).find(({ check }) => check === 'Database').message,

@@ -1,4 +1,5 @@
 import { useDeferredValue, useMemo } from 'react';
+import type { Stall } from '#core/api/areas/sessions.ts';
 import { fold } from '#core/domain/session/fold.ts';
 import { type Summary, summaryOf } from '#core/domain/session/outcome.ts';
 import { rootOf, type Session } from '#core/domain/session/session.ts';
@@ -15,7 +16,7 @@ export interface Debugging {
   journal: Journal;
   summary: Summary;
   /** Set while the session shows as running though nothing runs it. */
-  stall?: { fault?: string };
+  stall?: Stall;
   /** The step being looked at. With none, it is the present. */
   step?: TimelineStep;
   select: (step: TimelineStep | undefined) => void;
@@ -47,7 +48,7 @@ export function useDebugging(
   );
   // A turn that stopped short has not succeeded, and is not painted as if it had.
   const status = (stall ?? summary.stoppedShort) ? 'paused' : session.status;
-  const label = session.park && session.park.kind !== 'person' ? undefined : lookOfStatus(summary, !!stall).label;
+  const label = session.park && session.park.kind !== 'person' ? undefined : lookOfStatus(summary, stall).label;
   const overlay = useMemo(
     () =>
       index < 0 ? overlayOf(steps, status, label) : overlayOf(steps.slice(0, index + 1), 'paused', `Step ${index + 1}`),

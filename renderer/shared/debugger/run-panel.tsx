@@ -122,7 +122,7 @@ function Shown({ workflow, journal, choices }: FollowedProps & { journal: Journa
             </Button>
           }
         />
-        <SessionStatus summary={summary} stalled={!!stall} />
+        <SessionStatus summary={summary} stall={stall} />
         <SourceBadge journal={journal} />
         <div className={styles.controls}>
           {status !== 'running' && status !== 'paused' && <SaveAsTestButton session={session.id} workflow={workflow} />}

@@ -16,6 +16,7 @@ import {
   UserRound,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Stall } from '#core/api/areas/sessions.ts';
 import type { ReplySource } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import type { UsageTotal } from '#core/domain/session/usage.ts';
@@ -30,12 +31,13 @@ interface Look {
 
 type Standing = Pick<Summary, 'status' | 'awaiting' | 'exit' | 'stoppedShort'>;
 
-/** A session's status in plain words. `stalled` means that it shows as running though nothing runs it. */
-export function lookOfStatus({ status, awaiting, exit, stoppedShort }: Standing, stalled = false): Look {
+/** A session's status in plain words. A `stall` means that it shows as running though nothing runs it. */
+export function lookOfStatus({ status, awaiting, exit, stoppedShort }: Standing, stall?: Stall): Look {
   const code = exit?.success === false ? exit.code : undefined;
   switch (status) {
     case 'running':
-      return stalled
+      if (stall?.needsWorker) return { label: 'Waiting for a worker', tone: 'warning', icon: Clock };
+      return stall
         ? { label: 'Interrupted', tone: 'warning', icon: Unplug }
         : { label: 'Running', tone: 'accent', icon: LoaderCircle };
     case 'paused':
@@ -63,8 +65,8 @@ export function lookOfStatus({ status, awaiting, exit, stoppedShort }: Standing,
   }
 }
 
-export function SessionStatus({ summary, stalled }: { summary: Standing; stalled?: boolean }): ReactNode {
-  const { label, tone, icon } = lookOfStatus(summary, stalled);
+export function SessionStatus({ summary, stall }: { summary: Standing; stall?: Stall }): ReactNode {
+  const { label, tone, icon } = lookOfStatus(summary, stall);
   return (
     <StatusBadge role="status" tone={tone} icon={icon} busy={icon === LoaderCircle}>
       {label}

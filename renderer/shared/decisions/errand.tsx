@@ -6,6 +6,7 @@ import type { RequestDetail } from '#core/features/inbox/request.ts';
 import { Card, Muted, Row, Stack } from '../controls/layout.tsx';
 import { SchemaForm } from '../controls/schema-form/schema-form.tsx';
 import { initialValue, schemaIssues } from '../controls/schema-form/schema.ts';
+import { useIsPublished } from '../navigation/workspace.ts';
 import { useSignIn } from './sign-in.tsx';
 
 /** By request id. The form stands with the question, and the button that sends it with the choices. */
@@ -55,6 +56,13 @@ export function Errand({ detail: { park, workspace } }: { detail: RequestDetail 
 
 function SignIn({ account, workspace }: { account: AccountName; workspace: string }): ReactNode {
   const { button, notice } = useSignIn(account, workspace);
+  // A sign-in here would stay on this server, which makes no call.
+  if (useIsPublished())
+    return (
+      <Muted>
+        Run <code>signalbox connections sign-in {account.name}</code> on each worker's machine.
+      </Muted>
+    );
   return (
     <>
       <Row>{button}</Row>

@@ -32,6 +32,17 @@ export function useMay(permission: Permission): boolean {
   return you !== undefined && may(you, permission);
 }
 
+/** Whether this is a server of several machines, which has a published version and no folder of its own. */
+export function useIsPublished(): boolean {
+  return usePrincipal()?.isAtPublished ?? false;
+}
+
+/** Whether they may open, close and trust folders. */
+export function useMayHost(): boolean {
+  const isPublished = useIsPublished();
+  return useMay('administer') && !isPublished;
+}
+
 function followRoute({ params }: Route): void {
   if (params.workspace) useWorkspaceId.setState(params.workspace, true);
 }

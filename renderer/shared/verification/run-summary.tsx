@@ -3,7 +3,7 @@ import { useQuery } from '../api/hooks.ts';
 import { Card, Muted, Row, Spacer, Stack } from '../controls/layout.tsx';
 import { QueryView } from '../controls/states.tsx';
 import { ViewLink } from '../navigation/view-link.tsx';
-import { useMay } from '../navigation/workspace.ts';
+import { useIsPublished, useMay } from '../navigation/workspace.ts';
 import { ShortList } from './parts.tsx';
 import { requestHref, runHref } from './routes.ts';
 import { costOf, runState, subjectOf } from './run-words.ts';
@@ -14,8 +14,10 @@ const URGENCY = Object.keys(STATES);
 
 /** A Run in a few lines, what did not pass first, for a session's timeline or the inbox. `workspace` is an id. */
 export function RunSummary({ workspace, runId }: { workspace: string; runId: string }): ReactNode {
-  const query = useQuery('reviews.run', { id: runId }, { workspace, topics: ['runs'] });
+  const isPublished = useIsPublished();
+  const query = useQuery('reviews.run', { id: runId }, { workspace, topics: ['runs'], enabled: !isPublished });
   const mayRead = useMay('read');
+  if (isPublished) return <Muted>The Run {runId} is on the machine that has the project.</Muted>;
   return (
     <Card>
       <QueryView query={query}>

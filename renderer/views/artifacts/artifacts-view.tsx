@@ -9,7 +9,7 @@ import { Banner, EmptyState, Loading, QueryView } from '#renderer/shared/control
 import { Tabs } from '#renderer/shared/controls/tabs.tsx';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
 import { navigate, useRoute } from '#renderer/shared/navigation/route.ts';
-import { useMay } from '#renderer/shared/navigation/workspace.ts';
+import { useIsPublished, useMay } from '#renderer/shared/navigation/workspace.ts';
 import { useBoard } from '#renderer/shared/verification/use-board.ts';
 import { useVerify, VerifyButton, VerifyOptions } from '#renderer/shared/verification/verifying.tsx';
 import { BoardPage } from './board/board-page.tsx';
@@ -32,8 +32,17 @@ const PAGES = [
 ] as const;
 type Page = (typeof PAGES)[number]['value'];
 
-/** `#/artifacts` is the graph or the table, whichever was last chosen; `/runs[/<id>]` and `/edit` are the others. */
 export function ArtifactsView(): ReactNode {
+  if (!useIsPublished()) return <OwnArtifacts />;
+  return (
+    <EmptyState icon={PackageCheck} title="Artifacts are verified in the project's own folder">
+      This server has only the published workflows. Runs and sign-offs stay on the machine that has the project.
+    </EmptyState>
+  );
+}
+
+/** `#/artifacts` is the graph or the table, whichever was last chosen; `/runs[/<id>]` and `/edit` are the others. */
+function OwnArtifacts(): ReactNode {
   const route = useRoute();
   const [mode, setMode] = useState<'graph' | 'table'>(localStorage.getItem(MODE_KEY) === 'table' ? 'table' : 'graph');
   const page = route.id === 'runs' || route.id === 'edit' ? route.id : mode;

@@ -1,5 +1,6 @@
 import { ChartColumn, Columns2, History, Import, Rows3, SearchX } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
+import type { Stall } from '#core/api/areas/sessions.ts';
 import type { InputOf } from '#core/api/contract.ts';
 import type { Origin } from '#core/domain/session/events.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
@@ -152,7 +153,7 @@ export function SessionList({ selected, showsBatches }: { selected?: string; sho
               <SessionRow
                 summary={summary}
                 workflow={titles.get(summary.workflow)}
-                stalled={stalled.some(({ sessionId }) => sessionId === summary.sessionId)}
+                stall={stalled.find(({ sessionId }) => sessionId === summary.sessionId)}
               />
             )}
           </List>
@@ -166,12 +167,12 @@ interface SessionRowProps {
   summary: Summary;
   /** The title of its workflow. */
   workflow?: string;
-  stalled?: boolean;
+  stall?: Stall;
 }
 
-export function SessionRow({ summary, workflow = summary.workflow, stalled }: SessionRowProps): ReactNode {
+export function SessionRow({ summary, workflow = summary.workflow, stall }: SessionRowProps): ReactNode {
   const { updatedAt, forkedFrom, origin, replies, usage } = summary;
-  const { icon: Icon, label, tone } = lookOfStatus(summary, stalled);
+  const { icon: Icon, label, tone } = lookOfStatus(summary, stall);
   const title = summary.title ?? summary.about;
   const facts = [
     label,

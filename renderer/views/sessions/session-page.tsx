@@ -59,7 +59,7 @@ function Loaded({ journal }: { journal: Journal }): ReactNode {
         title={summary.title ?? summary.about ?? workflowTitle}
         detail={
           <>
-            <SessionStatus summary={summary} stalled={!!stall} />
+            <SessionStatus summary={summary} stall={stall} />
             <SourceBadge journal={journal} />
           </>
         }

@@ -17,7 +17,8 @@ interface BindingCardProps {
   binding: BindingView;
   /** Whether the folder's bindings fire at all. */
   active: boolean;
-  onEdit: () => void;
+  /** Absent where it cannot be changed. */
+  onEdit?: () => void;
   onNewToken: () => void;
 }
 
@@ -51,8 +52,12 @@ export function BindingCard({ binding, active, onEdit, onNewToken }: BindingCard
               New token
             </Button>
           )}
-          <IconButton icon={Pencil} label={`Edit ${name}`} onClick={onEdit} />
-          <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => void confirmRemoval()} />
+          {onEdit && (
+            <>
+              <IconButton icon={Pencil} label={`Edit ${name}`} onClick={onEdit} />
+              <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => void confirmRemoval()} />
+            </>
+          )}
         </Row>
         {problem && <Banner tone="warning">{problem}</Banner>}
         <Facts

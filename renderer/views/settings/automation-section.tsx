@@ -9,6 +9,7 @@ import { Menu } from '#renderer/shared/controls/menu.tsx';
 import { RelativeTime } from '#renderer/shared/controls/relative-time.tsx';
 import { Banner, EmptyState, QueryView } from '#renderer/shared/controls/states.tsx';
 import { hrefOf } from '#renderer/shared/navigation/route.ts';
+import { useMay } from '#renderer/shared/navigation/workspace.ts';
 import { BindingCard } from './automation-card.tsx';
 import { BindingDialog } from './automation-dialog.tsx';
 import { FiringTable } from './automation-firings.tsx';
@@ -20,6 +21,7 @@ const SHOWN_TIMERS = 20;
 export function AutomationSection(): ReactNode {
   const status = useQuery('automation.status', {}, { topics: ['automation', 'sessions', 'files', 'workspaces'] });
   const [editing, setEditing] = useState<{ kind: BindingKind; saved?: BindingView }>();
+  const mayEdit = useMay('edit');
   const token = useMutation('automation.newToken');
   const tokenOwner = status.data?.bindings.find(
     ({ kind, name }) => kind === 'webhook' && name === token.variables?.name,
@@ -34,17 +36,23 @@ export function AutomationSection(): ReactNode {
     <>
       <Section
         title="Unattended starts"
-        description="Start workflows on a schedule, when a file arrives, or from another program. They run while this folder is open in Signalbox, and are kept in signalbox.toml."
+        description={`Start workflows on a schedule, when a file arrives, or from another program. ${
+          mayEdit
+            ? 'They run while this folder is open in Signalbox, and are kept in signalbox.toml.'
+            : 'To change them, edit signalbox.toml and publish.'
+        }`}
         action={
-          <Menu
-            align="end"
-            items={additions}
-            trigger={
-              <Button variant="primary" icon={Plus}>
-                Add
-              </Button>
-            }
-          />
+          mayEdit && (
+            <Menu
+              align="end"
+              items={additions}
+              trigger={
+                <Button variant="primary" icon={Plus}>
+                  Add
+                </Button>
+              }
+            />
+          )
         }
       >
         <QueryView query={status}>
@@ -68,7 +76,7 @@ export function AutomationSection(): ReactNode {
                   key={`${binding.kind} ${binding.name}`}
                   binding={binding}
                   active={trusted}
-                  onEdit={() => setEditing({ kind: binding.kind, saved: binding })}
+                  onEdit={mayEdit ? () => setEditing({ kind: binding.kind, saved: binding }) : undefined}
                   onNewToken={() => token.mutate({ name: binding.name })}
                 />
               ))}

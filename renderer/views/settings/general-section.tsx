@@ -9,7 +9,7 @@ import { QueryView } from '#renderer/shared/controls/states.tsx';
 import { useThemeChoice } from '#renderer/shared/controls/theme.ts';
 import { SegmentedControl, Switch } from '#renderer/shared/controls/toggle.tsx';
 import { runCommand } from '#renderer/shared/navigation/commands.ts';
-import { useMay, useWorkspace } from '#renderer/shared/navigation/workspace.ts';
+import { useMay, useMayHost, useWorkspace } from '#renderer/shared/navigation/workspace.ts';
 
 const THEMES = [
   { value: 'system', label: 'System', icon: Monitor },
@@ -35,6 +35,7 @@ const DESKTOP_SWITCHES = [
 export function GeneralSection(): ReactNode {
   const { theme } = useThemeChoice();
   const isAdmin = useMay('administer');
+  const mayHost = useMayHost();
   return (
     <>
       <Section
@@ -50,7 +51,7 @@ export function GeneralSection(): ReactNode {
         }
       />
       {desktop ? <DesktopPreferences /> : 'Notification' in window && <BrowserNotifications />}
-      {isAdmin && <WorkspaceTrust />}
+      {mayHost && <WorkspaceTrust />}
       {isAdmin && <About />}
     </>
   );

@@ -42,7 +42,7 @@ export function PeopleSection(): ReactNode {
           <>
             <Section
               title="Who may sign in"
-              description="They are kept on this computer, never in the folder."
+              description="They are never kept in the folder."
               action={
                 <Button icon={Plus} onClick={() => show(<PersonDialog onClose={onClose} />)}>
                   Add a person

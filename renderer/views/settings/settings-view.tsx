@@ -1,6 +1,6 @@
 import { CalendarClock, Cpu, Plug, SlidersHorizontal, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { may } from '#core/domain/access/principal.ts';
+import { may, type Principal } from '#core/domain/access/principal.ts';
 import { ErrorBoundary } from '#renderer/shared/controls/error-boundary.tsx';
 import { ScrollArea, ViewHeader } from '#renderer/shared/controls/layout.tsx';
 import { Pane, Panes } from '#renderer/shared/controls/panes.tsx';
@@ -21,11 +21,17 @@ const SECTIONS = [
   { id: 'people', title: 'People', icon: Users, needs: 'administer', Component: PeopleSection },
 ] as const;
 
+/** On several machines the workers have the providers, and the automation can be watched though not edited. */
+function isFor(you: Principal, { id, needs }: (typeof SECTIONS)[number]): boolean {
+  if (you.isAtPublished && id === 'models') return false;
+  return may(id === 'automation' ? { role: you.role } : you, needs);
+}
+
 /** Gives each section its page title, scrolling and spacing. A section renders a run of `Section`s. */
 export function SettingsView(): ReactNode {
   const wanted = useRoute((route) => route.id);
   const you = usePrincipal();
-  const sections = SECTIONS.filter(({ needs }) => you && may(you, needs));
+  const sections = SECTIONS.filter((section) => you && isFor(you, section));
   const current = sections.find(({ id }) => id === wanted) ?? SECTIONS[0];
   return (
     <Panes id="settings">

@@ -13,7 +13,7 @@ import { ScrollArea, Stack } from '../../controls/layout.tsx';
 import { Banner } from '../../controls/states.tsx';
 import { toast } from '../../controls/toast.tsx';
 import { hrefOf } from '../../navigation/route.ts';
-import { useMay } from '../../navigation/workspace.ts';
+import { useIsPublished, useMay } from '../../navigation/workspace.ts';
 import type { Debugging } from '../debugging.ts';
 import { Results } from '../details/files.tsx';
 import { followEnd } from '../follow-end.ts';
@@ -89,11 +89,19 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
   const { id, park, ending, state } = journal.session;
   const resume = useMutation('sessions.resume');
   const [model, setModel] = useState<string>();
+  const isPublished = useIsPublished();
   const resumeButton = (label: string): ReactNode => (
     <Button size="sm" icon={Play} busy={resume.isPending} onClick={() => resume.mutate({ session: id, model })}>
       {label}
     </Button>
   );
+  if (stall?.needsWorker) {
+    return (
+      <Banner tone="warning" title="Waiting for a worker.">
+        {stall.needsWorker} The session then goes on by itself.
+      </Banner>
+    );
+  }
   if (stall) {
     return (
       <Banner tone="warning" title="Interrupted." action={resumeButton('Resume')}>
@@ -106,7 +114,8 @@ function Standing({ debugging: { journal, stall } }: { debugging: Debugging }): 
       <Banner tone="warning" title="Waiting:" action={park.kind === 'sign-off' && resumeButton('Check again')}>
         {park.reason}
         {park.kind === 'input' && park.resumeAt && ` It wakes by itself on ${formatDateTime(park.resumeAt)}.`}{' '}
-        {park.kind === 'sign-off' && <a href={hrefOf('inbox')}>Open the inbox</a>}
+        {park.kind === 'sign-off' &&
+          (isPublished ? 'Answer on the machine that has the project.' : <a href={hrefOf('inbox')}>Open the inbox</a>)}
       </Banner>
     );
   }
