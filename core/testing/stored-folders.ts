@@ -33,7 +33,7 @@ export async function rowCounts(workspace: Workspace): Promise<Record<string, Re
     [workspace.core, STORES.core],
   ] as const) {
     for (const format of formats) {
-      await using store = openStore(scope, format);
+      const store = openStore(scope, format);
       for (const table of format.tables)
         (counts[format.name] ??= {})[table] = (await store.all(`SELECT 1 FROM ${table}`)).length;
     }

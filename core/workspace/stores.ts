@@ -19,14 +19,17 @@ export interface StoreFormat {
   postgres: readonly string[];
 }
 
-export interface Store extends Sql, AsyncDisposable {
+export interface Store extends Sql {
   /** Makes sure that other processes' watchers hear of this transaction. */
   announce(tx: Transaction): Promise<void>;
   /** Calls `onChange` when another process may have changed the store. */
   watch(onChange: () => void): void;
 }
 
-/** The shared database if there is one. Else a file: a workspace's beside its journal, a core's in the state directory. */
+/**
+ * The shared database if there is one. Else a file: a workspace's beside its journal, a core's in the state directory.
+ * It closes with its scope.
+ */
 export function openStore(scope: Workspace | Core, format: StoreFormat): Store {
   const core = scope instanceof Workspace ? scope.core : scope;
   if (core.postgres) return inPostgres(scope, core.postgres, format);
@@ -34,7 +37,8 @@ export function openStore(scope: Workspace | Core, format: StoreFormat): Store {
     scope instanceof Workspace
       ? new WorkspaceDatabase(scope, format.file, format.sqlite)
       : new PrivateDatabase(join(core.home, format.file), format.sqlite);
-  return Object.assign(new SqliteSql(file), {
+  const sql = scope.use(() => new SqliteSql(file));
+  return Object.assign(sql, {
     announce: async () => {},
     watch: (onChange: () => void) => pollerOf(scope).watch(() => file.connect(false).othersVersion, onChange),
   });
@@ -63,6 +67,5 @@ function inPostgres({ closing }: Workspace | Core, postgres: Postgres, format: S
       const stops = [postgres.listen(topic, (_, isOwn) => isOwn || onChange()), postgres.onReconnect(onChange)];
       for (const stop of stops) closing.addEventListener('abort', stop);
     },
-    [Symbol.asyncDispose]: async () => {},
   };
 }

@@ -59,8 +59,8 @@ interface Watch {
 const SYNC = { sync: true };
 
 /** What automation remembers, beside the journal. */
-class AutomationStore implements AsyncDisposable {
-  readonly sql: Sql & AsyncDisposable;
+class AutomationStore {
+  readonly sql: Sql;
   /** Adds its own statements to the transaction that stores a firing which is to start. */
   onFiring?: (tx: Transaction, firing: NewFiring) => Promise<void>;
 
@@ -255,10 +255,6 @@ class AutomationStore implements AsyncDisposable {
     await this.sql.run('UPDATE listener SET owner = NULL WHERE owner = $1', [this.sql.claim()]);
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.sql[Symbol.asyncDispose]();
-  }
-
   async #add(tx: Transaction, firing: NewFiring): Promise<boolean> {
     const { id, kind, name, detail, dueAt, late, digest, session, error, request, content } = firing;
     const state = error ? 'failed' : 'waiting';
@@ -280,6 +276,4 @@ async function register(tx: Transaction, { name, rule }: Watch, addedAt: number)
   return (await tx.first<{ since: number }>('SELECT since FROM watches WHERE name = $1', [name]))?.since ?? addedAt;
 }
 
-export const storeOf: (workspace: Workspace) => AutomationStore = service(
-  (workspace: Workspace) => new AutomationStore(workspace),
-);
+export const storeOf = service((workspace: Workspace) => new AutomationStore(workspace));

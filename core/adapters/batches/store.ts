@@ -68,7 +68,7 @@ type StoredRow = Omit<Row, 'cells' | 'result' | 'session' | 'costUsd' | 'isCorre
   Record<'cells' | 'result', string> & { session: string | null; cost: number | null; corrected: number };
 
 /** A workspace's batches. A row's result is kept here too, so that it outlives the row's session. */
-export class BatchStore implements AsyncDisposable {
+export class BatchStore {
   readonly #workspace: Workspace;
   readonly #store: Store;
   /** The store itself, or one transaction in it. */
@@ -222,10 +222,6 @@ export class BatchStore implements AsyncDisposable {
   #unseal<T>(text: string): T {
     return unsealed(this.#workspace, parseJson<T>(text));
   }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.#store[Symbol.asyncDispose]();
-  }
 }
 
 interface RowFilter {
@@ -236,6 +232,4 @@ interface RowFilter {
   limit?: number;
 }
 
-export const batchStoreOf: (workspace: Workspace) => BatchStore = service(
-  (workspace: Workspace) => new BatchStore(workspace, openStore(workspace, BATCHES)),
-);
+export const batchStoreOf = service((workspace: Workspace) => new BatchStore(workspace, openStore(workspace, BATCHES)));

@@ -26,7 +26,7 @@ type Listed<Mode> = Heading<Mode> &
   Omit<Measured, 'id' | 'verdict' | 'sessionId'> & { number: number; runs: number; passed: number };
 
 /** The results of cases. It takes them with their secrets masked. */
-export class ExperimentStore<Result extends Measured, Mode extends string> implements AsyncDisposable {
+export class ExperimentStore<Result extends Measured, Mode extends string> {
   readonly #sql: Store;
 
   /** `onChange` is called when another process has added a result. */
@@ -98,9 +98,5 @@ export class ExperimentStore<Result extends Measured, Mode extends string> imple
     const query = `SELECT session FROM experiments CROSS JOIN results
       WHERE experiment = number AND workflow = $1 AND mode != 'replay'`;
     return new Set((await this.#sql.all<{ session: string }>(query, [workflow])).map(({ session }) => session));
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.#sql[Symbol.asyncDispose]();
   }
 }

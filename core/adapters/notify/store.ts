@@ -38,7 +38,7 @@ export interface Expected {
 }
 
 /** The messages that are to go out, and those that went. */
-class OutboxStore implements AsyncDisposable {
+class OutboxStore {
   readonly #sql: Store;
 
   constructor(workspace: Workspace) {
@@ -140,16 +140,10 @@ class OutboxStore implements AsyncDisposable {
       'DELETE FROM messages WHERE due_at IS NULL AND added_at < $1 AND (request IS NULL OR NOT (request = ANY($2)))';
     await this.#sql.run(prune, [before, openRequests]);
   }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.#sql[Symbol.asyncDispose]();
-  }
 }
 
 function idsOf(messages: readonly { id: string }[]): string[] {
   return messages.map(({ id }) => id);
 }
 
-export const outboxStoreOf: (workspace: Workspace) => OutboxStore = service(
-  (workspace: Workspace) => new OutboxStore(workspace),
-);
+export const outboxStoreOf = service((workspace: Workspace) => new OutboxStore(workspace));

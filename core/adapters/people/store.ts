@@ -27,7 +27,7 @@ export class Team {
 }
 
 /** People, the hashes of what they sign in with, and all else that each server of a team must know. */
-class TeamStore extends Team implements AsyncDisposable {
+class TeamStore extends Team {
   /** Counts the changes that this process has made or heard of. Each is announced under the topic `people`. */
   changes = 0;
   readonly #core: Core;
@@ -57,10 +57,6 @@ class TeamStore extends Team implements AsyncDisposable {
   #changed(): void {
     this.changes++;
     this.#core.events.emit({ type: 'changed', topic: 'people' });
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.#store[Symbol.asyncDispose]();
   }
 }
 

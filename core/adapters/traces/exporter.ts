@@ -85,15 +85,12 @@ class Exporter implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    const timer = setTimeout(() => this.#givenUp.abort(), CLOSING_MS);
+    using _timer = setTimeout(() => this.#givenUp.abort(), CLOSING_MS);
     await this.#sending;
-    clearTimeout(timer);
   }
 }
 
-export const exporterOf: (workspace: Workspace) => Exporter = service(
-  (workspace: Workspace) => new Exporter(workspace),
-);
+export const exporterOf = service((workspace: Workspace) => new Exporter(workspace));
 
 /** `a=1,b=x%20y`, as OpenTelemetry's variables write a mapping. */
 function pairsIn(text = ''): Record<string, string> {

@@ -17,7 +17,7 @@ interface Verdict {
 }
 
 /** The verdicts that a team has published. */
-class VerdictStore implements AsyncDisposable {
+class VerdictStore {
   readonly #sql: Store;
 
   constructor(core: Core) {
@@ -66,10 +66,6 @@ class VerdictStore implements AsyncDisposable {
       },
       { sync: true },
     );
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.#sql[Symbol.asyncDispose]();
   }
 
   #alone<T>(work: (tx: Transaction) => Promise<T>, options?: { sync: boolean }): Promise<T> {

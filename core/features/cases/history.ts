@@ -1,21 +1,14 @@
 import { ExperimentStore } from '#core/adapters/experiments/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { CaseResult } from '#core/domain/experiments/case-results.ts';
-import { type Experiment, type Mode, type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
+import { type Mode, type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
-type History = ExperimentStore<CaseResult, Mode>;
-
 /** Every result of the workspace's cases, whichever process ran them. */
-export const historyOf: (workspace: Workspace) => History = service(
-  (workspace: Workspace): History => new ExperimentStore(workspace, () => workspace.changed('cases')),
+export const historyOf = service(
+  (workspace: Workspace) => new ExperimentStore<CaseResult, Mode>(workspace, () => workspace.changed('cases')),
 );
-
-/** Newest first. */
-export function listExperiments(workspace: Workspace, workflow: string): Promise<Experiment[]> {
-  return historyOf(workspace).list(workflow);
-}
 
 export async function sideOf(workspace: Workspace, workflow: string, number: number): Promise<Side> {
   const history = historyOf(workspace);

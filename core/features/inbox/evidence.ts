@@ -96,6 +96,4 @@ class ShownEvidence {
   }
 }
 
-export const shownEvidenceOf: (workspace: Workspace) => ShownEvidence = service(
-  (workspace: Workspace) => new ShownEvidence(workspace),
-);
+export const shownEvidenceOf = service((workspace: Workspace) => new ShownEvidence(workspace));

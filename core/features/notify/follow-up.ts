@@ -99,6 +99,4 @@ async function expireDue(workspace: Workspace, waiting: readonly Waiting[]): Pro
   }
 }
 
-export const followUpOf: (workspace: Workspace) => FollowUp = service(
-  (workspace: Workspace) => new FollowUp(workspace),
-);
+export const followUpOf = service((workspace: Workspace) => new FollowUp(workspace));

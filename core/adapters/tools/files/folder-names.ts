@@ -47,6 +47,4 @@ class FolderNames {
   }
 }
 
-export const folderNamesOf: (workspace: Workspace) => FolderNames = service(
-  (_workspace: Workspace) => new FolderNames(),
-);
+export const folderNamesOf = service((_workspace: Workspace) => new FolderNames());
