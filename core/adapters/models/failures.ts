@@ -1,5 +1,6 @@
 import { codeOf, messageOf, orNothing, SignalboxError } from '#core/domain/basics/errors.ts';
 import { isObject } from '#core/domain/basics/json.ts';
+import { abridged } from '#core/domain/basics/text.ts';
 import { isLoopback } from '#core/domain/resources/urls.ts';
 import type { ModelFailureCode } from '#core/domain/session/model.ts';
 import { redactor } from '#core/platform/masks.ts';
@@ -227,7 +228,7 @@ function quote({ apiKey = '' }: Endpoint, text: string): string {
     .replaceAll(/[\s\p{Cc}]+/gu, ' ')
     .trim()
     .replace(/\.$/, '');
-  return line && `: "${line.length > 300 ? `${line.slice(0, 300)}…` : line}"`;
+  return line && `: "${abridged(line, 300)}"`;
 }
 
 function delayAskedFor(headers: HttpFailure['headers'], body: string): number | undefined {

@@ -1,5 +1,5 @@
 import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider';
-import { isObject, type Json, type JsonObject, parseJson } from '#core/domain/basics/json.ts';
+import { isObject, itemsIn, parseJson, valueAt, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 
@@ -27,7 +27,7 @@ export function toTools(tools: readonly ToolDefinition[]): LanguageModelV4Functi
  * Anthropic and OpenAI want an object with properties at the root, and no combination of schemas there. The result
  * allows all that the original does; the tool itself still checks its arguments.
  */
-function asPlainObject(schema: JsonObject, root: JsonObject = schema, depth = 0): JsonObject {
+export function asPlainObject(schema: JsonObject, root: JsonObject = schema, depth = 0): JsonObject {
   const { anyOf, oneOf, allOf, $ref, not: _not, enum: _enum, ...rest } = schema;
   const plain = (parts: Json | undefined): JsonObject[] =>
     Array.isArray(parts) && depth < 4 ? parts.filter(isObject).map((part) => asPlainObject(part, root, depth + 1)) : [];
@@ -57,13 +57,12 @@ function asPlainObject(schema: JsonObject, root: JsonObject = schema, depth = 0)
 }
 
 function requiredBy({ required }: JsonObject): string[] {
-  return Array.isArray(required) ? required.filter((name) => typeof name === 'string') : [];
+  return itemsIn(required).filter((name) => typeof name === 'string');
 }
 
 function referredTo(ref: Json | undefined, root: JsonObject): Json {
   if (typeof ref !== 'string' || !ref.startsWith('#/')) return null;
-  const keys = ref.split('/').slice(1);
-  return keys.reduce<Json>((at, key) => (isObject(at) ? (at[key] ?? null) : null), root);
+  return valueAt(root, ref.split('/').slice(1)) ?? null;
 }
 
 /** OpenAI and Gemini refuse an array whose schema does not mention its items. */

@@ -1,4 +1,4 @@
-import { isObject } from '#core/domain/basics/json.ts';
+import { isObject, jsonAsText } from '#core/domain/basics/json.ts';
 import type { ScriptError, ScriptResult } from './types.ts';
 
 const DEFAULT_REASONS = { ok: 'ok', correct: 'correction requested', veto: 'vetoed by hook' };
@@ -29,9 +29,7 @@ export function verdictOf(result: ScriptResult): HookVerdict {
   if (value === false) return { verdict: 'veto', reason: 'precondition not met' };
   if (typeof value !== 'object' || value === null) return { verdict: 'ok', reason: DEFAULT_REASONS.ok };
   if (isObject(value) && (value.verdict === 'ok' || value.verdict === 'correct' || value.verdict === 'veto')) {
-    const reason = value.reason ?? '';
-    const text = typeof reason === 'string' ? reason : JSON.stringify(reason);
-    return { verdict: value.verdict, reason: text || DEFAULT_REASONS[value.verdict] };
+    return { verdict: value.verdict, reason: jsonAsText(value.reason ?? '') || DEFAULT_REASONS[value.verdict] };
   }
   // Keys only: the values may be data that the agent is not meant to see.
   const shape = isObject(value) ? `an object with the keys [${Object.keys(value).join(', ')}]` : 'an array';

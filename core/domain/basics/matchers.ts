@@ -1,4 +1,4 @@
-import { isObject, type Json } from './json.ts';
+import { isObject, jsonAsText, type Json } from './json.ts';
 
 /** The regular expression that a string shaped `/pattern/flags` stands for. Throws when it is malformed. */
 export function regexOf(token: string): RegExp | undefined {
@@ -23,5 +23,5 @@ export function matches(expected: Json, actual: Json | undefined): boolean {
     );
   }
   const regex = typeof expected === 'string' ? regexOf(expected) : undefined;
-  return regex ? regex.test(typeof actual === 'string' ? actual : JSON.stringify(actual)) : expected === actual;
+  return regex ? regex.test(jsonAsText(actual)) : expected === actual;
 }

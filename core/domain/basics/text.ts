@@ -40,3 +40,8 @@ export function positionsIn(text: string): (offset: number) => { line: number; c
     return { line: index + 1, column: offset - starts[index]! + 1 };
   };
 }
+
+/** The first `length` characters, with `…` if there were more. It splits no surrogate pair. */
+export function abridged(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).replace(/\p{Cs}$/u, '')}…` : text;
+}

@@ -1,7 +1,7 @@
 import { isAlias, type ParsedNode } from 'yaml';
 import { codeOf } from '../basics/errors.ts';
-import type { JsonObject } from '../basics/json.ts';
-import { type Edit, type Path, perform, performEdits, refuse, sameValue, type EntryChange, valueAt } from './edits.ts';
+import { valueAt, type JsonObject } from '../basics/json.ts';
+import { type Edit, type Path, perform, performEdits, refuse, sameValue, type EntryChange } from './edits.ts';
 import { excerptOf } from './excerpt.ts';
 import { anchoredWithin, Source } from './source.ts';
 import { type KeyOrder, type Splice, splice, Splicer } from './splices.ts';

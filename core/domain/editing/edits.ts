@@ -1,5 +1,5 @@
 import { SignalboxError } from '../basics/errors.ts';
-import { canonicalJson, isObject, type Json, type JsonObject } from '../basics/json.ts';
+import { canonicalJson, isObject, valueAt, type Json, type JsonObject } from '../basics/json.ts';
 
 export type Key = string | number;
 export type Path = readonly Key[];
@@ -29,15 +29,6 @@ export type EntryChange = { parent: Path; key: Key } & (
 
 export function refuse(path: Path, cause: string): never {
   throw new SignalboxError('edit-refused', `Cannot change ${path.join('.') || 'the file'}: ${cause}`);
-}
-
-export function valueAt(root: Json | undefined, path: Path): Json | undefined {
-  let value = root;
-  for (const key of path) {
-    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key)) return undefined;
-    value = (value as JsonObject)[key];
-  }
-  return value;
 }
 
 export function sameValue(a: Json | undefined, b: Json | undefined): boolean {

@@ -1,6 +1,6 @@
 import { isCollection } from 'yaml';
-import { isObject, type Json } from '../basics/json.ts';
-import { type Key, type Path, sameValue, valueAt } from './edits.ts';
+import { isObject, valueAt, type Json } from '../basics/json.ts';
+import { type Key, type Path, sameValue } from './edits.ts';
 import { excerptOf, sectionsOf } from './excerpt.ts';
 import { Source } from './source.ts';
 

@@ -1,5 +1,6 @@
+import { valueAt } from '../basics/json.ts';
 import { parseIfEqual } from './apply.ts';
-import { type Edit, type Path, refuse, valueAt } from './edits.ts';
+import { type Edit, type Path, refuse } from './edits.ts';
 import { excerptOf } from './excerpt.ts';
 import { Source } from './source.ts';
 import { splice } from './splices.ts';

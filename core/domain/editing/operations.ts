@@ -1,10 +1,10 @@
-import type { Json, JsonObject } from '../basics/json.ts';
+import { valueAt, type Json, type JsonObject } from '../basics/json.ts';
 import { type Grant, grantsAnywhere } from '../kernel/policy.ts';
 import { contractOf } from '../workflow/contract.ts';
 import { type Fix, pathOf } from '../workflow/diagnostics.ts';
 import { type Contract, type MountEntry, SLUG, type Transition, type Workflow } from '../workflow/spec.ts';
 import { applyEdits } from './apply.ts';
-import { type Edit, type Path, refuse, valueAt } from './edits.ts';
+import { type Edit, type Path, refuse } from './edits.ts';
 import { keepingMovedText } from './moved-text.ts';
 
 export interface Point {

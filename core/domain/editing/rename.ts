@@ -1,8 +1,8 @@
-import { isObject, type Json } from '../basics/json.ts';
+import { isObject, valueAt, type Json } from '../basics/json.ts';
 import { DELEGATION_PREFIX } from '../resources/tool-names.ts';
 import type { Workflow } from '../workflow/spec.ts';
 import { readYaml } from '../workflow/yaml.ts';
-import { type Edit, type Path, refuse, valueAt } from './edits.ts';
+import { type Edit, type Path, refuse } from './edits.ts';
 import { slugProblem } from './operations.ts';
 
 const ADVANCE = 'archmax_advance';

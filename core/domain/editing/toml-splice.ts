@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, type Json, type JsonObject } from '../basics/json.ts';
+import { canonicalJson, isObject, valueAt, type Json, type JsonObject } from '../basics/json.ts';
 import { type Entry, outlineOf, type Place } from '../basics/toml-outline.ts';
 import { tomlValueOf } from '../basics/toml.ts';
 import { splice } from './splices.ts';
@@ -12,11 +12,11 @@ type Pair = Part & { value: number };
 /** Sets the value at `path`, or with `undefined` removes it. Every byte that does not spell what changes stays. */
 export function spliceToml(text: string, path: Path, value: Json | undefined): string {
   if (text.startsWith('\uFEFF')) return `\uFEFF${spliceToml(text.slice(1), path, value)}`;
-  const old = path.reduce<Json | undefined>(memberOf, tomlValueOf(text) as Json);
+  const old = valueAt(tomlValueOf(text) as Json, path);
   if (canonicalJson(old) === canonicalJson(value)) return text;
   if (isObject(old) && isObject(value) && Object.keys(value).length > 0) {
     const keys = Object.keys({ ...value, ...old });
-    return keys.reduce((sum, key) => spliceToml(sum, [...path, key], memberOf(value, key)), text);
+    return keys.reduce((sum, key) => spliceToml(sum, [...path, key], valueAt(value, [key])), text);
   }
 
   const parts = partsOf(outlineOf(text));
@@ -29,10 +29,17 @@ export function spliceToml(text: string, path: Path, value: Json | undefined): s
   return holder ? addedInline(text, pairs, holder, path, value) : addedLine(text, parts, path, value);
 }
 
+/** Makes a table of `values`, and writes only the keys that differ from `old`, which may hold defaults. */
+export function spliceTomlTable(text: string, path: Path, old: JsonObject | undefined, values: JsonObject): string {
+  return Object.keys({ ...old, ...values })
+    .filter((key) => canonicalJson(old?.[key]) !== canonicalJson(values[key]))
+    .reduce((sum, key) => spliceToml(sum, [...path, key], values[key]), text);
+}
+
 /** Adds a table at the end of the array of tables `name`. */
 export function appendTomlTable(text: string, name: string, table: JsonObject): string {
   const written = outlineOf(text).keys?.get(name)?.entry?.value;
-  const others = memberOf(tomlValueOf(text) as Json, name);
+  const others = valueAt(tomlValueOf(text) as Json, [name]);
   if (written !== undefined && Array.isArray(others)) return spliceToml(text, [name], [...others, table]);
   const lines = [
     `[[${dotted([name])}]]`,
@@ -123,11 +130,6 @@ function withLineBelow(text: string, { start, end }: Entry, line: string): strin
 
 function eolOf(text: string): string {
   return text.includes('\r\n') ? '\r\n' : '\n';
-}
-
-function memberOf(table: Json | undefined, key: string): Json | undefined {
-  if (Array.isArray(table)) return table[Number(key)];
-  return isObject(table) && Object.hasOwn(table, key) ? table[key] : undefined;
 }
 
 function startsWith(path: Path, prefix: Path): boolean {

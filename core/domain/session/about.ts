@@ -1,3 +1,5 @@
+import { jsonAsText } from '../basics/json.ts';
+import { abridged } from '../basics/text.ts';
 import type { SessionEvent } from './events.ts';
 
 const MAX_PART_CHARS = 80;
@@ -11,7 +13,7 @@ export function aboutOf(events: readonly SessionEvent[]): string | undefined {
   const inputs: string[] = [];
   for (const [name, value] of Object.entries(values)) {
     if (typeof value === 'string' && paths.has(value)) files.push(value.slice(value.lastIndexOf('/') + 1));
-    else inputs.push(`${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`);
+    else inputs.push(`${name}: ${jsonAsText(value)}`);
   }
   const message = events.find((event) => event.type === 'message.added')?.text ?? '';
   const parts = [...files, message, ...inputs].map((part) => clipped(part, MAX_PART_CHARS));
@@ -19,9 +21,6 @@ export function aboutOf(events: readonly SessionEvent[]): string | undefined {
 }
 
 function clipped(text: string, length: number): string {
-  const line = text
-    .slice(0, 2 * length)
-    .replaceAll(/[\s\p{Cc}]+/gu, ' ')
-    .trim();
-  return line.length > length ? `${line.slice(0, length).replace(/\p{Cs}$/u, '')}…` : line;
+  const line = text.slice(0, 2 * length).replaceAll(/[\s\p{Cc}]+/gu, ' ');
+  return abridged(line.trim(), length);
 }

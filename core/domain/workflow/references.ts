@@ -1,4 +1,5 @@
-import { isObject, type Json, type JsonObject } from '../basics/json.ts';
+import { isObject, jsonAsText, type Json, type JsonObject } from '../basics/json.ts';
+import { abridged } from '../basics/text.ts';
 import { DOTTED_PATH, readPath, type Variables } from './variables.ts';
 
 /** One `${{path}}`. `path` is as written, less the spaces around it, and may be malformed. */
@@ -66,7 +67,7 @@ export function shownValues(text: string, variables: Variables): Record<string, 
     const value = readPath(variables, path);
     const shown = typeof value === 'string' ? value : (JSON.stringify(value) ?? `(${path} is not set)`);
     const rest = shown.length - MAX_SHOWN_CHARACTERS;
-    return [[path, rest > 0 ? `${shown.slice(0, MAX_SHOWN_CHARACTERS)}… (and ${rest} more characters)` : shown]];
+    return [[path, rest > 0 ? `${abridged(shown, MAX_SHOWN_CHARACTERS)} (and ${rest} more characters)` : shown]];
   });
   return Object.fromEntries(entries);
 }
@@ -123,7 +124,7 @@ export function substituteArguments(
       failure = result;
       return value;
     }
-    room -= (typeof result.value === 'string' ? result.value : JSON.stringify(result.value)).length;
+    room -= jsonAsText(result.value).length;
     return result.value;
   }
 

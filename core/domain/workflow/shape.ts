@@ -1,5 +1,6 @@
 import type * as z from 'zod';
-import { isNumber, isObject } from '../basics/json.ts';
+import { isNumber, isObject, valueAt, type Json } from '../basics/json.ts';
+import { abridged } from '../basics/text.ts';
 import { type Diagnostic, error, type FieldPath, type Finding, listOf, suggesting } from './diagnostics.ts';
 import type { YamlSource } from './yaml.ts';
 
@@ -42,7 +43,7 @@ export function checkShape<S extends z.ZodType>(source: YamlSource, schema: S, a
  * A copy of `value` without the parts that `schema` refuses, or `undefined` when nothing is left.
  * A list keeps a hole for each entry that it loses, so that the others keep their indexes.
  */
-export function salvage<S extends z.ZodType>(value: unknown, schema: S): z.input<S> | undefined {
+export function salvage<S extends z.ZodType>(value: Json, schema: S): z.input<S> | undefined {
   const copy = structuredClone(value);
   for (;;) {
     const doomed = run(schema, copy).issues.flatMap((issue): FieldPath[] => {
@@ -54,13 +55,9 @@ export function salvage<S extends z.ZodType>(value: unknown, schema: S): z.input
     if (doomed.length === 0) return copy as z.input<S>;
     for (const path of doomed) {
       if (path.length === 0) return undefined;
-      Reflect.deleteProperty(valueAt(copy, path.slice(0, -1)) ?? {}, path.at(-1)!);
+      Reflect.deleteProperty((valueAt(copy, path.slice(0, -1)) as object) ?? {}, path.at(-1)!);
     }
   }
-}
-
-function valueAt(root: unknown, path: FieldPath): unknown {
-  return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
 }
 
 function run<S extends z.ZodType>(schema: S, value: unknown): { data?: z.output<S>; issues: Issue[] } {
@@ -147,5 +144,5 @@ export function describeValue(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
   if (isObject(value)) return 'a mapping';
   if (typeof value !== 'string') return String(value as number | boolean);
-  return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+  return JSON.stringify(abridged(value, 60));
 }

@@ -1,7 +1,7 @@
 import { resolveModel } from '#core/adapters/models/resolve.ts';
 import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { isObject, type Json } from '#core/domain/basics/json.ts';
-import { type Edit, performEdits, valueAt } from '#core/domain/editing/edits.ts';
+import { isObject, valueAt, type Json } from '#core/domain/basics/json.ts';
+import { type Edit, performEdits } from '#core/domain/editing/edits.ts';
 import { contractToPin, editWorkflowText, pinContract } from '#core/domain/editing/operations.ts';
 import type { Message } from '#core/domain/session/model.ts';
 import { type Diagnostic, error, FILE_START, hasErrors } from '#core/domain/workflow/diagnostics.ts';

@@ -1,8 +1,8 @@
 import { storeOf } from '#core/adapters/automation/store.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { canonicalJson, type JsonObject } from '#core/domain/basics/json.ts';
+import type { JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
-import { spliceToml } from '#core/domain/editing/toml-splice.ts';
+import { spliceToml, spliceTomlTable } from '#core/domain/editing/toml-splice.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import type { ConfigDocument } from '#core/workspace/config/config-schema.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
@@ -98,9 +98,7 @@ export function saveBinding(
     if (/[:,[]null\b/.test(JSON.stringify(values, (_, value) => (typeof value === 'string' ? '' : value)))) {
       throw new SignalboxError('invalid-binding', `${CONFIG_FILE} cannot hold null. Leave that value out.`);
     }
-    const edited = Object.keys({ ...old, ...values })
-      .filter((key) => canonicalJson(old?.[key]) !== canonicalJson(values[key]))
-      .reduce((spliced, key) => spliceToml(spliced, [TABLES[kind], name, key], values[key]), text);
+    const edited = spliceTomlTable(text, [TABLES[kind], name], old, values);
 
     const binding = bindingsOf(editedConfig(edited)).find((other) => other.kind === kind && other.name === name);
     const problem = binding ? bindingProblem(workspace, binding, config) : 'Name the workflow to start.';

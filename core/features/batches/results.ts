@@ -1,6 +1,6 @@
 import { type Batch, batchStoreOf, type Row, type Totals } from '#core/adapters/batches/store.ts';
 import { BYTE_ORDER_MARK, csvLines } from '#core/domain/basics/csv.ts';
-import type { Json } from '#core/domain/basics/json.ts';
+import { jsonAsText, type Json } from '#core/domain/basics/json.ts';
 import { pace } from '#core/platform/pace.ts';
 import { redacted } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -59,13 +59,9 @@ export async function* resultsOf(workspace: Workspace, id: string, format: 'csv'
   for await (const page of store.pages(id)) {
     await pace();
     const rows = redacted(workspace, page.map(valuesOf));
-    if (format === 'csv') yield csvLines(rows.map((values) => values.map(cellOf)));
+    if (format === 'csv') yield csvLines(rows.map((values) => values.map((value) => jsonAsText(value ?? ''))));
     else
       for (const values of rows)
         yield `${JSON.stringify(Object.fromEntries(headings.map((name, index) => [name, values[index]])))}\n`;
   }
-}
-
-function cellOf(value: Json | undefined): string {
-  return typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value);
 }

@@ -5,7 +5,7 @@ import { bytesOf } from '#core/adapters/documents/documents.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { findSummary, readSession } from '#core/adapters/journal/read.ts';
 import { codeOf, hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import type { JsonObject } from '#core/domain/basics/json.ts';
+import { jsonAsText, valueAt, type JsonObject } from '#core/domain/basics/json.ts';
 import { isResumable, replyOf, type Summary, summaryOf } from '#core/domain/session/outcome.ts';
 import { valueFromCell } from '#core/domain/workflow/cells.ts';
 import type { Trigger } from '#core/domain/workflow/spec.ts';
@@ -126,10 +126,10 @@ async function firingOf(workspace: Workspace, batch: Batch, { cells }: Row): Pro
   const files: Firing['files'] = {};
   let message: string | undefined;
   for (const { name, input } of batch.columns) {
-    const cell = Object.hasOwn(cells, name) ? cells[name] : undefined;
+    const cell = valueAt(cells, [name]);
     if (input === '' || cell === undefined) continue;
     const entry = requires.find((required) => required.name === input);
-    if (input === 'message') message = typeof cell === 'string' ? cell : JSON.stringify(cell);
+    if (input === 'message') message = jsonAsText(cell);
     if (input === 'message' && !entry) continue;
     try {
       const isFile = typeof cell === 'string' && (entry?.type === 'file' || batch.kind === 'folder');

@@ -1,5 +1,6 @@
 import { canonicalJson, type Json } from '#core/domain/basics/json.ts';
 import { matches, regexOf } from '#core/domain/basics/matchers.ts';
+import { abridged } from '#core/domain/basics/text.ts';
 import { outcomeOf } from '#core/domain/session/outcome.ts';
 import type { Session, TrailStep } from '#core/domain/session/session.ts';
 import { readPath } from '#core/domain/workflow/variables.ts';
@@ -164,8 +165,7 @@ function check(passed: boolean, otherwise: string): Check {
 }
 
 function show(value: Json): string {
-  const text = JSON.stringify(value);
-  return text.length > MAX_SHOWN_CHARS ? `${text.slice(0, MAX_SHOWN_CHARS).toWellFormed()}…` : text;
+  return abridged(JSON.stringify(value), MAX_SHOWN_CHARS);
 }
 
 function standing({ park, ending, state, status }: Session): string {

@@ -1,6 +1,14 @@
 import { csvTable } from '#core/adapters/documents/rows.ts';
 import { hasCode, messageOf } from '#core/domain/basics/errors.ts';
-import { isObject, type Json, type JsonObject, nestsTooDeep, parseJson, textsIn } from '#core/domain/basics/json.ts';
+import {
+  isObject,
+  jsonAsText,
+  nestsTooDeep,
+  parseJson,
+  textsIn,
+  type Json,
+  type JsonObject,
+} from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { nameFromHeading, valueFromCell } from '#core/domain/workflow/cells.ts';
 import type { ValueType } from '#core/domain/workflow/spec.ts';
@@ -38,7 +46,7 @@ export function parseDataset(file: string, text: string, template: Json, typeOf:
   if (rows.length > MAX_ROWS) throw new DatasetError(1, `A dataset has at most ${MAX_ROWS} rows.`);
   const taken = new Set<string>();
   return rows.map(({ line, values }, index) => {
-    const id = asText(values.id ?? index + 1);
+    const id = jsonAsText(values.id ?? index + 1);
     if (!ROW_ID.test(id))
       throw new DatasetError(line, `The id "${id}" must be 1 to 60 letters, digits, "_", "." or "-".`);
     if (taken.has(id.toLowerCase())) throw new DatasetError(line, `An earlier row has the id "${id}" too.`);
@@ -100,9 +108,5 @@ export function filledWith(row: Row, template: Json): Json {
   if (typeof template !== 'string') return template;
   const [first] = template.matchAll(PLACEHOLDER);
   if (first?.[0] === template) return cell(first[1]!);
-  return template.replaceAll(PLACEHOLDER, (_, column: string) => asText(cell(column)));
-}
-
-function asText(value: Json): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
+  return template.replaceAll(PLACEHOLDER, (_, column: string) => jsonAsText(cell(column)));
 }

@@ -1,4 +1,5 @@
 import { jsonWithin } from '#core/domain/basics/json.ts';
+import { abridged } from '#core/domain/basics/text.ts';
 import type { Message } from '#core/domain/session/model.ts';
 import { replyOf } from '#core/domain/session/outcome.ts';
 import type { Recording } from '#core/domain/session/recording.ts';
@@ -59,7 +60,7 @@ function recordOf(trace: Trace): string {
     })
     .map((entry) =>
       entry.length > MAX_ENTRY_CHARS
-        ? `${entry.slice(0, MAX_ENTRY_CHARS).toWellFormed()}…(+${entry.length - MAX_ENTRY_CHARS} chars)`
+        ? `${abridged(entry, MAX_ENTRY_CHARS)}(+${entry.length - MAX_ENTRY_CHARS} chars)`
         : entry,
     );
   let chars = 0;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { abridged } from '#core/domain/basics/text.ts';
 import type { CaseResult } from '#core/domain/experiments/case-results.ts';
 import { rootOf, type Session } from '#core/domain/session/session.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
@@ -100,6 +101,5 @@ function freeId({ root }: Workspace, workflow: string, title: string): string {
 }
 
 function describe(states: string[]): string {
-  const text = `The session goes through ${[...new Set(states)].join(', ')}.`;
-  return text.length > MAX_DESCRIPTION_CHARS ? `${text.slice(0, MAX_DESCRIPTION_CHARS - 1)}…` : text;
+  return abridged(`The session goes through ${[...new Set(states)].join(', ')}.`, MAX_DESCRIPTION_CHARS - 1);
 }

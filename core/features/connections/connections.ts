@@ -3,8 +3,8 @@ import { ApiConnection, openConnection } from '#core/adapters/tools/http/connect
 import { exchange } from '#core/adapters/tools/http/exchange.ts';
 import { operationsOf } from '#core/adapters/tools/openapi/operations.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
-import { canonicalJson, type JsonObject, jsonWithin } from '#core/domain/basics/json.ts';
-import { spliceToml } from '#core/domain/editing/toml-splice.ts';
+import { type JsonObject, jsonWithin } from '#core/domain/basics/json.ts';
+import { spliceToml, spliceTomlTable } from '#core/domain/editing/toml-splice.ts';
 import { type ConnectionKind, type ConnectionTable, kindOf } from '#core/domain/resources/connection-table.ts';
 import { isBelow, resolveBelow } from '#core/domain/resources/urls.ts';
 import type { ToolListing } from '#core/domain/validation/context.ts';
@@ -69,9 +69,7 @@ export async function saveConnection(
     const old = Object.hasOwn(connections, name) ? (connections[name] as JsonObject) : undefined;
     if (old && !replace)
       throw new SignalboxError('name-taken', `There is already a connection "${name}". Choose another name.`);
-    return Object.keys({ ...old, ...values })
-      .filter((key) => canonicalJson(old?.[key]) !== canonicalJson(values[key]))
-      .reduce((sum, key) => spliceToml(sum, ['connections', name, key], values[key]), text);
+    return spliceTomlTable(text, ['connections', name], old, values);
   });
   const connection = new ApiConnection(workspace, name, (await configOf(workspace)).connections[name]!);
   if (secret?.trim()) await keysOf(workspace.core).set(...connection.keyPlace, secret.trim());

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Statement } from '#core/adapters/journal/chain.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
+import { jsonAsText } from '#core/domain/basics/json.ts';
 import type { Choice } from '#core/domain/session/parks.ts';
 import { pollerOf } from '#core/platform/change-poller.ts';
 import { service } from '#core/platform/scope.ts';
@@ -57,7 +58,7 @@ export function statementOf(given: PastSignOff): Statement {
     by: reviewer,
     unlisted: false,
     comment: Object.entries(fields)
-      .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+      .map(([name, value]) => `${name}: ${jsonAsText(value)}`)
       .join('\n'),
     decidedAt,
   };

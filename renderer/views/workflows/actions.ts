@@ -1,6 +1,5 @@
 import { create } from 'zustand';
-import type { Json, JsonObject } from '#core/domain/basics/json.ts';
-import { valueAt } from '#core/domain/editing/edits.ts';
+import { valueAt, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import type { Edit, Path } from '#core/domain/editing/edits.ts';
 import { addState, connect, setField, slugOf, uniqueSlug } from '#core/domain/editing/operations.ts';
 import { renameState } from '#core/domain/editing/rename.ts';

@@ -96,6 +96,7 @@ it('keeps every tool of a list, whatever is odd about one', async () => {
     {
       type: 'object',
       properties: { ...byId.properties, ...byName.properties, v: { anyOf: [{ const: 1 }, { const: 2 }] } },
+      description: 'Give one of these sets: (id, v) or (name, v).',
       required: ['v'],
     },
     { type: 'object', properties: {} },

@@ -1,6 +1,15 @@
-// The SDK refuses a whole message for one odd field, and rounds long integers. So answers are mended before it reads them.
 import type { FetchLike, Tool } from '@modelcontextprotocol/client';
-import { canonicalJson, isObject, type Json, type JsonObject, jsonOrNothing } from '#core/domain/basics/json.ts';
+import {
+  canonicalJson,
+  isObject,
+  itemsIn,
+  jsonAsText,
+  jsonOrNothing,
+  type Json,
+  type JsonObject,
+} from '#core/domain/basics/json.ts';
+// The SDK refuses a whole message for one odd field, and rounds long integers. So answers are mended before it reads them.
+import { asPlainObject } from '../../models/tool-forms.ts';
 
 /** A message as the SDK will take it: a call's result is one text and its images, and a tool has only what Signalbox reads. */
 export function mended(json: string): string {
@@ -63,40 +72,15 @@ function mendedTool(tool: Json): JsonObject[] {
   ];
 }
 
-/** Providers take only a plain object at a schema's root, so one that offers choices there gets the fields of them all. */
+/** A plain object whose fields are objects, as the SDK demands. */
 function objectSchema(schema: Json | undefined): JsonObject {
-  const { $schema: _dialect, anyOf, oneOf, allOf, properties, required, ...rest } = withoutNulls(schema);
-  const listed = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
-  const defined = { ...withoutNulls(rest.definitions), ...withoutNulls(rest.$defs) };
-  const branchOf = (branch: Json): JsonObject => {
-    const { $ref: link } = withoutNulls(branch);
-    // A branch sees no definitions of its own root, so a reference cannot lead round in a circle.
-    return objectSchema(typeof link === 'string' ? defined[link.split('/').at(-1)!] : branch);
-  };
-  const [choices, parts] = [listed(anyOf ?? oneOf).map(branchOf), listed(allOf).map(branchOf)];
-  const fields = [...choices, ...parts, { properties }].flatMap((part) =>
-    Object.entries(withoutNulls(part.properties)),
-  );
-  const forms = Map.groupBy(
-    fields.filter(([, field]) => field !== false),
-    ([name]) => name,
-  )
-    .entries()
-    .map(([name, all]) => {
-      const distinct = [
-        ...new Map(all.map(([, field]) => [canonicalJson(field), isObject(field) ? field : {}])).values(),
-      ];
-      return [name, distinct.length === 1 ? distinct[0] : { anyOf: distinct }];
-    });
-  const inEvery = listed(choices[0]?.required).filter((name) =>
-    choices.every((choice) => listed(choice.required).includes(name)),
-  );
-  const needed = [...listed(required), ...parts.flatMap((part) => listed(part.required)), ...inEvery];
-  const names = [...new Set(needed.filter((name) => typeof name === 'string'))];
+  const { $schema: _dialect, properties, required, ...rest } = asPlainObject(withoutNulls(schema));
+  const fields = Object.entries(withoutNulls(properties)).filter(([, field]) => field !== false);
+  const names = itemsIn(required).filter((name) => typeof name === 'string');
   return {
     ...rest,
     type: 'object',
-    properties: Object.fromEntries(forms),
+    properties: Object.fromEntries(fields.map(([name, field]) => [name, isObject(field) ? field : {}])),
     ...(names.length > 0 && { required: names }),
   };
 }
@@ -119,7 +103,7 @@ function imageIn(part: Json | undefined): JsonObject[] {
 }
 
 function textOfPart(part: Json): string {
-  if (!isObject(part)) return typeof part === 'string' ? part : JSON.stringify(part);
+  if (!isObject(part)) return jsonAsText(part);
   const { text, uri, name, mimeType, data, blob } = { ...withoutNulls(part), ...withoutNulls(part.resource) } as Record<
     string,
     string

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, itemsIn, valueAt, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 
 export interface Parameter {
   /** The name of its argument. It differs from `name` only where that is taken, or not one that models accept. */
@@ -70,9 +70,7 @@ export class Description {
   }
 
   signatureOf({ written, shared }: Operation): Signature {
-    const listed = [shared, written.parameters]
-      .flatMap((list) => (Array.isArray(list) ? list : []))
-      .map((each) => this.#resolveStrictly(each));
+    const listed = [shared, written.parameters].flatMap(itemsIn).map((each) => this.#resolveStrictly(each));
     const all = [...new Map(listed.map((each) => [JSON.stringify([each.in, each.name]), each])).values()];
     const taken = new Set(OWN_ARGUMENTS);
     const parameters = ['path', 'query', 'header'].flatMap((place) =>
@@ -108,7 +106,7 @@ export class Description {
       .split('/')
       .slice(1)
       .map((key) => unescape(key).replaceAll('~1', '/').replaceAll('~0', '~'));
-    const target = keys.reduce<Json | undefined>((node, key) => (node as JsonObject | undefined)?.[key], this.#root);
+    const target = valueAt(this.#root, keys);
     return target === undefined ? value : { ...this.resolve(target, linksLeft - 1), ...beside };
   }
 

@@ -1,5 +1,5 @@
 import { messageOf } from '#core/domain/basics/errors.ts';
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, itemsIn, type Json, type JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { resolveBelow } from '#core/domain/resources/urls.ts';
 import { pairsOf } from '../http/body.ts';
@@ -8,7 +8,7 @@ import { isSafe } from '../http/exchange.ts';
 import { FILE_ARGUMENTS, runRequest } from '../http/request-tool.ts';
 import { type OutsideTool, toolFailure } from '../tool.ts';
 import type { Description, Operation, Parameter, Signature } from './description.ts';
-import { listOf, merged, shortened, unfolded } from './schemas.ts';
+import { merged, shortened, unfolded } from './schemas.ts';
 
 const MAX_DESCRIPTION_CHARS = 800;
 
@@ -86,7 +86,7 @@ function bodyFields(description: Description, { type, schema, required }: NonNul
     const isFile = item.format === 'binary' || item.type === 'file' || item.contentMediaType !== undefined;
     const path = { type: 'string', description: 'The path of a file to upload' };
     const asPaths = item === own ? path : { type: 'array', items: path };
-    (isFile ? files : texts).push([name, isFile ? asPaths : member, listOf(form.required).includes(name)]);
+    (isFile ? files : texts).push([name, isFile ? asPaths : member, itemsIn(form.required).includes(name)]);
   }
   const field = (name: string, members: Field[]): Field => [name, objectOf(members), members.some(([, , is]) => is)];
   return [field('body', texts), field('files', files)];
@@ -101,7 +101,7 @@ function checkArguments({ properties, required }: JsonObject, args: JsonObject):
   const names = Object.keys(properties as JsonObject);
   const unknown = Object.keys(args).find((name) => !names.includes(name));
   if (unknown !== undefined) throw new Error(`it has no argument '${unknown}'.${didYouMean(unknown, names)}`);
-  const missing = (listOf(required) as string[]).find((name) => args[name] == null);
+  const missing = (itemsIn(required) as string[]).find((name) => args[name] == null);
   if (missing !== undefined) throw new Error(`'${missing}' is required.`);
   // As text, it would reach the API past a guard on one of its fields.
   const takesObject = ((properties as JsonObject).body as JsonObject | undefined)?.type !== 'string';

@@ -1,4 +1,5 @@
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, itemsIn, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { abridged } from '#core/domain/basics/text.ts';
 import { type Description, textOf } from './description.ts';
 
 /** A tool's schema is sent with every request to the model, and some that real APIs publish unfold to megabytes. */
@@ -40,7 +41,7 @@ export function unfolded(description: Description, schema: JsonObject): JsonObje
       if (!isObject(node.properties)) return result;
       const writable = Object.entries(node.properties).filter(([, member]) => !description.resolve(member).readOnly);
       const properties = Object.fromEntries(writable.map(([name, member]) => [name, unfold(member, levels - 1)]));
-      const required = listOf(node.required).filter((name) => Object.hasOwn(properties, textOf(name)));
+      const required = itemsIn(node.required).filter((name) => Object.hasOwn(properties, textOf(name)));
       return { type: 'object', ...result, properties, ...(required.length > 0 && { required }) };
     };
     try {
@@ -56,9 +57,9 @@ export function merged(description: Description, written: Json | undefined, seen
   const { allOf, ...own } = description.resolve(written);
   if (!allOf || seen.has(allOf)) return own;
   seen.add(allOf);
-  const parts = [...listOf(allOf).map((part) => merged(description, part, seen)), own];
+  const parts = [...itemsIn(allOf).map((part) => merged(description, part, seen)), own];
   const properties = Object.assign({}, ...parts.map((part) => part.properties));
-  const required = [...new Set(parts.flatMap((part) => listOf(part.required)))];
+  const required = [...new Set(parts.flatMap((part) => itemsIn(part.required)))];
   return Object.assign({}, ...parts, Object.keys(properties).length > 0 && { properties, required });
 }
 
@@ -66,9 +67,5 @@ export function shortened(value: Json | undefined, maxChars: number): string {
   const text = textOf(value)
     .replace(/<\/?(p|a|code|strong|em|br)\b[^>]*>/g, '')
     .replace(/\s+/g, ' ');
-  return text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text;
-}
-
-export function listOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
+  return abridged(text, maxChars);
 }

@@ -1,6 +1,6 @@
 import type { RefObject } from 'react';
+import { valueAt } from '#core/domain/basics/json.ts';
 import { copyStates, pasteStates } from '#core/domain/editing/clipboard.ts';
-import { valueAt } from '#core/domain/editing/edits.ts';
 import { deleteElements, moveStates, reconnect } from '#core/domain/editing/operations.ts';
 import type { EdgeRef } from '#core/domain/editing/operations.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';

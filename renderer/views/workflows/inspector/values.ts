@@ -1,6 +1,6 @@
-import { isObject, parseJson } from '#core/domain/basics/json.ts';
+import { isObject, parseJson, valueAt } from '#core/domain/basics/json.ts';
 import type { Json, JsonObject } from '#core/domain/basics/json.ts';
-import { copyOf, performEdits, valueAt } from '#core/domain/editing/edits.ts';
+import { copyOf, performEdits } from '#core/domain/editing/edits.ts';
 import type { Edit, Path } from '#core/domain/editing/edits.ts';
 import { workflowSchema } from '#core/domain/workflow/schema.ts';
 import { checkShape } from '#core/domain/workflow/shape.ts';
