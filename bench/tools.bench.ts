@@ -1,4 +1,3 @@
-// Hooks, and the file tools on a large mount, as the runtime calls them: with the kernel judging what is visible.
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { verdictOf } from '#core/adapters/sandbox/results.ts';
@@ -7,6 +6,8 @@ import { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import { runFileTool } from '#core/adapters/tools/files/run.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { isVisible } from '#core/domain/kernel/calls.ts';
+// Hooks, and the file tools on a large mount, as the runtime calls them: with the kernel judging what is visible.
+import { DEFAULT_LIMITS } from '#core/domain/workflow/spec.ts';
 import { catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { Core } from '#core/workspace/core.ts';
@@ -55,7 +56,7 @@ export async function measure({ repeats }: BenchOptions): Promise<Row[]> {
     const script = { kind: 'hook', source: HOOK, filename: 'hook.js', contractVersion: '2' } as const;
     const callTool = (tool: string, args: JsonObject): Promise<string> => call(tool, args, 'Note 0');
     const { verdict, reason } = verdictOf(
-      await sandboxOf(core).run({ ...script, toolNames: ['read_file'], callTool, signal }),
+      await sandboxOf(core).run({ ...script, toolNames: ['read_file'], callTool, signal, limits: DEFAULT_LIMITS }),
     );
     if (verdict !== 'ok') throw new Error(reason);
   }

@@ -35,9 +35,9 @@ export function resolveModel(workspace: Workspace, id?: string): Model {
 }
 
 /** Whether a model is set up. It may still be set up wrongly, which `resolveModel` then explains. */
-export function hasModel(workspace: Workspace, id?: string): boolean {
+export function hasModel(workspace: Workspace): boolean {
   try {
-    chooseModel(workspace, id);
+    chooseModel(workspace);
     return true;
   } catch (error) {
     return codeOf(error) !== 'no-model';

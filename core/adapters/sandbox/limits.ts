@@ -2,11 +2,6 @@ import type { ScriptError, ScriptLimits } from './types.ts';
 
 export const STACK_BYTES: number = 320 * 1024;
 
-export function withDefaults(limits: Partial<ScriptLimits> = {}): ScriptLimits {
-  const { timeoutMs = 15_000, memoryLimitBytes = 64 * 2 ** 20, maxPtcCalls = 256, maxResultChars = 4000 } = limits;
-  return { timeoutMs, memoryLimitBytes, maxPtcCalls, maxResultChars };
-}
-
 export function timeError({ timeoutMs }: ScriptLimits): ScriptError {
   return { name: 'TimeoutError', message: `The script ran for more than ${timeoutMs} ms (settings.timeoutMs).` };
 }

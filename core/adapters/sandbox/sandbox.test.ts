@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished, afterAll, vi } from 'vitest';
+import { DEFAULT_LIMITS } from '#core/domain/workflow/spec.ts';
 import * as workers from '#core/platform/workers.ts';
 import { Core } from '#core/workspace/core.ts';
 import { formatScriptResult, verdictOf } from './results.ts';
@@ -17,6 +18,7 @@ function run(source, options = {}, owner = core) {
     callTool: async (name, args) => JSON.stringify({ name, args }),
     signal: new AbortController().signal,
     ...options,
+    limits: { ...DEFAULT_LIMITS, ...options.limits },
   });
 }
 
@@ -106,12 +108,10 @@ describe('an agent script', () => {
     expect(await shown('Math.random()')).not.toBe(await shown('Math.random()'));
   });
 
-  it('cuts console output but not the result, and reports lines as they come', async () => {
-    const lines = [];
-    const options = { limits: { maxResultChars: 8 }, onConsole: (line) => lines.push(line) };
+  it('cuts console output but not the result', async () => {
+    const options = { limits: { maxResultChars: 8 } };
     const text = await shown('console.log("12345"); console.log("67890"); console.log("x"); "a long result"', options);
     expect(text).toBe('12345\n67\n[truncated 5 chars]\n→ a long result');
-    expect(lines).toEqual(['12345', '67']);
   });
 });
 

@@ -5,7 +5,7 @@ import { service } from '#core/platform/scope.ts';
 import { WorkerPool } from '#core/platform/worker-pool.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { newSeed } from './draws.ts';
-import { timeError, withDefaults } from './limits.ts';
+import { timeError } from './limits.ts';
 import type {
   Image,
   Script,
@@ -33,22 +33,17 @@ export interface ScriptRun extends Script {
   draws?: Draws;
   /** Told that it has drawn, with its new readings of the clock, before the calls that follow from that start. */
   onDraws?: (clock: Draws['clock']) => void;
-  /** A workflow's `settings` will do. What is absent has its default. */
-  limits?: Partial<ScriptLimits>;
+  /** A workflow's `settings` will do. */
+  limits: ScriptLimits;
   /** Stops the script where it is, with an `AbortError` result. No more of its calls start. */
   signal: AbortSignal;
   scope?: ScriptScope;
-  onConsole?: (line: string) => void;
 }
 
 /** A global scope that scripts share, one at a time. It is only memory: no worker is tied to it. */
-export class ScriptScope implements Disposable {
+export class ScriptScope {
   image?: Image;
   lastRun: Promise<unknown> = Promise.resolve();
-
-  [Symbol.dispose](): void {
-    this.image = undefined;
-  }
 }
 
 /**
@@ -74,13 +69,10 @@ class Sandbox implements AsyncDisposable {
   async #run(run: ScriptRun): Promise<ScriptResult> {
     const { kind, source, filename, contractVersion, input, toolNames, unlistedToolNames, signal, scope } = run;
     const script = { kind, source, filename, contractVersion, input, toolNames, unlistedToolNames };
-    const limits = withDefaults(run.limits);
+    const { limits } = run;
     const calls = new ToolCalls(run);
     const lines: string[] = [];
-    const onReport = (line: string): void => {
-      lines.push(line);
-      run.onConsole?.(line);
-    };
+    const onReport = (line: string): void => void lines.push(line);
     let step: Slice = {
       image: scope?.image,
       event: { type: 'start', script },

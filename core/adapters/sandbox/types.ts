@@ -1,19 +1,12 @@
 import type { Json, JsonObject } from '#core/domain/basics/json.ts';
 import type { Draws } from '#core/domain/session/events.ts';
+import type { Settings } from '#core/domain/workflow/spec.ts';
 
 /** `script` is the agent's own code: `archmax_eval` and `archmax_run`. */
 export type ScriptKind = 'hook' | 'code' | 'script';
 
-/** The sandbox keys of a workflow's `settings`. */
-export interface ScriptLimits {
-  /** The script's own time. Waiting for a tool does not count. */
-  timeoutMs: number;
-  memoryLimitBytes: number;
-  /** `null` is no limit. */
-  maxPtcCalls: number | null;
-  /** Bounds console output, never the result. */
-  maxResultChars: number;
-}
+/** `timeoutMs` is the script's own time, without its waits for tools. `maxResultChars` bounds only console output. */
+export type ScriptLimits = Pick<Settings, 'timeoutMs' | 'memoryLimitBytes' | 'maxPtcCalls' | 'maxResultChars'>;
 
 export interface ScriptError {
   name: string;

@@ -61,12 +61,8 @@ export function pasteStates(workflow: Workflow, yaml: string, at?: Point): Paste
   return { edits, slugs: [...names.values()] };
 }
 
-export function duplicateStates(
-  workflow: Workflow,
-  slugs: readonly string[],
-  positions?: ReadonlyMap<string, Point>,
-): Pasted {
-  return pasteStates(workflow, copyStates(workflow, slugs, positions));
+export function duplicateStates(workflow: Workflow, slugs: readonly string[]): Pasted {
+  return pasteStates(workflow, copyStates(workflow, slugs));
 }
 
 function statesIn(yaml: string): [string, JsonObject][] {

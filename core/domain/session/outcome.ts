@@ -77,11 +77,6 @@ export function isResumable(ending?: { code?: string; raised?: boolean }): boole
   return !ending?.raised && (ending?.code === 'turn-error' || ending?.code === 'spending-cap');
 }
 
-/** Whether the turn ended on a fault around it, and not on a failure of its own. */
-export function isStopped({ ending }: Session): boolean {
-  return isResumable(ending) && ['turn-error', 'spending-cap'].includes(ending?.code ?? '');
-}
-
 /** The session's model calls, its graders' and its children's. */
 export function totalUsage(session: Session): UsageTotal {
   let total = session.usage;
@@ -130,7 +125,7 @@ export function summaryOf(session: Session): Summary {
     resumeAt: park?.kind === 'input' ? park.resumeAt : undefined,
     usage: usage.calls > 0 ? usage : undefined,
     ...endingOf(session),
-    stop: isStopped(session) || status === 'running' ? stopOf(session) : undefined,
+    stop: isResumable(session.ending) || status === 'running' ? stopOf(session) : undefined,
     parentSessionId: session.parent,
     forkedFrom: session.fork?.from,
   };

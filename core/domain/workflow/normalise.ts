@@ -1,7 +1,17 @@
 import type { FieldPath } from './diagnostics.ts';
 import type { HookDocument, MountGrantDocument, StateDocument, ToolEntryDocument } from './schema.ts';
 import type { TriggerDocument, WorkflowDocument } from './schema.ts';
-import type { Contract, Hook, HookPhase, Lists, MountEntry, NameEntry, SignatureEntry, State } from './spec.ts';
+import {
+  DEFAULT_LIMITS,
+  type Contract,
+  type Hook,
+  type HookPhase,
+  type Lists,
+  type MountEntry,
+  type NameEntry,
+  type SignatureEntry,
+  type State,
+} from './spec.ts';
 import type { ToolEntry, Trigger, Workflow } from './spec.ts';
 
 type Reader<Raw, Entry> = (raw: Raw, field: string, index: number) => Entry;
@@ -34,14 +44,7 @@ export function normalise(
     title: document.title,
     instructions: document.instructions,
     disabled: document.disabled ?? false,
-    settings: {
-      timeoutMs: 15_000,
-      memoryLimitBytes: 67_108_864,
-      maxPtcCalls: 256,
-      maxResultChars: 4000,
-      ...settings,
-      promptCache,
-    },
+    settings: { ...DEFAULT_LIMITS, ...settings, promptCache },
     tests: { caseTimeoutMs: document.tests?.caseTimeoutMs ?? 120_000, judge: document.tests?.judge },
     tools: readLists(document.tools, 'tools', '_always', readTool),
     skills: readLists(document.skills, 'skills', '_always', readName),

@@ -39,6 +39,13 @@ export interface Settings {
   promptCache: { enabled?: boolean; ttl?: '5m' | '1h' };
 }
 
+export const DEFAULT_LIMITS = {
+  timeoutMs: 15_000,
+  memoryLimitBytes: 64 * 2 ** 20,
+  maxPtcCalls: 256,
+  maxResultChars: 4000,
+};
+
 export interface TestSettings {
   caseTimeoutMs: number;
   judge?: { model?: string; modelOptions?: { temperature?: number; maxTokens?: number } };

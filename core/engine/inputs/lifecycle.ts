@@ -1,7 +1,7 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { isRetryable } from '#core/domain/session/approvals.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
-import { isResumable, isStopped } from '#core/domain/session/outcome.ts';
+import { isResumable } from '#core/domain/session/outcome.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { retryEvents } from '../calls/endings.ts';
@@ -58,7 +58,7 @@ export async function cancel(workspace: Workspace, id: string): Promise<Accepted
     id,
     async (runner): Promise<InputPlan> => {
       const { status } = runner.session;
-      if (isFinished(status) && !isStopped(runner.session))
+      if (isFinished(status) && !isResumable(runner.session.ending))
         throw new SignalboxError('session-finished', `Session ${id} has finished already: it is ${status}.`);
       return { disposition: 'turn', changes: await endTree(runner, cancellation(reason)) };
     },

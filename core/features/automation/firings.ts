@@ -1,4 +1,4 @@
-import { type FiringKind, type NewFiring, storeOf } from '#core/adapters/automation/store.ts';
+import type { FiringKind, NewFiring } from '#core/adapters/automation/store.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import { maskedBytes, maskedValue } from '#core/platform/masks.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
@@ -9,8 +9,6 @@ import type { Form } from './bodies.ts';
 /** The table of `signalbox.toml` that holds each kind of binding. */
 export const TABLES = { schedule: 'schedules', watch: 'watches', webhook: 'webhooks' } as const;
 
-/** How long a firing is remembered, and with it a webhook's idempotency key. */
-const KEPT_MS = 30 * 24 * 3_600_000;
 /** More than a process that is awake can account for. */
 const LATE_AFTER_MS = 5000;
 
@@ -67,8 +65,4 @@ export function sealedFiring(
     request: request && JSON.stringify(maskedValue({ ...request, attachments: Object.fromEntries(sealed) }, seal)),
     content: content && maskedBytes(content, seal),
   };
-}
-
-export function pruneFirings(workspace: Workspace, now: number): Promise<void> {
-  return storeOf(workspace).pruneFirings(now - KEPT_MS);
 }

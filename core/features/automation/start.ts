@@ -9,7 +9,6 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { originalOf } from '#core/workspace/place.ts';
 import { needsFollowUp } from '../notify/needed.ts';
-import { pruneFirings } from './firings.ts';
 import { WatchedFolder } from './folders.ts';
 import { Launcher } from './launcher.ts';
 import { Listener } from './listener.ts';
@@ -20,6 +19,8 @@ import { answerWebhook } from './webhooks.ts';
 /** The clock is read afresh this often. A long timeout would not notice sleep, or the clock being set. */
 const TICK_MS = 500;
 const PRUNE_MS = 3_600_000;
+/** How long a firing is remembered, and with it a webhook's idempotency key. */
+const KEPT_MS = 30 * 24 * 3_600_000;
 /** A folder rests this many times as long as its scan took. */
 const SCAN_REST = 20;
 
@@ -92,7 +93,7 @@ class Automation implements AsyncDisposable {
     }
     if (performance.now() >= this.#nextPrune) {
       this.#nextPrune = performance.now() + PRUNE_MS;
-      await pruneFirings(workspace, now);
+      await storeOf(workspace).pruneFirings(now - KEPT_MS);
       if (existsSync(join(workspace.core.home, 'limits.json')))
         void this.#attempt('retention', async () =>
           (await import('../archive/retention.ts')).applyRetention(workspace),

@@ -15,9 +15,6 @@ import { Output, walksFrom } from '../find.ts';
 import type { Answer, Query } from './search.worker.ts';
 
 const MAX_RESULTS = 30;
-/** A network drive reports no changes that others make, so every file is looked at this often. */
-const RECHECK_MS = 30_000;
-const RECHECKS_AFTER_A_SEARCH = 30;
 
 const searchArguments = z.object({
   query: z
@@ -39,30 +36,6 @@ const indexerOf = service(({ core, root, machine }: Workspace) => {
   });
 });
 
-/** For a while after a search, does the rechecking before it is due, so that the next search need not wait for it. */
-const recheckerOf = service((workspace: Workspace) => {
-  let timer: NodeJS.Timeout | undefined;
-  let next: Query;
-  let left = 0;
-  const stop = (): void => {
-    clearInterval(timer);
-    timer = undefined;
-  };
-  const recheck = (): void => {
-    if (--left === 0) stop();
-    // The next search meets the same fault, and has someone to tell.
-    indexerOf(workspace).run(next).catch(stop);
-  };
-  return {
-    follow(query: Query): void {
-      next = { ...query, text: '', session: [], maxAgeMs: 0 };
-      left = RECHECKS_AFTER_A_SEARCH;
-      timer ??= setInterval(recheck, RECHECK_MS * 0.8).unref();
-    },
-    [Symbol.dispose]: stop,
-  };
-});
-
 /** The best passages for some words, among the files that the caller may read. One index serves every state. */
 export async function search(args: JsonObject, context: FileToolContext): Promise<FileToolResult> {
   const { files, isVisible, signal } = context;
@@ -75,7 +48,6 @@ export async function search(args: JsonObject, context: FileToolContext): Promis
     limit,
     hidden: new Set(),
     mountWrites: mountWritesOf(files.workspace).count,
-    maxAgeMs: RECHECK_MS,
   };
   for (;;) {
     const answer = await indexerOf(files.workspace).run(asked, { signal });
@@ -91,7 +63,6 @@ export async function search(args: JsonObject, context: FileToolContext): Promis
       asked.limit *= 16;
       continue;
     }
-    recheckerOf(files.workspace).follow(asked);
     const output = new Output(context);
     for (const { path, line, section, text } of shown) {
       output.add(`/${path}:${line}${section ? ` (${section})` : ''}\n${text.trimEnd().replaceAll(/^(?=.)/gm, '  ')}`);

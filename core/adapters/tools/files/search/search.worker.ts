@@ -11,6 +11,8 @@ import { WatchedRoot } from './watched-root.ts';
 
 const MAX_WATCHED = 32;
 const MAX_PER_FILE = 3;
+/** A network drive reports no changes that others make, so every file is looked at if that was longer ago than this. */
+const RECHECK_MS = 30_000;
 
 export interface Query {
   text: string;
@@ -22,8 +24,6 @@ export interface Query {
   hidden: Set<string>;
   /** Differs once this process has changed a mount, which the system may not have reported yet. */
   mountWrites: number;
-  /** Every file is looked at if that was last done longer ago than this, whatever the system has reported. */
-  maxAgeMs: number;
 }
 
 export interface Answer {
@@ -37,10 +37,10 @@ for (const root of index.roots()) if (!existsSync(root)) index.dropRoot(root);
 /** By what is walked. The one used last comes last. */
 const watched = new Map<string, { root: WatchedRoot; checkedAt: number; mountWrites: number }>();
 
-function rootOf(walk: Walk, { mountWrites, maxAgeMs }: Query): WatchedRoot {
+function rootOf(walk: Walk, { mountWrites }: Query): WatchedRoot {
   const key = JSON.stringify(walk);
   let known = watched.get(key);
-  if (known?.mountWrites !== mountWrites || Date.now() - known.checkedAt >= maxAgeMs) {
+  if (known?.mountWrites !== mountWrites || Date.now() - known.checkedAt >= RECHECK_MS) {
     known = { root: known?.root ?? new WatchedRoot(index, walk), checkedAt: Date.now(), mountWrites };
     known.root.suspect();
   }
