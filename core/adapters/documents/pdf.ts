@@ -20,21 +20,16 @@ const PICTURES = new Set([OPS.paintImageXObject, OPS.paintImageMaskXObject, OPS.
 /** Left to itself, the library passes over what it cannot parse. So it reads strictly first, and such a page says so. */
 export async function readPdf(bytes: Uint8Array): Promise<Section[]> {
   const warning = failsChecksum(bytes) ? ', in a damaged file, so text may be wrong' : '';
-  const strictly = async (pdf: PDFDocumentProxy): Promise<(Section | undefined)[]> => {
-    const sections: (Section | undefined)[] = [];
-    while (sections.length < pdf.numPages)
-      sections.push(await readPage(pdf, sections.length + 1, warning).catch(() => undefined));
-    return sections;
-  };
+  const strictly = (pdf: PDFDocumentProxy): Promise<(Section | undefined)[]> =>
+    Array.fromAsync({ length: pdf.numPages }, (_, index) => readPage(pdf, index + 1, warning).catch(() => undefined));
   const sound = await withPdf(bytes, strictly, { stopAtErrors: true });
   if (sound.every((section) => section !== undefined)) return sound;
-  return withPdf(bytes, async (pdf) => {
-    const sections: Section[] = [];
-    for (const [index, section] of sound.entries()) {
-      sections.push(section ?? (await readPage(pdf, index + 1, ', damaged, so text may be missing')));
-    }
-    return sections;
-  });
+  return withPdf(bytes, (pdf) =>
+    Array.fromAsync(
+      sound,
+      (section, index) => section ?? readPage(pdf, index + 1, ', damaged, so text may be missing'),
+    ),
+  );
 }
 
 async function readPage(pdf: PDFDocumentProxy, number: number, warning = ''): Promise<Section> {
@@ -47,19 +42,16 @@ async function readPage(pdf: PDFDocumentProxy, number: number, warning = ''): Pr
 }
 
 export function drawPages(bytes: Uint8Array, numbers: number[]): Promise<Picture[]> {
-  return withPdf(bytes, async (pdf) => {
-    const pictures: Picture[] = [];
-    for (const number of numbers) {
-      const page = await pdf.getPage(number);
-      const { width, height } = page.getViewport({ scale: 1 });
-      const viewport = page.getViewport({ scale: MAX_SIDE_PX / Math.max(width, height) });
-      const canvas = createCanvas(Math.round(viewport.width) || 1, Math.round(viewport.height) || 1);
-      await page.render({ canvas: canvas as never, viewport }).promise;
-      pictures.push(pictureOf(canvas));
-      page.cleanup();
-    }
-    return pictures;
-  });
+  return withPdf(bytes, (pdf) => Array.fromAsync(numbers, async (number) => drawPage(await pdf.getPage(number))));
+}
+
+async function drawPage(page: PDFPageProxy): Promise<Picture> {
+  const { width, height } = page.getViewport({ scale: 1 });
+  const viewport = page.getViewport({ scale: MAX_SIDE_PX / Math.max(width, height) });
+  const canvas = createCanvas(Math.round(viewport.width) || 1, Math.round(viewport.height) || 1);
+  await page.render({ canvas: canvas as never, viewport }).promise;
+  page.cleanup();
+  return pictureOf(canvas);
 }
 
 async function withPdf<T>(

@@ -10,16 +10,14 @@ import { deliverFromProgram, sendFromProgram } from '#core/features/programs/inp
 import { maskedBytes } from '#core/platform/masks.ts';
 import { withDeadline } from '#core/workspace/changes.ts';
 import { redactorOf } from '#core/workspace/config/secrets.ts';
-import { attachment, filesOf } from '../requests/attachments.ts';
+import { filesOf } from '../requests/attachments.ts';
 import { method } from '../requests/method.ts';
-import { messageText, replyChoice, variableValues } from '../requests/session-inputs.ts';
+import { firingFields, replyChoice } from '../requests/session-inputs.ts';
 
 const named = z.object({ session: z.string() });
 const waitMs = z.union([z.number().min(0).max(3_600_000), z.literal('unlimited')]).default(0);
 const input = z.object({
-  message: messageText.optional(),
-  variables: variableValues.optional(),
-  files: z.record(z.string(), attachment).optional(),
+  ...firingFields,
   key: z.string().min(1).max(1000).optional(),
   callback: z.string().max(4000).optional(),
   waitMs,
@@ -36,25 +34,19 @@ export const methods = {
       trigger: z.string().default('manual'),
       replies: replyChoice.optional(),
     }),
-    async ({ key, callback, waitMs, files, ...rest }, { workspace, principal }) =>
-      sendFromProgram(
-        workspace,
-        principal,
-        { ...rest, files: await filesOf(workspace, files) },
-        { key, callback, waitMs },
-      ),
+    async ({ key, callback, waitMs, files, ...rest }, { workspace, principal }) => {
+      const message = { ...rest, files: await filesOf(workspace, files) };
+      return sendFromProgram(workspace, principal, message, { key, callback, waitMs });
+    },
   ),
 
   deliver: method(
     'operate',
     input.extend({ ...named.shape, trigger: z.string(), request: z.string().optional() }),
-    async ({ key, callback, waitMs, files, ...rest }, { workspace, principal }) =>
-      deliverFromProgram(
-        workspace,
-        principal,
-        { ...rest, files: await filesOf(workspace, files) },
-        { key, callback, waitMs },
-      ),
+    async ({ key, callback, waitMs, files, ...rest }, { workspace, principal }) => {
+      const delivery = { ...rest, files: await filesOf(workspace, files) };
+      return deliverFromProgram(workspace, principal, delivery, { key, callback, waitMs });
+    },
   ),
 
   /** Nothing if the session is still running after `waitMs`. */

@@ -17,23 +17,17 @@ import { setBreakpoints } from '#core/features/debugger/breakpoints.ts';
 import { chooseWorkflow, findWorkflow, workflowSlugs, workflowTitles } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { deciderOf } from '#core/workspace/settings/decider.ts';
-import { attachment, filesOf } from '../requests/attachments.ts';
+import { filesOf } from '../requests/attachments.ts';
 import { method } from '../requests/method.ts';
 import {
   addressed,
   breakpoints,
   decision,
+  firingFields,
   messageText,
-  variableValues,
   receipt,
   replyChoice,
 } from '../requests/session-inputs.ts';
-
-const firing = {
-  message: messageText.optional(),
-  variables: variableValues.optional(),
-  files: z.record(z.string(), attachment).optional(),
-};
 
 const many = z.object({ sessions: z.array(z.string()) });
 
@@ -59,16 +53,9 @@ function resultOf(sessionId: string, settling: Promise<Outcome>): Promise<Sessio
   );
 }
 
-async function oneByOne(workspace: Workspace, ids: string[], give: typeof cancel): Promise<SessionResult[]> {
-  const results: SessionResult[] = [];
-  for (const id of ids)
-    results.push(
-      await resultOf(
-        id,
-        give(workspace, id).then(({ outcome }) => outcome),
-      ),
-    );
-  return results;
+function oneByOne(workspace: Workspace, ids: string[], give: typeof cancel): Promise<SessionResult[]> {
+  const settle = async (id: string): Promise<Outcome> => (await give(workspace, id)).outcome;
+  return Array.fromAsync(ids, (id) => resultOf(id, settle(id)));
 }
 
 export const methods = {
@@ -76,7 +63,7 @@ export const methods = {
   send: method(
     'operate',
     addressed.partial({ session: true }).extend({
-      ...firing,
+      ...firingFields,
       workflow: z.string(),
       trigger: z.string().default('manual'),
       sessionPath: z.string().optional(),
@@ -123,7 +110,7 @@ export const methods = {
 
   deliver: method(
     'operate',
-    addressed.extend({ ...firing, trigger: z.string(), request: z.string().optional() }),
+    addressed.extend({ ...firingFields, trigger: z.string(), request: z.string().optional() }),
     async ({ session, wait, files, ...rest }, { workspace }) => {
       const delivery = { ...rest, files: await filesOf(workspace, files) };
       return receipt(
@@ -233,16 +220,14 @@ export const methods = {
     async ({ workflow, name }, { workspace }) => loadRecording(workspace, workflow, name).recording.start,
   ),
 
-  recordings: method('read', z.object({ workflow: z.string() }), async ({ workflow }, { workspace }) => {
-    const described = [];
-    for (const name of recordingNames(workspace, workflow)) {
+  recordings: method('read', z.object({ workflow: z.string() }), ({ workflow }, { workspace }) =>
+    recordingNames(workspace, workflow).map((name) => {
       try {
         const { title, scripted, start } = loadRecording(workspace, workflow, name).recording;
-        described.push({ name, title, scripted, start });
+        return { name, title, scripted, start };
       } catch (error) {
-        described.push({ name, problem: messageOf(error) });
+        return { name, problem: messageOf(error) };
       }
-    }
-    return described;
-  }),
+    }),
+  ),
 };

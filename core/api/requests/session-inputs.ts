@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
 import type { AcceptedInput } from '#core/engine/inputs/sessions.ts';
+import { attachment } from './attachments.ts';
 
 /** Requests arrive as JSON, so any object in one is a JSON object. */
 export const jsonObject = z.record(z.string(), z.unknown()) as z.ZodType as z.ZodType<JsonObject, JsonObject>;
@@ -11,6 +12,13 @@ const TOO_LONG = 'it is over the limit of 10,000,000 characters. Attach a file i
 
 export const messageText = z.string().max(MAX_CHARACTERS, TOO_LONG);
 export const variableValues = jsonObject.refine((values) => JSON.stringify(values).length <= MAX_CHARACTERS, TOO_LONG);
+
+/** What an input to a session may bring. */
+export const firingFields = {
+  message: messageText.optional(),
+  variables: variableValues.optional(),
+  files: z.record(z.string(), attachment).optional(),
+};
 
 /** What every way to decide takes: the choice, and what the decider saw. */
 export const decision = z.object({

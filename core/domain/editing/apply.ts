@@ -1,5 +1,5 @@
 import { isAlias, type ParsedNode } from 'yaml';
-import { codeOf } from '../basics/errors.ts';
+import { tolerating } from '../basics/errors.ts';
 import { valueAt, type JsonObject } from '../basics/json.ts';
 import { type Edit, type Path, perform, performEdits, refuse, sameValue, type EntryChange } from './edits.ts';
 import { excerptOf } from './excerpt.ts';
@@ -72,13 +72,9 @@ function checkedRound(
 }
 
 export function parseIfEqual(text: string, expected: JsonObject): Source | undefined {
-  try {
-    const source = new Source(text);
-    return sameValue(source.value(), expected) ? source : undefined;
-  } catch (error) {
-    if (codeOf(error) === 'edit-refused') return undefined;
-    throw error;
-  }
+  const source = new Source(text);
+  const value = tolerating(() => source.value(), ['edit-refused']);
+  return sameValue(value, expected) ? source : undefined;
 }
 
 function plan(source: Source, steps: EntryChange[], splicer: Splicer): Round {

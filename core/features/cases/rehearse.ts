@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { readTree } from '#core/adapters/journal/read.ts';
 import { fromErrorData, messageOf, SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
 import type { CaseRecord, CaseResult } from '#core/domain/experiments/case-results.ts';
@@ -141,17 +142,12 @@ async function settled(
   signal: AbortSignal,
 ): Promise<void> {
   let cancelled: Promise<unknown> | undefined;
-  const stop = (): void => {
+  using _listening = addAbortListener(signal, () => {
     // The turn may finish first, and then there is nothing to cancel.
     cancelled = cancel(workspace, sessionId)
       .then((accepted) => accepted.outcome)
       .catch(() => {});
-  };
-  if (signal.aborted) stop();
-  else signal.addEventListener('abort', stop);
-  await outcome.finally(() => {
-    signal.removeEventListener('abort', stop);
-    return cancelled;
   });
+  await outcome.finally(() => cancelled);
   signal.throwIfAborted();
 }

@@ -132,12 +132,7 @@ export async function diagnose(workspace: Workspace, options: { declarations: bo
     'MCP servers': servers,
     ...(options.declarations && { Declarations: declarations }),
   };
-  const findings: Finding[] = [];
-  for (const [check, run] of Object.entries(checks)) {
-    findings.push({
-      check,
-      ...(await Promise.try(run, workspace).catch((fault: unknown) => error([messageOf(fault)]))),
-    });
-  }
-  return findings;
+  const diagnosisBy = (run: Check): Promise<Diagnosis> =>
+    Promise.try(run, workspace).catch((fault: unknown) => error([messageOf(fault)]));
+  return Array.fromAsync(Object.entries(checks), async ([check, run]) => ({ check, ...(await diagnosisBy(run)) }));
 }
