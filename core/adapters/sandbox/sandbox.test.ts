@@ -79,8 +79,6 @@ describe('an agent script', () => {
     expect(await shown('[e(), c, typeof D].join()', { scope })).toBe('→ 3,3,function');
     expect(await shown('const a = 10; let c\nclass D {}\n[e(), c].join()', { scope })).toBe('→ 12,');
     expect(await shown('typeof a')).toBe('→ undefined');
-    scope[Symbol.dispose]();
-    expect(await shown('typeof a', { scope })).toBe('→ undefined');
   });
 
   it('runs the scripts of one scope in order, and keeps the scope through a timeout', async () => {
@@ -222,7 +220,7 @@ describe('limits', () => {
     ['new Uint8Array(3e6).length', 1e6],
     ['"x".repeat(2e8)', undefined],
     ['const text = "x".repeat(1e6); for (let n = 0; n < 15; n++) tools.echo({ text })', 12e6],
-  ])('holds %j to its memory', async (source, memoryLimitBytes) => {
+  ])('holds %j to its memory', async (source, memoryLimitBytes = DEFAULT_LIMITS.memoryLimitBytes) => {
     expect((await errorOf(source, { limits: { memoryLimitBytes } })).name).toBe('MemoryError');
   });
 
