@@ -1,4 +1,5 @@
 import { createHash, hash } from 'node:crypto';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import type { AssistantMessage, Message, ModelRequest } from '#core/domain/session/model.ts';
 
 const digests = new WeakMap<Message, string>();
@@ -17,8 +18,8 @@ export function withBoundThinking(
   const binding = (): string => before.copy().digest('hex').slice(0, 16);
   const kept = messages.map((message) => {
     const isStale = hasThinking(message) && (message.boundTo !== binding() || refused.has(message.boundTo));
-    const sent = isStale ? remembered(thoughtless, message, () => ({ ...message, provider: undefined })) : message;
-    before.update(remembered(digests, sent, () => hash('sha256', JSON.stringify(sent))));
+    const sent = isStale ? getOrMake(thoughtless, message, () => ({ ...message, provider: undefined })) : message;
+    before.update(getOrMake(digests, sent, () => hash('sha256', JSON.stringify(sent))));
     return sent;
   });
   return { messages: kept, boundTo: binding() };
@@ -27,9 +28,4 @@ export function withBoundThinking(
 /** A message with no `provider` is sent to nobody with its thinking. */
 export function hasThinking(message: Message): message is AssistantMessage {
   return message.role === 'assistant' && Boolean(message.provider && (message.reasoning ?? message.providerData));
-}
-
-function remembered<T>(known: WeakMap<Message, T>, message: Message, make: () => T): T {
-  if (!known.has(message)) known.set(message, make());
-  return known.get(message)!;
 }

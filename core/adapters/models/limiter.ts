@@ -1,3 +1,4 @@
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import type { ReplyOptions } from '#core/domain/session/model.ts';
 import { Nap } from '#core/platform/deadlines.ts';
 import { service } from '#core/platform/scope.ts';
@@ -148,6 +149,5 @@ function tell(caller: Caller, { code, message }: ModelFailure, waitMs: number): 
 const limitersOf = service((_core: Core) => new Map<string, Limiter>());
 
 export function limiterOf(core: Core, baseUrl: string): Limiter {
-  const limiters = limitersOf(core);
-  return limiters.get(baseUrl) ?? limiters.set(baseUrl, new Limiter()).get(baseUrl)!;
+  return getOrMake(limitersOf(core), baseUrl, () => new Limiter());
 }

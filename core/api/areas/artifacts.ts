@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { reachable } from '#core/domain/basics/maps.ts';
 import { describeProject } from '#core/verify/project/describe.ts';
-import { reachable } from '#core/verify/project/graph.ts';
 import { checkProject, loadProject } from '#core/verify/project/project.ts';
 import { artifactNamed, unreadableInputs } from '#core/verify/project/scope.ts';
 import { consumersIn } from '#core/verify/project/states.ts';

@@ -14,6 +14,7 @@ import {
 } from 'yaml';
 import { messageOf } from '../basics/errors.ts';
 import { isObject, type Json, type JsonObject } from '../basics/json.ts';
+import { getOrMake } from '../basics/maps.ts';
 import { withLongIntegers } from '../workflow/yaml.ts';
 import { copyOf, type Key, type Path, refuse } from './edits.ts';
 
@@ -142,13 +143,10 @@ export class Source {
   }
 
   #entriesByKey(collection: Collection): Map<string, Entry> {
-    let entries = this.#entries.get(collection);
-    if (!entries) {
+    return getOrMake(this.#entries, collection, () => {
       const list = isMap(collection) ? this.#pairs(collection) : this.#items(collection);
-      entries = new Map(list.map((entry) => [String(entry.key), entry]));
-      this.#entries.set(collection, entries);
-    }
-    return entries;
+      return new Map(list.map((entry) => [String(entry.key), entry]));
+    });
   }
 
   #pairs(map: YAMLMap.Parsed): Entry[] {

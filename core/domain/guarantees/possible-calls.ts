@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../basics/json.ts';
+import { getOrMake } from '../basics/maps.ts';
 import { judgeCall, isVisible, withConnection } from '../kernel/calls.ts';
 import { denialMatches, type Guard, guardsOf, isBare } from '../kernel/guards.ts';
 import { PLACE_RULES, placesOf, refusalByPath, SCRIPT_RULES } from '../kernel/path-rules.ts';
@@ -157,9 +158,8 @@ function isOutOfReach(policy: Policy, at: CallerInState, access: PathAccess, glo
   const { skills, mounts } = stateOf(policy, at.state);
   const isPlain = [skills, mounts].every(({ allow, forbid }) => allow.length + forbid.length === 0);
   const key = `${isPlain ? '' : at.state} ${at.caller} ${access} ${glob}`;
-  const known = reaches.get(policy) ?? new Map<string, boolean>();
-  if (!known.has(key)) reaches.set(policy, known.set(key, isEachPlaceRefused(policy, at, access, glob)));
-  return known.get(key)!;
+  const known = getOrMake(reaches, policy, () => new Map());
+  return getOrMake(known, key, () => isEachPlaceRefused(policy, at, access, glob));
 }
 
 /** The rules for zones, skills and mounts say the same of all paths in one place, so one path speaks for each place. */

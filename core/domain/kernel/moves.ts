@@ -1,5 +1,6 @@
 import { resolveGlob } from '../resources/globs.ts';
 import { normalisePath, pathFormIssue, zoneOf } from '../resources/paths.ts';
+import { quoted } from '../workflow/diagnostics.ts';
 import { referencesIn, variableOf } from '../workflow/references.ts';
 import type { Transition } from '../workflow/spec.ts';
 import type { Variables } from '../workflow/variables.ts';
@@ -88,8 +89,4 @@ export function evidencePathIssue(written: string): string | undefined {
   if (path.trim() === '') return 'an evidence path is empty';
   const issue = zoneOf(path) === 'internal' ? "is in an area that is the runtime's own" : pathFormIssue(written);
   return issue && `the evidence path ${JSON.stringify(written)} ${issue}`;
-}
-
-function quoted(names: readonly string[]): string {
-  return names.map((name) => `'${name}'`).join(', ');
 }

@@ -175,7 +175,6 @@ export interface ResolvedGuard {
   tool: string;
   /** All must hold. `paths` stands for every path argument. A reference that does not resolve is left as written. */
   conditions: { argument: string; globs: string[] }[];
-  field: string;
 }
 
 /** The guards on the given tools, which should be the disclosed ones, with the variables put in: for the prompt. */
@@ -194,7 +193,6 @@ export function resolvedGuards(
         return glob.ok ? fillSlots(glob.value) || '/' : pattern;
       }),
     })),
-    field: entry.field,
   });
   const grants = tools.flatMap((tool) => {
     const { entries = [] } = reachOfTool(policy, at, tool);

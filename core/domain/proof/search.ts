@@ -1,3 +1,4 @@
+import { getOrMake } from '../basics/maps.ts';
 import { type Condition, isMetAfter, isMetAtFirst } from '../guarantees/conditions.ts';
 import { areApart, exampleOf } from '../guarantees/glob-sets.ts';
 import { isHiddenFromSearch, possibleCall, type PossibleCall } from '../guarantees/possible-calls.ts';
@@ -137,14 +138,13 @@ export class Search {
     for (const { to, step } of starts)
       add({ point: to, isMet: isMetAtFirst(condition), entry: to, steps: [step], length: 1 });
 
-    const seen = new Map<Point | undefined, [Set<Point>, Set<Point>]>();
+    const seen = new Map<Point | undefined, Set<Point>[]>();
     for (const visits of byLength) {
       for (const previous of visits ?? []) {
         const { point, isMet, entry, length } = previous;
         // Only what was read outlasts a reset. In any other search, a reset leads to where the search began.
         const key = reads.length > 0 ? entry : undefined;
-        if (!seen.has(key)) seen.set(key, [new Set(), new Set()]);
-        const known = seen.get(key)![Number(isMet)]!;
+        const known = getOrMake(seen, key, () => [new Set<Point>(), new Set<Point>()])[Number(isMet)]!;
         if (known.has(point)) continue;
         known.add(point);
         yield previous;
@@ -162,16 +162,14 @@ export class Search {
 
   /** The steps by which one of the calls can be made at a point: the call itself, or a way to it in a sub-workflow. */
   callAt(point: Point, target: Target): RouteStep[] | undefined {
-    const { found } = this.#memoOf(target);
-    if (!found.has(point)) {
+    return getOrMake(this.#memoOf(target).found, point, () => {
       let best: RouteStep[] | undefined;
       for (const steps of this.#waysAt(point, target)) {
         best = better(best, steps);
         if (best?.length === 1 && isCertain(best)) break;
       }
-      found.set(point, best);
-    }
-    return found.get(point);
+      return best;
+    });
   }
 
   *#waysAt(point: Point, target: Target): Generator<RouteStep[] | undefined> {
@@ -192,47 +190,37 @@ export class Search {
 
   /** The sub-workflows that can be started at a point. */
   delegations(point: Point): { step: RouteStep; child: Search }[] {
-    const known = this.#delegations.get(point);
-    if (known) return known;
-    const delegations = this.#callees.flatMap((slug) => {
-      const tool = DELEGATION_PREFIX + slug;
-      const step = this.#call(point, tool, [{ tool, args: [], field: '' }]);
-      const child = step && this.#child(slug, this.#mayPark && step.caller === 'agent');
-      return child ? { step: { ...step, kind: 'delegate' as const }, child } : [];
-    });
-    this.#delegations.set(point, delegations);
-    return delegations;
+    return getOrMake(this.#delegations, point, () =>
+      this.#callees.flatMap((slug) => {
+        const tool = DELEGATION_PREFIX + slug;
+        const step = this.#call(point, tool, [{ tool, args: [], field: '' }]);
+        const child = step && this.#child(slug, this.#mayPark && step.caller === 'agent');
+        return child ? { step: { ...step, kind: 'delegate' as const }, child } : [];
+      }),
+    );
   }
 
   #memoOf(target: Target): Memo {
-    if (!this.#memos.has(target)) {
+    return getOrMake(this.#memos, target, () => {
       const all = this.tools.map((tool): [string, ToolEntry[]] => [tool, target.calls(tool)]);
-      this.#memos.set(target, { calls: all.filter(([, entries]) => entries.length > 0), found: new Map() });
-    }
-    return this.#memos.get(target)!;
+      return { calls: all.filter(([, entries]) => entries.length > 0), found: new Map() };
+    });
   }
 
   #child(slug: string, mayPark: boolean): Search | undefined {
-    const key = `${slug} ${mayPark}`;
-    if (!this.#children.has(key)) {
+    return getOrMake(this.#children, `${slug} ${mayPark}`, () => {
       const chain = this.#chain;
       const isRefused =
         chain.some((caller) => caller.slug === slug) || chain.length > this.world.catalog.limits.delegationDepth;
       const workflow = isRefused ? undefined : this.world.workflow(slug);
-      const isCallable = workflow?.triggers.has('manual');
-      this.#children.set(
-        key,
-        workflow && isCallable ? new Search(this.world, workflow, this.#named, chain, mayPark) : undefined,
-      );
-    }
-    return this.#children.get(key);
+      if (!workflow?.triggers.has('manual')) return undefined;
+      return new Search(this.world, workflow, this.#named, chain, mayPark);
+    });
   }
 
   /** A sub-workflow's own people and checks are nothing to its caller's guarantees. */
   #asChild(target: Target): RouteStep[] | undefined {
-    const { found } = this.#memoOf(target);
-    if (!found.has(this)) found.set(this, better(this.route(target), this.#returnedFile(target)));
-    return found.get(this);
+    return getOrMake(this.#memoOf(target).found, this, () => better(this.route(target), this.#returnedFile(target)));
   }
 
   /** A sub-workflow can return, as a `file`, whatever its hooks could read. */
@@ -261,7 +249,7 @@ export class Search {
 
   #call(point: Point, tool: string, entries: ToolEntry[], read?: string): RouteStep | undefined {
     const { policy } = this;
-    for (const { at, tools, doubt } of this.#actorsAt(point)) {
+    for (const { at, tools, doubt } of getOrMake(this.#actors, point, () => this.#findActors(point))) {
       if (!tools.includes(tool)) continue;
       const isSearch = read !== undefined && SEARCHING_TOOLS.includes(tool);
       const calls = entries.flatMap((entry): PossibleCall | [] => possibleCall(policy, at, entry) ?? []);
@@ -289,11 +277,6 @@ export class Search {
       };
     }
     return undefined;
-  }
-
-  #actorsAt(point: Point): Actor[] {
-    if (!this.#actors.has(point)) this.#actors.set(point, this.#findActors(point));
-    return this.#actors.get(point)!;
   }
 
   #findActors({ state, hook }: Point): Actor[] {

@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
 import { orNothing } from '../basics/errors.ts';
+import { getOrMake } from '../basics/maps.ts';
 import { type Resolved, resolveReference, splitReferences, unresolved } from '../workflow/references.ts';
 import type { Variables } from '../workflow/variables.ts';
 import { linearMatcher } from './linear-match.ts';
@@ -126,12 +127,8 @@ export function exactGlob(text: string): string {
 
 function compile(glob: Glob): Matcher {
   const key = glob.values.length === 0 ? `=${glob.template}` : JSON.stringify(glob);
-  let matcher = compiled.get(key);
-  if (!matcher) {
-    if (compiled.size >= MAX_COMPILED) compiled.clear();
-    compiled.set(key, (matcher = matcherOf(glob)));
-  }
-  return matcher;
+  if (compiled.size > MAX_COMPILED) compiled.clear();
+  return getOrMake(compiled, key, () => matcherOf(glob));
 }
 
 /**

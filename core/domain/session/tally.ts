@@ -1,3 +1,4 @@
+import { getOrMake } from '../basics/maps.ts';
 import { chosenBy, typeOf } from './choices.ts';
 import type { Entry, SessionEvent } from './events.ts';
 import type { Session } from './session.ts';
@@ -90,8 +91,7 @@ function add(session: Session, figure: Figure, amount: number, state = session.s
 }
 
 function tallyOf({ tallies }: Session, state: string): Tally {
-  if (!tallies.has(state)) tallies.set(state, { state });
-  return tallies.get(state)!;
+  return getOrMake(tallies, state, () => ({ state }));
 }
 
 /** What the statistics keep of a session: nothing while it runs, nor of a test or of another folder's session. */

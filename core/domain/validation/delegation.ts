@@ -1,9 +1,8 @@
-import { didYouMean } from '../basics/suggest.ts';
-import { isBare } from '../kernel/guards.ts';
-import { DELEGATION_PREFIX, delegationTarget } from '../resources/tool-names.ts';
-import { error, type Finding, suggesting, warning } from '../workflow/diagnostics.ts';
+import { delegationTarget } from '../resources/tool-names.ts';
+import { error, type Finding, warning } from '../workflow/diagnostics.ts';
 import type { ToolEntry, Workflow } from '../workflow/spec.ts';
 import type { ValidationContext } from './context.ts';
+import { suggestingWorkflow, toolField } from './names.ts';
 
 /** The longest chain of calls from a workflow, itself first. One that runs into a cycle ends on the repeated slug. */
 type Chain = { slugs: string[]; cyclic: boolean };
@@ -32,18 +31,13 @@ export function* delegationFindings(
     const { field } = entry;
     const callee = target === workflow.slug ? workflow : sibling(target);
     if (!callee) {
-      if (slugs.includes(target)) yield error(field, `The workflow "${target}" does not load. Validate it to see why.`);
-      else {
-        const finding = error(
-          isBare(entry) ? field : `${field}.tool`,
-          `There is no workflow "${target}" to delegate to.`,
-        );
-        yield suggesting(
-          finding,
-          entry.tool,
-          slugs.filter((slug) => didYouMean(target, [slug])).map((slug) => DELEGATION_PREFIX + slug),
-        );
-      }
+      yield slugs.includes(target)
+        ? error(field, `The workflow "${target}" does not load. Validate it to see why.`)
+        : suggestingWorkflow(
+            error(toolField(entry), `There is no workflow "${target}" to delegate to.`),
+            target,
+            slugs,
+          );
       continue;
     }
     if (!callee.triggers.has('manual'))

@@ -22,16 +22,18 @@ export function* nameFindings(
       const target = delegationTarget(entry.tool);
       if (target === undefined || slugs.includes(target)) continue;
       const finding = warning(toolField(entry), `There is no workflow "${target}", so this denies nothing.`);
-      yield suggesting(
-        finding,
-        entry.tool,
-        slugs.filter((slug) => nearest(target, [slug])).map((slug) => DELEGATION_PREFIX + slug),
-      );
+      yield suggestingWorkflow(finding, target, slugs);
     }
   }
 }
 
-const toolField = (entry: ToolEntry): string => (isBare(entry) ? entry.field : `${entry.field}.tool`);
+/** Offers the tool of a workflow whose slug is close to `target`. */
+export function suggestingWorkflow(finding: Finding, target: string, slugs: readonly string[]): Finding {
+  const tools = slugs.filter((slug) => nearest(target, [slug])).map((slug) => DELEGATION_PREFIX + slug);
+  return suggesting(finding, DELEGATION_PREFIX + target, tools);
+}
+
+export const toolField = (entry: ToolEntry): string => (isBare(entry) ? entry.field : `${entry.field}.tool`);
 
 function* unlisted(entry: ToolEntry, server: string, listing: ToolListing): Generator<Finding> {
   const { tool, args, field } = entry;

@@ -6,6 +6,7 @@ import { fitsEveryContract } from '../workflow/contract.ts';
 import { error, type Finding, listOf, suggesting, warning } from '../workflow/diagnostics.ts';
 import { isTerminal, type State, type ToolEntry, type Workflow } from '../workflow/spec.ts';
 import type { ValidationContext } from './context.ts';
+import { toolField } from './names.ts';
 
 /** What the names in the `tools` lists give away. Their guards are checked in `guards.ts`. */
 export function* toolFindings(workflow: Workflow, { catalog }: ValidationContext): Generator<Finding> {
@@ -81,11 +82,7 @@ function* unknownTool(entry: ToolEntry, servers: readonly string[]): Generator<F
     tool.startsWith('archmax_') ||
     BUILT_IN_TOOLS.some((name) => distance(name, tool) <= Math.min(2, name.length / 4))
   ) {
-    yield suggesting(
-      warning(isBare(entry) ? field : `${field}.tool`, `There is no built-in tool "${tool}".`),
-      tool,
-      BUILT_IN_TOOLS,
-    );
+    yield suggesting(warning(toolField(entry), `There is no built-in tool "${tool}".`), tool, BUILT_IN_TOOLS);
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Diagnostic, error, type Finding, warning } from '../workflow/diagnostics.ts';
+import { error, pointAt, warning, type Diagnostic, type Finding } from '../workflow/diagnostics.ts';
 import type { ParsedWorkflow } from '../workflow/parse.ts';
 import { SLUG, type Workflow, workflowFile } from '../workflow/spec.ts';
 import type { ValidationContext } from './context.ts';
@@ -69,12 +69,6 @@ function missingScripts(workflow: Workflow, { scripts }: ValidationContext): Fin
 
 function scriptDiagnostics({ slug }: Workflow, { scripts }: ValidationContext): Diagnostic[] {
   return [...scripts].flatMap(([path, faults]) =>
-    faults.map((fault) => ({
-      ...fault,
-      field: '',
-      file: workflowFile(slug, path),
-      endLine: fault.line,
-      endColumn: fault.column + 1,
-    })),
+    faults.map((fault) => ({ ...fault, field: '', file: workflowFile(slug, path), ...pointAt(fault) })),
   );
 }

@@ -44,6 +44,16 @@ export function warning(field: string, message: string): Finding {
   return { severity: 'warning', field, message };
 }
 
+/** An error of a file as a whole, such as that it cannot be read. */
+export function errorInFile(file: string, message: string): Diagnostic {
+  return { ...error('', message), ...FILE_START, file };
+}
+
+/** The one character at a place. */
+export function pointAt({ line, column }: Pick<Position, 'line' | 'column'>): Position {
+  return { line, column, endLine: line, endColumn: column + 1 };
+}
+
 /** Adds "Did you mean", and the fix that takes the offer, when a candidate is close to `word`. */
 export function suggesting(
   finding: Finding,
@@ -84,6 +94,10 @@ export function listOf(words: Iterable<string>, conjunction: 'and' | 'or' = 'and
   const shown = all.slice(0, 12).map((word) => `"${word}"`);
   const last = all.length > shown.length ? `${all.length - shown.length} more` : (shown.pop() ?? 'none');
   return shown.length > 0 ? `${shown.join(', ')} ${conjunction} ${last}` : last;
+}
+
+export function quoted(names: readonly string[]): string {
+  return names.map((name) => `'${name}'`).join(', ');
 }
 
 export function countProblems(findings: readonly Finding[]): { errors: number; warnings: number } {

@@ -1,4 +1,4 @@
-import { type Diagnostic, error, FILE_START } from './diagnostics.ts';
+import { errorInFile, type Diagnostic } from './diagnostics.ts';
 import { workflowFile } from './spec.ts';
 
 /** The YAML that opens a Markdown file, with its first `---` line kept so that positions match the file's. */
@@ -10,5 +10,5 @@ export function frontmatterOf(markdown: string): string | undefined {
 export function proseDiagnostics(slug: string, prose: string | undefined): Diagnostic[] {
   if (prose === undefined || frontmatterOf(prose) === undefined) return [];
   const message = 'Frontmatter here and workflow.yaml would be competing machines. Keep WORKFLOW.md to prose.';
-  return [{ ...error('', message), file: workflowFile(slug, 'WORKFLOW.md'), ...FILE_START, endColumn: 4 }];
+  return [{ ...errorInFile(workflowFile(slug, 'WORKFLOW.md'), message), endColumn: 4 }];
 }

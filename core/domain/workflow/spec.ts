@@ -162,6 +162,11 @@ export function isTerminal(state: State): boolean {
   return state.transitions.length === 0;
 }
 
+/** Where a state leads, by its transitions and by `on_error`. */
+export function targetsOf({ transitions, onError }: State): string[] {
+  return [...transitions.map(({ to }) => to), ...(onError === undefined ? [] : [onError])];
+}
+
 /** Whether a code or grader state that advances to `to` has passed what it checks. */
 export function isApproved({ transitions }: State, to: string): boolean {
   return transitions.every((edge) => edge.to !== to || edge.type === 'approve');

@@ -1,8 +1,9 @@
 import type { EventOf, SessionEvent } from '#core/domain/session/events.ts';
 import { STOPPED_SHORT } from '#core/domain/session/outcome.ts';
+import { quoted } from '#core/domain/workflow/diagnostics.ts';
 import { isTerminal } from '#core/domain/workflow/spec.ts';
 import type { Runner } from '../session/runner.ts';
-import { checkSignature, quoted } from '../session/signatures.ts';
+import { checkSignature } from '../session/signatures.ts';
 import { runHooks } from './hooks.ts';
 
 /** The events that take a failure of the current state to its `on_error`, or else reject the turn. */

@@ -4,12 +4,12 @@ import { didYouMean } from '#core/domain/basics/suggest.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Session } from '#core/domain/session/session.ts';
-import { listOf } from '#core/domain/workflow/diagnostics.ts';
+import { listOf, quoted } from '#core/domain/workflow/diagnostics.ts';
 import type { Trigger, Workflow } from '#core/domain/workflow/spec.ts';
 import { titleIssue, variableNameIssue } from '#core/domain/workflow/variables.ts';
 import type { Runner } from './runner.ts';
 import { attachmentPath, filesChanged } from './session-files.ts';
-import { checkSignature, quoted } from './signatures.ts';
+import { checkSignature } from './signatures.ts';
 import { pin, saveSnapshot, type Sources } from './sources.ts';
 
 /** What arrives from outside, to open a turn or to wake one. */

@@ -41,7 +41,3 @@ function fileIssue(runner: Runner, written: string, arriving: ReadonlyMap<string
   if (kind === 'file' || runner.files().mountOf(path)?.isElsewhere) return undefined;
   return kind === 'folder' ? `'${written}' is a folder` : `there is nothing at '${written}'`;
 }
-
-export function quoted(names: readonly string[]): string {
-  return names.map((name) => `'${name}'`).join(', ');
-}

@@ -4,7 +4,7 @@ import { isObject, valueAt, type Json } from '#core/domain/basics/json.ts';
 import { type Edit, performEdits } from '#core/domain/editing/edits.ts';
 import { contractToPin, editWorkflowText, pinContract } from '#core/domain/editing/operations.ts';
 import type { Message } from '#core/domain/session/model.ts';
-import { type Diagnostic, error, FILE_START, hasErrors } from '#core/domain/workflow/diagnostics.ts';
+import { errorInFile, hasErrors, type Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { readYaml } from '#core/domain/workflow/yaml.ts';
@@ -91,7 +91,7 @@ export async function describeWorkflow(
         if (path === workflowFile(slug)) text = merged(description, written);
         else files.set(path, drafted(workspace, slug, path, written));
       } catch (cause) {
-        refusals.push({ ...error('', messageOf(cause)), file: path, ...FILE_START });
+        refusals.push(errorInFile(path, messageOf(cause)));
       }
     }
     let feedback = HOW_TO_REPLY;

@@ -1,7 +1,7 @@
 import { type Batch, type BatchStore, batchStoreOf, type Row, type Totals } from '#core/adapters/batches/store.ts';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { quoted } from '#core/domain/workflow/diagnostics.ts';
 import { disabledReason, triggerOf } from '#core/engine/session/firing.ts';
-import { quoted } from '#core/engine/session/signatures.ts';
 import { slotsOf } from '#core/engine/session/slots.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { readConfig } from '#core/workspace/config/config.ts';

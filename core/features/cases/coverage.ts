@@ -1,5 +1,5 @@
 import type { CaseResult, Covered } from '#core/domain/experiments/case-results.ts';
-import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { targetsOf, type Workflow } from '#core/domain/workflow/spec.ts';
 import type { TraceStep } from './trace.ts';
 
 export function coveredBy(steps: readonly TraceStep[]): Covered {
@@ -12,9 +12,7 @@ export function coveredBy(steps: readonly TraceStep[]): Covered {
 
 /** All of a workflow's states and edges, `on_error` routes included, and those that no passing case reached. */
 export function coverageOf(workflow: Workflow, results: readonly CaseResult[]): { all: Covered; uncovered: Covered } {
-  const edges = [...workflow.states.values()].flatMap(({ slug, transitions, onError }) =>
-    [...transitions.map(({ to }) => to), ...(onError ? [onError] : [])].map((to) => `${slug}>${to}`),
-  );
+  const edges = [...workflow.states.values()].flatMap((state) => targetsOf(state).map((to) => `${state.slug}>${to}`));
   const all: Covered = { states: [...workflow.states.keys()], edges: [...new Set(edges)] };
   const passed = results.filter(({ verdict }) => verdict.status === 'passed');
   const missed = (part: keyof Covered): string[] => {

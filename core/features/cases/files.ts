@@ -4,12 +4,11 @@ import { dirname as folderOf } from 'node:path/posix';
 import { isObject, type Json } from '#core/domain/basics/json.ts';
 import { foldPath, mountOf, normalisePath, pathFormIssue, zoneOf } from '#core/domain/resources/paths.ts';
 import { DEFAULT_TOOLS } from '#core/domain/resources/tool-names.ts';
-import { type Diagnostic, error, type Finding, suggesting } from '#core/domain/workflow/diagnostics.ts';
+import { error, errorInFile, suggesting, type Diagnostic, type Finding } from '#core/domain/workflow/diagnostics.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { readYaml, type YamlSource } from '#core/domain/workflow/yaml.ts';
 import { readText } from '#core/platform/storage/files.ts';
 import type { Catalog } from '#core/workspace/catalog/catalog.ts';
-import { unreadable } from '#core/workspace/config/unreadable.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { DatasetError, filledWith, parseDataset } from './dataset.ts';
 import { type Case, DATASET_FILE, fromOf, parseCase } from './format.ts';
@@ -45,7 +44,7 @@ export function findCases(workspace: Workspace, workflow: string): CaseFile[] {
 /** A case or a recording, by its workspace-relative path. */
 export function readYamlFile({ root }: Workspace, file: string): YamlSource {
   const { text = '', problem } = readText(join(root, file));
-  return { ...readYaml(text, file), ...(problem && { value: undefined, diagnostics: [unreadable(file, problem)] }) };
+  return { ...readYaml(text, file), ...(problem && { value: undefined, diagnostics: [errorInFile(file, problem)] }) };
 }
 
 /**
@@ -69,7 +68,7 @@ export function loadCases(
   const issue = fromIssue(testsFolder(workspace, found.workflow), path);
   if (issue) return broken(source.place(error('dataset', `"${template.dataset}" ${issue}.`)));
   const { text = '', problem } = readText(path);
-  if (problem) return broken(unreadable(dataset, problem));
+  if (problem) return broken(errorInFile(dataset, problem));
 
   const triggerId = isObject(template.trigger) ? template.trigger.id : 'manual';
   const trigger = typeof triggerId === 'string' ? workflow?.triggers.get(triggerId) : undefined;
@@ -91,7 +90,7 @@ export function loadCases(
     });
   } catch (thrown) {
     if (!(thrown instanceof DatasetError)) throw thrown;
-    return broken({ ...unreadable(dataset, thrown.message), line: thrown.line, endLine: thrown.line });
+    return broken({ ...errorInFile(dataset, thrown.message), line: thrown.line, endLine: thrown.line });
   }
 }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import type { Guarantee } from '#core/domain/guarantees/table.ts';
 import type { World } from '#core/domain/proof/model.ts';
 import { MCP_FILE, readableEntriesIn } from '#core/domain/resources/mcp-file.ts';
@@ -33,20 +34,14 @@ interface ProjectOptions {
 export async function projectOf(workspace: Workspace, options: ProjectOptions = {}): Promise<Project> {
   const { overlay = {}, isWhole } = options;
   const texts = new Map<string, string | undefined>(Object.entries(overlay));
-  const read = (file: string): string | undefined => {
-    if (!texts.has(file) && !isWhole) texts.set(file, readText(join(workspace.root, file)).text);
-    return texts.get(file);
-  };
+  const read = (file: string): string | undefined =>
+    getOrMake(texts, file, () => (isWhole ? undefined : readText(join(workspace.root, file)).text));
   const parses = new Map<string, ParsedWorkflow | undefined>(Object.entries(options.parsed ?? {}));
-  const parsed = (slug: string): ParsedWorkflow | undefined => {
-    const text = overlay[workflowFile(slug)];
-    if (!parses.has(slug))
-      parses.set(
-        slug,
-        text !== undefined ? parseWorkflow(text, slug) : isWhole ? undefined : findWorkflow(workspace, slug),
-      );
-    return parses.get(slug);
-  };
+  const parsed = (slug: string): ParsedWorkflow | undefined =>
+    getOrMake(parses, slug, () => {
+      const text = overlay[workflowFile(slug)];
+      return text !== undefined ? parseWorkflow(text, slug) : isWhole ? undefined : findWorkflow(workspace, slug);
+    });
   const reading = await (isWhole || CONFIG_FILE in overlay ? readConfigText(read(CONFIG_FILE)) : readConfig(workspace));
   const catalog = await inspectCatalog(workspace, reading);
   const added = Object.keys(overlay).flatMap((file) => /^workflows\/([^/]+)\/workflow\.yaml$/.exec(file)?.[1] ?? []);

@@ -4,7 +4,7 @@ import { describeGuarantee } from '#core/domain/guarantees/words.ts';
 import type { RouteStep } from '#core/domain/proof/graph.ts';
 import { type Proof, prove } from '#core/domain/proof/prove.ts';
 import { describeStep } from '#core/domain/proof/words.ts';
-import { type Diagnostic, error, warning } from '#core/domain/workflow/diagnostics.ts';
+import { error, pointAt, warning, type Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
 import { findWorkflow, unknownWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { CONFIG_FILE, configOf } from '#core/workspace/config/config.ts';
@@ -83,7 +83,7 @@ export async function guaranteeDiagnostics(project: Project, slug: string): Prom
   return (await proveProject(project, slug)).flatMap(({ guarantee, text, line, status, message, route }) => {
     if (!route) {
       const isError = status === 'invalid' && guarantee.workflow === slug;
-      const position = { file: CONFIG_FILE, line, column: 1, endLine: line, endColumn: 2 };
+      const position = { file: CONFIG_FILE, ...pointAt({ line, column: 1 }) };
       return message ? { ...(isError ? error : warning)('guarantees', message), ...position } : [];
     }
     const field = route.findLast((step) => step.workflow === slug && step.field)?.field ?? '';

@@ -7,7 +7,7 @@ import { positionsIn } from '#core/domain/basics/text.ts';
 import type { TomlProblem } from '#core/domain/basics/toml.ts';
 import { expiryChoice } from '#core/domain/kernel/deciders.ts';
 import { MCP_FILE, SERVER_TABLES, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
-import { type Diagnostic, warning } from '#core/domain/workflow/diagnostics.ts';
+import { pointAt, warning, type Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { readText } from '#core/platform/storage/files.ts';
 import type { Catalog } from '#core/workspace/catalog/catalog.ts';
@@ -16,10 +16,6 @@ import { type Config, CONFIG_FILE, readConfig } from '#core/workspace/config/con
 import { DEFAULT_MOUNTS } from '#core/workspace/config/default-mounts.ts';
 import { checkEntry } from '#core/workspace/config/mcp-config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-
-function warningAt(file: string, field: string, message: string, line: number, column: number): Diagnostic {
-  return { ...warning(field, message), file, line, column, endLine: line, endColumn: column + 1 };
-}
 
 /** What `signalbox.toml` names that is not there: a folder, a workflow, or a trigger of the workflow being checked. */
 export async function configWarnings(
@@ -36,9 +32,8 @@ export async function configWarnings(
   ];
   if (problems.length === 0) return [];
   const { locateProblems } = await import('#core/domain/basics/toml.ts');
-  return locateProblems(CONFIG_FILE, readText(join(workspace.root, CONFIG_FILE)).text ?? '', problems).map(
-    ({ file, path, message, line, column }) => warningAt(file, path, message, line, column),
-  );
+  const places = locateProblems(CONFIG_FILE, readText(join(workspace.root, CONFIG_FILE)).text ?? '', problems);
+  return places.map((at) => ({ ...warning(at.path, at.message), file: at.file, ...pointAt(at) }));
 }
 
 function* danglingNames(config: Config, slugs: string[], workflow?: Workflow): Generator<TomlProblem> {
@@ -98,7 +93,12 @@ function* ruleProblems(path: string[], rule: DecisionRule, workflow: Workflow, s
 /** The mistakes in `.mcp.json`, each at its line. */
 export async function mcpFileWarnings({ root }: Workspace): Promise<Diagnostic[]> {
   const { text = '', problem } = readText(join(root, MCP_FILE));
-  if (problem) return [warningAt(MCP_FILE, '', problem, 1, 1)];
+  const warningAt = (offset: number, message: string): Diagnostic => ({
+    ...warning('', message),
+    file: MCP_FILE,
+    ...pointAt(positionsIn(text)(offset)),
+  });
+  if (problem) return [warningAt(0, problem)];
   const faults: { path: string[]; message: string }[] = [];
   function attempt(path: string[], check: () => unknown): void {
     try {
@@ -117,8 +117,6 @@ export async function mcpFileWarnings({ root }: Workspace): Promise<Diagnostic[]
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   return faults.map(({ path, message }) => {
     const node = tree && SERVER_TABLES.map((table) => findNodeAtLocation(tree, [table, ...path])).find(Boolean);
-    const offset = errors[0]?.offset ?? node?.parent?.offset ?? 0;
-    const { line, column } = positionsIn(text)(offset);
-    return warningAt(MCP_FILE, '', message, line, column);
+    return warningAt(errors[0]?.offset ?? node?.parent?.offset ?? 0, message);
   });
 }

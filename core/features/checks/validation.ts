@@ -4,7 +4,7 @@ import { connectionOfOperation } from '#core/domain/resources/tool-names.ts';
 import type { ToolListing, ValidationContext } from '#core/domain/validation/context.ts';
 import { scriptsOf, validateWorkflow } from '#core/domain/validation/validate.ts';
 import { verifyHooksOf } from '#core/domain/validation/verify-hooks.ts';
-import { type Diagnostic, hasErrors } from '#core/domain/workflow/diagnostics.ts';
+import { errorInFile, hasErrors, type Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
 import type { Workflow } from '#core/domain/workflow/spec.ts';
 import { workflowFile } from '#core/domain/workflow/spec.ts';
@@ -14,7 +14,6 @@ import { type Catalog, inspectCatalog } from '#core/workspace/catalog/catalog.ts
 import { listingsOf } from '#core/workspace/catalog/listings.ts';
 import { findWorkflow, proseOf, unknownWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
-import { unreadable } from '#core/workspace/config/unreadable.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { checkCases, checkRecordings } from '../cases/check.ts';
 import { type Overlay, projectOf } from './project.ts';
@@ -70,7 +69,7 @@ export async function ownDiagnostics(
   };
   return [
     ...validateWorkflow(parsed, context),
-    ...scripts.flatMap(({ path, problem }) => (problem ? unreadable(workflowFile(slug, path), problem) : [])),
+    ...scripts.flatMap(({ path, problem }) => (problem ? errorInFile(workflowFile(slug, path), problem) : [])),
     ...proseOf(workspace, slug).diagnostics,
     ...(catalog.guarantees.length > 0 ? await proofDiagnostics(workspace, slug, parsed, overlay) : []),
   ];

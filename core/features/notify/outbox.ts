@@ -4,6 +4,7 @@ import { type Message, type NewMessage, outboxStoreOf, type Route } from '#core/
 import { credentialIn, Undelivered } from '#core/adapters/notify/undelivered.ts';
 import type { NotifyTable } from '#core/domain/access/notify-table.ts';
 import { type JsonObject, parseJson } from '#core/domain/basics/json.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
@@ -56,9 +57,9 @@ export async function sendDue(workspace: Workspace, openRequests: () => Promise<
   await Promise.all(
     routes.map((route) => {
       const key = JSON.stringify(route);
-      const work = sending.get(key) ?? sendAlong(workspace, route, openRequests).finally(() => sending.delete(key));
-      sending.set(key, work);
-      return work;
+      return getOrMake(sending, key, () =>
+        sendAlong(workspace, route, openRequests).finally(() => sending.delete(key)),
+      );
     }),
   );
 }

@@ -2,7 +2,7 @@ import { existsSync, globSync, realpathSync, rmSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { formatTomlDiagnostic } from '#core/domain/basics/toml.ts';
-import { type Diagnostic, error, FILE_START, listOf } from '#core/domain/workflow/diagnostics.ts';
+import { errorInFile, listOf, type Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { SLUG } from '#core/domain/workflow/spec.ts';
 import type { Project } from '#core/verify/declarations/model.ts';
 import { checkProject } from '#core/verify/project/project.ts';
@@ -69,7 +69,7 @@ export function uncoveredFoundations(workspace: Workspace, project: Project, slu
     const blind = real ? scopes.filter(({ covered }) => !covered.has(declarationOf(real))).map(({ id }) => id) : [];
     if (blind.length === 0) return [];
     const message = `The workflow rests on ${foundation.path}, but a change there would not make ${listOf(blind, 'or')} lapse. Name its Artifact in their instructions, or delete this file and declare the workflow again.`;
-    return { ...error('', message), file, ...FILE_START };
+    return errorInFile(file, message);
   });
 }
 

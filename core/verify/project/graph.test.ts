@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { reachable } from '#core/domain/basics/maps.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { artf, human, runtime } from '../testing/declare.ts';
-import { buildGraph, reachable } from './graph.ts';
+import { buildGraph } from './graph.ts';
 import { loadProject } from './project.ts';
 
 const needs = (...names) => runtime('', { needs: names });

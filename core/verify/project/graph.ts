@@ -40,13 +40,6 @@ function isMachine({ profile }: Eval): boolean {
   return profile.kind !== 'human';
 }
 
-/** Everything reachable along `edges` from these names, themselves included. */
-export function reachable(edges: Map<string, Iterable<string>>, names: Iterable<string>): Set<string> {
-  const reached = new Set(names);
-  for (const name of reached) for (const next of edges.get(name) ?? []) reached.add(next);
-  return reached;
-}
-
 /** Tarjan's algorithm, with a stack of its own so that a long chain cannot overflow. Inputs come first. */
 function* stronglyConnected(edges: Map<string, Set<string>>): Generator<string[]> {
   // A node's place in `open` serves as its index; a finished node's is Infinity.

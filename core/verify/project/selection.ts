@@ -1,6 +1,6 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { reachable } from '#core/domain/basics/maps.ts';
 import type { Eval, Profile, Project } from '../declarations/model.ts';
-import { reachable } from './graph.ts';
 import { link } from './link.ts';
 import { artifactNamed, evalNamed } from './scope.ts';
 

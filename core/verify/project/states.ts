@@ -1,5 +1,5 @@
+import { reachable } from '#core/domain/basics/maps.ts';
 import type { Artifact, Eval, Project } from '../declarations/model.ts';
-import { reachable } from './graph.ts';
 
 /** What is known of an eval itself, whatever its gates say. */
 export type Evidence = 'GREEN' | 'RED' | 'ERROR' | 'DEFERRED' | 'STALE' | 'UNREVIEWED';

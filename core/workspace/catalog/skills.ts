@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import type { Skill } from '#core/domain/resources/resources.ts';
 import { type Diagnostic, error, FILE_START, warning } from '#core/domain/workflow/diagnostics.ts';
 import { frontmatterOf } from '#core/domain/workflow/prose.ts';
@@ -32,16 +33,8 @@ export function readSkills(workspace: Workspace, folder: string): { skills: Skil
         return skipped(slug, "Its folder is a symbolic link, which the agent's tools refuse.");
       if (!entry.isDirectory()) return [];
       const path = join(folder, slug, 'SKILL.md');
-      if (!readers.has(path))
-        readers.set(
-          path,
-          watchedFile(
-            path,
-            (text) => readBundle(slug, text),
-            (problem) => skipped(slug, problem),
-          ),
-        );
-      return readers.get(path)!();
+      const refuse = (problem: string): Bundle => skipped(slug, problem);
+      return getOrMake(readers, path, () => watchedFile(path, (text) => readBundle(slug, text), refuse))();
     });
   return {
     skills: bundles.flatMap(({ skill }) => skill ?? []),

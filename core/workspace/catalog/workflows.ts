@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { SignalboxError, tolerating } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
-import { type Diagnostic, formatDiagnostic, listOf } from '#core/domain/workflow/diagnostics.ts';
+import { errorInFile, formatDiagnostic, listOf, type Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { type ParsedWorkflow, parseWorkflow } from '#core/domain/workflow/parse.ts';
 import { proseDiagnostics } from '#core/domain/workflow/prose.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
@@ -11,7 +11,6 @@ import { service } from '#core/platform/scope.ts';
 import { namesIn, readText } from '#core/platform/storage/files.ts';
 import { savePrivately } from '#core/platform/storage/private-file.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
-import { unreadable } from '../config/unreadable.ts';
 import type { Workspace } from '../core.ts';
 import { keepingRecent } from './parsed-texts.ts';
 
@@ -113,13 +112,13 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
         ...parseWorkflow('', slug),
         text: '',
         draft: undefined,
-        diagnostics: [unreadable(workflowFile(slug), problem)],
+        diagnostics: [errorInFile(workflowFile(slug), problem)],
       }),
     ),
     prose: watchedFile<Prose>(
       join(workspace.root, proseFile),
       (text) => ({ text, diagnostics: proseDiagnostics(slug, text) }),
-      (problem) => ({ diagnostics: [unreadable(proseFile, problem)] }),
+      (problem) => ({ diagnostics: [errorInFile(proseFile, problem)] }),
     ),
     remembered: watchedFile(
       copy,

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import { type Diagnostic, error, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
+import { error, errorInFile, formatDiagnostic, pointAt, type Diagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { service } from '#core/platform/scope.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
 import type { Workspace } from '../core.ts';
 import type { ConfigDocument } from './config-schema.ts';
-import { unreadable } from './unreadable.ts';
 
 export const CONFIG_FILE = 'signalbox.toml';
 
@@ -39,7 +38,7 @@ const DEFAULTS: Config = {
 const readerOf = service((workspace: Workspace) =>
   watchedFile(join(workspace.root, CONFIG_FILE), readConfigText, async (problem) => ({
     config: DEFAULTS,
-    diagnostics: [unreadable(CONFIG_FILE, problem)],
+    diagnostics: [errorInFile(CONFIG_FILE, problem)],
   })),
 );
 
@@ -67,11 +66,10 @@ export async function readConfigText(text: string | undefined): Promise<ConfigRe
   const parsed = parseConfig(CONFIG_FILE, text);
   if (parsed.ok)
     return { config: { ...parsed.value, limits: { ...DEFAULTS.limits, ...parsed.value.limits } }, diagnostics: [] };
-  const diagnostics = parsed.diagnostics.map(({ path, message, ...place }) => ({
-    ...error(path, message),
-    ...place,
-    endLine: place.line,
-    endColumn: place.column + 1,
+  const diagnostics = parsed.diagnostics.map((at) => ({
+    ...error(at.path, at.message),
+    file: at.file,
+    ...pointAt(at),
   }));
   return { config: DEFAULTS, diagnostics };
 }

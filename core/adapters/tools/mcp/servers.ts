@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Tool } from '@modelcontextprotocol/client';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { MCP_FILE, serverEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import type { PathArguments } from '#core/domain/resources/tool-names.ts';
@@ -113,11 +114,7 @@ class McpServers implements AsyncDisposable {
   async start(name: string): Promise<void> {
     const settings = this.#settings(name);
     const { tools } = await this.#server(name).connect(settings);
-    keepListing(
-      this.#workspace,
-      name,
-      [...byToolName(name, tools)].map(([toolName, tool]) => describe(toolName, tool)),
-    );
+    keepListing(this.#workspace, name, describeAll(name, tools));
   }
 
   async stop(name: string): Promise<void> {
@@ -129,8 +126,14 @@ class McpServers implements AsyncDisposable {
     const shown = (text: string): string => redact(withoutKeys(text));
     return Object.entries(this.#entries()).map(([name, written]) => {
       const { status, problem, challenge, stderr, tools: listed } = this.#server(name);
-      const tools = [...byToolName(name, listed)].map(([toolName, tool]) => describe(toolName, tool));
-      const summary = { name, target: '', status, problem, stderr, tools: maskedValue(tools, shown) };
+      const summary = {
+        name,
+        target: '',
+        status,
+        problem,
+        stderr,
+        tools: maskedValue(describeAll(name, listed), shown),
+      };
       try {
         const entry = checkEntry(name, written);
         summary.target = shown('url' in entry ? entry.url : [entry.command, ...entry.args].join(' '));
@@ -146,15 +149,11 @@ class McpServers implements AsyncDisposable {
 
   async stopAfterCalls(): Promise<void> {
     await Promise.allSettled(this.#calls);
-    if (!this.#workspace.trusted) await this.stopAll();
+    if (!this.#workspace.trusted) await this[Symbol.asyncDispose]();
   }
 
-  async stopAll(): Promise<void> {
+  async [Symbol.asyncDispose](): Promise<void> {
     await Promise.all([...this.#servers.values()].map((server) => server.stop()));
-  }
-
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.stopAll();
   }
 
   /** Read for each use, so that an edit or a loss of trust binds the next call. */
@@ -167,10 +166,12 @@ class McpServers implements AsyncDisposable {
   }
 
   #server(name: string): McpServer {
-    const server = this.#servers.get(name) ?? new McpServer(this.#workspace, name);
-    this.#servers.set(name, server);
-    return server;
+    return getOrMake(this.#servers, name, () => new McpServer(this.#workspace, name));
   }
+}
+
+function describeAll(server: string, tools: Tool[]): ServerSummary['tools'] {
+  return [...byToolName(server, tools)].map(([name, tool]) => describe(name, tool));
 }
 
 function describe(name: string, tool: Tool): ServerSummary['tools'][number] {

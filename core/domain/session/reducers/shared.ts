@@ -1,3 +1,4 @@
+import { getOrMake } from '../../basics/maps.ts';
 import type { EventOf, SessionEvent } from '../events.ts';
 import { callKey, Session, type StepRecord, type TrailStep } from '../session.ts';
 
@@ -32,9 +33,7 @@ export function indexInBatch({ batch }: Session, key: string): number {
 }
 
 export function stepAt(session: Session, key: string): StepRecord {
-  const step = session.steps.get(key) ?? {};
-  session.steps.set(key, step);
-  return step;
+  return getOrMake(session.steps, key, () => ({}));
 }
 
 export function count(counts: Map<string, number>, key: string): void {
