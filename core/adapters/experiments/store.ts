@@ -1,3 +1,5 @@
+import type { CaseResult } from '#core/domain/experiments/case-results.ts';
+import type { Experiment, Mode } from '#core/domain/experiments/experiments.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { openStore, type Store } from '#core/workspace/stores.ts';
 import { EXPERIMENTS } from './format.ts';
@@ -5,28 +7,10 @@ import { EXPERIMENTS } from './format.ts';
 /** How many of a workflow's experiments are listed, of those with a model and of its replays. */
 const LISTED = 100;
 
-interface Measured {
-  id: string;
-  verdict: { status: string };
-  durationMs: number;
-  model?: string;
-  costUsd?: number;
-  tokens?: number;
-  sessionId?: string;
-}
-
-interface Heading<Mode> {
-  workflow: string;
-  at: number;
-  version: string;
-  mode: Mode;
-}
-
-type Listed<Mode> = Heading<Mode> &
-  Omit<Measured, 'id' | 'verdict' | 'sessionId'> & { number: number; runs: number; passed: number };
+type Heading = Pick<Experiment, 'at' | 'version' | 'mode'> & { workflow: string; number?: number };
 
 /** The results of cases. It takes them with their secrets masked. */
-export class ExperimentStore<Result extends Measured, Mode extends string> {
+export class ExperimentStore {
   readonly #sql: Store;
 
   /** `onChange` is called when another process has added a result. */
@@ -36,7 +20,7 @@ export class ExperimentStore<Result extends Measured, Mode extends string> {
   }
 
   /** Adds a result to the experiment `number`, or to a new one, and gives the number. */
-  add(experiment: Heading<Mode> & { number?: number }, result: Result, stamp: string): Promise<number> {
+  add(experiment: Heading, result: CaseResult, stamp: string): Promise<number> {
     const { workflow, at, version, mode } = experiment;
     const { id, verdict, model, costUsd, tokens, durationMs, sessionId } = result;
     return this.#sql.transaction(async (tx) => {
@@ -65,7 +49,7 @@ export class ExperimentStore<Result extends Measured, Mode extends string> {
   }
 
   /** The newest first, or only the one with this number. Amounts are means. */
-  async list(workflow: string, number?: number): Promise<Listed<Mode>[]> {
+  async list(workflow: string, number?: number): Promise<Experiment[]> {
     const query = `SELECT number, workflow, at, version, mode, model, count(*) AS runs,
         count(*) FILTER (WHERE status = 'passed') AS passed,
         avg(cost) AS "costUsd", avg(tokens) AS tokens, avg(duration) AS "durationMs"
@@ -73,7 +57,7 @@ export class ExperimentStore<Result extends Measured, Mode extends string> {
         WHERE workflow = $1 AND number = coalesce($2, number)) AS placed
       CROSS JOIN results WHERE experiment = number AND place <= ${LISTED} AND status != 'skipped'
       GROUP BY number, workflow, at, version, mode, model ORDER BY number DESC`;
-    return (await this.#sql.all<Listed<Mode>>(query, [workflow, number])).map((row) => ({
+    return (await this.#sql.all<Experiment>(query, [workflow, number])).map((row) => ({
       ...row,
       model: row.model ?? undefined,
       costUsd: row.costUsd ?? undefined,
@@ -81,12 +65,12 @@ export class ExperimentStore<Result extends Measured, Mode extends string> {
     }));
   }
 
-  async results(number: number): Promise<Result[]> {
+  async results(number: number): Promise<CaseResult[]> {
     const query = 'SELECT result FROM results WHERE experiment = $1 ORDER BY key';
     return (await this.#sql.all<{ result: string }>(query, [number])).map(({ result }) => JSON.parse(result));
   }
 
-  async latest(workflow: string): Promise<{ result: Result; mode: Mode; stamp: string }[]> {
+  async latest(workflow: string): Promise<{ result: CaseResult; mode: Mode; stamp: string }[]> {
     const query = `SELECT results.result, mode, stamp FROM latest
       JOIN results ON key = latest.result JOIN experiments ON number = experiment WHERE latest.workflow = $1 ORDER BY id`;
     const rows = await this.#sql.all<{ result: string; mode: Mode; stamp: string }>(query, [workflow]);

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { networkOf, type Outgoing } from '#core/platform/network/network.ts';
+import { readUpTo } from '#core/platform/network/read-up-to.ts';
 import type { Core } from '#core/workspace/core.ts';
 
 /** Long, because a local model on a processor can think for minutes before its first word. */
@@ -29,15 +30,5 @@ export async function sendToModel(
   const method = request.body ? 'POST' : 'GET';
   const response = await networkOf(core).send(url, { ...request, method, silenceMs: SILENCE_LIMIT_MS });
   if (response.statusCode! < 300) return response;
-  throw new HttpFailure(response, await readText(response, FAILURE_BODY_LIMIT));
-}
-
-/** The text of an answer, which is abandoned once it passes `limit` characters. */
-export async function readText(response: IncomingMessage, limit: number): Promise<string> {
-  let text = '';
-  for await (const piece of response.setEncoding('utf8')) {
-    text += piece;
-    if (text.length > limit) break;
-  }
-  return text;
+  throw new HttpFailure(response, String(await readUpTo(response, FAILURE_BODY_LIMIT)));
 }

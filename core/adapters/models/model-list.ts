@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { orNothing } from '#core/domain/basics/errors.ts';
+import { readUpTo } from '#core/platform/network/read-up-to.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { checkKey, type Endpoint, type ModelFacts, type Prices } from '#core/workspace/settings/endpoint.ts';
 import { explainFailure, ModelFailure } from './failures.ts';
-import { readText, sendToModel } from './http.ts';
+import { sendToModel } from './http.ts';
 
 const TIMEOUT_MS = 20_000;
 const LIST_LIMIT = 16 * 1024 * 1024;
@@ -15,7 +16,7 @@ export async function listModels(core: Core, endpoint: Endpoint): Promise<ModelF
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const response = await sendToModel(core, `${endpoint.baseUrl}/models${query}`, { headers, signal });
-    const models = parseList(await readText(response, LIST_LIMIT));
+    const models = parseList(String(await readUpTo(response, LIST_LIMIT)));
     if (models) return models.sort((a, b) => a.id.localeCompare(b.id));
     throw new ModelFailure(
       'provider-error',

@@ -1,6 +1,7 @@
+import { readUpTo } from '#core/platform/network/read-up-to.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Core } from '#core/workspace/core.ts';
-import { sendToModel, readText } from './http.ts';
+import { sendToModel } from './http.ts';
 
 /** Addresses that have signed a reply as Ollama does. */
 export const ollamasOf = service((_core: Core) => new Set<string>());
@@ -14,9 +15,8 @@ export async function ollamaWindow(core: Core, baseUrl: string, id: string): Pro
   try {
     const request = { headers: {}, signal: AbortSignal.timeout(2000) };
     const response = await sendToModel(core, baseUrl.replace(/\/v1$/, '') + '/api/ps', request);
-    const { models }: { models: { name: string; context_length?: number }[] } = JSON.parse(
-      await readText(response, 2 ** 20),
-    );
+    const answer = String(await readUpTo(response, 2 ** 20));
+    const { models }: { models: { name: string; context_length?: number }[] } = JSON.parse(answer);
     return models.find(({ name }) => name === id || name === `${id}:latest`)?.context_length || undefined;
   } catch {
     // The call itself will say what is wrong with the server.

@@ -21,14 +21,7 @@ export interface Tuning {
   contextTokens?: number;
 }
 
-export const DEFAULT_TUNING: Tuning = {
-  streaming: true,
-  retries: 3,
-  patienceMs: 120_000,
-  retriesAfterOutput: true,
-  promptCache: true,
-  promptCacheTtl: '5m',
-};
+export const DEFAULT_TUNING: Tuning = tuningFrom({});
 
 /** Reads the `ARCHMAX_*` variables that apply to any provider. A value that makes no sense is refused by name. */
 export function tuningFrom(env: Environment): Tuning {
@@ -52,9 +45,10 @@ export function tuningFrom(env: Environment): Tuning {
   const output = amount('ARCHMAX_PRICE_OUTPUT');
   const cacheRates = { cacheRead: amount('ARCHMAX_PRICE_CACHE_READ'), cacheWrite: amount('ARCHMAX_PRICE_CACHE_WRITE') };
   return {
-    ...DEFAULT_TUNING,
     streaming: isOn('ARCHMAX_STREAMING'),
-    patienceMs: (amount('SIGNALBOX_RETRY_SECONDS') ?? DEFAULT_TUNING.patienceMs / 1000) * 1000,
+    retries: 3,
+    patienceMs: (amount('SIGNALBOX_RETRY_SECONDS') ?? 120) * 1000,
+    retriesAfterOutput: true,
     temperature: amount('ARCHMAX_TEMPERATURE'),
     maxTokens: count('ARCHMAX_MAX_TOKENS'),
     promptCache: isOn('ARCHMAX_PROMPT_CACHE'),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { compare, MAX_PARALLEL, MAX_REPEAT, MODES, type Experiment } from '#core/domain/experiments/experiments.ts';
+import { compare, MAX_PARALLEL, MAX_REPEAT, MODES } from '#core/domain/experiments/experiments.ts';
 import { addAsRow } from '#core/features/cases/add-row.ts';
 import { boardOf, listCases } from '#core/features/cases/board.ts';
 import { MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS } from '#core/features/cases/format.ts';
@@ -38,9 +38,7 @@ export const methods = {
   ),
 
   /** Newest first. */
-  experiments: method('read', named, ({ workflow }, { workspace }): Promise<Experiment[]> =>
-    historyOf(workspace).list(workflow),
-  ),
+  experiments: method('read', named, ({ workflow }, { workspace }) => historyOf(workspace).list(workflow)),
 
   /** Each run of a case in one experiment. */
   trials: method('read', named.extend({ experiment: z.int() }), ({ workflow, experiment }, { workspace }) =>

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { type Json, MAX_JSON_DEPTH, nestsTooDeep, parseJson } from '#core/domain/basics/json.ts';
+import { readUpTo } from '#core/platform/network/read-up-to.ts';
 import { decode } from '#core/platform/storage/files.ts';
 
 export interface Form {
@@ -64,12 +65,7 @@ export async function readBody(request: IncomingMessage, maxBytes: number): Prom
   const tooLarge = (): Error =>
     new SignalboxError('too-large', `The body is larger than the limit of ${maxBytes} bytes.`);
   if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
-  const pieces: Buffer[] = [];
-  let bytes = 0;
-  for await (const piece of request.iterator({ destroyOnReturn: false })) {
-    bytes += piece.length;
-    if (bytes > maxBytes) throw tooLarge();
-    pieces.push(piece);
-  }
-  return Buffer.concat(pieces);
+  const body = await readUpTo(request.iterator({ destroyOnReturn: false }), maxBytes);
+  if (body.length > maxBytes) throw tooLarge();
+  return body;
 }

@@ -9,6 +9,7 @@ import { withDeadline } from '#core/workspace/changes.ts';
 import { type Config, configOf } from '#core/workspace/config/config.ts';
 import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
+import { slackEscaped } from '../notify/formats.ts';
 import { readBody } from './bodies.ts';
 import { decoded, firingId, type FiringRequest, sealedFiring } from './firings.ts';
 import { inputsOf, type Payload, payloadOf } from './payloads.ts';
@@ -96,13 +97,9 @@ async function take(
 
   const outcome = await outcomeFor(workspace, webhook, { id, ...accepted }, left);
   // Slack takes only 200, and shows the body to whoever typed the command.
-  if (sender === 'slack') return [200, outcome && { text: outcome.reply.replaceAll(/[&<>]/g, slackEscape) }];
+  if (sender === 'slack') return [200, outcome && { text: slackEscaped(outcome.reply) }];
   if (outcome) return [200, outcome];
   return [accepted.duplicate && webhook.respond !== 'wait' ? 200 : 202, accepted];
-}
-
-function slackEscape(character: string): string {
-  return character === '&' ? '&amp;' : character === '<' ? '&lt;' : '&gt;';
 }
 
 async function authorise(

@@ -1,13 +1,12 @@
 import { ExperimentStore } from '#core/adapters/experiments/store.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import type { CaseResult } from '#core/domain/experiments/case-results.ts';
-import { type Mode, type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
+import { type Side, trialsOf } from '#core/domain/experiments/experiments.ts';
 import { service } from '#core/platform/scope.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 
 /** Every result of the workspace's cases, whichever process ran them. */
 export const historyOf = service(
-  (workspace: Workspace) => new ExperimentStore<CaseResult, Mode>(workspace, () => workspace.changed('cases')),
+  (workspace: Workspace) => new ExperimentStore(workspace, () => workspace.changed('cases')),
 );
 
 export async function sideOf(workspace: Workspace, workflow: string, number: number): Promise<Side> {

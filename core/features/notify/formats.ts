@@ -39,18 +39,20 @@ export function mailText({ lines }: Digest): string {
   return `${lines.map(({ text, link }) => (link ? `${text}\n${link}` : text)).join('\n\n')}\n\n${where}\n`;
 }
 
+export function slackEscaped(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}
+
 /** `plain_text` is never read as markup or as a mention. The top `text` is, so it is escaped. */
 export function slackMessage({ subject, lines }: Digest): object {
-  const escaped = (text: string): string =>
-    text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return {
-    text: escaped(subject),
+    text: slackEscaped(subject),
     mrkdwn: false,
     unfurl_links: false,
     blocks: lines.flatMap(({ text, link }) => [
       { type: 'section', text: { type: 'plain_text', text, emoji: false } },
       ...(link
-        ? [{ type: 'context', elements: [{ type: 'mrkdwn', text: `<${escaped(link)}|Open in Signalbox>` }] }]
+        ? [{ type: 'context', elements: [{ type: 'mrkdwn', text: `<${slackEscaped(link)}|Open in Signalbox>` }] }]
         : []),
     ]),
   };

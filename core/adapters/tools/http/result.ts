@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import { describeFailure } from '#core/platform/network/failures.ts';
 import { bodyOf } from '#core/platform/network/fetch.ts';
+import { readUpTo } from '#core/platform/network/read-up-to.ts';
 import { type FileToolResult, toolFailure } from '../tool.ts';
 import { isJson, MAX_TEXT_BYTES } from './body.ts';
 
@@ -15,18 +16,15 @@ export async function resultOf(response: IncomingMessage, url: string, saveTo?: 
   const { statusCode: status = 0 } = response;
   const path = status < 300 ? saveTo : undefined;
   const limit = path ? MAX_FILE_BYTES : MAX_TEXT_BYTES;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
+  let content: Buffer;
   try {
-    for await (const chunk of bodyOf(response)) {
-      size += chunk.length;
-      if (size > limit) throw new Error(`it is over ${limit} bytes${path ? '' : ". Download it with 'save_to'"}`);
-      chunks.push(chunk);
-    }
+    content = await readUpTo(bodyOf(response), limit);
+    if (content.length > limit)
+      throw new Error(`it is over ${limit} bytes${path ? '' : ". Download it with 'save_to'"}`);
   } catch (error) {
     return toolFailure(`The server answered ${status}, but the body was not read: ${describeFailure(error)}.`);
   }
-  const content = Buffer.concat(chunks);
+  const size = content.length;
   const headers = Object.fromEntries(SHOWN_HEADERS.map((name) => [name, response.headers[name]]));
   if (path) {
     return {
