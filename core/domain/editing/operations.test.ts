@@ -191,7 +191,9 @@ describe('renaming a state', () => {
       'replies:\n  - { state: check, calls: [{ tool: archmax_advance, args: { to: check } }] }\n  - { workflow: b, state: review }\n',
     ],
     ['caller', 'replies:\n  - { state: review }\n  - { workflow: a, state: check }\n'],
-  ])('follows only its own replies in a recording of %s', (folder, renamed) => {
+    ['a', 'paths:\n  - { states: [ask, check, ask, check] }\n  - { child: "1", states: [review] }\n'],
+    ['caller', 'paths:\n  - { states: [review] }\n'],
+  ])('follows only its own replies and path in a recording of %s', (folder, renamed) => {
     const text = renamed.replaceAll('check', 'review');
     expect(
       applyEdits(text, renameStateInTests(`workflows/${folder}/tests/x.recording.yaml`, text, 'a', 'review', 'check')),

@@ -81,17 +81,19 @@ export function renameStateInTests(file: string, text: string, slug: string, fro
   const value = kind && text.includes(from) ? readYaml(text, file).value : undefined;
   if (value === undefined) return [];
   if (kind === 'test') return folder === slug ? renameStateInCase(value, from, to) : [];
-  const replies = valuesAt(value, ['replies', '*']).filter(({ value: reply }) => {
-    const isRoots = valueAt(reply, ['child']) === undefined;
-    return (valueAt(reply, ['workflow']) ?? (isRoots && folder)) === slug;
-  });
-  const found = replies.flatMap(({ path, value: reply }) => [
+  const ownIn = (list: string): ReturnType<typeof valuesAt> =>
+    valuesAt(value, [list, '*']).filter(({ value: item }) => {
+      const isRoots = valueAt(item, ['child']) === undefined;
+      return (valueAt(item, ['workflow']) ?? (isRoots && folder)) === slug;
+    });
+  const passed = ownIn('paths').flatMap(({ path, value: taken }) => stringsAt(taken, ['states.*'], path));
+  const found = ownIn('replies').flatMap(({ path, value: reply }) => [
     ...stringsAt(reply, ['state'], path),
     ...valuesAt(reply, ['calls', '*'], path)
       .filter((call) => valueAt(call.value, ['tool']) === ADVANCE)
       .flatMap((call) => stringsAt(call.value, ['args.to'], call.path)),
   ]);
-  return retarget(found, from, to);
+  return retarget([...found, ...passed], from, to);
 }
 
 function renameStateInCase(testCase: Json, from: string, to: string): Edit[] {

@@ -8,6 +8,7 @@ import { applyEdits } from '#core/domain/editing/apply.ts';
 import { renameWorkflowInRules } from '#core/domain/editing/decision-rules.ts';
 import { type Mention, renameWorkflowIn } from '#core/domain/editing/rename.ts';
 import { renameTomlKey, spliceToml } from '#core/domain/editing/toml-splice.ts';
+import { DELEGATION_PREFIX } from '#core/domain/resources/tool-names.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import { CONFIG_FILE } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -110,14 +111,17 @@ function renameIn(path: string, text: string, from: string, to: string): string 
   return applyEdits(text, renameWorkflowIn(path, text, from, to));
 }
 
-/** Follows `workflow = "…"` in each schedule, watch, webhook and guarantee, the key of `[workflows.<slug>]`, decision rules and notifications. */
+/** Follows `workflow = "…"` in each schedule, watch, webhook and guarantee, a guarantee's `tool`, the key of `[workflows.<slug>]`, decision rules and notifications. */
 function renameInConfig(text: string, from: string, to: string): string {
   let renamed = renameTomlKey(renameWorkflowInRules(text, from, to), ['workflows', from], to);
   const config = parseToml(CONFIG_FILE, renamed, jsonObject);
   if (!config.ok) throw new Error(config.diagnostics.map(formatTomlDiagnostic).join('\n'));
   for (const table of [...Object.values(TABLES), 'guarantees']) {
     for (const [name, binding] of Object.entries(config.value[table] ?? {})) {
-      if (isObject(binding) && binding.workflow === from) renamed = spliceToml(renamed, [table, name, 'workflow'], to);
+      if (!isObject(binding)) continue;
+      if (binding.workflow === from) renamed = spliceToml(renamed, [table, name, 'workflow'], to);
+      if (binding.tool === DELEGATION_PREFIX + from)
+        renamed = spliceToml(renamed, [table, name, 'tool'], DELEGATION_PREFIX + to);
     }
   }
   for (const [name, channel] of Object.entries(config.value.notify ?? {})) {

@@ -63,6 +63,13 @@ describe('proving a folder', () => {
     expect(await call('workflows.prove', { workflow: 'pay' })).toMatchObject([{ status: 'invalid', line: 2 }]);
   });
 
+  it('follows a renamed workflow that a guarantee keeps from being called', async () => {
+    const guarantee = '[[guarantees]]\nworkflow = "desk"\ntool = "archmax_workflow_pay"\nnever = true\n';
+    const { call, config } = folder({ 'signalbox.toml': guarantee });
+    await call('authoring.rename', { workflow: 'pay', to: 'settle' });
+    expect(config()).toBe(guarantee.replace('_pay', '_settle'));
+  });
+
   it('follows a renamed workflow and state', async () => {
     const { call, config } = folder({ 'signalbox.toml': `${GUARANTEE}\n${GUARANTEE}` });
     await call('authoring.rename', { workflow: 'pay', to: 'settle' });
