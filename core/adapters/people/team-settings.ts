@@ -5,6 +5,8 @@ interface Settings {
   publicUrl: string;
   /** Its client secret is a saved key, or in the environment. */
   oidc: { issuer: string; clientId: string };
+  /** How long the sessions of a workspace on several machines are kept. */
+  keepDays: number;
 }
 
 export class TeamSettings extends Table {

@@ -4,11 +4,12 @@ import { journalOf } from '#core/adapters/journal/open.ts';
 import { sessionFolder } from '#core/adapters/journal/read.ts';
 import { deleteSessions, shrinkJournal } from '#core/features/archive/delete.ts';
 import { diskUse } from '#core/features/archive/disk-use.ts';
-import { readLimits, setKeepDays } from '#core/verify/execution/limits.ts';
 import { inBackground } from '#core/workspace/background/background.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
 import { method } from '../requests/method.ts';
 import { offer, takeUpload } from '../requests/transfers.ts';
+
+const retention = () => import('#core/features/archive/retention.ts');
 
 export const methods = {
   /** Gives the ids that were deleted, which leaves out any session that is open. */
@@ -51,16 +52,14 @@ export const methods = {
     journalOf(workspace).spendingSince(since),
   ),
 
-  retention: method('read', z.object({}), (_, { core }) => ({ days: readLimits(core.home).keepDays })),
+  retention: method('read', z.object({}), async (_, { workspace }) => ({
+    days: await (await retention()).keepDaysOf(workspace),
+  })),
 
   setRetention: method(
     'administer',
     z.object({ days: z.number().positive().optional() }),
-    async ({ days }, { core, workspace }) => {
-      setKeepDays(core.home, days);
-      workspace.changed('settings');
-      await (await import('#core/features/archive/retention.ts')).applyRetention(workspace);
-    },
+    async ({ days }, { workspace }) => (await retention()).setRetention(workspace, days),
   ),
 
   diskUse: method('read', z.object({}), (_, { workspace }) => diskUse(workspace)),

@@ -94,7 +94,7 @@ class Automation implements AsyncDisposable {
     if (performance.now() >= this.#nextPrune) {
       this.#nextPrune = performance.now() + PRUNE_MS;
       await storeOf(workspace).pruneFirings(now - KEPT_MS);
-      if (existsSync(join(workspace.core.home, 'limits.json')))
+      if (workspace.machine || existsSync(join(workspace.core.home, 'limits.json')))
         void this.#attempt('retention', async () =>
           (await import('../archive/retention.ts')).applyRetention(workspace),
         );

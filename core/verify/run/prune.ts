@@ -50,7 +50,7 @@ export async function deleteExpiredRuns(core: Core): Promise<void> {
   if (expiry > 0) await deleteRuns(core, expiry);
 }
 
-export function retentionMsOf({ home }: Core): number {
+function retentionMsOf({ home }: Core): number {
   return (readLimits(home).keepDays ?? Infinity) * DAY_MS;
 }
 

@@ -9,7 +9,7 @@ import { QueryView } from '#renderer/shared/controls/states.tsx';
 import { SegmentedControl } from '#renderer/shared/controls/toggle.tsx';
 import { costOf } from '#renderer/shared/debugger/status.tsx';
 import { useCommand } from '#renderer/shared/navigation/commands.ts';
-import { useMay } from '#renderer/shared/navigation/workspace.ts';
+import { useIsPublished, useMay } from '#renderer/shared/navigation/workspace.ts';
 import { PruneDialog } from './prune-dialog.tsx';
 import { Retention } from './retention.tsx';
 import { useWorkflowTitles } from './workflow-titles.ts';
@@ -50,6 +50,7 @@ export function Overview(): ReactNode {
   // No session has this id, so the folders are measured again only after changes that name none, such as a deletion.
   const disk = useQuery('archive.diskUse', {}, { topics: ['sessions'], key: '~' });
   const isAdmin = useMay('administer');
+  const isPublished = useIsPublished();
   useCommand({
     id: 'sessions.prune',
     title: 'Prune old sessions…',
@@ -86,7 +87,7 @@ export function Overview(): ReactNode {
           </Section>
           <Section
             title="Disk use"
-            description="Everything is in the workspace's sessions folder."
+            description={`Everything is in ${isPublished ? 'the database' : "the workspace's sessions folder"}.`}
             action={
               isAdmin && (
                 <Button icon={Scissors} onClick={() => setPruning(true)}>
@@ -101,7 +102,7 @@ export function Overview(): ReactNode {
                   facts={{
                     Sessions: sessions.toLocaleString('en'),
                     Journal: `${formatBytes(journalBytes)}${reusableBytes > 0 ? `, and ${formatBytes(reusableBytes)} free for new sessions` : ''}`,
-                    'Session files': formatBytes(filesBytes),
+                    'Session files': !isPublished && formatBytes(filesBytes),
                   }}
                 />
               )}
