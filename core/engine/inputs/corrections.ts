@@ -1,3 +1,4 @@
+import { journalOf } from '#core/adapters/journal/open.ts';
 import { may, type Principal } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { canonicalJson, type Json, type JsonObject } from '#core/domain/basics/json.ts';
@@ -64,9 +65,12 @@ export async function correct(
     if (!path || leaf.files().mountOf(name)) throw refusal(`${name} is not a session file in this request's evidence.`);
     if (typeof given !== 'string') throw refusal(`${name} is a file, so give its whole text.`);
     const { real } = leaf.files().resolve(name, 'write');
-    const stored = readText(real).text ?? '';
+    const { workspace, session } = leaf;
+    // On several machines, this one's disk may have an older version, or none.
+    const hash = workspace.machine && session.files.get(name)?.hash;
+    const stored = hash ? String(await journalOf(workspace).blob(hash)) : (readText(real).text ?? '');
     // Whoever was shown a mask in the place of a secret, in the inbox or in an export, cannot write the secret back.
-    const sawMask = !may(principal, 'edit') && redactorOf(leaf.workspace)(stored) !== stored;
+    const sawMask = !may(principal, 'edit') && redactorOf(workspace)(stored) !== stored;
     if (sawMask || given.split(MASK_START).length > stored.split(MASK_START).length)
       throw refusal(`${name} holds a secret, which was masked for you. An author can correct it.`);
     const written = await fileChanged(leaf, name, given);

@@ -17,7 +17,9 @@ export async function checkSignature(
 ): Promise<{ missing: string[]; invalid: string[] }> {
   const sizeOf = (written: string): number | undefined => {
     const path = normalisePath(written) ?? '';
-    return arriving.get(path)?.length ?? runner.files().find(path)?.stats?.size;
+    return (
+      arriving.get(path)?.length ?? runner.files().find(path)?.stats?.size ?? runner.session.files.get(path)?.bytes
+    );
   };
   const { missing, invalid } = await signatureIssues(signature, values, { nowMs: Date.now(), fileSize: sizeOf });
   const unreadable = signature.flatMap(({ name, type }) => {
@@ -37,7 +39,10 @@ function fileIssue(runner: Runner, written: string, arriving: ReadonlyMap<string
   const verdict = judgeCall(policy, { state, caller: 'hook', tool: 'read_file', args, variables: runner.variables });
   if (verdict.kind === 'deny') return verdict.reason;
   const path = normalisePath(written) ?? '';
-  const kind = arriving.has(path) ? 'file' : runner.files().find(path)?.kind;
+  // A session file that this machine's disk lacks is written again before the session goes on.
+  const kind = arriving.has(path)
+    ? 'file'
+    : (runner.files().find(path)?.kind ?? (runner.session.files.get(path) && 'file'));
   if (kind === 'file' || runner.files().mountOf(path)?.isElsewhere) return undefined;
   return kind === 'folder' ? `'${written}' is a folder` : `there is nothing at '${written}'`;
 }
