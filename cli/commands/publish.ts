@@ -9,7 +9,7 @@ export function define(command: Command, line: CommandLine): void {
     )
     .action(async () => {
       const published = await line.call('workspaces.publish', {});
-      const { version, files, bytes, mounts, routes } = published;
+      const { version, files, bytes, mounts, routes, watches } = published;
       line.print(published, () =>
         [
           `Published ${version}: ${files} files, ${Math.ceil(bytes / 1000)} KB.`,
@@ -18,6 +18,7 @@ export function define(command: Command, line: CommandLine): void {
             ({ workflow, needs }) =>
               `${workflow} needs a worker with ${needs.map((need) => `--has ${need}`).join(' ')}`,
           ),
+          ...watches.map((name) => `The watched folder ${name} needs a worker with --has watch:${name}`),
         ].join('\n'),
       );
     });

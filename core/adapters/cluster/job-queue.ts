@@ -173,6 +173,10 @@ export class JobQueue implements AsyncDisposable {
     await this.#db.run(insert, [this.#db.claim(), JSON.stringify(has)]);
   }
 
+  async anyWorkerHas(need: Need): Promise<boolean> {
+    return (await this.#db.first('SELECT FROM workers WHERE has ? $1 AND is_alive(owner)', [need])) !== undefined;
+  }
+
   /**
    * The jobs with work to do that wait after a failure, or are due with no worker alive that could do them. Only the
    * `local` things count as needs.

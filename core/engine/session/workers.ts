@@ -1,7 +1,7 @@
 import type { Disposition, Outcome } from '#core/domain/session/outcome.ts';
 import type { Session } from '#core/domain/session/session.ts';
 import { service } from '#core/platform/scope.ts';
-import type { Workspace } from '#core/workspace/core.ts';
+import type { Need, Workspace } from '#core/workspace/core.ts';
 import type { Runner } from './runner.ts';
 
 /** What sessions need to know of the workers, where a workspace is on several machines. */
@@ -15,6 +15,7 @@ export interface Workers {
   /** How a session that was left to them next parks or finishes. */
   outcomeOf(root: string, disposition: Disposition): Promise<Outcome>;
   isAtWork(root: string): Promise<boolean>;
+  anyHas(need: Need): Promise<boolean>;
   /** Throws `elsewhere` if this worker lacks something that the session needs. */
   admit(runner: Runner): void;
   /** Throws unless the runner's job is still its own: the process may have been frozen since it last committed. */

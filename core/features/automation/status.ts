@@ -2,6 +2,7 @@ import { type Firing, storeOf } from '#core/adapters/automation/store.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
+import { workersOf } from '#core/engine/session/workers.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { publicLink } from '../people/public-link.ts';
@@ -53,6 +54,8 @@ export async function automationStatus(workspace: Workspace): Promise<Automation
     name,
     values,
   }: Binding): Promise<Pick<BindingView, 'problem' | 'words' | 'nextAt' | 'url'>> {
+    if (kind === 'watch' && (await workersOf(workspace)?.anyHas(`watch:${name}`)) === false)
+      return { problem: `No worker scans this folder. Start one with "signalbox worker --has watch:${name}".` };
     if (kind === 'watch') return { problem: faults.get(`watch ${name}`) };
     if (kind === 'webhook')
       return {

@@ -6,6 +6,7 @@ import { startBank } from '#core/engine/testing/bank.ts';
 import { advance, calls, edges, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
 import { connect, lacksPostgres } from '#core/testing/postgres.ts';
+import { applyRetention } from '../archive/retention.ts';
 import { machines } from './testing/machines.ts';
 
 const read = (file_path) => calls('read_file', { file_path });
@@ -109,7 +110,10 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
       [advance('review'), 'Look.', write('bills/paid.txt', 'Yes'), 'Paid.'],
       { files: BILLS },
     );
-    const [server, first] = await Promise.all([m.server(), m.worker({ has: ['mount:bills'] })]);
+    const [server, first] = await Promise.all([
+      m.server(),
+      m.worker({ has: ['mount:bills'], files: { 'bills/.keep': '' } }),
+    ]);
     await server.send();
     await first.stop();
     writeFiles(m.author.root, workflowFiles({ main: approval([]) }));
@@ -175,6 +179,42 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     await server.call('archive.delete', { sessions: ['s'] });
     await server.send();
     expect(await server.events('call.finished')).toMatchObject([{ status: 'error' }]);
+  });
+
+  test("deletes old sessions by the team's setting, and never by one machine's own", async () => {
+    const m = await machines(ONE_STATE, ['Done.']);
+    const [one, other] = await Promise.all([m.server(), m.server(), m.worker()]);
+    await one.send();
+    writeFiles(one.core.home, { 'limits.json': '{ "keepDays": 1e-9 }' });
+    await applyRetention(one.workspace);
+    await one.call('archive.setRetention', { days: 30 });
+    expect([await other.call('archive.retention', {}), await other.statusOf()]).toEqual([{ days: 30 }, 'completed']);
+    await other.call('archive.setRetention', { days: 1e-9 });
+    expect(await one.call('sessions.list', {})).toEqual([]);
+  });
+
+  test("judges a file input and a correction by the journal, on a server that has none of the session's files", async () => {
+    const spec = approval(['scratchpad/bill.txt']);
+    spec.states.pay.triggers = { check: { requires: [{ name: 'bill', type: 'file' }] } };
+    const files = { 'signalbox.toml': '[decisions."main.review"]\neditable = ["scratchpad/bill.txt"]\n' };
+    const bill = together(write('scratchpad/bill.txt', '[redacted] 10'), advance('review'));
+    const m = await machines(spec, [bill, 'Look.', 'Paid.', 'Checked.'], { files });
+    const [one, other] = await Promise.all([m.server(), m.server(), m.worker()]);
+    await one.send();
+    await one.decide('pay', { set: { 'scratchpad/bill.txt': '[redacted] 12' } });
+    const again = { session: 's', trigger: 'check', variables: { bill: 'scratchpad/bill.txt' }, waitMs: 'unlimited' };
+    expect(await other.call('programs.send', again)).toMatchObject({ outcome: { reply: 'Checked.' } });
+  });
+
+  test('names the worker that a watched folder needs, which must have that folder', async () => {
+    const files = { 'signalbox.toml': '[watches.post]\nworkflow = "main"\npath = "post"\nvariable = "letter"\n' };
+    const m = await machines(ONE_STATE, [], { files });
+    const server = await m.server();
+    const problem = async () => (await server.call('automation.status', {})).bindings[0].problem;
+    expect([m.published.watches, await problem()]).toEqual([['post'], expect.stringContaining('--has watch:post')]);
+    await expect(m.worker({ has: ['watch:post'] })).rejects.toThrow('where there is nothing');
+    await m.worker({ has: ['watch:post'], files: { 'post/.keep': '' } });
+    expect(await problem()).toBeUndefined();
   });
 
   test('takes sub-workflows that wait side by side to their ends, on other workers', async () => {

@@ -150,6 +150,10 @@ export class Cluster implements Workers {
     throw new SignalboxError('closed', `Session ${root} goes on without this process.`);
   }
 
+  anyHas(need: Need): Promise<boolean> {
+    return this.queue.anyWorkerHas(need);
+  }
+
   isAtWork(root: string): Promise<boolean> {
     return this.queue.isAtWork(root);
   }

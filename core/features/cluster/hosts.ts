@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { faultLogOf } from '#core/adapters/cluster/faults.ts';
 import type { JobQueue } from '#core/adapters/cluster/job-queue.ts';
@@ -9,6 +11,8 @@ import { provideVerifier, verifierOf } from '#core/engine/calls/verifier.ts';
 import { monitorSessions, resumeSignedOff } from '#core/engine/inputs/monitor.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { sessionQueuesOf } from '#core/engine/session/runner.ts';
+import { expandHome } from '#core/platform/home-paths.ts';
+import { configOf } from '#core/workspace/config/config.ts';
 import { has, localRoot } from '#core/workspace/config/machine.ts';
 import type { Core, Need, Workspace } from '#core/workspace/core.ts';
 import { startAutomation } from '../automation/start.ts';
@@ -45,21 +49,35 @@ export async function hostCommand(core: Core, folder: string): Promise<void> {
 export async function hostWorker(core: Core, folder: string, claimed: Need[]): Promise<Worker> {
   const cluster = await Cluster.join(core, folder, claimed);
   const { workspace, queue } = cluster;
-  const known = cluster.routes.local;
-  const unknown = claimed.find((need) => !known.includes(need));
-  if (unknown) {
-    const advice = didYouMean(unknown, known) || ` It has ${known.join(', ')}.`;
-    throw new SignalboxError(
-      'usage',
-      `The published version has nothing called ${unknown} for a worker to have.${advice}`,
-    );
-  }
+  await checkClaims(cluster, claimed);
   if (has(workspace, 'project')) verifyOnThisMachine(workspace);
   if (claimed.some((need) => need.startsWith('watch:'))) startAutomation(workspace);
   shareEvents(cluster);
   dropCachedFiles(cluster);
   await queue.enlist(claimed);
   return new Worker(cluster);
+}
+
+/** A worker that is started in the wrong folder would make a mount anew there, and sessions would write to that. */
+async function checkClaims({ workspace, routes: { local } }: Cluster, claimed: Need[]): Promise<void> {
+  const { mounts, watches } = await configOf(workspace);
+  for (const need of claimed) {
+    if (!local.includes(need)) {
+      const advice = didYouMean(need, local) || ` It has ${local.join(', ')}.`;
+      throw new SignalboxError(
+        'usage',
+        `The published version has nothing called ${need} for a worker to have.${advice}`,
+      );
+    }
+    const [kind, name = ''] = need.split(/:(.*)/s);
+    const written = kind === 'mount' ? mounts[name]!.path : kind === 'watch' ? watches[name]!.path : '.';
+    const path = resolve(workspace.ownRoot, expandHome(written));
+    if (!existsSync(path))
+      throw new SignalboxError(
+        'usage',
+        `${need} is at ${path}, where there is nothing. Make it, or give the right --root.`,
+      );
+  }
 }
 
 /** Shows why sessions wait: on each of them, and in one notice for all that have no worker. */

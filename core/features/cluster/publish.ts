@@ -33,6 +33,8 @@ export interface Published extends Publication {
   mounts: string[];
   /** The workflows that only some workers can run. */
   routes: Route[];
+  /** The watched folders, each of which one worker must scan. */
+  watches: string[];
 }
 
 export async function publishFolder(workspace: Workspace): Promise<Published> {
@@ -83,6 +85,7 @@ export async function publish(
     bytes: files.values().reduce((sum, { length }) => sum + length, 0),
     mounts,
     routes: new Routes(workspace, config).all.filter(({ needs }) => needs.length > 0),
+    watches: Object.keys(config.watches),
   };
 }
 
