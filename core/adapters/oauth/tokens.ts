@@ -1,3 +1,4 @@
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import type { AccountName } from '#core/domain/session/parks.ts';
 import { service } from '#core/platform/scope.ts';
 import { secretsOf } from '#core/workspace/config/secrets.ts';
@@ -32,9 +33,9 @@ class Tokens {
     if (isGood) return grant.access;
     // One at a time: a server that rotates refresh tokens takes a second use of one for theft.
     const key = JSON.stringify(account);
-    const renewal = this.#renewals.get(key) ?? this.#renew(account, grant).finally(() => this.#renewals.delete(key));
-    this.#renewals.set(key, renewal);
-    return (await renewal)?.access;
+    const renew = (): Promise<Grant | undefined> =>
+      this.#renew(account, grant).finally(() => this.#renewals.delete(key));
+    return (await getOrMake(this.#renewals, key, renew))?.access;
   }
 
   async #renew(account: Account, old: Grant | undefined): Promise<Grant | undefined> {

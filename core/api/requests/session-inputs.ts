@@ -11,7 +11,7 @@ const MAX_CHARACTERS = 10_000_000;
 const TOO_LONG = 'it is over the limit of 10,000,000 characters. Attach a file instead';
 
 export const messageText = z.string().max(MAX_CHARACTERS, TOO_LONG);
-export const variableValues = jsonObject.refine((values) => JSON.stringify(values).length <= MAX_CHARACTERS, TOO_LONG);
+const variableValues = jsonObject.refine((values) => JSON.stringify(values).length <= MAX_CHARACTERS, TOO_LONG);
 
 /** What an input to a session may bring. */
 export const firingFields = {

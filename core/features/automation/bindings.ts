@@ -29,56 +29,42 @@ export function bindingsOf(config: ConfigDocument): Binding[] {
 
 /** Why a binding cannot fire, or why its firings would be refused. */
 export function bindingProblem(workspace: Workspace, binding: Binding, config: ConfigDocument): string | undefined {
-  if (binding.kind === 'schedule')
-    return (
-      readTiming(binding.values, Date.now()).problem ??
-      triggerProblem(workspace, binding, Object.keys(binding.values.variables ?? {})) ??
-      inputFileProblem(workspace, binding.values, config)
-    );
-  if (binding.kind === 'watch')
-    return (
-      (workspace.machine ? undefined : folderProblem(workspace, binding.values)) ??
-      triggerProblem(workspace, binding, [binding.values.variable])
-    );
-  const { variable, signature } = binding.values;
-  return triggerProblem(
-    workspace,
-    binding,
-    variable ? [variable, ...(signature === 'github' ? ['github_event'] : [])] : undefined,
-  );
-}
-
-function inputFileProblem(
-  workspace: Workspace,
-  schedule: ConfigDocument['schedules'][string],
-  config: ConfigDocument,
-): string | undefined {
-  const { mounts, withheld } = resolveMounts(workspace, config);
   try {
-    inputFilesOf(workspace, schedule, [...mounts, ...withheld]);
+    const problem = sourceProblem(workspace, binding) ?? triggerProblem(workspace, binding);
+    if (problem || binding.kind !== 'schedule') return problem;
+    const { mounts, withheld } = resolveMounts(workspace, config);
+    inputFilesOf(workspace, binding.values, [...mounts, ...withheld]);
     return undefined;
   } catch (error) {
     return messageOf(error);
   }
 }
 
-/** `supplied` names the variables that each firing brings, where that is known beforehand. */
-function triggerProblem(workspace: Workspace, { kind, values }: Binding, supplied?: string[]): string | undefined {
-  try {
-    const { triggers } = loadWorkflow(workspace, values.workflow).workflow;
-    const trigger = triggers.get(values.trigger);
-    if (!trigger)
-      return `The workflow ${values.workflow} has no trigger "${values.trigger}".${didYouMean(values.trigger, triggers.keys())}`;
-    const missing = trigger.requires
-      // A form may bring any file.
-      .filter(({ name, type }) => supplied && !supplied.includes(name) && !(kind === 'webhook' && type === 'file'))
-      .map(({ name }) => name);
-    return missing.length > 0
-      ? `The trigger "${trigger.id}" requires ${missing.join(', ')}, which this does not supply.`
-      : undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
+function sourceProblem(workspace: Workspace, { kind, values }: Binding): string | undefined {
+  if (kind === 'schedule') return readTiming(values, Date.now()).problem;
+  return kind === 'watch' && !workspace.machine ? folderProblem(workspace, values) : undefined;
+}
+
+/** The variables that each firing brings, where that is known beforehand. */
+function suppliedBy({ kind, values }: Binding): string[] | undefined {
+  if (kind === 'schedule') return Object.keys(values.variables ?? {});
+  if (!values.variable) return undefined;
+  return kind === 'webhook' && values.signature === 'github' ? [values.variable, 'github_event'] : [values.variable];
+}
+
+function triggerProblem(workspace: Workspace, binding: Binding): string | undefined {
+  const [{ kind, values }, supplied] = [binding, suppliedBy(binding)];
+  const { triggers } = loadWorkflow(workspace, values.workflow).workflow;
+  const trigger = triggers.get(values.trigger);
+  if (!trigger)
+    return `The workflow ${values.workflow} has no trigger "${values.trigger}".${didYouMean(values.trigger, triggers.keys())}`;
+  const missing = trigger.requires
+    // A form may bring any file.
+    .filter(({ name, type }) => supplied && !supplied.includes(name) && !(kind === 'webhook' && type === 'file'))
+    .map(({ name }) => name);
+  return missing.length > 0
+    ? `The trigger "${trigger.id}" requires ${missing.join(', ')}, which this does not supply.`
+    : undefined;
 }
 
 /** Adds a binding, or with `replace` changes the one of that name. Only the keys that differ are written. */

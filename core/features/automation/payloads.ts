@@ -4,11 +4,9 @@ import { valueFromText } from '#core/domain/workflow/value-types.ts';
 import { variableNameIssue } from '#core/domain/workflow/variables.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { latestValidWorkflow } from '#core/workspace/catalog/workflows.ts';
-import type { Config } from '#core/workspace/config/config.ts';
+import type { Webhook } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { badBody, type Form, formIn, isMultipart, jsonIn } from './bodies.ts';
-
-type Webhook = Config['webhooks'][string];
 
 /** What a webhook's body says, however it was encoded. */
 export interface Payload {

@@ -1,11 +1,9 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { storeOf } from '#core/adapters/automation/store.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
-import type { Config } from '#core/workspace/config/config.ts';
+import type { Webhook } from '#core/workspace/config/config.ts';
 import { environmentOf } from '#core/workspace/config/environment.ts';
 import type { Workspace } from '#core/workspace/core.ts';
-
-type Webhook = Config['webhooks'][string];
 
 const MIN_TOKEN_LENGTH = 16;
 

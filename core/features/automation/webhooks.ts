@@ -6,7 +6,7 @@ import { isObject } from '#core/domain/basics/json.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
 import { maskedValue } from '#core/platform/masks.ts';
 import { withDeadline } from '#core/workspace/changes.ts';
-import { type Config, configOf } from '#core/workspace/config/config.ts';
+import { configOf, type Webhook } from '#core/workspace/config/config.ts';
 import { redactorOf, secretsOf } from '#core/workspace/config/secrets.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { slackEscaped } from '../notify/formats.ts';
@@ -17,7 +17,6 @@ import { addressed } from './requests.ts';
 import { deliveryKey, signatureIssue } from './signatures.ts';
 import { isToken, signingSecret } from './tokens.ts';
 
-type Webhook = Config['webhooks'][string];
 type Answer = [status: number, body?: object];
 
 interface FiringReceipt {

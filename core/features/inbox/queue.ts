@@ -73,7 +73,9 @@ async function requestItems(workspace: Workspace, principal: Principal): Promise
   for (const slug of slugs) titles.set(slug, latestValidWorkflow(workspace, slug)?.title);
   const { decisions } = (await readConfig(workspace)).config;
   return requests.map((request) => ({
-    ...itemOf(workspace, request),
+    ...headingOf(workspace, request),
+    choices: choicesOf(request.park),
+    resumeAt: request.park.kind === 'input' ? request.park.resumeAt : undefined,
     ...progressOf(decisions, request.park, principal),
     sourceTitle: titles.get(request.park.workflow),
   }));
@@ -111,15 +113,6 @@ export async function gather<T>(
 
 export function headingOf(workspace: Workspace, { park, session, sessionTitle }: RequestRecord): Heading {
   return { ...headingOfRequest(park, session, sessionTitle), workspace: workspace.id };
-}
-
-function itemOf(workspace: Workspace, request: RequestRecord): Item {
-  const { park } = request;
-  return {
-    ...headingOf(workspace, request),
-    choices: choicesOf(park),
-    resumeAt: park.kind === 'input' ? park.resumeAt : undefined,
-  };
 }
 
 function progressOf(rules: Config['decisions'], park: Park, principal: Principal): Partial<Item> {

@@ -13,6 +13,8 @@ export interface Config extends ConfigDocument {
   limits: ConfigDocument['limits'] & { delegation_depth: number; parallel_children: number; parallel_sessions: number };
 }
 
+export type Webhook = Config['webhooks'][string];
+
 export interface ConfigReading {
   /** The defaults when there is no file, or there are diagnostics. */
   config: Config;
