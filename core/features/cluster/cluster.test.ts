@@ -2,6 +2,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { JobQueue } from '#core/adapters/cluster/job-queue.ts';
+import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { startBank } from '#core/engine/testing/bank.ts';
 import { advance, calls, edges, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
@@ -286,6 +287,16 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
       /^workflows\/main\/notes.md cannot be published: it is a link out/,
     );
     await expect(m.worker({ has: ['mount:absent'] })).rejects.toThrow('nothing called mount:absent');
+  });
+
+  test('wakes no timer before its time', async () => {
+    const m = await machines(ONE_STATE, [
+      { text: 'Later.', ...calls('archmax_wait', { reason: 'Post.', until: '14d' }) },
+    ]);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    await server.send();
+    await expect.poll(() => sessionsOf(server.workspace).isAtWork('s')).toBe(false);
+    expect([await server.statusOf(), await server.events('event.delivered')]).toEqual(['awaiting_input', []]);
   });
 
   test('wakes a timer, fires a schedule, and goes on after an outage, with no server running', async () => {

@@ -157,7 +157,7 @@ export class Hold {
     const { workspace } = this.#cluster;
     if (isOccupied(summary)) return undefined;
     const timer = summary && timerOf(summary);
-    if (timer) await fireDueTimers(workspace, [timer], this.#now, 0);
+    if (timer && timer.dueAt <= this.#now) await fireDueTimers(workspace, [timer], this.#now, 0);
     return (await storeOf(workspace).nextWaiting(this.session))?.id;
   }
 
