@@ -8,11 +8,10 @@ import { Publications } from '#core/adapters/cluster/publications.ts';
 import type { AppendOptions, Commit } from '#core/adapters/journal/journal.ts';
 import { postgresJournalOf } from '#core/adapters/journal/open.ts';
 import type { PostgresJournal } from '#core/adapters/journal/postgres/journal.ts';
-import { readSession } from '#core/adapters/journal/read.ts';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { ignoring, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Disposition, Outcome, Summary } from '#core/domain/session/outcome.ts';
 import { rootOf, type Session } from '#core/domain/session/session.ts';
-import { outcomeNow } from '#core/engine/session/parking.ts';
+import { awaitOutcome } from '#core/engine/inputs/outcomes.ts';
 import type { Runner } from '#core/engine/session/runner.ts';
 import { provideWorkers, type Workers } from '#core/engine/session/workers.ts';
 import { databaseUrlOf } from '#core/platform/database-url.ts';
@@ -20,7 +19,6 @@ import { Queues } from '#core/platform/queues.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
-import { changesTo } from '#core/workspace/changes.ts';
 import { configOf } from '#core/workspace/config/config.ts';
 import { type Core, type Need, realFolder, type Workspace } from '#core/workspace/core.ts';
 import { log } from '#core/workspace/logging/log.ts';
@@ -140,13 +138,9 @@ export class Cluster implements Workers {
 
   async outcomeOf(root: string, disposition: Disposition): Promise<Outcome> {
     const { workspace } = this;
-    for await (const _ of changesTo(workspace, 'sessions', root)) {
-      // Asked first: a park is committed before the agent's message about it.
-      const isAtWork = await this.queue.isAtWork(root);
-      const session = await readSession(workspace, root);
-      if (session.status !== 'running' && !(isAtWork && session.park && session.owesReply))
-        return outcomeNow(session, disposition);
-    }
+    const following = awaitOutcome(workspace, root, { signal: workspace.closing });
+    const outcome = await workspace.whileOpen(following).catch(ignoring(['closed']));
+    if (outcome) return { ...outcome, disposition };
     throw new SignalboxError('closed', `Session ${root} goes on without this process.`);
   }
 
