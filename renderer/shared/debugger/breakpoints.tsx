@@ -15,6 +15,7 @@ import { Popover } from '../controls/popover.tsx';
 import { toast } from '../controls/toast.tsx';
 import { Checkbox } from '../controls/toggle.tsx';
 import { toggleStateBreakpoint, useStateBreakpoints } from '../diagram/overlay.ts';
+import { useMay } from '../navigation/workspace.ts';
 import styles from './debugger.module.css';
 
 type CallBreakpoints = Pick<Breakpoints, 'tools' | 'refusals'>;
@@ -42,7 +43,7 @@ export function useBreakpoints(workflow: string): Breakpoints {
 /** Shows an open session's own breakpoints, and gives it each change that the user makes. Looking changes nothing. */
 export function useSessionBreakpoints({ id, workflow, origin, status, ending }: Session): void {
   // A session that a schedule or the CLI started must never be stopped by a mark that was meant for the next run.
-  const enabled = origin === 'app' && (!isFinished(status) || isResumable(ending));
+  const enabled = useMay('edit') && origin === 'app' && (!isFinished(status) || isResumable(ending));
   const { data } = useQuery('debug.breakpoints', { session: id }, { topics: ['breakpoints'], key: id, enabled });
   useEffect(() => {
     if (!enabled || !data) return undefined;
