@@ -1,5 +1,6 @@
 import { scryptSync } from 'node:crypto';
 import { orNothing } from '#core/domain/basics/errors.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import { pace } from './pace.ts';
 import type { Secret } from './secrets.ts';
 
@@ -156,10 +157,8 @@ const references = new Map<string, string>();
 
 /** The tag tells a secret from the one that replaced it. It is short and slow to make, so that it helps no guessing. */
 function referenceTo(spelling: string, name: string): string {
-  const key = `${name}:${spelling}`;
-  if (!references.has(key))
-    references.set(key, `${OPENING}${name}:${scryptSync(spelling, name, 4, { N: 4096 }).toString('hex')}]`);
-  return references.get(key)!;
+  const make = (): string => `${OPENING}${name}:${scryptSync(spelling, name, 4, { N: 4096 }).toString('hex')}]`;
+  return getOrMake(references, `${name}:${spelling}`, make);
 }
 
 /** A function that redacts these values. */

@@ -55,8 +55,8 @@ export class WorkspaceDatabase implements SqliteFile {
   }
 
   /** One transaction, as in `Database.write`. */
-  write<T>(work: (db: Database) => T, options?: { sync?: boolean }): T {
-    return this.#use((db) => db.write(() => work(db), options), true);
+  write<T>(work: (db: Database) => T): T {
+    return this.#use((db) => db.write(() => work(db)), true);
   }
 
   /** Writes it, as it is at one moment, to an empty or new file. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Agent, ClientRequest, IncomingMessage } from 'node:http';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import { isLoopback } from '#core/domain/resources/urls.ts';
 import type { Environment } from '../environment.ts';
 import { type Scope, service } from '../scope.ts';
@@ -81,9 +82,7 @@ class Network implements Disposable {
     const key = `${url.origin} ${proxy}`;
     const { no_proxy, NO_PROXY } = this.#computer.env;
     const proxyEnv = proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: no_proxy ?? NO_PROXY } : undefined;
-    const agent = this.#agents.get(key) ?? new (moduleFor(url).Agent)({ keepAlive: true, proxyEnv });
-    if (!this.#agents.has(key)) this.#agents.set(key, closingIdle(agent));
-    return agent;
+    return getOrMake(this.#agents, key, () => closingIdle(new (moduleFor(url).Agent)({ keepAlive: true, proxyEnv })));
   }
 
   async #proxyFor(url: URL): Promise<string | undefined> {
