@@ -6,7 +6,7 @@ import { type Edit, type Path, refuse } from './edits.ts';
 import { slugProblem } from './operations.ts';
 
 const ADVANCE = 'archmax_advance';
-const NAMES_WORKFLOW = /^(steps\.\d+\.ran(Workflow|Hook)|(replies|results)\.\d+)\.workflow$/;
+const NAMES_WORKFLOW = /^(steps\.\d+\.ran(Workflow|Hook)|(replies|results|paths)\.\d+)\.workflow$/;
 
 /** A place that names a state. */
 interface Reference {

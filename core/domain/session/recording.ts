@@ -55,7 +55,7 @@ export const recordingSchema = z.strictObject({
     )
     .default([]),
   /** The states that each session went through, in order. */
-  paths: z.array(z.strictObject({ child: owner.child, states: z.array(z.string()) })).default([]),
+  paths: z.array(z.strictObject({ ...owner, states: z.array(z.string()) })).default([]),
   /** The judge's answers to a case's `grade` steps, in order. */
   grades: z
     .array(z.strictObject({ criterion: z.string(), score: z.number().min(0).max(1), reason: z.string().default('') }))

@@ -31,7 +31,7 @@ export async function recordingFrom(
     title,
     // The app offers `start` as a session's whole input, which it is not when the case brings files.
     start: fixtures ? undefined : { trigger: trigger?.id, message, variables },
-    paths: [...moves].map(([child, own]) => ({ child: child || undefined, states: own.map(({ state }) => state) })),
+    paths: [...moves.values()].map((own) => ({ ...ownerOf(own[0]!), states: own.map(({ state }) => state) })),
     // With no model anywhere, a notice is all that there ever is.
     replies: some(replies.every(({ isNotice }) => isNotice) ? [] : replies.flatMap(writtenReply)),
     results: some((await Promise.all(steps.map((step) => writtenResult(workspace, step)))).flat()),
@@ -51,7 +51,13 @@ function wasDeclined({ refusal }: EventOf<'call.finished'>): boolean {
   return refusal?.rule.endsWith('.declined') ?? false;
 }
 
-function writtenReply({ child, state, as, text, calls }: TracedReply): NonNullable<Written['replies']> {
+/** `child` is enough for a replay. `workflow` lets a rename of one of its states find the item. */
+function ownerOf({ child, workflow }: TraceStep): { child?: string; workflow?: string } {
+  return child ? { child, workflow } : {};
+}
+
+function writtenReply(reply: TracedReply): NonNullable<Written['replies']> {
+  const { state, as, text, calls } = reply;
   // A call whose arguments were not JSON never ran, and changed nothing.
   const kept = calls.filter(({ malformedArgs }) => malformedArgs === undefined);
   if (kept.length === 0 && calls.length > 0 && as !== 'parked') return [];
@@ -62,7 +68,7 @@ function writtenReply({ child, state, as, text, calls }: TracedReply): NonNullab
   });
   return [
     {
-      child: child || undefined,
+      ...ownerOf(reply),
       state,
       as: as === 'agent' ? undefined : as,
       text: text || undefined,

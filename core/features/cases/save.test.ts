@@ -2,6 +2,8 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { applyEdits } from '#core/domain/editing/apply.ts';
+import { renameStateInTests } from '#core/domain/editing/rename.ts';
 import { advance, calls, edges, set, START, together, write } from '#core/engine/testing/scenario.ts';
 import { ONE_STATE, REVIEW, suite, TESTS, webServer } from './testing/suites.ts';
 
@@ -107,7 +109,7 @@ describe('a saved session replays', () => {
       if (messages.some(({ role }) => role === 'tool')) return 'Done.';
       return together(calls('archmax_workflow_child', { n: 1 }), calls('archmax_workflow_child', { n: 2 }));
     };
-    const { send, decide, save } = await open(
+    const { send, decide, save, call, read } = await open(
       { ...ONE_STATE, tools: { allow_always: ['archmax_workflow_child'] } },
       reply,
       {
@@ -126,6 +128,11 @@ describe('a saved session replays', () => {
       })),
     ]);
     expect(web.requests()).toBe(2);
+
+    await call('authoring.rename', { workflow: 'child', to: 'helper' });
+    const file = `${TESTS}/kept.recording.yaml`;
+    const renamed = applyEdits(read(file), renameStateInTests(file, read(file), 'helper', 'draft', 'outline'));
+    expect([read(file), renamed].map((text) => /\bdraft\b/.test(text))).toEqual([true, false]);
   });
 
   it('when a person played the agent', async () => {
