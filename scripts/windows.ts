@@ -18,6 +18,8 @@ async function copyCheckout(): Promise<void> {
   const installed = join(CHECKOUT, 'node_modules', '.installed');
   if (existsSync(installed) && readFileSync(installed, 'utf8') === lock) return;
   await run({ cwd: CHECKOUT })`npm install --os=win32 --cpu=x64 --ignore-scripts --no-audit --no-fund --loglevel=error`;
+  // The browser tests themselves run on Linux, and draw their sample documents.
+  await run`cp -r node_modules/@napi-rs ${join(CHECKOUT, 'node_modules')}`;
   writeFileSync(installed, lock);
 }
 

@@ -61,5 +61,7 @@ exec >"$output" 2>"$errors"
 exec /usr/sbin/chroot '${DEBIAN}' /usr/bin/env --chdir="$PWD" PATH=/usr/bin wine '${NODE}/node.exe' "$@"
 `;
   writeFileSync(launcher, script, { mode: 0o755 });
+  // The first start makes drive C, which only a later one can share.
+  await execa`${launcher} --version`;
   return launcher;
 }
