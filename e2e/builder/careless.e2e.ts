@@ -68,6 +68,7 @@ test('"Show the rule" follows an edited list, and a notice covers no answer', as
   // Each of the sample's denials gains a neighbour above it.
   const edited = before.replaceAll(/^( *)- \{ tool: '\*'/gm, '$1- grep\n$&');
   app.write({ [file]: edited });
+  await expect(page.getByRole('img', { name: 'Forbidden: grep; *' }).first()).toBeVisible();
   await button('1 problem').click();
   await button('Show the rule').click();
   const line = edited.slice(0, edited.indexOf("tool: '*'", edited.indexOf('  write-review:'))).split('\n').length;
