@@ -1,6 +1,5 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import type { AgentFiles } from '#core/adapters/tools/files/agent-files.ts';
 import { overtaken } from '#core/adapters/tools/files/change.ts';
@@ -17,6 +16,7 @@ import type { PlannedChange, SavedFile } from '#core/domain/session/events.ts';
 import { hashInChunks, isLarge } from '#core/platform/large-content.ts';
 import { Queues } from '#core/platform/queues.ts';
 import { service } from '#core/platform/scope.ts';
+import { replaceLargeFile } from '#core/platform/storage/renames.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { blocked, type Call, type Done, failed, ok } from '../session/call.ts';
 import type { Runner } from '../session/runner.ts';
@@ -136,7 +136,7 @@ async function changeMount(files: AgentFiles, { path, content }: FileChange): Pr
   if (!isLarge(content)) return files.apply({ path, content });
   const { real } = files.resolve(path, 'write');
   await mkdir(dirname(real), { recursive: true });
-  await writeFileAtomic(real, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
+  await replaceLargeFile(real, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
 }
 
 /** A file tool can check its own effect: each file is as it was before the call, as the call left it, or neither. */

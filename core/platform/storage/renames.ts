@@ -1,4 +1,5 @@
 import { renameSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from '#core/domain/basics/errors.ts';
 
@@ -25,4 +26,17 @@ export function rename(from: string, to: string): void {
 /** Writes a file whole or not at all. */
 export function replaceFile(path: string, content: string | Buffer, options?: writeFileAtomic.Options): void {
   patiently(() => writeFileAtomic.sync(path, content, options));
+}
+
+/** `replaceFile`, with the thread kept free. */
+export async function replaceLargeFile(path: string, content: Buffer): Promise<void> {
+  for (const waitMs of process.platform === 'win32' ? WAITS_MS : []) {
+    try {
+      return await writeFileAtomic(path, content);
+    } catch (error) {
+      if (!HELD.includes(codeOf(error) ?? '')) throw error;
+      await sleep(waitMs);
+    }
+  }
+  return writeFileAtomic(path, content);
 }
