@@ -43,7 +43,11 @@ class FollowUp {
   async look(): Promise<void> {
     const began = performance.now();
     if (began < this.#restsUntil || Math.abs(Date.now() - this.#lookedAt) < LOOK_MS) return;
-    await this.lookNow();
+    await this.lookNow().catch((error: unknown) => {
+      // With a rest after it, a fault that lasts would seem mended, and be announced again and again.
+      this.#lookedAt = 0;
+      throw error;
+    });
     this.#restsUntil = performance.now() + Math.min((performance.now() - began) * LOOK_REST, LOOK_MS);
   }
 

@@ -12,6 +12,7 @@ import { openFolder, writeFiles } from '#core/testing/folders.ts';
 import { startAutomation } from '../automation/start.ts';
 import { setClock } from '../automation/testing/folder.ts';
 import { setPublicUrl } from '../people/public-link.ts';
+import { followUpOf } from './follow-up.ts';
 import { notifyOnce } from './needed.ts';
 import { addCallback } from './outbox.ts';
 
@@ -213,4 +214,9 @@ describeInEachDatabase('two servers that follow up', (rivals) => {
     expect(events.filter(({ type }) => type === 'park.answered')).toHaveLength(1);
     expect(hosts.flatMap((host) => [...sessionsOf(host.workspace).faults.values()])).toEqual([]);
   });
+});
+
+it('meets a fault that lasts at every look, so that it never seems mended', async () => {
+  const { workspace } = await scenario({ states: { work: START } }, [], { files: { 'signalbox.toml': '[notify' } });
+  for (const _ of [1, 2]) await expect(followUpOf(workspace).look()).rejects.toThrow('signalbox.toml');
 });
