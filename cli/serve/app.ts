@@ -20,8 +20,9 @@ export const app = routesAt('/');
 
 // A probe has no token, and names the host by whatever address it has.
 app.get('/healthz', (c) => {
-  const served = c.env.site.core.workspaces[0];
-  const isWell = served !== undefined && existsSync(served.root) && !slotsOf(served).isClosed;
+  const { workspaces, postgres } = c.env.site.core;
+  const [served] = workspaces;
+  const isWell = served && existsSync(served.root) && !slotsOf(served).isClosed && postgres?.isInTouch !== false;
   return c.json({ status: isWell ? 'ok' : 'unavailable' }, isWell ? 200 : 503, { 'cache-control': 'no-store' });
 });
 

@@ -20,6 +20,19 @@ async function start(args, { env }) {
   return { child, line };
 }
 
+test.skipIf(lacksPostgres)('a server tells a probe for as long as it cannot reach the database', async () => {
+  const m = await machines({ states: { work: START } }, []);
+  const { line } = await start(['serve', '--port', '0'], m);
+  const probe = async () => (await fetch(new URL('/healthz', line))).status;
+  const [admin, name] = [await connect(), new URL(m.env.SIGNALBOX_DATABASE_URL).pathname.slice(1)];
+  expect(await probe()).toBe(200);
+  await admin.run(`ALTER DATABASE ${name} ALLOW_CONNECTIONS false`);
+  await admin.run('SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1', [name]);
+  await expect.poll(probe).toBe(503);
+  await admin.run(`ALTER DATABASE ${name} ALLOW_CONNECTIONS true`);
+  await expect.poll(probe).toBe(200);
+});
+
 describe.skipIf(lacksPostgres)('signalbox worker', () => {
   test('takes over from a frozen worker, which then commits nothing, and no effect happens twice', async () => {
     const bank = await startBank(() => 'hang');

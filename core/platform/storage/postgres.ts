@@ -79,6 +79,8 @@ class PostgresTransaction extends PostgresStatements implements Transaction {
 
 /** The database that several machines share. Every commit is synced. */
 export class Postgres extends PostgresStatements implements Sql, AsyncDisposable {
+  /** False from when the server is found to be away until it is reached again. */
+  isInTouch = true;
   readonly #topics = new EventEmitter().setMaxListeners(0);
   readonly #config: pg.PoolConfig;
   readonly #pool: pg.Pool;
@@ -224,11 +226,12 @@ export class Postgres extends PostgresStatements implements Sql, AsyncDisposable
       const ping = setInterval(() => void client.query('').catch(() => client.connection.stream.destroy()), PING_MS);
       await new Promise((resolve) => client.once('end', resolve));
       clearInterval(ping);
-      for (let isBack = false; !isBack && !signal.aborted;) {
+      this.isInTouch = false;
+      while (!this.isInTouch && !signal.aborted) {
         try {
           await sleep(RECONNECT_MS, undefined, { signal });
           await this.#announce();
-          isBack = true;
+          this.isInTouch = true;
         } catch {
           this.#presence?.connection.stream.destroy();
         }
