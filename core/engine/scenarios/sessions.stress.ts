@@ -51,8 +51,11 @@ it('lets two processes race for every start and every decision of one workspace'
   const ids = idsUpTo(25);
   const twice = (...args) => Promise.all([1, 2].map(() => signalbox(args, { root: s.root, env: s.model.env })));
   for (const id of ids) {
-    await twice('run', id, '--session', id);
-    expect(s.events('turn.opened', id)).toHaveLength(1);
+    const raced = `raced-${id}`;
+    await twice('run', raced, '--session', raced);
+    expect(s.events('turn.opened', raced)).toHaveLength(1);
+    // The slower start may arrive as a message after the park, and that holds up a decision. So this is another session.
+    await s.send({ session: id, message: id });
     const [won, lost] = (await twice('decide', id, '--to', 'done')).sort((a, b) => a.exitCode - b.exitCode);
     expect([won.exitCode, lost.exitCode, lost.stderr], won.stderr).toEqual([
       0,
