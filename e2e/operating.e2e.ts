@@ -47,8 +47,8 @@ test('stopped sessions are resumed together, a cleaned journal comes back, and a
     await expect(page.getByText('has been put back whole')).toBeHidden();
   }
 
-  await app.stop();
   app.allowErrors(/WebSocket connection|ERR_CONNECTION_/);
+  await app.stop();
   cpSync(app.root, `${app.root} copy`, { recursive: true });
   app.root += ' copy';
   await app.reopen('/sessions');
