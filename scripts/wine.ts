@@ -62,6 +62,6 @@ exec /usr/sbin/chroot '${DEBIAN}' /usr/bin/env --chdir="$PWD" PATH=/usr/bin wine
 `;
   writeFileSync(launcher, script, { mode: 0o755 });
   // The first start makes drive C, which only a later one can share.
-  await execa`${launcher} --version`;
+  await execa({ cwd: CACHE })`${launcher} --version`;
   return launcher;
 }
