@@ -46,7 +46,7 @@ function multiply(root: string): void {
     INSERT INTO entries
       SELECT n, seq, at, replace(replace(events, asked, request), json_quote(original), json_quote(name)), large
       FROM copies JOIN entries ON session = source;
-    INSERT INTO requests
+    INSERT INTO requests (id, session, kind, title, park, answer, answered_at)
       SELECT request, name, kind, 'Claim ' || n, json_set(park, '$.id', request, '$.session', name), answer, answered_at - n
       FROM copies JOIN requests ON id = asked;`);
   db.close();

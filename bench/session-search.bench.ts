@@ -24,7 +24,7 @@ function fill(root: string): void {
     INSERT INTO entries
       SELECT n, seq, at, replace(events, '20417', 500000 + n), large FROM copies JOIN entries ON session = source;
     INSERT INTO requests
-      SELECT name, name, kind, title, park, '{"to":"schedule-payment","by":"Ana"}', n
+      SELECT name, name, kind, title, json_set(park, '$.id', name), '{"to":"schedule-payment","by":"Ana"}', n
       FROM copies JOIN requests ON session = 'parked' AND answer IS NULL;`);
   db.close();
 }

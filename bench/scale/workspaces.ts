@@ -49,7 +49,7 @@ export function crowd(root: string, sessions: number): void {
       SELECT 's' || n, 's' || n, 's' || n, workflow, status, seq, updated_at - n, json_set(summary, '$.sessionId', 's' || n)
       FROM numbers, sessions;
     INSERT INTO entries SELECT key, entries.seq, at, events, large FROM sessions, entries WHERE key > 1;
-    INSERT INTO requests
+    INSERT INTO requests (id, session, kind, title, park, answer, answered_at)
       SELECT sessions.id, sessions.id, kind, title, json_set(park, '$.id', sessions.id, '$.session', sessions.id),
         iif(key % 10, '{"to":"end"}', NULL), iif(key % 10, updated_at, NULL)
       FROM sessions, requests WHERE key > 1;`);
