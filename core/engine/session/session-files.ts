@@ -84,7 +84,8 @@ export async function reconcileFiles(runner: Runner): Promise<SessionEvent[]> {
         status !== 'running' && stats.size === version?.bytes && stats.ctimeMs < stoppedAt - CLOCK_STEP_MS;
       if (isStill && stats.size > CHUNK_BYTES && !runner.workspace.machine) continue;
       if (version && checkedStamps.get(version) === stampOf(stats)) continue;
-      const isSettled = stats.ctimeMs < Date.now() - CLOCK_STEP_MS;
+      // A clock that shows fractions of a second has far finer steps.
+      const isSettled = stats.ctimeMs < Date.now() - (stats.ctimeMs % 1000 === 0 ? CLOCK_STEP_MS : CLOCK_STEP_MS / 12);
       const content = await readContent(real, stats.size);
       const hash = await hashInChunks(content);
       if (hash === version?.hash) {
