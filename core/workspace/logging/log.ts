@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { homedir, release } from 'node:os';
 import { dirname, join } from 'node:path';
-import { codeOf } from '#core/domain/basics/errors.ts';
+import { codeOf, orNothing } from '#core/domain/basics/errors.ts';
 import { maskedValue, Masks } from '#core/platform/masks.ts';
 import { readRange } from '#core/platform/process/output.ts';
 import { secretsIn } from '#core/platform/secrets.ts';
@@ -37,7 +37,8 @@ export function log(core: Core, level: 'info' | 'error', subject: unknown, field
     core.logLines.emit(line);
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats) mkdirSync(dirname(file), { recursive: true });
-    else if (stats.size > MAX_LOG_BYTES) renameSync(file, `${file}.old`);
+    // On Windows, a reader can hold the file. The next line tries again.
+    else if (stats.size > MAX_LOG_BYTES) orNothing(() => renameSync(file, `${file}.old`));
     appendFileSync(file, line, { mode: 0o600 });
   } catch {
     // A full disk must not turn the report of one fault into another.
