@@ -35,6 +35,7 @@ test('a sign-off is asked once however often its file is edited, and its Runs sa
   await screenshots(page, 'artifacts-answered');
 
   await app.cli('verify', '--all', '--force');
+  await expect(runs).toHaveCount(3);
   await runs.first().click();
   await expect(page.getByText('rejected these same files before')).toBeVisible();
 });
