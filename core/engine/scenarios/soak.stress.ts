@@ -9,7 +9,7 @@ const SESSIONS = 2000;
 const ROUND = 250;
 const AT_ONCE = 8;
 
-async function serve({ root, core, model }) {
+async function serve({ root, core, model, workspace: { id: workspace } }) {
   const NODE_OPTIONS = `--expose-gc --import=${new URL('../testing/gauge.js', import.meta.url).href}`;
   const env = { ...model.env, NODE_OPTIONS };
   const server = signalbox(['serve', '--port', '0'], { root, home: core.home, env, ipc: true, serialization: 'json' });
@@ -28,7 +28,7 @@ async function serve({ root, core, model }) {
   });
   const call = async (method, input) => {
     const { promise, resolve } = Promise.withResolvers();
-    socket.send(JSON.stringify({ id: waiting.push(resolve) - 1, request: { method, input } }));
+    socket.send(JSON.stringify({ id: waiting.push(resolve) - 1, request: { method, input, workspace } }));
     const { output, error } = await promise;
     expect(error).toBeUndefined();
     return output;
