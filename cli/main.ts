@@ -94,4 +94,6 @@ async function main(argv: string[]): Promise<void> {
   }
 }
 
+// With nothing left to do or write, leave at once: the system frees the heap sooner than Node.js does.
+process.once('beforeExit', () => process.exit());
 void main(process.argv.slice(2));

@@ -22,6 +22,8 @@ const HOST_DUTIES: readonly [host: RegExp, duty: RegExp][] = [
   [/^(cli\/serve\/|electron\/main)/, /^core\/(features\/(people|automation)\/|verify\/remote\/record)/],
   // A command stands in for an app that is not running.
   [/^cli\/session-command/, /^core\/features\/notify\/needed/],
+  // Putting a spare core to work while the API loads.
+  [/^cli\/commands\/(verify|status)/, /^core\/verify\/fingerprint\/early-stamps/],
   // A program's functions cannot cross the API.
   [/^cli\/library\//, /^core\/features\/programs\/extensions/],
 ];

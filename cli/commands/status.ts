@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { checkStampsEarly } from '#core/verify/fingerprint/early-stamps.ts';
 import type { ProjectStatus } from '#core/verify/status/status.ts';
 import type { CommandLine } from '../command-line.ts';
 import { addPlanFlags, type PlanFlags, planOptions } from '../verification/options.ts';
@@ -11,6 +12,7 @@ export function define(command: Command, line: CommandLine): void {
     .action(async (selector: string | undefined, flags: PlanFlags) => {
       line.failureExitCode = 2;
       const options = planOptions(selector, flags, { kind: 'all' });
+      checkStampsEarly(line.workspace, flags.fingerprintJobs);
       const status = await line.call('artifacts.status', { ...options, strict: true });
       line.print(status, () => report(status));
       process.exitCode = status.satisfied ? 0 : 1;

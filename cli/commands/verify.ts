@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { EvalKind } from '#core/verify/declarations/model.ts';
+import { checkStampsEarly } from '#core/verify/fingerprint/early-stamps.ts';
 import type { RunOptions } from '#core/verify/store/records.ts';
 import type { CommandLine } from '../command-line.ts';
 import { addPlanFlags, type PlanFlags, planOptions, wholeNumber } from '../verification/options.ts';
@@ -55,6 +56,7 @@ async function verify(line: CommandLine, selector: string | undefined, flags: Fl
     requestKey,
     unattended: !waitsForPeople(flags) || undefined,
   };
+  checkStampsEarly(line.workspace, flags.fingerprintJobs);
   const { Watcher } = await import('../verification/watcher.ts');
   using watcher = new Watcher(line, flags.watch ?? false);
   const { id, status } = await line.call('runs.startDetachable', options);

@@ -41,7 +41,7 @@ export function artifactsum(task: SumTask, budgetBytes = Infinity, gitignores?: 
 
 function compute(task: SumTask, budgetBytes: number, gitignores?: Gitignores): SumResult {
   const { coverage, previous, listings, check } = task;
-  const nowNs = BigInt(Date.now()) * 1_000_000n;
+  const now = Date.now();
   const base = join(coverage.root, coverage.folder, '/');
   const walk = coveredFiles(coverage, previous && JSON.parse(previous.verdicts), gitignores, listings);
   const { files, allLeftOut } = walk;
@@ -71,7 +71,7 @@ function compute(task: SumTask, budgetBytes: number, gitignores?: Gitignores): S
       digests.set(previous.digests.subarray(before, before + WIDTH), file.offset);
     } else {
       unread.push(file);
-      if (!isSettled(fields, index, nowNs)) stamps.fill(0, file.offset, file.offset + WIDTH);
+      if (!isSettled(fields, index, now)) stamps.fill(0, file.offset, file.offset + WIDTH);
     }
   });
   if (totalBytes > MAX_BYTES) throw refusal(coverage.folder, 'holds more than 1 GiB');

@@ -23,7 +23,7 @@ import { loadProject } from '../project/project.ts';
 import { agent, artf, runtime } from '../testing/declare.ts';
 import { project } from '../testing/project.ts';
 import { artifactsum } from './artifactsum.ts';
-import { checkStampsEarly } from './early-stamps.ts';
+import { checkStampsEarly, takeEarlyChecks } from './early-stamps.ts';
 import { Fingerprinter } from './fingerprinter.ts';
 import { CHECK } from './stamps.ts';
 import { coveredFiles } from './walk.ts';
@@ -249,7 +249,9 @@ describe('the digest cache', () => {
     write({ 'edited/7': 'x', 'grown/new': '' });
     rmSync(join(root, 'shrunk/7'));
 
-    const hints = checkStampsEarly(workspace);
+    checkStampsEarly(workspace);
+    const hints = takeEarlyChecks(workspace);
+    expect(takeEarlyChecks(workspace).size).toBe(0);
     const checks = () => [...hints.values()].map(({ check }) => Atomics.load(check, 0));
     if (availableParallelism() > 1)
       await expect.poll(checks).toEqual([CHECK.taken, CHECK.unchanged, CHECK.unchanged, CHECK.taken]);

@@ -3,18 +3,12 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { Declaration, Project } from '../declarations/model.ts';
 import { loadProject } from '../project/project.ts';
 import { checkStateDirectory, storeOf } from '../store/verification-store.ts';
-import { type SumHints, checkStampsEarly } from './early-stamps.ts';
+import { type SumHints, takeEarlyChecks } from './early-stamps.ts';
 
 /** A project that has just been read, and what that spares its first fingerprints. */
 interface FreshProject {
   project: Project;
   hints: SumHints;
-}
-
-/** As `projectToVerify`, for a caller that goes straight on to fingerprint the project. */
-export function projectToFingerprint(workspace: Workspace, jobs?: number): Promise<FreshProject> {
-  checkStateDirectory(workspace);
-  return read(workspace, jobs === 1 ? new Map() : checkStampsEarly(workspace));
 }
 
 /**
@@ -23,11 +17,13 @@ export function projectToFingerprint(workspace: Workspace, jobs?: number): Promi
  * parsed again: that spares loading the TOML and schema libraries.
  */
 export async function projectToVerify(workspace: Workspace): Promise<Project> {
-  checkStateDirectory(workspace);
-  return (await read(workspace, new Map())).project;
+  return (await projectToFingerprint(workspace)).project;
 }
 
-async function read(workspace: Workspace, hints: SumHints): Promise<FreshProject> {
+/** As `projectToVerify`, for a caller that goes straight on to fingerprint the project. */
+export async function projectToFingerprint(workspace: Workspace): Promise<FreshProject> {
+  checkStateDirectory(workspace);
+  const hints = takeEarlyChecks(workspace);
   const { root, core } = workspace;
   const store = storeOf(core);
   const build = `${manifest.version} ${import.meta.url}`;

@@ -5,7 +5,7 @@ import { describeEnding, runProcess } from '#core/platform/process/run.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { Artifact, FingerprintScript, Project } from '../declarations/model.ts';
 import { parseOperand } from '../declarations/references.ts';
-import { privateFolders } from '../execution/environment.ts';
+import { privateFolders } from '../execution/private-folders.ts';
 import { resolveArgv, resolveCommand, resolveInput, scopeOf, workingDirectory } from '../project/scope.ts';
 
 const VALUE = process.platform === 'win32' ? /^([\w.:-]{1,128})(\r?\n)?$/ : /^([\w.:-]{1,128})\n?$/;

@@ -1,45 +1,33 @@
 import { lstatSync } from 'node:fs';
 
-const SECOND_NS = 1_000_000_000n;
-const BIGINT = { bigint: true } as const;
-
 /** The states of a flag that two threads share, so that only one of them checks an Artifact's stamps. */
 export const CHECK = { open: 0, taken: 1, unchanged: 2 } as const;
 
-/** Four fields for each file below `base`: size, inode, and change and modification times in nanoseconds. */
-export function stampsOf(base: string, files: string[]): BigInt64Array<ArrayBuffer> {
-  const fields = new BigInt64Array(files.length * 4);
+/** Four fields for each file below `base`: size, inode, and change and modification times in milliseconds. */
+export function stampsOf(base: string, files: string[]): Float64Array<ArrayBuffer> {
+  const fields = new Float64Array(files.length * 4);
   files.forEach((path, index) => {
-    const { size, ino, ctimeNs, mtimeNs } = lstatSync(base + path, BIGINT);
-    fields[index * 4] = size;
-    fields[index * 4 + 1] = ino;
-    fields[index * 4 + 2] = ctimeNs;
-    fields[index * 4 + 3] = mtimeNs;
+    const { size, ino, ctimeMs, mtimeMs } = lstatSync(base + path);
+    fields.set([size, ino, ctimeMs, mtimeMs], index * 4);
   });
   return fields;
 }
 
-export function sizeOf(fields: BigInt64Array, index: number): number {
-  return Number(fields[index * 4]);
+export function sizeOf(fields: Float64Array, index: number): number {
+  return fields[index * 4] ?? 0;
 }
 
-/** The latest change time, in milliseconds. */
-export function lastWrite(fields: BigInt64Array): number {
-  let latestNs = 0n;
-  for (let place = 2; place < fields.length; place += 4) {
-    const changedNs = fields[place] ?? 0n;
-    if (changedNs > latestNs) latestNs = changedNs;
-  }
-  return Number(latestNs / 1_000_000n);
+/** The latest change time, in whole milliseconds. */
+export function lastWrite(fields: Float64Array): number {
+  return Math.floor(fields.reduce((latest, field, place) => (place % 4 === 2 && field > latest ? field : latest), 0));
 }
 
 /**
- * Whether any write after `nowNs` must change the file's times. One that follows within the same tick of the file system's
+ * Whether any write after `now` must change the file's times. One that follows within the same tick of the file system's
  * clock need not, so a digest taken that soon is never trusted again. Some systems tick every two seconds.
  */
-export function isSettled(fields: BigInt64Array, index: number, nowNs: bigint): boolean {
-  const isOld = (timeNs = nowNs): boolean =>
-    nowNs - timeNs > (timeNs % SECOND_NS === 0n ? 2n * SECOND_NS : 0n) + SECOND_NS / 4n;
+export function isSettled(fields: Float64Array, index: number, now: number): boolean {
+  const isOld = (time = now): boolean => now - time > (time % 1000 === 0 ? 2250 : 250);
   return isOld(fields[index * 4 + 2]) && isOld(fields[index * 4 + 3]);
 }
 

@@ -10,8 +10,8 @@ import {
 import { explainStorageError } from '#core/platform/storage/database.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import type { RuntimeProfile } from '../declarations/model.ts';
-import { privateFolders } from '../execution/environment.ts';
 import { type ErrorCode, failure, type Job, type EvalOutcome } from '../execution/outcome.ts';
+import { privateFolders } from '../execution/private-folders.ts';
 import type { MaskedLog } from '../execution/secrets.ts';
 import { artifactNamed, evalScope, resolveArgv, resolveCommand, workingDirectory } from '../project/scope.ts';
 

@@ -34,7 +34,7 @@ export async function submitRun(workspace: Workspace, options: RunOptions): Prom
   const earlier = store.runWithKey(root, options.requestKey);
   if (earlier) return { run: earlier };
 
-  const { project, hints } = await projectToFingerprint(workspace, options.fingerprintJobs);
+  const { project, hints } = await projectToFingerprint(workspace);
   workspace.requireTrust('run its evals');
   await pace();
   const plan = planOf(project, options);

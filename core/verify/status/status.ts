@@ -76,7 +76,7 @@ export interface StatusOptions extends PlanOptions {
 
 /** Reads the declarations and the files as they are now. It runs fingerprint scripts but no eval, and records no Run. */
 export async function currentStatus(workspace: Workspace, options: StatusOptions): Promise<ProjectStatus> {
-  const { project, hints } = await projectToFingerprint(workspace, options.fingerprintJobs);
+  const { project, hints } = await projectToFingerprint(workspace);
   const plan = planOf(project, options);
   const env = options.withSecrets
     ? undefined

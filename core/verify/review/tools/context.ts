@@ -4,7 +4,7 @@ import type { JsonObject } from '#core/domain/basics/json.ts';
 import type { Environment } from '#core/platform/environment.ts';
 import type { Core } from '#core/workspace/core.ts';
 import type { Artifact, Project } from '../../declarations/model.ts';
-import { type PrivateFolders, privateFolders } from '../../execution/environment.ts';
+import { type PrivateFolders, privateFolders } from '../../execution/private-folders.ts';
 import type { ArtifactScope } from '../../project/scope.ts';
 import type { ToolOutput } from './output.ts';
 

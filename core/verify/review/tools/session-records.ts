@@ -9,7 +9,7 @@ import { namesIn } from '#core/platform/storage/files.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
 import { rename } from '#core/platform/storage/renames.ts';
 import type { Core } from '#core/workspace/core.ts';
-import { privateFolders } from '../../execution/environment.ts';
+import { privateFolders } from '../../execution/private-folders.ts';
 
 // Each live tool session has a folder here, holding `<owner>.json`: all that another process needs to clean up after it.
 
