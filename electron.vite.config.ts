@@ -5,6 +5,10 @@ import { defineConfig } from 'electron-vite';
 
 const workers = Object.fromEntries(globSync('core/**/*.worker.ts').map((file) => [basename(file, '.ts'), file]));
 
+/** Small modules that nearly every command needs. Each file that is loaded costs more than the code in one of these. */
+const BASICS =
+  /core\/(domain\/basics\/(errors|json|maps|suggest)|domain\/access\/principal|workspace\/core|platform\/(change-poller|deadlines|installation|pace|worker-pool))\.ts$|\/p-limit\//;
+
 export default defineConfig({
   main: {
     plugins: [
@@ -24,6 +28,7 @@ export default defineConfig({
           format: 'cjs',
           strict: true,
           dynamicImportInCjs: false,
+          codeSplitting: { groups: [{ name: 'basics', test: (id) => BASICS.test(id.replaceAll('\\', '/')) }] },
           // One flat folder, so that `startWorker` finds a worker beside any chunk.
           entryFileNames: '[name].cjs',
           chunkFileNames: '[name]-[hash].cjs',

@@ -1,6 +1,5 @@
 import { createHash, hash } from 'node:crypto';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { join } from 'node:path';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import type { Listings } from '../project/listing.ts';
 import type { Snapshot } from '../store/caches.ts';
@@ -42,7 +41,7 @@ export function artifactsum(task: SumTask, budgetBytes = Infinity, gitignores?: 
 function compute(task: SumTask, budgetBytes: number, gitignores?: Gitignores): SumResult {
   const { coverage, previous, listings, check } = task;
   const now = Date.now();
-  const base = join(coverage.root, coverage.folder, '/');
+  const base = `${coverage.root}/${coverage.folder}/`;
   const walk = coveredFiles(coverage, previous && JSON.parse(previous.verdicts), gitignores, listings);
   const { files, allLeftOut } = walk;
   const paths = files.join('\0');
