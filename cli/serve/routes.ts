@@ -4,7 +4,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { ApiCaller } from '#core/api/contract.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
 import type { Principal } from '#core/domain/access/principal.ts';
-import { type AnyErrorCode, SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
+import { type AnyErrorCode, isOutage, SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
 import { log } from '#core/workspace/logging/log.ts';
 import { identify } from './callers.ts';
 import type { Site } from './site.ts';
@@ -40,6 +40,9 @@ export function routesAt(base: string): Hono<Served> {
     .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.`, code: 'not-found' }, 404))
     .onError((error, c) => {
       const { code, message } = toErrorData(error);
+      // The inbox gives its faults as mere text. The log has the cause, from what the server does unasked.
+      if (code === 'storage' && (isOutage(error) || c.env.site.core.postgres?.isInTouch === false))
+        return c.json({ error: 'The server cannot reach its database. Try again shortly.', code }, 503);
       const status = statusOf(code);
       if (status === 401) c.header('www-authenticate', 'Bearer');
       if (status === 500) log(c.env.site.core, 'error', error);

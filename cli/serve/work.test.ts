@@ -20,17 +20,25 @@ async function start(args, { env }) {
   return { child, line };
 }
 
-test.skipIf(lacksPostgres)('a server tells a probe for as long as it cannot reach the database', async () => {
+test.skipIf(lacksPostgres)('probes, programs and commands are told for as long as the database is away', async () => {
   const m = await machines({ states: { work: START } }, []);
   const { line } = await start(['serve', '--port', '0'], m);
   const probe = async () => (await fetch(new URL('/healthz', line))).status;
-  const [admin, name] = [await connect(), new URL(m.env.SIGNALBOX_DATABASE_URL).pathname.slice(1)];
+  const get = async (path, token = new URL(line).searchParams.get('token')) => {
+    const response = await fetch(new URL(`/api/v1/${path}`, line), { headers: { authorization: `Bearer ${token}` } });
+    return [response.status, await response.json()];
+  };
   expect(await probe()).toBe(200);
-  await admin.run(`ALTER DATABASE ${name} ALLOW_CONNECTIONS false`);
-  await admin.run('SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1', [name]);
+  const end = await m.outage();
   await expect.poll(probe).toBe(503);
-  await admin.run(`ALTER DATABASE ${name} ALLOW_CONNECTIONS true`);
+  const away = [503, { error: 'The server cannot reach its database. Try again shortly.', code: 'storage' }];
+  expect([await get('sessions'), await get('inbox'), await get('sessions', 'unchecked')]).toEqual([away, away, away]);
+  expect((await signalbox(['inbox'], { root: tempFolder(), env: m.env })).stderr).toMatch(
+    /^error: Cannot use the database at 127.+ Check that it is running, and that SIGNALBOX_DATABASE_URL is right.$/,
+  );
+  await end();
   await expect.poll(probe).toBe(200);
+  expect(await get('sessions')).toEqual([200, { sessions: [] }]);
 });
 
 describe.skipIf(lacksPostgres)('signalbox worker', () => {

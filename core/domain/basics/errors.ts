@@ -7,7 +7,7 @@ export type AnyErrorCode = ErrorCode | Uppercase<string>;
 export class SignalboxError extends Error {
   /** The CLI exits with 2 for `usage` and `invalid-request`. */
   readonly code: ErrorCode;
-  /** A provider is down for now, and trying again costs nothing. */
+  /** A provider, or the database of several machines, is down for now, and trying again costs nothing. */
   declare isOutage?: boolean;
   /** A provider refuses this request for what it holds, and will each time. */
   declare isPermanent?: boolean;
@@ -47,6 +47,10 @@ export function fromErrorData({ code, message }: ErrorData): SignalboxError {
 
 export function hasCode(error: unknown, codes: readonly AnyErrorCode[]): boolean {
   return codes.some((code) => code === codeOf(error));
+}
+
+export function isOutage(error: unknown): boolean {
+  return error instanceof SignalboxError && error.isOutage === true;
 }
 
 /** What `work` gives, or nothing if it throws. */

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, isOutage, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
 import { isResumable } from '#core/domain/session/outcome.ts';
 import { pace } from '#core/platform/pace.ts';
@@ -103,7 +103,7 @@ async function settle(runner: Runner, error: unknown): Promise<void> {
   if (error instanceof Suspension)
     return runner.commit([...counted, await parkOpenedAmongChildren(runner, error.park, false, error.blobs)]);
   const code = TURN_ENDING_CODES.find((known) => known === codeOf(error)) ?? 'turn-error';
-  const outage = (error instanceof SignalboxError && error.isOutage) || undefined;
+  const outage = isOutage(error) || undefined;
   const permanent =
     (error instanceof SignalboxError && (error.isPermanent || error.code === 'context-overflow')) || undefined;
   const ended = { type: 'turn.ended', status: 'failed', code, reason: messageOf(error), outage, permanent } as const;

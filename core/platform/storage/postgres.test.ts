@@ -10,7 +10,7 @@ describe.skipIf(lacksPostgres)('a shared database', () => {
   test('names the place and the cause when it cannot be used, and never the password', async () => {
     const url = (await newDatabase()).replace('@', ':hunter2@').replace(/\w+$/, 'absent');
     await expect(Postgres.open(url)).rejects.toThrow(
-      /^Cannot use the database at 127.0.0.1:\d+\/absent: database "absent" does not exist\.$/,
+      /^Cannot use the database at 127.0.0.1:\d+\/absent: database "absent" does not exist\. Check [^:]+$/,
     );
   });
 

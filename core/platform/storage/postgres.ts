@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { codeOf, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { codeOf, isOutage, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Sql, Statements, Transaction } from './sql.ts';
 
 const CHANNEL = 'signalbox';
@@ -119,7 +119,10 @@ export class Postgres extends PostgresStatements implements Sql, AsyncDisposable
       await postgres.migrate('base', [BASE]);
     } catch (error) {
       await postgres[Symbol.asyncDispose]();
-      throw explain(error, postgres.place);
+      const explained = explain(error, postgres.place);
+      if (!isOutage(explained)) throw explained;
+      const advice = 'Check that it is running, and that SIGNALBOX_DATABASE_URL is right';
+      throw new SignalboxError('storage', `${messageOf(explained)} ${advice}.`, { cause: error });
     }
     void postgres.#stayPresent();
     return postgres;
@@ -241,13 +244,14 @@ export class Postgres extends PostgresStatements implements Sql, AsyncDisposable
   }
 }
 
-/** Classes of SQLSTATE: connection, login, no such database, rollback, resources, shutdown and system errors. */
-const SERVER_FAULTS = /^(08|25P03|25006|28|3D|40|42501|53|57|58)/;
+/** Classes of SQLSTATE: connection, login, no such database, rollback, resources, closed, shutdown and system errors. */
+const SERVER_FAULTS = /^(08|25P03|25006|28|3D|40|42501|53|55000|57|58)/;
 
 /** Turns a fault of the server or the network into a `storage` error. What a statement itself caused passes through. */
 function explain(error: unknown, place: string): unknown {
   if (error instanceof SignalboxError) return error;
   if (error instanceof pg.DatabaseError && !SERVER_FAULTS.test(error.code ?? '')) return error;
   const cause = messageOf(error) || codeOf(error);
-  return new SignalboxError('storage', `Cannot use the database at ${place}: ${cause}.`, { cause: error });
+  const message = `Cannot use the database at ${place}: ${cause}.`;
+  return Object.assign(new SignalboxError('storage', message, { cause: error }), { isOutage: true });
 }

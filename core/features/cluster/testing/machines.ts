@@ -3,7 +3,7 @@ import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
 import { workflowFiles } from '#core/engine/testing/scenario.ts';
 import { tempFolder, tempWorkspace } from '#core/testing/folders.ts';
-import { newDatabase } from '#core/testing/postgres.ts';
+import { connect, newDatabase } from '#core/testing/postgres.ts';
 import { createCore } from '../../hosting/create-core.ts';
 import { hostServer, hostWorker } from '../hosts.ts';
 
@@ -59,5 +59,13 @@ export async function machines(spec, replies = [], { workflows = {}, files = {},
     return { core, root, stop };
   }
 
-  return { model, env, author, published, publish, server, worker };
+  /** Shuts every process out of the database. What it gives lets them in again. */
+  async function outage() {
+    const [admin, name] = [await connect(), new URL(env.SIGNALBOX_DATABASE_URL).pathname.slice(1)];
+    await admin.run(`ALTER DATABASE ${name} ALLOW_CONNECTIONS false`);
+    await admin.run('SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1', [name]);
+    return () => admin.run(`ALTER DATABASE ${name} ALLOW_CONNECTIONS true`);
+  }
+
+  return { model, env, author, published, publish, server, worker, outage };
 }
