@@ -1,9 +1,11 @@
 import { keepFold, takeFold } from '#core/adapters/journal/folds.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
+import { isOutage } from '#core/domain/basics/errors.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { apply } from '#core/domain/session/fold.ts';
 import type { Outcome } from '#core/domain/session/outcome.ts';
 import { isFinished, type Session } from '#core/domain/session/session.ts';
+import { outlastingOutage } from '#core/platform/storage/sql.ts';
 import { changesTo } from '#core/workspace/changes.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { outcomeNow } from '../session/parking.ts';
@@ -20,9 +22,18 @@ interface Awaiting {
 
 /**
  * Follows a session in the journal, whichever process runs it, until it parks or finishes.
- * Gives nothing if `signal` aborts first.
+ * Gives nothing if `signal` aborts first. With one that has aborted already, it looks once.
  */
 export async function awaitOutcome(workspace: Workspace, id: string, awaiting: Awaiting): Promise<Outcome | undefined> {
+  const look = (): Promise<Outcome | undefined> => follow(workspace, id, awaiting);
+  if (awaiting.signal.aborted) return look();
+  // The session outlasts the database's outage, and whoever was told of a failure would send their input again.
+  return outlastingOutage(look, AbortSignal.any([awaiting.signal, workspace.closing])).catch((error: unknown) =>
+    isOutage(error) ? undefined : Promise.reject(error),
+  );
+}
+
+async function follow(workspace: Workspace, id: string, awaiting: Awaiting): Promise<Outcome | undefined> {
   const { firing } = awaiting;
   // A fold that has had the input may be past its outcome.
   const session = await takeFold(workspace, id, ({ firings }) => firing === undefined || !firings.has(firing));

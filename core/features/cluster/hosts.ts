@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { faultLogOf } from '#core/adapters/cluster/faults.ts';
 import type { JobQueue } from '#core/adapters/cluster/job-queue.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
+import { isOutage, SignalboxError } from '#core/domain/basics/errors.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
 import { provideVerifier, verifierOf } from '#core/engine/calls/verifier.ts';
 import { monitorSessions, resumeSignedOff } from '#core/engine/inputs/monitor.ts';
@@ -80,15 +80,18 @@ async function checkClaims({ workspace, routes: { local } }: Cluster, claimed: N
   }
 }
 
-/** Shows why sessions wait: on each of them, and in one notice for all that have no worker. */
+/** Shows why sessions wait: on each of them, and in one notice for all that have no worker, or no database. */
 async function reportHeldUp(cluster: Cluster): Promise<void> {
   const { workspace, queue, unserved } = cluster;
   const { faults } = sessionsOf(workspace);
   let shown: Awaited<ReturnType<JobQueue['heldUp']>> = [];
   let told: string | undefined;
-  async function look(): Promise<void> {
-    const jobs = await queue.heldUp(cluster.routes.local, MAX_HELD_UP);
-    if (isDeepStrictEqual(jobs, shown)) return;
+  function tell(notice?: string): void {
+    if (notice && notice !== told) workspace.tell(notice);
+    if (!notice && told && workspace.notice === told) workspace.dismissNotice();
+    told = notice;
+  }
+  function show(jobs: typeof shown): void {
     for (const { session } of shown) faults.delete(session);
     unserved.clear();
     for (const job of (shown = jobs)) {
@@ -97,12 +100,15 @@ async function reportHeldUp(cluster: Cluster): Promise<void> {
       else unserved.set(job.session, `Start one with "${command}".`);
     }
     workspace.changed('sessions');
-
+  }
+  async function look(): Promise<void> {
+    const jobs = await queue.heldUp(cluster.routes.local, MAX_HELD_UP).catch((error: unknown) => {
+      if (isOutage(error)) tell('The database is away. Work goes on once it is back.');
+      throw error;
+    });
+    if (!isDeepStrictEqual(jobs, shown)) show(jobs);
     const [advice] = unserved.values();
-    const notice = advice && `Work waits for a worker. ${advice}`;
-    if (notice && notice !== told) workspace.tell(notice);
-    if (!notice && workspace.notice === told) workspace.dismissNotice();
-    told = notice;
+    tell(advice && `Work waits for a worker. ${advice}`);
   }
   await look();
   every(workspace, LOOK_MS, look);

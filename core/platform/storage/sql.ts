@@ -1,3 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isOutage } from '#core/domain/basics/errors.ts';
+
+const RETRY_MS = 500;
+
 /**
  * Statements name their values `$1`, `$2` and so on.
  * An undefined value is NULL, a list is for `= ANY($1)`, and `is_alive(owner)` is `isAlive`.
@@ -25,6 +30,17 @@ export interface Sql extends Statements {
   claim(): string;
   /** Whether the process of that name still runs. */
   isAlive(owner: string): Promise<boolean>;
+}
+
+/** Does `work` again for as long as the database is away. Once `until` aborts, it throws why. */
+export async function outlastingOutage<T>(work: () => Promise<T>, until: AbortSignal): Promise<T> {
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isOutage(error) || !(await sleep(RETRY_MS, true, { signal: until }).catch(() => false))) throw error;
+    }
+  }
 }
 
 /** For words from elsewhere, such as an error's: PostgreSQL refuses text with a NUL in it. */
