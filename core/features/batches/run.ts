@@ -3,6 +3,7 @@ import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import { quoted } from '#core/domain/workflow/diagnostics.ts';
 import { disabledReason, triggerOf } from '#core/engine/session/firing.ts';
 import { slotsOf } from '#core/engine/session/slots.ts';
+import { outlastingOutage } from '#core/platform/storage/sql.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -116,8 +117,11 @@ class BatchRun {
     }
     while (this.#underWay > 0) await this.#rowEnded.promise;
     workspace.closing.throwIfAborted();
-    if (this.#fault) await this.#stop(messageOf(this.#fault));
-    await store.setHeld(id, false);
+    // Or it would pass for running for as long as this process lives.
+    await outlastingOutage(async () => {
+      if (this.#fault) await this.#stop(messageOf(this.#fault));
+      await store.setHeld(id, false);
+    }, workspace.closing);
     workspace.changed('sessions');
   }
 

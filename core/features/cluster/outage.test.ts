@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { START } from '#core/engine/testing/scenario.ts';
+import { atFaultPoint } from '#core/testing/fault-points.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { lacksPostgres } from '#core/testing/postgres.ts';
 import { machines } from './testing/machines.ts';
@@ -23,5 +24,22 @@ describe.skipIf(lacksPostgres)('while the database is away', () => {
     gate.resolve('Done.');
     expect(await patient).toMatchObject({ reply: 'Done.' });
     await expect.poll(() => server.workspace.notice).toBeUndefined();
+  });
+
+  test('a batch that it stops can be run again afterwards', async () => {
+    const m = await machines(ONE_STATE, () => 'Done.');
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    const path = join(tempFolder({ 'rows.csv': 'message\nOne\nTwo\n' }), 'rows.csv');
+    const { id: batch } = await server.call('batches.openPath', { workflow: 'main', path });
+    let end;
+    atFaultPoint('before-commit', async () => void (end = await m.outage()));
+    const first = server.call('batches.run', { batch, parallel: 1, wait: true }).catch(() => {});
+    await expect.poll(() => server.workspace.notice).toContain('The database is away');
+    await end();
+    await first;
+    // The server holds its lock again by then, and with it whatever it has claimed.
+    await expect.poll(() => server.core.postgres.isInTouch).toBe(true);
+    await server.call('batches.run', { batch, wait: true });
+    expect(m.model.requests).toHaveLength(2);
   });
 });
