@@ -4,24 +4,11 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { JobQueue } from '#core/adapters/cluster/job-queue.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { startBank } from '#core/engine/testing/bank.ts';
-import { advance, calls, edges, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
+import { advance, calls, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
 import { connect, lacksPostgres } from '#core/testing/postgres.ts';
 import { applyRetention } from '../archive/retention.ts';
-import { machines } from './testing/machines.ts';
-
-const read = (file_path) => calls('read_file', { file_path });
-const ONE_STATE = { states: { work: { ...START, instructions: 'Work.' } } };
-const approval = (evidence, last = {}, more = {}) => ({
-  ...more,
-  states: {
-    draft: { ...START, transitions: edges('review') },
-    review: { type: 'human', instructions: 'Check.', evidence, transitions: edges('pay', 'draft') },
-    pay: { instructions: 'Pay.', ...last },
-  },
-});
-const BILLS = { 'signalbox.toml': '[mounts.bills]\npath = "bills"\nwritable = true\n' };
-const resultsOf = async (server) => (await server.events('call.finished')).map(({ text }) => text);
+import { approval, BILLS, machines, ONE_STATE, read, resultsOf } from './testing/machines.ts';
 
 describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
   test('is started on one server, decided on another, and run by whichever worker there is', async () => {

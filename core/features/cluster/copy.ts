@@ -1,8 +1,9 @@
-import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Publication, Publications } from '#core/adapters/cluster/publications.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
+import { replaceFile } from '#core/platform/storage/renames.ts';
 import { insidePath } from '#core/workspace/config/machine.ts';
 
 /** This process's own copy of the published files, in the state directory. It goes when the process does. */
@@ -11,7 +12,7 @@ export class PublishedCopy implements Disposable {
   publication?: Publication;
   readonly #publications: Publications;
   readonly #owner: Owner;
-  #hashes: Record<string, string> = {};
+  readonly #hashes = new Map<string, string>();
 
   constructor(publications: Publications, home: string, name: string) {
     const copies = join(home, 'published');
@@ -36,17 +37,17 @@ export class PublishedCopy implements Disposable {
       );
     }
     if (latest.at === this.publication?.at) return false;
-    const files = (await this.#publications.files(this.#hashes)).filter(({ path }) => insidePath(path) === path);
-    const before = Object.keys(this.#hashes);
-    // From here on nothing waits, so no step sees a part of each version.
-    this.#hashes = Object.fromEntries(files.map(({ path, hash }) => [path, hash]));
-    for (const path of before) if (!Object.hasOwn(this.#hashes, path)) this.#remove(path);
-    for (const { path, content } of files) {
+    const known = Object.fromEntries(this.#hashes);
+    const files = (await this.#publications.files(known)).filter(({ path }) => insidePath(path) === path);
+    const paths = new Set(files.map(({ path }) => path));
+    // From here on nothing waits, so no step sees a part of each version. After a fault, the next call does the rest.
+    for (const path of this.#hashes.keys()) if (!paths.has(path)) this.#remove(path);
+    for (const { path, hash, content } of files) {
       if (!content) continue;
-      // A new file, which no cache can take for the old one.
-      rmSync(join(this.folder, path), { force: true });
       mkdirSync(dirname(join(this.folder, path)), { recursive: true });
-      writeFileSync(join(this.folder, path), content);
+      // A new file, which no cache can take for the old one.
+      replaceFile(join(this.folder, path), content, { fsync: false });
+      this.#hashes.set(path, hash);
     }
     this.publication = latest;
     return true;
@@ -54,6 +55,7 @@ export class PublishedCopy implements Disposable {
 
   #remove(path: string): void {
     rmSync(join(this.folder, path), { force: true });
+    this.#hashes.delete(path);
     for (let above = dirname(path); above !== '.'; above = dirname(above)) {
       if (readdirSync(join(this.folder, above)).length > 0) break;
       rmdirSync(join(this.folder, above));

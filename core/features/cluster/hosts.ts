@@ -32,7 +32,7 @@ export async function hostServer(core: Core, folder: string): Promise<Workspace>
   startAutomation(workspace);
   await reportHeldUp(cluster);
   shareEvents(cluster);
-  dropCachedFiles(cluster);
+  keepCopyFresh(cluster);
   return workspace;
 }
 
@@ -42,7 +42,7 @@ export async function hostCommand(core: Core, folder: string): Promise<void> {
   const { journal, workspace } = cluster;
   journal.onOthersChange((change) => workspace.changed('sessions', change?.id));
   await reportHeldUp(cluster);
-  dropCachedFiles(cluster);
+  keepCopyFresh(cluster);
 }
 
 /** Starts a worker. Dispose of it before its core closes. */
@@ -53,7 +53,7 @@ export async function hostWorker(core: Core, folder: string, claimed: Need[]): P
   if (has(workspace, 'project')) verifyOnThisMachine(workspace);
   if (claimed.some((need) => need.startsWith('watch:'))) startAutomation(workspace);
   shareEvents(cluster);
-  dropCachedFiles(cluster);
+  keepCopyFresh(cluster);
   await queue.enlist(claimed);
   return new Worker(cluster);
 }
@@ -133,8 +133,11 @@ function shareEvents({ workspace, db }: Cluster): void {
   });
 }
 
-/** A session's folder is only a cache here, which the journal fills again. */
-function dropCachedFiles({ workspace, cachedFolders }: Cluster): void {
+/** Looks after this process's files: the published ones, and session folders, a cache that the journal fills again. */
+function keepCopyFresh(cluster: Cluster): void {
+  const { workspace, cachedFolders } = cluster;
+  // A version is announced only once, and taking it up may have failed then.
+  every(workspace, LOOK_MS, () => cluster.update());
   every(workspace, CACHE_MS / 10, async () => {
     for (const [folder, { root, usedAt }] of cachedFolders) {
       if (performance.now() - usedAt < CACHE_MS) continue;

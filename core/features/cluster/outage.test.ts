@@ -1,12 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { START } from '#core/engine/testing/scenario.ts';
 import { atFaultPoint } from '#core/testing/fault-points.ts';
 import { tempFolder } from '#core/testing/folders.ts';
 import { lacksPostgres } from '#core/testing/postgres.ts';
-import { machines } from './testing/machines.ts';
-
-const ONE_STATE = { states: { work: START } };
+import { machines, ONE_STATE } from './testing/machines.ts';
 
 describe.skipIf(lacksPostgres)('while the database is away', () => {
   test('whoever waits for an input that was taken is told why, and never that it has failed', async () => {

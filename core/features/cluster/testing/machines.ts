@@ -1,11 +1,24 @@
 import { onTestFinished } from 'vitest';
 import { startMockModel } from '#core/adapters/models/testing/mock-model.ts';
 import { callerOf } from '#core/api/dispatcher.ts';
-import { workflowFiles } from '#core/engine/testing/scenario.ts';
+import { calls, edges, START, workflowFiles } from '#core/engine/testing/scenario.ts';
 import { tempFolder, tempWorkspace } from '#core/testing/folders.ts';
 import { connect, newDatabase } from '#core/testing/postgres.ts';
 import { createCore } from '../../hosting/create-core.ts';
 import { hostServer, hostWorker } from '../hosts.ts';
+
+export const read = (file_path) => calls('read_file', { file_path });
+export const ONE_STATE = { states: { work: { ...START, instructions: 'Work.' } } };
+export const approval = (evidence, last = {}, more = {}) => ({
+  ...more,
+  states: {
+    draft: { ...START, transitions: edges('review') },
+    review: { type: 'human', instructions: 'Check.', evidence, transitions: edges('pay', 'draft') },
+    pay: { instructions: 'Pay.', ...last },
+  },
+});
+export const BILLS = { 'signalbox.toml': '[mounts.bills]\npath = "bills"\nwritable = true\n' };
+export const resultsOf = async (server) => (await server.events('call.finished')).map(({ text }) => text);
 
 /**
  * A workspace whose workflow `main` is `spec`, published to a new database. `server()` and `worker()` each start a core
