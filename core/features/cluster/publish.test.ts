@@ -1,10 +1,13 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { advance } from '#core/engine/testing/scenario.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { lacksPostgres } from '#core/testing/postgres.ts';
-import { approval, machines } from './testing/machines.ts';
+import { approval, machines, ONE_STATE, read, resultsOf } from './testing/machines.ts';
+
+const PRICES = { 'signalbox.toml': '[mounts.prices]\npath = "prices"\n' };
+const PRICED = { mounts: { allow_always: ['prices'] }, ...ONE_STATE };
 
 describe.skipIf(lacksPostgres)('a published version', () => {
   test('reaches a server that could not write it at first', async () => {
@@ -20,5 +23,17 @@ describe.skipIf(lacksPostgres)('a published version', () => {
     await expect.poll(() => logged.join()).toContain('AGENTS.md');
     rmSync(obstacle, { recursive: true });
     await expect.poll(async () => (await server.call('inbox.request', { request })).terms.approvalsNeeded).toBe(2);
+  });
+
+  test('has nothing that a link in a mount leads to, as an agent follows none', async () => {
+    const files = { ...PRICES, 'prices/a.txt': 'Ten', 'staff/pay.txt': 'Salaries' };
+    const m = await machines(PRICED, [read('prices/link.txt'), read('skills/link/pay.txt'), 'Done.'], { files });
+    symlinkSync('../staff/pay.txt', join(m.author.root, 'prices/link.txt'));
+    mkdirSync(join(m.author.root, 'skills'));
+    symlinkSync('../staff', join(m.author.root, 'skills/link'));
+    expect((await m.publish()).files).toBe(m.published.files);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    await server.send();
+    expect((await resultsOf(server)).join()).not.toContain('Salaries');
   });
 });

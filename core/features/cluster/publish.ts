@@ -25,6 +25,8 @@ import { Routes } from './needs.ts';
 const MAX_FILES = 20_000;
 const MAX_BYTES = 200_000_000;
 const LEFT_OUT = /^(\.env.*|\.git|node_modules)$/i;
+/** Signalbox itself reads these. In any other folder, only an agent would, and it follows no link. */
+const FOLLOWS_LINKS = /^(workflows|\.platform)(\/|$)/;
 
 export interface Published extends Publication {
   files: number;
@@ -109,7 +111,10 @@ function readFiles(workspace: Workspace, tops: string[]): Map<string, Buffer> {
     const refusal = isLinkOut ? 'it is a link out of the folder' : protectionOf(workspace, real, 'read');
     if (refusal) throw new SignalboxError('usage', `${path} cannot be published: ${refusal}.`);
     if (stats.isDirectory()) {
-      for (const name of readdirSync(real)) if (!LEFT_OUT.test(name)) read(`${path}/${name}`, top);
+      for (const entry of readdirSync(real, { withFileTypes: true })) {
+        const isLeftOut = LEFT_OUT.test(entry.name) || (entry.isSymbolicLink() && !FOLLOWS_LINKS.test(path));
+        if (!isLeftOut) read(`${path}/${entry.name}`, top);
+      }
     } else if (stats.isFile()) {
       if ((bytes += stats.size) > MAX_BYTES || files.size === MAX_FILES) throw tooMuch(path);
       files.set(path, readFileSync(real));
