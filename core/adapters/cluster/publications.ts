@@ -17,6 +17,7 @@ export interface Publication {
 }
 
 export interface PublishedFile {
+  /** That of an empty folder ends in a slash. */
   path: string;
   hash: string;
   /** Absent when the reader has it. */

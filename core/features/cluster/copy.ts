@@ -1,10 +1,25 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Publication, Publications } from '#core/adapters/cluster/publications.ts';
-import { SignalboxError } from '#core/domain/basics/errors.ts';
+import type { Publication, Publications, PublishedFile } from '#core/adapters/cluster/publications.ts';
+import { SignalboxError, tolerating } from '#core/domain/basics/errors.ts';
 import { Owner } from '#core/platform/storage/owner.ts';
 import { replaceFile } from '#core/platform/storage/renames.ts';
 import { insidePath } from '#core/workspace/config/machine.ts';
+
+/** Whoever can write to the database must not get to write anywhere on a machine. */
+export function isInside({ path }: PublishedFile): boolean {
+  return insidePath(path) === path.replace(/\/$/, '');
+}
+
+function folderOf(path: string): string {
+  return path.endsWith('/') ? path : dirname(path);
+}
+
+export function writePublished(root: string, { path, content }: PublishedFile): void {
+  if (content || path.endsWith('/')) mkdirSync(join(root, folderOf(path)), { recursive: true });
+  // A new file, which no cache can take for the old one.
+  if (content && !path.endsWith('/')) replaceFile(join(root, path), content, { fsync: false });
+}
 
 /** This process's own copy of the published files, in the state directory. It goes when the process does. */
 export class PublishedCopy implements Disposable {
@@ -38,28 +53,24 @@ export class PublishedCopy implements Disposable {
     }
     if (latest.at === this.publication?.at) return false;
     const known = Object.fromEntries(this.#hashes);
-    const files = (await this.#publications.files(known)).filter(({ path }) => insidePath(path) === path);
+    const files = (await this.#publications.files(known)).filter(isInside);
     const paths = new Set(files.map(({ path }) => path));
     // From here on nothing waits, so no step sees a part of each version. After a fault, the next call does the rest.
     for (const path of this.#hashes.keys()) if (!paths.has(path)) this.#remove(path);
-    for (const { path, hash, content } of files) {
-      if (!content) continue;
-      mkdirSync(dirname(join(this.folder, path)), { recursive: true });
-      // A new file, which no cache can take for the old one.
-      replaceFile(join(this.folder, path), content, { fsync: false });
-      this.#hashes.set(path, hash);
+    for (const file of files) {
+      writePublished(this.folder, file);
+      this.#hashes.set(file.path, file.hash);
     }
     this.publication = latest;
     return true;
   }
 
   #remove(path: string): void {
-    rmSync(join(this.folder, path), { force: true });
+    if (!path.endsWith('/')) rmSync(join(this.folder, path), { force: true });
     this.#hashes.delete(path);
-    for (let above = dirname(path); above !== '.'; above = dirname(above)) {
-      if (readdirSync(join(this.folder, above)).length > 0) break;
-      rmdirSync(join(this.folder, above));
-    }
+    // Only an empty folder can be removed so.
+    for (let above = folderOf(path); above !== '.'; above = dirname(above))
+      tolerating(() => rmdirSync(join(this.folder, above)));
   }
 
   [Symbol.dispose](): void {

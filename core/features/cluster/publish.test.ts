@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { advance } from '#core/engine/testing/scenario.ts';
+import { advance, calls } from '#core/engine/testing/scenario.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { lacksPostgres } from '#core/testing/postgres.ts';
 import { approval, machines, ONE_STATE, read, resultsOf } from './testing/machines.ts';
@@ -35,5 +35,28 @@ describe.skipIf(lacksPostgres)('a published version', () => {
     const [server] = await Promise.all([m.server(), m.worker()]);
     await server.send();
     expect((await resultsOf(server)).join()).not.toContain('Salaries');
+  });
+
+  test('keeps the empty folders of a mount, for as long as they are there', async () => {
+    const ls = (path) => calls('ls', { path });
+    const m = await machines(PRICED, [ls('prices'), 'One.', ls('prices'), 'Two.', ls('prices'), 'Three.'], {
+      files: PRICES,
+    });
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    for (const [gone, made] of [
+      ['prices', 'prices'],
+      ['prices', 'prices/old'],
+      ['prices/old', 'prices/new'],
+    ]) {
+      rmSync(join(m.author.root, gone), { recursive: true, force: true });
+      mkdirSync(join(m.author.root, made), { recursive: true });
+      expect((await m.publish()).files).toBe(m.published.files);
+      await server.send();
+    }
+    expect(await server.events('call.finished')).toMatchObject([
+      { status: 'ok' },
+      { text: expect.stringMatching(/^\S*old\S*( .*)?$/) },
+      { text: expect.stringMatching(/^\S*new\S*( .*)?$/) },
+    ]);
   });
 });

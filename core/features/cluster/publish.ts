@@ -83,7 +83,7 @@ export async function publish(
   });
   return {
     ...publication,
-    files: files.size,
+    files: [...files.keys()].filter((path) => !path.endsWith('/')).length,
     bytes: files.values().reduce((sum, { length }) => sum + length, 0),
     mounts,
     routes: new Routes(workspace, config).all.filter(({ needs }) => needs.length > 0),
@@ -111,12 +111,14 @@ function readFiles(workspace: Workspace, tops: string[]): Map<string, Buffer> {
     const refusal = isLinkOut ? 'it is a link out of the folder' : protectionOf(workspace, real, 'read');
     if (refusal) throw new SignalboxError('usage', `${path} cannot be published: ${refusal}.`);
     if (stats.isDirectory()) {
+      const before = files.size;
       for (const entry of readdirSync(real, { withFileTypes: true })) {
         const isLeftOut = LEFT_OUT.test(entry.name) || (entry.isSymbolicLink() && !FOLLOWS_LINKS.test(path));
         if (!isLeftOut) read(`${path}/${entry.name}`, top);
       }
+      if (files.size === before) files.set(`${path}/`, Buffer.alloc(0));
     } else if (stats.isFile()) {
-      if ((bytes += stats.size) > MAX_BYTES || files.size === MAX_FILES) throw tooMuch(path);
+      if ((bytes += stats.size) > MAX_BYTES || files.size >= MAX_FILES) throw tooMuch(path);
       files.set(path, readFileSync(real));
     }
   }

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { AUTOMATION } from '#core/adapters/automation/format.ts';
 import { clearQueue } from '#core/adapters/cluster/job-queue.ts';
 import { Publications } from '#core/adapters/cluster/publications.ts';
@@ -9,11 +9,11 @@ import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
-import { insidePath } from '#core/workspace/config/machine.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { adopt } from '#core/workspace/place.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
 import type { StoreFormat } from '#core/workspace/stores.ts';
+import { isInside, writePublished } from '../cluster/copy.ts';
 import { refuseIfInUse, replaceSessions } from '../operations/replace.ts';
 import { fillFolders } from './folders.ts';
 import { journalToSqlite } from './journal-tables.ts';
@@ -80,12 +80,8 @@ export async function moveToSqlite(workspace: Workspace, postgres: Postgres, { f
       throw new SignalboxError('storage', `${messageOf(error)} ${advice}.`, { cause: error });
     });
 
-  for (const { path, content } of published) {
-    const file = join(workspace.root, path);
-    if (insidePath(path) !== path || existsSync(file)) continue;
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content!);
-  }
+  for (const file of published.filter(isInside))
+    if (!existsSync(join(workspace.root, file.path))) writePublished(workspace.root, file);
   adopt(workspace);
   setAside.push(`the schema ${schema} of ${place}`);
   return { database: place, sessions, setAside, problems: await fillFolders(workspace) };
