@@ -59,4 +59,15 @@ describe.skipIf(lacksPostgres)('a published version', () => {
       { text: expect.stringMatching(/^\S*new\S*( .*)?$/) },
     ]);
   });
+
+  test("has a schedule's file under the name that the schedule gives, also when that is a link", async () => {
+    const spec = { states: { work: { triggers: { manual: { requires: [{ name: 'rates', type: 'file' }] } } } } };
+    const m = await machines(spec, () => 'Done.', { files: { 'data/may.csv': '1,2' } });
+    symlinkSync('may.csv', join(m.author.root, 'data/latest.csv'));
+    const schedule = 'workflow = "main"\ncron = "0 9 1 1 *"\nvariables = { rates = "data/latest.csv" }';
+    writeFiles(m.author.root, { 'signalbox.toml': `[schedules.yearly]\n${schedule}\n` });
+    await m.publish();
+    const { bindings } = await (await m.server()).call('automation.status', {});
+    expect(bindings.map(({ problem }) => problem)).toEqual([undefined]);
+  });
 });

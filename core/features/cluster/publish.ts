@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { JobQueue, type Route } from '#core/adapters/cluster/job-queue.ts';
 import { type Publication, Publications } from '#core/adapters/cluster/publications.ts';
 import { protectionOf } from '#core/adapters/tools/files/protection.ts';
@@ -93,8 +93,9 @@ export async function publish(
 
 async function scheduledFiles(workspace: Workspace, { schedules }: Config): Promise<string[]> {
   const { mounts } = await catalogOf(workspace);
-  const inputs = Object.values(schedules).flatMap((schedule) => inputFilesOf(workspace, schedule, mounts));
-  return inputs.map(([, file]) => relative(workspace.root, file));
+  return Object.values(schedules).flatMap((schedule) =>
+    inputFilesOf(workspace, schedule, mounts).map(([variable]) => schedule.variables![variable] as string),
+  );
 }
 
 function readFiles(workspace: Workspace, tops: string[]): Map<string, Buffer> {
