@@ -1,5 +1,6 @@
 import { sha256 } from '#core/platform/storage/files.ts';
 import type { Postgres } from '#core/platform/storage/postgres.ts';
+import { REMOVED_WORKFLOWS } from '#core/workspace/config/machine.ts';
 
 const MIGRATIONS = [
   `-- The files that every process works on. A session keeps the sources of its own turn in the journal.
@@ -8,6 +9,10 @@ const MIGRATIONS = [
      number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, version text NOT NULL, at bigint NOT NULL, by text NOT NULL
    );`,
 ];
+
+const KEEP_REMOVED = `INSERT INTO published_files
+  SELECT regexp_replace(path, $2, $3), hash, content FROM published_files WHERE path != ALL($1) AND path ~ $2
+  ON CONFLICT (path) DO UPDATE SET hash = excluded.hash, content = excluded.content`;
 
 export interface Publication {
   /** A hash of every path and content. */
@@ -60,7 +65,14 @@ export class Publications {
       await tx.lock('publications');
       const stored = await tx.all<PublishedFile>('SELECT path, hash FROM published_files');
       const same = new Set(stored.map(({ path, hash }) => hash + path));
-      await tx.run('DELETE FROM published_files WHERE path != ALL($1)', [[...files.keys()]]);
+      // A removed workflow's denials still bind its open sessions.
+      await tx.run(KEEP_REMOVED, [
+        [...files.keys()],
+        '^workflows/([^/]+)/workflow[.]yaml$',
+        `${REMOVED_WORKFLOWS}/\\1.yaml`,
+      ]);
+      const remove = 'DELETE FROM published_files WHERE path != ALL($1) AND NOT starts_with(path, $2)';
+      await tx.run(remove, [[...files.keys()], REMOVED_WORKFLOWS]);
       const put =
         'INSERT INTO published_files VALUES ($1, $2, $3) ON CONFLICT (path) DO UPDATE SET hash = $2, content = $3';
       for (const [path, hash] of hashes) if (!same.has(hash + path)) await tx.run(put, [path, hash, files.get(path)]);

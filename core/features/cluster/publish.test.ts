@@ -1,7 +1,8 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { advance, calls } from '#core/engine/testing/scenario.ts';
+import { startBank } from '#core/engine/testing/bank.ts';
+import { advance, calls, workflowFiles } from '#core/engine/testing/scenario.ts';
 import { writeFiles } from '#core/testing/folders.ts';
 import { lacksPostgres } from '#core/testing/postgres.ts';
 import { approval, machines, ONE_STATE, read, resultsOf } from './testing/machines.ts';
@@ -69,5 +70,23 @@ describe.skipIf(lacksPostgres)('a published version', () => {
     await m.publish();
     const { bindings } = await (await m.server()).call('automation.status', {});
     expect(bindings.map(({ problem }) => problem)).toEqual([undefined]);
+  });
+
+  test('lifts no denial from an open session by leaving out its workflow, on a worker that never saw it', async () => {
+    const bank = await startBank();
+    const spec = approval([], { tools: { allow: [bank.grant] } });
+    const pay = calls('http_request', { url: `${bank.url}/pay`, method: 'POST' });
+    const m = await machines(spec, [advance('review'), 'Look.', pay, 'Tried.'], { workflows: { other: ONE_STATE } });
+    const [server, first] = await Promise.all([m.server(), m.worker()]);
+    await server.send();
+    await first.stop();
+    writeFiles(m.author.root, workflowFiles({ main: { ...spec, tools: { forbid_always: ['http_request'] } } }));
+    await m.publish();
+    rmSync(join(m.author.root, 'workflows/main'), { recursive: true });
+    await m.publish();
+    await m.publish();
+    await m.worker();
+    expect([(await server.decide('pay')).reply, bank.posted]).toEqual(['Tried.', []]);
+    expect(await server.call('workflows.list', {})).toMatchObject([{ slug: 'other' }]);
   });
 });

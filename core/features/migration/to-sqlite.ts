@@ -9,6 +9,7 @@ import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Database } from '#core/platform/storage/database.ts';
 import type { Postgres } from '#core/platform/storage/postgres.ts';
 import type { Statements } from '#core/platform/storage/sql.ts';
+import { REMOVED_WORKFLOWS } from '#core/workspace/config/machine.ts';
 import type { Core, Workspace } from '#core/workspace/core.ts';
 import { adopt } from '#core/workspace/place.ts';
 import { WorkspaceDatabase } from '#core/workspace/sessions-folder.ts';
@@ -81,7 +82,8 @@ export async function moveToSqlite(workspace: Workspace, postgres: Postgres, { f
     });
 
   for (const file of published.filter(isInside))
-    if (!existsSync(join(workspace.root, file.path))) writePublished(workspace.root, file);
+    if (!file.path.startsWith(REMOVED_WORKFLOWS) && !existsSync(join(workspace.root, file.path)))
+      writePublished(workspace.root, file);
   adopt(workspace);
   setAside.push(`the schema ${schema} of ${place}`);
   return { database: place, sessions, setAside, problems: await fillFolders(workspace) };

@@ -11,6 +11,7 @@ import { service } from '#core/platform/scope.ts';
 import { namesIn, readText } from '#core/platform/storage/files.ts';
 import { savePrivately } from '#core/platform/storage/private-file.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
+import { REMOVED_WORKFLOWS } from '../config/machine.ts';
 import type { Workspace } from '../core.ts';
 import { keepingRecent } from './parsed-texts.ts';
 
@@ -94,8 +95,9 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
   const readers = readersOf(workspace);
   const known = readers.get(slug);
   if (known) return known;
-  const path = join(workspace.root, workflowFile(slug));
-  const copy = join(workspace.core.home, 'last-valid', workspace.id, `${slug}.yaml`);
+  const { root, core, id, machine } = workspace;
+  const path = join(root, workflowFile(slug));
+  const copy = join(machine ? join(root, REMOVED_WORKFLOWS) : join(core.home, 'last-valid', id), `${slug}.yaml`);
   if (slug !== basename(slug) || /^\.{0,2}$/.test(slug) || !(existsSync(path) || existsSync(copy))) return undefined;
   const proseFile = workflowFile(slug, 'WORKFLOW.md');
   const parse = workflowParserOf(workspace);
@@ -105,7 +107,7 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
       (text) => {
         const source = text === undefined ? undefined : { ...parse(text, slug), text };
         reader.lastValid = source?.workflow ?? reader.lastValid;
-        if (source?.workflow) remember(workspace, copy, source.text);
+        if (source?.workflow && !machine) remember(workspace, copy, source.text);
         return source;
       },
       (problem) => ({
@@ -116,7 +118,7 @@ function readerOf(workspace: Workspace, slug: string): Reader | undefined {
       }),
     ),
     prose: watchedFile<Prose>(
-      join(workspace.root, proseFile),
+      join(root, proseFile),
       (text) => ({ text, diagnostics: proseDiagnostics(slug, text) }),
       (problem) => ({ diagnostics: [errorInFile(proseFile, problem)] }),
     ),

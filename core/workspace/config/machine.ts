@@ -4,6 +4,9 @@ import { isWithin } from '#core/domain/resources/paths.ts';
 import type { Need, Workspace } from '../core.ts';
 import type { Config } from './config.ts';
 
+/** In a published copy: the last text of each workflow that is no longer published, as `<slug>.yaml`. */
+export const REMOVED_WORKFLOWS = 'sessions/.removed';
+
 /** A path of `signalbox.toml` as a path from the workspace's root, if it names something below that. */
 export function insidePath(path: string): string | undefined {
   if (isAbsolute(path) || win32.isAbsolute(path) || path.startsWith('~')) return undefined;
