@@ -253,6 +253,16 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     expect(await server.call('connections.list', {})).toMatchObject({ connections: [] });
   });
 
+  test("keeps an agent from where a worker's .env leads", async () => {
+    const spec = { mounts: { allow_always: ['bills'] }, ...ONE_STATE };
+    const m = await machines(spec, [read('bills/keys.txt'), 'Done.'], { files: BILLS });
+    const { root } = await m.worker({ has: ['mount:bills'], files: { 'bills/keys.txt': 'PIN=1234' } });
+    symlinkSync('bills/keys.txt', join(root, '.env'));
+    const server = await m.server();
+    await server.send();
+    expect(await resultsOf(server)).toEqual([expect.stringContaining('is protected')]);
+  });
+
   test('publishes no secret, no link out of the folder and no broken workflow', async () => {
     const m = await machines(ONE_STATE, [], { files: { '.env': 'CRM_TOKEN=tok-0123456789abcdef' } });
     const refusal = async (files) => {

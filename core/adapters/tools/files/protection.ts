@@ -1,5 +1,6 @@
 import { existsSync, readlinkSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { tolerating } from '#core/domain/basics/errors.ts';
 import { fold, foldPath, isWithin } from '#core/domain/resources/paths.ts';
 import type { PathAccess } from '#core/domain/resources/resources.ts';
 import { namesIn } from '#core/platform/storage/files.ts';
@@ -18,9 +19,19 @@ export interface Secrets {
   places: string[];
 }
 
-export function secretsOf({ root, core }: Workspace): Secrets {
-  const names = ['sessions', ...namesIn(root).filter((name) => isEnvFile(fold(name)))];
-  const places = names.map((name) => folded(realPathOf(join(root, name))));
+/** The folder on a worker's own disk has its `.env`, and may be the one that is published next. */
+function rootsOf({ root, machine }: Workspace): string[] {
+  return machine ? [root, machine.root] : [root];
+}
+
+export function secretsOf(workspace: Workspace): Secrets {
+  const { root, core } = workspace;
+  const places = rootsOf(workspace).flatMap((folder) => {
+    // A worker may be started in a folder that it cannot list.
+    const listed = tolerating(() => namesIn(folder)) ?? ['.env'];
+    const names = ['sessions', ...listed.filter((name) => isEnvFile(fold(name)))];
+    return names.map((name) => folded(realPathOf(join(folder, name))));
+  });
   return { root: folded(root), home: folded(realPathOf(core.home)), places };
 }
 
@@ -67,9 +78,7 @@ export function placesOf(workspace: Workspace): Secrets & { rules: () => string[
 
 /** Where the rules really are: any of them, and any one workflow or skill, may be a link. */
 function rulesOf(workspace: Workspace): string[] {
-  // The folder on a worker's own disk may be the one that is published next.
-  const roots = [workspace.root, ...(workspace.machine ? [workspace.machine.root] : [])];
-  return roots.flatMap((root) => rulesIn(workspace, root));
+  return rootsOf(workspace).flatMap((root) => rulesIn(workspace, root));
 }
 
 function rulesIn(workspace: Workspace, root: string): string[] {
