@@ -16,3 +16,11 @@ export function toolsNamedBy(source: string): ReadonlySet<string> | undefined {
   if (/\b(tools|globalThis|eval|Function)\b/.test(code.replace(MEMBER, '').replace(SHORTHAND, ''))) return undefined;
   return new Set([...source.matchAll(MEMBER)].map(([, ...names]) => lettersOf(names.join(''))));
 }
+
+/** Whether a hook's text asks for a tool whose name starts so, such as any of one server's. */
+export function asksFor(source: string, start: string): boolean {
+  const letters = lettersOf(start);
+  const named = toolsNamedBy(source);
+  if (named) return named.values().some((name) => name.startsWith(letters));
+  return new RegExp(`[.'"\`{,]\\s*${RegExp.escape(letters)}`).test(lettersOf(source));
+}

@@ -2,7 +2,7 @@ import { newSeed } from '#core/adapters/sandbox/draws.ts';
 import type { ScriptScope } from '#core/adapters/sandbox/sandbox.ts';
 import type { ScriptResult } from '#core/adapters/sandbox/types.ts';
 import type { JsonObject } from '#core/domain/basics/json.ts';
-import { lettersOf, toolsNamedBy } from '#core/domain/guarantees/hook-tools.ts';
+import { asksFor, lettersOf, toolsNamedBy } from '#core/domain/guarantees/hook-tools.ts';
 import type { Caller } from '#core/domain/kernel/policy.ts';
 import { disclosedTools, isOffered } from '#core/domain/kernel/surface.ts';
 import type { Draws } from '#core/domain/session/events.ts';
@@ -114,9 +114,7 @@ function journaledDraws(
 /** A hook may call any server's tools without a grant. Only the servers that it names are started to find them. */
 async function toolsMentioned(runner: Runner, source: string): Promise<string[]> {
   if (recordingOf(runner)) return [];
-  const servers = runner.catalog.mcpServers.filter((server) =>
-    new RegExp(`[.'"\`{,]\\s*${RegExp.escape(lettersOf(server))}`).test(lettersOf(source)),
-  );
+  const servers = runner.catalog.mcpServers.filter((server) => asksFor(source, server));
   const listed = await Promise.allSettled(servers.map((server) => serverTools(runner.workspace, server)));
   return listed.flatMap((tools) => (tools.status === 'fulfilled' ? tools.value.map(({ name }) => name) : []));
 }

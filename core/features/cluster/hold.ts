@@ -78,8 +78,8 @@ export class Hold {
   }
 
   /** The job was routed by the published workflow, and an open turn may have begun on another. */
-  admit({ session, workflow, policy }: Runner): void {
-    this.#route = this.#cluster.routes.ofPinned(session.workflow, [workflow, policy.latest]);
+  admit({ session, sources }: Runner): void {
+    this.#route = { workflow: session.workflow, needs: this.#cluster.routes.ofPinned(sources) };
     const lacking = this.#cluster.routes.lacking(this.#route);
     if (lacking) throw new SignalboxError('elsewhere', `Session ${session.id} needs ${lacking}.`);
   }

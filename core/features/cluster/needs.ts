@@ -1,15 +1,20 @@
 import { join } from 'node:path';
 import type { Route } from '#core/adapters/cluster/job-queue.ts';
 import { isObject } from '#core/domain/basics/json.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
+import { asksFor } from '#core/domain/guarantees/hook-tools.ts';
 import { MCP_FILE, readableEntriesIn } from '#core/domain/resources/mcp-file.ts';
 import { delegationsOf } from '#core/domain/validation/delegation.ts';
-import type { Workflow } from '#core/domain/workflow/spec.ts';
+import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { VERIFICATION_TOOLS } from '#core/engine/calls/verification.ts';
+import type { Sources } from '#core/engine/session/sources.ts';
 import { readText } from '#core/platform/storage/files.ts';
 import { latestValidWorkflow, workflowSlugs } from '#core/workspace/catalog/workflows.ts';
 import type { Config } from '#core/workspace/config/config.ts';
 import { has, isPublished } from '#core/workspace/config/machine.ts';
 import type { Need, Workspace } from '#core/workspace/core.ts';
+
+type TextOf = (file: string) => string | undefined;
 
 /** What of a workspace is on some machine, and cannot be published. */
 function localThings(workspace: Workspace, config: Config): Need[] {
@@ -23,12 +28,17 @@ function localThings(workspace: Workspace, config: Config): Need[] {
   ];
 }
 
+function calleesOf(workflow: Workflow): string[] {
+  return delegationsOf(workflow).map(({ target }) => target);
+}
+
 /** What a worker must have to run the workflows of one published version. */
 export class Routes {
   readonly local: Need[];
   readonly #workspace: Workspace;
   readonly #config: Config;
   readonly #bySlug = new Map<string, Route>();
+  readonly #ownNeeds = new Map<Workflow, Need[]>();
 
   constructor(workspace: Workspace, config: Config) {
     this.#workspace = workspace;
@@ -51,28 +61,43 @@ export class Routes {
   }
 
   of(slug: string): Route {
-    const route = this.#bySlug.get(slug) ?? this.ofPinned(slug, [latestValidWorkflow(this.#workspace, slug)]);
-    this.#bySlug.set(slug, route);
-    return route;
+    return getOrMake(this.#bySlug, slug, () => ({ workflow: slug, needs: this.#withThoseOf([slug], []) }));
   }
 
-  /** For a session whose open turns began on these versions. What they may delegate to counts too. */
-  ofPinned(slug: string, pinned: (Workflow | undefined)[]): Route {
-    const workflows = new Set(pinned.filter((workflow) => workflow !== undefined));
-    for (const workflow of workflows) {
-      for (const { target } of delegationsOf(workflow))
-        workflows.add(latestValidWorkflow(this.#workspace, target) ?? workflow);
+  /** For an open turn that began on these sources. Its workflow's latest version binds it too. */
+  ofPinned({ workflow, files }: Sources): Need[] {
+    const own = this.#needsIn(workflow, (file) => files[file]);
+    return this.#withThoseOf([workflow.slug, ...calleesOf(workflow)], own);
+  }
+
+  /** Adds what the published workflows need, with all that they may delegate to. */
+  #withThoseOf(slugs: string[], needs: Need[]): Need[] {
+    const reached = new Set(slugs);
+    const published: TextOf = (file) => readText(join(this.#workspace.root, file)).text;
+    for (const slug of reached) {
+      const workflow = latestValidWorkflow(this.#workspace, slug);
+      if (!workflow) continue;
+      for (const callee of calleesOf(workflow)) reached.add(callee);
+      needs.push(...getOrMake(this.#ownNeeds, workflow, () => this.#needsIn(workflow, published)));
     }
-    const needs = this.local.filter((need) => workflows.values().some((each) => this.#uses(each, need)));
-    return { workflow: slug, needs };
+    return this.local.filter((need) => needs.includes(need));
   }
 
-  #uses(workflow: Workflow, need: Need): boolean {
+  #needsIn(workflow: Workflow, textOf: TextOf): Need[] {
+    return this.local.filter((need) => this.#uses(workflow, textOf, need));
+  }
+
+  #uses(workflow: Workflow, textOf: TextOf, need: Need): boolean {
     const [kind, name] = need.split(/:(.*)/s) as [string, string];
     const states = [...workflow.states.values()];
     const tools = [workflow, ...states].flatMap((holder) => holder.tools.allow.map(({ tool }) => tool));
     const hooks = states.flatMap(({ before, after }) => [...before, ...after]);
     const hasHook = (wanted: string): boolean => hooks.some((hook) => hook.kind === 'custom' && hook.name === wanted);
+    // A hook needs no grant.
+    const hookAsksFor = (start: string): boolean =>
+      hooks.some(
+        (hook) => hook.kind === 'script' && asksFor(textOf(workflowFile(workflow.slug, hook.script)) ?? '', start),
+      );
     switch (kind) {
       case 'mount':
         return (
@@ -80,11 +105,13 @@ export class Routes {
           [workflow, ...states].some(({ mounts }) => mounts.allow.some((entry) => entry.name === name))
         );
       case 'server':
-        return tools.some((tool) => tool.startsWith(`${name}__`));
+        return tools.some((tool) => tool.startsWith(`${name}__`)) || hookAsksFor(name);
       case 'hook':
         return hasHook(name);
       case 'project':
-        return hasHook('verify') || VERIFICATION_TOOLS.some((tool) => tools.includes(tool.name));
+        return (
+          hasHook('verify') || VERIFICATION_TOOLS.some((tool) => tools.includes(tool.name) || hookAsksFor(tool.name))
+        );
       default:
         return false;
     }
