@@ -27,6 +27,7 @@ import type { Runner } from '../session/runner.ts';
 import { recoverFiles } from '../session/session-files.ts';
 import { checkSignature } from '../session/signatures.ts';
 import { currentSources, type Sources } from '../session/sources.ts';
+import { workersOf } from '../session/workers.ts';
 import { childResult, mockedResult } from './child-results.ts';
 import { retryEvents } from './endings.ts';
 import { noteHandOver } from './guarantees.ts';
@@ -84,6 +85,7 @@ export async function continueParkedChildren(runner: Runner): Promise<void> {
 async function driveChild(runner: Runner, { id, key }: Child, fresh?: Runner): Promise<Runner> {
   const childRunner = fresh ?? (await runner.storedChild(id));
   const { session } = childRunner;
+  workersOf(runner.workspace)?.admit(childRunner);
 
   // The caller was resumed after what stopped this child too.
   if (turnEndingError(session)) await childRunner.commit([{ type: 'session.resumed' }]);

@@ -3,8 +3,8 @@ import { type AnyErrorCode, hasCode } from '#core/domain/basics/errors.ts';
 import { Suspension } from './parking.ts';
 import type { Runner } from './runner.ts';
 
-/** The journal cannot be written, or is no longer this process's to write. */
-const JOURNAL_CODES: AnyErrorCode[] = ['storage', 'conflict', 'session-busy', 'ENOSPC', 'EDQUOT'];
+/** The journal cannot be written, or is no longer this process's to write, or the session needs another worker. */
+const JOURNAL_CODES: AnyErrorCode[] = ['storage', 'conflict', 'session-busy', 'elsewhere', 'ENOSPC', 'EDQUOT'];
 
 /**
  * These end the whole turn with their own code. No hook, grader, caller or `on_error` route may absorb them: a caller

@@ -12,6 +12,7 @@ import { VARIABLE_NAME } from '#core/domain/workflow/variables.ts';
 import { readConfig } from '#core/workspace/config/config.ts';
 import type { Runner } from './runner.ts';
 import { readEvidence } from './session-files.ts';
+import { workersOf } from './workers.ts';
 
 /**
  * Thrown to park from inside a step. Nothing catches it but the loop, which commits the park; when that is answered
@@ -93,6 +94,7 @@ export async function requestDecision(runner: Runner, state: Extract<State, { ki
   // What may be corrected must be seen.
   const shown = [...paths].map(normalisePath);
   for (const name of rule?.editable ?? []) if (!VARIABLE_NAME.test(name) && !shown.includes(name)) paths.add(name);
+  workersOf(runner.workspace)?.admit(runner, [...paths]);
   const { evidence, blobs } = await readEvidence(runner, [...paths]);
 
   runner.signal.throwIfAborted();

@@ -149,7 +149,9 @@ export class Runner extends Scope {
 
   /** Each step begins with this, so that a denial added on disk, or a mount taken away, binds at once. */
   async refresh(): Promise<Policy> {
+    const before = this.catalog;
     this.catalog = await catalogOf(this.workspace);
+    if (this.catalog !== before) workersOf(this.workspace)?.admit(this);
     return this.policy;
   }
 

@@ -16,8 +16,8 @@ export interface Workers {
   outcomeOf(root: string, disposition: Disposition): Promise<Outcome>;
   isAtWork(root: string): Promise<boolean>;
   anyHas(need: Need): Promise<boolean>;
-  /** Throws `elsewhere` if this worker lacks something that the session needs. */
-  admit(runner: Runner): void;
+  /** Throws `elsewhere` if this worker lacks something that the session needs, or the mount of any of `evidence`. */
+  admit(runner: Runner, evidence?: readonly string[]): void;
   /** Throws unless the runner's job is still its own: the process may have been frozen since it last committed. */
   confirmJob(runner: Runner): Promise<void>;
 }

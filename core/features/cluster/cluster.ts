@@ -127,8 +127,8 @@ export class Cluster implements Workers {
     return this.holding.getStore()?.session === root;
   }
 
-  admit(runner: Runner): void {
-    this.holding.getStore()?.admit(runner);
+  admit(runner: Runner, evidence: readonly string[] = []): void {
+    this.holding.getStore()?.admit(runner, evidence);
   }
 
   async confirmJob({ signal }: Runner): Promise<void> {

@@ -2,6 +2,7 @@ import { storeOf } from '#core/adapters/automation/store.ts';
 import { HEARTBEAT_MS, type Job, type Route, type SessionJob, takenOver } from '#core/adapters/cluster/job-queue.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
 import { hasCode, messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { approvalsOn } from '#core/domain/session/approvals.ts';
 import type { Summary } from '#core/domain/session/outcome.ts';
 import { isFinished } from '#core/domain/session/session.ts';
 import { resume } from '#core/engine/inputs/lifecycle.ts';
@@ -77,10 +78,15 @@ export class Hold {
     if ((await this.#cluster.queue.touch([job])).length === 0) this.lose(job);
   }
 
-  /** The job was routed by the published workflow, and an open turn may have begun on another. */
-  admit({ session, sources }: Runner): void {
-    this.#route = { workflow: session.workflow, needs: this.#cluster.routes.ofPinned(sources) };
-    const lacking = this.#cluster.routes.lacking(this.#route);
+  /** The job was routed by the published workflow. An open turn may have begun on another, and evidence may be anywhere. */
+  admit(runner: Runner, evidence: readonly string[]): void {
+    const { routes } = this.#cluster;
+    const { session, sources, root } = runner;
+    const approved = approvalsOn(session.route).flatMap((approval) => approval.evidence ?? []);
+    const paths = [...evidence, ...approved.map(({ path }) => path)];
+    const needs = new Set([...this.#route.needs, ...routes.ofPinned(sources), ...routes.ofPaths(paths)]);
+    this.#route = { workflow: root.session.workflow, needs: routes.local.filter((need) => needs.has(need)) };
+    const lacking = routes.lacking(this.#route);
     if (lacking) throw new SignalboxError('elsewhere', `Session ${session.id} needs ${lacking}.`);
   }
 

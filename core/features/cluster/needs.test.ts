@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { countingServer } from '#core/adapters/tools/testing/counting.ts';
-import { START } from '#core/engine/testing/scenario.ts';
+import { advance, calls, START, workflowFiles, write } from '#core/engine/testing/scenario.ts';
+import { writeFiles } from '#core/testing/folders.ts';
 import { lacksPostgres } from '#core/testing/postgres.ts';
-import { machines } from './testing/machines.ts';
+import { approval, BILLS, machines, ONE_STATE, read, resultsOf } from './testing/machines.ts';
 
 const workerWanted = async (server) => (await server.call('sessions.stalled', {}))[0]?.needsWorker ?? '';
 
@@ -28,5 +31,65 @@ describe.skipIf(lacksPostgres)('a session goes to a worker that has', () => {
     await expect.poll(() => workerWanted(server)).toContain('--has server:crm');
     await m.worker({ has: ['server:crm'] });
     expect(await outcome).toMatchObject({ kind: 'completed' });
+  });
+
+  test('the mount of its evidence, which no agent need be granted', async () => {
+    const replies = [advance('review'), 'Look.'];
+    const m = await machines(approval(['${{bill}}']), replies, {
+      files: BILLS,
+      workflows: { named: approval(['bills/a.txt']) },
+    });
+    expect(m.published.routes).toEqual([{ workflow: 'named', needs: ['mount:bills'] }]);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    const outcome = server.send({ variables: { bill: 'bills/a.txt' } });
+    await expect.poll(() => workerWanted(server)).toContain('--has mount:bills');
+    const first = await m.worker({ has: ['mount:bills'], files: { 'bills/a.txt': 'EUR 10' } });
+    expect(await server.call('inbox.evidence', { request: (await outcome).pending.id })).toMatchObject([{ bytes: 6 }]);
+
+    // Only there can it be told whether the evidence is still the same.
+    await first.stop();
+    await expect.poll(() => workerWanted(server)).toBe('');
+    await server.decide('pay', { wait: false });
+    await expect.poll(() => workerWanted(server)).toContain('--has mount:bills');
+  });
+
+  test('what the version that a waiting sub-workflow began on needs', async () => {
+    const mounts = { allow: [{ mount: 'bills', access: 'read_write' }] };
+    const m = await machines(
+      { states: { work: { ...START, tools: { allow: ['archmax_workflow_child'] } } } },
+      [calls('archmax_workflow_child'), advance('review'), 'Look.', write('bills/paid.txt', 'Yes'), 'Paid.', 'Done.'],
+      { workflows: { child: approval([], { mounts }) }, files: BILLS },
+    );
+    const withBills = () => m.worker({ has: ['mount:bills'], files: { 'bills/.keep': '' } });
+    const [server, first] = await Promise.all([m.server(), withBills()]);
+    await server.send();
+    await first.stop();
+    writeFiles(m.author.root, workflowFiles({ child: approval([]) }));
+    await m.publish();
+    await m.worker();
+
+    const outcome = server.decide('pay');
+    await expect.poll(() => workerWanted(server)).toContain('--has mount:bills');
+    const { root } = await withBills();
+    expect([(await outcome).reply, existsSync(join(root, 'bills/paid.txt'))]).toEqual(['Done.', true]);
+  });
+
+  test('a mount that is no longer published, from its next step on', async () => {
+    const gate = Promise.withResolvers();
+    const spec = { mounts: { allow_always: ['bills'] }, ...ONE_STATE };
+    const files = { 'signalbox.toml': '[mounts.bills]\npath = "bills"\n', 'bills/a.txt': 'Old' };
+    const m = await machines(spec, (_, index) => (index === 0 ? gate.promise : 'Done.'), { files });
+    const [server, first] = await Promise.all([m.server(), m.worker()]);
+    const outcome = server.send();
+    await expect.poll(() => m.model.requests).toHaveLength(1);
+    writeFiles(m.author.root, BILLS);
+    await m.publish();
+    await expect.poll(() => existsSync(join(first.core.current.root, 'bills'))).toBe(false);
+    gate.resolve(read('bills/a.txt'));
+
+    await expect.poll(() => workerWanted(server)).toContain('--has mount:bills');
+    await m.worker({ has: ['mount:bills'], files: { 'bills/a.txt': 'New' } });
+    await outcome;
+    expect(await resultsOf(server)).toEqual([expect.stringContaining('New')]);
   });
 });

@@ -4,6 +4,7 @@ import { isObject } from '#core/domain/basics/json.ts';
 import { getOrMake } from '#core/domain/basics/maps.ts';
 import { asksFor } from '#core/domain/guarantees/hook-tools.ts';
 import { MCP_FILE, readableEntriesIn } from '#core/domain/resources/mcp-file.ts';
+import { mountOf, normalisePath } from '#core/domain/resources/paths.ts';
 import { delegationsOf } from '#core/domain/validation/delegation.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { VERIFICATION_TOOLS } from '#core/engine/calls/verification.ts';
@@ -70,6 +71,15 @@ export class Routes {
     return this.#withThoseOf([workflow.slug, ...calleesOf(workflow)], own);
   }
 
+  /** The mounts that hold these paths of an agent's. */
+  ofPaths(paths: readonly string[]): Need[] {
+    const mounts = Object.keys(this.#config.mounts).map((name) => ({ name, kind: 'folder' as const }));
+    return paths.flatMap((path) => {
+      const mount = mountOf(mounts, normalisePath(path) ?? '');
+      return mount ? (`mount:${mount.name}` as const) : [];
+    });
+  }
+
   /** Adds what the published workflows need, with all that they may delegate to. */
   #withThoseOf(slugs: string[], needs: Need[]): Need[] {
     const reached = new Set(slugs);
@@ -102,7 +112,8 @@ export class Routes {
       case 'mount':
         return (
           !this.#config.mounts[name]!.governed ||
-          [workflow, ...states].some(({ mounts }) => mounts.allow.some((entry) => entry.name === name))
+          [workflow, ...states].some(({ mounts }) => mounts.allow.some((entry) => entry.name === name)) ||
+          this.ofPaths(states.flatMap((state) => (state.kind === 'human' ? state.evidence : []))).includes(need)
         );
       case 'server':
         return tools.some((tool) => tool.startsWith(`${name}__`)) || hookAsksFor(name);
