@@ -5,7 +5,7 @@ import { cleanOutput } from '#core/platform/process/output.ts';
 import { type Invocation, type ProcessResult, runProcess } from '#core/platform/process/run.ts';
 import type { AgentCommandTool, Artifact, SessionCommand } from '../../declarations/model.ts';
 import { splitTemplate } from '../../declarations/references.ts';
-import type { PrivateFolders } from '../../execution/environment.ts';
+import type { PrivateFolders } from '../../execution/private-folders.ts';
 import { resolveArgv, resolveCommand, workingDirectory } from '../../project/scope.ts';
 import { callFolders, type ToolContext } from './context.ts';
 import { parseResponse } from './json-protocol.ts';
