@@ -46,7 +46,11 @@ export function ownApprovals(session: Session): Approval[] {
 
 /** The first decision that a person must make again before the session may cause an outside effect. */
 export function lapsedApproval(session: Session, lasts: ApprovalLasts): Approval | undefined {
-  return approvalsBehind(session).find(({ lapse }) => lapse === 'evidence' || (lapse && lasts === 'turn'));
+  const behind = approvalsBehind(session);
+  // A sub-workflow's may not be behind it yet: a script acts on the answer in the state that asked.
+  return approvalsOn(session.route).find(
+    (approval) => approval.lapse === 'evidence' || (approval.lapse && lasts === 'turn' && behind.includes(approval)),
+  );
 }
 
 /** Whether a state raised or failed, as opposed to a turn that was stopped, broke down or never opened. */
@@ -63,7 +67,9 @@ export function isRetryable(session: Session): boolean {
 }
 
 /** Takes in an answer: a decision joins the route, and a confirmation makes a lapsed one good again. */
-export function noteAnswer({ route, variables }: Session, park: Park, answer: Answer): void {
+export function noteAnswer(session: Session, park: Park, answer: Answer): void {
+  const { route, variables } = session;
+  session.justDecided = park.kind === 'decision' ? park.id : park.kind === 'reapproval' ? park.decision : undefined;
   const basis = (): Pick<Approval, 'values' | 'replaced' | 'evidence' | 'lapse'> => ({
     values: Object.fromEntries(variables.entries().map(([name, { value }]) => [name, value])),
     replaced: new Set(),

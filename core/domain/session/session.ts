@@ -191,6 +191,8 @@ export class Session {
   /** For the statistics, by state. */
   readonly tallies: Map<string, Tally> = new Map();
   readonly decisions: Decision[] = [];
+  /** The decision that was last made or confirmed, until the session has taken a step on it. */
+  justDecided?: string;
   /** The way from the state that the session started in to the one that it is in. */
   route: Waypoint[] = [];
   earlierCalls: EarlierCall[] = [];

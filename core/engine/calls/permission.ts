@@ -1,3 +1,4 @@
+import { normalisePath } from '#core/domain/resources/paths.ts';
 import { type Approval, lapsedApproval } from '#core/domain/session/approvals.ts';
 import { chosenBy } from '#core/domain/session/choices.ts';
 import type { EventOf } from '#core/domain/session/events.ts';
@@ -108,10 +109,13 @@ async function reapproval(
   holder: Runner,
   { park, answer, lapse, replaced = new Set() }: Decision & Partial<Approval>,
 ): Promise<Suspension> {
-  const paths = park.evidence.map(({ path }) => path);
-  const { evidence, blobs } = park.delegation
-    ? { evidence: answer.evidence ?? [], blobs: undefined }
-    : await readEvidence(holder, paths);
+  // Of a sub-workflow's evidence, only what is in a mount can be read here, or be the cause.
+  const isRead = (path: string): boolean =>
+    !park.delegation || (lapse === 'evidence' && holder.files().mountOf(normalisePath(path) ?? '') !== undefined);
+  const { evidence: read, blobs } = await readEvidence(holder, park.evidence.map(({ path }) => path).filter(isRead));
+  const evidence = park.delegation
+    ? (answer.evidence ?? []).map((file) => read.find(({ path }) => path === file.path) ?? file)
+    : read;
   const values = Object.entries(holder.variables).filter(([name]) => replaced.has(name));
   const place = `"${park.title ?? park.state}"`;
   const why = lapse

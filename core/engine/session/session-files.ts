@@ -104,20 +104,21 @@ export async function reconcileFiles(runner: Runner): Promise<SessionEvent[]> {
 
 /** The decisions whose evidence someone else has changed. What the session itself does to it is judged at its next effect. */
 async function lapsedByEdits(runner: Runner, edits: EventOf<'file.changed'>[]): Promise<SessionEvent[]> {
-  const { route, files, mountFilesChanged, status, stepsSinceInput, decisions } = runner.session;
+  const { route, files, mountFilesChanged, status, justDecided } = runner.session;
   // A decision that was made on another machine could not be held against this one's mounts.
-  const justMade = status === 'running' && stepsSinceInput === 0 ? decisions.at(-1)?.park.id : undefined;
+  const justMade = runner.workspace.machine && status === 'running' ? justDecided : undefined;
   const events: SessionEvent[] = [];
   for (const { park, evidence = [], lapse } of approvalsOn(route)) {
-    if (park.delegation || lapse === 'evidence') continue;
+    if ((park.delegation && park.id !== justMade) || lapse === 'evidence') continue;
     const paths: string[] = [];
     for (const { path: written, hash } of evidence) {
       const path = normalisePath(written) ?? '';
-      // The worker that has the mount looks, before the session goes on.
-      if (runner.files().mountOf(path)?.isElsewhere) continue;
+      const mount = runner.files().mountOf(path);
+      // The worker that has the mount looks, before the session goes on. A sub-workflow has session files of its own.
+      if (mount ? mount.isElsewhere : park.delegation) continue;
       const isOwn = files.has(path)
         ? !edits.some((edit) => edit.path === path)
-        : mountFilesChanged.has(path) && !(runner.workspace.machine && park.id === justMade);
+        : mountFilesChanged.has(path) && park.id !== justMade;
       if (!isOwn && (await versionOf(runner, path, new Map()))?.hash !== hash) paths.push(written);
     }
     if (paths.length > 0) events.push({ type: 'approval.lapsed', request: park.id, paths });

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { JobQueue } from '#core/adapters/cluster/job-queue.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { startBank } from '#core/engine/testing/bank.ts';
-import { advance, calls, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
+import { advance, calls, edges, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
 import { tempFolder, writeFiles } from '#core/testing/folders.ts';
 import { connect, lacksPostgres } from '#core/testing/postgres.ts';
 import { applyRetention } from '../archive/retention.ts';
@@ -90,6 +90,38 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     expect(await server.decide('pay')).toMatchObject({ kind: 'parked', pending: { kind: 'reapproval' } });
     expect(bank.posted).toEqual([]);
   });
+
+  test.each([
+    ['the state that called it', []],
+    ['a later state', [advance('pay')]],
+  ])(
+    "asks again, with what is there now, if a sub-workflow's evidence has changed before an effect in %s",
+    async (_, move) => {
+      const bank = await startBank();
+      const mounts = { allow_always: ['bills'] };
+      const work = { ...START, tools: { allow: ['archmax_workflow_child', bank.grant] }, transitions: edges('pay') };
+      const pay = calls('http_request', { url: `${bank.url}/pay`, method: 'POST', body_file: 'bills/a.txt' });
+      const m = await machines(
+        { mounts, states: { work, pay: { tools: { allow: [bank.grant] } } } },
+        [calls('archmax_workflow_child'), advance('review'), 'Look.', 'Approved.', ...move, pay, 'Paid.'],
+        { workflows: { child: approval(['bills/a.txt'], {}, { mounts }) }, files: BILLS },
+      );
+      const own = { has: ['mount:bills'], files: { 'bills/a.txt': 'EUR 10' } };
+      const [server, { root }] = await Promise.all([m.server(), m.worker(own)]);
+      await server.send();
+      for (const [to, amount] of [
+        ['pay', 'EUR 99'],
+        ['confirm', 'EUR 77'],
+      ]) {
+        writeFileSync(join(root, 'bills/a.txt'), amount);
+        const { pending } = await server.decide(to);
+        expect([pending?.kind, bank.posted]).toEqual(['reapproval', []]);
+        const [{ hash }] = await server.call('inbox.evidence', { request: pending.id });
+        expect(await server.call('inbox.content', { hash, offset: 0, length: 10 })).toEqual({ base64: btoa(amount) });
+      }
+      expect([(await server.decide('confirm')).reply, bank.posted]).toEqual(['Paid.', ['/pay EUR 77']]);
+    },
+  );
 
   test('sends an open turn to a worker that has what the version that it began on needs', async () => {
     const mounts = { allow: [{ mount: 'bills', access: 'read_write' }] };

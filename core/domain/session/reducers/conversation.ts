@@ -54,6 +54,7 @@ export const CONVERSATION_REDUCERS = {
     session.visit.modelCallsSinceInput++;
     const calls = message.toolCalls ?? [];
     session.stepsSinceInput += calls.length > 0 ? 2 : 1;
+    session.justDecided = undefined;
     if (calls.length === 0) session.finalReply = session.seq;
     else session.batch = { seq: session.seq, calls, results: [], moved: false, held: [] };
   },
@@ -97,6 +98,7 @@ export const CONVERSATION_REDUCERS = {
 
   'automated.finished'(session) {
     session.stepsSinceInput++;
+    session.justDecided = undefined;
   },
 
   'artifact.verified'(session, { artifact, runId }) {
