@@ -5,9 +5,19 @@ import { defineConfig } from 'electron-vite';
 
 const workers = Object.fromEntries(globSync('core/**/*.worker.ts').map((file) => [basename(file, '.ts'), file]));
 
-/** Small modules that nearly every command needs. Each file that is loaded costs more than the code in one of these. */
-const BASICS =
-  /core\/(domain\/basics\/(errors|json|maps|suggest)|domain\/access\/principal|workspace\/core|platform\/(change-poller|deadlines|installation|pace|worker-pool))\.ts$|\/p-limit\//;
+/**
+ * Modules that are loaded together, as one file each: to load a file costs more than to run a small one. A chunk also
+ * takes what its modules import, unless an earlier one has. The two after `basics` are all that their threads need.
+ */
+const CHUNKS = {
+  basics:
+    /core\/(domain\/basics\/(errors|json|maps|suggest)|domain\/access\/principal|workspace\/core|platform\/(change-poller|deadlines|installation|pace|worker-pool))\.ts$|\/p-limit\//,
+  stamps: /core\/verify\/fingerprint\/stamps\.ts$/,
+  hashing: /core\/verify\/fingerprint\/artifactsum\.ts$/,
+  workspace: /core\/(features\/hosting\/create-core|workspace\/documents\/intents)\.ts$/,
+  verdicts: /core\/verify\/(fingerprint\/early-stamps|store\/announcer)\.ts$/,
+  runs: /core\/verify\/run\/(detachable|views)\.ts$/,
+};
 
 export default defineConfig({
   main: {
@@ -28,7 +38,12 @@ export default defineConfig({
           format: 'cjs',
           strict: true,
           dynamicImportInCjs: false,
-          codeSplitting: { groups: [{ name: 'basics', test: (id) => BASICS.test(id.replaceAll('\\', '/')) }] },
+          codeSplitting: {
+            groups: Object.entries(CHUNKS).map(([name, modules]) => ({
+              name,
+              test: (id) => modules.test(id.replaceAll('\\', '/')),
+            })),
+          },
           // One flat folder, so that `startWorker` finds a worker beside any chunk.
           entryFileNames: '[name].cjs',
           chunkFileNames: '[name]-[hash].cjs',

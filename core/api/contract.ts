@@ -13,7 +13,7 @@ type MethodAt<Name> = Name extends `${infer A extends Area}.${infer Key}`
 /** `area.method`, for every method of every area. */
 export type MethodName = { [A in Area]: `${A}.${keyof MethodsOf<A> & string}` }[Area];
 export type InputOf<Name extends MethodName> = MethodAt<Name> extends { input: infer I } ? z.input<I> : never;
-export type OutputOf<Name extends MethodName> = MethodAt<Name> extends Method<z.ZodType, infer O> ? O : never;
+export type OutputOf<Name extends MethodName> = MethodAt<Name> extends Method<z.core.$ZodType, infer O> ? O : never;
 
 export type ApiCaller = <Name extends MethodName>(
   method: Name,

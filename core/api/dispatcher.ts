@@ -1,4 +1,5 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
+import english from 'zod/v4/locales/en.js';
 import { may, OWNER, type Principal } from '#core/domain/access/principal.ts';
 import { SignalboxError, toErrorData } from '#core/domain/basics/errors.ts';
 import { MAX_JSON_DEPTH, nestsTooDeep } from '#core/domain/basics/json.ts';
@@ -8,9 +9,12 @@ import type { ApiRequest, ApiResponse, ApiCaller } from './contract.ts';
 import type { Method, MethodContext } from './requests/method.ts';
 import { needsOwnFolder } from './requests/published.ts';
 
+// `verify` and `status` end a fifteenth sooner with zod's small build, which has no messages of its own.
+z.config(english());
+
 /** The methods that show what is in sessions. The others give files as they are, to be edited, or mask their own. */
 const SHOWS_SESSIONS = /^(sessions|programs|debug|inbox|cases|stats|automation|batches)\./;
-const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.string().optional() });
+const envelope = z.object({ method: z.string(), input: z.unknown(), workspace: z.optional(z.string()) });
 
 /** Answers a request from any transport. It never throws: failures travel as data. */
 export async function dispatch(core: Core, principal: Principal, request: unknown): Promise<ApiResponse> {
@@ -75,9 +79,13 @@ async function find(name: string): Promise<Method> {
   return method;
 }
 
-export function check<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string): z.output<Schema> {
+export function check<Schema extends z.core.$ZodType>(
+  schema: Schema,
+  value: unknown,
+  subject: string,
+): z.output<Schema> {
   // To compile a schema takes longer than it saves on one request.
-  const parsed = schema.safeParse(value, { jitless: true });
+  const parsed = z.safeParse(schema, value, { jitless: true });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
   throw new SignalboxError('invalid-request', `Invalid ${subject}: ${problems.join('; ')}`);

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { reachable } from '#core/domain/basics/maps.ts';
 import { describeProject } from '#core/verify/project/describe.ts';
 import { checkProject, loadProject } from '#core/verify/project/project.ts';
@@ -9,14 +9,14 @@ import { currentStatus } from '#core/verify/status/status.ts';
 import { storeOf } from '#core/verify/store/verification-store.ts';
 import { method } from '../requests/method.ts';
 
-const byKey = z.object({ key: z.string().regex(/^[0-9a-f]{64}$/, 'a reuse key is 64 lowercase hex digits') });
+const byKey = z.object({ key: z.string().check(z.regex(/^[0-9a-f]{64}$/, 'a reuse key is 64 lowercase hex digits')) });
 
 // Those that need the project throw `no-artifacts` or `invalid-declaration`; `check` gives the diagnostics as data.
 export const methods = {
   /** Checks every declaration. `drafts` is unsaved text by workspace-relative file, which need not exist yet. */
   check: method(
     'edit',
-    z.object({ drafts: z.record(z.string(), z.string()).default({}) }),
+    z.object({ drafts: z._default(z.record(z.string(), z.string()), {}) }),
     async ({ drafts }, { workspace }) => {
       const checked = await checkProject(workspace.root, new Map(Object.entries(drafts)));
       if (!checked.ok) return { ok: false, artifacts: 0, evals: 0, diagnostics: checked.diagnostics, unreadable: [] };
@@ -33,7 +33,7 @@ export const methods = {
   /** The project, or one Artifact and all that it needs; with `impact`, all that needs it too. */
   graph: method(
     'read',
-    z.object({ artifact: z.string().optional(), impact: z.boolean().optional() }),
+    z.object({ artifact: z.optional(z.string()), impact: z.optional(z.boolean()) }),
     async ({ artifact, impact }, { workspace }) => {
       const project = await loadProject(workspace.root);
       if (artifact === undefined) return describeProject(project);
@@ -44,19 +44,19 @@ export const methods = {
   ),
 
   /** Reads everything afresh. Where a fingerprint cannot be had, the Artifact has a `problem`, or `strict` throws. */
-  status: method('operate', planInput.extend({ strict: z.boolean().optional() }), (options, { workspace }) =>
+  status: method('operate', z.extend(planInput, { strict: z.optional(z.boolean()) }), (options, { workspace }) =>
     currentStatus(workspace, { ...options, withSecrets: true }),
   ),
 
   /** The latest reusable record of each key, from every project; with `history`, the earlier ones too. */
-  cacheList: method('administer', z.object({ history: z.boolean().default(false) }), ({ history }, { core }) =>
+  cacheList: method('administer', z.object({ history: z._default(z.boolean(), false) }), ({ history }, { core }) =>
     storeOf(core).listRecords(history),
   ),
 
   /** A key's records with their results, newest first. */
   cacheShow: method(
     'administer',
-    byKey.extend({ history: z.boolean().default(false) }),
+    z.extend(byKey, { history: z._default(z.boolean(), false) }),
     ({ key, history }, { core }) => {
       const store = storeOf(core);
       const records = store.historyOf(key).slice(0, history ? undefined : 1);
@@ -73,9 +73,9 @@ export const methods = {
   prune: method(
     'administer',
     z.object({
-      olderThanMs: z.number().min(0).optional(),
-      runs: z.boolean().optional(),
-      dryRun: z.boolean().optional(),
+      olderThanMs: z.optional(z.number().check(z.gte(0))),
+      runs: z.optional(z.boolean()),
+      dryRun: z.optional(z.boolean()),
     }),
     async (options, { core }) => (await import('#core/verify/run/prune.ts')).prune(core, options),
   ),

@@ -1,20 +1,20 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { may } from '#core/domain/access/principal.ts';
 import { detachRun, startDetachableRun } from '#core/verify/run/detachable.ts';
 import { startRun } from '#core/verify/run/drive.ts';
-import { planInput } from '#core/verify/run/inputs.ts';
+import { count, planInput, positive } from '#core/verify/run/inputs.ts';
 import { cancelRun, listRuns, runOverview, showRequest, showRun, waitForRun } from '#core/verify/run/views.ts';
 import { method } from '../requests/method.ts';
 
 const byId = z.object({ id: z.string() });
-const runInput = planInput.extend({
-  jobs: z.int().min(1).optional(),
-  maxExecutions: z.int().min(0).optional(),
-  reuseOnly: z.array(z.enum(['runtime', 'agent', 'human'])).optional(),
-  speculate: z.boolean().optional(),
-  deferHuman: z.boolean().optional(),
-  unattended: z.boolean().optional(),
-  requestKey: z.string().optional(),
+const runInput = z.extend(planInput, {
+  jobs: z.optional(positive),
+  maxExecutions: z.optional(count),
+  reuseOnly: z.optional(z.array(z.enum(['runtime', 'agent', 'human']))),
+  speculate: z.optional(z.boolean()),
+  deferHuman: z.optional(z.boolean()),
+  unattended: z.optional(z.boolean()),
+  requestKey: z.optional(z.string()),
 });
 
 export const methods = {
@@ -29,7 +29,7 @@ export const methods = {
   /** Newest first, each with its totals. `all` adds other projects' Runs, for an administrator. */
   list: method(
     'read',
-    z.object({ all: z.boolean().optional(), limit: z.int().min(1).optional(), offset: z.int().min(0).optional() }),
+    z.object({ all: z.optional(z.boolean()), limit: z.optional(positive), offset: z.optional(count) }),
     (page, { workspace, principal }) => listRuns(workspace, { ...page, all: page.all && may(principal, 'administer') }),
   ),
 
@@ -45,7 +45,7 @@ export const methods = {
   /** The Run once it has ended, or still RUNNING after `timeoutMs`. */
   wait: method(
     'read',
-    byId.extend({ timeoutMs: z.int().min(0).max(2_147_483_647).default(600_000) }),
+    z.extend(byId, { timeoutMs: z._default(count.check(z.lte(2_147_483_647)), 600_000) }),
     ({ id, timeoutMs }, { workspace }) => waitForRun(workspace, id, AbortSignal.timeout(timeoutMs)),
   ),
 
@@ -54,14 +54,10 @@ export const methods = {
   /** A request's log from `offset`, or its end. Output raises no event: while `live`, ask again from `nextOffset`. */
   logs: method(
     'read',
-    byId.extend({
+    z.extend(byId, {
       stream: z.enum(['stdout', 'stderr']),
-      offset: z.int().min(0).optional(),
-      length: z
-        .int()
-        .min(1)
-        .max(1024 * 1024)
-        .default(64 * 1024),
+      offset: z.optional(count),
+      length: z._default(positive.check(z.lte(1024 * 1024)), 64 * 1024),
     }),
     async ({ id, ...range }, { workspace }) => (await import('#core/verify/run/logs.ts')).readLog(workspace, id, range),
   ),

@@ -9,14 +9,14 @@ export interface MethodContext {
   readonly workspace: Workspace;
 }
 
-export interface Method<Input extends z.ZodType = z.ZodType, Output = unknown> {
+export interface Method<Input extends z.core.$ZodType = z.core.$ZodType, Output = unknown> {
   permission: Permission;
   input: Input;
   handle(input: z.output<Input>, context: MethodContext): Output | Promise<Output>;
 }
 
 /** Declares one API method. Its input and output cross transports, so both are plain JSON. */
-export function method<Input extends z.ZodType, Output>(
+export function method<Input extends z.core.$ZodType, Output>(
   permission: Permission,
   input: Input,
   handle: (input: z.output<Input>, context: MethodContext) => Output | Promise<Output>,
