@@ -11,12 +11,12 @@ const workers = Object.fromEntries(globSync('core/**/*.worker.ts').map((file) =>
  */
 const CHUNKS = {
   basics:
-    /core\/(domain\/basics\/(errors|json|maps|suggest)|domain\/access\/principal|workspace\/core|platform\/(change-poller|deadlines|installation|pace|worker-pool))\.ts$|\/p-limit\//,
+    /core\/(domain\/basics\/(errors|json|maps|suggest)|domain\/access\/principal|workspace\/core|platform\/(change-poller|deadlines|installation|pace|worker-pool))\.ts$|\/p-limit\/|\/package\.json$/,
   stamps: /core\/verify\/fingerprint\/stamps\.ts$/,
   hashing: /core\/verify\/fingerprint\/artifactsum\.ts$/,
-  workspace: /core\/(features\/hosting\/create-core|workspace\/documents\/intents)\.ts$/,
-  verdicts: /core\/verify\/(fingerprint\/early-stamps|store\/announcer)\.ts$/,
-  runs: /core\/verify\/run\/(detachable|views)\.ts$/,
+  opening: /core\/(features\/hosting\/create-core|workspace\/documents\/intents)\.ts$/,
+  'verification-store': /core\/verify\/(fingerprint\/early-stamps|store\/announcer)\.ts$/,
+  verifying: /core\/verify\/run\/(detachable|views)\.ts$/,
 };
 
 export default defineConfig({

@@ -21,10 +21,12 @@ export function hasControl(text: string): boolean {
   return /[\0-\x1f\x7f]/.test(text);
 }
 
+// oxlint-disable-next-line no-control-regex -- finding controls is its purpose
+const NOT_LOGICAL = /[\0-\x1f\x7f\\:]|(?:^|\/)\.{0,2}(?:\/|$)/;
+
 /** Whether `path` names something below a folder in the one way that every system reads alike. */
 export function isLogicalPath(path: string): boolean {
-  // oxlint-disable-next-line no-control-regex -- finding controls is its purpose
-  return path.length <= 4096 && !/[\0-\x1f\x7f\\:]|(^|\/)\.{0,2}(\/|$)/.test(path);
+  return path.length <= 4096 && !NOT_LOGICAL.test(path);
 }
 
 /** Each `{name}` in a text, leaving out escaped, doubled, nested and `${…}` braces. */

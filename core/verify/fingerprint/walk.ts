@@ -65,15 +65,10 @@ export function coveredFiles(
       if (isDirectory ? name === '__pycache__' || skipped.has(path) : name.endsWith('.artf')) return;
       if (excluded.has(index) || (isDirectory && isBuilt(name, names))) return void (leftOut = true);
       if (!isLogicalPath(path)) throw refusal(placeOf(path), 'has a name that not every system can read');
-      if (
-        name.includes('\uFFFD') &&
-        readdirSync(`${root}/${place}`, 'buffer').some((raw) => !isUtf8(raw) && raw.toString() === name)
-      ) {
+      if (name.includes('\uFFFD') && isMisread(name, `${root}/${place}`))
         throw refusal(placeOf(path), 'has a name that is not UTF-8');
-      }
       if (isDirectory) {
-        const below = layers.map(({ text, prefix }) => ({ text, prefix: `${prefix}${marked}` }));
-        walk(path, below, obeyed === none ? none : all);
+        walk(path, seenFrom(marked, layers), obeyed === none ? none : all);
       } else if (index >= listing.files.length) {
         const isLink = lstatSync(`${root}/${placeOf(path)}`).isSymbolicLink();
         throw refusal(placeOf(path), `is a ${isLink ? 'symbolic link' : 'special file'}`);
@@ -102,6 +97,15 @@ export function coveredFiles(
 
 const all = (layers: Layer[]): Layer[] => layers;
 const none = (): Layer[] => [];
+
+function seenFrom(subfolder: string, layers: Layer[]): Layer[] {
+  return layers.map(({ text, prefix }) => ({ text, prefix: prefix + subfolder }));
+}
+
+/** Whether the replacement character in a name stands for other bytes. */
+function isMisread(name: string, directory: string): boolean {
+  return readdirSync(directory, 'buffer').some((raw) => !isUtf8(raw) && raw.toString() === name);
+}
 
 function isBuilt(folder: string, siblings: string[]): boolean {
   return folder === 'node_modules' || (folder === 'target' && BUILD_FILES.some((file) => siblings.includes(file)));
