@@ -44,6 +44,9 @@ export default defineConfig({
               test: (id) => modules.test(id.replaceAll('\\', '/')),
             })),
           },
+          // A source is read at each start and stays in memory, at twice the size if one letter is not ASCII.
+          comments: { jsdoc: false },
+          minify: { mangle: false, compress: false, codegen: { removeWhitespace: false, asciiOnly: true } },
           // One flat folder, so that `startWorker` finds a worker beside any chunk.
           entryFileNames: '[name].cjs',
           chunkFileNames: '[name]-[hash].cjs',
