@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
@@ -23,6 +24,14 @@ it('tells a model that its arguments nest too deep, and goes on', async () => {
     'Done.',
   ]);
   expect([(await send()).kind, results()]).toEqual(['completed', [expect.stringContaining('more than 100 levels')]]);
+});
+
+// In a process of its own: any module that loads the whole of zod brings the messages with it.
+it('says what is wrong with a request when nothing but the dispatcher is loaded', () => {
+  const script = `const { dispatch } = await import(${JSON.stringify(import.meta.resolve('./dispatcher.ts'))});
+    console.log((await dispatch({}, {}, { method: 7, input: {} })).error.message);`;
+  const message = execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' });
+  expect(message).toContain('method: Invalid input: expected string, received number');
 });
 
 it('says that an open folder was moved, makes no new one in its place, and can still close it', async () => {
