@@ -14,7 +14,10 @@ async function inBothSchemes(page, look) {
 export function expectAccessible(page) {
   return inBothSchemes(page, async (scheme) => {
     // Legacy mode needs no second page, which the desktop app would refuse to open.
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
+    // The schemes differ only in their colours.
+    if (scheme === 'dark') axe.withRules(['color-contrast', 'link-in-text-block']);
+    const { violations } = await axe.analyze();
     const findings = violations
       .filter(({ impact }) => impact === 'serious' || impact === 'critical')
       .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)}\n${node.failureSummary}`));
