@@ -1,5 +1,6 @@
 import { scryptSync } from 'node:crypto';
 import { orNothing } from '#core/domain/basics/errors.ts';
+import { sharedStart } from '#core/domain/basics/lists.ts';
 import { getOrMake } from '#core/domain/basics/maps.ts';
 import { pace } from './pace.ts';
 import type { Secret } from './secrets.ts';
@@ -208,8 +209,7 @@ export function maskedList<T extends object>(list: readonly T[], mask: (text: st
   const lists = lastLists.get(mask) ?? new WeakMap();
   const none: T[] = [];
   const last = (lists.get(list[0]) ?? { items: none, masked: none }) as Record<'items' | 'masked', readonly T[]>;
-  let same = 0;
-  while (same < list.length && list[same] === last.items[same]) same++;
+  const same = sharedStart(list, last.items);
   if (same === list.length && same === last.items.length) return last.masked;
   const items = list.slice();
   const added = items.slice(same).map((item) => maskedValue(item, mask));

@@ -7,7 +7,7 @@ import { isClaude, type PublishedFacts, publishedFacts, USUAL_IMAGE_LIMITS } fro
 import { CutPromptDetector } from './cut-prompt-detector.ts';
 import { checkEnding, isCutOff } from './endings.ts';
 import { cutShort, explainFailure, ModelFailure, promptCutShort } from './failures.ts';
-import { hasImages, withImagesLoaded } from './images.ts';
+import { holdsImages, withImagesLoaded } from './images.ts';
 import { limiterOf } from './limiter.ts';
 import { ollamasOf, ollamaWindow } from './ollama.ts';
 import type { Connection, Dialect } from './providers/dialect.ts';
@@ -72,7 +72,7 @@ export class ModelClient implements Model {
     const binds = this.#endpoint.protocol === 'anthropic' || isClaude(this.id);
     const bound = binds ? withBoundThinking(request, this.#refusedThinking) : undefined;
     request.messages = bound?.messages ?? request.messages;
-    if (request.messages.some(hasImages)) {
+    if (holdsImages(request.messages)) {
       request.messages = await withImagesLoaded(request.messages, (await this.limits()).images, options.readImage);
     }
     try {
@@ -88,7 +88,7 @@ export class ModelClient implements Model {
   /** Gives true when the request would pass without something that it held, which is left out from now on. */
   #learnFrom(failure: ModelFailure, { messages }: ModelRequest): boolean {
     this.#servedTokens ??= failure.contextTokens;
-    if (failure.refusesImages && messages.some(hasImages)) return (this.#refusedImages = true);
+    if (failure.refusesImages && holdsImages(messages)) return (this.#refusedImages = true);
     const known = this.#refusedThinking.size;
     for (const { boundTo } of failure.refusesThinking ? messages.filter(hasThinking) : []) {
       if (boundTo) this.#refusedThinking.add(boundTo);

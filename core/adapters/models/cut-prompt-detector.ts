@@ -1,3 +1,4 @@
+import { sharedStart } from '#core/domain/basics/lists.ts';
 import type { ModelRequest } from '#core/domain/session/model.ts';
 
 /** No server has a smaller window, so a smaller count is a stand-in, or leaves out cached tokens. */
@@ -37,7 +38,7 @@ export class CutPromptDetector {
     if (!this.#last) return false;
     const { request, tokens: before } = this.#last;
     const sameHead = request.system === system && request.volatile === volatile && request.tools === tools;
-    if (!sameHead || request.messages.some((message, at) => message !== messages[at])) return false;
+    if (!sameHead || sharedStart(request.messages, messages) < request.messages.length) return false;
     const added = messages.slice(request.messages.length);
     const words = wordsIn(added.map(({ text }) => text));
     // Chat templates drop earlier reasoning once the user speaks, which also lowers the count.

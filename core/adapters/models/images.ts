@@ -1,3 +1,4 @@
+import { sharedStart } from '#core/domain/basics/lists.ts';
 import type { Image, ImageLimits, Message, ReplyOptions } from '#core/domain/session/model.ts';
 
 /** Under the 20 MB that the strictest vendor takes for a whole request. */
@@ -12,7 +13,6 @@ export async function withImagesLoaded(
   limits: ImageLimits | undefined,
   readImage: ReplyOptions['readImage'],
 ): Promise<readonly Message[]> {
-  if (!messages.some(hasImages)) return messages;
   const load = async (image: Image): Promise<string> =>
     'base64' in image ? image.base64 : Buffer.from(await readImage!(image.hash)).toString('base64');
   const reason = limits ? 'newer images fill the request. Read it again to see it' : 'this model does not take images';
@@ -36,6 +36,18 @@ export async function withImagesLoaded(
   return loaded;
 }
 
-export function hasImages(message: Message): message is Exclude<Message, { role: 'assistant' }> & { images: Image[] } {
+/** By a conversation's first message: its messages as they last were, if they had no image. */
+const textOnly = new WeakMap<Message, readonly Message[]>();
+
+/** Looks only at the messages that are new since the conversation's last call. */
+export function holdsImages(messages: readonly Message[]): boolean {
+  const [first] = messages;
+  if (!first) return false;
+  if (messages.slice(sharedStart(messages, textOnly.get(first) ?? [])).some(hasImages)) return true;
+  textOnly.set(first, messages.slice());
+  return false;
+}
+
+function hasImages(message: Message): message is Exclude<Message, { role: 'assistant' }> & { images: Image[] } {
   return message.role !== 'assistant' && Boolean(message.images?.length);
 }

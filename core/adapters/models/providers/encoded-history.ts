@@ -1,3 +1,4 @@
+import { sharedStart } from '#core/domain/basics/lists.ts';
 import type { Message } from '#core/domain/session/model.ts';
 import { toChat } from './chat-messages.ts';
 import type { Connection } from './dialect.ts';
@@ -38,5 +39,5 @@ export function encodedHistory(messages: readonly Message[], connection: Connect
 
 function isContinuedBy(before: readonly Message[], now: readonly Message[]): boolean {
   // An assistant message may yet be joined by the next one.
-  return before.at(-1)?.role !== 'assistant' && before.every((message, index) => message === now[index]);
+  return before.at(-1)?.role !== 'assistant' && sharedStart(before, now) === before.length;
 }
