@@ -1,15 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { join } from 'node:path';
 import { ignoring, messageOf, SignalboxError, tolerating } from '#core/domain/basics/errors.ts';
 import { type CaseResult, failureLine, type SuiteResult } from '#core/domain/experiments/case-results.ts';
 import type { Mode } from '#core/domain/experiments/experiments.ts';
 import { totalUsage } from '#core/domain/session/outcome.ts';
-import { parseRecording, type Recording } from '#core/domain/session/recording.ts';
+import type { Recording } from '#core/domain/session/recording.ts';
 import { type Diagnostic, formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
-import { recordingFile, recordingNames } from '#core/engine/session/recordings.ts';
+import { loadRecording, recordingFile, recordingNames } from '#core/engine/session/recordings.ts';
 import { pace } from '#core/platform/pace.ts';
-import { readTextIfPresent } from '#core/platform/storage/files.ts';
 import { type Catalog, catalogOf } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow } from '#core/workspace/catalog/workflows.ts';
 import { redacted } from '#core/workspace/config/secrets.ts';
@@ -57,8 +55,6 @@ interface Suite {
   copies: MountCopies;
   model?: string;
   recordings: string[];
-  /** Many cases may share one recording. */
-  parsed: Map<string, Recording>;
 }
 
 /** Runs a workflow's cases, and keeps their results. Throws when none can run; a case that dies is a failed result. */
@@ -105,15 +101,7 @@ export async function runSuite(
 
   const history = historyOf(workspace);
   const stampOf = stampsOf(workspace, slug);
-  const shared = {
-    workspace,
-    workflow,
-    catalog,
-    mode,
-    signal,
-    recordings: recordingNames(workspace, slug),
-    parsed: new Map(),
-  };
+  const shared = { workspace, workflow, catalog, mode, signal, recordings: recordingNames(workspace, slug) };
   const finished: CaseResult[] = [];
   const queue = plan.entries();
   async function work(): Promise<void> {
@@ -247,15 +235,10 @@ async function perform(suite: Suite, { id, case: subject, diagnostics }: LoadedC
   }
 }
 
-function recordingFor(
-  { workspace, workflow, recordings, parsed }: Suite,
-  id: string,
-): { name: string; recording: Recording } {
+function recordingFor({ workspace, workflow, recordings }: Suite, id: string): { name: string; recording: Recording } {
   const name = recordingNameOf(id, recordings);
   if (name !== undefined) {
-    const file = recordingFile(workflow.slug, name);
-    const recording = parsed.get(name) ?? parseRecording(readTextIfPresent(join(workspace.root, file)) ?? '', file);
-    parsed.set(name, recording);
+    const { recording } = loadRecording(workspace, workflow.slug, name);
     if (name === id || recording.scripted) return { name, recording };
   }
   const file = recordingFile(workflow.slug, id);
