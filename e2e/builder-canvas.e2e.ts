@@ -155,6 +155,22 @@ test('the view starts from metadata.canvas, and a pan is remembered outside the 
   expect(await view()).toBe('translate(40px, 40px) scale(0.8)');
 });
 
+// One `:has()` before a `*`, in any sheet, has Chromium work out the whole page's styles again for each new element.
+test('a new element has no other restyled', async ({ launch }) => {
+  const { page, canvas, node } = await openBuilder(launch);
+  await expect(node('paid')).toBeVisible();
+  const browser = page.context().browser();
+  await browser.startTracing(page, { categories: ['devtools.timeline'] });
+  await canvas.evaluate((element) => {
+    element.getBoundingClientRect();
+    console.timeStamp('inserting');
+    element.appendChild(document.createElement('button')).getBoundingClientRect();
+  });
+  const events = JSON.parse(await browser.stopTracing()).traceEvents.sort((a, b) => a.ts - b.ts);
+  const after = events.slice(events.findIndex(({ args }) => args?.data?.message === 'inserting'));
+  expect(after.find(({ name }) => name === 'UpdateLayoutTree').args.elementCount).toBeLessThan(10);
+});
+
 test('the graph exports as SVG, PNG and Mermaid', async ({ launch }) => {
   const { page } = await openBuilder(launch);
   async function exported(format) {

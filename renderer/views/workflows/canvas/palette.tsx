@@ -24,7 +24,7 @@ export function droppedRole({ dataTransfer }: DragEvent, workflow: Workflow): Ro
 
 export function Palette({ roles, add }: { roles: readonly Role[]; add: (role: Role) => void }): ReactNode {
   return (
-    <div className={styles.palette} role="group" aria-label="Add a state">
+    <div className={styles.palette} data-crowded={roles.length > 3 || undefined} role="group" aria-label="Add a state">
       {roles.map((role) => (
         <Tooltip key={role} content={`${ROLES[role].about} Drag it in, or click.`} keys={ROLE_KEYS[role]}>
           <button
