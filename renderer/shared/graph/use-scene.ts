@@ -112,5 +112,7 @@ export function useScene({ nodes, edges, resting, direction, drag, selected, hov
     const ids = new Set(routed?.map(({ edge }) => edge.id));
     return edges.filter(({ id }) => !ids.has(id));
   }, [edges, routed]);
-  return { boxes, whole, far, cards, routes, outline: { nodes, edges: unrouted, boxes: left ?? boxes } };
+  // A painted node's square corners would show behind its card.
+  const cardless = useMemo(() => (far ? nodes : [...new Set(nodes).difference(new Set(near))]), [far, near, nodes]);
+  return { boxes, whole, far, cards, routes, outline: { nodes: cardless, edges: unrouted, boxes: left ?? boxes } };
 }
