@@ -89,6 +89,12 @@ it('doctor reports each thing that is broken', async () => {
   expect(broken.map(({ check }) => check)).toEqual(['State directory', 'Workflows', 'MCP servers']);
 });
 
+it('takes the options of every command before its name, even a folder that is named as a command', async () => {
+  const root = tempFolder({ 'run/index.artf': 'name = "a"\nbasis = true' });
+  const { stdout } = await signalbox(['--root', 'run', '--json', 'verify', '--all'], { root, home: tempFolder() });
+  expect(JSON.parse(stdout)).toMatchObject({ status: 'GREEN', repoPath: join(root, 'run') });
+});
+
 it('init copies the samples, and then refuses to touch them', async () => {
   const root = tempFolder();
   expect(await signalbox(['init', 'new'], { root })).toMatchObject({ exitCode: 0 });

@@ -40,6 +40,12 @@ function once(value: string, earlier: string | undefined): string {
   return value;
 }
 
+/** The first word after the options of every command. */
+function leadingWord(program: Command, [word, ...rest]: string[]): string | undefined {
+  const option = program.options.find(({ short, long }) => word && (word === short || word === long));
+  return option ? leadingWord(program, rest.slice(Number(option.required))) : word;
+}
+
 async function buildProgram(line: CommandLine, argv: string[]): Promise<Command> {
   const program = new Command('signalbox')
     .description(manifest.description)
@@ -66,7 +72,7 @@ async function buildProgram(line: CommandLine, argv: string[]): Promise<Command>
 
   const all = Object.entries(GROUPS).flatMap(([group, names]) => names.map((name) => ({ group, name })));
   // Loading only the command that leads the line keeps start-up short.
-  const leading = all.filter(({ name }) => name === argv[0]);
+  const leading = all.filter(({ name }) => name === leadingWord(program, argv));
   for (const { group, name } of leading.length > 0 ? leading : all) {
     const module: CommandModule = await import(`./commands/${name}.ts`);
     module.define(program.command(name).helpGroup(group).showHelpAfterError(`try signalbox ${name} --help`), line);
