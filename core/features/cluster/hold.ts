@@ -114,8 +114,10 @@ export class Hold {
       const own = summary && !isFinished(summary.status) ? await this.#ownJob() : undefined;
       if (own && !this.#driven.includes(own)) {
         last = { trouble: await this.#takeOver(own) };
+      } else if (own && (summary?.status === 'running' || last.trouble)) {
+        // One that is parked may still owe an answer.
+        throw new Error(last.trouble ?? 'It stopped before it had parked or finished.');
       } else if (summary?.status === 'running') {
-        if (own) throw new Error(last.trouble ?? 'It stopped before it had parked or finished.');
         return;
       } else if (summary?.status === 'failed' && (summary.stop?.retryAt ?? Infinity) <= this.#now) {
         last = { trouble: await troubleOf(async () => (await resume(workspace, this.session)).outcome) };

@@ -1,12 +1,13 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { countingServer } from '#core/adapters/tools/testing/counting.ts';
 import { advance, calls, START, workflowFiles, write } from '#core/engine/testing/scenario.ts';
 import { writeFiles } from '#core/testing/folders.ts';
-import { lacksPostgres } from '#core/testing/postgres.ts';
+import { connect, lacksPostgres } from '#core/testing/postgres.ts';
 import { approval, BILLS, machines, ONE_STATE, read, resultsOf } from './testing/machines.ts';
 
+const MAIN = 'workflows/main/workflow.yaml';
 const workerWanted = async (server) => (await server.call('sessions.stalled', {}))[0]?.needsWorker ?? '';
 
 describe.skipIf(lacksPostgres)('a session goes to a worker that has', () => {
@@ -51,6 +52,25 @@ describe.skipIf(lacksPostgres)('a session goes to a worker that has', () => {
     await expect.poll(() => workerWanted(server)).toBe('');
     await server.decide('pay', { wait: false });
     await expect.poll(() => workerWanted(server)).toContain('--has mount:bills');
+  });
+
+  test('what its open turn needs, also to answer a message while it waits', async () => {
+    const spec = approval([], {}, { mounts: { allow_always: ['bills'] } });
+    const m = await machines(spec, [advance('review'), 'Look.', 'It is for the rent.'], { files: BILLS });
+    const withBills = () => m.worker({ has: ['mount:bills'], files: { 'bills/.keep': '' } });
+    const [server, first, db] = await Promise.all([m.server(), withBills(), connect(m.env.SIGNALBOX_DATABASE_URL)]);
+    await server.send();
+    await first.stop();
+    writeFiles(m.author.root, workflowFiles({ main: approval([]) }));
+    await m.publish();
+    await expect.poll(() => readFileSync(join(server.workspace.root, MAIN), 'utf8')).not.toContain('bills');
+
+    await server.settle('sessions.reply', { message: 'What for?', wait: false });
+    await m.worker();
+    // Until the worker without the mount has had its try.
+    await expect.poll(() => db.all("SELECT FROM pgboss.job WHERE data -> 'needs' = '[]'")).toEqual([]);
+    await withBills();
+    await expect.poll(async () => (await server.events('model.replied')).at(-1).message.text).toContain('the rent');
   });
 
   test('what the version that a waiting sub-workflow began on needs', async () => {
