@@ -11,6 +11,7 @@ import type { Workspace } from '#core/workspace/core.ts';
 import { record } from '#core/workspace/logging/counters.ts';
 import { breakpointsOf } from '../session/breakpoints.ts';
 import { type Change, type CommitOptions, commitTogether } from '../session/commit.ts';
+import { refuseUnfitFiles } from '../session/firing.ts';
 import { outcomeNow } from '../session/parking.ts';
 import { playedRecording } from '../session/recordings.ts';
 import { Runner, sessionQueuesOf } from '../session/runner.ts';
@@ -158,6 +159,7 @@ class Sessions implements AsyncDisposable {
       const onCommitted = async (): Promise<void> => {
         if (wasInterrupted && session.status === 'running') await runner.commit([{ type: 'session.resumed' }]);
         await recoverFiles(runner);
+        await refuseUnfitFiles(runner);
       };
       return outsideQueues(() => this.#launch(runner, stop, { disposition: 'resume', onCommitted }));
     });

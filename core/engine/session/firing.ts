@@ -1,6 +1,7 @@
 import { SignalboxError } from '#core/domain/basics/errors.ts';
-import type { JsonObject } from '#core/domain/basics/json.ts';
+import { jsonAsText, type JsonObject } from '#core/domain/basics/json.ts';
 import { didYouMean } from '#core/domain/basics/suggest.ts';
+import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
 import type { Session } from '#core/domain/session/session.ts';
@@ -111,7 +112,7 @@ export async function openTurn(runner: Runner, sources: Sources, firing: Firing)
 /** Why these inputs are not what the trigger requires, if they are not. */
 export async function unfitReason(
   runner: Runner,
-  { id, requires }: Trigger,
+  { id, requires }: Pick<Trigger, 'id' | 'requires'>,
   values: JsonObject,
   arriving: ReadonlyMap<string, Uint8Array>,
 ): Promise<string | undefined> {
@@ -119,6 +120,19 @@ export async function unfitReason(
   if (missing.length > 0)
     return `Refusing to start: trigger '${id}' requires ${quoted(missing)}, which this firing does not supply.`;
   return invalid.length > 0 ? `Refusing to start: for trigger '${id}', ${invalid.join('; ')}.` : undefined;
+}
+
+/** Another machine has opened the turn, and may not have had the mounts of its files. They are checked before its first step. */
+export async function refuseUnfitFiles(runner: Runner): Promise<void> {
+  const { status, turn, trail, visit, steps } = runner.session;
+  if (status !== 'running' || trail.at(-1)?.kind !== 'trigger' || visit.modelCalls > 0 || steps.size > 0) return;
+  const { variables, workflow } = runner;
+  const requires = (workflow.triggers.get(turn.trigger)?.requires ?? []).filter(
+    ({ name, type }) =>
+      type === 'file' && runner.files().mountOf(normalisePath(jsonAsText(variables[name] ?? '')) ?? ''),
+  );
+  const reason = await unfitReason(runner, { id: turn.trigger, requires }, variables, new Map());
+  if (reason) await runner.commit([{ type: 'turn.ended', status: 'rejected', code: 'refused', reason }]);
 }
 
 export function openingState(session: Session, workflow: Workflow, trigger: Trigger): string {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { countingServer } from '#core/adapters/tools/testing/counting.ts';
@@ -71,6 +71,24 @@ describe.skipIf(lacksPostgres)('a session goes to a worker that has', () => {
     await expect.poll(() => db.all("SELECT FROM pgboss.job WHERE data -> 'needs' = '[]'")).toEqual([]);
     await withBills();
     await expect.poll(async () => (await server.events('model.replied')).at(-1).message.text).toContain('the rent');
+  });
+
+  test('the mount of a file input, and checks that before the first step only', async () => {
+    const spec = approval([], {}, { mounts: { allow_always: ['bills'] } });
+    spec.states.draft.triggers = { manual: { requires: [{ name: 'bill', type: 'file', maxSize: 6 }] } };
+    const wait = { text: 'Later.', ...calls('archmax_wait', { reason: 'Post.' }) };
+    const m = await machines(spec, [wait, advance('review'), 'Look.', 'Paid.'], { files: BILLS });
+    const own = { has: ['mount:bills'], files: { 'bills/a.txt': 'EUR 10', 'bills/large.txt': 'EUR 100' } };
+    const [server, { root }] = await Promise.all([m.server(), m.worker(own)]);
+    const send = (bill) => server.send({ variables: { bill } });
+    expect((await send('bills/b.txt')).rejected).toContain("there is nothing at 'bills/b.txt'");
+    expect((await send('bills/large.txt')).rejected).toContain("'bill' must be at most 6 bytes");
+    expect(m.model.requests).toEqual([]);
+
+    await send('bills/a.txt');
+    rmSync(join(root, 'bills/a.txt'));
+    await server.send({ message: 'It has come.' });
+    expect(await server.decide('pay')).toMatchObject({ kind: 'completed', reply: 'Paid.' });
   });
 
   test('what the version that a waiting sub-workflow began on needs', async () => {
