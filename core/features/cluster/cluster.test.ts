@@ -2,6 +2,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { JobQueue } from '#core/adapters/cluster/job-queue.ts';
+import { decide } from '#core/engine/inputs/decide.ts';
 import { sessionsOf } from '#core/engine/inputs/sessions.ts';
 import { startBank } from '#core/engine/testing/bank.ts';
 import { advance, calls, edges, START, together, workflowFiles, write } from '#core/engine/testing/scenario.ts';
@@ -224,6 +225,18 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     await one.decide('pay', { set: { 'scratchpad/bill.txt': '[redacted] 12' } });
     const again = { session: 's', trigger: 'check', variables: { bill: 'scratchpad/bill.txt' }, waitMs: 'unlimited' };
     expect(await other.call('programs.send', again)).toMatchObject({ outcome: { reply: 'Checked.' } });
+  });
+
+  test('shows an approver the correction that the one before made on another server', async () => {
+    const rule = '[decisions."main.review"]\napprovals = 2\neditable = ["scratchpad/bill.txt"]\n';
+    const bill = together(write('scratchpad/bill.txt', 'EUR 10'), advance('review'));
+    const m = await machines(approval([]), [bill, 'Look.'], { files: { 'signalbox.toml': rule } });
+    const [one, other] = await Promise.all([m.server(), m.server(), m.worker()]);
+    const request = (await one.send()).pending.id;
+    expect(await other.call('inbox.evidence', { request })).toMatchObject([{ bytes: 6 }]);
+    const principal = { kind: 'person', name: 'Ada', role: 'approver', groups: [], signedInBy: 'token' };
+    await decide(one.workspace, 's', { to: 'pay', by: 'Ada', principal, set: { 'scratchpad/bill.txt': 'EUR 1200' } });
+    expect(await other.call('inbox.evidence', { request })).toMatchObject([{ bytes: 8 }]);
   });
 
   test('names the worker that a watched folder needs, which must have that folder', async () => {

@@ -86,7 +86,8 @@ class ShownEvidence {
   async #stampOf({ park }: RequestRecord, evidence: Evidence[]): Promise<string> {
     const workspace = this.#workspace;
     const { mounts } = await catalogOf(workspace);
-    const stamps: (string | undefined)[] = [];
+    // A correction that is made on another machine touches no file here.
+    const stamps = evidence.map(({ hash }) => hash);
     // A sub-workflow may ask again about its root's decision.
     for (const id of new Set([park.session, rootOf(park.session)])) {
       const files = new AgentFiles({ workspace, mounts, sessionFolder: await sessionFolder(workspace, id) });
