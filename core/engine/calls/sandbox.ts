@@ -15,7 +15,8 @@ const scriptScopesOf = service((_workspace: Workspace) => new Map<string, Script
 
 /** Ends the scopes of a session and its descendants, unless it is parked inside a step, which may need them again. */
 export function releaseScriptScopes({ workspace, session }: Runner): void {
-  if (session.park && !isBetweenSteps(session.park)) return;
+  // Another worker may go on with it, and this one would then keep values that are out of date.
+  if (session.park && !isBetweenSteps(session.park) && !workspace.machine) return;
   const scopes = scriptScopesOf(workspace);
   for (const id of scopes.keys()) if (`${id}~`.startsWith(`${session.id}~`)) scopes.delete(id);
 }

@@ -239,6 +239,19 @@ describe.skipIf(lacksPostgres)('a workspace on several machines', () => {
     expect(await other.call('inbox.evidence', { request })).toMatchObject([{ bytes: 8 }]);
   });
 
+  test("leaves no script's globals on a worker while a question is open, since the turn may go on or end elsewhere", async () => {
+    const bank = await startBank(() => 'drop');
+    const spec = { states: { work: { ...START, tools: { allow: ['archmax_eval', bank.grant] } } } };
+    const run = (code) => calls('archmax_eval', { code });
+    const pay = calls('http_request', { url: `${bank.url}/pay`, method: 'POST' });
+    const m = await machines(spec, [run('var amount = 10'), pay, run('typeof amount'), 'Done.']);
+    const [server] = await Promise.all([m.server(), m.worker()]);
+    expect((await server.send()).pending.kind).toBe('unknown-outcome');
+    await server.settle('sessions.cancel');
+    await server.send();
+    expect((await resultsOf(server)).at(-1)).toContain('undefined');
+  });
+
   test('names the worker that a watched folder needs, which must have that folder', async () => {
     const files = { 'signalbox.toml': '[watches.post]\nworkflow = "main"\npath = "post"\nvariable = "letter"\n' };
     const m = await machines(ONE_STATE, [], { files });
