@@ -8,7 +8,7 @@ describe('the catalogue', () => {
     const usage = { inputTokens: 100_000, outputTokens: 10_000 };
     const { ask, model } = await clientOf([{ text: 'Hi', usage }], { id: 'claude-haiku-4-5-20990101' });
     expect((await ask()).usage.costUsd).toBeCloseTo(0.15);
-    expect(await model.limits()).toMatchObject({ contextTokens: 200_000, images: { maxSidePx: 2000 } });
+    expect(await model.limits()).toEqual({ contextTokens: 200_000, maxImages: 100 });
   });
 
   it('charges a long prompt at the higher rate', async () => {
@@ -41,7 +41,7 @@ describe('images', () => {
     const { ask, mock, model } = await clientOf([refusal, 'I cannot see it.']);
     await ask({ messages: [{ ...user('What is this?'), images: [stored] }] }, { readImage });
     expect(mock.requests[1].messages.at(-1).content).toContain('this model does not take images');
-    expect((await model.limits()).images).toBeUndefined();
+    expect((await model.limits()).maxImages).toBeUndefined();
   });
 
   it('give way to newer ones past the number that a request may hold', async () => {

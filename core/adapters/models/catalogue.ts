@@ -1,5 +1,4 @@
 import type { Api, Model } from '@earendil-works/pi-ai';
-import type { ImageLimits } from '#core/domain/session/model.ts';
 import type { Prices } from '#core/workspace/settings/endpoint.ts';
 
 /** What its vendor has published about a model. */
@@ -7,12 +6,12 @@ export interface PublishedFacts {
   contextTokens: number;
   /** Each holds for prompts longer than its `aboveTokens`, in rising order. Empty when no price is published. */
   priceTiers: (Prices & { aboveTokens: number })[];
-  /** Absent when the model reads only text. */
-  images?: ImageLimits;
+  /** In one request. Absent when the model reads only text. */
+  maxImages?: number;
 }
 
 /** What every vendor in the catalogue takes. */
-export const USUAL_IMAGE_LIMITS: ImageLimits = { maxSidePx: 2000, maxBytes: 3_500_000, maxCount: 100 };
+export const USUAL_MAX_IMAGES = 100;
 
 type Listing = () => Promise<Record<string, Model<Api>>>;
 
@@ -73,16 +72,6 @@ export async function publishedFacts(baseUrl: string, id: string): Promise<Publi
       cacheRead: tier.cacheRead || undefined,
       cacheWrite: tier.cacheWrite || undefined,
     })),
-    images: input.includes('image') ? imageLimitsOf(inputLimits?.images) : undefined,
-  };
-}
-
-function imageLimitsOf({ maxPerRequest, resize }: NonNullable<Model<Api>['inputLimits']>['images'] = {}): ImageLimits {
-  const usual = USUAL_IMAGE_LIMITS;
-  return {
-    maxSidePx: resize?.maxWidth ?? usual.maxSidePx,
-    // The catalogue counts base64.
-    maxBytes: resize?.maxBytes ? Math.floor(resize.maxBytes * 0.75) : usual.maxBytes,
-    maxCount: maxPerRequest ?? usual.maxCount,
+    maxImages: input.includes('image') ? (inputLimits?.images?.maxPerRequest ?? USUAL_MAX_IMAGES) : undefined,
   };
 }

@@ -3,7 +3,7 @@ import { sha256 } from '#core/platform/storage/files.ts';
 import type { Core } from '#core/workspace/core.ts';
 import { checkKey, type Endpoint, type ModelFacts, type Protocol } from '#core/workspace/settings/endpoint.ts';
 import { hasThinking, withBoundThinking } from './bound-thinking.ts';
-import { isClaude, type PublishedFacts, publishedFacts, USUAL_IMAGE_LIMITS } from './catalogue.ts';
+import { isClaude, type PublishedFacts, publishedFacts, USUAL_MAX_IMAGES } from './catalogue.ts';
 import { CutPromptDetector } from './cut-prompt-detector.ts';
 import { checkEnding, isCutOff } from './endings.ts';
 import { cutShort, explainFailure, ModelFailure, promptCutShort } from './failures.ts';
@@ -63,7 +63,7 @@ export class ModelClient implements Model {
     const served = await this.#servedWindow();
     return {
       contextTokens: served ? Math.min(served, stated ?? served) : stated,
-      images: this.#refusedImages ? undefined : published ? published.images : USUAL_IMAGE_LIMITS,
+      maxImages: this.#refusedImages ? undefined : published ? published.maxImages : USUAL_MAX_IMAGES,
     };
   }
 
@@ -73,7 +73,7 @@ export class ModelClient implements Model {
     const bound = binds ? withBoundThinking(request, this.#refusedThinking) : undefined;
     request.messages = bound?.messages ?? request.messages;
     if (holdsImages(request.messages)) {
-      request.messages = await withImagesLoaded(request.messages, (await this.limits()).images, options.readImage);
+      request.messages = await withImagesLoaded(request.messages, (await this.limits()).maxImages, options.readImage);
     }
     try {
       const reply = await this.#send(request, options);

@@ -1,5 +1,5 @@
 import { sharedStart } from '#core/domain/basics/lists.ts';
-import type { Image, ImageLimits, Message, ReplyOptions } from '#core/domain/session/model.ts';
+import type { Image, Message, ReplyOptions } from '#core/domain/session/model.ts';
 
 /** Under the 20 MB that the strictest vendor takes for a whole request. */
 const MOST_BASE64_CHARS = 16_000_000;
@@ -10,15 +10,18 @@ const MOST_BASE64_CHARS = 16_000_000;
  */
 export async function withImagesLoaded(
   messages: readonly Message[],
-  limits: ImageLimits | undefined,
+  maxImages: number | undefined,
   readImage: ReplyOptions['readImage'],
 ): Promise<readonly Message[]> {
   const load = async (image: Image): Promise<string> =>
     'base64' in image ? image.base64 : Buffer.from(await readImage!(image.hash)).toString('base64');
-  const reason = limits ? 'newer images fill the request. Read it again to see it' : 'this model does not take images';
+  const reason =
+    maxImages === undefined
+      ? 'this model does not take images'
+      : 'newer images fill the request. Read it again to see it';
 
   const loaded = [...messages];
-  let count = limits?.maxCount ?? 0;
+  let count = maxImages ?? 0;
   let chars = MOST_BASE64_CHARS;
   for (let at = messages.length - 1; at >= 0; at--) {
     const message = messages[at]!;

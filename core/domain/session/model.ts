@@ -16,13 +16,6 @@ export interface ToolCall {
 /** A PNG, JPEG, GIF or WebP: its bytes, or their hash for `ReplyOptions.readImage`. */
 export type Image = { mediaType: string; base64: string } | { mediaType: string; hash: string };
 
-export interface ImageLimits {
-  maxSidePx: number;
-  maxBytes: number;
-  /** In one request. */
-  maxCount: number;
-}
-
 export interface UserMessage {
   role: 'user';
   text: string;
@@ -123,8 +116,8 @@ export type ModelFailureCode =
 export interface ModelLimits {
   /** The context window, when known. */
   contextTokens?: number;
-  /** Absent when the model is known to read only text. */
-  images?: ImageLimits;
+  /** In one request. Absent when the model is known to read only text. */
+  maxImages?: number;
 }
 
 /**
