@@ -43,7 +43,6 @@ it.each(
     ['tool.not-allowed', {}, ['mail__attach', { files: 'scratchpad/a' }]],
     ['tool.eval', allow('eval'), ['eval', {}]],
     ['tool.ungrantable', allow('task'), ['task', {}]],
-    ['tool.reply-only', {}, read('a'), { replyOnly: true }],
 
     ['tool.path-argument', {}, read({ a: 1 })],
     ['tool.path-argument', allow('mail__attach'), ['mail__attach', { files: ['a', 3] }]],

@@ -34,7 +34,6 @@ export interface ProposedCall extends CallerInState {
   /** With references substituted already. */
   args: JsonObject;
   variables: Variables;
-  replyOnly?: boolean;
   sessionId?: string;
 }
 
@@ -51,12 +50,12 @@ export type Verdict = Allowance | Refusal;
 export function judgeCall(policy: Policy, call: ProposedCall): Verdict {
   const { tool, args } = call;
   const uses = pathUsesOf(policy.catalog, tool, args);
-  if (!Array.isArray(uses)) return call.replyOnly ? replyOnly(tool) : uses;
+  if (!Array.isArray(uses)) return uses;
   const places = placesOf(policy, uses);
   return (
     sessionFolder(policy, call, uses) ??
     refusalByPath(SCRIPT_RULES, policy, call, places) ??
-    (call.replyOnly ? replyOnly(tool) : refusalByName(tool)) ??
+    refusalByName(tool) ??
     refusalByPath(PLACE_RULES, policy, call, places) ??
     denied(policy, call, { tool, args, uses }) ??
     uncovering(policy, call, uses) ??
@@ -188,6 +187,7 @@ function asFileTools(policy: Policy, call: ProposedCall, uses: readonly PathUse[
   return undefined;
 }
 
+/** The refusal of every call in a reply that is written while the session is parked. */
 export function replyOnly(tool: string): Refusal {
   return refuse('tool.reply-only', `'${tool}' is refused: the session is parked, so this turn can only reply`);
 }

@@ -13,7 +13,7 @@ interface Place extends PathUse {
 
 type PathRule = (place: Place, policy: Policy, at: CallerInState) => Reach | false | undefined;
 
-/** The rules that come before `tool.reply-only`. */
+/** What scripts may reach and run. These come before the rules of places. */
 export const SCRIPT_RULES: readonly PathRule[] = [
   ({ zone }, _, { caller }) =>
     zone === 'governance' &&

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { RequestRecord } from '#core/adapters/journal/journal.ts';
 import { journalOf } from '#core/adapters/journal/open.ts';
 import { findSummary } from '#core/adapters/journal/read.ts';
-import { OWNER, type Principal } from '#core/domain/access/principal.ts';
+import type { Principal } from '#core/domain/access/principal.ts';
 import { SignalboxError } from '#core/domain/basics/errors.ts';
 import type { Evidence, Park } from '#core/domain/session/parks.ts';
 import { hasModelState } from '#core/domain/workflow/spec.ts';
@@ -39,7 +39,7 @@ export interface RequestDetail extends Heading {
 export async function requestDetail(
   workspace: Workspace,
   id: string,
-  principal: Principal = OWNER,
+  principal: Principal,
 ): Promise<RequestDetail | undefined> {
   const request = await journalOf(workspace).request(id);
   if (!request) return undefined;
