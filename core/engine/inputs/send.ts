@@ -20,11 +20,11 @@ import {
   unpack,
 } from '../session/firing.ts';
 import { loadRecording } from '../session/recordings.ts';
-import { Runner } from '../session/runner.ts';
+import type { Runner } from '../session/runner.ts';
 import { reconcileFiles } from '../session/session-files.ts';
 import { addBlob, currentSources, type Sources } from '../session/sources.ts';
-import { engine } from '../turn/loop.ts';
 import { planDelivery, planReply } from './answers.ts';
+import { idleRunner } from './idle-runner.ts';
 import { type AcceptedInput, type InputPlan, sessionsOf } from './sessions.ts';
 
 /** A source of replies as a caller names it. A recording is named by its path below the workflow's `tests/`. */
@@ -90,10 +90,8 @@ export async function checkSending(
 
 async function checkFit(workspace: Workspace, session: Session, sending: Firing & { workflow: string }): Promise<void> {
   const isStored = session.seq > 0;
-  const catalog = await catalogOf(workspace);
-  const runner = new Runner({ workspace, session, engine, catalog, signal: workspace.closing });
-  if (isStored) await runner.findFolder();
-  else checkNewId(runner);
+  const runner = await idleRunner(workspace, session, await catalogOf(workspace));
+  if (!isStored) checkNewId(runner);
   const { values, arriving } = unpack(runner, sending);
   // An open session takes it as a delivery or a question, which need not have the trigger's inputs.
   if (isStored && !isFinished(session.status)) return;

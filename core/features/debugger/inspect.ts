@@ -10,11 +10,10 @@ import { requestMessages } from '#core/domain/session/transcript.ts';
 import { localDefinition, placeholderDefinition, toolNamesOf } from '#core/engine/calls/toolbox.ts';
 import { chainTo } from '#core/engine/inputs/answers.ts';
 import { currentEvidence } from '#core/engine/inputs/decide.ts';
+import { idleRunner } from '#core/engine/inputs/idle-runner.ts';
 import { statePrompt } from '#core/engine/prompt/state.ts';
 import { systemPrompt } from '#core/engine/prompt/system.ts';
-import { Runner } from '#core/engine/session/runner.ts';
 import { sourcesOf } from '#core/engine/session/sources.ts';
-import { engine } from '#core/engine/turn/loop.ts';
 import { catalogOf, inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import { loadWorkflow, workflowParserOf } from '#core/workspace/catalog/workflows.ts';
 import type { Workspace } from '#core/workspace/core.ts';
@@ -95,14 +94,7 @@ export async function pendingEvidence(
   const session = await readSession(workspace, id);
   const park = [session.park, ...session.otherParks].find((open) => open?.id === request);
   if (!park) return [];
-  const root = new Runner({
-    workspace,
-    session,
-    engine,
-    catalog: await catalogOf(workspace),
-    signal: workspace.closing,
-  });
-  await root.findFolder();
+  const root = await idleRunner(workspace, session, await catalogOf(workspace));
   const { leaf } = await chainTo(root, park);
   const { evidence: all = [], blobs } = await currentEvidence(leaf, park);
   return all.map((evidence) => {

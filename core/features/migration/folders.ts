@@ -3,9 +3,9 @@ import { join, relative, sep } from 'node:path';
 import { readSession, sessionFolder } from '#core/adapters/journal/read.ts';
 import { codeOf, messageOf } from '#core/domain/basics/errors.ts';
 import { MAX_FILE_BYTES } from '#core/domain/session/limits.ts';
-import { Runner } from '#core/engine/session/runner.ts';
+import { idleRunner } from '#core/engine/inputs/idle-runner.ts';
+import type { Runner } from '#core/engine/session/runner.ts';
 import { fileChanged, readContent, recoverFiles } from '#core/engine/session/session-files.ts';
-import { engine } from '#core/engine/turn/loop.ts';
 import { inspectCatalog } from '#core/workspace/catalog/catalog.ts';
 import type { Workspace } from '#core/workspace/core.ts';
 import { openJournalFile } from './stores.ts';
@@ -25,17 +25,7 @@ async function forEachSession(
   const catalog = await inspectCatalog(workspace);
   const problems: string[] = [];
   for (const id of idsWithFiles(workspace)) {
-    const open = async (): Promise<Runner> => {
-      const runner = new Runner({
-        workspace,
-        session: await readSession(workspace, id),
-        engine,
-        catalog,
-        signal: workspace.closing,
-      });
-      await runner.findFolder();
-      return runner;
-    };
+    const open = async (): Promise<Runner> => idleRunner(workspace, await readSession(workspace, id), catalog);
     await work(open, id).catch((error: unknown) => {
       if (codeOf(error) === undefined) throw error;
       problems.push(`Session ${id}: ${messageOf(error)}`);
