@@ -1,6 +1,6 @@
 import { error, pointAt, warning, type Diagnostic, type Finding } from '../workflow/diagnostics.ts';
 import type { ParsedWorkflow } from '../workflow/parse.ts';
-import { SLUG, type Workflow, workflowFile } from '../workflow/spec.ts';
+import { scriptsOf, SLUG, type Workflow, workflowFile } from '../workflow/spec.ts';
 import type { ValidationContext } from './context.ts';
 import { delegationFindings } from './delegation.ts';
 import { graphFindings } from './graph.ts';
@@ -34,15 +34,6 @@ export function validateWorkflow(
   const added = findings.filter(({ field }) => field === '' || !reported.has(field)).map((finding) => place(finding));
   const own = [...diagnostics, ...added].sort((a, b) => a.line - b.line || a.column - b.column);
   return [...own, ...scriptDiagnostics(draft, context)];
-}
-
-/** The hook and code-state scripts that a workflow names, with their paths in its folder. */
-export function scriptsOf({ states }: Workflow): { path: string; field: string }[] {
-  return [...states.values()].flatMap((state) =>
-    [state, ...state.before, ...state.after].flatMap((user) =>
-      'script' in user && user.script !== '' ? { path: user.script, field: `${user.field}.script` } : [],
-    ),
-  );
 }
 
 function* rootFindings({ slug, instructions, disabled, document }: Workflow): Generator<Finding> {

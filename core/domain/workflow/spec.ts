@@ -177,6 +177,15 @@ export function hasModelState({ states }: Workflow): boolean {
   return states.values().some(({ kind }) => kind === 'agent' || kind === 'grader');
 }
 
+/** The hook and code-state scripts that a workflow names, with their paths in its folder. */
+export function scriptsOf({ states }: Workflow): { path: string; field: string }[] {
+  return [...states.values()].flatMap((state) =>
+    [state, ...state.before, ...state.after].flatMap((user) =>
+      'script' in user && user.script !== '' ? { path: user.script, field: `${user.field}.script` } : [],
+    ),
+  );
+}
+
 /** The workspace-relative path of a file in a workflow's folder. */
 export function workflowFile(slug: string, file: string = 'workflow.yaml'): string {
   return `workflows/${slug}/${file}`;

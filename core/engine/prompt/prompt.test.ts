@@ -122,3 +122,10 @@ it('previews the prompt that a state would get', async () => {
   expect(systemOf(s.model.requests[0])).toContain(volatile.slice(volatile.indexOf('## Current')));
   expect(tools).toHaveLength(s.model.requests[0].tools.length);
 });
+
+it('previews a draft whose code state has no script yet', async () => {
+  const s = await scenario({ states: { work: START } }, []);
+  const text = 'states:\n  work: { instructions: Orders. }\n  count: { type: code }\n';
+  const { volatile } = await s.call('debug.prompt', { workflow: 'main', state: 'work', text });
+  expect(volatile).toContain('Orders.');
+});

@@ -6,7 +6,7 @@ import type { EventOf } from '#core/domain/session/events.ts';
 import { formatDiagnostic } from '#core/domain/workflow/diagnostics.ts';
 import { canonicalSpec, specHash } from '#core/domain/workflow/hash.ts';
 import type { ParsedWorkflow } from '#core/domain/workflow/parse.ts';
-import { type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
+import { scriptsOf, type Workflow, workflowFile } from '#core/domain/workflow/spec.ts';
 import { firstReferenceIn } from '#core/platform/masks.ts';
 import { readText, readTextIfPresent, sha256 } from '#core/platform/storage/files.ts';
 import { findWorkflow, loadWorkflow, workflowParserOf } from '#core/workspace/catalog/workflows.ts';
@@ -30,9 +30,7 @@ export function currentSources(workspace: Workspace, slug: string): Sources {
 }
 
 export function sourcesOf(workspace: Workspace, workflow: Workflow, text: string): Sources {
-  const scripts = [...workflow.states.values()].flatMap((state) =>
-    [state, ...state.before, ...state.after].flatMap((part) => ('script' in part ? part.script : [])),
-  );
+  const scripts = scriptsOf(workflow).map(({ path }) => path);
   const own = ['WORKFLOW.md', ...new Set(scripts)].map((file) => workflowFile(workflow.slug, file));
   const files: Record<string, string> = { [workflowFile(workflow.slug)]: text };
   for (const file of [PERSONA_FILE, PLATFORM_PROMPT_FILE, ...own]) {
