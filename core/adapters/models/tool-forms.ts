@@ -1,5 +1,6 @@
 import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider';
 import { isObject, itemsIn, parseJson, valueAt, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import type { ToolDefinition } from '#core/domain/session/model.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 
@@ -17,8 +18,7 @@ const portableSchemas = new WeakMap<JsonObject, JsonObject>();
 /** Tools in the form that every provider takes. */
 export function toTools(tools: readonly ToolDefinition[]): LanguageModelV4FunctionTool[] {
   return tools.map(({ name, description, inputSchema: given }) => {
-    const inputSchema = portableSchemas.get(given) ?? withItems(asPlainObject(given));
-    portableSchemas.set(given, inputSchema);
+    const inputSchema = getOrMake(portableSchemas, given, () => withItems(asPlainObject(given)));
     return { type: 'function', name: portableName(name), description, inputSchema };
   });
 }

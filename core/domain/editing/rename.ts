@@ -122,8 +122,7 @@ export function renameWorkflowIn(file: string, text: string, from: string, to: s
 
 /** The lines of a text in which `slug` stands as a word of its own. */
 export function mentionsOf(slug: string, file: string, text: string): Mention[] {
-  const escaped = slug.replace(/[^\w-]/g, '\\$&');
-  const word = new RegExp(`(?<![\\w-])${escaped}(?![\\w-])`);
+  const word = new RegExp(`(?<![\\w-])${RegExp.escape(slug)}(?![\\w-])`);
   return text
     .split('\n')
     .flatMap((line, index) => (word.test(line) ? [{ file, line: index + 1, text: line.trim().slice(0, 200) }] : []));

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../basics/json.ts';
+import { type Json, jsonAsText, type JsonObject } from '../basics/json.ts';
 import { exactGlob, type Glob, matchesGlob, matchesGlobLoosely, resolveGlob } from '../resources/globs.ts';
 import { foldPath, normalisePath } from '../resources/paths.ts';
 import type { Connection, Resources } from '../resources/resources.ts';
@@ -94,9 +94,7 @@ export function grantMatches(
 /** Whether a denial covers a call: some value of every guarded argument matches. An unresolved glob matches any. */
 export function denialMatches(catalog: Resources, entry: ToolEntry, call: GuardedCall, variables: Variables): boolean {
   return guardsOf(catalog, entry, call.tool).every((guard) => {
-    const values = guardedValues(catalog, guard, call).map((value) =>
-      typeof value === 'string' ? value : JSON.stringify(value),
-    );
+    const values = guardedValues(catalog, guard, call).map(jsonAsText);
     return guard.globs.some((pattern) => {
       const glob = resolveGlob(pattern, variables, guard.kind === 'path');
       return values.some((value) => !glob.ok || DENIES[guard.kind](glob.value, value));
@@ -137,7 +135,7 @@ export function entryGranting(catalog: Resources, call: GuardedCall, siblings: r
   let paths: string[] | undefined;
   for (const guard of guards) {
     const globs = guardedValues(catalog, guard, call).map((value) => {
-      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      const text = jsonAsText(value);
       const url = guard.kind === 'url' && URL.parse(text);
       return url ? exactUrlGuard(url) : exactGlob(text);
     });

@@ -1,4 +1,5 @@
 import { canonicalJson, type JsonObject } from '../basics/json.ts';
+import { turnsBack } from '../kernel/deciders.ts';
 import { chosenBy, isApproving } from './choices.ts';
 import type { EventOf } from './events.ts';
 import type { Answer, Lapse, Park } from './parks.ts';
@@ -62,8 +63,7 @@ export function hasFailed({ ending }: Session): boolean {
 export function isRetryable(session: Session): boolean {
   const last = approvalsBehind(session).at(-1);
   if (!last || !hasFailed(session) || ['import', 'case'].includes(session.origin)) return false;
-  const { type } = chosenBy(last.park, last.answer);
-  return type !== 'reject' && type !== 'refine';
+  return !turnsBack(chosenBy(last.park, last.answer));
 }
 
 /** Takes in an answer: a decision joins the route, and a confirmation makes a lapsed one good again. */

@@ -1,5 +1,5 @@
 import { basename } from 'node:path/posix';
-import { isObject, type Json, type JsonObject } from '#core/domain/basics/json.ts';
+import { isObject, type Json, jsonAsText, type JsonObject } from '#core/domain/basics/json.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import type { SessionEvent } from '#core/domain/session/events.ts';
 import { STOPPED_SHORT } from '#core/domain/session/outcome.ts';
@@ -31,7 +31,7 @@ export async function mockedResult(runner: Runner, workflow: string, { returns }
   const values = isObject(given) ? given : {};
   const { invalid } = await checkSignature(runner, returns, values);
   if (invalid.length > 0) return childFailed(workflow, 'invalid-return', invalid.join('; '));
-  return handOver(runner, runner, typeof message === 'string' ? message : JSON.stringify(message), returns, values);
+  return handOver(runner, runner, jsonAsText(message), returns, values);
 }
 
 function childFailed(workflow: string, kind: string, why: string): Done {

@@ -1,4 +1,5 @@
 import { isFileTool } from '#core/adapters/tools/files/definitions.ts';
+import { jsonAsText } from '#core/domain/basics/json.ts';
 import { judgeCall, withConnection } from '#core/domain/kernel/calls.ts';
 import type { Policy } from '#core/domain/kernel/policy.ts';
 import { CHANGING_TOOLS, delegationTarget, resolveToolName, SANDBOX_TOOLS } from '#core/domain/resources/tool-names.ts';
@@ -119,9 +120,7 @@ function perform(runner: Runner, policy: Policy, call: Call): Done | Promise<Don
   if (control) return control(runner, call, policy);
   if (delegationTarget(call.tool) !== undefined) return callWorkflow(runner, call, policy);
   const mock = mockOf(runner, call);
-  if (mock !== undefined) {
-    return { status: 'ok', text: typeof mock === 'string' ? mock : JSON.stringify(mock), outside: 'mock' };
-  }
+  if (mock !== undefined) return { status: 'ok', text: jsonAsText(mock), outside: 'mock' };
   if (isFileTool(call.tool)) return callFileTool(runner, call, policy);
   return SANDBOX_TOOLS.includes(call.tool) ? callSandbox(runner, call) : callOutsideTool(runner, call);
 }

@@ -1,6 +1,7 @@
 import { formatScriptResult } from '#core/adapters/sandbox/results.ts';
 import type { ScriptScope } from '#core/adapters/sandbox/sandbox.ts';
 import { isObject } from '#core/domain/basics/json.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import { isBetweenSteps } from '#core/domain/session/parks.ts';
 import { service } from '#core/platform/scope.ts';
@@ -26,9 +27,7 @@ export async function callSandbox(runner: Runner, call: Call): Promise<Done> {
   const script = call.tool === 'archmax_eval' ? inlineScript(call) : fileScript(runner, call);
   if (typeof script === 'string') return failed(`Error: ${script}`);
   const { ScriptScope } = await import('#core/adapters/sandbox/sandbox.ts');
-  const scopes = scriptScopesOf(runner.workspace);
-  const scope = scopes.get(runner.session.id) ?? new ScriptScope();
-  scopes.set(runner.session.id, scope);
+  const scope = getOrMake(scriptScopesOf(runner.workspace), runner.session.id, () => new ScriptScope());
   const result = await runScript(runner, { key: call.key, caller: 'script', scope, ...script });
   const remark =
     result.unreached.length > 0 &&

@@ -1,4 +1,5 @@
 import { isFileTool } from '#core/adapters/tools/files/definitions.ts';
+import { orNothing } from '#core/domain/basics/errors.ts';
 import { type Json, type JsonObject, textsIn } from '#core/domain/basics/json.ts';
 import { normalisePath } from '#core/domain/resources/paths.ts';
 import { CHANGING_TOOLS, CONTROL_TOOLS, pathArgumentsOf, SANDBOX_TOOLS } from '#core/domain/resources/tool-names.ts';
@@ -54,12 +55,10 @@ function givenTo(runner: Runner): string[] {
 /** The text of a file, an empty one for a folder, and nothing where there is neither or it is out of reach. */
 function contentOf(runner: Runner, written: string): string | undefined {
   const [files, path] = [runner.files(), normalisePath(written)];
-  try {
+  return orNothing(() => {
     const found = path ? files.find(path) : undefined;
     return found && path && (found.kind === 'file' ? Buffer.from(files.read(path) ?? []).toString() : '');
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 /** A call that acts is never made with a reference in the place of a value. One that only talks or looks may be. */

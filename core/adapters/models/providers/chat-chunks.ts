@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, jsonOrNothing } from '#core/domain/basics/json.ts';
+import { isObject, type Json, jsonAsText, type JsonObject, jsonOrNothing } from '#core/domain/basics/json.ts';
 import { type RawCall, type ReplyDraft, StreamFailure } from '../reply-draft.ts';
 
 /** Any field may be null or missing. llama.cpp has sent `arguments` as an object, and pieces with no `function`. */
@@ -109,8 +109,7 @@ export class ChatChunks {
   }
 
   #addToCall({ index, id, function: called, extra_content }: CallDelta, isWhole: boolean): void {
-    const given = called?.arguments ?? '';
-    const [name, piece] = [textIn(called?.name), typeof given === 'string' ? given : JSON.stringify(given)];
+    const [name, piece] = [textIn(called?.name), jsonAsText(called?.arguments ?? '')];
     const call = isWhole ? this.#open(index) : this.#callFor(index, textIn(id), name, piece);
     call.id ||= textIn(id);
     call.name ||= name;

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { messageOf, SignalboxError } from '#core/domain/basics/errors.ts';
+import { getOrMake } from '#core/domain/basics/maps.ts';
 import { service } from '#core/platform/scope.ts';
 import { sha256 } from '#core/platform/storage/files.ts';
 import { watchedFile } from '#core/platform/watched-file.ts';
@@ -37,13 +38,12 @@ class Operations {
 
   tool(name: string): OutsideTool | undefined {
     const operation = this.byName.get(name);
+    if (!operation) return undefined;
     try {
-      if (operation && !this.#tools.has(name))
-        this.#tools.set(name, operationTool(name, this.#connection, this.#description, operation));
+      return getOrMake(this.#tools, name, () => operationTool(name, this.#connection, this.#description, operation));
     } catch (error) {
       throw unusable(this.#connection, error);
     }
-    return this.#tools.get(name);
   }
 }
 
