@@ -107,19 +107,11 @@ function writeGrant({ workflow }: Policy, { state }: CallerInState, mount: strin
 function granted(policy: Policy, at: CallerInState, list: 'skills' | 'mounts', name: string): Reach | undefined {
   const { workflow } = policy;
   const always = workflow[list].allow.find((entry) => entry.name === name);
-  const entries = hasRuntimeAuthority(at.caller)
-    ? grantsAnywhere(workflow, list, name)
-    : stateOf(policy, at.state)[list].allow;
+  const isHook = hasRuntimeAuthority(at.caller);
+  const entries = isHook ? grantsAnywhere(workflow, list, name) : stateOf(policy, at.state)[list].allow;
   const entry = always ?? entries.find((candidate) => candidate.name === name);
-  const reason = always ? 'the workflow grants it in every state' : 'a state grants it';
-  return (
-    entry && {
-      kind: 'allow',
-      reason: !always && !hasRuntimeAuthority(at.caller) ? 'this state grants it' : reason,
-      workflow: workflow.slug,
-      field: entry.field,
-    }
-  );
+  const reason = always ? 'the workflow grants it in every state' : `${isHook ? 'a' : 'this'} state grants it`;
+  return entry && { kind: 'allow', reason, workflow: workflow.slug, field: entry.field };
 }
 
 function ungranted(policy: Policy, at: CallerInState, rule: Refusal['rule'], subject: string, grant?: Grant): Refusal {

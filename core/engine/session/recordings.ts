@@ -32,15 +32,10 @@ export function loadRecording(
   workflow: string,
   name: string,
 ): { text: string; recording: Recording } {
-  const [text, file] = [textOf(workspace, workflow, name), recordingFile(workflow, name)];
-  return { text, recording: parserOf(workspace)(text, file) };
-}
-
-function textOf(workspace: Workspace, workflow: string, name: string): string {
   const file = recordingFile(workflow, name);
   const isInTests = !`${workflow}/${name}`.split(/[/\\]/).includes('..');
   const text = isInTests ? readTextIfPresent(join(workspace.root, file)) : undefined;
-  if (text !== undefined) return text;
+  if (text !== undefined) return { text, recording: parserOf(workspace)(text, file) };
   const hint = didYouMean(name, recordingNames(workspace, workflow));
   throw new SignalboxError('no-recording', `There is no recording at ${file}.${hint}`);
 }

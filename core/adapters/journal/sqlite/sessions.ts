@@ -89,21 +89,18 @@ export function stoppedSessions(db: Database): Summary[] {
     UNION ALL SELECT summary, key FROM sessions INDEXED BY sessions_by_status
       WHERE status = 'running' AND id = root AND summary ->> 'stop' IS NOT NULL
     ORDER BY key`;
-  return db
-    .sql<string>(query)
-    .pluck()
-    .all()
-    .map(parseJson<Summary>);
+  return summaries(db, query);
 }
 
 export function timedSessions(db: Database, dueBy = Date.parse('9999-12-31T23:59:59.999Z')): Summary[] {
   const query = `SELECT summary FROM sessions INDEXED BY sessions_timed
     WHERE status = 'awaiting_input' AND summary ->> 'resumeAt' <= ? AND id = root AND summary ->> 'origin' != 'case'`;
-  return db
-    .sql<string>(query)
-    .pluck()
-    .all(new Date(dueBy).toISOString())
-    .map(parseJson<Summary>);
+  return summaries(db, query, new Date(dueBy).toISOString());
+}
+
+function summaries(db: Database, query: string, ...values: string[]): Summary[] {
+  const stored = db.sql<string>(query).pluck().all(values);
+  return stored.map(parseJson<Summary>);
 }
 
 export function countSessions(db: Database): { status: Status; count: number }[] {

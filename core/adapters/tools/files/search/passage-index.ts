@@ -42,7 +42,7 @@ export class PassageIndex {
 
   /** The files and folders that have been searched. */
   roots(): string[] {
-    return this.#db.sql('SELECT real FROM folders').pluck().all() as string[];
+    return this.#db.sql<string>('SELECT real FROM folders').pluck().all();
   }
 
   addRoot(real: string): void {
@@ -56,12 +56,8 @@ export class PassageIndex {
 
   stampsIn(root: string): Map<string, string> {
     const query = 'SELECT real, stamp FROM files WHERE real = :root OR real > :from AND real < :from || char(1114111)';
-    return new Map(
-      this.#db
-        .sql(query)
-        .raw()
-        .all({ root, from: root.endsWith(sep) ? root : root + sep }) as [string, string][],
-    );
+    const select = this.#db.sql<[string, string]>(query).raw();
+    return new Map(select.all({ root, from: root.endsWith(sep) ? root : root + sep }));
   }
 
   problems(): { real: string; problem: string }[] {
