@@ -72,7 +72,8 @@ async function buildProgram(line: CommandLine, argv: string[]): Promise<Command>
 
   const all = Object.entries(GROUPS).flatMap(([group, names]) => names.map((name) => ({ group, name })));
   // Loading only the command that leads the line keeps start-up short.
-  const leading = all.filter(({ name }) => name === leadingWord(program, argv));
+  const word = leadingWord(program, argv);
+  const leading = all.filter(({ name }) => name === word);
   for (const { group, name } of leading.length > 0 ? leading : all) {
     const module: CommandModule = await import(`./commands/${name}.ts`);
     module.define(program.command(name).helpGroup(group).showHelpAfterError(`try signalbox ${name} --help`), line);
